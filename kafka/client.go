@@ -1,0 +1,174 @@
+// Package kafka reads and changes a Kafka cluster through blocking calls.
+//
+// Nothing is cached but addresses, and reading has no side effects: it creates
+// no topic, joins no group and commits nothing. A call that needs several
+// brokers returns what it could read together with a [*PartialError].
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/kafka/internal/wire"
+)
+
+// askNextAfter is how long one broker has to itself before the next is asked too.
+const askNextAfter = time.Second
+
+type handle = wire.Handle
+
+// Client talks to one cluster. It is safe for concurrent use.
+type Client struct {
+	handle
+	config Config
+	pool   *wire.Pool
+
+	mu        sync.Mutex
+	brokers   []Broker // as last reported, by id
+	preferred string   // the address that answered last
+}
+
+// NewClient returns a client that connects on first use.
+func NewClient(config Config) *Client {
+	pool := wire.NewPool(config.wire())
+	return &Client{handle: pool.Handle(), config: config, pool: pool}
+}
+
+// Close ends all connections. Calls under way fail.
+func (c *Client) Close() { c.pool.Close() }
+
+// ReadOnly reports whether changes are refused.
+func (c *Client) ReadOnly() bool { return c.config.ReadOnly }
+
+// broker finds a broker's address, and asks the cluster if it is new to us.
+func (c *Client) broker(ctx context.Context, id int32) (Broker, error) {
+	c.mu.Lock()
+	known := Topology{Brokers: c.brokers}
+	c.mu.Unlock()
+	if broker, ok := known.Broker(id); ok {
+		return broker, nil
+	}
+	fresh, err := c.Brokers(ctx)
+	if err != nil {
+		return Broker{}, err
+	}
+	if broker, ok := fresh.Broker(id); ok {
+		return broker, nil
+	}
+	return Broker{}, fmt.Errorf("broker %d is not among the live brokers", id)
+}
+
+// ask sends a request to one broker, and names that broker in any error.
+func ask[Reply kmsg.Response](ctx context.Context, c *Client, id int32, req kmsg.Request) (Reply, error) {
+	broker, err := c.broker(ctx, id)
+	if err != nil {
+		var none Reply
+		return none, err
+	}
+	reply, err := wire.Do[Reply](ctx, c.pool, broker.Addr(), req)
+	return reply, broker.blame(err)
+}
+
+// askAny runs a read against whichever broker answers first. It may run
+// against several at once, so each run must build its own request.
+func askAny[T any](ctx context.Context, c *Client, read func(ctx context.Context, addr string) (T, error)) (T, error) {
+	failures := map[string]error{}
+	result, addr := firstAnswer(ctx, c.candidates(), failures, read)
+	var discoverErr error
+	if addr == "" && c.config.Discover != nil && ctx.Err() == nil {
+		var found []string
+		found, discoverErr = c.config.Discover(ctx)
+		found = slices.DeleteFunc(slices.Clone(found), func(addr string) bool { return failures[addr] != nil })
+		result, addr = firstAnswer(ctx, found, failures, read)
+	}
+	switch {
+	case addr != "":
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.preferred = addr
+		return result, nil
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case len(failures) > 0:
+		return result, unreachable(failures)
+	case discoverErr != nil:
+		return result, discoverErr
+	}
+	return result, errors.New("no broker address is known")
+}
+
+// firstAnswer returns the first result and who gave it, or "" with every failure noted.
+func firstAnswer[T any](ctx context.Context, addrs []string, failures map[string]error, read func(context.Context, string) (T, error)) (result T, from string) {
+	type answer struct {
+		addr   string
+		result T
+		err    error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+
+	answers := make(chan answer, len(addrs))
+	for asked, failed := 0, 0; failed < len(addrs); {
+		var impatience <-chan time.Time
+		if asked < len(addrs) {
+			addr := addrs[asked]
+			asked++
+			running.Go(func() {
+				result, err := read(ctx, addr)
+				answers <- answer{addr, result, err}
+			})
+			impatience = time.After(askNextAfter)
+		}
+		select {
+		case <-impatience:
+		case got := <-answers:
+			if got.err == nil {
+				return got.result, got.addr
+			}
+			failures[got.addr] = got.err
+			failed++
+		}
+	}
+	return result, ""
+}
+
+func (c *Client) candidates() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var addrs []string
+	add := func(addr string) {
+		if addr != "" && !slices.Contains(addrs, addr) {
+			addrs = append(addrs, addr)
+		}
+	}
+	add(c.preferred)
+	for _, addr := range c.config.Brokers {
+		add(addr)
+	}
+	for _, broker := range c.brokers {
+		add(broker.Addr())
+	}
+	return addrs
+}
+
+// askEach runs read for each broker's share of the work, all at once, and
+// returns the failures in the order of broker ids.
+func askEach[Work any](shares map[int32]Work, read func(id int32, share Work) error) []error {
+	ids := slices.Sorted(maps.Keys(shares))
+	failures := make([]error, len(ids))
+	var running sync.WaitGroup
+	for i, id := range ids {
+		running.Go(func() { failures[i] = read(id, shares[id]) })
+	}
+	running.Wait()
+	return slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+}

@@ -1,0 +1,40 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"net"
+	"time"
+
+	"kwhere/kafka/internal/wire"
+)
+
+// Config says how to reach a cluster.
+type Config struct {
+	// Brokers are the bootstrap addresses, as host:port.
+	Brokers []string
+	// Discover, if set, supplies more addresses whenever no known one answers.
+	Discover func(ctx context.Context) ([]string, error)
+	// ClientID is "kwhere" by default.
+	ClientID string
+	// Timeout limits each request; ten seconds by default.
+	Timeout time.Duration
+	// ReadOnly refuses, with [ErrReadOnly], every request that could change the cluster.
+	ReadOnly bool
+	// TLS, if set, secures every connection.
+	TLS *tls.Config
+	// Dial, if set, opens connections in place of a plain TCP dial. TLS still
+	// verifies the name in addr, wherever Dial connects to.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+}
+
+func (c Config) wire() wire.Config {
+	return wire.Config{
+		ClientID: cmp.Or(c.ClientID, "kwhere"),
+		Timeout:  cmp.Or(c.Timeout, 10*time.Second),
+		ReadOnly: c.ReadOnly,
+		TLS:      c.TLS,
+		Dial:     c.Dial,
+	}
+}

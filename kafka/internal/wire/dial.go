@@ -1,0 +1,110 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+)
+
+// Socket holds buffer sizes in bytes. Zero or less leaves the system's default.
+type Socket struct {
+	SendBuffer, ReceiveBuffer int
+}
+
+// NotKafkaError holds the first bytes of a reply that no broker would send.
+type NotKafkaError struct {
+	Greeting []byte
+}
+
+func (e *NotKafkaError) Error() string {
+	const tlsAlert, tlsMajorVersion = 0x15, 0x03
+	if e.Greeting[0] == tlsAlert && e.Greeting[1] == tlsMajorVersion {
+		return "the port expects TLS: set security.protocol to SSL or SASL_SSL"
+	}
+	return fmt.Sprintf("the server is not a Kafka broker (its reply starts with %q): check the port", e.Greeting)
+}
+
+// dial adds TLS itself, rather than leaving it to the Transport, so that the
+// greeting of an HTTPS server is checked like any other.
+func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (net.Conn, error) {
+	if err := p.ctx.Err(); err != nil {
+		return nil, net.ErrClosed
+	}
+	dial := p.config.Dial
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
+	conn, err := dial(ctx, network, addr)
+	if err != nil {
+		return nil, err
+	}
+	raw := conn
+	if err = socket.apply(raw); err == nil && p.config.TLS != nil {
+		conn, err = handshake(ctx, raw, addr, p.config.TLS)
+	}
+	if err != nil {
+		raw.Close()
+		return nil, err
+	}
+	return &checkedConn{Conn: conn, release: context.AfterFunc(p.ctx, func() { raw.Close() })}, nil
+}
+
+func (s Socket) apply(conn net.Conn) error {
+	tcp, ok := conn.(*net.TCPConn)
+	if !ok {
+		return nil
+	}
+	var sendErr, receiveErr error
+	if s.SendBuffer > 0 {
+		sendErr = tcp.SetWriteBuffer(s.SendBuffer)
+	}
+	if s.ReceiveBuffer > 0 {
+		receiveErr = tcp.SetReadBuffer(s.ReceiveBuffer)
+	}
+	return errors.Join(sendErr, receiveErr)
+}
+
+func handshake(ctx context.Context, conn net.Conn, addr string, config *tls.Config) (net.Conn, error) {
+	if config.ServerName == "" {
+		config = config.Clone()
+		config.ServerName, _, _ = net.SplitHostPort(addr)
+	}
+	secured := tls.Client(conn, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		return nil, fmt.Errorf("TLS handshake: %w", err)
+	}
+	return secured, nil
+}
+
+// checkedConn looks at the size of the first reply, which is to ApiVersions
+// and small. kafka-go would trust it, and allocate gigabytes for "HTTP".
+type checkedConn struct {
+	net.Conn
+	release func() bool
+	greeted bool
+}
+
+func (c *checkedConn) Read(b []byte) (int, error) {
+	const sizeField, largestGreeting = 4, 64 << 10
+	if c.greeted {
+		return c.Conn.Read(b)
+	}
+	n, err := io.ReadAtLeast(c.Conn, b, sizeField)
+	if err != nil {
+		return 0, err
+	}
+	if binary.BigEndian.Uint32(b) > largestGreeting {
+		return 0, &NotKafkaError{Greeting: append([]byte(nil), b[:min(n, 12)]...)}
+	}
+	c.greeted = true
+	return n, nil
+}
+
+func (c *checkedConn) Close() error {
+	c.release()
+	return c.Conn.Close()
+}

@@ -1,0 +1,115 @@
+package wire
+
+import (
+	"context"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/apiversions"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// endpoint is one address, with a Transport of its own: when one connection
+// breaks, its idle siblings are most likely dead too and can go with it.
+type endpoint struct {
+	pool      *Pool
+	addr      string
+	transport *kafkago.Transport
+	versions  atomic.Pointer[versions]
+	pulse     pulse
+}
+
+func newEndpoint(pool *Pool, addr string, socket Socket) *endpoint {
+	return &endpoint{pool: pool, addr: addr, transport: &kafkago.Transport{
+		Dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
+			return pool.dial(ctx, network, addr, socket)
+		},
+		DialTimeout: pool.config.Timeout,
+		ClientID:    pool.config.ClientID,
+		SASL:        pool.config.SASL,
+		Context:     pool.ctx,
+		// The Transport keeps a metadata cache that we never read. Empty, not nil, asks for no topics.
+		MetadataTopics: []string{},
+		MetadataTTL:    10 * time.Minute,
+	}}
+}
+
+// reset forgets the connections, and the versions: the broker may come back as another release.
+func (e *endpoint) reset() {
+	e.versions.Store(nil)
+	e.transport.CloseIdleConnections()
+}
+
+// loan is a kafka-go message whose whole exchange is a function of ours. The
+// RawExchanger hook that allows this is documented for SASL only, which is why
+// kafka-go's version is pinned.
+type loan func(*protocol.Conn) error
+
+func (loan) ApiKey() protocol.ApiKey                 { return -1 }
+func (loan) Required(map[protocol.ApiKey]int16) bool { return true }
+
+func (l loan) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
+	return l, l(conn.(*protocol.Conn)) // after an error the Transport closes the connection
+}
+
+// with gives use sole use of an authenticated connection. When ctx ends the
+// connection is closed; use is never running once with has returned.
+func (e *endpoint) with(ctx context.Context, use func(*Conn) error) error {
+	if e.pool.ctx.Err() != nil {
+		return net.ErrClosed
+	}
+	var running sync.Mutex
+	_, err := e.transport.RoundTrip(ctx, kafkago.TCP(e.addr), loan(func(raw *protocol.Conn) error {
+		running.Lock()
+		defer running.Unlock()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		keep := context.AfterFunc(ctx, func() { _ = raw.Close() })
+		err := e.lend(raw, use)
+		if !keep() {
+			return ctx.Err()
+		}
+		return err
+	}))
+	running.Lock()
+	defer running.Unlock()
+	if e.pool.ctx.Err() != nil {
+		e.reset() // Close may have come before this call made its pool
+	}
+	return err
+}
+
+func (e *endpoint) lend(raw *protocol.Conn, use func(*Conn) error) error {
+	known := e.versions.Load()
+	if known == nil {
+		asked, err := askVersions(raw)
+		if err != nil {
+			return err
+		}
+		known = &asked
+		e.versions.Store(known)
+	}
+	return use(&Conn{raw: raw, endpoint: e, versions: *known})
+}
+
+func askVersions(raw *protocol.Conn) (versions, error) {
+	message, err := raw.RoundTrip(new(apiversions.Request))
+	if err != nil {
+		return nil, err
+	}
+	reply := message.(*apiversions.Response)
+	if reply.ErrorCode != 0 {
+		return nil, kafkago.Error(reply.ErrorCode)
+	}
+	offered := versions{}
+	for _, key := range reply.ApiKeys {
+		offered[kmsg.Key(key.ApiKey)] = [2]int16{key.MinVersion, key.MaxVersion}
+	}
+	return offered, nil
+}

@@ -1,0 +1,148 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Do sends one request to the broker at addr, within the pool's timeout. A
+// read whose connection broke is tried once more; a change never is.
+func Do[Reply kmsg.Response](ctx context.Context, pool *Pool, addr string, req kmsg.Request) (Reply, error) {
+	return DoInto[Reply](ctx, pool, addr, req, nil)
+}
+
+// DoInto is [Do] with a buffer to reuse, as in [Conn.Receive].
+func DoInto[Reply kmsg.Response](ctx context.Context, pool *Pool, addr string, req kmsg.Request, buffer *[]byte) (Reply, error) {
+	var reply Reply
+	if err := pool.permitRequest(req); err != nil {
+		return reply, err
+	}
+	var held time.Duration
+	if fetch, ok := req.(*kmsg.FetchRequest); ok {
+		held = time.Duration(fetch.MaxWaitMillis) * time.Millisecond
+	}
+	err := pool.exchange(ctx, addr, kmsg.Key(req.Key()), held, func(conn *Conn) error {
+		pending, err := conn.Send(req)
+		if err != nil {
+			return err
+		}
+		received, err := conn.Receive(pending, buffer)
+		reply, _ = received.(Reply)
+		return err
+	})
+	return reply, err
+}
+
+// Version returns the version at which the broker at addr would be sent a kind
+// of request, or an [*UnsupportedError].
+func (p *Pool) Version(ctx context.Context, addr string, key kmsg.Key) (int16, error) {
+	known := p.endpoint(addr).versions.Load()
+	if known == nil {
+		err := p.exchange(ctx, addr, kmsg.ApiVersions, 0, func(conn *Conn) error {
+			known = &conn.versions
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return known.newestInCommon(addr, key)
+}
+
+// Client returns a kafka-go client whose calls all go to addr: never cached, split or re-routed.
+func (p *Pool) Client(addr string) *kafkago.Client {
+	return &kafkago.Client{Addr: kafkago.TCP(addr), Timeout: p.config.Timeout, Transport: roundTripper{p}}
+}
+
+type roundTripper struct{ pool *Pool }
+
+func (r roundTripper) RoundTrip(ctx context.Context, addr net.Addr, req kafkago.Request) (kafkago.Response, error) {
+	key := kmsg.Key(req.ApiKey())
+	if err := r.pool.Permit(key); err != nil {
+		return nil, err
+	}
+	var reply kafkago.Response
+	err := r.pool.exchange(ctx, addr.String(), key, 0, func(conn *Conn) (err error) {
+		reply, err = conn.raw.RoundTrip(req)
+		return err
+	})
+	return reply, err
+}
+
+// Borrow opens a connection of its own to addr, and lends it to use until that
+// returns. The end of ctx closes it. There is no time limit but on connecting.
+func (p *Pool) Borrow(ctx context.Context, addr string, socket Socket, use func(*Conn) error) error {
+	private := newEndpoint(p, addr, socket)
+	defer private.reset()
+	return private.with(ctx, use)
+}
+
+func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, held time.Duration, use func(*Conn) error) error {
+	if key != kmsg.ApiVersions {
+		// kafka-go would send a request that the broker lacks anyway, at v0.
+		if _, err := p.Version(parent, addr, key); err != nil {
+			return err
+		}
+	}
+	e := p.endpoint(addr)
+	ctx, cancel := context.WithTimeout(parent, p.config.Timeout+held)
+	defer cancel()
+	if apis[key].onlyReads {
+		var stop func()
+		ctx, stop = e.watch(ctx, held)
+		defer stop()
+	} else {
+		// A change is not retried, so it must not be the one to find an idle connection dead.
+		e.transport.CloseIdleConnections()
+	}
+
+	err := e.with(ctx, use)
+	if isBroken(err) && ctx.Err() == nil {
+		e.reset()
+		if apis[key].onlyReads {
+			err = e.with(ctx, use)
+		}
+	}
+	return explain(parent, ctx, err, p.config.Timeout)
+}
+
+// explain replaces the errors that say nothing by themselves.
+func explain(parent, ctx context.Context, err error, timeout time.Duration) error {
+	var silent *SilentError
+	switch {
+	case err == nil:
+		return nil
+	case parent.Err() != nil:
+		return parent.Err()
+	case errors.As(context.Cause(ctx), &silent):
+		return silent
+	case isTimeout(err):
+		return &SilentError{Waited: timeout}
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("the connection was closed: the broker is stopping, or expects another security.protocol (%w)", err)
+	}
+	return err
+}
+
+func isTimeout(err error) bool {
+	var netErr net.Error
+	var refusal kafkago.Error // also a net.Error, but an answer
+	return errors.As(err, &netErr) && netErr.Timeout() && !errors.As(err, &refusal)
+}
+
+// isBroken reports a connection that was open and is no longer: the broker
+// restarted, dropped it as idle, or let its authentication expire.
+func isBroken(err error) bool {
+	var opErr *net.OpError
+	if errors.As(err, &opErr) {
+		return opErr.Op != "dial" && !opErr.Timeout()
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
