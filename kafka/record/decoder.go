@@ -1,0 +1,129 @@
+package record
+
+import (
+	"fmt"
+	"iter"
+)
+
+// Decoder walks the records of batches. It keeps its buffers from one batch to
+// the next, so that steady decoding allocates nothing. The zero value is ready
+// to use, by one goroutine and for one batch at a time.
+type Decoder struct {
+	inflater   inflater
+	record     Record
+	headers    []Header
+	headerKeys map[string]string
+}
+
+// Bounds on the header keys that a Decoder remembers.
+const (
+	maxKnownKeys   = 1024
+	maxKnownKeyLen = 256
+)
+
+// Records yields the records of a batch that ParseBatch accepted, with absolute
+// offsets and times. An error is the last thing yielded.
+//
+// The *Record and its Headers slice are reused for the next record. Keys and
+// values alias b.Bytes or, if b is compressed, a buffer that is reused for the
+// next batch. [Record.Clone] keeps a record.
+func (d *Decoder) Records(b Batch) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		if err := d.walk(&b, yield); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (d *Decoder) walk(b *Batch, yield func(*Record, error) bool) error {
+	if b.Size == 0 || len(b.Bytes) != b.Size {
+		return ErrTruncated
+	}
+	if b.Magic < 2 {
+		return d.walkLegacy(b, yield)
+	}
+	if b.Count == 0 {
+		return nil
+	}
+	body, err := d.inflater.inflate(b.Codec, b.Bytes[HeaderSize:])
+	if err != nil {
+		return err
+	}
+	c := cursor{rest: body}
+	for i := range b.Count {
+		if err := d.readRecord(&b.BatchHeader, c.take(c.varint())); err != nil {
+			return fmt.Errorf("%w (record %d of %d)", err, i+1, b.Count)
+		}
+		if !yield(&d.record, nil) {
+			return nil
+		}
+	}
+	if !c.done() {
+		return invalidf("%d bytes follow its %d records", len(c.rest), b.Count)
+	}
+	return nil
+}
+
+// readRecord reads what follows a record's length. All numbers but the first
+// are zigzag varints, and a length of -1 means null:
+//
+//	attributes i8, timestampDelta, offsetDelta, keyLength, key, valueLength, value,
+//	headerCount, then for each header: keyLength, key, valueLength, value
+func (d *Decoder) readRecord(h *BatchHeader, body []byte) error {
+	c, r := cursor{rest: body}, &d.record
+	c.take(1)
+	r.Timestamp = h.BaseTimestamp + c.varint()
+	if h.LogAppendTime {
+		r.Timestamp = h.MaxTimestamp
+	}
+	r.Offset = h.BaseOffset + c.varint()
+	r.Key = c.take(c.varint())
+	r.Value = c.take(c.varint())
+	r.Headers = nil
+	if count := c.varint(); count != 0 {
+		if err := d.readHeaders(&c, count); err != nil {
+			return err
+		}
+	}
+	if !c.done() {
+		return invalidf("a record's fields do not match its length")
+	}
+	if r.Offset < h.BaseOffset || r.Offset > h.LastOffset {
+		return invalidf("offset %d lies outside %d to %d", r.Offset, h.BaseOffset, h.LastOffset)
+	}
+	return nil
+}
+
+func (d *Decoder) readHeaders(c *cursor, count int64) error {
+	if count < 0 || count > int64(len(c.rest))/2 {
+		return invalidf("%d headers cannot fit in %d bytes", count, len(c.rest))
+	}
+	if count > MaxHeaders {
+		return fmt.Errorf("%w: a record has %d headers, and the limit is %d", ErrLimit, count, MaxHeaders)
+	}
+	d.headers = d.headers[:0]
+	for range count {
+		key := c.take(c.varint())
+		if key == nil {
+			return invalidf("a header has no key")
+		}
+		d.headers = append(d.headers, Header{Key: d.headerKey(key), Value: c.take(c.varint())})
+	}
+	d.record.Headers = d.headers
+	return nil
+}
+
+// headerKey makes a string once for each of the few keys that a topic uses.
+func (d *Decoder) headerKey(b []byte) string {
+	if key, ok := d.headerKeys[string(b)]; ok {
+		return key
+	}
+	key := string(b)
+	if len(key) <= maxKnownKeyLen {
+		if d.headerKeys == nil || len(d.headerKeys) == maxKnownKeys {
+			d.headerKeys = make(map[string]string)
+		}
+		d.headerKeys[key] = key
+	}
+	return key
+}
