@@ -1,0 +1,114 @@
+package zkmeta
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"time"
+)
+
+const (
+	// headStart is how long a server has before the next one is tried as well.
+	headStart = 250 * time.Millisecond
+	// maxGreeting is well above the 37 bytes of ZooKeeper's first reply.
+	maxGreeting = 256
+)
+
+var (
+	errNotZooKeeper = errors.New("the reply is not ZooKeeper's; check the port, and whether it needs TLS")
+	errHungUp       = errors.New("the server hung up; it may be a broker, need TLS, lack a quorum, or have reached maxClientCnxns")
+)
+
+// connectAny returns a session with the first server that grants one. The
+// session lasts no longer than ctx.
+func (c *Client) connectAny(ctx context.Context) (*session, error) {
+	attempts, cancel := context.WithTimeoutCause(ctx, c.config.Timeout, c.config.errSilent())
+	defer cancel()
+	servers := c.ensemble.Servers
+	stagger := min(headStart, c.config.Timeout/time.Duration(2*len(servers)))
+	winner := make(chan *session, 1)
+	failures := make([]string, len(servers))
+	finished := make(chan struct{}, len(servers))
+	for turn, i := range rand.Perm(len(servers)) {
+		c.running.Go(func() {
+			defer func() { finished <- struct{}{} }()
+			pause(attempts, time.Duration(turn)*stagger)
+			s, err := c.connect(ctx, attempts, servers[i])
+			if err != nil {
+				failures[i] = servers[i] + ": " + err.Error()
+				return
+			}
+			select {
+			case winner <- s:
+				cancel()
+			default:
+				s.end(ErrClosed)
+			}
+		})
+	}
+	for range servers {
+		<-finished
+	}
+	select {
+	case s := <-winner:
+		return s, nil
+	default:
+		return nil, fmt.Errorf("%w: %s", ErrUnreachable, strings.Join(failures, "; "))
+	}
+}
+
+func (c Config) errSilent() error { return fmt.Errorf("no answer within %s", c.Timeout) }
+
+// dial opens the connection, with TLS if that is asked for.
+func (c Config) dial(ctx context.Context, server string) (net.Conn, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	socket, err := c.Dial(ctx, "tcp", server)
+	if op := new(net.OpError); errors.As(err, &op) {
+		return nil, op.Err // the caller names the address
+	}
+	if err != nil || c.TLS == nil {
+		return socket, err
+	}
+	settings := c.TLS.Clone()
+	if settings.ServerName == "" {
+		settings.ServerName, _, _ = net.SplitHostPort(server)
+	}
+	secured := tls.Client(socket, settings)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		socket.Close()
+		if invalid := new(tls.CertificateVerificationError); errors.As(err, &invalid) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("TLS handshake: %w; check that this is the secureClientPort", err)
+	}
+	return secured, nil
+}
+
+// greetedConn checks the length that leads the server's first reply. The zk
+// library would allocate whatever it says: 1.2 GB for "HTTP".
+type greetedConn struct {
+	net.Conn
+	greeted bool
+}
+
+func (c *greetedConn) Read(p []byte) (int, error) {
+	if c.greeted || len(p) < 4 {
+		return c.Conn.Read(p)
+	}
+	c.greeted = true
+	if _, err := io.ReadFull(c.Conn, p[:4]); err != nil {
+		return 0, errHungUp
+	}
+	if binary.BigEndian.Uint32(p) > maxGreeting {
+		return 0, errNotZooKeeper
+	}
+	return 4, nil
+}

@@ -1,0 +1,128 @@
+package zkmeta
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Mask stands in the place of a secret.
+const Mask = "[hidden]"
+
+// These patterns match anywhere in an absolute path, since another cluster's
+// chroot may lie below ours.
+var (
+	tokenFolder  = `/(?:delegation_token/tokens|kafka-acl/DelegationToken|kafka-acl-extended/prefixed/DelegationToken)`
+	holdsTokens  = regexp.MustCompile(tokenFolder + `$`)
+	tokenInPath  = regexp.MustCompile(tokenFolder + `/[^/]+`)
+	secretFolder = regexp.MustCompile(`/(?:config/(?:users|brokers|topics|clients|ips)|delegation_token/[^/]+)/`)
+	tokenChange  = regexp.MustCompile(`/delegation_token/token_changes/[^/]+$`)
+	aclChange    = regexp.MustCompile(`/kafka-acl(?:-extended)?-changes/[^/]+$`)
+	// The keys of a subscription are topics, which may well be named "password-resets".
+	subscription = regexp.MustCompile(`^/consumers/[^/]+/ids/[^/]+$`)
+)
+
+const secretWords = `password|passwd|passphrase|secret|jaas\.config|scram-sha-\d+$|stored_key|server_key|tokenid|hmac|` +
+	`keystore\.key|certificate\.chain|truststore\.certificates|(?:master|private|api|access)[._-]?key|auth\.user\.info`
+
+var (
+	secretKey = regexp.MustCompile(`(?i)` + secretWords + `|(?:^|[._-])(?:token|credentials?|pwd)$`)
+	// embeddedSecret finds a secret in free text: a setting, a PEM key, or a URL with a password.
+	embeddedSecret = regexp.MustCompile(`(?i)(?:` + secretWords + `)[\w.-]*\\?["']?\s*[=:]|PRIVATE KEY-----|://[^/\s:@]+:[^/\s@]+@`)
+	tokenStandIn   = regexp.MustCompile(`^token-[0-9a-f]{12}$`)
+	tokenResource  = regexp.MustCompile(`(?i)^(delegation_?token:)(.+)$`)
+	tokenType      = regexp.MustCompile(`(?i)"delegation_?token"`)
+)
+
+func isSecretKey(key string) bool { return secretKey.MatchString(key) }
+
+// maskTokenID replaces a delegation token's id, from which its HMAC derives,
+// with a name that tells tokens apart and does not give the id away.
+func maskTokenID(id string) string {
+	if id == "*" || tokenStandIn.MatchString(id) {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return fmt.Sprintf("token-%x", sum[:6])
+}
+
+func maskPath(path string) string {
+	return tokenInPath.ReplaceAllStringFunc(path, func(token string) string {
+		name := strings.LastIndexByte(token, '/') + 1
+		return token[:name] + maskTokenID(token[name:])
+	})
+}
+
+// maskData returns data with its secrets replaced. Where it cannot tell which
+// part is the secret, it replaces the whole.
+func maskData(path string, data []byte) []byte {
+	switch {
+	case len(data) == 0:
+		return data
+	case tokenChange.MatchString(path):
+		return []byte(maskTokenID(string(data)))
+	case aclChange.MatchString(path):
+		return maskACLChange(data)
+	case subscription.MatchString(path):
+		if _, err := decodeMember(data); err == nil {
+			return data
+		}
+	}
+	if bytes.ContainsAny(data, "{[") && json.Valid(data) && bytes.TrimSpace(data)[0] != '"' {
+		return maskJSON(data, isSecretKey)
+	}
+	if secretFolder.MatchString(path) || embeddedSecret.Match(data) {
+		return []byte(Mask)
+	}
+	return data
+}
+
+func maskACLChange(data []byte) []byte {
+	if match := tokenResource.FindSubmatch(data); match != nil {
+		return []byte(string(match[1]) + maskTokenID(string(match[2])))
+	}
+	if !tokenType.Match(data) {
+		return data
+	}
+	if !json.Valid(data) {
+		return []byte(Mask)
+	}
+	return maskJSON(data, func(key string) bool { return key == "name" })
+}
+
+// maskJSON replaces the values of secret keys at any depth, and strings that
+// hold a secret, and keeps every other byte. The data must be valid JSON.
+func maskJSON(data []byte, isSecret func(key string) bool) []byte {
+	var masked []byte
+	copied := 0
+	in := json.NewDecoder(bytes.NewReader(data))
+	in.UseNumber()
+	for {
+		start := int(in.InputOffset())
+		token, err := in.Token()
+		if err != nil {
+			return append(masked, data[copied:]...)
+		}
+		text, isString := token.(string)
+		end := int(in.InputOffset())
+		isKey := isString && bytes.HasPrefix(bytes.TrimLeft(data[end:], " \t\r\n"), []byte(":"))
+		switch {
+		case isKey && isSecret(text):
+			var value json.RawMessage
+			if in.Decode(&value) != nil {
+				return []byte(Mask)
+			}
+			end = int(in.InputOffset())
+			start = end - len(value)
+		case isString && !isKey && embeddedSecret.MatchString(text):
+			start += bytes.IndexByte(data[start:], '"')
+		default:
+			continue
+		}
+		masked = append(append(masked, data[copied:start]...), `"`+Mask+`"`...)
+		copied = end
+	}
+}
