@@ -1,0 +1,130 @@
+package offsetlog
+
+import (
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// A Commit is a committed offset. Times are Unix milliseconds, and nil is unknown.
+type Commit struct {
+	Offset          int64   `json:"offset"`
+	LeaderEpoch     *int32  `json:"leader_epoch"`
+	Metadata        string  `json:"metadata"`
+	CommitTimestamp int64   `json:"commit_timestamp"`
+	ExpireTimestamp *int64  `json:"expire_timestamp"`
+	TopicID         TopicID `json:"topic_id,omitzero"`
+}
+
+// A ClassicGroup is written when a rebalance completes or the group empties,
+// and again in the same generation when a static member is replaced.
+type ClassicGroup struct {
+	ProtocolType   string          `json:"protocol_type"`
+	Generation     int32           `json:"generation"`
+	Protocol       *string         `json:"protocol"`
+	Leader         *string         `json:"leader"`
+	StateTimestamp *int64          `json:"state_timestamp"`
+	Members        []ClassicMember `json:"members"`
+}
+
+// A ClassicMember is a member of a ClassicGroup. Subscription and Assignment
+// are nil when unknown, as in groups that are not consumers (Connect), and
+// empty when there is none.
+type ClassicMember struct {
+	MemberID           string           `json:"member_id"`
+	InstanceID         *string          `json:"instance_id"`
+	ClientID           string           `json:"client_id"`
+	ClientHost         string           `json:"client_host"`
+	SessionTimeoutMs   int32            `json:"session_timeout_ms"`
+	RebalanceTimeoutMs *int32           `json:"rebalance_timeout_ms"`
+	Subscription       []string         `json:"subscription"`
+	Assignment         []TopicPartition `json:"assignment"`
+}
+
+// A TopicPartition names a partition.
+type TopicPartition struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+}
+
+// known is nil for Kafka's -1, and for a field that the record's version lacks.
+func known[T int32 | int64](n T, present bool) *T {
+	if !present || n < 0 {
+		return nil
+	}
+	return &n
+}
+
+func decodeCommit(value []byte) (*Commit, error) {
+	v := kmsg.NewOffsetCommitValue()
+	err := v.ReadFrom(value)
+	return &Commit{
+		Offset:          v.Offset,
+		LeaderEpoch:     known(v.LeaderEpoch, v.Version >= 3),
+		Metadata:        v.Metadata,
+		CommitTimestamp: v.CommitTimestamp,
+		ExpireTimestamp: known(v.ExpireTimestamp, v.Version == 1),
+		TopicID:         v.TopicID,
+	}, err
+}
+
+func decodeClassic(value []byte) (*ClassicGroup, error) {
+	v := kmsg.NewGroupMetadataValue()
+	if err := v.ReadFrom(value); err != nil {
+		return nil, err
+	}
+	group := &ClassicGroup{
+		ProtocolType:   v.ProtocolType,
+		Generation:     v.Generation,
+		Protocol:       v.Protocol,
+		Leader:         v.Leader,
+		StateTimestamp: known(v.CurrentStateTimestamp, v.Version >= 2),
+		Members:        make([]ClassicMember, len(v.Members)),
+	}
+	for i, m := range v.Members {
+		group.Members[i] = ClassicMember{
+			MemberID:           m.MemberID,
+			InstanceID:         m.InstanceID,
+			ClientID:           m.ClientID,
+			ClientHost:         m.ClientHost,
+			SessionTimeoutMs:   m.SessionTimeoutMillis,
+			RebalanceTimeoutMs: known(m.RebalanceTimeoutMillis, v.Version >= 1),
+		}
+		if v.ProtocolType == "consumer" {
+			group.Members[i].Subscription = decodeSubscription(m.Subscription)
+			group.Members[i].Assignment = decodeAssignment(m.Assignment)
+		}
+	}
+	return group, nil
+}
+
+// decodeSubscription reads only the topics, with which every version starts:
+// clients write these bytes, and some get the later fields wrong.
+func decodeSubscription(data []byte) []string {
+	r := kbin.Reader{Src: data}
+	r.Int16()
+	topics := []string{}
+	for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
+		topics = append(topics, r.String())
+	}
+	if !r.Ok() {
+		return nil
+	}
+	return topics
+}
+
+func decodeAssignment(data []byte) []TopicPartition {
+	partitions := []TopicPartition{}
+	if len(data) == 0 { // the leader left this member out
+		return partitions
+	}
+	v := kmsg.NewConsumerMemberAssignment()
+	if v.ReadFrom(data) != nil {
+		return nil
+	}
+	for _, t := range v.Topics {
+		for _, p := range t.Partitions {
+			partitions = append(partitions, TopicPartition{t.Topic, p})
+		}
+	}
+	return partitions
+}
