@@ -21,8 +21,8 @@ var (
 	secretFolder = regexp.MustCompile(`/(?:config/(?:users|brokers|topics|clients|ips)|delegation_token/[^/]+)/`)
 	tokenChange  = regexp.MustCompile(`/delegation_token/token_changes/[^/]+$`)
 	aclChange    = regexp.MustCompile(`/kafka-acl(?:-extended)?-changes/[^/]+$`)
-	// The keys of a subscription are topics, which may well be named "password-resets".
-	subscription = regexp.MustCompile(`^/consumers/[^/]+/ids/[^/]+$`)
+	// Registrations hold no secret, but name topics and hosts such as "password-resets".
+	registration = regexp.MustCompile(`^/(?:brokers|consumers/[^/]+)/ids/[^/]+$`)
 )
 
 const secretWords = `password|passwd|passphrase|secret|jaas\.config|scram-sha-\d+$|stored_key|server_key|tokenid|hmac|` +
@@ -66,10 +66,8 @@ func maskData(path string, data []byte) []byte {
 		return []byte(maskTokenID(string(data)))
 	case aclChange.MatchString(path):
 		return maskACLChange(data)
-	case subscription.MatchString(path):
-		if _, err := decodeMember(data); err == nil {
-			return data
-		}
+	case registration.MatchString(path):
+		return data
 	}
 	if bytes.ContainsAny(data, "{[") && json.Valid(data) && bytes.TrimSpace(data)[0] != '"' {
 		return maskJSON(data, isSecretKey)
