@@ -1,0 +1,8 @@
+//go:build !linux
+
+package apache
+
+import "syscall"
+
+// dependent relies on the janitor alone: only Linux can tie a process to its parent.
+func dependent() *syscall.SysProcAttr { return detached() }
