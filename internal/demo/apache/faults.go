@@ -115,3 +115,9 @@ func (c *Cluster) startBrokers(ctx context.Context, brokers []*server) error {
 	}
 	return c.awaitBrokers(ctx, brokers)
 }
+
+// Awake reports whether a broker runs and is not frozen.
+func (c *Cluster) Awake(broker int) bool {
+	s, err := c.broker(broker)
+	return err == nil && s.awake()
+}
