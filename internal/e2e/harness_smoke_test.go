@@ -31,7 +31,11 @@ func (s bothModes) HarnessClusterIsAsDescribed(t *testing.T) {
 	segment := filepath.Join(s.LogDirs[1], topic+"-0", "00000000000000000000.log")
 	_, err = os.Stat(segment)
 	must(t, err)
-	dump := runCommand(t, s.Tool(t.Context(), "kafka.tools.DumpLogSegments", "--print-data-log", "--files", segment), "").ok(t)
+	dumpTool := "kafka.tools.DumpLogSegments"
+	if s.kraft() {
+		dumpTool = "org.apache." + dumpTool
+	}
+	dump := runCommand(t, s.Tool(t.Context(), dumpTool, "--print-data-log", "--files", segment), "").ok(t)
 	if !strings.Contains(dump, "payload: on disk") || !strings.Contains(strings.ToLower(dump), "compresscodec: gzip") {
 		t.Errorf("Kafka's own tool shows:\n%s", dump)
 	}
