@@ -1,0 +1,75 @@
+package serde
+
+import (
+	"encoding/hex"
+	"fmt"
+
+	"kwhere/internal/serde/jsontext"
+)
+
+// Kind says what the Data of a Decoded holds.
+type Kind int
+
+// The kinds.
+const (
+	Null   Kind = iota // a null key or value, which is not an empty one
+	Text               // valid UTF-8, perhaps with control characters
+	JSON               // one valid JSON value; a number type gives one too
+	Binary             // the raw bytes, to be shown in hex
+)
+
+// A Decoded is a key or a value in readable form. It may share memory with the bytes given.
+type Decoded struct {
+	Kind Kind
+	Data []byte
+	Raw  []byte
+
+	// Format names what Data was read as: "json", "text", "hex", "long", "avro", ...
+	Format   string
+	SchemaID int    // 0 unless a Schema Registry frame was read
+	Subject  string // if the registry tells
+	Message  string // the full name of a Protobuf message
+
+	// Converted is true when Data is a successful translation of Raw and not Raw
+	// itself: that is when output has a decoded form to add.
+	Converted bool
+	// Note is a hint or a caveat for a person, such as "possibly an int: 42".
+	Note string
+	// Err is why the bytes did not decode as asked, or as they seemed to be.
+	// Data is then the best that can be shown without that.
+	Err error
+
+	codec codec  // what read it, for Draft
+	frame []byte // what stood before the data
+}
+
+// Label describes the format in a few words: "avro, schema 7, orders-value".
+func (d Decoded) Label() string {
+	label := d.Format
+	if d.Message != "" {
+		label += " " + d.Message
+	}
+	if d.SchemaID != 0 {
+		label += fmt.Sprintf(", schema %d", d.SchemaID)
+	}
+	if d.Subject != "" {
+		label += ", " + d.Subject
+	}
+	return label
+}
+
+// String is the whole form, for copying: Data, in hex if Binary. Null gives "".
+func (d Decoded) String() string {
+	if d.Kind == Binary {
+		return hex.EncodeToString(d.Data)
+	}
+	return string(d.Data)
+}
+
+// Indented is String with JSON laid out over lines.
+func (d Decoded) Indented() string {
+	if d.Kind == JSON {
+		return string(jsontext.Indent(d.Data))
+	}
+	return d.String()
+}

@@ -1,0 +1,143 @@
+package serde
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kwhere/internal/serde/jsontext"
+	"kwhere/internal/serde/registry"
+)
+
+// An Encoder turns input into the bytes of a key or a value, with no further
+// use of the network. It is safe for concurrent use. The zero Encoder passes text through.
+type Encoder struct {
+	name  string
+	typ   Type
+	json  bool
+	codec codec
+	frame []byte
+
+	// Of a Draft: input that is left as it was gives the bytes as they were.
+	draft, original []byte
+}
+
+// NewEncoder fetches or loads the format's schema, if it has one. The client may be nil.
+func NewEncoder(ctx context.Context, f Format, client *registry.Client) (*Encoder, error) {
+	e := &Encoder{name: f.String(), typ: f.typ, json: f.scheme == schemeJSON}
+	var err error
+	switch {
+	case f.isFile():
+		e.codec, err = loadFile(ctx, f)
+	case f.scheme == schemeRegistry:
+		err = errors.New("the format registry only reads: to write, name the schema as subject:NAME or id:N")
+	case f.scheme == schemeProtobuf:
+		err = errors.New("writing Protobuf needs a schema: use protobuf:FILE.proto or subject:NAME")
+	case f.needsRegistry():
+		if e.codec, err = loadRegistered(ctx, f, client); err == nil {
+			e.frame = e.codec.frame()
+		}
+	case !e.json:
+		e.name = string(f.typ)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func loadRegistered(ctx context.Context, f Format, client *registry.Client) (c codec, err error) {
+	if err := f.checkRegistry(client); err != nil {
+		return c, err
+	}
+	var found registry.Schema
+	if f.scheme == schemeID {
+		found, err = client.ByID(ctx, f.number)
+	} else {
+		found, err = client.BySubject(ctx, f.source, f.number)
+	}
+	if err != nil {
+		return c, err
+	}
+	s, err := compileRegistered(ctx, found)
+	if err != nil {
+		return c, err
+	}
+	return s.codec(f.message)
+}
+
+// String names the format.
+func (e *Encoder) String() string { return cmp.Or(e.name, string(String)) }
+
+// Encode returns new bytes for input. Nil stays nil, Kafka's null; nothing else becomes nil.
+func (e *Encoder) Encode(input []byte) ([]byte, error) {
+	switch {
+	case input == nil:
+		return nil, nil
+	case e.original != nil && bytes.Equal(input, e.draft):
+		return slices.Clone(e.original), nil
+	}
+	data, err := e.payload(input)
+	if err != nil {
+		return nil, err
+	}
+	if len(e.frame) == 0 {
+		return data, nil
+	}
+	return slices.Concat(e.frame, data), nil
+}
+
+func (e *Encoder) payload(input []byte) ([]byte, error) {
+	switch {
+	case e.json:
+		return slices.Clone(input), jsontext.Check(input)
+	case e.codec.schema == nil:
+		return e.typ.Encode(string(input))
+	}
+	data, err := e.codec.encode(input)
+	if err != nil {
+		return nil, fmt.Errorf("does not fit the %s schema: %w", e.codec.language, err)
+	}
+	return data, nil
+}
+
+// A Draft is a key or a value made ready to be edited and sent again.
+type Draft struct {
+	Null bool
+	Text string
+	// Encoder writes Text, edited or not, in the format and with the schema id of
+	// the original. Unedited, it gives exactly the original bytes.
+	Encoder *Encoder
+	// Warning says what an edit would lose, if anything.
+	Warning string
+}
+
+// Draft offers the decoded form where that can be encoded again, and otherwise text or hex.
+func (d Decoded) Draft() Draft {
+	if d.Kind == Null {
+		return Draft{Null: true, Encoder: &Encoder{}}
+	}
+	e := &Encoder{name: d.Label(), codec: d.codec, frame: slices.Clone(d.frame), draft: []byte(d.String())}
+	draft := Draft{Encoder: e}
+	t, notTyped := ParseType(d.Format)
+	switch {
+	case d.codec.schema != nil:
+		if d.Note != "" {
+			draft.Warning = "an edit drops the fields that the schema does not have"
+		}
+	case d.Format == schemeJSON:
+		e.json = true
+	default:
+		text, ok := t.Text(d.Raw)
+		if notTyped != nil || !ok {
+			t = Hex
+			text, _ = Hex.Text(d.Raw)
+		}
+		*e = Encoder{name: string(t), typ: t, draft: []byte(text)}
+	}
+	draft.Text, e.original = string(e.draft), slices.Clone(d.Raw)
+	return draft
+}

@@ -1,0 +1,111 @@
+package filter
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/itchyny/gojq"
+
+	"kwhere/internal/serde"
+	"kwhere/internal/serde/jsontext"
+	"kwhere/kafka/record"
+)
+
+// reads says whose failure to decode casts doubt on the answer: a test of
+// .offset alone is sound whatever the value holds.
+type reads struct{ key, value bool }
+
+var namesMetadata = regexp.MustCompile(`\.(key|value|headers|topic|partition|offset|timestamp|aborted|segment|position)`)
+
+// compileJQ gives gojq no loader and no input source, so an expression cannot
+// reach the environment, files or standard input.
+func compileJQ(expr string) (*gojq.Code, reads, error) {
+	query, err := gojq.Parse(expr)
+	if bad, ok := errors.AsType[*gojq.ParseError](err); ok {
+		return nil, reads{}, fmt.Errorf("jq expression, at character %d: %w; an example is .value.id == 7", max(bad.Offset-len(bad.Token), 0)+1, err)
+	}
+	var code *gojq.Code
+	if err == nil {
+		code, err = gojq.Compile(query)
+	}
+	if err != nil {
+		return nil, reads{}, fmt.Errorf(`jq expression: %w; text needs double quotes, as in .value.state == "paid"`, err)
+	}
+	whole := !namesMetadata.MatchString(expr) || strings.Contains(expr, "..")
+	return code, reads{whole || strings.Contains(expr, "key"), whole || strings.Contains(expr, "value")}, nil
+}
+
+func (f *Filter) runJQ(ctx context.Context, input map[string]any) (bool, error) {
+	outputs := f.where.RunWithContext(ctx, input)
+	for {
+		switch v, more := outputs.Next(); {
+		case !more:
+			return false, nil
+		case v != nil && v != false:
+			err, failed := v.(error)
+			return !failed, err
+		}
+	}
+}
+
+func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (input map[string]any, undecoded error) {
+	headers := make([]any, len(r.Headers))
+	for i, h := range r.Headers {
+		header := map[string]any{"key": h.Key}
+		setRaw(header, "value", h.Value)
+		headers[i] = header
+	}
+	input = map[string]any{"topic": at.Topic, "partition": int(at.Partition), "offset": number(r.Offset), "timestamp": nil, "headers": headers}
+	if r.Timestamp != record.NoTimestamp {
+		input["timestamp"] = number(r.Timestamp)
+	}
+	if at.Aborted {
+		input["aborted"] = true
+	}
+	if at.Segment != "" {
+		input["segment"], input["position"] = at.Segment, number(at.Position)
+	}
+	key, value := f.decoder.Key(ctx, at.Topic, r.Key), f.decoder.Value(ctx, at.Topic, r.Key, r.Value)
+	setDecoded(input, "key", key)
+	setDecoded(input, "value", value)
+	if f.reads.value {
+		undecoded = value.Err
+	}
+	if f.reads.key {
+		undecoded = cmp.Or(undecoded, key.Err)
+	}
+	return input, undecoded
+}
+
+// number is exact where int has 32 bits too.
+func number(n int64) json.Number { return json.Number(strconv.FormatInt(n, 10)) }
+
+func setDecoded(object map[string]any, name string, d serde.Decoded) {
+	switch {
+	case d.Kind == serde.JSON && (d.Err == nil || d.Format == "json"):
+		object[name] = jsontext.Native(d.Data)
+	case d.Converted:
+		object[name] = d.String()
+	default:
+		setRaw(object, name, d.Raw)
+	}
+}
+
+func setRaw(object map[string]any, name string, data []byte) {
+	switch {
+	case data == nil:
+		object[name] = nil
+	case utf8.Valid(data):
+		object[name] = string(data)
+	default:
+		object[name+"_b64"] = base64.StdEncoding.EncodeToString(data)
+	}
+}

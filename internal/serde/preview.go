@@ -1,0 +1,109 @@
+package serde
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+
+	"kwhere/internal/serde/jsontext"
+)
+
+// Preview is one line of at most width cells, with everything unprintable
+// escaped and "…" where it was cut. Its cost depends on width, not on the data.
+func (d Decoded) Preview(width int) string {
+	if width <= 0 {
+		return ""
+	}
+	switch {
+	case d.Kind == Null:
+		return clip([]byte("<null>"), width, false)
+	case len(d.Data) == 0:
+		return clip([]byte("<empty>"), width, false)
+	case d.Kind == Binary:
+		return clip(fmt.Appendf(nil, "% x", d.Data[:min(len(d.Data), width/3+2)]), width, false)
+	case d.Kind == JSON:
+		head := d.Data[:min(len(d.Data), 16*min(width, len(d.Data))+64)] // room for indentation
+		return clip(jsontext.Compact(head), width, len(head) < len(d.Data))
+	}
+	return clip(d.Data, width, false)
+}
+
+// clip escapes text and cuts it to width; more says that text is only a beginning.
+func clip(text []byte, width int, more bool) string {
+	var line strings.Builder
+	used, beforeEllipsis := 0, 0
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		shown, cells := printable(r)
+		if used += cells; used > width {
+			more = true
+			break
+		}
+		line.WriteString(shown)
+		if text = text[size:]; used < width {
+			beforeEllipsis = line.Len()
+		}
+	}
+	if more {
+		return line.String()[:beforeEllipsis] + "…"
+	}
+	return line.String()
+}
+
+// printable counts a combining mark as a cell, so that a run of them has an end.
+func printable(r rune) (shown string, cells int) {
+	switch {
+	case !unicode.IsGraphic(r):
+		shown = strings.Trim(strconv.QuoteRune(r), "'")
+		return shown, len(shown)
+	case r < utf8.RuneSelf:
+		return string(r), 1
+	}
+	return string(r), max(uniseg.StringWidth(string(r)), 1)
+}
+
+// A HexDump lays out bytes a line at a time, so that a screen formats only what it shows.
+type HexDump struct {
+	data    []byte
+	perLine int
+}
+
+// NewHexDump fits the lines to width: 16 bytes a line from 76 cells, 8 from 43, and else 4.
+func NewHexDump(data []byte, width int) HexDump {
+	switch {
+	case width >= 76:
+		return HexDump{data, 16}
+	case width >= 43:
+		return HexDump{data, 8}
+	}
+	return HexDump{data, 4}
+}
+
+// Len is the number of lines.
+func (h HexDump) Len() int {
+	if len(h.data) == 0 {
+		return 0
+	}
+	return (len(h.data) + h.perLine - 1) / h.perLine
+}
+
+// Line returns line i, from 0 up to Len: the position, the bytes, and those that are ASCII.
+func (h HexDump) Line(i int) string {
+	start := i * h.perLine
+	data := h.data[start:min(start+h.perLine, len(h.data))]
+	digits, width := fmt.Sprintf("% x", data[:min(len(data), 8)]), 3*h.perLine-1+h.perLine/16
+	if len(data) > 8 {
+		digits += fmt.Sprintf("  % x", data[8:])
+	}
+	ascii := make([]byte, len(data))
+	for j, c := range data {
+		if ascii[j] = c; c < ' ' || c > '~' {
+			ascii[j] = '.'
+		}
+	}
+	return fmt.Sprintf("%08x  %-*s  %s", start, width, digits, ascii)
+}
