@@ -32,6 +32,12 @@ const (
 type Options struct {
 	// EmptyTopics adds topics of 10 partitions: topic-00000 and so on.
 	EmptyTopics int
+	// LogDirs keeps a log directory for each broker in a temporary folder,
+	// and applies retention. The copying shows as Fetch requests.
+	LogDirs bool
+	// ConsumerOffsets keeps a __consumer_offsets topic that follows the
+	// groups. The writing shows as Produce requests.
+	ConsumerOffsets bool
 	// Kafka is passed on to kfake, for SASL users, ACLs or older versions.
 	// The number of brokers, their listeners and TLS cannot be set.
 	Kafka []kfake.Opt
@@ -42,7 +48,7 @@ type Options struct {
 type Cluster struct {
 	Brokers   []string // host:port of brokers 1, 2 and 3
 	ZooKeeper string   // host:port/kafka
-	LogDirs   []string // of brokers 1, 2 and 3
+	LogDirs   []string // of brokers 1, 2 and 3, with Options.LogDirs
 
 	// Kafka and ZK are for injecting faults. Kafka's methods block for ever
 	// after Close.
@@ -50,10 +56,15 @@ type Cluster struct {
 	ZK    *zkserver.Server
 
 	listeners []*listener
+	keeper    *keeper       // nil if it would have nothing to do
+	changed   chan struct{} // wakes the keeper
 
 	mu            sync.Mutex
 	closed        bool
 	topics        map[string]*topic
+	topicsByID    map[[16]byte]*topic
+	onDisk        map[string]*topic            // nil without Options.LogDirs
+	groups        map[string]*groupFacts       // nil without Options.ConsumerOffsets
 	brokerConfigs map[string]map[string]string // by broker id; "" for all brokers
 	acls          map[string][]aclEntry        // by znode
 }
@@ -61,7 +72,9 @@ type Cluster struct {
 // Start returns a cluster that is ready for clients.
 func Start(opts Options) (*Cluster, error) {
 	c := &Cluster{
+		changed:       make(chan struct{}, 1),
 		topics:        map[string]*topic{},
+		topicsByID:    map[[16]byte]*topic{},
 		brokerConfigs: map[string]map[string]string{},
 		acls:          map[string][]aclEntry{},
 	}
@@ -85,12 +98,15 @@ func (c *Cluster) start(opts Options) (err error) {
 	}
 	c.publishCluster()
 	c.publishBrokers()
-	return c.locked(func() error {
-		for _, name := range empty {
-			c.refresh(name, nil)
-		}
-		return nil
-	})
+	c.mu.Lock()
+	for _, name := range empty {
+		c.refresh(name, nil)
+	}
+	c.mu.Unlock()
+	if opts.LogDirs || opts.ConsumerOffsets {
+		return c.startKeeper(opts)
+	}
+	return nil
 }
 
 // startKafka numbers the brokers from 1. kfake counts from 0, so it starts
@@ -136,10 +152,13 @@ func (c *Cluster) locked(fn func() error) error {
 	return fn()
 }
 
-// Close stops everything. Closing twice is harmless.
-func (c *Cluster) Close() error {
+// Close stops everything and removes the log directories. Closing twice is harmless.
+func (c *Cluster) Close() (err error) {
 	if c.locked(func() error { c.closed = true; return nil }) != nil {
 		return nil
+	}
+	if c.keeper != nil {
+		err = c.keeper.stop()
 	}
 	if c.Kafka != nil {
 		c.Kafka.Close()
@@ -147,7 +166,7 @@ func (c *Cluster) Close() error {
 	if c.ZK != nil {
 		c.StopZooKeeper()
 	}
-	return nil
+	return err
 }
 
 // StopZooKeeper stops ZooKeeper for good; the brokers go on.

@@ -34,6 +34,14 @@ var amenders = map[kmsg.Key]amender{
 	kmsg.AlterPartitionAssignments: typed((*Cluster).reassign),
 	kmsg.CreateACLs:                typed((*Cluster).aclsCreated),
 	kmsg.DeleteACLs:                typed((*Cluster).aclsDeleted),
+	kmsg.Produce:                   typed((*Cluster).produced),
+	kmsg.JoinGroup:                 typed((*Cluster).joined),
+	kmsg.ConsumerGroupHeartbeat:    typed((*Cluster).heartbeated),
+	kmsg.OffsetCommit:              typed((*Cluster).committed),
+	kmsg.SyncGroup:                 nudge,
+	kmsg.LeaveGroup:                nudge,
+	kmsg.EndTxn:                    nudge,
+	kmsg.DeleteRecords:             nudge,
 }
 
 // manyTopics is where listing every topic through kfake gets slow. Below it,
@@ -43,10 +51,12 @@ const manyTopics = 500
 // divert returns a stand-in for a request that kfake would answer wrongly or
 // slowly, and nil for all others.
 func (c *Cluster) divert(x exchange) kmsg.Request {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	switch req := x.request.(type) {
+	case *kmsg.ProduceRequest:
+		return c.divertProduce(x, req)
 	case *kmsg.MetadataRequest:
-		c.mu.Lock()
-		defer c.mu.Unlock()
 		if req.Topics == nil && req.Version > 0 && len(c.topics) >= manyTopics {
 			standIn := *req
 			standIn.Topics = []kmsg.MetadataRequestTopic{}

@@ -47,7 +47,7 @@ func (c *Cluster) amendMetadata(x exchange, req *kmsg.MetadataRequest, resp *kms
 	resp.Topics = make([]kmsg.MetadataResponseTopic, 0, len(c.topics))
 	for _, t := range c.topics {
 		rt := kmsg.NewMetadataResponseTopic()
-		rt.Topic, rt.TopicID, rt.IsInternal = &t.name, t.id, t.name == offsetsTopic
+		rt.Topic, rt.TopicID, rt.IsInternal = &t.name, t.id, t.isInternal()
 		if req.IncludeTopicAuthorizedOperations {
 			rt.AuthorizedOperations = allTopicOperations
 		}
@@ -70,7 +70,7 @@ func (c *Cluster) amendTopic(rt *kmsg.MetadataResponseTopic) {
 			return
 		}
 	}
-	rt.IsInternal = t.name == offsetsTopic
+	rt.IsInternal = t.isInternal()
 	for i, rp := range rt.Partitions {
 		p := t.partition(rp.Partition)
 		if p == nil || rp.ErrorCode != 0 {

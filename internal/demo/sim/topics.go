@@ -38,6 +38,8 @@ func (t *topic) partition(index int32) *partition {
 	return t.partitions[index]
 }
 
+func (t *topic) isInternal() bool { return t != nil && t.name == offsetsTopic }
+
 // CreateTopic makes a topic with three replicas of each partition. Leaders
 // take turns: the first topic's partition 0 is on broker 1, the next's on 2.
 func (c *Cluster) CreateTopic(name string, partitions int32, configs map[string]string) error {
@@ -165,7 +167,8 @@ func (c *Cluster) refresh(name string, asked map[int32][]int32) *topic {
 	}
 	if t == nil {
 		t = &topic{name: name, id: info.TopicID, firstSeat: len(c.topics)}
-		c.topics[name] = t
+		c.topics[name], c.topicsByID[t.id] = t, t
+		c.keepOnDisk(t)
 	}
 	c.setTopicConfigs(t, info.Configs)
 	c.addPartitions(t, info.NumReplicas, asked)
@@ -227,5 +230,8 @@ func (c *Cluster) drop(t *topic) {
 		}
 	}
 	delete(c.topics, t.name)
+	delete(c.topicsByID, t.id)
+	delete(c.onDisk, t.name)
+	c.wake()
 	c.unpublishTopic(t)
 }

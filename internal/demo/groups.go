@@ -1,0 +1,123 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// group is a consumer group, whose members are called NAME-1, NAME-2 and so on.
+type group struct {
+	name, topic string
+	members     int
+	balancer    kgo.GroupBalancer
+	behind      time.Duration // how old its first commits are
+	rest        time.Duration // between two polls
+	perPoll     int           // records; 0 for all there are
+
+	flapping      bool // the last member comes and goes
+	incremental   bool // KIP-848
+	readCommitted bool
+	stuck         bool // stuckPartition is read and never committed
+}
+
+const (
+	billing        = "billing"
+	stuckPartition = 2
+	flapEvery      = 15 * time.Second
+)
+
+func groups() []group {
+	const second = time.Second
+	return []group{
+		{name: billing, topic: orders, members: 3, balancer: kgo.RangeBalancer(), rest: second, flapping: true},
+		{name: "analytics", topic: clicks, members: 2, balancer: kgo.RoundRobinBalancer(), behind: 12 * time.Minute, rest: second, perPoll: 1},
+		{name: "search-indexer", topic: profiles, members: 4, balancer: kgo.CooperativeStickyBalancer(), rest: second},
+		{name: "fraud-check", topic: orders, members: 2, balancer: kgo.StickyBalancer(), rest: 2 * second, incremental: true},
+		{name: "warehouse", topic: inventory, members: 2, balancer: kgo.RangeBalancer(), behind: 5 * time.Minute, rest: second, stuck: true},
+		{name: "ledger", topic: payments, members: 1, balancer: kgo.RangeBalancer(), behind: time.Minute, rest: second, readCommitted: true},
+		{name: "sandbox-reader", topic: sandbox, members: 2, balancer: kgo.RangeBalancer(), rest: 3 * second},
+		{name: "nightly-export", topic: sensors, behind: 55 * time.Minute},
+	}
+}
+
+func (l *Life) startGroups(ctx context.Context) error {
+	hasIncremental, err := l.hasIncrementalGroups(ctx)
+	if err != nil {
+		return err
+	}
+	err = inParallel(ctx, groups(), func(ctx context.Context, g group) error {
+		if g.incremental && !hasIncremental {
+			return nil
+		}
+		if err := retry(ctx, func() error { return l.commitStart(ctx, g) }); err != nil {
+			return fmt.Errorf("commit for group %s: %w", g.name, err)
+		}
+		for i := 1; i <= g.members; i++ {
+			l.running.Go(func() { l.runMember(g, i) })
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return retry(ctx, func() error { return l.expireUnread(ctx) })
+}
+
+func (l *Life) hasIncrementalGroups(ctx context.Context) (bool, error) {
+	resp, err := kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, l.client)
+	if err != nil {
+		return false, fmt.Errorf("ask for API versions: %w", err)
+	}
+	for _, api := range resp.ApiKeys {
+		if api.ApiKey == kmsg.ConsumerGroupHeartbeat.Int16() {
+			return api.MaxVersion >= 1, nil // version 0 was a preview
+		}
+	}
+	return false, nil
+}
+
+// commitStart gives a group the commits that it would have had at the start.
+func (l *Life) commitStart(ctx context.Context, g group) error {
+	offsets, err := l.offsetsAt(ctx, g.topic, g.behind)
+	if err != nil {
+		return err
+	}
+	return l.admin.CommitAllOffsets(ctx, l.prefix+g.name, offsets)
+}
+
+// expireUnread deletes records that nightly-export has not read yet.
+func (l *Life) expireUnread(ctx context.Context) error {
+	offsets, err := l.offsetsAt(ctx, sensors, 50*time.Minute)
+	if err != nil {
+		return err
+	}
+	deleted, err := l.admin.DeleteRecords(ctx, offsets)
+	if err != nil {
+		return err
+	}
+	return deleted.Error()
+}
+
+func (l *Life) offsetsAt(ctx context.Context, topic string, ago time.Duration) (kadm.Offsets, error) {
+	listed, err := l.admin.ListOffsetsAfterMilli(ctx, l.born.Add(-ago).UnixMilli(), l.prefix+topic)
+	if err != nil {
+		return nil, err
+	}
+	return listed.Offsets(), listed.Error()
+}
+
+// retry waits for a new cluster's leaders and coordinators.
+func retry(ctx context.Context, try func() error) error {
+	for failures := 0; ; failures++ {
+		err := try()
+		if !kerr.IsRetriable(err) || failures == 40 || !pause(ctx, backoff(failures)) {
+			return err
+		}
+	}
+}

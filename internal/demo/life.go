@@ -1,0 +1,109 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
+)
+
+// history is how far back the first records are dated.
+const history = time.Hour
+
+// Life is the demo's topics, producers and consumers on some cluster.
+type Life struct {
+	brokers []string
+	prefix  string
+	born    time.Time
+
+	client *kgo.Client
+	admin  *kadm.Client
+
+	// ctx is that of every client. It outlasts the start, and ends at Close.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// StartLife puts the demo's life on a cluster of three brokers. The prefix goes
+// before the name of every topic, group and transactional id.
+func StartLife(ctx context.Context, brokers []string, prefix string) (*Life, error) {
+	l, err := newLife(ctx, brokers, prefix)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.startSteps(ctx, l.createTopics, l.startProducers, l.startGroups); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func newLife(ctx context.Context, brokers []string, prefix string) (*Life, error) {
+	l := &Life{brokers: brokers, prefix: prefix, born: time.Now()}
+	l.ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	var err error
+	if l.client, err = l.newClient("demo-admin"); err != nil {
+		l.cancel()
+		return nil, err
+	}
+	l.admin = kadm.NewClient(l.client)
+	return l, nil
+}
+
+// startSteps closes the life if a step fails or ctx ends.
+func (l *Life) startSteps(ctx context.Context, steps ...func(context.Context) error) error {
+	defer context.AfterFunc(ctx, l.cancel)()
+	for _, step := range steps {
+		err := step(ctx)
+		if ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		if err != nil {
+			l.Close()
+			return fmt.Errorf("start the demo: %w", err)
+		}
+	}
+	return nil
+}
+
+// Close stops the clients at once. Topics and groups stay, and members are
+// left to time out.
+func (l *Life) Close() {
+	l.cancel()
+	l.running.Wait()
+	l.client.Close()
+}
+
+func (l *Life) newClient(id string, opts ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(slices.Concat([]kgo.Opt{
+		kgo.SeedBrokers(l.brokers...), kgo.ClientID(id), kgo.WithContext(l.ctx), kgo.DisableClientMetrics(),
+		kgo.MetadataMinAge(250 * time.Millisecond), kgo.RetryBackoffFn(backoff),
+	}, opts)...)
+}
+
+// backoff starts short, since a new cluster says "not yet" to many first requests.
+func backoff(failures int) time.Duration { return 25 * time.Millisecond << min(failures, 6) }
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// inParallel runs fn on every item, and stops the rest at the first error.
+func inParallel[T any](ctx context.Context, items []T, fn func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, item := range items {
+		group.Go(func() error { return fn(ctx, item) })
+	}
+	return group.Wait()
+}

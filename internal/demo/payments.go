@@ -1,0 +1,68 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Of the live transactions on payments, every fifth is aborted, and every
+// eighth stays open long enough to hold a read_committed group back.
+const (
+	abortEvery  = 5
+	lingerEvery = 8
+	lingerFor   = 20 * time.Second
+)
+
+func (l *Life) startPayments(ctx context.Context) error {
+	p, err := l.newProducer(stream{payments, "payment-gateway", 1500 * time.Millisecond, paymentRecord, []kgo.Opt{
+		kgo.TransactionalID(l.prefix + "payment-gateway"), kgo.TransactionTimeout(time.Minute),
+	}})
+	if err != nil {
+		return err
+	}
+	// Few transactions, since each takes a real cluster a while.
+	const stretch = history / 10
+	for n := 1; n <= 10; n++ {
+		until := l.born.Add(time.Duration(n)*stretch - history)
+		if err := p.transact(ctx, n%4 != 3, func() error { return p.writeUntil(ctx, until) }); err != nil {
+			return fmt.Errorf("write a transaction to %s: %w", payments, err)
+		}
+	}
+	l.running.Go(func() { p.runTransactions(l.ctx) })
+	return nil
+}
+
+func (p *producer) runTransactions(ctx context.Context) {
+	for n := 1; pause(ctx, 2*p.every); n++ {
+		records := 2
+		if n%lingerEvery == 3 {
+			records = int(lingerFor / p.every)
+		}
+		_ = p.transact(ctx, n%abortEvery != 0, func() error { return p.trickle(ctx, records) }) // the next one starts afresh
+	}
+}
+
+func (p *producer) trickle(ctx context.Context, records int) error {
+	for i := range records {
+		if i > 0 && !pause(ctx, p.every) {
+			return ctx.Err()
+		}
+		if err := p.client.ProduceSync(ctx, p.next(time.Now())).FirstErr(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// transact aborts if write fails.
+func (p *producer) transact(ctx context.Context, commit bool, write func() error) error {
+	if err := p.client.BeginTransaction(); err != nil {
+		return errors.Join(err, p.client.EndTransaction(ctx, kgo.TryAbort))
+	}
+	err := write()
+	return errors.Join(err, p.client.EndTransaction(ctx, kgo.TransactionEndTry(commit && err == nil)))
+}

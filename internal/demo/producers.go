@@ -1,0 +1,135 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// stream is what one producer writes to one topic.
+type stream struct {
+	topic, clientID string
+	every           time.Duration
+	record          recordMaker
+	opts            []kgo.Opt
+}
+
+func (l *Life) streams() [][]stream {
+	librdkafka := kgo.RecordPartitioner(kgo.StickyKeyPartitioner(func(key []byte, n int) int {
+		return int(crc32.ChecksumIEEE(key) % uint32(n))
+	}))
+	zstd := kgo.ProducerBatchCompression(kgo.ZstdCompression())
+	lz4 := kgo.ProducerBatchCompression(kgo.Lz4Compression())
+	return [][]stream{
+		{{orders, "checkout", 500 * time.Millisecond, orderRecord, nil}},
+		{{clicks, "web", 200 * time.Millisecond, clickRecord, []kgo.Opt{zstd, kgo.ProducerLinger(time.Second)}}},
+		{{profiles, "accounts", 4 * time.Second, profileRecord, nil}},
+		{{sensors, "gateway", time.Second, sensorRecord, nil}},
+		{{inventory, "stock-java", 2 * time.Second, stockRecord, nil}, {inventory, "stock-python", 3 * time.Second, stockRecord, []kgo.Opt{librdkafka}}},
+		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{lz4, grownAt(l.born.Add(-10*time.Minute), 4)}}},
+	}
+}
+
+// grownAt routes records from before a moment as if the topic then had fewer
+// partitions, which leaves the log that growing it would have left.
+func grownAt(moment time.Time, countBefore int) kgo.Opt {
+	return kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(func(topic string) func(*kgo.Record, int) int {
+		murmur2 := kgo.StickyKeyPartitioner(nil).ForTopic(topic)
+		return func(r *kgo.Record, count int) int {
+			if r.Timestamp.Before(moment) {
+				count = min(count, countBefore)
+			}
+			return murmur2.Partition(r, count)
+		}
+	}))
+}
+
+// producer writes a stream, first its past and then live.
+type producer struct {
+	stream
+	client *kgo.Client
+	dice   *rand.Rand
+	count  int
+	due    time.Time // of the next record of the past
+}
+
+func (l *Life) newProducer(s stream) (*producer, error) {
+	client, err := l.newClient(s.clientID, slices.Concat([]kgo.Opt{
+		kgo.DefaultProduceTopic(l.prefix + s.topic), kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.UnknownTopicRetries(40),
+	}, s.opts)...)
+	if err != nil {
+		return nil, err
+	}
+	l.running.Go(func() {
+		<-l.ctx.Done()
+		client.Close()
+	})
+	seed := uint64(crc32.ChecksumIEEE([]byte(s.clientID)))
+	return &producer{stream: s, client: client, dice: rand.New(rand.NewPCG(seed, seed)), due: l.born.Add(-history)}, nil
+}
+
+func (p *producer) next(at time.Time) *kgo.Record {
+	r := p.record(p.count, p.dice)
+	r.Timestamp = at
+	p.count++
+	return r
+}
+
+// writeUntil sends the records of the past up to a moment, in one batch for each partition.
+func (p *producer) writeUntil(ctx context.Context, until time.Time) error {
+	var records []*kgo.Record
+	for ; p.due.Before(until); p.due = p.due.Add(p.every) {
+		records = append(records, p.next(p.due))
+	}
+	if err := p.client.ProduceSync(ctx, records...).FirstErr(); err != nil {
+		return fmt.Errorf("write the history of %s: %w", p.topic, err)
+	}
+	return nil
+}
+
+// run ignores errors: the user may delete a topic, or stop a broker.
+func (p *producer) run(ctx context.Context) {
+	for pause(ctx, p.every/2+rand.N(p.every)) {
+		p.client.Produce(ctx, p.next(time.Now()), nil)
+	}
+}
+
+func (l *Life) startProducers(ctx context.Context) error {
+	starts := []func(context.Context) error{l.startPayments}
+	for _, streams := range l.streams() {
+		starts = append(starts, func(ctx context.Context) error {
+			producers, err := l.writeHistory(ctx, streams...)
+			for _, p := range producers {
+				l.running.Go(func() { p.run(l.ctx) })
+			}
+			return err
+		})
+	}
+	return inParallel(ctx, starts, func(ctx context.Context, start func(context.Context) error) error { return start(ctx) })
+}
+
+// writeHistory has the producers of one topic take turns, a minute at a time.
+func (l *Life) writeHistory(ctx context.Context, streams ...stream) ([]*producer, error) {
+	var producers []*producer
+	for _, s := range streams {
+		p, err := l.newProducer(s)
+		if err != nil {
+			return nil, err
+		}
+		producers = append(producers, p)
+	}
+	for ago := history - time.Minute; ago >= 0; ago -= time.Minute {
+		for _, p := range producers {
+			if err := p.writeUntil(ctx, l.born.Add(-ago)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return producers, nil
+}

@@ -1,0 +1,69 @@
+package sim
+
+import (
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// groupFacts is what only a group's requests tell: kfake does not give it out.
+type groupFacts struct {
+	incremental                      bool // KIP-848
+	heartbeats                       int
+	protocolType                     string
+	protocol, leader                 string
+	sessionTimeout, rebalanceTimeout int32
+}
+
+// group starts to follow a group for the journal.
+func (c *Cluster) group(name string) *groupFacts {
+	if c.groups == nil {
+		return &groupFacts{}
+	}
+	if c.groups[name] == nil {
+		c.groups[name] = &groupFacts{}
+	}
+	c.wake()
+	return c.groups[name]
+}
+
+func (c *Cluster) joined(_ exchange, req *kmsg.JoinGroupRequest, resp *kmsg.JoinGroupResponse) {
+	if resp.ErrorCode == 0 && resp.Protocol != nil {
+		*c.group(req.Group) = groupFacts{
+			protocolType: req.ProtocolType, protocol: *resp.Protocol, leader: resp.LeaderID,
+			sessionTimeout: req.SessionTimeoutMillis, rebalanceTimeout: req.RebalanceTimeoutMillis,
+		}
+	}
+}
+
+func (c *Cluster) heartbeated(_ exchange, req *kmsg.ConsumerGroupHeartbeatRequest, resp *kmsg.ConsumerGroupHeartbeatResponse) {
+	if resp.ErrorCode == 0 {
+		g := c.group(req.Group)
+		g.incremental = true
+		g.heartbeats++
+		g.rebalanceTimeout = max(g.rebalanceTimeout, req.RebalanceTimeoutMillis)
+	}
+}
+
+func (c *Cluster) committed(_ exchange, req *kmsg.OffsetCommitRequest, _ *kmsg.OffsetCommitResponse) {
+	c.group(req.Group)
+}
+
+// nudge is for requests after which the keeper has work.
+func nudge(c *Cluster, _ exchange, _ kmsg.Response) { c.wake() }
+
+// groupState is a group at one moment. Its info is nil once it is deleted.
+type groupState struct {
+	groupFacts
+	name string
+	info *kfake.GroupInfo
+}
+
+func (c *Cluster) groupStates() (states []groupState, err error) {
+	err = c.locked(func() error {
+		for name, facts := range c.groups {
+			states = append(states, groupState{*facts, name, c.Kafka.GroupInfo(name)})
+		}
+		return nil
+	})
+	return states, err
+}

@@ -1,0 +1,153 @@
+package sim
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+	"unicode/utf16"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const offsetsPartitions = 5
+
+// journal writes __consumer_offsets. For each group it works out the records
+// that describe it now, and writes those that differ from last time.
+type journal struct {
+	client *kgo.Client
+	groups map[string]groupJournal
+}
+
+// entry is a record of __consumer_offsets.
+type entry struct{ key, value []byte }
+
+type groupJournal struct {
+	membership, commits []entry
+	epoch               int32 // kfake's, when membership was worked out
+	empty               bool
+	heartbeats          int
+	pastGenerations     int32 // added to kfake's, which starts at 1
+	memberEpochs        map[string]memberEpochs
+}
+
+func (c *Cluster) startJournal() error {
+	c.keeper.journal = &journal{client: c.keeper.client, groups: map[string]groupJournal{}}
+	return errors.Join(
+		c.CreateTopic(offsetsTopic, offsetsPartitions, map[string]string{"cleanup.policy": "compact", "compression.type": "producer"}),
+		c.locked(func() error { c.groups = map[string]*groupFacts{}; return nil }),
+	)
+}
+
+func (j *journal) follow(ctx context.Context, c *Cluster) error {
+	states, err := c.groupStates()
+	errs := []error{err}
+	for _, state := range states {
+		errs = append(errs, j.followGroup(ctx, state))
+	}
+	return errors.Join(errs...)
+}
+
+func (j *journal) followGroup(ctx context.Context, state groupState) error {
+	before := j.groups[state.name]
+	var after groupJournal
+	if state.info != nil {
+		after = before
+		after.commits = commitEntries(state)
+		if err := j.updateMembership(ctx, &after, state); err != nil {
+			return err
+		}
+	}
+	changed := changes(slices.Concat(before.membership, before.commits), slices.Concat(after.membership, after.commits))
+	if err := j.write(ctx, state.name, time.Now(), changed...); err != nil {
+		return err
+	}
+	j.groups[state.name] = after
+	return nil
+}
+
+func (j *journal) updateMembership(ctx context.Context, g *groupJournal, state groupState) error {
+	info := state.info
+	empty := len(info.Members) == 0
+	unchanged := info.Epoch == g.epoch && empty == g.empty && state.heartbeats == g.heartbeats
+	switch {
+	case unchanged:
+		return nil
+	case state.incremental:
+		described, err := j.describe(ctx, state.name)
+		if err != nil {
+			return err
+		}
+		g.membership, g.memberEpochs = incrementalEntries(described, state.rebalanceTimeout, g.memberEpochs)
+	case state.protocolType != "" && (info.State == "Stable" || info.State == "Empty"):
+		g.membership = []entry{classicEntry(state.name, state.groupFacts, g.pastGenerations+info.Epoch, time.Now(), info.Members)}
+	default:
+		return nil // a classic generation is stored once it is complete
+	}
+	g.epoch, g.empty, g.heartbeats = info.Epoch, empty, state.heartbeats
+	return nil
+}
+
+// changes gives tombstones first and in reverse, as a coordinator writes them.
+func changes(before, after []entry) []entry {
+	old, kept := map[string][]byte{}, map[string]bool{}
+	for _, e := range before {
+		old[string(e.key)] = e.value
+	}
+	var tombstones, written []entry
+	for _, e := range after {
+		kept[string(e.key)] = true
+		if !bytes.Equal(old[string(e.key)], e.value) {
+			written = append(written, e)
+		}
+	}
+	for _, e := range slices.Backward(before) {
+		if !kept[string(e.key)] {
+			tombstones = append(tombstones, entry{key: e.key})
+		}
+	}
+	return append(tombstones, written...)
+}
+
+func (j *journal) write(ctx context.Context, group string, at time.Time, entries ...entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	records := make([]*kgo.Record, len(entries))
+	for i, e := range entries {
+		records[i] = &kgo.Record{Topic: offsetsTopic, Partition: offsetsPartition(group), Key: e.key, Value: e.value, Timestamp: at}
+	}
+	return j.client.ProduceSync(ctx, records...).FirstErr()
+}
+
+// offsetsPartition is Kafka's abs(group.hashCode()) % partitions, in which the
+// lowest int counts as 0.
+func offsetsPartition(group string) int32 {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(group)) {
+		hash = hash*31 + int32(unit)
+	}
+	return max(hash, -hash, 0) % offsetsPartitions
+}
+
+func commitEntries(state groupState) []entry {
+	var entries []entry
+	for _, topic := range slices.Sorted(maps.Keys(state.info.Commits)) {
+		commits := state.info.Commits[topic]
+		for _, partition := range slices.Sorted(maps.Keys(commits)) {
+			commit := commits[partition]
+			key := kmsg.OffsetCommitKey{Version: 1, Group: state.name, Topic: topic, Partition: partition}
+			value := kmsg.OffsetCommitValue{
+				Version: 3, Offset: commit.Offset, LeaderEpoch: commit.LeaderEpoch,
+				Metadata: commit.Metadata, CommitTimestamp: commit.At.UnixMilli(),
+			}
+			entries = append(entries, entry{key.AppendTo(nil), value.AppendTo(nil)})
+		}
+	}
+	return entries
+}
