@@ -1,0 +1,158 @@
+package producer
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"kwhere/kafka/partitioner"
+	"kwhere/kafka/record"
+)
+
+// accumulator is the whole of the producer's state and logic. It has no clock,
+// lock or network: its owner tells it the time and what happened, and carries
+// out the plan that step returns.
+type accumulator struct {
+	config    Config
+	keepNotes bool
+	seeds     *rand.PCG
+	pool      pool
+	topics    map[string]*topic
+	active    []*queue // those with batches
+	nodes     map[int32]*node
+	nodeList  []*node
+	identity  identity
+	lastBatch uint64
+	totals    Totals
+
+	held      bool
+	flushUpTo uint64 // batches up to this id neither linger nor are held
+	blocked   int    // sends that wait for memory
+	stale     bool   // an attempt failed in a way that new metadata may cure
+
+	metadata, naming errand
+
+	unreported []*batch // ended, and still holding their memory
+}
+
+func newAccumulator(config Config, keepNotes bool, seed uint64) *accumulator {
+	return &accumulator{
+		config:    config,
+		keepNotes: keepNotes,
+		seeds:     rand.NewPCG(seed, seed),
+		pool:      pool{total: config.BufferMemory, batchSize: config.BatchSize},
+		topics:    map[string]*topic{},
+		nodes:     map[int32]*node{},
+	}
+}
+
+// configure needs every batch to have been released.
+func (a *accumulator) configure(config Config) {
+	for _, t := range a.topics {
+		if config.Partitioner != a.config.Partitioner {
+			t.router = partitioner.NewRouter(config.Partitioner, a.seeds.Uint64())
+		}
+		if config.Compression != a.config.Compression {
+			t.ratio = 1
+		}
+	}
+	a.config, a.pool = config, pool{total: config.BufferMemory, batchSize: config.BatchSize}
+}
+
+// placement is where a record would go. Working it out changes nothing.
+type placement struct {
+	choice partitioner.Choice
+	queue  *queue
+	fits   bool               // in the queue's last batch
+	misfit *batch             // an open batch that it was tried in first
+	router partitioner.Router // as it would be afterwards
+}
+
+func (a *accumulator) place(t *topic, partition *int32, r *record.Record) placement {
+	p := placement{router: t.router}
+	choose := func() {
+		switch {
+		case partition != nil:
+			p.choice = partitioner.Choice{Partition: *partition, Kind: a.config.Partitioner, Rule: partitioner.Explicit}
+		case a.config.IgnoreKeys:
+			p.choice = p.router.Next(nil, t.layout)
+		default:
+			p.choice = p.router.Next(r.Key, t.layout)
+		}
+		p.queue = t.queues[p.choice.Partition]
+		p.fits = p.queue.tail().fits(r)
+	}
+	choose()
+	sticky := p.choice.Rule == partitioner.Sticky
+	if sticky && p.router.Added(0, a.config.BatchSize, p.queue.tail().open()) {
+		choose()
+	}
+	if !p.fits {
+		p.misfit = p.queue.tail()
+		if p.router.NewBatch(p.choice.Partition, t.layout) && sticky {
+			choose()
+		}
+	}
+	return p
+}
+
+// bufferSize is what a new batch for r takes from the pool.
+func (a *accumulator) bufferSize(r *record.Record) int {
+	return max(a.config.BatchSize, record.UpperBound(r))
+}
+
+// add carries out a placement. Unless it fits, bufferSize must be available.
+// It reports whether the sender has something new to look at.
+func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.Time) bool {
+	q, before := p.queue, 0
+	if p.misfit != nil {
+		p.misfit.closed = true
+	}
+	if p.fits {
+		before = q.tail().size()
+	} else {
+		a.openBatch(q, a.pool.take(a.bufferSize(r)), now)
+	}
+	b := q.tail()
+	b.add(r)
+	if a.keepNotes {
+		b.notes = append(b.notes, note{tag, now.Sub(b.created), p.choice})
+	}
+	a.totals.Queued++
+	if q.totals.Queued++; !p.fits && q.totals.Accepted() == 1 {
+		q.topic.noteFirstUse()
+	}
+	if p.choice.Rule == partitioner.Sticky {
+		p.router.Added(b.size()-before, a.config.BatchSize, b.open())
+	}
+	q.topic.router = p.router
+	return !p.fits || p.misfit != nil || b.full()
+}
+
+func (a *accumulator) openBatch(q *queue, memory lease, now time.Time) {
+	a.lastBatch++
+	b := &batch{id: a.lastBatch, queue: q, created: now, lease: memory, limit: memory.size, ratio: q.topic.ratio}
+	b.start(a.config.Compression, memory.buffer)
+	if tail := q.tail(); tail != nil {
+		tail.closed = true
+		b.notes = slices.Grow(b.notes, len(tail.notes))
+	}
+	q.batches = append(q.batches, b)
+	if !q.listed {
+		q.listed, a.active = true, append(a.active, q)
+	}
+}
+
+// release returns the memory of the first n unreported batches.
+func (a *accumulator) release(n int) {
+	for _, b := range a.unreported[:n] {
+		a.pool.give(b.lease)
+	}
+	a.unreported = slices.Delete(a.unreported, 0, n)
+}
+
+// reported reports whether every batch up to that id has ended and been released.
+func (a *accumulator) reported(upTo uint64) bool {
+	return !slices.ContainsFunc(a.unreported, func(b *batch) bool { return b.id <= upTo }) &&
+		!slices.ContainsFunc(a.active, func(q *queue) bool { return len(q.batches) > 0 && q.batches[0].id <= upTo })
+}

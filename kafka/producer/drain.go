@@ -1,0 +1,173 @@
+package producer
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kwhere/kafka"
+)
+
+// node is the accumulator's view of one broker and the connection to it.
+type node struct {
+	broker    kafka.Broker
+	link      errand
+	connected bool
+	writing   bool
+	requests  []*request // unanswered, oldest first
+	throttled time.Time  // the broker's quota asks for silence until then
+	rotation  int
+
+	// Scratch for one step: the batches that could go, and whether one of them wants to.
+	candidates []*batch
+	urged      bool
+}
+
+// request is one Produce request, with at most one batch for each partition.
+type request struct {
+	node    *node
+	batches []*batch
+	acks    Acks
+	timeout time.Duration
+	made    time.Time
+	begun   bool // some of it may have left
+}
+
+// plan is the work that the network should do now.
+type plan struct {
+	requests      []*request
+	connect       []*node
+	overdue       []*node // their oldest request has timed out
+	needsMetadata bool
+	identityFrom  []*node   // brokers to ask, if a producer id is needed
+	next          time.Time // when to plan again even if nothing happens; zero for never
+}
+
+func (p *plan) wakeAt(t time.Time) {
+	if p.next.IsZero() || t.Before(p.next) {
+		p.next = t
+	}
+}
+
+func (a *accumulator) node(id int32) *node {
+	if a.nodes[id] == nil {
+		a.nodes[id] = &node{broker: kafka.Broker{ID: id}}
+		a.nodeList = append(a.nodeList, a.nodes[id])
+	}
+	return a.nodes[id]
+}
+
+// step expires what is too old, and drains what can go.
+func (a *accumulator) step(now time.Time) (todo plan) {
+	a.active = slices.DeleteFunc(a.active, func(q *queue) bool {
+		a.expire(q, now)
+		a.mend(q, now)
+		q.listed = len(q.batches) > 0
+		return !q.listed
+	})
+	for _, q := range a.active {
+		a.survey(q, &todo, now)
+	}
+	for _, n := range a.nodeList {
+		if n.urged && !n.connected {
+			todo.connect = append(todo.connect, n)
+		} else if n.urged && a.nodeState(n, now) == Ready {
+			todo.requests = append(todo.requests, a.drain(n, now))
+		}
+		clear(n.candidates)
+		n.candidates, n.urged = n.candidates[:0], false
+		todo.watch(n, now)
+	}
+	return todo
+}
+
+func (p *plan) watch(n *node, now time.Time) {
+	if n.throttled.After(now) {
+		p.wakeAt(n.throttled)
+	}
+	if !n.connected || len(n.requests) == 0 {
+		return
+	}
+	if deadline := n.requests[0].made.Add(n.requests[0].timeout); deadline.After(now) {
+		p.wakeAt(deadline)
+	} else {
+		p.overdue = append(p.overdue, n)
+	}
+}
+
+func (a *accumulator) expiry(b *batch) time.Time { return b.created.Add(a.config.deliveryTimeout()) }
+
+func (a *accumulator) expire(q *queue, now time.Time) {
+	for len(q.batches) > 0 && !now.Before(a.expiry(q.batches[0])) {
+		a.abandonStuck(q.batches[0], fmt.Errorf("%w (%s)", ErrExpired, a.config.deliveryTimeout()), now)
+	}
+}
+
+// survey offers q's next batch to its leader, or notes what it waits for.
+func (a *accumulator) survey(q *queue, todo *plan, now time.Time) {
+	todo.wakeAt(a.expiry(q.batches[0]))
+	b := q.next()
+	if b == nil {
+		return
+	}
+	switch a.queueState(b, now) {
+	case NoLeader:
+		todo.needsMetadata = true
+	case NoProducerID:
+		todo.identityFrom = append(todo.identityFrom, a.nodes[q.leader])
+	case BackingOff:
+		todo.wakeAt(b.retryAt)
+	case Ready:
+		n := a.nodes[q.leader]
+		n.candidates = append(n.candidates, b)
+		if a.urge(b, now) != 0 {
+			n.urged = true
+		} else {
+			todo.wakeAt(b.created.Add(a.config.Linger))
+		}
+	}
+}
+
+// urge returns why b wants to leave, or 0 while it lingers.
+func (a *accumulator) urge(b *batch, now time.Time) Reason {
+	switch {
+	case b.reason != 0:
+		return b.reason
+	case b.full():
+		return ReasonFull
+	case now.Sub(b.created) >= a.config.Linger:
+		return ReasonLinger
+	case b.id <= a.flushUpTo:
+		return ReasonFlush
+	case a.blocked > 0:
+		return ReasonMemory
+	}
+	return 0
+}
+
+// drain takes n's candidates, lingering or not, up to max.request.size. The
+// start rotates, so that no partition starves.
+func (a *accumulator) drain(n *node, now time.Time) *request {
+	req := &request{node: n, acks: a.config.Acks, timeout: a.config.RequestTimeout, made: now}
+	size := 0
+	for range n.candidates {
+		b := n.candidates[n.rotation%len(n.candidates)]
+		if size += b.size(); size > a.config.MaxRequestSize && len(req.batches) > 0 {
+			break
+		}
+		n.rotation++
+		if b.reason = a.urge(b, now); b.reason == 0 {
+			b.reason = ReasonAlong
+		}
+		if a.config.Idempotent() {
+			b.queue.sequence.stamp(b, a.identity)
+		}
+		b.closed, b.inFlight = true, true
+		b.attempts++
+		b.queue.inFlight++
+		b.queue.sentTo = n.broker.ID
+		req.batches = append(req.batches, b)
+	}
+	n.requests, n.writing = append(n.requests, req), true
+	return req
+}

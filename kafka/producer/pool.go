@@ -1,0 +1,46 @@
+package producer
+
+// pool accounts for buffer.memory. Buffers of exactly batch.size are kept for
+// reuse; a larger one is made for its record and then dropped.
+type pool struct {
+	total, batchSize int
+	pooled, oneOff   int // bytes on lease
+	idle             [][]byte
+}
+
+// lease is one batch's share of the pool. The zero lease holds nothing.
+type lease struct {
+	size   int
+	buffer []byte // nil once it must not be reused
+}
+
+func (p *pool) available() int { return p.total - p.pooled - p.oneOff }
+
+// take needs size to be available.
+func (p *pool) take(size int) lease {
+	if size != p.batchSize {
+		p.oneOff += size
+	} else if p.pooled += size; len(p.idle) > 0 {
+		return lease{size, p.popIdle()}
+	}
+	for len(p.idle)*p.batchSize > p.available() {
+		p.popIdle()
+	}
+	return lease{size, make([]byte, 0, size)}
+}
+
+func (p *pool) popIdle() []byte {
+	last := len(p.idle) - 1
+	buffer := p.idle[last]
+	p.idle[last] = nil
+	p.idle = p.idle[:last]
+	return buffer
+}
+
+func (p *pool) give(l lease) {
+	if l.size != p.batchSize {
+		p.oneOff -= l.size
+	} else if p.pooled -= l.size; l.buffer != nil {
+		p.idle = append(p.idle, l.buffer)
+	}
+}

@@ -1,0 +1,167 @@
+package producer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/kafka"
+	"kwhere/kafka/internal/wire"
+)
+
+// errand is network work that runs once at a time, and backs off while it fails.
+type errand struct {
+	running   bool
+	failures  int
+	err       error
+	lastEnded time.Time
+}
+
+// schedule asks the accumulator for a plan whenever something has happened or is due.
+func (p *Producer) schedule() {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-p.ctx.Done():
+			return
+		case <-p.nudge:
+		case <-timer.C:
+		}
+		p.mu.Lock()
+		now := time.Now()
+		todo := p.acc.step(now)
+		p.carryOut(&todo, now)
+		if len(p.acc.unreported) > 0 {
+			signal(p.ended)
+		}
+		p.mu.Unlock()
+		if todo.next.IsZero() {
+			timer.Stop()
+		} else {
+			timer.Reset(time.Until(todo.next))
+		}
+	}
+}
+
+func (p *Producer) carryOut(todo *plan, now time.Time) {
+	a := p.acc
+	for _, req := range todo.requests {
+		p.links[req.node].outbox <- req // it has room: a node gets no request while it writes one
+	}
+	for _, n := range todo.overdue {
+		p.hangUp(n, fmt.Errorf("no answer within request.timeout.ms (%s)", n.requests[0].timeout))
+	}
+	for _, n := range todo.connect {
+		if p.begin(&n.link, todo, now) {
+			p.connect(n)
+		}
+	}
+	if len(todo.identityFrom) > 0 && p.begin(&a.naming, todo, now) {
+		broker := todo.identityFrom[a.naming.failures%len(todo.identityFrom)].broker
+		p.network.Go(func() { p.askIdentity(broker) })
+	}
+	if aged := a.metadata.lastEnded.Add(a.config.MetadataMaxAge); !todo.needsMetadata && !a.stale && aged.After(now) {
+		todo.wakeAt(aged)
+	} else if p.begin(&a.metadata, todo, now) {
+		a.stale = false
+		names := a.knownTopics()
+		p.network.Go(func() { p.askMetadata(names) })
+	}
+}
+
+// begin marks e as running, unless it is already or must still wait.
+func (p *Producer) begin(e *errand, todo *plan, now time.Time) bool {
+	const leastPause = 10 * time.Millisecond // whatever retry.backoff.ms says
+	if e.running {
+		return false
+	}
+	if due := e.lastEnded.Add(max(p.acc.config.backoff(e.failures), leastPause)); due.After(now) {
+		todo.wakeAt(due)
+		return false
+	}
+	e.running = true
+	return true
+}
+
+func (e *errand) end(err error) {
+	e.running, e.err, e.lastEnded = false, err, time.Now()
+	if e.failures++; err == nil {
+		e.failures = 0
+	}
+}
+
+func (p *Producer) askMetadata(names []string) {
+	var topology kafka.Topology
+	var err error
+	if len(names) > 0 {
+		topology, err = p.client.Topics(p.ctx, names...)
+	}
+	p.update(func() {
+		p.acc.learn(topology, time.Now())
+		p.acc.metadata.end(p.unlessStopped(err))
+		p.acc.stale = p.acc.stale || err != nil
+	})
+}
+
+func (p *Producer) askIdentity(broker kafka.Broker) {
+	reply, err := wire.Do[*kmsg.InitProducerIDResponse](p.ctx, wire.Of(p.client), broker.Addr(), kmsg.NewPtrInitProducerIDRequest())
+	switch {
+	case err != nil:
+		err = &kafka.BrokerError{Broker: broker, Err: err}
+	case reply.ErrorCode == kerr.ClusterAuthorizationFailed.Code:
+		err = idempotenceDenied(reply.ErrorCode)
+	case reply.ErrorCode != 0:
+		err = &kafka.Error{Code: reply.ErrorCode, Resource: "a producer id"}
+	}
+	p.update(func() {
+		a := p.acc
+		a.naming.end(p.unlessStopped(err))
+		switch {
+		case err == nil:
+			a.identity = identity{id: reply.ProducerID, epoch: reply.ProducerEpoch, valid: true}
+		case errors.Is(err, kafka.ErrDenied), errors.Is(err, errors.ErrUnsupported):
+			for _, q := range a.active {
+				a.abandonWaiting(q, err, time.Now())
+			}
+		default:
+			a.stale = true
+		}
+	})
+}
+
+// unlessStopped drops an error that only says that we ourselves have stopped.
+func (p *Producer) unlessStopped(err error) error {
+	if p.ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// Refresh looks up a topic's partitions and leaders now. The producer also
+// does that by itself: on first use, after failures, and every metadata.max.age.ms.
+func (p *Producer) Refresh(ctx context.Context, name string) error {
+	// A topic made a moment ago may not have reached the broker that answers.
+	const looks, pause = 3, 100 * time.Millisecond
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.ctx, cancel)()
+	for look := 1; ; look++ {
+		topology, err := p.client.Topics(ctx, name)
+		if err != nil {
+			return err
+		}
+		seen, found := topology.Topic(name)
+		if !found || seen.Err == nil && len(seen.Partitions) == 0 {
+			seen.Err = fmt.Errorf("the broker lists no partitions for topic %s", name)
+		}
+		if seen.Err == nil || look == looks || errors.Is(seen.Err, kafka.ErrDenied) || !sleep(ctx, pause) {
+			p.update(func() { p.acc.learn(topology, time.Now()) })
+			return seen.Err
+		}
+	}
+}
