@@ -1,0 +1,116 @@
+package logreader
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+// State is what the suffix of a partition directory's name says.
+type State string
+
+// The states of a partition directory.
+const (
+	Current State = ""
+	Deleted State = "delete" // awaiting removal
+	Future  State = "future" // a copy on its way from another log directory
+	Stray   State = "stray"  // no longer assigned to this broker
+)
+
+// Name is the name of a partition directory, taken apart.
+type Name struct {
+	Topic     string // Kafka may have cut a long one short if State is Deleted or Stray
+	Partition int32
+	State     State
+}
+
+var dirName = regexp.MustCompile(`^([\w.-]+)-(\d+)(?:\.[0-9a-f]{32}-(delete|future|stray))?$`)
+
+// ParseName reads a name such as orders-3, and reports whether it is a partition directory's.
+func ParseName(name string) (Name, bool) {
+	m := dirName.FindStringSubmatch(name)
+	if m == nil {
+		return Name{}, false
+	}
+	partition, err := strconv.ParseInt(m[2], 10, 32)
+	if err != nil {
+		return Name{}, false
+	}
+	return Name{Topic: m[1], Partition: int32(partition), State: State(m[3])}, true
+}
+
+// Dir is a broker's log directory, one of its log.dirs.
+type Dir struct {
+	Path string
+	// From meta.properties; empty or -1 without it.
+	ClusterID   string
+	DirectoryID string
+	BrokerID    int32
+	// CleanShutdown is false while a broker runs, and after it crashed.
+	CleanShutdown bool
+	// Replicas are sorted by topic, partition and state.
+	Replicas []Replica
+	// Problems are the checkpoint and metadata files that could not be read.
+	Problems []error
+}
+
+// Replica is a partition directory, which Open reads.
+type Replica struct {
+	Path string
+	Name
+	// From the checkpoint files, which a running broker writes late. -1 where they say nothing.
+	HighWatermark  int64
+	RecoveryPoint  int64
+	LogStartOffset int64
+	CleanerOffset  int64
+}
+
+// OpenDir lists a log directory and reads its checkpoint files. It does not
+// look inside the partition directories.
+func OpenDir(path string) (*Dir, error) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &Dir{Path: path, BrokerID: -1}
+	for _, entry := range entries {
+		d.CleanShutdown = d.CleanShutdown || entry.Name() == ".kafka_cleanshutdown"
+		if name, ok := ParseName(entry.Name()); ok && !entry.Type().IsRegular() {
+			d.Replicas = append(d.Replicas, Replica{
+				Path: filepath.Join(path, entry.Name()), Name: name,
+				HighWatermark: -1, RecoveryPoint: -1, LogStartOffset: -1, CleanerOffset: -1,
+			})
+		}
+	}
+	slices.SortStableFunc(d.Replicas, func(a, b Replica) int { return a.compare(b.Name) })
+	d.note(d.readMeta())
+	d.note(d.readOffsets("replication-offset-checkpoint", func(r *Replica, o int64) { r.HighWatermark = o }))
+	d.note(d.readOffsets("recovery-point-offset-checkpoint", func(r *Replica, o int64) { r.RecoveryPoint = o }))
+	d.note(d.readOffsets("log-start-offset-checkpoint", func(r *Replica, o int64) { r.LogStartOffset = o }))
+	d.note(d.readOffsets("cleaner-offset-checkpoint", func(r *Replica, o int64) { r.CleanerOffset = o }))
+	return d, nil
+}
+
+// Replica returns the current directory of a partition, or nil.
+func (d *Dir) Replica(topic string, partition int32) *Replica {
+	i, ok := slices.BinarySearchFunc(d.Replicas, Name{Topic: topic, Partition: partition}, Replica.compare)
+	if !ok {
+		return nil
+	}
+	return &d.Replicas[i]
+}
+
+func (n Name) compare(other Name) int {
+	return cmp.Or(cmp.Compare(n.Topic, other.Topic), cmp.Compare(n.Partition, other.Partition), cmp.Compare(n.State, other.State))
+}
+
+func (d *Dir) note(err error) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		d.Problems = append(d.Problems, err)
+	}
+}
