@@ -20,6 +20,9 @@ type Decoder struct {
 	cache      *schemaCache // nil without a registry
 }
 
+// A role is "key" or "value", as at the end of a subject's usual name.
+type role string
+
 // A side is how keys, or values, are read.
 type side struct {
 	format Format
@@ -67,7 +70,7 @@ func (d *Decoder) Key(ctx context.Context, topic string, key []byte) Decoded {
 		k, err := offsetlog.DecodeKey(key)
 		return converted("offsets", key, k.JSON(), err)
 	}
-	return d.decode(ctx, &d.key, key, topic, "-key")
+	return d.decode(ctx, &d.key, topic, "key", key)
 }
 
 // Value decodes a value. In __consumer_offsets, the key says what the value is.
@@ -76,7 +79,7 @@ func (d *Decoder) Value(ctx context.Context, topic string, key, value []byte) De
 		rec, err := offsetlog.Decode(key, value)
 		return converted("offsets", value, rec.ValueJSON(), err)
 	}
-	return d.decode(ctx, &d.value, value, topic, "-value")
+	return d.decode(ctx, &d.value, topic, "value", value)
 }
 
 // MayConvertKey is a very cheap test. When it is false, Key would neither
@@ -94,12 +97,12 @@ func (s *side) readsOffsets(topic string) bool { return topic == offsetlog.Topic
 
 func (s *side) mayConvert(topic string, data []byte) bool {
 	if s.isAuto() {
-		return frameID(data) != 0 || topic == offsetlog.Topic
+		return seemsFramed(data) || topic == offsetlog.Topic
 	}
 	return s.format.typ != String && s.format.scheme != schemeJSON
 }
 
-func (d *Decoder) decode(ctx context.Context, s *side, data []byte, topic, suffix string) Decoded {
+func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, data []byte) Decoded {
 	switch {
 	case data == nil:
 		return Decoded{Kind: Null, Format: "null"}
@@ -111,17 +114,22 @@ func (d *Decoder) decode(ctx context.Context, s *side, data []byte, topic, suffi
 		return s.file.readLocal(data)
 	case s.format.scheme == schemeProtobuf:
 		return decodeFields(data)
-	case frameID(data) != 0 && d.cache != nil:
-		return d.decodeFramed(ctx, data, topic+suffix)
-	case s.format.needsRegistry():
+	case s.format.needsRegistry() && frameID(data) == 0:
 		return failed(data, errors.New("not Schema Registry data, which starts with a zero byte and a schema id"))
+	case s.format.needsRegistry():
+		return d.decodeFramed(ctx, topic, of, data)
+	case d.cache == nil || !seemsFramed(data):
+		return Detect(data)
 	}
-	return Detect(data)
+	out := d.decodeFramed(ctx, topic, of, data)
+	if len(data) == Long.size() && (errors.Is(out.Err, registry.ErrNotFound) || errors.Is(out.Err, errTooManyIDs)) {
+		return plain(data) // many a long starts like a frame
+	}
+	return out
 }
 
-// decodeFramed labels the result with usualSubject if the schema is there, as it may be in many.
-func (d *Decoder) decodeFramed(ctx context.Context, data []byte, usualSubject string) Decoded {
-	s, err := d.cache.get(ctx, frameID(data))
+func (d *Decoder) decodeFramed(ctx context.Context, topic string, of role, data []byte) Decoded {
+	s, err := d.cache.get(ctx, frameID(data), of)
 	if err != nil {
 		return withoutSchema(data, err)
 	}
@@ -139,8 +147,9 @@ func (d *Decoder) decodeFramed(ctx context.Context, data []byte, usualSubject st
 	if err != nil {
 		return failed(data, fmt.Errorf("does not fit %s schema id %d: %w", s.language, s.id, err))
 	}
-	if slices.Contains(s.subjects, usualSubject) {
-		out.Subject = usualSubject
+	// One schema may be in many subjects.
+	if usual := topic + "-" + string(of); slices.Contains(s.subjects, usual) {
+		out.Subject = usual
 	} else if len(s.subjects) > 0 {
 		out.Subject = s.subjects[0]
 	}

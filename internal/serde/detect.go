@@ -12,14 +12,17 @@ import (
 	"kwhere/internal/serde/protoschema"
 )
 
-// plausibleID bounds the schema ids that are taken seriously with no registry to ask.
-const plausibleID = 1 << 24
+// seemsFramed rules out ids that no registry reaches, and so most data that starts with a zero by chance.
+func seemsFramed(data []byte) bool {
+	id := frameID(data)
+	return id != 0 && id < 1<<24
+}
 
 // Detect reads bytes with no schema and no override, as a header's value is
 // read. Only an object or an array counts as JSON: 42 and null are text.
 func Detect(data []byte) Decoded {
-	if id := frameID(data); id != 0 && id < plausibleID && len(data) != 8 {
-		return withoutSchema(data, fmt.Errorf("starts like Schema Registry data with schema id %d: give --registry URL", id))
+	if seemsFramed(data) && len(data) != Long.size() {
+		return withoutSchema(data, fmt.Errorf("starts like Schema Registry data with schema id %d: give --registry URL", frameID(data)))
 	}
 	return plain(data)
 }
@@ -99,7 +102,7 @@ func withoutSchema(data []byte, err error) Decoded {
 		out.SchemaID, out.frame = frameID(data), data[:frameSize]
 		return out
 	}
-	if _, message, cutErr := cutIndexes(payload); cutErr == nil && len(data) != 8 && len(message) > 0 {
+	if _, message, cutErr := cutIndexes(payload); cutErr == nil && len(data) != Long.size() && len(message) > 0 {
 		if out := decodeFields(data); out.Err == nil {
 			out.Converted, out.Note, out.Err = false, "possibly Protobuf, shown by field number", err
 			return out

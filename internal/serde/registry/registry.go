@@ -117,7 +117,7 @@ func (c *Client) explain(what string, err error) error {
 	case answer.StatusCode == http.StatusUnauthorized:
 		return unavailable("it wants a valid user and password (HTTP 401); give them as user:password@ in the URL")
 	case answer.StatusCode == http.StatusForbidden:
-		return fmt.Errorf("the registry at %s denies access to %s (HTTP 403)", c.name, what)
+		return fmt.Errorf("the registry at %s denies access to %s (HTTP 403); check the user, the password and their rights", c.name, what)
 	case answer.ErrorCode/100 == http.StatusNotFound:
 		return fmt.Errorf("%s is %w at %s", what, ErrNotFound, c.name)
 	case answer.ErrorCode/100 == http.StatusUnprocessableEntity:
