@@ -74,7 +74,7 @@ func (c *cluster) peer(ctx context.Context, t *testing.T, action, topics string,
 		// The peer needs a recent client, which also speaks to the oldest brokers.
 		release = install(t, apache.ZooKeeperVersion)
 	}
-	classPath := compilePeer(t, release) + string(os.PathListSeparator) + release.ClassPath()
+	classPath := release.ClassPath() + string(os.PathListSeparator) + compilePeer(t, release)
 	return release.Java(ctx, slices.Concat(
 		[]string{"-Djava.io.tmpdir=" + t.TempDir(), "-cp", classPath, "Peer", action, topics, "bootstrap.servers=" + c.bootstrap()},
 		settings)...)

@@ -125,7 +125,13 @@ func (c *Cluster) boot(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.Revive(ctx)
+	if err := c.Revive(ctx); err != nil {
+		return err
+	}
+	if err := c.buildArchive(ctx); err != nil && ctx.Err() == nil {
+		fmt.Fprintf(c.options.Progress, "Going on without: %v\n", err)
+	}
+	return ctx.Err()
 }
 
 func (c *Cluster) addZooKeeper() error {
@@ -147,7 +153,11 @@ func (c *Cluster) addBrokers() (err error) {
 	}
 	c.Brokers = c.addresses[clientListener]
 	for i, address := range c.Brokers {
-		s := c.newServer(fmt.Sprintf("broker-%d", i+1), address, "kafka.Kafka", c.options.JVMFlags)
+		flags := c.options.JVMFlags
+		if i == 0 {
+			flags = append(c.recordingFlags(), flags...)
+		}
+		s := c.newServer(fmt.Sprintf("broker-%d", i+1), address, "kafka.Kafka", flags)
 		s.id = i + 1
 		c.brokers = append(c.brokers, s)
 		c.LogDirs = append(c.LogDirs, filepath.Join(c.sandbox.dir, s.name))

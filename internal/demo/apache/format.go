@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,17 +13,9 @@ import (
 // meta.properties, so Kafka's tool does the first and the others are copies, which saves a JVM each.
 func (c *Cluster) formatStorage(ctx context.Context) error {
 	clusterID := newKafkaID()
-	tool, err := c.sandbox.start("format", c.Tool(ctx, "kafka.tools.StorageTool",
-		"format", "--cluster-id", clusterID, "--config", c.brokers[0].configPath))
-	if err != nil {
+	tool := c.Tool(ctx, "kafka.tools.StorageTool", "format", "--cluster-id", clusterID, "--config", c.brokers[0].configPath)
+	if err := c.sandbox.run(ctx, "format", tool); err != nil {
 		return err
-	}
-	defer tool.kill()
-	if err := tool.wait(ctx); err != nil {
-		return err
-	}
-	if tool.err != nil {
-		return tool.failure(fmt.Errorf("failed: %w", tool.err))
 	}
 	for i, dir := range c.LogDirs[1:] {
 		if err := os.CopyFS(dir, os.DirFS(c.LogDirs[0])); err != nil {

@@ -74,12 +74,15 @@ func (r *Release) runMaven(ctx context.Context, mvn string, staging *sandbox, pr
 
 	tick := time.NewTicker(progressInterval)
 	defer tick.Stop()
-	for maven.running() {
+	for shown := 0; maven.running(); {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-tick.C:
-			fmt.Fprintf(progress, "  %d files fetched\n", strings.Count(maven.log(), "Downloaded from"))
+			if fetched := strings.Count(maven.log(), "Downloaded from"); fetched > shown {
+				shown = fetched
+				fmt.Fprintf(progress, "  %d files fetched\n", fetched)
+			}
 		case <-maven.exited:
 		}
 	}

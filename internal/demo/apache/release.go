@@ -57,12 +57,12 @@ func (r *Release) Dir() string { return r.dir }
 // ClassPath names every jar: broker, clients and tools.
 func (r *Release) ClassPath() string { return filepath.Join(r.lib(), "*") }
 
-// Java prepares a short-lived JVM. The arguments name its class path and main class.
+// Java prepares a short-lived JVM. The arguments name its class path, which starts with ClassPath, and its main class.
 func (r *Release) Java(ctx context.Context, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, r.java.path, slices.Concat(commonFlags, quickStartFlags, []string{"-Xmx512m"}, args)...)
+	return exec.CommandContext(ctx, r.java.path, slices.Concat(commonFlags, quickStartFlags, r.archiveFlags(), args)...)
 }
 
-// Tool prepares one of Kafka's own tools, such as kafka.tools.DumpLogSegments.
+// Tool prepares one of Kafka's own tools, such as org.apache.kafka.tools.TopicCommand.
 func (r *Release) Tool(ctx context.Context, mainClass string, args ...string) *exec.Cmd {
 	return r.Java(ctx, append([]string{"-cp", r.ClassPath(), mainClass}, args...)...)
 }
@@ -85,4 +85,4 @@ var commonFlags = []string{
 }
 
 // quickStartFlags trade peak speed for far less work at start-up.
-var quickStartFlags = []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms64m"}
+var quickStartFlags = []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xmx512m"}

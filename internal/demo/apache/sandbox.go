@@ -3,6 +3,7 @@ package apache
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -80,6 +81,22 @@ func (s *sandbox) start(name string, cmd *exec.Cmd) (*process, error) {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	return p, nil
+}
+
+// run is start for a process that has to end, and to succeed.
+func (s *sandbox) run(ctx context.Context, name string, cmd *exec.Cmd) error {
+	p, err := s.start(name, cmd)
+	if err != nil {
+		return err
+	}
+	defer p.kill()
+	if err := p.wait(ctx); err != nil {
+		return err
+	}
+	if p.err != nil {
+		return p.failure(fmt.Errorf("failed: %w", p.err))
+	}
+	return nil
 }
 
 // close kills what still runs and removes the folder.

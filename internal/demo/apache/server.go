@@ -24,12 +24,12 @@ type server struct {
 }
 
 func (c *Cluster) newServer(name, address, mainClass string, flags []string) *server {
-	tuning := slices.Concat(quickStartFlags, []string{"-Xmx512m"})
+	tuning := quickStartFlags
 	if c.options.FullSpeed {
 		tuning = []string{"-Xms1g", "-Xmx1g"}
 	}
 	configPath := filepath.Join(c.sandbox.dir, name+".properties")
-	command := slices.Concat([]string{c.java.path}, commonFlags, tuning,
+	command := slices.Concat([]string{c.java.path}, commonFlags, tuning, c.archiveFlags(),
 		[]string{"-Djava.io.tmpdir=" + c.sandbox.dir}, // the codecs unpack their native libraries there
 		flags, []string{"-cp", c.ClassPath(), mainClass, configPath})
 	return &server{name: name, address: address, configPath: configPath, command: command, sandbox: c.sandbox}
