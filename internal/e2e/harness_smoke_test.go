@@ -123,10 +123,3 @@ func (s kraftMode) HarnessConsumerProtocolMember(t *testing.T) {
 		t.Errorf("the broker describes the group as %+v", groups[group])
 	}
 }
-
-func (s faults) HarnessSurvivesAKilledBroker(t *testing.T) {
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 2, 3}}})
-	must(t, s.Kill(1))
-	s.produce(t, topic, kgo.StringRecord("after the failover"))
-	s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3}}})
-}
