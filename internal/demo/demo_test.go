@@ -92,7 +92,7 @@ func TestSimulatedDemo(t *testing.T) {
 	c, err := Start(startCtx, Options{Topics: 2})
 	started() // the demo must outlast this
 	check(t, err)
-	defer c.Close()
+	defer func() { check(t, c.Close()) }()
 	admin, err := kadm.NewOptClient(kgo.SeedBrokers(c.Brokers...))
 	check(t, err)
 	defer admin.Close()
@@ -235,9 +235,13 @@ func (v visitor) testMembers(t *testing.T) {
 }
 
 func (v visitor) testLag(t *testing.T) {
-	if behind := v.lag(t, "analytics").Lag.Total(); behind < 3000 {
-		t.Errorf("analytics is only %d behind", behind)
-	}
+	before := v.lag(t, "analytics").Lag
+	v.await(t, "analytics far behind, with every commit moving", func() bool {
+		lag := v.lag(t, "analytics").Lag
+		return lag.Total() > 3000 && !slices.ContainsFunc(lag.Sorted(), func(p kadm.GroupMemberLag) bool {
+			return p.Commit.At == before[clicks][p.Partition].Commit.At
+		})
+	})
 	export := v.lag(t, "nightly-export")
 	if p := export.Lag[sensors][0]; export.State != "Empty" || p.Commit.At >= p.Start.Offset {
 		t.Errorf("nightly-export is %s at %d, and the log starts at %d", export.State, p.Commit.At, p.Start.Offset)

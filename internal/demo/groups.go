@@ -18,8 +18,8 @@ type group struct {
 	balancer    kgo.GroupBalancer
 	behind      time.Duration // how old its first commits are
 	rest        time.Duration // between two polls
-	perPoll     int           // records; 0 for all there are
 
+	slow          bool // takes one record of each partition in a poll
 	flapping      bool // the last member comes and goes
 	incremental   bool // KIP-848
 	readCommitted bool
@@ -36,7 +36,7 @@ func groups() []group {
 	const second = time.Second
 	return []group{
 		{name: billing, topic: orders, members: 3, balancer: kgo.RangeBalancer(), rest: second, flapping: true},
-		{name: "analytics", topic: clicks, members: 2, balancer: kgo.RoundRobinBalancer(), behind: 12 * time.Minute, rest: second, perPoll: 1},
+		{name: "analytics", topic: clicks, members: 2, balancer: kgo.RoundRobinBalancer(), behind: 12 * time.Minute, rest: 2 * second, slow: true},
 		{name: "search-indexer", topic: profiles, members: 4, balancer: kgo.CooperativeStickyBalancer(), rest: second},
 		{name: "fraud-check", topic: orders, members: 2, balancer: kgo.StickyBalancer(), rest: 2 * second, incremental: true},
 		{name: "warehouse", topic: inventory, members: 2, balancer: kgo.RangeBalancer(), behind: 5 * time.Minute, rest: second, stuck: true},

@@ -32,9 +32,12 @@ func (l *Life) join(ctx context.Context, g group, n int) {
 	if err != nil {
 		return // only for options that contradict each other, which the tests rule out
 	}
-	defer client.Close()
+	defer client.CloseAllowingRebalance()
 	for ctx.Err() == nil {
-		records := client.PollRecords(ctx, g.perPoll).Records()
+		records := client.PollFetches(ctx).Records()
+		if g.slow {
+			records = putBackAllButFirst(client, records)
+		}
 		if g.stuck {
 			records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Partition == stuckPartition })
 		}
@@ -42,17 +45,34 @@ func (l *Life) join(ctx context.Context, g group, n int) {
 		if pause(ctx, g.rest) && len(records) > 0 {
 			_ = client.CommitRecords(ctx, records...)
 		}
+		client.AllowRebalance()
 	}
+}
+
+// putBackAllButFirst keeps the first record of each partition. Every commit of
+// a slow group then moves, so that it is not mistaken for a stuck one.
+func putBackAllButFirst(client *kgo.Client, records []*kgo.Record) []*kgo.Record {
+	var kept []*kgo.Record
+	next := map[int32]kgo.EpochOffset{}
+	for _, r := range records {
+		if _, seen := next[r.Partition]; !seen {
+			next[r.Partition] = kgo.EpochOffset{Epoch: -1, Offset: r.Offset + 1}
+			kept = append(kept, r)
+		}
+	}
+	if len(kept) > 0 {
+		client.SetOffsets(map[string]map[int32]kgo.EpochOffset{kept[0].Topic: next})
+	}
+	return kept
 }
 
 func (l *Life) memberOpts(g group) []kgo.Opt {
 	opts := []kgo.Opt{
 		kgo.ConsumerGroup(l.prefix + g.name), kgo.ConsumeTopics(l.prefix + g.topic), kgo.Balancers(g.balancer),
-		kgo.DisableAutoCommit(), kgo.HeartbeatInterval(time.Second), kgo.FetchMaxWait(2 * time.Second),
+		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.HeartbeatInterval(time.Second), kgo.FetchMaxWait(2 * time.Second),
 	}
-	if g.perPoll > 0 {
-		// One batch a fetch, so that a slow member still visits all of its partitions.
-		opts = append(opts, kgo.FetchMaxPartitionBytes(1))
+	if g.slow {
+		opts = append(opts, kgo.FetchMaxPartitionBytes(16<<10)) // most of it is put back
 	}
 	if g.incremental {
 		opts = append(opts, kgo.ServerSideBalancer())

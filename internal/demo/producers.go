@@ -83,11 +83,15 @@ func (p *producer) next(at time.Time) *kgo.Record {
 
 // writeUntil sends the records of the past up to a moment, in one batch for each partition.
 func (p *producer) writeUntil(ctx context.Context, until time.Time) error {
-	var records []*kgo.Record
+	outcome := kgo.AbortingFirstErrPromise(p.client)
 	for ; p.due.Before(until); p.due = p.due.Add(p.every) {
-		records = append(records, p.next(p.due))
+		p.client.Produce(ctx, p.next(p.due), outcome.Promise())
 	}
-	if err := p.client.ProduceSync(ctx, records...).FirstErr(); err != nil {
+	err := p.client.Flush(ctx)
+	if err == nil {
+		err = outcome.Err()
+	}
+	if err != nil {
 		return fmt.Errorf("write the history of %s: %w", p.topic, err)
 	}
 	return nil

@@ -63,6 +63,9 @@ func incrementalEntries(g describedGroup, rebalanceTimeout int32, before map[str
 		targets = append(targets, flexibleEntry(targetAssignmentKey, appendPartitions(nil, m.TargetAssignment.TopicPartitions), g.Group, m.MemberID))
 		currents = append(currents, flexibleEntry(currentAssignmentKey, currentFields(m, epochs), g.Group, m.MemberID))
 	}
+	if len(g.Members) == 0 {
+		g.AssignmentEpoch = g.Epoch // as in Kafka; kfake leaves it behind
+	}
 	groupEpoch := flexibleEntry(groupEpochKey, kbin.AppendInt32(nil, g.Epoch), g.Group)
 	targetEpoch := flexibleEntry(targetEpochKey, kbin.AppendInt32(nil, g.AssignmentEpoch), g.Group)
 	return slices.Concat(members, []entry{groupEpoch}, targets, []entry{targetEpoch}, currents), after

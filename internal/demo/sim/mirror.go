@@ -24,22 +24,23 @@ type mirror struct {
 // replicaSet is a partition as the mirror needs it, taken at one moment.
 type replicaSet struct {
 	partition
-	name         logdir.Partition
-	topicID      [16]byte
-	stored       *kfake.PartitionInfo
-	segmentBytes int
-	compacted    bool
+	name      logdir.Partition
+	topicID   [16]byte
+	stored    *kfake.PartitionInfo
+	config    logdir.Config
+	compacted bool
 }
 
 func (c *Cluster) replicaSets() (sets []replicaSet, err error) {
 	err = c.locked(func() error {
 		for _, t := range c.onDisk {
-			segmentBytes, id := c.topicNumber(t, "segment.bytes"), t.idText()
+			id := t.idText()
+			config := logdir.Config{SegmentBytes: c.topicNumber(t, "segment.bytes"), IndexIntervalBytes: c.topicNumber(t, "index.interval.bytes")}
 			for _, stored := range c.Kafka.PartitionInfos(t.name) {
 				if p := t.partition(stored.Partition); p != nil {
 					sets = append(sets, replicaSet{
 						partition: *p, name: logdir.Partition{Topic: t.name, TopicID: id, Index: p.index},
-						topicID: t.id, stored: stored, segmentBytes: segmentBytes,
+						topicID: t.id, stored: stored, config: config,
 						compacted: strings.Contains(t.configs["cleanup.policy"], "compact"),
 					})
 				}
@@ -101,7 +102,7 @@ func (m *mirror) replicate(ctx context.Context, set replicaSet) error {
 			return fmt.Errorf("copy %s-%d to disk: %w", set.name.Topic, set.index, err)
 		}
 		for _, l := range logs {
-			if err := l.Append(batches, set.segmentBytes); err != nil {
+			if err := l.Append(batches, set.config); err != nil {
 				return err
 			}
 		}

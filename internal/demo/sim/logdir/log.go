@@ -19,6 +19,9 @@ type Log struct {
 	openSince     map[int64]int64 // first offset of each producer's open transaction
 }
 
+// Config is a topic's segment.bytes and index.interval.bytes.
+type Config struct{ SegmentBytes, IndexIntervalBytes int }
+
 // End is the offset that follows the last batch.
 func (l *Log) End() int64 { return l.end }
 
@@ -65,7 +68,7 @@ func (l *Log) StartAt(start int64) error {
 }
 
 // Append writes those of a run of v2 batches that the log does not have yet.
-func (l *Log) Append(batches []byte, segmentBytes int) error {
+func (l *Log) Append(batches []byte, config Config) error {
 	for len(batches) > 0 {
 		var header kmsg.RecordBatch
 		if err := header.ReadFrom(batches); err != nil {
@@ -73,7 +76,7 @@ func (l *Log) Append(batches []byte, segmentBytes int) error {
 		}
 		size := 12 + int(header.Length)
 		if lastOffset(&header) >= l.end {
-			if err := l.appendBatch(&header, batches[:size], segmentBytes); err != nil {
+			if err := l.appendBatch(&header, batches[:size], config); err != nil {
 				return err
 			}
 		}
@@ -84,14 +87,14 @@ func (l *Log) Append(batches []byte, segmentBytes int) error {
 
 func lastOffset(b *kmsg.RecordBatch) int64 { return b.FirstOffset + int64(b.LastOffsetDelta) }
 
-func (l *Log) appendBatch(b *kmsg.RecordBatch, raw []byte, segmentBytes int) error {
-	if s := l.active(); s.size > 0 && s.size+len(raw) > segmentBytes {
+func (l *Log) appendBatch(b *kmsg.RecordBatch, raw []byte, config Config) error {
+	if s := l.active(); s.size > 0 && s.size+len(raw) > config.SegmentBytes {
 		if err := s.seal(); err != nil {
 			return err
 		}
 		l.segments = append(l.segments, newSegment(l.path, b.FirstOffset))
 	}
-	l.active().append(b, raw)
+	l.active().append(b, raw, config.IndexIntervalBytes)
 	l.end = lastOffset(b) + 1
 	l.followTransactions(b)
 	if b.PartitionLeaderEpoch <= l.epoch {

@@ -11,8 +11,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const indexIntervalBytes = 4096
-
 // segment indexes its batches as a leader does.
 //
 //	.index      relative offset i32, position i32
@@ -38,7 +36,7 @@ func newSegment(dir string, base int64) *segment {
 	}
 }
 
-func (s *segment) append(b *kmsg.RecordBatch, raw []byte) {
+func (s *segment) append(b *kmsg.RecordBatch, raw []byte, indexIntervalBytes int) {
 	if b.MaxTimestamp > s.maxTime {
 		s.maxTime, s.maxTimeOffset = b.MaxTimestamp, lastOffset(b)
 	}
