@@ -61,6 +61,7 @@ func newRegistry(t *testing.T, options ...srfake.Option) (fake *srfake.Registry,
 	fake.SeedSchema("id", 1, 6, sr.Schema{Type: sr.TypeJSON, Schema: `{"type":"integer","maximum":9007199254740993}`})
 	fake.SeedSchema("doc", 1, 7, sr.Schema{Type: sr.TypeJSON, Schema: `{"required":["id"],"properties":{"id":{"$ref":"id.json"}}}`, References: refer("id.json", "id")})
 	fake.SeedSchema("remote", 1, 8, sr.Schema{Type: sr.TypeJSON, Schema: `{"$ref":"` + fake.URL() + `/elsewhere"}`})
+	fake.SeedSchema("blob", 1, 9, sr.Schema{Schema: `"bytes"`})
 	fake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if requests.Add(1); r.Method != http.MethodGet || r.URL.Path == "/elsewhere" {
 			t.Errorf("unwanted request: %s %s", r.Method, r.URL)
@@ -97,6 +98,7 @@ func TestRegistryBothWays(t *testing.T) {
 		{"id:1", framed(1, "\x02\x04\x0f\xda"), "avro, schema 1, price", `{"price":40.58}`},
 		{"subject:t-value@1", framed(2, "\x02\x00\x00"), "avro, schema 2, t-value", `[{"price":null}]`},
 		{"subject:t-value", framed(3, "\x04hi"), "avro, schema 3, t-value", `"hi"`},
+		{"subject:blob", framed(9, "hi"), "avro, schema 9, blob", `"hi"`},
 		{"subject:order#Order", framed(5, "\x02\x02"+orderBytes), "protobuf shop.Order, schema 5, order", orderJSON},
 		{"subject:order#First", framed(5, "\x00\x0a\x03\x0a\x01k\x12\x05\x0a\x01a\x10\x07"), "protobuf shop.First, schema 5, order", `{"tags":[{"key":"k","value":""}],"counts":{"a":7}}`},
 		{"id:5#Inner", framed(5, "\x04\x00\x02\x0a\x01\x01"), "protobuf shop.First.Inner, schema 5, order", `{"n":[-1]}`},

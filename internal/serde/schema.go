@@ -2,6 +2,7 @@ package serde
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,10 +43,16 @@ func (s *schema) codec(message string) (c codec, err error) {
 	return c, err
 }
 
+// omitsLength is true for Avro's bytes in a registry, which Confluent's serializer writes bare.
+func (c codec) omitsLength() bool { return c.id != 0 && c.avro.IsBytes() }
+
 // decode returns JSON, and a note if that leaves something out.
 func (c codec) decode(data []byte) (out []byte, note string, err error) {
 	switch c.language {
 	case registry.Avro:
+		if c.omitsLength() {
+			data = append(binary.AppendVarint(nil, int64(len(data))), data...)
+		}
 		out, err = c.avro.Decode(data)
 	case registry.Protobuf:
 		var unknown int
@@ -61,7 +68,12 @@ func (c codec) decode(data []byte) (out []byte, note string, err error) {
 func (c codec) encode(input []byte) ([]byte, error) {
 	switch c.language {
 	case registry.Avro:
-		return c.avro.Encode(input)
+		data, err := c.avro.Encode(input)
+		if c.omitsLength() {
+			_, size := binary.Varint(data)
+			data = data[size:]
+		}
+		return data, err
 	case registry.Protobuf:
 		return c.message.Encode(input)
 	default:
