@@ -82,7 +82,7 @@ func TestNewestRecords(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got = append(got, string(rec.Key.JSON())+string(rec.ValueJSON()))
+		got = append(got, string(rec.JSON())+string(rec.ValueJSON()))
 		for n := range len(raw.Value) {
 			if _, err := Decode(raw.Key, raw.Value[:n]); err == nil {
 				t.Errorf("%s cut to %d bytes decodes", rec.Kind, n)

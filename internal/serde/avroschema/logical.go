@@ -93,6 +93,8 @@ func (d decimal) parse(v jsontext.Value) ([]byte, error) {
 	return data, nil
 }
 
+var _, _, _ byteType = decimal{}, uuid{}, duration{}
+
 type uuid struct{}
 
 func (uuid) String() string   { return "uuid" }

@@ -58,6 +58,9 @@ func Parse(text string, references ...string) (*Schema, error) {
 	return &Schema{root}, nil
 }
 
+// IsBytes reports whether the whole schema is the type bytes.
+func (s *Schema) IsBytes() bool { return s.root.kind == "bytes" }
+
 type compiler struct {
 	named      map[string]*node
 	afterwards []func() error // what needs every name to be defined
