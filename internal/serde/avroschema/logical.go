@@ -93,14 +93,12 @@ func (d decimal) parse(v jsontext.Value) ([]byte, error) {
 	return data, nil
 }
 
-var _, _, _ byteType = decimal{}, uuid{}, duration{}
-
 type uuid struct{}
 
 func (uuid) String() string   { return "uuid" }
 func (uuid) jsonType() string { return "string" }
 
-func (uuid) append(out, b []byte) ([]byte, error) {
+func (uuid) append(out, b []byte) ([]byte, error) { //nolint:unparam // byteType's signature
 	return fmt.Appendf(out, `"%x-%x-%x-%x-%x"`, b[:4], b[4:6], b[6:8], b[8:10], b[10:]), nil
 }
 
@@ -118,7 +116,7 @@ type duration struct{}
 func (duration) String() string   { return "duration" }
 func (duration) jsonType() string { return "object" }
 
-func (duration) append(out, data []byte) ([]byte, error) {
+func (duration) append(out, data []byte) ([]byte, error) { //nolint:unparam // byteType's signature
 	d := avro.DurationFromBytes(data)
 	return fmt.Appendf(out, `{"months":%d,"days":%d,"millis":%d}`, d.Months, d.Days, d.Milliseconds), nil
 }
