@@ -19,6 +19,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.uber.org/goleak"
+
+	"kwhere/internal/demo/sim"
+	"kwhere/logreader"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -106,10 +109,8 @@ func TestSimulatedDemo(t *testing.T) {
 	t.Run("members", v.testMembers)
 	t.Run("lag", v.testLag)
 	t.Run("generations", v.testGenerations)
+	t.Run("log directories", v.testLogDirs)
 
-	if segments, _ := filepath.Glob(filepath.Join(c.LogDirs[0], "orders-0", "*.log")); len(segments) < 3 {
-		t.Errorf("orders-0 has the segments %v, want several", segments)
-	}
 	check(t, c.Close())
 	if _, err := os.Stat(filepath.Dir(c.LogDirs[0])); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the log directories outlast Close: %v", err)
@@ -270,6 +271,26 @@ func (v visitor) testGenerations(t *testing.T) {
 		}
 		return len(generations) > 8
 	})
+}
+
+func (v visitor) testLogDirs(t *testing.T) {
+	for i, path := range v.LogDirs {
+		dir, err := logreader.OpenDir(path)
+		check(t, err)
+		if dir.BrokerID != int32(i+1) || dir.ClusterID != sim.ClusterID || len(dir.Problems) > 0 || dir.Replica(orders, 0) == nil {
+			t.Fatalf("%s reads as %+v", path, dir)
+		}
+		for _, replica := range dir.Replicas {
+			l, err := logreader.Open(replica.Path)
+			check(t, err)
+			var findings []*logreader.Finding
+			totals, err := l.Verify(v.ctx, logreader.VerifyOptions{Records: true, Report: func(f *logreader.Finding) { findings = append(findings, f) }})
+			check(t, err)
+			if totals.Damaged > 0 || replica.Topic == orders && totals.Segments < 3 {
+				t.Errorf("%s: %+v %v", replica.Path, totals, findings)
+			}
+		}
+	}
 }
 
 func TestStartGivesUp(t *testing.T) {

@@ -20,6 +20,7 @@ type Life struct {
 	brokers []string
 	prefix  string
 	born    time.Time
+	stride  time.Duration // how much history goes into one batch
 
 	client *kgo.Client
 	admin  *kadm.Client
@@ -33,7 +34,8 @@ type Life struct {
 // StartLife puts the demo's life on a cluster of three brokers. The prefix goes
 // before the name of every topic, group and transactional id.
 func StartLife(ctx context.Context, brokers []string, prefix string) (*Life, error) {
-	l, err := newLife(ctx, brokers, prefix)
+	// Long strides, since every request takes brokers that have just started a while.
+	l, err := newLife(ctx, brokers, prefix, 10*time.Minute)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +45,8 @@ func StartLife(ctx context.Context, brokers []string, prefix string) (*Life, err
 	return l, nil
 }
 
-func newLife(ctx context.Context, brokers []string, prefix string) (*Life, error) {
-	l := &Life{brokers: brokers, prefix: prefix, born: time.Now()}
+func newLife(ctx context.Context, brokers []string, prefix string, stride time.Duration) (*Life, error) {
+	l := &Life{brokers: brokers, prefix: prefix, born: time.Now(), stride: stride}
 	l.ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
 	if l.client, err = l.newClient("demo-admin"); err != nil {

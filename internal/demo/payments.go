@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// Of the live transactions on payments, every fifth is aborted, and every
-// eighth stays open long enough to hold a read_committed group back.
+// Of the transactions on payments, every fifth is aborted, and every eighth
+// live one stays open long enough to hold a read_committed group back.
 const (
 	abortEvery  = 5
 	lingerEvery = 8
@@ -24,11 +24,9 @@ func (l *Life) startPayments(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Few transactions, since each takes a real cluster a while.
-	const stretch = history / 10
-	for n := 1; n <= 10; n++ {
-		until := l.born.Add(time.Duration(n)*stretch - history)
-		if err := p.transact(ctx, n%4 != 3, func() error { return p.writeUntil(ctx, until) }); err != nil {
+	for n := 1; n <= int(history/l.stride); n++ {
+		until := l.born.Add(time.Duration(n)*l.stride - history)
+		if err := p.transact(ctx, n%abortEvery != 3, func() error { return p.writeUntil(ctx, until) }); err != nil {
 			return fmt.Errorf("write a transaction to %s: %w", payments, err)
 		}
 	}

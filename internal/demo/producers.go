@@ -118,7 +118,7 @@ func (l *Life) startProducers(ctx context.Context) error {
 	return inParallel(ctx, starts, func(ctx context.Context, start func(context.Context) error) error { return start(ctx) })
 }
 
-// writeHistory has the producers of one topic take turns, a minute at a time.
+// writeHistory has the producers of one topic take turns, a stride at a time.
 func (l *Life) writeHistory(ctx context.Context, streams ...stream) ([]*producer, error) {
 	var producers []*producer
 	for _, s := range streams {
@@ -128,7 +128,7 @@ func (l *Life) writeHistory(ctx context.Context, streams ...stream) ([]*producer
 		}
 		producers = append(producers, p)
 	}
-	for ago := history - time.Minute; ago >= 0; ago -= time.Minute {
+	for ago := history - l.stride; ago >= 0; ago -= l.stride {
 		for _, p := range producers {
 			if err := p.writeUntil(ctx, l.born.Add(-ago)); err != nil {
 				return nil, err

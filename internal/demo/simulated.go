@@ -27,7 +27,7 @@ func startSimulated(ctx context.Context, opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	life, err := newLife(ctx, cluster.Brokers, "")
+	life, err := newLife(ctx, cluster.Brokers, "", time.Minute)
 	if err == nil {
 		s := simulation{life, cluster}
 		err = life.startSteps(ctx,

@@ -19,7 +19,11 @@ func (s bothModes) DemoLifeRuns(t *testing.T) {
 	admin := s.admin(t)
 
 	// A commit beyond the history shows that producers and members both work.
-	for group, topic := range map[string]string{"billing": "orders", "ledger": "payments"} {
+	readers := map[string]string{"billing": "orders", "ledger": "payments"}
+	if s.kraft() {
+		readers["fraud-check"] = "orders"
+	}
+	for group, topic := range readers {
 		ends, err := admin.ListEndOffsets(t.Context(), prefix+topic)
 		must(t, errors.Join(err, ends.Error()))
 		eventually(t, func() error { return committedPast(t, admin, prefix+group, ends) })
