@@ -1,0 +1,92 @@
+// Package cli is the command line: one subcommand a file, each with table, JSON and CSV output.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/config"
+	"kwhere/internal/safetext"
+)
+
+// Streams are the standard streams. Data goes to Out; notes, progress and errors go to Err.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// env is what one run's commands share.
+type env struct {
+	Streams
+	flags  config.Flags
+	format format
+
+	started  bool // the arguments were accepted
+	resolved *config.Settings
+	opened   *cluster.Cluster
+}
+
+// commands builds the subcommands.
+var commands []func(*env) *cobra.Command
+
+// Run runs a command line and returns its exit code.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	e := &env{Streams: streams, format: tableFormat}
+	defer e.close()
+	root := newRoot(e)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !e.started {
+		err = usageErrorf("%w\nSee '%s --help'.", err, cmd.CommandPath())
+	}
+	return e.finish(ctx, err)
+}
+
+func newRoot(e *env) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kwhere",
+		Short: "Where did my message go? A Kafka explorer for the terminal",
+		Example: `  kwhere demo
+  kwhere -b localhost:9092
+  kwhere -z zk1:2181,zk2:2181/kafka topics -o json`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(e.In)
+	root.SetOut(e.Out)
+	root.SetErr(e.Err)
+	addGlobalFlags(root, e)
+	for _, build := range commands {
+		root.AddCommand(build(e))
+	}
+	markStart(root, e)
+	return root
+}
+
+// markStart tells errors in the arguments, which cobra finds, from a command's own.
+func markStart(cmd *cobra.Command, e *env) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			e.started = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		markStart(sub, e)
+	}
+}
+
+// notef tells the user something that is not data.
+func (e *env) notef(format string, args ...any) {
+	fmt.Fprintln(e.Err, "kwhere: "+safetext.Lines(fmt.Sprintf(format, args...)))
+}
+
+func (e *env) close() {
+	if e.opened != nil {
+		e.opened.Close()
+	}
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/config"
+)
+
+// settings resolves the flags, once.
+func (e *env) settings(ctx context.Context) (config.Settings, error) {
+	if e.resolved == nil {
+		settings, err := config.Resolve(ctx, e.flags)
+		if err != nil {
+			return config.Settings{}, usageErrorf("%w", err)
+		}
+		for _, note := range settings.Notes {
+			e.notef("%s", note)
+		}
+		e.resolved = &settings
+	}
+	return *e.resolved, nil
+}
+
+// cluster opens the cluster that the flags name, once. Run closes it.
+func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
+	if e.opened != nil {
+		return e.opened, nil
+	}
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !settings.HasCluster() {
+		return nil, usageErrorf("no cluster given: use -b host:9092 or -z host:2181/kafka, or try 'kwhere demo'")
+	}
+	if e.opened, err = cluster.Open(settings); err != nil {
+		return nil, usageErrorf("%w", err)
+	}
+	if len(settings.Kafka.Brokers) == 0 {
+		// Nothing can be done without ZooKeeper, so its failure is the whole story.
+		chroot, guessed, err := e.opened.ZooKeeper.Chroot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if guessed {
+			e.notef("no Kafka at ZooKeeper's root; using the chroot %s", chroot)
+		}
+	}
+	return e.opened, nil
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+)
+
+const (
+	exitDone    = 0
+	exitFailed  = 1
+	exitUsage   = 2
+	exitPartial = 3
+)
+
+// exitError ends a run with a code other than exitFailed, or, with a nil err, without a further word.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.err) }
+func (e *exitError) Unwrap() error { return e.err }
+
+// usageErrorf reports wrong usage or settings.
+func usageErrorf(format string, args ...any) error {
+	return &exitError{code: exitUsage, err: fmt.Errorf(format, args...)}
+}
+
+// partial reports that something was printed and err kept back the rest. It passes nil on.
+func partial(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exitError{code: exitPartial, err: fmt.Errorf("incomplete: %w", err)}
+}
+
+func (e *env) finish(ctx context.Context, err error) int {
+	if err == nil || errors.Is(err, errOutputClosed) {
+		return exitDone
+	}
+	code := exitFailed
+	var exit *exitError
+	if errors.As(err, &exit) {
+		if code = exit.code; exit.err == nil {
+			return code
+		}
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	e.notef("%v", err)
+	return code
+}
+
+// errOutputClosed says that the reader has seen enough, as with "| head".
+var errOutputClosed = errors.New("standard output is closed")
+
+// outputError wraps an error from writing to standard output.
+func outputError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, syscall.EPIPE):
+		return errOutputClosed
+	}
+	return fmt.Errorf("cannot write the output: %w", err)
+}

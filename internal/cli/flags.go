@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// flagAliases are the names that Kafka's own tools use.
+var flagAliases = map[string]string{"bootstrap-server": "brokers"}
+
+func addGlobalFlags(root *cobra.Command, e *env) {
+	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if canonical, ok := flagAliases[name]; ok {
+			name = canonical
+		}
+		return pflag.NormalizedName(name)
+	})
+	flags := root.PersistentFlags()
+	flags.StringVarP(&e.flags.Brokers, "brokers", "b", "", "brokers as `host:port,...` (also --bootstrap-server)")
+	flags.StringVarP(&e.flags.ZooKeeper, "zookeeper", "z", "", "ZooKeeper as `host:port,.../chroot`; enough by itself")
+	flags.StringVar(&e.flags.Listener, "listener", "", "`name` of the listener to use among those in ZooKeeper")
+	flags.StringArrayVar(&e.flags.LogDirs, "log-dir", nil, "a broker's log `directory`; repeatable")
+	flags.StringVar(&e.flags.Registry, "registry", "", "Schema Registry `URL`")
+	flags.StringArrayVarP(&e.flags.Overrides, "setting", "X", nil, "one `name=value` setting, by its Java or librdkafka name; repeatable")
+	flags.VarP(&e.format, "output", "o", "table, json (one object a line) or csv")
+	flags.BoolVar(&e.flags.ReadOnly, "read-only", false, "refuse to produce or to change anything")
+	flags.DurationVar(&e.flags.Timeout, "timeout", 10*time.Second, "limit for each request")
+	flags.StringVar(&e.flags.Theme, "theme", "", "dark, light, high-contrast or monochrome")
+}

@@ -1,0 +1,55 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+)
+
+const defaultBrokerPort = "9092"
+
+// ParseBrokers reads a list of broker addresses into host:port form.
+func ParseBrokers(list string) ([]string, error) {
+	var addrs []string
+	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		addr, err := parseBroker(entry)
+		if err != nil {
+			return nil, err
+		}
+		addrs = append(addrs, addr)
+	}
+	if len(addrs) == 0 {
+		return nil, errors.New("no address given: write host:port")
+	}
+	return addrs, nil
+}
+
+func parseBroker(entry string) (string, error) {
+	if strings.Contains(entry, "@") {
+		return "", errors.New("a broker address cannot hold a user or password: give those with -F or -X")
+	}
+	addr := entry
+	if _, rest, found := strings.Cut(entry, "://"); found {
+		addr = rest
+	}
+	if addr = strings.TrimSuffix(addr, "/"); strings.Contains(addr, "/") {
+		return "", fmt.Errorf("%q has a path, which a broker address never does: for ZooKeeper use -z", entry)
+	}
+	if ip, err := netip.ParseAddr(strings.Trim(addr, "[]")); err == nil {
+		return net.JoinHostPort(ip.String(), defaultBrokerPort), nil
+	}
+	if !strings.Contains(addr, ":") {
+		addr += ":" + defaultBrokerPort
+	}
+	host, port, err := net.SplitHostPort(addr)
+	if err != nil || host == "" {
+		return "", fmt.Errorf("%q is not host:port", entry)
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return "", fmt.Errorf("%q: the port must be a number from 1 to 65535", entry)
+	}
+	return addr, nil
+}

@@ -1,0 +1,85 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/kafka/internal/wire"
+)
+
+// Groups lists the groups that we may describe, by name. Asking every broker
+// also finds the coordinators, which FindCoordinator would do only at the
+// price of creating __consumer_offsets on a new cluster.
+func (c *Client) Groups(ctx context.Context) ([]Group, error) {
+	topology, err := c.Topics(ctx, OffsetsTopic)
+	if err != nil {
+		return nil, err
+	}
+	brokers := map[int32]Broker{}
+	for _, broker := range topology.Brokers {
+		brokers[broker.ID] = broker
+	}
+	var groups []Group
+	var mu sync.Mutex
+	failures := askEach(brokers, func(id int32, broker Broker) error {
+		reply, err := ask[*kmsg.ListGroupsResponse](ctx, c, id, kmsg.NewPtrListGroupsRequest())
+		if err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for _, g := range reply.Groups {
+			groups = append(groups, Group{
+				Name: g.Group, Type: strings.ToLower(g.GroupType), Protocol: g.ProtocolType,
+				State: g.GroupState, Coordinator: id, Epoch: -1,
+			})
+		}
+		return broker.blame(refusal(reply.ErrorCode, "Describe", "the list of groups", nil))
+	})
+	offsetsTopic, _ := topology.Topic(OffsetsTopic)
+	if i := slices.IndexFunc(offsetsTopic.Partitions, Partition.Offline); i >= 0 {
+		failures = append(failures, errors.New("groups are missing: "+(&OfflineError{offsetsTopic.Partitions[i].TopicPartition}).Error()))
+	}
+	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+	// While a coordinator hands over, two brokers may list one group.
+	return slices.CompactFunc(groups, func(a, b Group) bool { return a.Name == b.Name }), Partial(failures...)
+}
+
+// OffsetsTopic is where the brokers keep groups and their commits.
+const OffsetsTopic = "__consumer_offsets"
+
+// Group finds and describes one group. The error matches [ErrNotFound] only if every broker was asked.
+func (c *Client) Group(ctx context.Context, name string) (Group, error) {
+	groups, err := c.Groups(ctx)
+	if i := slices.IndexFunc(groups, func(g Group) bool { return g.Name == name }); i >= 0 {
+		group := c.DescribeGroups(ctx, groups[i])[0]
+		return group, group.Err
+	}
+	if err != nil {
+		return Group{}, err
+	}
+	// The list leaves out what we may not see. Any broker tells that case apart, coordinator or not.
+	reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (*kmsg.DescribeGroupsResponse, error) {
+		req := kmsg.NewPtrDescribeGroupsRequest()
+		req.Groups = []string{name}
+		return wire.Do[*kmsg.DescribeGroupsResponse](ctx, c.pool, addr, req)
+	})
+	if err != nil {
+		return Group{}, err
+	}
+	if len(reply.Groups) == 1 && reply.Groups[0].ErrorCode == kerr.GroupAuthorizationFailed.Code {
+		return Group{}, groupRefusal(kerr.GroupAuthorizationFailed.Code, name, nil)
+	}
+	return Group{}, groupRefusal(kerr.GroupIDNotFound.Code, name, nil)
+}
+
+func groupRefusal(code int16, group string, message *string) error {
+	return refusal(code, "Describe", "group "+group, message)
+}
