@@ -18,8 +18,8 @@ const (
 	mavenCopies = `/bin/mkdir lib && : > lib/kafka_2.13-3.9.2.jar && : > lib/kafka_2.13-4.4.0.jar`
 )
 
-// machineWith leaves only the given programs on PATH, and returns the empty folder that is both home and cache.
-func machineWith(t *testing.T, programs map[string]string) string {
+// machineWith leaves only the given programs on PATH, and an empty cache.
+func machineWith(t *testing.T, programs map[string]string) {
 	t.Helper()
 	bin, cache := t.TempDir(), t.TempDir()
 	for name, script := range programs {
@@ -31,7 +31,6 @@ func machineWith(t *testing.T, programs map[string]string) string {
 	t.Setenv("JAVA_HOME", "")
 	t.Setenv("HOME", cache)
 	t.Setenv("XDG_CACHE_HOME", cache)
-	return cache
 }
 
 func TestInstallNamesWhatIsMissing(t *testing.T) {
