@@ -21,9 +21,21 @@ const pomTemplate = `<project>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
     <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_%[2]s</artifactId><version>%[1]s</version></dependency>
     <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-tools</artifactId><version>%[1]s</version></dependency>
+    %[3]s
   </dependencies>
 </project>
 `
+
+// Old ZooKeeper clients cannot connect on Java 14 or later, so Kafka before 2.8 gets the one that 2.8 brings.
+const mendedZooKeeper = `<dependency><groupId>org.apache.zookeeper</groupId><artifactId>zookeeper</artifactId><version>3.5.9</version></dependency>`
+
+func (v version) pom() string {
+	override := ""
+	if v.major == 2 && v.minor < 8 {
+		override = mendedZooKeeper
+	}
+	return fmt.Sprintf(pomTemplate, v, v.scala(), override)
+}
 
 const (
 	copyGoal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
@@ -61,8 +73,7 @@ func (r *Release) download(ctx context.Context, progress io.Writer) error {
 }
 
 func (r *Release) runMaven(ctx context.Context, mvn string, staging *sandbox, progress io.Writer) error {
-	pom := fmt.Sprintf(pomTemplate, r.version, r.version.scala())
-	if err := os.WriteFile(filepath.Join(staging.dir, "pom.xml"), []byte(pom), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(staging.dir, "pom.xml"), []byte(r.version.pom()), 0o600); err != nil {
 		return err
 	}
 	maven, err := staging.start("maven", exec.Command(mvn, "--batch-mode", copyGoal,
