@@ -7,7 +7,7 @@ import (
 )
 
 func TestHarnessRunsTheBinaryInAndOutOfATerminal(t *testing.T) {
-	if help := runKwhere(t, "--help").ok(t); !strings.Contains(help, "--zookeeper") {
+	if help := runKwhere(t, "--help").ok(t); !strings.Contains(help, "Kafka") {
 		t.Errorf("the help is:\n%s", help)
 	}
 	term := openKwhere(t, "--no-such-flag")
