@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
 )
 
@@ -79,7 +78,8 @@ type Result struct {
 
 // BatchResult is how one batch, and so each of its records, ended.
 type BatchResult struct {
-	kafka.TopicPartition
+	Topic      string
+	Partition  int32
 	BaseOffset int64
 	Records    int
 	// Bytes is the size on the wire, header included. It is an estimate for a

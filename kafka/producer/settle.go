@@ -174,7 +174,7 @@ func (a *accumulator) end(b *batch, status Status, offset int64, err error, now 
 	q := b.queue
 	b.ended = now
 	b.result = BatchResult{
-		TopicPartition: q.TopicPartition, BaseOffset: offset, Records: b.records, Bytes: b.size(),
+		Topic: q.Topic, Partition: q.Partition, BaseOffset: offset, Records: b.records, Bytes: b.size(),
 		Attempts: b.attempts, Status: status, Reason: b.reason, Err: err,
 	}
 	if b.inFlight || b.sealing {
