@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/cluster"
+	"kwhere/kafka"
+)
+
+func init() { commands = append(commands, newBrokersCommand) }
+
+type brokerRow struct {
+	ID         int32   `json:"id"`
+	Host       string  `json:"host"`
+	Port       int32   `json:"port"`
+	Rack       *string `json:"rack"`
+	Controller *bool   `json:"controller"`
+	Leaders    int     `json:"leaders"`
+	Replicas   int     `json:"replicas"`
+	Size       *int64  `json:"size" table:"bytes"`
+}
+
+func newBrokersCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:     "brokers",
+		Short:   "List the live brokers",
+		Example: "  kwhere -z localhost:2181/kafka brokers",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return listBrokers(cmd.Context(), e) },
+	}
+}
+
+func listBrokers(ctx context.Context, e *env) error {
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	overview, err := c.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	controller, controllerErr := c.Controller(ctx)
+	var dirs []kafka.LogDir
+	var dirsErr error
+	if overview.BrokersErr == nil {
+		dirs, dirsErr = c.Kafka.LogDirs(ctx, overview.Brokers)
+	}
+
+	var rows []brokerRow
+	for _, b := range cluster.Loads(overview.Topology, dirs) {
+		if b.Alive {
+			rows = append(rows, brokerRow{
+				ID: b.ID, Host: b.Host, Port: b.Port, Rack: nonEmpty(b.Rack),
+				Controller: known(b.ID == controller.ID, controllerErr == nil),
+				Leaders:    b.Leaders, Replicas: b.Replicas, Size: known(b.Bytes, len(b.Dirs) > 0),
+			})
+		} else {
+			e.notef("broker %d is down; it holds %d of the replicas", b.ID, b.Replicas)
+		}
+	}
+	return printResult(e, rows, kafka.Partial(overview.Caveat(), controllerErr, dirsErr))
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/cluster"
+	"kwhere/kafka"
+)
+
+func init() { commands = append(commands, newTopicsCommand) }
+
+// topicCommands builds the subcommands of topics.
+var topicCommands []func(*env) *cobra.Command
+
+type topicRow struct {
+	Topic             string `json:"topic"`
+	Partitions        int    `json:"partitions"`
+	ReplicationFactor int    `json:"replication_factor"`
+	Internal          bool   `json:"internal"`
+	UnderReplicated   int    `json:"under_replicated"`
+	UnderMinISR       *int   `json:"under_min_isr"`
+	Offline           int    `json:"offline"`
+}
+
+func newTopicsCommand(e *env) *cobra.Command {
+	var problems bool
+	cmd := &cobra.Command{
+		Use:     "topics",
+		Short:   "List the topics, or change one",
+		Example: "  kwhere -b localhost:9092 topics --problems",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return listTopics(cmd.Context(), e, problems) },
+	}
+	cmd.Flags().BoolVar(&problems, "problems", false, "only topics with offline or under-replicated partitions")
+	for _, build := range topicCommands {
+		cmd.AddCommand(build(e))
+	}
+	return cmd
+}
+
+func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	overview, err := c.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	minISR := c.MinISR(ctx, overview)
+	failures := []error{overview.Caveat()}
+	rows := make([]topicRow, 0, len(overview.Topics))
+	for _, topic := range overview.Topics {
+		minimum, minimumKnown := minISR[topic.Name]
+		health := cluster.HealthOf(topic, minimum)
+		switch {
+		case topic.Err != nil:
+			failures = append(failures, topic.Err)
+		case health.Troubled() || !onlyProblems:
+			rows = append(rows, topicRow{
+				Topic: topic.Name, Partitions: len(topic.Partitions), ReplicationFactor: topic.ReplicationFactor(),
+				Internal: topic.Internal, UnderReplicated: health.UnderReplicated, Offline: health.Offline,
+				UnderMinISR: known(health.UnderMinISR, minimumKnown || health.UnderReplicated == 0),
+			})
+		}
+	}
+	if len(overview.Topics) == 0 && overview.BrokersErr == nil {
+		e.notef("there is no topic, or none that we may describe: 'kwhere topics create NAME --partitions N' makes one")
+	}
+	return printResult(e, rows, kafka.Partial(failures...))
+}

@@ -1,0 +1,183 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"kwhere/kafka"
+	"kwhere/zkmeta"
+)
+
+// OldGroup is the type of a group under ZooKeeper's /consumers.
+const OldGroup = "zookeeper"
+
+// GroupKey identifies a group: one name can be both on the brokers and in ZooKeeper.
+type GroupKey struct {
+	Name        string
+	InZooKeeper bool
+}
+
+// Group is a group with its members and commits.
+type Group struct {
+	kafka.Group
+	// Commits is nil if they could not be read.
+	Commits kafka.Offsets
+}
+
+// Key identifies the group.
+func (g Group) Key() GroupKey { return GroupKey{g.Name, g.Type == OldGroup} }
+
+// Source is "brokers" or "zookeeper".
+func (g Group) Source() string {
+	if g.Type == OldGroup {
+		return "zookeeper"
+	}
+	return "brokers"
+}
+
+// Partitions returns those that the group owns, is about to own or has committed, sorted.
+func (g Group) Partitions() []kafka.TopicPartition {
+	var partitions []kafka.TopicPartition
+	for p := range g.Commits {
+		partitions = append(partitions, p)
+	}
+	for _, m := range g.Members {
+		partitions = append(append(partitions, m.Assigned...), m.Target...)
+	}
+	slices.SortFunc(partitions, kafka.TopicPartition.Compare)
+	return slices.Compact(partitions)
+}
+
+// Reads reports that the group owns, subscribes to or has committed some of a topic.
+func (g Group) Reads(topic string) bool {
+	inTopic := func(p kafka.TopicPartition) bool { return p.Topic == topic }
+	for p := range g.Commits {
+		if inTopic(p) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(g.Members, func(m kafka.Member) bool {
+		return slices.Contains(m.Topics, topic) || slices.ContainsFunc(m.Assigned, inTopic)
+	})
+}
+
+// Groups reads every group of both sources, by name. The error says what is missing.
+func (c *Cluster) Groups(ctx context.Context) ([]Group, error) {
+	listed, listErr := c.Kafka.Groups(ctx)
+	groups, describeErr := c.Describe(ctx, listed...)
+	old, oldErr := c.OldGroups(ctx)
+	return MergeGroups(groups, old), kafka.Partial(listErr, describeErr, oldErr)
+}
+
+// MergeGroups puts the groups of both sources in one order.
+func MergeGroups(onBrokers, old []Group) []Group {
+	groups := slices.Concat(onBrokers, old)
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+	return groups
+}
+
+// Describe reads the members and commits of groups that the brokers listed.
+// Those that have gone since are left out.
+func (c *Cluster) Describe(ctx context.Context, listed ...kafka.Group) ([]Group, error) {
+	described := c.Kafka.DescribeGroups(ctx, listed...)
+	described = slices.DeleteFunc(described, func(g kafka.Group) bool { return errors.Is(g.Err, kafka.ErrNotFound) })
+	commits, err := c.Kafka.Commits(ctx, described...)
+	failures := []error{err}
+	groups := make([]Group, len(described))
+	for i, g := range described {
+		groups[i] = Group{Group: g, Commits: commits[g.Name]}
+		if !errors.Is(g.Err, errors.ErrUnsupported) {
+			failures = append(failures, g.Err)
+		}
+	}
+	return groups, kafka.Partial(failures...)
+}
+
+// GroupsNamed reads the groups of one name: at most one on the brokers, and one in ZooKeeper.
+func (c *Cluster) GroupsNamed(ctx context.Context, name string) ([]Group, error) {
+	var groups []Group
+	var failures []error
+	for _, key := range []GroupKey{{name, false}, {name, true}} {
+		group, err := c.Group(ctx, key)
+		if group.Name != "" {
+			groups = append(groups, group)
+		}
+		if !errors.Is(err, kafka.ErrNotFound) {
+			failures = append(failures, err)
+		}
+	}
+	if err := kafka.Partial(failures...); err != nil || len(groups) > 0 {
+		return groups, err
+	}
+	listed, _ := c.Kafka.Groups(ctx) // only for suggestions
+	names := make([]string, len(listed))
+	for i, g := range listed {
+		names[i] = g.Name
+	}
+	return nil, notFound("group", name, names)
+}
+
+// Group reads one group. With an error it still has a name if only its commits are missing.
+func (c *Cluster) Group(ctx context.Context, key GroupKey) (Group, error) {
+	if key.InZooKeeper {
+		return c.oldGroup(ctx, key.Name)
+	}
+	group, err := c.Kafka.Group(ctx, key.Name)
+	if err != nil {
+		return Group{}, err
+	}
+	commits, err := c.Kafka.Commits(ctx, group)
+	return Group{Group: group, Commits: commits[key.Name]}, err
+}
+
+// OldGroups reads the groups under /consumers; none without ZooKeeper.
+func (c *Cluster) OldGroups(ctx context.Context) ([]Group, error) {
+	if c.ZooKeeper == nil {
+		return nil, nil
+	}
+	names, err := c.ZooKeeper.ConsumerGroups(ctx)
+	failures := []error{err}
+	var groups []Group
+	for _, name := range names {
+		group, err := c.oldGroup(ctx, name)
+		if group.Name != "" {
+			groups = append(groups, group)
+		}
+		if !errors.Is(err, kafka.ErrNotFound) {
+			failures = append(failures, err)
+		}
+	}
+	return groups, kafka.Partial(failures...)
+}
+
+func (c *Cluster) oldGroup(ctx context.Context, name string) (Group, error) {
+	if c.ZooKeeper == nil {
+		return Group{}, notFound("group", name, nil)
+	}
+	stored, err := c.ZooKeeper.ConsumerGroup(ctx, name)
+	if errors.Is(err, zkmeta.ErrNotFound) || errors.Is(err, zkmeta.ErrBadName) {
+		return Group{}, notFound("group", name, nil)
+	}
+	if err != nil {
+		return Group{}, err
+	}
+
+	group := Group{Commits: kafka.Offsets{}, Group: kafka.Group{
+		Name: name, Type: OldGroup, Protocol: "consumer", State: "Empty", Coordinator: kafka.NoBroker, Epoch: -1,
+	}}
+	owned := map[string][]kafka.TopicPartition{}
+	for _, p := range stored.Partitions {
+		which := kafka.TopicPartition{Topic: p.Topic, Partition: p.Partition}
+		owned[p.MemberID] = append(owned[p.MemberID], which)
+		if p.Offset >= 0 {
+			group.Commits[which] = p.Offset
+		}
+	}
+	for _, m := range stored.Members {
+		group.State = "Active" // ZooKeeper does not record whether it is rebalancing
+		group.Members = append(group.Members, kafka.Member{ID: m.ID, Assigned: owned[m.ID]})
+	}
+	return group, kafka.Partial(stored.Problems...)
+}

@@ -1,0 +1,74 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+
+	"kwhere/kafka"
+)
+
+// Load is what one broker carries.
+type Load struct {
+	kafka.Broker
+	// Alive is false for a broker that is known only from the replicas assigned to it.
+	Alive             bool
+	Leaders, Replicas int
+	// OutOfSync counts its replicas that are missing from their ISR.
+	OutOfSync int
+	// Dirs is empty, and Bytes unknown, if its log directories were not read.
+	Dirs  []kafka.LogDir
+	Bytes int64
+}
+
+// Loads returns every broker's load, by id.
+func Loads(topology kafka.Topology, dirs []kafka.LogDir) []Load {
+	loads := map[int32]*Load{}
+	of := func(id int32) *Load {
+		if loads[id] == nil {
+			loads[id] = &Load{Broker: kafka.Broker{ID: id}}
+		}
+		return loads[id]
+	}
+	for _, broker := range topology.Brokers {
+		loads[broker.ID] = &Load{Broker: broker, Alive: true}
+	}
+	for _, topic := range topology.Topics {
+		for _, p := range topic.Partitions {
+			if !p.Offline() {
+				of(p.Leader).Leaders++
+			}
+			for _, id := range p.Replicas {
+				load := of(id)
+				load.Replicas++
+				if !slices.Contains(p.ISR, id) && !slices.Contains(p.Adding, id) {
+					load.OutOfSync++
+				}
+			}
+		}
+	}
+	for _, dir := range dirs {
+		load := of(dir.Broker)
+		load.Dirs = append(load.Dirs, dir)
+		for _, replica := range dir.Replicas {
+			load.Bytes += replica.Bytes
+		}
+	}
+	var sorted []Load
+	for _, id := range slices.Sorted(maps.Keys(loads)) {
+		sorted = append(sorted, *loads[id])
+	}
+	return sorted
+}
+
+// Sizes returns the bytes of each partition's leader replica.
+func Sizes(topology kafka.Topology, dirs []kafka.LogDir) map[kafka.TopicPartition]int64 {
+	sizes := map[kafka.TopicPartition]int64{}
+	for _, dir := range dirs {
+		for _, replica := range dir.Replicas {
+			if p, found := topology.Partition(replica.TopicPartition); found && p.Leader == dir.Broker && !replica.Future {
+				sizes[replica.TopicPartition] = replica.Bytes
+			}
+		}
+	}
+	return sizes
+}

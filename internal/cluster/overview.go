@@ -1,0 +1,186 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kwhere/kafka"
+	"kwhere/zkmeta"
+)
+
+// Overview is a cluster's brokers and topics.
+type Overview struct {
+	kafka.Topology
+	// BrokersErr, if set, is why this comes from ZooKeeper: no broker answered.
+	BrokersErr error
+}
+
+// Overview reads the named topics, or all. It asks the brokers, and ZooKeeper if none answers.
+func (c *Cluster) Overview(ctx context.Context, topics ...string) (Overview, error) {
+	topology, err := c.fromBrokers(ctx, topics)
+	if err == nil {
+		// Without permission for this, a replica that is being added counts as out of sync, as in Kafka's own tool.
+		_ = c.Kafka.MarkReassignments(ctx, topology)
+		return Overview{Topology: topology}, nil
+	}
+	if c.ZooKeeper == nil || ctx.Err() != nil {
+		return Overview{}, err
+	}
+	stored, zkErr := c.ZooKeeper.Topology(ctx)
+	if zkErr == nil {
+		topology, zkErr = c.FromZooKeeper(ctx, stored, topics...)
+	}
+	if zkErr != nil {
+		return Overview{}, joinDistinct(err, zkErr)
+	}
+	return Overview{Topology: topology, BrokersErr: err}, nil
+}
+
+func (c *Cluster) fromBrokers(ctx context.Context, topics []string) (kafka.Topology, error) {
+	if len(topics) == 0 {
+		return c.Kafka.Topology(ctx)
+	}
+	return c.Kafka.Topics(ctx, topics...)
+}
+
+func joinDistinct(first, second error) error {
+	if first.Error() == second.Error() {
+		return first
+	}
+	return errors.Join(first, second)
+}
+
+// FromZooKeeper reads the leaders and ISRs of the named topics, or of all, and
+// gives the result the shape of the brokers' view.
+func (c *Cluster) FromZooKeeper(ctx context.Context, stored zkmeta.Topology, names ...string) (kafka.Topology, error) {
+	topics := stored.Topics
+	if len(names) > 0 {
+		topics = slices.DeleteFunc(slices.Clone(topics), func(t zkmeta.Topic) bool { return !slices.Contains(names, t.Name) })
+	}
+	topics, err := c.ZooKeeper.PartitionStates(ctx, topics...)
+	if err != nil {
+		return kafka.Topology{}, err
+	}
+	topology := kafka.Topology{ClusterID: stored.ClusterID, Brokers: c.registered(stored.Brokers)}
+	for _, topic := range topics {
+		topology.Topics = append(topology.Topics, storedTopic(topic, topology))
+	}
+	return topology, nil
+}
+
+func (c *Cluster) registered(stored []zkmeta.Broker) []kafka.Broker {
+	brokers := make([]kafka.Broker, len(stored))
+	for i, b := range stored {
+		brokers[i] = kafka.Broker{ID: b.ID, Rack: b.Rack}
+		if endpoints := append(fitting(b, c.Settings), b.Endpoints...); len(endpoints) > 0 {
+			brokers[i].Host, brokers[i].Port = endpoints[0].Host, int32(endpoints[0].Port)
+		}
+	}
+	return brokers
+}
+
+func storedTopic(stored zkmeta.Topic, live kafka.Topology) kafka.Topic {
+	topic := kafka.Topic{
+		Name: stored.Name, ID: stored.ID, Err: stored.Err,
+		Internal: stored.Name == kafka.OffsetsTopic || stored.Name == "__transaction_state",
+	}
+	for _, p := range stored.Partitions {
+		if p.Err != nil {
+			return kafka.Topic{Name: topic.Name, ID: topic.ID, Internal: topic.Internal, Err: p.Err}
+		}
+		partition := kafka.Partition{
+			TopicPartition: kafka.TopicPartition{Topic: stored.Name, Partition: p.ID},
+			Leader:         kafka.NoBroker, LeaderEpoch: -1, Replicas: p.Replicas, Adding: p.Adding, Removing: p.Removing,
+		}
+		if p.State != nil {
+			partition.ISR, partition.LeaderEpoch = p.State.ISR, p.State.LeaderEpoch
+			// With every broker down, nobody is left to record that the last leader went too.
+			if _, alive := live.Broker(p.State.Leader); alive {
+				partition.Leader = p.State.Leader
+			}
+		}
+		topic.Partitions = append(topic.Partitions, partition)
+	}
+	return topic
+}
+
+// Caveat says that the overview comes from ZooKeeper, and why; or it is nil.
+func (o Overview) Caveat() error {
+	if o.BrokersErr == nil {
+		return nil
+	}
+	return fmt.Errorf("this is ZooKeeper's view, since %w", o.BrokersErr)
+}
+
+// Topic reads one topic. If there is none, the error suggests the nearest names.
+func (c *Cluster) Topic(ctx context.Context, name string) (kafka.Topic, Overview, error) {
+	overview, err := c.Overview(ctx, name)
+	if err != nil {
+		return kafka.Topic{}, overview, err
+	}
+	topic, found := overview.Topic(name)
+	if found && !errors.Is(topic.Err, kafka.ErrNotFound) {
+		return topic, overview, topic.Err
+	}
+	all, _ := c.Overview(ctx) // only for suggestions
+	names := make([]string, len(all.Topics))
+	for i, t := range all.Topics {
+		names[i] = t.Name
+	}
+	return kafka.Topic{}, overview, notFound("topic", name, names)
+}
+
+// Controller finds the active controller, in ZooKeeper if the brokers cannot tell.
+func (c *Cluster) Controller(ctx context.Context) (kafka.Controller, error) {
+	controller, err := c.Kafka.Controller(ctx)
+	if err != nil && c.ZooKeeper != nil {
+		if stored, zkErr := c.ZooKeeper.Topology(ctx); zkErr == nil {
+			return kafka.Controller{ID: stored.Controller.ID, KRaft: stored.Controller.KRaft}, nil
+		}
+	}
+	return controller, err
+}
+
+// Health counts a topic's troubled partitions.
+type Health struct {
+	Offline, UnderReplicated int
+	// UnderMinISR leaves out the offline ones.
+	UnderMinISR int
+}
+
+// Troubled reports any trouble.
+func (h Health) Troubled() bool { return h != Health{} }
+
+// HealthOf counts. With minISR 0, for unknown, no partition is under it.
+func HealthOf(topic kafka.Topic, minISR int) (health Health) {
+	for _, p := range topic.Partitions {
+		if p.UnderReplicated() {
+			health.UnderReplicated++
+		}
+		switch {
+		case p.Offline():
+			health.Offline++
+		case p.UnderMinISR(minISR):
+			health.UnderMinISR++
+		}
+	}
+	return health
+}
+
+// MinISR returns min.insync.replicas of the topics where it matters: those
+// with a replica out of sync. A topic whose configs are denied is left out.
+func (c *Cluster) MinISR(ctx context.Context, overview Overview) map[string]int {
+	var names []string
+	for _, topic := range overview.Topics {
+		if slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return len(p.ISR) < len(p.Replicas) }) {
+			names = append(names, topic.Name)
+		}
+	}
+	if len(names) == 0 || overview.BrokersErr != nil {
+		return nil
+	}
+	minimums, _ := c.Kafka.MinISR(ctx, names...) // what is missing shows as unknown
+	return minimums
+}
