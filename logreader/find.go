@@ -220,33 +220,6 @@ func (w *walk) searchBatch(s *scanner) error {
 	return nil
 }
 
-func (w *walk) settleTransaction(ctx context.Context) error {
-	b := w.Record.Batch
-	if !b.Transactional {
-		return nil
-	}
-	txns := newTransactions(w.log)
-	m, err := txns.searchFar(ctx, b)
-	if err != nil {
-		return err
-	}
-	b.Outcome = txns.judge(b, m)
-	step := Step{Kind: StepTransaction, Path: b.Segment.Path, Entry: -1, Start: b.Position, End: b.Position, BytesRead: txns.readSoFar}
-	switch {
-	case m.damagedAt >= b.LastOffset && b.Outcome == Aborted:
-		step.Text = fmt.Sprintf("Damage follows, but the transaction index lists producer %d's transaction as aborted.", b.ProducerID)
-	case b.Outcome == Undecided:
-		step.Text = fmt.Sprintf("The marker of producer %d may have been lost, so the outcome is unknown.", b.ProducerID)
-	case b.Outcome == StillOpen:
-		step.Text = fmt.Sprintf("No marker of producer %d follows, so its transaction is still open.", b.ProducerID)
-	default:
-		step.Path, step.Start, step.End = m.path, m.start, m.end
-		step.Text = fmt.Sprintf("The next marker of producer %d, at offset %d, says %s.", b.ProducerID, m.offset, b.Outcome)
-	}
-	w.Steps = append(w.Steps, step)
-	return nil
-}
-
 func plural(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one

@@ -17,6 +17,10 @@ type Place struct {
 	Position int64
 }
 
+func (p Place) before(other Place) bool {
+	return p.Segment < other.Segment || p.Segment == other.Segment && p.Position < other.Position
+}
+
 // Batch is a batch and where it lies.
 type Batch struct {
 	record.Batch

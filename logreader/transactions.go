@@ -32,23 +32,30 @@ type transactions struct {
 	log        *Log
 	maxMarkers int
 
-	ahead   *scanner
+	ahead   *lookAhead
 	markers map[int64][]marker // by producer, in order
 	kept    int
 	// distant holds what was found beyond ahead once markers was full.
 	distant   map[int64]marker
-	damagedAt int64 // the last good offset before the latest damage that ahead passed, or -1
 	readSoFar int64
 }
 
-// marker is where a transaction ends. At the end of the log its offset is MaxInt64.
+// marker is where a transaction ends, or the end of the log. Markers are ordered
+// by place: no CRC covers an offset.
 type marker struct {
-	offset    int64
-	outcome   Outcome
-	damagedAt int64 // as in transactions, when the marker was reached
+	outcome Outcome
+	place   Place
+	damage  Place // lookAhead.damage, when the marker was reached
+	path    string
+	offset  int64
+	size    int
+}
 
-	path       string
-	start, end int64
+// lookAhead goes from marker to marker.
+type lookAhead struct {
+	*scanner
+	at     Place // the latest sound batch
+	damage Place // the sound batch before the latest damage
 }
 
 func newTransactions(l *Log) *transactions {
@@ -68,17 +75,20 @@ func (t *transactions) outcome(ctx context.Context, b *Batch) (Outcome, error) {
 	if !b.Transactional {
 		return NoTransaction, nil
 	}
-	t.forget(b.ProducerID, b.LastOffset)
+	t.forget(b.ProducerID, b.Place())
 	if b.Control || b.Count == 0 {
 		return NoTransaction, nil
 	}
 	m, err := t.markerOf(ctx, b)
-	return t.judge(b, m), err
+	if err != nil {
+		return Undecided, err
+	}
+	return t.judge(b, m), nil
 }
 
 func (t *transactions) judge(b *Batch, m marker) Outcome {
 	switch {
-	case m.damagedAt < b.LastOffset:
+	case m.damage.before(b.Place()):
 		return m.outcome
 	case t.indexedAsAborted(b):
 		return Aborted
@@ -86,15 +96,15 @@ func (t *transactions) judge(b *Batch, m marker) Outcome {
 	return Undecided
 }
 
-func (t *transactions) forget(producer, upTo int64) {
+func (t *transactions) forget(producer int64, upTo Place) {
 	queue := t.markers[producer]
-	for len(queue) > 0 && queue[0].offset <= upTo {
+	for len(queue) > 0 && !upTo.before(queue[0].place) {
 		queue, t.kept = queue[1:], t.kept-1
 	}
 	if t.markers[producer] = queue; len(queue) == 0 {
 		delete(t.markers, producer)
 	}
-	if m, ok := t.distant[producer]; ok && m.offset <= upTo {
+	if m, ok := t.distant[producer]; ok && !upTo.before(m.place) {
 		delete(t.distant, producer)
 	}
 }
@@ -106,12 +116,13 @@ func (t *transactions) markerOf(ctx context.Context, b *Batch) (marker, error) {
 	if m, ok := t.distant[b.ProducerID]; ok {
 		return m, nil
 	}
-	if t.ahead == nil || t.behind(b) {
+	// The reader overtakes the look-ahead between transactions, and when the file has grown.
+	if t.ahead == nil || t.ahead.at.before(b.Place()) {
 		t.close()
-		t.ahead, t.damagedAt = t.scanAfter(b), -1
+		t.ahead = t.lookPast(b)
 	}
 	for t.kept < t.maxMarkers {
-		producer, m, err := nextMarker(ctx, t.ahead, &t.damagedAt)
+		producer, m, err := t.ahead.nextMarker(ctx)
 		if err != nil || m.outcome == StillOpen {
 			return m, err
 		}
@@ -123,16 +134,12 @@ func (t *transactions) markerOf(ctx context.Context, b *Batch) (marker, error) {
 	return t.searchFar(ctx, b)
 }
 
-// behind reports whether the reader has overtaken the look-ahead, as it does
-// between transactions, and when the file has grown since the look-ahead ended.
-func (t *transactions) behind(b *Batch) bool { return t.ahead.lastGood < b.LastOffset }
-
 // searchFar looks for one producer's marker and remembers no others.
 func (t *transactions) searchFar(ctx context.Context, b *Batch) (marker, error) {
-	s, damagedAt := t.scanAfter(b), int64(-1)
+	s := t.lookPast(b)
 	defer s.close()
 	for {
-		producer, m, err := nextMarker(ctx, s, &damagedAt)
+		producer, m, err := s.nextMarker(ctx)
 		if err != nil || m.outcome == StillOpen || producer == b.ProducerID {
 			t.distant[b.ProducerID], t.readSoFar = m, t.readSoFar+s.bytesRead()
 			return m, err
@@ -144,28 +151,30 @@ func (t *transactions) segmentsFrom(b *Batch) []*Segment {
 	return slices.Concat(t.log.segmentsFrom(b.Segment.BaseOffset), t.log.later)
 }
 
-func (t *transactions) scanAfter(b *Batch) *scanner {
+func (t *transactions) lookPast(b *Batch) *lookAhead {
 	s := newScanner(skim, b.Position+int64(b.Size), t.segmentsFrom(b)...)
-	s.impatient, s.lastGood = true, b.LastOffset
-	return s
+	s.impatient = true
+	return &lookAhead{scanner: s, at: b.Place(), damage: Place{Segment: -1}}
 }
 
-func nextMarker(ctx context.Context, s *scanner, damagedAt *int64) (producer int64, m marker, err error) {
+func (a *lookAhead) nextMarker(ctx context.Context) (producer int64, m marker, err error) {
 	for {
-		b, err := s.next(ctx)
+		b, err := a.next(ctx)
 		switch f := asFinding(err); {
 		case f != nil:
-			// A torn tail of the whole log is a marker that was never written, at worst.
-			tail := f.Kind == Torn && len(s.segments) == 1
+			// A torn tail of the whole log is, at worst, a marker that was never written.
+			tail := f.Kind == Torn && len(a.segments) == 1
 			if f.HidesRecords() && f.Kind != OutOfOrder && !tail {
-				*damagedAt = f.LastGoodOffset
+				a.damage = a.at
 			}
 		case errors.Is(err, io.EOF):
-			return -1, marker{offset: math.MaxInt64, outcome: StillOpen, damagedAt: *damagedAt}, nil
+			return -1, marker{outcome: StillOpen, place: Place{Segment: math.MaxInt64}, damage: a.damage}, nil
 		case err != nil:
-			return -1, marker{damagedAt: -1}, err
-		case b.Control && b.Transactional:
-			return b.ProducerID, marker{b.LastOffset, markerOutcome(b), *damagedAt, b.Segment.Path, b.Position, b.Position + int64(b.Size)}, nil
+			return -1, marker{}, err
+		default:
+			if a.at = b.Place(); b.Control && b.Transactional {
+				return b.ProducerID, marker{markerOutcome(b), a.at, a.damage, b.Segment.Path, b.LastOffset, b.Size}, nil
+			}
 		}
 	}
 }

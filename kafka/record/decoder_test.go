@@ -15,10 +15,10 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-// withBody returns a v2 batch with a right length and CRC around any bytes.
-func withBody(codec Codec, count int, body []byte) []byte {
+// withBody returns a v2 batch that claims one record, with a right length and CRC around any bytes.
+func withBody(codec Codec, body []byte) []byte {
 	b := NewBuilder(nil)
-	b.buf, b.count = append(b.buf, body...), count
+	b.buf, b.count = append(b.buf, body...), 1
 	batch := b.writeHeader(uint16(codec))
 	StampProducer(batch, -1, -1, -1)
 	return batch
@@ -66,13 +66,13 @@ func TestErrorsAreToldApart(t *testing.T) {
 		"count too high":      {resealed(patched(good, countAt, 0x7fffffff)), ErrInvalid},
 		"count too low":       {resealed(patched(good, countAt, 1)), ErrInvalid},
 		"offset past last":    {resealed(patched(good, lastOffsetDeltaAt, 0)), ErrInvalid},
-		"unknown codec":       {withBody(7, 1, nil), ErrInvalid},
-		"not gzip":            {withBody(Gzip, 1, []byte("plain text")), ErrInvalid},
-		"empty gzip":          {withBody(Gzip, 1, nil), ErrInvalid},
-		"not lz4":             {withBody(LZ4, 1, []byte("plain text")), ErrInvalid},
-		"not zstd":            {withBody(Zstd, 1, []byte("plain text")), ErrInvalid},
-		"null header key":     {withBody(None, 1, []byte{16, 0, 0, 0, 1, 1, 2, 1, 1}), ErrInvalid},
-		"too many headers":    {withBody(None, 1, appendField(nil, manyHeaders)), ErrLimit},
+		"unknown codec":       {withBody(7, nil), ErrInvalid},
+		"not gzip":            {withBody(Gzip, []byte("plain text")), ErrInvalid},
+		"empty gzip":          {withBody(Gzip, nil), ErrInvalid},
+		"not lz4":             {withBody(LZ4, []byte("plain text")), ErrInvalid},
+		"not zstd":            {withBody(Zstd, []byte("plain text")), ErrInvalid},
+		"null header key":     {withBody(None, []byte{16, 0, 0, 0, 1, 1, 2, 1, 1}), ErrInvalid},
+		"too many headers":    {withBody(None, appendField(nil, manyHeaders)), ErrLimit},
 		"nested wrapper":      {v1Wrapper(5, v1Wrapper(0, v1Message(0, None, nil))), ErrInvalid},
 		"empty wrapper":       {v1Wrapper(5), ErrInvalid},
 		"wrapper below inner": {v1Wrapper(1, v1Message(2, None, nil)), ErrInvalid},
@@ -85,10 +85,10 @@ func TestErrorsAreToldApart(t *testing.T) {
 
 func TestClaimedSizesAreNotAllocated(t *testing.T) {
 	for name, batch := range map[string][]byte{
-		"snappy 100 MiB": withBody(Snappy, 1, binary.AppendUvarint(nil, 100<<20)),
-		"snappy 1 GiB":   withBody(Snappy, 1, binary.AppendUvarint(nil, 1<<30)),
-		"zstd 1 GiB":     withBody(Zstd, 1, []byte("\x28\xb5\x2f\xfd\xa0\x00\x00\x00\x40\x01\x00\x00")),
-		"lz4 2 GiB":      withBody(LZ4, 1, []byte(lz4Magic+"\x60\x70\x00\xff\xff\xff\x7f")),
+		"snappy 100 MiB": withBody(Snappy, binary.AppendUvarint(nil, 100<<20)),
+		"snappy 1 GiB":   withBody(Snappy, binary.AppendUvarint(nil, 1<<30)),
+		"zstd 1 GiB":     withBody(Zstd, []byte("\x28\xb5\x2f\xfd\xa0\x00\x00\x00\x40\x01\x00\x00")),
+		"lz4 2 GiB":      withBody(LZ4, []byte(lz4Magic+"\x60\x70\x00\xff\xff\xff\x7f")),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -106,7 +106,7 @@ func TestInflationStopsAtTheLimit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, _, err := decode(new(Decoder), withBody(codec, 1, bytes.Repeat(mebibyte, 4096))); !errors.Is(err, ErrLimit) {
+		if _, _, err := decode(new(Decoder), withBody(codec, bytes.Repeat(mebibyte, 4096))); !errors.Is(err, ErrLimit) {
 			t.Errorf("%s: got %v", codec, err)
 		}
 	}
@@ -131,7 +131,7 @@ func TestLZ4FrameWithEveryOption(t *testing.T) {
 	if err := errors.Join(err, writeErr, w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if _, got, err := decode(new(Decoder), withBody(LZ4, 1, frame.Bytes())); err != nil || !reflect.DeepEqual(got, []Record{want}) {
+	if _, got, err := decode(new(Decoder), withBody(LZ4, frame.Bytes())); err != nil || !reflect.DeepEqual(got, []Record{want}) {
 		t.Errorf("got %d records, %v", len(got), err)
 	}
 }
