@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"kwhere/internal/human"
 	"kwhere/kafka/record"
 )
 
@@ -148,7 +149,7 @@ func (w *walk) foldSkipped(s *Segment, firstStep int) {
 	w.skipped++
 	skip := Step{Kind: StepSkip, Path: s.Path, Entry: -1, End: s.Size, Text: fmt.Sprintf(
 		"Passed over %s: by the time index and the batches after its last entry, no record is as late as %s.",
-		plural(w.skipped, "segment", "segments"), formatTime(w.query.Target))}
+		human.Plural(w.skipped, "segment"), formatTime(w.query.Target))}
 	for _, step := range w.Steps[firstStep:] {
 		skip.BytesRead += step.BytesRead
 	}
@@ -184,7 +185,7 @@ func (w *walk) scan(ctx context.Context, segment *Segment, start int64) error {
 }
 
 func (w *walk) describeScan(scan Step, passed int) {
-	batches := plural(passed, "batch", "batches")
+	batches := human.Plural(passed, "batch")
 	if w.Record == nil {
 		scan.Text = fmt.Sprintf("From byte %d to the end of the segment, %s and no such record.", scan.Start, batches)
 		w.Steps = append(w.Steps, scan)
@@ -218,11 +219,4 @@ func (w *walk) searchBatch(s *scanner) error {
 		}
 	}
 	return nil
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

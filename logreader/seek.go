@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"time"
 
+	"kwhere/internal/human"
 	"kwhere/kafka/record"
 )
 
@@ -37,7 +38,7 @@ func (w *walk) seekOffset(s *Segment, offset int64) int64 {
 	case i < 0:
 		e.Position = 0
 		step.Text = fmt.Sprintf("The index has %s and none at or below offset %d, so the scan starts at byte 0.",
-			plural(index.Len, "entry", "entries"), offset)
+			human.Plural(index.Len, "entry"), offset)
 	default:
 		step.Text = fmt.Sprintf("Index entry %d of %d is the last at or below %d: offset %d, byte %d.", i, index.Len, offset, e.Offset, e.Position)
 	}
@@ -88,7 +89,7 @@ func (w *walk) seekTime(ctx context.Context, s *Segment) int64 {
 		return w.fallBack(step, err)
 	}
 	if i < 0 {
-		step.Text = fmt.Sprintf("The time index has %s and none before that time, so the scan starts at byte 0.", plural(index.Len, "entry", "entries"))
+		step.Text = fmt.Sprintf("The time index has %s and none before that time, so the scan starts at byte 0.", human.Plural(index.Len, "entry"))
 		w.Steps = append(w.Steps, step)
 		return 0
 	}

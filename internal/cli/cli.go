@@ -31,7 +31,9 @@ type env struct {
 }
 
 // commands builds the subcommands.
-var commands []func(*env) *cobra.Command
+var commands = []func(*env) *cobra.Command{
+	newLogCommand,
+}
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {

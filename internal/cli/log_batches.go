@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/logreader"
+)
+
+type logBatchRow struct {
+	Segment       string  `json:"segment"`
+	Position      int64   `json:"position"`
+	BaseOffset    *int64  `json:"base_offset"`
+	LastOffset    int64   `json:"last_offset"`
+	Records       *int32  `json:"records"`
+	Bytes         int     `json:"bytes"`
+	Magic         int8    `json:"magic"`
+	Codec         string  `json:"codec"`
+	BaseTimestamp *int64  `json:"base_timestamp" table:"-"`
+	MaxTimestamp  *int64  `json:"max_timestamp" table:"time"`
+	LogAppendTime bool    `json:"log_append_time" table:"-"`
+	DeleteHorizon *int64  `json:"delete_horizon" table:"-"`
+	LeaderEpoch   *int32  `json:"leader_epoch" table:"-"`
+	ProducerID    *int64  `json:"producer_id"`
+	ProducerEpoch *int16  `json:"producer_epoch" table:"-"`
+	BaseSequence  *int32  `json:"base_sequence"`
+	Transactional bool    `json:"transactional" table:"-"`
+	Control       bool    `json:"control" table:"-"`
+	Transaction   *string `json:"transaction"`
+	Marker        *string `json:"marker"`
+	CRC           uint32  `json:"crc" table:"-"`
+}
+
+func newLogBatches(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "batches PATH",
+		Short: "Print the header of every batch, markers included",
+		Args:  cobra.ExactArgs(1),
+		RunE: withLog(e, func(ctx context.Context, l *logreader.Log) error {
+			out, damage, printed := newPrinter[logBatchRow](e), &logDamage{env: e}, false
+			for b, err := range l.Batches(ctx, logreader.Place{}) {
+				if err != nil {
+					err = cmp.Or(out.flush(), damage.note(err))
+				} else {
+					err, printed = out.print(newLogBatchRow(b)), true
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return cmp.Or(out.flush(), damage.result(printed))
+		}),
+	}
+}
+
+func newLogBatchRow(b *logreader.Batch) logBatchRow {
+	marker, isMarker := b.Marker()
+	return logBatchRow{
+		Segment: b.Segment.Name(), Position: b.Position, Bytes: b.Size, Magic: b.Magic, Codec: b.Codec.String(), CRC: b.CRC,
+		BaseOffset: nonNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: nonNegative(b.Count),
+		BaseTimestamp: knownTime(b.BaseTimestamp), MaxTimestamp: knownTime(b.MaxTimestamp), LogAppendTime: b.LogAppendTime,
+		DeleteHorizon: known(b.BaseTimestamp, b.DeleteHorizon), LeaderEpoch: nonNegative(b.LeaderEpoch),
+		ProducerID: nonNegative(b.ProducerID), ProducerEpoch: nonNegative(b.ProducerEpoch), BaseSequence: nonNegative(b.BaseSequence),
+		Transactional: b.Transactional, Control: b.Control,
+		Transaction: nonEmpty(string(b.Outcome)), Marker: known(marker.Type.String(), isMarker),
+	}
+}

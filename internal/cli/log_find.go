@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/when"
+	"kwhere/logreader"
+)
+
+type logFind struct {
+	offset int64
+	time   string
+	scan   bool
+}
+
+type logStepRow struct {
+	Kind      logreader.StepKind `json:"kind"`
+	File      string             `json:"file"`
+	Entry     *int               `json:"entry" table:"-"`
+	Start     int64              `json:"start" table:"-"`
+	End       int64              `json:"end" table:"-"`
+	BytesRead int64              `json:"bytes_read"`
+	Text      string             `json:"text"`
+}
+
+func newLogFind(e *env) *cobra.Command {
+	var find logFind
+	cmd := &cobra.Command{
+		Use:   "find DIR (--offset N | --time T)",
+		Short: "Find a record through the indexes, and show each step",
+		Long:  "Find the first data record in log order, aborted or not, whose offset or timestamp is at least the target.",
+		Args:  cobra.ExactArgs(1),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		query, err := find.query(cmd.Flags().Changed("time"))
+		if err != nil {
+			return err
+		}
+		return withLog(e, func(ctx context.Context, l *logreader.Log) error { return runLogFind(ctx, e, l, query) })(cmd, args)
+	}
+	cmd.Flags().Int64Var(&find.offset, "offset", 0, "the `offset` to find")
+	cmd.Flags().StringVar(&find.time, "time", "", "the `time` to find: a date, -15m or Unix milliseconds")
+	cmd.Flags().BoolVar(&find.scan, "scan", false, "ignore the indexes")
+	cmd.MarkFlagsOneRequired("offset", "time")
+	cmd.MarkFlagsMutuallyExclusive("offset", "time")
+	return cmd
+}
+
+func (f *logFind) query(byTime bool) (logreader.Query, error) {
+	query := logreader.Query{Target: f.offset, ByTime: byTime, Scan: f.scan}
+	if f.offset < 0 {
+		return query, usageErrorf("--offset cannot be negative")
+	}
+	if byTime {
+		t, err := when.ParseTime(f.time, time.Now(), time.Local)
+		if err != nil {
+			return query, usageErrorf("--time: %w", err)
+		}
+		query.Target = t.UnixMilli()
+	}
+	return query, nil
+}
+
+func runLogFind(ctx context.Context, e *env, l *logreader.Log, query logreader.Query) error {
+	target := fmt.Sprintf("offset %d", query.Target)
+	if query.ByTime {
+		target = when.Format(time.UnixMilli(query.Target))
+		e.notef("looking for %s", target)
+	}
+	damage := &logDamage{env: e}
+	found, err := findInLog(ctx, l, query, damage)
+	switch {
+	case err != nil:
+		return err
+	case found.Record == nil && damage.places > 0:
+		return fmt.Errorf("no readable record at or after %s; the damage named above may hide one", target)
+	case found.Record == nil:
+		return fmt.Errorf("no record at or after %s in %s", target, l.Path)
+	case !query.ByTime && found.Record.Offset != query.Target:
+		e.notef("no data record was found at %s; the next is at %d", target, found.Record.Offset)
+	}
+	return cmp.Or(printLookup(e, l, found), damage.result(true))
+}
+
+// findInLog runs a lookup, and tells the user of bad indexes and damage on the way.
+func findInLog(ctx context.Context, l *logreader.Log, query logreader.Query, damage *logDamage) (*logreader.Lookup, error) {
+	found, err := l.Find(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range found.Steps {
+		if step.Kind == logreader.StepFallback {
+			damage.notef("%s: %s", filepath.Base(step.Path), step.Text)
+		}
+	}
+	for _, f := range found.Findings {
+		_ = damage.note(f) // only what is not a finding comes back
+	}
+	return found, nil
+}
+
+func printLookup(e *env, l *logreader.Log, found *logreader.Lookup) error {
+	line := printedFromDisk(l, found.Record, found.Record.Batch.Segment.Name())
+	var steps []logStepRow
+	for _, s := range found.Steps {
+		steps = append(steps, logStepRow{s.Kind, filepath.Base(s.Path), nonNegative(s.Entry), s.Start, s.End, s.BytesRead, s.Text})
+	}
+	stepsJSON, err := json.Marshal(steps)
+	if err != nil {
+		return err
+	}
+	switch e.format {
+	case jsonFormat:
+		out := append(append(appendRecordJSON(nil, &line), `,"steps":`...), stepsJSON...)
+		out = strconv.AppendInt(append(out, `,"bytes_read":`...), found.BytesRead, 10)
+		_, err := e.Out.Write(append(out, "}\n"...))
+		return outputError(err)
+	case csvFormat:
+		type row struct {
+			diskRecordCSV
+			Steps     string `json:"steps"`
+			BytesRead int64  `json:"bytes_read"`
+		}
+		return printRows(e, []row{{newDiskRecordCSV(&line), string(stepsJSON), found.BytesRead}})
+	}
+	if err := printRows(e, steps); err != nil {
+		return err
+	}
+	fmt.Fprintf(e.Out, "\nRead %d bytes; the log has %d.\n\n", found.BytesRead, l.Size())
+	out := newDiskRecordPrinter(e)
+	return cmp.Or(out.print(&line), out.flush())
+}

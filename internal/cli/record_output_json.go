@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"kwhere/internal/serde"
+	"kwhere/internal/serde/jsontext"
+	"kwhere/kafka/record"
+)
+
+// appendRecordJSON leaves the object open, so that a command can add fields.
+// It is written by hand because it sets the pace of consume and log dump.
+func appendRecordJSON(out []byte, r *printedRecord) []byte {
+	if out = append(out, `{"topic":`...); r.topic == "" {
+		out = append(out, "null"...)
+	} else {
+		out = jsontext.AppendString(out, r.topic)
+	}
+	out = appendKnownInt(append(out, `,"partition":`...), int64(r.partition))
+	out = strconv.AppendInt(append(out, `,"offset":`...), r.Offset, 10)
+	if out = append(out, `,"timestamp":`...); r.Timestamp == record.NoTimestamp {
+		out = append(out, "null"...)
+	} else {
+		out = strconv.AppendInt(out, r.Timestamp, 10)
+	}
+	out = appendBytesField(append(out, `,"key`...), r.Key)
+	out = appendBytesField(append(out, `,"value`...), r.Value)
+	out = appendHeadersJSON(append(out, `,"headers":`...), r.Headers)
+	out = appendDecodedJSON(out, "key", r.decodedKey)
+	out = appendDecodedJSON(out, "value", r.decodedValue)
+	if r.aborted() {
+		out = append(out, `,"aborted":true`...)
+	}
+	if r.transaction != "" {
+		out = jsontext.AppendString(append(out, `,"transaction":`...), r.transaction)
+	}
+	if r.marker != "" {
+		out = jsontext.AppendString(append(out, `,"marker":`...), r.marker)
+	}
+	if r.segment != "" {
+		out = jsontext.AppendString(append(out, `,"segment":`...), r.segment)
+		out = strconv.AppendInt(append(out, `,"position":`...), r.position, 10)
+	}
+	return out
+}
+
+func appendKnownInt(out []byte, n int64) []byte {
+	if n < 0 {
+		return append(out, "null"...)
+	}
+	return strconv.AppendInt(out, n, 10)
+}
+
+func appendHeadersJSON(out []byte, headers []record.Header) []byte {
+	out = append(out, '[')
+	for i, h := range headers {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = appendBytesField(append(out, `{"key`...), []byte(h.Key))
+		out = append(appendBytesField(append(out, `,"value`...), h.Value), '}')
+	}
+	return append(out, ']')
+}
+
+func appendDecodedJSON(out []byte, field string, d *serde.Decoded) []byte {
+	if d == nil {
+		return out
+	}
+	if d.Converted {
+		out = append(append(append(out, `,"`...), field...), `_decoded":`...)
+		if d.Kind == serde.JSON {
+			out = append(out, jsontext.Compact(d.Data)...)
+		} else {
+			out = appendText(out, d.String())
+		}
+		out = appendText(append(append(append(out, `,"`...), field...), `_format":`...), d.Format)
+	}
+	if d.Err != nil {
+		out = appendText(append(append(append(out, `,"`...), field...), `_error":`...), d.Err.Error())
+	}
+	return out
+}
+
+func appendText(out []byte, text string) []byte {
+	return appendQuoted(out, bytes.ToValidUTF8([]byte(text), []byte("\uFFFD")))
+}
+
+// appendBytesField ends a field whose name is still open, and adds _b64 to the name if b is not text.
+func appendBytesField(out, b []byte) []byte {
+	switch {
+	case b == nil:
+		return append(out, `":null`...)
+	case utf8.Valid(b):
+		return appendQuoted(append(out, `":`...), b)
+	}
+	return append(base64.StdEncoding.AppendEncode(append(out, `_b64":"`...), b), '"')
+}
+
+// appendQuoted writes valid UTF-8 as a JSON string. It also escapes the C1
+// controls, U+0080 to U+009F, which some terminals obey.
+func appendQuoted(out, text []byte) []byte {
+	out = append(out, '"')
+	for {
+		i := bytes.IndexByte(text, 0xc2)
+		if i < 0 {
+			return append(appendEscaped(out, text), '"')
+		}
+		if c := text[i+1]; c < 0xa0 {
+			out = fmt.Appendf(appendEscaped(out, text[:i]), `\u%04x`, c)
+		} else {
+			out = appendEscaped(out, text[:i+2])
+		}
+		text = text[i+2:]
+	}
+}
+
+// escapes has each byte's JSON form in the low bytes of a word, and its length in the top one.
+var escapes = func() (table [256]uint64) {
+	for c := range table {
+		var form [8]byte
+		quoted := jsontext.AppendString(nil, []byte{byte(c)})
+		form[7] = byte(copy(form[:], quoted[1:len(quoted)-1]))
+		table[c] = binary.LittleEndian.Uint64(form[:])
+	}
+	return table
+}()
+
+// appendEscaped does not branch on the data: values are mostly JSON, with a
+// quote every few bytes. It stores a whole word for each byte, and moves on by
+// the length of that byte's form.
+func appendEscaped(out, text []byte) []byte {
+	const (
+		chunkSize = 512
+		room      = 4096 // over six times chunkSize, and a power of two, so that a mask replaces the bounds check
+	)
+	for len(text) > 0 {
+		chunk := text[:min(len(text), chunkSize)]
+		out, text = slices.Grow(out, room+8), text[len(chunk):]
+		free, n := (*[room + 8]byte)(out[len(out):len(out)+room+8]), uint64(0)
+		for _, c := range chunk {
+			form, at := escapes[c], n%room
+			binary.LittleEndian.PutUint64(free[at:at+8], form)
+			n += form >> 56
+		}
+		out = out[:len(out)+int(n)]
+	}
+	return out
+}
