@@ -71,6 +71,10 @@ func (s zooKeeperMode) ZnodesAreAllDecodedAndSecretsMasked(t *testing.T) {
 	if want := `{"version":1,"config":{"SCRAM-SHA-512":"[hidden]"}}`; string(node.Data) != want || !node.Masked {
 		t.Errorf("got %s, %v, want %s", node.Data, err, want)
 	}
+	printed := runKwhere(t, "-z", s.ZooKeeper, "zk", "get", node.Path, "-o", "json").ok(t)
+	if rows := jsonLines[struct{ Data string }](t, printed); len(rows) != 1 || rows[0].Data != string(node.Data) {
+		t.Errorf("zk get printed %s", printed)
+	}
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
 		nodes, err := client.List(t.Context(), queue[0])
 		if !errors.Is(err, zkmeta.ErrNotFound) { // other tests delete topics
