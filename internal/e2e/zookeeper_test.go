@@ -198,4 +198,3 @@ func (s faults) ZnodeWatchesPushABrokersDeath(t *testing.T) {
 		return state.Leader == heir && slices.Equal(state.ISR, []int32{heir}) && state.LeaderEpoch > 0 && state.PartitionEpoch > 0
 	})
 }
-
