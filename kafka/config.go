@@ -24,17 +24,23 @@ type Config struct {
 	ReadOnly bool
 	// TLS, if set, secures every connection.
 	TLS *tls.Config
+	// SASL, if set, logs in on every connection.
+	SASL *SASL
 	// Dial, if set, opens connections in place of a plain TCP dial. TLS still
 	// verifies the name in addr, wherever Dial connects to.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
 func (c Config) wire() wire.Config {
-	return wire.Config{
+	config := wire.Config{
 		ClientID: cmp.Or(c.ClientID, "kwhere"),
 		Timeout:  cmp.Or(c.Timeout, 10*time.Second),
 		ReadOnly: c.ReadOnly,
 		TLS:      c.TLS,
 		Dial:     c.Dial,
 	}
+	if c.SASL != nil {
+		config.SASL = c.SASL.mechanism()
+	}
+	return config
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kwhere/internal/serde/registry"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -28,6 +29,8 @@ type Flags struct {
 type Settings struct {
 	// Name is what the user calls the cluster; by default its first address.
 	Name string
+	// Color marks a named cluster: a colour's name, #rrggbb, or empty.
+	Color string
 	// Demo marks a throw-away cluster, on which nothing needs confirming.
 	Demo, Simulated bool
 
@@ -37,10 +40,13 @@ type Settings struct {
 	ZooKeeper        zkmeta.Config
 	Listener         string
 	LogDirs          []string
-	Registry         string
+	// Registry has no URL unless one was given.
+	Registry registry.Config
 	// Producer holds the producer's settings, by the names that the user gave.
 	Producer map[string]string
 	Theme    string
+	// ThemeDir is where the user's own themes are.
+	ThemeDir string
 	// Notes are for the user to see once.
 	Notes []string
 }
@@ -54,7 +60,7 @@ func Resolve(_ context.Context, flags Flags) (Settings, error) {
 		Kafka:            kafka.Config{ReadOnly: flags.ReadOnly, Timeout: flags.Timeout},
 		SecurityProtocol: "PLAINTEXT",
 		ZooKeeper:        zkmeta.Config{Connect: flags.ZooKeeper, Timeout: flags.Timeout},
-		Listener:         flags.Listener, LogDirs: flags.LogDirs, Registry: flags.Registry, Theme: flags.Theme,
+		Listener:         flags.Listener, LogDirs: flags.LogDirs, Registry: registry.Config{URL: flags.Registry}, Theme: flags.Theme,
 		Producer: map[string]string{},
 	}
 	for _, override := range flags.Overrides {

@@ -48,6 +48,7 @@ var apis = map[kmsg.Key]api{
 	kmsg.DescribeProducers:          {0, 0, true},
 	kmsg.ListPartitionReassignments: {0, 0, true},
 	kmsg.SASLHandshake:              {1, 1, true},
+	kmsg.SASLAuthenticate:           {0, 2, true},
 
 	kmsg.FindCoordinator:           {0, 3, false}, // creates __consumer_offsets on a new cluster
 	kmsg.Produce:                   {3, 11, false},

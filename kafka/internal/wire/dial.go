@@ -28,6 +28,19 @@ func (e *NotKafkaError) Error() string {
 	return fmt.Sprintf("the server is not a Kafka broker (its reply starts with %q): check the port", e.Greeting)
 }
 
+// connect returns a connection that is secured and authenticated.
+func (e *endpoint) connect(ctx context.Context, network string, socket Socket) (net.Conn, error) {
+	conn, err := e.pool.dial(ctx, network, e.addr, socket)
+	if err != nil || e.pool.config.SASL == nil {
+		return conn, err
+	}
+	if err := e.authenticate(ctx, conn); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
 // dial adds TLS itself, rather than leaving it to the Transport, so that the
 // greeting of an HTTPS server is checked like any other.
 func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (net.Conn, error) {
@@ -50,7 +63,7 @@ func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (n
 		raw.Close()
 		return nil, err
 	}
-	return &checkedConn{Conn: conn, release: context.AfterFunc(p.ctx, func() { raw.Close() })}, nil
+	return &checkedConn{Conn: conn, session: session{Addr: conn.LocalAddr()}, release: context.AfterFunc(p.ctx, func() { raw.Close() })}, nil
 }
 
 func (s Socket) apply(conn net.Conn) error {
@@ -86,7 +99,10 @@ type checkedConn struct {
 	net.Conn
 	release func() bool
 	greeted bool
+	session session
 }
+
+func (c *checkedConn) LocalAddr() net.Addr { return &c.session }
 
 func (c *checkedConn) Read(b []byte) (int, error) {
 	const sizeField, largestGreeting = 4, 64 << 10

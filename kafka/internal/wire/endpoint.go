@@ -25,18 +25,19 @@ type endpoint struct {
 }
 
 func newEndpoint(pool *Pool, addr string, socket Socket) *endpoint {
-	return &endpoint{pool: pool, addr: addr, transport: &kafkago.Transport{
-		Dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			return pool.dial(ctx, network, addr, socket)
+	e := &endpoint{pool: pool, addr: addr}
+	e.transport = &kafkago.Transport{
+		Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return e.connect(ctx, network, socket)
 		},
 		DialTimeout: pool.config.Timeout,
 		ClientID:    pool.config.ClientID,
-		SASL:        pool.config.SASL,
 		Context:     pool.ctx,
 		// The Transport keeps a metadata cache that we never read. Empty, not nil, asks for no topics.
 		MetadataTopics: []string{},
 		MetadataTTL:    10 * time.Minute,
-	}}
+	}
+	return e
 }
 
 // reset forgets the connections, and the versions: the broker may come back as another release.
@@ -71,7 +72,7 @@ func (e *endpoint) with(ctx context.Context, use func(*Conn) error) error {
 			return err
 		}
 		keep := context.AfterFunc(ctx, func() { _ = raw.Close() })
-		err := e.lend(raw, use)
+		err := e.lend(ctx, raw, use)
 		if !keep() {
 			return ctx.Err()
 		}
@@ -85,7 +86,11 @@ func (e *endpoint) with(ctx context.Context, use func(*Conn) error) error {
 	return err
 }
 
-func (e *endpoint) lend(raw *protocol.Conn, use func(*Conn) error) error {
+func (e *endpoint) lend(ctx context.Context, raw *protocol.Conn, use func(*Conn) error) error {
+	conn := &Conn{raw: raw, endpoint: e, versions: renewalVersions}
+	if err := conn.Renew(ctx, conn.roundTrip); err != nil {
+		return err
+	}
 	known := e.versions.Load()
 	if known == nil {
 		asked, err := askVersions(raw)
@@ -95,7 +100,8 @@ func (e *endpoint) lend(raw *protocol.Conn, use func(*Conn) error) error {
 		known = &asked
 		e.versions.Store(known)
 	}
-	return use(&Conn{raw: raw, endpoint: e, versions: *known})
+	conn.versions = *known
+	return use(conn)
 }
 
 func askVersions(raw *protocol.Conn) (versions, error) {

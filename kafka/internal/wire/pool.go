@@ -1,5 +1,5 @@
 // Package wire sends Kafka requests to a chosen broker, over connections that
-// kafka-go's Transport opens, authenticates and pools.
+// kafka-go's Transport opens and pools.
 //
 // There are three ways in: [Do] for one kmsg request, [Pool.Client] for
 // kafka-go's own calls, and [Pool.Borrow] for a connection to pipeline on. All

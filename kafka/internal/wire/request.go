@@ -91,6 +91,9 @@ func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, held 
 			return err
 		}
 	}
+	if err := p.awaitCredentials(parent); err != nil {
+		return err
+	}
 	e := p.endpoint(addr)
 	ctx, cancel := context.WithTimeout(parent, p.config.Timeout+held)
 	defer cancel()
