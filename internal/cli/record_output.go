@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/base64"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -129,6 +130,10 @@ func newRecordCells(r *printedRecord) recordCells {
 }
 
 func previewOf(raw []byte, decoded *serde.Decoded, width int) string {
+	plain := len(raw) > 0 && len(raw) <= width && !slices.ContainsFunc(raw, func(c byte) bool { return c < ' ' || c > '~' })
+	if plain && (decoded == nil || !decoded.Converted && decoded.Kind != serde.Binary) {
+		return string(raw) // the usual case, and much quicker
+	}
 	if decoded == nil {
 		return serde.Detect(raw).Preview(width)
 	}

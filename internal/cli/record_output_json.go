@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -20,7 +21,7 @@ func appendRecordJSON(out []byte, r *printedRecord) []byte {
 	if out = append(out, `{"topic":`...); r.topic == "" {
 		out = append(out, "null"...)
 	} else {
-		out = jsontext.AppendString(out, r.topic)
+		out = appendName(out, r.topic)
 	}
 	out = appendKnownInt(append(out, `,"partition":`...), int64(r.partition))
 	out = strconv.AppendInt(append(out, `,"offset":`...), r.Offset, 10)
@@ -38,16 +39,20 @@ func appendRecordJSON(out []byte, r *printedRecord) []byte {
 		out = append(out, `,"aborted":true`...)
 	}
 	if r.transaction != "" {
-		out = jsontext.AppendString(append(out, `,"transaction":`...), r.transaction)
+		out = appendName(append(out, `,"transaction":`...), r.transaction)
 	}
 	if r.marker != "" {
-		out = jsontext.AppendString(append(out, `,"marker":`...), r.marker)
+		out = appendName(append(out, `,"marker":`...), r.marker)
 	}
 	if r.segment != "" {
-		out = jsontext.AppendString(append(out, `,"segment":`...), r.segment)
+		out = appendName(append(out, `,"segment":`...), r.segment)
 		out = strconv.AppendInt(append(out, `,"position":`...), r.position, 10)
 	}
 	return out
+}
+
+func appendName(out []byte, name string) []byte {
+	return append(appendEscaped(append(out, '"'), []byte(name)), '"')
 }
 
 func appendKnownInt(out []byte, n int64) []byte {
@@ -132,9 +137,8 @@ var escapes = func() (table [256]uint64) {
 	return table
 }()
 
-// appendEscaped does not branch on the data: values are mostly JSON, with a
-// quote every few bytes. It stores a whole word for each byte, and moves on by
-// the length of that byte's form.
+// appendEscaped copies eight bytes at a time. Where one needs escaping, it
+// stores that byte's form over it, and the rest of the word again behind that.
 func appendEscaped(out, text []byte) []byte {
 	const (
 		chunkSize = 512
@@ -144,12 +148,34 @@ func appendEscaped(out, text []byte) []byte {
 		chunk := text[:min(len(text), chunkSize)]
 		out, text = slices.Grow(out, room+8), text[len(chunk):]
 		free, n := (*[room + 8]byte)(out[len(out):len(out)+room+8]), uint64(0)
+		store := func(at, word uint64) { binary.LittleEndian.PutUint64((*[8]byte)(free[at%room:])[:], word) }
+		for ; len(chunk) >= 8; chunk, n = chunk[8:], n+8 {
+			word := binary.LittleEndian.Uint64(chunk)
+			store(n, word)
+			for marks := needEscaping(word); marks != 0; marks &= marks - 1 {
+				i := uint64(bits.TrailingZeros64(marks)) / 8 % 8
+				rest := word >> (8 * i)
+				form := escapes[byte(rest)]
+				store(n+i, form)
+				n += form>>56 - 1
+				store(n+i+1, rest>>8)
+			}
+		}
 		for _, c := range chunk {
-			form, at := escapes[c], n%room
-			binary.LittleEndian.PutUint64(free[at:at+8], form)
-			n += form >> 56
+			store(n, escapes[c])
+			n += escapes[c] >> 56
 		}
 		out = out[:len(out)+int(n)]
 	}
 	return out
+}
+
+// needEscaping sets the top bit of each byte that is a control character, a quote or a backslash.
+func needEscaping(word uint64) uint64 {
+	const each, tops = 0x0101010101010101, 0x8080808080808080
+	low := word &^ tops
+	// Flipping bit 1 moves the quote to 0x20, next to the controls. Each sum reaches a byte's top bit unless that byte matches.
+	notControlOrQuote := (low ^ 0x02*each) + 0x5f*each
+	notBackslash := (low ^ '\\'*each) + 0x7f*each
+	return ^(notControlOrQuote&notBackslash | word) & tops
 }

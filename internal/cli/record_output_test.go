@@ -81,6 +81,11 @@ func FuzzRecordJSONKeepsEveryByte(f *testing.F) {
 	f.Add([]byte("a\"\\\n\x00\u0085\u00a9"))
 	f.Add(bytes.Repeat([]byte{1}, 5000))
 	f.Add([]byte{0xc2})
+	var everyRune []byte
+	for r := range rune(0x200) {
+		everyRune = utf8.AppendRune(everyRune, r)
+	}
+	f.Add(everyRune)
 	f.Fuzz(func(t *testing.T, value []byte) {
 		var got struct {
 			Value  string
