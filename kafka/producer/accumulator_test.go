@@ -303,3 +303,17 @@ func TestSequencesWrapAndEpochsRunOut(t *testing.T) {
 		t.Errorf("no new id was asked for: %+v", b.first(0))
 	}
 }
+
+func BenchmarkAccumulate(b *testing.B) {
+	acc := newBench(DefaultConfig(), 1, 1, 1, 2, 2, 2)
+	r := record.Record{Key: []byte("order-42"), Value: make([]byte, 300)}
+	b.SetBytes(int64(len(r.Value)))
+	for i := 0; b.Loop(); i++ {
+		if acc.put(nil, r, 0); i%50 == 0 {
+			for _, req := range acc.write() {
+				acc.reply(req, 0)
+			}
+			acc.release(len(acc.unreported))
+		}
+	}
+}

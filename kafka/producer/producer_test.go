@@ -390,26 +390,3 @@ func TestManySendersWhileSettingsChange(t *testing.T) {
 	senders.Wait()
 	r.flush(Totals{Acked: accepted.Load()})
 }
-
-func BenchmarkSend(b *testing.B) {
-	cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(6, "t"))
-	defer cluster.Close()
-	cluster.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-		cluster.KeepControl()
-		return nil, nil, true // stores nothing
-	})
-	client := kafka.NewClient(kafka.Config{Brokers: cluster.ListenAddrs()})
-	defer client.Close()
-	p, err := New(client, configWith(b, "acks=0"), Hooks{Record: func(Result) {}})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer p.Abort()
-	rec := Record{Topic: "t", Value: make([]byte, 300)}
-	b.SetBytes(int64(len(rec.Value)))
-	for b.Loop() {
-		if _, err := p.Send(b.Context(), rec); err != nil {
-			b.Fatal(err)
-		}
-	}
-}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"strconv"
+
+	"kwhere/kafka/producer"
+)
+
+// recordFate is what became of one line. A negative number is unknown.
+type recordFate struct {
+	line      int
+	offset    int64
+	err       error
+	partition int32
+	status    producer.Status // 0 until the record has ended
+}
+
+// fateWriter prints the records report. It does without printer, whose
+// reflection would cost more for each record than sending it does.
+type fateWriter struct {
+	out     io.Writer
+	format  format
+	started bool
+	pending []byte
+}
+
+// fateLayouts give the text before each of the four fields, and the widths to align them to the right in.
+var fateLayouts = map[format]*struct {
+	header, unknown string
+	before          [4]string
+	widths          [4]int
+}{
+	tableFormat: {"PARTITION      OFFSET   STATUS     LINE\n", "-", [4]string{"", "  ", "  ", "  "}, [4]int{9, 10, 7, 7}},
+	csvFormat:   {"partition,offset,status,line\n", "", [4]string{"", ",", ",", ","}, [4]int{}},
+	jsonFormat:  {"", "null", [4]string{`{"partition":`, `,"offset":`, `,"status":"`, `","line":`}, [4]int{}},
+}
+
+func (w *fateWriter) add(fate *recordFate) error {
+	const statusField, blanks, flushAt = 2, "          ", 64 << 10
+	layout, out := fateLayouts[w.format], w.pending
+	if !w.started {
+		out, w.started = append(out, layout.header...), true
+	}
+	var scratch [20]byte
+	for i, n := range [4]int64{int64(fate.partition), fate.offset, 0, int64(fate.line)} {
+		var cell []byte
+		switch {
+		case i == statusField:
+			cell = append(scratch[:0], fate.status.String()...)
+		case n < 0:
+			cell = append(scratch[:0], layout.unknown...)
+		default:
+			cell = strconv.AppendInt(scratch[:0], n, 10)
+		}
+		out = append(out, layout.before[i]...)
+		out = append(append(out, blanks[:max(layout.widths[i]-len(cell), 0)]...), cell...)
+	}
+	if w.format == jsonFormat {
+		reason := []byte("null")
+		if fate.err != nil {
+			reason, _ = json.Marshal(fate.err.Error()) // any string can be marshalled
+		}
+		out = append(append(append(out, `,"error":`...), reason...), '}')
+	}
+	if w.pending = append(out, '\n'); len(w.pending) >= flushAt {
+		return w.flush()
+	}
+	return nil
+}
+
+func (w *fateWriter) flush() error {
+	if len(w.pending) == 0 {
+		return nil
+	}
+	_, err := w.out.Write(w.pending)
+	w.pending = w.pending[:0]
+	return outputError(err)
+}

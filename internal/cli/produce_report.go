@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"kwhere/internal/human"
+	"kwhere/kafka"
+	"kwhere/kafka/producer"
+)
+
+const (
+	// reportWindow bounds the records that wait for an earlier one's result.
+	reportWindow = 1 << 18
+	// mostComplaints bounds the errors on stderr; the report has the status of every record.
+	mostComplaints = 10
+)
+
+type batchReportRow struct {
+	Partition  int32   `json:"partition"`
+	BaseOffset *int64  `json:"base_offset"`
+	Records    int     `json:"records"`
+	Bytes      int     `json:"bytes"`
+	Reason     string  `json:"reason"`
+	Status     string  `json:"status"`
+	Attempts   int     `json:"attempts"`
+	Error      *string `json:"error" table:"-"`
+}
+
+// produceReport prints results as they come: records in the order of their lines, batches as they end.
+type produceReport struct {
+	env         *env
+	stopReading context.CancelCauseFunc
+
+	mu         sync.Mutex
+	batches    *printer[batchReportRow] // nil unless batches are reported
+	records    *fateWriter              // nil unless records are
+	window     []recordFate             // a ring, by tag
+	next, done uint64                   // the next tag to give out, and to print
+	outputErr  error
+	complaints map[string]bool
+}
+
+func newProduceReport(e *env, kind string, stopReading context.CancelCauseFunc) *produceReport {
+	r := &produceReport{env: e, stopReading: stopReading, complaints: map[string]bool{}}
+	switch kind {
+	case "records":
+		r.records = &fateWriter{out: e.Out, format: e.format}
+	case "batches":
+		r.batches = newPrinter[batchReportRow](e)
+	}
+	return r
+}
+
+func (r *produceReport) silent() bool { return r.records == nil && r.batches == nil }
+
+func (r *produceReport) hooks() producer.Hooks {
+	hooks := producer.Hooks{Batch: r.batchEnded}
+	if r.records != nil {
+		hooks.Record = r.recordEnded
+	}
+	return hooks
+}
+
+// reserve returns the tag for a line's record, or false if too many are unprinted.
+func (r *produceReport) reserve(line int) (tag uint64, ok bool) {
+	if r.records == nil {
+		return 0, true
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.next-r.done == reportWindow:
+		return 0, false
+	case r.next < reportWindow:
+		r.window = append(r.window, recordFate{line: line})
+	default:
+		r.window[r.next%reportWindow] = recordFate{line: line}
+	}
+	r.next++
+	return r.next - 1, true
+}
+
+func (r *produceReport) recordEnded(result producer.Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fate := &r.window[result.Tag%reportWindow]
+	fate.partition, fate.offset, fate.status, fate.err = result.Choice.Partition, result.Offset, result.Status, result.Err
+}
+
+// refuse reports a record that the producer did not accept.
+func (r *produceReport) refuse(tag uint64, err error) {
+	if r.records == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fate := &r.window[tag%reportWindow]
+	fate.partition, fate.offset, fate.status, fate.err = -1, producer.NoOffset, producer.Failed, err
+	r.printRecords()
+}
+
+// isHopeless reports a failure that every further record would share.
+func isHopeless(err error) bool {
+	return errors.Is(err, kafka.ErrDenied) || errors.Is(err, kafka.ErrNotFound)
+}
+
+func (r *produceReport) batchEnded(b producer.BatchResult) {
+	if isHopeless(b.Err) {
+		r.stopReading(b.Err)
+	}
+	if b.Err != nil {
+		r.complain(fmt.Sprintf("%s-%d: %s %s: %v", b.Topic, b.Partition, human.Plural(b.Records, "record"), b.Status, b.Err))
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.records != nil {
+		r.printRecords()
+	} else if r.batches != nil && r.outputErr == nil {
+		row := batchReportRow{
+			Partition: b.Partition, BaseOffset: known(b.BaseOffset, b.BaseOffset != producer.NoOffset),
+			Records: b.Records, Bytes: b.Bytes, Reason: b.Reason.String(), Status: b.Status.String(), Attempts: b.Attempts,
+		}
+		if b.Err != nil {
+			row.Error = new(b.Err.Error())
+		}
+		if r.outputErr = r.batches.print(row); r.outputErr == nil {
+			r.outputErr = r.batches.flush()
+		}
+	}
+}
+
+func (r *produceReport) printRecords() {
+	for ; r.done < r.next && r.window[r.done%reportWindow].status != 0; r.done++ {
+		if r.outputErr == nil {
+			r.outputErr = r.records.add(&r.window[r.done%reportWindow])
+		}
+	}
+	if r.outputErr == nil {
+		r.outputErr = r.records.flush()
+	}
+}
+
+// complain says each of the first few failures once.
+func (r *produceReport) complain(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.complaints[text] || len(r.complaints) > mostComplaints {
+		return
+	}
+	if r.complaints[text] = true; len(r.complaints) > mostComplaints {
+		text = "further failures are not listed here; -o json reports each one's error"
+	}
+	r.env.notef("%s", text)
+}
+
+// notef is env's, for use while results come in on another goroutine.
+func (r *produceReport) notef(format string, args ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.env.notef(format, args...)
+}
