@@ -1,0 +1,275 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/kafka/internal/wire"
+	"kwhere/kafka/record"
+)
+
+// fetchWait is how long a broker may hold a fetch for which it has nothing.
+const fetchWait = 500 * time.Millisecond
+
+// place is how far a partition has been fetched, and what was learnt on the way.
+type place struct {
+	TopicPartition
+	next, to int64
+	anyStart bool  // nothing is missed if the log starts above next
+	answered bool  // to has been cut to the partition's end
+	stable   int64 // the last stable offset, as last reported
+	empties  int   // replies in a row that had room and nothing for us
+	ahead    *markersAhead
+
+	bytesPerOffset, batchBytes int64
+}
+
+// appetite is how many bytes to ask for: a short range should not cost a full fetch.
+func (p *place) appetite(sparing bool, limit int) int {
+	const usualBatch, usualRecord = 16 << 10, 256
+	bytes := max(p.batchBytes, usualBatch)
+	if !sparing || p.answered {
+		perOffset := p.bytesPerOffset + 1
+		if !p.answered {
+			perOffset = usualRecord
+		}
+		offsets := min(p.to-p.next, int64(limit))
+		if sparing {
+			offsets = min(offsets, 1000)
+		}
+		bytes += offsets * perOffset
+	}
+	return int(min(bytes, int64(limit)))
+}
+
+// chunk is one partition's share of a fetch.
+type chunk struct {
+	place
+	from    int64
+	asked   int
+	batches []Batch
+	skipped *ReadError // offsets after the batches
+	err     error
+}
+
+// fetch is one request to one broker, and the work on its reply that needs no caller.
+type fetch struct {
+	client *Client
+	lane
+	limit                        int
+	follow, uncommitted, sparing bool
+	chunks                       []chunk
+	buffer                       []byte
+}
+
+func (f *fetch) run(ctx context.Context) {
+	parts, throttle, err := f.exchange(ctx)
+	received := 0
+	for _, part := range parts {
+		received += len(part.RecordBatches)
+	}
+	var outside []*chunk
+	for i := range f.chunks {
+		c := &f.chunks[i]
+		switch part := parts[c.TopicPartition]; {
+		case err != nil:
+			c.err = err
+		case part == nil && throttle > 0:
+		case part == nil:
+			c.err = fmt.Errorf("broker %d left %s out of its reply", f.broker, c.TopicPartition)
+		case part.ErrorCode == kerr.OffsetOutOfRange.Code:
+			outside = append(outside, c)
+		case part.ErrorCode != 0:
+			c.err = fetchRefusal(part.ErrorCode, c.TopicPartition)
+		default:
+			f.accept(ctx, c, part, received)
+		}
+	}
+	if len(outside) > 0 {
+		f.explainOutside(ctx, outside)
+	}
+	if len(parts) == 0 {
+		sleep(ctx, throttle) // a quota: the broker would not listen before then
+	}
+}
+
+func (f *fetch) exchange(ctx context.Context) (map[TopicPartition]*kmsg.FetchResponseTopicPartition, time.Duration, error) {
+	broker, err := f.client.broker(ctx, f.broker)
+	if err != nil {
+		return nil, 0, err
+	}
+	reply, err := wire.DoInto[*kmsg.FetchResponse](ctx, f.client.pool, broker.Addr(), f.request(), &f.buffer)
+	switch {
+	case errors.Is(err, errors.ErrUnsupported):
+		return nil, 0, finalError{err}
+	case err != nil:
+		return nil, 0, broker.blame(err)
+	}
+	parts := make(map[TopicPartition]*kmsg.FetchResponseTopicPartition, len(f.chunks))
+	for _, t := range reply.Topics {
+		for i := range t.Partitions {
+			parts[TopicPartition{t.Topic, t.Partitions[i].Partition}] = &t.Partitions[i]
+		}
+	}
+	return parts, time.Duration(reply.ThrottleMillis) * time.Millisecond, refusal(reply.ErrorCode, "Read", fmt.Sprint("broker ", f.broker), nil)
+}
+
+func (f *fetch) request() *kmsg.FetchRequest {
+	req := kmsg.NewPtrFetchRequest()
+	req.MaxWaitMillis, req.MaxBytes = int32(fetchWait.Milliseconds()), int32(f.limit)
+	if f.follow {
+		req.MinBytes = 1
+	}
+	if f.committed {
+		req.IsolationLevel = 1
+	}
+	topicIndex := map[string]int{}
+	for i := range f.chunks {
+		c := &f.chunks[i]
+		t, seen := topicIndex[c.Topic]
+		if !seen {
+			t = len(req.Topics)
+			topicIndex[c.Topic] = t
+			req.Topics = append(req.Topics, kmsg.NewFetchRequestTopic())
+			req.Topics[t].Topic = c.Topic
+		}
+		c.asked = c.appetite(f.sparing, f.limit)
+		partition := kmsg.NewFetchRequestTopicPartition()
+		partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = c.Partition, c.next, int32(c.asked)
+		req.Topics[t].Partitions = append(req.Topics[t].Partitions, partition)
+	}
+	return req
+}
+
+func fetchRefusal(code int16, which TopicPartition) error {
+	switch kind := kerr.TypedErrorForCode(code); {
+	case kind == kerr.TopicAuthorizationFailed:
+		return finalError{refusal(code, "Read", "topic "+which.Topic, nil)}
+	case kind.Retriable && kind != kerr.CorruptMessage:
+		return refusal(code, "Read", "partition "+which.String(), nil)
+	}
+	return finalError{refusal(code, "Read", "partition "+which.String(), nil)}
+}
+
+// accept takes in a partition's part of a reply that held received bytes in all.
+func (f *fetch) accept(ctx context.Context, c *chunk, part *kmsg.FetchResponseTopicPartition, received int) {
+	end := part.HighWatermark
+	if !f.uncommitted && part.LastStableOffset >= 0 {
+		end = min(end, part.LastStableOffset)
+	}
+	if !c.answered && !f.follow {
+		c.to = min(c.to, end)
+	}
+	c.answered, c.stable = true, max(c.stable, part.LastStableOffset)
+
+	damage := c.frame(part.RecordBatches)
+	if len(c.batches) == 0 && damage == nil {
+		f.acceptNothing(c, end, len(part.RecordBatches), received)
+		return
+	}
+	framed := len(c.batches)
+	if f.committed {
+		labelStable(c.batches, part.AbortedTransactions)
+	} else {
+		c.err = f.labelUnstable(ctx, c, part)
+	}
+	c.advance()
+	if damage != nil && len(c.batches) == framed {
+		c.skip(damage)
+	}
+}
+
+// frame splits data into batches, up to the first damaged one. A broker cuts the last one short.
+func (c *chunk) frame(data []byte) (damage *ReadError) {
+	for next := c.next; len(data) > 0 && next < c.to; {
+		batch, err := record.ParseBatch(data)
+		c.batchBytes = max(c.batchBytes, int64(batch.Size))
+		switch {
+		case errors.Is(err, record.ErrTruncated):
+			return nil
+		case err != nil && batch.Size > 0 && batch.LastOffset >= next && batch.LastOffset < c.to:
+			return &ReadError{Range{c.TopicPartition, next, batch.LastOffset + 1}, err}
+		case err != nil:
+			return &ReadError{Range{c.TopicPartition, next, c.to}, err}
+		case batch.LastOffset >= next:
+			c.batches = append(c.batches, Batch{Batch: batch, TopicPartition: c.TopicPartition, from: c.from, to: c.to})
+			next = batch.LastOffset + 1
+		}
+		data = data[batch.Size:]
+	}
+	return nil
+}
+
+func (c *chunk) advance() {
+	if len(c.batches) == 0 {
+		return
+	}
+	first, last, bytes := &c.batches[0], &c.batches[len(c.batches)-1], 0
+	for i := range c.batches {
+		bytes += c.batches[i].Size
+	}
+	c.next, c.empties, c.anyStart = last.LastOffset+1, 0, false
+	c.bytesPerOffset = int64(bytes) / (c.next - min(max(first.BaseOffset, 0), c.from))
+	if last.BaseOffset >= c.to { // compaction took the rest of the range
+		c.batches = c.batches[:len(c.batches)-1]
+	}
+}
+
+func (c *chunk) skip(gap *ReadError) {
+	c.skipped, c.next = gap, gap.To
+}
+
+// acceptNothing tells apart the reasons for which a partition got no whole batch.
+func (f *fetch) acceptNothing(c *chunk, end int64, own, received int) {
+	const beliefAfter = 3
+	switch {
+	case c.next >= c.to, c.next >= end && f.follow:
+	case c.next >= end: // a new leader's watermark lags at first
+		c.err = fmt.Errorf("the partition now ends at offset %d", end)
+	case received > own:
+		// Only a reply's first batch may exceed the limits.
+		if received+c.asked <= f.limit && own == 0 {
+			c.batchBytes = min(4*int64(c.asked), int64(f.limit))
+		}
+	case own > 0:
+		c.err = fmt.Errorf("broker %d sends no whole batch at offset %d", f.broker, c.next)
+	default:
+		// The broker had room, so compaction has left nothing before the end.
+		if c.empties++; c.empties >= beliefAfter {
+			c.next, c.empties = end, 0
+		}
+	}
+}
+
+// explainOutside finds out on which side of the log each offset lies.
+func (f *fetch) explainOutside(ctx context.Context, chunks []*chunk) {
+	partitions := make([]Partition, len(chunks))
+	for i, c := range chunks {
+		partitions[i] = Partition{TopicPartition: c.TopicPartition, Leader: f.broker}
+	}
+	starts, startErr := f.client.StartOffsets(ctx, partitions)
+	ends, endErr := f.client.EndOffsets(ctx, partitions)
+	for _, c := range chunks {
+		start, hasStart := starts[c.TopicPartition]
+		end, hasEnd := ends[c.TopicPartition]
+		switch {
+		case !hasStart || !hasEnd:
+			c.err = Partial(startErr, endErr, fetchRefusal(kerr.OffsetNotAvailable.Code, c.TopicPartition))
+		case c.next < start && c.anyStart:
+			c.from, c.next = start, start
+		case c.next < start:
+			c.skip(&ReadError{Range{c.TopicPartition, c.next, min(start, c.to)}, ErrExpired})
+		case c.next > end && c.answered:
+			c.err = finalError{fmt.Errorf("the partition now ends at offset %d: it was truncated, or its topic created again", end)}
+		case c.next > end:
+			c.err = finalError{fmt.Errorf("the partition ends at offset %d", end)}
+		default:
+			c.err = refusal(kerr.OffsetOutOfRange.Code, "Read", "partition "+c.String(), nil)
+		}
+	}
+}

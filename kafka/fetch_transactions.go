@@ -1,0 +1,173 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/kafka/record"
+)
+
+// announced returns what a control batch says. Compaction may have emptied it.
+func announced(b *Batch) Outcome {
+	var decoder record.Decoder
+	for r, err := range decoder.Records(b.Batch) {
+		if err != nil {
+			break
+		}
+		switch control, err := record.ParseControl(r); {
+		case err != nil:
+		case control.Type == record.Abort:
+			return Aborted
+		case control.Type == record.Commit:
+			return Committed
+		}
+	}
+	return NoTransaction
+}
+
+// labelStable sets the outcomes in a read_committed reply, which holds aborted
+// batches too and lists where each aborted transaction starts.
+func labelStable(batches []Batch, aborts []kmsg.FetchResponseTopicPartitionAbortedTransaction) {
+	slices.SortFunc(aborts, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
+		return cmp.Compare(a.FirstOffset, b.FirstOffset)
+	})
+	aborting := map[int64]bool{}
+	for i := range batches {
+		b := &batches[i]
+		if !b.Transactional {
+			continue
+		}
+		for ; len(aborts) > 0 && aborts[0].FirstOffset <= b.LastOffset; aborts = aborts[1:] {
+			aborting[aborts[0].ProducerID] = true
+		}
+		switch {
+		case b.Control:
+			if b.Outcome = announced(b); b.Outcome == Aborted {
+				delete(aborting, b.ProducerID)
+			}
+		case aborting[b.ProducerID]:
+			b.Outcome = Aborted
+		default:
+			b.Outcome = Committed
+		}
+	}
+}
+
+// labelUnstable sets the outcomes in a read_uncommitted reply, and drops the
+// batches from the first one on that it cannot label.
+//
+// Below the last stable offset a read_committed fetch will tell. Above it the
+// broker tells nothing, though only one transaction there need be open: the
+// others' markers are looked for.
+func (f *fetch) labelUnstable(ctx context.Context, c *chunk, part *kmsg.FetchResponseTopicPartition) error {
+	if c.ahead == nil {
+		c.ahead = &markersAhead{byProducer: map[int64][]marker{}, oldestOpen: -1}
+	}
+	c.ahead.scanned = max(c.ahead.scanned, c.from)
+	c.ahead.forget(c.from)
+	c.ahead.note(c.batches)
+	for i := range c.batches {
+		var err error
+		switch b := &c.batches[i]; {
+		case b.Control:
+			b.Outcome = announced(b)
+		case !b.Transactional:
+		case b.BaseOffset < c.stable:
+			c.batches = c.batches[:i]
+			return nil
+		default:
+			if b.Outcome, err = f.outcomeAhead(ctx, c.ahead, b, part); err != nil {
+				c.batches = c.batches[:i]
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch, part *kmsg.FetchResponseTopicPartition) (Outcome, error) {
+	if b.BaseOffset == part.LastStableOffset {
+		ahead.oldestOpen, ahead.oldestProducer = b.BaseOffset, b.ProducerID
+	}
+	if outcome := ahead.outcome(b); outcome != StillOpen || ahead.scanned >= part.HighWatermark {
+		return outcome, nil
+	}
+	if ahead.oldestOpen == part.LastStableOffset && ahead.oldestProducer == b.ProducerID {
+		return StillOpen, nil // spares a scan of all that has piled up behind a hanging transaction
+	}
+	scan := fetch{client: f.client, lane: lane{broker: f.broker}, limit: smallestFetch}
+	for ahead.scanned < part.HighWatermark && ahead.outcome(b) == StillOpen {
+		scan.chunks = []chunk{{place: place{TopicPartition: b.TopicPartition, next: ahead.scanned, to: NoEnd}}}
+		parts, _, err := scan.exchange(ctx)
+		if err != nil {
+			return "", err
+		}
+		found, c := parts[b.TopicPartition], &scan.chunks[0]
+		if found != nil && found.ErrorCode != 0 {
+			return "", fetchRefusal(found.ErrorCode, b.TopicPartition)
+		}
+		if found != nil {
+			if damage := c.frame(found.RecordBatches); damage != nil {
+				return "", finalError{damage}
+			}
+		}
+		if len(c.batches) == 0 {
+			return "", errNoMarkers
+		}
+		ahead.note(c.batches)
+	}
+	return ahead.outcome(b), nil
+}
+
+var errNoMarkers = errors.New("the broker does not send the batches that tell how a transaction ended")
+
+// markersAhead holds the markers between a reader and the offset scanned.
+type markersAhead struct {
+	scanned    int64
+	byProducer map[int64][]marker
+	// The transaction that starts at the last stable offset is open by definition.
+	oldestOpen, oldestProducer int64
+}
+
+type marker struct {
+	offset  int64
+	outcome Outcome
+}
+
+func (m *markersAhead) note(batches []Batch) {
+	for i := range batches {
+		b := &batches[i]
+		if b.LastOffset < m.scanned {
+			continue
+		}
+		m.scanned = b.LastOffset + 1
+		if b.Control {
+			m.byProducer[b.ProducerID] = append(m.byProducer[b.ProducerID], marker{b.LastOffset, announced(b)})
+		}
+	}
+}
+
+func (m *markersAhead) after(producer, offset int64) []marker {
+	markers := m.byProducer[producer]
+	i, _ := slices.BinarySearchFunc(markers, offset, func(m marker, offset int64) int { return cmp.Compare(m.offset, offset) })
+	return markers[i:]
+}
+
+func (m *markersAhead) outcome(b *Batch) Outcome {
+	if later := m.after(b.ProducerID, b.LastOffset); len(later) > 0 {
+		return later[0].outcome
+	}
+	return StillOpen
+}
+
+func (m *markersAhead) forget(below int64) {
+	for producer := range m.byProducer {
+		if m.byProducer[producer] = m.after(producer, below); len(m.byProducer[producer]) == 0 {
+			delete(m.byProducer, producer)
+		}
+	}
+}

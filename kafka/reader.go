@@ -1,0 +1,170 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"kwhere/kafka/record"
+)
+
+// Bounds of a [Range] that need no lookup.
+const (
+	// FromStart is the oldest record that a partition still keeps.
+	FromStart int64 = -1
+	// NoEnd is past every offset.
+	NoEnd int64 = math.MaxInt64
+)
+
+// Range is the offsets of a partition from From up to, and not including, To.
+type Range struct {
+	TopicPartition
+	From, To int64
+}
+
+// ReadOptions say what a [Reader] yields. The zero value reads committed
+// data, and no further than each partition reaches when it is first fetched.
+type ReadOptions struct {
+	// Uncommitted adds the batches of aborted and open transactions, and reads
+	// past the last stable offset.
+	Uncommitted bool
+	// Markers adds the control batches that end transactions.
+	Markers bool
+	// Follow waits for offsets that are not written yet, and never gives up on a broker.
+	Follow bool
+	// NewPartitions also follows, from their start, partitions that the topics gain.
+	NewPartitions bool
+	// Patience is how long a partition may fail before it is given up; by default the client's timeout.
+	Patience time.Duration
+	// Waiting, if set, is called from the loop before it waits for brokers: the
+	// time to flush. Its argument says why a partition is being retried, or is nil.
+	Waiting func(trouble error)
+}
+
+// Reader reads ranges of partitions. It joins no group and commits nothing.
+//
+// Each broker is sent one Fetch for all its partitions, and the next while
+// the reply to the last is being yielded. A partition's batches come in order.
+type Reader struct {
+	client  *Client
+	options ReadOptions
+	cursors []*cursor
+	// sparing asks for about one batch at a time.
+	sparing bool
+
+	offsets, bytes atomic.Int64
+}
+
+// NewReader returns a reader for one iteration. A partition may have only one range.
+func (c *Client) NewReader(ranges []Range, options ReadOptions) *Reader {
+	options.Patience = cmp.Or(options.Patience, c.pool.Timeout())
+	r := &Reader{client: c, options: options}
+	for _, which := range ranges {
+		r.cursors = append(r.cursors, newCursor(which))
+	}
+	return r
+}
+
+// Progress returns how many offsets, and bytes as stored, have been passed. Any goroutine may call it.
+func (r *Reader) Progress() (offsets, bytes int64) { return r.offsets.Load(), r.bytes.Load() }
+
+// Drop stops reading a partition. Only the body of the loop may call it.
+func (r *Reader) Drop(which TopicPartition) {
+	for _, c := range r.cursors {
+		if c.TopicPartition == which {
+			c.dropped = true
+		}
+	}
+}
+
+// Batches yields the batches that overlap the ranges, with their CRC checked.
+// A batch's bytes are reused after the step that it was yielded in.
+//
+// A [*ReadError] names offsets that could not be read, and the iteration goes
+// on. The only other error is the context's, which comes last.
+func (r *Reader) Batches(ctx context.Context) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) { newReadLoop(r, yield).run(ctx) }
+}
+
+// Records yields the records within the ranges, and errors as [Reader.Batches]
+// does. A record and its bytes are reused: see [Record.Clone].
+func (r *Reader) Records(ctx context.Context) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		var decoder record.Decoder
+		var current Record
+		for batch, err := range r.Batches(ctx) {
+			if err != nil {
+				if !yield(nil, err) {
+					return
+				}
+				continue
+			}
+			for found, err := range batch.Records(&decoder) {
+				if err != nil {
+					if !yield(nil, err) {
+						return
+					}
+					break
+				}
+				current = Record{Record: *found, Batch: batch}
+				if !yield(&current, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// FirstRecords returns each partition's first record at or after an offset,
+// in small fetches. A partition that has none up to its end is left out. An
+// offset below the log start counts as the log start.
+func (c *Client) FirstRecords(ctx context.Context, from Offsets, options ReadOptions) (map[TopicPartition]Record, error) {
+	var ranges []Range
+	for which, offset := range from {
+		ranges = append(ranges, Range{which, offset, NoEnd})
+	}
+	reader := c.NewReader(ranges, options)
+	reader.sparing = true
+	first := map[TopicPartition]Record{}
+	var failures []error
+	for r, err := range reader.Records(ctx) {
+		switch {
+		case errors.Is(err, ErrExpired):
+		case err != nil:
+			failures = append(failures, err)
+		case first[r.Batch.TopicPartition].Batch == nil:
+			first[r.Batch.TopicPartition] = r.Clone()
+			r.Batch.cursor.dropped = true
+		}
+	}
+	return first, Partial(failures...)
+}
+
+// Causes of a [*ReadError]. A deleted topic matches [ErrNotFound].
+var (
+	ErrExpired   = errors.New("retention or a purge deleted them first")
+	ErrRecreated = errors.New("the topic was deleted and created again")
+)
+
+// ReadError names offsets that a [Reader] has passed over.
+type ReadError struct {
+	Range
+	Err error
+}
+
+func (e *ReadError) Error() string {
+	switch {
+	case e.From <= 0 && e.To == NoEnd:
+		return fmt.Sprintf("%s was not read: %v", e.TopicPartition, e.Err)
+	case e.To == NoEnd:
+		return fmt.Sprintf("%s was not read from offset %d on: %v", e.TopicPartition, e.From, e.Err)
+	}
+	return fmt.Sprintf("offsets %d to %d of %s were not read: %v", max(e.From, 0), e.To-1, e.TopicPartition, e.Err)
+}
+
+func (e *ReadError) Unwrap() error { return e.Err }

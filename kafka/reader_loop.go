@@ -1,0 +1,227 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// readMemory is shared by a reader's replies: one a broker, and the one being yielded.
+	readMemory                = 32 << 20
+	smallestFetch, largeFetch = 1 << 20, 8 << 20
+	// relocateAfter bounds how long a recreated topic or a deposed leader goes unnoticed.
+	relocateAfter = 5 * time.Second
+)
+
+// cursor is a partition's state. It belongs to the loop: a fetch works on a copy of its place.
+type cursor struct {
+	place
+	leader    int32
+	locatedAt time.Time
+	busy      bool // being fetched or located
+	dropped   bool
+	servedAt  int // the turn in which it last got data
+
+	trouble      error
+	failures     int
+	failingSince time.Time
+	retryAt      time.Time
+}
+
+func newCursor(r Range) *cursor {
+	return &cursor{place: place{TopicPartition: r.TopicPartition, next: max(r.From, 0), to: r.To, anyStart: r.From < 0}}
+}
+
+func (c *cursor) finished() bool { return c.dropped || c.next >= c.to }
+
+// lane is a series of fetches. The isolation level belongs to a whole request, so a broker may have two.
+type lane struct {
+	broker    int32
+	committed bool
+}
+
+// readLoop runs in the goroutine of the iteration. Requests run in goroutines
+// of their own, and hand back a function that applies their result.
+type readLoop struct {
+	*Reader
+	yield   func(*Batch, error) bool
+	stopped bool
+
+	requests sync.WaitGroup
+	results  chan func(context.Context)
+	fetching map[lane]bool
+	spare    [][]byte
+	turn     int
+	topics   map[string]Topic // as first seen, but for partitions gained
+}
+
+func newReadLoop(r *Reader, yield func(*Batch, error) bool) *readLoop {
+	return &readLoop{Reader: r, yield: yield, results: make(chan func(context.Context)), fetching: map[lane]bool{}, topics: map[string]Topic{}}
+}
+
+func (l *readLoop) run(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer l.requests.Wait()
+	defer cancel()
+	for !l.stopped {
+		if l.cursors = slices.DeleteFunc(l.cursors, (*cursor).finished); len(l.cursors) == 0 {
+			return
+		}
+		if apply := l.await(ctx, l.dispatch(ctx)); !l.interrupted(ctx) && apply != nil {
+			apply(ctx)
+		}
+	}
+}
+
+func (l *readLoop) await(ctx context.Context, retryAt time.Time) func(context.Context) {
+	select {
+	case apply := <-l.results:
+		return apply
+	default:
+	}
+	if l.options.Waiting != nil {
+		l.options.Waiting(l.trouble())
+	}
+	var retry <-chan time.Time
+	if !retryAt.IsZero() {
+		retry = time.After(time.Until(retryAt))
+	}
+	select {
+	case apply := <-l.results:
+		return apply
+	case <-retry:
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+func (l *readLoop) emit(b *Batch, err error) {
+	l.stopped = l.stopped || !l.yield(b, err)
+}
+
+func (l *readLoop) start(ctx context.Context, request func() (apply func(context.Context))) {
+	l.requests.Go(func() {
+		select {
+		case l.results <- request():
+		case <-ctx.Done():
+		}
+	})
+}
+
+// dispatch sends every request that can be sent, and returns when the next retry is due.
+func (l *readLoop) dispatch(ctx context.Context) (retryAt time.Time) {
+	now := time.Now()
+	var lost []*cursor
+	ready := map[lane][]*cursor{}
+	for _, c := range l.cursors {
+		switch {
+		case c.busy || c.finished():
+		case c.retryAt.After(now):
+			if retryAt.IsZero() || c.retryAt.Before(retryAt) {
+				retryAt = c.retryAt
+			}
+		case now.Sub(c.locatedAt) > relocateAfter:
+			lost = append(lost, c)
+		default:
+			via := lane{c.leader, !l.options.Uncommitted || c.next < c.stable}
+			if !l.fetching[via] {
+				ready[via] = append(ready[via], c)
+			}
+		}
+	}
+	if len(lost) > 0 {
+		l.locate(ctx, lost)
+	}
+	limit := min(max(readMemory/(len(l.fetching)+len(ready)+1), smallestFetch), largeFetch)
+	for via, cursors := range ready {
+		l.fetch(ctx, via, cursors, limit)
+	}
+	return retryAt
+}
+
+func (l *readLoop) fetch(ctx context.Context, via lane, cursors []*cursor, limit int) {
+	// A broker fills its reply in the order asked, so those left out last time go first.
+	slices.SortStableFunc(cursors, func(a, b *cursor) int { return cmp.Compare(a.servedAt, b.servedAt) })
+	f := &fetch{client: l.client, lane: via, limit: limit, follow: l.options.Follow, uncommitted: l.options.Uncommitted, sparing: l.sparing}
+	for _, c := range cursors {
+		c.busy = true
+		f.chunks = append(f.chunks, chunk{place: c.place, from: c.next})
+	}
+	if n := len(l.spare); n > 0 {
+		f.buffer, l.spare = l.spare[n-1], l.spare[:n-1]
+	}
+	l.fetching[via] = true
+	l.start(ctx, func() func(context.Context) {
+		f.run(ctx)
+		return func(ctx context.Context) { l.receive(ctx, f, cursors) }
+	})
+}
+
+func (l *readLoop) receive(ctx context.Context, f *fetch, cursors []*cursor) {
+	delete(l.fetching, f.lane)
+	l.turn++
+	for i, c := range cursors {
+		got := &f.chunks[i]
+		c.place, c.busy = got.place, got.err != nil
+		if got.err == nil {
+			c.trouble, c.failures = nil, 0
+		}
+		if len(got.batches) > 0 {
+			c.servedAt = l.turn
+		}
+	}
+	if !l.sparing { // which mostly needs no second fetch
+		l.dispatch(ctx)
+	}
+	for i, c := range cursors {
+		l.deliver(ctx, c, &f.chunks[i])
+	}
+	l.spare = append(l.spare, f.buffer)
+}
+
+func (l *readLoop) deliver(ctx context.Context, c *cursor, got *chunk) {
+	passed := got.from
+	pass := func(to int64) {
+		to = max(min(to, got.to), passed)
+		l.offsets.Add(to - passed)
+		passed = to
+	}
+	for i := range got.batches {
+		b := &got.batches[i]
+		if l.interrupted(ctx) || c.dropped {
+			return
+		}
+		if b.cursor = c; l.wants(b) {
+			l.emit(b, nil)
+		}
+		pass(b.LastOffset + 1)
+		l.bytes.Add(int64(b.Size))
+	}
+	pass(got.next)
+	if got.skipped != nil && !c.dropped {
+		l.emit(nil, got.skipped)
+	}
+	if got.err != nil {
+		c.busy = false
+		l.fail(c, got.err)
+	}
+}
+
+// interrupted reports whether the iteration is over, and ends it if ctx has ended.
+func (l *readLoop) interrupted(ctx context.Context) bool {
+	if err := ctx.Err(); err != nil {
+		l.emit(nil, err)
+		l.stopped = true
+	}
+	return l.stopped
+}
+
+func (l *readLoop) wants(b *Batch) bool {
+	if b.Control {
+		return l.options.Markers
+	}
+	return b.Outcome != Aborted || l.options.Uncommitted
+}

@@ -1,0 +1,113 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+)
+
+// finalError is a partition's failure that no retry mends.
+type finalError struct{ error }
+
+// locate looks up leaders, and checks that the topics are still the same ones.
+func (l *readLoop) locate(ctx context.Context, cursors []*cursor) {
+	wanted := make([]TopicPartition, len(cursors))
+	for i, c := range cursors {
+		c.busy, wanted[i] = true, c.TopicPartition
+	}
+	l.start(ctx, func() func(context.Context) {
+		topology, err := l.client.Topics(ctx, TopicsOf(wanted)...)
+		return func(context.Context) {
+			now := time.Now()
+			for _, c := range cursors {
+				c.busy, c.locatedAt = false, now
+				if err != nil {
+					l.fail(c, err)
+				} else if err := l.point(c, topology); err != nil {
+					l.fail(c, err)
+				}
+			}
+		}
+	})
+}
+
+func (l *readLoop) point(c *cursor, topology Topology) error {
+	// A broker may not have heard of a new topic or partition yet.
+	const beliefAfter = 3
+	missing := func(err error) error {
+		if c.failures >= beliefAfter {
+			return finalError{err}
+		}
+		return err
+	}
+	topic, listed := topology.Topic(c.Topic)
+	first := l.topics[c.Topic]
+	switch {
+	case !listed || errors.Is(topic.Err, ErrNotFound):
+		return missing(missingTopic(c.Topic))
+	case errors.Is(topic.Err, ErrDenied), hasCode(topic.Err, kerr.InvalidTopicException):
+		return finalError{topic.Err}
+	case topic.Err != nil:
+		return topic.Err
+	case first.ID != "" && topic.ID != "" && first.ID != topic.ID:
+		return finalError{ErrRecreated}
+	}
+	l.remember(topic)
+	partition, found := topology.Partition(c.TopicPartition)
+	switch {
+	case !found:
+		return missing(refusal(kerr.UnknownTopicOrPartition.Code, "Describe", "partition "+c.String(), nil))
+	case partition.Offline():
+		return &OfflineError{c.TopicPartition}
+	}
+	c.leader = partition.Leader
+	return nil
+}
+
+func (l *readLoop) remember(topic Topic) {
+	known, seen := l.topics[topic.Name]
+	if len(topic.Partitions) <= len(known.Partitions) {
+		return
+	}
+	if seen && l.options.NewPartitions {
+		for _, p := range topic.Partitions[len(known.Partitions):] {
+			l.cursors = append(l.cursors, newCursor(Range{p.TopicPartition, FromStart, NoEnd}))
+		}
+	}
+	l.topics[topic.Name] = topic
+}
+
+// fail has a partition located and tried again, or gives it up.
+func (l *readLoop) fail(c *cursor, err error) {
+	const firstPause, longestPause = 25 * time.Millisecond, time.Second
+	if c.finished() {
+		return
+	}
+	now := time.Now()
+	if c.failures == 0 {
+		c.failingSince = now
+	}
+	var final finalError
+	if errors.As(err, &final) {
+		err = final.error
+	} else if l.options.Follow || now.Sub(c.failingSince) < l.options.Patience {
+		c.trouble, c.locatedAt = err, time.Time{}
+		c.retryAt = now.Add(min(firstPause<<min(c.failures, 10), longestPause))
+		c.failures++
+		return
+	}
+	c.dropped = true
+	l.emit(nil, &ReadError{Range{c.TopicPartition, c.next, c.to}, err})
+}
+
+// trouble passes over a first failure, which is all that a moved leader costs.
+func (l *readLoop) trouble() error {
+	for _, c := range l.cursors {
+		if c.failures > 1 {
+			return c.trouble
+		}
+	}
+	return nil
+}
