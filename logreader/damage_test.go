@@ -136,8 +136,10 @@ func TestTailThatIsBeingWritten(t *testing.T) {
 			whole := must(os.ReadFile(active.Path))
 			edit(t, active.Path, cut(active.Size-20, c.padding))
 			if c.finish {
-				time.AfterFunc(growthWait/2, func() {
-					edit(t, active.Path, func(b []byte) []byte { return append(whole, b[min(len(b), len(whole)):]...) })
+				time.AfterFunc(growthWait/2+growthPoll/2, func() {
+					file := must(os.OpenFile(active.Path, os.O_WRONLY, 0))
+					must(file.Write(whole))
+					check(t, file.Close())
 				})
 			}
 			if findings := verify(t, l); len(findings) != 1 || findings[0].Kind != c.want {

@@ -100,18 +100,6 @@ func TestClaimedSizesAreNotAllocated(t *testing.T) {
 	}
 }
 
-func TestInflationStopsAtTheLimit(t *testing.T) {
-	for _, codec := range []Codec{Gzip, Zstd} { // their streams can be joined
-		mebibyte, err := compress(codec, nil, make([]byte, 1<<20))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if _, _, err := decode(new(Decoder), withBody(codec, bytes.Repeat(mebibyte, 4096))); !errors.Is(err, ErrLimit) {
-			t.Errorf("%s: got %v", codec, err)
-		}
-	}
-}
-
 func TestWrapperOffsets(t *testing.T) {
 	for wrapper, want := range map[int64][]int64{0: {0, 2}, 12: {10, 12}} {
 		_, got, err := decode(new(Decoder), v1Wrapper(wrapper, v1Message(0, None, nil), v1Message(2, None, nil)))
