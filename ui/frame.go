@@ -1,0 +1,149 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/themes"
+)
+
+const leastWidth, leastHeight = 50, 12
+
+// View implements [tea.Model].
+func (s *Shell) View() string {
+	var frame strings.Builder
+	for i, line := range s.Frame() {
+		if i > 0 {
+			frame.WriteByte('\n')
+		}
+		line.paint(&frame, s.theme)
+	}
+	return frame.String()
+}
+
+// Frame draws the whole terminal.
+func (s *Shell) Frame() []Text {
+	if s.width < leastWidth || s.height < leastHeight {
+		lines := Fill(Plain(fmt.Sprintf("Too small: kwhere needs %dx%d.", leastWidth, leastHeight)).Wrap(s.width), s.height)
+		for i := range lines {
+			lines[i] = lines[i].Slice(0, s.width)
+		}
+		return lines
+	}
+	width := s.width - 2 // a margin on each side
+	top := []Text{s.titleLine(width)}
+	if len(s.stack) == 1 {
+		top = append(top, s.placesLine(width))
+	}
+	banner := s.app.Banner(width)
+	top = append(top, banner[:min(len(banner), s.height/3)]...)
+	body := s.height - len(top) - 1
+	lines := slices.Concat(top, Fill(s.Top().Render(width, body), body), []Text{s.bottomLine(width)})
+
+	// What comes and goes is drawn over the screen, so that nothing below it jumps.
+	above := s.notice.render(width)
+	if s.prompt != nil {
+		above = s.prompt.choiceLines(width, s.height/2)
+	}
+	above = above[:min(len(above), s.height-2)]
+	copy(lines[s.height-1-len(above):], above)
+	if s.dialog != nil {
+		s.dialog.drawOver(lines[1:s.height-1], width)
+	}
+	for i := range lines {
+		lines[i] = Cat(Space(1), lines[i].Clip(width))
+	}
+	return lines
+}
+
+func (s *Shell) titleLine(width int) Text {
+	status := Cat(Styled(themes.Badge, " kwhere "), Space(1), s.app.Status())
+	if len(s.stack) == 1 {
+		return status
+	}
+	path := Strong(s.Top().Title()).Clip(width / 2)
+	for _, screen := range slices.Backward(s.stack[:len(s.stack)-1]) {
+		longer := Cat(Dim(screen.Title()+" › "), path)
+		if status.Width()+2+longer.Width() > width {
+			break
+		}
+		path = longer
+	}
+	return Spread(width, status.Clip(width-path.Width()-2), path)
+}
+
+func (s *Shell) placesLine(width int) Text {
+	var tabs []Text
+	for _, place := range s.app.Places() {
+		switch {
+		case len(place.Keys) == 0:
+		case place.Label == s.Top().Title():
+			tabs = append(tabs, Cat(Accent("["+place.Keys[0]+" "), Strong(place.Label), Accent("]")))
+		case place.Unavailable == "":
+			tabs = append(tabs, Cat(Accent(place.Keys[0]+" "), Dim(place.Label)))
+		}
+	}
+	return Rule(width, Join(Space(2), tabs...), nil)
+}
+
+func (s *Shell) bottomLine(width int) Text {
+	switch {
+	case s.dialog != nil:
+		return s.hints(width, s.dialog.actions(s), s.dialog.typing() != nil)
+	case s.prompt != nil:
+		return s.prompt.render(width)
+	}
+	typing := s.typing() != nil
+	help := hint("?", "help")
+	if typing {
+		help = hint("f1", "help")
+	}
+	return Spread(width, s.hints(width-help.Width()-2, s.actions(), typing), help)
+}
+
+// hints shows as many whole hints as fit.
+func (s *Shell) hints(width int, actions []Action, typing bool) (line Text) {
+	taken := map[string]bool{}
+	for _, action := range actions {
+		usable := slices.IndexFunc(action.Keys, func(key string) bool { return !taken[key] && (!typing || len(key) > 1) })
+		for _, key := range action.Keys {
+			taken[key] = true
+		}
+		if usable < 0 || action.Quiet || s.unavailable(action) != "" {
+			continue
+		}
+		if longer := Join(Space(2), line, hint(action.Keys[usable], action.Label)); longer.Width() <= width {
+			line = longer
+		}
+	}
+	return line
+}
+
+func hint(key, label string) Text { return Cat(Accent(KeyName(key)), Dim(" "+label)) }
+
+// notice is a message above the hints. The next key removes it.
+type notice struct {
+	text  Text
+	until time.Time
+	err   error
+}
+
+// Notify shows a message for a few seconds.
+func (s *Shell) Notify(text Text) {
+	s.notice = notice{text: text, until: time.Now().Add(6 * time.Second)}
+}
+
+// Fail shows an error until the next key.
+func (s *Shell) Fail(err error) { s.notice = notice{err: err} }
+
+func (n notice) render(width int) []Text {
+	switch {
+	case n.err != nil:
+		return append([]Text{Rule(width, nil, nil)}, Alert(width, themes.Bad, n.err.Error())...)
+	case time.Now().Before(n.until):
+		return append([]Text{Rule(width, nil, nil)}, n.text.Wrap(width)...)
+	}
+	return nil
+}

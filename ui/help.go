@@ -1,0 +1,48 @@
+package ui
+
+import (
+	"cmp"
+	"strings"
+
+	"kwhere/themes"
+)
+
+func (s *Shell) openHelp() {
+	const keyWidth = 16
+	width := min(s.width-6, 96)
+	var body []Text
+	section := func(title string, actions []Action) {
+		body = append(body, Styled(themes.Header, title))
+		for _, action := range actions {
+			what := Plain(cmp.Or(action.Help, action.Label))
+			if why := s.unavailable(action); why != "" {
+				what = Dim(what.String() + " (unavailable: " + why + ")")
+			}
+			body = append(body, Hang(width, Accent(action.KeyNames()).Fit(keyWidth), what)...)
+		}
+	}
+	var own, moves []Action
+	for _, action := range s.Top().Actions() {
+		if isMovement(action) {
+			moves = append(moves, action)
+		} else {
+			own = append(own, action)
+		}
+	}
+	section("This screen", append(own, moves...))
+	body = append(body, nil)
+	section("Everywhere", s.GlobalActions())
+	s.Ask(&Dialog{Title: "Keys", Body: body, Width: width})
+}
+
+// KeyNames says how to run the action: its keys, or what to type at the prompt.
+func (a Action) KeyNames() string {
+	if len(a.Keys) == 0 {
+		return ":" + a.Label
+	}
+	names := make([]string, len(a.Keys))
+	for i, key := range a.Keys {
+		names[i] = KeyName(key)
+	}
+	return strings.Join(names, " ")
+}

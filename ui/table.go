@@ -1,0 +1,209 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Column is one column of a table.
+type Column[R any] struct {
+	Title string
+	// Cell is called only for the rows in view.
+	Cell func(R) Text
+	// Compare, if set, lets the user sort by the column.
+	Compare func(a, b R) int
+	// Numeric aligns right, and sorts the largest first.
+	Numeric bool
+	// Shrink is the width down to which it may be clipped on a narrow screen; 0 for never.
+	Shrink int
+	// Optional columns are dropped, the highest number first, when shrinking is not enough.
+	Optional int
+	// Flash lights a cell up when it changes. It suits what changes seldom.
+	Flash bool
+}
+
+// By makes a [Column.Compare] from a sort key.
+func By[R any, K cmp.Ordered](key func(R) K) func(a, b R) int {
+	return func(a, b R) int { return cmp.Compare(key(a), key(b)) }
+}
+
+// Table is a list with a cursor, a filter and sorting, all of which survive new
+// rows. Only the rows in view are drawn, so their number does not matter.
+type Table[R any] struct {
+	Columns []Column[R]
+	// ID identifies a row across refreshes.
+	ID func(R) string
+	// Words is what the filter searches; the ID by default.
+	Words func(R) string
+	// Problem, if set, lets the user see only the rows that have one.
+	Problem func(R) bool
+	// Copy is what y copies; the ID by default.
+	Copy func(R) string
+	// Empty is shown when there are no rows at all.
+	Empty Text
+
+	all          []R
+	shown        []int // indexes into all, filtered and sorted
+	cursor, top  int
+	height       int
+	followed     string // the ID that the cursor stays on
+	filter       string
+	onlyProblems bool
+	sortedBy     string // a column's title; empty for the rows' own order
+	reversed     bool
+	widths       map[string]int
+	cells        map[cellID]cellHistory
+}
+
+// SetRows replaces the rows. The table keeps the slice and does not change it.
+func (t *Table[R]) SetRows(rows []R) {
+	t.all = rows
+	t.arrange()
+}
+
+// Len counts the rows that pass the filter.
+func (t *Table[R]) Len() int { return len(t.shown) }
+
+// Selected returns the row under the cursor.
+func (t *Table[R]) Selected() (row R, ok bool) {
+	if len(t.shown) == 0 {
+		return row, false
+	}
+	return t.all[t.shown[t.cursor]], true
+}
+
+// Select moves the cursor to a row, now or as soon as that appears.
+func (t *Table[R]) Select(id string) {
+	t.followed = id
+	t.follow()
+}
+
+// InView returns the rows on screen, for polling only those.
+func (t *Table[R]) InView() []R {
+	t.scroll()
+	rows := make([]R, 0, t.height)
+	for _, i := range t.shown[t.top:min(t.top+t.height, len(t.shown))] {
+		rows = append(rows, t.all[i])
+	}
+	return rows
+}
+
+func (t *Table[R]) arrange() {
+	wanted := strings.Fields(strings.ToLower(t.filter))
+	t.shown = t.shown[:0]
+	for i, row := range t.all {
+		if (!t.onlyProblems || t.Problem(row)) && t.matches(row, wanted) {
+			t.shown = append(t.shown, i)
+		}
+	}
+	if i := t.sortColumn(); i >= 0 {
+		column, sign := t.Columns[i], 1
+		if column.Numeric != t.reversed {
+			sign = -1
+		}
+		slices.SortFunc(t.shown, func(a, b int) int { return cmp.Or(sign*column.Compare(t.all[a], t.all[b]), a-b) })
+	}
+	t.cursor = max(min(t.cursor, len(t.shown)-1), 0)
+	t.follow()
+}
+
+func (t *Table[R]) matches(row R, wanted []string) bool {
+	if len(wanted) == 0 {
+		return true
+	}
+	words := t.ID
+	if t.Words != nil {
+		words = t.Words
+	}
+	text := strings.ToLower(words(row))
+	return !slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+func (t *Table[R]) follow() {
+	row, ok := t.Selected()
+	switch {
+	case !ok || t.ID(row) == t.followed:
+	case t.followed == "":
+		t.followed = t.ID(row)
+	default:
+		if i := slices.IndexFunc(t.shown, func(i int) bool { return t.ID(t.all[i]) == t.followed }); i >= 0 {
+			t.cursor = i
+		}
+	}
+}
+
+func (t *Table[R]) move(rows int) {
+	t.cursor, t.followed = max(min(t.cursor+rows, len(t.shown)-1), 0), ""
+	t.follow()
+}
+
+func (t *Table[R]) scroll() {
+	t.top = max(min(t.top, t.cursor, len(t.shown)-t.height), t.cursor-max(t.height, 1)+1, 0)
+}
+
+func (t *Table[R]) sortColumn() int {
+	return slices.IndexFunc(t.Columns, func(c Column[R]) bool { return c.Compare != nil && c.Title == t.sortedBy })
+}
+
+// sortByNext steps through the sortable columns and the rows' own order.
+func (t *Table[R]) sortByNext(step int) {
+	titles := []string{""}
+	for _, column := range t.Columns {
+		if column.Compare != nil {
+			titles = append(titles, column.Title)
+		}
+	}
+	t.sortedBy = titles[(max(slices.Index(titles, t.sortedBy), 0)+step+len(titles))%len(titles)]
+	t.reversed = false
+	t.restart()
+}
+
+// restart shows a new filter or order from its top.
+func (t *Table[R]) restart() {
+	t.cursor, t.followed = 0, ""
+	t.arrange()
+}
+
+// Actions are the keys that every table has.
+func (t *Table[R]) Actions(shell *Shell) []Action {
+	var actions []Action
+	if t.filter != "" || t.onlyProblems {
+		actions = append(actions, Action{Keys: []string{"esc"}, Label: "show all", Run: func() {
+			t.filter, t.onlyProblems = "", false
+			t.arrange()
+		}})
+	}
+	actions = append(actions, Action{Keys: []string{"/"}, Label: "filter", Help: "show only rows with these words", Run: func() { t.askFilter(shell) }})
+	if t.Problem != nil {
+		actions = append(actions, Action{Keys: []string{"!"}, Label: "problems", Help: "show only rows with a problem", Run: func() {
+			t.onlyProblems = !t.onlyProblems
+			t.restart()
+		}})
+	}
+	if slices.ContainsFunc(t.Columns, func(c Column[R]) bool { return c.Compare != nil }) {
+		actions = append(actions,
+			Action{Keys: []string{">"}, Label: "sort", Help: "sort by the next column", Run: func() { t.sortByNext(1) }, Quiet: true},
+			Action{Keys: []string{"<"}, Label: "sort back", Help: "sort by the previous column", Run: func() { t.sortByNext(-1) }, Quiet: true},
+			Action{Keys: []string{"~"}, Label: "reverse", Help: "reverse the sort", Run: func() { t.reversed = !t.reversed; t.restart() }, Quiet: true})
+	}
+	actions = append(actions, Action{Keys: []string{"y"}, Label: "copy", Run: func() { t.copy(shell) }, Quiet: true})
+	return append(actions, Movement(t.height-1, t.move)...)
+}
+
+func (t *Table[R]) askFilter(shell *Shell) {
+	set := func(text string) {
+		t.filter = text
+		t.restart()
+	}
+	shell.Prompt(Prompt{Label: "/", Text: t.filter, Change: set, Cancel: func() { set("") }, Move: t.move})
+}
+
+func (t *Table[R]) copy(shell *Shell) {
+	switch row, ok := t.Selected(); {
+	case ok && t.Copy != nil:
+		shell.Copy(t.Copy(row))
+	case ok:
+		shell.Copy(t.ID(row))
+	}
+}

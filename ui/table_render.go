@@ -1,0 +1,165 @@
+package ui
+
+import (
+	"slices"
+	"time"
+
+	"kwhere/internal/human"
+	"kwhere/themes"
+)
+
+const (
+	columnGap   = 2
+	cursorWidth = 2
+	flashTime   = 2 * time.Second
+)
+
+type cellID struct{ row, column string }
+
+type cellHistory struct {
+	text    string
+	changed time.Time
+}
+
+// Render draws the header and the rows in view.
+func (t *Table[R]) Render(width, height int) []Text {
+	t.height = max(height-1, 0)
+	if len(t.all) == 0 {
+		return Hang(width, Space(cursorWidth), t.Empty)
+	}
+	footer := t.footer(width)
+	t.height = max(t.height-len(footer), 0)
+	rows := t.InView()
+	cells := t.cellsOf(rows)
+	widths := t.fit(width - cursorWidth)
+
+	lines := []Text{Row(width, t.join(t.titles(), widths), false)}
+	for i := range rows {
+		lines = append(lines, Row(width, t.join(cells[i], widths), t.top+i == t.cursor))
+	}
+	return append(lines, footer...)
+}
+
+// footer says what is not on screen, so that nobody takes a part for the whole.
+func (t *Table[R]) footer(width int) []Text {
+	var facts []Text
+	if t.filter != "" {
+		facts = append(facts, Accent("/"+t.filter))
+	}
+	if t.onlyProblems {
+		facts = append(facts, Warning("only problems"))
+	}
+	if len(facts) > 0 {
+		facts = append(facts, Dim(human.Count(len(t.shown))+" of "+human.Count(len(t.all))))
+	}
+	if len(t.shown)+min(len(facts), 1) > t.height {
+		facts = append(facts, Dim("row "+human.Count(t.cursor+1)+" of "+human.Count(len(t.shown))))
+	}
+	if len(facts) == 0 {
+		return nil
+	}
+	return []Text{Row(width, Facts(facts...), false)}
+}
+
+func (t *Table[R]) titles() []Text {
+	titles := make([]Text, len(t.Columns))
+	for i, column := range t.Columns {
+		titles[i] = Styled(themes.Header, column.Title)
+	}
+	if i := t.sortColumn(); i >= 0 {
+		arrow := "↑"
+		if t.Columns[i].Numeric != t.reversed {
+			arrow = "↓"
+		}
+		titles[i] = Accent(t.Columns[i].Title + arrow)
+	}
+	return titles
+}
+
+// cellsOf also notes changes, and widths, which only grow so that columns stand still.
+func (t *Table[R]) cellsOf(rows []R) [][]Text {
+	if t.widths == nil {
+		t.widths = map[string]int{}
+	}
+	now, history := time.Now(), map[cellID]cellHistory{}
+	cells := make([][]Text, len(rows))
+	for i, row := range rows {
+		cells[i] = make([]Text, len(t.Columns))
+		for j, column := range t.Columns {
+			cell := column.Cell(row)
+			t.widths[column.Title] = max(t.widths[column.Title], cell.Width())
+			if column.Flash {
+				id := cellID{t.ID(row), column.Title}
+				past := t.cells[id]
+				if past.text != "" && past.text != cell.String() {
+					past.changed = now
+				}
+				history[id] = cellHistory{cell.String(), past.changed}
+				if now.Sub(past.changed) < flashTime {
+					cell = cell.As(themes.Changed)
+				}
+			}
+			cells[i][j] = cell
+		}
+	}
+	t.cells = history
+	return cells
+}
+
+// fit returns each column's width; 0 for one that is dropped or has nothing in it.
+func (t *Table[R]) fit(room int) []int {
+	widths, least := make([]int, len(t.Columns)), make([]int, len(t.Columns))
+	for i, title := range t.titles() {
+		column := t.Columns[i]
+		if t.widths[column.Title] > 0 || column.Optional == 0 {
+			widths[i] = max(t.widths[column.Title], title.Width())
+		}
+		if least[i] = widths[i]; column.Shrink > 0 {
+			least[i] = min(widths[i], column.Shrink)
+		}
+	}
+	for totalWidth(least) > room {
+		drop := -1
+		for i, column := range t.Columns {
+			if least[i] > 0 && column.Optional > 0 && (drop < 0 || column.Optional >= t.Columns[drop].Optional) {
+				drop = i
+			}
+		}
+		if drop < 0 {
+			break
+		}
+		widths[drop], least[drop] = 0, 0
+	}
+	// Hand out the spare room a cell at a time, so that short columns come out whole.
+	for spare := room - totalWidth(least); spare > 0 && !slices.Equal(least, widths); {
+		for i := range least {
+			if spare > 0 && least[i] < widths[i] {
+				least[i]++
+				spare--
+			}
+		}
+	}
+	return least
+}
+
+func totalWidth(widths []int) int {
+	total := -columnGap
+	for _, width := range widths {
+		if width > 0 {
+			total += width + columnGap
+		}
+	}
+	return total
+}
+
+func (t *Table[R]) join(cells []Text, widths []int) Text {
+	fitted := make([]Text, len(cells))
+	for i, cell := range cells {
+		if t.Columns[i].Numeric {
+			fitted[i] = cell.Right(widths[i])
+		} else {
+			fitted[i] = cell.Fit(widths[i])
+		}
+	}
+	return Join(Space(columnGap), fitted...)
+}
