@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -16,6 +17,8 @@ import (
 	"kwhere/internal/textfile"
 	"kwhere/kafka/producer"
 )
+
+const gcPercent = 25
 
 // produceFeed moves standard input into a producer.
 type produceFeed struct {
@@ -34,6 +37,8 @@ type produceFeed struct {
 func (f *produceFeed) run(ctx, reading context.Context) error {
 	// Losing the report, as to "| head", must not lose records.
 	signal.Ignore(syscall.SIGPIPE)
+	// The heap is mostly reused buffers, which are cheap to mark and need no headroom of their own size.
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	var watcher sync.WaitGroup
 	watcher.Go(func() { f.tellWhatBlocks(watching) })

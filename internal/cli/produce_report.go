@@ -13,7 +13,7 @@ import (
 
 const (
 	// reportWindow bounds the records that wait for an earlier one's result.
-	reportWindow = 1 << 18
+	reportWindow = 1 << 17
 	// mostComplaints bounds the errors on stderr; the report has the status of every record.
 	mostComplaints = 10
 )
@@ -47,7 +47,7 @@ func newProduceReport(e *env, kind string, stopReading context.CancelCauseFunc) 
 	r := &produceReport{env: e, stopReading: stopReading, complaints: map[string]bool{}}
 	switch kind {
 	case "records":
-		r.records = &fateWriter{out: e.Out, format: e.format}
+		r.records, r.window = &fateWriter{out: e.Out, format: e.format}, make([]recordFate, reportWindow)
 	case "batches":
 		r.batches = newPrinter[batchReportRow](e)
 	}
@@ -71,14 +71,10 @@ func (r *produceReport) reserve(line int) (tag uint64, ok bool) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch {
-	case r.next-r.done == reportWindow:
+	if r.next-r.done == reportWindow {
 		return 0, false
-	case r.next < reportWindow:
-		r.window = append(r.window, recordFate{line: line})
-	default:
-		r.window[r.next%reportWindow] = recordFate{line: line}
 	}
+	r.window[r.next%reportWindow] = recordFate{line: line}
 	r.next++
 	return r.next - 1, true
 }

@@ -149,3 +149,12 @@ func TestProduceSendsASlowPipeAsItComesAndFlushesOnInterrupt(t *testing.T) {
 		t.Errorf("got %s and then %s", first, rest)
 	}
 }
+
+func TestProduceReportsPastALingeringBatch(t *testing.T) {
+	_, brokers := simulateTopic(t, 6)
+	input := "order-42:alone in its partition\n" + strings.Repeat(":v\n", reportWindow+10)
+	got := run(t, input, brokers, "produce", "t", "-K:", "-o", "csv", "-X", "linger.ms=600000").expect(t, exitDone)
+	if last := fmt.Sprintf("\n3,%d,acked,%d\n", reportWindow+9, reportWindow+11); !strings.HasSuffix(got.stdout, last) {
+		t.Errorf("the report does not end in %q", last)
+	}
+}

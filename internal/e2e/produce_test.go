@@ -22,7 +22,7 @@ type producedRow struct {
 }
 
 func (s bothModes) ProduceIsReadByJavaInEveryCodec(t *testing.T) {
-	topic := s.createTopic(t, topicSpec{partitions: 5})
+	topic := s.createTopic(t, topicSpec{partitions: 5, configs: map[string]string{"retention.ms": "-1"}}) // the timestamps are old
 	var want []javaRecord
 	for partition, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 		records := []javaRecord{
@@ -172,7 +172,8 @@ func (s bothModes) ProduceCreatesNoMistypedTopic(t *testing.T) {
 
 func (s bothModes) ProduceGivesTheBrokersReasonForARefusal(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{configs: map[string]string{"cleanup.policy": "compact"}})
-	got := s.kwhereWithInput(t, "k:first\nkeyless, and long enough\nk:third\n", "produce", topic, "-K", ":", "-X", "batch.size=0", "-o", "csv")
+	value := strings.Repeat("v", 50) + "\n" // too long to share a batch
+	got := s.kwhereWithInput(t, "k:"+value+value+"k:"+value, "produce", topic, "-K", ":", "-X", "batch.size=0", "-o", "csv")
 	if got.exit != 1 || !strings.Contains(got.stderr, "key") || !strings.Contains(got.stdout, "\n0,0,acked,1\n0,,failed,2\n0,1,acked,3\n") {
 		t.Error(got)
 	}

@@ -130,21 +130,17 @@ func (r *rig) checkLog() {
 	}
 }
 
-func (r *rig) fault(err *kerr.Error, count int) *kfake.FaultHandle {
-	return r.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: err, Count: count})
+func (r *rig) fault(err *kerr.Error, count int) {
+	r.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: err, Count: count})
 }
 
-// stall keeps the brokers from acting on Produce requests until resume is called.
-func (r *rig) stall() (resume func()) {
-	resumed := make(chan struct{})
+// stall keeps the next Produce request, and so those behind it, unanswered to the end of the test.
+func (r *rig) stall() {
 	r.cluster.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 		r.cluster.DropControl()
-		r.cluster.SleepControl(func() { <-resumed })
+		r.cluster.SleepControl(func() { <-r.ctx.Done() })
 		return nil, nil, false
 	})
-	resume = sync.OnceFunc(func() { close(resumed) })
-	r.t.Cleanup(resume)
-	return resume
 }
 
 func mostInFlight(s Snapshot) int { return max(s.Brokers[0].InFlight, s.Brokers[1].InFlight) }

@@ -115,7 +115,7 @@ func (w *world) answerOldest(n *node, fault *kerr.Error, appends bool) {
 func (w *world) anyNode(t *rapid.T) *node { return rapid.SampledFrom(w.nodeList).Draw(t, "broker") }
 
 func (w *world) actions() map[string]func(*rapid.T) {
-	answer := func(t *rapid.T) {
+	answer := func(*rapid.T) {
 		for _, n := range w.nodeList {
 			w.answerOldest(n, nil, true)
 		}
