@@ -27,8 +27,8 @@ func (s bothModes) ProduceIsReadByJavaInEveryCodec(t *testing.T) {
 	for partition, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 		records := []javaRecord{
 			{Key: []byte{0xff, 0xfe, 0, 'A'}, Headers: []javaHeader{{"h", []byte("1")}, {"h", []byte{}}, {"来源", nil}}},
-			{Key: []byte{}, Value: []byte("null"), Headers: []javaHeader{}},
-			{Value: []byte(strings.Repeat("more than one block ", 5000)), Headers: []javaHeader{}},
+			{Key: []byte{}, Value: []byte("null")},
+			{Value: []byte(strings.Repeat("more than one block ", 5000))},
 		}
 		var input strings.Builder
 		for i, r := range records {
