@@ -97,8 +97,8 @@ func (f *produceFeed) sendLine(ctx context.Context, line []byte, number int) err
 			}
 		}
 	}
-	if _, err = f.producer.Send(ctx, r); err == nil {
-		return nil
+	if _, err = f.producer.Send(ctx, r); err == nil || ctx.Err() != nil {
+		return err // an interrupted line counts as unread, so that it is the one to resume from
 	}
 	f.refused++
 	f.report.refuse(r.Tag, err)
