@@ -41,6 +41,8 @@ type Options struct {
 type Listener struct {
 	Name     string // in upper case
 	Protocol string // PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL
+	// Advertised, if set, is the host:port that clients are told. It suits a cluster of one broker.
+	Advertised string
 }
 
 // Cluster is a running cluster. Its brokers have the ids 1 to n, and the racks a, b and c in turn.

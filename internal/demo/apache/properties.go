@@ -1,6 +1,7 @@
 package apache
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net"
@@ -82,7 +83,7 @@ func (c *Cluster) listenerProperties(id int) properties {
 			address = c.options.Advertise(id, address)
 		}
 		if l.Name != controllerListener {
-			advertised = append(advertised, l.Name+"://"+address)
+			advertised = append(advertised, l.Name+"://"+cmp.Or(l.Advertised, address))
 		}
 	}
 	p := properties{
@@ -98,12 +99,12 @@ func (c *Cluster) listenerProperties(id int) properties {
 }
 
 func (c *Cluster) listeners() []Listener {
-	all := append([]Listener{{clientListener, "PLAINTEXT"}}, c.options.Listeners...)
+	all := append([]Listener{{Name: clientListener, Protocol: "PLAINTEXT"}}, c.options.Listeners...)
 	if c.options.Advertise != nil {
-		all = append(all, Listener{replicationListener, "PLAINTEXT"})
+		all = append(all, Listener{Name: replicationListener, Protocol: "PLAINTEXT"})
 	}
 	if c.version.kraft() {
-		all = append(all, Listener{controllerListener, "PLAINTEXT"})
+		all = append(all, Listener{Name: controllerListener, Protocol: "PLAINTEXT"})
 	}
 	return all
 }
