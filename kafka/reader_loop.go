@@ -10,8 +10,8 @@ import (
 
 const (
 	// readMemory is shared by a reader's replies: one a broker, and the one being yielded.
-	readMemory                = 32 << 20
-	smallestFetch, largeFetch = 1 << 20, 8 << 20
+	readMemory                = 16 << 20
+	smallestFetch, largeFetch = 1 << 20, 4 << 20
 	// relocateAfter bounds how long a recreated topic or a deposed leader goes unnoticed.
 	relocateAfter = 5 * time.Second
 )

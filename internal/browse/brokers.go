@@ -1,0 +1,119 @@
+package browse
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"kwhere/internal/human"
+	"kwhere/kafka"
+	"kwhere/kafka/record"
+)
+
+type brokers struct {
+	client *kafka.Client
+	topic  string
+	only   []int32
+}
+
+// Brokers is a topic as its leaders serve it, or only some of its partitions.
+func Brokers(client *kafka.Client, topic string, only ...int32) Source {
+	return brokers{client, topic, slices.Compact(slices.Sorted(slices.Values(only)))}
+}
+
+func (s brokers) partitions(ctx context.Context) (chosen []kafka.Partition, all int, err error) {
+	topic, err := s.client.Topic(ctx, s.topic)
+	if all = len(topic.Partitions); err != nil || len(s.only) == 0 {
+		return topic.Partitions, all, err
+	}
+	for _, p := range s.only {
+		if p < 0 || int(p) >= all {
+			return nil, all, fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0", s.topic, p, human.Plural(all, "partition"))
+		}
+		chosen = append(chosen, topic.Partitions[p])
+	}
+	return chosen, all, nil
+}
+
+func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
+	partitions, all, err := s.partitions(ctx)
+	if err != nil {
+		return Bounds{}, err
+	}
+	var starts kafka.Offsets
+	var startErr, stableErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { starts, startErr = s.client.StartOffsets(ctx, partitions) })
+	watermarks, endErr := s.client.EndOffsets(ctx, partitions)
+	ends := watermarks
+	if !uncommitted { // asked second, so that a busy partition does not seem held back
+		ends, stableErr = s.client.StableOffsets(ctx, partitions)
+	}
+	asking.Wait()
+
+	bounds := Bounds{Partitions: all, Missing: kafka.Partial(startErr, endErr, stableErr)}
+	for _, p := range partitions {
+		start, hasStart := starts[p.TopicPartition]
+		if end, hasEnd := ends[p.TopicPartition]; hasStart && hasEnd {
+			bounds.Ranges = append(bounds.Ranges, kafka.Range{TopicPartition: p.TopicPartition, From: start, To: max(start, end)})
+			bounds.Held += max(watermarks[p.TopicPartition]-end, 0)
+		}
+	}
+	if len(bounds.Ranges) == 0 {
+		return Bounds{}, bounds.Missing
+	}
+	return bounds, nil
+}
+
+func (s brokers) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, error) {
+	partitions, _, err := s.partitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.client.OffsetsAt(ctx, partitions, t)
+}
+
+func (s brokers) read(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, progress *counters) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		options.NewPartitions = options.Follow && len(s.only) == 0
+		reader := s.client.NewReader(ranges, options)
+		var offsetsBefore, bytesBefore int64
+		report := func() {
+			offsets, bytes := reader.Progress()
+			progress.add(offsets-offsetsBefore, bytes-bytesBefore)
+			offsetsBefore, bytesBefore = offsets, bytes
+		}
+		defer report()
+
+		var decoder record.Decoder
+		current := Record{Batch: new(Batch)}
+		for batch, err := range reader.Batches(ctx) {
+			if report(); err != nil {
+				if !yield(nil, err) {
+					return
+				}
+				continue
+			}
+			*current.Batch = Batch{BatchHeader: batch.BatchHeader, TopicPartition: batch.TopicPartition, Outcome: batch.Outcome}
+			if !current.yieldEach(batch.Records(&decoder), yield) {
+				return
+			}
+		}
+	}
+}
+
+// yieldEach yields r as each record of its batch in turn, and reports whether to go on.
+func (r *Record) yieldEach(records iter.Seq2[*record.Record, error], yield func(*Record, error) bool) bool {
+	for found, err := range records {
+		if err != nil {
+			return yield(nil, err)
+		}
+		if r.Record = *found; !yield(r, nil) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,132 @@
+package browse
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"kwhere/internal/serde/filter"
+	"kwhere/kafka"
+	"kwhere/kafka/partitioner"
+)
+
+// mostWorkers bounds a scan's memory, and its connections to each broker.
+const mostWorkers = 4
+
+// Sink takes the records of one worker of a [Scan].
+type Sink interface {
+	// Add may not keep the record. An error ends the scan.
+	Add(*Record) error
+	// Flush is called whenever the worker has to wait, and at its end.
+	Flush() error
+}
+
+// Scan streams the records within bounds, with partitions shared out among
+// workers. Each partition's records come in order.
+type Scan struct {
+	Source  Source
+	Bounds  Bounds
+	Options kafka.ReadOptions
+	Filter  *filter.Filter
+	// Key, if set, has the partitions that it hashes to read before the rest.
+	Key []byte
+	// Serial keeps to one worker.
+	Serial bool
+	// Unread is told of what could not be read, and Trouble why the scan is
+	// held up, or nil. Any worker may call them.
+	Unread, Trouble func(error)
+
+	counters
+}
+
+// Run returns the first error of a sink, or the context's.
+func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
+	scanning, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	for _, ranges := range s.phases() {
+		var workers sync.WaitGroup
+		for _, share := range s.shareOut(ranges) {
+			sink := newSink()
+			workers.Go(func() { s.work(scanning, share, sink, cancel) })
+		}
+		if workers.Wait(); scanning.Err() != nil {
+			return cmp.Or(ctx.Err(), context.Cause(scanning))
+		}
+	}
+	return nil
+}
+
+func (s *Scan) work(ctx context.Context, ranges []kafka.Range, sink Sink, stop context.CancelCauseFunc) {
+	flush := func() {
+		if err := sink.Flush(); err != nil {
+			stop(err)
+		}
+	}
+	defer flush()
+	options, troubled := s.Options, false
+	options.Waiting = func(trouble error) {
+		if flush(); s.Trouble != nil && (trouble != nil || troubled) {
+			s.Trouble(trouble)
+		}
+		troubled = trouble != nil
+	}
+	for r, err := range s.Source.read(ctx, ranges, options, &s.counters) {
+		switch {
+		case err == nil:
+			if !r.matches(ctx, s.Filter) {
+				continue
+			}
+			if err := sink.Add(r); err != nil {
+				stop(err)
+				return
+			}
+		case ctx.Err() == nil:
+			flush()
+			s.Unread(err)
+		}
+	}
+}
+
+func (s *Scan) phases() [][]kafka.Range {
+	ranges := slices.Clone(s.Bounds.Ranges)
+	if s.Options.Follow {
+		for i := range ranges {
+			ranges[i].To = kafka.NoEnd
+		}
+		return [][]kafka.Range{ranges}
+	}
+	hashed := map[int32]bool{}
+	for _, kind := range partitioner.Hashing() {
+		if choice, ok := kind.ByKey(s.Key, s.Bounds.Partitions); ok {
+			hashed[choice.Partition] = true
+		}
+	}
+	var likely, rest []kafka.Range
+	for _, r := range ranges {
+		switch {
+		case r.From >= r.To:
+		case hashed[r.Partition]:
+			likely = append(likely, r)
+		default:
+			rest = append(rest, r)
+		}
+	}
+	return [][]kafka.Range{likely, rest}
+}
+
+// shareOut gives each range, the longest first, to the worker with the least to do.
+func (s *Scan) shareOut(ranges []kafka.Range) [][]kafka.Range {
+	if s.Serial || s.Options.Follow { // one reader, or each would take up a new partition
+		return [][]kafka.Range{ranges}
+	}
+	slices.SortStableFunc(ranges, func(a, b kafka.Range) int { return cmp.Compare(b.To-b.From, a.To-a.From) })
+	shares := make([][]kafka.Range, min(len(ranges), runtime.GOMAXPROCS(0), mostWorkers))
+	loads := make([]int64, len(shares))
+	for _, r := range ranges {
+		least := slices.Index(loads, slices.Min(loads))
+		shares[least], loads[least] = append(shares[least], r), loads[least]+r.To-r.From
+	}
+	return shares
+}
