@@ -21,6 +21,8 @@ type Column[R any] struct {
 	Optional int
 	// Flash lights a cell up when it changes. It suits what changes seldom.
 	Flash bool
+	// Once leaves the cell empty in a row that continues the one above; see [Table.Continues].
+	Once bool
 }
 
 // By makes a [Column.Compare] from a sort key.
@@ -40,6 +42,8 @@ type Table[R any] struct {
 	Problem func(R) bool
 	// Copy is what y copies; the ID by default.
 	Copy func(R) string
+	// Continues, if set, reports that a row is about the same thing as the one above.
+	Continues func(above, row R) bool
 	// Empty is shown when there are no rows at all.
 	Empty Text
 

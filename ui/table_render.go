@@ -85,7 +85,11 @@ func (t *Table[R]) cellsOf(rows []R) [][]Text {
 	cells := make([][]Text, len(rows))
 	for i, row := range rows {
 		cells[i] = make([]Text, len(t.Columns))
+		continued := i > 0 && t.Continues != nil && t.Continues(rows[i-1], row)
 		for j, column := range t.Columns {
+			if continued && column.Once {
+				continue
+			}
 			cell := column.Cell(row)
 			t.widths[column.Title] = max(t.widths[column.Title], cell.Width())
 			if column.Flash {

@@ -55,6 +55,7 @@ func newRoot(e *env) *cobra.Command {
 		Example: `  kwhere demo
   kwhere -b localhost:9092
   kwhere -z zk1:2181,zk2:2181/kafka topics -o json`,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return explore(cmd.Context(), e) },
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"kwhere/internal/config"
+	"kwhere/themes"
+	"kwhere/views"
+)
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// explorerTheme checks what the explorer needs before anything slow is started.
+func (e *env) explorerTheme(settings config.Settings, instead string) (*themes.Theme, error) {
+	theme, err := themes.Load(settings.Theme, settings.ThemeDir)
+	if err != nil {
+		return nil, usageErrorf("%w", err)
+	}
+	if !isTerminal(e.Out) {
+		return nil, usageErrorf("the explorer needs a terminal: %s", instead)
+	}
+	return theme, nil
+}
+
+func explore(ctx context.Context, e *env) error {
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return err
+	}
+	theme, err := e.explorerTheme(settings, "in a script, use a subcommand such as 'kwhere topics'")
+	if err != nil {
+		return err
+	}
+	return views.Run(ctx, settings, theme, e.Out)
+}

@@ -1,0 +1,17 @@
+package demo
+
+import "kwhere/internal/config"
+
+// Settings returns base aimed at the demo: through ZooKeeper where it has one,
+// and with none of base's addresses or credentials.
+func (c *Cluster) Settings(base config.Settings) config.Settings {
+	settings := config.Settings{
+		Name: "demo", Demo: true, Simulated: c.Simulated, SecurityProtocol: "PLAINTEXT", LogDirs: c.LogDirs,
+		Producer: base.Producer, Theme: base.Theme, ThemeDir: base.ThemeDir,
+	}
+	settings.Kafka.ReadOnly, settings.Kafka.Timeout = base.Kafka.ReadOnly, base.Kafka.Timeout
+	if settings.ZooKeeper.Connect = c.ZooKeeper; c.ZooKeeper == "" {
+		settings.Kafka.Brokers = c.Brokers
+	}
+	return settings
+}

@@ -1,0 +1,136 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/kafka"
+	"kwhere/zkmeta"
+)
+
+// Cluster has the feeds that several screens share.
+type Cluster struct {
+	*cluster.Cluster
+	// State and Stored run for as long as Run does.
+	State  *Feed[State]
+	Stored *Feed[zkmeta.Topology]
+	// Readers runs while a screen calls PollReaders.
+	Readers *Feed[Readers]
+
+	wake func()
+}
+
+// State is the whole cluster's topology and health.
+type State struct {
+	cluster.Overview
+	Controller    kafka.Controller
+	ControllerErr error
+	MinISR        map[string]int
+	// Health is in the order of Topics, and Total is its sum.
+	Health     []cluster.Health
+	Total      cluster.Health
+	Partitions int
+	// Down lists the brokers that hold replicas and are not alive.
+	Down []int32
+
+	differences differences
+}
+
+// Disagreements are the lasting differences between the brokers and ZooKeeper.
+func (s State) Disagreements() []string { return s.differences.lasting }
+
+// New returns feeds that call wake when they change.
+func New(c *cluster.Cluster, wake func()) *Cluster {
+	return &Cluster{
+		Cluster: c, wake: wake,
+		State: NewFeed[State](wake), Stored: NewFeed[zkmeta.Topology](wake), Readers: NewFeed[Readers](wake),
+	}
+}
+
+// Run keeps State and Stored current until ctx ends.
+func (c *Cluster) Run(ctx context.Context) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	if c.ZooKeeper != nil {
+		watching.Go(func() { c.ZooKeeper.Watch(ctx, c.takeStored) })
+	}
+	c.State.Poll(ctx, statePace, c.readState)
+}
+
+func (c *Cluster) takeStored(stored zkmeta.Topology, err error) {
+	if err != nil {
+		c.Stored.Fail(err)
+		return
+	}
+	c.Stored.Publish(stored, nil)
+	if state := c.State.Latest(); state.Loaded() || state.Stale {
+		c.State.Refresh()
+	}
+}
+
+// statePace is a second, and one more for each 10,000 partitions. From
+// ZooKeeper every partition costs a request, so that is ten times slower.
+func statePace(last State) time.Duration {
+	each := 100 * time.Microsecond
+	if last.BrokersErr != nil {
+		each *= 10
+	}
+	return time.Second + time.Duration(last.Partitions)*each
+}
+
+func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
+	state := State{Controller: last.Controller, ControllerErr: last.ControllerErr, MinISR: last.MinISR}
+	stored := c.Stored.Latest()
+	topology, err := c.Kafka.Topology(ctx)
+	if err != nil {
+		if stored = c.Stored.Latest(); !stored.Loaded() || stored.Stale || stored.Value.Loading {
+			return state, err
+		}
+		state.BrokersErr, state.ControllerErr = err, nil
+		state.Controller = kafka.Controller{ID: stored.Value.Controller.ID, KRaft: stored.Value.Controller.KRaft}
+		if state.Topology, err = c.FromZooKeeper(ctx, stored.Value); err != nil {
+			return state, errors.Join(state.BrokersErr, err)
+		}
+		state.count()
+		return state, nil
+	}
+
+	// The details may be slow or denied, and must not hold the topology back for long.
+	ctx, cancel := context.WithTimeout(ctx, 1500*time.Millisecond)
+	defer cancel()
+	state.Topology = topology
+	var details sync.WaitGroup
+	details.Go(func() { state.Controller, state.ControllerErr = c.Kafka.Controller(ctx) })
+	_ = c.Kafka.MarkReassignments(ctx, topology) // without it, a replica being added counts as out of sync
+	if minISR := c.MinISR(ctx, cluster.Overview{Topology: topology}); ctx.Err() == nil {
+		state.MinISR = minISR
+	}
+	details.Wait()
+	state.count()
+	if stored.Loaded() && !stored.Stale && !stored.Value.Loading {
+		state.differences = last.differences.next(compareTopologies(state, stored.Value), time.Now())
+	}
+	return state, nil
+}
+
+func (s *State) count() {
+	s.Health = make([]cluster.Health, len(s.Topics))
+	for i, topic := range s.Topics {
+		health := cluster.HealthOf(topic, s.MinISR[topic.Name])
+		s.Health[i] = health
+		s.Total.Offline += health.Offline
+		s.Total.UnderReplicated += health.UnderReplicated
+		s.Total.UnderMinISR += health.UnderMinISR
+		s.Partitions += len(topic.Partitions)
+	}
+	if s.Total.Troubled() {
+		for _, load := range cluster.Loads(s.Topology, nil) {
+			if !load.Alive {
+				s.Down = append(s.Down, load.ID)
+			}
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/kafka"
+)
+
+// Readers says which groups read which topic. Kafka has no request for that, so it takes a look at every group.
+type Readers struct {
+	// ByTopic holds only what identifies a group and its coordinator, by name.
+	ByTopic map[string][]kafka.Group
+	Groups  []cluster.GroupKey
+}
+
+// PollReaders keeps Readers current until ctx ends: every two seconds, and one more for each 50 groups.
+func (c *Cluster) PollReaders(ctx context.Context) {
+	c.Readers.Poll(ctx, func(last Readers) time.Duration {
+		return 2*time.Second + time.Duration(len(last.Groups))*20*time.Millisecond
+	}, c.readReaders)
+}
+
+func (c *Cluster) readReaders(ctx context.Context, _ Readers) (Readers, error) {
+	listed, listErr := c.Kafka.Groups(ctx)
+	var partial *kafka.PartialError
+	if listErr != nil && !errors.As(listErr, &partial) {
+		return Readers{}, listErr
+	}
+	readers := Readers{ByTopic: map[string][]kafka.Group{}}
+	add := func(groups []cluster.Group) {
+		for _, group := range groups {
+			topics := cluster.TopicsOf(group)
+			for _, member := range group.Members {
+				topics = append(topics, member.Topics...)
+			}
+			slices.Sort(topics)
+			group.Members = nil
+			for _, topic := range slices.Compact(topics) {
+				readers.ByTopic[topic] = append(readers.ByTopic[topic], group.Group)
+			}
+			readers.Groups = append(readers.Groups, group.Key())
+		}
+	}
+	failures := []error{listErr}
+	const groupsAtOnce = 500 // bounds the memory that their commits take
+	for some := range slices.Chunk(listed, groupsAtOnce) {
+		groups, err := c.Describe(ctx, some...)
+		add(groups)
+		failures = append(failures, err)
+	}
+	old, err := c.oldGroups(ctx)
+	add(old)
+	return readers, kafka.Partial(append(failures, err)...)
+}

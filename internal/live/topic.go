@@ -1,0 +1,159 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/kafka"
+	"kwhere/zkmeta"
+)
+
+// Topic has the feeds of one topic. They are apart so that a broker that hangs delays only its own figures.
+type Topic struct {
+	Layout  *Feed[Layout]
+	Traffic *Feed[Traffic]
+	Storage *Feed[Storage]
+
+	cluster *Cluster
+	name    string
+	stored  *Feed[zkmeta.Topic]
+}
+
+// Layout is where a topic's replicas are.
+type Layout struct {
+	kafka.Topic
+	Overview    cluster.Overview
+	differences differences
+}
+
+// Disagreements are the lasting differences from ZooKeeper in leaders and ISRs.
+func (l Layout) Disagreements() []string { return l.differences.lasting }
+
+// Traffic is a topic's offsets, and who reads it.
+type Traffic struct {
+	cluster.Bounds
+	Rates   map[int32]Rate
+	Total   Rate
+	Readers []cluster.Ownership
+}
+
+// Storage is a topic's size and its min.insync.replicas, which is 0 if unknown.
+type Storage struct {
+	Sizes    map[kafka.TopicPartition]int64
+	SizesErr error
+	MinISR   int
+}
+
+// NewTopic returns feeds that run with Run. They start from what is known already.
+func (c *Cluster) NewTopic(name string) *Topic {
+	t := &Topic{
+		cluster: c, name: name, stored: NewFeed[zkmeta.Topic](func() {}),
+		Layout: NewFeed[Layout](c.wake), Traffic: NewFeed[Traffic](c.wake), Storage: NewFeed[Storage](c.wake),
+	}
+	state := c.State.Latest()
+	if topic, ok := state.Value.Topic(name); ok {
+		t.Layout.latest = Snapshot[Layout]{Value: Layout{Topic: topic, Overview: state.Value.Overview}, At: state.At, Version: 1}
+	}
+	return t
+}
+
+// Run polls and watches until ctx ends.
+func (t *Topic) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { t.cluster.PollReaders(ctx) })
+	running.Go(func() { t.Traffic.Poll(ctx, Every[Traffic](time.Second), t.readTraffic) })
+	running.Go(func() { t.Storage.Poll(ctx, Every[Storage](5*time.Second), t.readStorage) })
+	if zooKeeper := t.cluster.ZooKeeper; zooKeeper != nil {
+		running.Go(func() { zooKeeper.WatchTopic(ctx, t.name, t.takeStored) })
+	}
+	t.Layout.Poll(ctx, Every[Layout](time.Second), t.readLayout)
+}
+
+func (t *Topic) takeStored(stored zkmeta.Topic, err error) {
+	if err != nil {
+		t.stored.Fail(err)
+	} else {
+		t.stored.Publish(stored, nil)
+	}
+	t.Layout.Refresh()
+}
+
+func (t *Topic) readLayout(ctx context.Context, last Layout) (Layout, error) {
+	topology, err := t.cluster.Kafka.Topics(ctx, t.name)
+	if err != nil {
+		state := t.cluster.State.Latest()
+		if topic, ok := state.Value.Topic(t.name); ok && state.Value.BrokersErr != nil && !state.Stale {
+			return Layout{Topic: topic, Overview: state.Value.Overview}, nil
+		}
+		return Layout{}, err
+	}
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = t.cluster.Kafka.MarkReassignments(brief, topology) // without it, a replica being added counts as out of sync
+
+	topic, _ := topology.Topic(t.name)
+	layout := Layout{Topic: topic, Overview: cluster.Overview{Topology: topology}}
+	if stored := t.stored.Latest(); stored.Loaded() && !stored.Stale && !t.cluster.Stored.Latest().Value.Controller.KRaft {
+		layout.differences = last.differences.next(compareStates(topic, stored.Value), time.Now())
+	}
+	return layout, topic.Err
+}
+
+func (t *Topic) readTraffic(ctx context.Context, last Traffic) (Traffic, error) {
+	groups, groupsErr := t.readGroups(ctx)
+	now := time.Now()
+	bounds, err := t.cluster.Bounds(ctx, t.name)
+	topic, found := bounds.Topology.Topic(t.name)
+	if !found || topic.Err != nil {
+		return Traffic{}, errors.Join(topic.Err, err)
+	}
+
+	traffic := Traffic{Bounds: bounds, Rates: make(map[int32]Rate, len(bounds.End))}
+	for p, end := range bounds.End {
+		traffic.Rates[p.Partition] = last.Rates[p.Partition].add(now, end)
+	}
+	if total, complete := sum(topic, bounds.End); complete {
+		traffic.Total = last.Total.add(now, total)
+	}
+	for _, group := range groups {
+		traffic.Readers = append(traffic.Readers, bounds.Ownership(group))
+	}
+	return traffic, kafka.Partial(WithoutOffline(err), groupsErr)
+}
+
+func (t *Topic) readGroups(ctx context.Context) ([]cluster.Group, error) {
+	readers := t.cluster.Readers.Latest()
+	failures := []error{readers.Err}
+	var listed []kafka.Group
+	var old []cluster.Group
+	for _, group := range readers.Value.ByTopic[t.name] {
+		if group.Type != cluster.OldGroup {
+			listed = append(listed, group)
+		} else if !t.cluster.Stored.Latest().Stale {
+			group, err := t.cluster.Group(ctx, cluster.GroupKey{Name: group.Name, InZooKeeper: true})
+			if failures = append(failures, err); err == nil {
+				old = append(old, group)
+			}
+		}
+	}
+	groups, err := t.cluster.Describe(ctx, listed...)
+	if err != nil {
+		t.cluster.Readers.Refresh() // a coordinator may have moved
+	}
+	return cluster.MergeGroups(groups, old), kafka.Partial(append(failures, err)...)
+}
+
+func (t *Topic) readStorage(ctx context.Context, last Storage) (Storage, error) {
+	topology, err := t.cluster.Kafka.Topics(ctx, t.name)
+	topic, _ := topology.Topic(t.name)
+	if err = errors.Join(err, topic.Err); err != nil {
+		return last, err
+	}
+	minISR, _ := t.cluster.Kafka.MinISR(ctx, t.name) // shown as unknown; the configs screen says why
+	dirs, err := t.cluster.Kafka.LogDirs(ctx, topology.Brokers, topic)
+	return Storage{Sizes: cluster.Sizes(topology, dirs), SizesErr: err, MinISR: minISR[t.name]}, nil
+}

@@ -1,0 +1,146 @@
+package views
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"kwhere/internal/config"
+	"kwhere/internal/demo"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+// Hooks that other screens' files set.
+var (
+	// diagnosis returns a screen that says why nothing answers. The topics
+	// screen opens and draws it in its own place until something does.
+	diagnosis func(*session) ui.Screen
+)
+
+// Explorer is the whole interactive program.
+type Explorer struct {
+	shell   *ui.Shell
+	theme   *themes.Theme
+	session *session
+}
+
+// Run shows the explorer on the terminal until the user quits or ctx ends.
+func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, terminal io.Writer) error {
+	x, err := newExplorer(ctx, settings, theme, terminal)
+	if err != nil {
+		return err
+	}
+	defer x.close()
+	_, err = tea.NewProgram(x.shell, tea.WithContext(ctx), tea.WithOutput(terminal), tea.WithAltScreen(), tea.WithoutSignalHandler()).Run()
+	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
+		return nil
+	}
+	return err
+}
+
+func newExplorer(ctx context.Context, settings config.Settings, theme *themes.Theme, terminal io.Writer) (*Explorer, error) {
+	x := &Explorer{theme: theme}
+	x.shell = ui.NewShell(ctx, x, theme, terminal)
+	return x, x.enter(settings)
+}
+
+func (x *Explorer) close() {
+	x.session.close()
+	x.shell.Close()
+}
+
+// switchTo leaves the present cluster, once its guards agree, for another.
+func (x *Explorer) switchTo(settings config.Settings) {
+	x.session.leave(func() {
+		if err := x.enter(settings); err != nil {
+			x.shell.Fail(err)
+		}
+	})
+}
+
+// switchToDemo starts the simulated cluster, which lasts as long as its session.
+func (x *Explorer) switchToDemo() {
+	x.session.leave(func() {
+		x.shell.Notify(ui.Dim("starting the demo…"))
+		base := x.session.settings
+		x.shell.Go(x.shell.Context(), func(ctx context.Context) {
+			running, err := demo.Start(ctx, demo.Options{})
+			if err != nil {
+				x.shell.Post(func() { x.shell.Fail(err) })
+				return
+			}
+			defer func() { _ = running.Close() }() // nobody is left to tell
+			ctx, stop := context.WithCancel(ctx)
+			x.shell.Post(func() {
+				if err := x.enter(running.Settings(config.Settings{ThemeDir: base.ThemeDir})); err != nil {
+					x.shell.Fail(err)
+					stop()
+					return
+				}
+				x.session.cleanups = slices.Insert(x.session.cleanups, 0, func() { stop() })
+			})
+			<-ctx.Done()
+		})
+	})
+}
+
+func (x *Explorer) enter(settings config.Settings) error {
+	next, err := newSession(x, settings)
+	if err != nil {
+		return err
+	}
+	if x.session != nil {
+		x.session.close()
+	}
+	x.session = next
+	x.setTheme(x.theme)
+	places := x.Places()
+	if first := slices.IndexFunc(places, func(a ui.Action) bool { return a.Unavailable == "" }); first >= 0 {
+		places[first].Run()
+		return nil
+	}
+	return errors.New("no cluster given: use -b host:9092 or -z host:2181/kafka, or try 'kwhere demo'")
+}
+
+func (x *Explorer) setTheme(theme *themes.Theme) {
+	x.theme = theme
+	x.shell.SetTheme(theme.WithClusterColor(x.session.settings.Color))
+}
+
+// Places implements [ui.App]. The first that is available is where the explorer starts.
+func (x *Explorer) Places() []ui.Action { return x.session.links(topLevel, subject{}) }
+
+// Actions implements [ui.App].
+func (x *Explorer) Actions() []ui.Action { return x.session.links(anywhere, subject{}) }
+
+// ReadOnly implements [ui.App].
+func (x *Explorer) ReadOnly() bool { return x.session.settings.Kafka.ReadOnly }
+
+// Leave implements [ui.App].
+func (x *Explorer) Leave(quit func()) { x.session.leave(quit) }
+
+// Destinations implements [ui.App].
+func (x *Explorer) Destinations() (actions []ui.Action) {
+	if s := x.session; s.live != nil {
+		for _, topic := range s.live.State.Latest().Value.Topics {
+			actions = append(actions, ui.Action{Label: topic.Name, Help: "topic", Run: func() { s.shell.Push(newTopicScreen(s, topic.Name)) }})
+		}
+		for _, group := range s.live.Readers.Latest().Value.Groups {
+			actions = append(actions, ui.Action{Label: groupName(group) + " (group)", Run: func() { openGroup(s, subject{group: group}) }})
+		}
+	}
+	for _, name := range themes.Names(x.session.settings.ThemeDir) {
+		actions = append(actions, ui.Action{Label: "theme " + name, Run: func() {
+			if theme, err := themes.Load(name, x.session.settings.ThemeDir); err != nil {
+				x.shell.Fail(err)
+			} else {
+				x.setTheme(theme)
+			}
+		}})
+	}
+	return actions
+}

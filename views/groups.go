@@ -1,0 +1,171 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/ui"
+)
+
+func init() {
+	screens = append(screens,
+		link{scope: topLevel, rank: 2, Action: keyed("2", "groups", ""), open: openGroups},
+		link{scope: onTopic, rank: 3, Action: keyed("o", "owners", "open the group that reads the topic, or list those that do"), open: openOwners})
+}
+
+func openGroups(s *session, _ subject) {
+	s.shell.Reset(keep(s, "groups", func() *groupsScreen { return newGroupsScreen(s, "") }))
+}
+
+func openOwners(s *session, about subject) {
+	if readers := s.live.Readers.Latest().Value.ByTopic[about.topic]; len(readers) == 1 {
+		about.group = cluster.Group{Group: readers[0]}.Key()
+	}
+	if about.group.Name != "" {
+		openGroup(s, about)
+	} else {
+		s.shell.Push(newGroupsScreen(s, about.topic))
+	}
+}
+
+// groupsScreen lists all groups, or those that read one topic.
+type groupsScreen struct {
+	*session
+	topic    string
+	feed     *live.Groups
+	snapshot live.Snapshot[[]live.GroupSummary]
+	table    ui.Table[live.GroupSummary]
+	changes  changes
+}
+
+func newGroupsScreen(s *session, topic string) *groupsScreen {
+	type row = live.GroupSummary
+	v := &groupsScreen{session: s, topic: topic, feed: s.live.NewGroups()}
+	v.table = ui.Table[row]{
+		ID:      func(r row) string { return groupName(r.Key()) },
+		Words:   func(r row) string { return groupName(r.Key()) + " " + r.State + " " + r.Type },
+		Copy:    func(r row) string { return r.Name },
+		Problem: func(r row) bool { return r.Rebalancing() || r.Err != nil || r.Lag.Incomplete || abandoned(r) },
+		Empty:   ui.Dim("No groups yet, or none that we may describe. One appears as soon as a consumer joins or commits."),
+		Columns: []ui.Column[row]{
+			{Title: "GROUP", Shrink: 20, Cell: func(r row) ui.Text { return ui.Plain(groupName(r.Key())) }, Compare: ui.By(func(r row) string { return r.Name })},
+			{Title: "TYPE", Optional: 1, Cell: groupType},
+			{Title: "STATE", Shrink: 11, Flash: true, Cell: groupStateCell, Compare: ui.By(func(r row) string { return r.State })},
+			{Title: "MEMBERS", Numeric: true, Flash: true, Cell: memberCount, Compare: ui.By(func(r row) int { return len(r.Members) })},
+			{Title: "LAG", Numeric: true, Cell: totalLagCell, Compare: ui.By(func(r row) int64 { return r.Lag.Offsets })},
+			{Title: "TREND", Optional: 3, Cell: func(r row) ui.Text { return trendCell(r.Trend) }},
+			{Title: "ASSIGNOR", Optional: 4, Cell: func(r row) ui.Text { return ui.Dim(r.Assignor) }},
+			{Title: "TOPICS", Shrink: 12, Optional: 2, Cell: func(r row) ui.Text { return ui.Dim(strings.Join(r.Topics, ", ")) }},
+		},
+	}
+	if topic != "" {
+		v.table.Empty = ui.Dim("No group owns or has committed a partition of " + topic + ".")
+	}
+	return v
+}
+
+// abandoned reports lag that nobody is there to read.
+func abandoned(r live.GroupSummary) bool { return r.Lag.Offsets > 0 && len(r.Members) == 0 }
+
+func groupType(r live.GroupSummary) ui.Text {
+	if r.Type == kafka.ClassicGroup && r.Protocol != "consumer" {
+		return ui.Dim(cmp.Or(r.Protocol, "offsets only"))
+	}
+	return ui.Dim(r.Type)
+}
+
+func groupStateCell(r live.GroupSummary) ui.Text {
+	switch {
+	case r.Rebalancing():
+		return ui.Warning("Rebalancing")
+	case r.State == "Empty":
+		return ui.Dim(r.State)
+	}
+	return ui.Plain(r.State)
+}
+
+func memberCount(r live.GroupSummary) ui.Text {
+	switch {
+	case !r.Described:
+		return nil
+	case r.Err != nil:
+		return missing(r.Err)
+	}
+	return count(len(r.Members))
+}
+
+func totalLagCell(r live.GroupSummary) ui.Text {
+	switch {
+	case !r.Described:
+		return missing(nil)
+	case r.Lag.Incomplete && r.Lag.Known:
+		return ui.Warning("≥ " + human.Count(r.Lag.Offsets))
+	case r.Lag.Incomplete || r.Commits == nil:
+		return ui.Dim("?")
+	case !r.Lag.Known:
+		return ui.Dim("no commit")
+	case r.Lag.Offsets == 0:
+		return ui.Dim("0")
+	}
+	return count(r.Lag.Offsets)
+}
+
+func (v *groupsScreen) Title() string { return "groups" }
+
+func (v *groupsScreen) Open(ctx context.Context) {
+	v.shell.Go(ctx, v.feed.Run)
+	if v.topic != "" {
+		v.shell.Go(ctx, v.live.PollReaders)
+	}
+}
+
+func (v *groupsScreen) Update(time.Time) {
+	v.snapshot = v.feed.Latest()
+	if readers := v.live.Readers.Latest(); v.changes.since(v.snapshot.Version, readers.Version) {
+		rows := v.snapshot.Value
+		if v.topic != "" {
+			rows = slices.DeleteFunc(slices.Clone(rows), func(r live.GroupSummary) bool {
+				return !r.Reads(v.topic) && !slices.ContainsFunc(readers.Value.ByTopic[v.topic], func(g kafka.Group) bool {
+					return cluster.Group{Group: g}.Key() == r.Key()
+				})
+			})
+		}
+		v.table.SetRows(rows)
+	}
+	var names []string
+	for _, row := range v.table.InView() {
+		names = append(names, row.Name)
+	}
+	v.feed.Focus(names)
+}
+
+func (v *groupsScreen) Actions() []ui.Action {
+	row, ok := v.table.Selected()
+	if !ok {
+		return slices.Concat(v.links(onGroupList, subject{}), v.table.Actions(v.shell))
+	}
+	about := subject{group: row.Key(), topic: v.topic}
+	open := do("enter", "open", "show the group's partitions and members", func() { openGroup(v.session, about) })
+	return slices.Concat([]ui.Action{open}, v.table.Actions(v.shell), v.links(onGroup|onGroupList, about))
+}
+
+func (v *groupsScreen) Render(width, height int) []ui.Text {
+	head := feedNotice(width, v.snapshot)
+	if !v.snapshot.Loaded() || v.snapshot.Err != nil && len(v.snapshot.Value) == 0 {
+		return head
+	}
+	if v.topic != "" {
+		if readers := v.live.Readers.Latest(); !readers.Loaded() && v.table.Len() == 0 {
+			return feedNotice(width, readers)
+		}
+		head = append([]ui.Text{ui.Cat(ui.Plain("groups that read "), ui.Strong(v.topic))}, head...)
+	}
+	return above(head, width, height, v.table.Render)
+}

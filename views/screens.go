@@ -1,0 +1,103 @@
+// Package views has the screens, one a file, and the list of them. It is the
+// application's own: its names may change in any release.
+package views
+
+import (
+	"cmp"
+	"slices"
+
+	"kwhere/internal/cluster"
+	"kwhere/kafka/record"
+	"kwhere/ui"
+)
+
+// scope is a set of places from which a link is offered.
+type scope uint
+
+const (
+	// topLevel links are on every screen, and replace the stack.
+	topLevel scope = 1 << iota
+	// anywhere links are on every screen too, but leave the stack.
+	anywhere
+	onTopicList
+	onTopic // a topic that is open, or under the cursor
+	onConfig
+	onGroupList
+	onGroup // a group that is open, or under the cursor
+	onRecord
+)
+
+// subject is what the user is looking at when following a link.
+type subject struct {
+	topic string
+	// partition is the one under the cursor, if any. It is always set with record.
+	partition *int32
+	setting   string
+	group     cluster.GroupKey
+	// record owns its bytes. Its offset is negative if unknown.
+	record *record.Record
+}
+
+// link leads to a screen or a dialog. Screens offer the links of their scope,
+// so none needs to know of another.
+type link struct {
+	scope scope
+	// Action has all but Run and Unavailable.
+	ui.Action
+	// rank orders the hints, lowest first; the same for all means by label.
+	rank int
+	// needs, if set, says what is missing. Without it, the link needs a cluster.
+	needs func(*session) string
+	open  func(*session, subject)
+}
+
+// screens lists every link.
+var screens []link
+
+// links returns the actions of a scope.
+func (s *session) links(within scope, about subject) []ui.Action {
+	offered := slices.DeleteFunc(slices.Clone(screens), func(l link) bool { return l.scope&within == 0 })
+	slices.SortStableFunc(offered, func(a, b link) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.Label, b.Label)) })
+	actions := make([]ui.Action, len(offered))
+	for i, l := range offered {
+		needs := l.needs
+		if needs == nil {
+			needs = needsCluster
+		}
+		actions[i] = l.Action
+		actions[i].Unavailable = needs(s)
+		actions[i].Run = func() { l.open(s, about) }
+	}
+	return actions
+}
+
+func needsNothing(*session) string { return "" }
+
+func needsCluster(s *session) string {
+	if s.live == nil {
+		return "no cluster is connected"
+	}
+	return ""
+}
+
+// keyed starts an action.
+func keyed(key, label, help string) ui.Action {
+	return ui.Action{Keys: []string{key}, Label: label, Help: help}
+}
+
+// do is an action of one screen.
+func do(key, label, help string, run func()) ui.Action {
+	action := keyed(key, label, help)
+	action.Run = run
+	return action
+}
+
+func quiet(action ui.Action) ui.Action {
+	action.Quiet = true
+	return action
+}
+
+func writing(action ui.Action) ui.Action {
+	action.Writes = true
+	return action
+}

@@ -1,0 +1,160 @@
+package views
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+// topicScreen has a row for each partition and each group that reads it.
+type topicScreen struct {
+	*session
+	name    string
+	feeds   *live.Topic
+	table   ui.Table[partitionRow]
+	changes changes
+	groups  changes
+
+	layout  live.Snapshot[live.Layout]
+	traffic live.Snapshot[live.Traffic]
+	storage live.Storage
+}
+
+type partitionRow struct {
+	kafka.Partition
+	// reader is nil if no group reads the topic.
+	reader *cluster.Ownership
+	claim  cluster.Claim
+}
+
+func newTopicScreen(s *session, name string) *topicScreen {
+	v := &topicScreen{session: s, name: name, feeds: s.live.NewTopic(name)}
+	v.table = ui.Table[partitionRow]{
+		ID:        func(r partitionRow) string { return r.String() + " " + r.groupName() },
+		Words:     func(r partitionRow) string { return r.String() + " " + r.groupName() + " " + ownerCell(r).String() },
+		Copy:      func(r partitionRow) string { return r.String() },
+		Problem:   func(r partitionRow) bool { return v.trouble(r) != nil },
+		Continues: func(above, r partitionRow) bool { return above.TopicPartition == r.TopicPartition },
+		Columns:   v.columns(),
+	}
+	return v
+}
+
+func (v *topicScreen) Title() string { return v.name }
+
+func (v *topicScreen) Open(ctx context.Context) { v.shell.Go(ctx, v.feeds.Run) }
+
+func (v *topicScreen) Update(time.Time) {
+	v.layout, v.traffic, v.storage = v.feeds.Layout.Latest(), v.feeds.Traffic.Latest(), v.feeds.Storage.Latest().Value
+	if v.groups.since(uint64(len(v.live.Readers.Latest().Value.ByTopic[v.name]))) {
+		v.feeds.Traffic.Refresh()
+	}
+	if !v.changes.since(v.layout.Version, v.traffic.Version) {
+		return
+	}
+	var rows []partitionRow
+	for _, p := range v.layout.Value.Partitions {
+		before := len(rows)
+		for i := range v.traffic.Value.Readers {
+			reader := &v.traffic.Value.Readers[i]
+			if claim, ok := reader.Claim(p.TopicPartition); ok {
+				rows = append(rows, partitionRow{p, reader, claim})
+			}
+		}
+		if len(rows) == before {
+			rows = append(rows, partitionRow{Partition: p})
+		}
+	}
+	v.table.SetRows(rows)
+}
+
+func (v *topicScreen) Actions() []ui.Action {
+	about := subject{topic: v.name}
+	var actions []ui.Action
+	if row, ok := v.table.Selected(); ok {
+		about.partition = &row.Partition.Partition
+		if row.reader != nil {
+			about.group = row.reader.Key()
+			actions = append(actions, quiet(do("enter", "group", "open the group of this row", func() { openGroup(v.session, about) })))
+		}
+	}
+	return slices.Concat(actions, v.links(onTopic, about), v.table.Actions(v.shell))
+}
+
+func (v *topicScreen) Render(width, height int) []ui.Text {
+	notice := feedNotice(width, v.layout)
+	if !v.layout.Loaded() {
+		return notice
+	}
+	if notice == nil && v.traffic.Err != nil && v.layout.Value.Overview.BrokersErr == nil {
+		notice = feedNotice(width, v.traffic)
+	}
+	head := slices.Concat(v.summary().Wrap(width), notice, disagreement(width, v.layout.Value.Disagreements()))
+	detail := v.detail(width)
+	return append(ui.Fill(above(head, width, height-len(detail), v.table.Render), height-len(detail)), detail...)
+}
+
+func (v *topicScreen) summary() ui.Text {
+	topic := v.layout.Value.Topic
+	facts := []ui.Text{
+		ui.Strong(topic.Name), ui.Plain(human.Plural(len(topic.Partitions), "partition")), ui.Plain("RF " + strconv.Itoa(topic.ReplicationFactor())),
+	}
+	if v.storage.MinISR > 0 {
+		facts = append(facts, ui.Plain("min ISR "+strconv.Itoa(v.storage.MinISR)))
+	}
+	if rate, known := v.traffic.Value.Total.PerSecond(); known && !v.traffic.Stale {
+		facts = append(facts, ui.Join(ui.Space(1), ui.Plain(human.Rate(rate)), ui.Sparkline(12, v.traffic.Value.Total.History(), themes.Accent)))
+	}
+	if readers := v.live.Readers.Latest(); readers.Loaded() && readers.Err == nil && len(readers.Value.ByTopic[v.name]) == 0 {
+		facts = append(facts, ui.Dim("no group reads it"))
+	}
+	return ui.Facts(append(facts, healthText(cluster.HealthOf(topic, v.storage.MinISR)))...)
+}
+
+// detail has what a narrow screen leaves out of the row under the cursor.
+func (v *topicScreen) detail(width int) []ui.Text {
+	row, ok := v.table.Selected()
+	if !ok {
+		return nil
+	}
+	facts := []ui.Text{v.trouble(row)}
+	start, hasStart := v.traffic.Value.Start[row.TopicPartition]
+	if end, hasEnd := v.traffic.Value.End[row.TopicPartition]; hasStart && hasEnd {
+		facts = append(facts, ui.Plain(fmt.Sprintf("offsets %s to %s", human.Count(start), human.Count(end))))
+	}
+	if size, known := v.storage.Sizes[row.TopicPartition]; known {
+		facts = append(facts, ui.Plain(human.Bytes(size)))
+	} else if errors.Is(v.storage.SizesErr, kafka.ErrDenied) {
+		facts = append(facts, ui.Dim("size "+v.storage.SizesErr.Error()))
+	}
+	if row.reader != nil && row.claim.Committed != cluster.Unknown {
+		facts = append(facts, ui.Plain(row.groupName()+" committed "+human.Count(row.claim.Committed)))
+	}
+	for _, owner := range row.claim.Owners {
+		facts = append(facts, ui.Dim(owner.Host))
+	}
+	return append([]ui.Text{ui.Rule(width, ui.Strong(row.String()), nil)}, ui.Facts(facts...).Wrap(width)...)
+}
+
+// trouble is the worst of a partition's problems, or nil.
+func (v *topicScreen) trouble(r partitionRow) ui.Text {
+	switch {
+	case r.Offline():
+		return ui.Bad("offline")
+	case r.UnderMinISR(v.storage.MinISR):
+		return ui.Bad("under min ISR")
+	case r.UnderReplicated():
+		return ui.Warning("under-replicated")
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package views
+
+import (
+	"fmt"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+	"kwhere/ui"
+)
+
+func (v *topicScreen) columns() []ui.Column[partitionRow] {
+	type row = partitionRow
+	offset := func(offsets kafka.Offsets, r row) ui.Text {
+		if offset, ok := offsets[r.TopicPartition]; ok {
+			return count(offset)
+		}
+		return missing(v.traffic.Err)
+	}
+	rate := func(r row) float64 { return rateOf(v.traffic.Value.Rates[r.Partition.Partition]) }
+	return []ui.Column[row]{
+		{Title: "PART", Numeric: true, Once: true, Cell: func(r row) ui.Text { return count(r.Partition.Partition) }},
+		{Title: "LEADER", Numeric: true, Once: true, Flash: true, Cell: func(r row) ui.Text { return leaderCell(r.Partition) },
+			Compare: ui.By(func(r row) int32 { return -r.Leader })},
+		{Title: "REPLICAS", Once: true, Flash: true, Cell: func(r row) ui.Text { return replicasCell(r.Partition) }},
+		{Title: "ISR", Once: true, Flash: true, Cell: func(r row) ui.Text { return isrCell(r.Partition) }},
+		{Title: "HEALTH", Once: true, Optional: 2, Cell: v.trouble},
+		{Title: "START", Numeric: true, Once: true, Optional: 5, Cell: func(r row) ui.Text { return offset(v.traffic.Value.Start, r) }},
+		{Title: "END", Numeric: true, Once: true, Optional: 2, Cell: func(r row) ui.Text { return offset(v.traffic.Value.End, r) },
+			Compare: ui.By(func(r row) int64 { return v.traffic.Value.End[r.TopicPartition] })},
+		{Title: "WRITES", Numeric: true, Once: true, Optional: 3, Compare: ui.By(rate),
+			Cell: func(r row) ui.Text { return rateCell(v.traffic.Value.Rates[r.Partition.Partition]) }},
+		{Title: "SIZE", Numeric: true, Once: true, Optional: 4, Cell: v.size,
+			Compare: ui.By(func(r row) int64 { return v.storage.Sizes[r.TopicPartition] })},
+		{Title: "GROUP", Shrink: 9, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(r.groupName()) }, Compare: ui.By(row.groupName)},
+		{Title: "OWNER", Shrink: 11, Optional: 1, Flash: true, Cell: ownerCell},
+		{Title: "COMMITTED", Numeric: true, Optional: 6, Cell: committedCell},
+		{Title: "LAG", Numeric: true, Optional: 1, Cell: lagCell, Compare: ui.By(func(r row) int64 {
+			if lag, known := r.claim.Lag(); known {
+				return lag
+			}
+			return -1
+		})},
+	}
+}
+
+func (v *topicScreen) size(r partitionRow) ui.Text {
+	if size, known := v.storage.Sizes[r.TopicPartition]; known {
+		return ui.Plain(human.Bytes(size))
+	}
+	return missing(v.storage.SizesErr)
+}
+
+func (r partitionRow) groupName() string {
+	if r.reader == nil {
+		return ""
+	}
+	return groupName(r.reader.Key())
+}
+
+func ownerCell(r partitionRow) ui.Text {
+	switch owners := r.claim.Owners; {
+	case r.reader == nil:
+		return nil
+	case len(owners) > 1:
+		return ui.Plain(fmt.Sprintf("%s +%d", cluster.MemberName(owners[0]), len(owners)-1))
+	case len(owners) == 1:
+		return ui.Plain(cluster.MemberName(owners[0]))
+	case r.reader.Err != nil:
+		return missing(r.reader.Err)
+	case r.reader.Rebalancing():
+		return ui.Warning("rebalancing")
+	}
+	for _, member := range r.reader.Members {
+		if member.Err != nil {
+			return missing(member.Err)
+		}
+	}
+	return ui.Dim("nobody")
+}
+
+func committedCell(r partitionRow) ui.Text {
+	if r.reader == nil || r.claim.Committed == cluster.Unknown {
+		return nil
+	}
+	return count(r.claim.Committed)
+}
+
+func lagCell(r partitionRow) ui.Text {
+	switch lag, known := r.claim.Lag(); {
+	case r.reader == nil:
+		return nil
+	case known && lag == 0:
+		return ui.Dim("0")
+	case known && lag < 0:
+		return ui.Warning("past end")
+	case known:
+		return count(lag)
+	case r.reader.Type == kafka.ShareGroup:
+		return ui.Dim("shared")
+	case r.reader.Commits != nil && r.claim.Committed == cluster.Unknown:
+		return ui.Dim("no commit")
+	}
+	return ui.Dim("?")
+}

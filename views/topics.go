@@ -1,0 +1,197 @@
+package views
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+func init() {
+	screens = append(screens, link{scope: topLevel, rank: 1, Action: keyed("1", "topics", ""), open: openTopics})
+}
+
+func openTopics(s *session, _ subject) {
+	s.shell.Reset(keep(s, "topics", func() *topicsScreen { return newTopicsScreen(s) }))
+}
+
+type topicsScreen struct {
+	*session
+	activity *live.Activity
+	table    ui.Table[topicRow]
+	changes  changes
+
+	state   live.Snapshot[live.State]
+	rates   live.Snapshot[map[string]live.Rate]
+	sizes   live.Snapshot[map[string]live.Size]
+	readers live.Readers
+
+	shown         context.Context
+	diagnosis     ui.Screen
+	stopDiagnosis context.CancelFunc
+}
+
+type topicRow struct {
+	*kafka.Topic
+	health cluster.Health
+}
+
+func newTopicsScreen(s *session) *topicsScreen {
+	v := &topicsScreen{session: s, activity: s.live.NewActivity()}
+	v.table = ui.Table[topicRow]{
+		ID:      func(r topicRow) string { return r.Name },
+		Problem: func(r topicRow) bool { return r.health.Troubled() || r.Err != nil },
+		Empty:   ui.Dim("No topics yet, or none that we may describe. Press N to create one."),
+		Columns: []ui.Column[topicRow]{
+			{Title: "TOPIC", Shrink: 20, Cell: topicName, Compare: ui.By(func(r topicRow) string { return r.Name })},
+			{Title: "PARTS", Numeric: true, Flash: true, Cell: func(r topicRow) ui.Text { return count(len(r.Partitions)) },
+				Compare: ui.By(func(r topicRow) int { return len(r.Partitions) })},
+			{Title: "RF", Numeric: true, Cell: func(r topicRow) ui.Text { return count(r.ReplicationFactor()) }},
+			{Title: "WRITES", Numeric: true, Cell: func(r topicRow) ui.Text { return rateCell(v.rates.Value[r.Name]) },
+				Compare: ui.By(func(r topicRow) float64 { return rateOf(v.rates.Value[r.Name]) })},
+			{Title: "TREND", Optional: 3, Cell: func(r topicRow) ui.Text { return trendCell(v.rates.Value[r.Name].History()) }},
+			{Title: "SIZE", Numeric: true, Optional: 1, Cell: v.size,
+				Compare: ui.By(func(r topicRow) int64 { return v.sizes.Value[r.Name].Bytes })},
+			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: topicHealth, Compare: ui.By(func(r topicRow) int { return severity(r.health) })},
+			{Title: "READ BY", Shrink: 12, Optional: 2, Cell: v.readBy},
+		},
+	}
+	return v
+}
+
+func topicName(r topicRow) ui.Text {
+	if r.Internal {
+		return ui.Dim(r.Name)
+	}
+	return ui.Plain(r.Name)
+}
+
+// topicHealth names only the worst trouble; the topic's own screen has the rest.
+func topicHealth(r topicRow) ui.Text {
+	switch {
+	case r.Err != nil:
+		return ui.Warning("unreadable")
+	case r.health.Offline > 0:
+		return healthText(cluster.Health{Offline: r.health.Offline})
+	case r.health.UnderMinISR > 0:
+		return healthText(cluster.Health{UnderMinISR: r.health.UnderMinISR})
+	case r.health.Troubled():
+		return healthText(r.health)
+	}
+	return ui.Dim("ok")
+}
+
+func (v *topicsScreen) size(r topicRow) ui.Text {
+	switch size, known := v.sizes.Value[r.Name]; {
+	case !known:
+		return missing(v.sizes.Err)
+	case size.Incomplete:
+		return ui.Warning("≥ " + human.Bytes(size.Bytes))
+	default:
+		return ui.Plain(human.Bytes(size.Bytes))
+	}
+}
+
+func (v *topicsScreen) readBy(r topicRow) ui.Text {
+	var names []string
+	for _, group := range v.readers.ByTopic[r.Name] {
+		names = append(names, groupName(cluster.Group{Group: group}.Key()))
+	}
+	return ui.Dim(strings.Join(names, ", "))
+}
+
+func (v *topicsScreen) Title() string { return "topics" }
+
+func (v *topicsScreen) Open(ctx context.Context) {
+	v.shown, v.diagnosis = ctx, nil
+	v.shell.Go(ctx, v.activity.PollRates)
+	v.shell.Go(ctx, v.activity.PollSizes)
+	v.shell.Go(ctx, v.live.PollReaders)
+}
+
+func (v *topicsScreen) Update(now time.Time) {
+	v.state, v.readers = v.live.State.Latest(), v.live.Readers.Latest().Value
+	v.rates, v.sizes = v.activity.Rates.Latest(), v.activity.Sizes.Latest()
+	v.diagnose(now)
+	if v.changes.since(v.state.Version, v.rates.Version, v.sizes.Version) {
+		v.table.SetRows(topicRows(v.state.Value))
+	}
+	var names []string
+	for _, row := range v.table.InView() {
+		names = append(names, row.Name)
+	}
+	v.activity.Focus(names)
+}
+
+// topicRows puts topics with offline partitions first, and internal ones last.
+func topicRows(state live.State) []topicRow {
+	var offline, internal []topicRow
+	rows := make([]topicRow, 0, len(state.Topics))
+	for i := range state.Topics {
+		switch row := (topicRow{&state.Topics[i], state.Health[i]}); {
+		case row.health.Offline > 0:
+			offline = append(offline, row)
+		case row.Internal:
+			internal = append(internal, row)
+		default:
+			rows = append(rows, row)
+		}
+	}
+	return append(slices.Insert(rows, 0, offline...), internal...)
+}
+
+func (v *topicsScreen) diagnose(now time.Time) {
+	switch failing := v.state.Stale && !v.state.Loaded(); {
+	case failing && v.diagnosis == nil && diagnosis != nil:
+		var ctx context.Context
+		ctx, v.stopDiagnosis = context.WithCancel(v.shown)
+		v.diagnosis = diagnosis(v.session)
+		v.diagnosis.Open(ctx)
+	case !failing && v.diagnosis != nil:
+		v.stopDiagnosis()
+		v.diagnosis = nil
+	}
+	if v.diagnosis != nil {
+		v.diagnosis.Update(now)
+	}
+}
+
+func (v *topicsScreen) Actions() []ui.Action {
+	if v.diagnosis != nil {
+		return v.diagnosis.Actions()
+	}
+	row, ok := v.table.Selected()
+	if !ok {
+		return slices.Concat(v.links(onTopicList, subject{}), v.table.Actions(v.shell))
+	}
+	open := do("enter", "open", "show the topic's partitions and who reads them", func() { v.shell.Push(newTopicScreen(v.session, row.Name)) })
+	return slices.Concat([]ui.Action{open}, v.table.Actions(v.shell), v.links(onTopic|onTopicList, subject{topic: row.Name}))
+}
+
+func (v *topicsScreen) Render(width, height int) []ui.Text {
+	if v.diagnosis != nil {
+		return v.diagnosis.Render(width, height)
+	}
+	notice := feedNotice(width, v.state)
+	if !v.state.Loaded() {
+		return notice
+	}
+	state := v.state.Value
+	if notice == nil && v.rates.Err != nil {
+		notice = feedNotice(width, v.rates)
+	}
+	totals := ui.Facts(ui.Strong(human.Plural(len(state.Topics), "topic")), ui.Plain(human.Plural(state.Partitions, "partition")), healthText(state.Total))
+	head := append(totals.Wrap(width), notice...)
+	if errors.Is(v.sizes.Err, kafka.ErrDenied) {
+		head = append(head, ui.Paragraph(width, themes.Dim, "sizes are "+v.sizes.Err.Error())...)
+	}
+	return above(head, width, height, v.table.Render)
+}
