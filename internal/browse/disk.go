@@ -168,7 +168,7 @@ func (p *diskPass) wants(b *Batch) bool {
 	if b.Control {
 		return p.options.Markers
 	}
-	return p.options.Uncommitted || b.Outcome != kafka.Aborted && b.Outcome != kafka.StillOpen
+	return p.options.Uncommitted || b.Outcome != kafka.Aborted // files have no stable offset to wait for
 }
 
 func (p *diskPass) within(b *logreader.Batch) iter.Seq2[*record.Record, error] {

@@ -130,19 +130,21 @@ func (b Browser) Extend(ctx context.Context, w Window, older bool) (_ Window, er
 func (b Browser) extend(ctx context.Context, w Window, older bool) (Window, error) {
 	w.low, w.high = maps.Clone(w.low), maps.Clone(w.high)
 	var ranges []kafka.Range
-	var absent error
+	gaps := []error{w.Bounds.Missing}
 	for _, r := range w.Bounds.Ranges {
 		low, known := w.low[r.TopicPartition]
-		switch {
+		switch high := w.high[r.TopicPartition]; {
 		case !known:
 			if w.Bounds.Missing == nil {
-				absent = fmt.Errorf("partition %s is not shown yet: seek or go to the newest to take it in", r.TopicPartition)
+				gaps = append(gaps, fmt.Errorf("partition %s is not shown yet: seek or go to the newest to take it in", r.TopicPartition))
 			}
 			continue
 		case older:
 			r.To = min(low, r.To)
+		case high < r.From:
+			gaps = append(gaps, &kafka.ReadError{Range: kafka.Range{TopicPartition: r.TopicPartition, From: high, To: r.From}, Err: kafka.ErrExpired})
 		default:
-			r.From = max(w.high[r.TopicPartition], r.From)
+			r.From = high
 		}
 		ranges = append(ranges, r)
 	}
@@ -155,7 +157,7 @@ func (b Browser) extend(ctx context.Context, w Window, older bool) (Window, erro
 	if err != nil {
 		return Window{}, err
 	}
-	w.Unread = kafka.Partial(append(page.Unread, w.Bounds.Missing, absent)...)
+	w.Unread = kafka.Partial(append(gaps, page.Unread...)...)
 	w.take(b.decode(ctx, page.Records), page, older)
 	return w, ctx.Err()
 }

@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/browse"
+	"kwhere/internal/human"
+	"kwhere/internal/when"
+	"kwhere/kafka"
+)
+
+func init() { commands = append(commands, newConsumeCommand) }
+
+// failoverTimeouts is how many request timeouts a partition may take to get a new leader.
+const failoverTimeouts = 3
+
+type consumeOptions struct {
+	decodingFlags
+	partitions           []int32
+	from, to, isolation  string
+	last, most           int
+	follow, raw, markers bool
+}
+
+func newConsumeCommand(e *env) *cobra.Command {
+	var o consumeOptions
+	cmd := &cobra.Command{
+		Use:   "consume TOPIC",
+		Short: "Print or search a topic's records, without joining a group",
+		Long: `Print a topic's committed records, from its start to its end as it stands now.
+No group is joined and nothing is committed.
+
+Each partition's records come in order. Partitions are read side by side, and only
+--last merges them by time. If anything could not be read, the exit code is 3.`,
+		Example: `  kwhere -b localhost:9092 consume orders --last 10 --follow
+  kwhere -b localhost:9092 consume orders --key order-42 -o json
+  kwhere -b localhost:9092 consume orders --from -15m --where '.value.total > 100'`,
+		Args: needs("TOPIC"),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, args[0]) },
+	}
+	o.addTo(cmd)
+	flags := cmd.Flags()
+	flags.Int32SliceVarP(&o.partitions, "partition", "p", nil, "only these `partitions`, as in 0 or 0,3")
+	flags.Lookup("partition").DefValue = ""
+	flags.StringVar(&o.from, "from", "", "start at this `position`: an offset, a date, -15m or latest")
+	flags.StringVar(&o.to, "to", "", "stop before this `position`")
+	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
+	flags.IntVarP(&o.most, "max", "n", 0, "stop after `N` records")
+	flags.BoolVarP(&o.follow, "follow", "f", false, "wait for new records until interrupted")
+	flags.StringVar(&o.isolation, "isolation", "committed", "`level`: committed, or uncommitted to add aborted and open transactions")
+	flags.BoolVar(&o.markers, "markers", false, "also print the markers that end transactions")
+	flags.BoolVar(&o.raw, "raw", false, "print only the values, a line each; decoded only if --value-format is given")
+	return cmd
+}
+
+func (o *consumeOptions) check(e *env) error {
+	switch {
+	case o.isolation != "committed" && o.isolation != "uncommitted":
+		return usageErrorf("--isolation %s: use committed or uncommitted", o.isolation)
+	case o.last < 0:
+		return usageErrorf("--last must be 0 or more")
+	case o.most < 0, o.most == 0 && o.set.Changed("max"):
+		return usageErrorf("--max must be 1 or more")
+	case o.follow && o.to != "":
+		return usageErrorf("--follow has no end: leave out --to, or use --max")
+	case o.raw && o.markers:
+		return usageErrorf("--raw prints values, and a marker has none: leave out --raw or --markers")
+	case o.raw && e.format != tableFormat:
+		return usageErrorf("--raw prints only the values: leave out --raw or -o %s", e.format)
+	}
+	return nil
+}
+
+// positionFlag parses --from or --to, and echoes a time so that its zone is plain.
+func (e *env) positionFlag(flag, text string, unset when.Kind) (when.Position, error) {
+	if text == "" {
+		return when.Position{Kind: unset}, nil
+	}
+	position, err := when.Parse(text, time.Now(), time.Local)
+	if err != nil {
+		return position, usageErrorf("%s: %w", flag, err)
+	}
+	if position.Kind == when.Time {
+		e.notef("%s %s", flag, position)
+	}
+	return position, nil
+}
+
+func (o *consumeOptions) span(e *env) (from, to when.Position, err error) {
+	if from, err = e.positionFlag("--from", o.from, when.Earliest); err != nil {
+		return from, to, err
+	}
+	if to, err = e.positionFlag("--to", o.to, when.Latest); err != nil {
+		return from, to, err
+	}
+	if from.Kind == to.Kind && (from.Offset > to.Offset || from.Time.After(to.Time)) {
+		return from, to, usageErrorf("--from %s lies after --to %s", o.from, o.to)
+	}
+	return from, to, nil
+}
+
+func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
+	if err := o.check(e); err != nil {
+		return err
+	}
+	from, to, err := o.span(e)
+	if err != nil {
+		return err
+	}
+	decoding, err := o.open(ctx, e)
+	if err != nil {
+		return err
+	}
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	scan := &browse.Scan{
+		Source: browse.Brokers(c.Kafka, topic, o.partitions...), Filter: decoding.filter, Key: decoding.key,
+		Options: kafka.ReadOptions{
+			Uncommitted: o.isolation == "uncommitted", Markers: o.markers, Patience: failoverTimeouts * c.Settings.Kafka.Timeout,
+		},
+	}
+	whole, err := scan.Source.Bounds(ctx, scan.Options.Uncommitted)
+	if errors.Is(err, kafka.ErrNotFound) {
+		_, _, suggestion := c.Topic(ctx, topic)
+		err = cmp.Or(suggestion, err)
+	}
+	if err != nil {
+		return err
+	}
+	if scan.Bounds, err = whole.Between(ctx, scan.Source, from, to); err != nil {
+		return err
+	}
+	explainBounds(e, whole, from, to)
+	return newConsumer(e, o, decoding, scan, from).run(ctx)
+}
+
+// explainBounds says where less will be read than was asked for.
+func explainBounds(e *env, whole browse.Bounds, from, to when.Position) {
+	if whole.Held > 0 && to.Kind == when.Latest {
+		e.notef("an open transaction holds back %s; --isolation uncommitted shows them", human.Plural(whole.Held, "offset"))
+	}
+	if from.Kind != when.Offset {
+		return
+	}
+	var expired []error
+	end := int64(0)
+	for _, r := range whole.Ranges {
+		if end = max(end, r.To); from.Offset < r.From {
+			expired = append(expired, fmt.Errorf("%s starts at offset %d", r.TopicPartition, r.From))
+		}
+	}
+	if len(expired) > 0 {
+		e.notef("--from %d is no longer kept: %v", from.Offset, kafka.Partial(expired...))
+	}
+	if from.Offset > end {
+		e.notef("--from %d lies past the end, which is offset %d", from.Offset, end)
+	}
+}

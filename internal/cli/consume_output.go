@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"kwhere/internal/browse"
+	"kwhere/internal/safetext"
+)
+
+// consumeSink prints the records of one worker.
+type consumeSink struct {
+	*consumer
+	ctx     context.Context
+	printer recordPrinter
+	decodes bool
+	line    printedRecord
+	pending int64 // printed since the last flush
+}
+
+func (c *consumer) newSink(ctx context.Context) *consumeSink {
+	s := &consumeSink{consumer: c, ctx: ctx, printer: c.shared, decodes: !c.raw || c.set.Changed("value-format")}
+	switch {
+	case c.raw:
+		s.printer = &rawRecords{out: c.env.Out, escape: c.console.outIsTerminal}
+	case c.shared == nil:
+		s.printer = newRecordPrinter(c.env)
+	}
+	return s
+}
+
+func (s *consumeSink) Add(r *browse.Record) error {
+	if r.Offset < s.floor {
+		return nil
+	}
+	// Only a limit or a search is worth a counter that all workers write to.
+	count := int64(0)
+	if s.most > 0 || s.filter != nil || s.pending == 0 {
+		count = s.printed.Add(1)
+	}
+	if s.most > 0 && count > int64(s.most) {
+		return errEnough
+	}
+	s.pending++
+	s.line = printedRecord{Record: &r.Record, topic: r.Batch.Topic, partition: r.Batch.Partition, transaction: string(r.Batch.Outcome), marker: r.Marker()}
+	if s.decodes {
+		s.decode(s.ctx, &s.line)
+	}
+	if err := s.printer.print(&s.line); err != nil || s.most == 0 || count < int64(s.most) {
+		return err
+	}
+	return errEnough
+}
+
+func (s *consumeSink) Flush() error {
+	if s.pending == 0 {
+		return nil
+	}
+	s.pending = 0
+	return s.printer.flush()
+}
+
+// rawRecords prints values, a line each. A null is an empty line.
+type rawRecords struct {
+	out    io.Writer
+	escape bool // for a terminal, which would obey what is in them
+	buf    []byte
+}
+
+func (p *rawRecords) print(r *printedRecord) error {
+	value := r.Value
+	if d := r.decodedValue; d != nil && d.Err == nil {
+		value = []byte(d.String())
+	}
+	if p.escape {
+		value = []byte(safetext.Lines(string(value)))
+	}
+	if p.buf = append(append(p.buf, value...), '\n'); len(p.buf) < 64<<10 {
+		return nil
+	}
+	return p.flush()
+}
+
+func (p *rawRecords) flush() error {
+	if len(p.buf) == 0 {
+		return nil
+	}
+	_, err := p.out.Write(p.buf)
+	p.buf = p.buf[:0]
+	return outputError(err)
+}
+
+// lockedRecords lets workers share a printer that has a header line.
+type lockedRecords struct {
+	mu      sync.Mutex
+	printer recordPrinter
+}
+
+func (p *lockedRecords) print(r *printedRecord) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.printer.print(r)
+}
+
+func (p *lockedRecords) flush() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.printer.flush()
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/serde"
+	"kwhere/internal/serde/filter"
+	"kwhere/internal/serde/registry"
+)
+
+// decodingFlags are the flags of every command that prints records: how to read them, and which to pick.
+type decodingFlags struct {
+	keyFormat, valueFormat serde.Format
+	key, grep, where       string
+	set                    *pflag.FlagSet
+}
+
+func (f *decodingFlags) addTo(cmd *cobra.Command) {
+	f.set = cmd.Flags()
+	f.set.StringVar(&f.key, "key", "", "only records with exactly this `key`, written as --key-format says")
+	f.set.StringVar(&f.grep, "grep", "", "only records whose key, value or a header matches this `regexp`")
+	f.set.StringVar(&f.where, "where", "", "only records for which this `jq` expression holds, as in '.value.id == 7'")
+	f.set.Var(&f.keyFormat, "key-format", "`format` of the keys, as for --value-format")
+	f.set.Var(&f.valueFormat, "value-format", "`format` of the values: "+serde.FormatHelp)
+}
+
+// registry returns the Schema Registry that the flags name, or nil.
+func (e *env) registry(ctx context.Context) (*registry.Client, error) {
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, err := cluster.OpenRegistry(settings)
+	if err != nil {
+		return nil, usageErrorf("--registry: %w", err)
+	}
+	return client, nil
+}
+
+// formatError blames the user's flag, unless it is the registry that failed.
+func formatError(flag string, err error) error {
+	if errors.Is(err, registry.ErrUnavailable) {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	return usageErrorf("%s: %w", flag, err)
+}
+
+// decoding decodes and picks one run's records. It is safe for concurrent use.
+type decoding struct {
+	decoder *serde.Decoder
+	filter  *filter.Filter // nil unless there is a condition
+	key     []byte
+
+	mu           sync.Mutex
+	failures     int
+	firstFailure error
+}
+
+func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
+	client, err := e.registry(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := new(decoding)
+	if d.decoder, err = serde.NewDecoder(ctx, f.keyFormat, f.valueFormat, client); err != nil {
+		return nil, usageErrorf("%w", err)
+	}
+	if f.set.Changed("key") {
+		if d.key, err = d.decoder.EncodeKey(ctx, f.key); err != nil {
+			return nil, formatError("--key", err)
+		}
+	}
+	if d.key != nil || f.grep != "" || f.where != "" {
+		if d.filter, err = filter.New(filter.Query{Key: d.key, Grep: f.grep, Where: f.where}, d.decoder); err != nil {
+			return nil, usageErrorf("%w", err)
+		}
+	}
+	return d, nil
+}
+
+// decode adds the readable forms that differ from the bytes.
+func (d *decoding) decode(ctx context.Context, r *printedRecord) {
+	if r.marker != "" {
+		return
+	}
+	var keyErr, valueErr error
+	if d.decoder.MayConvertKey(r.topic, r.Key) {
+		r.decodedKey = new(d.decoder.Key(ctx, r.topic, r.Key))
+		keyErr = r.decodedKey.Err
+	}
+	if d.decoder.MayConvertValue(r.topic, r.Value) {
+		r.decodedValue = new(d.decoder.Value(ctx, r.topic, r.Key, r.Value))
+		valueErr = r.decodedValue.Err
+	}
+	if err := cmp.Or(keyErr, valueErr); err != nil && ctx.Err() == nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.failures++; d.firstFailure == nil {
+			d.firstFailure = fmt.Errorf("%s-%d offset %d: %w", r.topic, r.partition, r.Offset, err)
+		}
+	}
+}
+
+// conclude tells what did not decode. Its error says that the search may have missed records through that.
+func (d *decoding) conclude(e *env, matched bool) error {
+	if d.failures > 0 {
+		e.notef("%s did not decode, and only the bytes were printed; first at %v", human.Plural(d.failures, "record"), d.firstFailure)
+	}
+	doubts := d.filter.Doubts()
+	for _, note := range doubts.Notes() {
+		e.notef("%s", note)
+	}
+	if doubts.Undecoded > 0 && (!matched || errors.Is(doubts.FirstUndecoded, registry.ErrUnavailable)) {
+		return partial(errors.New("a match may be among the records that did not decode"))
+	}
+	return nil
+}
