@@ -43,7 +43,10 @@ func (s *consumeSink) Add(r *browse.Record) error {
 		return errEnough
 	}
 	s.pending++
-	s.line = printedRecord{Record: &r.Record, topic: r.Batch.Topic, partition: r.Batch.Partition, transaction: string(r.Batch.Outcome), marker: r.Marker()}
+	s.line = printedRecord{Record: &r.Record, topic: r.Batch.Topic, partition: r.Batch.Partition, marker: r.Marker()}
+	if s.line.marker == "" {
+		s.line.transaction = string(r.Batch.Outcome)
+	}
 	if s.decodes {
 		s.decode(s.ctx, &s.line)
 	}
