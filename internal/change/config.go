@@ -1,0 +1,227 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/suggest"
+	"kwhere/kafka"
+)
+
+const (
+	cleanupPolicy  = "cleanup.policy"
+	minISR         = "min.insync.replicas"
+	brokersDefault = "the brokers' default"
+)
+
+// Configure plans to set and unset a topic's overrides. All others stay as they are.
+func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.ConfigEdit) (*Plan, error) {
+	for _, unset := range edit.Unset {
+		if _, both := edit.Set[unset]; both {
+			return nil, inputErrorf("%s is both set and unset", unset)
+		}
+	}
+	topic, _, err := liveTopic(ctx, c, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Kafka.Supports(ctx, kafka.ConfigEdits); err != nil {
+		return nil, err
+	}
+	current, err := settingsOf(ctx, c, name)
+	if err != nil {
+		return nil, err
+	}
+	if edit, err = effective(edit, current); err != nil {
+		return nil, err
+	}
+	plan := newPlan(c, "Configure topic %s", name)
+	if len(edit.Set)+len(edit.Unset) == 0 {
+		plan.Needless = "The topic is configured that way already."
+		return plan, nil
+	}
+	for _, setting := range slices.Sorted(maps.Keys(edit.Set)) {
+		plan.step(setting, describeSetting(current[setting]), Explain(setting, edit.Set[setting]))
+		plan.weigh(topic, setting, current[setting].Value, edit.Set[setting])
+	}
+	plan.unset(ctx, c, topic, edit.Unset, current)
+	plan.apply = func(ctx context.Context) (string, error) {
+		now, err := editTopic(ctx, c, name, edit)
+		var values []string
+		for _, step := range plan.Steps {
+			values = append(values, step.Subject+"="+now[step.Subject].Value)
+		}
+		return fmt.Sprintf("Topic %s has %s.", name, strings.Join(values, ", ")), err
+	}
+	if err := plan.validated(c.Kafka.ValidateTopicConfig(ctx, name, edit)); err != nil {
+		return nil, fmt.Errorf("%w%s", err, misspelling(edit, current))
+	}
+	return plan, nil
+}
+
+func settingsOf(ctx context.Context, c *cluster.Cluster, topic string, names ...string) (map[string]kafka.Setting, error) {
+	configs, err := c.Kafka.TopicConfigs(ctx, []string{topic}, names...)
+	settings := map[string]kafka.Setting{}
+	for _, setting := range configs[topic] {
+		settings[setting.Name] = setting
+	}
+	return settings, err
+}
+
+// cleanupPolicyOf is empty if the policy cannot be read.
+func cleanupPolicyOf(ctx context.Context, c *cluster.Cluster, topic string) string {
+	settings, _ := settingsOf(ctx, c, topic, cleanupPolicy)
+	return settings[cleanupPolicy].Value
+}
+
+// effective leaves out what is so already.
+func effective(edit kafka.ConfigEdit, current map[string]kafka.Setting) (kafka.ConfigEdit, error) {
+	needed := kafka.ConfigEdit{Set: maps.Clone(edit.Set)}
+	maps.DeleteFunc(needed.Set, func(name, value string) bool {
+		return current[name].Source == kafka.FromTopic && !current[name].Sensitive && sameValue(current[name].Value, value)
+	})
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(edit.Unset))) {
+		setting, known := current[name]
+		if !known {
+			return needed, fmt.Errorf("the topic has no setting %s%s", name, suggest.Question(name, slices.Sorted(maps.Keys(current))))
+		}
+		if setting.Source == kafka.FromTopic {
+			needed.Unset = append(needed.Unset, name)
+		}
+	}
+	return needed, nil
+}
+
+func misspelling(edit kafka.ConfigEdit, current map[string]kafka.Setting) string {
+	for _, name := range slices.Sorted(maps.Keys(edit.Set)) {
+		if _, known := current[name]; !known {
+			return suggest.Question(name, slices.Sorted(maps.Keys(current)))
+		}
+	}
+	return ""
+}
+
+func (p *Plan) unset(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, names []string, current map[string]kafka.Setting) {
+	if len(names) == 0 {
+		return
+	}
+	defaults, _ := c.Kafka.TopicDefaults(ctx, topic.Name) // an unknown default is taken for the worst
+	for _, name := range names {
+		if value, known := defaults[name]; known {
+			p.step(name, describeSetting(current[name]), Explain(name, value)+", inherited")
+			p.weigh(topic, name, current[name].Value, value)
+			continue
+		}
+		p.step(name, describeSetting(current[name]), brokersDefault)
+		if name == cleanupPolicy || slices.Contains(retentions, name) {
+			p.Destructive = true
+			p.warnf("The brokers do not tell their default for %s. If it keeps less, records are deleted for good.", name)
+		}
+	}
+}
+
+var retentions = []string{"retention.ms", "retention.bytes", "local.retention.ms", "local.retention.bytes", "delete.retention.ms"}
+
+// weigh marks the edits that lose records or stop producers.
+func (p *Plan) weigh(topic kafka.Topic, name, before, after string) {
+	switch {
+	case sameValue(before, after):
+	case name == cleanupPolicy:
+		p.Destructive = true
+		p.warnf("Under another cleanup policy the brokers may delete records for good, within minutes.")
+	case slices.Contains(retentions, name) && limitOf(after) < limitOf(before):
+		p.Destructive = true
+		p.warnf("With a lower %s the brokers delete what lies beyond it for good, within minutes.", name)
+	case name == "unclean.leader.election.enable" && sameValue(after, "true"):
+		p.Destructive = true
+		p.warnf("An unclean election loses the records that the new leader lacks.")
+	case name == minISR && p.warnOfMinISR(after, topic.ReplicationFactor()):
+		p.Destructive = true
+	}
+}
+
+func (p *Plan) warnOfMinISR(value string, replicas int) (warned bool) {
+	minimum, _ := strconv.Atoi(value)
+	if minimum > replicas {
+		p.warnf("%s is %d with only %s: producers with acks=all may be refused.", minISR, minimum, human.Plural(replicas, "replica"))
+	}
+	return minimum > replicas
+}
+
+// limitOf takes a negative retention for none. What is no number the brokers refuse.
+func limitOf(value string) int64 {
+	limit, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+	if err != nil || limit < 0 {
+		return math.MaxInt64
+	}
+	return limit
+}
+
+// sameValue allows for how the brokers respell what they have parsed.
+func sameValue(a, b string) bool {
+	a, b = strings.ReplaceAll(a, " ", ""), strings.ReplaceAll(b, " ", "")
+	x, xErr := strconv.ParseFloat(a, 64)
+	y, yErr := strconv.ParseFloat(b, 64)
+	return strings.EqualFold(a, b) || xErr == nil && yErr == nil && x == y
+}
+
+func describeSetting(setting kafka.Setting) string {
+	switch {
+	case setting.Name == "":
+		return none
+	case setting.Sensitive:
+		return "hidden"
+	case setting.Source == kafka.FromTopic:
+		return Explain(setting.Name, setting.Value)
+	}
+	return Explain(setting.Name, setting.Value) + ", inherited"
+}
+
+// Explain adds a readable unit to a setting's value: "86400000 (24 h)".
+func Explain(name, value string) string {
+	n, err := strconv.ParseInt(value, 10, 64)
+	switch {
+	case value == "":
+		return "empty"
+	case err != nil:
+	case n == -1 && slices.Contains(retentions, name):
+		return value + " (no limit)"
+	case strings.HasSuffix(name, ".ms") && n >= 1000 && n < math.MaxInt64/int64(time.Millisecond):
+		return fmt.Sprintf("%s (%s)", value, human.Duration(time.Duration(n)*time.Millisecond))
+	case strings.HasSuffix(name, ".bytes") && n >= 1024:
+		return fmt.Sprintf("%s (%s)", value, human.Bytes(n))
+	}
+	return value
+}
+
+// editTopic returns the settings once they show the edit.
+func editTopic(ctx context.Context, c *cluster.Cluster, topic string, edit kafka.ConfigEdit) (now map[string]kafka.Setting, err error) {
+	if err := c.Kafka.EditTopicConfig(ctx, topic, edit); err != nil {
+		return nil, err
+	}
+	err = readBack(ctx, c, func() (err error) {
+		if now, err = settingsOf(ctx, c, topic); err != nil {
+			return err
+		}
+		for name, value := range edit.Set {
+			if got := now[name]; got.Source != kafka.FromTopic || !got.Sensitive && !sameValue(got.Value, value) {
+				return fmt.Errorf("%s is still %s", name, describeSetting(got))
+			}
+		}
+		for _, name := range edit.Unset {
+			if now[name].Source == kafka.FromTopic {
+				return fmt.Errorf("%s is still overridden", name)
+			}
+		}
+		return nil
+	})
+	return now, err
+}

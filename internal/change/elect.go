@@ -1,0 +1,78 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// Elect plans to hand some of a topic's partitions, or all, to their preferred leaders.
+func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32) (*Plan, error) {
+	topic, live, err := liveTopic(ctx, c, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Kafka.Supports(ctx, kafka.Elections); err != nil {
+		return nil, err
+	}
+	partitions, err := choose(topic, numbers)
+	if err != nil {
+		return nil, err
+	}
+	plan := newPlan(c, "Elect the preferred leaders of topic %s", name)
+	var electing []int32
+	var unfit []kafka.TopicPartition
+	for _, p := range slices.DeleteFunc(partitions, hasPreferredLeader) {
+		if _, alive := live.Broker(p.Replicas[0]); !alive || !slices.Contains(p.ISR, p.Replicas[0]) {
+			unfit = append(unfit, p.TopicPartition)
+			continue
+		}
+		electing = append(electing, p.Partition)
+		plan.step(p.String(), brokerName(p.Leader), brokerName(p.Replicas[0]))
+	}
+	switch {
+	case len(electing) == 0 && len(unfit) == 0:
+		plan.Needless = "The preferred leaders lead already."
+		return plan, nil
+	case len(electing) == 0:
+		return nil, fmt.Errorf("the preferred leader of %s is down or out of sync: try again once it has caught up", some(unfit))
+	case len(unfit) > 0:
+		plan.warnf("Left as they are, since the preferred leader is down or out of sync: %s.", some(unfit))
+	}
+	plan.Destructive = true
+	plan.apply = func(ctx context.Context) (string, error) {
+		return fmt.Sprintf("Handed %s of topic %s to the preferred leader.", human.Plural(len(electing), "partition"), name),
+			elect(ctx, c, name, electing)
+	}
+	return plan, nil
+}
+
+func elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32) error {
+	if err := c.Kafka.ElectPreferredLeaders(ctx, name, numbers); err != nil {
+		return perhapsInPart(err, len(numbers))
+	}
+	return readBack(ctx, c, func() error {
+		topic, err := c.Kafka.Topic(ctx, name)
+		for _, p := range topic.Partitions {
+			if slices.Contains(numbers, p.Partition) && !hasPreferredLeader(p) {
+				return fmt.Errorf("the leader of %s is %s", p, brokerName(p.Leader))
+			}
+		}
+		return err
+	})
+}
+
+func hasPreferredLeader(p kafka.Partition) bool {
+	return len(p.Replicas) == 0 || p.Leader == p.Replicas[0]
+}
+
+func brokerName(id int32) string {
+	if id == kafka.NoBroker {
+		return none
+	}
+	return fmt.Sprintf("broker %d", id)
+}

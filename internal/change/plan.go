@@ -1,0 +1,122 @@
+// Package change makes every change to a cluster in two steps. A plan is built
+// from what the cluster holds now and says what would differ; applying it makes
+// the change and reads it back. Screens and subcommands share both steps.
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/kafka"
+)
+
+// Plan is a change that has not been made.
+type Plan struct {
+	Cluster string
+	// Title is a command, such as "Delete topic orders".
+	Title    string
+	Steps    []Step
+	Warnings []string
+	// Destructive says that it destroys or moves something, so the user must agree.
+	Destructive bool
+	// TypedName, if set, is what the user must type in order to agree.
+	TypedName string
+	// Needless, if set, says why there is nothing to do.
+	Needless string
+
+	// Commits repeats the steps of a reset as numbers.
+	Commits []Commit
+	// Reassignment, if set, goes on after Apply.
+	Reassignment *Reassignment
+
+	apply func(context.Context) (string, error)
+}
+
+// Step is one thing that a plan changes.
+type Step struct{ Subject, Before, After string }
+
+// none stands in a step for what does not exist.
+const none = "none"
+
+func newPlan(c *cluster.Cluster, format string, args ...any) *Plan {
+	return &Plan{Cluster: c.Settings.Name, Title: fmt.Sprintf(format, args...)}
+}
+
+func (p *Plan) step(subject, before, after string) {
+	p.Steps = append(p.Steps, Step{subject, before, after})
+}
+
+func (p *Plan) warnf(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Apply makes the change, waits until the cluster shows it, and says what it shows.
+func (p *Plan) Apply(ctx context.Context) (string, error) {
+	if p.Needless != "" {
+		return p.Needless, nil
+	}
+	result, err := p.apply(ctx)
+	if err != nil {
+		return "", err
+	}
+	return result, nil
+}
+
+// validated takes the brokers' verdict on a trial, which read-only mode does not send.
+func (p *Plan) validated(verdict error) error {
+	if errors.Is(verdict, kafka.ErrReadOnly) {
+		p.warnf("The brokers have not checked this, since read-only mode sends no trial either.")
+		return nil
+	}
+	return verdict
+}
+
+// InputError says that a request makes no sense on any cluster.
+type InputError struct{ error }
+
+func inputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
+
+// readBack repeats a check until it passes: brokers learn of a change a moment after it was accepted.
+func readBack(ctx context.Context, c *cluster.Cluster, check func() error) error {
+	const leastPatience, pause = 10 * time.Second, 100 * time.Millisecond
+	deadline := time.Now().Add(max(c.Settings.Kafka.Timeout, leastPatience))
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil || errors.Is(err, kafka.ErrDenied) || time.Now().After(deadline) {
+			// Not wrapped, or an interruption would be all that the user is told.
+			return errors.New("the brokers accepted the change, but it could not be read back: " + err.Error())
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// some names the first few.
+func some[T any](items []T) string {
+	const most = 4
+	var names []string
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, fmt.Sprint(item))
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// perhapsInPart keeps the failure of one of several parts from passing for the failure of all.
+func perhapsInPart(err error, parts int) error {
+	if _, partial := errors.AsType[*kafka.PartialError](err); partial && parts > 1 && !errors.Is(err, kafka.ErrDenied) {
+		return fmt.Errorf("%w; the rest of the change may have been made", err)
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/when"
+	"kwhere/kafka"
+)
+
+// Purge plans to delete the records before a position, in some of a topic's
+// partitions or in all. Records that arrive after the plan was made are kept.
+func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32, before when.Position) (*Plan, error) {
+	topic, err := userTopic(ctx, c, name, "purged")
+	if err != nil {
+		return nil, err
+	}
+	if policy := cleanupPolicyOf(ctx, c, name); policy != "" && !strings.Contains(policy, "delete") {
+		return nil, fmt.Errorf("topic %s has %s=%s, and Kafka purges only topics whose policy includes delete", name, cleanupPolicy, policy)
+	}
+	partitions, err := choose(topic, numbers)
+	if err != nil {
+		return nil, err
+	}
+	start, end, err := bounds(ctx, c, partitions)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := offsetsAt(ctx, c, partitions, before, start, end)
+	if err != nil {
+		return nil, err
+	}
+
+	plan := newPlan(c, "Purge topic %s", name)
+	if before.Kind != when.Latest {
+		plan.Title += " before " + before.String()
+	}
+	cuts, total := kafka.Offsets{}, int64(0)
+	for _, partition := range partitions {
+		p := partition.TopicPartition
+		if wanted[p] > end[p] {
+			return nil, fmt.Errorf("%s ends at offset %d: name no offset to purge all of it", p, end[p])
+		}
+		if wanted[p] > start[p] {
+			cuts[p], total = wanted[p], total+wanted[p]-start[p]
+			plan.step(p.String(), offsetRange(start[p], end[p]), offsetRange(wanted[p], end[p]))
+		}
+	}
+	if len(cuts) == 0 {
+		plan.Needless = "There is nothing to purge."
+		return plan, nil
+	}
+	plan.Destructive, plan.TypedName = true, name
+	plan.warnf("The records at %s cannot be brought back.", human.Plural(total, "offset"))
+	plan.warnOfGroups(ctx, c, "Groups that have not read them all", func(g cluster.Group) bool { return isBehind(g, cuts) })
+	plan.apply = func(ctx context.Context) (string, error) {
+		return fmt.Sprintf("Purged %s from %s of topic %s.", human.Plural(total, "offset"), human.Plural(len(cuts), "partition"), name),
+			cut(ctx, c, topic, partitions, cuts)
+	}
+	return plan, nil
+}
+
+func cut(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, partitions []kafka.Partition, cuts kafka.Offsets) error {
+	if err := stillThere(ctx, c, topic); err != nil {
+		return err
+	}
+	if err := c.Kafka.DeleteRecords(ctx, cuts); err != nil {
+		return perhapsInPart(err, len(cuts))
+	}
+	return readBack(ctx, c, func() error {
+		start, err := c.Kafka.StartOffsets(ctx, partitions)
+		for p, offset := range cuts {
+			if err == nil && start[p] < offset {
+				return fmt.Errorf("%s still starts at offset %d", p, start[p])
+			}
+		}
+		return err
+	})
+}
+
+func isBehind(g cluster.Group, cuts kafka.Offsets) bool {
+	for p, committed := range g.Commits {
+		if committed < cuts[p] {
+			return true
+		}
+	}
+	return false
+}
+
+func offsetRange(start, end int64) string {
+	if start >= end {
+		return "empty"
+	}
+	return fmt.Sprintf("offsets %d to %d", start, end-1)
+}
+
+// offsetsAt finds a position in each partition. A time after the last record is the end.
+func offsetsAt(ctx context.Context, c *cluster.Cluster, partitions []kafka.Partition, position when.Position, start, end kafka.Offsets) (kafka.Offsets, error) {
+	switch position.Kind {
+	case when.Earliest:
+		return start, nil
+	case when.Latest:
+		return end, nil
+	case when.Offset:
+		offsets := kafka.Offsets{}
+		for p := range end {
+			offsets[p] = position.Offset
+		}
+		return offsets, nil
+	}
+	offsets, err := c.Kafka.OffsetsAt(ctx, partitions, position.Time)
+	for p, offset := range offsets {
+		if offset < 0 || offset > end[p] {
+			offsets[p] = end[p]
+		}
+	}
+	return offsets, err
+}

@@ -1,0 +1,209 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// Placement says where a topic's replicas should be.
+type Placement struct {
+	Brokers []int32
+	// Partitions, if given, get exactly Brokers, in that order. Otherwise all are spread over them.
+	Partitions []int32
+	// Replicas changes the replication factor of a spread; 0 keeps it.
+	Replicas int
+	// Throttle is in bytes a second for each broker; 0 is no limit.
+	Throttle int64
+}
+
+// Reassign plans to move a topic's replicas. Moves that are under way to the
+// same place are taken up again, so an interrupted command can be repeated.
+func Reassign(ctx context.Context, c *cluster.Cluster, name string, placement Placement) (*Plan, error) {
+	topic, live, moves, err := topicInMotion(ctx, c, name)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := placement.targets(topic, live, moves)
+	if err != nil {
+		return nil, err
+	}
+	plan := newPlan(c, "Reassign topic %s", name)
+	plan.Reassignment = &Reassignment{c: c, topic: name, targets: targets}
+	all, fresh, err := plan.moves(topic, moves, targets)
+	if err != nil {
+		return nil, err
+	}
+	if len(all) == 0 {
+		plan.Needless = "The replicas are there already."
+		return plan, nil
+	}
+	plan.Destructive = true
+	plan.warnOfCopying(ctx, c, topic, live, all, placement.Throttle > 0)
+	limit, err := plan.throttle(ctx, c, topic, live, all, placement.Throttle)
+	if err != nil {
+		return nil, err
+	}
+	plan.apply = func(ctx context.Context) (string, error) {
+		return fmt.Sprintf("Moving %s of topic %s.", human.Plural(len(all), "partition"), name), start(ctx, c, name, fresh, limit)
+	}
+	return plan, nil
+}
+
+// topicInMotion reads a topic and those of its partitions that are moving, by number.
+func topicInMotion(ctx context.Context, c *cluster.Cluster, name string) (kafka.Topic, kafka.Topology, map[int32]kafka.Move, error) {
+	var all []kafka.Move
+	err := c.Kafka.Supports(ctx, kafka.Reassignments)
+	if err == nil {
+		all, err = c.Kafka.Moves(ctx)
+	}
+	if err != nil {
+		return kafka.Topic{}, kafka.Topology{}, nil, err
+	}
+	moves := map[int32]kafka.Move{}
+	for _, move := range all {
+		if move.Topic == name {
+			moves[move.Partition] = move
+		}
+	}
+	topic, live, err := liveTopic(ctx, c, name)
+	return topic, live, moves, err
+}
+
+func (p Placement) targets(topic kafka.Topic, live kafka.Topology, moves map[int32]kafka.Move) (map[int32][]int32, error) {
+	brokers, err := p.brokers(live)
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := choose(topic, p.Partitions)
+	if err != nil {
+		return nil, err
+	}
+	targets := map[int32][]int32{}
+	if len(p.Partitions) > 0 {
+		for _, partition := range partitions {
+			targets[partition.Partition] = p.Brokers
+		}
+		return targets, nil
+	}
+	current := make([][]int32, len(partitions))
+	for i, partition := range partitions {
+		current[i] = partition.Replicas
+		if move, moving := moves[partition.Partition]; moving {
+			current[i] = move.To()
+		}
+		if p.Replicas == 0 && len(current[i]) > len(brokers) {
+			return nil, fmt.Errorf("%s has %d replicas, which do not fit on %s: name more brokers, or fewer replicas",
+				partition, len(current[i]), human.Plural(len(brokers), "broker"))
+		}
+	}
+	for i, replicas := range spread(current, brokers, p.Replicas) {
+		targets[int32(i)] = replicas
+	}
+	return targets, nil
+}
+
+func (p Placement) brokers(live kafka.Topology) (brokers []kafka.Broker, err error) {
+	switch {
+	case len(p.Brokers) == 0:
+		return nil, inputErrorf("name the brokers to move to")
+	case p.Replicas < 0 || p.Replicas > len(p.Brokers) || len(p.Partitions) > 0 && p.Replicas > 0 && p.Replicas != len(p.Brokers):
+		return nil, inputErrorf("%s cannot be placed on %s", human.Plural(p.Replicas, "replica"), human.Plural(len(p.Brokers), "broker"))
+	}
+	for i, id := range p.Brokers {
+		broker, alive := live.Broker(id)
+		if slices.Contains(p.Brokers[:i], id) {
+			return nil, inputErrorf("broker %d is named twice", id)
+		}
+		if !alive {
+			return nil, fmt.Errorf("broker %d is not among the live brokers", id)
+		}
+		brokers = append(brokers, broker)
+	}
+	return brokers, nil
+}
+
+// moves adds a step for each partition that is not at its target. Fresh are those that have yet to start.
+func (p *Plan) moves(topic kafka.Topic, running map[int32]kafka.Move, targets map[int32][]int32) (all []kafka.Move, fresh map[int32][]int32, err error) {
+	fresh = map[int32][]int32{}
+	for _, number := range slices.Sorted(maps.Keys(targets)) {
+		partition, to := topic.Partitions[number], targets[number]
+		move, moving := running[number]
+		switch {
+		case moving && !sameBrokers(move.To(), to):
+			return nil, nil, fmt.Errorf("%s is moving to %s already: wait for that, or cancel it", partition, human.IDs(move.To()))
+		case moving:
+			p.step(partition.String(), human.IDs(move.From()), human.IDs(to)+" (under way)")
+		case slices.Equal(partition.Replicas, to):
+			continue
+		default:
+			leaving := without(partition.Replicas, to)
+			move = kafka.Move{TopicPartition: partition.TopicPartition, Replicas: slices.Concat(to, leaving), Adding: without(to, partition.Replicas), Removing: leaving}
+			fresh[number] = to
+			p.step(partition.String(), human.IDs(partition.Replicas), human.IDs(to))
+		}
+		all = append(all, move)
+	}
+	return all, fresh, nil
+}
+
+func (p *Plan) warnOfCopying(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, live kafka.Topology, moves []kafka.Move, throttled bool) {
+	dirs, _ := c.Kafka.LogDirs(ctx, live.Brokers, topic) // sizes only inform
+	sizes := cluster.Sizes(live, dirs)
+	var bytes int64
+	fewest := topic.ReplicationFactor()
+	var offline []kafka.TopicPartition
+	for _, move := range moves {
+		bytes += sizes[move.TopicPartition] * int64(len(move.Adding))
+		fewest = min(fewest, len(move.To()))
+		if topic.Partitions[move.Partition].Offline() {
+			offline = append(offline, move.TopicPartition)
+		}
+	}
+	switch {
+	case bytes > 0 && throttled:
+		p.warnf("About %s will be copied.", human.Bytes(bytes))
+	case bytes > 0:
+		p.warnf("About %s will be copied, with no throttle.", human.Bytes(bytes))
+	}
+	if len(offline) > 0 {
+		p.warnf("Without a leader to copy from, these will wait: %s.", some(offline))
+	}
+	if fewest < topic.ReplicationFactor() {
+		p.warnf("The number of replicas falls from %d to %d.", topic.ReplicationFactor(), fewest)
+		minimums, _ := c.Kafka.MinISR(ctx, topic.Name)
+		p.warnOfMinISR(strconv.Itoa(minimums[topic.Name]), fewest)
+	}
+}
+
+func start(ctx context.Context, c *cluster.Cluster, topic string, targets map[int32][]int32, limit *throttle) error {
+	var err error
+	if limit != nil {
+		err = limit.set(ctx, c, topic)
+	}
+	if err == nil && len(targets) > 0 {
+		err = perhapsInPart(c.Kafka.Reassign(ctx, topic, targets), len(targets))
+	}
+	if err == nil || limit == nil || errors.Is(err, kafka.ErrReadOnly) {
+		return err
+	}
+	if !errors.Is(err, kafka.ErrUncertain) {
+		if _, clearErr := unthrottle(ctx, c, topic); clearErr == nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%w; a throttle may be left, which %s clears", err, watchCommand(topic))
+}
+
+func without(ids, others []int32) []int32 {
+	return slices.DeleteFunc(slices.Clone(ids), func(id int32) bool { return slices.Contains(others, id) })
+}
+
+func sameBrokers(a, b []int32) bool { return len(a) == len(b) && len(without(a, b)) == 0 }

@@ -1,0 +1,244 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// A throttle has two halves: a topic lists its throttled replicas, and each
+// broker has one rate for all topics. The lists are also our only record of
+// which brokers have a rate, so they are written first and cleared last. Then
+// a run that was interrupted at any point can be finished by another.
+
+const (
+	leaderRate   = "leader.replication.throttled.rate"
+	followerRate = "follower.replication.throttled.rate"
+)
+
+type throttle struct {
+	moves []kafka.Move
+	rate  int64
+	// listed are the live brokers that take part, and rated those of them whose rate is ours to set.
+	listed, rated []int32
+}
+
+// throttle plans to limit the moves. It returns nil if there is no limit, or nothing to copy.
+func (p *Plan) throttle(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, live kafka.Topology, moves []kafka.Move, rate int64) (*throttle, error) {
+	t := &throttle{rate: rate, moves: slices.DeleteFunc(slices.Clone(moves), func(m kafka.Move) bool { return len(m.Adding) == 0 })}
+	if rate == 0 || len(t.moves) == 0 {
+		return nil, nil
+	}
+	users, err := rateUsers(ctx, c, topic.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, broker := range live.Brokers {
+		if !slices.ContainsFunc(t.moves, func(m kafka.Move) bool { return slices.Contains(m.Replicas, broker.ID) }) {
+			continue
+		}
+		t.listed = append(t.listed, broker.ID)
+		before, err := rateOf(ctx, c, broker.ID)
+		if err != nil {
+			return nil, err
+		}
+		if user := users[broker.ID]; user.active && before != none {
+			p.warnf("Broker %d keeps its throttle of %s, which this move will share with topic %s.", broker.ID, before, user.topic)
+			continue
+		}
+		t.rated = append(t.rated, broker.ID)
+		p.step(fmt.Sprintf("throttle of broker %d", broker.ID), before, human.Bytes(rate)+"/s")
+	}
+	return t, nil
+}
+
+// rateOf words the rate that is set for one broker.
+func rateOf(ctx context.Context, c *cluster.Cluster, id int32) (string, error) {
+	settings, err := c.Kafka.BrokerConfig(ctx, id, leaderRate, followerRate)
+	for _, setting := range settings {
+		if setting.Source != kafka.FromBroker {
+			continue
+		}
+		if rate, err := strconv.ParseInt(setting.Value, 10, 64); err == nil {
+			return human.Bytes(rate) + "/s", nil
+		}
+		return "a hidden rate", nil
+	}
+	return none, err
+}
+
+func (t *throttle) set(ctx context.Context, c *cluster.Cluster, topic string) error {
+	before, err := throttledReplicas(ctx, c, topic)
+	if err != nil {
+		return err
+	}
+	lists := replicaLists{leaderList: slices.Clone(before[leaderList]), followerList: slices.Clone(before[followerList])}
+	for _, move := range t.moves {
+		for _, id := range move.Replicas {
+			switch {
+			case !slices.Contains(t.listed, id):
+			case slices.Contains(move.Adding, id):
+				lists.add(followerList, move.Partition, id)
+			default:
+				lists.add(leaderList, move.Partition, id)
+			}
+		}
+	}
+	if err := lists.write(ctx, c, topic, before); err != nil {
+		return err
+	}
+	rate := strconv.FormatInt(t.rate, 10)
+	return editRates(ctx, c, t.rated, kafka.ConfigEdit{Set: map[string]string{leaderRate: rate, followerRate: rate}})
+}
+
+func editRates(ctx context.Context, c *cluster.Cluster, brokers []int32, edit kafka.ConfigEdit) error {
+	for _, id := range brokers {
+		if err := c.Kafka.EditBrokerConfig(ctx, id, edit); err != nil {
+			return err
+		}
+	}
+	return readBack(ctx, c, func() error {
+		for _, id := range brokers {
+			if rate, err := rateOf(ctx, c, id); err != nil {
+				return err
+			} else if (rate == none) != (len(edit.Set) == 0) {
+				return fmt.Errorf("the throttle of broker %d is still %s", id, rate)
+			}
+		}
+		return nil
+	})
+}
+
+// rateUser is a topic that relies on a broker's rate. It is active if it is moving or always throttled.
+type rateUser struct {
+	topic  string
+	active bool
+}
+
+// rateUsers finds, for each broker, another topic than ours that relies on its rate.
+func rateUsers(ctx context.Context, c *cluster.Cluster, ours string) (map[int32]rateUser, error) {
+	moves, err := c.Kafka.Moves(ctx)
+	if err != nil {
+		return nil, err
+	}
+	topology, err := c.Kafka.Topology(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(topology.Topics))
+	for i, topic := range topology.Topics {
+		names[i] = topic.Name
+	}
+	configs, err := c.Kafka.TopicConfigs(ctx, names, leaderList, followerList)
+	if _, partial := errors.AsType[*kafka.PartialError](err); err != nil && !partial {
+		return nil, err
+	}
+	users := map[int32]rateUser{}
+	note := func(user rateUser, brokers []int32) {
+		for _, id := range brokers {
+			if !users[id].active {
+				users[id] = user
+			}
+		}
+	}
+	for _, topic := range topology.Topics {
+		lists := listsIn(configs[topic.Name])
+		if topic.Name != ours {
+			note(rateUser{topic: topic.Name}, lists.brokers())
+		}
+		for _, p := range topic.Partitions {
+			if lists.standing() && topic.Name != ours {
+				note(rateUser{topic.Name, true}, p.Replicas)
+			}
+		}
+	}
+	for _, move := range moves {
+		// A move whose lists we may not read is taken to be throttled.
+		if settings, readable := configs[move.Topic]; move.Topic != ours && (!readable || listsIn(settings).brokers() != nil) {
+			note(rateUser{move.Topic, true}, move.Replicas)
+		}
+	}
+	return users, nil
+}
+
+// unthrottle clears the throttle of a topic's partitions that are not moving.
+// It says what it did, which is nothing if they had none.
+func unthrottle(ctx context.Context, c *cluster.Cluster, topic string) (string, error) {
+	_, live, moves, err := topicInMotion(ctx, c, topic)
+	if err != nil {
+		return "", err
+	}
+	before, err := throttledReplicas(ctx, c, topic)
+	if errors.Is(err, kafka.ErrDenied) {
+		return fmt.Sprintf("Any throttle stays (%v).", err), nil
+	}
+	if err != nil || before.without(moves).brokers() == nil {
+		return "", err
+	}
+	if c.Kafka.ReadOnly() {
+		return "Its throttle stays, since read-only mode is on.", nil
+	}
+	var down []int32
+	after := before.where(func(partition, broker int32) bool {
+		_, moving := moves[partition]
+		_, alive := live.Broker(broker)
+		if !moving && !alive && !slices.Contains(down, broker) {
+			down = append(down, broker)
+		}
+		return moving || !alive
+	})
+	shared, sharers, err := releaseRates(ctx, c, topic, without(before.brokers(), after.brokers()))
+	if err == nil {
+		err = after.write(ctx, c, topic, before)
+	}
+	if err == nil {
+		// Two reassignments that end together would each leave the rates to the other.
+		shared, sharers, err = releaseRates(ctx, c, topic, shared)
+	}
+	result := "The throttle is cleared."
+	if len(shared) > 0 {
+		result += fmt.Sprintf(" The rate stays on broker %s, for topic %s.", some(shared), some(sharers))
+	}
+	if len(down) > 0 {
+		result += fmt.Sprintf(" Broker %s is down and keeps its rate: run %s when it is back.", some(down), watchCommand(topic))
+	}
+	return result, err
+}
+
+// releaseRates clears the rates that no other topic relies on, and returns the other brokers and their topics.
+func releaseRates(ctx context.Context, c *cluster.Cluster, topic string, brokers []int32) (shared []int32, sharers []string, err error) {
+	if len(brokers) == 0 {
+		return nil, nil, nil
+	}
+	users, err := rateUsers(ctx, c, topic)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range brokers {
+		if user, used := users[id]; used {
+			shared, sharers = append(shared, id), append(sharers, user.topic)
+		}
+	}
+	slices.Sort(sharers)
+	return shared, slices.Compact(sharers), editRates(ctx, c, without(brokers, shared), kafka.ConfigEdit{Unset: []string{leaderRate, followerRate}})
+}
+
+// andUnthrottle clears the throttle after something else was done, and tells of both.
+func andUnthrottle(ctx context.Context, c *cluster.Cluster, topic, done string) (string, error) {
+	cleared, err := unthrottle(ctx, c, topic)
+	if err != nil {
+		return "", fmt.Errorf("%s But a throttle may be left, which %s clears: %w", done, watchCommand(topic), err)
+	}
+	return strings.TrimSpace(done + " " + cleared), nil
+}
+
+func watchCommand(topic string) string {
+	return fmt.Sprintf("'kwhere topics reassign %s --watch'", topic)
+}
