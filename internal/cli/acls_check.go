@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/access"
+)
+
+type verdictRow struct {
+	Principal    string   `json:"principal" table:"-"`
+	Host         *string  `json:"host" table:"-"`
+	Operation    string   `json:"operation"`
+	ResourceType string   `json:"resource_type"`
+	ResourceName string   `json:"resource_name"`
+	Allowed      bool     `json:"allowed"`
+	Reason       string   `json:"reason"`
+	Pattern      *string  `json:"pattern" table:"-"`
+	Caveats      []string `json:"caveats" table:"-"`
+	Source       string   `json:"source" table:"-"`
+}
+
+func newCheckACLsCommand(e *env) *cobra.Command {
+	var selection access.Selection
+	cmd := &cobra.Command{
+		Use:   "check --principal P RESOURCE... [--operation OP | --producer | --consumer]",
+		Short: "Say whether a principal may do something, and which rule decides",
+		Long: `Say whether a principal may do something, and which rule decides.
+
+The exit code is 1 if an operation that you name is denied. With none named, all are listed.`,
+		Example: `  kwhere -b localhost:9092 acls check --principal User:alice --operation Read --topic orders
+  kwhere -b localhost:9092 acls check --principal User:alice --consumer --topic orders --group billing --host 10.0.0.7`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return checkACLs(cmd.Context(), e, selection) },
+	}
+	addOperationFlags(cmd, &selection)
+	return cmd
+}
+
+func checkACLs(ctx context.Context, e *env, selection access.Selection) error {
+	questions, err := selection.Questions()
+	if err != nil {
+		return usageErrorf("%w", err)
+	}
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	rules, err := access.Read(ctx, c)
+	if err != nil {
+		return err
+	}
+	if rules.BrokersErr != nil && !rules.Unenforced() {
+		e.notef("%s", rules.Caveat())
+	}
+	verdicts := access.Check(rules, access.ReadPolicy(ctx, c), questions...)
+	rows := make([]verdictRow, len(verdicts))
+	for i, v := range verdicts {
+		rows[i] = verdictRow{
+			Principal: v.Principal, Host: nonEmpty(v.Host), Operation: v.Operation, ResourceType: v.Resource.Type, ResourceName: v.Resource.Name,
+			Allowed: v.Allowed, Reason: v.Reason, Caveats: list(v.Caveats), Source: rules.Source(),
+		}
+		if v.Rule != nil {
+			rows[i].Pattern = new(access.Pattern(*v.Rule))
+		}
+	}
+	if err := printRows(e, rows); err != nil {
+		return err
+	}
+	for _, caveat := range access.Caveats(verdicts) {
+		e.notef("%s", caveat)
+	}
+	named := len(selection.Operations) > 0 || selection.Producer || selection.Consumer
+	if named && rules.Missing == nil && slices.ContainsFunc(verdicts, func(v access.Verdict) bool { return !v.Allowed }) {
+		return &exitError{code: exitFailed}
+	}
+	return partial(rules.Missing)
+}

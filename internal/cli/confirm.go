@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"kwhere/internal/change"
+	"kwhere/internal/cluster"
+	"kwhere/internal/safetext"
+	"kwhere/kafka"
+)
+
+// consent holds the flags that every changing command has.
+type consent struct{ dryRun, yes bool }
+
+func (c *consent) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show what would change, and change nothing")
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask first")
+}
+
+type planner func(context.Context, *cluster.Cluster) (*change.Plan, error)
+
+// change shows a plan, gets the user's consent where that is needed, and applies it.
+func (e *env) change(ctx context.Context, given consent, makePlan planner) (*change.Plan, error) {
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Kafka.ReadOnly() && !given.dryRun {
+		return nil, fmt.Errorf("%w, so nothing was changed; --dry-run shows what would be", kafka.ErrReadOnly)
+	}
+	plan, err := makePlan(ctx, c)
+	if err != nil {
+		return nil, asUsage(err)
+	}
+	asking := plan.Destructive && !given.dryRun && !given.yes
+	if err := e.showPlan(plan, asking); err != nil {
+		return nil, err
+	}
+	if given.dryRun {
+		e.notef("%s", strings.TrimSpace(plan.Needless+" This was a dry run: nothing was changed."))
+		return plan, nil
+	}
+	if asking {
+		if err := e.confirm(ctx, plan); err != nil {
+			return nil, err
+		}
+	}
+	return plan, e.tell(plan.Apply(ctx))
+}
+
+// tell notes what a change came to. An error becomes plain text: of an
+// interruption the user must learn more than that it was one.
+func (e *env) tell(result string, err error) error {
+	if err != nil {
+		return errors.New(err.Error())
+	}
+	e.notef("%s", result)
+	return nil
+}
+
+func asUsage(err error) error {
+	if _, wrong := errors.AsType[change.InputError](err); wrong {
+		return usageErrorf("%w", err)
+	}
+	return err
+}
+
+func (e *env) showPlan(plan *change.Plan, asking bool) error {
+	e.notef("%s on cluster %s", plan.Title, plan.Cluster)
+	if err := printSteps(e, plan); err != nil {
+		// Not wrapped: a closed output would count as success.
+		return errors.New(err.Error() + ", so nothing was changed")
+	}
+	if asking && attended(e.In) && !attended(e.Out) {
+		// Whoever is asked must see the steps, wherever the output went.
+		_ = printSteps(&env{Streams: Streams{Out: e.Err}, format: tableFormat}, plan)
+	}
+	for _, warning := range plan.Warnings {
+		e.notef("%s", warning)
+	}
+	return nil
+}
+
+type stepRow struct {
+	Change string `json:"change"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// commitRow names the old offset as owners does, so that --from-file reads both.
+type commitRow struct {
+	Group     string `json:"group" table:"-"`
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	Committed *int64 `json:"committed"`
+	NewOffset *int64 `json:"new_offset"`
+}
+
+func printSteps(e *env, plan *change.Plan) error {
+	if len(plan.Steps) == 0 {
+		return nil
+	}
+	if len(plan.Commits) > 0 {
+		rows := make([]commitRow, len(plan.Commits))
+		for i, c := range plan.Commits {
+			rows[i] = commitRow{c.Group, c.Topic, c.Partition, known(c.Old, c.Old != change.NoCommit), known(c.New, c.New != change.NoCommit)}
+		}
+		return printRows(e, rows)
+	}
+	rows := make([]stepRow, len(plan.Steps))
+	for i, step := range plan.Steps {
+		rows[i] = stepRow{step.Subject, step.Before, step.After}
+	}
+	return printRows(e, rows)
+}
+
+func (e *env) confirm(ctx context.Context, plan *change.Plan) error {
+	if !attended(e.In) {
+		return usageErrorf("nothing was changed: there is no terminal to ask on, so add --yes")
+	}
+	question := fmt.Sprintf("Go ahead on cluster %s? [y/N] ", plan.Cluster)
+	if plan.TypedName != "" {
+		question = fmt.Sprintf("To go ahead on cluster %s, type %s: ", plan.Cluster, plan.TypedName)
+	}
+	fmt.Fprint(e.Err, safetext.Line(question))
+
+	answers := make(chan string, 1)
+	go func() { // reading a terminal cannot be cancelled, so after an interruption this ends with the process
+		line, _ := bufio.NewReader(e.In).ReadString('\n')
+		answers <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-ctx.Done():
+		fmt.Fprintln(e.Err)
+	case answer := <-answers:
+		if plan.TypedName == "" && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")) {
+			return nil
+		}
+		if plan.TypedName != "" && answer == strings.TrimSpace(plan.TypedName) {
+			return nil
+		}
+	}
+	return errors.New("not confirmed: nothing was changed")
+}
+
+// attended reports a stream that is a terminal.
+func attended(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// changing completes a command whose whole work is one plan.
+func changing(e *env, cmd *cobra.Command, makePlan func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error)) *cobra.Command {
+	var given consent
+	given.register(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, err := e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+			return makePlan(ctx, c, args)
+		})
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/change"
+	"kwhere/internal/cluster"
+	"kwhere/internal/textfile"
+	"kwhere/internal/when"
+)
+
+func init() { groupCommands = append(groupCommands, newResetCommand, newDeleteGroupCommand) }
+
+func newResetCommand(e *env) *cobra.Command {
+	var target change.Target
+	var to, file string
+	cmd := &cobra.Command{
+		Use:   "reset GROUP (--topic T (--to X | --shift N) | --from-file F)",
+		Short: "Move the commits of a group whose consumers are stopped",
+		Long: `Move the commits of a group whose consumers are stopped.
+
+The output holds the old offsets as "committed". Keep it, and --from-file puts them back.`,
+		Example: `  kwhere -b localhost:9092 groups reset billing --topic orders --to -15m -o json > old.json
+  kwhere -b localhost:9092 groups reset billing --from-file old.json`,
+		Args: needs("GROUP"),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&target.Topic, "topic", "", "the `topic` in which to move")
+	addPartitionsFlag(cmd, &target.Partitions)
+	flags.StringVar(&to, "to", "", "a `position`: earliest, latest, an offset, a date or -15m")
+	flags.Int64Var(&target.Shift, "shift", 0, "move each commit by this `number` of offsets; negative goes back")
+	flags.StringVar(&file, "from-file", "", "restore the `file` that owners or an earlier reset printed; - is standard input")
+	cmd.MarkFlagsOneRequired("to", "shift", "from-file")
+	cmd.MarkFlagsMutuallyExclusive("to", "shift", "from-file")
+	cmd.MarkFlagsMutuallyExclusive("from-file", "topic")
+	cmd.MarkFlagsMutuallyExclusive("from-file", "partition")
+	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
+		switch {
+		case flags.Changed("from-file"):
+			saved, err := readSaved(e, file, args[0])
+			if err != nil {
+				return nil, usageErrorf("--from-file %s: %w", file, err)
+			}
+			return change.Restore(ctx, c, args[0], saved)
+		case target.Topic == "":
+			return nil, usageErrorf("--topic is missing")
+		case flags.Changed("to"):
+			position, err := when.Parse(to, time.Now(), time.Local)
+			if err != nil {
+				return nil, usageErrorf("--to: %w", err)
+			}
+			target.To = &position
+		}
+		return change.Reset(ctx, c, args[0], target)
+	})
+}
+
+func readSaved(e *env, path, group string) (change.Saved, error) {
+	read := textfile.Read
+	if path == "-" {
+		read = func(string) ([]byte, error) { return readAllLines(e.In) }
+	}
+	text, err := read(path)
+	if err != nil {
+		return change.Saved{}, err
+	}
+	return change.ParseSaved(text, group)
+}
+
+func readAllLines(r io.Reader) (text []byte, err error) {
+	const longestLine = 64 << 20
+	for lines := textfile.NewLines(r, longestLine); ; {
+		line, err := lines.Next()
+		if err == io.EOF {
+			return text, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		text = append(append(text, line...), '\n')
+	}
+}
+
+func newDeleteGroupCommand(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "delete GROUP",
+		Short:   "Delete a group whose consumers are stopped, and print the commits that it had",
+		Example: "  kwhere -b localhost:9092 groups delete billing -o json > old.json",
+		Args:    needs("GROUP"),
+	}
+	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
+		return change.DeleteGroup(ctx, c, args[0])
+	})
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/change"
+	"kwhere/internal/cluster"
+	"kwhere/internal/when"
+	"kwhere/kafka"
+)
+
+func init() {
+	topicCommands = append(topicCommands, newCreateCommand, newGrowCommand, newDeleteTopicCommand, newPurgeCommand, newElectCommand)
+}
+
+func newCreateCommand(e *env) *cobra.Command {
+	var topic kafka.NewTopic
+	var configs []string
+	cmd := &cobra.Command{
+		Use:     "create NAME --partitions N",
+		Short:   "Create a topic",
+		Example: "  kwhere -b localhost:9092 topics create orders --partitions 6 --replicas 3 --config retention.ms=86400000",
+		Args:    needs("NAME"),
+	}
+	cmd.Flags().Int32Var(&topic.Partitions, "partitions", 0, "`number` of partitions")
+	cmd.Flags().Int16Var(&topic.Replicas, "replicas", 0, "`number` of replicas of each partition; by default as the brokers choose")
+	cmd.Flags().StringArrayVar(&configs, "config", nil, "one `name=value` override; repeatable")
+	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (plan *change.Plan, err error) {
+		switch {
+		case !cmd.Flags().Changed("partitions"):
+			return nil, usageErrorf("--partitions is missing")
+		case cmd.Flags().Changed("replicas") && topic.Replicas == 0:
+			return nil, usageErrorf("a topic needs at least 1 replica")
+		}
+		if topic.Configs, err = change.ParseSettings(configs); err != nil {
+			return nil, err
+		}
+		topic.Name = args[0]
+		return change.Create(ctx, c, topic)
+	})
+}
+
+func newGrowCommand(e *env) *cobra.Command {
+	var to int32
+	cmd := &cobra.Command{
+		Use:     "grow NAME --to N",
+		Short:   "Add partitions to a topic, after showing the share of keys that will move",
+		Example: "  kwhere -b localhost:9092 topics grow orders --to 12 --dry-run",
+		Args:    needs("NAME"),
+	}
+	cmd.Flags().Int32Var(&to, "to", 0, "the new `number` of partitions")
+	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
+		if !cmd.Flags().Changed("to") {
+			return nil, usageErrorf("--to is missing")
+		}
+		return change.Grow(ctx, c, args[0], to)
+	})
+}
+
+func newDeleteTopicCommand(e *env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "delete NAME",
+		Short:   "Delete a topic and its records",
+		Example: "  kwhere -b localhost:9092 topics delete orders",
+		Args:    needs("NAME"),
+	}
+	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
+		return change.Delete(ctx, c, args[0])
+	})
+}
+
+func newPurgeCommand(e *env) *cobra.Command {
+	var partitions []int32
+	var before string
+	cmd := &cobra.Command{
+		Use:   "purge NAME",
+		Short: "Delete a topic's records and keep the topic",
+		Example: `  kwhere -b localhost:9092 topics purge orders
+  kwhere -b localhost:9092 topics purge orders --partition 2 --before -24h`,
+		Args: needs("NAME"),
+	}
+	addPartitionsFlag(cmd, &partitions)
+	cmd.Flags().StringVar(&before, "before", "latest", "keep the records from this `position` on: an offset, a date or -15m")
+	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
+		position, err := when.Parse(before, time.Now(), time.Local)
+		if err != nil {
+			return nil, usageErrorf("--before: %w", err)
+		}
+		return change.Purge(ctx, c, args[0], partitions, position)
+	})
+}
+
+func newElectCommand(e *env) *cobra.Command {
+	var partitions []int32
+	cmd := &cobra.Command{
+		Use:     "elect NAME",
+		Short:   "Hand a topic's partitions to their preferred leaders",
+		Example: "  kwhere -b localhost:9092 topics elect orders --yes",
+		Args:    needs("NAME"),
+	}
+	addPartitionsFlag(cmd, &partitions)
+	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
+		return change.Elect(ctx, c, args[0], partitions)
+	})
+}
+
+func addPartitionsFlag(cmd *cobra.Command, partitions *[]int32) {
+	cmd.Flags().Int32SliceVar(partitions, "partition", nil, "only these partitions, as `N,...`; repeatable")
+}

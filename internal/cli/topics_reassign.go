@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/change"
+	"kwhere/internal/cluster"
+	"kwhere/kafka"
+)
+
+func init() { topicCommands = append(topicCommands, newReassignCommand) }
+
+type reassignOptions struct {
+	consent
+	placement             change.Placement
+	throttle              string
+	watch, detach, cancel bool
+}
+
+type replicaMoveRow struct {
+	Topic       string  `json:"topic"`
+	Partition   int32   `json:"partition"`
+	From        []int32 `json:"from"`
+	To          []int32 `json:"to"`
+	CopiedBytes *int64  `json:"copied_bytes" table:"bytes"`
+	TotalBytes  *int64  `json:"total_bytes" table:"bytes"`
+}
+
+func newReassignCommand(e *env) *cobra.Command {
+	var o reassignOptions
+	cmd := &cobra.Command{
+		Use:   "reassign NAME",
+		Short: "Move a topic's replicas, or list, watch or cancel its moves",
+		Long: `Move a topic's replicas, or list, watch or cancel its moves.
+
+With --throttle, kwhere waits for the moves and then clears the throttle. If it is
+interrupted they go on, and the same command or --watch finishes the job.`,
+		Example: `  kwhere -b localhost:9092 topics reassign orders --to 1,2,4 --throttle 10MB
+  kwhere -b localhost:9092 topics reassign orders --partition 0 --to 3,1
+  kwhere -b localhost:9092 topics reassign orders --watch
+  kwhere -b localhost:9092 topics reassign orders --cancel`,
+		Args: needs("NAME"),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.Int32SliceVar(&o.placement.Brokers, "to", nil, "spread the replicas over these brokers, as `ID,...`; with --partition, its exact replicas, preferred leader first")
+	addPartitionsFlag(cmd, &o.placement.Partitions)
+	flags.IntVar(&o.placement.Replicas, "replicas", 0, "change the `number` of replicas of each partition")
+	flags.StringVar(&o.throttle, "throttle", "", "limit each broker's copying to this `rate` a second, such as 10MB")
+	flags.BoolVar(&o.watch, "watch", false, "wait until nothing moves, then clear the topic's throttle")
+	flags.BoolVar(&o.detach, "detach", false, "do not wait, even with --throttle")
+	flags.BoolVar(&o.cancel, "cancel", false, "return the moving partitions to their old replicas, and clear their throttle")
+	o.register(cmd)
+	cmd.MarkFlagsMutuallyExclusive("cancel", "to")
+	cmd.MarkFlagsMutuallyExclusive("cancel", "watch", "detach")
+	return cmd
+}
+
+func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err error) {
+	if o.placement.Throttle, err = change.ParseRate(o.throttle); err != nil {
+		return usageErrorf("--throttle: %w", err)
+	}
+	switch {
+	case len(o.placement.Brokers) > 0:
+		return o.start(ctx, e, topic)
+	case o.placement.Throttle > 0 || o.placement.Replicas != 0 || o.detach || len(o.placement.Partitions) > 0 && !o.cancel:
+		return usageErrorf("--to is missing")
+	case o.cancel:
+		_, err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+			return change.Cancel(ctx, c, topic, o.placement.Partitions)
+		})
+		return err
+	}
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	if o.watch && !o.dryRun {
+		return awaitMoves(ctx, e, change.Follow(c, topic))
+	}
+	return listMoves(ctx, e, change.Follow(c, topic))
+}
+
+func (o reassignOptions) start(ctx context.Context, e *env, topic string) error {
+	plan, err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+		return change.Reassign(ctx, c, topic, o.placement)
+	})
+	if err != nil || o.dryRun {
+		return err
+	}
+	if o.watch || o.placement.Throttle > 0 && !o.detach {
+		return awaitMoves(ctx, e, plan.Reassignment)
+	}
+	progress, err := plan.Reassignment.Progress(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the brokers accepted the moves, but they could not be read back: %w", err)
+	case len(progress.Copies) == 0:
+		return e.tell(plan.Reassignment.Finish(ctx))
+	}
+	e.notef("%s; %s", progress, watchHint(topic))
+	return nil
+}
+
+func watchHint(topic string) string {
+	return fmt.Sprintf("'kwhere topics reassign %s --watch' waits for the end and clears any throttle", topic)
+}
+
+func listMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
+	progress, err := moving.Progress(ctx)
+	if err != nil {
+		return err
+	}
+	switch {
+	case len(progress.Copies) > 0:
+		e.notef("%s", progress)
+	case progress.Throttled:
+		e.notef("nothing is moving, but a throttle is left; %s", watchHint(moving.Topic()))
+	default:
+		e.notef("no partition of topic %s is moving; --to starts a move", moving.Topic())
+	}
+	rows := make([]replicaMoveRow, len(progress.Copies))
+	for i, c := range progress.Copies {
+		sized := c.Total != cluster.Unknown
+		rows[i] = replicaMoveRow{c.Topic, c.Partition, c.From(), c.To(), known(c.Copied, sized), known(c.Total, sized)}
+	}
+	return printRows(e, rows)
+}
+
+// awaitMoves rides out failures after its first answer: brokers restart during long moves.
+func awaitMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
+	const firstPause, longestPause = 200 * time.Millisecond, 2 * time.Second
+	last := ""
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		progress, err := moving.Progress(ctx)
+		status := progress.String()
+		switch {
+		case ctx.Err() != nil:
+			return fmt.Errorf("interrupted, but the moves go on; %s", watchHint(moving.Topic()))
+		case errors.Is(err, kafka.ErrNotFound), errors.Is(err, kafka.ErrDenied), err != nil && last == "":
+			return err
+		case err != nil:
+			status = fmt.Sprintf("%v; still trying", err)
+		case len(progress.Copies) == 0:
+			return e.tell(moving.Finish(ctx))
+		}
+		if status != last {
+			e.notef("%s", status)
+			last = status
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
