@@ -25,8 +25,10 @@ type Token struct {
 	Expires time.Time
 }
 
-// String leaves the value out.
-func (t Token) String() string { return "a token that expires " + t.Expires.Format(time.RFC3339) }
+// Format leaves the value out, whatever the verb.
+func (t Token) Format(f fmt.State, _ rune) {
+	fmt.Fprint(f, "a token that expires ", t.Expires.Format(time.RFC3339))
+}
 
 // OAuthBearer logs in with tokens from source, which is asked by one goroutine at a time, and only
 // when half of the last token's life is over. Extensions, if any, go to the broker with each token.

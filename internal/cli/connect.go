@@ -5,6 +5,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
+	"kwhere/themes"
 )
 
 // settings resolves the flags, once.
@@ -13,6 +14,9 @@ func (e *env) settings(ctx context.Context) (config.Settings, error) {
 		settings, err := config.Resolve(ctx, e.flags)
 		if err != nil {
 			return config.Settings{}, usageErrorf("%w", err)
+		}
+		if err := themes.CheckColor(settings.Color); settings.Color != "" && err != nil {
+			e.notef("the color of %s: %v", settings.Name, err)
 		}
 		for _, note := range settings.Notes {
 			e.notef("%s", note)
@@ -32,7 +36,7 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 		return nil, err
 	}
 	if !settings.HasCluster() {
-		return nil, usageErrorf("no cluster given: use -b host:9092 or -z host:2181/kafka, or try 'kwhere demo'")
+		return nil, usageErrorf("no cluster given: use -b host:9092, -z host:2181/kafka, -F client.properties or -c name, or try 'kwhere demo'")
 	}
 	if e.opened, err = cluster.Open(settings); err != nil {
 		return nil, usageErrorf("%w", err)

@@ -43,9 +43,10 @@ func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err 
 	if options.Topics < 0 {
 		return usageErrorf("--topics cannot be negative")
 	}
-	if e.flags.Brokers != "" || e.flags.ZooKeeper != "" {
-		return usageErrorf("the demo starts a cluster of its own: leave out -b and -z")
+	if e.flags.Brokers != "" || e.flags.ZooKeeper != "" || e.flags.Cluster != "" {
+		return usageErrorf("the demo starts a cluster of its own: leave out -b, -z and -c")
 	}
+	e.flags.NoDefault = true
 	settings, err := e.settings(ctx)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 )
 
 // flagAliases are the names that Kafka's own tools use.
-var flagAliases = map[string]string{"bootstrap-server": "brokers"}
+var flagAliases = map[string]string{"bootstrap-server": "brokers", "producer.config": "command-config", "consumer.config": "command-config"}
 
 func addGlobalFlags(root *cobra.Command, e *env) {
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -23,9 +23,14 @@ func addGlobalFlags(root *cobra.Command, e *env) {
 	flags.StringVar(&e.flags.Listener, "listener", "", "`name` of the listener to use among those in ZooKeeper")
 	flags.StringArrayVar(&e.flags.LogDirs, "log-dir", nil, "a broker's log `directory`; repeatable")
 	flags.StringVar(&e.flags.Registry, "registry", "", "Schema Registry `URL`")
+	flags.StringVarP(&e.flags.Cluster, "cluster", "c", "", "`name` of a cluster in the config file; see 'kwhere clusters'")
+	flags.StringVarP(&e.flags.Properties, "command-config", "F", "", "a Java client.properties or a kcat config `file`")
+	flags.StringArrayVar(&e.flags.Rewrites, "rewrite", nil, "connect to another address than a server advertises, as `host:port=host:port`; repeatable")
+	flags.StringVar(&e.flags.Proxy, "proxy", "", "connect through a SOCKS5 proxy at this `host:port`")
 	flags.StringArrayVarP(&e.flags.Overrides, "setting", "X", nil, "one `name=value` setting, by its Java or librdkafka name; repeatable")
 	flags.VarP(&e.format, "output", "o", "table, json (one object a line) or csv")
 	flags.BoolVar(&e.flags.ReadOnly, "read-only", false, "refuse to produce or to change anything")
 	flags.DurationVar(&e.flags.Timeout, "timeout", 10*time.Second, "limit for each request")
 	flags.StringVar(&e.flags.Theme, "theme", "", "dark, light, high-contrast or monochrome")
+	_ = root.RegisterFlagCompletionFunc("cluster", completeClusters) // the flag exists
 }

@@ -7,14 +7,21 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 const defaultBrokerPort = "9092"
 
 // ParseBrokers reads a list of broker addresses into host:port form.
 func ParseBrokers(list string) ([]string, error) {
+	if strings.Contains(list, "@") {
+		return nil, errors.New("a broker address cannot hold a user or password: give those with -F or -X")
+	}
+	if strings.ContainsAny(list, `="'“”#;`) {
+		return nil, errors.New("write host:port,host:port, with no quotes around it and nothing after it")
+	}
 	var addrs []string
-	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		addr, err := parseBroker(entry)
 		if err != nil {
 			return nil, err
@@ -28,9 +35,6 @@ func ParseBrokers(list string) ([]string, error) {
 }
 
 func parseBroker(entry string) (string, error) {
-	if strings.Contains(entry, "@") {
-		return "", errors.New("a broker address cannot hold a user or password: give those with -F or -X")
-	}
 	addr := entry
 	if _, rest, found := strings.Cut(entry, "://"); found {
 		addr = rest

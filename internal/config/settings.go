@@ -1,10 +1,9 @@
 // Package config turns flags, files and named clusters into one set of settings.
+// No error, note or printed value of it holds a secret.
 package config
 
 import (
-	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"kwhere/internal/serde/registry"
@@ -14,22 +13,38 @@ import (
 
 // Flags are the global command-line flags, as typed.
 type Flags struct {
-	Brokers   string
-	ZooKeeper string
-	Listener  string
-	LogDirs   []string
-	Registry  string
-	Overrides []string // -X key=value
-	ReadOnly  bool
-	Timeout   time.Duration
-	Theme     string
+	Cluster    string // -c
+	Properties string // -F
+	Brokers    string
+	ZooKeeper  string
+	Listener   string
+	LogDirs    []string
+	Registry   string
+	Overrides  []string // -X key=value
+	Rewrites   []string
+	Proxy      string
+	ReadOnly   bool
+	Timeout    time.Duration
+	Theme      string
+	// NoDefault passes over the config file's default cluster.
+	NoDefault bool
+}
+
+// lasting keeps the flags that still hold when the user switches to another cluster.
+func (f Flags) lasting() Flags {
+	return Flags{ReadOnly: f.ReadOnly, Timeout: f.Timeout, Theme: f.Theme}
+}
+
+// Format leaves out the flags that may hold a password.
+func (f Flags) Format(to fmt.State, _ rune) {
+	fmt.Fprintf(to, "flags -c %q -F %q, and %d of -X", f.Cluster, f.Properties, len(f.Overrides))
 }
 
 // Settings say which cluster to use and how.
 type Settings struct {
 	// Name is what the user calls the cluster; by default its first address.
 	Name string
-	// Color marks a named cluster: a colour's name, #rrggbb, or empty.
+	// Color marks a named cluster. It is as the user wrote it, or empty.
 	Color string
 	// Demo marks a throw-away cluster, on which nothing needs confirming.
 	Demo, Simulated bool
@@ -42,47 +57,16 @@ type Settings struct {
 	LogDirs          []string
 	// Registry has no URL unless one was given.
 	Registry registry.Config
-	// Producer holds the producer's settings, by the names that the user gave.
+	// Producer holds the producer's settings, by the names that the user gave. Their values are not checked yet.
 	Producer map[string]string
 	Theme    string
 	// ThemeDir is where the user's own themes are.
 	ThemeDir string
+	// Lasting are the flags that also hold for a cluster that the user switches to.
+	Lasting Flags
 	// Notes are for the user to see once.
 	Notes []string
 }
 
 // HasCluster reports that brokers or ZooKeeper were given.
 func (s Settings) HasCluster() bool { return len(s.Kafka.Brokers) > 0 || s.ZooKeeper.Connect != "" }
-
-// Resolve checks the flags and applies them.
-func Resolve(_ context.Context, flags Flags) (Settings, error) {
-	settings := Settings{
-		Kafka:            kafka.Config{ReadOnly: flags.ReadOnly, Timeout: flags.Timeout},
-		SecurityProtocol: "PLAINTEXT",
-		ZooKeeper:        zkmeta.Config{Connect: flags.ZooKeeper, Timeout: flags.Timeout},
-		Listener:         flags.Listener, LogDirs: flags.LogDirs, Registry: registry.Config{URL: flags.Registry}, Theme: flags.Theme,
-		Producer: map[string]string{},
-	}
-	for _, override := range flags.Overrides {
-		name, value, ok := strings.Cut(override, "=")
-		if !ok {
-			return Settings{}, fmt.Errorf("-X takes name=value, as in -X acks=1")
-		}
-		settings.Producer[strings.TrimSpace(name)] = strings.TrimSpace(value)
-	}
-	if flags.ZooKeeper != "" {
-		ensemble, err := zkmeta.ParseConnect(flags.ZooKeeper)
-		if err != nil {
-			return Settings{}, fmt.Errorf("-z: %w", err)
-		}
-		settings.Name = ensemble.Servers[0] + ensemble.Chroot
-	}
-	if flags.Brokers != "" {
-		brokers, err := ParseBrokers(flags.Brokers)
-		if err != nil {
-			return Settings{}, fmt.Errorf("-b: %w", err)
-		}
-		settings.Kafka.Brokers, settings.Name = brokers, brokers[0]
-	}
-	return settings, nil
-}

@@ -1,0 +1,86 @@
+package config
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kwhere/internal/config/configfile"
+	"kwhere/internal/config/secret"
+	"kwhere/zkmeta"
+)
+
+// ClusterOf returns what the flags say, to be saved under a name.
+func ClusterOf(name string, flags Flags) (configfile.Cluster, error) {
+	c := configfile.Cluster{
+		Name: name, ReadOnly: flags.ReadOnly, Brokers: flags.Brokers, ZooKeeper: flags.ZooKeeper, Listener: flags.Listener,
+		Registry: flags.Registry, LogDirs: flags.LogDirs, Rewrites: flags.Rewrites, Proxy: flags.Proxy, Properties: flags.Properties,
+	}
+	for _, override := range flags.Overrides {
+		name, text, err := splitOverride(override)
+		if err != nil {
+			return c, err
+		}
+		c.Set(name, secret.Value{Text: text})
+	}
+	return c, nil
+}
+
+// Anchored returns the cluster with its paths, which were typed in the current folder, made to hold anywhere.
+func Anchored(c configfile.Cluster) configfile.Cluster {
+	c.Properties = anchored(c.Properties)
+	c.LogDirs, c.Settings = slices.Clone(c.LogDirs), slices.Clone(c.Settings)
+	for i, dir := range c.LogDirs {
+		c.LogDirs[i] = anchored(dir)
+	}
+	for i := range c.Settings {
+		name, value := strings.ToLower(c.Settings[i].Name), &c.Settings[i].Value
+		if value.File = anchored(value.File); namesFile(name, value.Text) {
+			value.Text = anchored(value.Text)
+		}
+	}
+	return c
+}
+
+func anchored(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil || path == "" || strings.HasPrefix(path, "~") {
+		return path
+	}
+	return absolute
+}
+
+// Outline is what a list of clusters shows of one. It holds no secret.
+type Outline struct {
+	Brokers          []string
+	ZooKeeper        string
+	SecurityProtocol string
+	Mechanism        string
+}
+
+// OutlineOf reads the cluster's properties file, but runs no command and opens no store.
+func OutlineOf(c configfile.Cluster) (outline Outline, err error) {
+	c.Settings = slices.DeleteFunc(slices.Clone(c.Settings), func(s configfile.Setting) bool { return s.Value.Text == "" })
+	vs, err := readCluster(context.Background(), c, nil)
+	if err != nil {
+		return outline, err
+	}
+	if list := vs.take(brokersName); list.text != "" {
+		if outline.Brokers, err = ParseBrokers(list.text); err != nil {
+			return outline, list.blame(err)
+		}
+	}
+	if connect := vs.take(zooKeeperName); connect.text != "" {
+		ensemble, err := zkmeta.ParseConnect(connect.text)
+		if err != nil {
+			return outline, connect.blame(err)
+		}
+		outline.ZooKeeper = ensemble.String()
+	}
+	outline.SecurityProtocol, err = vs.take("security.protocol").choice(protocols...)
+	if strings.HasPrefix(outline.SecurityProtocol, "SASL") && vs.has("sasl.mechanism") {
+		outline.Mechanism, _ = vs.take("sasl.mechanism").choice(Mechanisms...) // connecting will say what is wrong with it
+	}
+	return outline, err
+}

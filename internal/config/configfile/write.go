@@ -1,0 +1,107 @@
+package configfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// lines writes a cluster as an entry of the clusters mapping, indent spaces a level.
+func (c Cluster) lines(indent int) []string {
+	var lines []string
+	add := func(level int, text string) { lines = append(lines, strings.Repeat(" ", level*indent)+text) }
+	value := func(level int, key, value string) {
+		if value != "" {
+			add(level, key+": "+quoted(value))
+		}
+	}
+	list := func(key string, items []string) {
+		for i, item := range items {
+			if i == 0 {
+				add(2, key+":")
+			}
+			add(3, "- "+quoted(item))
+		}
+	}
+	add(1, quoted(c.Name)+":")
+	value(2, "color", c.Color)
+	if c.ReadOnly {
+		add(2, "read_only: true")
+	}
+	value(2, "brokers", c.Brokers)
+	value(2, "zookeeper", c.ZooKeeper)
+	value(2, "listener", c.Listener)
+	value(2, "registry", c.Registry)
+	list("log_dirs", c.LogDirs)
+	list("rewrite", c.Rewrites)
+	value(2, "proxy", c.Proxy)
+	value(2, "properties", c.Properties)
+	for i, s := range c.Settings {
+		if i == 0 {
+			add(2, "settings:")
+		}
+		if s.Value.Env+s.Value.File+s.Value.Command == "" {
+			add(3, quoted(s.Name)+": "+quoted(s.Value.Text))
+			continue
+		}
+		add(3, quoted(s.Name)+":")
+		value(4, "env", s.Value.Env)
+		value(4, "file", s.Value.File)
+		value(4, "command", s.Value.Command)
+	}
+	return lines
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\w/]([\w/.,:=@ -]*[\w/])?$`)
+
+// quoted relies on YAML knowing every escape that Go writes.
+func quoted(text string) string {
+	if needsNoQuotes.MatchString(text) && !strings.Contains(text, ": ") {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+// replace swaps in the new text in one step, for the owner's eyes only. A link stays a link, and CRLF stays.
+func replace(path, text string) error {
+	path = linkTarget(path)
+	if old, _ := os.ReadFile(path); bytes.Contains(old, []byte("\r\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, err)
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".config-*.yaml") // with mode 0600
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, err)
+	}
+	_, err = draft.WriteString(text)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, errors.Join(err, os.Remove(draft.Name())))
+	}
+	return nil
+}
+
+// linkTarget also follows a link to a file that does not exist yet.
+func linkTarget(path string) string {
+	const mostLinks = 40
+	for range mostLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		path = target
+	}
+	return path
+}

@@ -1,0 +1,142 @@
+// Package properties reads Java's properties files, kcat's config files and JAAS login lines.
+// Its errors say where a fault is and never quote the text, which holds passwords.
+package properties
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// Entry is one setting. Its value has no space around it, as Kafka would have it.
+type Entry struct {
+	Name, Value string
+	Line        int
+	// LostBackslash tells that a single backslash was read as an escape, as happens to Windows paths.
+	LostBackslash bool
+}
+
+// BackslashAdvice is for a path that has lost its backslashes.
+const BackslashAdvice = `a backslash starts an escape in a properties file, so write a path as C:/certs/ca.pem or C:\\certs\\ca.pem`
+
+// blanks include the no-break space that comes with text copied from a web page.
+const blanks = " \t\f\u00a0"
+
+// The two kinds of file look alike, but a backslash is an escape only in Java's. Their names tell them apart.
+var (
+	kcatName = regexp.MustCompile(`(?mi)^\s*(metadata\.broker\.list|sasl\.(username|password|mechanisms|oauthbearer\.(method|client\.(id|secret)))|ssl\.(ca|key|certificate)\.(location|pem))\s*=`)
+	javaName = regexp.MustCompile(`(?mi)^\s*(sasl\.jaas\.config|ssl\.truststore\.|ssl\.keystore\.(type|key|certificate))`)
+	jaasFile = regexp.MustCompile(`(?m)^\s*(Kafka)?(Client|Server)\s*\{`)
+)
+
+// Parse reads the text of a file, in UTF-8 or else in Latin-1.
+func Parse(text string) ([]Entry, error) {
+	if !utf8.ValidString(text) {
+		text, _ = charmap.ISO8859_1.NewDecoder().String(text) // every byte is a character
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	switch {
+	case strings.Contains(text, "\x00"):
+		return nil, errors.New("it is not text: give a properties file, saved as UTF-8")
+	case jaasFile.MatchString(text):
+		return nil, errors.New("it is a JAAS file: put what stands between its braces in a properties file, as sasl.jaas.config")
+	case kcatName.MatchString(text) && !javaName.MatchString(text):
+		return parseKcat(strings.Split(text, "\n"))
+	}
+	return parseJava(strings.Split(text, "\n"))
+}
+
+func parseKcat(lines []string) ([]Entry, error) {
+	var entries []Entry
+	for i, line := range lines {
+		if line = strings.Trim(line, blanks); line == "" || line[0] == '#' {
+			continue
+		}
+		name, value, ok := strings.Cut(line, "=")
+		if !ok {
+			return nil, fmt.Errorf("line %d: write name=value, or start a comment with #", i+1)
+		}
+		entries = append(entries, Entry{Name: strings.Trim(name, blanks), Value: strings.Trim(value, blanks), Line: i + 1})
+	}
+	return entries, nil
+}
+
+func parseJava(lines []string) ([]Entry, error) {
+	var entries []Entry
+	for i := 0; i < len(lines); i++ {
+		line, number := strings.TrimLeft(lines[i], blanks), i+1
+		if line == "" || line[0] == '#' || line[0] == '!' {
+			continue
+		}
+		var joined strings.Builder
+		for continues(line) {
+			joined.WriteString(line[:strings.LastIndexByte(line, '\\')])
+			if line = ""; i+1 < len(lines) {
+				i++
+				line = strings.TrimLeft(lines[i], blanks)
+			}
+		}
+		entry, err := parseEntry(joined.String() + line)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		entry.Line = number
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// continues reports an odd number of backslashes at the end. Unlike Java it overlooks spaces after
+// them, which nobody can see: Kafka would trim away the escaped space that Java makes of one.
+func continues(line string) bool {
+	line = strings.TrimRight(line, blanks)
+	return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
+}
+
+var entryParts = regexp.MustCompile(`(?s)^((?:\\.|[^\\=: \t\f\x{a0}])*)[ \t\f\x{a0}]*[=:]?(.*)$`)
+
+func parseEntry(line string) (Entry, error) {
+	parts := entryParts.FindStringSubmatch(line)
+	name, nameErr := unescape(parts[1])
+	value, valueErr := unescape(parts[2])
+	if nameErr != nil || valueErr != nil {
+		return Entry{}, errors.New(`\u is not followed by four hex digits: ` + BackslashAdvice)
+	}
+	lost := strings.Contains(strings.NewReplacer(`\\`, "", `\:`, "", `\=`, "", `\ `, "").Replace(parts[2]), `\`)
+	return Entry{Name: name, Value: strings.Trim(value, blanks+"\r\n"), LostBackslash: lost}, nil
+}
+
+var controls = map[rune]rune{'t': '\t', 'n': '\n', 'r': '\r', 'f': '\f'}
+
+// unescape works in UTF-16, since two \u escapes may make one character.
+func unescape(text string) (string, error) {
+	var units []uint16
+	for in := []rune(text); len(in) > 0; in = in[1:] {
+		if in[0] != '\\' || len(in) == 1 {
+			units = utf16.AppendRune(units, in[0])
+			continue
+		}
+		in = in[1:]
+		switch control, isControl := controls[in[0]]; {
+		case isControl:
+			units = append(units, uint16(control))
+		case in[0] != 'u':
+			units = utf16.AppendRune(units, in[0])
+		case len(in) < len("uXXXX"):
+			return "", strconv.ErrSyntax
+		default:
+			unit, err := strconv.ParseUint(string(in[1:5]), 16, 16)
+			if err != nil {
+				return "", strconv.ErrSyntax
+			}
+			units, in = append(units, uint16(unit)), in[4:]
+		}
+	}
+	return string(utf16.Decode(units)), nil
+}

@@ -1,0 +1,217 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kwhere/internal/config/configfile"
+	"kwhere/internal/config/tunnel"
+	"kwhere/internal/serde/registry"
+	"kwhere/kafka"
+	"kwhere/zkmeta"
+)
+
+// Resolve checks the flags and applies them. They win over -X, that over -F, and that over the
+// named cluster, which is the config file's default if nothing else names a server.
+func Resolve(ctx context.Context, flags Flags) (Settings, error) {
+	if flags.Cluster != "" && flags.Brokers+flags.ZooKeeper != "" {
+		return Settings{}, errors.New("-c cannot go with -b or -z, which would send one cluster's credentials to another: use one or the other")
+	}
+	given, err := readFlags(flags)
+	if err != nil {
+		return Settings{}, err
+	}
+	file, fileErr := configfile.Load()
+	if fileErr != nil && flags.Cluster != "" {
+		return Settings{}, fileErr
+	}
+	name := flags.Cluster
+	if name == "" && !flags.NoDefault && !given.has(brokersName) && !given.has(zooKeeperName) {
+		name = file.Default
+	}
+	var named configfile.Cluster
+	if name != "" {
+		if named, err = file.Cluster(name); err != nil {
+			return Settings{}, err
+		}
+	}
+	settings, err := resolve(ctx, flags, given, named)
+	if fileErr != nil {
+		settings.Notes = append(settings.Notes, fmt.Sprintf("going on without the config file: %v", fileErr))
+	}
+	settings.Theme = cmp.Or(flags.Theme, file.Theme)
+	return settings, err
+}
+
+// ResolveCluster is Resolve for a cluster that need not be in the config file, and need not have a name.
+func ResolveCluster(ctx context.Context, flags Flags, cluster configfile.Cluster) (Settings, error) {
+	settings, err := resolve(ctx, flags.lasting(), values{}, cluster)
+	if err == nil && !settings.HasCluster() {
+		err = errors.New("give brokers or ZooKeeper, or a properties file with bootstrap.servers")
+	}
+	return settings, err
+}
+
+// resolver builds Settings, one concern at a time.
+type resolver struct {
+	values
+	Settings
+	tunnel tunnel.Tunnel
+}
+
+func resolve(ctx context.Context, flags Flags, given values, named configfile.Cluster) (Settings, error) {
+	all, err := readCluster(ctx, named, given)
+	if err != nil {
+		return Settings{}, err
+	}
+	if named.Name != "" {
+		if err := keepToCluster(named.Name, all, given); err != nil {
+			return Settings{}, err
+		}
+	}
+	all.overlay(given)
+	r := &resolver{values: all, Settings: Settings{
+		Name: named.Name, Color: named.Color,
+		Kafka:     kafka.Config{ReadOnly: flags.ReadOnly || named.ReadOnly, Timeout: flags.Timeout, ClientID: all.text("client.id")},
+		ZooKeeper: zkmeta.Config{Timeout: flags.Timeout},
+		Listener:  cmp.Or(flags.Listener, named.Listener),
+		LogDirs:   logDirs(flags, named),
+		Producer:  all.producerSettings(),
+		Theme:     flags.Theme,
+		Lasting:   flags.lasting(),
+	}}
+	if dir := configfile.Dir(); dir != "" {
+		r.ThemeDir = filepath.Join(dir, "themes")
+	}
+	for _, step := range []func() error{
+		func() error { return r.setRewrites(flags, named) },
+		r.setProxy, r.setBrokers, r.setSecurity, r.setZooKeeper, r.setRegistry,
+	} {
+		if err := step(); err != nil {
+			return Settings{}, err
+		}
+	}
+	if !r.tunnel.Direct() {
+		r.Kafka.Dial, r.ZooKeeper.Dial, r.Registry.Dial = r.tunnel.Dial, r.tunnel.Dial, r.tunnel.Dial
+	}
+	r.noteUnused()
+	return r.Settings, nil
+}
+
+func logDirs(flags Flags, named configfile.Cluster) []string {
+	if len(flags.LogDirs) > 0 {
+		return flags.LogDirs
+	}
+	var dirs []string
+	for _, dir := range named.LogDirs {
+		dirs = append(dirs, configfile.Locate(dir, configfile.Dir()))
+	}
+	return dirs
+}
+
+// keepToCluster sees to it that a named cluster's credentials go only to its own servers.
+func keepToCluster(name string, own, given values) error {
+	if !own.has(brokersName) && !own.has(zooKeeperName) {
+		return fmt.Errorf("the cluster %s has neither brokers nor zookeeper, nor a properties file with bootstrap.servers", name)
+	}
+	ours, _ := ParseBrokers(own.text(brokersName))
+	theirs, _ := ParseBrokers(given.text(brokersName))
+	for setting, elsewhere := range map[string]bool{
+		brokersName:   len(theirs) > 0 && !slices.ContainsFunc(theirs, func(addr string) bool { return slices.Contains(ours, addr) }),
+		zooKeeperName: given.has(zooKeeperName) && given.text(zooKeeperName) != own.text(zooKeeperName),
+	} {
+		if elsewhere {
+			return given[setting].errorf("these are not the servers of %s, whose credentials would go to them: leave out -c, or this setting", name)
+		}
+	}
+	if given.has(registryName) && own.has(registryName) && given.text(registryName) != own.text(registryName) {
+		delete(own, registryUserName)
+		delete(own, registrySourceName)
+	}
+	return nil
+}
+
+func (r *resolver) setRewrites(flags Flags, named configfile.Cluster) error {
+	for i, rule := range slices.Concat(flags.Rewrites, named.Rewrites) {
+		if err := r.tunnel.AddRewrite(rule); err != nil && i < len(flags.Rewrites) {
+			return fmt.Errorf("--rewrite: %w", err)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", fieldOrigin(named, "rewrite"), err)
+		}
+	}
+	return nil
+}
+
+func (r *resolver) setProxy() error {
+	if proxy := r.take(proxyName); proxy.text != "" {
+		return proxy.blame(r.tunnel.SetProxy(proxy.text))
+	}
+	return nil
+}
+
+func (r *resolver) setBrokers() error {
+	list := r.take(brokersName)
+	if list.text == "" {
+		return nil
+	}
+	brokers, err := ParseBrokers(list.text)
+	if err != nil {
+		return list.blame(err)
+	}
+	r.Name = cmp.Or(r.Name, brokers[0])
+	for _, addr := range brokers {
+		r.Kafka.Brokers = append(r.Kafka.Brokers, r.tunnel.Original(addr))
+	}
+	return nil
+}
+
+func (r *resolver) setZooKeeper() error {
+	connect := r.take(zooKeeperName)
+	if connect.text == "" {
+		return nil
+	}
+	ensemble, err := zkmeta.ParseConnect(connect.text)
+	if err != nil {
+		return connect.blame(err)
+	}
+	r.Name, r.ZooKeeper.Connect = cmp.Or(r.Name, ensemble.Servers[0]+ensemble.Chroot), connect.text
+	digest := r.take("zookeeper.digest")
+	if r.ZooKeeper.Digest = digest.text; digest.text != "" && !strings.Contains(digest.text, ":") {
+		return digest.errorf("write user:password")
+	}
+	r.take("zookeeper.clientcnxnsocket") // Java needs it for TLS, and we do not
+	secure, err := r.take("zookeeper.ssl.client.enable").boolean(false)
+	if secure {
+		r.ZooKeeper.TLS, err = r.tlsConfig("zookeeper.")
+	}
+	return err
+}
+
+func (r *resolver) setRegistry() error {
+	url := r.take(registryName)
+	if r.Registry.URL = url.text; url.text == "" {
+		return nil
+	}
+	source, err := r.take(registrySourceName).choice("USER_INFO", "URL", "SASL_INHERIT")
+	if err != nil {
+		return err
+	}
+	if source == "SASL_INHERIT" {
+		r.Registry.Username, r.Registry.Password = r.text("sasl.username"), r.text("sasl.password")
+	} else if user := r.take(registryUserName); user.text != "" {
+		var whole bool
+		if r.Registry.Username, r.Registry.Password, whole = strings.Cut(user.text, ":"); !whole {
+			return user.errorf("write user:password")
+		}
+	}
+	if r.Registry.TLS, err = r.tlsConfig("schema.registry."); err != nil {
+		return err
+	}
+	_, err = registry.New(r.Registry)
+	return url.blame(err)
+}

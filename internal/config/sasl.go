@@ -1,0 +1,104 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kwhere/internal/config/properties"
+	"kwhere/kafka"
+)
+
+const mskMechanism = "AWS_MSK_IAM"
+
+// Mechanisms are the values of sasl.mechanism.
+var Mechanisms = []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN", "OAUTHBEARER", mskMechanism}
+
+var protocols = []string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
+
+var errKerberos = errors.New("kwhere does not support Kerberos (GSSAPI): use a listener with SCRAM, PLAIN, OAUTHBEARER or client certificates")
+
+// loginSettings maps a login module's options to the settings that do the same.
+var loginSettings = map[string]string{
+	"username": "sasl.username", "password": "sasl.password",
+	"clientId": clientIDName, "clientSecret": clientSecretName, "scope": scopeName,
+	// Strimzi's names
+	"oauth.client.id": clientIDName, "oauth.client.secret": clientSecretName, "oauth.scope": scopeName,
+	"oauth.audience": audienceName, "oauth.token.endpoint.uri": tokenEndpointName,
+}
+
+// setSecurity never guesses the protocol: credentials travel in clear only if the user wrote SASL_PLAINTEXT.
+func (r *resolver) setSecurity() (err error) {
+	protocol := r.take("security.protocol")
+	if r.SecurityProtocol, err = protocol.choice(protocols...); err != nil {
+		return err
+	}
+	if strings.HasPrefix(r.SecurityProtocol, "SASL") {
+		if r.Kafka.SASL, err = r.sasl(protocol); err != nil {
+			return err
+		}
+	}
+	if strings.HasSuffix(r.SecurityProtocol, "SSL") {
+		r.Kafka.TLS, err = r.tlsConfig("")
+	}
+	return err
+}
+
+func (r *resolver) sasl(protocol value) (*kafka.SASL, error) {
+	login, err := r.readLogin()
+	if err != nil {
+		return nil, err
+	}
+	chosen := r.take("sasl.mechanism")
+	switch {
+	case strings.EqualFold(chosen.text, "GSSAPI"):
+		return nil, chosen.blame(errKerberos)
+	case chosen.text == "" && login.Module == "Krb5LoginModule":
+		return nil, r.take("sasl.jaas.config").blame(errKerberos)
+	case chosen.text == "":
+		return nil, protocol.errorf("set sasl.mechanism too: %s; Kafka's default, Kerberos, is not supported", strings.Join(Mechanisms, ", "))
+	}
+	mechanism, err := chosen.choice(Mechanisms...)
+	if err != nil {
+		return nil, err
+	}
+	if mechanism == "OAUTHBEARER" || mechanism == mskMechanism {
+		return r.bearer(chosen, mechanism, login)
+	}
+	user, password := r.text("sasl.username"), r.text("sasl.password")
+	if user == "" || password == "" {
+		return nil, chosen.errorf("%s needs a user and a password: set sasl.username and sasl.password, or username and password in sasl.jaas.config", mechanism)
+	}
+	return map[string]func(user, password string) *kafka.SASL{
+		"PLAIN": kafka.Plain, "SCRAM-SHA-256": kafka.ScramSHA256, "SCRAM-SHA-512": kafka.ScramSHA512,
+	}[mechanism](user, password), nil
+}
+
+// readLogin turns the options of sasl.jaas.config into settings of its own rank.
+func (r *resolver) readLogin() (properties.Login, error) {
+	jaas := r.take("sasl.jaas.config")
+	if jaas.text == "" {
+		return properties.Login{}, nil
+	}
+	login, err := properties.ParseJAAS(jaas.text)
+	if err != nil {
+		return login, jaas.blame(err)
+	}
+	for _, option := range slices.Sorted(maps.Keys(login.Options)) {
+		name := loginSettings[option]
+		if tlsName := strings.TrimPrefix(option, "oauth."); slices.Contains(tlsNames, tlsName) {
+			name = providerPrefix + tlsName
+		}
+		if old := r.values[name]; name != "" && (old == nil || old.rank < jaas.rank) {
+			derived := jaas
+			derived.name, derived.text, derived.origin = name, login.Options[option], fmt.Sprintf("%s: %s", jaas.origin, option)
+			r.values[name] = &derived
+		}
+	}
+	if strings.EqualFold(login.Options["tokenauth"], "true") {
+		return login, jaas.errorf("kwhere does not support delegation tokens: log in with a user and a password")
+	}
+	return login, nil
+}

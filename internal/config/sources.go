@@ -1,0 +1,129 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"kwhere/internal/config/configfile"
+	"kwhere/internal/config/properties"
+	"kwhere/internal/textfile"
+)
+
+// here is the current folder, as a start for relative paths.
+const here = "."
+
+func splitOverride(override string) (name, text string, err error) {
+	name, text, ok := strings.Cut(override, "=")
+	if name = strings.TrimSpace(name); !ok || name == "" {
+		return "", "", errors.New("-X takes name=value, as in -X acks=1")
+	}
+	return name, strings.TrimSpace(text), nil
+}
+
+// readFlags gathers -F, -X and the flags that stand for a setting.
+func readFlags(flags Flags) (values, error) {
+	vs := values{}
+	if flags.Properties != "" {
+		path := configfile.Locate(flags.Properties, here)
+		// Java looks in the current folder; people who are handed a folder of files expect that one.
+		if err := vs.readProperties(path, here, filepath.Dir(path)); err != nil {
+			return nil, err
+		}
+	}
+	for _, override := range flags.Overrides {
+		name, text, err := splitOverride(override)
+		if err != nil {
+			return nil, err
+		}
+		vs.set(value{name: name, text: text, origin: strings.TrimSpace("-X " + printable(name)), dirs: []string{here}})
+	}
+	vs.setIfGiven(brokersName, flags.Brokers, "-b")
+	vs.setIfGiven(zooKeeperName, flags.ZooKeeper, "-z")
+	vs.setIfGiven(registryName, flags.Registry, "--registry")
+	vs.setIfGiven(proxyName, flags.Proxy, "--proxy")
+	return vs, nil
+}
+
+// readCluster gathers a cluster's settings. It fetches no secret that one of the winners replaces.
+func readCluster(ctx context.Context, c configfile.Cluster, winners values) (values, error) {
+	vs, dir := values{}, configfile.Dir()
+	if path := configfile.Locate(c.Properties, dir); path != "" {
+		if err := vs.readProperties(path, filepath.Dir(path)); err != nil {
+			return nil, err
+		}
+	}
+	for _, setting := range c.Settings {
+		if winners.has(javaName(strings.ToLower(setting.Name))) {
+			continue
+		}
+		v := value{name: setting.Name, origin: printable(setting.Name), dirs: []string{dir}}
+		if setting.Line > 0 {
+			v = v.at(configfile.Path(), setting.Line)
+		}
+		setting.Value.File = configfile.Locate(setting.Value.File, dir)
+		var err error
+		if v.text, err = setting.Value.Get(ctx); err != nil {
+			return nil, v.blame(err)
+		}
+		vs.set(v)
+	}
+	vs.setIfGiven(brokersName, c.Brokers, fieldOrigin(c, "brokers"))
+	vs.setIfGiven(zooKeeperName, c.ZooKeeper, fieldOrigin(c, "zookeeper"))
+	vs.setIfGiven(registryName, c.Registry, fieldOrigin(c, "registry"))
+	vs.setIfGiven(proxyName, c.Proxy, fieldOrigin(c, "proxy"))
+	return vs, nil
+}
+
+func (vs values) setIfGiven(name, text, origin string) {
+	if text != "" {
+		vs.set(value{name: name, text: text, origin: origin})
+	}
+}
+
+func (vs values) readProperties(path string, dirs ...string) error {
+	entries, err := readEntries(path)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		v := value{name: e.Name, text: e.Value, dirs: dirs, inProperties: true, lostBackslash: e.LostBackslash}
+		vs.set(v.at(path, e.Line))
+	}
+	return vs.fillPlaceholders()
+}
+
+func readEntries(path string) ([]properties.Entry, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, readError(path, err)
+	}
+	entries, err := properties.Parse(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return entries, nil
+}
+
+func readError(path string, err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
+}
+
+func (v value) at(path string, line int) value {
+	v.origin = strings.TrimSuffix(fmt.Sprintf("%s: line %d: %s", path, line, printable(v.name)), ": ")
+	v.place = fmt.Sprintf("line %d of %s", line, filepath.Base(path))
+	return v
+}
+
+func fieldOrigin(c configfile.Cluster, field string) string {
+	if c.Name == "" {
+		return field
+	}
+	return field + " of " + c.Name
+}

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kwhere/internal/suggest"
+)
+
+// values holds the settings from every source, each under its Java name.
+type values map[string]*value
+
+// value is one setting, and where it came from. The zero value is a setting that was not given.
+type value struct {
+	name string // as it was written, in lower case
+	text string
+	// origin starts an error: a flag, or a file, a line and a name.
+	origin string
+	// place is the line of a file that has the setting, if one has.
+	place string
+	// dirs are where a relative path may start.
+	dirs []string
+	// rank is higher for a setting that wins.
+	rank int
+
+	inProperties  bool
+	lostBackslash bool
+	used          bool
+}
+
+// set puts a value above all that are there.
+func (vs values) set(v value) {
+	v.name, v.text, v.rank = strings.ToLower(strings.TrimSpace(v.name)), strings.TrimSpace(v.text), 0
+	for _, other := range vs {
+		v.rank = max(v.rank, other.rank)
+	}
+	v.rank++
+	vs[javaName(v.name)] = &v
+}
+
+func (vs values) overlay(winners values) {
+	for _, v := range winners.inOrder() {
+		vs.set(*v)
+	}
+}
+
+func (vs values) inOrder() []*value {
+	return slices.SortedFunc(maps.Values(vs), func(a, b *value) int { return a.rank - b.rank })
+}
+
+func (vs values) has(name string) bool { return vs[name] != nil && vs[name].text != "" }
+
+// take returns the winner among settings that do the same job, and counts them all as used.
+func (vs values) take(names ...string) value {
+	var winner value
+	for _, name := range names {
+		if v := vs[name]; v != nil {
+			if v.used = true; v.rank > winner.rank {
+				winner = *v
+			}
+		}
+	}
+	return winner
+}
+
+func (vs values) text(name string) string { return vs.take(name).text }
+
+func (v value) given() bool { return v.rank > 0 }
+
+// blame adds the origin to an error. It passes nil on.
+func (v value) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", v.origin, err)
+}
+
+func (v value) errorf(format string, args ...any) error { return v.blame(fmt.Errorf(format, args...)) }
+
+var quotedOrCommented = regexp.MustCompile(`^["'“‘]|\s#`)
+
+// choice returns one of the choices, whatever the value's case; the first if it is empty.
+// Its error does not quote the value, since a line that has lost its end runs on into a password.
+func (v value) choice(choices ...string) (string, error) {
+	if v.text == "" {
+		return choices[0], nil
+	}
+	plain := strings.NewReplacer("-", "", "_", "")
+	for _, choice := range choices {
+		if strings.EqualFold(plain.Replace(choice), plain.Replace(v.text)) {
+			return choice, nil
+		}
+	}
+	hint := suggest.Question(v.text, choices)
+	if quotedOrCommented.MatchString(v.text) {
+		hint = ", with no quotes around it and no comment after it"
+	}
+	last := len(choices) - 1
+	return "", v.blame(errors.New("use " + strings.Join(choices[:last], ", ") + " or " + choices[last] + hint))
+}
+
+func (v value) boolean(otherwise bool) (bool, error) {
+	if v.text == "" {
+		return otherwise, nil
+	}
+	word, err := v.choice("true", "false")
+	return word == "true", err
+}
