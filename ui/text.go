@@ -20,6 +20,7 @@ type span struct {
 	width    int
 	role     themes.Role
 	selected bool
+	color    string // of a swatch, in place of the role
 }
 
 // Styled is text in a role.
@@ -175,6 +176,10 @@ func (t Text) Wrap(width int) []Text {
 
 func (t Text) paint(to *strings.Builder, theme *themes.Theme) {
 	for _, s := range t {
+		if s.color != "" {
+			theme.PaintIn(to, s.text, s.color, s.selected)
+			continue
+		}
 		theme.Paint(to, s.text, s.role, s.selected)
 	}
 }

@@ -26,6 +26,8 @@ type Explorer struct {
 	shell   *ui.Shell
 	theme   *themes.Theme
 	session *session
+	// flags hold on every cluster: --read-only outlasts a switch.
+	flags config.Flags
 }
 
 // Run shows the explorer on the terminal until the user quits or ctx ends.
@@ -43,7 +45,7 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 }
 
 func newExplorer(ctx context.Context, settings config.Settings, theme *themes.Theme, terminal io.Writer) (*Explorer, error) {
-	x := &Explorer{theme: theme}
+	x := &Explorer{flags: settings.Lasting, theme: theme}
 	x.shell = ui.NewShell(ctx, x, theme, terminal)
 	return x, x.enter(settings)
 }
@@ -66,7 +68,8 @@ func (x *Explorer) switchTo(settings config.Settings) {
 func (x *Explorer) switchToDemo() {
 	x.session.leave(func() {
 		x.shell.Notify(ui.Dim("starting the demo…"))
-		base := x.session.settings
+		base := config.Settings{ThemeDir: x.session.settings.ThemeDir}
+		base.Kafka.ReadOnly = x.flags.ReadOnly
 		x.shell.Go(x.shell.Context(), func(ctx context.Context) {
 			running, err := demo.Start(ctx, demo.Options{})
 			if err != nil {
@@ -76,7 +79,7 @@ func (x *Explorer) switchToDemo() {
 			defer func() { _ = running.Close() }() // nobody is left to tell
 			ctx, stop := context.WithCancel(ctx)
 			x.shell.Post(func() {
-				if err := x.enter(running.Settings(config.Settings{ThemeDir: base.ThemeDir})); err != nil {
+				if err := x.enter(running.Settings(base)); err != nil {
 					x.shell.Fail(err)
 					stop()
 					return
