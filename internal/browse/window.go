@@ -62,15 +62,6 @@ func (b Browser) decode(ctx context.Context, records []*Record) []*Row {
 	return rows
 }
 
-// Redecode returns the same records as this browser's decoder reads them.
-func (b Browser) Redecode(ctx context.Context, rows []*Row) []*Row {
-	records := make([]*Record, len(rows))
-	for i, row := range rows {
-		records[i] = row.Record
-	}
-	return b.decode(ctx, records)
-}
-
 // Seek returns a window around a position, and the index of the first row at
 // or after it, which is len(Rows) if there is none.
 func (b Browser) Seek(ctx context.Context, position when.Position) (Window, int, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kwhere/internal/recordjson"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
@@ -163,7 +164,7 @@ type recordCSV struct {
 func newRecordCSV(r *printedRecord) recordCSV {
 	row := recordCSV{
 		Topic: r.topic, Partition: known(r.partition, r.partition >= 0), Offset: r.Offset, Timestamp: knownTime(r.Timestamp),
-		Headers:    string(appendHeadersJSON(nil, r.Headers)),
+		Headers:    string(recordjson.AppendHeaders(nil, r.Headers)),
 		KeyDecoded: convertedText(r.decodedKey), ValueDecoded: convertedText(r.decodedValue),
 		Aborted: r.aborted(), Transaction: r.transaction, Marker: r.marker,
 	}

@@ -1,77 +1,32 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/base64"
-	"encoding/binary"
-	"fmt"
-	"math/bits"
-	"slices"
 	"strconv"
-	"unicode/utf8"
 
+	"kwhere/internal/recordjson"
 	"kwhere/internal/serde"
 	"kwhere/internal/serde/jsontext"
-	"kwhere/kafka/record"
 )
 
 // appendRecordJSON leaves the object open, so that a command can add fields.
-// It is written by hand because it sets the pace of consume and log dump.
 func appendRecordJSON(out []byte, r *printedRecord) []byte {
-	if out = append(out, `{"topic":`...); r.topic == "" {
-		out = append(out, "null"...)
-	} else {
-		out = appendName(out, r.topic)
-	}
-	out = appendKnownInt(append(out, `,"partition":`...), int64(r.partition))
-	out = strconv.AppendInt(append(out, `,"offset":`...), r.Offset, 10)
-	if out = append(out, `,"timestamp":`...); r.Timestamp == record.NoTimestamp {
-		out = append(out, "null"...)
-	} else {
-		out = strconv.AppendInt(out, r.Timestamp, 10)
-	}
-	out = appendBytesField(append(out, `,"key`...), r.Key)
-	out = appendBytesField(append(out, `,"value`...), r.Value)
-	out = appendHeadersJSON(append(out, `,"headers":`...), r.Headers)
+	out = recordjson.Open(out, r.topic, r.partition, r.Record)
 	out = appendDecodedJSON(out, "key", r.decodedKey)
 	out = appendDecodedJSON(out, "value", r.decodedValue)
 	if r.aborted() {
 		out = append(out, `,"aborted":true`...)
 	}
 	if r.transaction != "" {
-		out = appendName(append(out, `,"transaction":`...), r.transaction)
+		out = recordjson.AppendName(append(out, `,"transaction":`...), r.transaction)
 	}
 	if r.marker != "" {
-		out = appendName(append(out, `,"marker":`...), r.marker)
+		out = recordjson.AppendName(append(out, `,"marker":`...), r.marker)
 	}
 	if r.segment != "" {
-		out = appendName(append(out, `,"segment":`...), r.segment)
+		out = recordjson.AppendName(append(out, `,"segment":`...), r.segment)
 		out = strconv.AppendInt(append(out, `,"position":`...), r.position, 10)
 	}
 	return out
-}
-
-func appendName(out []byte, name string) []byte {
-	return append(appendEscaped(append(out, '"'), []byte(name)), '"')
-}
-
-func appendKnownInt(out []byte, n int64) []byte {
-	if n < 0 {
-		return append(out, "null"...)
-	}
-	return strconv.AppendInt(out, n, 10)
-}
-
-func appendHeadersJSON(out []byte, headers []record.Header) []byte {
-	out = append(out, '[')
-	for i, h := range headers {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = appendBytesField(append(out, `{"key`...), []byte(h.Key))
-		out = append(appendBytesField(append(out, `,"value`...), h.Value), '}')
-	}
-	return append(out, ']')
 }
 
 func appendDecodedJSON(out []byte, field string, d *serde.Decoded) []byte {
@@ -83,99 +38,12 @@ func appendDecodedJSON(out []byte, field string, d *serde.Decoded) []byte {
 		if d.Kind == serde.JSON {
 			out = append(out, jsontext.Compact(d.Data)...)
 		} else {
-			out = appendText(out, d.String())
+			out = recordjson.AppendText(out, d.String())
 		}
-		out = appendText(append(append(append(out, `,"`...), field...), `_format":`...), d.Format)
+		out = recordjson.AppendText(append(append(append(out, `,"`...), field...), `_format":`...), d.Format)
 	}
 	if d.Err != nil {
-		out = appendText(append(append(append(out, `,"`...), field...), `_error":`...), d.Err.Error())
+		out = recordjson.AppendText(append(append(append(out, `,"`...), field...), `_error":`...), d.Err.Error())
 	}
 	return out
-}
-
-func appendText(out []byte, text string) []byte {
-	return appendQuoted(out, bytes.ToValidUTF8([]byte(text), []byte("\uFFFD")))
-}
-
-// appendBytesField ends a field whose name is still open, and adds _b64 to the name if b is not text.
-func appendBytesField(out, b []byte) []byte {
-	switch {
-	case b == nil:
-		return append(out, `":null`...)
-	case utf8.Valid(b):
-		return appendQuoted(append(out, `":`...), b)
-	}
-	return append(base64.StdEncoding.AppendEncode(append(out, `_b64":"`...), b), '"')
-}
-
-// appendQuoted writes valid UTF-8 as a JSON string. It also escapes the C1
-// controls, U+0080 to U+009F, which some terminals obey.
-func appendQuoted(out, text []byte) []byte {
-	out = append(out, '"')
-	for {
-		i := bytes.IndexByte(text, 0xc2)
-		if i < 0 {
-			return append(appendEscaped(out, text), '"')
-		}
-		if c := text[i+1]; c < 0xa0 {
-			out = fmt.Appendf(appendEscaped(out, text[:i]), `\u%04x`, c)
-		} else {
-			out = appendEscaped(out, text[:i+2])
-		}
-		text = text[i+2:]
-	}
-}
-
-// escapes has each byte's JSON form in the low bytes of a word, and its length in the top one.
-var escapes = func() (table [256]uint64) {
-	for c := range table {
-		var form [8]byte
-		quoted := jsontext.AppendString(nil, []byte{byte(c)})
-		form[7] = byte(copy(form[:], quoted[1:len(quoted)-1]))
-		table[c] = binary.LittleEndian.Uint64(form[:])
-	}
-	return table
-}()
-
-// appendEscaped copies eight bytes at a time. Where one needs escaping, it
-// stores that byte's form over it, and the rest of the word again behind that.
-func appendEscaped(out, text []byte) []byte {
-	const (
-		chunkSize = 512
-		room      = 4096 // over six times chunkSize, and a power of two, so that a mask replaces the bounds check
-	)
-	for len(text) > 0 {
-		chunk := text[:min(len(text), chunkSize)]
-		out, text = slices.Grow(out, room+8), text[len(chunk):]
-		free, n := (*[room + 8]byte)(out[len(out):len(out)+room+8]), uint64(0)
-		store := func(at, word uint64) { binary.LittleEndian.PutUint64((*[8]byte)(free[at%room:])[:], word) }
-		for ; len(chunk) >= 8; chunk, n = chunk[8:], n+8 {
-			word := binary.LittleEndian.Uint64(chunk)
-			store(n, word)
-			for marks := needEscaping(word); marks != 0; marks &= marks - 1 {
-				i := uint64(bits.TrailingZeros64(marks)) / 8 % 8
-				rest := word >> (8 * i)
-				form := escapes[byte(rest)]
-				store(n+i, form)
-				n += form>>56 - 1
-				store(n+i+1, rest>>8)
-			}
-		}
-		for _, c := range chunk {
-			store(n, escapes[c])
-			n += escapes[c] >> 56
-		}
-		out = out[:len(out)+int(n)]
-	}
-	return out
-}
-
-// needEscaping sets the top bit of each byte that is a control character, a quote or a backslash.
-func needEscaping(word uint64) uint64 {
-	const each, tops = 0x0101010101010101, 0x8080808080808080
-	low := word &^ tops
-	// Flipping bit 1 moves the quote to 0x20, next to the controls. Each sum reaches a byte's top bit unless that byte matches.
-	notControlOrQuote := (low ^ 0x02*each) + 0x5f*each
-	notBackslash := (low ^ '\\'*each) + 0x7f*each
-	return ^(notControlOrQuote&notBackslash | word) & tops
 }
