@@ -13,7 +13,19 @@ import (
 
 func main() {
 	quietinit.Restore()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	os.Exit(cli.Run(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	os.Exit(cli.Run(untilSignalled(), os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}
+
+// untilSignalled returns a context that ends when the program is asked to.
+func untilSignalled() context.Context {
+	// A write to a closed pipe is to fail, not to kill. Ignoring the signal would pass that on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	ctx := context.Background()
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP) // caught for good: a closing window may send it twice
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second one ends the program at once
+	return ctx
 }
