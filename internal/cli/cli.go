@@ -56,6 +56,7 @@ func newRoot(e *env) *cobra.Command {
   kwhere -b localhost:9092
   kwhere -z zk1:2181,zk2:2181/kafka topics -o json`,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return explore(cmd.Context(), e) },
+		Version:       versionLine(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -66,6 +67,7 @@ func newRoot(e *env) *cobra.Command {
 	for _, build := range commands {
 		root.AddCommand(build(e))
 	}
+	addCompletions(root, e)
 	markStart(root, e)
 	return root
 }
