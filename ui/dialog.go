@@ -64,11 +64,13 @@ func (f *Field) render(width int, focused bool) Text {
 // Ask opens a dialog, in place of any other.
 func (s *Shell) Ask(dialog *Dialog) { s.dialog = dialog }
 
-// Dismiss closes a dialog if it is still open.
-func (s *Shell) Dismiss(dialog *Dialog) {
-	if s.dialog == dialog {
+// Dismiss closes a dialog, and reports whether it was still open.
+func (s *Shell) Dismiss(dialog *Dialog) bool {
+	open := s.dialog == dialog
+	if open {
 		s.dialog = nil
 	}
+	return open
 }
 
 // Confirm asks a question that only y agrees to, so that a repeated enter cannot.

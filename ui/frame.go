@@ -96,9 +96,9 @@ func (s *Shell) bottomLine(width int) Text {
 		return s.prompt.render(width)
 	}
 	typing := s.typing() != nil
-	help := hint("?", "help")
+	help := Hint("?", "help")
 	if typing {
-		help = hint("f1", "help")
+		help = Hint("f1", "help")
 	}
 	return Spread(width, s.hints(width-help.Width()-2, s.actions(), typing), help)
 }
@@ -114,14 +114,17 @@ func (s *Shell) hints(width int, actions []Action, typing bool) (line Text) {
 		if usable < 0 || action.Quiet || s.unavailable(action) != "" {
 			continue
 		}
-		if longer := Join(Space(2), line, hint(action.Keys[usable], action.Label)); longer.Width() <= width {
+		if longer := Join(Space(2), line, Hint(action.Keys[usable], action.Label)); longer.Width() <= width {
 			line = longer
 		}
 	}
 	return line
 }
 
-func hint(key, label string) Text { return Cat(Accent(KeyName(key)), Dim(" "+label)) }
+// Hint is a key and what it does, in short.
+func Hint(key, label string) Text {
+	return Cat(Accent(strings.Replace(KeyName(key), "ctrl+", "^", 1)), Dim(" "+label))
+}
 
 // notice is a message above the hints. The next key removes it.
 type notice struct {

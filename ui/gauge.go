@@ -39,3 +39,8 @@ func Sparkline(width int, values []float64, role themes.Role) Text {
 	}
 	return Styled(role, string(line))
 }
+
+// Bar is a bar of a histogram, without a track behind it.
+func Bar(width int, fraction float64, role themes.Role) Text {
+	return Styled(role, strings.Repeat("▇", int(math.Ceil(min(max(fraction, 0), 1)*float64(max(width, 0)))))).Fit(width)
+}

@@ -66,7 +66,7 @@ func (p *prompt) press(s *Shell, key Key) {
 
 func (p *prompt) render(width int) Text {
 	label := Accent(p.Label + " ")
-	return Spread(width, Cat(label, p.input.Render(width-label.Width(), true)), hint("esc", "cancel"))
+	return Spread(width, Cat(label, p.input.Render(width-label.Width(), true)), Hint("esc", "cancel"))
 }
 
 func (p *prompt) choiceLines(width, height int) []Text {

@@ -46,6 +46,8 @@ type Table[R any] struct {
 	Continues func(above, row R) bool
 	// Empty is shown when there are no rows at all.
 	Empty Text
+	// Blurred hides the cursor, while the focus is elsewhere.
+	Blurred bool
 
 	all          []R
 	shown        []int // indexes into all, filtered and sorted

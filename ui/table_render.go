@@ -35,7 +35,7 @@ func (t *Table[R]) Render(width, height int) []Text {
 
 	lines := []Text{Row(width, t.join(t.titles(), widths), false)}
 	for i := range rows {
-		lines = append(lines, Row(width, t.join(cells[i], widths), t.top+i == t.cursor))
+		lines = append(lines, Row(width, t.join(cells[i], widths), t.top+i == t.cursor && !t.Blurred))
 	}
 	return append(lines, footer...)
 }
@@ -52,7 +52,7 @@ func (t *Table[R]) footer(width int) []Text {
 	if len(facts) > 0 {
 		facts = append(facts, Dim(human.Count(len(t.shown))+" of "+human.Count(len(t.all))))
 	}
-	if len(t.shown)+min(len(facts), 1) > t.height {
+	if len(t.shown)+min(len(facts), 1) > t.height && !t.Blurred {
 		facts = append(facts, Dim("row "+human.Count(t.cursor+1)+" of "+human.Count(len(t.shown))))
 	}
 	if len(facts) == 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -28,6 +29,8 @@ type Explorer struct {
 	session *session
 	// flags hold on every cluster: --read-only outlasts a switch.
 	flags config.Flags
+	// unsent says what the producer console could not deliver when the program was made to end.
+	unsent atomic.Pointer[error]
 }
 
 // Run shows the explorer on the terminal until the user quits or ctx ends.
@@ -36,10 +39,13 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 	if err != nil {
 		return err
 	}
-	defer x.close()
 	_, err = tea.NewProgram(x.shell, tea.WithContext(ctx), tea.WithOutput(terminal), tea.WithAltScreen(), tea.WithoutSignalHandler()).Run()
+	x.close()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
-		return nil
+		err = nil
+	}
+	if unsent := x.unsent.Load(); unsent != nil {
+		err = errors.Join(err, *unsent)
 	}
 	return err
 }

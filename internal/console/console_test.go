@@ -1,0 +1,71 @@
+package console
+
+import (
+	"reflect"
+	"regexp"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"kwhere/kafka/producer"
+	"kwhere/kafka/record"
+)
+
+func TestHeadersKeepRepeatsNullAndEmptyApart(t *testing.T) {
+	got, err := ParseHeaders(` h=1, h = 2 ,empty=, null, "a=b"="x,\xff", `)
+	want := []record.Header{
+		{Key: "h", Value: []byte("1")}, {Key: "h", Value: []byte("2")}, {Key: "empty", Value: []byte{}},
+		{Key: "null"}, {Key: "a=b", Value: []byte("x,\xff")},
+	}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for _, bad := range []string{`a="open`, `a="x" b=2`, `a="C:\dir"`} {
+		if got, err := ParseHeaders(bad); err == nil {
+			t.Errorf("%s gave %q", bad, got)
+		}
+	}
+}
+
+func TestHeadersSurviveEditing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var headers []record.Header
+		for range rapid.IntRange(0, 4).Draw(t, "count") {
+			header := record.Header{Key: rapid.StringMatching(`[a ",=\\é]{0,3}`).Draw(t, "key")}
+			if rapid.Bool().Draw(t, "has value") {
+				header.Value = append([]byte{}, rapid.SliceOf(rapid.Byte()).Draw(t, "value")...)
+			}
+			headers = append(headers, header)
+		}
+		if got, err := ParseHeaders(FormatHeaders(headers)); err != nil || !reflect.DeepEqual(got, headers) {
+			t.Fatalf("%s gave %q, %v", FormatHeaders(headers), got, err)
+		}
+	})
+}
+
+func TestTemplate(t *testing.T) {
+	key, value := Template{Keys: 3, Key: "k{key}", Value: `{"n":{seq},"k":{key},"at":{time},"x":"{other}"}`}.Fill(7)
+	if !regexp.MustCompile(`^\{"n":7,"k":`+string(key[1:])+`,"at":\d{13},"x":"\{other\}"\}$`).Match(value) || key[1] < '1' || key[1] > '3' {
+		t.Errorf("got %s and %s", key, value)
+	}
+	if key, value := (Template{Key: "k"}).Fill(1); key != nil || value == nil {
+		t.Errorf("without keys, got %q and %q", key, value)
+	}
+}
+
+func TestLogIsBoundedAndIgnoresResultsOfWhatItDropped(t *testing.T) {
+	var c Console
+	for range mostEntries + 10 {
+		c.log.add(producer.Record{Topic: "t"})
+	}
+	c.log.settle(producer.Result{Tag: 3, Status: producer.Failed})
+	c.log.settle(producer.Result{Tag: 11, Status: producer.Acked})
+	entries := c.History("t", History{}).Entries
+	if oldest := entries[len(entries)-1]; len(entries) != mostEntries || oldest.Tag != 11 || oldest.Result.Status != producer.Acked {
+		t.Errorf("%d entries, the oldest %+v", len(entries), oldest)
+	}
+	c.log.add(producer.Record{Topic: "t", Value: make([]byte, mostBytes+1)})
+	if entries := c.History("t", History{}).Entries; len(entries) != 1 {
+		t.Errorf("%d entries beside a huge one", len(entries))
+	}
+}

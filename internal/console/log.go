@@ -1,0 +1,118 @@
+package console
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"kwhere/kafka"
+	"kwhere/kafka/partitioner"
+	"kwhere/kafka/producer"
+)
+
+// The log keeps the newest records within both limits. Totals count them all.
+const (
+	mostEntries = 2000
+	mostBytes   = 16 << 20
+)
+
+// Entry is one record and, as far as it is known, its fate.
+type Entry struct {
+	producer.Record
+	At time.Time
+	// Result has a Choice once the record is routed, and a Status once it has ended.
+	Result producer.Result
+}
+
+type log struct {
+	mu      sync.Mutex
+	entries []Entry // by tag, without gaps
+	bytes   int
+	lastTag uint64
+	version uint64
+	batches map[kafka.TopicPartition]producer.BatchResult
+	refused int64
+}
+
+func (l *log) add(record producer.Record) producer.Record {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	if record.Timestamp.IsZero() {
+		record.Timestamp = now
+	}
+	l.lastTag++
+	l.version++
+	record.Tag = l.lastTag
+	l.entries = append(l.entries, Entry{Record: record, At: now})
+	l.bytes += len(record.Key) + len(record.Value)
+	for len(l.entries) > mostEntries || l.bytes > mostBytes && len(l.entries) > 1 {
+		l.bytes -= len(l.entries[0].Key) + len(l.entries[0].Value)
+		l.entries[0] = Entry{}
+		l.entries = l.entries[1:]
+	}
+	return record
+}
+
+// change edits an entry's result, if the entry is still there.
+func (l *log) change(tag uint64, edit func(*producer.Result)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.entries) > 0 && tag >= l.entries[0].Tag {
+		edit(&l.entries[tag-l.entries[0].Tag].Result)
+		l.version++
+	}
+}
+
+func (l *log) accept(tag uint64, choice partitioner.Choice, refusal error) {
+	l.change(tag, func(result *producer.Result) {
+		if refusal != nil {
+			l.refused++
+			*result = producer.Result{Status: producer.Failed, Offset: producer.NoOffset, Err: refusal}
+		} else if result.Status == 0 { // it may have ended already
+			result.Choice = choice
+		}
+	})
+}
+
+func (l *log) settle(ended producer.Result) {
+	l.change(ended.Tag, func(result *producer.Result) { *result = ended })
+}
+
+func (l *log) noteBatch(result producer.BatchResult) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.batches == nil {
+		l.batches = map[kafka.TopicPartition]producer.BatchResult{}
+	}
+	l.batches[kafka.TopicPartition{Topic: result.Topic, Partition: result.Partition}] = result
+	l.version++
+}
+
+// History is the log at one moment.
+type History struct {
+	// Entries are the newest first.
+	Entries []Entry
+	// LastBatch is how each partition's latest batch ended.
+	LastBatch map[kafka.TopicPartition]producer.BatchResult
+	// Refused counts the records that the producer never accepted.
+	Refused int64
+	version uint64
+}
+
+// History returns a topic's part of the log; last itself if nothing has changed since.
+func (c *Console) History(topic string, last History) History {
+	l := &c.log
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.version == last.version {
+		return last
+	}
+	history := History{LastBatch: maps.Clone(l.batches), Refused: l.refused, version: l.version}
+	for i := len(l.entries) - 1; i >= 0; i-- {
+		if l.entries[i].Topic == topic {
+			history.Entries = append(history.Entries, l.entries[i])
+		}
+	}
+	return history
+}

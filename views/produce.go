@@ -1,0 +1,190 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"kwhere/internal/console"
+	"kwhere/internal/live"
+	"kwhere/kafka/partitioner"
+	"kwhere/kafka/producer"
+	"kwhere/ui"
+)
+
+func init() {
+	screens = append(screens,
+		link{scope: onTopic, rank: 2, Action: writing(keyed("P", "produce", "send records by hand, and watch their batches")), open: openProduce},
+		link{scope: onRecord, rank: 2, Action: writing(keyed("e", "send again", "edit the record in the producer console, and send it again")), open: openProduce})
+}
+
+func openProduce(s *session, about subject) {
+	shared, err := s.sender()
+	if err != nil {
+		s.shell.Fail(err)
+		return
+	}
+	v := keep(s, "produce "+about.topic, func() *produceScreen { return newProduceScreen(s, shared, about.topic) })
+	show := func() {
+		if v.focus = keyField; s.shell.Top() != ui.Screen(v) {
+			s.shell.Push(v)
+		}
+	}
+	if about.record == nil {
+		show()
+		return
+	}
+	from := s.shell.Top()
+	ui.Await(s.ctx, s.shell, func(ctx context.Context) (draft, error) { return draftOf(ctx, s, about) }, func(d draft, err error) {
+		switch {
+		case err != nil:
+			s.shell.Fail(err)
+		case s.shell.Top() == from:
+			v.form.load(d)
+			show()
+			v.focus = valueField
+		}
+	})
+}
+
+// produceScreen is the producer console for one topic. All of a session's consoles share one producer.
+type produceScreen struct {
+	*session
+	sender *sender
+	topic  string
+	form   *recordForm
+	focus  int // one of the form's fields, or sentList
+	burst  burstForm
+
+	lookup   *live.Feed[struct{}]
+	snapshot producer.Snapshot
+	history  console.History
+	sent     ui.Table[*console.Entry]
+}
+
+const sentList = fieldCount
+
+func newProduceScreen(s *session, shared *sender, topic string) *produceScreen {
+	v := &produceScreen{
+		session: s, sender: shared, topic: topic, form: newRecordForm(topic, shared.formats),
+		burst: newBurstForm(), lookup: live.NewFeed[struct{}](s.shell.Wake),
+	}
+	v.sent = newSentTable()
+	return v
+}
+
+func (v *produceScreen) Title() string { return "produce " + v.topic }
+
+func (v *produceScreen) Open(ctx context.Context) {
+	// The route on screen must follow new partitions and leaders sooner than metadata.max.age.ms.
+	v.shell.Go(ctx, func(ctx context.Context) {
+		v.lookup.Poll(ctx, live.Every[struct{}](2*time.Second), func(ctx context.Context, _ struct{}) (struct{}, error) {
+			return struct{}{}, v.sender.Refresh(ctx, v.topic)
+		})
+	})
+}
+
+func (v *produceScreen) Update(time.Time) {
+	v.snapshot = v.sender.Snapshot()
+	if doing, _ := v.sender.Doing(); doing != "" || v.snapshot.Totals.Queued > 0 {
+		v.shell.Wake() // countdowns are running
+	}
+	if err := v.sender.TakeFailure(); err != nil {
+		v.shell.Fail(err)
+	}
+
+	selected, ok := v.sent.Selected()
+	onNewest := !ok || selected.Tag == v.history.Entries[0].Tag
+	v.history = v.sender.History(v.topic, v.history)
+	rows := make([]*console.Entry, len(v.history.Entries))
+	for i := range rows {
+		rows[i] = &v.history.Entries[i]
+	}
+	if v.sent.SetRows(rows); len(rows) > 0 && (onNewest || v.focus != sentList) {
+		v.sent.Select(v.sent.ID(rows[0]))
+	}
+}
+
+// Typing implements [ui.Typist].
+func (v *produceScreen) Typing() *ui.Input {
+	if v.focus == sentList {
+		return nil
+	}
+	return v.form.input(v.focus)
+}
+
+func (v *produceScreen) Actions() []ui.Action {
+	step := func(by int) func() { return func() { v.focus = (v.focus + by + sentList + 1) % (sentList + 1) } }
+	previous := quiet(do("shift+tab", "previous field", "", step(-1)))
+	if v.focus == sentList {
+		return slices.Concat([]ui.Action{do("tab", "type", "go back to the fields", step(1)), previous},
+			v.recordLinks(), v.senderActions(), v.sent.Actions(v.shell))
+	}
+	return slices.Concat([]ui.Action{
+		writing(do("enter", "send", "send the record", v.send)),
+		do("tab", "next", "go to the next field", step(1)), previous,
+		do("esc", "sent", "leave the fields for the list of sent records, where letters are keys", func() { v.focus = sentList }),
+	}, v.senderActions(), v.fieldActions())
+}
+
+// senderActions have a letter for the list, and a control key that also works while typing.
+func (v *produceScreen) senderActions() []ui.Action {
+	both := func(letter, control, label, help string, run func()) ui.Action {
+		return ui.Action{Keys: []string{letter, control}, Label: label, Help: help, Run: run}
+	}
+	burst := writing(both("b", "ctrl+r", "burst", "send many records from a template", v.askBurst))
+	if _, progress := v.sender.Doing(); progress.Total > 0 {
+		burst = both("b", "ctrl+r", "stop burst", "", v.sender.StopBurst)
+	}
+	hold := both("h", "ctrl+g", "hold", "hold the sender, so that batches pile up", v.then(v.sender.Hold))
+	if v.snapshot.Held {
+		hold = both("h", "ctrl+g", "release", "release the sender", v.then(v.sender.Release))
+	}
+	return []ui.Action{
+		burst, hold,
+		both("f", "ctrl+f", "flush", "send every batch now", v.flush),
+		quiet(both("p", "ctrl+p", "partitioner", "switch to the next partitioner", v.nextPartitioner)),
+		quiet(both("s", "ctrl+s", "settings", "change acks, batch.size, linger.ms and the rest", v.askSettings)),
+	}
+}
+
+// then shows an action's effect at once, rather than at the next refresh.
+func (v *produceScreen) then(act func()) func() {
+	return func() {
+		act()
+		v.Update(time.Now())
+	}
+}
+
+func (v *produceScreen) flush() {
+	// Beside the queue of work, since a burst that waits for memory needs just this.
+	v.shell.Go(v.ctx, func(ctx context.Context) { _ = v.sender.Flush(ctx) }) // it fails only when the session ends
+	v.shell.Wake()
+}
+
+func (v *produceScreen) nextPartitioner() {
+	config, kinds := v.sender.config, partitioner.Kinds()
+	config.Partitioner, config.IgnoreKeys = kinds[(slices.Index(kinds, config.Partitioner)+1)%len(kinds)], false
+	v.sender.change(config)
+	v.Update(time.Now())
+}
+
+func (v *produceScreen) send() {
+	record, err := v.form.record()
+	if err != nil {
+		v.shell.Fail(err)
+		return
+	}
+	v.sender.confirm(v.topic, 1, v.then(func() {
+		v.form.remember()
+		v.sender.Submit(record)
+	}))
+}
+
+func (v *produceScreen) Render(width, height int) []ui.Text {
+	v.sent.Blurred = v.focus != sentList
+	top := append(v.form.render(width, v.focus), v.routeLines(width)...)
+	room := height - len(top)
+	middle := v.accumulatorLines(width, room-min(room/3+1, 7))
+	return slices.Concat(top, middle, v.sentLines(width, room-len(middle)))
+}

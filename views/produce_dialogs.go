@@ -1,0 +1,104 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwhere/internal/console"
+	"kwhere/kafka/producer"
+	"kwhere/ui"
+)
+
+// burstForm is kept, so that the next burst starts from the last.
+type burstForm struct {
+	records, keys, key, value *ui.Field
+}
+
+func newBurstForm() burstForm {
+	const placeholders = "{seq} is the sequence number, {key} the random key's number, {time} Unix milliseconds."
+	f := burstForm{
+		ui.NewField("records", "10"), ui.NewField("random keys", "0"),
+		ui.NewField("key", "key-{key}"), ui.NewField("value", `{"seq":{seq}}`),
+	}
+	f.records.Hint = "Headers, partition and types are those of the console's fields."
+	f.keys.Hint = "How many different keys to draw from. With 0 the records have no key."
+	f.key.Hint, f.value.Hint = placeholders, placeholders
+	return f
+}
+
+func wholeNumber(field *ui.Field, least int) (int, error) {
+	n, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "", " ", "").Replace(field.Value()))
+	if err != nil || n < least {
+		return 0, fmt.Errorf("%s must be a whole number, %d or more", field.Label, least)
+	}
+	return n, nil
+}
+
+func (v *produceScreen) askBurst() {
+	f := v.burst
+	v.shell.Ask(&ui.Dialog{Title: "Burst to " + v.topic, Verb: "send", Fields: []*ui.Field{f.records, f.keys, f.key, f.value}, Submit: v.startBurst})
+}
+
+func (v *produceScreen) startBurst() error {
+	records, err := wholeNumber(v.burst.records, 1)
+	if err != nil {
+		return err
+	}
+	template := console.Template{Key: v.burst.key.Value(), Value: v.burst.value.Value()}
+	if template.Keys, err = wholeNumber(v.burst.keys, 0); err != nil {
+		return err
+	}
+	frame := recordForm{topic: v.topic, draft: v.form.draft}
+	frame.null = [2]bool{true, true}
+	base, err := frame.record()
+	if err != nil {
+		return err
+	}
+	build := func(sequence int) (record producer.Record, err error) {
+		record = base
+		key, value := template.Fill(sequence)
+		if record.Key, err = frame.encode(keyField, key); err == nil {
+			record.Value, err = frame.encode(valueField, value)
+		}
+		return record, err
+	}
+	if _, err := build(1); err != nil {
+		return err
+	}
+	v.sender.confirm(v.topic, records, v.then(func() { v.sender.Burst(records, build) }))
+	return nil
+}
+
+func (v *produceScreen) askSettings() {
+	settings := v.sender.config.Settings()
+	fields := make([]*ui.Field, len(settings))
+	for i, setting := range settings {
+		choices := setting.Choices
+		if choices != nil && !slices.Contains(choices, setting.Value) {
+			choices = append([]string{setting.Value}, choices...)
+		}
+		fields[i] = ui.NewField(setting.Name, setting.Value, choices...)
+		fields[i].Hint = setting.Help
+	}
+	v.shell.Ask(&ui.Dialog{Title: "Producer settings", Verb: "apply", Width: 70, Fields: fields, Submit: func() error {
+		// Only what was changed is set: the rest may follow from it, as idempotence does from acks.
+		config := v.sender.config
+		for i, field := range fields {
+			if field.Value() == settings[i].Value {
+				continue
+			}
+			if err := config.Set(field.Label, field.Value()); err != nil {
+				return err
+			}
+		}
+		if err := config.Validate(); err != nil || config == v.sender.config {
+			return err
+		}
+		v.sender.change(config)
+		v.Update(time.Now())
+		return nil
+	}})
+}
