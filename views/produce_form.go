@@ -56,9 +56,9 @@ type recordForm struct {
 
 func newRecordForm(topic string, encoders [2]*serde.Encoder) *recordForm {
 	f := &recordForm{topic: topic, draft: draft{null: [2]bool{keyField: true}, encoders: encoders}}
-	f.inputs[headersField].Placeholder = "a=1, b=2"
-	f.inputs[partitionField].Placeholder = "auto"
-	f.inputs[timeField].Placeholder = "now"
+	f.inputs[headersField].Placeholder = "(none; type a=1, b=2)"
+	f.inputs[partitionField].Placeholder = "(any)"
+	f.inputs[timeField].Placeholder = "(now)"
 	for field := range f.inputs {
 		f.inputs[field].Changed = func() { f.setText(field, f.inputs[field].Value()) }
 	}

@@ -155,6 +155,9 @@ func znodeDetail(node zkmeta.Node, data string) []ui.Text {
 	if node.Summary != "" {
 		lines = append(lines, ui.Strong(node.Summary))
 	}
+	if node.Data == nil {
+		return append(lines, ui.Dim("(no data)"))
+	}
 	for line := range strings.Lines(data) {
 		lines = append(lines, ui.Styled(themes.Plain, strings.TrimSuffix(line, "\n")))
 	}
