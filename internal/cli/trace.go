@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/explain/evidence"
+	"kwhere/internal/explain/trace"
+	"kwhere/kafka"
+)
+
+func init() { commands = append(commands, newTraceCommand) }
+
+type traceOptions struct {
+	byKey          bool
+	key, keyFormat string
+	partition      int32
+	offset         int64
+}
+
+func newTraceCommand(e *env) *cobra.Command {
+	var o traceOptions
+	cmd := &cobra.Command{
+		Use:   "trace TOPIC (--key K | --partition P --offset N)",
+		Short: "Follow a record from its key to the groups that read it",
+		Long: `Follow a record: its key's hash, its partition, batch and replicas, its place on
+disk (with --log-dir), and whether each group has committed past it.
+
+--key finds the newest record with that key, wherever it is, aborted or not.
+If there is no such record, the exit code is 1.`,
+		Example: `  kwhere -b localhost:9092 trace orders --key order-42
+  kwhere -b localhost:9092 trace sensors --key 1001 --key-format long
+  kwhere -b localhost:9092 --log-dir /var/lib/kafka trace orders --partition 3 --offset 1188`,
+		Args: needs("TOPIC"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.byKey = cmd.Flags().Changed("key")
+			return o.run(cmd.Context(), e, args[0])
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.key, "key", "", "the record's `key`, written as --key-format says")
+	flags.StringVar(&o.keyFormat, "key-format", "", "`format` of the key: string (the default), hex, int, long or uuid")
+	flags.Int32Var(&o.partition, "partition", 0, "the record's partition `number`")
+	flags.Int64Var(&o.offset, "offset", 0, "the record's `offset`")
+	cmd.MarkFlagsOneRequired("key", "offset")
+	cmd.MarkFlagsRequiredTogether("partition", "offset")
+	cmd.MarkFlagsMutuallyExclusive("key", "offset")
+	return cmd
+}
+
+func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
+	if o.partition < 0 || o.offset < 0 {
+		return usageErrorf("--partition and --offset count from 0")
+	}
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	story := trace.Story{Key: o.key, HasLogDirs: len(c.Settings.LogDirs) > 0}
+	var missing error
+	if o.byKey {
+		if story.Search, err = o.search(ctx, e, c, topic); err != nil {
+			return err
+		}
+		o.partition, o.offset, missing = story.Search.Sightings[0].Partition, story.Search.Sightings[0].Offset, story.Search.Err
+		if !story.Search.Finished { // what was found before the interrupt is still worth a moment
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+			defer cancel()
+			missing = kafka.Partial(missing, errors.New("the search was interrupted, so a newer record may exist"))
+		}
+	}
+	story.Trace, err = trace.NewTracer(c, kafka.TopicPartition{Topic: topic, Partition: o.partition}, o.offset).Trace(ctx)
+	if err != nil {
+		return err
+	}
+	if story.Now = time.Now(); story.State != trace.Present {
+		return errors.New(story.Verdict().Text)
+	}
+	if err := printTrace(e, story); err != nil {
+		return err
+	}
+	return partial(kafka.Partial(missing, story.GroupsErr))
+}
+
+// search fails unless it has a sighting.
+func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string) (*trace.Search, error) {
+	encode, err := inputEncoding(ctx, "key", o.keyFormat, c.Settings.Producer["key.serializer"])
+	if err != nil {
+		return nil, err
+	}
+	key, err := encode([]byte(o.key))
+	if err != nil {
+		return nil, usageErrorf("%w", err)
+	}
+	show := statusLine(e)
+	search, err := trace.FindKey(ctx, c, topic, key, func(s trace.Search) {
+		var found string
+		if len(s.Sightings) > 0 {
+			found = fmt.Sprintf("newest so far: %s-%d at offset %d", topic, s.Sightings[0].Partition, s.Sightings[0].Offset)
+		}
+		show(evidence.Facts("searched "+evidence.Percent(s.Fraction()), found))
+	})
+	show("")
+	if err != nil || len(search.Sightings) > 0 {
+		return &search, err
+	}
+	verdict := search.NotFound(topic, evidence.Typed(o.key, key))
+	if search.Complete() && search.Total > 0 && o.keyFormat == "" {
+		verdict += " If its keys are not text, add --key-format."
+	}
+	return nil, errors.Join(errors.New(verdict), search.Err)
+}
+
+func printTrace(e *env, story trace.Story) error {
+	if e.format != tableFormat {
+		for _, c := range story.Copies {
+			if c.Err != nil {
+				e.notef("%s %v", c.Dir, c.Err)
+			}
+		}
+		return printRows(e, []traceRow{newTraceRow(story)})
+	}
+	page := newVerdictPage(e, story.Verdict())
+	page.lines(story.Path())
+	page.table(story.Groups())
+	page.limits(story.Limits())
+	return page.print(e)
+}

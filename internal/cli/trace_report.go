@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"kwhere/internal/explain/evidence"
+	"kwhere/internal/safetext"
+)
+
+// verdictPage lays out a verdict and its evidence for a person to read.
+type verdictPage struct {
+	text  strings.Builder
+	width int
+	// wraps is false for a pipe, where a statement stays on one line for grep.
+	wraps bool
+}
+
+func newVerdictPage(e *env, verdict evidence.Line) *verdictPage {
+	const widest = 100
+	width := terminalWidth(e.Out)
+	p := &verdictPage{width: min(cmp.Or(width, widest), widest), wraps: width > 0}
+	p.hang("", verdict.Text)
+	return p
+}
+
+func (p *verdictPage) hang(label, text string) {
+	text = safetext.Line(text)
+	if indent := ansi.StringWidth(label); p.wraps && p.width > 2*indent {
+		text = strings.ReplaceAll(wrapAtSpaces(text, p.width-indent), "\n", "\n"+strings.Repeat(" ", indent))
+	}
+	p.text.WriteString(label + text + "\n")
+}
+
+// wrapAtSpaces keeps names such as orders-3 whole.
+func wrapAtSpaces(text string, width int) string {
+	var wrapped strings.Builder
+	column := 0
+	for i, word := range strings.Split(text, " ") {
+		switch cells := ansi.StringWidth(word); {
+		case i == 0:
+			column = cells
+		case column+1+cells > width:
+			wrapped.WriteByte('\n')
+			column = cells
+		default:
+			wrapped.WriteByte(' ')
+			column += 1 + cells
+		}
+		wrapped.WriteString(word)
+	}
+	return wrapped.String()
+}
+
+func (p *verdictPage) lines(lines []evidence.Line) {
+	if len(lines) > 0 {
+		p.text.WriteByte('\n')
+	}
+	width := evidence.LabelWidth(lines)
+	for _, line := range lines {
+		label, text := "  ", evidence.Facts(line.Text, line.Aside)
+		if line.Tone == evidence.Warning {
+			label = "! "
+		}
+		if label += line.Label + strings.Repeat(" ", width-len(line.Label)); line.Clip {
+			text = ansi.Truncate(safetext.Line(text), p.width-len(label), "…")
+		}
+		p.hang(label, text)
+	}
+}
+
+func (p *verdictPage) table(t evidence.Table) {
+	if len(t.Rows) == 0 {
+		return
+	}
+	p.text.WriteByte('\n')
+	if t.Title != "" {
+		p.hang("", evidence.Facts(strings.ToUpper(t.Title[:1])+t.Title[1:], t.Remark))
+	}
+	columns := []column{{}} // an empty one indents the others
+	for _, c := range t.Columns {
+		columns = append(columns, column{name: c.Title, numeric: c.Numeric})
+	}
+	aligned := newTable(&p.text, columns)
+	aligned.window = len(t.Rows) + 1
+	for _, row := range t.Rows {
+		_ = aligned.add(append([]string{""}, row...)) // a strings.Builder does not fail
+	}
+	_ = aligned.flush()
+}
+
+// limits says what could not be known.
+func (p *verdictPage) limits(limits []string) {
+	if len(limits) > 0 {
+		p.text.WriteByte('\n')
+	}
+	for _, limit := range limits {
+		p.hang("", limit)
+	}
+}
+
+func (p *verdictPage) print(e *env) error {
+	_, err := io.WriteString(e.Out, p.text.String())
+	return outputError(err)
+}
+
+// statusLine returns a function that replaces one line on standard error, if that is a terminal. An empty text removes it.
+func statusLine(e *env) func(text string) {
+	width := terminalWidth(e.Err)
+	if width == 0 || os.Getenv("TERM") == "dumb" {
+		return func(string) {}
+	}
+	console := newConsole(e.Streams)
+	return func(text string) { console.show(ansi.Truncate(safetext.Line(text), width-1, "…")) }
+}

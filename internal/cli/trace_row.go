@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"unicode/utf8"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/explain/trace"
+	"kwhere/kafka"
+)
+
+// keyFields is a key as a record in JSON has it: text, null, or key_b64 in its place.
+type keyFields struct {
+	Key       *keyText `json:"key,omitempty"`
+	KeyBase64 string   `json:"key_b64,omitempty"`
+}
+
+// keyText is valid UTF-8, or nil for null.
+type keyText []byte
+
+func (k keyText) String() string               { return string(k) }
+func (k keyText) MarshalJSON() ([]byte, error) { return json.Marshal(known(string(k), k != nil)) }
+
+func newKeyFields(key []byte) keyFields {
+	if !utf8.Valid(key) {
+		return keyFields{KeyBase64: base64.StdEncoding.EncodeToString(key)}
+	}
+	return keyFields{Key: new(keyText(key))}
+}
+
+type traceRow struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+	Timestamp *int64 `json:"timestamp"`
+	keyFields
+	Tombstone   bool         `json:"tombstone"`
+	Aborted     bool         `json:"aborted"`
+	Transaction *string      `json:"transaction"`
+	RoutedBy    []string     `json:"routed_by"`
+	Batch       traceBatch   `json:"batch"`
+	Leader      int32        `json:"leader"`
+	ISR         []int32      `json:"isr"`
+	Segment     *string      `json:"segment"`
+	Position    *int64       `json:"position"`
+	Copies      []traceCopy  `json:"copies"`
+	Groups      []traceGroup `json:"groups"`
+	// Newest is null unless a complete search by key has shown it.
+	Newest  *bool        `json:"newest"`
+	AlsoIn  []tracePlace `json:"also_in"`
+	Verdict string       `json:"verdict"`
+}
+
+type traceBatch struct {
+	BaseOffset *int64 `json:"base_offset"`
+	LastOffset int64  `json:"last_offset"`
+	Records    *int32 `json:"records"`
+	Bytes      int    `json:"bytes"`
+	Codec      string `json:"codec"`
+	ProducerID *int64 `json:"producer_id"`
+}
+
+type traceCopy struct {
+	Broker     *int32 `json:"broker"`
+	Dir        string `json:"dir"`
+	Segment    string `json:"segment"`
+	IndexEntry *int   `json:"index_entry"`
+	Position   int64  `json:"position"`
+}
+
+type traceGroup struct {
+	Group     string  `json:"group"`
+	ClientID  *string `json:"client_id"`
+	Committed *int64  `json:"committed"`
+	Passed    *bool   `json:"passed"`
+	Source    string  `json:"source"`
+}
+
+type tracePlace struct {
+	Partition int32 `json:"partition"`
+	Offset    int64 `json:"offset"`
+}
+
+func newTraceRow(s trace.Story) traceRow {
+	b := s.Record.Batch
+	row := traceRow{
+		Topic: s.Topic, Partition: b.Partition, Offset: s.Offset, Timestamp: knownTime(s.Record.Timestamp), keyFields: newKeyFields(s.Record.Key),
+		Tombstone: s.Record.Value == nil, Aborted: b.Outcome == kafka.Aborted, Transaction: nonEmpty(string(b.Outcome)),
+		Leader: s.Leader, ISR: list(s.ISR), Copies: traceCopies(s.Copies), Groups: traceGroups(s.Readers),
+		RoutedBy: []string{}, AlsoIn: []tracePlace{}, Verdict: s.Verdict().Text,
+		Batch: traceBatch{
+			BaseOffset: known(b.BaseOffset, b.BaseOffset >= 0), LastOffset: b.LastOffset, Records: known(b.Count, b.Count >= 0),
+			Bytes: b.Size, Codec: b.Codec.String(), ProducerID: known(b.ProducerID, b.ProducerID >= 0),
+		},
+	}
+	for _, kind := range s.RoutedBy() {
+		row.RoutedBy = append(row.RoutedBy, kind.String())
+	}
+	if len(row.Copies) > 0 {
+		row.Segment, row.Position = &row.Copies[0].Segment, &row.Copies[0].Position
+	}
+	if s.Search != nil {
+		row.Newest = known(true, s.Search.Complete())
+		for _, other := range s.Search.Sightings[1:] {
+			row.AlsoIn = append(row.AlsoIn, tracePlace{other.Partition, other.Offset})
+		}
+	}
+	return row
+}
+
+func traceCopies(copies []trace.Copy) []traceCopy {
+	rows := []traceCopy{}
+	for _, c := range copies {
+		if c.Err == nil {
+			rows = append(rows, traceCopy{
+				Broker: known(c.Broker, c.Broker != kafka.NoBroker), Dir: c.Dir, Segment: c.Segment,
+				IndexEntry: known(c.IndexEntry, c.IndexEntry >= 0), Position: c.Position,
+			})
+		}
+	}
+	return rows
+}
+
+func traceGroups(readers []trace.Reader) []traceGroup {
+	rows := make([]traceGroup, len(readers))
+	for i, r := range readers {
+		rows[i] = traceGroup{
+			Group: r.Name, Source: r.Source(), Committed: known(r.Committed, r.Committed != cluster.Unknown), Passed: known(r.Passed, r.Known),
+		}
+		if len(r.Owners) == 1 {
+			rows[i].ClientID = nonEmpty(r.Owners[0].ClientID)
+		}
+	}
+	return rows
+}

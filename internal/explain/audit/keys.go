@@ -1,0 +1,126 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwhere/internal/explain/evidence"
+)
+
+// Key is a key that stands out.
+type Key struct {
+	// Bytes are only the start of a Truncated key.
+	Bytes     []byte
+	Truncated bool
+	// Sampled counts its records in the sample. Share is of the topic's records.
+	Sampled    int64
+	Share      float64
+	Partitions []int32
+	// Cause says how it came to each partition: "3 by murmur2 mod 6, 5 by crc32 mod 6".
+	Cause string
+}
+
+func (k Key) String() string { return evidence.Key(k.Bytes) }
+
+func (r *Report) describe(key *keyTally, records float64) Key {
+	const mostCauses = 4
+	k := Key{Bytes: []byte(key.key), Truncated: key.keyBytes > len(key.key), Sampled: key.sampled, Share: ratio(key.records, records)}
+	for _, p := range key.places {
+		k.Partitions = append(k.Partitions, p.partition)
+	}
+	slices.Sort(k.Partitions)
+	var causes []string
+	for _, partition := range k.Partitions[:min(len(k.Partitions), mostCauses)] {
+		causes = append(causes, fmt.Sprint(partition, " ", r.cause(key, partition)))
+	}
+	if k.Cause = strings.Join(causes, ", "); len(k.Partitions) > mostCauses {
+		k.Cause = fmt.Sprintf("spread over %d partitions, whatever its hash", len(k.Partitions))
+	}
+	return k
+}
+
+func (r *Report) cause(key *keyTally, partition int32) string {
+	partitions := len(r.Loads)
+	switch route, fits := r.routeOf(key, partition); {
+	case fits && route.Partitions == partitions:
+		return "by " + route.Partitioner().String()
+	case fits && route.Partitions == 1:
+		return "whatever its hash"
+	case fits:
+		return "by " + route.String()
+	}
+	for hash, kind := range hashing {
+		if partitions > 1 && (Route{hash: hash, Partitions: partitions}).fits(key, partition) {
+			return "perhaps by " + kind.String()
+		}
+	}
+	return "unexplained"
+}
+
+func (r *Report) splitKeys(records float64) (split []Key) {
+	for _, key := range r.keys {
+		if len(key.places) > 1 {
+			split = append(split, r.describe(key, records))
+		}
+	}
+	return split
+}
+
+// hotKeys are a burden to their partition, and far above the other keys: sixteen
+// equal keys have 6% each, and none is hot.
+func (r *Report) hotKeys(t *tally) (hot []Key) {
+	const fewestRecords, timesTheOthers = 20, 4
+	burden := min(0.1, max(0.5/float64(len(r.Loads)), 0.01))
+	distinct := float64(r.Keys * r.KeysOneIn)
+	for _, key := range t.keys.all() {
+		usual := ratio(t.keys.records-key.records, distinct-1)
+		if key.records < burden*t.records || key.records < timesTheOthers*usual {
+			break
+		}
+		if key.sampled >= fewestRecords {
+			hot = append(hot, r.describe(key, t.records))
+		}
+	}
+	return hot
+}
+
+// Load is one partition's part of the topic.
+type Load struct {
+	// Records is an estimate, unless every record was read or every offset has one.
+	Records, Share float64
+	// Unread says that some of the partition could not be read.
+	Unread bool
+}
+
+// Skew compares the partitions that were read.
+type Skew struct {
+	Busiest, Quietest int
+	// Ratio is the busiest partition's records over the mean.
+	Ratio float64
+	// Uneven says that it has twice the mean of the others, in a topic with enough in it to tell.
+	Uneven bool
+}
+
+// Skew reports false if there is nothing to compare.
+func (r *Report) Skew() (Skew, bool) {
+	const enoughEach = 20
+	var read []int
+	var records float64
+	for i, load := range r.Loads {
+		if !load.Unread {
+			read, records = append(read, i), records+load.Records
+		}
+	}
+	if len(read) < 2 || records == 0 {
+		return Skew{}, false
+	}
+	byRecords := func(a, b int) int { return cmp.Compare(r.Loads[a].Records, r.Loads[b].Records) }
+	s := Skew{Busiest: slices.MaxFunc(read, byRecords), Quietest: slices.MinFunc(read, byRecords)}
+	most, count := r.Loads[s.Busiest].Records, float64(len(read))
+	// Keyless records go to a partition a batch at a time, so a few batches are uneven by nature.
+	choices := records * (1 - r.NullShare + r.NullShare/max(r.Batching.Records, 1))
+	s.Ratio, s.Uneven = most*count/records, choices >= enoughEach*count && most >= 2*(records-most)/(count-1)
+	return s, true
+}

@@ -1,0 +1,148 @@
+package trace
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/explain/evidence"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// Reader is a group that reads the topic, and where it stands in the traced partition.
+type Reader struct {
+	cluster.Group
+	cluster.Claim
+	// Passed says that the commit lies past the offset. It means nothing unless Known.
+	Passed, Known bool
+	// Crossed is when the commit was seen to cross the offset, either way; zero if it was not.
+	Crossed time.Time
+}
+
+// groups finds the groups that read a topic. Reading every group is costly on a
+// large cluster, so that takes at most a tenth of the time; in between only
+// those already found are read.
+type groups struct {
+	found  []cluster.Group
+	listAt time.Time
+}
+
+func (g *groups) reading(ctx context.Context, c *cluster.Cluster, topic string) ([]cluster.Group, error) {
+	if time.Now().Before(g.listAt) {
+		return g.again(ctx, c)
+	}
+	began := time.Now()
+	all, err := c.Groups(ctx)
+	g.found = slices.DeleteFunc(all, func(group cluster.Group) bool { return !group.Reads(topic) })
+	if err == nil {
+		g.listAt = began.Add(min(10*time.Since(began), 30*time.Second))
+	}
+	return g.found, err
+}
+
+func (g *groups) again(ctx context.Context, c *cluster.Cluster) ([]cluster.Group, error) {
+	var listed []kafka.Group
+	var old []cluster.Group
+	var failures []error
+	for _, group := range g.found {
+		if !group.Key().InZooKeeper {
+			listed = append(listed, kafka.Group{Name: group.Name, Type: group.Type, Protocol: group.Protocol, Coordinator: group.Coordinator})
+			continue
+		}
+		fresh, err := c.Group(ctx, group.Key())
+		if failures = append(failures, err); fresh.Name != "" {
+			old = append(old, fresh)
+		}
+	}
+	described, err := c.Describe(ctx, listed...)
+	if err = kafka.Partial(append(failures, err)...); err != nil {
+		g.listAt = time.Time{} // a coordinator may have moved
+	}
+	return cluster.MergeGroups(described, old), err
+}
+
+func (t Trace) readers(reading []cluster.Group, before []Reader) []Reader {
+	readers := make([]Reader, len(reading))
+	for i, group := range reading {
+		r := Reader{Group: group}
+		r.Claim, _ = cluster.Bounds{}.Ownership(group).Claim(t.TopicPartition)
+		r.TopicPartition, r.Committed = t.TopicPartition, cluster.OffsetOf(group.Commits, t.TopicPartition)
+		r.Start, r.End = t.Start, t.End
+		// A commit past the end is of a log that was truncated or replaced. A share group has no commits.
+		r.Known = group.Commits != nil && r.Committed <= t.End && group.Type != kafka.ShareGroup
+		r.Passed = r.Known && r.Committed > t.Offset
+		if j := slices.IndexFunc(before, func(b Reader) bool { return b.Key() == group.Key() }); j >= 0 && r.Known && before[j].Known {
+			if r.Crossed = before[j].Crossed; r.Passed != before[j].Passed {
+				r.Crossed = time.Now()
+			}
+		}
+		readers[i] = r
+	}
+	return readers
+}
+
+// Owner names who has the partition, or says why nobody is named.
+func (r Reader) Owner() string {
+	names := make([]string, len(r.Owners))
+	for i, m := range r.Owners {
+		names[i] = cluster.MemberName(m)
+	}
+	switch {
+	case len(names) > 0:
+		return strings.Join(names, ", ")
+	case r.Err != nil || slices.ContainsFunc(r.Members, func(m kafka.Member) bool { return m.Err != nil }):
+		return "(unknown)"
+	case r.AssignmentsHidden() || r.Rebalancing():
+		return "(rebalancing)"
+	case len(r.Members) == 0:
+		return "(no members)"
+	}
+	return "(nobody)"
+}
+
+// Standing says where a group stands towards the offset.
+func (t Trace) Standing(r Reader) (string, evidence.Tone) {
+	switch {
+	case r.Type == kafka.ShareGroup:
+		return "unknown: a share group", evidence.Neutral
+	case r.Commits == nil:
+		return "unknown: commits not read", evidence.Warning
+	case !r.Known:
+		return "unknown: commit past the end", evidence.Warning
+	case r.Passed && t.HasRecord() && t.Record.Batch.Outcome == kafka.Aborted:
+		return "passed, perhaps skipping it", evidence.Neutral
+	case r.Passed && !r.Crossed.IsZero():
+		return "passed at " + r.Crossed.Format(time.TimeOnly), evidence.Good
+	case r.Passed:
+		return "passed", evidence.Good
+	case !r.Crossed.IsZero():
+		return "moved back before it at " + r.Crossed.Format(time.TimeOnly), evidence.Warning
+	case r.Committed == cluster.Unknown:
+		return "no commit in this partition", evidence.Neutral
+	case t.State == Expired:
+		return "deleted before it got there", evidence.Warning
+	case r.Committed == t.Offset:
+		return "not yet: it is next", evidence.Neutral
+	}
+	return "not yet: " + human.Plural(t.Offset-r.Committed, "offset") + " to go", evidence.Neutral
+}
+
+// Label is the group's name, marked if it is in ZooKeeper: the brokers may have one of that name too.
+func (r Reader) Label() string {
+	if r.Key().InZooKeeper {
+		return r.Name + " (zk)"
+	}
+	return r.Name
+}
+
+// Commit is the committed offset, or a dash.
+func (r Reader) Commit() string {
+	if r.Committed == cluster.Unknown {
+		return "-"
+	}
+	return strconv.FormatInt(r.Committed, 10)
+}

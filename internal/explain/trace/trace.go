@@ -1,0 +1,181 @@
+// Package trace follows one record: from its key to its partition, its batch,
+// the bytes on each replica, and the groups that read it.
+package trace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/serde"
+	"kwhere/kafka"
+	"kwhere/kafka/partitioner"
+	"kwhere/kafka/record"
+)
+
+// State is what lies at an offset.
+type State uint8
+
+// The states of an offset.
+const (
+	NotWritten State = iota // at or past the high watermark
+	Present
+	Expired   // below the log start
+	Compacted // within the log, and no record has it
+	Marker    // the end of a transaction
+)
+
+// Trace is what is known of one offset at one moment.
+type Trace struct {
+	kafka.Partition
+	Offset int64
+	State  State
+	// Record has a Batch once a record was seen at the offset, even if it has expired since.
+	// For a marker it has nothing else.
+	Record kafka.Record
+	// Value is the record's, made readable.
+	Value serde.Decoded
+	// Partitions counts the topic's. Start and End bound this one.
+	Partitions int
+	Start, End int64
+	// Copies has the leader's first. It is empty without log directories.
+	Copies  []Copy
+	Readers []Reader
+	// GroupsErr says why Readers may lack a group.
+	GroupsErr error
+}
+
+// HasRecord reports that a data record was seen at the offset.
+func (t Trace) HasRecord() bool { return t.Record.Batch != nil && !t.Record.Batch.Control }
+
+// RoutedBy returns the partitioners that put the record's key in its partition.
+func (t Trace) RoutedBy() []partitioner.Kind {
+	return routedBy(t.Record.Key, t.Partitions, t.Partition.Partition)
+}
+
+// Tracer traces one offset again and again, for one goroutine at a time.
+type Tracer struct {
+	cluster *cluster.Cluster
+	which   kafka.TopicPartition
+	last    Trace
+	topicID string
+	disks   disks
+	groups  groups
+}
+
+// NewTracer returns a tracer that has read nothing yet.
+func NewTracer(c *cluster.Cluster, which kafka.TopicPartition, offset int64) *Tracer {
+	return &Tracer{cluster: c, which: which, last: Trace{Offset: offset}}
+}
+
+// Trace reads the present state. The record itself is fetched again only while
+// it is not written or its transaction is open. With an error there is no result,
+// so it is never a *kafka.PartialError.
+func (tr *Tracer) Trace(ctx context.Context) (Trace, error) {
+	t, err := tr.read(ctx)
+	if _, partial := errors.AsType[*kafka.PartialError](err); partial {
+		err = errors.New(err.Error())
+	}
+	return t, err
+}
+
+func (tr *Tracer) read(ctx context.Context) (Trace, error) {
+	t := tr.last
+	topic, clusterID, err := tr.topic(ctx)
+	if err != nil {
+		return Trace{}, err
+	}
+	t.Partition, t.Partitions = topic.Partitions[tr.which.Partition], len(topic.Partitions)
+	// Commits come before the end, so that none lies past it by the order of reading.
+	reading, groupsErr := tr.groups.reading(ctx, tr.cluster, topic.Name)
+	if err := t.readBounds(ctx, tr.cluster.Kafka); err != nil {
+		return Trace{}, err
+	}
+	if err := t.readRecord(ctx, tr.cluster.Kafka); err != nil {
+		return Trace{}, err
+	}
+	if t.HasRecord() && t.Record.Batch != tr.last.Record.Batch {
+		t.Value = tr.decode(ctx, t.Record)
+	}
+	t.Readers, t.GroupsErr = t.readers(reading, tr.last.Readers), groupsErr
+	t.Copies = tr.disks.copies(ctx, tr.cluster.Settings.LogDirs, original{t, clusterID, topic.ID})
+	if err := ctx.Err(); err != nil {
+		return Trace{}, err
+	}
+	tr.last = t
+	return t, nil
+}
+
+func (tr *Tracer) topic(ctx context.Context) (topic kafka.Topic, clusterID string, err error) {
+	topic, overview, err := tr.cluster.Topic(ctx, tr.which.Topic)
+	if err = cmp.Or(err, overview.BrokersErr); err != nil {
+		return topic, "", err
+	}
+	if tr.topicID = cmp.Or(tr.topicID, topic.ID); topic.ID != "" && topic.ID != tr.topicID {
+		return topic, "", fmt.Errorf("%w, so its offsets now name other records", kafka.ErrRecreated)
+	}
+	if count := len(topic.Partitions); tr.which.Partition < 0 || int(tr.which.Partition) >= count {
+		return topic, "", fmt.Errorf("topic %s has no partition %d: its last is %d", topic.Name, tr.which.Partition, count-1)
+	}
+	return topic, overview.ClusterID, nil
+}
+
+// decode does without a registry that fails: the value is only shown in passing.
+func (tr *Tracer) decode(ctx context.Context, r kafka.Record) serde.Decoded {
+	if registry, err := cluster.OpenRegistry(tr.cluster.Settings); err == nil {
+		if decoder, err := serde.NewDecoder(ctx, serde.Format{}, serde.Format{}, registry); err == nil {
+			return decoder.Value(ctx, tr.which.Topic, r.Key, r.Value)
+		}
+	}
+	return serde.Detect(r.Value)
+}
+
+func (t *Trace) readBounds(ctx context.Context, client *kafka.Client) error {
+	start, err := client.StartOffsets(ctx, []kafka.Partition{t.Partition})
+	if err != nil {
+		return err
+	}
+	end, err := client.EndOffsets(ctx, []kafka.Partition{t.Partition})
+	t.Start, t.End = start[t.TopicPartition], end[t.TopicPartition]
+	return err
+}
+
+func (t *Trace) readRecord(ctx context.Context, client *kafka.Client) error {
+	switch {
+	case t.Offset < t.Start:
+		t.State = Expired
+		return nil
+	case t.Offset >= t.End:
+		t.State, t.Record = NotWritten, kafka.Record{}
+		return nil
+	case t.State != NotWritten && (t.State != Present || t.Record.Batch.Outcome != kafka.StillOpen):
+		return nil
+	}
+	t.State, t.Record = Compacted, kafka.Record{}
+	one := kafka.Range{TopicPartition: t.TopicPartition, From: t.Offset, To: t.Offset + 1}
+	reader := client.NewReader([]kafka.Range{one}, kafka.ReadOptions{Uncommitted: true, Markers: true})
+	for batch, err := range reader.Batches(ctx) {
+		switch {
+		case errors.Is(err, kafka.ErrExpired):
+			t.State = Expired
+			return nil
+		case err != nil:
+			return err
+		case batch.Control:
+			t.State, t.Record = Marker, (&kafka.Record{Batch: batch}).Clone()
+			return nil
+		}
+		for r, err := range batch.Records(new(record.Decoder)) {
+			if err != nil {
+				return err
+			}
+			t.State, t.Record = Present, (&kafka.Record{Record: *r, Batch: batch}).Clone()
+		}
+	}
+	if passed, _ := reader.Progress(); passed == 0 && t.State == Compacted {
+		t.State = NotWritten // a new leader's watermark lags at first
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package views
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwhere/internal/explain/audit"
+	"kwhere/internal/live"
+	"kwhere/ui"
+)
+
+const auditKey = "A"
+
+func init() {
+	screens = append(screens, link{scope: onTopic, rank: 6, Action: keyed(auditKey, "audit", "explain how the keys are routed and the records batched"), open: openAudit})
+}
+
+type auditTab int
+
+const (
+	auditSummary auditTab = iota
+	auditKeys
+	auditPartitions
+	auditBatching
+	auditTabs
+)
+
+var auditTabNames = [auditTabs]string{"summary", "keys", "partitions", "batching"}
+
+// auditScreen shows one reading of a topic. It reads again only when asked, since that is a load on the brokers.
+type auditScreen struct {
+	*session
+	topic string
+	tab   auditTab
+	keys  ui.Table[auditedKey]
+	loads ui.Table[int]
+	pager ui.Pager
+	now   time.Time
+	// ctx lasts while the screen is in view.
+	ctx context.Context
+
+	// progress is nil unless a reading is under way.
+	progress *live.Feed[audit.Progress]
+	stop     context.CancelFunc
+	all      bool
+	err      error
+
+	auditResult
+	growth *audit.Growth
+}
+
+type auditResult struct {
+	report    *audit.Report
+	estimates []audit.Estimate
+	skew      audit.Skew
+	readAt    time.Time
+}
+
+func openAudit(s *session, about subject) {
+	v := &auditScreen{session: s, topic: about.topic}
+	v.keys, v.loads = v.keyTable(), v.loadTable()
+	s.shell.Push(v)
+}
+
+func (v *auditScreen) Title() string { return "audit " + v.topic }
+
+func (v *auditScreen) Open(ctx context.Context) {
+	if v.ctx = ctx; v.report == nil || v.progress != nil {
+		v.read(v.all)
+	}
+}
+
+func (v *auditScreen) Update(now time.Time) { v.now = now }
+
+func (v *auditScreen) read(all bool) {
+	ctx, cancel := context.WithCancel(v.ctx)
+	progress := live.NewFeed[audit.Progress](v.shell.Wake)
+	v.progress, v.all, v.err = progress, all, nil
+	v.stop = func() {
+		cancel()
+		v.progress = nil
+	}
+	ui.Await(ctx, v.shell, func(ctx context.Context) (auditResult, error) {
+		report, err := audit.Run(ctx, v.cluster, v.topic, audit.Options{All: all, Progress: func(p audit.Progress) { progress.Publish(p, nil) }})
+		if err != nil {
+			return auditResult{}, err
+		}
+		skew, _ := report.Skew()
+		return auditResult{report, report.Estimates(audit.UsualSettings()...), skew, time.Now()}, nil
+	}, func(result auditResult, err error) {
+		if v.stop(); err != nil {
+			v.err = err
+			return
+		}
+		v.auditResult, v.growth = result, nil
+		v.setRows()
+	})
+}
+
+func (v *auditScreen) Actions() (actions []ui.Action) {
+	if v.report != nil && v.report.Sampled > 0 {
+		actions = v.reportActions()
+	}
+	if v.progress != nil {
+		actions = slices.Insert(actions, 0, do("s", "stop", "stop reading", v.stop))
+	} else {
+		if v.report != nil && !v.report.Whole {
+			actions = append(actions, do("a", "read all", "read every record of the topic", func() { v.read(true) }))
+		}
+		actions = append(actions, do("r", "again", "take a new sample", func() { v.read(false) }))
+	}
+	switch v.tab {
+	case auditKeys:
+		return append(actions, v.keys.Actions(v.shell)...)
+	case auditPartitions:
+		return append(actions, v.loads.Actions(v.shell)...)
+	}
+	return append(actions, v.pager.Actions()...)
+}
+
+func (v *auditScreen) reportActions() (actions []ui.Action) {
+	if key, ok := v.keys.Selected(); ok && v.tab == auditKeys {
+		trace := do("enter", "trace", "trace the newest record with this key", func() { traceByKey(v.session, v.topic, "", key.Bytes) })
+		if trace.Keys = append(trace.Keys, traceKey); key.Truncated {
+			trace.Unavailable = "this key is too long for the audit to have kept"
+		}
+		actions = append(actions, trace)
+	}
+	next := do("]", "next tab", "", func() { v.show((v.tab + 1) % auditTabs) })
+	next.Keys = append(next.Keys, "tab")
+	return append(actions, next,
+		quiet(do("[", "previous tab", "", func() { v.show((v.tab + auditTabs - 1) % auditTabs) })),
+		do("+", "if it grew", "see how many keys more partitions would move; changes nothing", v.askGrowth),
+		do("b", "try batching", "estimate another batch.size and linger.ms", v.askSetting))
+}
+
+func (v *auditScreen) show(tab auditTab) { v.tab, v.pager = tab, ui.Pager{} }
+
+func (v *auditScreen) askGrowth() {
+	v.shell.Prompt(ui.Prompt{Label: "partitions ", Text: strconv.Itoa(2 * len(v.report.Loads)), Submit: func(text string) error {
+		to, _ := strconv.Atoi(strings.TrimSpace(text)) // what is no number is no growth either
+		if err := audit.CheckGrowth(len(v.report.Loads), to); err != nil {
+			return err
+		}
+		v.growth = new(v.report.Grow(to))
+		v.show(auditSummary)
+		return nil
+	}})
+}
+
+func (v *auditScreen) askSetting() {
+	size, linger := ui.NewField("batch.size", strconv.Itoa(audit.DefaultBatchSize)), ui.NewField("linger.ms", strconv.Itoa(audit.DefaultLingerMillis))
+	size.Hint, linger.Hint = "In bytes.", "How long a batch waits for more records."
+	v.shell.Ask(&ui.Dialog{Title: "Estimate a setting", Fields: []*ui.Field{size, linger}, Verb: "estimate", Submit: func() error {
+		bytes, sizeErr := strconv.Atoi(strings.TrimSpace(size.Value()))
+		millis, lingerErr := strconv.Atoi(strings.TrimSpace(linger.Value()))
+		if sizeErr != nil || lingerErr != nil {
+			return errors.New("both must be whole numbers")
+		}
+		setting := audit.Setting{BatchSize: bytes, LingerMillis: millis}
+		if err := setting.Check(); err != nil {
+			return err
+		}
+		v.estimate(setting)
+		return nil
+	}})
+}
+
+func (v *auditScreen) estimate(setting audit.Setting) {
+	report := v.report
+	v.show(auditBatching)
+	ui.Await(v.ctx, v.shell, func(context.Context) ([]audit.Estimate, error) { return report.Estimates(setting), nil },
+		func(estimates []audit.Estimate, _ error) {
+			if v.report == report {
+				v.estimates = append(slices.DeleteFunc(v.estimates, func(e audit.Estimate) bool { return e.Setting == setting }), estimates...)
+			}
+		})
+}
