@@ -130,6 +130,9 @@ func (r *Report) hotLine() evidence.Line {
 
 func (r *Report) skewLine(skew Skew) evidence.Line {
 	share := func(partition int) string { return evidence.Percent(r.Loads[partition].Share) }
+	if share(skew.Busiest) == share(skew.Quietest) {
+		return evidence.Line{Label: "skew", Text: "none", Aside: "each partition has " + share(skew.Busiest)}
+	}
 	line := evidence.Line{
 		Label: "skew", Text: fmt.Sprintf("partition %d has %s, %.1f times an even share", skew.Busiest, share(skew.Busiest), skew.Ratio),
 		Aside: fmt.Sprintf("partition %d has %s", skew.Quietest, share(skew.Quietest)),

@@ -64,6 +64,9 @@ func (s Story) routeLines() []evidence.Line {
 	}
 	line.Text, line.Tone = fmt.Sprintf("%s, as %s would route it", choice, evidence.And(clients)), evidence.Good
 	if others := picks(s.Record.Key, s.Partitions, kinds); others != "" {
+		if kinds[0] != partitioner.Murmur2 {
+			others, line.Tone = others+" · one key can agree by chance", evidence.Neutral
+		}
 		return []evidence.Line{line, {Aside: others}}
 	}
 	return []evidence.Line{line}
@@ -81,7 +84,7 @@ func picks(key []byte, partitions int, except []partitioner.Kind) string {
 	return strings.Join(parts, ", ")
 }
 
-// strayCause only guesses: one key fits some smaller count more often than not.
+// strayCause names no earlier partition count: one key fits some count more often than not.
 func (s Story) strayCause() string {
 	if len(s.Record.Key) == 0 {
 		return "librdkafka sends the empty key anywhere"
@@ -180,7 +183,7 @@ func (c Copy) line(leader int32) evidence.Line {
 	if c.Err != nil {
 		return evidence.Line{Text: fmt.Sprint(who, " ", c.Err), Tone: evidence.Warning}
 	}
-	entry := "no index entry"
+	entry := "scanned from 0"
 	if c.IndexEntry >= 0 {
 		entry = fmt.Sprint("index entry ", c.IndexEntry)
 	}

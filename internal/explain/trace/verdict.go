@@ -29,7 +29,7 @@ func (s Story) Verdict() evidence.Line {
 	}
 	switch s.State {
 	case NotWritten:
-		return warn(" is not written yet, or not on all in-sync replicas: consumers can read up to, but not including, %d.", s.End)
+		return warn(" is not written yet, or not on all in-sync replicas: the high watermark is %d.", s.End)
 	case Expired:
 		return warn(" was deleted by retention or a purge: the partition now starts at %d.", s.Start)
 	case Compacted:
