@@ -36,6 +36,8 @@ type Step struct {
 	Start, End int64
 	BytesRead  int64
 	Text       string // the step as a sentence
+	// Probes are the entries that the binary search of an index compared, in that order.
+	Probes []int
 }
 
 // Lookup is the answer to a search, and the way to it.

@@ -53,8 +53,9 @@ type Index[E Entry] struct {
 	Len       int // entries, not counting the zeros that fill an active segment's index
 	EntrySize int
 
-	w     *window
-	parse func([]byte) E
+	w      *window
+	parse  func([]byte) E
+	probes []int // the entries that floor has compared
 }
 
 // OffsetIndex opens the segment's .index file.
@@ -150,6 +151,7 @@ func (x *Index[E]) floor(earlyEnough func(E) bool) (i int, entry E, err error) {
 	i = -1
 	for high := x.Len; i+1 < high; {
 		middle := (i + high) / 2
+		x.probes = append(x.probes, middle)
 		e, err := x.At(middle)
 		switch {
 		case err != nil:

@@ -56,6 +56,23 @@ func (s *Segment) SpansBefore(ctx context.Context, position int64, n int) ([]Spa
 	return page, nil
 }
 
+// PositionOf returns where the first batch starts that reaches an offset, be it
+// a marker or empty, and -1 if the segment has none.
+func (s *Segment) PositionOf(ctx context.Context, offset int64) (int64, error) {
+	scan := newScanner(skim, new(walk).seekOffset(s, offset), s)
+	defer scan.close()
+	for {
+		switch b, err := scan.next(ctx); {
+		case errors.Is(err, io.EOF):
+			return -1, nil
+		case fatal(err):
+			return -1, err
+		case b != nil && b.LastOffset >= offset:
+			return b.Position, nil
+		}
+	}
+}
+
 // anchorBefore returns the start of a batch about n index entries before a position, or 0.
 func (s *Segment) anchorBefore(position int64, n int) int64 {
 	index, err := s.OffsetIndex()

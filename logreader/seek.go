@@ -23,7 +23,7 @@ func (w *walk) seekOffset(s *Segment, offset int64) int64 {
 	if err == nil && i < 0 && index.Len > 0 {
 		e, err = index.At(0) // of no use, but it shows whether the file is an index at all
 	}
-	step.BytesRead = index.w.bytesRead
+	step.BytesRead, step.Probes = index.w.bytesRead, index.probes
 	if err == nil && index.Len > 0 {
 		var read int64
 		read, err = s.checkEntry(e)
@@ -84,7 +84,7 @@ func (w *walk) seekTime(ctx context.Context, s *Segment) int64 {
 	}
 	defer index.Close()
 	i, e, err := index.floor(func(e TimeEntry) bool { return e.Timestamp < w.query.Target })
-	step.BytesRead = index.w.bytesRead
+	step.BytesRead, step.Probes = index.w.bytesRead, index.probes
 	if err != nil {
 		return w.fallBack(step, err)
 	}

@@ -1,0 +1,250 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"kwhere/internal/human"
+	"kwhere/logreader"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+func init() {
+	screens = append(screens,
+		link{scope: topLevel, rank: 5, Action: keyed("5", "disk", "read the log directories"), needs: needsLogDir, open: openDisk},
+		link{scope: onTopic, rank: 5, Action: keyed("L", "segments", "show the partition's files on disk"), needs: needsLogDir, open: openSegments})
+}
+
+func openDisk(s *session, _ subject) {
+	s.shell.Reset(keep(s, "disk", func() *diskScreen { return newDiskScreen(s) }))
+}
+
+func openSegments(s *session, about subject) {
+	s.withDiskCopy(about, func(c diskCopy) { s.shell.Push(newSegmentsScreen(s, c)) })
+}
+
+// diskScreen lists the partitions of every log directory.
+type diskScreen struct {
+	*session
+	dirs *diskWatch[diskDirs]
+	// usage is by path. It takes a look into every partition, so it comes later.
+	usage *diskWatch[map[string]diskUsage]
+	tabs  diskTabs
+	table ui.Table[diskCopy]
+	files *diskFiles
+}
+
+type diskUsage struct {
+	size     int64
+	segments int
+	written  time.Time
+	err      error
+}
+
+func newDiskScreen(s *session) *diskScreen {
+	v := &diskScreen{session: s, dirs: s.watchDiskDirs(), tabs: diskTabs{names: []string{"partitions", "checkpoints"}}}
+	paths := s.settings.LogDirs
+	v.usage = newDiskWatch(s.shell, func(ctx context.Context, _ map[string]diskUsage) (map[string]diskUsage, error) {
+		return measureCopies(ctx, readDiskDirs(paths).copies)
+	})
+	v.files = newDiskFiles(s, func() (folders []string) {
+		for _, dir := range v.dirs.feed.Latest().Value.dirs {
+			folders = append(folders, dir.Path)
+		}
+		return slices.Compact(folders)
+	})
+	v.table = ui.Table[diskCopy]{
+		ID:      func(c diskCopy) string { return c.Path },
+		Words:   func(c diskCopy) string { return c.folder + " " + s.diskOwner(c).String() },
+		Problem: func(c diskCopy) bool { return v.usage.Value[c.Path].err != nil || c.State != logreader.Current },
+		Empty:   ui.Dim("No partitions here yet."),
+		Columns: v.columns(),
+	}
+	return v
+}
+
+func measureCopies(ctx context.Context, copies []diskCopy) (map[string]diskUsage, error) {
+	usage := make(map[string]diskUsage, len(copies))
+	for _, c := range copies {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if log, err := logreader.Open(c.Path); err != nil {
+			usage[c.Path] = diskUsage{err: err}
+		} else {
+			usage[c.Path] = diskUsage{size: log.Size(), segments: len(log.Segments), written: log.Segments[len(log.Segments)-1].ModTime}
+		}
+	}
+	return usage, nil
+}
+
+func (v *diskScreen) columns() []ui.Column[diskCopy] {
+	usage := func(c diskCopy) diskUsage { return v.usage.Value[c.Path] }
+	measured := func(cell func(diskUsage) ui.Text) func(diskCopy) ui.Text {
+		return func(c diskCopy) ui.Text {
+			if usage(c).segments == 0 {
+				return missing(usage(c).err)
+			}
+			return cell(usage(c))
+		}
+	}
+	// A column that no file fills stays out.
+	stored := func(title string, optional int, value func(diskCopy) int64) ui.Column[diskCopy] {
+		return ui.Column[diskCopy]{Title: title, Numeric: true, Optional: optional, Cell: func(c diskCopy) ui.Text {
+			if value(c) < 0 {
+				return nil
+			}
+			return diskNumber(value(c))
+		}}
+	}
+	return []ui.Column[diskCopy]{
+		{Title: "PARTITION", Shrink: 22, Cell: func(c diskCopy) ui.Text { return ui.Plain(c.folder) }},
+		stored("BROKER", 1, func(c diskCopy) int64 { return int64(c.dir.BrokerID) }),
+		{Title: "ROLE", Optional: 2, Cell: func(c diskCopy) ui.Text { return diskRoleText(v.diskRole(c)) }},
+		{Title: "SIZE", Numeric: true, Cell: measured(func(u diskUsage) ui.Text { return ui.Plain(human.Bytes(u.size)) }),
+			Compare: ui.By(func(c diskCopy) int64 { return usage(c).size })},
+		{Title: "SEGMENTS", Numeric: true, Cell: measured(func(u diskUsage) ui.Text { return count(u.segments) }),
+			Compare: ui.By(func(c diskCopy) int { return usage(c).segments })},
+		stored("LOG START", 6, func(c diskCopy) int64 { return c.LogStartOffset }),
+		stored("CLEANED", 7, func(c diskCopy) int64 { return c.CleanerOffset }),
+		stored("RECOVERY", 5, func(c diskCopy) int64 { return c.RecoveryPoint }),
+		stored("WATERMARK", 3, func(c diskCopy) int64 { return c.HighWatermark }),
+		{Title: "WRITTEN", Numeric: true, Optional: 4, Cell: func(c diskCopy) ui.Text { return diskAge(usage(c).written) },
+			Compare: ui.By(func(c diskCopy) int64 { return usage(c).written.UnixMilli() })},
+	}
+}
+
+func (v *diskScreen) Title() string { return "disk" }
+
+func (v *diskScreen) Open(ctx context.Context) {
+	v.dirs.run(ctx)
+	v.usage.run(ctx)
+	v.files.list.run(ctx)
+}
+
+func (v *diskScreen) Update(time.Time) {
+	first := !v.dirs.Loaded()
+	if listed, measured := v.dirs.update(), v.usage.update(); listed || measured {
+		v.table.SetRows(v.dirs.Value.copies)
+	}
+	v.files.update()
+	if first && v.dirs.Loaded() {
+		v.files.list.feed.Refresh()
+		v.enterOnlyCopy()
+	}
+}
+
+// enterOnlyCopy goes to the partition that --log-dir named in place of a log directory.
+func (v *diskScreen) enterOnlyCopy() {
+	if copies := v.dirs.Value.copies; len(copies) == 1 && len(v.settings.LogDirs) == 1 {
+		if given, _ := filepath.Abs(v.settings.LogDirs[0]); given == copies[0].Path {
+			v.shell.Push(newSegmentsScreen(v.session, copies[0]))
+		}
+	}
+}
+
+func (v *diskScreen) Actions() []ui.Action {
+	if v.tabs.current == 1 {
+		return slices.Concat(v.files.actions(), v.tabs.actions())
+	}
+	c, ok := v.table.Selected()
+	if !ok {
+		return slices.Concat(v.tabs.actions(), v.table.Actions(v.shell))
+	}
+	open := do("enter", "open", "show the partition's segments", func() { v.shell.Push(newSegmentsScreen(v.session, c)) })
+	verifyAll := quiet(do("V", "verify all", "verify every partition of every log directory", func() {
+		v.shell.Push(newVerifyScreen(v.session, v.dirs.Value.copies, false))
+	}))
+	return slices.Concat([]ui.Action{open}, v.copyActions(c), v.tabs.actions(), []ui.Action{verifyAll}, v.table.Actions(v.shell))
+}
+
+// copyActions are what every screen offers for a partition's files.
+func (s *session) copyActions(c diskCopy) []ui.Action {
+	return []ui.Action{
+		do("w", "walk", "find an offset or a time through the indexes, step by step", func() { s.askWalk(c, s.shell.Push) }),
+		do("m", "records", "browse and search the records in these files", func() { s.browseDisk(c.Path, -1) }),
+		do("v", "verify", "check the checksums, the order of offsets and the indexes", func() { s.shell.Push(newVerifyScreen(s, []diskCopy{c}, false)) }),
+	}
+}
+
+func (v *diskScreen) Render(width, height int) []ui.Text {
+	d := v.dirs.Value
+	head := feedNotice(width, v.dirs.Snapshot)
+	for _, problem := range d.problems {
+		head = append(head, ui.Alert(width, themes.Bad, problem.Error())...)
+	}
+	if len(d.dirs) == 0 {
+		return head
+	}
+	if v.tabs.current == 1 {
+		return above(append(head, v.tabs.render(width, nil)), width, height, v.files.table.Render)
+	}
+	return above(append(head, v.tabs.render(width, v.totals())), width, height, func(width, height int) []ui.Text {
+		return withFootnote(width, height, v.table.Render, v.detail(width))
+	})
+}
+
+func (v *diskScreen) totals() ui.Text {
+	var size int64
+	for _, usage := range v.usage.Value {
+		size += usage.size
+	}
+	totals := ui.Facts(ui.Dim(human.Plural(len(v.dirs.Value.dirs), "directory")), ui.Plain(human.Plural(len(v.dirs.Value.copies), "partition")))
+	if !v.usage.Loaded() {
+		return totals
+	}
+	return ui.Facts(totals, ui.Plain(human.Bytes(size)))
+}
+
+// detail describes the directory of the row under the cursor.
+func (v *diskScreen) detail(width int) []ui.Text {
+	c, ok := v.table.Selected()
+	if !ok {
+		return nil
+	}
+	lines := []ui.Text{ui.Rule(width, pathEnd(c.Path, width-4), nil)}
+	if err := v.usage.Value[c.Path].err; err != nil {
+		return append(lines, ui.Alert(width, themes.Bad, err.Error())...)
+	}
+	var cluster, shutdown ui.Text
+	if c.dir.ClusterID != "" {
+		cluster = ui.Dim("cluster " + c.dir.ClusterID)
+	}
+	if c.dir.CleanShutdown {
+		shutdown = ui.Dim("shut down cleanly")
+	}
+	return append(lines, ui.Facts(checkpointFacts(c), shutdown, cluster).Clip(width))
+}
+
+func checkpointFacts(c diskCopy) ui.Text {
+	fact := func(name string, offset int64) ui.Text {
+		if offset < 0 {
+			return nil
+		}
+		return ui.Cat(ui.Dim(name+" "), ui.Plain(fmt.Sprint(offset)))
+	}
+	facts := ui.Facts(fact("log start", c.LogStartOffset), fact("cleaned to", c.CleanerOffset),
+		fact("recovery point", c.RecoveryPoint), fact("high watermark", c.HighWatermark))
+	if facts == nil {
+		return ui.Dim("in no checkpoint file")
+	}
+	return facts
+}
+
+// browseDisk opens the record screen on a partition's files, at an offset or, with -1, on the newest.
+func (s *session) browseDisk(path string, offset int64) {
+	from := s.shell.Top()
+	ui.Await(s.ctx, s.shell, func(context.Context) (*logreader.Log, error) { return logreader.Open(path) }, func(log *logreader.Log, err error) {
+		switch {
+		case s.shell.Top() != from: // the user has moved on
+		case err != nil:
+			s.shell.Fail(err)
+		default:
+			s.shell.Push(newDiskRecordsScreen(s, log, offset))
+		}
+	})
+}

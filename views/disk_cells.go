@@ -1,0 +1,138 @@
+package views
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"kwhere/internal/human"
+	"kwhere/internal/serde"
+	"kwhere/internal/when"
+	"kwhere/kafka/record"
+	"kwhere/logreader"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+// diskNumber has no commas, so that it reads as in file names and in Kafka's own tools. Kafka's -1 is a dot.
+func diskNumber[N human.Integer](n N) ui.Text {
+	if int64(n) < 0 {
+		return missing(nil)
+	}
+	return ui.Plain(strconv.FormatInt(int64(n), 10))
+}
+
+func diskTime(ms int64) string {
+	if ms == record.NoTimestamp {
+		return "none"
+	}
+	return when.Format(time.UnixMilli(ms))
+}
+
+// diskTimeCell leaves the zone out, for room.
+func diskTimeCell(ms int64) ui.Text {
+	if ms == record.NoTimestamp {
+		return missing(nil)
+	}
+	return ui.Plain(time.UnixMilli(ms).Format("2006-01-02 15:04:05.000"))
+}
+
+func diskAge(written time.Time) ui.Text {
+	switch age := time.Since(written); {
+	case written.IsZero():
+		return missing(nil)
+	case age < 10*time.Second:
+		return ui.Dim("just now")
+	default:
+		return ui.Dim(human.Duration(age) + " ago")
+	}
+}
+
+func diskPreview(data []byte, width int) ui.Text {
+	if len(data) == 0 {
+		return ui.Dim(serde.Detect(data).Preview(width))
+	}
+	return ui.Plain(serde.Detect(data).Preview(width))
+}
+
+// storedOffsets leaves open the start of an old wrapper, which only its content tells.
+func storedOffsets(b *logreader.Batch) string {
+	switch b.BaseOffset {
+	case b.LastOffset:
+		return fmt.Sprint(b.LastOffset)
+	case -1:
+		return fmt.Sprint("…", b.LastOffset)
+	}
+	return fmt.Sprint(b.BaseOffset, "-", b.LastOffset)
+}
+
+// batchKind names what sets a batch apart from plain data.
+func batchKind(b *logreader.Batch) ui.Text {
+	var kind, format, codec ui.Text
+	switch marker, isMarker := b.Marker(); {
+	case isMarker:
+		kind = ui.Accent(marker.Type.String() + " marker")
+	case b.Count == 0:
+		kind = ui.Dim("emptied")
+	case b.Outcome == logreader.Committed:
+		kind = ui.Good("committed")
+	case b.Outcome == logreader.Aborted:
+		kind = ui.Warning("aborted")
+	case b.Outcome != logreader.NoTransaction:
+		kind = ui.Warning("transaction " + string(b.Outcome))
+	case b.Transactional:
+		kind = ui.Plain("transactional")
+	}
+	if b.Magic < 2 {
+		format = ui.Dim(fmt.Sprint("v", b.Magic))
+	}
+	if b.Codec != record.None {
+		codec = ui.Dim(b.Codec.String())
+	}
+	return ui.Join(ui.Space(1), kind, format, codec)
+}
+
+func diskFindingRole(f *logreader.Finding) themes.Role {
+	if f.Damage() {
+		return themes.Bad
+	}
+	return themes.Dim
+}
+
+// diskTabs are the pages of one screen.
+type diskTabs struct {
+	names   []string
+	current int
+}
+
+func (t *diskTabs) actions() []ui.Action {
+	step := func(by int) func() { return func() { t.current = (t.current + by + len(t.names)) % len(t.names) } }
+	next := do("]", t.names[(t.current+1)%len(t.names)], "show the next tab", step(1))
+	next.Keys = append(next.Keys, "tab")
+	return []ui.Action{next, quiet(do("[", "previous tab", "", step(-1)))}
+}
+
+func (t *diskTabs) render(width int, remark ui.Text) ui.Text {
+	tabs := make([]ui.Text, len(t.names))
+	for i, name := range t.names {
+		if tabs[i] = ui.Dim(name); i == t.current {
+			tabs[i] = ui.Cat(ui.Accent("["), ui.Strong(name), ui.Accent("]"))
+		}
+	}
+	return ui.Rule(width, ui.Join(ui.Space(2), tabs...), remark)
+}
+
+// pathEnd keeps the end of a path, which tells one from another.
+func pathEnd(path string, width int) ui.Text {
+	text := ui.Dim(path)
+	if over := text.Width() - width; over > 0 {
+		return ui.Cat(ui.Dim("…"), text.Slice(over+1, text.Width()))
+	}
+	return text
+}
+
+// withFootnote keeps lines at the bottom of what draw makes.
+func withFootnote(width, height int, draw func(width, height int) []ui.Text, note []ui.Text) []ui.Text {
+	note = note[:min(len(note), max(height/2, 0))]
+	return append(ui.Fill(draw(width, height-len(note)), height-len(note)), note...)
+}

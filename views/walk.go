@@ -1,0 +1,131 @@
+package views
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"kwhere/internal/when"
+	"kwhere/kafka/record"
+	"kwhere/logreader"
+	"kwhere/ui"
+)
+
+func init() {
+	screens = append(screens, link{
+		scope: onRecord, rank: 5, Action: keyed("w", "walk", "find the record on disk through the indexes, step by step"),
+		needs: needsLogDir, open: openWalk,
+	})
+}
+
+func openWalk(s *session, about subject) {
+	s.withDiskCopy(about, func(c diskCopy) {
+		if about.record == nil || about.record.Offset < 0 {
+			s.askWalk(c, s.shell.Push)
+			return
+		}
+		v := newWalkScreen(s, c, walkToOffset(about.record.Offset))
+		v.expected = about.record
+		s.shell.Push(v)
+	})
+}
+
+// askWalk asks where to, and hands the screen to show.
+func (s *session) askWalk(c diskCopy, show func(ui.Screen)) {
+	s.shell.Prompt(ui.Prompt{Label: "walk to", Placeholder: "an offset, a date, -15m, earliest or latest", Submit: func(text string) error {
+		position, err := when.Parse(text, time.Now(), time.Local)
+		if err == nil {
+			show(newWalkScreen(s, c, walkGoal{Position: position}))
+		}
+		return err
+	}})
+}
+
+// walkScreen shows how a record is found in a partition's files.
+type walkScreen struct {
+	*session
+	replica diskCopy
+	goal    walkGoal
+	// expected is the record that the user came from, if any.
+	expected *record.Record
+	result   *diskWatch[walkResult]
+	cursor   int
+	pager    ui.Pager
+}
+
+func newWalkScreen(s *session, c diskCopy, goal walkGoal) *walkScreen {
+	return &walkScreen{session: s, replica: c, goal: goal, result: newDiskWatch(s.shell, func(ctx context.Context, last walkResult) (walkResult, error) {
+		if last.settled() {
+			return last, nil
+		}
+		return walkLog(ctx, c.Path, goal)
+	})}
+}
+
+func (v *walkScreen) Title() string            { return "walk" }
+func (v *walkScreen) Open(ctx context.Context) { v.result.run(ctx) }
+
+func (v *walkScreen) Update(time.Time) {
+	if v.result.update() {
+		v.cursor = max(min(v.cursor, len(v.result.Value.steps)-1), 0)
+	}
+}
+
+// differs reports that the offset holds another record here than where the user came from.
+func (v *walkScreen) differs(found *logreader.Record) bool {
+	r := v.expected
+	return r != nil && r.Offset == found.Offset && (!bytes.Equal(r.Key, found.Key) || !bytes.Equal(r.Value, found.Value))
+}
+
+func (v *walkScreen) Actions() []ui.Action {
+	again := do("w", "walk again", "walk to another offset or time", func() { v.askWalk(v.replica, v.shell.Replace) })
+	w := v.result.Value
+	if len(w.steps) == 0 {
+		return []ui.Action{again}
+	}
+	actions := v.movement()
+	if step := w.steps[v.cursor]; step.segment != nil {
+		actions = append(actions, do("enter", "open", "show this step's place in its file", func() { v.openStep(step) }))
+	}
+	actions = append(actions, again, v.compareAction())
+	if r := w.Record; r != nil {
+		actions = append(actions,
+			do("m", "record", "open the record, decoded, among its neighbours", func() { v.browseDisk(v.replica.Path, r.Offset) }),
+			quiet(do("y", "copy", "copy the file and the byte position", func() { v.shell.Copy(fmt.Sprintf("%s position %d", r.Batch.Segment.Path, r.Batch.Position)) })))
+	}
+	return actions
+}
+
+// movement steps with the arrows, and leaves the page keys to the pane of detail.
+func (v *walkScreen) movement() []ui.Action {
+	paging := func(a ui.Action) bool { return a.Keys[0] == "pgdown" || a.Keys[0] == "pgup" }
+	steps := slices.DeleteFunc(ui.Movement(1, func(by int) {
+		v.cursor, v.pager = max(min(v.cursor+by, len(v.result.Value.steps)-1), 0), ui.Pager{}
+	}), paging)
+	steps[0].Label, steps[0].Quiet = "next step", false
+	return append(steps, slices.DeleteFunc(v.pager.Actions(), func(a ui.Action) bool { return !paging(a) })...)
+}
+
+func (v *walkScreen) compareAction() ui.Action {
+	label, goal := "without index", v.goal
+	if goal.scan = !goal.scan; !goal.scan {
+		label = "with index"
+	}
+	return do("s", label, "walk again "+label+", to compare the bytes read", func() {
+		other := newWalkScreen(v.session, v.replica, goal)
+		other.expected = v.expected
+		v.shell.Replace(other)
+	})
+}
+
+func (v *walkScreen) openStep(step walkStep) {
+	if step.Kind == logreader.StepRecord || step.Kind == logreader.StepTransaction {
+		batch := newBatchScreen(v.session, v.replica, step.segment, step.Start)
+		batch.table.Select(fmt.Sprint(v.result.Value.Record.Offset))
+		v.shell.Push(batch)
+		return
+	}
+	v.shell.Push(newSegmentScreen(v.session, v.replica, step.segment).at(step.Path, step.Start))
+}
