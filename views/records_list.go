@@ -88,7 +88,11 @@ func (l *recordList) rows(width, height int) []ui.Text {
 
 // recordGlance is the least that is worth a pane.
 func recordGlance(r *browse.Row, width, height int) []ui.Text {
-	lines := []ui.Text{ui.Rule(width, ui.Strong(r.Place()), recordValueLabel(r)), ui.Facts(batchFacts(r.Batch), producerFacts(r)).As(themes.Dim)}
+	batch := ui.Cat(ui.Plain("batch of "), batchFacts(r.Batch))
+	if r.Batch.ProducerID >= 0 {
+		batch = ui.Facts(batch, ui.Plain("producer "+strconv.FormatInt(r.Batch.ProducerID, 10)))
+	}
+	lines := []ui.Text{ui.Rule(width, ui.Strong(r.Place()), recordValueLabel(r)), batch.As(themes.Dim)}
 	if len(r.Headers) > 0 {
 		var pairs []ui.Text
 		for _, h := range r.Headers[:min(len(r.Headers), width)] {

@@ -147,8 +147,9 @@ func TestRecordsSearchStopsOnEscape(t *testing.T) {
 
 func TestRecordsLabelTransactionsWhenAsked(t *testing.T) {
 	r := newRecordsRig(t, 1)
+	var client *kgo.Client
 	for i, name := range []string{"kept", "dropped", "pending"} {
-		client := r.producer(kgo.TransactionalID(name))
+		client = r.producer(kgo.TransactionalID(name))
 		check(t, client.BeginTransaction())
 		check(t, client.ProduceSync(t.Context(), kgo.StringRecord(name)).FirstErr())
 		if i < 2 {
@@ -161,6 +162,8 @@ func TestRecordsLabelTransactionsWhenAsked(t *testing.T) {
 	}
 	r.Press("u")
 	r.WaitFor("committed <null> kept", "aborted <null> dropped", "<abort marker>", "open <null> pending")
+	check(t, client.EndTransaction(t.Context(), kgo.TryAbort))
+	r.WaitFor("aborted <null> pending")
 }
 
 func TestRecordDetail(t *testing.T) {

@@ -164,6 +164,7 @@ func (f *follower) advance(ctx context.Context) {
 		t.high[r.Batch.TopicPartition] = r.Offset + 1
 	}
 	t.Rows = slices.Concat(t.Rows, f.decode(ctx, arrivals))
+	settleOpen(t.Rows)
 	t.trim(windowRows, true)
 	f.tail = t
 	f.publish(t)

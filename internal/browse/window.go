@@ -159,11 +159,31 @@ func (w *Window) take(rows []*Row, page Page, older bool) {
 	} else {
 		w.Rows, w.Newer = slices.Concat(w.Rows, rows), page.More
 	}
+	settleOpen(w.Rows)
 	for _, rest := range page.Rest {
 		if older {
 			w.low[rest.TopicPartition] = rest.To
 		} else {
 			w.high[rest.TopicPartition] = rest.From
+		}
+	}
+}
+
+// settleOpen relabels the rows of transactions that were open when read, and whose marker has come since.
+func settleOpen(rows []*Row) {
+	type writer struct {
+		partition int32
+		producer  int64
+	}
+	ends := map[writer]kafka.Outcome{}
+	for i, row := range slices.Backward(rows) {
+		who := writer{row.Batch.Partition, row.Batch.ProducerID}
+		if row.Batch.Control {
+			ends[who] = row.Batch.Outcome
+		} else if outcome := ends[who]; row.Batch.Outcome == kafka.StillOpen && outcome != kafka.NoTransaction {
+			settled := *row
+			settled.Record = &Record{row.Record.Record, new(*row.Batch)}
+			settled.Batch.Outcome, rows[i] = outcome, &settled
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 )
 
 type logDump struct {
+	decodingFlags
 	from, to string
 }
 
@@ -25,12 +26,17 @@ func newLogDump(e *env) *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE:  withLog(e, func(ctx context.Context, l *logreader.Log) error { return dump.run(ctx, e, l) }),
 	}
+	dump.addTo(cmd)
 	cmd.Flags().StringVar(&dump.from, "from", "", "start at this `position`: an offset, a date or -15m")
 	cmd.Flags().StringVar(&dump.to, "to", "", "stop before this `position`")
 	return cmd
 }
 
 func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
+	decoding, err := d.open(ctx, e)
+	if err != nil {
+		return err
+	}
 	damage := &logDamage{env: e}
 	start, from, to, err := d.bounds(ctx, l, damage)
 	if err != nil {
@@ -41,6 +47,7 @@ func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
 		segment *logreader.Segment
 		line    printedRecord
 		name    string
+		printed bool
 	)
 	for r, err := range l.Records(ctx, start) {
 		if err != nil {
@@ -59,11 +66,15 @@ func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
 			segment, name = r.Batch.Segment, r.Batch.Segment.Name()
 		}
 		line = printedFromDisk(l, r, name)
-		if err := out.print(&line); err != nil {
+		if !decoding.picks(ctx, &line) {
+			continue
+		}
+		decoding.decode(ctx, &line)
+		if printed, err = true, out.print(&line); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(out.flush(), damage.result(segment != nil))
+	return cmp.Or(out.flush(), ctx.Err(), damage.result(segment != nil), decoding.conclude(e, printed))
 }
 
 // bounds turns --from and --to into a place to start at and a range of offsets.

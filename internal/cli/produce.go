@@ -47,7 +47,7 @@ created. Settings go by their Java or librdkafka names, as in -X linger.ms=50.`,
 	flags.StringVar(&o.report, "report", "records", "`what` to print a line for: records, batches or none")
 	flags.Int32Var(&partition, "partition", 0, "send everything to this `partition`")
 	flags.StringVar(&o.partitioner, "partitioner", "", partitionerHelp)
-	flags.StringVar(&o.keyFormat, "key-format", "", "`format` of the keys: string (the default), hex, int, long, uuid, ...")
+	flags.StringVar(&o.keyFormat, "key-format", "", "`format` of the keys: string (the default), json, hex, int, long, uuid, ..., or for JSON input subject:NAME[@VERSION], id:N, avro:FILE, protobuf:FILE[#MESSAGE] or jsonschema:FILE")
 	flags.StringVar(&o.valueFormat, "value-format", "", "`format` of the values, as for --key-format")
 	flags.StringArrayVarP(&o.headers, "header", "H", nil, "add a header as `name=value`, or as name for a null value; repeatable")
 	flags.BoolVar(&o.restamp, "now", false, "give jsonl records the time of sending, not their own")
@@ -73,7 +73,7 @@ func (o produceOptions) check() error {
 	return nil
 }
 
-func (o produceOptions) parser(ctx context.Context, topic string, settings map[string]string) (p *lineParser, err error) {
+func (o produceOptions) parser(ctx context.Context, e *env, topic string, settings map[string]string) (p *lineParser, err error) {
 	p = &lineParser{
 		template:  producer.Record{Topic: topic, Partition: o.partition},
 		separator: []byte(o.separator), jsonl: o.input == "jsonl", restamp: o.restamp, keepPartition: o.keepPartition,
@@ -92,10 +92,10 @@ func (o produceOptions) parser(ctx context.Context, topic string, settings map[s
 	if p.jsonl {
 		settings = nil // its fields are bytes already, whatever serializer once made them
 	}
-	if p.encodeKey, err = inputEncoding(ctx, "key", o.keyFormat, settings["key.serializer"]); err != nil {
+	if p.encodeKey, err = e.inputEncoding(ctx, "key", o.keyFormat, settings["key.serializer"]); err != nil {
 		return nil, err
 	}
-	p.encodeValue, err = inputEncoding(ctx, "value", o.valueFormat, settings["value.serializer"])
+	p.encodeValue, err = e.inputEncoding(ctx, "value", o.valueFormat, settings["value.serializer"])
 	return p, err
 }
 
@@ -114,7 +114,7 @@ func (o produceOptions) run(ctx context.Context, e *env, topic string) error {
 	if err := config.Validate(); err != nil {
 		return usageErrorf("%w", err)
 	}
-	parser, err := o.parser(ctx, topic, settings.Producer)
+	parser, err := o.parser(ctx, e, topic, settings.Producer)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func verbatim(input []byte) ([]byte, error) { return input, nil }
 
 // inputEncoding is the one place that decides how input becomes a key's or a
 // value's bytes. part is "key" or "value"; the flag's format wins over the serializer's.
-func inputEncoding(ctx context.Context, part, format, serializer string) (encodeFunc, error) {
+func (e *env) inputEncoding(ctx context.Context, part, format, serializer string) (encodeFunc, error) {
 	if format == "" && serializer != "" {
 		typ, err := serde.TypeOfSerializer(serializer)
 		if err != nil {
@@ -33,9 +33,13 @@ func inputEncoding(ctx context.Context, part, format, serializer string) (encode
 	if err != nil {
 		return nil, usageErrorf("--%s-format: %w", part, err)
 	}
-	encoder, err := serde.NewEncoder(ctx, parsed, nil)
+	client, err := e.registry(ctx)
 	if err != nil {
-		return nil, usageErrorf("--%s-format: %w", part, err)
+		return nil, err
+	}
+	encoder, err := serde.NewEncoder(ctx, parsed, client)
+	if err != nil {
+		return nil, formatError("--"+part+"-format", err)
 	}
 	return func(input []byte) ([]byte, error) {
 		data, err := encoder.Encode(input)

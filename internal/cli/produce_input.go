@@ -132,6 +132,7 @@ type inputRecord struct {
 	Partition *int32      `json:"partition"`
 	Timestamp *int64      `json:"timestamp"`
 	Headers   []inputPair `json:"headers"`
+	Marker    string      `json:"marker"`
 }
 
 const recordInJSON = `{"key":"k","value":"v","headers":[{"key":"h","value":"1"}]}`
@@ -148,6 +149,9 @@ func decodeInputRecord(line []byte) (in inputRecord, _ error) {
 		return in, fmt.Errorf("it is a JSON %s, and each line must be one object like %s", wrong.Value, recordInJSON)
 	} else if err != nil {
 		return in, fmt.Errorf("it is not JSON (%w): each line must be one object like %s", err, recordInJSON)
+	}
+	if in.Marker != "" {
+		return in, errors.New("it is a transaction's marker, which only a broker writes: export without --markers")
 	}
 	if !in.Value.present && !in.ValueB64.present {
 		// Taking this for null would turn any stray object into a tombstone.

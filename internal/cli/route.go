@@ -62,7 +62,7 @@ func (o routeOptions) run(ctx context.Context, e *env, keys []string) error {
 	if r.config, err = e.producerConfig(settings.Producer, o.partitioner); err != nil {
 		return err
 	}
-	if r.encode, err = inputEncoding(ctx, "key", o.keyFormat, settings.Producer["key.serializer"]); err != nil {
+	if r.encode, err = e.inputEncoding(ctx, "key", o.keyFormat, settings.Producer["key.serializer"]); err != nil {
 		return err
 	}
 	if r.partitions, err = o.partitionCount(ctx, e); err != nil {
