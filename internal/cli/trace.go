@@ -90,7 +90,7 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 
 // search fails unless it has a sighting.
 func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string) (*trace.Search, error) {
-	encode, err := inputEncoding(ctx, "key", o.keyFormat, c.Settings.Producer["key.serializer"])
+	encode, err := e.inputEncoding(ctx, "key", o.keyFormat, c.Settings.Producer["key.serializer"])
 	if err != nil {
 		return nil, err
 	}
