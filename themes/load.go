@@ -101,11 +101,12 @@ func (t *Theme) apply(data []byte, fromUser bool) error {
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(string(data)))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("a theme has version, base and roles: %w", err)
-	}
+	err := decoder.Decode(&file)
 	if file.Version > fileVersion {
 		return fmt.Errorf("version %d needs a newer kwhere", file.Version)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("a theme has version, base and roles: %w", err)
 	}
 	if fromUser {
 		base, err := builtin.ReadFile("builtin/" + strings.ToLower(cmp.Or(file.Base, Dark)) + ".yaml")

@@ -1,0 +1,80 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"kwhere/kafka"
+)
+
+func TestPollKeepsOldDataBacksOffAndRecovers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		feed, start := NewFeed[int](func() {}), time.Now()
+		var polls []time.Duration
+		go feed.Poll(t.Context(), Every[int](time.Second), func(_ context.Context, last int) (int, error) {
+			polls = append(polls, time.Since(start))
+			switch n := len(polls); {
+			case n == 1:
+				return 1, nil
+			case n <= 4:
+				return 0, errors.New("down")
+			}
+			return last + 1, kafka.Partial(errors.New("one broker is missing"))
+		})
+		time.Sleep(2 * time.Second)
+		synctest.Wait()
+		if got := feed.Latest(); got.Value != 1 || !got.Stale || !got.At.Equal(start) {
+			t.Errorf("while failing: %+v", got)
+		}
+		time.Sleep(time.Second)
+		synctest.Wait()
+		if got := feed.Latest(); got.Value != 2 || got.Stale || got.Err == nil {
+			t.Errorf("after a partial read: %+v", got)
+		}
+		const ms = time.Millisecond
+		if want := []time.Duration{0, 1000 * ms, 1250 * ms, 1750 * ms, 2750 * ms}; !slices.Equal(polls, want) {
+			t.Errorf("polled at %v", polls)
+		}
+	})
+}
+
+func TestStormOfRefreshesMakesFewPolls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		feed := NewFeed[int](func() {})
+		go feed.Poll(t.Context(), Every[int](time.Hour), func(_ context.Context, last int) (int, error) { return last + 1, nil })
+		for range 1000 {
+			feed.Refresh()
+			time.Sleep(time.Millisecond)
+		}
+		if polls := feed.Latest().Value; polls < 9 || polls > 12 {
+			t.Errorf("%d polls in a second", polls)
+		}
+	})
+}
+
+func TestRateStartsAfreshWhenATopicIsMadeAnew(t *testing.T) {
+	var rate Rate
+	for i, end := range []int64{100, 110, 130} {
+		rate = rate.add(time.Unix(int64(i), 0), end)
+	}
+	if got, known := rate.PerSecond(); !known || got != 15 || !slices.Equal(rate.History(), []float64{10, 20}) {
+		t.Errorf("got %v and %v", got, rate.History())
+	}
+	if got, known := rate.add(time.Unix(3, 0), 2).PerSecond(); known {
+		t.Errorf("after the end offset fell, got %v", got)
+	}
+}
+
+func TestOnlyALastingDifferenceIsShown(t *testing.T) {
+	start := time.Now()
+	seen := differences{}.next([]string{"lasting", "brief"}, start).
+		next([]string{"lasting"}, start.Add(time.Second)).
+		next([]string{"lasting", "brief"}, start.Add(lastingAfter))
+	if !slices.Equal(seen.lasting, []string{"lasting"}) {
+		t.Errorf("got %q", seen.lasting)
+	}
+}
