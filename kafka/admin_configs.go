@@ -88,7 +88,28 @@ func (c *Client) TopicDefaults(ctx context.Context, topic string) (map[string]st
 			}
 		}
 	}
+	if _, told := defaults["retention.ms"]; !told {
+		if retention := c.defaultRetention(ctx); retention != "" {
+			defaults["retention.ms"] = retention
+		}
+	}
 	return defaults, translate(reply.Resources[0].Error, "DescribeConfigs", "topic "+topic)
+}
+
+// defaultRetention reads what a topic's synonyms leave out. It is empty without DescribeConfigs on the cluster.
+func (c *Client) defaultRetention(ctx context.Context) string {
+	topology, err := c.Brokers(ctx)
+	if err != nil {
+		return ""
+	}
+	strongestFirst := []string{"log.retention.ms", "log.retention.minutes", "log.retention.hours"}
+	settings, _ := c.BrokerConfig(ctx, topology.Brokers[0].ID, strongestFirst...)
+	for _, name := range strongestFirst {
+		if i := slices.IndexFunc(settings, func(s Setting) bool { return s.Name == name && s.Value != "" }); i >= 0 {
+			return inMilliseconds(name, settings[i].Value)
+		}
+	}
+	return ""
 }
 
 // inMilliseconds converts the broker settings that have coarser units than their topic settings.

@@ -13,21 +13,21 @@ import (
 	"kwhere/kafka"
 )
 
-// Frozen says why a group can be neither reset nor deleted now, or is empty.
-func Frozen(g kafka.Group) string {
+// RefuseActive says why a group can be neither reset nor deleted now, or returns nil.
+func RefuseActive(g kafka.Group) error {
 	var members []string
 	for _, m := range g.Members {
 		members = append(members, cluster.MemberName(m))
 	}
 	switch {
 	case g.Type == cluster.OldGroup:
-		return fmt.Sprintf("group %s is kept in ZooKeeper, to which kwhere never writes", g.Name)
+		return fmt.Errorf("group %s is kept in ZooKeeper, to which kwhere never writes", g.Name)
 	case len(members) > 0:
-		return fmt.Sprintf("group %s is active, with %s (%s): stop its consumers first", g.Name, human.Plural(len(members), "member"), some(members))
+		return fmt.Errorf("group %s is active, with %s (%s): stop its consumers first", g.Name, human.Plural(len(members), "member"), some(members))
 	case g.Rebalancing():
-		return fmt.Sprintf("group %s is active and rebalancing: stop its consumers first", g.Name)
+		return fmt.Errorf("group %s is active and rebalancing: stop its consumers first", g.Name)
 	}
-	return ""
+	return nil
 }
 
 // idleGroup reads a group that may be changed. Of two with one name, that is the brokers'.
@@ -39,10 +39,7 @@ func idleGroup(ctx context.Context, c *cluster.Cluster, name string) (cluster.Gr
 	if len(groups) == 0 || err != nil && (groups[0].Commits == nil || groups[0].Type == cluster.OldGroup) {
 		return cluster.Group{}, err
 	}
-	if why := Frozen(groups[0].Group); why != "" {
-		return cluster.Group{}, errors.New(why)
-	}
-	return groups[0], nil
+	return groups[0], RefuseActive(groups[0].Group)
 }
 
 // commitsOf returns none for a group that does not exist.

@@ -24,6 +24,18 @@ func ParseSettings(pairs []string) (map[string]string, error) {
 	return settings, nil
 }
 
+// ParseNumbers reads broker ids or partition numbers, with commas or spaces between them.
+func ParseNumbers(text string) (numbers []int32, err error) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
+		number, err := strconv.ParseUint(word, 10, 31)
+		if err != nil {
+			return nil, inputErrorf("%q is no whole number from 0 up", word)
+		}
+		numbers = append(numbers, int32(number))
+	}
+	return numbers, nil
+}
+
 var ratePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmg])(i?))?b?(?:/s)?$`)
 
 // ParseRate reads bytes a second: 1048576, 10MB, 1.5 MiB/s. Empty is 0, for no limit.

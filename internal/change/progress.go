@@ -2,8 +2,10 @@ package change
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/human"
@@ -83,6 +85,33 @@ func (r *Reassignment) Progress(ctx context.Context) (Progress, error) {
 		}
 	}
 	return progress, nil
+}
+
+// Await reports the progress until nothing moves, and then finishes. It rides
+// out failures after its first answer, since brokers restart during long moves.
+func (r *Reassignment) Await(ctx context.Context, report func(Progress, error)) (string, error) {
+	const firstPause, longestPause = 200 * time.Millisecond, 2 * time.Second
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		progress, err := r.Progress(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return "", fmt.Errorf("interrupted, but the moves go on; %s", r.Hint())
+		case errors.Is(err, kafka.ErrNotFound), errors.Is(err, kafka.ErrDenied), err != nil && pause == firstPause && len(r.targets) == 0:
+			return "", err
+		case err == nil && len(progress.Copies) == 0:
+			return r.Finish(ctx)
+		}
+		report(progress, err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Hint says how to take up the waiting later.
+func (r *Reassignment) Hint() string {
+	return watchCommand(r.topic) + " waits for the end and clears any throttle"
 }
 
 // Finish is for when nothing moves any more. It clears the throttle, and checks that the replicas have arrived.

@@ -22,6 +22,33 @@ type Saved struct {
 	Offsets kafka.Offsets
 }
 
+// Backup returns the commits as they were before the plan, if it changes any.
+func (p *Plan) Backup() (saved Saved, ok bool) {
+	saved.Offsets = kafka.Offsets{}
+	for _, commit := range p.Commits {
+		saved.Group, saved.Offsets[commit.TopicPartition] = commit.Group, commit.Old
+	}
+	return saved, len(p.Commits) > 0
+}
+
+// String is in a form that [ParseSaved] reads.
+func (s Saved) String() string {
+	var text strings.Builder
+	for _, p := range sortedPartitions(s.Offsets) {
+		row := struct {
+			Group     string `json:"group"`
+			Topic     string `json:"topic"`
+			Partition int32  `json:"partition"`
+			Committed *int64 `json:"committed"`
+		}{Group: s.Group, Topic: p.Topic, Partition: p.Partition}
+		if offset := s.Offsets[p]; offset != NoCommit {
+			row.Committed = &offset
+		}
+		_ = json.NewEncoder(&text).Encode(row) // neither the row nor the writer can fail
+	}
+	return text.String()
+}
+
 // savedRow is one entry of a file, by lower-case column name. Null is empty.
 type savedRow struct {
 	line   int

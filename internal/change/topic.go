@@ -21,11 +21,9 @@ var (
 	internalTopics = []string{kafka.OffsetsTopic, "__transaction_state", "__share_group_state", "__cluster_metadata"}
 )
 
-// IsInternal reports a topic that holds Kafka's own state. It cannot be created, deleted, grown or purged.
-func IsInternal(name string) bool { return slices.Contains(internalTopics, name) }
-
-func refuseInternal(topic kafka.Topic, done string) error {
-	if topic.Internal || IsInternal(topic.Name) {
+// RefuseInternal says that a topic that holds Kafka's own state cannot be "deleted", "grown" and so on.
+func RefuseInternal(topic kafka.Topic, done string) error {
+	if topic.Internal || slices.Contains(internalTopics, topic.Name) {
 		return fmt.Errorf("topic %s is internal: it holds Kafka's own state, and cannot be %s", topic.Name, done)
 	}
 	return nil
@@ -42,14 +40,14 @@ func liveTopic(ctx context.Context, c *cluster.Cluster, name string) (kafka.Topi
 
 // userTopic is liveTopic for what may not be done to an internal topic.
 func userTopic(ctx context.Context, c *cluster.Cluster, name, done string) (kafka.Topic, error) {
-	if err := refuseInternal(kafka.Topic{Name: name}, done); err != nil {
+	if err := RefuseInternal(kafka.Topic{Name: name}, done); err != nil {
 		return kafka.Topic{}, err
 	}
 	topic, _, err := liveTopic(ctx, c, name)
 	if err != nil {
 		return topic, err
 	}
-	return topic, refuseInternal(topic, done)
+	return topic, RefuseInternal(topic, done)
 }
 
 // stillThere fails if the topic was replaced by another of its name while the user read the plan.
@@ -108,8 +106,8 @@ func checkNewTopic(ctx context.Context, c *cluster.Cluster, topic kafka.NewTopic
 		return inputErrorf("a topic needs at least 1 partition")
 	case topic.Replicas < 0:
 		return inputErrorf("a topic needs at least 1 replica")
-	case IsInternal(topic.Name):
-		return refuseInternal(kafka.Topic{Name: topic.Name}, "created by hand")
+	case slices.Contains(internalTopics, topic.Name):
+		return RefuseInternal(kafka.Topic{Name: topic.Name}, "created by hand")
 	}
 	topology, err := c.Kafka.Topics(ctx, topic.Name)
 	existing, _ := topology.Topic(topic.Name)

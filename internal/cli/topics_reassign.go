@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
-	"kwhere/kafka"
 )
 
 func init() { topicCommands = append(topicCommands, newReassignCommand) }
@@ -103,12 +100,8 @@ func (o reassignOptions) start(ctx context.Context, e *env, topic string) error 
 	case len(progress.Copies) == 0:
 		return e.tell(plan.Reassignment.Finish(ctx))
 	}
-	e.notef("%s; %s", progress, watchHint(topic))
+	e.notef("%s; %s", progress, plan.Reassignment.Hint())
 	return nil
-}
-
-func watchHint(topic string) string {
-	return fmt.Sprintf("'kwhere topics reassign %s --watch' waits for the end and clears any throttle", topic)
 }
 
 func listMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
@@ -120,7 +113,7 @@ func listMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
 	case len(progress.Copies) > 0:
 		e.notef("%s", progress)
 	case progress.Throttled:
-		e.notef("nothing is moving, but a throttle is left; %s", watchHint(moving.Topic()))
+		e.notef("nothing is moving, but a throttle is left; %s", moving.Hint())
 	default:
 		e.notef("no partition of topic %s is moving; --to starts a move", moving.Topic())
 	}
@@ -132,30 +125,16 @@ func listMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
 	return printRows(e, rows)
 }
 
-// awaitMoves rides out failures after its first answer: brokers restart during long moves.
 func awaitMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
-	const firstPause, longestPause = 200 * time.Millisecond, 2 * time.Second
 	last := ""
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		progress, err := moving.Progress(ctx)
+	return e.tell(moving.Await(ctx, func(progress change.Progress, err error) {
 		status := progress.String()
-		switch {
-		case ctx.Err() != nil:
-			return fmt.Errorf("interrupted, but the moves go on; %s", watchHint(moving.Topic()))
-		case errors.Is(err, kafka.ErrNotFound), errors.Is(err, kafka.ErrDenied), err != nil && last == "":
-			return err
-		case err != nil:
+		if err != nil {
 			status = fmt.Sprintf("%v; still trying", err)
-		case len(progress.Copies) == 0:
-			return e.tell(moving.Finish(ctx))
 		}
 		if status != last {
 			e.notef("%s", status)
 			last = status
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
+	}))
 }

@@ -1,0 +1,61 @@
+package change
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestSavedOffsetsAreReadInEveryForm(t *testing.T) {
+	const first, second = `{"group":"g","topic":"t","partition":0,"committed":9007199254740993}`, `{"group":"g","topic":"t","partition":1,"committed":null}`
+	for name, text := range map[string]string{
+		"lines":       first + "\n\n" + second,
+		"list":        "[\n" + first + ",\n" + second + "\n]\n",
+		"indented":    strings.ReplaceAll(first+second, ",", ",\n  "),
+		"owners":      first + first + second + `{"group":"g","topic":null,"partition":null,"committed":null}`,
+		"two sources": first + second + `{"group":"g","topic":"t","partition":0,"committed":1,"source":"zookeeper"}`,
+		"two groups":  first + second + `{"group":"h","topic":"t","partition":0,"committed":1}`,
+		"csv":         "group,topic,partition,committed,new_offset\ng,t,0,9007199254740993,4\ng,t,1,,4\n,,,,\n",
+		"semicolons":  "Topic; Partition; Committed\n\"t\";0;9007199254740993\nt;1;",
+		"table":       "kwhere: Reset group g, now\nTOPIC  PARTITION  COMMITTED\nt  0  9007199254740993\nt  1  -\n",
+		"export":      "t,0,9007199254740993\nt,1,\n",
+	} {
+		saved, err := ParseSaved([]byte(text), "g")
+		if got := fmt.Sprint(saved.Offsets); err != nil || got != "map[t-0:9007199254740993 t-1:-1]" {
+			t.Errorf("%s: %s, %v", name, got, err)
+		}
+		if saved.Group = "g"; saved.String() != first+"\n"+second+"\n" {
+			t.Errorf("%s is written as %s", name, saved)
+		}
+	}
+}
+
+func TestBadSavedOffsetsNameTheLineAndTheCause(t *testing.T) {
+	const good = `{"topic":"t","partition":0,"committed":1}` + "\n"
+	for text, want := range map[string]string{
+		" \n":                      "no offsets",
+		good + `{"topic":"t","par`: "line 2 is no complete JSON object",
+		"[" + good:                 "line 2 is no complete JSON object",
+		good + `{"topic":"t","partition":1,"offset":1}`:    `line 2: "committed" is missing`,
+		good + `{"topic":"t","partition":0,"committed":2}`: "line 2: t-0 has another offset",
+		"topic,partition,committed\nt,0,1.2E+07":           `line 2: the offset "1.2E+07"`,
+		"topic,partition,committed\nt,0,-2":                `line 2: the offset "-2"`,
+		"topic,partition,committed\nt,0":                   "line 2 has 2 columns",
+		"hello":                                            "line 1 names no columns",
+		"a,t,0,1\nb,t,0,1":                                 "several groups (a, b)",
+	} {
+		if _, err := ParseSaved([]byte(text), "g"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzParseSaved(f *testing.F) {
+	f.Add(`[{"topic":"t","partition":0,"committed":1}]`)
+	f.Add("topic,partition,committed\nt,0,1")
+	f.Fuzz(func(t *testing.T, text string) {
+		if saved, err := ParseSaved([]byte(text), "g"); err == nil && len(saved.Offsets) == 0 {
+			t.Error("neither offsets nor an error")
+		}
+	})
+}
