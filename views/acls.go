@@ -1,0 +1,158 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/access"
+	"kwhere/internal/change"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+func init() {
+	openFor := func(filter func(subject) access.Selection) func(*session, subject) {
+		return func(s *session, about subject) { s.shell.Push(newACLScreen(s, filter(about))) }
+	}
+	screens = append(screens,
+		link{scope: topLevel, rank: 6, Action: keyed("6", "acls", ""), open: func(s *session, _ subject) {
+			s.shell.Reset(keep(s, "acls", func() *aclScreen { return newACLScreen(s, access.Selection{}) }))
+		}},
+		link{scope: onTopic, rank: changeRank - 1, Action: quiet(keyed("a", "topic's acls", "show the access rules that bear on the topic")),
+			open: openFor(func(about subject) access.Selection { return access.Selection{Topic: about.topic} })},
+		link{scope: onGroup, rank: changeRank - 1, Action: quiet(keyed("a", "group's acls", "show the access rules that bear on the group")),
+			open: openFor(func(about subject) access.Selection { return access.Selection{Group: about.group.Name} })})
+}
+
+type aclScreen struct {
+	*session
+	feed    *live.Feed[access.Rules]
+	table   ui.Table[kafka.ACL]
+	changes changes
+	// concerning keeps the rules that bear on a principal or a resource, which a search by words would not find all of.
+	concerning access.Selection
+}
+
+func newACLScreen(s *session, concerning access.Selection) *aclScreen {
+	column := func(title string, shrink int, text func(kafka.ACL) string) ui.Column[kafka.ACL] {
+		return ui.Column[kafka.ACL]{Title: title, Shrink: shrink, Compare: ui.By(text), Cell: func(acl kafka.ACL) ui.Text { return ui.Plain(text(acl)) }}
+	}
+	permission := column("RULE", 0, access.Permission)
+	permission.Cell = func(acl kafka.ACL) ui.Text {
+		if acl.Deny {
+			return ui.Bad("deny")
+		}
+		return ui.Good("allow")
+	}
+	host := column("HOST", 9, func(acl kafka.ACL) string { return acl.Host })
+	pattern := column("PATTERN", 0, access.Pattern)
+	return &aclScreen{session: s, concerning: concerning, feed: live.NewFeed[access.Rules](s.shell.Wake), table: ui.Table[kafka.ACL]{
+		ID: access.Describe,
+		Words: func(acl kafka.ACL) string {
+			return access.Describe(acl) + " " + access.Pattern(acl) + " " + acl.ResourceName
+		},
+		Empty: ui.Dim("No rules. Press N to add some."),
+		Columns: []ui.Column[kafka.ACL]{
+			column("PRINCIPAL", 14, func(acl kafka.ACL) string { return acl.Principal }),
+			permission,
+			column("OPERATION", 9, func(acl kafka.ACL) string { return acl.Operation }),
+			column("TYPE", 7, func(acl kafka.ACL) string { return acl.ResourceType }),
+			column("NAME", 14, func(acl kafka.ACL) string { return acl.ResourceName }),
+			pattern, host,
+		},
+	}}
+}
+
+func (v *aclScreen) Title() string { return "acls" }
+
+func (v *aclScreen) Open(ctx context.Context) {
+	v.shell.Go(ctx, func(ctx context.Context) {
+		// One more second for each thousand rules, which all come in every answer.
+		pace := func(last access.Rules) time.Duration { return time.Duration(5+len(last.ACLs)/1000) * time.Second }
+		v.feed.Poll(ctx, pace, func(ctx context.Context, _ access.Rules) (access.Rules, error) {
+			rules, err := access.Read(ctx, v.cluster)
+			if err != nil {
+				return rules, err
+			}
+			return rules, kafka.Partial(rules.Missing)
+		})
+	})
+}
+
+func (v *aclScreen) Update(time.Time) {
+	if snapshot := v.feed.Latest(); v.changes.since(snapshot.Version) {
+		v.table.SetRows(v.concerning.Concerning(snapshot.Value.ACLs))
+	}
+}
+
+func (v *aclScreen) Actions() []ui.Action {
+	add := writing(do("N", "add", "add rules, such as a producer's or a consumer's", v.askToAdd))
+	remove := writing(do("D", "delete", "delete the rule under the cursor", v.proposeDeletion))
+	removeAll := quiet(writing(do("X", "delete matching", "list the rules of a principal or a resource, and delete those", v.askToDelete)))
+	if _, selected := v.table.Selected(); !selected {
+		remove.Unavailable = "there is no rule"
+	}
+	if err := v.feed.Latest().Value.BrokersErr; err != nil {
+		add.Unavailable, remove.Unavailable, removeAll.Unavailable = err.Error(), err.Error(), err.Error()
+	}
+	return slices.Concat([]ui.Action{
+		do("c", "check", "ask whether a principal may do something, and which rule decides", v.askToCheck),
+		do("f", "concerning", "show the rules that bear on a principal or a resource, through prefixes and wildcards too", v.askToNarrow),
+		add, remove, removeAll,
+	}, v.table.Actions(v.shell))
+}
+
+func (v *aclScreen) proposeDeletion() {
+	chosen, _ := v.table.Selected()
+	v.propose(v.changing("Delete 1 rule", func(ctx context.Context) (*change.Plan, error) {
+		return change.DeleteACLs(ctx, v.cluster, func(acl kafka.ACL) bool { return acl == chosen })
+	}))
+}
+
+func (v *aclScreen) changing(title string, plan func(context.Context) (*change.Plan, error)) proposal {
+	return proposal{title: title, plan: plan, applied: func(*change.Plan) bool { v.feed.Refresh(); return false }}
+}
+
+func (v *aclScreen) Render(width, height int) []ui.Text {
+	snapshot := v.feed.Latest()
+	notice, rules := feedNotice(width, snapshot), snapshot.Value
+	if !snapshot.Loaded() {
+		return notice
+	}
+	if caveat := rules.Caveat(); caveat != "" {
+		notice = append(notice, ui.Alert(width, themes.Warning, caveat)...)
+	}
+	if rules.Unenforced() && len(rules.ACLs) == 0 {
+		return notice
+	}
+	source := map[string]string{"brokers": "from the brokers", "zookeeper": "from ZooKeeper"}[rules.Source()]
+	head := append(ui.Facts(ui.Strong(human.Plural(len(rules.ACLs), "rule")), ui.Dim(source), v.narrowing()).Wrap(width), notice...)
+	var detail []ui.Text
+	if acl, ok := v.table.Selected(); ok {
+		detail = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Plain(access.Describe(acl)).Wrap(width)...)
+	}
+	room := max(height-len(detail), 0)
+	return append(ui.Fill(above(head, width, room, v.table.Render), room), detail...)
+}
+
+func (v *aclScreen) narrowing() ui.Text {
+	c := v.concerning
+	var names []string
+	for _, part := range [][2]string{{"", c.Principal}, {"topic ", c.Topic}, {"group ", c.Group}, {"transactional id ", c.TransactionalID}} {
+		if part[1] != "" {
+			names = append(names, part[0]+part[1])
+		}
+	}
+	if c.Cluster {
+		names = append(names, "the cluster")
+	}
+	if names == nil {
+		return nil
+	}
+	return ui.Accent("showing those that bear on " + strings.Join(names, ", "))
+}

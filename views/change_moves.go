@@ -1,0 +1,191 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/change"
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+func init() {
+	screens = append(screens,
+		link{scope: onTopic, rank: changeRank + 4, Action: quiet(writing(keyed("R", "reassign", "move the topic's replicas to other brokers"))), open: askToReassign},
+		link{scope: onTopic, rank: changeRank + 5, Action: quiet(keyed("W", "watch moves", "watch or cancel the topic's reassignment")),
+			open: func(s *session, about subject) { s.shell.Push(movesOf(s, about.topic)) }})
+}
+
+func askToReassign(s *session, about subject) {
+	var ids []int32
+	for _, broker := range s.live.State.Latest().Value.Brokers {
+		ids = append(ids, broker.ID)
+	}
+	brokers := prefilled("to brokers", human.IDs(ids), "The replicas are spread over these. Named partitions get exactly these, the preferred leader first.")
+	partitions := partitionsField()
+	replicas := hinted("replicas", "Another number of replicas for each partition.")
+	replicas.Placeholder = "as now"
+	throttle := hinted("throttle", "Bytes a second for each broker, such as 10MB. It is cleared when the moves end.")
+	throttle.Placeholder = "none"
+	s.askFor("Reassign topic "+about.topic, []*ui.Field{brokers, partitions, replicas, throttle}, func() (proposal, error) {
+		to, brokersErr := numbersIn(brokers)
+		numbers, numbersErr := numbersIn(partitions)
+		rate, rateErr := change.ParseRate(throttle.Value())
+		count, countErr := positiveIn(replicas, 16)
+		if strings.TrimSpace(replicas.Value()) == "" {
+			countErr = nil
+		}
+		placement := change.Placement{Brokers: to, Partitions: numbers, Replicas: int(count), Throttle: rate}
+		return proposal{
+			plan: func(ctx context.Context) (*change.Plan, error) {
+				return change.Reassign(ctx, s.cluster, about.topic, placement)
+			},
+			applied: func(plan *change.Plan) bool {
+				moves := movesOf(s, about.topic)
+				moves.follow(plan.Reassignment, rate > 0)
+				if s.shell.Top() != moves {
+					s.shell.Push(moves)
+				}
+				return true
+			},
+		}, cmp.Or(brokersErr, numbersErr, countErr, rateErr)
+	})
+}
+
+// movesScreen shows a topic's reassignment.
+type movesScreen struct {
+	*session
+	topic   string
+	feed    *live.Feed[change.Progress]
+	table   ui.Table[change.Copy]
+	changes changes
+
+	// stopFollowing is set while moves that were started here are awaited.
+	stopFollowing func()
+	result        string
+	failure       error
+}
+
+func movesOf(s *session, topic string) *movesScreen {
+	return keep(s, "moves of "+topic, func() *movesScreen {
+		v := &movesScreen{session: s, topic: topic, feed: live.NewFeed[change.Progress](s.shell.Wake)}
+		v.table = ui.Table[change.Copy]{ID: func(c change.Copy) string { return c.String() }, Columns: copyColumns()}
+		return v
+	})
+}
+
+func copyColumns() []ui.Column[change.Copy] {
+	const gaugeWidth = 20
+	size := func(n int64) ui.Text {
+		if n == cluster.Unknown {
+			return ui.Dim("?")
+		}
+		return ui.Plain(human.Bytes(n))
+	}
+	return []ui.Column[change.Copy]{
+		{Title: "PARTITION", Shrink: 14, Cell: func(c change.Copy) ui.Text { return ui.Plain(c.String()) }},
+		{Title: "FROM", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.From())) }},
+		{Title: "TO", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.To())) }},
+		{Title: "COPIED", Numeric: true, Cell: func(c change.Copy) ui.Text { return size(c.Copied) }},
+		{Title: "OF", Numeric: true, Cell: func(c change.Copy) ui.Text { return size(c.Total) }},
+		{Title: "PROGRESS", Optional: 1, Cell: func(c change.Copy) ui.Text {
+			return ui.Gauge(gaugeWidth, float64(max(c.Copied, 0))/float64(max(c.Total, 1)), themes.Accent)
+		}},
+	}
+}
+
+// follow awaits the moves whichever screen is in view, so that their throttle is cleared.
+func (v *movesScreen) follow(moving *change.Reassignment, throttled bool) {
+	v.unfollow()
+	ctx, cancel := context.WithCancel(v.ctx)
+	release := func() {}
+	if throttled {
+		release = v.holdOpen("Topic " + v.topic + " is moving under a throttle. Afterwards, " + moving.Hint() + ".")
+	}
+	v.stopFollowing = func() { cancel(); release() }
+	await := func(ctx context.Context) (string, error) { return moving.Await(ctx, func(change.Progress, error) {}) }
+	ui.Await(ctx, v.shell, await, func(result string, err error) {
+		v.unfollow()
+		v.result, v.failure = result, err
+		v.live.State.Refresh()
+		switch {
+		case v.shell.Top() == v:
+		case err != nil:
+			v.shell.Fail(err)
+		default:
+			v.shell.Notify(ui.Good(result))
+		}
+	})
+}
+
+func (v *movesScreen) unfollow() {
+	if v.stopFollowing != nil {
+		v.stopFollowing()
+	}
+	v.stopFollowing, v.result, v.failure = nil, "", nil
+	v.feed.Refresh()
+}
+
+func (v *movesScreen) Title() string { return "moves" }
+
+func (v *movesScreen) Open(ctx context.Context) {
+	moving := change.Follow(v.cluster, v.topic)
+	v.shell.Go(ctx, func(ctx context.Context) {
+		v.feed.Poll(ctx, live.Every[change.Progress](time.Second), func(ctx context.Context, _ change.Progress) (change.Progress, error) {
+			return moving.Progress(ctx)
+		})
+	})
+}
+
+func (v *movesScreen) Update(time.Time) {
+	if snapshot := v.feed.Latest(); v.changes.since(snapshot.Version) {
+		v.table.SetRows(snapshot.Value.Copies)
+	}
+}
+
+func (v *movesScreen) Actions() []ui.Action {
+	progress := v.feed.Latest().Value
+	cancel := writing(do("X", "cancel moves", "return the moving partitions to their old replicas, and clear the throttle", v.proposeCancellation))
+	switch {
+	case len(progress.Copies) > 0:
+	case progress.Throttled:
+		cancel.Label = "clear the throttle"
+	default:
+		cancel.Unavailable = "nothing is moving"
+	}
+	again := writing(do("R", "reassign", "move the topic's replicas, or change the throttle", func() { askToReassign(v.session, subject{topic: v.topic}) }))
+	return slices.Concat([]ui.Action{cancel, again}, v.table.Actions(v.shell))
+}
+
+func (v *movesScreen) proposeCancellation() {
+	v.propose(proposal{
+		title:   "Cancel the reassignment of topic " + v.topic,
+		plan:    func(ctx context.Context) (*change.Plan, error) { return change.Cancel(ctx, v.cluster, v.topic, nil) },
+		applied: func(*change.Plan) bool { v.unfollow(); return false },
+	})
+}
+
+func (v *movesScreen) Render(width, height int) []ui.Text {
+	snapshot := v.feed.Latest()
+	head, progress := feedNotice(width, snapshot), snapshot.Value
+	status := func(text ui.Text) []ui.Text { return append(ui.Facts(ui.Strong(v.topic), text).Wrap(width), head...) }
+	switch {
+	case !snapshot.Loaded():
+		return head
+	case len(progress.Copies) > 0:
+		return above(status(ui.Plain(progress.String())), width, height, v.table.Render)
+	case v.stopFollowing != nil:
+		return status(ui.Dim("checking where the replicas are…"))
+	case v.failure != nil:
+		return append(status(nil), ui.Alert(width, themes.Bad, v.failure.Error())...)
+	case progress.Throttled && v.result == "":
+		return status(ui.Warning("nothing is moving, but a throttle is left"))
+	}
+	return append(status(ui.Dim("nothing is moving")), ui.Paragraph(width, themes.Good, v.result)...)
+}

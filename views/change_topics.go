@@ -1,0 +1,160 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwhere/internal/change"
+	"kwhere/internal/when"
+	"kwhere/kafka"
+	"kwhere/ui"
+)
+
+// changeRank puts the actions that change something after those that look.
+const changeRank = 50
+
+func init() {
+	changing := func(key, label, help string) ui.Action { return quiet(writing(keyed(key, label, help))) }
+	screens = append(screens,
+		link{scope: onTopicList, rank: changeRank, Action: writing(keyed("N", "new topic", "create a topic")), open: askToCreate},
+		link{scope: onConfig, rank: 1, Action: writing(keyed("e", "edit", "set or unset one of the topic's overrides")), open: askToConfigure},
+		link{scope: onTopic, rank: changeRank + 1, Action: changing("C", "set a config", "set or unset one of the topic's overrides"), open: askToConfigure},
+		link{scope: onTopic, rank: changeRank + 2, Action: changing("+", "grow", "add partitions, after showing the share of keys that move"), open: askToGrow},
+		link{scope: onTopic, rank: changeRank + 3, Action: changing("E", "elect leaders", "hand the partitions to their preferred leaders"), open: proposeElection},
+		link{scope: onTopic, rank: changeRank + 6, Action: changing("X", "purge", "delete records and keep the topic"), open: askToPurge},
+		link{scope: onTopic, rank: changeRank + 7, Action: changing("D", "delete topic", "delete the topic, once its name is typed"), open: proposeTopicDeletion})
+}
+
+func positiveIn(field *ui.Field, bits int) (int64, error) {
+	n, err := strconv.ParseInt(strings.TrimSpace(field.Value()), 10, bits)
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("%s: give a whole number from 1 up", field.Label)
+	}
+	return n, nil
+}
+
+func numbersIn(field *ui.Field) ([]int32, error) {
+	numbers, err := change.ParseNumbers(field.Value())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", field.Label, err)
+	}
+	return numbers, nil
+}
+
+func partitionsField() *ui.Field {
+	field := hinted("partitions", "Numbers such as 0,2. Leave it empty for all.")
+	field.Placeholder = "all"
+	return field
+}
+
+func askToCreate(s *session, _ subject) {
+	const usualReplicas = 3
+	name := hinted("name", "Letters, digits, dots, underscores and hyphens.")
+	partitions := prefilled("partitions", "1", "The most consumers that can share the topic. To add more later moves keys.")
+	replicas := prefilled("replicas", strconv.Itoa(min(max(len(s.live.State.Latest().Value.Brokers), 1), usualReplicas)), "Copies of each partition, each on another broker.")
+	configs := hinted("configs", "Overrides with spaces between: retention.ms=86400000 cleanup.policy=compact")
+	s.askFor("New topic", []*ui.Field{name, partitions, replicas, configs}, func() (proposal, error) {
+		count, countErr := positiveIn(partitions, 32)
+		factor, factorErr := positiveIn(replicas, 16)
+		settings, settingsErr := change.ParseSettings(strings.Fields(configs.Value()))
+		topic := kafka.NewTopic{Name: strings.TrimSpace(name.Value()), Partitions: int32(count), Replicas: int16(factor), Configs: settings}
+		return proposal{
+			plan: func(ctx context.Context) (*change.Plan, error) { return change.Create(ctx, s.cluster, topic) },
+			applied: func(*change.Plan) bool {
+				if list, ok := s.shell.Top().(*topicsScreen); ok {
+					list.table.Select(topic.Name)
+				}
+				return false
+			},
+		}, cmp.Or(countErr, factorErr, settingsErr)
+	})
+}
+
+// refusesInternal spares the user a form that could only be refused.
+func refusesInternal(s *session, title, topic, done string) bool {
+	err := change.RefuseInternal(kafka.Topic{Name: topic}, done)
+	if err != nil {
+		s.refuse(title, err)
+	}
+	return err != nil
+}
+
+func askToGrow(s *session, about subject) {
+	title := "Grow topic " + about.topic
+	if refusesInternal(s, title, about.topic, "grown") {
+		return
+	}
+	topic, _ := s.live.State.Latest().Value.Topic(about.topic)
+	to := hinted("partitions", fmt.Sprintf("The new total; it has %d. A multiple of that moves the fewest keys.", len(topic.Partitions)))
+	s.askFor(title, []*ui.Field{to}, func() (proposal, error) {
+		count, err := positiveIn(to, 32)
+		return proposal{plan: func(ctx context.Context) (*change.Plan, error) {
+			return change.Grow(ctx, s.cluster, about.topic, int32(count))
+		}}, err
+	})
+}
+
+func askToPurge(s *session, about subject) {
+	title := "Purge topic " + about.topic
+	if refusesInternal(s, title, about.topic, "purged") {
+		return
+	}
+	before := prefilled("before", "latest", "Records from here on are kept: latest, an offset, a date or -15m.")
+	partitions := partitionsField()
+	s.askFor(title, []*ui.Field{before, partitions}, func() (proposal, error) {
+		position, positionErr := when.Parse(before.Value(), time.Now(), time.Local)
+		numbers, numbersErr := numbersIn(partitions)
+		return proposal{plan: func(ctx context.Context) (*change.Plan, error) {
+			return change.Purge(ctx, s.cluster, about.topic, numbers, position)
+		}}, cmp.Or(positionErr, numbersErr)
+	})
+}
+
+func askToConfigure(s *session, about subject) {
+	name := prefilled("setting", about.setting, "Such as retention.ms. All other settings stay as they are.")
+	value := hinted("value", "Times are in milliseconds, and sizes in bytes.")
+	action := hinted("action", "To unset removes the topic's override, so that the brokers' value applies.", "set", "unset")
+	title, fields := "Configure topic "+about.topic, []*ui.Field{name, value, action}
+	if about.setting != "" {
+		title, fields = about.setting+" of topic "+about.topic, fields[1:]
+	}
+	s.askFor(title, fields, func() (proposal, error) {
+		setting, text := strings.TrimSpace(name.Value()), strings.TrimSpace(value.Value())
+		edit := kafka.ConfigEdit{Set: map[string]string{setting: text}}
+		switch {
+		case setting == "":
+			return proposal{}, errors.New("name a setting")
+		case action.Value() == "unset":
+			edit = kafka.ConfigEdit{Unset: []string{setting}}
+		case text == "":
+			return proposal{}, errors.New("give a value, or change the action to unset")
+		}
+		return proposal{plan: func(ctx context.Context) (*change.Plan, error) {
+			return change.Configure(ctx, s.cluster, about.topic, edit)
+		}}, nil
+	})
+}
+
+func proposeElection(s *session, about subject) {
+	s.propose(proposal{title: "Elect the preferred leaders of topic " + about.topic, plan: func(ctx context.Context) (*change.Plan, error) {
+		return change.Elect(ctx, s.cluster, about.topic, nil)
+	}})
+}
+
+func proposeTopicDeletion(s *session, about subject) {
+	s.propose(proposal{
+		title: "Delete topic " + about.topic,
+		plan:  func(ctx context.Context) (*change.Plan, error) { return change.Delete(ctx, s.cluster, about.topic) },
+		applied: func(*change.Plan) bool {
+			if open, ok := s.shell.Top().(*topicScreen); ok && open.name == about.topic {
+				s.shell.Back()
+			}
+			return false
+		},
+	})
+}
