@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"io"
 	"strings"
 
@@ -15,8 +16,14 @@ type table struct {
 	out     io.Writer
 	columns []column
 	widths  []int
-	waiting [][]string
+	waiting [][]tableCell
 	window  int
+	line    []byte
+}
+
+type tableCell struct {
+	text  string
+	width int
 }
 
 func newTable(out io.Writer, columns []column) *table {
@@ -30,34 +37,65 @@ func newTable(out io.Writer, columns []column) *table {
 }
 
 func (t *table) add(cells []string) error {
-	for i := range cells {
-		cells[i] = safetext.Line(cells[i])
-		t.widths[i] = max(t.widths[i], ansi.StringWidth(cells[i]))
+	row := make([]tableCell, len(cells))
+	for i, text := range cells {
+		row[i] = newTableCell(text, t.padded(i))
+		t.widths[i] = max(t.widths[i], row[i].width)
 	}
-	if t.waiting = append(t.waiting, cells); len(t.waiting) > t.window {
+	if t.waiting = append(t.waiting, row); len(t.waiting) > t.window {
 		return t.flush()
 	}
 	return nil
 }
 
+// padded is false for text in the last column, whose width does not matter.
+func (t *table) padded(i int) bool { return i < len(t.columns)-1 || t.columns[i].numeric }
+
+func newTableCell(text string, measure bool) tableCell {
+	if printableASCII(text) {
+		return tableCell{text, len(text)}
+	}
+	cell := tableCell{text: safetext.Line(text)}
+	if measure {
+		cell.width = ansi.StringWidth(cell.text)
+	}
+	return cell
+}
+
+func printableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
 func (t *table) flush() error {
-	for _, cells := range t.waiting {
-		var line strings.Builder
-		for i, cell := range cells {
-			padding := strings.Repeat(" ", t.widths[i]-ansi.StringWidth(cell))
-			switch {
+	for _, row := range t.waiting {
+		line := t.line[:0]
+		for i, cell := range row {
+			switch padding := t.widths[i] - cell.width; {
 			case t.columns[i].numeric:
-				line.WriteString(padding + cell + "  ")
-			case i == len(cells)-1:
-				line.WriteString(cell + "  ")
+				line = appendSpaces(append(appendSpaces(line, padding), cell.text...), 2)
+			case t.padded(i):
+				line = appendSpaces(append(line, cell.text...), padding+2)
 			default:
-				line.WriteString(cell + padding + "  ")
+				line = append(line, cell.text...)
 			}
 		}
-		if _, err := io.WriteString(t.out, strings.TrimRight(line.String(), " ")+"\n"); err != nil {
+		t.line = append(bytes.TrimRight(line, " "), '\n')
+		if _, err := t.out.Write(t.line); err != nil {
 			return err
 		}
 	}
 	t.waiting = t.waiting[:0]
 	return nil
+}
+
+func appendSpaces(line []byte, n int) []byte {
+	for range n {
+		line = append(line, ' ')
+	}
+	return line
 }
