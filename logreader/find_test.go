@@ -197,3 +197,15 @@ func FuzzIndexes(f *testing.F) {
 		}
 	})
 }
+
+func TestPositionOfFindsMarkersToo(t *testing.T) {
+	l, err := Open("testdata/logs/txn-0/00000000000000000034.log")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for offset, want := range map[int64]int64{0: 0, 36: 0, 59: 1625, 61: 1703, 70: 2491, 71: -1} {
+		if got, err := l.Segments[0].PositionOf(t.Context(), offset); got != want || err != nil {
+			t.Errorf("offset %d is at byte %d (%v), want %d", offset, got, err, want)
+		}
+	}
+}
