@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"kwhere/internal/explain/doctor"
+	"kwhere/internal/safetext"
+)
+
+func init() { commands = append(commands, newDoctorCommand) }
+
+type checkRow struct {
+	Check doctor.Stage `json:"check"`
+	OK    *bool        `json:"ok"`
+	// Detail is the verdict, the evidence and the next step in one.
+	Detail   string   `json:"detail"`
+	Status   string   `json:"status"`
+	Verdict  string   `json:"verdict"`
+	Evidence []string `json:"evidence"`
+	Next     *string  `json:"next"`
+}
+
+func newDoctorCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor [TOPIC]",
+		Short: "Find out why a cluster or a topic cannot be used",
+		Long: `Find out why a cluster or a topic cannot be used.
+
+It checks names, TCP, TLS, SASL, each broker's advertised address and ZooKeeper, and for a topic
+its permissions, leaders and in-sync replicas. It changes nothing, and ends within five seconds,
+or within --timeout if that is given. The exit code is 1 if any check fails.`,
+		Example: "  kwhere -b localhost:9092 doctor\n  kwhere -F client.properties doctor orders",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var options doctor.Options
+			if len(args) > 0 {
+				if options.Topic = args[0]; options.Topic == "" {
+					return usageErrorf("TOPIC is empty: leave it out to check only the cluster")
+				}
+			}
+			if cmd.Flags().Changed("timeout") {
+				options.Limit = e.flags.Timeout
+			}
+			return diagnose(cmd.Context(), e, options)
+		},
+	}
+}
+
+func diagnose(ctx context.Context, e *env, options doctor.Options) error {
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return err
+	}
+	if !settings.HasCluster() {
+		_, err := e.cluster(ctx) // says what to give
+		return err
+	}
+	show := checkPrinter(e)
+	var checks []doctor.Check
+	var printErr error
+	doctor.Run(ctx, settings, options, func(check doctor.Check) {
+		if checks = append(checks, check); printErr == nil && ctx.Err() == nil {
+			printErr = show(check)
+		}
+	})
+	if ctx.Err() == nil && doctor.Worst(checks) == doctor.Failed {
+		return errors.New("checks: " + doctor.Summary(checks))
+	}
+	return cmp.Or(ctx.Err(), printErr)
+}
+
+// checkPrinter returns a function that shows a check at once.
+func checkPrinter(e *env) func(doctor.Check) error {
+	if e.format == tableFormat {
+		width := wrapWidth(e.Out)
+		return func(check doctor.Check) error {
+			_, err := io.WriteString(e.Out, checkLines(check, width))
+			return outputError(err)
+		}
+	}
+	p := newPrinter[checkRow](e)
+	return func(c doctor.Check) error {
+		return cmp.Or(p.print(checkRow{
+			Check: c.Stage, OK: known(c.Status != doctor.Failed, c.Status != doctor.Unknown), Detail: c.String(),
+			Status: c.Status.String(), Verdict: c.Verdict, Evidence: list(c.Evidence), Next: nonEmpty(c.Next),
+		}), p.flush())
+	}
+}
+
+// wrapWidth is the terminal's, up to a width that still reads well.
+func wrapWidth(out io.Writer) int {
+	const narrowest, widest = 50, 120
+	if file, ok := out.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return min(max(width, narrowest), widest)
+		}
+	}
+	return widest
+}
+
+// checkLines has columns of fixed widths, since the rows come one by one.
+func checkLines(check doctor.Check, width int) string {
+	label := fmt.Sprintf("%s %-7s  %-*s  ", check.Status.Mark(), check.Status, doctor.StageWidth, check.Stage)
+	indent := ansi.StringWidth(label)
+	paragraphs := append([]string{check.Verdict}, check.Evidence...)
+	if check.Next != "" {
+		paragraphs = append(paragraphs, "→ "+check.Next)
+	}
+	var lines strings.Builder
+	for _, paragraph := range paragraphs {
+		// Lines break at spaces alone, so that an address or a flag can be copied whole.
+		line := ""
+		for word := range strings.FieldsSeq(safetext.Line(paragraph)) {
+			if line != "" && ansi.StringWidth(line+word) > width-indent {
+				fmt.Fprintf(&lines, "%*s%s\n", indent, label, strings.TrimSpace(line))
+				label, line = "", ""
+			}
+			line += word + " "
+		}
+		fmt.Fprintf(&lines, "%*s%s\n", indent, label, strings.TrimSpace(line))
+		label = ""
+	}
+	return lines.String()
+}

@@ -1,0 +1,159 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Status is how a check ended. A higher one is worse.
+type Status int
+
+// A Noted check is fine for now, and worth a look.
+const (
+	Passed Status = iota
+	Unknown
+	Noted
+	Failed
+)
+
+// String is the word for it.
+func (s Status) String() string { return [...]string{"ok", "unknown", "note", "failed"}[s] }
+
+// Mark is the sign for it.
+func (s Status) Mark() string { return [...]string{"✓", "?", "!", "✗"}[s] }
+
+// Stage names a check.
+type Stage string
+
+// StageWidth is the length of the longest stage's name.
+const StageWidth = len(stageSameCluster)
+
+// The stages. Scripts depend on their names.
+const (
+	stageZooKeeper   Stage = "zookeeper"
+	stageChroot      Stage = "chroot"
+	stageListener    Stage = "listener"
+	stageDNS         Stage = "dns"
+	stageTCP         Stage = "tcp"
+	stageTLS         Stage = "tls"
+	stageKafka       Stage = "kafka"
+	stageSASL        Stage = "sasl"
+	stageBootstrap   Stage = "bootstrap"
+	stageAdvertised  Stage = "advertised"
+	stageSameCluster Stage = "same-cluster"
+	stageTopic       Stage = "topic"
+	stageDescribe    Stage = "describe"
+	stageRead        Stage = "read"
+	stageWrite       Stage = "write"
+	stageLeaders     Stage = "leaders"
+	stageISR         Stage = "isr"
+	stageTime        Stage = "time"
+)
+
+// stages are in the order in which they are best read.
+var stages = []Stage{
+	stageZooKeeper, stageChroot, stageListener,
+	stageDNS, stageTCP, stageTLS, stageKafka, stageSASL, stageBootstrap, stageAdvertised, stageSameCluster,
+	stageTopic, stageDescribe, stageRead, stageWrite, stageLeaders, stageISR, stageTime,
+}
+
+// Check is one finding. Its texts are whole sentences, and may quote a server: sanitise them.
+type Check struct {
+	Stage    Stage
+	Status   Status
+	Verdict  string
+	Evidence []string
+	// Next is what to do about it, if anything.
+	Next string
+
+	broker int32 // orders the checks of one stage
+}
+
+// Compare gives the reading order, for a stable sort.
+func Compare(a, b Check) int {
+	return cmp.Or(slices.Index(stages, a.Stage)-slices.Index(stages, b.Stage), cmp.Compare(a.broker, b.broker))
+}
+
+// String is the whole finding on one line.
+func (c Check) String() string {
+	return strings.TrimSpace(strings.Join(slices.Concat([]string{c.Verdict}, c.Evidence, []string{c.Next}), " "))
+}
+
+// Summary counts the checks: "1 failed, 1 note, 6 ok".
+func Summary(checks []Check) string {
+	var counts [Failed + 1]int
+	for _, check := range checks {
+		counts[check.Status]++
+	}
+	var parts []string
+	for status := Failed; status >= Passed; status-- {
+		if n := counts[status]; n > 1 && status == Noted {
+			parts = append(parts, fmt.Sprintf("%d notes", n))
+		} else if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Worst is the highest status among the checks.
+func Worst(checks []Check) Status {
+	worst := Passed
+	for _, check := range checks {
+		worst = max(worst, check.Status)
+	}
+	return worst
+}
+
+func (s Stage) passed(format string, args ...any) Check {
+	return Check{Stage: s, Status: Passed, Verdict: fmt.Sprintf(format, args...)}
+}
+
+func (s Stage) unknown(format string, args ...any) Check {
+	return s.passed(format, args...).as(Unknown)
+}
+func (s Stage) noted(format string, args ...any) Check  { return s.passed(format, args...).as(Noted) }
+func (s Stage) failed(format string, args ...any) Check { return s.passed(format, args...).as(Failed) }
+
+func (c Check) as(status Status) Check {
+	c.Status = status
+	return c
+}
+
+func (c Check) because(format string, args ...any) Check {
+	c.Evidence = append(slices.Clip(c.Evidence), fmt.Sprintf(format, args...))
+	return c
+}
+
+func (c Check) citing(err error) Check {
+	return c.because("Error: %s.", strings.TrimSuffix(err.Error(), "."))
+}
+
+// quoting takes over another check's story as evidence.
+func (c Check) quoting(other Check) Check {
+	c.Evidence = slices.Concat(c.Evidence, []string{other.Verdict}, other.Evidence)
+	return c
+}
+
+func (c Check) then(format string, args ...any) Check {
+	c.Next = strings.TrimSpace(c.Next + " " + fmt.Sprintf(format, args...))
+	return c
+}
+
+// some lists the first few items: "a, b, c and 2 more".
+func some[T any](items []T) string {
+	const most = 5
+	var names []string
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, fmt.Sprint(item))
+	}
+	if more := len(items) - most; more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}

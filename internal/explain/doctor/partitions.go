@@ -1,0 +1,116 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+func leadersVerdict(ctx context.Context, client *kafka.Client, topic kafka.Topic, brokers reach) Check {
+	if offline := where(topic, kafka.Partition.Offline); len(offline) > 0 {
+		return stageLeaders.failed("No leader for %s: nothing can be read or written there.", numbers(offline)).
+			because("The replicas of partition %d are on %s.", offline[0].Partition, brokerIDs(offline[0].Replicas)).
+			then("Bring back a broker that was in sync. An unclean election ends the wait too, and loses records.")
+	}
+	var lost []int32
+	cutOff := where(topic, func(p kafka.Partition) bool {
+		address, known := brokers[p.Leader]
+		failed := known && address().Status == Failed
+		if failed && !slices.Contains(lost, p.Leader) {
+			lost = append(lost, p.Leader)
+		}
+		return failed
+	})
+	if len(cutOff) > 0 {
+		return stageLeaders.failed("The leader of %s cannot be used from here.", numbers(cutOff)).
+			then("See the advertised address of %s.", brokerIDs(slices.Sorted(slices.Values(lost))))
+	}
+	// Only a leader tells its end offset, so this also finds an address that leads to the wrong broker.
+	switch _, err := client.EndOffsets(ctx, topic.Partitions); {
+	case err != nil && ctx.Err() != nil:
+		return stageLeaders.unknown("Every partition has a leader, but the time ran out before all had answered.").then(waitLonger)
+	case err != nil:
+		return stageLeaders.failed("Every partition has a leader, but not all of them serve it.").citing(err).
+			then("After an election this passes in seconds. If it lasts, an address in advertised.listeners leads to another broker.")
+	}
+	return stageLeaders.passed("Every partition has a leader, which answers.")
+}
+
+func isrVerdict(ctx context.Context, entry *visit, topic kafka.Topic) Check {
+	const catchUp = "Bring back the brokers that are down, or find what makes them lag."
+	if len(where(topic, kafka.Partition.Offline)) == len(topic.Partitions) {
+		return stageISR.failed("Writes fail whatever acks is, since no partition has a leader.")
+	}
+	short := where(topic, func(p kafka.Partition) bool { return !p.Offline() && p.UnderReplicated() })
+	minimums, err := entry.client.MinISR(ctx, topic.Name)
+	minimum, known := minimums[topic.Name]
+	if !known {
+		return withoutMinimum(topic, short, entry.greeting, err)
+	}
+
+	if minimum > topic.ReplicationFactor() && !entry.greeting.CapsMinISR {
+		return stageISR.failed("Writes with acks=all always fail: min.insync.replicas is %d, and the topic has %s.",
+			minimum, human.Plural(topic.ReplicationFactor(), "replica")).then("Lower the setting, or add replicas.")
+	}
+	if refusing := where(topic, func(p kafka.Partition) bool { return !p.Offline() && p.UnderMinISR(minimum) }); len(refusing) > 0 {
+		return inSync(stageISR.failed("Writes with acks=all fail on %s: min.insync.replicas is %d.", numbers(refusing), minimum), refusing[0]).then(catchUp)
+	}
+	works := "Writes with acks=all work"
+	if slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
+		works += " where there is a leader"
+	}
+	switch {
+	case len(short) > 0:
+		return inSync(stageISR.noted("%s (min.insync.replicas is %d), but a replica of %s is out of sync.", works, minimum, numbers(short)), short[0]).then(catchUp)
+	case minimum > topic.ReplicationFactor():
+		return stageISR.noted("%s, on fewer replicas than min.insync.replicas asks for.", works).
+			because("It is %d, and the brokers lower it to the topic's %s.", minimum, human.Plural(topic.ReplicationFactor(), "replica")).
+			then("Add replicas to get the safety that it promises.")
+	}
+	return stageISR.passed("%s: all replicas are in sync, and min.insync.replicas is %d.", works, minimum)
+}
+
+func withoutMinimum(topic kafka.Topic, short []kafka.Partition, broker kafka.Greeting, err error) Check {
+	if len(short) == 0 && broker.CapsMinISR && !slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
+		return stageISR.passed("Writes with acks=all work: all replicas are in sync.")
+	}
+	check := stageISR.unknown("Whether acks=all works is not known, since min.insync.replicas could not be read.")
+	if err != nil {
+		check = check.citing(err)
+	}
+	if len(short) > 0 {
+		return inSync(check, short[0])
+	}
+	return check
+}
+
+func inSync(check Check, p kafka.Partition) Check {
+	return check.because("Partition %d is on %s, and in sync on %s.", p.Partition, brokerIDs(p.Replicas), brokerIDs(p.ISR))
+}
+
+func where(topic kafka.Topic, wanted func(kafka.Partition) bool) []kafka.Partition {
+	return slices.DeleteFunc(slices.Clone(topic.Partitions), func(p kafka.Partition) bool { return !wanted(p) })
+}
+
+// numbers gives "partition 2" or "partitions 0 and 3".
+func numbers(partitions []kafka.Partition) string {
+	ids := make([]int32, len(partitions))
+	for i, p := range partitions {
+		ids[i] = p.Partition
+	}
+	return listed("partition", ids)
+}
+
+func brokerIDs(ids []int32) string { return listed("broker", ids) }
+
+func listed(noun string, ids []int32) string {
+	switch len(ids) {
+	case 0:
+		return "no " + noun
+	case 1:
+		return noun + " " + some(ids)
+	}
+	return noun + "s " + some(ids)
+}
