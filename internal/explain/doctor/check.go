@@ -42,6 +42,7 @@ const (
 	stageSASL        Stage = "sasl"
 	stageBootstrap   Stage = "bootstrap"
 	stageAdvertised  Stage = "advertised"
+	stageBrokers     Stage = "brokers"
 	stageSameCluster Stage = "same-cluster"
 	stageTopic       Stage = "topic"
 	stageDescribe    Stage = "describe"
@@ -55,7 +56,7 @@ const (
 // stages are in the order in which they are best read.
 var stages = []Stage{
 	stageZooKeeper, stageChroot, stageListener,
-	stageDNS, stageTCP, stageTLS, stageKafka, stageSASL, stageBootstrap, stageAdvertised, stageSameCluster,
+	stageDNS, stageTCP, stageTLS, stageKafka, stageSASL, stageBootstrap, stageAdvertised, stageBrokers, stageSameCluster,
 	stageTopic, stageDescribe, stageRead, stageWrite, stageLeaders, stageISR, stageTime,
 }
 

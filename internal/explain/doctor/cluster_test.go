@@ -93,4 +93,8 @@ func TestTopic(t *testing.T) {
 	must(t, c.SetISR("orders", 1, 1, 2, 3))
 	must(t, c.SetLeader("orders", 2, sim.NoLeader))
 	diagnose(t, settings, "orders").failsOnly(t, stageLeaders, "No leader for partition 2").has(t, stageISR, Passed, "where there is a leader")
+
+	diagnose(t, settings, "").has(t, stageBrokers, Passed)
+	must(t, c.SetReplicas("orders", 0, 1, 4))
+	diagnose(t, settings, "").atWorst(t, Noted).has(t, stageBrokers, Noted, "broker 4", "Partitions of orders have no leader")
 }

@@ -133,6 +133,8 @@ func (e *exam) examine(ctx context.Context) {
 	brokers := e.visitAdvertised(ctx, entry, &running)
 	if e.Topic != "" {
 		running.Go(func() { e.examineTopic(ctx, entry, brokers) })
+	} else {
+		running.Go(func() { e.report(brokersVerdict(ctx, entry.client)) })
 	}
 	if server := zooKeeper(); server != nil {
 		e.report(sameCluster(ctx, server.zooKeeper, entry.cluster))

@@ -2,17 +2,52 @@ package doctor
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"kwhere/internal/human"
 	"kwhere/kafka"
 )
 
+// brokersVerdict looks for brokers that are down. Those advertise nothing, so only their replicas tell of them.
+func brokersVerdict(ctx context.Context, client *kafka.Client) Check {
+	topology, err := client.Topology(ctx)
+	if err != nil {
+		return stageBrokers.unknown("Whether a broker is down is not known.").citing(err)
+	}
+	down := map[int32]bool{}
+	var offline []string
+	for _, topic := range topology.Topics {
+		for _, p := range topic.Partitions {
+			for _, id := range p.Replicas {
+				if _, alive := topology.Broker(id); !alive {
+					down[id] = true
+				}
+			}
+		}
+		if slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
+			offline = append(offline, topic.Name)
+		}
+	}
+	if len(down) == 0 {
+		return stageBrokers.passed("No topic that we may describe has a replica on a broker that is down.")
+	}
+	check := stageBrokers.noted("Down, and holding replicas: %s.", brokerIDs(slices.Sorted(maps.Keys(down))))
+	if len(offline) > 0 {
+		check = check.because("Partitions of %s have no leader.", some(offline))
+	}
+	return check.then("Diagnose a topic to see what that means for it.")
+}
+
 func leadersVerdict(ctx context.Context, client *kafka.Client, topic kafka.Topic, brokers reach) Check {
 	if offline := where(topic, kafka.Partition.Offline); len(offline) > 0 {
-		return stageLeaders.failed("No leader for %s: nothing can be read or written there.", numbers(offline)).
-			because("The replicas of partition %d are on %s.", offline[0].Partition, brokerIDs(offline[0].Replicas)).
-			then("Bring back a broker that was in sync. An unclean election ends the wait too, and loses records.")
+		first := offline[0]
+		check := stageLeaders.failed("No leader for %s: nothing can be read or written there.", numbers(offline)).
+			because("Partition %d is on %s.", first.Partition, brokerIDs(first.Replicas))
+		if len(first.ISR) > 0 {
+			check = check.because("It was last in sync on %s.", brokerIDs(first.ISR))
+		}
+		return check.then("Bring back a broker that was in sync. An unclean election also ends the wait, and can lose records.")
 	}
 	var lost []int32
 	cutOff := where(topic, func(p kafka.Partition) bool {
