@@ -172,6 +172,13 @@ func (s faults) DoctorSeesWhatALostBrokerBreaks(t *testing.T) {
 	eventually(t, func() error { return runDoctor(t, "-b", s.bootstrap()).find("brokers", "note", "holding replicas: broker 3") })
 }
 
+func (s faults) DoctorGivesUpOnAFrozenBroker(t *testing.T) {
+	must(t, s.Freeze(2))
+	d := runDoctor(t, "-b", s.Brokers[1], "--timeout", "2s")
+	must(t, s.Thaw(2))
+	d.failsAt(t, "kafka", "accepts a connection, but does not answer")
+}
+
 func TestDoctorOnAMisadvertisedBroker(t *testing.T) {
 	advertised := closedAddress(t)
 	c := startCluster(t, apache.Options{

@@ -11,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kfake"
-
 	"kwhere/internal/config"
 	"kwhere/internal/demo/sim"
 )
@@ -75,9 +73,9 @@ func must(t *testing.T, err error) {
 }
 
 // simulate starts a cluster with the topic orders, whose partitions 0, 1 and 2 are led by brokers 1, 2 and 3.
-func simulate(t *testing.T, options ...kfake.Opt) *sim.Cluster {
+func simulate(t *testing.T) *sim.Cluster {
 	t.Helper()
-	cluster, err := sim.Start(sim.Options{Kafka: options})
+	cluster, err := sim.Start(sim.Options{})
 	must(t, err)
 	t.Cleanup(func() { _ = cluster.Close() })
 	must(t, cluster.CreateTopic("orders", 3, map[string]string{"min.insync.replicas": "2"}))
