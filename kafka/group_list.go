@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -18,6 +19,14 @@ import (
 // also finds the coordinators, which FindCoordinator would do only at the
 // price of creating __consumer_offsets on a new cluster.
 func (c *Client) Groups(ctx context.Context) ([]Group, error) {
+	return c.listGroups(ctx, func(Group) bool { return false })
+}
+
+// listGroups stops waiting for the other brokers once one has listed a group that is enough.
+func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Group, error) {
+	const grace = 100 * time.Millisecond // a request that is given up costs its connection
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	topology, err := c.Topics(ctx, OffsetsTopic)
 	if err != nil {
 		return nil, err
@@ -40,6 +49,9 @@ func (c *Client) Groups(ctx context.Context) ([]Group, error) {
 				Name: g.Group, Type: strings.ToLower(g.GroupType), Protocol: g.ProtocolType,
 				State: g.GroupState, Coordinator: id, Epoch: -1,
 			})
+			if enough(groups[len(groups)-1]) {
+				time.AfterFunc(grace, cancel)
+			}
 		}
 		return broker.blame(refusal(reply.ErrorCode, "Describe", "the list of groups", nil))
 	})
@@ -57,8 +69,9 @@ const OffsetsTopic = "__consumer_offsets"
 
 // Group finds and describes one group. The error matches [ErrNotFound] only if every broker was asked.
 func (c *Client) Group(ctx context.Context, name string) (Group, error) {
-	groups, err := c.Groups(ctx)
-	if i := slices.IndexFunc(groups, func(g Group) bool { return g.Name == name }); i >= 0 {
+	named := func(g Group) bool { return g.Name == name }
+	groups, err := c.listGroups(ctx, named)
+	if i := slices.IndexFunc(groups, named); i >= 0 {
 		group := c.DescribeGroups(ctx, groups[i])[0]
 		return group, group.Err
 	}

@@ -2,6 +2,8 @@ package kafka
 
 import (
 	"errors"
+	"regexp"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 )
@@ -17,7 +19,7 @@ func decodeSubscription(data []byte) (topics []string) {
 	for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
 		topics = append(topics, r.String())
 	}
-	if !r.Ok() {
+	if !r.Ok() || slices.ContainsFunc(topics, impossibleTopic) {
 		return nil
 	}
 	return topics
@@ -34,12 +36,20 @@ func decodeAssignment(data []byte) (partitions []TopicPartition, err error) {
 	r.Int16()
 	for topics := r.ArrayLen(); topics > 0 && r.Ok(); topics-- {
 		topic := r.String()
+		if impossibleTopic(topic) {
+			return nil, errOddAssignment
+		}
 		for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
 			partitions = append(partitions, TopicPartition{topic, r.Int32()})
 		}
 	}
-	if !r.Ok() {
+	if !r.Ok() || slices.ContainsFunc(partitions, func(p TopicPartition) bool { return p.Partition < 0 }) {
 		return nil, errOddAssignment
 	}
 	return sortedPartitions(partitions), nil
 }
+
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
+
+// impossibleTopic tells bytes that merely parse from a name. Brokers store whatever a member sends.
+func impossibleTopic(name string) bool { return !topicName.MatchString(name) }

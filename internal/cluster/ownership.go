@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"sync"
 
 	"kwhere/kafka"
 )
@@ -40,18 +42,35 @@ func (c *Cluster) BoundsOf(ctx context.Context, topology kafka.Topology) (Bounds
 			failures = append(failures, topic.Err)
 		}
 	}
-	start, startErr := c.Kafka.StartOffsets(ctx, partitions)
+	// Both at once, so that a leader that uses up the time costs only its own partitions.
+	var start kafka.Offsets
+	var startErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { start, startErr = c.Kafka.StartOffsets(ctx, partitions) })
 	end, endErr := c.Kafka.EndOffsets(ctx, partitions)
+	asking.Wait()
+	for p, offset := range end {
+		if start[p] > offset { // emptied between the two answers
+			end[p] = start[p]
+		}
+	}
 	return Bounds{topology, start, end}, kafka.Partial(append(failures, startErr, endErr)...)
 }
 
-// TopicsOf returns the topics of the groups' partitions.
+// TopicsOf returns the sorted topics that the groups own, subscribe to or have committed.
 func TopicsOf(groups ...Group) []string {
-	var partitions []kafka.TopicPartition
+	topics := map[string]bool{}
 	for _, g := range groups {
-		partitions = append(partitions, g.Partitions()...)
+		for _, p := range g.Partitions() {
+			topics[p.Topic] = true
+		}
+		for _, m := range g.Members {
+			for _, topic := range m.Topics {
+				topics[topic] = true
+			}
+		}
 	}
-	return kafka.TopicsOf(partitions)
+	return slices.Sorted(maps.Keys(topics))
 }
 
 // Claim is one group's hold on one partition.

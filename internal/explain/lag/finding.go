@@ -1,0 +1,109 @@
+package lag
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// Kind names a finding, for scripts and for a narrow column.
+type Kind string
+
+// The kinds of finding.
+const (
+	PastEnd         Kind = "past-end"
+	Expired         Kind = "expired"
+	Stuck           Kind = "stuck"
+	OpenTransaction Kind = "open-transaction"
+	OnlyMarkers     Kind = "only-markers"
+	OnlyAborted     Kind = "only-aborted"
+	Compacted       Kind = "compacted"
+	NoCommit        Kind = "no-commit"
+)
+
+// Finding is something that the number alone does not say.
+type Finding struct {
+	Kind     Kind
+	Sentence string
+	// Alarm is false for what is seen in healthy groups too.
+	Alarm bool
+}
+
+// longTransaction is far more than a healthy producer keeps one open.
+const longTransaction = 10 * time.Second
+
+func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim) (found []Finding) {
+	say := func(kind Kind, alarm bool, format string, args ...any) {
+		found = append(found, Finding{kind, fmt.Sprintf(format, args...), alarm})
+	}
+	if claim.Committed == cluster.Unknown && group.Commits != nil && group.Type != kafka.ShareGroup {
+		say(NoCommit, false, "no commit yet, so the lag is unknown: a new owner starts where its auto.offset.reset says")
+	}
+	if lag, known := claim.Lag(); known && lag < 0 {
+		say(PastEnd, true, "the commit %s is past the end %s: the log was truncated or made anew, or the offset was set by hand",
+			human.Count(claim.Committed), human.Count(claim.End))
+	}
+	if expired, known := claim.Expired(); known && expired > 0 {
+		say(Expired, true, "%s expired unread: the group is at %s, and the log now starts at %s",
+			human.Plural(expired, "offset"), human.Count(claim.Committed), human.Count(claim.Start))
+	}
+	switch h := t.head; {
+	case h == nil:
+	case h.heldBack():
+		age, long := "", !h.written.IsZero() && now.Sub(h.written) > longTransaction
+		if long {
+			age = ", " + human.Duration(now.Sub(h.written)) + " old,"
+		}
+		say(OpenTransaction, long || t.stillness.suspect(now), "an open transaction%s starts at offset %s: if the group reads with read_committed, which the brokers do not tell, it must wait there",
+			age, human.Count(h.stable))
+	case h.content == onlyMarkers && unread(claim) == 1:
+		say(OnlyMarkers, false, "only a transaction marker remains: there is no record to read")
+	case h.content == onlyMarkers:
+		say(OnlyMarkers, false, "only transaction markers remain: there is no record to read")
+	case h.content == onlyAborted && h.stable >= h.end:
+		say(OnlyAborted, false, "only aborted records and transaction markers remain: with read_committed there is nothing to read")
+	case h.content == nothing:
+		say(Compacted, false, "compaction has removed what remained: there is no record to read")
+	case t.stillness.suspect(now) && (h.content == aRecord || unread(claim) > 1): // one unseen offset may well be a marker
+		say(Stuck, true, "%s owns it and has lag, but its commit has not moved for %s: it is stuck at offset %s, or commits seldom",
+			cluster.MemberName(claim.Owners[0]), human.Duration(now.Sub(t.stillness.since)), human.Count(claim.Committed))
+	}
+	return slices.Clip(found)
+}
+
+// stillness is how long a commit has stood while its owner had something to read.
+type stillness struct {
+	owner     string
+	committed int64
+	// since is zero while it has not.
+	since, seenAt time.Time
+	// rhythm is the last wait that ended in a commit.
+	rhythm time.Duration
+}
+
+// stuckAfter is three of the usual auto.commit.interval.ms.
+const stuckAfter = 15 * time.Second
+
+func (s *stillness) note(now time.Time, claim cluster.Claim) {
+	if len(claim.Owners) == 0 || unread(claim) == 0 {
+		s.since = time.Time{}
+		return
+	}
+	moved := claim.Committed != s.committed
+	if moved && !s.since.IsZero() && now.Sub(s.seenAt) < longestPause {
+		s.rhythm = now.Sub(s.since)
+	}
+	if moved || s.since.IsZero() || claim.Owners[0].ID != s.owner {
+		s.owner, s.committed, s.since = claim.Owners[0].ID, claim.Committed, now
+	}
+	s.seenAt = now
+}
+
+// suspect allows for a consumer that is known to commit seldom, as Streams and Connect do.
+func (s *stillness) suspect(now time.Time) bool {
+	return !s.since.IsZero() && now.Sub(s.since) >= max(stuckAfter, min(3*s.rhythm, 3*time.Minute))
+}

@@ -1,0 +1,91 @@
+package rebalance
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kwhere/internal/human"
+)
+
+// The window is long enough for a member that is thrown out at each
+// max.poll.interval.ms, five minutes by default.
+const (
+	churnWindow = 30 * time.Minute
+	calmAfter   = 10 * time.Minute
+	// The repeats that raise the alarm: of one member, and of anything else.
+	fewVisits, manyRepeats = 3, 6
+)
+
+// visit is a member that both joined and left.
+type visit struct {
+	identity
+	Span
+}
+
+// Churn says that the group keeps rebalancing, and because of whom; or it is empty.
+//
+// It counts visits that follow one another, not rebalances: scaling up or a
+// rolling restart makes many of those, but whoever joins then stays.
+func (h History) Churn(now time.Time) string {
+	events := h.Events[:0:0]
+	if first := slices.IndexFunc(h.Events, func(e Event) bool { return now.Sub(e.At) <= churnWindow }); first >= 0 {
+		events = h.Events[first:]
+	}
+	visits := visitsIn(events)
+	byMember := map[identity][]visit{}
+	var worst []visit
+	for _, v := range visits {
+		byMember[v.identity] = append(byMember[v.identity], v)
+		if own := inTurn(byMember[v.identity]); len(own) >= len(worst) && now.Sub(v.To) < calmAfter {
+			worst = own
+		}
+	}
+	const start = "the group keeps rebalancing: "
+	if len(worst) >= fewVisits {
+		return start + fmt.Sprintf("%s has joined and left %d times in %s", worst[0].identity, len(worst), human.Duration(now.Sub(worst[0].From)))
+	}
+	if all := inTurn(visits); len(all) >= manyRepeats && now.Sub(all[len(all)-1].To) < calmAfter {
+		return start + fmt.Sprintf("%d members have joined and left one after another in %s, the last being %s",
+			len(all), human.Duration(now.Sub(all[0].From)), all[len(all)-1].identity)
+	}
+	idle := slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return !e.Compared || len(e.Joined)+len(e.Left)+len(e.Moved) > 0 })
+	// Scaling a cooperative group up ends each step with such a rebalance.
+	if len(idle) >= manyRepeats && 2*len(idle) > len(events) && now.Sub(idle[len(idle)-1].At) < calmAfter {
+		return start + fmt.Sprintf("%d times in %s with the same members and owners", len(idle), human.Duration(now.Sub(idle[0].At)))
+	}
+	return ""
+}
+
+func (who identity) String() string {
+	if who.host == "" {
+		return who.name
+	}
+	return who.name + " on " + who.host
+}
+
+// visitsIn returns visits in the order of their ends.
+func visitsIn(events []Event) (visits []visit) {
+	joined := map[string]time.Time{}
+	for _, e := range events {
+		for _, m := range e.Left {
+			if at, seen := joined[m.ID]; seen {
+				visits = append(visits, visit{identityOf(m), Span{at, e.At}})
+			}
+		}
+		for _, m := range e.Joined {
+			joined[m.ID] = e.At
+		}
+	}
+	return visits
+}
+
+// inTurn keeps the most visits that do not overlap. Members often share a client id and a host.
+func inTurn(visits []visit) (kept []visit) {
+	for _, v := range visits {
+		if len(kept) == 0 || !v.From.Before(kept[len(kept)-1].To) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,109 @@
+package rebalance
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// sighting is one generation as either source, or both, saw it.
+type sighting struct{ polled, logged *generation }
+
+// matchScore is positive if a poll and a record can be of one generation, and
+// higher the nearer they are in time. Time cannot decide alone: the record's
+// comes from the broker's clock.
+func matchScore(polled, logged *generation) int64 {
+	const match, writeDelay = int64(1) << 40, 2 * time.Second
+	switch {
+	case polled.number != Unnumbered && polled.number != logged.number,
+		logged.after.After(polled.at.Add(writeDelay)),
+		!polled.sameOwners(*logged):
+		return 0
+	}
+	distance := logged.at.Sub(polled.at).Abs().Milliseconds()
+	if logged.at.After(polled.at) && polled.found {
+		distance += match / 4 // a state that was found is rather an earlier record's, however old
+	}
+	return match - min(distance, match/2)
+}
+
+// merge pairs as many generations as the order of both sources allows: their longest common subsequence.
+func merge(polled, logged []generation) (merged []sighting) {
+	best := make([][]int64, len(polled)+1)
+	for i := range best {
+		best[i] = make([]int64, len(logged)+1)
+	}
+	for i := range slices.Backward(polled) {
+		for j := range slices.Backward(logged) {
+			best[i][j] = max(best[i+1][j], best[i][j+1], best[i+1][j+1]+matchScore(&polled[i], &logged[j]))
+		}
+	}
+	for i, j := 0, 0; i < len(polled) || j < len(logged); {
+		pollAlone := i < len(polled) && best[i][j] == best[i+1][j]
+		logAlone := j < len(logged) && best[i][j] == best[i][j+1]
+		switch {
+		case pollAlone && (!logAlone || polled[i].at.Before(logged[j].at)):
+			merged = append(merged, sighting{polled: &polled[i]})
+			i++
+		case logAlone:
+			merged = append(merged, sighting{logged: &logged[j]})
+			j++
+		default:
+			merged = append(merged, sighting{&polled[i], &logged[j]})
+			i, j = i+1, j+1
+		}
+	}
+	return merged
+}
+
+// narrate compares each generation with the one before.
+func narrate(sightings []sighting) (states, events []Event) {
+	states = make([]Event, len(sightings))
+	for i, s := range sightings {
+		e := &states[i]
+		*e = s.event()
+		if i > 0 {
+			e.compare(states[i-1].Members)
+		} else if s.logged != nil && s.logged.founding {
+			e.compare(nil)
+		}
+		if s.logged != nil && !s.logged.founding && (i == 0 || states[i-1].Logged()) {
+			if e.firstMissing = 1; i > 0 {
+				e.firstMissing = states[i-1].Generation + 1
+			}
+			e.Missing = max(s.logged.first-e.firstMissing, 0)
+		}
+	}
+	for i := len(states) - 2; i >= 0; i-- { // two clocks must not turn the order round
+		states[i].At = earlier(states[i].At, states[i+1].At)
+	}
+	for i, s := range sightings {
+		if !cmp.Or(s.logged, s.polled).found {
+			events = append(events, states[i])
+		}
+	}
+	return states, events
+}
+
+func (s sighting) event() Event {
+	polled, logged := s.polled, s.logged
+	if logged == nil {
+		return Event{At: polled.at, Generation: polled.number, Took: polled.took, Members: polled.members, Unwatched: polled.unwatched, polled: polled.serial}
+	}
+	e := Event{At: logged.at, Generation: logged.number, Took: logged.took, Members: logged.members, logged: logged.serial}
+	if polled != nil && !polled.found {
+		e.polled, e.Took, e.Members = polled.serial, cmp.Or(logged.took, polled.took), polled.members
+		// It ended between two polls, whatever the broker's clock says.
+		if e.At = earlier(e.At, polled.at); e.At.Before(polled.after) {
+			e.At = polled.at
+		}
+	}
+	return e
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,165 @@
+package rebalance
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/offsetlog"
+	"kwhere/kafka"
+)
+
+// write is a group's share of one batch. A coordinator writes each change in
+// one batch, so the group makes sense only between two.
+type write struct {
+	at      time.Time
+	records []offsetlog.Record
+}
+
+// replay turns a group's records into generations.
+type replay struct {
+	topicNames map[string]string // by id
+	last       *generation
+
+	// The rest is the state of a KIP-848 group. Epochs are 0 until their record is seen.
+	members            map[string]*replayedMember
+	epoch, targetEpoch int32
+	// first and began are of the rebalance under way.
+	first    int32
+	began    time.Time
+	founding bool
+}
+
+type replayedMember struct {
+	kafka.Member
+	current *offsetlog.Current
+}
+
+// newReplay starts at the writes, which may be in the middle of a group's life.
+// The members that joined earlier are those that appear without joining, and
+// those present now that do not appear at all.
+func newReplay(writes []write, present []kafka.Member, topicNames map[string]string) *replay {
+	r := &replay{topicNames: topicNames, members: map[string]*replayedMember{}}
+	joins := map[string]bool{}
+	for _, w := range writes {
+		for _, record := range w.records {
+			if _, seen := joins[record.MemberID]; !seen && record.MemberID != "" {
+				if joins[record.MemberID] = record.Member != nil; record.Member == nil {
+					r.member(record.MemberID)
+				}
+			}
+		}
+	}
+	for _, m := range present {
+		if !joins[m.ID] {
+			r.member(m.ID).Member = m
+		}
+	}
+	return r
+}
+
+func (r *replay) member(id string) *replayedMember {
+	if r.members[id] == nil {
+		r.members[id] = &replayedMember{Member: kafka.Member{ID: id}}
+	}
+	return r.members[id]
+}
+
+// play returns the generations that the writes complete.
+func (r *replay) play(writes []write) (generations []generation) {
+	keep := func(g generation) {
+		if r.last == nil || r.last.number != g.number || !r.last.sameOwners(g) {
+			generations, r.last = append(generations, g), &g
+		}
+	}
+	for _, w := range writes {
+		wasEmpty := len(r.members) == 0
+		for _, record := range w.records {
+			if record.Classic != nil {
+				keep(classicGeneration(w.at, record.Classic))
+			} else {
+				r.apply(record, w.at, wasEmpty)
+			}
+		}
+		if r.settled() {
+			keep(r.generation(w.at))
+		}
+	}
+	return generations
+}
+
+func classicGeneration(at time.Time, group *offsetlog.ClassicGroup) generation {
+	members := make([]kafka.Member, len(group.Members))
+	for i, m := range group.Members {
+		members[i] = newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost, m.Subscription)
+		for _, p := range m.Assignment {
+			members[i].Assigned = append(members[i].Assigned, kafka.TopicPartition(p))
+		}
+		slices.SortFunc(members[i].Assigned, kafka.TopicPartition.Compare)
+		members[i].Assigned = slices.Compact(members[i].Assigned)
+	}
+	number := group.Generation
+	return generation{at: at, first: number, number: number, members: byID(members), found: number == 0, founding: number <= 1}
+}
+
+func newMember(id string, instanceID *string, clientID, host string, topics []string) kafka.Member {
+	m := kafka.Member{ID: id, ClientID: clientID, Host: strings.TrimPrefix(host, "/"), Topics: topics}
+	if instanceID != nil {
+		m.InstanceID = *instanceID
+	}
+	return m
+}
+
+func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
+	switch m := record.Member; {
+	case record.Tombstone && record.Kind == offsetlog.KindEpoch: // deleted, or classic from now on
+		*r = replay{topicNames: r.topicNames, last: r.last, members: map[string]*replayedMember{}}
+	case record.Tombstone && record.Kind == offsetlog.KindMember:
+		delete(r.members, record.MemberID)
+	case m != nil:
+		r.member(record.MemberID).Member = newMember(record.MemberID, m.InstanceID, m.ClientID, m.ClientHost, m.Subscription)
+	case record.Current != nil:
+		r.member(record.MemberID).current = record.Current
+	case record.TargetEpoch != nil:
+		r.targetEpoch = record.TargetEpoch.Epoch
+	case record.Epoch != nil && record.Epoch.Epoch != r.epoch:
+		if r.epoch = record.Epoch.Epoch; r.began.IsZero() {
+			// The first member makes epoch 1, or on newer brokers 2.
+			r.first, r.began, r.founding = r.epoch, at, wasEmpty && r.epoch <= 2
+		}
+	}
+}
+
+// settled is the coordinator's own rule for Stable or Empty.
+func (r *replay) settled() bool {
+	for _, m := range r.members {
+		if r.targetEpoch != r.epoch || m.current == nil || m.current.Epoch != r.epoch || m.current.State != offsetlog.Stable {
+			return false
+		}
+	}
+	return r.epoch != 0
+}
+
+func (r *replay) generation(at time.Time) generation {
+	g := generation{at: at, first: r.epoch, number: r.epoch}
+	if !r.began.IsZero() {
+		g.first, g.founding = r.first, r.founding
+		if r.founding || r.last != nil && r.last.number+1 == r.first { // else its start may be among what is missing
+			g.took = max(at.Sub(r.began), 0)
+		}
+		r.began = time.Time{}
+	}
+	for _, m := range r.members {
+		member := m.Member
+		member.Assigned, member.Target = nil, nil
+		for _, topic := range m.current.Assigned {
+			for _, number := range topic.Partitions {
+				member.Assigned = append(member.Assigned, kafka.TopicPartition{Topic: r.topicNames[topic.TopicID.String()], Partition: number})
+			}
+		}
+		slices.SortFunc(member.Assigned, kafka.TopicPartition.Compare)
+		g.members = append(g.members, member)
+	}
+	g.members = byID(g.members)
+	return g
+}
