@@ -1,65 +1,242 @@
 package views
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/explain/rebalance"
+	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/themes"
 	"kwhere/ui"
 )
 
+// movedFor is how long a partition stays marked after it has changed hands.
+const movedFor = 30 * time.Second
+
 // openGroup shows about.group. With about.topic and about.partition, the cursor starts there.
 func openGroup(s *session, about subject) {
-	v := &groupScreen{session: s, key: about.group, feed: live.NewFeed[cluster.Ownership](s.shell.Wake)}
-	v.table = ui.Table[partitionRow]{
-		ID: func(r partitionRow) string { return r.claim.String() },
-		Columns: []ui.Column[partitionRow]{
-			{Title: "PARTITION", Cell: func(r partitionRow) ui.Text { return ui.Plain(r.claim.String()) }},
-			{Title: "OWNER", Flash: true, Cell: ownerCell},
-			{Title: "COMMITTED", Numeric: true, Cell: committedCell},
-			{Title: "LAG", Numeric: true, Cell: lagCell},
-		},
+	v := &groupScreen{groupView: newGroupView(s, about.group)}
+	v.partitions, v.members = v.newPartitionTable(), v.newMemberTable()
+	if about.topic != "" {
+		start := kafka.TopicPartition{Topic: about.topic}
+		if about.partition != nil {
+			start.Partition = *about.partition
+		}
+		v.partitions.Select(start.String())
 	}
 	s.shell.Push(v)
 }
 
+// groupScreen has a group's partitions or its members, and under them its recent past.
 type groupScreen struct {
-	*session
-	key   cluster.GroupKey
-	feed  *live.Feed[cluster.Ownership]
-	table ui.Table[partitionRow]
+	groupView
+	progress  live.Snapshot[live.Progress]
+	ownership cluster.Ownership
+	moved     map[kafka.TopicPartition]kafka.Member
+	changes   changes
+
+	partitions ui.Table[claimRow]
+	members    ui.Table[kafka.Member]
+	onMembers  bool
 }
 
 func (v *groupScreen) Title() string { return groupName(v.key) }
 
 func (v *groupScreen) Open(ctx context.Context) {
-	v.shell.Go(ctx, func(ctx context.Context) {
-		v.feed.Poll(ctx, live.Every[cluster.Ownership](time.Second), func(ctx context.Context, _ cluster.Ownership) (cluster.Ownership, error) {
-			group, err := v.cluster.Group(ctx, v.key)
-			if err != nil {
-				return cluster.Ownership{}, err
-			}
-			bounds, err := v.cluster.Bounds(ctx, cluster.TopicsOf(group)...)
-			return bounds.Ownership(group), err
-		})
-	})
+	v.groupView.Open(ctx)
+	v.feeds.Focus(nil)
+	v.shell.Go(ctx, v.feeds.RunProgress)
 }
 
-func (v *groupScreen) Update(time.Time) {
-	ownership := v.feed.Latest().Value
-	var rows []partitionRow
-	for _, claim := range ownership.Claims {
-		rows = append(rows, partitionRow{reader: &ownership, claim: claim})
+func (v *groupScreen) Update(now time.Time) {
+	v.groupView.Update(now)
+	v.progress, v.moved = v.feeds.Progress.Latest(), v.history.MovedSince(now.Add(-movedFor))
+	if v.changes.since(v.group.Version, v.progress.Version) {
+		v.ownership = v.feeds.Ownership()
+		rows := make([]claimRow, len(v.ownership.Claims))
+		for i, claim := range v.ownership.Claims {
+			placed, known := v.progress.Value.Topology.Partition(claim.TopicPartition)
+			rows[i] = claimRow{claim, placed, known, v.progress.Value.Lag.Partitions[claim.TopicPartition]}
+		}
+		v.partitions.SetRows(rows)
+		v.members.SetRows(v.ownership.Members)
 	}
-	v.table.SetRows(rows)
+	if !v.showsMembers() {
+		v.feeds.Focus(v.partitionsInView())
+	}
+}
+
+func (v *groupScreen) partitionsInView() (partitions []kafka.TopicPartition) {
+	for _, row := range v.partitions.InView() {
+		partitions = append(partitions, row.TopicPartition)
+	}
+	return partitions
+}
+
+// showsMembers starts a group that reads no partitions, such as Connect's, on the other tab.
+func (v *groupScreen) showsMembers() bool {
+	return v.onMembers != (!v.ownership.ReadsPartitions() && v.ownership.Protocol != "")
 }
 
 func (v *groupScreen) Actions() []ui.Action {
-	return slices.Concat(v.links(onGroup, subject{group: v.key}), v.table.Actions(v.shell))
+	about := subject{group: v.key}
+	tab := ui.Action{Keys: []string{"]", "[", "tab"}, Label: "members", Help: "change between partitions and members", Run: func() { v.onMembers = !v.onMembers }}
+	if v.showsMembers() {
+		tab.Label = "partitions"
+		return slices.Concat([]ui.Action{tab}, v.links(onGroup, about), v.members.Actions(v.shell))
+	}
+	actions := []ui.Action{tab}
+	if row, ok := v.partitions.Selected(); ok {
+		about.topic, about.partition = row.Topic, &row.Partition
+		actions = append(actions, quiet(do("enter", "topic", "open the topic of this row", func() { v.shell.Push(newTopicScreen(v.session, row.Topic)) })))
+	}
+	return slices.Concat(actions, v.links(onGroup, about), v.partitions.Actions(v.shell))
 }
 
 func (v *groupScreen) Render(width, height int) []ui.Text {
-	return above(feedNotice(width, v.feed.Latest()), width, height, v.table.Render)
+	if !v.group.Loaded() {
+		return feedNotice(width, v.group)
+	}
+	head := slices.Concat(v.summary().Wrap(width), v.notices(width))
+	head = append(head[:min(len(head), height/3)], v.tabs(width))
+	table, rows, detail := v.partitions.Render, v.partitions.Len(), v.lagDetail(width)
+	if v.showsMembers() {
+		table, rows, detail = v.members.Render, v.members.Len(), v.memberDetail(width)
+	}
+	detail = detail[:min(len(detail), height/3)]
+	room := height - len(head) - len(detail)
+
+	// A header, and a footer if there is a filter. The past keeps two fifths of a short screen.
+	const leastForPast = 10
+	tableRoom := room
+	if room >= leastForPast {
+		tableRoom = min(rows+2, room*3/5)
+	}
+	body := table(width, tableRoom)
+	body = append(body, v.past(width, room-len(body))...)
+	return slices.Concat(head, ui.Fill(body, room), detail)
+}
+
+func (v *groupScreen) summary() ui.Text {
+	group := v.ownership.Group
+	facts := []ui.Text{ui.Strong(group.Name), v.state(), ui.Dim(groupKind(group.Group)), ui.Plain(group.Assignor)}
+	if group.Err == nil {
+		facts = append(facts, ui.Plain(human.Plural(len(group.Members), "member")))
+	}
+	if idle := len(v.ownership.Idle()); idle > 0 && !group.Rebalancing() {
+		facts = append(facts, ui.Plain(human.Count(idle)+" idle"))
+	}
+	progress := v.progress.Value
+	if total := progress.TotalLag(group); total.Known {
+		lag := "lag "
+		if total.Incomplete {
+			lag += "≥ "
+		}
+		trend := progress.Lag.Trend
+		parts := []ui.Text{ui.Plain(lag + human.Count(total.Offsets))}
+		if len(trend.Lags) > 1 && slices.Max(trend.Lags) > 0 && !v.progress.Stale {
+			parts = append(parts, ui.Sparkline(8, trend.Lags, themes.Accent), trendText(trend))
+		}
+		facts = append(facts, ui.Join(ui.Space(1), parts...))
+	}
+	return ui.Facts(facts...)
+}
+
+// groupKind is empty for the usual: a classic group of consumers.
+func groupKind(group kafka.Group) string {
+	switch {
+	case group.Type == kafka.ConsumerGroup && group.Epoch >= 0:
+		return "KIP-848, epoch " + strconv.Itoa(int(group.Epoch))
+	case group.Type != kafka.ClassicGroup:
+		return group.Type
+	case group.Protocol == "consumer", group.State == live.Gone:
+		return ""
+	}
+	return cmp.Or(group.Protocol, "offsets only")
+}
+
+func (v *groupScreen) notices(width int) []ui.Text {
+	lines := v.groupView.notices(width)
+	if v.progress.Err != nil && !v.group.Stale {
+		lines = append(lines, feedNotice(width, v.progress)...)
+	}
+	return lines
+}
+
+func (v *groupScreen) tabs(width int) ui.Text {
+	partitions, members := ui.Strong("[partitions]"), ui.Dim("members")
+	var remark ui.Text
+	if v.showsMembers() {
+		partitions, members = ui.Dim("partitions"), ui.Strong("[members]")
+	}
+	if v.ownership.AssignmentsHidden() && v.ownership.ReadsPartitions() {
+		remark = ui.Warning("last known owners: hidden while it rebalances")
+	}
+	return ui.Rule(width, ui.Join(ui.Space(1), partitions, members), remark)
+}
+
+// past has lanes for the partitions in view, and as many events as fit.
+func (v *groupScreen) past(width, height int) []ui.Text {
+	if height < 2 {
+		return nil
+	}
+	const leastEvents = 2
+	partitions := v.partitionsInView()
+	if v.showsMembers() {
+		partitions = nil
+	}
+	if fit := max(height-leastEvents-1, 0); len(partitions) > fit {
+		selected, _ := v.partitions.Selected()
+		from := min(max(slices.Index(partitions, selected.TopicPartition)-fit/2, 0), len(partitions)-fit)
+		partitions = partitions[from : from+fit]
+	}
+	lines := []ui.Text{ui.Rule(width, ui.Strong("rebalances"), nil)}
+	if len(partitions) > 0 {
+		l := v.lanes(width, partitions, min(v.fittingSpan(), 5*time.Minute))
+		lines = append([]ui.Text{l.rule("ownership")}, l.lines()...)
+	}
+	return append(lines, v.recentEvents(width, height-len(lines))...)
+}
+
+func (v *groupScreen) recentEvents(width, height int) (lines []ui.Text) {
+	var trouble []ui.Text
+	if err := v.journal.Err; err != nil && !errors.Is(err, errors.ErrUnsupported) && !v.group.Stale {
+		trouble = ui.Hang(width, ui.Space(2), ui.Warning(err.Error()))
+	}
+	for _, event := range slices.Backward(v.history.Events) {
+		if len(lines) >= height {
+			break
+		}
+		lines = append(lines, ui.Cat(ui.Space(2), ui.Dim(clockTime(event.At, v.now)), ui.Space(2), eventText(event)))
+		if event.Missing > 0 {
+			lines = append(lines, ui.Cat(ui.Space(12), ui.Dim(event.MissingSentence())))
+		}
+	}
+	if len(lines) == 0 && trouble == nil {
+		lines = ui.Hang(width, ui.Space(2), v.noEvents())
+	}
+	return append(lines[:min(len(lines), max(height-len(trouble), 1))], trouble...)
+}
+
+func eventText(event rebalance.Event) ui.Text {
+	var phrases []ui.Text
+	for _, phrase := range event.Summary() {
+		phrases = append(phrases, ui.Plain(phrase))
+	}
+	return ui.Facts(phrases...)
+}
+
+// clockTime has the date too unless that is today's.
+func clockTime(t, now time.Time) string {
+	if t.Format(time.DateOnly) == now.Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format("Jan _2 15:04:05")
 }

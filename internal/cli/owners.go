@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/explain/lag"
 	"kwhere/kafka"
 )
 
@@ -23,21 +26,35 @@ type ownerRow struct {
 	EndOffset *int64  `json:"end_offset"`
 	Lag       *int64  `json:"lag"`
 	Expired   *int64  `json:"expired"`
+	Behind    *int64  `json:"behind_ms" table:"duration"`
 	Target    *string `json:"target_member_id" table:"-"`
 	Source    string  `json:"source" table:"-"`
+	// Notes has a sentence for each of the findings about lag.
+	Findings []string `json:"findings"`
+	Notes    []string `json:"notes" table:"-"`
 }
 
 func newOwnersCommand(e *env) *cobra.Command {
-	return &cobra.Command{
-		Use:     "owners GROUP",
-		Short:   "Show who owns each partition in a group, and how far behind they are",
-		Example: "  kwhere -b localhost:9092 owners billing",
-		Args:    needs("GROUP"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return listOwners(cmd.Context(), e, args[0]) },
+	var watch, noBehind bool
+	cmd := &cobra.Command{
+		Use:   "owners GROUP",
+		Short: "Show who owns each partition in a group, and how far behind they are",
+		Example: `  kwhere -b localhost:9092 owners billing
+  kwhere -b localhost:9092 owners billing --watch -o json`,
+		Args: needs("GROUP"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if watch {
+				return watchOwners(cmd.Context(), e, args[0], !noBehind)
+			}
+			return listOwners(cmd.Context(), e, args[0], !noBehind)
+		},
 	}
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "go on, and print each line again when it changes")
+	cmd.Flags().BoolVar(&noBehind, "no-behind", false, "fetch no records, and so leave the age of the oldest unread one out")
+	return cmd
 }
 
-func listOwners(ctx context.Context, e *env, name string) error {
+func listOwners(ctx context.Context, e *env, name string, behind bool) error {
 	c, err := e.cluster(ctx)
 	if err != nil {
 		return err
@@ -47,16 +64,46 @@ func listOwners(ctx context.Context, e *env, name string) error {
 	failures := []error{groupsErr, boundsErr}
 	var rows []ownerRow
 	for _, group := range groups {
-		rows = append(rows, ownerRows(bounds.Ownership(group))...)
+		ownership := bounds.Ownership(group)
+		report := assessLag(ctx, c, ownership, bounds, behind)
+		if report.Err != nil && ctx.Err() == nil {
+			e.notef("the age of the oldest unread record is left out: %v", report.Err)
+		}
+		rows = append(rows, ownerRows(ownership, report)...)
 		failures = append(failures, unknownOwners(group))
 	}
-	return printResult(e, rows, kafka.Partial(failures...))
+	err = printResult(e, rows, kafka.Partial(failures...))
+	if e.format == tableFormat {
+		explainFindings(e, rows)
+	}
+	return err
 }
+
+func assessLag(ctx context.Context, c *cluster.Cluster, ownership cluster.Ownership, bounds cluster.Bounds, behind bool) lag.Report {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	return lag.NewTracker(c.Kafka).Assess(ctx, time.Now(), ownership, bounds.Topology, func(kafka.TopicPartition) bool { return behind })
+}
+
+// explainFindings spells out each kind of finding once, since a table has room only for its name.
+func explainFindings(e *env, rows []ownerRow) {
+	told := map[string]bool{}
+	for _, row := range rows {
+		for i, note := range row.Notes {
+			if !told[row.Findings[i]] {
+				told[row.Findings[i]] = true
+				e.notef("%s-%d: %s", *row.Topic, *row.Partition, note)
+			}
+		}
+	}
+}
+
+var errOwnersHidden = errors.New("the brokers name no owners until it is done")
 
 // unknownOwners keeps an owner that is not known from passing for no owner.
 func unknownOwners(group cluster.Group) error {
-	if group.AssignmentsHidden() {
-		return fmt.Errorf("group %s is rebalancing, and the brokers name no owners until it is done", group.Name)
+	if group.AssignmentsHidden() && group.ReadsPartitions() {
+		return fmt.Errorf("group %s is rebalancing, and %w", group.Name, errOwnersHidden)
 	}
 	for _, m := range group.Members {
 		if m.Err != nil {
@@ -67,23 +114,15 @@ func unknownOwners(group cluster.Group) error {
 }
 
 // ownerRows has a row for each owner of each partition, then one for each member without any.
-func ownerRows(ownership cluster.Ownership) []ownerRow {
+func ownerRows(ownership cluster.Ownership, report lag.Report) []ownerRow {
 	var rows []ownerRow
 	add := func(row ownerRow, m kafka.Member) {
-		row.Group, row.Source = ownership.Name, ownership.Source()
+		row.Group, row.Source, row.Findings, row.Notes = ownership.Name, ownership.Source(), list(row.Findings), list(row.Notes)
 		row.MemberID, row.ClientID, row.Host = nonEmpty(m.ID), nonEmpty(m.ClientID), nonEmpty(m.Host)
 		rows = append(rows, row)
 	}
 	for _, claim := range ownership.Claims {
-		row := ownerRow{
-			Topic: &claim.Topic, Partition: &claim.Partition,
-			Committed: known(claim.Committed, claim.Committed != cluster.Unknown),
-			EndOffset: known(claim.End, claim.End != cluster.Unknown),
-			Lag:       known(claim.Lag()), Expired: known(claim.Expired()),
-		}
-		if claim.Target != nil {
-			row.Target = &claim.Target.ID
-		}
+		row := claimRow(claim, report.Partitions[claim.TopicPartition])
 		if len(claim.Owners) == 0 {
 			add(row, kafka.Member{})
 		}
@@ -92,9 +131,29 @@ func ownerRows(ownership cluster.Ownership) []ownerRow {
 		}
 	}
 	for _, m := range ownership.Members {
-		if len(m.Assigned) == 0 && !ownership.AssignmentsHidden() {
+		switch {
+		case !ownership.ReadsPartitions(), m.Err != nil:
 			add(ownerRow{}, m)
+		case len(m.Assigned) == 0 && !ownership.AssignmentsHidden():
+			add(ownerRow{Findings: []string{"idle"}}, m)
 		}
 	}
 	return rows
+}
+
+func claimRow(claim cluster.Claim, meaning lag.Partition) ownerRow {
+	behind, isBehind := meaning.Behind(time.Now())
+	row := ownerRow{
+		Topic: &claim.Topic, Partition: &claim.Partition,
+		Committed: known(claim.Committed, claim.Committed != cluster.Unknown),
+		EndOffset: known(claim.End, claim.End != cluster.Unknown),
+		Lag:       known(claim.Lag()), Expired: known(claim.Expired()), Behind: known(behind.Milliseconds(), isBehind),
+	}
+	if claim.Target != nil {
+		row.Target = &claim.Target.ID
+	}
+	for _, finding := range meaning.Findings {
+		row.Findings, row.Notes = append(row.Findings, string(finding.Kind)), append(row.Notes, finding.Sentence)
+	}
+	return row
 }

@@ -186,8 +186,8 @@ func (g *Group) RunProgress(ctx context.Context) {
 }
 
 func (g *Group) readProgress(ctx context.Context, _ Progress) (progress Progress, err error) {
-	step := func(run func(context.Context)) {
-		ctx, cancel := context.WithTimeout(ctx, groupPatience)
+	step := func(patience time.Duration, run func(context.Context)) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		run(ctx)
 	}
@@ -200,8 +200,8 @@ func (g *Group) readProgress(ctx context.Context, _ Progress) (progress Progress
 	if err != nil {
 		return progress, whole(err)
 	}
-	step(func(ctx context.Context) { progress.Bounds, boundsErr = g.cluster.BoundsOf(ctx, topology) })
-	step(func(ctx context.Context) {
+	step(2*groupPatience, func(ctx context.Context) { progress.Bounds, boundsErr = g.cluster.BoundsOf(ctx, topology) })
+	step(groupPatience, func(ctx context.Context) {
 		wanted := g.wanted.Load()
 		progress.Lag = g.tracker.Assess(ctx, time.Now(), g.join(progress.Commits, progress.Bounds), topology, func(p kafka.TopicPartition) bool {
 			return wanted == nil || slices.Contains(*wanted, p)

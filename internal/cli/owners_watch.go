@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/explain/rebalance"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+)
+
+// groupWatch runs the feeds of a group's screen for a subcommand.
+type groupWatch struct {
+	*env
+	ctx     context.Context
+	cancel  context.CancelFunc
+	live    *live.Cluster
+	changed chan struct{}
+	running sync.WaitGroup
+	noted   map[string]string
+}
+
+func newGroupWatch(ctx context.Context, e *env, c *cluster.Cluster) *groupWatch {
+	w := &groupWatch{env: e, changed: make(chan struct{}, 1), noted: map[string]string{}}
+	w.ctx, w.cancel = context.WithCancel(ctx)
+	w.live = live.New(c, func() {
+		select {
+		case w.changed <- struct{}{}:
+		default:
+		}
+	})
+	return w
+}
+
+func (w *groupWatch) start(feeds *live.Group, also func(context.Context)) {
+	feeds.Hurry(w.ctx)
+	w.running.Go(func() { feeds.RunMembers(w.ctx) })
+	w.running.Go(func() { also(w.ctx) })
+}
+
+// run calls look after each change, until it fails or the user interrupts.
+func (w *groupWatch) run(look func() error) error {
+	defer w.running.Wait()
+	defer w.cancel()
+	for {
+		select {
+		case <-w.ctx.Done():
+			return nil
+		case <-w.changed:
+			if err := look(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// noteTrouble tells of an error once for as long as it lasts.
+func (w *groupWatch) noteTrouble(subject string, err error) {
+	text := ""
+	if err != nil {
+		text = err.Error()
+	}
+	if text != "" && text != w.noted[subject] {
+		w.notef("%s", text)
+	}
+	w.noted[subject] = text
+}
+
+type watchedOwnerRow struct {
+	Time int64 `json:"time" table:"time"`
+	ownerRow
+}
+
+func watchOwners(ctx context.Context, e *env, name string, behind bool) error {
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return err
+	}
+	groups, err := c.GroupsNamed(ctx, name)
+	if len(groups) == 0 {
+		return err
+	}
+	w := newGroupWatch(ctx, e, c)
+	followed := make([]followedOwners, len(groups))
+	for i, group := range groups {
+		feeds := w.live.NewGroup(group.Key(), rebalance.DefaultScan)
+		if !behind {
+			feeds.Focus(nil)
+		}
+		followed[i].feeds = feeds
+		w.start(feeds, feeds.RunProgress)
+	}
+	out := newPrinter[watchedOwnerRow](e)
+	return w.run(func() error {
+		for i := range followed {
+			for _, row := range followed[i].changes(w) {
+				if err := out.print(watchedOwnerRow{time.Now().UnixMilli(), row}); err != nil {
+					return err
+				}
+			}
+		}
+		if !slices.ContainsFunc(followed, func(f followedOwners) bool { return len(f.printed) > 0 }) && e.format == tableFormat {
+			return nil // the header waits for rows to take its widths from
+		}
+		return out.flush()
+	})
+}
+
+// followedOwners remembers what was printed of one group.
+type followedOwners struct {
+	feeds   *live.Group
+	printed map[string]ownerRow
+}
+
+// changes returns the rows that are new or different, and one marked "gone" for each that has ended.
+func (f *followedOwners) changes(w *groupWatch) (rows []ownerRow) {
+	members, progress := f.feeds.Members.Latest(), f.feeds.Progress.Latest()
+	ownership := f.feeds.Ownership()
+	unknown := unknownOwners(ownership.Group)
+	w.noteTrouble("members "+ownership.Source(), members.Err)
+	w.noteTrouble("offsets "+ownership.Source(), progress.Err)
+	w.noteTrouble("owners "+ownership.Source(), unknown)
+	if errors.Is(progress.Value.Lag.Err, kafka.ErrDenied) {
+		w.noteTrouble("behind", fmt.Errorf("the age of the oldest unread record is left out: %w", progress.Value.Lag.Err))
+	}
+	if !progress.Loaded() || errors.Is(unknown, errOwnersHidden) {
+		return nil
+	}
+	present := map[string]ownerRow{}
+	for _, row := range ownerRows(ownership, progress.Value.Lag) {
+		id := row.identity(ownership.Type == kafka.ShareGroup)
+		if before, had := f.printed[id]; !had || before.substance() != row.substance() {
+			rows = append(rows, row)
+		}
+		present[id] = row
+	}
+	for _, id := range slices.Sorted(maps.Keys(f.printed)) {
+		row := f.printed[id]
+		_, lasts := present[id]
+		nowBusy := row.Topic == nil && slices.ContainsFunc(ownership.Members, func(m kafka.Member) bool { return m.ID == *row.MemberID })
+		if !lasts && !nowBusy {
+			row.Findings, row.Notes, row.Behind = []string{"gone"}, []string{}, nil
+			rows = append(rows, row)
+		}
+	}
+	f.printed = present
+	return rows
+}
+
+// identity is the partition; and the member where there is none, or several may hold it.
+func (row ownerRow) identity(shared bool) (id string) {
+	if row.Topic != nil {
+		id = kafka.TopicPartition{Topic: *row.Topic, Partition: *row.Partition}.String()
+	}
+	if row.MemberID != nil && (shared || row.Topic == nil) {
+		id += " " + *row.MemberID
+	}
+	return id
+}
+
+// substance leaves out what changes with time alone.
+func (row ownerRow) substance() string {
+	row.Behind, row.Notes = nil, nil
+	text, _ := json.Marshal(row) // every row is made to be marshalled
+	return string(text)
+}
