@@ -1,0 +1,48 @@
+package main
+
+import "time"
+
+// A scene starts on the demo's first screen. Its picture is the screen that its last see waited for.
+type scene struct {
+	name  string
+	steps []step
+}
+
+// trend is a sparkline with some history.
+const trend = `[▁-▇]{8}`
+
+// open shows a topic's partitions, and presses a key there.
+func open(topic, key string) step { return inTurn(goTo(topic), see(`REPLICAS`), press(key)) }
+
+// burst sends records with 40 random keys from the producer console.
+func burst(records string) step {
+	return inTurn(press("ctrl+r"), see(`Burst`), press("ctrl+u"), write(records), press("tab ctrl+u 4 0"), linger(time.Second/2), press("enter"))
+}
+
+var scenes = []scene{
+	{"console", []step{
+		open("sandbox", "P"), see(`route +turn`), film, linger(time.Second),
+		write("order-42"), linger(2 * time.Second), press("tab"), write(`{"state":"paid"}`), press("enter"), see(`1 acked`), linger(2 * time.Second),
+		press("ctrl+g"), burst("1200"), see(`1,200 queued`), linger(time.Second),
+		press("ctrl+r enter"), see(`2,400 queued`), linger(time.Second),
+		press("ctrl+r enter"), see(`3,600 queued`), linger(3 * time.Second),
+		press("ctrl+g"), see(`3,601 acked`), linger(3 * time.Second),
+	}},
+	{"produce", []step{
+		open("sandbox", "P"), see(`route +turn`), write("order-42"), press("tab"), write(`{"state":"paid"}`),
+		press("ctrl+g"), burst("3600"), see(`3,600 queued`),
+	}},
+	{"topics", []step{press("j j j"), see(trend, `billing`)}},
+	{"partitions", []step{open("orders", "g"), see(trend, `billing-1`)}},
+	{"configs", []step{open("user.profiles", "c"), see(`compact`)}},
+	{"records", []step{open("orders", "m"), see(`order-\d+ +\{`)}},
+	{"trace", []step{open("orders", "t"), write("order-42"), press("enter"), see(`byte \d`, `billing`)}},
+	{"audit", []step{open("inventory", "A"), see(`sku-7`, `read at`)}},
+	{"segments", []step{open("orders", "L"), see(`0\.log`)}},
+	{"walk", []step{open("orders", "L"), see(`0\.log`), press("w"), write("900"), press("enter"), see(`4 steps`), press("j"), see(`▸ 2\.`)}},
+	{"groups", []step{press("2"), see(`analytics.*\d,\d{3}`)}},
+	{"brokers", []step{press("3"), see(`MiB`, `controller \d`)}},
+	{"zookeeper", []step{press("4"), see(`rack c`), press("j j j"), see(`/brokers/ids/1`, `version`)}},
+	{"disk", []step{press("5"), see(`leader`), write("/orders"), press("enter"), see(`▸ orders-0`)}},
+	{"help", []step{press("?"), see(`Keys`)}},
+}
