@@ -29,14 +29,16 @@ type link struct {
 	cut    context.CancelCauseFunc
 	outbox chan *request
 	unread chan wire.Pending
-	logins chan kmsg.Response // replies that renew the session, from the reader to the writer
+	asides chan kmsg.Response // replies that are not to Produce, from the reader to the writer
+
+	unconfirmed int // requests without acks since the broker last answered; the writer's own
 }
 
 // connect starts n's link. It needs the lock.
 func (p *Producer) connect(n *node) {
 	ctx, cut := context.WithCancelCause(p.ctx)
 	l := &link{Producer: p, node: n, cut: cut, outbox: make(chan *request, 1), unread: make(chan wire.Pending, mostUnread)}
-	l.logins = make(chan kmsg.Response, 1)
+	l.asides = make(chan kmsg.Response, 1)
 	p.links[n] = l
 	broker, socket := n.broker, wire.Socket{SendBuffer: p.acc.config.SendBuffer, ReceiveBuffer: p.acc.config.ReceiveBuffer}
 	patience := max(p.acc.config.RequestTimeout, wire.Of(p.client).Timeout())
@@ -106,7 +108,7 @@ func (l *link) write(ctx context.Context, conn *wire.Conn) error {
 func (l *link) send(ctx context.Context, conn *wire.Conn, req *request) error {
 	produce, err := req.encode()
 	if err == nil {
-		err = l.renew(ctx, conn)
+		err = l.keepSession(ctx, conn, req.acks)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
@@ -134,27 +136,6 @@ func (l *link) send(ctx context.Context, conn *wire.Conn, req *request) error {
 		}
 	})
 	return nil
-}
-
-// renew keeps the session from expiring. Staying on the connection keeps the batches in their
-// order, and leaves none in doubt, also without idempotence and without acknowledgements.
-func (l *link) renew(ctx context.Context, conn *wire.Conn) error {
-	return conn.Renew(ctx, func(req kmsg.Request) (kmsg.Response, error) {
-		pending, err := conn.Send(req)
-		if err != nil {
-			return nil, err
-		}
-		for unread := l.unread; ; {
-			select {
-			case unread <- pending:
-				unread = nil
-			case reply := <-l.logins:
-				return reply, nil
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
-		}
-	})
 }
 
 // encode runs without the lock: a batch in flight is neither restamped nor reused.
@@ -203,7 +184,7 @@ func (l *link) read(ctx context.Context, conn *wire.Conn) error {
 			if produced, ok := reply.(*kmsg.ProduceResponse); ok {
 				l.update(func() { l.take(produced, time.Now()) })
 			} else {
-				l.logins <- reply
+				l.asides <- reply
 			}
 		}
 	}

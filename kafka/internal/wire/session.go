@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"time"
@@ -65,11 +66,14 @@ func (p *Pool) awaitCredentials(ctx context.Context) error {
 // comes after that. Whoever keeps a connection calls it before each Send. roundTrip must Send a
 // request and return its reply, which comes after those that are pending.
 func (c *Conn) Renew(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Response, error)) error {
-	if due := c.session().renewAt; due.IsZero() || time.Now().Before(due) {
+	if !c.Expires() || time.Now().Before(c.session().renewAt) {
 		return nil
 	}
 	return c.logIn(ctx, roundTrip)
 }
+
+// Expires reports whether the session has an end.
+func (c *Conn) Expires() bool { return !c.session().renewAt.IsZero() }
 
 func (c *Conn) session() *session { return c.raw.LocalAddr().(*session) }
 
@@ -95,7 +99,9 @@ func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Res
 		req.SASLAuthBytes = message
 		sent := time.Now()
 		received, err := roundTrip(req)
-		if err != nil {
+		if errors.Is(err, io.EOF) { // how some servers say no
+			return fmt.Errorf("%w with %s: the broker hung up on the credentials", ErrAuthentication, mechanism.Name())
+		} else if err != nil {
 			return err
 		}
 		reply := received.(*kmsg.SASLAuthenticateResponse)
@@ -110,7 +116,7 @@ func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Res
 	return nil
 }
 
-// renewal leaves a quarter of the session for requests that wait their turn at the broker.
+// renewal leaves half of the session for requests that wait their turn at the broker.
 // It goes by the wall clock, which also runs while a laptop sleeps.
 func renewal(start time.Time, lifetimeMillis int64) time.Time {
 	const longest = 24 * time.Hour
@@ -118,7 +124,7 @@ func renewal(start time.Time, lifetimeMillis int64) time.Time {
 		return time.Time{}
 	}
 	lifetime := time.Duration(min(lifetimeMillis, longest.Milliseconds())) * time.Millisecond
-	return start.Round(0).Add(max(lifetime*3/4, soonestRenewal))
+	return start.Round(0).Add(max(lifetime/2, soonestRenewal))
 }
 
 // propose names the mechanism. No credential is sent unless the broker agrees to it.
