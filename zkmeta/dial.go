@@ -11,6 +11,8 @@ import (
 	"net"
 	"strings"
 	"time"
+
+	"kwhere/internal/tlscheck"
 )
 
 const (
@@ -77,11 +79,7 @@ func (c Config) dial(ctx context.Context, server string) (net.Conn, error) {
 	if err != nil || c.TLS == nil {
 		return socket, err
 	}
-	settings := c.TLS.Clone()
-	if settings.ServerName == "" {
-		settings.ServerName, _, _ = net.SplitHostPort(server)
-	}
-	secured := tls.Client(socket, settings)
+	secured := tls.Client(socket, tlscheck.For(c.TLS, server))
 	if err := secured.HandshakeContext(ctx); err != nil {
 		socket.Close()
 		if invalid := new(tls.CertificateVerificationError); errors.As(err, &invalid) {

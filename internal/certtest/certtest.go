@@ -10,6 +10,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"net"
+	"sync"
 	"testing"
 	"time"
 )
@@ -103,4 +104,27 @@ func (id Identity) Pool() *x509.CertPool {
 	pool := x509.NewCertPool()
 	pool.AddCert(id.Certificate)
 	return pool
+}
+
+// Handshake returns what a client makes of a server.
+func Handshake(t testing.TB, client *tls.Config, server Identity) error {
+	t.Helper()
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{server.TLS()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	defer listener.Close()
+	serving.Go(func() {
+		if conn, err := listener.Accept(); err == nil {
+			_ = conn.(*tls.Conn).Handshake() // the client's view is what counts
+			conn.Close()
+		}
+	})
+	conn, err := tls.Dial("tcp", listener.Addr().String(), client)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err
 }

@@ -3,11 +3,14 @@ package wire
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+
+	"kwhere/internal/tlscheck"
 )
 
 // Socket holds buffer sizes in bytes. Zero or less leaves the system's default.
@@ -82,15 +85,23 @@ func (s Socket) apply(conn net.Conn) error {
 }
 
 func handshake(ctx context.Context, conn net.Conn, addr string, config *tls.Config) (net.Conn, error) {
-	if config.ServerName == "" {
-		config = config.Clone()
-		config.ServerName, _, _ = net.SplitHostPort(addr)
-	}
-	secured := tls.Client(conn, config)
+	secured := tls.Client(conn, tlscheck.For(config, addr))
 	if err := secured.HandshakeContext(ctx); err != nil {
-		return nil, fmt.Errorf("TLS handshake: %w", err)
+		return nil, fmt.Errorf("TLS handshake: %w%s", err, handshakeAdvice(err))
 	}
 	return secured, nil
+}
+
+func handshakeAdvice(err error) string {
+	switch {
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return "; set ssl.truststore.location to that authority's certificate"
+	case errors.As(err, new(x509.HostnameError)):
+		return "; use a name that it has, behind a port-forward with --rewrite"
+	case isBroken(err), errors.As(err, new(tls.RecordHeaderError)):
+		return "; if the port has no TLS, set security.protocol to PLAINTEXT or SASL_PLAINTEXT"
+	}
+	return ""
 }
 
 // checkedConn looks at the size of the first reply, which is to ApiVersions
