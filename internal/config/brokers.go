@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"kwhere/zkmeta"
 )
 
 const defaultBrokerPort = "9092"
@@ -56,4 +58,12 @@ func parseBroker(entry string) (string, error) {
 		return "", fmt.Errorf("%q: the port must be a number from 1 to 65535", entry)
 	}
 	return addr, nil
+}
+
+// parseZooKeeper keeps from zkmeta, whose errors quote it, an address that may have a password in it.
+func parseZooKeeper(connect string) (zkmeta.Ensemble, error) {
+	if hosts, _, _ := strings.Cut(connect, "/"); strings.Contains(hosts, "=") || strings.Contains(connect, "@") {
+		return zkmeta.Ensemble{}, errors.New("write host:port,host:port/chroot; a user and password go in zookeeper.digest")
+	}
+	return zkmeta.ParseConnect(connect)
 }

@@ -8,7 +8,6 @@ import (
 
 	"kwhere/internal/config/configfile"
 	"kwhere/internal/config/secret"
-	"kwhere/zkmeta"
 )
 
 // ClusterOf returns what the flags say, to be saved under a name.
@@ -72,7 +71,7 @@ func OutlineOf(c configfile.Cluster) (outline Outline, err error) {
 		}
 	}
 	if connect := vs.take(zooKeeperName); connect.text != "" {
-		ensemble, err := zkmeta.ParseConnect(connect.text)
+		ensemble, err := parseZooKeeper(connect.text)
 		if err != nil {
 			return outline, connect.blame(err)
 		}

@@ -82,7 +82,7 @@ func producerNames() []string {
 }
 
 // knownNames lists the settings that can have an effect, the commonest first.
-func knownNames() []string {
+var knownNames = sync.OnceValue(func() []string {
 	names := slices.Concat(connectionNames, producerNames())
 	for _, prefix := range tlsPrefixes {
 		for _, name := range tlsNames {
@@ -90,7 +90,7 @@ func knownNames() []string {
 		}
 	}
 	return append(names, slices.Sorted(maps.Keys(aliases()))...)
-}
+})
 
 func (vs values) producerSettings() map[string]string {
 	settings := map[string]string{}
@@ -102,15 +102,23 @@ func (vs values) producerSettings() map[string]string {
 	return settings
 }
 
-var settingName = regexp.MustCompile(`^(?i:[a-z][a-z_-]*(\.[a-z][a-z0-9_-]*)+|[a-z]{1,8})$`)
+var dottedName = regexp.MustCompile(`^[a-z][a-z_-]*(\.[a-z][a-z0-9_-]*)+$`)
 
 // printable is "" for what does not look like a setting's name: a stray line may be part of a secret.
 func printable(name string) string {
-	name = strings.TrimSpace(name)
-	if !settingName.MatchString(name) {
-		return ""
+	if lower := strings.ToLower(name); dottedName.MatchString(lower) || slices.Contains(knownNames(), lower) {
+		return name
 	}
-	return name
+	return ""
+}
+
+// meant returns the known name that this one is a slip away from, or "".
+func meant(name string) string {
+	const mostMissing = 3 // beyond that, it is just a part of a longer name
+	if near := suggest.Nearest(name, knownNames()); len(near) > 0 && len(near[0]) <= len(name)+mostMissing {
+		return near[0]
+	}
+	return ""
 }
 
 // noteUnused says in one note which settings had no effect.
@@ -121,15 +129,14 @@ func (r *resolver) noteUnused() {
 		if v.used {
 			continue
 		}
-		known := knownNames()
-		switch near := suggest.Nearest(v.name, known); {
-		case slices.Contains(known, v.name):
+		switch {
+		case slices.Contains(knownNames(), v.name):
 			unused = append(unused, v.name)
-			securityUnused = securityUnused || strings.HasPrefix(v.name, "sasl.") && r.Kafka.SASL == nil || strings.HasPrefix(v.name, "ssl.") && r.Kafka.TLS == nil
+			securityUnused = securityUnused || r.needsOtherProtocol(v.name)
+		case meant(v.name) != "":
+			unused = append(unused, fmt.Sprintf("%s (did you mean %s?)", v.name, meant(v.name)))
 		case printable(v.name) == "" || v.text == "":
 			unused = append(unused, cmp.Or(v.place, "one without a proper name"))
-		case len(near) > 0 && len(near[0]) <= len(v.name)+3: // a slip, and not just a part of a longer name
-			unused = append(unused, fmt.Sprintf("%s (did you mean %s?)", v.name, near[0]))
 		default:
 			unused = append(unused, v.name)
 		}
@@ -142,4 +149,8 @@ func (r *resolver) noteUnused() {
 		note += "; security.protocol is " + r.SecurityProtocol
 	}
 	r.Notes = append(r.Notes, note)
+}
+
+func (r *resolver) needsOtherProtocol(name string) bool {
+	return strings.HasPrefix(name, "sasl.") && r.Kafka.SASL == nil || strings.HasPrefix(name, "ssl.") && r.Kafka.TLS == nil
 }

@@ -175,7 +175,7 @@ func (r *resolver) setZooKeeper() error {
 	if connect.text == "" {
 		return nil
 	}
-	ensemble, err := zkmeta.ParseConnect(connect.text)
+	ensemble, err := parseZooKeeper(connect.text)
 	if err != nil {
 		return connect.blame(err)
 	}

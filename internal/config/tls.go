@@ -16,6 +16,7 @@ import (
 	"kwhere/internal/config/keystore"
 	"kwhere/internal/config/properties"
 	"kwhere/internal/textfile"
+	"kwhere/internal/tlscheck"
 )
 
 // systemAuthorities is librdkafka's word for them.
@@ -55,18 +56,7 @@ func (r *resolver) setVerification(config *tls.Config, prefix string) error {
 	case hostCheck.given() && algorithm == "none":
 		// Go checks both the chain and the name, or neither.
 		config.InsecureSkipVerify = true
-		config.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, config.RootCAs) }
-	}
-	return nil
-}
-
-func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
-	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
-	for _, link := range chain[1:] {
-		options.Intermediates.AddCert(link)
-	}
-	if _, err := chain[0].Verify(options); err != nil {
-		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+		config.VerifyConnection = func(state tls.ConnectionState) error { return tlscheck.Chain(state.PeerCertificates, config) }
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ const (
 	internalAddress = internalHost + ":9093"
 
 	// sessionLifetime is how long a SASL login lasts.
-	sessionLifetime = 3 * time.Second
+	sessionLifetime = 4 * time.Second
 )
 
 func TestSecured(t *testing.T) {

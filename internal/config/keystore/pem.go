@@ -15,7 +15,7 @@ import (
 // pemBlock also matches a block on one line, which is what continuation lines make of it.
 var (
 	pemBlock  = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
-	pemCipher = regexp.MustCompile(`Proc-Type:\s*4,ENCRYPTED\s*DEK-Info:\s*((?:AES-\d+-CBC,[[:xdigit:]]{32})|(?:[A-Z0-9-]+,[[:xdigit:]]{16}))`)
+	pemCipher = regexp.MustCompile(`Proc-Type:4,ENCRYPTEDDEK-Info:((?:AES-\d+-CBC,[[:xdigit:]]{32})|(?:[A-Z0-9-]+,[[:xdigit:]]{16}))`)
 	pemFiller = regexp.MustCompile(`\s|\\[nr]`)
 )
 
@@ -47,12 +47,12 @@ func openPEM(data []byte, passwords Passwords, withKeys bool) (contents, error) 
 }
 
 func decodeBlock(kind, body string) (block *pem.Block, err error) {
-	block = &pem.Block{Type: kind}
+	block, body = &pem.Block{Type: kind}, pemFiller.ReplaceAllString(body, "")
 	if cipher := pemCipher.FindStringSubmatch(body); cipher != nil {
 		block.Headers = map[string]string{"DEK-Info": cipher[1]}
 		body = strings.Replace(body, cipher[0], "", 1)
 	}
-	if block.Bytes, err = base64.StdEncoding.DecodeString(pemFiller.ReplaceAllString(body, "")); err != nil {
+	if block.Bytes, err = base64.StdEncoding.DecodeString(body); err != nil {
 		return nil, errors.New("a PEM block is damaged: it is not base64")
 	}
 	return block, nil

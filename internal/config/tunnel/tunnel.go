@@ -80,16 +80,13 @@ func (t *Tunnel) SetProxy(text string) error {
 // Direct reports that there is neither a rule nor a proxy.
 func (t *Tunnel) Direct() bool { return len(t.rules) == 0 && t.proxy == nil }
 
-// Original returns the one address that is rewritten to addr, or else addr. A port-forward's near
+// Original returns an address that is rewritten to addr, or else addr. A port-forward's near
 // end is what people give as the broker, and no certificate has that name.
 func (t *Tunnel) Original(addr string) string {
+	_, port, _ := net.SplitHostPort(addr)
 	for _, r := range t.rules {
-		_, port, _ := net.SplitHostPort(addr)
 		original := address{r.from.host, cmp.Or(r.from.port, port)}.String()
-		if r.to.port != "" && r.from.port == "" || strings.Contains(original, "*") {
-			continue
-		}
-		if strings.EqualFold(t.rewrite(original), addr) {
+		if !strings.Contains(original, "*") && strings.EqualFold(t.rewrite(original), addr) {
 			return original
 		}
 	}
