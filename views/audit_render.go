@@ -175,5 +175,8 @@ func (v *auditScreen) summary(width, height int) []ui.Text {
 func (v *auditScreen) batching(width int) []ui.Text {
 	const mostProducers = 10
 	producers := evidenceTable(width, v.report.ProducerTable(mostProducers))
+	if len(v.report.Producers) <= mostProducers {
+		producers = producers[1:] // the tabs are rule enough
+	}
 	return slices.Concat(producers, evidenceTable(width, audit.EstimateTable(v.estimates)), []ui.Text{nil}, limitsText(width, v.report.EstimateLimits()))
 }

@@ -85,7 +85,7 @@ func (v *traceScreen) searchText(width int) (lines []ui.Text) {
 	case !found:
 		lines = slices.Concat(verdictText(width, evidence.Line{Text: search.NotFound(v.topic, key), Tone: evidence.Warning}), []ui.Text{nil},
 			evidenceText(width, search.Missed(key, v.key)), []ui.Text{nil},
-			limitsText(width, []string{"A record that retention or compaction has removed leaves no sign."}))
+			limitsText(width, search.Limits(v.story.Now)))
 	case !search.Finished:
 		lines = ui.Alert(width, themes.Warning, "the search was stopped at "+evidence.Percent(search.Fraction())+", so a newer record may exist")
 	}

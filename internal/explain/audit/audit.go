@@ -68,7 +68,7 @@ func Run(ctx context.Context, c *cluster.Cluster, name string, options Options) 
 		return nil, err
 	}
 	bounds, boundsErr := c.BoundsOf(ctx, overview.Topology)
-	s := sampler{client: c.Kafka, tally: newTally(len(topic.Partitions), mostKeys), progress: options.Progress}
+	s := sampler{client: c.Kafka, tally: newTally(len(topic.Partitions), mostKeys), lastBatch: map[int32]int64{}, progress: options.Progress}
 	s.read(ctx, plan(topic, bounds, options))
 	missing := kafka.Partial(append(s.failures, boundsErr)...)
 	switch {

@@ -41,7 +41,9 @@ func (t *batchTally) add(batch *sampledBatch, weight float64) {
 	if batch.Codec == record.None {
 		plain = batch.Size
 	}
-	t.sampled++
+	if !batch.again {
+		t.sampled++
+	}
 	t.batches, t.records = t.batches+part, t.records+records
 	t.bytes, t.plainBytes = t.bytes+part*float64(batch.Size), t.plainBytes+part*float64(plain)
 	if i, found := slices.BinarySearch(t.codecs, batch.Codec); !found {

@@ -105,8 +105,15 @@ func (r *Report) splitLine() evidence.Line {
 	}
 	return evidence.Line{
 		Label: "split keys", Text: human.Count(len(r.Split)), Tone: evidence.Warning,
-		Aside: fmt.Sprintf("such as %s, in %s", r.Split[0], r.Split[0].Cause),
+		Aside: fmt.Sprintf("such as %s, in %s", r.Split[0], partitionsText(r.Split[0].Partitions)),
 	}
+}
+
+func partitionsText(partitions []int32) string {
+	if len(partitions) > 4 {
+		return human.Plural(len(partitions), "partition")
+	}
+	return "partitions " + evidence.And(partitions)
 }
 
 func (r *Report) hotLine() evidence.Line {
@@ -135,7 +142,7 @@ func (r *Report) skewLine(skew Skew) evidence.Line {
 	}
 	line := evidence.Line{
 		Label: "skew", Text: fmt.Sprintf("partition %d has %s, %.1f times an even share", skew.Busiest, share(skew.Busiest), skew.Ratio),
-		Aside: fmt.Sprintf("partition %d has %s", skew.Quietest, share(skew.Quietest)),
+		Aside: "the least is " + share(skew.Quietest),
 	}
 	if skew.Uneven {
 		line.Tone = evidence.Warning

@@ -18,6 +18,8 @@ type sampler struct {
 	tally    *tally
 	decoder  record.Decoder
 	failures []error
+	// lastBatch is the last offset of the batch that each partition gave last.
+	lastBatch map[int32]int64
 	// skipped says that some offsets were left out.
 	skipped bool
 
@@ -92,6 +94,10 @@ func (s *sampler) take(st *stretch, batch *kafka.Batch, to int64) error {
 		sampled.records = append(sampled.records, sampleOf(r, s.tally.keys.seed))
 		s.tally.arrivals.add(st, batch, r)
 		st.next, st.records = r.Offset+1, st.records-1
+	}
+	if len(sampled.records) > 0 {
+		last, seen := s.lastBatch[batch.Partition]
+		sampled.again, s.lastBatch[batch.Partition] = seen && last == batch.LastOffset, batch.LastOffset
 	}
 	s.got += int64(len(sampled.records))
 	st.bytes -= int64(batch.Size * len(sampled.records) / max(sampled.count, 1))

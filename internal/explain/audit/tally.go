@@ -46,6 +46,8 @@ type sampledBatch struct {
 	partition         int32
 	count, plainBytes int
 	records           []sampledRecord
+	// again says that an earlier stretch had some of it.
+	again bool
 }
 
 // tally adds up a sample in bounded memory. Its floats are weighted counts of records.

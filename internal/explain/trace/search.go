@@ -36,7 +36,9 @@ type Search struct {
 	// Read of Total offsets have been read. Skipped ones need not be, since they are older than a sighting.
 	Read, Skipped, Total int64
 	Partitions           int
-	Finished             bool
+	// Began is when the ends of the partitions were read: later records are not seen.
+	Began    time.Time
+	Finished bool
 	// Err names what could not be read.
 	Err error
 }
@@ -56,7 +58,7 @@ func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key []by
 		return Search{}, err
 	}
 	bounds, err := c.BoundsOf(ctx, overview.Topology)
-	s := &searcher{client: c.Kafka, key: key, progress: progress, Search: Search{Partitions: len(topic.Partitions), Err: err}}
+	s := &searcher{client: c.Kafka, key: key, progress: progress, Search: Search{Began: time.Now(), Partitions: len(topic.Partitions), Err: err}}
 	var hashed, others []*unread
 	for _, p := range topic.Partitions {
 		start, hasStart := bounds.Start[p.TopicPartition]

@@ -104,8 +104,8 @@ func (s Story) groupsVerdict() string {
 // Limits says what the trace cannot know.
 func (s Story) Limits() []string {
 	var limits []string
-	if s.Search != nil && len(s.Search.Sightings) > 1 {
-		limits = append(limits, "Across partitions, newest goes by timestamps, which producers may set.")
+	if s.Search != nil {
+		limits = s.Search.Limits(s.Now)
 	}
 	switch {
 	case len(s.Readers) == 0:
@@ -114,6 +114,21 @@ func (s Story) Limits() []string {
 		return append(limits, "Kafka does not tell which groups are read_committed: the others did get it.")
 	}
 	return append(limits, "A commit is no proof of processing: a reset or a late start passes it too.")
+}
+
+// Limits says what the search cannot know.
+func (s Search) Limits(now time.Time) (limits []string) {
+	const noticeable = 5 * time.Second
+	switch {
+	case len(s.Sightings) == 0:
+		limits = append(limits, "A record that retention or compaction has removed leaves no sign.")
+	case len(s.Sightings) > 1:
+		limits = append(limits, "Across partitions, newest goes by timestamps, which producers may set.")
+	}
+	if !s.Began.IsZero() && now.Sub(s.Began) > noticeable {
+		limits = append(limits, "Records written after "+evidence.Moment(s.Began, now)+" were not searched.")
+	}
+	return limits
 }
 
 // NotFound is the verdict of a search without a sighting. Only a complete one says that the key is absent.
