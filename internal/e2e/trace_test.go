@@ -42,9 +42,21 @@ type traced struct {
 	}
 }
 
+// runTrace asks again while the answer is incomplete, as it is while a new cluster's coordinators load.
+func (c *cluster) runTrace(t *testing.T, args ...string) (got outcome) {
+	t.Helper()
+	eventually(t, func() error {
+		if got = c.kwhere(t, append([]string{"trace"}, args...)...); got.exit == 3 {
+			return errors.New(got.String())
+		}
+		return nil
+	})
+	return got
+}
+
 func (c *cluster) trace(t *testing.T, args ...string) traced {
 	t.Helper()
-	return jsonLines[traced](t, c.kwhere(t, append([]string{"trace", "-o", "json"}, args...)...).ok(t))[0]
+	return jsonLines[traced](t, c.runTrace(t, append(args, "-o", "json")...).ok(t))[0]
 }
 
 func (c *cluster) logDirFlags() (flags []string) {
@@ -144,7 +156,7 @@ func (s bothModes) TraceFindsAKeyWhereverItIs(t *testing.T) {
 	if got := s.trace(t, topic, "--key", "order-42"); got.Partition != 5 || got.Offset != 0 || !got.Tombstone || len(got.RoutedBy) != 0 {
 		t.Errorf("a tombstone under 30,000 records: %+v", got)
 	}
-	if absent := s.kwhere(t, "trace", topic, "--key", "order-43"); absent.exit != 1 || !strings.Contains(absent.stderr, "all of its 30,003 offsets") {
+	if absent := s.runTrace(t, topic, "--key", "order-43"); absent.exit != 1 || !strings.Contains(absent.stderr, "all of its 30,003 offsets") {
 		t.Error(absent)
 	}
 }
@@ -161,7 +173,7 @@ func (s bothModes) TraceTellsWhatIsAtAnOffset(t *testing.T) {
 		3: "the partition now starts at 10", 50: "No group reads", 100: "transaction was aborted", 120: "marker that aborts",
 		121: "No group reads", 141: "marker that commits", 142: "still open", 162: "is not written yet",
 	} {
-		got := s.kwhere(t, "trace", topic, "--partition", "0", "--offset", strconv.Itoa(offset))
+		got := s.runTrace(t, topic, "--partition", "0", "--offset", strconv.Itoa(offset))
 		if !strings.Contains(got.stdout+got.stderr, want) || (got.exit == 0) != (got.stdout != "") {
 			t.Errorf("want %q of %v", want, got)
 		}
@@ -195,7 +207,7 @@ func (s bothModes) TraceDisbelievesAnEarlierTopicsFiles(t *testing.T) {
 		return errors.Join(err, checked.Error())
 	})
 	write("later")
-	if got := s.kwhere(t, "trace", spec.name, "--key", "k", "--log-dir", old).ok(t); !strings.Contains(got, "is not believed") || strings.Contains(got, ".log") {
+	if got := s.runTrace(t, spec.name, "--key", "k", "--log-dir", old).ok(t); !strings.Contains(got, "is not believed") || strings.Contains(got, ".log") {
 		t.Error(got)
 	}
 }
@@ -205,7 +217,7 @@ func (s bothModes) TraceTellsOfCompaction(t *testing.T) {
 	s.produce(t, topic, kgo.KeyStringRecord("kept", "1"), kgo.KeyStringRecord("replaced", "1"), kgo.KeyStringRecord("replaced", "2"))
 	eventually(t, func() error {
 		s.produce(t, topic, kgo.KeyStringRecord("next", "a write rolls the segment, which the cleaner may then take"))
-		if got := s.kwhere(t, "trace", topic, "--partition", "0", "--offset", "1"); got.exit != 1 || !strings.Contains(got.stderr, "compacted away") {
+		if got := s.runTrace(t, topic, "--partition", "0", "--offset", "1"); got.exit != 1 || !strings.Contains(got.stderr, "compacted away") {
 			return errors.New(got.String())
 		}
 		return nil

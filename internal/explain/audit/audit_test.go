@@ -18,14 +18,14 @@ import (
 	"kwhere/kafka/record"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func auditOf(t *testing.T, brokers []string, topic string, options Options) *Report {
+func auditOf(t testing.TB, brokers []string, topic string, options Options) *Report {
 	t.Helper()
 	c, err := cluster.Open(config.Settings{Kafka: kafka.Config{Brokers: brokers, ReadOnly: true}})
 	must(t, err)
@@ -36,7 +36,7 @@ func auditOf(t *testing.T, brokers []string, topic string, options Options) *Rep
 }
 
 // simulate starts a cluster whose topic t holds the records, each in the partition that it names.
-func simulate(t *testing.T, partitions int32, configs map[string]string, records []*kgo.Record, options ...kgo.Opt) *sim.Cluster {
+func simulate(t testing.TB, partitions int32, configs map[string]string, records []*kgo.Record, options ...kgo.Opt) *sim.Cluster {
 	t.Helper()
 	simulated, err := sim.Start(sim.Options{})
 	must(t, err)
@@ -127,5 +127,23 @@ func TestBatchesAndEstimates(t *testing.T) {
 	e := r.Estimates(Setting{16384, 0}, Setting{16384, 95}, Setting{100, 0})
 	if e[0].Batches != 100 || e[0].MaxDelay != 0 || e[1].Batches != 10 || e[1].MeanDelay != 50*time.Millisecond || e[1].Oversized != 0 || e[2].Oversized != 100 {
 		t.Errorf("%+v", e)
+	}
+}
+
+// BenchmarkAudit samples half a million records with distinct keys, and estimates the usual settings.
+func BenchmarkAudit(b *testing.B) {
+	for _, partitions := range []int{6, 1000} {
+		b.Run(fmt.Sprint(partitions, " partitions"), func(b *testing.B) {
+			records, start := make([]*kgo.Record, 500_000), time.Now().Add(-time.Hour)
+			for i := range records {
+				key := fmt.Append(nil, "key-", i)
+				choice, _ := java.ByKey(key, partitions)
+				records[i] = &kgo.Record{Key: key, Partition: choice.Partition, Timestamp: start.Add(time.Duration(i) * time.Millisecond)}
+			}
+			brokers := simulate(b, int32(partitions), nil, records).Brokers
+			for b.Loop() {
+				auditOf(b, brokers, "t", Options{}).Estimates(UsualSettings()...)
+			}
+		})
 	}
 }

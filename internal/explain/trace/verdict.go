@@ -109,11 +109,12 @@ func (s Story) Limits() []string {
 	}
 	switch {
 	case len(s.Readers) == 0:
-		return append(limits, "A consumer that has no group, or stores its offsets elsewhere, cannot be seen.")
 	case s.HasRecord() && s.Record.Batch.Outcome == kafka.Aborted:
-		return append(limits, "Kafka does not tell which groups are read_committed: the others did get it.")
+		limits = append(limits, "Kafka does not tell which groups are read_committed: the others do get it.")
+	default:
+		limits = append(limits, "A commit is no proof of processing: a reset or a late start passes it too.")
 	}
-	return append(limits, "A commit is no proof of processing: a reset or a late start passes it too.")
+	return append(limits, "Consumers without a group, and groups that ACLs hide, cannot be seen.")
 }
 
 // Limits says what the search cannot know.
