@@ -41,6 +41,8 @@ type ReadOptions struct {
 	NewPartitions bool
 	// Patience is how long a partition may fail before it is given up; by default the client's timeout.
 	Patience time.Duration
+	// Memory is about how many bytes of replies to hold, 16 MiB by default. A broker gets 1 MiB at least.
+	Memory int
 	// Waiting, if set, is called from the loop before it waits for brokers: the
 	// time to flush. Its argument says why a partition is being retried, or is nil.
 	Waiting func(trouble error)
@@ -63,6 +65,7 @@ type Reader struct {
 // NewReader returns a reader for one iteration. A partition may have only one range.
 func (c *Client) NewReader(ranges []Range, options ReadOptions) *Reader {
 	options.Patience = cmp.Or(options.Patience, c.pool.Timeout())
+	options.Memory = cmp.Or(options.Memory, 16<<20)
 	r := &Reader{client: c, options: options}
 	for _, which := range ranges {
 		r.cursors = append(r.cursors, newCursor(which))

@@ -9,9 +9,7 @@ import (
 )
 
 const (
-	// readMemory is shared by a reader's replies: one a broker, and the one being yielded.
-	readMemory                = 16 << 20
-	smallestFetch, largeFetch = 1 << 20, 4 << 20
+	smallestFetch, largestFetch = 1 << 20, 4 << 20
 	// relocateAfter bounds how long a recreated topic or a deposed leader goes unnoticed.
 	relocateAfter = 5 * time.Second
 )
@@ -135,7 +133,8 @@ func (l *readLoop) dispatch(ctx context.Context) (retryAt time.Time) {
 	if len(lost) > 0 {
 		l.locate(ctx, lost)
 	}
-	limit := min(max(readMemory/(len(l.fetching)+len(ready)+1), smallestFetch), largeFetch)
+	// There is one reply a broker, and the one being yielded.
+	limit := min(max(l.options.Memory/(len(l.fetching)+len(ready)+1), smallestFetch), largestFetch)
 	for via, cursors := range ready {
 		l.fetch(ctx, via, cursors, limit)
 	}

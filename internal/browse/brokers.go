@@ -24,22 +24,21 @@ func Brokers(client *kafka.Client, topic string, only ...int32) Source {
 	return brokers{client, topic, slices.Compact(slices.Sorted(slices.Values(only)))}
 }
 
-func (s brokers) partitions(ctx context.Context) (chosen []kafka.Partition, all int, err error) {
-	topic, err := s.client.Topic(ctx, s.topic)
-	if all = len(topic.Partitions); err != nil || len(s.only) == 0 {
-		return topic.Partitions, all, err
+func (s brokers) partitions(ctx context.Context) (chosen []kafka.Partition, topic kafka.Topic, err error) {
+	if topic, err = s.client.Topic(ctx, s.topic); err != nil || len(s.only) == 0 {
+		return topic.Partitions, topic, err
 	}
 	for _, p := range s.only {
-		if p < 0 || int(p) >= all {
-			return nil, all, fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0", s.topic, p, human.Plural(all, "partition"))
+		if all := len(topic.Partitions); p < 0 || int(p) >= all {
+			return nil, topic, fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0", s.topic, p, human.Plural(all, "partition"))
 		}
 		chosen = append(chosen, topic.Partitions[p])
 	}
-	return chosen, all, nil
+	return chosen, topic, nil
 }
 
 func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
-	partitions, all, err := s.partitions(ctx)
+	partitions, topic, err := s.partitions(ctx)
 	if err != nil {
 		return Bounds{}, err
 	}
@@ -54,7 +53,7 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 	}
 	asking.Wait()
 
-	bounds := Bounds{Partitions: all, Missing: kafka.Partial(startErr, endErr, stableErr)}
+	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, Missing: kafka.Partial(startErr, endErr, stableErr)}
 	for _, p := range partitions {
 		start, hasStart := starts[p.TopicPartition]
 		if end, hasEnd := ends[p.TopicPartition]; hasStart && hasEnd {
@@ -101,6 +100,10 @@ func (s brokers) read(ctx context.Context, ranges []kafka.Range, options kafka.R
 			if !current.yieldEach(batch.Records(&decoder), yield) {
 				return
 			}
+			if current.enough {
+				current.enough = false
+				reader.Drop(batch.TopicPartition)
+			}
 		}
 	}
 }
@@ -113,6 +116,9 @@ func (r *Record) yieldEach(records iter.Seq2[*record.Record, error], yield func(
 		}
 		if r.Record = *found; !yield(r, nil) {
 			return false
+		}
+		if r.enough {
+			break
 		}
 	}
 	return true

@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kwhere/internal/demo/sim"
@@ -159,6 +161,10 @@ func TestPagesOfLargeRecordsAreShort(t *testing.T) {
 	}
 	_, rows := walk(t, tp.Browser, w, true)
 	expectCounting(t, rows, 0, 30)
+	w, _, err = tp.Seek(t.Context(), when.Position{Kind: when.Earliest})
+	must(t, err)
+	_, rows = walk(t, tp.Browser, w, false)
+	expectCounting(t, rows, 0, 30)
 }
 
 func TestFollowingKeepsTheNewestAndCanPageBackToTheRest(t *testing.T) {
@@ -259,5 +265,16 @@ func TestSearchOnDiskGoesPastDamageAndSaysSo(t *testing.T) {
 	if !sound.Complete() || damaged.Complete() || damaged.Found == 0 || damaged.Found >= sound.Found ||
 		!strings.Contains(damaged.Unread.Error(), "CRC") {
 		t.Errorf("found %d and then %d, with %v", sound.Found, damaged.Found, damaged.Unread)
+	}
+}
+
+func TestPagingDoesNotJoinATopicToItsNamesake(t *testing.T) {
+	tp := newTopic(t, 1)
+	w, _, err := tp.Seek(t.Context(), latest)
+	must(t, err)
+	_, err = kadm.NewClient(tp.writer).DeleteTopic(t.Context(), "t")
+	must(t, cmp.Or(err, tp.sim.CreateTopic("t", 1, nil)))
+	if _, err := tp.Extend(t.Context(), w, false); !errors.Is(err, kafka.ErrRecreated) {
+		t.Errorf("got %v", err)
 	}
 }

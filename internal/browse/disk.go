@@ -147,7 +147,7 @@ func (p *diskPass) readOn(ctx context.Context, log *logreader.Log, place logread
 			p.progress.add(next-p.From, int64(b.Size))
 			p.From = next
 		}
-		if p.stopped {
+		if p.stopped || current.enough {
 			break
 		}
 	}

@@ -12,8 +12,9 @@ import (
 const (
 	// pageWeight ends a page of large records early. Its partitions' queues share as much again.
 	pageWeight = 8 << 20
-	// A partition is read in spans of offsets that grow while they yield little.
-	firstSpan, longestSpan = 16, 1 << 20
+	// A partition is read in spans of offsets that grow while they yield little,
+	// so that the gaps of a compacted topic take few round trips.
+	firstSpan, longestSpan = 16, 1 << 24
 )
 
 // Pager merges partitions by time, from any place and in either direction.
@@ -134,7 +135,7 @@ func (m *merge) refill(ctx context.Context) error {
 			if read == nil || read.TopicPartition != r.Batch.TopicPartition {
 				read = reads[r.Batch.TopicPartition]
 			}
-			if !read.full && r.matches(ctx, m.Filter) {
+			if r.matches(ctx, m.Filter) {
 				read.add(r)
 			}
 			continue
@@ -157,7 +158,7 @@ type spanRead struct {
 	queue        *queue
 	kept         []*Record
 	weight, room int
-	full, cut    bool
+	cut          bool
 }
 
 func (m *merge) newSpanRead(q *queue) *spanRead {
@@ -174,7 +175,7 @@ func (s *spanRead) add(r *Record) {
 	s.kept, s.weight = append(s.kept, r.clone()), s.weight+r.weight()
 	for len(s.kept) > 1 && (len(s.kept) > s.wanted || s.weight > s.room) {
 		if s.cut = true; !s.backwards {
-			s.kept, s.To, s.full = s.kept[:len(s.kept)-1], r.Offset, true
+			s.kept, s.To, r.enough = s.kept[:len(s.kept)-1], r.Offset, true
 			return
 		}
 		s.From, s.weight = s.kept[0].Offset+1, s.weight-s.kept[0].weight()

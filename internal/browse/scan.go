@@ -12,8 +12,12 @@ import (
 	"kwhere/kafka/partitioner"
 )
 
-// mostWorkers bounds a scan's memory, and its connections to each broker.
-const mostWorkers = 4
+const (
+	// mostWorkers bounds a scan's connections to each broker.
+	mostWorkers = 4
+	// scanMemory is shared among the workers' replies.
+	scanMemory = 32 << 20
+)
 
 // Sink takes the records of one worker of a [Scan].
 type Sink interface {
@@ -47,9 +51,10 @@ func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 	defer cancel(nil)
 	for _, ranges := range s.phases() {
 		var workers sync.WaitGroup
-		for _, share := range s.shareOut(ranges) {
+		shares := s.shareOut(ranges)
+		for _, share := range shares {
 			sink := newSink()
-			workers.Go(func() { s.work(scanning, share, sink, cancel) })
+			workers.Go(func() { s.work(scanning, share, scanMemory/len(shares), sink, cancel) })
 		}
 		if workers.Wait(); scanning.Err() != nil {
 			return cmp.Or(ctx.Err(), context.Cause(scanning))
@@ -58,7 +63,7 @@ func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 	return nil
 }
 
-func (s *Scan) work(ctx context.Context, ranges []kafka.Range, sink Sink, stop context.CancelCauseFunc) {
+func (s *Scan) work(ctx context.Context, ranges []kafka.Range, memory int, sink Sink, stop context.CancelCauseFunc) {
 	flush := func() {
 		if err := sink.Flush(); err != nil {
 			stop(err)
@@ -66,6 +71,7 @@ func (s *Scan) work(ctx context.Context, ranges []kafka.Range, sink Sink, stop c
 	}
 	defer flush()
 	options, troubled := s.Options, false
+	options.Memory = memory
 	options.Waiting = func(trouble error) {
 		if flush(); s.Trouble != nil && (trouble != nil || troubled) {
 			s.Trouble(trouble)

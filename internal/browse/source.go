@@ -31,6 +31,9 @@ type Source interface {
 type Record struct {
 	record.Record
 	Batch *Batch
+
+	// enough is how the body of a read's loop asks for no more of this partition.
+	enough bool
 }
 
 // Batch is a batch's header, and where it lies.
@@ -88,6 +91,8 @@ type Bounds struct {
 	Held int64
 	// Missing says why some partitions have no range.
 	Missing error
+
+	topicID string
 }
 
 // Offsets counts the offsets, which markers and compaction make more than the records.

@@ -109,8 +109,12 @@ func (b Browser) around(ctx context.Context, bounds Bounds, at cut) (Window, int
 
 // Extend adds a page on one side, and drops rows on the other to stay within bounds.
 func (b Browser) Extend(ctx context.Context, w Window, older bool) (_ Window, err error) {
+	before := w.Bounds.topicID
 	if w.Bounds, err = b.Source.Bounds(ctx, b.Uncommitted); err != nil {
 		return Window{}, err
+	}
+	if w.Bounds.topicID != before {
+		return Window{}, fmt.Errorf("%w since these records were read: seek or go to the newest to see the new one", kafka.ErrRecreated)
 	}
 	if w, err = b.extend(ctx, w, older); err == nil {
 		w.trim(windowRows, !older)
@@ -182,7 +186,7 @@ func settleOpen(rows []*Row) {
 			ends[who] = row.Batch.Outcome
 		} else if outcome := ends[who]; row.Batch.Outcome == kafka.StillOpen && outcome != kafka.NoTransaction {
 			settled := *row
-			settled.Record = &Record{row.Record.Record, new(*row.Batch)}
+			settled.Record = &Record{Record: row.Record.Record, Batch: new(*row.Batch)}
 			settled.Batch.Outcome, rows[i] = outcome, &settled
 		}
 	}
