@@ -75,7 +75,9 @@ func (r *readRig) purge(partition int32, below int64) {
 	r.check(err)
 }
 
-func partitionOfT(n int32) kafka.TopicPartition { return kafka.TopicPartition{Topic: "t", Partition: n} }
+func partitionOfT(n int32) kafka.TopicPartition {
+	return kafka.TopicPartition{Topic: "t", Partition: n}
+}
 
 func rangeOfT(partition int32, from, to int64) kafka.Range {
 	return kafka.Range{TopicPartition: partitionOfT(partition), From: from, To: to}

@@ -80,7 +80,7 @@ func recordFacts(r *browse.Row, width int) (lines []ui.Text) {
 		add("header", recordHeaderText(h, longest))
 	}
 	if more := len(r.Headers) - mostHeaders; more > 0 {
-		add("", ui.Dim("and "+human.Plural(more, "more header")+", which w saves"))
+		add("", ui.Dim("and "+human.Plural(more, "more header")+", which S saves"))
 	}
 	add("batch", ui.Facts(batchOffsets(r.Batch), batchFacts(r.Batch), ui.Plain(fmt.Sprintf("format v%d", r.Batch.Magic))))
 	add("producer", producerFacts(r))

@@ -121,7 +121,7 @@ func (v *recordsScreen) recordActions(row *browse.Row) []ui.Action {
 	}
 	actions = append(actions, copyValue,
 		quiet(do("Y", "copy record", "copy the record as a line of JSON", func() { v.shell.Copy(string(recordAsJSON(row))) })),
-		do("w", "save", "save the record as JSON, for produce --input jsonl", func() { v.askToSaveRecord(row) }))
+		do("S", "save", "save the record as JSON, for produce --input jsonl", func() { v.askToSaveRecord(row) }))
 	for i, action := range actions {
 		actions[i].Run = func() { v.hold(); action.Run() }
 	}

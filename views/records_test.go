@@ -206,7 +206,7 @@ func TestSavingARecordNeverOverwritesUnasked(t *testing.T) {
 	r.Press("m")
 	r.WaitFor("events-0 offset 0")
 	save := func(answer string) {
-		r.Press("w", "ctrl+u")
+		r.Press("S", "ctrl+u")
 		r.Paste(path)
 		r.Press("enter")
 		r.WaitFor("overwrite?")

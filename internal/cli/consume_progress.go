@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/term"
+	"golang.org/x/term"
 
 	"kwhere/internal/human"
 )
@@ -30,10 +30,10 @@ func newConsole(streams Streams) *console {
 // terminalWidth is 0 for anything but a terminal.
 func terminalWidth(stream io.Writer) int {
 	file, ok := stream.(*os.File)
-	if !ok || !term.IsTerminal(file.Fd()) {
+	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return 0
 	}
-	if width, _, err := term.GetSize(file.Fd()); err == nil && width > 0 {
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 		return width
 	}
 	return 80
