@@ -71,6 +71,9 @@ func newBatchScreen(s *session, c diskCopy, segment *logreader.Segment, position
 }
 
 func readBatchContent(ctx context.Context, segment *logreader.Segment, position int64) (content batchContent, err error) {
+	if position < 0 {
+		return batchContent{problem: errors.New("no batch starts before the file does: the index is damaged")}, nil
+	}
 	log, err := logreader.Open(segment.Path)
 	if err != nil {
 		return content, err

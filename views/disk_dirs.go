@@ -26,6 +26,16 @@ type diskCopy struct {
 	folder string
 }
 
+// rank puts Kafka's own topics last.
+func (c diskCopy) rank() int {
+	if strings.HasPrefix(c.Topic, "__") {
+		return 1
+	}
+	return 0
+}
+
+func (c diskCopy) folderPath() string { return filepath.Join(c.dir.Path, c.folder) }
+
 // diskDirs is what the paths given with --log-dir hold.
 type diskDirs struct {
 	dirs   []*logreader.Dir
@@ -52,7 +62,7 @@ func readDiskDirs(paths []string) (d diskDirs) {
 		}
 	}
 	slices.SortStableFunc(d.copies, func(a, b diskCopy) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition),
+		return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition),
 			cmp.Compare(a.State, b.State), cmp.Compare(a.dir.BrokerID, b.dir.BrokerID))
 	})
 	return d
@@ -189,7 +199,8 @@ func (s *session) copiesOfTopic(d diskDirs, topic string) []diskCopy {
 	return copies
 }
 
-// withDiskCopy finds the best copy of the subject's partition, or of its topic's first.
+// withDiskCopy finds a copy of the subject's partition, or of its topic's first:
+// the one whose records are on screen, or else the most trusted.
 func (s *session) withDiskCopy(about subject, found func(diskCopy)) {
 	from, paths := s.shell.Top(), s.settings.LogDirs
 	ui.Await(s.ctx, s.shell, func(context.Context) (diskDirs, error) { return readDiskDirs(paths), nil }, func(d diskDirs, _ error) {
@@ -201,7 +212,9 @@ func (s *session) withDiskCopy(about subject, found func(diskCopy)) {
 		switch {
 		case s.shell.Top() != from: // the user has moved on
 		case len(copies) > 0:
-			found(copies[0])
+			records, _ := from.(*recordsScreen)
+			shown := slices.IndexFunc(copies, func(c diskCopy) bool { return records != nil && records.logPath == c.folderPath() })
+			found(copies[max(shown, 0)])
 		default:
 			absent := fmt.Errorf("no log directory here has %s: give --log-dir the directory of a broker that holds it", name)
 			s.shell.Fail(errors.Join(append([]error{absent}, d.problems...)...))

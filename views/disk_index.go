@@ -17,7 +17,8 @@ type indexEntry struct {
 	number int64
 	// offset is the one that the entry leads to: in a .txnindex, the marker's.
 	offset int64
-	// position is -1 but in a .index.
+	// placed says that it has a position, as only a .index gives.
+	placed    bool
 	position  int64
 	timestamp int64
 	aborted   logreader.TxnEntry
@@ -25,7 +26,7 @@ type indexEntry struct {
 
 // locate returns the byte position of the entry's batch.
 func (e indexEntry) locate(ctx context.Context, segment *logreader.Segment) (int64, error) {
-	if e.position >= 0 {
+	if e.placed {
 		return e.position, nil
 	}
 	position, err := segment.PositionOf(ctx, e.offset)
@@ -55,7 +56,7 @@ var indexKinds = []indexKind{
 		about: "To find an offset, a broker starts reading at the last entry not above it.",
 		empty: "No entries: a broker adds one for each index.interval.bytes of log.",
 		read: readIndex((*logreader.Segment).OffsetIndex, func(e logreader.OffsetEntry) indexEntry {
-			return indexEntry{offset: e.Offset, position: e.Position}
+			return indexEntry{offset: e.Offset, placed: true, position: e.Position}
 		}),
 		columns: []ui.Column[indexEntry]{
 			indexColumn("OFFSET", func(e indexEntry) int64 { return e.offset }),
@@ -67,7 +68,7 @@ var indexKinds = []indexKind{
 		about: "Up to an entry's offset, no record of the segment is later than its time.",
 		empty: "No entries: a broker adds them with those of the .index, and when the segment rolls.",
 		read: readIndex((*logreader.Segment).TimeIndex, func(e logreader.TimeEntry) indexEntry {
-			return indexEntry{offset: e.Offset, position: -1, timestamp: e.Timestamp}
+			return indexEntry{offset: e.Offset, timestamp: e.Timestamp}
 		}),
 		columns: []ui.Column[indexEntry]{
 			{Title: "TIME", Cell: func(e indexEntry) ui.Text { return ui.Plain(diskTime(e.timestamp)) }},
@@ -80,7 +81,7 @@ var indexKinds = []indexKind{
 		about: "Each entry is an aborted transaction, which read_committed consumers skip.",
 		empty: "No transaction was aborted in this segment.",
 		read: readIndex((*logreader.Segment).TxnIndex, func(e logreader.TxnEntry) indexEntry {
-			return indexEntry{offset: e.LastOffset, position: -1, aborted: e}
+			return indexEntry{offset: e.LastOffset, aborted: e}
 		}),
 		columns: []ui.Column[indexEntry]{
 			indexColumn("PRODUCER", func(e indexEntry) int64 { return e.aborted.ProducerID }),

@@ -211,7 +211,8 @@ func (v *segmentScreen) follow(entry indexEntry) {
 }
 
 func (v *segmentScreen) Render(width, height int) []ui.Text {
-	head := ui.Facts(segmentName(v.segment.Name(), themes.Strong), v.diskOwner(v.replica), ui.Plain(human.Bytes(v.segment.Size)), segmentState(v.segment)).Wrap(width)
+	head := ui.Facts(ui.Cat(ui.Plain(v.replica.folder+"/"), segmentName(v.segment.Name(), themes.Strong)),
+		v.diskOwner(v.replica), ui.Plain(human.Bytes(v.segment.Size)), segmentState(v.segment)).Wrap(width)
 	if v.listing.Stale {
 		head = append(head, feedNotice(width, v.listing.Snapshot)...)
 	} else if v.listing.Loaded() && v.neighbour(0) == nil {

@@ -3,7 +3,6 @@ package views
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -55,7 +54,7 @@ func newSegmentsScreen(s *session, c diskCopy) *segmentsScreen {
 	v := &segmentsScreen{
 		session: s, replica: c, dirs: s.watchDiskDirs(), tabs: diskTabs{names: []string{"segments", "checkpoints"}},
 		log:   newDiskWatch(s.shell, func(ctx context.Context, _ diskLog) (diskLog, error) { return readDiskLog(ctx, c.Path) }),
-		files: newDiskFiles(s, func() []string { return []string{filepath.Join(c.dir.Path, c.folder)} }),
+		files: newDiskFiles(s, func() []string { return []string{c.folderPath()} }),
 	}
 	v.table = ui.Table[segmentRow]{
 		ID: func(r segmentRow) string { return r.Name() }, Copy: func(r segmentRow) string { return r.Path },

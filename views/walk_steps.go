@@ -173,7 +173,7 @@ func (s *walkStep) showIndex() {
 
 func (s *walkStep) probeLine(e indexEntry, total int64) ui.Text {
 	says := fmt.Sprint("offset ", e.offset)
-	if e.position < 0 {
+	if !e.placed {
 		says = diskTime(e.timestamp)
 	}
 	verdict := ui.Dim("too far: look before it")
@@ -196,7 +196,7 @@ func (s *walkStep) showEntry(e indexEntry) {
 	offset := byteField{4, "offset", fmt.Sprintf("%d + %d = %d", s.segment.BaseOffset, e.offset-s.segment.BaseOffset, e.offset)}
 	fields := []byteField{offset, {4, "byte in the log", fmt.Sprint(e.position)}}
 	s.gist = fmt.Sprintf("entry %d → byte %d", e.number, e.position)
-	if s.End-s.Start > 8 {
+	if !e.placed {
 		fields, s.gist = []byteField{{8, "time", diskTime(e.timestamp)}, offset}, fmt.Sprintf("entry %d → offset %d", e.number, e.offset)
 	}
 	if data, err := readFilePart(s.Path, s.Start, s.End-s.Start); err == nil && int64(len(data)) == s.End-s.Start {
