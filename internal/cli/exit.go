@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
+
+	"kwhere/kafka"
+	"kwhere/zkmeta"
 )
 
 const (
@@ -51,6 +54,10 @@ func (e *env) finish(ctx context.Context, err error) int {
 		err = errors.New("interrupted")
 	}
 	e.notef("%v", err)
+	var unreachable *kafka.UnreachableError
+	if errors.As(err, &unreachable) || errors.Is(err, zkmeta.ErrUnreachable) {
+		e.notef("'kwhere doctor' with the same flags finds the cause")
+	}
 	return code
 }
 

@@ -59,7 +59,7 @@ func TestZooKeeperAnswersWhenNoBrokerDoes(t *testing.T) {
 	if len(rows) != 1 || rows[0].Offline != 3 {
 		t.Errorf("got %+v", rows)
 	}
-	run(t, "", "topics", "-b", c.Brokers[0]).expect(t, exitFailed, "no broker answers", c.Brokers[0], "refused")
+	run(t, "", "topics", "-b", c.Brokers[0]).expect(t, exitFailed, "no broker answers", c.Brokers[0], "refused", "kwhere doctor")
 }
 
 func TestBrokersAnswerWhenZooKeeperDoesNot(t *testing.T) {

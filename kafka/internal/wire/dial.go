@@ -110,6 +110,7 @@ type checkedConn struct {
 	net.Conn
 	release func() bool
 	greeted bool
+	refusal error // repeated, since kafka-go reads on after an error
 	session session
 }
 
@@ -120,12 +121,16 @@ func (c *checkedConn) Read(b []byte) (int, error) {
 	if c.greeted {
 		return c.Conn.Read(b)
 	}
+	if c.refusal != nil {
+		return 0, c.refusal
+	}
 	n, err := io.ReadAtLeast(c.Conn, b, sizeField)
 	if err != nil {
 		return 0, err
 	}
 	if binary.BigEndian.Uint32(b) > largestGreeting {
-		return 0, &NotKafkaError{Greeting: append([]byte(nil), b[:min(n, 12)]...)}
+		c.refusal = &NotKafkaError{Greeting: append([]byte(nil), b[:min(n, 12)]...)}
+		return 0, c.refusal
 	}
 	c.greeted = true
 	return n, nil

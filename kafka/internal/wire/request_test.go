@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"strings"
 	"sync/atomic"
@@ -114,6 +115,7 @@ func TestServerThatIsNotKafkaIsNamedAsSuch(t *testing.T) {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			_, _ = conn.Read(make([]byte, 512))
 			_, _ = conn.Write([]byte("HTTP/1.1 400 Bad Request\r\n\r\n"))
+			_, _ = io.Copy(io.Discard, conn) // it stays open, as an SSH server would
 			conn.Close()
 		}
 	}()
