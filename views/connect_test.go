@@ -30,8 +30,8 @@ func brokerWithTopic(t *testing.T, topic string, options ...kfake.Opt) string {
 	return broker.ListenAddrs()[0]
 }
 
-// fillIn moves to a field and types, or for a choice picks.
-func fillIn(t *testing.T, screen *uitest.Driver, label, value string) {
+// fillInCluster moves to a field and types, or for a choice picks.
+func fillInCluster(t *testing.T, screen *uitest.Driver, label, value string) {
 	t.Helper()
 	pressUntil := func(key, wanted string) {
 		for presses := 0; !strings.Contains(screen.Screen(), wanted); presses++ {
@@ -83,7 +83,7 @@ func TestAClusterIsTriedBeforeItIsSaved(t *testing.T) {
 	screen, _ := exploreNothing(t, config.Flags{})
 	screen.Press("a")
 	for _, field := range [][2]string{{"name", "prod"}, {"brokers", addr}, {"security", "SASL_PLAINTEXT"}, {"user", "alice"}, {"password", "hunter3"}} {
-		fillIn(t, screen, field[0], field[1])
+		fillInCluster(t, screen, field[0], field[1])
 	}
 	if strings.Contains(screen.Screen(), "hunter") {
 		t.Errorf("the password shows:\n%s", screen.Screen())
@@ -95,10 +95,10 @@ func TestAClusterIsTriedBeforeItIsSaved(t *testing.T) {
 	}
 
 	screen.Press("enter")
-	if fillIn(t, screen, "passwords are", inVariables); strings.Contains(screen.Screen(), "hunter") {
+	if fillInCluster(t, screen, "passwords are", inVariables); strings.Contains(screen.Screen(), "hunter") {
 		t.Errorf("the password shows:\n%s", screen.Screen())
 	}
-	fillIn(t, screen, "password", "KWHERE_TEST_SECRET")
+	fillInCluster(t, screen, "password", "KWHERE_TEST_SECRET")
 	screen.Press("enter")
 	screen.WaitFor("prod", "guarded")
 	if saved, _ := os.ReadFile(configfile.Path()); !strings.Contains(string(saved), "env: KWHERE_TEST_SECRET") || strings.Contains(string(saved), "hunter") {
