@@ -206,6 +206,7 @@ func TestAFaultIsNamedWithItsLine(t *testing.T) {
 	const sasl, ssl, oauth = "security.protocol=SASL_SSL\n", "security.protocol=SSL\n", "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
 	for text, want := range map[string]string{
 		"security.protocol=SASL_SLL":                               "client: line 1: security.protocol: use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL (did you mean SASL_SSL?)",
+		"# nothing":                                                "client has no settings",
 		`security.protocol="SSL"`:                                  "no quotes",
 		"security.protocol=SSL sasl.password=hunter2":              "use PLAINTEXT",
 		"bootstrap.servers=a:1 sasl.password=hunter2":              "line 1: bootstrap.servers: write host:port",

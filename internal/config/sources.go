@@ -89,6 +89,9 @@ func (vs values) readProperties(path string, dirs ...string) error {
 	if err != nil {
 		return err
 	}
+	if len(entries) == 0 {
+		return fmt.Errorf("%s has no settings: is it the right file?", path)
+	}
 	for _, e := range entries {
 		v := value{name: e.Name, text: e.Value, dirs: dirs, inProperties: true, lostBackslash: e.LostBackslash}
 		vs.set(v.at(path, e.Line))
