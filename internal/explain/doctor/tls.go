@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kwhere/internal/human"
+	"kwhere/internal/tlscheck"
 )
 
 // handshake is a TLS connection, and what was said of client certificates on it.
@@ -24,8 +25,7 @@ type handshake struct {
 }
 
 func (v *visit) handshake(ctx context.Context, conn net.Conn) (*handshake, error) {
-	h, config := new(handshake), v.tls.Clone()
-	config.ServerName = cmp.Or(config.ServerName, v.host())
+	h, config := new(handshake), tlscheck.For(v.tls, v.addr)
 	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		chosen, err := choose(v.tls, request)
 		h.request, h.sent = request, err == nil && len(chosen.Certificate) > 0
