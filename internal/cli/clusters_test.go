@@ -43,12 +43,12 @@ func TestNamedClusters(t *testing.T) {
 func TestAFaultyClusterIsNotSaved(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	for want, args := range map[string][]string{
-		"neither brokers nor": {"a"},
-		"a cluster's name":          {"a b", "-b", "x"},
-		"not a colour":              {"a", "-b", "x", "--color", "rde"},
-		"set sasl.mechanism":        {"a", "-b", "x", "-X", "security.protocol=SASL_SSL"},
-		"and its source":            {"a", "-b", "x", "--from-env", "PASSWORD"},
-		"advertised=reachable":      {"a", "-b", "x", "--rewrite", "y"},
+		"neither brokers nor":  {"a"},
+		"a cluster's name":     {"a b", "-b", "x"},
+		"not a colour":         {"a", "-b", "x", "--color", "rde"},
+		"set sasl.mechanism":   {"a", "-b", "x", "-X", "security.protocol=SASL_SSL"},
+		"and its source":       {"a", "-b", "x", "--from-env", "PASSWORD"},
+		"advertised=reachable": {"a", "-b", "x", "--rewrite", "y"},
 	} {
 		run(t, "", append([]string{"clusters", "add"}, args...)...).expect(t, exitUsage, want)
 	}

@@ -190,9 +190,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestUnusedSettingsShareOneNote(t *testing.T) {
-	inNewHome(t, map[string]string{"client": strings.Replace(plainLogin, "security", "secuirty", 1) + "group.id=a\nhunter2\nMIIEhunter2==\nlinger.sm=1\n"})
+	inNewHome(t, map[string]string{"client": strings.Replace(plainLogin, "security", "securit", 1) + "group.id=a\nhunter2\nMIIEhunter2==\nlinger.sm=1\n"})
 	s := resolved(t, Flags{Properties: "client", Overrides: []string{"my_hunter2=x", "akcs=1"}})
-	want := "settings not used: secuirty.protocol (did you mean security.protocol?), sasl.mechanism, sasl.jaas.config, group.id, " +
+	want := "settings not used: securit.protocol (did you mean security.protocol?), sasl.mechanism, sasl.jaas.config, group.id, " +
 		"line 6 of client, line 7 of client, linger.sm (did you mean linger.ms?), one without a proper name, akcs (did you mean acks?); security.protocol is PLAINTEXT"
 	if !slices.Equal(s.Notes, []string{want}) {
 		t.Errorf("the notes are %q", s.Notes)
