@@ -67,7 +67,7 @@ func openRebalances(s *session, about subject) {
 			})},
 			{Title: "MEMBERS", Numeric: true, Optional: 2, Cell: ofEvent(func(r row) ui.Text { return count(len(r.Members)) })},
 			{Title: "FROM", Optional: 1, Cell: ofEvent(func(r row) ui.Text { return ui.Dim(r.Source()) })},
-			{Title: "EVENT", Shrink: 52, Cell: row.text},
+			{Title: "EVENT", Shrink: 60, Cell: row.text},
 		},
 	}
 	s.shell.Push(v)

@@ -91,16 +91,22 @@ func (v *groupScreen) ownerCell(r claimRow) ui.Text {
 		}
 		cell = ui.Cat(cell, ui.Plain(" "+human.Plural(len(r.Owners), "member")))
 	}
-	before, moved := v.moved[r.TopicPartition]
+	before, moved := v.formerOwner(r)
 	switch {
 	case v.ownership.AssignmentsHidden() && len(r.Owners) > 0:
 		return ui.Cat(cell, ui.Plain("?")).As(themes.Dim)
 	case r.Target != nil:
 		return ui.Cat(cell, ui.Warning(" →"), v.letterText(*r.Target))
-	case moved && (len(r.Owners) != 1 || r.Owners[0].ID != before.ID):
+	case moved:
 		return ui.Cat(cell, ui.Space(1), ui.Cat(ui.Plain("←"), v.letterText(before)).As(themes.Changed))
 	}
 	return cell
+}
+
+// formerOwner passes over a partition that has come back to the same letter.
+func (v *groupScreen) formerOwner(r claimRow) (before kafka.Member, moved bool) {
+	before, moved = v.moved[r.TopicPartition]
+	return before, moved && !slices.ContainsFunc(r.Owners, func(m kafka.Member) bool { return v.letterText(m).String() == v.letterText(before).String() })
 }
 
 func hostCell(r claimRow) ui.Text {
@@ -168,7 +174,7 @@ func (v *groupScreen) lagDetail(width int) (lines []ui.Text) {
 	for _, owner := range row.Owners {
 		facts = append(facts, ui.Join(ui.Space(1), v.memberText(owner), ui.Dim(owner.Host)))
 	}
-	if before, moved := v.moved[row.TopicPartition]; moved {
+	if before, moved := v.formerOwner(row); moved {
 		facts = append(facts, ui.Dim("was "+cluster.MemberName(before)))
 	}
 	if row.Target != nil {

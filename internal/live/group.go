@@ -91,7 +91,9 @@ func (g *Group) Hurry(ctx context.Context) {
 func (g *Group) RunMembers(ctx context.Context) {
 	g.Members.Poll(ctx, func(last kafka.Group) time.Duration {
 		switch {
-		case g.viewers.Load() == 0, last.State == Gone: // each look for it asks every broker
+		case g.viewers.Load() == 0 && last.State == Gone: // each look for it asks every broker
+			return time.Minute
+		case g.viewers.Load() == 0, last.State == Gone:
 			return 1500 * time.Millisecond
 		case g.key.InZooKeeper: // a request for each partition
 			return 700 * time.Millisecond

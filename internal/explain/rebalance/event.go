@@ -114,7 +114,7 @@ func (e Event) movePhrases() (phrases []string) {
 
 // MissingSentence names the generations that are missing before the event, or is empty.
 func (e Event) MissingSentence() string {
-	const why = "compacted, beyond the scan, or never completed"
+	const why = "compacted, not scanned or unfinished"
 	switch e.Missing {
 	case 0:
 		return ""

@@ -10,8 +10,7 @@ import (
 type sighting struct{ polled, logged *generation }
 
 // matchScore is positive if a poll and a record can be of one generation, and
-// higher the nearer they are in time. Time cannot decide alone: the record's
-// comes from the broker's clock.
+// higher the likelier that is. Time only breaks ties: the record's comes from the broker's clock.
 func matchScore(polled, logged *generation) int64 {
 	const match, writeDelay = int64(1) << 40, 2 * time.Second
 	switch {
@@ -20,11 +19,12 @@ func matchScore(polled, logged *generation) int64 {
 		!polled.sameOwners(*logged):
 		return 0
 	}
-	distance := logged.at.Sub(polled.at).Abs().Milliseconds()
-	if logged.at.After(polled.at) && polled.found {
-		distance += match / 4 // a state that was found is rather an earlier record's, however old
+	later := logged.at.Sub(polled.at).Milliseconds()
+	penalty := match/4 + later // a poll that was looking saw the first of several alike
+	if (polled.found || polled.unwatched > 0) && later <= 0 {
+		penalty = -later // after a gap, it found what the last had left
 	}
-	return match - min(distance, match/2)
+	return match - min(max(penalty, 0), match/2)
 }
 
 // merge pairs as many generations as the order of both sources allows: their longest common subsequence.

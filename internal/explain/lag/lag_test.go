@@ -1,0 +1,165 @@
+package lag
+
+import (
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/demo/sim"
+	"kwhere/kafka"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// bench is one partition, with a producer of transactions and a group that owns it.
+type bench struct {
+	*testing.T
+	producer *kgo.Client
+	cluster  *cluster.Cluster
+	tracker  *Tracker
+	start    time.Time
+	fetches  atomic.Int32
+	denied   atomic.Bool
+	inView   bool
+}
+
+var only = kafka.TopicPartition{Topic: "t"}
+
+func newBench(t *testing.T) *bench {
+	simulated, err := sim.Start(sim.Options{})
+	check(t, err)
+	t.Cleanup(func() { _ = simulated.Close() })
+	check(t, simulated.CreateTopic("t", 1, nil))
+	b := &bench{T: t, start: time.Now(), inView: true, cluster: &cluster.Cluster{Kafka: kafka.NewClient(kafka.Config{Brokers: simulated.Brokers})}}
+	t.Cleanup(b.cluster.Close)
+	b.tracker = NewTracker(b.cluster.Kafka)
+	b.producer, err = kgo.NewClient(kgo.SeedBrokers(simulated.Brokers...), kgo.TransactionalID("p"), kgo.DefaultProduceTopic("t"))
+	check(t, err)
+	t.Cleanup(b.producer.Close)
+	simulated.Kafka.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		simulated.Kafka.KeepControl()
+		b.fetches.Add(1)
+		reply := request.ResponseKind().(*kmsg.FetchResponse)
+		reply.Topics = []kmsg.FetchResponseTopic{{Topic: "t", Partitions: []kmsg.FetchResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}}}}
+		return reply, nil, b.denied.Load()
+	})
+	return b
+}
+
+// write begins a transaction of three records, stamped with the start.
+func (b *bench) write() {
+	check(b.T, b.producer.BeginTransaction())
+	for range 3 {
+		check(b.T, b.producer.ProduceSync(b.Context(), &kgo.Record{Timestamp: b.start}).FirstErr())
+	}
+}
+
+func (b *bench) end(how kgo.TransactionEndTry) {
+	check(b.T, b.producer.EndTransaction(b.Context(), how))
+}
+
+// expect assesses a commit some seconds after the start.
+func (b *bench) expect(seconds int, committed int64, want string) {
+	b.Helper()
+	bounds, err := b.cluster.Bounds(b.Context(), "t")
+	check(b.T, err)
+	group := cluster.Group{Commits: kafka.Offsets{}, Group: kafka.Group{Members: []kafka.Member{{ID: "m", Assigned: []kafka.TopicPartition{only}}}}}
+	if committed != cluster.Unknown {
+		group.Commits[only] = committed
+	}
+	now := b.start.Add(time.Duration(seconds) * time.Second)
+	p := b.tracker.Assess(b.Context(), now, bounds.Ownership(group), bounds.Topology, func(kafka.TopicPartition) bool { return b.inView }).Partitions[only]
+	got := "-"
+	if behind, known := p.Behind(now); known {
+		got = behind.Round(time.Second).String()
+	}
+	for _, finding := range p.Findings {
+		got += fmt.Sprint(" ", finding.Kind, map[bool]string{true: "!"}[finding.Alarm])
+	}
+	if got != want {
+		b.Errorf("at %d s, committed %d: got %q, want %q (%v)", seconds, committed, got, want, p.Err)
+	}
+}
+
+func TestTransactions(t *testing.T) {
+	b := newBench(t)
+	b.write()
+	b.expect(1, 0, "1s open-transaction")
+	b.expect(20, 0, "20s open-transaction!")
+	b.expect(21, 1, "21s") // it has read into the transaction, so it does not wait for it
+	b.end(kgo.TryCommit)
+	b.expect(22, 0, "22s")
+	b.expect(23, 3, "- only-markers")
+	b.expect(300, 3, "- only-markers")
+	b.expect(301, 4, "-")
+	b.write()
+	b.end(kgo.TryAbort)
+	b.expect(302, 3, "- only-aborted")
+	b.write()
+	b.end(kgo.TryCommit)
+	b.expect(303, 3, "5m3s")
+	b.expect(304, 99, "- past-end!")
+	b.expect(305, cluster.Unknown, "- no-commit")
+}
+
+func TestFetchesOnlyWhatIsInViewOrStandsStill(t *testing.T) {
+	b := newBench(t)
+	b.write()
+	b.end(kgo.TryCommit)
+	b.inView = false
+	b.expect(0, 0, "-")
+	b.expect(10, 0, "-")
+	b.expect(16, 0, "16s stuck!")
+	fetches := b.fetches.Load()
+	b.inView = true
+	if b.expect(17, 0, "17s stuck!"); b.fetches.Load() != fetches {
+		t.Error("the same record was fetched again")
+	}
+	b.expect(18, 1, "18s")
+	b.expect(40, 1, "40s") // it is now known to commit seldom
+	b.expect(80, 1, "1m20s stuck!")
+}
+
+func TestRefusalIsNotTakenForAnEmptyRest(t *testing.T) {
+	b := newBench(t)
+	b.write()
+	b.end(kgo.TryCommit)
+	b.denied.Store(true)
+	b.expect(0, 3, "-")
+	if b.expect(20, 3, "-"); b.fetches.Load() != 1 {
+		t.Errorf("%d fetches after a refusal", b.fetches.Load())
+	}
+}
+
+func TestTrend(t *testing.T) {
+	for want, lagAt := range map[string]func(second int64) int64{
+		"":                        func(int64) int64 { return 0 },
+		"steady":                  func(s int64) int64 { return 40 + 100*(s%5) + s%3 }, // commits every five seconds
+		"growing by 10/s":         func(s int64) int64 { return 10 * s },
+		"caught up in about 14 s": func(s int64) int64 { return 4400 - 100*s },
+	} {
+		var s series
+		for second := range int64(31) {
+			if s.add(time.Unix(second, 0), lagAt(second), 1); second < 12 && s.trend().Known {
+				t.Errorf("a trend after %d s", second)
+			}
+		}
+		if got := s.trend().String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		if s.add(time.Unix(31, 0), 0, 2); s.trend().Known {
+			t.Error("sums of different partitions were compared")
+		}
+	}
+}
