@@ -71,7 +71,7 @@ func (v *groupScreen) newPartitionTable() ui.Table[claimRow] {
 				return -1
 			})},
 			{Title: "BEHIND", Numeric: true, Cell: v.behindCell},
-			{Title: "TREND", Optional: 6, Cell: func(r row) ui.Text { return trendCell(r.meaning.Trend.Lags) }},
+			{Title: "TREND", Optional: 6, Cell: lagTrendCell},
 			{Title: "NOTE", Optional: 5, Cell: noteCell},
 		},
 	}
@@ -136,6 +136,15 @@ func (v *groupScreen) behindCell(r claimRow) ui.Text {
 		return ui.Plain(human.Duration(age))
 	case r.meaning.Err != nil:
 		return missing(r.meaning.Err)
+	}
+	return nil
+}
+
+// lagTrendCell stays calm about the few records that are always on their way.
+func lagTrendCell(r claimRow) ui.Text {
+	const few = 10
+	if lags := r.meaning.Trend.Lags; len(lags) > 0 && slices.Max(lags) > few {
+		return trendCell(lags)
 	}
 	return nil
 }
