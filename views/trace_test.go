@@ -62,6 +62,9 @@ func TestTraceOfTheDemoFitsASmallTerminal(t *testing.T) {
 	if strings.Count(shown, ".log") != 3 || strings.Contains(shown, "↑↓") {
 		t.Errorf("want three replicas and no scrolling:\n%s", shown)
 	}
+	screen.Press("w")
+	screen.WaitFor("offset 17 is in the batch at byte")
+	screen.Press("esc")
 	screen.Resize(50, 14)
 	screen.WaitFor("↑↓")
 	screen.Press("G")

@@ -132,6 +132,9 @@ func (r *Routing) apportion(all []placement, partitions int) {
 				next[i] += count / records * ratio(likelihood, sum)
 			}
 		}
+		if slices.Equal(shares, next) {
+			break
+		}
 		shares = next
 	}
 	for i := range r.Routes {

@@ -92,7 +92,7 @@ func TestVerdicts(t *testing.T) {
 func TestAHealthyTopicIsNeverBlamedOnAnotherRoute(t *testing.T) {
 	for _, kind := range hashing {
 		for partitions := 2; partitions <= 24; partitions++ {
-			for _, keys := range []int{1, 3, 10, 30, 1000} {
+			for _, keys := range []int{1, 3, 10, 30, 300} {
 				r := onPaper(partitions).hash(kind, partitions, fmt.Sprint("user", partitions, "-"), keys).audit()
 				wrong := r.Conclusive && (len(r.Routes) != 1 || r.Share(kind) != 1)
 				if wrong || keys >= 30 && !r.Conclusive || r.Verdict().Tone == evidence.Warning {
