@@ -85,7 +85,13 @@ func (s *Shell) placesLine(width int) Text {
 			tabs = append(tabs, Cat(Accent(place.Keys[0]+" "), Dim(place.Label)))
 		}
 	}
-	return Rule(width, Join(Space(2), tabs...), nil)
+	switch line := Join(Space(2), tabs...); {
+	case line.Width() <= width-4:
+		return Rule(width, line, nil)
+	case line.Width() <= width:
+		return line
+	}
+	return Join(Space(1), tabs...)
 }
 
 func (s *Shell) bottomLine(width int) Text {

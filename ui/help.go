@@ -14,7 +14,7 @@ func (s *Shell) openHelp() {
 	section := func(title string, actions []Action) {
 		body = append(body, Styled(themes.Header, title))
 		for _, action := range actions {
-			what := Plain(cmp.Or(action.Help, action.Label))
+			what := Plain(action.Description())
 			if why := s.unavailable(action); why != "" {
 				what = Dim(what.String() + " (unavailable: " + why + ")")
 			}
@@ -33,6 +33,14 @@ func (s *Shell) openHelp() {
 	body = append(body, nil)
 	section("Everywhere", s.GlobalActions())
 	s.Ask(&Dialog{Title: "Keys", Body: body, Width: width})
+}
+
+// Description is the label, with the help if there is one.
+func (a Action) Description() string {
+	if a.Help == "" || strings.HasPrefix(a.Help, a.Label) {
+		return cmp.Or(a.Help, a.Label)
+	}
+	return a.Label + ": " + a.Help
 }
 
 // KeyNames says how to run the action: its keys, or what to type at the prompt.

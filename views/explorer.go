@@ -27,6 +27,7 @@ type Explorer struct {
 	shell   *ui.Shell
 	theme   *themes.Theme
 	session *session
+	tour    tour
 	// flags hold on every cluster: --read-only outlasts a switch.
 	flags config.Flags
 	// unsent says what the producer console could not deliver when the program was made to end.
@@ -39,6 +40,7 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 	if err != nil {
 		return err
 	}
+	x.tour.on = true
 	_, err = tea.NewProgram(x.shell, tea.WithContext(ctx), tea.WithOutput(terminal), tea.WithAltScreen(), tea.WithoutSignalHandler()).Run()
 	x.close()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
@@ -124,7 +126,9 @@ func (x *Explorer) setTheme(theme *themes.Theme) {
 func (x *Explorer) Places() []ui.Action { return x.session.links(topLevel, subject{}) }
 
 // Actions implements [ui.App].
-func (x *Explorer) Actions() []ui.Action { return x.session.links(anywhere, subject{}) }
+func (x *Explorer) Actions() []ui.Action {
+	return append(x.session.links(anywhere, subject{}), x.tourActions()...)
+}
 
 // ReadOnly implements [ui.App].
 func (x *Explorer) ReadOnly() bool { return x.session.settings.Kafka.ReadOnly }

@@ -19,7 +19,7 @@ func init() {
 		link{scope: onTopic, rank: 1, Action: keyed("m", "records", "read, follow and search the topic's records"), open: func(s *session, about subject) {
 			s.shell.Push(newRecordsScreen(s, about.topic, nil))
 		}},
-		link{scope: onTopic, rank: 1, Action: quiet(keyed("M", "partition's records", "the same for the partition under the cursor")), open: func(s *session, about subject) {
+		link{scope: onTopic, rank: 1, Action: quiet(keyed("M", "partition's records", "show only the partition under the cursor")), open: func(s *session, about subject) {
 			s.shell.Push(newRecordsScreen(s, about.topic, about.partition))
 		}})
 }

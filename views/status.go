@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +94,7 @@ func (x *Explorer) Banner(width int) (lines []ui.Text) {
 	if stored.Stale && state.Loaded() && !state.Stale {
 		lines = append(lines, ui.Alert(width, themes.Warning, "this is the brokers' view alone: "+stored.Err.Error())...)
 	}
-	return append(lines, disagreement(width, state.Value.Disagreements())...)
+	return slices.Concat(lines, disagreement(width, state.Value.Disagreements()), x.tourLine(width))
 }
 
 func disagreement(width int, differences []string) []ui.Text {

@@ -51,7 +51,9 @@ func (e *endpoint) reset() {
 // kafka-go's version is pinned.
 type loan func(*protocol.Conn) error
 
-func (loan) ApiKey() protocol.ApiKey                 { return -1 }
+// ApiKey is none of Kafka's.
+func (loan) ApiKey() protocol.ApiKey { return -1 } //nolint:revive // kafka-go's name
+
 func (loan) Required(map[protocol.ApiKey]int16) bool { return true }
 
 func (l loan) RawExchange(conn io.ReadWriter) (protocol.Message, error) {

@@ -1,0 +1,81 @@
+package views
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"kwhere/ui/uitest"
+)
+
+// journey is a newcomer's way through the demo. It counts the keys, but not the text of keys and values.
+type journey struct {
+	*uitest.Driver
+	keys int
+}
+
+func startJourney(t *testing.T, mostKeys int) *journey {
+	t.Parallel()
+	screen, x := exploreDemo(t)
+	x.tour.on = true
+	j := &journey{Driver: screen}
+	t.Cleanup(func() {
+		if j.keys > mostKeys {
+			t.Errorf("it took %d keys, and used to take %d", j.keys, mostKeys)
+		}
+	})
+	return j
+}
+
+func (j *journey) press(keys string) {
+	j.keys += len(strings.Fields(keys))
+	j.Press(strings.Fields(keys)...)
+}
+
+// find opens a topic by the start of its name.
+func (j *journey) find(start string) {
+	j.keys += 2 + utf8.RuneCountInString(start)
+	goTo(j.Driver, start)
+}
+
+func TestJourneyToTheOwnerOfAPartition(t *testing.T) {
+	j := startJourney(t, 4)
+	j.WaitFor("try: enter on orders")
+	j.press("j j j enter")
+	j.WaitFor("ISR", "LAG", "3 3 3 2 1 3 2 1", "billing billing-2")
+	j.Press("ctrl+x")
+	j.WaitGone("try:")
+}
+
+func TestJourneyOfAKeyedRecordToItsByteAndItsConsumer(t *testing.T) {
+	j := startJourney(t, 10)
+	j.find("sand")
+	j.press("P")
+	j.WaitFor("try: type the key", "→ sandbox-")
+	j.Type("order-42")
+	j.press("enter")
+	j.WaitFor("linger over, acked", "try: esc, then t")
+	j.press("esc t")
+	j.WaitFor("sandbox-0 at offset 0", "byte 0", "sandbox-reader", "passed at")
+}
+
+func TestJourneyOfKeylessRecordsUnderTwoPartitioners(t *testing.T) {
+	j := startJourney(t, 12)
+	j.find("sand")
+	j.press("P")
+	j.WaitFor("→ sandbox-")
+	j.press("ctrl+r enter")
+	if shown := j.WaitFor("10 acked"); strings.Count(shown, "last: ") != 6 {
+		t.Errorf("ten records in turn did not reach all six partitions:\n%s", shown)
+	}
+	j.press("ctrl+p ctrl+r enter")
+	j.WaitFor("20 acked", "murmur2-sticky", " 10 last: linger over")
+}
+
+func TestJourneyToWhatARebalanceMoved(t *testing.T) {
+	j := startJourney(t, 4)
+	j.press("2")
+	j.WaitFor("▸ analytics", "billing")
+	j.press("j enter r")
+	j.WaitFor("billing-3 left", "partitions moved")
+}

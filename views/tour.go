@@ -1,0 +1,79 @@
+package views
+
+import (
+	"kwhere/ui"
+)
+
+// tour points a newcomer to the next thing worth trying in the demo.
+type tour struct {
+	on                                     bool
+	sawTopic, sent, traced, group, audited bool
+}
+
+func (x *Explorer) touring() bool { return x.tour.on && x.session.settings.Demo }
+
+func (x *Explorer) tourActions() []ui.Action {
+	if !x.touring() {
+		return nil
+	}
+	return []ui.Action{quiet(do("ctrl+x", "hide tips", "hide the demo's tips", func() { x.tour.on = false }))}
+}
+
+func (x *Explorer) tourLine(width int) []ui.Text {
+	if !x.touring() {
+		return nil
+	}
+	tip := x.tour.next(x.shell.Top())
+	if tip == "" {
+		return nil
+	}
+	return []ui.Text{ui.Spread(width, ui.Cat(ui.Good("try: "), ui.Plain(tip)), ui.Hint("ctrl+x", "hide"))}
+}
+
+// next notes what the user has reached, and returns a tip that fits 80 columns, or none.
+func (t *tour) next(screen ui.Screen) string {
+	switch v := screen.(type) {
+	case *topicsScreen:
+		return t.fromTopics()
+	case *topicScreen:
+		t.sawTopic = true
+		return "P sends a record by hand, m reads records, enter opens a group"
+	case *produceScreen:
+		t.sent = t.sent || v.snapshot.Totals.Acked > 0
+		return t.fromConsole()
+	case *traceScreen:
+		t.traced = true
+		return "w walks through the index files to this record's byte on disk"
+	case *groupScreen:
+		if t.group = true; v.Title() == "billing" {
+			return "wait for billing-3 to join or leave; r tells what moved"
+		}
+	case *auditScreen:
+		t.audited = true
+	}
+	return ""
+}
+
+func (t *tour) fromTopics() string {
+	switch {
+	case !t.sawTopic && !t.sent:
+		return "enter on orders shows who owns each partition, and their lag"
+	case !t.sent:
+		return "P on sandbox sends a record by hand, and shows its batch"
+	case !t.group:
+		return "2, then enter on billing, shows rebalances as they happen"
+	case !t.audited:
+		return "A on inventory finds out why its keys are out of order"
+	}
+	return ""
+}
+
+func (t *tour) fromConsole() string {
+	switch {
+	case !t.sent:
+		return "type the key order-42 and see its route; enter sends it"
+	case !t.traced:
+		return "esc, then t, traces the record to its disk and its consumers"
+	}
+	return "ctrl+r sends ten keyless records; ctrl+p switches the partitioner"
+}
