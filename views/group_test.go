@@ -70,8 +70,11 @@ func TestGroupShowsARebalanceWhileLeadersHang(t *testing.T) {
 	showGroup(x, "g")
 	screen.WaitFor("a first", "no commit")
 	var hung atomic.Bool
-	simulated.Kafka.ControlKey(int16(kmsg.ListOffsets), func(kmsg.Request) (kmsg.Response, error, bool) {
+	simulated.Kafka.ControlKey(int16(kmsg.ListOffsets), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		simulated.Kafka.KeepControl()
+		if request.(*kmsg.ListOffsetsRequest).Topics[0].Partitions[0].Timestamp != -1 {
+			return nil, nil, false // the members ask for the start, and only kwhere for the end
+		}
 		hung.Store(true)
 		return nil, nil, true // no answer
 	})
