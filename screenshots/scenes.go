@@ -9,10 +9,10 @@ type scene struct {
 }
 
 // trend is a sparkline with some history.
-const trend = `[▁-▇]{8}`
+const trend = `[▁-▇]{10}`
 
-// open shows a topic's partitions, and presses a key there.
-func open(topic, key string) step { return inTurn(goTo(topic), see(`REPLICAS`), press(key)) }
+// open shows a topic's partitions, and presses keys there.
+func open(topic, keys string) step { return inTurn(goTo(topic), see(`REPLICAS`), press(keys)) }
 
 // burst sends records with 40 random keys from the producer console.
 func burst(records string) step {
@@ -32,17 +32,22 @@ var scenes = []scene{
 		open("sandbox", "P"), see(`route +turn`), write("order-42"), press("tab"), write(`{"state":"paid"}`),
 		press("ctrl+g"), burst("3600"), see(`3,600 queued`),
 	}},
-	{"topics", []step{press("j j j"), see(trend, `billing`)}},
-	{"partitions", []step{open("orders", "g"), see(trend, `billing-1`)}},
+	{"topics", []step{press("j j j"), see(`billing`, `orders.*`+trend+`|WRITES +SIZE`)}}, // a narrow screen has no trends
+	{"partitions", []step{open("inventory", "j j"), see(trend, `warehouse-1`)}},
 	{"configs", []step{open("user.profiles", "c"), see(`compact`)}},
 	{"records", []step{open("orders", "m"), see(`order-\d+ +\{`)}},
+	{"record", []step{open("orders", "m"), see(`order-\d+ +\{`), press("enter"), see(`"customer": `)}},
 	{"trace", []step{open("orders", "t"), write("order-42"), press("enter"), see(`byte \d`, `billing`)}},
 	{"audit", []step{open("inventory", "A"), see(`sku-7`, `read at`)}},
 	{"segments", []step{open("orders", "L"), see(`0\.log`)}},
 	{"walk", []step{open("orders", "L"), see(`0\.log`), press("w"), write("900"), press("enter"), see(`4 steps`), press("j"), see(`▸ 2\.`)}},
 	{"groups", []step{press("2"), see(`analytics.*\d,\d{3}`)}},
+	{"group", []step{press("2"), see(`billing`), goTo("billing"), see(`ownership`, `billing-3 (left|joined).*took`, `Stable`)}},
+	{"rebalances", []step{press("2"), see(`billing`), goTo("billing"), see(`ownership`), press("r"), see(`billing-3 (left|joined)`)}},
 	{"brokers", []step{press("3"), see(`MiB`, `controller \d`)}},
 	{"zookeeper", []step{press("4"), see(`rack c`), press("j j j"), see(`/brokers/ids/1`, `version`)}},
 	{"disk", []step{press("5"), see(`leader`), write("/orders"), press("enter"), see(`▸ orders-0`)}},
+	{"acls", []step{press("6"), see(`User:reports`)}},
+	{"doctor", []step{press("7"), see(`checked`, `advertised`)}},
 	{"help", []step{press("?"), see(`Keys`)}},
 }
