@@ -2,7 +2,7 @@ package main
 
 import "time"
 
-// A scene starts on the demo's first screen. Its picture is the screen that its last see waited for.
+// A scene starts on the list of topics. Its picture is the screen that its last see waited for.
 type scene struct {
 	name  string
 	steps []step
@@ -10,6 +10,11 @@ type scene struct {
 
 // trend is a sparkline with some history.
 const trend = `[▁-▇]{10}`
+
+// opening hides the demo's tips, and lets its groups settle.
+var opening = inTurn(
+	see(`user.profiles`), press("ctrl+x 2"), see(`billing.*Stable`, `warehouse.*Stable`, `search-indexer.*Stable`), press("1"), see(`PARTS`),
+)
 
 // open shows a topic's partitions, and presses keys there.
 func open(topic, keys string) step { return inTurn(goTo(topic), see(`REPLICAS`), press(keys)) }
@@ -37,13 +42,13 @@ var scenes = []scene{
 	{"configs", []step{open("user.profiles", "c"), see(`compact`)}},
 	{"records", []step{open("orders", "m"), see(`order-\d+ +\{`)}},
 	{"record", []step{open("orders", "m"), see(`order-\d+ +\{`), press("enter"), see(`"customer": `)}},
-	{"trace", []step{open("orders", "t"), write("order-42"), press("enter"), see(`byte \d`, `billing`)}},
+	{"trace", []step{open("orders", "t"), write("order-42"), press("enter"), see(`byte \d`, `billing-\d`)}},
 	{"audit", []step{open("inventory", "A"), see(`sku-7`, `read at`)}},
 	{"segments", []step{open("orders", "L"), see(`0\.log`)}},
 	{"walk", []step{open("orders", "L"), see(`0\.log`), press("w"), write("900"), press("enter"), see(`4 steps`), press("j"), see(`▸ 2\.`)}},
-	{"groups", []step{press("2"), see(`analytics.*\d,\d{3}`)}},
-	{"group", []step{press("2"), see(`billing`), goTo("billing"), see(`ownership`, `billing-3 (left|joined).*took`, `Stable`)}},
-	{"rebalances", []step{press("2"), see(`billing`), goTo("billing"), see(`ownership`), press("r"), see(`billing-3 (left|joined)`)}},
+	{"groups", []step{press("2"), see(`analytics.*\d,\d{3}`, `[▁-▇]{4}|LAG +TOPICS`)}},
+	{"group", []step{goTo("billing"), see(`ownership`, `billing-3 (left|joined).*took`, `Stable`)}},
+	{"rebalances", []step{goTo("billing"), see(`ownership`), press("r"), see(`rebalances known`, `billing-3 left.*took`), press("g"), see(`▸.*billing-3 left`)}},
 	{"brokers", []step{press("3"), see(`MiB`, `controller \d`)}},
 	{"zookeeper", []step{press("4"), see(`rack c`), press("j j j"), see(`/brokers/ids/1`, `version`)}},
 	{"disk", []step{press("5"), see(`leader`), write("/orders"), press("enter"), see(`▸ orders-0`)}},

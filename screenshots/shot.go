@@ -44,7 +44,7 @@ func (s shot) save(ctx context.Context, binary, path string) error {
 	defer terminal.Close()
 
 	c := &camera{Terminal: terminal}
-	if err := inTurn(see(`orders`), inTurn(s.steps...))(c); err != nil {
+	if err := inTurn(opening, inTurn(s.steps...))(c); err != nil {
 		return err
 	}
 	if err := anonymise(c.frames, home); err != nil {

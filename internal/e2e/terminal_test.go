@@ -52,7 +52,7 @@ func serveDemo(t *testing.T, cmd *exec.Cmd) (terminal, servedDemo) {
 }
 
 func TestTerminalIsNeverQueried(t *testing.T) {
-	for shown, args := range map[string][]string{"murmur2": {"route", "order-42", "--partitions", "6"}, "orders": {"demo"}} {
+	for shown, args := range map[string][]string{"murmur2": {"route", "order-42", "--partitions", "6"}, "user.profiles": {"demo"}} {
 		cmd := kwhereCommand(t, args...)
 		cmd.Env = append(cmd.Env, "TMPDIR="+t.TempDir())
 		term := openTerminal(t, cmd, 120, 40, termtest.Silent())
@@ -74,7 +74,7 @@ func TestTerminalIsRestored(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cmd, temporary := demoCommand(t)
 			term := openTerminal(t, cmd, 80, 24)
-			term.waitFor("orders")
+			term.waitFor("user.profiles")
 			must(t, end(term))
 			expectCleanExit(t, term, temporary)
 			if screen := strings.TrimSpace(term.Screen()); screen != "" {
