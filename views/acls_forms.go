@@ -108,7 +108,7 @@ func (v *aclScreen) check(form *ui.Dialog, questions []access.Question) {
 			return
 		}
 		v.shell.Ask(&ui.Dialog{Title: title, Width: planWidth, Body: verdictLines(verdicts), Choices: []ui.Action{
-			do("enter", "close", "", func() {}),
+			closing,
 			do("c", "ask again", "", func() { v.shell.Ask(form) }),
 		}})
 	})

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"kwhere/internal/change"
@@ -11,6 +12,9 @@ import (
 
 // planWidth fills a terminal of 80 columns.
 const planWidth = 74
+
+// closing is for a dialog that has choices, and nothing to cancel.
+var closing = ui.Action{Keys: []string{"esc", "enter", "q"}, Label: "close", Run: func() {}}
 
 // proposal is one change on its way from a form, through its plan, to its result.
 type proposal struct {
@@ -92,7 +96,7 @@ func (s *session) review(p proposal, plan *change.Plan) {
 		dialog.Fields, dialog.Verb = []*ui.Field{name}, "go ahead"
 		dialog.Submit = func() error {
 			if name.Value() != plan.TypedName {
-				return notTypedError(plan.TypedName)
+				return fmt.Errorf("type %s exactly, or press esc", plan.TypedName)
 			}
 			s.apply(p, plan)
 			return nil
@@ -100,10 +104,6 @@ func (s *session) review(p proposal, plan *change.Plan) {
 	}
 	s.shell.Ask(dialog)
 }
-
-type notTypedError string
-
-func (e notTypedError) Error() string { return "Type " + string(e) + " exactly, or press esc." }
 
 // planBody has the warnings above the steps, of which there may be more than fit.
 func planBody(plan *change.Plan) []ui.Text {

@@ -90,12 +90,12 @@ func (s *session) offerUndo(outcome *ui.Dialog, plan *change.Plan) {
 	if !ok {
 		return
 	}
-	outcome.Body = append(outcome.Body, nil, ui.Dim("The old offsets, which 'kwhere groups reset --from-file' restores once copied:"))
+	outcome.Body = append(outcome.Body, nil, ui.Dim("The old offsets; 'kwhere groups reset --from-file' restores a copy:"))
 	for _, step := range plan.Steps {
 		outcome.Body = append(outcome.Body, ui.Plain(step.Subject+"  "+step.Before))
 	}
 	outcome.Choices = []ui.Action{
-		do("enter", "close", "", func() {}),
+		closing,
 		do("c", "copy the old offsets", "", func() { s.shell.Copy(saved.String()) }),
 		do("u", "undo", "", func() {
 			s.propose(proposal{title: "Reset group " + saved.Group, plan: func(ctx context.Context) (*change.Plan, error) {

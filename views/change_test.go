@@ -92,7 +92,7 @@ func TestPurgingAndDeletingNeedTheNameTyped(t *testing.T) {
 	screen.Press("enter", "D")
 	screen.WaitFor("on cluster test", "lose their commits: billing")
 	fillIn(screen, "y")
-	screen.WaitFor("Type orders exactly")
+	screen.WaitFor("type orders exactly")
 	if simulated.Kafka.TopicInfo("orders") == nil {
 		t.Fatal("the topic is gone before its name was typed")
 	}

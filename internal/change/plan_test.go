@@ -157,6 +157,15 @@ func TestAThrottleOutlivesNeitherItsMoveNorARefusal(t *testing.T) {
 		t.Errorf("after a refusal: %s", got)
 	}
 
+	denial := r.sim.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.IncrementalAlterConfigs}, Err: kerr.ClusterAuthorizationFailed, Count: -1,
+		When: func(req kmsg.Request) bool {
+			return req.(*kmsg.IncrementalAlterConfigsRequest).Resources[0].ResourceType == kmsg.ConfigResourceTypeBroker
+		}})
+	r.refused(r.planned(Reassign(ctx, r.c, "t", move)), "needs AlterConfigs on the cluster")
+	if denial.Remove(); r.throttles() != clean {
+		t.Errorf("after a denial: %s", r.throttles())
+	}
+
 	r.applied(Reassign(ctx, r.c, "t", move))
 	if got := r.throttles(); got != "[0:1] [0:2] 1 KiB/s 1 KiB/s none" {
 		t.Errorf("during the move: %s", got)

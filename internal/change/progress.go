@@ -18,6 +18,8 @@ type Reassignment struct {
 	topic string
 	// targets is empty if someone else started them.
 	targets map[int32][]int32
+	// reordered are the partitions that keep their brokers, so that only the order shows the change.
+	reordered []int32
 }
 
 // Follow returns a topic's reassignment, whoever started it.
@@ -140,7 +142,8 @@ func (r *Reassignment) Finish(ctx context.Context) (string, error) {
 func (r *Reassignment) arrived(ctx context.Context) (kafka.Topic, error) {
 	topic, err := r.c.Kafka.Topic(ctx, r.topic)
 	for _, p := range topic.Partitions {
-		if to, planned := r.targets[p.Partition]; planned && !sameBrokers(p.Replicas, to) {
+		to, planned := r.targets[p.Partition]
+		if planned && !sameBrokers(p.Replicas, to) || slices.Contains(r.reordered, p.Partition) && !slices.Equal(p.Replicas, to) {
 			return topic, fmt.Errorf("%s is on %s, not on %s: its move was cancelled or replaced", p, human.IDs(p.Replicas), human.IDs(to))
 		}
 	}

@@ -147,6 +147,9 @@ func (p *Plan) moves(topic kafka.Topic, running map[int32]kafka.Move, targets ma
 			leaving := without(partition.Replicas, to)
 			move = kafka.Move{TopicPartition: partition.TopicPartition, Replicas: slices.Concat(to, leaving), Adding: without(to, partition.Replicas), Removing: leaving}
 			fresh[number] = to
+			if sameBrokers(partition.Replicas, to) {
+				p.Reassignment.reordered = append(p.Reassignment.reordered, number)
+			}
 			p.step(partition.String(), human.IDs(partition.Replicas), human.IDs(to))
 		}
 		all = append(all, move)

@@ -73,6 +73,9 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 	if saved.Group != "" && saved.Group != group {
 		r.warnf("The offsets were saved from another group, %s.", saved.Group)
 	}
+	if len(saved.skipped) > 0 {
+		r.warnf("The offsets of other groups are left out: %s.", some(saved.skipped))
+	}
 	var partitions []kafka.Partition
 	for _, name := range kafka.TopicsOf(sortedPartitions(saved.Offsets)) {
 		topic, _, err := liveTopic(ctx, c, name)

@@ -18,6 +18,8 @@ func TestSavedOffsetsAreReadInEveryForm(t *testing.T) {
 		"csv":         "group,topic,partition,committed,new_offset\ng,t,0,9007199254740993,4\ng,t,1,,4\n,,,,\n",
 		"semicolons":  "Topic; Partition; Committed\n\"t\";0;9007199254740993\nt;1;",
 		"table":       "kwhere: Reset group g, now\nTOPIC  PARTITION  COMMITTED\nt  0  9007199254740993\nt  1  -\n",
+		"with notes":  "kwhere: Reset group g\n" + first + "\n# by hand\n" + second,
+		"spreadsheet": "sep=;\rtopic;partition;committed\rt;0;9007199254740993.0\rt;1;\r",
 		"export":      "t,0,9007199254740993\nt,1,\n",
 	} {
 		saved, err := ParseSaved([]byte(text), "g")

@@ -221,13 +221,18 @@ func releaseRates(ctx context.Context, c *cluster.Cluster, topic string, brokers
 	if err != nil {
 		return nil, nil, err
 	}
+	var free []int32
 	for _, id := range brokers {
-		if user, used := users[id]; used {
-			shared, sharers = append(shared, id), append(sharers, user.topic)
+		switch rate, err := rateOf(ctx, c, id); {
+		case err == nil && rate == none: // whoever was denied setting it would be denied clearing it too
+		case users[id].topic != "":
+			shared, sharers = append(shared, id), append(sharers, users[id].topic)
+		default:
+			free = append(free, id)
 		}
 	}
 	slices.Sort(sharers)
-	return shared, slices.Compact(sharers), editRates(ctx, c, without(brokers, shared), kafka.ConfigEdit{Unset: []string{leaderRate, followerRate}})
+	return shared, slices.Compact(sharers), editRates(ctx, c, free, kafka.ConfigEdit{Unset: []string{leaderRate, followerRate}})
 }
 
 // andUnthrottle clears the throttle after something else was done, and tells of both.

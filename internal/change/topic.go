@@ -160,6 +160,9 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error)
 	}
 	plan.step("offsets held", held, none)
 	plan.warnf("Its records cannot be brought back.")
+	if lists, _ := throttledReplicas(ctx, c, name); lists.brokers() != nil {
+		plan.warnf("Its throttle would stay on the brokers: 'kwhere topics reassign %s --cancel' clears it first.", name)
+	}
 	plan.warnOfGroups(ctx, c, "Groups that read it lose their commits", func(g cluster.Group) bool { return g.Reads(name) })
 	plan.apply = func(ctx context.Context) (string, error) {
 		if err := stillThere(ctx, c, topic); err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -75,7 +76,7 @@ func readAllLines(r io.Reader) (text []byte, err error) {
 	const longestLine = 64 << 20
 	for lines := textfile.NewLines(r, longestLine); ; {
 		line, err := lines.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return text, nil
 		}
 		if err != nil {
