@@ -21,7 +21,7 @@ type aclVerdict struct {
 // allowedByBroker asks the authorizer itself, which answers only those who may describe the topic.
 func allowedByBroker(t *testing.T, client *kgo.Client, topic string) (operations []string) {
 	t.Helper()
-	described := describedByKadm(t, client, topic)
+	described := describedByFranz(t, client, topic)
 	if described.ErrorCode != 0 {
 		return nil
 	}

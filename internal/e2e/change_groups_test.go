@@ -42,7 +42,11 @@ func (s bothModes) ChangeCommitsAndRestoreThem(t *testing.T) {
 	undo := reset("map[0:6 1:1]", "--topic", topic, "--to", first.Add(330*time.Second).Format(time.RFC3339), "-o", "json").stdout
 	reset("map[0:4 1:0]", "--topic", topic, "--shift", "-2").says(t, 0, "clamped to the start of the log: "+topic+"-1")
 	reset("map[0:10 1:1]", "--topic", topic, "--to", "99").says(t, 0, "clamped to the end")
-	reset("map[0:3]", "--from-file", writeTemp(t, "undo.json", undo))
+	file, restored := writeTemp(t, "undo.json", undo), "map[0:10 1:1]"
+	if !s.refusedAsTooOld(t, "2.4", "groups", "reset", group, "--from-file", file) {
+		restored = "map[0:3]"
+		reset(restored, "--from-file", file)
+	}
 
 	undo = s.kwhere(t, "groups", "delete", group, "--yes").says(t, 0, "Deleted group").stdout
 	listed, err := admin.ListGroups(patiently(t))
@@ -50,7 +54,7 @@ func (s bothModes) ChangeCommitsAndRestoreThem(t *testing.T) {
 	if slices.Contains(listed.Groups(), group) {
 		t.Errorf("%s is still listed", group)
 	}
-	reset("map[0:3]", "--from-file", writeTemp(t, "undo.txt", undo))
+	reset(restored, "--from-file", writeTemp(t, "undo.txt", undo))
 }
 
 func (s bothModes) ChangeWhereAJavaConsumerResumes(t *testing.T) { s.resetAcrossALeaderChange(t) }

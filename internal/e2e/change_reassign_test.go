@@ -44,9 +44,12 @@ func (s bothModes) ChangeReplicasUnderAThrottle(t *testing.T) {
 		t.Skip("Windows cannot send an interrupt")
 	}
 	kept, cancelled, client, admin := s.heavyTopic(t), s.heavyTopic(t), s.client(t), s.admin(t)
+	if s.refusedAsTooOld(t, "2.4", "topics", "reassign", kept, "--to", "2") {
+		return
+	}
 	expect := func(topic, replicas, overrides, rates string) {
 		t.Helper()
-		becomes(t, "the replicas", replicas, func() []int32 { return describedByKadm(t, client, topic).Partitions[0].Replicas })
+		becomes(t, "the replicas", replicas, func() []int32 { return describedByFranz(t, client, topic).Partitions[0].Replicas })
 		becomes(t, "the config", overrides, func() map[string]string { return overridesByKadm(t, admin, topic) })
 		becomes(t, "the brokers with each rate", rates, func() []string { return throttledBrokers(t, admin) })
 	}
