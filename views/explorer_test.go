@@ -70,5 +70,5 @@ func TestDemoIsLabelledAndShowsOwnersBesideTheISR(t *testing.T) {
 	screen, _ := exploreDemo(t)
 	screen.WaitFor("demo · simulated", "zk /kafka", "1 offline")
 	goTo(screen, "orders")
-	screen.WaitFor("6 partitions · RF 3 · min ISR 2", "ISR", "billing billing-1")
+	screen.WaitFor("6 partitions · RF 3 · min ISR 2", "ISR", "billing billing-1", "fraud-check fraud")
 }

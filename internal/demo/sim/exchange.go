@@ -37,6 +37,7 @@ var amenders = map[kmsg.Key]amender{
 	kmsg.Produce:                   typed((*Cluster).produced),
 	kmsg.JoinGroup:                 typed((*Cluster).joined),
 	kmsg.ConsumerGroupHeartbeat:    typed((*Cluster).heartbeated),
+	kmsg.ConsumerGroupDescribe:     typed((*Cluster).nameAssignedTopics),
 	kmsg.OffsetCommit:              typed((*Cluster).committed),
 	kmsg.SyncGroup:                 nudge,
 	kmsg.LeaveGroup:                nudge,

@@ -44,6 +44,26 @@ func (c *Cluster) heartbeated(_ exchange, req *kmsg.ConsumerGroupHeartbeatReques
 	}
 }
 
+// nameAssignedTopics adds what a broker gives beside each topic's id, and kfake does not.
+func (c *Cluster) nameAssignedTopics(_ exchange, _ *kmsg.ConsumerGroupDescribeRequest, resp *kmsg.ConsumerGroupDescribeResponse) {
+	name := func(assignment *kmsg.Assignment) {
+		var named []topicPartitions
+		for _, assigned := range assignment.TopicPartitions {
+			if t := c.topicsByID[assigned.TopicID]; t != nil {
+				assigned.Topic = t.name
+				named = append(named, assigned)
+			}
+		}
+		assignment.TopicPartitions = named
+	}
+	for _, group := range resp.Groups {
+		for i := range group.Members {
+			name(&group.Members[i].Assignment)
+			name(&group.Members[i].TargetAssignment)
+		}
+	}
+}
+
 func (c *Cluster) committed(_ exchange, req *kmsg.OffsetCommitRequest, _ *kmsg.OffsetCommitResponse) {
 	c.group(req.Group)
 }
