@@ -34,13 +34,10 @@ func openProduce(s *session, about subject) {
 		show()
 		return
 	}
-	from := s.shell.Top()
-	ui.Await(s.ctx, s.shell, func(ctx context.Context) (draft, error) { return draftOf(ctx, s, about) }, func(d draft, err error) {
-		switch {
-		case err != nil:
-			s.shell.Fail(err)
-		case s.shell.Top() == from:
-			v.form.load(d)
+	from, decoder := s.shell.Top(), s.recordDecoder(about.topic)
+	ui.Await(s.ctx, s.shell, func(ctx context.Context) (draft, error) { return draftOf(ctx, decoder, about), nil }, func(d draft, _ error) {
+		if s.shell.Top() == from {
+			v.form.replace(d)
 			show()
 			v.focus = valueField
 		}

@@ -3,14 +3,11 @@ package views
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/console"
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
 	"kwhere/internal/when"
 	"kwhere/kafka/producer"
@@ -32,10 +29,11 @@ var fieldNames = [fieldCount]string{"key", "value", "headers", "partition", "tim
 // draft is a record as it is typed.
 type draft struct {
 	text [fieldCount]string
-	// null and encoders are for the key and the value.
+	// null, encoders and warnings are for the key and the value.
 	null     [2]bool
 	encoders [2]*serde.Encoder
-	// origin says where a record that is sent again came from.
+	warnings [2]string
+	// origin says where a record that is sent again came from, for as long as it is that record.
 	origin string
 }
 
@@ -67,8 +65,33 @@ func newRecordForm(topic string, encoders [2]*serde.Encoder) *recordForm {
 
 // setText also decides null: a cleared key is no key, but a tombstone is never made by accident.
 func (f *recordForm) setText(field int, text string) {
-	if f.text[field], f.built = text, nil; field <= valueField {
+	if f.text[field] = text; field <= valueField {
 		f.null[field] = field == keyField && text == ""
+	}
+	f.edited(field)
+}
+
+// takeEdited is for what comes back from an editor, which cannot show null.
+func (f *recordForm) takeEdited(field int, text string) {
+	if text != f.text[field] {
+		f.inputs[field].Set(text)
+		f.setText(field, text)
+	}
+}
+
+func (f *recordForm) toggleNull(field int) {
+	f.null[field] = !f.null[field]
+	f.edited(field)
+}
+
+func (f *recordForm) setEncoder(field int, encoder *serde.Encoder) {
+	f.encoders[field], f.warnings[field] = encoder, ""
+	f.edited(field)
+}
+
+func (f *recordForm) edited(field int) {
+	if f.built = nil; field <= headersField {
+		f.origin = ""
 	}
 }
 
@@ -79,6 +102,14 @@ func (f *recordForm) load(d draft) {
 	for field, text := range d.text {
 		f.inputs[field].Set(text)
 	}
+}
+
+// replace keeps what was being typed within reach of recall.
+func (f *recordForm) replace(d draft) {
+	if f.text != [fieldCount]string{} {
+		f.remember()
+	}
+	f.load(d)
 }
 
 func (f *recordForm) remember() {
@@ -152,132 +183,16 @@ func (d draft) encode(field int, text []byte) ([]byte, error) {
 	return data, nil
 }
 
-const formLabelWidth = 10
-
-func (f *recordForm) render(width, focus int) []ui.Text {
-	label := func(field int) ui.Text {
-		if field == focus {
-			return ui.Accent("▸ " + fieldNames[field] + " ")
-		}
-		return ui.Dim("  " + fieldNames[field] + " ")
-	}
-	var lines []ui.Text
-	for field := keyField; field <= valueField; field++ {
-		aside := f.aside(field, field == focus)
-		room := width - formLabelWidth - aside.Width() - 2
-		lines = append(lines, ui.Cat(label(field).Fit(formLabelWidth), f.part(field, room, field == focus).Fit(room), ui.Space(2), aside))
-	}
-	cell := func(field, room int) ui.Text { return f.inputs[field].Render(room, field == focus).Fit(room) }
-	rest := ui.Cat(label(partitionField), cell(partitionField, 5), label(timeField), cell(timeField, min(width/6, 24)))
-	return append(lines, ui.Cat(label(headersField), cell(headersField, width-formLabelWidth-rest.Width()), rest))
-}
-
-func (f *recordForm) part(field, width int, focused bool) ui.Text {
-	input := &f.inputs[field]
-	if input.Placeholder = "(empty)"; f.null[field] {
-		input = &ui.Input{Placeholder: [...]string{"(null: no key)", "(null: a tombstone)"}[field]}
-	}
-	return input.Render(width, focused)
-}
-
-// aside gives the type and size, and for the focused field the keys that change them.
-func (f *recordForm) aside(field int, focused bool) ui.Text {
-	kind := f.encoders[field].String()
-	if kind == string(serde.String) || kind == "auto" {
-		kind = "text"
-	}
-	var size ui.Text
-	if record, _ := f.record(); [...][]byte{record.Key, record.Value}[field] != nil {
-		size = ui.Dim(human.Bytes(len([...][]byte{record.Key, record.Value}[field])))
-	}
-	if !focused {
-		return ui.Join(ui.Space(2), size, ui.Dim(kind).Clip(24))
-	}
-	return ui.Join(ui.Space(2), size, ui.Hint("ctrl+n", "null"), ui.Hint("ctrl+t", kind).Clip(24))
-}
-
-func (v *produceScreen) fieldActions() []ui.Action {
-	f, field := v.form, v.focus
-	actions := []ui.Action{
-		quiet(do("up", "earlier record", "recall an earlier record", func() { f.recall(-1) })),
-		quiet(do("down", "later record", "recall a later record", func() { f.recall(1) })),
-	}
-	if field > valueField {
-		return actions
-	}
-	return append(actions,
-		do("ctrl+o", "editor", "edit the field in $EDITOR", func() {
-			v.shell.Edit(f.text[field], ".json", func(text string) {
-				f.inputs[field].Set(text)
-				f.setText(field, text)
-			})
-		}),
-		quiet(do("ctrl+n", "null", "switch between null and the text, which may be empty", func() { f.null[field], f.built = !f.null[field], nil })),
-		quiet(do("ctrl+t", "type", "switch between text, hex, int, long and UUID", func() { v.setFormat(field, nextType(f.encoders[field]).Format()) })),
-		quiet(do("ctrl+y", "schema", "encode JSON with a registry subject or a schema file", func() { v.askFormat(field) })))
-}
-
-func nextType(current *serde.Encoder) serde.Type {
-	types := []serde.Type{serde.String, serde.Hex, serde.Int, serde.Long, serde.UUID}
-	return types[(max(slices.Index(types, serde.Type(current.String())), 0)+1)%len(types)]
-}
-
-func (v *produceScreen) askFormat(field int) {
-	v.shell.Prompt(ui.Prompt{
-		Label: fieldNames[field] + " format", Placeholder: "subject:NAME, avro:FILE, protobuf:FILE#MESSAGE, double…",
-		Submit: func(text string) error {
-			format, err := serde.ParseFormat(text)
-			if err == nil {
-				v.setFormat(field, format)
-			}
-			return err
-		},
-	})
-}
-
-func (v *produceScreen) setFormat(field int, format serde.Format) {
-	set := func(encoder *serde.Encoder, err error) {
-		if err != nil {
-			v.shell.Fail(err)
-			return
-		}
-		v.form.encoders[field], v.form.built = encoder, nil
-	}
-	if _, err := serde.ParseType(format.String()); err == nil {
-		set(serde.NewEncoder(v.ctx, format, nil)) // nothing to load, and the next key may rely on it
-		return
-	}
-	ui.Await(v.ctx, v.shell, func(ctx context.Context) (*serde.Encoder, error) {
-		client, err := cluster.OpenRegistry(v.settings)
-		if err != nil {
-			return nil, err
-		}
-		return serde.NewEncoder(ctx, format, client)
-	}, set)
-}
-
 // draftOf makes a record editable. Unedited, its key, value and headers go out byte for byte.
-func draftOf(ctx context.Context, s *session, about subject) (draft, error) {
-	client, err := cluster.OpenRegistry(s.settings)
-	if err != nil {
-		return draft{}, err
-	}
-	decoder, err := serde.NewDecoder(ctx, serde.Format{}, serde.Format{}, client)
-	if err != nil {
-		return draft{}, err
-	}
+func draftOf(ctx context.Context, decoder *serde.Decoder, about subject) (d draft) {
 	r := about.record
-	d := draft{origin: fmt.Sprintf("a copy of offset %d in partition %d", r.Offset, *about.partition)}
-	if r.Offset < 0 {
-		d.origin = ""
+	if r.Offset >= 0 {
+		d.origin = fmt.Sprintf("a copy of offset %d in partition %d", r.Offset, *about.partition)
 	}
 	d.text[headersField] = console.FormatHeaders(r.Headers)
 	for field, decoded := range []serde.Decoded{decoder.Key(ctx, about.topic, r.Key), decoder.Value(ctx, about.topic, r.Key, r.Value)} {
 		part := decoded.Draft()
-		d.text[field], d.null[field], d.encoders[field] = part.Text, part.Null, part.Encoder
-		if part.Warning != "" {
-			d.origin += "; " + part.Warning
-		}
+		d.text[field], d.null[field], d.encoders[field], d.warnings[field] = part.Text, part.Null, part.Encoder, part.Warning
 	}
-	return d, nil
+	return d
 }

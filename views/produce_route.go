@@ -13,13 +13,17 @@ import (
 	"kwhere/ui"
 )
 
+var errSettingsPending = errors.New("known once the queued records are flushed and the new settings apply")
+
 // route is where the record in the form would go if it were sent now.
 func (v *produceScreen) route() (producer.Record, producer.Route, error) {
 	record, err := v.form.record()
 	if err != nil {
 		return record, producer.Route{}, err
 	}
-	if v.snapshot.Config != v.sender.config {
+	if changing := v.snapshot.Config != v.sender.config; changing && v.snapshot.Totals.Queued > 0 {
+		return record, producer.Route{}, errSettingsPending
+	} else if changing {
 		return record, producer.Route{}, producer.ErrNotLoaded
 	}
 	route, err := v.sender.Preview(record)
@@ -38,6 +42,8 @@ func (v *produceScreen) routeLines(width int) []ui.Text {
 		reason := ui.Warning(err.Error())
 		if errors.Is(err, producer.ErrNotLoaded) {
 			reason = ui.Dim("…")
+		} else if errors.Is(err, errSettingsPending) {
+			reason = reason.As(themes.Dim)
 		}
 		lines := ui.Hang(width, label, reason)
 		return ui.Fill(lines, max(len(lines), 2))
@@ -49,7 +55,7 @@ func (v *produceScreen) routeLines(width int) []ui.Text {
 		leader = ui.Bad(", which has no leader")
 	}
 	lines := ui.Hang(width, label, ui.Cat(ui.Plain(route.Choice.String()), destination, leader))
-	remarks := ui.Facts(v.comparison(record, route), ui.Dim(v.form.origin))
+	remarks := ui.Facts(v.comparison(record, route), ui.Dim(v.form.origin), ui.Warning(v.form.warnings[keyField]), ui.Warning(v.form.warnings[valueField]))
 	lines = append(lines, ui.Hang(width-switcher.Width()-2, indent, remarks)...)
 	lines[len(lines)-1] = ui.Spread(width, lines[len(lines)-1], switcher)
 	if lookup := v.lookup.Latest(); lookup.Stale {

@@ -1,0 +1,106 @@
+package views
+
+import (
+	"context"
+	"slices"
+
+	"kwhere/internal/human"
+	"kwhere/internal/serde"
+	"kwhere/ui"
+)
+
+const formLabelWidth = 10
+
+func (f *recordForm) render(width, focus int) []ui.Text {
+	label := func(field int) ui.Text {
+		if field == focus {
+			return ui.Accent("▸ " + fieldNames[field] + " ")
+		}
+		return ui.Dim("  " + fieldNames[field] + " ")
+	}
+	var lines []ui.Text
+	for field := keyField; field <= valueField; field++ {
+		aside := f.aside(field, field == focus)
+		room := width - formLabelWidth - aside.Width() - 2
+		lines = append(lines, ui.Cat(label(field).Fit(formLabelWidth), f.part(field, room, field == focus).Fit(room), ui.Space(2), aside))
+	}
+	cell := func(field, room int) ui.Text { return f.inputs[field].Render(room, field == focus).Fit(room) }
+	rest := ui.Cat(label(partitionField), cell(partitionField, 5), label(timeField), cell(timeField, min(width/6, 24)))
+	return append(lines, ui.Cat(label(headersField), cell(headersField, width-formLabelWidth-rest.Width()), rest))
+}
+
+func (f *recordForm) part(field, width int, focused bool) ui.Text {
+	input := &f.inputs[field]
+	if input.Placeholder = "(empty)"; f.null[field] {
+		input = &ui.Input{Placeholder: [...]string{"(null: no key)", "(null: a tombstone)"}[field]}
+	}
+	return input.Render(width, focused)
+}
+
+// aside gives the type and size, and for the focused field the keys that change them.
+func (f *recordForm) aside(field int, focused bool) ui.Text {
+	kind := f.encoders[field].String()
+	if kind == string(serde.String) || kind == "auto" {
+		kind = "text"
+	}
+	var size ui.Text
+	if record, _ := f.record(); [...][]byte{record.Key, record.Value}[field] != nil {
+		size = ui.Dim(human.Bytes(len([...][]byte{record.Key, record.Value}[field])))
+	}
+	if !focused {
+		return ui.Join(ui.Space(2), size, ui.Dim(kind).Clip(24))
+	}
+	return ui.Join(ui.Space(2), size, ui.Hint("ctrl+n", "null"), ui.Hint("ctrl+t", kind).Clip(24))
+}
+
+func (v *produceScreen) fieldActions() []ui.Action {
+	f, field := v.form, v.focus
+	actions := []ui.Action{
+		quiet(do("up", "earlier record", "recall an earlier record", func() { f.recall(-1) })),
+		quiet(do("down", "later record", "recall a later record", func() { f.recall(1) })),
+	}
+	if field > valueField {
+		return actions
+	}
+	return append(actions,
+		do("ctrl+o", "editor", "edit the field in $EDITOR", func() {
+			v.shell.Edit(f.text[field], ".json", func(text string) { f.takeEdited(field, text) })
+		}),
+		quiet(do("ctrl+n", "null", "switch between null and the text, which may be empty", func() { f.toggleNull(field) })),
+		quiet(do("ctrl+t", "type", "switch between text, hex, int, long and UUID", func() { v.setFormat(field, nextType(f.encoders[field]).Format()) })),
+		quiet(do("ctrl+y", "schema", "encode JSON with a registry subject or a schema file", func() { v.askFormat(field) })))
+}
+
+func nextType(current *serde.Encoder) serde.Type {
+	types := []serde.Type{serde.String, serde.Hex, serde.Int, serde.Long, serde.UUID}
+	return types[(max(slices.Index(types, serde.Type(current.String())), 0)+1)%len(types)]
+}
+
+func (v *produceScreen) askFormat(field int) {
+	v.shell.Prompt(ui.Prompt{
+		Label: fieldNames[field] + " format", Placeholder: "subject:NAME, avro:FILE, protobuf:FILE#MESSAGE, double…",
+		Submit: func(text string) error {
+			format, err := serde.ParseFormat(text)
+			if err == nil {
+				v.setFormat(field, format)
+			}
+			return err
+		},
+	})
+}
+
+func (v *produceScreen) setFormat(field int, format serde.Format) {
+	set := func(encoder *serde.Encoder, err error) {
+		if err != nil {
+			v.shell.Fail(err)
+			return
+		}
+		v.form.setEncoder(field, encoder)
+	}
+	if _, err := serde.ParseType(format.String()); err == nil {
+		set(serde.NewEncoder(v.ctx, format, nil)) // nothing to load, and the next key may rely on it
+		return
+	}
+	client := v.recordDecoder(v.topic).Registry()
+	ui.Await(v.ctx, v.shell, func(ctx context.Context) (*serde.Encoder, error) { return serde.NewEncoder(ctx, format, client) }, set)
+}
