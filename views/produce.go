@@ -24,7 +24,7 @@ func openProduce(s *session, about subject) {
 		s.shell.Fail(err)
 		return
 	}
-	v := keep(s, "produce "+about.topic, func() *produceScreen { return newProduceScreen(s, shared, about.topic) })
+	v := keep(s, senderName+about.topic, func() *produceScreen { return newProduceScreen(s, shared, about.topic) })
 	show := func() {
 		if v.focus = keyField; s.shell.Top() != ui.Screen(v) {
 			s.shell.Push(v)
@@ -85,9 +85,6 @@ func (v *produceScreen) Update(time.Time) {
 	v.snapshot = v.sender.Snapshot()
 	if doing, _ := v.sender.Doing(); doing != "" || v.snapshot.Totals.Queued > 0 {
 		v.shell.Wake() // countdowns are running
-	}
-	if err := v.sender.TakeFailure(); err != nil {
-		v.shell.Fail(err)
 	}
 
 	selected, ok := v.sent.Selected()

@@ -2,11 +2,11 @@ package views
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"kwhere/internal/console"
@@ -20,6 +20,8 @@ const (
 	// consoleLinger is long enough for a person to see a batch fill.
 	consoleLinger = time.Second
 	largeBurst    = 1000
+	// senderName is the sender's among what a session keeps, and starts the name of each of its screens.
+	senderName = "producer "
 )
 
 // sender is a session's one producer, and the questions that guard it.
@@ -30,10 +32,14 @@ type sender struct {
 	config   producer.Config
 	formats  [2]*serde.Encoder
 	approved map[string]bool
+
+	reviewDue atomic.Bool
+	reviewed  producer.Totals
+	discarded bool
 }
 
 func (s *session) sender() (*sender, error) {
-	if existing, ok := s.kept["sender"].(*sender); ok {
+	if existing, ok := s.kept[senderName].(*sender); ok {
 		return existing, nil
 	}
 	d := &sender{session: s, approved: map[string]bool{}}
@@ -41,11 +47,11 @@ func (s *session) sender() (*sender, error) {
 		return nil, err
 	}
 	var err error
-	if d.Console, err = console.New(s.cluster.Kafka, d.config, s.shell.Wake); err != nil {
+	if d.Console, err = console.New(s.cluster.Kafka, d.config, d.wake); err != nil {
 		return nil, err
 	}
 	s.shell.Go(s.ctx, d.Run)
-	s.guards, s.cleanups, s.kept["sender"] = append(s.guards, d.guard), append(s.cleanups, d.finish), d
+	s.guards, s.cleanups, s.kept[senderName] = append(s.guards, d.guard), append(s.cleanups, d.finish), d
 	return d, nil
 }
 
@@ -88,60 +94,4 @@ func (d *sender) confirm(topic string, records int, send func()) {
 		d.approved[topic] = true
 		send()
 	})
-}
-
-// guard keeps queued records from being dropped unasked.
-func (d *sender) guard(proceed func()) {
-	before := d.Snapshot().Totals
-	if doing, _ := d.Doing(); before.Queued == 0 && doing == "" {
-		proceed()
-		return
-	}
-	discard := do("d", "discard and leave", "", func() {
-		d.Abort()
-		proceed()
-	})
-	d.session.shell.Ask(&ui.Dialog{
-		Title:   "Records are still queued",
-		Body:    []ui.Text{ui.Plain(fmt.Sprintf("The producer console has %s that no broker has confirmed yet.", human.Plural(before.Queued, "record")))},
-		Choices: []ui.Action{do("f", "flush and leave", "", func() { d.flushAndLeave(before, discard, proceed) }), discard},
-	})
-}
-
-func (d *sender) flushAndLeave(before producer.Totals, discard ui.Action, proceed func()) {
-	shell := d.session.shell
-	waiting := &ui.Dialog{Title: "Flushing", Body: []ui.Text{ui.Plain("Waiting for the brokers…")}, Choices: []ui.Action{discard}}
-	shell.Ask(waiting)
-	ui.Await(d.session.ctx, shell, func(ctx context.Context) (producer.Totals, error) {
-		err := d.Drain(ctx)
-		return d.Snapshot().Totals, err
-	}, func(after producer.Totals, _ error) { // it fails only when the session ends
-		if !shell.Dismiss(waiting) {
-			return
-		}
-		if err := undelivered(before, after); err != nil {
-			shell.Confirm("Not all were delivered", []ui.Text{ui.Bad(err.Error() + "."), ui.Plain("The console's list of sent records says why.")}, "leave anyway", proceed)
-			return
-		}
-		proceed()
-	})
-}
-
-// finish gives records a last chance when the program is ended by a signal.
-func (d *sender) finish() {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-	defer cancel()
-	before := d.Snapshot().Totals
-	_ = d.Close(ctx) // the totals tell what came of it
-	if err := undelivered(before, d.Snapshot().Totals); err != nil {
-		d.session.explorer.unsent.Store(&err)
-	}
-}
-
-func undelivered(before, after producer.Totals) error {
-	failed, unknown := after.Failed-before.Failed, after.Unknown-before.Unknown
-	if failed+unknown == 0 {
-		return nil
-	}
-	return fmt.Errorf("of the queued records, %s failed and %s may or may not have been written", human.Count(failed), human.Count(unknown))
 }

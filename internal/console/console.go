@@ -26,6 +26,8 @@ type Console struct {
 	burst   Progress
 	stop    context.CancelFunc // of the running burst
 	failure error
+	// Of the records that were asked for, the producer will never see those dropped.
+	asked, dropped int64
 }
 
 type job struct {
@@ -106,42 +108,89 @@ func (c *Console) TakeFailure() (err error) {
 	return err
 }
 
+// Totals counts every record that was asked for, also those that the producer
+// has not taken yet, as queued, and those that it never took, as failed.
+func (c *Console) Totals() producer.Totals {
+	totals := c.Snapshot().Totals
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	totals.Failed += c.dropped
+	totals.Queued = c.asked - totals.Acked - totals.Sent - totals.Failed - totals.Unknown
+	return totals
+}
+
+func (c *Console) count(asked, dropped int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.asked += int64(asked)
+	c.dropped += int64(dropped)
+}
+
+// drop leaves records queued if the console itself is ending, so that its owner can still tell of them.
+func (c *Console) drop(ctx context.Context, records int) {
+	if ctx.Err() == nil {
+		c.count(0, records)
+	}
+}
+
 // Submit sends one record. It is in the log at once, and a refusal shows there.
 func (c *Console) Submit(record producer.Record) {
 	record = c.log.add(record)
+	c.count(1, 0)
 	c.enqueue("sending", func(ctx context.Context) error {
-		_ = c.send(ctx, record) // the log has it
+		if c.send(ctx, record) != nil { // the log has the reason
+			c.drop(ctx, 1)
+		}
 		return nil
 	})
 }
 
+var errStopped = errors.New("sending was stopped")
+
 func (c *Console) send(ctx context.Context, record producer.Record) error {
 	choice, err := c.Send(ctx, record)
-	c.log.accept(record.Tag, choice, err)
+	if errors.Is(err, context.Canceled) {
+		err = errStopped
+	}
+	c.log.accept(record.Tag, record.Topic, choice, err)
 	return err
 }
 
 // Burst sends records 1 to count, and stops at the first that is refused.
 func (c *Console) Burst(count int, build func(sequence int) (producer.Record, error)) {
+	c.count(count, 0)
 	c.enqueue("bursting", func(ctx context.Context) error {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		defer c.setBurst(Progress{}, nil)
-		for sent := range count {
-			c.setBurst(Progress{sent, count}, stop)
-			record, err := build(sent + 1)
-			if err = errors.Join(err, ctx.Err()); err == nil {
-				err = c.send(ctx, c.log.add(record))
-			}
-			if errors.Is(err, context.Canceled) {
-				return fmt.Errorf("the burst was stopped after %d of %d records", sent, count)
-			}
-			if err != nil {
-				return fmt.Errorf("the burst ended after %d of %d records: %w", sent, count, err)
-			}
+		sent, err := c.sendMany(ctx, count, build)
+		switch {
+		case err == nil:
+			return nil
+		case errors.Is(err, errStopped) && ctx.Err() == nil:
+			c.count(sent-count, 0) // the user took the rest back
+			return fmt.Errorf("the burst was stopped after %d of %d records", sent, count)
 		}
-		return nil
+		c.drop(ctx, count-sent)
+		return fmt.Errorf("the burst ended after %d of %d records: %w", sent, count, err)
 	})
+}
+
+func (c *Console) sendMany(ctx context.Context, count int, build func(int) (producer.Record, error)) (sent int, _ error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer c.setBurst(Progress{}, nil)
+	for ; sent < count; sent++ {
+		c.setBurst(Progress{sent, count}, stop)
+		if ctx.Err() != nil {
+			return sent, errStopped
+		}
+		record, err := build(sent + 1)
+		if err == nil {
+			err = c.send(ctx, c.log.add(record))
+		}
+		if err != nil {
+			return sent, err
+		}
+	}
+	return sent, nil
 }
 
 func (c *Console) setBurst(progress Progress, stop context.CancelFunc) {

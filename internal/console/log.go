@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -32,6 +33,7 @@ type log struct {
 	version uint64
 	batches map[kafka.TopicPartition]producer.BatchResult
 	refused int64
+	lastErr error
 }
 
 func (l *log) add(record producer.Record) producer.Record {
@@ -64,10 +66,11 @@ func (l *log) change(tag uint64, edit func(*producer.Result)) {
 	}
 }
 
-func (l *log) accept(tag uint64, choice partitioner.Choice, refusal error) {
+func (l *log) accept(tag uint64, topic string, choice partitioner.Choice, refusal error) {
 	l.change(tag, func(result *producer.Result) {
 		if refusal != nil {
 			l.refused++
+			l.lastErr = fmt.Errorf("%s: %w", topic, refusal)
 			*result = producer.Result{Status: producer.Failed, Offset: producer.NoOffset, Err: refusal}
 		} else if result.Status == 0 { // it may have ended already
 			result.Choice = choice
@@ -86,7 +89,17 @@ func (l *log) noteBatch(result producer.BatchResult) {
 		l.batches = map[kafka.TopicPartition]producer.BatchResult{}
 	}
 	l.batches[kafka.TopicPartition{Topic: result.Topic, Partition: result.Partition}] = result
+	if result.Err != nil {
+		l.lastErr = fmt.Errorf("%s-%d: %w", result.Topic, result.Partition, result.Err)
+	}
 	l.version++
+}
+
+// LastError is why the latest record or batch that was not delivered was not; it outlasts their entries.
+func (c *Console) LastError() error {
+	c.log.mu.Lock()
+	defer c.log.mu.Unlock()
+	return c.log.lastErr
 }
 
 // History is the log at one moment.
