@@ -111,15 +111,25 @@ func TestDamageIsToldApartAndReadAround(t *testing.T) {
 }
 
 func TestMisnumberedBatch(t *testing.T) {
-	for name, at := range map[string]int64{"far off": 2, "a little high": 6} {
-		l := copyOf(t, "plain-0")
-		edit(t, l.Segments[1].Path, flip(spansOf(t, l.Segments[1])[3].Start+at))
-		records, findings := dump(t, l)
-		if len(records) != 386 || len(findings) != 1 || findings[0].Kind != OutOfOrder {
-			t.Errorf("%s: %d records, %v", name, len(records), findings)
-		}
-		if !slices.ContainsFunc(verify(t, l), func(f *Finding) bool { return f.Kind == OutOfOrder }) {
-			t.Errorf("%s: verify missed it", name)
+	spans := spansOf(t, must(Open(recorded + "/plain-0")).Segments[1])
+	all := readLines[recordedRecord](t, "plain-0.records.jsonl")
+	for _, bad := range []Span{spans[0], spans[3], spans[len(spans)-1]} {
+		for _, shift := range []int64{1 << 44, 4096, 20, -20} {
+			l := copyOf(t, "plain-0")
+			edit(t, l.Segments[1].Path, overwrite(bad.Start, be.AppendUint64(nil, uint64(bad.Batch.BaseOffset+shift))...))
+			records, dumped := dump(t, l)
+			for _, findings := range [][]*Finding{dumped, verify(t, l)} {
+				if len(records) != 386 || len(findings) != 1 || findings[0].Kind != OutOfOrder || findings[0].Position != bad.Start {
+					t.Errorf("byte %d, off by %d: %d records, %v", bad.Start, shift, len(records), findings)
+				}
+			}
+			for _, want := range all[bad.Batch.BaseOffset-25:][:60] {
+				found := must(l.FindOffset(t.Context(), want.Offset))
+				right := found.Record != nil && found.Record.Offset == want.Offset && found.Record.Batch.Position == want.Position
+				if lost := want.Offset >= bad.Batch.BaseOffset && want.Offset <= bad.Batch.LastOffset; !right && (!lost || len(found.Findings) == 0) {
+					t.Fatalf("byte %d, off by %d: the lookup of %d gave %+v", bad.Start, shift, want.Offset, found)
+				}
+			}
 		}
 	}
 }

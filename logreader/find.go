@@ -165,7 +165,7 @@ func (w *walk) scan(ctx context.Context, segment *Segment, start int64) error {
 	step, passed := Step{Kind: StepScan, Path: segment.Path, Entry: -1, Start: start, End: start}, 0
 	for w.Record == nil {
 		b, err := s.next(ctx)
-		if err == nil && !b.Control && w.query.reachedBy(b.LastOffset, b.MaxTimestamp) {
+		if err == nil && !b.Control && (w.query.ByTime || !b.Misnumbered) && w.query.reachedBy(b.LastOffset, b.MaxTimestamp) {
 			err = w.searchBatch(s)
 		}
 		if errors.Is(err, io.EOF) {

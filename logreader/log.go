@@ -46,7 +46,8 @@ type Segment struct {
 	ModTime    time.Time
 	Active     bool // the last of its directory, to which a broker may be writing
 
-	renamed bool
+	renamed  bool
+	nextBase int64 // of the segment after it, or 0
 }
 
 // Name returns the name of the .log file.
@@ -102,6 +103,9 @@ func (l *Log) list() error {
 			if err != nil {
 				return err
 			}
+			if n := len(l.Segments); n > 0 {
+				l.Segments[n-1].nextBase = base
+			}
 			l.Segments = append(l.Segments, s)
 		case slices.Contains([]string{".deleted", ".cleaned", ".swap"}, filepath.Ext(suffix)):
 			l.Leftovers = append(l.Leftovers, entry.Name())
@@ -130,7 +134,9 @@ func openSegment(path string) (*Log, error) {
 	if suffix == logSuffix && l.list() == nil {
 		l.later = slices.DeleteFunc(l.Segments, func(other *Segment) bool { return other.BaseOffset <= base })
 	}
-	s.renamed, s.Active = !named, len(l.later) == 0
+	if s.renamed, s.Active = !named, len(l.later) == 0; !s.Active {
+		s.nextBase = l.later[0].BaseOffset
+	}
 	l.Segments, l.Leftovers = []*Segment{s}, nil
 	return l, nil
 }

@@ -28,6 +28,8 @@ type Batch struct {
 	Position int64
 	// Outcome is set for the data batches of Log.Batches, Log.Records and lookups.
 	Outcome Outcome
+	// Misnumbered says that its offsets are not to be believed. An OutOfOrder finding comes before it.
+	Misnumbered bool
 }
 
 // Place returns where the batch starts.

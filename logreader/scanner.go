@@ -113,10 +113,13 @@ func (s *scanner) accept(b record.Batch) (*Batch, error) {
 	segment, first := s.segments[0], firstOffset(&b.BatchHeader)
 	s.batch = Batch{Batch: b, Segment: segment, Position: s.pos}
 	var misplaced *Finding
-	switch {
+	switch floor := max(s.lastGood+1, segment.BaseOffset); {
 	case !segment.canHold(&b.BatchHeader):
 		misplaced = s.finding(OutOfOrder, int64(b.Size),
 			fmt.Sprintf("offset %d does not belong in a segment that starts at %d", first, segment.BaseOffset))
+	case first > floor && s.belongsInGap(&b.BatchHeader, floor):
+		misplaced = s.finding(OutOfOrder, int64(b.Size),
+			fmt.Sprintf("offset %d is followed by lower ones that leave room for this batch, so it is misnumbered", first))
 	case first <= s.lastGood:
 		misplaced = s.finding(OutOfOrder, int64(b.Size),
 			fmt.Sprintf("offset %d follows offset %d, so this batch or the one before it is misnumbered", first, s.lastGood))
@@ -126,10 +129,27 @@ func (s *scanner) accept(b record.Batch) (*Batch, error) {
 	}
 	s.pos += int64(b.Size)
 	if misplaced != nil {
-		s.held = true
+		s.held, s.batch.Misnumbered = true, true
 		return nil, misplaced
 	}
 	return &s.batch, nil
+}
+
+// belongsInGap tells a batch that is numbered too high from one after a
+// compaction gap: what follows it goes back into the gap, and leaves room for it.
+func (s *scanner) belongsInGap(h *record.BatchHeader, gap int64) bool {
+	if s.lastGood < 0 && s.pos > 0 { // what came before is not known
+		return false
+	}
+	next := s.segments[0].nextBase
+	if end := s.pos + int64(h.Size); end < s.w.size {
+		following, err := record.ParseHeader(s.w.glance(end, record.HeaderSize))
+		if err != nil {
+			return false
+		}
+		next = firstOffset(&following)
+	}
+	return next <= h.LastOffset && next > gap+h.LastOffset-firstOffset(h)
 }
 
 // read returns the batch at pos. With an error, it returns as much as did parse.

@@ -65,7 +65,7 @@ func (v *verifier) verifySegment(ctx context.Context, segment *Segment) error {
 	for _, c := range checks {
 		defer c.close()
 	}
-	for trusted := true; ; {
+	for {
 		b, err := s.next(ctx)
 		switch f := asFinding(err); {
 		case errors.Is(err, io.EOF):
@@ -75,7 +75,6 @@ func (v *verifier) verifySegment(ctx context.Context, segment *Segment) error {
 			return nil
 		case f != nil:
 			v.report(f)
-			trusted = f.Kind != OutOfOrder // that batch comes next
 			if f.Kind != Padding {
 				for _, c := range checks {
 					c.damage(f)
@@ -84,12 +83,12 @@ func (v *verifier) verifySegment(ctx context.Context, segment *Segment) error {
 		case err != nil:
 			return err
 		default:
-			if trusted {
+			if !b.Misnumbered {
 				for _, c := range checks {
 					c.batch(b)
 				}
 			}
-			trusted, v.lastGood = true, s.lastGood
+			v.lastGood = s.lastGood
 			v.count(b)
 		}
 	}

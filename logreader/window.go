@@ -63,6 +63,17 @@ func (w *window) peek(pos int64, n int) ([]byte, error) {
 	return w.buf[:min(n, len(w.buf))], nil
 }
 
+// glance is a peek that leaves earlier ones valid. It returns what it could read.
+func (w *window) glance(pos int64, n int) []byte {
+	if i := pos - w.at; i >= 0 && i+int64(n) <= int64(len(w.buf)) {
+		return w.buf[i:][:n]
+	}
+	b := make([]byte, min(int64(n), w.size-pos))
+	got, _ := w.file.ReadAt(b, pos) // the next peek meets the same error
+	w.bytesRead += int64(got)
+	return b[:got]
+}
+
 // forget makes the next peek read the file again.
 func (w *window) forget() { w.buf = w.buf[:0] }
 

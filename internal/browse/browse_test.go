@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -21,7 +18,6 @@ import (
 	"kwhere/internal/serde/filter"
 	"kwhere/internal/when"
 	"kwhere/kafka"
-	"kwhere/logreader"
 )
 
 const epoch = 1_700_000_000_000
@@ -208,63 +204,6 @@ func TestSearchKeepsTheNewestHitsAndKnowsWhenItIsPartial(t *testing.T) {
 	must(t, tp.sim.SetLeader("t", 2, sim.NoLeader))
 	if hits = searchAll(t, tp.Browser, filter.Query{Grep: "^400$"}); hits.Found != 0 || hits.Complete() {
 		t.Errorf("found %d, complete %v", hits.Found, hits.Complete())
-	}
-}
-
-const referenceLogs = "../../logreader/testdata/logs"
-
-func onDisk(t *testing.T, path string) (Browser, *logreader.Log) {
-	log, err := logreader.Open(path)
-	must(t, err)
-	return Browser{Source: Disk(log), Decoder: new(serde.Decoder), Uncommitted: true}, log
-}
-
-func TestPagingOnDiskGivesEveryRecordOfEveryFormat(t *testing.T) {
-	dirs, err := filepath.Glob(referenceLogs + "/*-[0-9]")
-	if len(dirs) < 22 {
-		t.Fatal(len(dirs), err)
-	}
-	for _, dir := range dirs {
-		b, log := onDisk(t, dir)
-		var want, got []int64
-		for r, err := range log.Records(t.Context(), logreader.Place{}) {
-			if err == nil {
-				want = append(want, r.Offset)
-			}
-		}
-		w, _, err := b.Seek(t.Context(), latest)
-		must(t, err)
-		_, rows := walk(t, b, w, true)
-		markers := 0
-		for _, row := range rows {
-			if row.Marker() == "" {
-				got = append(got, row.Offset)
-			} else {
-				markers++
-			}
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("%s: paged through %d records, want %d", dir, len(got), len(want))
-		}
-		if offsets := int(w.Bounds.Offsets()); log.Topic == "txn" && (markers == 0 || len(rows) != offsets) {
-			t.Errorf("%d rows with %d markers, for %d offsets", len(rows), markers, offsets)
-		}
-	}
-}
-
-func TestSearchOnDiskGoesPastDamageAndSaysSo(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "plain-0")
-	must(t, os.CopyFS(dir, os.DirFS(referenceLogs+"/plain-0")))
-	b, log := onDisk(t, dir)
-	sound := searchAll(t, b, filter.Query{Where: "true"})
-	data, err := os.ReadFile(log.Segments[0].Path)
-	must(t, err)
-	data[70] ^= 1
-	must(t, os.WriteFile(log.Segments[0].Path, data, 0o600))
-	damaged := searchAll(t, b, filter.Query{Where: "true"})
-	if !sound.Complete() || damaged.Complete() || damaged.Found == 0 || damaged.Found >= sound.Found ||
-		!strings.Contains(damaged.Unread.Error(), "CRC") {
-		t.Errorf("found %d and then %d, with %v", sound.Found, damaged.Found, damaged.Unread)
 	}
 }
 

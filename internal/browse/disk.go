@@ -47,7 +47,20 @@ func (s disk) Bounds(ctx context.Context, _ bool) (Bounds, error) {
 		return Bounds{}, err
 	}
 	end, err := log.EndOffset(ctx)
-	return Bounds{Ranges: []kafka.Range{{TopicPartition: s.TopicPartition, From: log.StartOffset(), To: end}}, Partitions: 1}, err
+	bounds := Bounds{Ranges: []kafka.Range{{TopicPartition: s.TopicPartition, From: log.StartOffset(), To: end}}, Partitions: 1}
+	if err == nil && bounds.Offsets() == 0 { // nothing will be read, so nothing else would meet the damage
+		bounds.Missing = firstDamage(ctx, log)
+	}
+	return bounds, err
+}
+
+func firstDamage(ctx context.Context, log *logreader.Log) error {
+	for _, err := range log.Batches(ctx, logreader.Place{}) {
+		if finding, ok := errors.AsType[*logreader.Finding](err); ok && finding.HidesRecords() {
+			return finding
+		}
+	}
+	return nil
 }
 
 func (s disk) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, error) {
@@ -137,6 +150,7 @@ func (p *diskPass) readOn(ctx context.Context, log *logreader.Log, place logread
 			p.stopped = finding.HidesRecords() && !p.yield(nil, finding)
 		case err != nil:
 			return place, err
+		case b.Misnumbered: // it has no place among the offsets, and its finding has said so
 		case b.BaseOffset >= p.To || p.From >= p.To:
 			return place, nil
 		case b.LastOffset >= p.From:

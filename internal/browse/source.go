@@ -89,7 +89,7 @@ type Bounds struct {
 	Partitions int
 	// Held counts the offsets past the ranges that an open transaction holds back.
 	Held int64
-	// Missing says why some partitions have no range.
+	// Missing says why some partitions have no range, or on disk an empty one.
 	Missing error
 
 	topicID string

@@ -92,15 +92,16 @@ func (e *env) positionFlag(flag, text string, unset when.Kind) (when.Position, e
 	return position, nil
 }
 
-func (o *consumeOptions) span(e *env) (from, to when.Position, err error) {
-	if from, err = e.positionFlag("--from", o.from, when.Earliest); err != nil {
+// span parses --from and --to.
+func (e *env) span(fromText, toText string) (from, to when.Position, err error) {
+	if from, err = e.positionFlag("--from", fromText, when.Earliest); err != nil {
 		return from, to, err
 	}
-	if to, err = e.positionFlag("--to", o.to, when.Latest); err != nil {
+	if to, err = e.positionFlag("--to", toText, when.Latest); err != nil {
 		return from, to, err
 	}
 	if from.Kind == to.Kind && (from.Offset > to.Offset || from.Time.After(to.Time)) {
-		return from, to, usageErrorf("--from %s lies after --to %s", o.from, o.to)
+		return from, to, usageErrorf("--from %s lies after --to %s", fromText, toText)
 	}
 	return from, to, nil
 }
@@ -109,7 +110,7 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	if err := o.check(e); err != nil {
 		return err
 	}
-	from, to, err := o.span(e)
+	from, to, err := e.span(o.from, o.to)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func newLogBatches(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "batches PATH",
 		Short: "Print the header of every batch, markers included",
-		Args:  cobra.ExactArgs(1),
+		Args:  needs("PATH"),
 		RunE: withLog(e, func(ctx context.Context, l *logreader.Log) error {
 			out, damage, printed := newPrinter[logBatchRow](e), &logDamage{env: e}, false
 			for b, err := range l.Batches(ctx, logreader.Place{}) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +22,7 @@ func newLogDump(e *env) *cobra.Command {
 		Use:   "dump PATH",
 		Short: "Print every data record, in log order",
 		Long:  "Print every data record in log order, aborted ones marked. Around damage it prints what is readable and exits 3.",
-		Args:  cobra.ExactArgs(1),
+		Args:  needs("PATH"),
 		RunE:  withLog(e, func(ctx context.Context, l *logreader.Log) error { return dump.run(ctx, e, l) }),
 	}
 	dump.addTo(cmd)
@@ -60,6 +59,9 @@ func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
 			continue
 		}
 		if r.Offset >= to {
+			if r.Batch.Misnumbered {
+				continue
+			}
 			break
 		}
 		if r.Batch.Segment != segment {
@@ -74,40 +76,42 @@ func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
 			return err
 		}
 	}
-	return cmp.Or(out.flush(), ctx.Err(), damage.result(segment != nil), decoding.conclude(e, printed))
+	err = cmp.Or(out.flush(), ctx.Err(), damage.result(segment != nil), decoding.conclude(e, printed))
+	if err == nil && !printed && decoding.filter != nil {
+		e.notef("no match")
+	}
+	return err
 }
 
 // bounds turns --from and --to into a place to start at and a range of offsets.
 func (d *logDump) bounds(ctx context.Context, l *logreader.Log, damage *logDamage) (start logreader.Place, from, to int64, err error) {
-	from, to = math.MinInt64, math.MaxInt64
-	if d.to != "" {
-		if _, to, err = locateInLog(ctx, l, damage, "--to", d.to); err != nil {
+	first, end, err := damage.span(d.from, d.to)
+	if err != nil {
+		return start, 0, 0, err
+	}
+	if to = end.Offset; end.Kind != when.Offset {
+		if _, to, err = locateInLog(ctx, l, damage, end); err != nil {
 			return start, 0, 0, err
 		}
 	}
-	if d.from != "" {
-		start, from, err = locateInLog(ctx, l, damage, "--from", d.from)
-	}
+	start, from, err = locateInLog(ctx, l, damage, first)
 	return start, from, to, err
 }
 
-// locateInLog returns the first record at or after a typed position, or what lies past any log.
-func locateInLog(ctx context.Context, l *logreader.Log, damage *logDamage, flag, text string) (logreader.Place, int64, error) {
-	position, err := when.Parse(text, time.Now(), time.Local)
-	if err != nil {
-		return logreader.Place{}, 0, usageErrorf("%s: %w", flag, err)
-	}
-	query := logreader.Query{Target: position.Offset}
+// locateInLog returns the first record at or after a position, or what lies before or past any log.
+func locateInLog(ctx context.Context, l *logreader.Log, damage *logDamage, position when.Position) (logreader.Place, int64, error) {
+	pastTheEnd, query := logreader.Place{Segment: math.MaxInt64}, logreader.Query{Target: position.Offset}
 	switch position.Kind {
+	case when.Earliest:
+		return logreader.Place{}, math.MinInt64, nil
 	case when.Latest:
-		query.Target = math.MaxInt64
+		return pastTheEnd, math.MaxInt64, nil
 	case when.Time:
-		damage.notef("%s %s", flag, position)
 		query = logreader.Query{Target: position.Time.UnixMilli(), ByTime: true}
 	}
 	found, err := findInLog(ctx, l, query, damage)
 	if err != nil || found.Record == nil {
-		return logreader.Place{Segment: math.MaxInt64}, math.MaxInt64, err
+		return pastTheEnd, math.MaxInt64, err
 	}
 	return found.Record.Batch.Place(), found.Record.Offset, nil
 }

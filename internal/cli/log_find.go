@@ -37,7 +37,7 @@ func newLogFind(e *env) *cobra.Command {
 		Use:   "find DIR (--offset N | --time T)",
 		Short: "Find a record through the indexes, and show each step",
 		Long:  "Find the first data record in log order, aborted or not, whose offset or timestamp is at least the target.",
-		Args:  cobra.ExactArgs(1),
+		Args:  needs("DIR"),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		query, err := find.query(cmd.Flags().Changed("time"))

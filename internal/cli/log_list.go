@@ -30,7 +30,7 @@ func newLogPartitions(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "partitions LOGDIR",
 		Short: "List the partitions of a log directory, with their checkpoints",
-		Args:  cobra.ExactArgs(1),
+		Args:  needs("LOGDIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := logreader.OpenDir(args[0])
 			if err != nil {
@@ -84,7 +84,7 @@ func newLogSegments(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "segments DIR",
 		Short: "List the segments of a partition",
-		Args:  cobra.ExactArgs(1),
+		Args:  needs("DIR"),
 		RunE: withLog(e, func(_ context.Context, l *logreader.Log) error {
 			var rows []logSegmentRow
 			for _, s := range l.Segments {

@@ -87,6 +87,16 @@ func TestLogExitCodesAroundDamage(t *testing.T) {
 	}
 }
 
+func TestLogGoesPastABatchThatIsNumberedTooHigh(t *testing.T) {
+	const fourthBatch = 1103 // offsets 17 to 23
+	dir := damagedLog(t, "00000000000000000000.log", func(b []byte) []byte { b[fourthBatch+6] = 1; return b })
+	if rows := rowsOf[dumpedRecord](t, runLog(t, "dump", dir, "--to", "40").expect(t, exitPartial, "at byte 1103")); len(rows) != 33 {
+		t.Errorf("%d records below offset 40", len(rows))
+	}
+	runLog(t, "find", dir, "--offset", "20").expect(t, exitPartial, "misnumbered", "the next is at 24")
+	runLog(t, "dump", dir, "--from", "9", "--to", "3").expect(t, exitUsage, "lies after")
+}
+
 func TestLogFind(t *testing.T) {
 	dir := recordedLogs + "/txn-0"
 	found := rowsOf[dumpedRecord](t, runLog(t, "find", dir, "--offset", "6").expect(t, exitDone, "the next is at 7"))[0]

@@ -39,7 +39,7 @@ func newLogVerify(e *env) *cobra.Command {
 		Use:   "verify PATH",
 		Short: "Check CRCs, offset order and indexes",
 		Long:  "Check the CRCs, offset order and indexes of a segment, a partition or a whole log directory. Damage makes the exit code 1.",
-		Args:  cobra.ExactArgs(1),
+		Args:  needs("PATH"),
 		RunE:  func(cmd *cobra.Command, args []string) error { return verify.run(cmd.Context(), e, args[0]) },
 	}
 	cmd.Flags().BoolVar(&verify.records, "records", false, "also decompress and parse every record")
