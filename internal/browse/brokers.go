@@ -59,6 +59,8 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 		if end, hasEnd := ends[p.TopicPartition]; hasStart && hasEnd {
 			bounds.Ranges = append(bounds.Ranges, kafka.Range{TopicPartition: p.TopicPartition, From: start, To: max(start, end)})
 			bounds.Held += max(watermarks[p.TopicPartition]-end, 0)
+		} else {
+			bounds.absent = append(bounds.absent, p.TopicPartition)
 		}
 	}
 	if len(bounds.Ranges) == 0 {
@@ -77,7 +79,7 @@ func (s brokers) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, err
 
 func (s brokers) read(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, progress *counters) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		options.NewPartitions = options.Follow && len(s.only) == 0
+		options.NewPartitions = options.NewPartitions && len(s.only) == 0
 		reader := s.client.NewReader(ranges, options)
 		var offsetsBefore, bytesBefore int64
 		report := func() {

@@ -73,7 +73,6 @@ func TestSearchOnDiskGoesPastDamageAndSaysSo(t *testing.T) {
 	}
 }
 
-
 // writeLog makes a partition of one segment: the first of plain-0, changed.
 func writeLog(t *testing.T, dir string, change func([]byte) []byte) {
 	const segment = "00000000000000000000.log"

@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,6 +25,8 @@ type Pager struct {
 	Source  Source
 	Options kafka.ReadOptions
 	Filter  *filter.Filter
+
+	progress *counters
 }
 
 // Page is a run of records, the oldest first.
@@ -130,7 +133,7 @@ func (m *merge) refill(ctx context.Context) error {
 		}
 	}
 	var read *spanRead
-	for r, err := range m.Source.read(ctx, ranges, m.Options, new(counters)) {
+	for r, err := range m.Source.read(ctx, ranges, m.Options, cmp.Or(m.progress, new(counters))) {
 		if err == nil {
 			if read == nil || read.TopicPartition != r.Batch.TopicPartition {
 				read = reads[r.Batch.TopicPartition]

@@ -41,20 +41,32 @@ type Scan struct {
 	// Unread is told of what could not be read, and Trouble why the scan is
 	// held up, or nil. Any worker may call them.
 	Unread, Trouble func(error)
+	// Late is about the partitions that Bounds lacks, when following.
+	Late Late
 
 	counters
+}
+
+// Pager reads what the scan would, and counts towards its progress.
+func (s *Scan) Pager() Pager {
+	return Pager{Source: s.Source, Options: s.Options, Filter: s.Filter, progress: &s.counters}
 }
 
 // Run returns the first error of a sink, or the context's.
 func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 	scanning, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	if s.Options.Follow {
+		s.follow(scanning, newSink, cancel)
+		return cmp.Or(ctx.Err(), context.Cause(scanning))
+	}
 	for _, ranges := range s.phases() {
 		var workers sync.WaitGroup
 		shares := s.shareOut(ranges)
 		for _, share := range shares {
-			sink := newSink()
-			workers.Go(func() { s.work(scanning, share, scanMemory/len(shares), sink, cancel) })
+			sink, options := newSink(), s.Options
+			options.Memory = scanMemory / len(shares)
+			workers.Go(func() { s.work(scanning, share, options, sink, cancel) })
 		}
 		if workers.Wait(); scanning.Err() != nil {
 			return cmp.Or(ctx.Err(), context.Cause(scanning))
@@ -63,15 +75,14 @@ func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 	return nil
 }
 
-func (s *Scan) work(ctx context.Context, ranges []kafka.Range, memory int, sink Sink, stop context.CancelCauseFunc) {
+func (s *Scan) work(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, sink Sink, stop context.CancelCauseFunc) {
 	flush := func() {
 		if err := sink.Flush(); err != nil {
 			stop(err)
 		}
 	}
 	defer flush()
-	options, troubled := s.Options, false
-	options.Memory = memory
+	troubled := false
 	options.Waiting = func(trouble error) {
 		if flush(); s.Trouble != nil && (trouble != nil || troubled) {
 			s.Trouble(trouble)
@@ -96,13 +107,6 @@ func (s *Scan) work(ctx context.Context, ranges []kafka.Range, memory int, sink 
 }
 
 func (s *Scan) phases() [][]kafka.Range {
-	ranges := slices.Clone(s.Bounds.Ranges)
-	if s.Options.Follow {
-		for i := range ranges {
-			ranges[i].To = kafka.NoEnd
-		}
-		return [][]kafka.Range{ranges}
-	}
 	hashed := map[int32]bool{}
 	for _, kind := range partitioner.Hashing() {
 		if choice, ok := kind.ByKey(s.Key, s.Bounds.Partitions); ok {
@@ -110,7 +114,7 @@ func (s *Scan) phases() [][]kafka.Range {
 		}
 	}
 	var likely, rest []kafka.Range
-	for _, r := range ranges {
+	for _, r := range s.Bounds.Ranges {
 		switch {
 		case r.From >= r.To:
 		case hashed[r.Partition]:
@@ -124,7 +128,7 @@ func (s *Scan) phases() [][]kafka.Range {
 
 // shareOut gives each range, the longest first, to the worker with the least to do.
 func (s *Scan) shareOut(ranges []kafka.Range) [][]kafka.Range {
-	if s.Serial || s.Options.Follow { // one reader, or each would take up a new partition
+	if s.Serial {
 		return [][]kafka.Range{ranges}
 	}
 	slices.SortStableFunc(ranges, func(a, b kafka.Range) int { return cmp.Compare(b.To-b.From, a.To-a.From) })

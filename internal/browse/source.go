@@ -93,6 +93,7 @@ type Bounds struct {
 	Missing error
 
 	topicID string
+	absent  []kafka.TopicPartition // those that Missing is about
 }
 
 // Offsets counts the offsets, which markers and compaction make more than the records.
@@ -141,6 +142,8 @@ func (b Bounds) Between(ctx context.Context, source Source, from, to when.Positi
 		start, hasStart := starts[r.TopicPartition]
 		if end, hasEnd := ends[r.TopicPartition]; hasStart && hasEnd {
 			b.Ranges = append(b.Ranges, kafka.Range{TopicPartition: r.TopicPartition, From: start, To: max(start, end)})
+		} else {
+			b.absent = append(slices.Clip(b.absent), r.TopicPartition)
 		}
 	}
 	if len(b.Ranges) == 0 {

@@ -88,7 +88,7 @@ func (c *consumer) showProgress() (stop func()) {
 			case <-time.After(500 * time.Millisecond):
 			}
 			line := "reading " + c.scan.Progress(started).String()
-			if c.filter != nil {
+			if c.filter != nil && !c.set.Changed("last") { // which prints at its end
 				line += " · " + human.Plural(c.printed.Load(), "match")
 			}
 			c.console.show(ansi.Truncate(line, terminalWidth(c.console.Err)-1, "…"))

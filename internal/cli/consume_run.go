@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"kwhere/internal/browse"
 	"kwhere/internal/human"
@@ -47,6 +48,9 @@ func newConsumer(e *env, o *consumeOptions, d *decoding, scan *browse.Scan, from
 		scan.Serial = d.filter == nil // workers would only wait for each other
 	}
 	scan.Unread, scan.Trouble = c.noteUnread, c.noteTrouble
+	if scan.Late = (browse.Late{From: from, Joined: c.noteJoined}); from.Kind == when.Latest || o.set.Changed("last") {
+		scan.Late.From = when.Position{Kind: when.Time, Time: time.Now()}
+	}
 	return c
 }
 
@@ -68,7 +72,9 @@ func (c *consumer) run(ctx context.Context) error {
 func (c *consumer) read(ctx context.Context) error {
 	newSink := func() browse.Sink { return c.newSink(ctx) }
 	if c.set.Changed("last") {
-		if err := c.printLast(ctx, newSink()); err != nil || !c.follow {
+		stop := c.showProgress()
+		err := c.printLast(ctx, newSink())
+		if stop(); err != nil || !c.follow {
 			return err
 		}
 		for i, r := range c.scan.Bounds.Ranges {
@@ -85,7 +91,7 @@ func (c *consumer) read(ctx context.Context) error {
 // to print them: so any number of them fits in memory.
 func (c *consumer) printLast(ctx context.Context, sink browse.Sink) error {
 	const pageSize = 5000
-	pager := browse.Pager{Source: c.scan.Source, Options: c.scan.Options, Filter: c.filter}
+	pager := c.scan.Pager()
 	ranges := c.scan.Bounds.Ranges
 	var later []kafka.Range // what the pages before the last one hold
 	page := browse.Page{Rest: ranges, More: true}
@@ -129,6 +135,15 @@ func (c *consumer) noteUnread(err error) {
 		return
 	}
 	c.env.notef("%v", err)
+}
+
+func (c *consumer) noteJoined(r kafka.Range, lacking int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.env.notef("%s is back, and is followed from offset %d", r.TopicPartition, r.From)
+	if lacking == 0 && !c.set.Changed("last") { // some of the last may have been there
+		c.unread--
+	}
 }
 
 func (c *consumer) noteTrouble(err error) {

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"bytes"
-	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -248,34 +244,5 @@ func TestConsumeGoesPastABadChecksumAndEndsAtACompactedTail(t *testing.T) {
 	})
 	if o := c.consume("--raw").expect(t, exitPartial, "offsets 1 to 1 of t-0 were not read: CRC mismatch"); o.stdout != "0\n2\n" {
 		t.Errorf("printed %q", o.stdout)
-	}
-}
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(b []byte) (int, error) { return f(b) }
-
-func TestConsumeFollowsUntilInterrupted(t *testing.T) {
-	c := newConsumed(t, "t", 2)
-	c.count(4, 2)
-	ctx, interrupt := context.WithTimeout(t.Context(), time.Minute)
-	defer interrupt()
-	var printed bytes.Buffer
-	out := writerFunc(func(b []byte) (int, error) {
-		if printed.Len() == 0 {
-			c.write(kgo.StringRecord("live"))
-		} else {
-			interrupt()
-		}
-		return printed.Write(b)
-	})
-	if code := Run(ctx, c.args("--last", "1", "--follow", "--raw"), Streams{Out: out, Err: io.Discard}); code != exitDone || printed.String() != "{\"id\":3}\nlive\n" {
-		t.Errorf("exit %d after %q", code, &printed)
-	}
-
-	var stderr bytes.Buffer
-	closed := writerFunc(func([]byte) (int, error) { return 0, syscall.EPIPE })
-	if code := Run(t.Context(), c.args("--follow"), Streams{Out: closed, Err: &stderr}); code != exitDone || stderr.Len() > 0 {
-		t.Errorf("a closed pipe: exit %d, %s", code, &stderr)
 	}
 }

@@ -1,0 +1,66 @@
+package browse
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"kwhere/internal/when"
+	"kwhere/kafka"
+)
+
+// latePoll is how often a follower asks for the partitions that it lacks.
+const latePoll = time.Second
+
+// Late says how a following [Scan] takes up partitions that could not be reached at its start.
+type Late struct {
+	From when.Position
+	// Joined is told of each, and how many are still lacking.
+	Joined func(r kafka.Range, lacking int)
+}
+
+// follow has one reader, or each would take up a new partition, and another for those that come late.
+func (s *Scan) follow(ctx context.Context, newSink func() Sink, stop context.CancelCauseFunc) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	waiting, giveUp := context.WithCancel(ctx)
+	defer giveUp() // what ends the first reader, such as a deleted topic, holds for all partitions
+	workers.Go(func() {
+		s.awaitAbsent(waiting, func(ranges []kafka.Range) {
+			workers.Go(func() { s.work(ctx, endless(ranges), s.Options, newSink(), stop) })
+		})
+	})
+	options := s.Options
+	options.Memory, options.NewPartitions = scanMemory, true
+	s.work(ctx, endless(s.Bounds.Ranges), options, newSink(), stop)
+}
+
+func (s *Scan) awaitAbsent(ctx context.Context, start func([]kafka.Range)) {
+	for absent := slices.Clone(s.Bounds.absent); len(absent) > 0; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(latePoll):
+		}
+		now, err := s.Source.Bounds(ctx, s.Options.Uncommitted)
+		now.Ranges = slices.DeleteFunc(now.Ranges, func(r kafka.Range) bool { return !slices.Contains(absent, r.TopicPartition) })
+		if err != nil || now.topicID != s.Bounds.topicID || len(now.Ranges) == 0 {
+			continue
+		}
+		now, _ = now.Between(ctx, s.Source, s.Late.From, when.Position{Kind: when.Latest}) // those left out are asked for again
+		for _, r := range now.Ranges {
+			absent = slices.DeleteFunc(absent, func(which kafka.TopicPartition) bool { return which == r.TopicPartition })
+			s.Late.Joined(r, len(absent))
+		}
+		start(now.Ranges)
+	}
+}
+
+func endless(ranges []kafka.Range) []kafka.Range {
+	ranges = slices.Clone(ranges)
+	for i := range ranges {
+		ranges[i].To = kafka.NoEnd
+	}
+	return ranges
+}

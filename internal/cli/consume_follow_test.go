@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kwhere/internal/demo/sim"
+)
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(b []byte) (int, error) { return f(b) }
+
+func TestConsumeFollowsUntilInterrupted(t *testing.T) {
+	c := newConsumed(t, "t", 2)
+	c.count(4, 2)
+	ctx, interrupt := context.WithTimeout(t.Context(), time.Minute)
+	defer interrupt()
+	var printed bytes.Buffer
+	out := writerFunc(func(b []byte) (int, error) {
+		if printed.Len() == 0 {
+			c.write(kgo.StringRecord("live"))
+		} else {
+			interrupt()
+		}
+		return printed.Write(b)
+	})
+	if code := Run(ctx, c.args("--last", "1", "--follow", "--raw"), Streams{Out: out, Err: io.Discard}); code != exitDone || printed.String() != "{\"id\":3}\nlive\n" {
+		t.Errorf("exit %d after %q", code, &printed)
+	}
+
+	var stderr bytes.Buffer
+	closed := writerFunc(func([]byte) (int, error) { return 0, syscall.EPIPE })
+	if code := Run(t.Context(), c.args("--follow"), Streams{Out: closed, Err: &stderr}); code != exitDone || stderr.Len() > 0 {
+		t.Errorf("a closed pipe: exit %d, %s", code, &stderr)
+	}
+}
+
+func TestConsumeFollowsAPartitionThatHadNoLeaderAtLaunch(t *testing.T) {
+	for name, want := range map[string]struct {
+		flags []string
+		lines []string
+		exit  int
+	}{
+		"from the start": {nil, []string{"live", `{"id":0}`, `{"id":1}`}, exitDone},
+		"from the end":   {[]string{"--from", "latest"}, []string{"live"}, exitDone},
+		"after the last": {[]string{"--last", "5"}, []string{"live", `{"id":0}`}, exitPartial},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newConsumed(t, "t", 2)
+			c.count(2, 2)
+			topic, err := kadm.NewClient(c.writer).ListTopics(t.Context(), "t")
+			c.check(cmp.Or(err, c.SetLeader("t", 1, sim.NoLeader)))
+			ctx, interrupt := context.WithTimeout(t.Context(), time.Minute)
+			defer interrupt()
+			var printed bytes.Buffer
+			notes := writerFunc(func(b []byte) (int, error) {
+				if bytes.Contains(b, []byte("t-1 has no leader")) {
+					c.check(c.SetLeader("t", 1, topic["t"].Partitions[1].Leader))
+					c.write(&kgo.Record{Partition: 1, Value: []byte("live")})
+				}
+				return len(b), nil
+			})
+			out := writerFunc(func(b []byte) (int, error) {
+				if printed.Write(b); strings.Count(printed.String(), "\n") >= len(want.lines) {
+					interrupt()
+				}
+				return len(b), nil
+			})
+			code := Run(ctx, c.args(append(want.flags, "--follow", "--raw")...), Streams{Out: out, Err: notes})
+			if got := slices.Sorted(strings.FieldsSeq(printed.String())); code != want.exit || !slices.Equal(got, want.lines) {
+				t.Errorf("exit %d after %q", code, got)
+			}
+		})
+	}
+}
