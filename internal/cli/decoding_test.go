@@ -49,6 +49,27 @@ func TestAvroThroughARegistry(t *testing.T) {
 	c.consume(registry, "--grep", `40\.58`).expect(t, exitPartial, "a match may be among")
 }
 
+func TestAKeyWithASchemaIsFoundAsItIsShown(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	fake := srfake.New()
+	t.Cleanup(fake.Close)
+	fake.SeedSchema("name", 1, 1, sr.Schema{Schema: `"string"`})
+	fake.SeedSchema("price", 1, 2, sr.Schema{Schema: priceSchema})
+	registry := "--registry=" + fake.URL()
+	c.write(kgo.KeyStringRecord("\x00\x00\x00\x00\x01\x10order-42", "A"), kgo.KeyStringRecord("\x00\x00\x00\x00\x02\x02\x04\x0f\xda", "B"),
+		kgo.KeyStringRecord("\x00\x00\x00\x00\x01\x08\u009b2J", "C"))
+
+	for key, want := range map[string]string{"order-42": "A", `"order-42"`: "A", `{"amount": 40.58}`: "B", "order": ""} {
+		c.expectIDs(want, registry, "--key", key)
+	}
+	c.consume("--key", "order-42").expect(t, exitPartial, "--registry", "a match may be among")
+	for _, format := range []string{"json", "csv", "table"} {
+		if o := c.consume(registry, "-o", format).expect(t, exitDone); strings.Contains(o.stdout, "\u009b") {
+			t.Errorf("a decoded control character reached the %s output", format)
+		}
+	}
+}
+
 func TestProtobufWithImportsAndItsSecondMessage(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	fake := srfake.New()

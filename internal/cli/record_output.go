@@ -199,5 +199,5 @@ func convertedText(d *serde.Decoded) string {
 	if d == nil || !d.Converted {
 		return ""
 	}
-	return d.String()
+	return string(recordjson.AppendJSON(nil, []byte(d.String())))
 }

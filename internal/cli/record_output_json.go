@@ -36,7 +36,7 @@ func appendDecodedJSON(out []byte, field string, d *serde.Decoded) []byte {
 	if d.Converted {
 		out = append(append(append(out, `,"`...), field...), `_decoded":`...)
 		if d.Kind == serde.JSON {
-			out = append(out, jsontext.Compact(d.Data)...)
+			out = recordjson.AppendJSON(out, jsontext.Compact(d.Data))
 		} else {
 			out = recordjson.AppendText(out, d.String())
 		}

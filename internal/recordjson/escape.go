@@ -6,9 +6,25 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"unicode/utf8"
 
 	"kwhere/internal/serde/jsontext"
 )
+
+// AppendJSON appends JSON with its C1 controls escaped, as they are in the strings of this package.
+func AppendJSON(out, text []byte) []byte {
+	if bytes.IndexByte(text, 0xc2) < 0 {
+		return append(out, text...)
+	}
+	for _, c := range string(text) {
+		if c >= 0x80 && c < 0xa0 {
+			out = fmt.Appendf(out, `\u%04x`, c)
+		} else {
+			out = utf8.AppendRune(out, c)
+		}
+	}
+	return out
+}
 
 // appendQuoted writes valid UTF-8 as a JSON string. It also escapes the C1
 // controls, U+0080 to U+009F, which some terminals obey.

@@ -4,18 +4,21 @@ package filter
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"sync"
 
 	"github.com/itchyny/gojq"
 
 	"kwhere/internal/serde"
+	"kwhere/internal/serde/jsontext"
 	"kwhere/kafka/record"
 )
 
 // A Query holds the conditions. A record must meet all that are set.
 type Query struct {
-	// Key is the exact bytes of the key. Nil is no condition; empty is the empty key.
+	// Key is the exact bytes of the key or, where the decoder detects a schema,
+	// its decoded form. Nil is no condition; empty is the empty key.
 	Key []byte
 	// Grep is a regular expression that must match the key or the value, raw or
 	// decoded, or a header: its name, its value, or name=value.
@@ -27,11 +30,11 @@ type Query struct {
 
 // Origin is where a record was found, for jq and for the decoder.
 type Origin struct {
-	Topic     string
-	Partition int32
-	Aborted   bool
-	Segment   string // the file's name, for a record from disk
-	Position  int64  // of its batch in Segment
+	Topic       string
+	Partition   int32
+	Transaction string // how it ended, as in "aborted"; empty if there is none
+	Segment     string // the file's name, for a record from disk
+	Position    int64  // of its batch in Segment
 }
 
 // A Filter is safe for concurrent use. The nil Filter matches every record.
@@ -41,6 +44,8 @@ type Filter struct {
 	where   *gojq.Code
 	reads   reads
 	decoder *serde.Decoder
+	// detectsKeys says that no format has turned the typed key into bytes.
+	detectsKeys bool
 
 	mu     sync.Mutex
 	doubts Doubts
@@ -52,6 +57,8 @@ func New(q Query, decoder *serde.Decoder) (f *Filter, err error) {
 	if decoder == nil {
 		f.decoder = &serde.Decoder{}
 	}
+	keyFormat, _ := f.decoder.Formats()
+	f.detectsKeys = keyFormat == serde.Format{}
 	if q.Grep != "" {
 		if f.grep, err = compilePattern(q.Grep); err != nil {
 			return nil, err
@@ -71,12 +78,12 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 	if f == nil {
 		return true
 	}
-	if f.key != nil && (r.Key == nil || !bytes.Equal(r.Key, f.key)) {
-		return false
-	}
 	var undecoded, failure error
-	matched := true
-	if f.grep != nil {
+	matched := f.key == nil || r.Key != nil && bytes.Equal(r.Key, f.key)
+	if !matched && f.detectsKeys && f.decoder.MayConvertKey(at.Topic, r.Key) {
+		matched, undecoded = f.matchDecodedKey(ctx, at.Topic, r.Key)
+	}
+	if matched && f.grep != nil {
 		matched, undecoded = f.matchPattern(ctx, at.Topic, r)
 	}
 	if matched && f.where != nil {
@@ -88,6 +95,16 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 		f.doubt(at, r, undecoded, failure)
 	}
 	return matched
+}
+
+// matchDecodedKey takes a key as it is shown, and a string also without its quotes.
+func (f *Filter) matchDecodedKey(ctx context.Context, topic string, key []byte) (matched bool, undecoded error) {
+	d := f.decoder.Key(ctx, topic, key)
+	if !d.Converted {
+		return false, d.Err
+	}
+	shown := jsontext.Compact(d.Data)
+	return bytes.Equal(shown, jsontext.AppendString(nil, f.key)) || json.Valid(f.key) && bytes.Equal(shown, jsontext.Compact(f.key)), nil
 }
 
 // Doubts counts records that did not match but could not be judged in full.

@@ -66,6 +66,7 @@ func TestQueries(t *testing.T) {
 		{Query{Where: `.key_b64 == "//4AQQ==" and (has("key") | not)`}, "3"},
 		{Query{Where: `.headers == [{key:"h",value:"1"},{key:"h",value_b64:"/w=="},{key:"n",value:null}]`}, "2"},
 		{Query{Where: `.headers[].key == "n"`}, "2"},
+		{Query{Where: `.value_error`}, "4"},
 		{Query{Where: `select(.offset == 1)`}, "1"},
 		{Query{Where: `env.SECRET // $ENV.SECRET`}, ""},
 	} {
@@ -79,7 +80,10 @@ func TestDecodedFormsAreSearched(t *testing.T) {
 	for _, c := range []struct {
 		key   serde.Type
 		query Query
-	}{{serde.Int, Query{Grep: "^-131007$"}}, {serde.Int, Query{Where: ".key == -131007"}}, {serde.Hex, Query{Grep: "fffe"}}} {
+	}{
+		{serde.Int, Query{Grep: "^-131007$"}}, {serde.Int, Query{Where: ".key == -131007"}}, {serde.Hex, Query{Grep: "fffe"}},
+		{serde.Int, Query{Where: `.key_decoded == -131007 and .key_format == "int" and .key_b64 == "//4AQQ=="`}},
+	} {
 		decoder, err := serde.NewDecoder(t.Context(), c.key.Format(), serde.Format{}, nil)
 		if err != nil {
 			t.Fatal(err)
@@ -91,8 +95,8 @@ func TestDecodedFormsAreSearched(t *testing.T) {
 }
 
 func TestRecordFromDisk(t *testing.T) {
-	f := compile(t, Query{Where: `.aborted and .segment == "0.log" and .position == 61`}, nil)
-	if !f.Match(t.Context(), Origin{Aborted: true, Segment: "0.log", Position: 61}, &samples[0]) {
+	f := compile(t, Query{Where: `.aborted and .transaction == "aborted" and .segment == "0.log" and .position == 61`}, nil)
+	if !f.Match(t.Context(), Origin{Transaction: "aborted", Segment: "0.log", Position: 61}, &samples[0]) {
 		t.Error("no match")
 	}
 }

@@ -23,7 +23,7 @@ import (
 // .offset alone is sound whatever the value holds.
 type reads struct{ key, value bool }
 
-var namesMetadata = regexp.MustCompile(`\.(key|value|headers|topic|partition|offset|timestamp|aborted|segment|position)`)
+var namesMetadata = regexp.MustCompile(`\.(key|value|headers|topic|partition|offset|timestamp|aborted|transaction|segment|position)`)
 
 // compileJQ gives gojq no loader and no input source, so an expression cannot
 // reach the environment, files or standard input.
@@ -67,7 +67,10 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 	if r.Timestamp != record.NoTimestamp {
 		input["timestamp"] = number(r.Timestamp)
 	}
-	if at.Aborted {
+	if at.Transaction != "" {
+		input["transaction"] = at.Transaction
+	}
+	if at.Transaction == "aborted" {
 		input["aborted"] = true
 	}
 	if at.Segment != "" {
@@ -88,7 +91,11 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 // number is exact where int has 32 bits too.
 func number(n int64) json.Number { return json.Number(strconv.FormatInt(n, 10)) }
 
+// setDecoded also sets the further fields of a printed record, which is where users see what to ask for.
 func setDecoded(object map[string]any, name string, d serde.Decoded) {
+	if d.Converted {
+		setRaw(object, name, d.Raw)
+	}
 	switch {
 	case d.Kind == serde.JSON && (d.Err == nil || d.Format == "json"):
 		object[name] = jsontext.Native(d.Data)
@@ -96,6 +103,12 @@ func setDecoded(object map[string]any, name string, d serde.Decoded) {
 		object[name] = d.String()
 	default:
 		setRaw(object, name, d.Raw)
+	}
+	if d.Converted {
+		object[name+"_decoded"], object[name+"_format"] = object[name], d.Format
+	}
+	if d.Err != nil {
+		object[name+"_error"] = d.Err.Error()
 	}
 }
 
