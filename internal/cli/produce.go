@@ -35,7 +35,7 @@ unknown (it may have been). The last two make the exit code 1. The topic is neve
 created. Settings go by their Java or librdkafka names, as in -X linger.ms=50.`,
 		Example: `  echo 'order-42:paid' | kwhere -b localhost:9092 produce orders -K :
   kwhere -b localhost:9092 produce orders --input jsonl --report batches < records.jsonl`,
-		Args: cobra.ExactArgs(1),
+		Args: needs("TOPIC"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.partition = known(partition, cmd.Flags().Changed("partition"))
 			return o.run(cmd.Context(), e, args[0])
@@ -133,7 +133,7 @@ func (o produceOptions) run(ctx context.Context, e *env, topic string) error {
 	defer p.Abort()
 	// What is wrong for every line is said before the first is read.
 	if err := p.Refresh(ctx, topic); err != nil {
-		return err
+		return c.Suggesting(ctx, topic, err)
 	}
 	if _, err := p.Preview(parser.template); err != nil {
 		return err

@@ -27,7 +27,8 @@ func TestRouteAsksTheClusterForTheCount(t *testing.T) {
 	if len(rows) != 1 || *rows[0].Partition != 2 {
 		t.Errorf("got %+v", rows)
 	}
-	run(t, "", brokers, "route", "k", "--topic", "typo").expect(t, exitFailed, "typo does not exist")
+	run(t, "", brokers, "route", "k", "--topic", "typo").expect(t, exitFailed, "typo does not exist", "kwhere topics")
+	run(t, "v\n", brokers, "produce", "typo").expect(t, exitFailed, "typo does not exist", "kwhere topics")
 }
 
 func TestRouteNamesWhatIsWrong(t *testing.T) {

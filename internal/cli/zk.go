@@ -64,7 +64,7 @@ func newZKCommand(e *env) *cobra.Command {
 	}, &cobra.Command{
 		Use:   "get PATH",
 		Short: "Show a znode's data",
-		Args:  cobra.ExactArgs(1),
+		Args:  needs("PATH"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return e.onZnode(cmd.Context(), args[0], e.showZnode)
 		},

@@ -124,12 +124,20 @@ func (c *Cluster) Topic(ctx context.Context, name string) (kafka.Topic, Overview
 	if found && !errors.Is(topic.Err, kafka.ErrNotFound) {
 		return topic, overview, topic.Err
 	}
+	return kafka.Topic{}, overview, c.Suggesting(ctx, name, kafka.ErrNotFound)
+}
+
+// Suggesting adds the nearest names to an error that says a topic is missing, and returns any other as it is.
+func (c *Cluster) Suggesting(ctx context.Context, topic string, err error) error {
+	if !errors.Is(err, kafka.ErrNotFound) {
+		return err
+	}
 	all, _ := c.Overview(ctx) // only for suggestions
 	names := make([]string, len(all.Topics))
 	for i, t := range all.Topics {
 		names[i] = t.Name
 	}
-	return kafka.Topic{}, overview, notFound("topic", name, names)
+	return notFound("topic", topic, names)
 }
 
 // Controller finds the active controller, in ZooKeeper if the brokers cannot tell.
