@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -40,7 +39,7 @@ func newBrokersScreen(s *session) *brokersScreen {
 		ID:      func(r row) string { return strconv.Itoa(int(r.ID)) },
 		Words:   func(r row) string { return fmt.Sprint(r.ID, " ", r.Addr(), " ", r.Rack) },
 		Copy:    row.Addr,
-		Problem: func(r row) bool { return !r.Alive || r.OutOfSync > 0 || failedDirs(r) > 0 },
+		Problem: func(r row) bool { return !r.Alive || r.OutOfSync > 0 || r.FailedDirs() > 0 },
 		Empty:   ui.Dim("No broker is alive."),
 		Columns: []ui.Column[row]{
 			{Title: "ID", Numeric: true, Cell: func(r row) ui.Text { return ui.Plain(strconv.Itoa(int(r.ID))) }},
@@ -68,10 +67,13 @@ func (v *brokersScreen) brokerState(r cluster.Load) ui.Text {
 	switch {
 	case !r.Alive:
 		return ui.Bad("down")
-	case failedDirs(r) > 0:
-		facts = append(facts, ui.Bad(human.Plural(failedDirs(r), "failed disk")))
+	case r.FailedDirs() > 0:
+		facts = append(facts, ui.Bad(human.Plural(r.FailedDirs(), "failed disk")))
 	case r.OutOfSync > 0:
 		facts = append(facts, ui.Warning(human.Count(r.OutOfSync)+" out of sync"))
+	}
+	if v.state.Value.BrokersErr != nil {
+		facts = append(facts, ui.Warning("no answer"))
 	}
 	if r.ID == v.state.Value.Controller.ID {
 		facts = append(facts, ui.Accent("controller"))
@@ -82,13 +84,14 @@ func (v *brokersScreen) brokerState(r cluster.Load) ui.Text {
 	return ui.Facts(facts...)
 }
 
-func failedDirs(r cluster.Load) int {
-	return len(slices.DeleteFunc(slices.Clone(r.Dirs), func(dir kafka.LogDir) bool { return dir.Err == nil }))
-}
-
 func (v *brokersScreen) size(r cluster.Load) ui.Text {
-	if len(r.Dirs) == 0 {
+	switch {
+	case !r.Alive:
+		return ui.Dim("?")
+	case len(r.Dirs) == 0:
 		return missing(v.dirs.Err)
+	case r.FailedDirs() > 0:
+		return ui.Warning("≥ " + human.Bytes(r.Bytes))
 	}
 	return ui.Plain(human.Bytes(r.Bytes))
 }
@@ -129,7 +132,9 @@ func (v *brokersScreen) Open(ctx context.Context) {
 }
 
 func (v *brokersScreen) Update(time.Time) {
-	v.state, v.dirs = v.live.State.Latest(), v.feed.Latest()
+	if v.state, v.dirs = v.live.State.Latest(), v.feed.Latest(); v.dirs.Stale {
+		v.dirs.Value = nil // a disk that was fine then may be why nothing answers now
+	}
 	if v.changes.since(v.state.Version, v.dirs.Version) {
 		v.table.SetRows(cluster.Loads(v.state.Value.Topology, v.dirs.Value))
 	}

@@ -11,6 +11,7 @@ import (
 	"kwhere/internal/human"
 	"kwhere/internal/live"
 	"kwhere/kafka"
+	"kwhere/themes"
 	"kwhere/ui"
 )
 
@@ -43,6 +44,9 @@ type groupsScreen struct {
 	snapshot live.Snapshot[[]live.GroupSummary]
 	table    ui.Table[live.GroupSummary]
 	changes  changes
+	opened   time.Time
+	// partly says that some groups are known only by name and state.
+	partly bool
 }
 
 func newGroupsScreen(s *session, topic string) *groupsScreen {
@@ -120,6 +124,7 @@ func totalLagCell(r live.GroupSummary) ui.Text {
 func (v *groupsScreen) Title() string { return "groups" }
 
 func (v *groupsScreen) Open(ctx context.Context) {
+	v.opened = time.Now()
 	v.shell.Go(ctx, v.feed.Run)
 	if v.topic != "" {
 		v.shell.Go(ctx, v.live.PollReaders)
@@ -137,6 +142,7 @@ func (v *groupsScreen) Update(time.Time) {
 				})
 			})
 		}
+		v.partly = slices.ContainsFunc(rows, func(r live.GroupSummary) bool { return !r.Described })
 		v.table.SetRows(rows)
 	}
 	var names []string
@@ -161,9 +167,16 @@ func (v *groupsScreen) Render(width, height int) []ui.Text {
 	if !v.snapshot.Loaded() || v.snapshot.Err != nil && len(v.snapshot.Value) == 0 {
 		return head
 	}
+	if pace := time.Second + time.Duration(len(v.snapshot.Value))*time.Millisecond; !v.snapshot.Stale && isOld(v.snapshot, pace, v.opened) {
+		head = append(head, ageNotice(width, "states and lag", v.snapshot.At)...)
+	}
+	if v.partly {
+		head = append(head, ui.Paragraph(width, themes.Dim, "members and lag are read only for rows on screen: sorting and ! see no others")...)
+	}
 	if v.topic != "" {
-		if readers := v.live.Readers.Latest(); !readers.Loaded() && v.table.Len() == 0 {
-			return feedNotice(width, readers)
+		readers := v.live.Readers.Latest()
+		if v.table.Len() == 0 && (!readers.Loaded() || readers.Err != nil && len(readers.Value.ByTopic[v.topic]) == 0) {
+			return feedNotice(width, readers) // which is not the same as none
 		}
 		head = append([]ui.Text{ui.Cat(ui.Plain("groups that read "), ui.Strong(v.topic))}, head...)
 	}

@@ -28,6 +28,10 @@ type topicScreen struct {
 	layout  live.Snapshot[live.Layout]
 	traffic live.Snapshot[live.Traffic]
 	storage live.Storage
+
+	opened     time.Time
+	trafficOld bool
+	owners     lastOwners
 }
 
 type partitionRow struct {
@@ -52,10 +56,17 @@ func newTopicScreen(s *session, name string) *topicScreen {
 
 func (v *topicScreen) Title() string { return v.name }
 
-func (v *topicScreen) Open(ctx context.Context) { v.shell.Go(ctx, v.feeds.Run) }
+func (v *topicScreen) Open(ctx context.Context) {
+	v.opened, v.owners = time.Now(), nil
+	v.shell.Go(ctx, v.feeds.Run)
+}
 
 func (v *topicScreen) Update(time.Time) {
-	v.layout, v.traffic, v.storage = v.feeds.Layout.Latest(), v.feeds.Traffic.Latest(), v.feeds.Storage.Latest().Value
+	storage := v.feeds.Storage.Latest()
+	v.layout, v.traffic, v.storage = v.feeds.Layout.Latest(), v.feeds.Traffic.Latest(), storage.Value
+	if v.trafficOld = isOld(v.traffic, time.Second, v.opened); storage.Stale {
+		v.storage.Sizes, v.storage.SizesErr = nil, storage.Err
+	}
 	if v.groups.since(uint64(len(v.live.Readers.Latest().Value.ByTopic[v.name]))) {
 		v.feeds.Traffic.Refresh()
 	}
@@ -63,10 +74,11 @@ func (v *topicScreen) Update(time.Time) {
 		return
 	}
 	var rows []partitionRow
+	readers := v.owners.apply(v.traffic.Value)
 	for _, p := range v.layout.Value.Partitions {
 		before := len(rows)
-		for i := range v.traffic.Value.Readers {
-			reader := &v.traffic.Value.Readers[i]
+		for i := range readers {
+			reader := &readers[i]
 			if claim, ok := reader.Claim(p.TopicPartition); ok {
 				rows = append(rows, partitionRow{p, reader, claim})
 			}
@@ -99,6 +111,9 @@ func (v *topicScreen) Render(width, height int) []ui.Text {
 	if notice == nil && v.traffic.Err != nil && v.layout.Value.Overview.BrokersErr == nil {
 		notice = feedNotice(width, v.traffic)
 	}
+	if v.trafficOld && !v.layout.Stale && (notice == nil || !v.traffic.Stale) {
+		notice = append(notice, ageNotice(width, "offsets, owners and lag", v.traffic.At)...)
+	}
 	head := slices.Concat(v.summary().Wrap(width), notice, disagreement(width, v.layout.Value.Disagreements()))
 	detail := v.detail(width)
 	return append(ui.Fill(above(head, width, height-len(detail), v.table.Render), height-len(detail)), detail...)
@@ -112,10 +127,13 @@ func (v *topicScreen) summary() ui.Text {
 	if v.storage.MinISR > 0 {
 		facts = append(facts, ui.Plain("min ISR "+strconv.Itoa(v.storage.MinISR)))
 	}
-	if rate, known := v.traffic.Value.Total.PerSecond(); known && !v.traffic.Stale {
+	if rate, known := v.traffic.Value.Total.PerSecond(); known && !v.trafficOld {
 		facts = append(facts, ui.Join(ui.Space(1), ui.Plain(human.Rate(rate)), ui.Sparkline(12, v.traffic.Value.Total.History(), themes.Accent)))
 	}
-	if readers := v.live.Readers.Latest(); readers.Loaded() && readers.Err == nil && len(readers.Value.ByTopic[v.name]) == 0 {
+	switch readers := v.live.Readers.Latest(); {
+	case !readers.Loaded() && readers.Err == nil:
+		facts = append(facts, ui.Dim("looking for groups…"))
+	case readers.Err == nil && len(readers.Value.ByTopic[v.name]) == 0:
 		facts = append(facts, ui.Dim("no group reads it"))
 	}
 	return ui.Facts(append(facts, healthText(cluster.HealthOf(topic, v.storage.MinISR)))...)
@@ -139,6 +157,9 @@ func (v *topicScreen) detail(width int) []ui.Text {
 	}
 	if row.reader != nil && row.claim.Committed != cluster.Unknown {
 		facts = append(facts, ui.Plain(row.groupName()+" committed "+human.Count(row.claim.Committed)))
+	}
+	if len(row.claim.Owners) > 0 && row.reader.AssignmentsHidden() {
+		facts = append(facts, ui.Warning("last known owner, while the group rebalances"))
 	}
 	for _, owner := range row.claim.Owners {
 		facts = append(facts, ui.Dim(owner.Host))

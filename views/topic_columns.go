@@ -1,8 +1,6 @@
 package views
 
 import (
-	"fmt"
-
 	"kwhere/internal/cluster"
 	"kwhere/internal/human"
 	"kwhere/kafka"
@@ -14,6 +12,9 @@ func (v *topicScreen) columns() []ui.Column[partitionRow] {
 	offset := func(offsets kafka.Offsets, r row) ui.Text {
 		if offset, ok := offsets[r.TopicPartition]; ok {
 			return count(offset)
+		}
+		if r.Offline() {
+			return ui.Dim("?")
 		}
 		return missing(v.traffic.Err)
 	}
@@ -29,7 +30,7 @@ func (v *topicScreen) columns() []ui.Column[partitionRow] {
 		{Title: "END", Numeric: true, Once: true, Optional: 2, Cell: func(r row) ui.Text { return offset(v.traffic.Value.End, r) },
 			Compare: ui.By(func(r row) int64 { return v.traffic.Value.End[r.TopicPartition] })},
 		{Title: "WRITES", Numeric: true, Once: true, Optional: 3, Compare: ui.By(rate),
-			Cell: func(r row) ui.Text { return rateCell(v.traffic.Value.Rates[r.Partition.Partition]) }},
+			Cell: v.rate},
 		{Title: "SIZE", Numeric: true, Once: true, Optional: 4, Cell: v.size,
 			Compare: ui.By(func(r row) int64 { return v.storage.Sizes[r.TopicPartition] })},
 		{Title: "GROUP", Shrink: 9, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(r.groupName()) }, Compare: ui.By(row.groupName)},
@@ -44,9 +45,19 @@ func (v *topicScreen) columns() []ui.Column[partitionRow] {
 	}
 }
 
+func (v *topicScreen) rate(r partitionRow) ui.Text {
+	if v.trafficOld || r.Offline() {
+		return ui.Dim("?")
+	}
+	return rateCell(v.traffic.Value.Rates[r.Partition.Partition])
+}
+
 func (v *topicScreen) size(r partitionRow) ui.Text {
 	if size, known := v.storage.Sizes[r.TopicPartition]; known {
 		return ui.Plain(human.Bytes(size))
+	}
+	if r.Offline() {
+		return ui.Dim("?")
 	}
 	return missing(v.storage.SizesErr)
 }
@@ -56,27 +67,6 @@ func (r partitionRow) groupName() string {
 		return ""
 	}
 	return groupName(r.reader.Key())
-}
-
-func ownerCell(r partitionRow) ui.Text {
-	switch owners := r.claim.Owners; {
-	case r.reader == nil:
-		return nil
-	case len(owners) > 1:
-		return ui.Plain(fmt.Sprintf("%s +%d", cluster.MemberName(owners[0]), len(owners)-1))
-	case len(owners) == 1:
-		return ui.Plain(cluster.MemberName(owners[0]))
-	case r.reader.Err != nil:
-		return missing(r.reader.Err)
-	case r.reader.Rebalancing():
-		return ui.Warning("rebalancing")
-	}
-	for _, member := range r.reader.Members {
-		if member.Err != nil {
-			return missing(member.Err)
-		}
-	}
-	return ui.Dim("nobody")
 }
 
 func committedCell(r partitionRow) ui.Text {

@@ -34,6 +34,7 @@ type topicsScreen struct {
 	sizes   live.Snapshot[map[string]live.Size]
 	readers live.Readers
 
+	opened        time.Time
 	shown         context.Context
 	diagnosis     ui.Screen
 	stopDiagnosis context.CancelFunc
@@ -52,10 +53,10 @@ func newTopicsScreen(s *session) *topicsScreen {
 		Empty:   ui.Dim("No topics yet, or none that we may describe. Press N to create one."),
 		Columns: []ui.Column[topicRow]{
 			{Title: "TOPIC", Shrink: 20, Cell: topicName, Compare: ui.By(func(r topicRow) string { return r.Name })},
-			{Title: "PARTS", Numeric: true, Flash: true, Cell: func(r topicRow) ui.Text { return count(len(r.Partitions)) },
+			{Title: "PARTS", Numeric: true, Flash: true, Cell: func(r topicRow) ui.Text { return r.figure(len(r.Partitions)) },
 				Compare: ui.By(func(r topicRow) int { return len(r.Partitions) })},
-			{Title: "RF", Numeric: true, Cell: func(r topicRow) ui.Text { return count(r.ReplicationFactor()) }},
-			{Title: "WRITES", Numeric: true, Cell: func(r topicRow) ui.Text { return rateCell(v.rates.Value[r.Name]) },
+			{Title: "RF", Numeric: true, Cell: func(r topicRow) ui.Text { return r.figure(r.ReplicationFactor()) }},
+			{Title: "WRITES", Numeric: true, Cell: v.rate,
 				Compare: ui.By(func(r topicRow) float64 { return rateOf(v.rates.Value[r.Name]) })},
 			{Title: "TREND", Optional: 3, Cell: func(r topicRow) ui.Text { return trendCell(v.rates.Value[r.Name].History()) }},
 			{Title: "SIZE", Numeric: true, Optional: 1, Cell: v.size,
@@ -65,6 +66,21 @@ func newTopicsScreen(s *session) *topicsScreen {
 		},
 	}
 	return v
+}
+
+// figure is not zero for a topic that could not be read.
+func (r topicRow) figure(n int) ui.Text {
+	if r.Err != nil {
+		return missing(r.Err)
+	}
+	return count(n)
+}
+
+func (v *topicsScreen) rate(r topicRow) ui.Text {
+	if r.Err != nil || r.health.Offline > 0 || isOld(v.rates, time.Second, v.opened) {
+		return ui.Dim("?")
+	}
+	return rateCell(v.rates.Value[r.Name])
 }
 
 func topicName(r topicRow) ui.Text {
@@ -91,7 +107,9 @@ func topicHealth(r topicRow) ui.Text {
 
 func (v *topicsScreen) size(r topicRow) ui.Text {
 	switch size, known := v.sizes.Value[r.Name]; {
-	case !known:
+	case r.Err != nil:
+		return missing(r.Err)
+	case !known || v.sizes.Stale:
 		return missing(v.sizes.Err)
 	case size.Incomplete:
 		return ui.Warning("≥ " + human.Bytes(size.Bytes))
@@ -111,7 +129,7 @@ func (v *topicsScreen) readBy(r topicRow) ui.Text {
 func (v *topicsScreen) Title() string { return "topics" }
 
 func (v *topicsScreen) Open(ctx context.Context) {
-	v.shown, v.diagnosis = ctx, nil
+	v.shown, v.opened, v.diagnosis = ctx, time.Now(), nil
 	v.shell.Go(ctx, v.activity.PollRates)
 	v.shell.Go(ctx, v.activity.PollSizes)
 	v.shell.Go(ctx, v.live.PollReaders)
@@ -192,6 +210,9 @@ func (v *topicsScreen) Render(width, height int) []ui.Text {
 	head := append(totals.Wrap(width), notice...)
 	if errors.Is(v.sizes.Err, kafka.ErrDenied) {
 		head = append(head, ui.Paragraph(width, themes.Dim, "sizes are "+v.sizes.Err.Error())...)
+	}
+	if state.Large() {
+		head = append(head, ui.Paragraph(width, themes.Dim, "writes and sizes are read, and so sorted, only for the rows on screen")...)
 	}
 	return above(head, width, height, v.table.Render)
 }

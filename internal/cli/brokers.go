@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -54,8 +55,13 @@ func listBrokers(ctx context.Context, e *env) error {
 			rows = append(rows, brokerRow{
 				ID: b.ID, Host: b.Host, Port: b.Port, Rack: nonEmpty(b.Rack),
 				Controller: known(b.ID == controller.ID, controllerErr == nil),
-				Leaders:    b.Leaders, Replicas: b.Replicas, Size: known(b.Bytes, len(b.Dirs) > 0),
+				Leaders:    b.Leaders, Replicas: b.Replicas, Size: known(b.Bytes, len(b.Dirs) > 0 && b.FailedDirs() == 0),
 			})
+			for _, dir := range b.Dirs {
+				if dir.Err != nil {
+					dirsErr = kafka.Partial(dirsErr, fmt.Errorf("broker %d, %s: %w", b.ID, dir.Path, dir.Err))
+				}
+			}
 		} else {
 			e.notef("broker %d is down; it holds %d of the replicas", b.ID, b.Replicas)
 		}

@@ -20,6 +20,11 @@ type Load struct {
 	Bytes int64
 }
 
+// FailedDirs counts the log directories whose contents Bytes lacks.
+func (l Load) FailedDirs() int {
+	return len(slices.DeleteFunc(slices.Clone(l.Dirs), func(dir kafka.LogDir) bool { return dir.Err == nil }))
+}
+
 // Loads returns every broker's load, by id.
 func Loads(topology kafka.Topology, dirs []kafka.LogDir) []Load {
 	loads := map[int32]*Load{}
