@@ -32,9 +32,9 @@ func newSentTable() ui.Table[*console.Entry] {
 		Problem: func(r row) bool { return r.Result.Err != nil },
 		Empty:   ui.Dim("Type a key and a value, and press enter. ctrl+r sends a burst."),
 		Columns: []ui.Column[row]{
-			{Title: "TIME", Optional: 2, Cell: func(r row) ui.Text { return ui.Dim(r.At.Format("15:04:05.000")) }},
-			{Title: "KEY", Shrink: 10, Cell: func(r row) ui.Text { return sentBytes(r.Key, 32) }},
-			{Title: "VALUE", Shrink: 16, Optional: 3, Cell: func(r row) ui.Text { return sentBytes(r.Value, 64) }},
+			{Title: "TIME", Optional: 3, Cell: func(r row) ui.Text { return ui.Dim(r.At.Format("15:04:05.000")) }},
+			{Title: "KEY", Shrink: 8, Cell: func(r row) ui.Text { return sentBytes(r.Key, 32) }},
+			{Title: "VALUE", Shrink: 8, Optional: 2, Cell: func(r row) ui.Text { return sentBytes(r.Value, 64) }},
 			{Title: "RULE", Shrink: 11, Cell: func(r row) ui.Text { return ruleText(r.Result.Choice) }},
 			{Title: "PART", Numeric: true, Cell: func(r row) ui.Text {
 				if r.Result.Choice.Rule == 0 {

@@ -192,3 +192,15 @@ func TestReadOnlyModeHasNoConsole(t *testing.T) {
 	screen.Press("P")
 	screen.WaitFor("produce is unavailable: read-only mode is on")
 }
+
+func TestAHundredEmptyKeysAllGoToOnePartition(t *testing.T) {
+	t.Parallel()
+	screen, cluster, _ := openConsole(t, map[string]string{"linger.ms": "0"})
+	screen.Press("ctrl+r", "0", "tab", "ctrl+u", "1", "tab", "ctrl+u", "enter")
+	screen.WaitFor("100 acked", `(empty) {"seq":`)
+	for _, r := range readBack(t, cluster, 100) {
+		if r.Partition != 3 || r.Key == nil || len(r.Key) > 0 {
+			t.Fatalf("the key %#v is in partition %d", r.Key, r.Partition)
+		}
+	}
+}
