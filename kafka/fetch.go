@@ -169,6 +169,9 @@ func (f *fetch) accept(ctx context.Context, c *chunk, part *kmsg.FetchResponseTo
 
 	damage := c.frame(part.RecordBatches)
 	if len(c.batches) == 0 && damage == nil {
+		if f.committed && part.LastStableOffset >= 0 { // or a new leader's lagging one would pass for a gap
+			end = min(end, part.LastStableOffset)
+		}
 		f.acceptNothing(c, end, len(part.RecordBatches), received)
 		return
 	}

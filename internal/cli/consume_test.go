@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -226,6 +227,24 @@ func TestConsumeDeniedIsNotEmpty(t *testing.T) {
 	if o := c.consume().expect(t, exitFailed); o.stderr != "kwhere: denied: this needs Read on topic t\n" {
 		t.Errorf("stderr: %s", o.stderr)
 	}
+}
+
+func TestConsumeWaitsForAStableOffsetThatLagsBehindAFormerLeaders(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.count(1, 1)
+	builder := record.NewBuilder(nil)
+	builder.Append(&record.Record{Value: []byte("A")})
+	batch, _ := builder.Finish(record.None)
+	batch[22] |= 0x10 // transactional
+	record.StampProducer(batch, 1, 0, 0)
+	var fetches atomic.Int32
+	c.answerFetches(func(_ int64, part *kmsg.FetchResponseTopicPartition) {
+		part.HighWatermark, part.LastStableOffset = 1, 0
+		if n := fetches.Add(1); n == 1 || n > 4 {
+			part.LastStableOffset, part.RecordBatches = 1, batch
+		}
+	})
+	c.expectIDs("A", "--isolation", "uncommitted")
 }
 
 func TestConsumeGoesPastABadChecksumAndEndsAtACompactedTail(t *testing.T) {

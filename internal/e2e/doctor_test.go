@@ -169,7 +169,9 @@ func (s faults) DoctorSeesWhatALostBrokerBreaks(t *testing.T) {
 	} {
 		eventually(t, func() error { return runDoctor(t, "-b", s.bootstrap(), topic).find(want[0], want[1], want[2:]...) })
 	}
-	eventually(t, func() error { return runDoctor(t, "-b", s.bootstrap()).find("brokers", "note", "holding replicas: broker 3") })
+	eventually(t, func() error {
+		return runDoctor(t, "-b", s.bootstrap()).find("brokers", "note", "holding replicas: broker 3")
+	})
 }
 
 func (s faults) DoctorGivesUpOnAFrozenBroker(t *testing.T) {
