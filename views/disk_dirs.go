@@ -68,6 +68,15 @@ func readDiskDirs(paths []string) (d diskDirs) {
 	return d
 }
 
+// CheckLogDirs says which of the paths hold nothing that the disk screens can show.
+func CheckLogDirs(paths []string) error {
+	problems := make([]error, len(paths))
+	for i, path := range paths {
+		_, problems[i] = openDiskPath(path)
+	}
+	return errors.Join(problems...)
+}
+
 func sameListing(a, b *logreader.Dir) bool {
 	return a.Path == b.Path && slices.Equal(a.Replicas, b.Replicas)
 }

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
@@ -14,6 +17,11 @@ func (e *env) settings(ctx context.Context) (config.Settings, error) {
 		settings, err := config.Resolve(ctx, e.flags)
 		if err != nil {
 			return config.Settings{}, usageErrorf("%w", err)
+		}
+		for _, dir := range e.flags.LogDirs { // a named cluster's may well be on another machine
+			if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+				return config.Settings{}, usageErrorf("--log-dir %s does not exist: give one of a broker's log.dirs", dir)
+			}
 		}
 		if err := themes.CheckColor(settings.Color); settings.Color != "" && err != nil {
 			e.notef("the color of %s: %v", settings.Name, err)

@@ -34,6 +34,9 @@ func explore(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
+	if err := views.CheckLogDirs(e.flags.LogDirs); err != nil {
+		return usageErrorf("%w", err)
+	}
 	theme, err := e.explorerTheme(settings, "in a script, use a subcommand such as 'kwhere topics'")
 	if err != nil {
 		return err

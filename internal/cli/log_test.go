@@ -97,6 +97,14 @@ func TestLogGoesPastABatchThatIsNumberedTooHigh(t *testing.T) {
 	runLog(t, "dump", dir, "--from", "9", "--to", "3").expect(t, exitUsage, "lies after")
 }
 
+func TestAWrongLogDirIsWrongUsage(t *testing.T) {
+	typo := filepath.Join(t.TempDir(), "typo")
+	for _, args := range [][]string{nil, {"log", "dump", "txn-0"}, {"trace", "t", "--key", "k"}} {
+		run(t, "", append(args, "--log-dir", recordedLogs, "--log-dir", typo)...).expect(t, exitUsage, "typo does not exist")
+	}
+	run(t, "", "--log-dir", t.TempDir()).expect(t, exitUsage, "has no partitions and no segments")
+}
+
 func TestLogFind(t *testing.T) {
 	dir := recordedLogs + "/txn-0"
 	found := rowsOf[dumpedRecord](t, runLog(t, "find", dir, "--offset", "6").expect(t, exitDone, "the next is at 7"))[0]
