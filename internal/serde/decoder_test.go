@@ -168,7 +168,7 @@ func TestLocalSchemas(t *testing.T) {
 	_, err := encoder(t, "jsonschema:order.json", nil).Encode([]byte(`{"id":"7"}`))
 	wantError(t, err, "field id: got string, want integer")
 	for text, want := range map[string]string{
-		"shop/order.proto": "shop.First.Inner, shop.Order", "shop/order.proto#Nope": "shop.First", "bad.proto": "bad.proto:2:9",
+		"shop/order.proto": "shop.First.Misnamed, shop.Order", "shop/order.proto#Nope": "shop.First", "bad.proto": "bad.proto:2:9",
 		"avro:bad.proto": "not a valid Avro schema", "jsonschema:remote.json": "never fetched",
 	} {
 		_, err := NewEncoder(t.Context(), format(t, text), nil)

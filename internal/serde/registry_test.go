@@ -36,6 +36,8 @@ const (
 			message TagsEntry { option map_entry = true; string key = 1; string value = 2; }
 			map<string, uint64> counts = 2;
 			message Inner { repeated sint64 n = 1; }
+			repeated Misnamed others = 3;
+			message Misnamed { option map_entry = true; string key = 1; int32 value = 2; }
 		}
 		message Order {
 			oneof ref { int64 order_id = 1; string code = 5; }
@@ -100,7 +102,7 @@ func TestRegistryBothWays(t *testing.T) {
 		{"subject:t-value", framed(3, "\x04hi"), "avro, schema 3, t-value", `"hi"`},
 		{"subject:blob", framed(9, "hi"), "avro, schema 9, blob", `"hi"`},
 		{"subject:order#Order", framed(5, "\x02\x02"+orderBytes), "protobuf shop.Order, schema 5, order", orderJSON},
-		{"subject:order#First", framed(5, "\x00\x0a\x03\x0a\x01k\x12\x05\x0a\x01a\x10\x07"), "protobuf shop.First, schema 5, order", `{"tags":[{"key":"k","value":""}],"counts":{"a":7}}`},
+		{"subject:order#First", framed(5, "\x00\x0a\x06\x0a\x01k\x12\x01v\x12\x05\x0a\x01a\x10\x07\x1a\x03\x0a\x01o"), "protobuf shop.First, schema 5, order", `{"tags":{"k":"v"},"counts":{"a":7},"others":[{"key":"o","value":0}]}`},
 		{"id:5#Inner", framed(5, "\x04\x00\x02\x0a\x01\x01"), "protobuf shop.First.Inner, schema 5, order", `{"n":[-1]}`},
 		{"subject:doc", framed(7, `{"id": 9007199254740993}`), "jsonschema, schema 7, doc", `{"id": 9007199254740993}`},
 	} {

@@ -7,9 +7,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,31 +22,32 @@ import (
 //go:embed builtin
 var builtin embed.FS
 
-// Java's serializer registers maps spelt out as entry messages with this option,
-// which the compiler refuses. Without it they are lists of the same bytes.
-var mapEntryOption = regexp.MustCompile(`option\s+map_entry\s*=\s*true\s*;`)
-
 // A File is a compiled .proto file. It and its messages are safe for concurrent use.
 type File struct {
 	descriptor protoreflect.FileDescriptor
 	types      *dynamicpb.Types
+	spelt      speltMaps
 }
 
 // Compile compiles the named file. The function source gives its text and that
 // of its imports; when it fails with fs.ErrNotExist, the well-known files serve.
 func Compile(ctx context.Context, name string, source func(name string) (string, error)) (*File, error) {
-	open := func(name string) (io.ReadCloser, error) {
+	spelt := speltMaps{}
+	find := func(name string) (protocompile.SearchResult, error) {
 		text, err := source(name)
-		if !errors.Is(err, fs.ErrNotExist) {
-			return io.NopCloser(strings.NewReader(mapEntryOption.ReplaceAllString(text, ""))), err
+		switch {
+		case err == nil:
+			return spelt.load(name, text)
+		case !errors.Is(err, fs.ErrNotExist):
+			return protocompile.SearchResult{}, err
 		}
 		if file, err := builtin.Open("builtin/" + name); err == nil {
-			return file, nil
+			return protocompile.SearchResult{Source: file}, nil
 		}
-		return nil, fmt.Errorf("cannot find the import %q", name)
+		return protocompile.SearchResult{}, fmt.Errorf("cannot find the import %q", name)
 	}
 	compiler := protocompile.Compiler{
-		Resolver:       protocompile.WithStandardImports(&protocompile.SourceResolver{Accessor: open}),
+		Resolver:       protocompile.WithStandardImports(protocompile.ResolverFunc(find)),
 		MaxParallelism: 1,
 	}
 	compiled, err := compiler.Compile(ctx, name)
@@ -57,7 +56,7 @@ func Compile(ctx context.Context, name string, source func(name string) (string,
 	}
 	files := new(protoregistry.Files)
 	register(files, compiled[0])
-	return &File{compiled[0], dynamicpb.NewTypes(files)}, nil
+	return &File{compiled[0], dynamicpb.NewTypes(files), spelt}, nil
 }
 
 // register makes the types of a file and its imports known, for Any fields and extensions.
@@ -75,7 +74,7 @@ func (f *File) MessageAt(indexes []int) (*Message, error) {
 	var found protoreflect.MessageDescriptor
 	level := f.descriptor.Messages()
 	for _, i := range indexes {
-		declared := declaredIn(level)
+		declared := f.declaredIn(level)
 		if i < 0 || i >= len(declared) {
 			return nil, fmt.Errorf("the schema has no message at index %v", indexes)
 		}
@@ -113,7 +112,7 @@ func (f *File) Message(name string) (*Message, error) {
 
 func (f *File) messages(level protoreflect.MessageDescriptors, parent []int) []*Message {
 	var all []*Message
-	for i, m := range declaredIn(level) {
+	for i, m := range f.declaredIn(level) {
 		indexes := slices.Concat(parent, []int{i})
 		all = append(all, &Message{m, f.types, indexes})
 		all = append(all, f.messages(m.Messages(), indexes)...)
@@ -123,10 +122,10 @@ func (f *File) messages(level protoreflect.MessageDescriptors, parent []int) []*
 
 // declaredIn leaves out the entry types that the compiler makes for map fields:
 // Confluent's serializers count messages in the schema's text.
-func declaredIn(level protoreflect.MessageDescriptors) []protoreflect.MessageDescriptor {
+func (f *File) declaredIn(level protoreflect.MessageDescriptors) []protoreflect.MessageDescriptor {
 	var declared []protoreflect.MessageDescriptor
 	for i := range level.Len() {
-		if m := level.Get(i); !m.IsMapEntry() {
+		if m := level.Get(i); !m.IsMapEntry() || f.spelt[m.FullName()] {
 			declared = append(declared, m)
 		}
 	}
