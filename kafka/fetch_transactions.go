@@ -13,18 +13,11 @@ import (
 
 // announced returns what a control batch says. Compaction may have emptied it.
 func announced(b *Batch) Outcome {
-	var decoder record.Decoder
-	for r, err := range decoder.Records(b.Batch) {
-		if err != nil {
-			break
-		}
-		switch control, err := record.ParseControl(r); {
-		case err != nil:
-		case control.Type == record.Abort:
-			return Aborted
-		case control.Type == record.Commit:
-			return Committed
-		}
+	switch marker, ok := b.Marker(); {
+	case ok && marker.Type == record.Abort:
+		return Aborted
+	case ok && marker.Type == record.Commit:
+		return Committed
 	}
 	return NoTransaction
 }

@@ -56,7 +56,7 @@ func (d *Dir) readMeta() error {
 	if err != nil {
 		return err
 	}
-	d.ClusterID, d.DirectoryID = p["cluster.id"], p["directory.id"]
+	d.ClusterID = p["cluster.id"]
 	id, err := strconv.ParseInt(cmp.Or(p["node.id"], p["broker.id"]), 10, 32)
 	if err != nil {
 		return fmt.Errorf("%s has no valid node.id or broker.id", path)

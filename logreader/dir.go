@@ -31,8 +31,8 @@ type Name struct {
 
 var dirName = regexp.MustCompile(`^([\w.-]+)-(\d+)(?:\.[0-9a-f]{32}-(delete|future|stray))?$`)
 
-// ParseName reads a name such as orders-3, and reports whether it is a partition directory's.
-func ParseName(name string) (Name, bool) {
+// parseName reads a name such as orders-3, and reports whether it is a partition directory's.
+func parseName(name string) (Name, bool) {
 	m := dirName.FindStringSubmatch(name)
 	if m == nil {
 		return Name{}, false
@@ -48,9 +48,8 @@ func ParseName(name string) (Name, bool) {
 type Dir struct {
 	Path string
 	// From meta.properties; empty or -1 without it.
-	ClusterID   string
-	DirectoryID string
-	BrokerID    int32
+	ClusterID string
+	BrokerID  int32
 	// CleanShutdown is false while a broker runs, and after it crashed.
 	CleanShutdown bool
 	// Replicas are sorted by topic, partition and state.
@@ -80,7 +79,7 @@ func OpenDir(path string) (*Dir, error) {
 	d := &Dir{Path: path, BrokerID: -1}
 	for _, entry := range entries {
 		d.CleanShutdown = d.CleanShutdown || entry.Name() == ".kafka_cleanshutdown"
-		if name, ok := ParseName(entry.Name()); ok && !entry.Type().IsRegular() {
+		if name, ok := parseName(entry.Name()); ok && !entry.Type().IsRegular() {
 			d.Replicas = append(d.Replicas, Replica{
 				Path: filepath.Join(path, entry.Name()), Name: name,
 				HighWatermark: -1, RecoveryPoint: -1, LogStartOffset: -1, CleanerOffset: -1,

@@ -43,7 +43,7 @@ func TestOpenDir(t *testing.T) {
 	if diff := cmp.Diff(want, d.Replicas); diff != "" {
 		t.Error(diff)
 	}
-	if d.BrokerID != 2 || d.ClusterID != "abc" || d.DirectoryID != "d1" || !d.CleanShutdown || d.Replica("c", 1) != nil {
+	if d.BrokerID != 2 || d.ClusterID != "abc" || !d.CleanShutdown || d.Replica("c", 1) != nil {
 		t.Errorf("%+v", d)
 	}
 	if len(d.Problems) != 1 || !strings.Contains(d.Problems[0].Error(), "recovery-point") {

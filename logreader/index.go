@@ -49,13 +49,13 @@ type Entry interface {
 // Index is an open index file, for one goroutine. Its entries are what the
 // file says: Log.Verify tells whether they are right.
 type Index[E Entry] struct {
-	Path      string
-	Len       int // entries, not counting the zeros that fill an active segment's index
-	EntrySize int
+	Path string
+	Len  int // entries, not counting the zeros that fill an active segment's index
 
-	w      *window
-	parse  func([]byte) E
-	probes []int // the entries that floor has compared
+	entrySize int
+	w         *window
+	parse     func([]byte) E
+	probes    []int // the entries that floor has compared
 }
 
 // OffsetIndex opens the segment's .index file.
@@ -101,7 +101,7 @@ func openIndex[E Entry](s *Segment, suffix string, entrySize int, parse func([]b
 	if err != nil {
 		return nil, err
 	}
-	x := &Index[E]{Path: path, EntrySize: entrySize, w: w, parse: parse}
+	x := &Index[E]{Path: path, entrySize: entrySize, w: w, parse: parse}
 	x.Len = sort.Search(int(w.size/int64(entrySize)), func(i int) bool {
 		b, readErr := w.peek(x.position(i), entrySize)
 		if readErr != nil {
@@ -121,11 +121,11 @@ func (x *Index[E]) Close() { x.w.close() }
 
 // At returns entry i, counted from 0.
 func (x *Index[E]) At(i int) (entry E, err error) {
-	b, err := x.w.peek(x.position(i), x.EntrySize)
+	b, err := x.w.peek(x.position(i), x.entrySize)
 	if err != nil {
 		return entry, err
 	}
-	if len(b) < x.EntrySize {
+	if len(b) < x.entrySize {
 		return entry, fmt.Errorf("%s has no entry %d: %w", x.Path, i, io.ErrUnexpectedEOF)
 	}
 	return x.parse(b), nil
@@ -143,7 +143,7 @@ func (x *Index[E]) Entries(from int) iter.Seq2[E, error] {
 	}
 }
 
-func (x *Index[E]) position(i int) int64 { return int64(i) * int64(x.EntrySize) }
+func (x *Index[E]) position(i int) int64 { return int64(i) * int64(x.entrySize) }
 
 // floor searches for the last entry that is early enough, and returns -1 if there
 // is none. Even in a file that is out of order, what it returns is early enough.

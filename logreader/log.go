@@ -79,7 +79,7 @@ func Open(path string) (*Log, error) {
 func newLog(dir string) *Log {
 	l := &Log{Path: filepath.Clean(dir), Name: Name{Partition: -1}}
 	if abs, err := filepath.Abs(dir); err == nil {
-		if name, ok := ParseName(filepath.Base(abs)); ok {
+		if name, ok := parseName(filepath.Base(abs)); ok {
 			l.Name = name
 		}
 	}

@@ -35,21 +35,6 @@ type Batch struct {
 // Place returns where the batch starts.
 func (b *Batch) Place() Place { return Place{b.Segment.BaseOffset, b.Position} }
 
-// Marker decodes the record of a control batch. It reports false for a data
-// batch, and for a control batch that compaction has emptied.
-func (b *Batch) Marker() (record.Control, bool) {
-	if b.Control {
-		var d record.Decoder
-		for r, err := range d.Records(b.Batch) {
-			if err == nil {
-				c, err := record.ParseControl(r)
-				return c, err == nil
-			}
-		}
-	}
-	return record.Control{}, false
-}
-
 // finding reports a batch that is framed well and cannot be read.
 func (b *Batch) finding(err error) *Finding {
 	return &Finding{

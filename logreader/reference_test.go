@@ -156,7 +156,7 @@ func TestRecordedLookups(t *testing.T) {
 
 func TestRecordedSummaries(t *testing.T) {
 	eachRecorded(t, func(t *testing.T, l *Log, want recordedSummary) {
-		s := must(l.Summarize(t.Context()))
+		s := summarize(t, l)
 		got := recordedSummary{
 			Dir: want.Dir, Segments: len(l.Segments), Batches: s.Batches, Records: s.Records, ControlRecords: s.ControlRecords,
 			AbortedRecords: s.AbortedRecords, EmptyBatches: s.EmptyBatches, DeleteHorizonBatches: s.DeleteHorizonBatches,

@@ -52,8 +52,8 @@ func TestOutcomesWithLittleRoomForMarkers(t *testing.T) {
 func TestALostMarkerIsNotTakenForACommit(t *testing.T) {
 	data := func(offset int64) []byte {
 		b := batchAt(offset, 0, 2000)
+		b[22] |= 0x10 // transactional
 		record.StampProducer(b, 7, 0, 0)
-		record.StampTransactional(b)
 		return b
 	}
 	end := func(offset int64, how record.ControlType) []byte {

@@ -37,8 +37,8 @@ func (q *entries[E]) start(v *verifier, index *Index[E], sane func(e, next E) bo
 		return
 	}
 	index.w.readAhead = skimReadAhead
-	if extra := index.w.size % int64(index.EntrySize); extra != 0 {
-		q.report(BadIndex, index.w.size-extra, extra, fmt.Sprintf("the file ends %d bytes into an entry of %d", extra, index.EntrySize))
+	if extra := index.w.size % int64(index.entrySize); extra != 0 {
+		q.report(BadIndex, index.w.size-extra, extra, fmt.Sprintf("the file ends %d bytes into an entry of %d", extra, index.entrySize))
 	}
 	q.pop()
 }
@@ -81,7 +81,7 @@ func (q *entries[E]) reject(format string, args ...any) {
 
 func (q *entries[E]) fault(number int, text string) {
 	if q.wrong++; q.wrong <= maxEntryFindings {
-		q.report(BadIndex, q.index.position(number), int64(q.index.EntrySize), fmt.Sprintf("entry %d %s", number, text))
+		q.report(BadIndex, q.index.position(number), int64(q.index.entrySize), fmt.Sprintf("entry %d %s", number, text))
 	}
 }
 

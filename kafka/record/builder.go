@@ -105,12 +105,6 @@ func StampProducer(batch []byte, id int64, epoch int16, baseSequence int32) {
 	be.PutUint32(batch[crcAt:], checksum(batch))
 }
 
-// StampTransactional makes a finished v2 batch part of its producer's transaction, and redoes its CRC.
-func StampTransactional(batch []byte) {
-	batch[attributesAt+1] |= transactionalBit
-	be.PutUint32(batch[crcAt:], checksum(batch))
-}
-
 // StampOffset sets the two fields of a v2 batch that a broker assigns. The CRC covers neither.
 func StampOffset(batch []byte, baseOffset int64, leaderEpoch int32) {
 	be.PutUint64(batch, uint64(baseOffset))

@@ -40,6 +40,20 @@ func ParseControl(r *Record) (Control, error) {
 	return c, nil
 }
 
+// Marker decodes the record of a control batch. It reports false for a data
+// batch, and for a control batch that compaction has emptied.
+func (b *Batch) Marker() (Control, bool) {
+	if b.Control {
+		for r, err := range new(Decoder).Records(*b) {
+			if err == nil {
+				c, err := ParseControl(r)
+				return c, err == nil
+			}
+		}
+	}
+	return Control{}, false
+}
+
 // Marker returns the control batch with which a broker ends a producer's transaction.
 func Marker(c Control, producerID int64, epoch int16, timestamp int64) []byte {
 	b := NewBuilder(nil)

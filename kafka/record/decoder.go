@@ -98,8 +98,8 @@ func (d *Decoder) readHeaders(c *cursor, count int64) error {
 	if count < 0 || count > int64(len(c.rest))/2 {
 		return invalidf("%d headers cannot fit in %d bytes", count, len(c.rest))
 	}
-	if count > MaxHeaders {
-		return fmt.Errorf("%w: a record has %d headers, and the limit is %d", ErrLimit, count, MaxHeaders)
+	if count > maxHeaders {
+		return fmt.Errorf("%w: a record has %d headers, and the limit is %d", ErrLimit, count, maxHeaders)
 	}
 	d.headers = d.headers[:0]
 	for range count {

@@ -48,7 +48,7 @@ func v1Wrapper(offset int64, messages ...[]byte) []byte {
 
 func TestErrorsAreToldApart(t *testing.T) {
 	good := build(t, None, Record{Value: []byte("one")}, Record{Value: []byte("two")})
-	manyHeaders := append(binary.AppendVarint([]byte{0, 0, 0, 1, 1}, MaxHeaders+1), make([]byte, 2*MaxHeaders+2)...)
+	manyHeaders := append(binary.AppendVarint([]byte{0, 0, 0, 1, 1}, maxHeaders+1), make([]byte, 2*maxHeaders+2)...)
 	for name, c := range map[string]struct {
 		input []byte
 		want  error

@@ -16,7 +16,8 @@ var (
 	ErrInvalid = errors.New("invalid batch")
 	// ErrCRC means the batch does not match its checksum.
 	ErrCRC = errors.New("CRC mismatch")
-	// ErrLimit means the batch is past MaxBatchSize, MaxInflatedSize or MaxHeaders.
+	// ErrLimit means the batch is past MaxBatchSize, stored or decompressed,
+	// or a record has over 1,048,576 headers.
 	ErrLimit = errors.New("batch past a limit")
 )
 
@@ -24,13 +25,13 @@ var (
 const (
 	// MaxBatchSize is above the 100 MiB that a broker accepts in one request by default.
 	MaxBatchSize = 128 << 20
-	// MaxInflatedSize bounds the records of one batch after decompression.
-	MaxInflatedSize = 128 << 20
-	// MaxHeaders bounds the headers of one record.
-	MaxHeaders = 1 << 20
+	// maxInflatedSize bounds the records of one batch after decompression.
+	maxInflatedSize = 128 << 20
+	// maxHeaders bounds the headers of one record.
+	maxHeaders = 1 << 20
 )
 
-var errInflatedSize = fmt.Errorf("%w: it decompresses to more than %d MiB", ErrLimit, MaxInflatedSize>>20)
+var errInflatedSize = fmt.Errorf("%w: it decompresses to more than %d MiB", ErrLimit, maxInflatedSize>>20)
 
 func invalidf(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalid, fmt.Sprintf(format, args...))

@@ -21,7 +21,7 @@ const (
 )
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(MaxInflatedSize))
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxInflatedSize))
 })
 
 // inflater decompresses into one buffer, which each call overwrites.
@@ -48,7 +48,7 @@ func (f *inflater) inflate(codec Codec, src []byte) ([]byte, error) {
 	default:
 		return nil, invalidf("unknown %s", codec)
 	}
-	if errors.Is(err, ErrLimit) || len(f.out) > MaxInflatedSize {
+	if errors.Is(err, ErrLimit) || len(f.out) > maxInflatedSize {
 		f.out = nil
 		return nil, errInflatedSize
 	}
@@ -62,7 +62,7 @@ func (f *inflater) inflate(codec Codec, src []byte) ([]byte, error) {
 func (f *inflater) room(n int) []byte {
 	if cap(f.out)-len(f.out) < n {
 		// Doubling leaves less garbage behind than append's steps do.
-		f.out = slices.Grow(f.out, max(n, min(len(f.out), MaxInflatedSize-len(f.out))))
+		f.out = slices.Grow(f.out, max(n, min(len(f.out), maxInflatedSize-len(f.out))))
 	}
 	return f.out[len(f.out) : len(f.out)+n]
 }
@@ -76,7 +76,7 @@ func (f *inflater) gunzip(src []byte) error {
 	if err != nil {
 		return err
 	}
-	for err == nil && len(f.out) <= MaxInflatedSize {
+	for err == nil && len(f.out) <= maxInflatedSize {
 		var n int
 		n, err = f.gzip.Read(f.room(32 << 10))
 		f.out = f.out[:len(f.out)+n]
@@ -123,7 +123,7 @@ func (f *inflater) unsnappyBlock(block []byte) error {
 	switch {
 	case err != nil:
 		return err
-	case n > MaxInflatedSize-len(f.out):
+	case n > maxInflatedSize-len(f.out):
 		return ErrLimit
 	case n/maxSnappyRatio > len(block):
 		return s2.ErrCorrupt
@@ -160,7 +160,7 @@ func (f *inflater) unlz4(src []byte) error {
 	if flags&lz4HasContentSize != 0 {
 		c.take(8)
 	}
-	for len(f.out) <= MaxInflatedSize {
+	for len(f.out) <= maxInflatedSize {
 		word := c.take(4)
 		if c.failed {
 			return io.ErrUnexpectedEOF
