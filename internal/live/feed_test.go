@@ -45,7 +45,7 @@ func TestPollKeepsOldDataBacksOffAndRecovers(t *testing.T) {
 func TestStormOfRefreshesMakesFewPolls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		feed := NewFeed[int](func() {})
-		go feed.Poll(t.Context(), Every[int](time.Hour), func(_ context.Context, last int) (int, error) { return last + 1, nil })
+		go feed.Poll(t.Context(), Every[int](time.Hour), func(ctx context.Context, last int) (int, error) { return last + 1, ctx.Err() })
 		for range 1000 {
 			feed.Refresh()
 			time.Sleep(time.Millisecond)
