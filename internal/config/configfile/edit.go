@@ -9,14 +9,18 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"unicode/utf8"
 )
 
-var clusterName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
+// A bound on the length here would take a tenth of every command's start-up to compile.
+var clusterName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+
+const longestName = 64
 
 // CheckNewName says why a new cluster cannot have a name.
 func (f File) CheckNewName(name string) error {
 	switch {
-	case !clusterName.MatchString(name):
+	case !clusterName.MatchString(name), utf8.RuneCountInString(name) > longestName:
 		return errors.New("a cluster's name is a word of letters, digits, dots, dashes and underscores")
 	case slices.Contains(f.Names(), name):
 		return fmt.Errorf("there is a cluster named %s already: choose another name, or remove it first", name)
