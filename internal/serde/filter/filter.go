@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -133,10 +134,25 @@ func (f *Filter) doubt(at Origin, r *record.Record, undecoded, failure error) {
 	if undecoded != nil { // the likely cause of a failure too
 		count, first, cause = &f.doubts.Undecoded, &f.doubts.FirstUndecoded, undecoded
 	}
-	if *count++; *first == nil {
-		*first = fmt.Errorf("%s-%d offset %d: %w", at.Topic, at.Partition, r.Offset, cause)
+	*count++
+	// Records may be judged out of order.
+	if known, ok := errors.AsType[*recordError](*first); !ok || known.partition == at.Partition && r.Offset < known.offset {
+		*first = &recordError{at.Topic, at.Partition, r.Offset, cause}
 	}
 }
+
+type recordError struct {
+	topic     string
+	partition int32
+	offset    int64
+	cause     error
+}
+
+func (e *recordError) Error() string {
+	return fmt.Sprintf("%s-%d offset %d: %v", e.topic, e.partition, e.offset, e.cause)
+}
+
+func (e *recordError) Unwrap() error { return e.cause }
 
 // Notes puts the doubts into words, a line for each kind; nil if there are none.
 func (d Doubts) Notes() []string {

@@ -92,7 +92,7 @@ func shortest(needles []needle) int {
 // mayBeIn is exact unless the needle is folded.
 func (n needle) mayBeIn(data []byte) bool {
 	if !n.folded {
-		return bytes.Contains(data, n.text)
+		return contains(data, n.text)
 	}
 	first := n.text[0] | 0x20
 	for i, c := range data {
