@@ -43,6 +43,9 @@ type ReadOptions struct {
 	Patience time.Duration
 	// Memory is about how many bytes of replies to hold, 16 MiB by default. A broker gets 1 MiB at least.
 	Memory int
+	// InflateAhead decompresses batches on other cores before they are yielded.
+	// It suits a reader that wants the records of every batch.
+	InflateAhead bool
 	// Waiting, if set, is called from the loop before it waits for brokers: the
 	// time to flush. Its argument says why a partition is being retried, or is nil.
 	Waiting func(trouble error)

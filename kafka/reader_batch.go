@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"iter"
 
 	"kwhere/kafka/record"
@@ -25,6 +26,7 @@ type Batch struct {
 
 	from, to int64 // brokers send whole batches, which may reach outside the range
 	cursor   *cursor
+	inflated *record.Batch // set if it was decompressed ahead
 }
 
 // Records yields those records of the batch that lie within the range being
@@ -32,7 +34,7 @@ type Batch struct {
 func (b *Batch) Records(decoder *record.Decoder) iter.Seq2[*record.Record, error] {
 	return func(yield func(*record.Record, error) bool) {
 		next := max(b.from, b.BaseOffset)
-		for r, err := range decoder.Records(b.Batch) {
+		for r, err := range decoder.Records(*cmp.Or(b.inflated, &b.Batch)) {
 			switch {
 			case err != nil:
 				yield(nil, &ReadError{Range{b.TopicPartition, min(next, b.LastOffset), min(b.to, b.LastOffset+1)}, err})

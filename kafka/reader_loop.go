@@ -48,16 +48,21 @@ type readLoop struct {
 	yield   func(*Batch, error) bool
 	stopped bool
 
-	requests sync.WaitGroup
-	results  chan func(context.Context)
-	fetching map[lane]bool
-	spare    [][]byte
-	turn     int
-	topics   map[string]Topic // as first seen, but for partitions gained
+	requests  sync.WaitGroup
+	results   chan func(context.Context)
+	fetching  map[lane]bool
+	spare     [][]byte
+	inflaters inflaters
+	turn      int
+	topics    map[string]Topic // as first seen, but for partitions gained
 }
 
 func newReadLoop(r *Reader, yield func(*Batch, error) bool) *readLoop {
-	return &readLoop{Reader: r, yield: yield, results: make(chan func(context.Context)), fetching: map[lane]bool{}, topics: map[string]Topic{}}
+	l := &readLoop{Reader: r, yield: yield, results: make(chan func(context.Context)), fetching: map[lane]bool{}, topics: map[string]Topic{}}
+	if r.options.InflateAhead {
+		l.inflaters = make(inflaters, runsAhead)
+	}
+	return l
 }
 
 func (l *readLoop) run(ctx context.Context) {
@@ -188,8 +193,7 @@ func (l *readLoop) deliver(ctx context.Context, c *cursor, got *chunk) {
 		l.offsets.Add(to - passed)
 		passed = to
 	}
-	for i := range got.batches {
-		b := &got.batches[i]
+	for b := range l.inflaters.ahead(got.batches) {
 		if l.interrupted(ctx) || c.dropped {
 			return
 		}

@@ -65,7 +65,7 @@ func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 		shares := s.shareOut(ranges)
 		for _, share := range shares {
 			sink, options := newSink(), s.Options
-			options.Memory = scanMemory / len(shares)
+			options.Memory, options.InflateAhead = scanMemory/len(shares), len(shares) < runtime.GOMAXPROCS(0)
 			workers.Go(func() { s.work(scanning, share, options, sink, cancel) })
 		}
 		if workers.Wait(); scanning.Err() != nil {

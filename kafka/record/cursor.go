@@ -13,10 +13,18 @@ type cursor struct {
 func (c *cursor) done() bool { return !c.failed && len(c.rest) == 0 }
 
 func (c *cursor) varint() int64 {
-	u, n := binary.Uvarint(c.rest)
-	if n <= 0 {
-		c.failed = true
-		return 0
+	var u uint64
+	var n int
+	switch b := c.rest; { // nearly all have one or two bytes
+	case len(b) > 0 && b[0] < 0x80:
+		u, n = uint64(b[0]), 1
+	case len(b) > 1 && b[1] < 0x80:
+		u, n = uint64(b[0]&0x7f)|uint64(b[1])<<7, 2
+	default:
+		if u, n = binary.Uvarint(b); n <= 0 {
+			c.failed = true
+			return 0
+		}
 	}
 	c.rest = c.rest[n:]
 	return int64(u>>1) ^ -int64(u&1)

@@ -35,6 +35,22 @@ func (d *Decoder) Records(b Batch) iter.Seq2[*Record, error] {
 	}
 }
 
+// Inflate returns a v2 batch as it would be without compression, so that one
+// goroutine can decompress what another walks. Its bytes are appended to buf,
+// and are good only for [Decoder.Records]: their header is still that of b.
+func (d *Decoder) Inflate(buf []byte, b Batch) (plain Batch, grown []byte, err error) {
+	if b.Magic < 2 || b.Size < HeaderSize || len(b.Bytes) != b.Size {
+		return Batch{}, buf, invalidf("only a whole v2 batch can be inflated")
+	}
+	body, err := d.inflater.inflate(b.Codec, b.Bytes[HeaderSize:])
+	if err != nil {
+		return Batch{}, buf, err
+	}
+	grown = append(append(buf, b.Bytes[:HeaderSize]...), body...)
+	b.Codec, b.Size, b.Bytes = None, len(grown)-len(buf), grown[len(buf):]
+	return b, grown, nil
+}
+
 func (d *Decoder) walk(b *Batch, yield func(*Record, error) bool) error {
 	if b.Size == 0 || len(b.Bytes) != b.Size {
 		return ErrTruncated
