@@ -35,6 +35,20 @@ type Batch struct {
 // Place returns where the batch starts.
 func (b *Batch) Place() Place { return Place{b.Segment.BaseOffset, b.Position} }
 
+// Records yields the batch's records as [record.Decoder.Records] does, with a *Finding for an error.
+func (b *Batch) Records(decoder *record.Decoder) iter.Seq2[*record.Record, error] {
+	return func(yield func(*record.Record, error) bool) {
+		for r, err := range decoder.Records(b.Batch) {
+			if err != nil {
+				err = b.finding(err)
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
 // finding reports a batch that is framed well and cannot be read.
 func (b *Batch) finding(err error) *Finding {
 	return &Finding{
@@ -89,9 +103,9 @@ func (l *Log) Records(ctx context.Context, from Place) iter.Seq2[*Record, error]
 			if err != nil || b.Control {
 				continue
 			}
-			for r, err := range decoder.Records(b.Batch) {
+			for r, err := range b.Records(&decoder) {
 				if err != nil {
-					if !yield(nil, b.finding(err)) {
+					if !yield(nil, err) {
 						return
 					}
 					continue

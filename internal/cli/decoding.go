@@ -63,6 +63,9 @@ type decoding struct {
 	mu           sync.Mutex
 	failures     int
 	firstFailure error
+	// Where that was. Records may be decoded out of order.
+	firstPartition int32
+	firstOffset    int64
 }
 
 func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
@@ -109,7 +112,8 @@ func (d *decoding) decode(ctx context.Context, r *printedRecord) {
 	if err := cmp.Or(keyErr, valueErr); err != nil && ctx.Err() == nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.failures++; d.firstFailure == nil {
+		if d.failures++; d.firstFailure == nil || r.partition == d.firstPartition && r.Offset < d.firstOffset {
+			d.firstPartition, d.firstOffset = r.partition, r.Offset
 			d.firstFailure = fmt.Errorf("%s-%d offset %d: %w", r.topic, r.partition, r.Offset, err)
 		}
 	}

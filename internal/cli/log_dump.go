@@ -41,42 +41,10 @@ func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
 	if err != nil {
 		return err
 	}
-	var (
-		out     = newDiskRecordPrinter(e)
-		segment *logreader.Segment
-		line    printedRecord
-		name    string
-		printed bool
-	)
-	for r, err := range l.Records(ctx, start) {
-		if err != nil {
-			if err := cmp.Or(out.flush(), damage.note(err)); err != nil {
-				return err
-			}
-			continue
-		}
-		if r.Offset < from {
-			continue
-		}
-		if r.Offset >= to {
-			if r.Batch.Misnumbered {
-				continue
-			}
-			break
-		}
-		if r.Batch.Segment != segment {
-			segment, name = r.Batch.Segment, r.Batch.Segment.Name()
-		}
-		line = printedFromDisk(l, r, name)
-		if !decoding.picks(ctx, &line) {
-			continue
-		}
-		decoding.decode(ctx, &line)
-		if printed, err = true, out.print(&line); err != nil {
-			return err
-		}
-	}
-	err = cmp.Or(out.flush(), ctx.Err(), damage.result(segment != nil), decoding.conclude(e, printed))
+	run := &dumpRun{decoding: decoding, damage: damage, log: l, from: from, to: to, out: newDiskRecordPrinter(e)}
+	err = run.printFrom(ctx, start)
+	printed := run.printed.Load()
+	err = cmp.Or(err, damage.result(run.read.Load()), decoding.conclude(e, printed))
 	if err == nil && !printed && decoding.filter != nil {
 		e.notef("no match")
 	}

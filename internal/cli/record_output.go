@@ -68,12 +68,13 @@ func newDiskRecordPrinter(e *env) recordPrinter {
 }
 
 type jsonRecords struct {
-	out io.Writer
-	buf []byte
+	out   io.Writer
+	buf   []byte
+	extra int // how much more than usual to gather before a write
 }
 
 func (p *jsonRecords) print(r *printedRecord) error {
-	if p.buf = append(appendRecordJSON(p.buf, r), "}\n"...); len(p.buf) < 64<<10 {
+	if p.buf = append(appendRecordJSON(p.buf, r), "}\n"...); len(p.buf) < 64<<10+p.extra {
 		return nil
 	}
 	return p.flush()

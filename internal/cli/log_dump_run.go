@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"kwhere/kafka/record"
+	"kwhere/logreader"
+)
+
+// A part ends at either bound. The second keeps compressed parts as short as plain ones.
+const (
+	dumpPartBytes   = 256 << 10
+	dumpPartRecords = 1000
+	mostDumpCores   = 8
+)
+
+// dumpRun cuts a log into parts, works on several at once, and prints them in order.
+type dumpRun struct {
+	*decoding
+	log      *logreader.Log
+	from, to int64
+
+	// Only the part whose turn it is may use these.
+	damage *logDamage
+	out    recordPrinter
+
+	read, printed atomic.Bool
+}
+
+// dumpPart is a run of batches, and perhaps the error that came after them.
+type dumpPart struct {
+	batches []logreader.Batch
+	bytes   []byte
+	records int
+	err     error
+
+	decoder record.Decoder
+	json    jsonRecords
+}
+
+func (p *dumpPart) add(b *logreader.Batch) {
+	own, start := *b, len(p.bytes)
+	p.bytes = append(p.bytes, b.Bytes...)
+	own.Bytes = p.bytes[start:]
+	p.batches, p.records = append(p.batches, own), p.records+int(b.Count)
+}
+
+func (d *dumpRun) printFrom(parent context.Context, start logreader.Place) error {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	free := make(chan *dumpPart, min(runtime.GOMAXPROCS(0), mostDumpCores)+2)
+	for range cap(free) {
+		free <- &dumpPart{json: jsonRecords{extra: 1 << 20}}
+	}
+	var working sync.WaitGroup
+	previous := make(chan struct{})
+	close(previous)
+	launch := func(p *dumpPart) {
+		turn, done := dumpTurn{ctx, previous, d.damage.Out}, make(chan struct{})
+		previous = done
+		working.Go(func() {
+			if err := d.printPart(ctx, p, turn); err != nil {
+				stop(err)
+			}
+			close(done)
+			p.batches, p.bytes, p.records, p.err = p.batches[:0], p.bytes[:0], 0, nil
+			free <- p
+		})
+	}
+
+	p := <-free
+	for b, err := range d.log.Batches(ctx, start) {
+		if p.err = err; err == nil && !b.Control {
+			if p.add(b); b.LastOffset >= d.to && !b.Misnumbered {
+				break
+			}
+		}
+		if err != nil || len(p.bytes) >= dumpPartBytes || p.records >= dumpPartRecords {
+			launch(p)
+			p = <-free
+		}
+	}
+	launch(p)
+	working.Wait()
+	return cmp.Or(d.out.flush(), parent.Err(), context.Cause(ctx))
+}
+
+// dumpTurn is a writer that waits until the parts before are printed.
+type dumpTurn struct {
+	ctx      context.Context
+	previous <-chan struct{}
+	out      io.Writer
+}
+
+func (t dumpTurn) await() error {
+	<-t.previous
+	return t.ctx.Err()
+}
+
+func (t dumpTurn) Write(b []byte) (int, error) {
+	if err := t.await(); err != nil {
+		return 0, err
+	}
+	return t.out.Write(b)
+}
+
+// printPart succeeds only once it has had its turn.
+func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn dumpTurn) error {
+	p.json.out = turn
+	note := func(err error) error {
+		if err := cmp.Or(p.json.flush(), turn.await()); err != nil {
+			return err
+		}
+		return cmp.Or(d.out.flush(), d.damage.note(err))
+	}
+	emit := p.json.print
+	if d.damage.format != jsonFormat { // the other formats have one printer, for their header and widths
+		emit = func(r *printedRecord) error {
+			if err := turn.await(); err != nil {
+				return err
+			}
+			return d.out.print(r)
+		}
+	}
+	for i := range p.batches {
+		if err := d.printBatch(ctx, &p.batches[i], &p.decoder, emit, note); err != nil {
+			return err
+		}
+	}
+	if p.err != nil {
+		return note(p.err)
+	}
+	return cmp.Or(p.json.flush(), turn.await())
+}
+
+func (d *dumpRun) printBatch(ctx context.Context, b *logreader.Batch, decoder *record.Decoder, emit func(*printedRecord) error, note func(error) error) error {
+	ofBatch := printedFromDisk(d.log, &logreader.Record{Batch: b}, b.Segment.Name())
+	var line printedRecord
+	for r, err := range b.Records(decoder) {
+		switch {
+		case err != nil:
+			return note(err)
+		case r.Offset < d.from:
+			continue
+		case r.Offset >= d.to:
+			return nil
+		}
+		setOnce(&d.read)
+		line = ofBatch
+		if line.Record = r; !d.picks(ctx, &line) {
+			continue
+		}
+		setOnce(&d.printed)
+		d.decode(ctx, &line)
+		if err := emit(&line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setOnce spares the cores a write to memory that they share.
+func setOnce(flag *atomic.Bool) {
+	if !flag.Load() {
+		flag.Store(true)
+	}
+}
