@@ -28,7 +28,7 @@ type prompt struct {
 	err   error
 
 	// The ":" prompt also lists what matches.
-	matches []Action
+	matches []*Action
 	chosen  int
 }
 
@@ -101,18 +101,23 @@ func Row(width int, line Text, selected bool) Text {
 
 // openCommands offers every action and destination by name.
 func (s *Shell) openCommands() {
-	var all []Action
-	var labels []string
+	own, destinations := slices.Concat(s.app.Places(), s.actions()), s.app.Destinations()
+	all := make(labelled, 0, len(own)+len(destinations))
 	seen := map[string]bool{"go to": true}
-	for _, action := range slices.Concat(s.app.Places(), s.actions(), s.app.Destinations()) {
+	for i, action := range own {
 		if !seen[action.Label] && !isMovement(action) {
-			seen[action.Label], all, labels = true, append(all, action), append(labels, action.Label)
+			seen[action.Label], all = true, append(all, &own[i])
+		}
+	}
+	for i := range destinations {
+		if !seen[destinations[i].Label] {
+			all = append(all, &destinations[i])
 		}
 	}
 	var p *prompt
 	s.Prompt(Prompt{
 		Label: ":", Placeholder: "a screen, an action, a topic or a group",
-		Change: func(text string) { p.matches, p.chosen = matching(strings.TrimSpace(text), all, labels), 0 },
+		Change: func(text string) { p.matches, p.chosen = all.matching(strings.TrimSpace(text)), 0 },
 		Move:   func(step int) { p.chosen = max(min(p.chosen+step, len(p.matches)-1), 0) },
 		Submit: func(text string) error {
 			switch {
@@ -121,7 +126,7 @@ func (s *Shell) openCommands() {
 			case len(p.matches) == 0:
 				s.Notify(Warning("nothing is called " + text + ": ? lists the actions"))
 			default:
-				s.run(p.matches[p.chosen])
+				s.run(*p.matches[p.chosen])
 			}
 			return nil
 		},
@@ -130,13 +135,20 @@ func (s *Shell) openCommands() {
 	p.matches = all
 }
 
-func matching(text string, all []Action, labels []string) []Action {
+// labelled is a [fuzzy.Source]. It holds pointers, since it is searched at each key and has every topic.
+type labelled []*Action
+
+func (l labelled) Len() int            { return len(l) }
+func (l labelled) String(i int) string { return l[i].Label }
+
+func (l labelled) matching(text string) []*Action {
 	if text == "" {
-		return all
+		return l
 	}
-	var matches []Action
-	for _, match := range fuzzy.Find(text, labels) {
-		matches = append(matches, all[match.Index])
+	found := fuzzy.FindFrom(text, l)
+	matches := make([]*Action, len(found))
+	for i, match := range found {
+		matches[i] = l[match.Index]
 	}
 	return matches
 }

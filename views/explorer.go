@@ -138,15 +138,19 @@ func (x *Explorer) Leave(quit func()) { x.session.leave(quit) }
 
 // Destinations implements [ui.App].
 func (x *Explorer) Destinations() (actions []ui.Action) {
+	themeNames := themes.Names(x.session.settings.ThemeDir)
 	if s := x.session; s.live != nil {
-		for _, topic := range s.live.State.Latest().Value.Topics {
-			actions = append(actions, ui.Action{Label: topic.Name, Help: "topic", Run: func() { s.shell.Push(newTopicScreen(s, topic.Name)) }})
+		topics, groups := s.live.State.Latest().Value.Topics, s.live.Readers.Latest().Value.Groups
+		actions = slices.Grow(actions, len(topics)+len(groups)+len(themeNames))
+		for i := range topics {
+			name := topics[i].Name
+			actions = append(actions, ui.Action{Label: name, Help: "topic", Run: func() { s.shell.Push(newTopicScreen(s, name)) }})
 		}
-		for _, group := range s.live.Readers.Latest().Value.Groups {
+		for _, group := range groups {
 			actions = append(actions, ui.Action{Label: groupName(group) + " (group)", Run: func() { openGroup(s, subject{group: group}) }})
 		}
 	}
-	for _, name := range themes.Names(x.session.settings.ThemeDir) {
+	for _, name := range themeNames {
 		actions = append(actions, ui.Action{Label: "theme " + name, Run: func() {
 			if theme, err := themes.Load(name, x.session.settings.ThemeDir); err != nil {
 				x.shell.Fail(err)

@@ -4,10 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"kwhere/internal/demo/sim"
-	"kwhere/ui"
 )
 
 func TestNewClusterSaysWhatToDoAndShowsATopicUnasked(t *testing.T) {
@@ -148,16 +145,5 @@ func TestEveryScreenSurvivesEverySize(t *testing.T) {
 			}
 		}
 		screen.Press("esc")
-	}
-}
-
-func BenchmarkKeyToFrameAt100000Partitions(b *testing.B) {
-	_, settings := simulate(b, sim.Options{EmptyTopics: 10_000})
-	screen, x := explore(b, settings)
-	screen.Resize(160, 48)
-	screen.WaitFor("100,000 partitions")
-	for b.Loop() {
-		x.shell.Update(ui.Key{Type: tea.KeyDown})
-		x.shell.View()
 	}
 }
