@@ -17,10 +17,11 @@ import (
 	"github.com/go-zookeeper/zk"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.uber.org/goleak"
 
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/explain/rebalance"
+	"kwhere/kafka"
 	"kwhere/logreader"
 )
 
@@ -256,21 +257,30 @@ func (v visitor) testLag(t *testing.T) {
 }
 
 func (v visitor) testGenerations(t *testing.T) {
-	v.await(t, "a live generation of billing after the past ones", func() bool {
-		var generations []int32
-		for _, r := range v.read(t, "__consumer_offsets") {
-			var key kmsg.GroupMetadataKey
-			var value kmsg.GroupMetadataValue
-			if key.ReadFrom(r.Key) == nil && key.Version == 2 && key.Group == billing {
-				check(t, value.ReadFrom(r.Value))
-				generations = append(generations, value.Generation)
+	client := kafka.NewClient(kafka.Config{Brokers: v.Brokers})
+	defer client.Close()
+	history := func(name string) []rebalance.Event {
+		var recorder rebalance.Recorder
+		_, err := rebalance.NewJournal(client, &recorder, rebalance.DefaultScan).Read(v.ctx, kafka.Group{Name: name})
+		check(t, err)
+		return recorder.History().Events
+	}
+	for _, g := range groups() {
+		v.await(t, "the history of "+g.name, func() bool {
+			events := history(g.name)
+			for _, e := range events {
+				if !e.Compared || e.Missing > 0 || len(e.Left) > 1 {
+					t.Fatalf("generation %d of %s: %s %s", e.Generation, g.name, e.Summary(), e.MissingSentence())
+				}
 			}
-		}
-		if !slices.IsSorted(generations) || len(generations) < 8 {
-			t.Fatalf("generations %v", generations)
-		}
-		return len(generations) > 8
-	})
+			return g.members == 0 || slices.ContainsFunc(events, func(e rebalance.Event) bool { return len(e.Members) == g.members })
+		})
+	}
+	live, err := client.Group(v.ctx, billing)
+	check(t, err)
+	if past := history(billing); len(past) < 9 || past[0].Members[0].ID != live.Members[0].ID {
+		t.Errorf("%s is not the member that founded the group in %+v", live.Members[0].ID, past)
+	}
 }
 
 func (v visitor) testLogDirs(t *testing.T) {

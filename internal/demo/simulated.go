@@ -31,8 +31,8 @@ func startSimulated(ctx context.Context, opts Options) (*Cluster, error) {
 	if err == nil {
 		s := simulation{life, cluster}
 		err = life.startSteps(ctx,
-			s.createTopics, life.startProducers, s.loseBroker, s.compact, s.recordBillingsPast,
-			s.addOldConsumer, s.addUser, life.startGroups, cluster.Sync)
+			s.createTopics, life.startProducers, s.loseBroker, s.compact,
+			s.addOldConsumer, s.addUser, s.startGroupsWithAPast, cluster.Sync)
 	}
 	if err != nil {
 		return nil, errors.Join(err, cluster.Close())
@@ -88,13 +88,13 @@ func (s simulation) compact(ctx context.Context) error {
 	return s.cluster.Sync(ctx)
 }
 
-// recordBillingsPast ends with a restart of the whole group, just before the start.
-func (s simulation) recordBillingsPast(ctx context.Context) error {
+// startGroupsWithAPast has billing-3 come back, as it often has, just before the start.
+func (s simulation) startGroupsWithAPast(ctx context.Context) error {
 	one := map[string][]int32{"billing-1": {0, 1, 2, 3, 4, 5}}
 	two := map[string][]int32{"billing-1": {0, 1, 2}, "billing-2": {3, 4, 5}}
 	three := map[string][]int32{"billing-1": {0, 1}, "billing-2": {2, 3}, "billing-3": {4, 5}}
 	ago := func(seconds time.Duration) time.Time { return s.born.Add(-seconds * time.Second) }
-	return s.cluster.RecordPast(ctx, billing, orders, []sim.Generation{
+	return s.cluster.ContinuePast(ctx, billing, orders, []sim.Generation{
 		{At: ago(3590), Owners: one},
 		{At: ago(3580), Owners: two},
 		{At: ago(1500), Owners: three},
@@ -102,8 +102,9 @@ func (s simulation) recordBillingsPast(ctx context.Context) error {
 		{At: ago(190), Owners: three},
 		{At: ago(125), Owners: two},
 		{At: ago(70), Owners: three},
-		{At: ago(3)},
-	})
+		{At: ago(40), Owners: two},
+		{At: ago(1), Owners: three},
+	}, s.startGroups)
 }
 
 // addOldConsumer registers a consumer of the kind that kept its state in ZooKeeper.

@@ -30,8 +30,12 @@ type groupJournal struct {
 	epoch               int32 // kfake's, when membership was worked out
 	empty               bool
 	heartbeats          int
-	pastGenerations     int32 // added to kfake's, which starts at 1
-	memberEpochs        map[string]memberEpochs
+	// generation numbers what was written. kfake's own would leave holes, since it has no
+	// initial delay in which members gather, and the journal only looks now and then.
+	generation int32
+	// awaited is the size of a generation that is on record before the group has reached it.
+	awaited      int
+	memberEpochs map[string]memberEpochs
 }
 
 func (c *Cluster) startJournal() error {
@@ -62,6 +66,9 @@ func (j *journal) followGroup(ctx context.Context, state groupState) error {
 		}
 	}
 	changed := changes(slices.Concat(before.membership, before.commits), slices.Concat(after.membership, after.commits))
+	if state.incremental {
+		changed = withSkippedEpochs(changed, state.name, before.generation, after.generation)
+	}
 	if err := j.write(ctx, state.name, time.Now(), changed...); err != nil {
 		return err
 	}
@@ -82,10 +89,15 @@ func (j *journal) updateMembership(ctx context.Context, g *groupJournal, state g
 			return err
 		}
 		g.membership, g.memberEpochs = incrementalEntries(described, state.rebalanceTimeout, g.memberEpochs)
-	case state.protocolType != "" && (info.State == "Stable" || info.State == "Empty"):
-		g.membership = []entry{classicEntry(state.name, state.groupFacts, g.pastGenerations+info.Epoch, time.Now(), info.Members)}
-	default:
+		g.generation = described.Epoch
+	case state.protocolType == "" || info.State != "Stable" && info.State != "Empty":
 		return nil // a classic generation is stored once it is complete
+	case g.awaited > len(info.Members):
+	case g.awaited > 0:
+		g.awaited = 0
+	default:
+		g.generation++
+		g.membership = []entry{classicEntry(state.name, state.groupFacts, g.generation, time.Now(), info.Members)}
 	}
 	g.epoch, g.empty, g.heartbeats = info.Epoch, empty, state.heartbeats
 	return nil

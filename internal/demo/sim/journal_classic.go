@@ -51,36 +51,74 @@ type Generation struct {
 // __consumer_offsets, numbered from 1. Call it before the group's first member
 // joins: live generations then follow on. It needs Options.ConsumerOffsets.
 func (c *Cluster) RecordPast(ctx context.Context, group, topic string, generations []Generation) error {
-	if c.keeper == nil || c.keeper.journal == nil {
-		return errors.New("past generations need Options.ConsumerOffsets")
+	return c.recordPast(ctx, group, topic, generations, func() ([]kfake.GroupMember, error) { return nil, nil })
+}
+
+// ContinuePast is RecordPast for a group that has never stopped. join must start the
+// clients of the last generation, which are then on record under their live member ids.
+func (c *Cluster) ContinuePast(ctx context.Context, group, topic string, generations []Generation, join func(context.Context) error) error {
+	return c.recordPast(ctx, group, topic, generations, func() ([]kfake.GroupMember, error) {
+		if err := join(ctx); err != nil {
+			return nil, err
+		}
+		return c.awaitMembers(ctx, group, len(generations[len(generations)-1].Owners))
+	})
+}
+
+func (c *Cluster) recordPast(ctx context.Context, group, topic string, generations []Generation, present func() ([]kfake.GroupMember, error)) error {
+	if c.keeper == nil || c.keeper.journal == nil || len(generations) == 0 {
+		return errors.New("a past needs a generation, and Options.ConsumerOffsets")
 	}
-	c.keeper.mu.Lock()
+	c.keeper.mu.Lock() // nothing live may be written before the past
 	defer c.keeper.mu.Unlock()
-	j := c.keeper.journal
+	members, err := present()
+	if err != nil {
+		return err
+	}
+	j, entries := c.keeper.journal, make([]entry, len(generations))
+	j.groups[group] = groupJournal{generation: int32(len(generations)), awaited: len(members)}
 	facts := groupFacts{protocolType: "consumer", protocol: "range", sessionTimeout: 45_000, rebalanceTimeout: 60_000}
-	var members []kfake.GroupMember
-	for i, g := range generations {
+	for i, g := range slices.Backward(generations) {
 		if members = pastMembers(topic, g, members); len(members) > 0 {
 			facts.leader = members[0].MemberID
 		}
-		if err := j.write(ctx, group, g.At, classicEntry(group, facts, int32(i+1), g.At, members)); err != nil {
+		entries[i] = classicEntry(group, facts, int32(i+1), g.At, members)
+	}
+	for i, g := range generations {
+		if err := j.write(ctx, group, g.At, entries[i]); err != nil {
 			return fmt.Errorf("record the past of group %s: %w", group, err)
 		}
 	}
-	j.groups[group] = groupJournal{pastGenerations: int32(len(generations))}
 	return nil
 }
 
-// pastMembers gives a member a new id each time that it comes back.
-func pastMembers(topic string, g Generation, before []kfake.GroupMember) []kfake.GroupMember {
+func (c *Cluster) awaitMembers(ctx context.Context, group string, count int) ([]kfake.GroupMember, error) {
+	for {
+		var info *kfake.GroupInfo
+		if err := c.locked(func() error { info = c.Kafka.GroupInfo(group); return nil }); err != nil {
+			return nil, err
+		}
+		if info != nil && len(info.Members) >= count {
+			return info.Members, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+// pastMembers gives a member the id that it has in the next generation, or a new one if it leaves.
+func pastMembers(topic string, g Generation, next []kfake.GroupMember) []kfake.GroupMember {
 	var members []kfake.GroupMember
 	for _, clientID := range slices.Sorted(maps.Keys(g.Owners)) {
 		m := kfake.GroupMember{
 			MemberID: newMemberID(clientID), ClientID: clientID,
 			SubscribedTopics: []string{topic}, Assignment: map[string][]int32{topic: g.Owners[clientID]},
 		}
-		if i := slices.IndexFunc(before, func(old kfake.GroupMember) bool { return old.ClientID == clientID }); i >= 0 {
-			m.MemberID = before[i].MemberID
+		if i := slices.IndexFunc(next, func(later kfake.GroupMember) bool { return later.ClientID == clientID }); i >= 0 {
+			m.MemberID = next[i].MemberID
 		}
 		members = append(members, m)
 	}

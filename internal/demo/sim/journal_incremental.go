@@ -66,9 +66,22 @@ func incrementalEntries(g describedGroup, rebalanceTimeout int32, before map[str
 	if len(g.Members) == 0 {
 		g.AssignmentEpoch = g.Epoch // as in Kafka; kfake leaves it behind
 	}
-	groupEpoch := flexibleEntry(groupEpochKey, kbin.AppendInt32(nil, g.Epoch), g.Group)
 	targetEpoch := flexibleEntry(targetEpochKey, kbin.AppendInt32(nil, g.AssignmentEpoch), g.Group)
-	return slices.Concat(members, []entry{groupEpoch}, targets, []entry{targetEpoch}, currents), after
+	return slices.Concat(members, []entry{epochEntry(g.Group, g.Epoch)}, targets, []entry{targetEpoch}, currents), after
+}
+
+// withSkippedEpochs adds the epochs that passed between two looks, each of which a coordinator writes.
+func withSkippedEpochs(changed []entry, group string, before, now int32) []entry {
+	var skipped []entry
+	for epoch := before + 1; epoch < now; epoch++ {
+		skipped = append(skipped, epochEntry(group, epoch))
+	}
+	key := epochEntry(group, now).key
+	return slices.Insert(changed, max(slices.IndexFunc(changed, func(e entry) bool { return bytes.Equal(e.key, key) }), 0), skipped...)
+}
+
+func epochEntry(group string, epoch int32) entry {
+	return flexibleEntry(groupEpochKey, kbin.AppendInt32(nil, epoch), group)
 }
 
 const noTags = 0
