@@ -34,12 +34,8 @@ func (c *Cluster) readReaders(ctx context.Context, _ Readers) (Readers, error) {
 	add := func(groups []cluster.Group) {
 		for _, group := range groups {
 			topics := cluster.TopicsOf(group)
-			for _, member := range group.Members {
-				topics = append(topics, member.Topics...)
-			}
-			slices.Sort(topics)
 			group.Members = nil
-			for _, topic := range slices.Compact(topics) {
+			for _, topic := range topics {
 				readers.ByTopic[topic] = append(readers.ByTopic[topic], group.Group)
 			}
 			readers.Groups = append(readers.Groups, group.Key())
