@@ -54,11 +54,12 @@ func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim
 	switch h := t.head; {
 	case h == nil:
 	case h.heldBack():
-		age, long := "", !h.written.IsZero() && now.Sub(h.written) > longTransaction
-		if long {
-			age = ", " + human.Duration(now.Sub(h.written)) + " old,"
+		// A timestamp does not date a transaction: Streams gives a record that of its input.
+		age, open := "", now.Sub(t.blocked.since)
+		if open > longTransaction {
+			age = ", seen for " + human.Duration(open) + ","
 		}
-		say(OpenTransaction, long || t.stillness.suspect(now), "an open transaction%s starts at offset %s: if the group reads with read_committed, which the brokers do not tell, it must wait there",
+		say(OpenTransaction, open > longTransaction, "an open transaction%s starts at offset %s: if the group reads with read_committed, which the brokers do not tell, it must wait there",
 			age, human.Count(h.stable))
 	case h.content == onlyMarkers && unread(claim) == 1:
 		say(OnlyMarkers, false, "only a transaction marker remains: there is no record to read")
@@ -69,41 +70,19 @@ func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim
 	case h.content == nothing:
 		say(Compacted, false, "compaction has removed what remained: there is no record to read")
 	case t.stillness.suspect(now) && (h.content == aRecord || unread(claim) > 1): // one unseen offset may well be a marker
-		say(Stuck, true, "%s owns it and has lag, but its commit has not moved for %s: it is stuck at offset %s, or commits seldom",
-			cluster.MemberName(claim.Owners[0]), human.Duration(now.Sub(t.stillness.since)), human.Count(claim.Committed))
+		found = append(found, t.stillness.finding(now, claim))
 	}
 	return slices.Clip(found)
 }
 
-// stillness is how long a commit has stood while its owner had something to read.
-type stillness struct {
-	owner     string
-	committed int64
-	// since is zero while it has not.
-	since, seenAt time.Time
-	// rhythm is the last wait that ended in a commit.
-	rhythm time.Duration
+// blockage is since when one open transaction has been seen.
+type blockage struct {
+	stable int64
+	since  time.Time
 }
 
-// stuckAfter is three of the usual auto.commit.interval.ms.
-const stuckAfter = 15 * time.Second
-
-func (s *stillness) note(now time.Time, claim cluster.Claim) {
-	if len(claim.Owners) == 0 || unread(claim) == 0 {
-		s.since = time.Time{}
-		return
+func (b *blockage) note(now time.Time, h *head) {
+	if h != nil && h.heldBack() && (b.since.IsZero() || b.stable != h.stable) {
+		b.stable, b.since = h.stable, now
 	}
-	moved := claim.Committed != s.committed
-	if moved && !s.since.IsZero() && now.Sub(s.seenAt) < longestPause {
-		s.rhythm = now.Sub(s.since)
-	}
-	if moved || s.since.IsZero() || claim.Owners[0].ID != s.owner {
-		s.owner, s.committed, s.since = claim.Owners[0].ID, claim.Committed, now
-	}
-	s.seenAt = now
-}
-
-// suspect allows for a consumer that is known to commit seldom, as Streams and Connect do.
-func (s *stillness) suspect(now time.Time) bool {
-	return !s.since.IsZero() && now.Sub(s.since) >= max(stuckAfter, min(3*s.rhythm, 3*time.Minute))
 }

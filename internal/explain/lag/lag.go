@@ -54,6 +54,7 @@ type Tracker struct {
 type track struct {
 	lags      series
 	stillness stillness
+	blocked   blockage
 	head      *head
 }
 
@@ -79,6 +80,7 @@ func (t *Tracker) Assess(ctx context.Context, now time.Time, ownership cluster.O
 	t.readHeads(ctx, now, lagging, topology)
 	for _, claim := range ownership.Claims {
 		track := t.tracks[claim.TopicPartition]
+		track.blocked.note(now, track.head)
 		p := Partition{Findings: track.findings(now, ownership.Group, claim)}
 		if track.head != nil {
 			p.oldest, p.Err = track.head.written, track.head.err
@@ -97,6 +99,7 @@ func (t *Tracker) Assess(ctx context.Context, now time.Time, ownership cluster.O
 func (t *Tracker) note(now time.Time, claims []cluster.Claim) {
 	tracks := make(map[kafka.TopicPartition]*track, len(claims))
 	var total, counted int64
+	committing := map[string]bool{} // by member id
 	for _, claim := range claims {
 		current := t.tracks[claim.TopicPartition]
 		if current == nil {
@@ -107,9 +110,16 @@ func (t *Tracker) note(now time.Time, claims []cluster.Claim) {
 			current.lags.add(now, max(lag, 0), 1)
 			total, counted = total+max(lag, 0), counted+1
 		}
-		current.stillness.note(now, claim)
+		if current.stillness.note(now, claim) {
+			committing[current.stillness.owner] = true
+		}
 		if current.head != nil && !current.head.describes(claim) {
 			current.head = nil
+		}
+	}
+	for _, current := range tracks {
+		if still := &current.stillness; committing[still.owner] && still.since.Before(now) {
+			still.passedOver++
 		}
 	}
 	t.tracks = tracks

@@ -95,12 +95,12 @@ func (b *bench) expect(seconds int, committed int64, want string) {
 func TestTransactions(t *testing.T) {
 	b := newBench(t)
 	b.write()
-	b.expect(1, 0, "1s open-transaction")
-	b.expect(20, 0, "20s open-transaction!")
-	b.expect(21, 1, "21s") // it has read into the transaction, so it does not wait for it
+	b.expect(20, 0, "20s open-transaction") // an old timestamp does not make it an old transaction
+	b.expect(31, 0, "31s open-transaction!")
+	b.expect(32, 1, "32s") // it has read into the transaction, so it does not wait for it
 	b.end(kgo.TryCommit)
-	b.expect(22, 0, "22s")
-	b.expect(23, 3, "- only-markers")
+	b.expect(33, 0, "33s")
+	b.expect(34, 3, "- only-markers")
 	b.expect(300, 3, "- only-markers")
 	b.expect(301, 4, "-")
 	b.write()
@@ -120,15 +120,33 @@ func TestFetchesOnlyWhatIsInViewOrStandsStill(t *testing.T) {
 	b.inView = false
 	b.expect(0, 0, "-")
 	b.expect(10, 0, "-")
-	b.expect(16, 0, "16s stuck!")
+	b.expect(16, 0, "16s stuck")
 	fetches := b.fetches.Load()
 	b.inView = true
-	if b.expect(17, 0, "17s stuck!"); b.fetches.Load() != fetches {
+	if b.expect(17, 0, "17s stuck"); b.fetches.Load() != fetches {
 		t.Error("the same record was fetched again")
 	}
 	b.expect(18, 1, "18s")
-	b.expect(40, 1, "40s") // it is now known to commit seldom
-	b.expect(80, 1, "1m20s stuck!")
+	b.expect(40, 1, "40s")         // it is now known to commit seldom
+	b.expect(80, 1, "1m20s stuck") // Connect commits once a minute
+	b.expect(95, 1, "1m35s stuck!")
+}
+
+func TestOnlyTheOwnersOtherCommitsRaiseAnEarlyAlarm(t *testing.T) {
+	for committer, want := range map[string]bool{"owner": true, "another": false} {
+		claim := func(partition int32, owner string, committed int64) cluster.Claim {
+			return cluster.Claim{TopicPartition: kafka.TopicPartition{Topic: "t", Partition: partition}, Owners: []kafka.Member{{ID: owner}}, Committed: committed, End: 20}
+		}
+		ownership := cluster.Ownership{Claims: []cluster.Claim{claim(0, "owner", 0), {}}}
+		tracker := NewTracker(nil) // without a topology, nothing is fetched
+		for second := int64(0); second <= 20; second += 5 {
+			ownership.Claims[1] = claim(1, committer, second)
+			tracker.Assess(t.Context(), time.Unix(second, 0), ownership, kafka.Topology{}, func(kafka.TopicPartition) bool { return false })
+		}
+		if got := tracker.tracks[only].stillness.finding(time.Unix(20, 0), ownership.Claims[0]); got.Alarm != want {
+			t.Errorf("while %s commits: %+v", committer, got)
+		}
+	}
 }
 
 func TestRefusalIsNotTakenForAnEmptyRest(t *testing.T) {
