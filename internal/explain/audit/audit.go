@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"kwhere/internal/cluster"
@@ -127,12 +128,16 @@ func CheckGrowth(partitions, to int) error {
 
 // Grow hashes the sampled keys over a count that [CheckGrowth] accepts, each by its own partitioner.
 func (r *Report) Grow(to int) Growth {
+	var usual Route
+	if i := slices.IndexFunc(r.Routes, func(route Route) bool { return route.Partitions > 1 }); i >= 0 {
+		usual = r.Routes[i]
+	}
 	var keys, moved, records float64
 	for _, key := range r.keys {
 		for _, p := range key.places {
 			route, fits := r.routeOf(key, p.partition)
-			if !fits && len(r.Routes) > 0 {
-				route = r.Routes[0]
+			if !fits || route.Partitions == 1 { // one partition shows no hash
+				route = usual
 			}
 			hash := key.hashes[route.hash]
 			if records += p.records; hash%uint32(len(r.Loads)) != hash%uint32(to) {
@@ -140,7 +145,7 @@ func (r *Report) Grow(to int) Growth {
 			}
 		}
 	}
-	return Growth{To: to, Keys: ratio(keys, float64(len(r.keys))), Records: ratio(moved, records), Assumed: len(r.Routes) == 0}
+	return Growth{To: to, Keys: ratio(keys, float64(len(r.keys))), Records: ratio(moved, records), Assumed: len(r.clients()) == 0}
 }
 
 func timeOf(timestamp int64) time.Time {

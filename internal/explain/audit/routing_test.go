@@ -142,6 +142,19 @@ func TestGrowthGoesByTheKeysOwnHash(t *testing.T) {
 	if g := onPaper(6).hash(kcat, 6, "k", 500).audit().Grow(8); !near(g.Keys, float64(moved)/500, 1e-9) || g.Assumed {
 		t.Errorf("%+v, want %d of 500 keys", g, moved)
 	}
+	if g := onPaper(6).hash(kcat, 1, "k", 500).hash(kcat, 6, "k", 500).audit().Grow(8); !near(g.Keys, float64(moved)/500, 1e-9) || g.Assumed {
+		t.Errorf("after growing from one partition: %+v, want %d of 500 keys", g, moved)
+	}
+	if g := onPaper(6).hash(kcat, 1, "k", 500).audit().Grow(8); !g.Assumed {
+		t.Errorf("keys that all lie in partition 0 show no hash: %+v", g)
+	}
+}
+
+func TestASamplePromisesNoOrder(t *testing.T) {
+	r := onPaper(6).hash(java, 6, "k", 500).audit()
+	if r.Whole = false; r.Verdict().Text != "t looks healthy: every sampled key lies where murmur2 (Java) puts it." {
+		t.Error(r.Verdict().Text)
+	}
 }
 
 func TestPastTheKeyLimitLateTroubleStillShows(t *testing.T) {

@@ -30,9 +30,11 @@ func (r *Report) Verdict() evidence.Line {
 			client(r.Routes[0]), evidence.Percent(r.Routes[0].Share), r.none("key", "lives"))
 	case r.Missing != nil:
 		line.Text = fmt.Sprintf("In what could be read of %s, every key lies where %s puts it.", r.Topic, client(r.Routes[0]))
-	default:
-		line.Text = fmt.Sprintf("%s looks healthy: every %s lies where %s puts it, so each key's order is kept.", r.Topic, r.sampled("key"), client(r.Routes[0]))
+	case r.Whole && r.KeysOneIn == 1:
+		line.Text = fmt.Sprintf("%s looks healthy: every key lies where %s puts it, so each key's order is kept.", r.Topic, client(r.Routes[0]))
 		line.Tone = evidence.Good
+	default:
+		line.Text, line.Tone = fmt.Sprintf("%s looks healthy: every sampled key lies where %s puts it.", r.Topic, client(r.Routes[0])), evidence.Good
 	}
 	return line
 }
