@@ -12,6 +12,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 )
 
@@ -190,4 +191,22 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Java writes a stream, whose frame does not say how large it is.
+func TestZstdOfUnknownSize(t *testing.T) {
+	for _, size := range []int{100, 64<<10 - 1, 64 << 10, 64<<10 + 1, 130 << 10, 512 << 10, 3 << 20} {
+		for _, unit := range []string{"\x00", "a few words that repeat. "} {
+			want := bytes.Repeat([]byte(unit), size/len(unit)+1)[:size]
+			var stream bytes.Buffer
+			w, _ := zstd.NewWriter(&stream, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(128<<10))
+			_, err := w.Write(want)
+			if err := errors.Join(err, w.Flush(), w.Close()); err != nil {
+				t.Fatal(err)
+			}
+			if got, err := new(inflater).inflate(Zstd, stream.Bytes()); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("%d bytes of %q: got %d, %v", size, unit, len(got), err)
+			}
+		}
+	}
 }

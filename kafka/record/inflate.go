@@ -21,7 +21,7 @@ const (
 )
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxInflatedSize))
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxInflatedSize), zstd.WithDecodeAllCapLimit(true))
 })
 
 // inflater decompresses into one buffer, which each call overwrites.
@@ -87,16 +87,29 @@ func (f *inflater) gunzip(src []byte) error {
 	return err
 }
 
+// unzstd starts again with more room until all fits. Left to grow the buffer
+// itself, the library copies it once for each frame, and a batch may have thousands.
 func (f *inflater) unzstd(src []byte) error {
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return err
 	}
-	f.out, err = decoder.DecodeAll(src, f.out)
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
+	var first zstd.Header
+	if first.Decode(src) == nil && first.FrameContentSize > maxInflatedSize {
 		return ErrLimit
 	}
-	return err
+	for size := max(int(first.FrameContentSize), 4*len(src), 64<<10); ; size = 8 * cap(f.out) {
+		f.room(min(size, maxInflatedSize))
+		out, err := decoder.DecodeAll(src, f.out)
+		tooBig := errors.Is(err, zstd.ErrDecoderSizeExceeded)
+		switch {
+		case errors.Is(err, zstd.ErrWindowSizeExceeded), tooBig && cap(f.out) >= maxInflatedSize:
+			return ErrLimit
+		case !tooBig:
+			f.out = out
+			return err
+		}
+	}
 }
 
 // unsnappy reads Java's xerial framing, or the one bare block that librdkafka writes.
