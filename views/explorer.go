@@ -13,6 +13,7 @@ import (
 	"kwhere/internal/demo"
 	"kwhere/themes"
 	"kwhere/ui"
+	"kwhere/ui/rescue"
 )
 
 // Hooks that other screens' files set.
@@ -41,6 +42,7 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 		return err
 	}
 	x.tour.on = true
+	defer rescue.Start(terminal)()
 	_, err = tea.NewProgram(x.shell, tea.WithContext(ctx), tea.WithOutput(terminal), tea.WithAltScreen(), tea.WithoutSignalHandler()).Run()
 	x.close()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
