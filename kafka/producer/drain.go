@@ -1,18 +1,28 @@
 package producer
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
+
+// slowAfter is how long a broker may keep batches waiting before the producer asks, at that
+// pace, whether it still leads them. A frozen broker closes no connection, so nothing else would tell.
+const slowAfter = time.Second
+
+var errNoZstd = errors.New("zstd needs Kafka 2.1 or later: choose another compression.type")
 
 // node is the accumulator's view of one broker and the connection to it.
 type node struct {
 	broker    kafka.Broker
+	unlisted  bool // the cluster has given it up
 	link      errand
 	connected bool
+	lacksZstd bool // it would say only that something unexpected happened
 	writing   bool
 	requests  []*request // unanswered, oldest first
 	throttled time.Time  // the broker's quota asks for silence until then
@@ -38,7 +48,9 @@ type plan struct {
 	requests      []*request
 	connect       []*node
 	overdue       []*node // their oldest request has timed out
+	deposed       []*node // they are slow, and others have taken over what they hold
 	needsMetadata bool
+	slow          bool      // batches wait for a broker that may no longer lead them
 	identityFrom  []*node   // brokers to ask, if a producer id is needed
 	next          time.Time // when to plan again even if nothing happens; zero for never
 }
@@ -71,6 +83,7 @@ func (a *accumulator) step(now time.Time) (todo plan) {
 	for _, n := range a.nodeList {
 		if n.urged && !n.connected {
 			todo.connect = append(todo.connect, n)
+			todo.slow = todo.slow || n.link.running
 		} else if n.urged && a.nodeState(n, now) == Ready {
 			todo.requests = append(todo.requests, a.drain(n, now))
 		}
@@ -88,11 +101,28 @@ func (p *plan) watch(n *node, now time.Time) {
 	if !n.connected || len(n.requests) == 0 {
 		return
 	}
-	if deadline := n.requests[0].made.Add(n.requests[0].timeout); deadline.After(now) {
-		p.wakeAt(deadline)
-	} else {
+	oldest := n.requests[0]
+	switch waited := now.Sub(oldest.made); {
+	case waited >= oldest.timeout:
 		p.overdue = append(p.overdue, n)
+	case waited < slowAfter:
+		p.wakeAt(oldest.made.Add(min(slowAfter, oldest.timeout)))
+	case n.replaced():
+		p.deposed = append(p.deposed, n)
+	default:
+		p.slow = true
+		p.wakeAt(oldest.made.Add(oldest.timeout))
 	}
+}
+
+// replaced reports that n counts as dead, and that another leader waits for a batch in flight to it.
+// A live broker is left to answer even so: hanging up would put all of its batches in doubt.
+func (n *node) replaced() bool {
+	return n.unlisted && slices.ContainsFunc(n.requests, func(req *request) bool {
+		return slices.ContainsFunc(req.batches, func(b *batch) bool {
+			return b.queue.leader != n.broker.ID && b.queue.leader != kafka.NoBroker
+		})
+	})
 }
 
 func (a *accumulator) expiry(b *batch) time.Time { return b.created.Add(a.config.deliveryTimeout()) }
@@ -119,6 +149,10 @@ func (a *accumulator) survey(q *queue, todo *plan, now time.Time) {
 		todo.wakeAt(b.retryAt)
 	case Ready:
 		n := a.nodes[q.leader]
+		if n.connected && n.lacksZstd && a.config.Compression == record.Zstd {
+			a.abandonWaiting(q, &kafka.BrokerError{Broker: n.broker, Err: errNoZstd}, now)
+			return
+		}
 		n.candidates = append(n.candidates, b)
 		if a.urge(b, now) != 0 {
 			n.urged = true

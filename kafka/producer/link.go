@@ -20,7 +20,10 @@ import (
 // mostUnread bounds a connection's unanswered requests, whatever max.in.flight says.
 const mostUnread = 1024
 
-var errReconnect = errors.New("the socket's settings changed")
+var (
+	errReconnect = errors.New("the socket's settings changed")
+	errDeposed   = errors.New("it does not answer, and another broker has taken over")
+)
 
 // link is one connection's life: a writer, and a reader of the replies, which come in order.
 type link struct {
@@ -81,10 +84,14 @@ func (l *link) finish(broker kafka.Broker, err error) {
 }
 
 func (l *link) serve(ctx context.Context, conn *wire.Conn) error {
-	if _, err := conn.Version(kmsg.Produce); err != nil {
+	const firstWithZstd = 7
+	version, err := conn.Version(kmsg.Produce)
+	if err != nil {
 		return err
 	}
-	l.update(func() { l.node.connected, l.node.link.err = ctx.Err() == nil, nil })
+	l.update(func() {
+		l.node.connected, l.node.lacksZstd, l.node.link.err = ctx.Err() == nil, version < firstWithZstd, nil
+	})
 	var reader sync.WaitGroup
 	reader.Go(func() { l.cut(l.read(ctx, conn)) })
 	l.cut(l.write(ctx, conn))

@@ -34,10 +34,11 @@ type rig struct {
 	batches []BatchResult
 }
 
-func newRig(t *testing.T, partitions int32, settings string) *rig {
+func newRig(t *testing.T, partitions int32, settings string, options ...kfake.Opt) *rig {
+	options = append(options, kfake.NumBrokers(2), kfake.SeedTopics(partitions, "t"), kfake.AllowAutoTopicCreation())
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	r := &rig{t: t, ctx: ctx, cluster: kfake.MustCluster(kfake.NumBrokers(2), kfake.SeedTopics(partitions, "t"), kfake.AllowAutoTopicCreation())}
+	r := &rig{t: t, ctx: ctx, cluster: kfake.MustCluster(options...)}
 	t.Cleanup(r.cluster.Close)
 	client := kafka.NewClient(kafka.Config{Brokers: r.cluster.ListenAddrs()})
 	t.Cleanup(client.Close)

@@ -56,16 +56,24 @@ func (p *Producer) carryOut(todo *plan, now time.Time) {
 	for _, n := range todo.overdue {
 		p.hangUp(n, fmt.Errorf("no answer within request.timeout.ms (%s)", n.requests[0].timeout))
 	}
+	for _, n := range todo.deposed {
+		p.hangUp(n, errDeposed)
+	}
 	for _, n := range todo.connect {
 		if p.begin(&n.link, todo, now) {
 			p.connect(n)
+			todo.wakeAt(now.Add(slowAfter))
 		}
 	}
 	if len(todo.identityFrom) > 0 && p.begin(&a.naming, todo, now) {
 		broker := todo.identityFrom[a.naming.failures%len(todo.identityFrom)].broker
 		p.network.Go(func() { p.askIdentity(broker) })
 	}
-	if aged := a.metadata.lastEnded.Add(a.config.MetadataMaxAge); !todo.needsMetadata && !a.stale && aged.After(now) {
+	maxAge := a.config.MetadataMaxAge
+	if todo.slow {
+		maxAge = min(maxAge, slowAfter)
+	}
+	if aged := a.metadata.lastEnded.Add(maxAge); !todo.needsMetadata && !a.stale && aged.After(now) {
 		todo.wakeAt(aged)
 	} else if p.begin(&a.metadata, todo, now) {
 		a.stale = false

@@ -107,6 +107,10 @@ func (a *accumulator) learn(topology kafka.Topology, now time.Time) {
 	for _, broker := range topology.Brokers {
 		a.node(broker.ID).broker = broker
 	}
+	for _, n := range a.nodeList {
+		_, listed := topology.Broker(n.broker.ID)
+		n.unlisted = !listed && len(topology.Brokers) > 0
+	}
 	for _, seen := range topology.Topics {
 		switch {
 		case seen.Err == nil && len(seen.Partitions) > 0:
