@@ -33,6 +33,8 @@ type Client struct {
 	mu        sync.Mutex
 	brokers   []Broker // as last reported, by id
 	preferred string   // the address that answered last
+	hadTopics bool
+	downAt    time.Time // when no broker answered last
 }
 
 // NewClient returns a client that connects on first use.
@@ -97,6 +99,7 @@ func askAny[T any](ctx context.Context, c *Client, read func(ctx context.Context
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case len(failures) > 0:
+		c.noteOutage(failures)
 		return result, unreachable(failures)
 	case discoverErr != nil:
 		return result, discoverErr

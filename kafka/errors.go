@@ -158,7 +158,7 @@ func (b Broker) blame(err error) error {
 	return &BrokerError{Broker: b, Err: err}
 }
 
-// UnreachableError says that no broker answered. Each failure starts with its address.
+// UnreachableError says that no broker answered. Each failure starts with the addresses that gave it.
 type UnreachableError struct {
 	Failures []error
 }
@@ -171,13 +171,24 @@ func (e *UnreachableError) Unwrap() []error { return e.Failures }
 
 func unreachable(byAddr map[string]error) error {
 	var failures []error
+	addrs := map[string][]string{} // by the cause's text, which is told once
 	for _, addr := range slices.Sorted(maps.Keys(byAddr)) {
 		err := byAddr[addr]
 		var opErr *net.OpError
 		if errors.As(err, &opErr) && opErr.Op == "dial" {
 			err = opErr.Err // its text repeats the address
 		}
-		failures = append(failures, fmt.Errorf("%s: %w", addr, err))
+		if addrs[err.Error()] = append(addrs[err.Error()], addr); len(addrs[err.Error()]) == 1 {
+			failures = append(failures, err)
+		}
+	}
+	for i, err := range failures {
+		const mostNamed = 3
+		named := addrs[err.Error()]
+		if more := len(named) - mostNamed; more > 0 {
+			named = append(named[:mostNamed], fmt.Sprintf("and %d more", more))
+		}
+		failures[i] = fmt.Errorf("%s: %w", strings.Join(named, ", "), err)
 	}
 	return &UnreachableError{Failures: failures}
 }

@@ -11,6 +11,9 @@ import (
 	"kwhere/kafka/internal/wire"
 )
 
+// produceOfKafka37 is the version of Produce by which that release is known.
+const produceOfKafka37 = 10
+
 // Topology returns the brokers and every topic that we may describe.
 func (c *Client) Topology(ctx context.Context) (Topology, error) {
 	return c.metadata(ctx, nil)
@@ -45,16 +48,31 @@ func (c *Client) Topic(ctx context.Context, name string) (Topic, error) {
 	return topic, topic.Err
 }
 
+type metadataReply struct {
+	*kmsg.MetadataResponse
+	strictMinISR bool
+}
+
+func (c *Client) askMetadata(ctx context.Context, addr string, wanted []kmsg.MetadataRequestTopic) (metadataReply, error) {
+	req := kmsg.NewPtrMetadataRequest()
+	req.Topics = wanted
+	reply, err := wire.Do[*kmsg.MetadataResponse](ctx, c.pool, addr, req)
+	if err != nil {
+		return metadataReply{}, err
+	}
+	if len(reply.Brokers) == 0 {
+		return metadataReply{}, errStillStarting // its empty topic list would be believed
+	}
+	if err := c.doubtAbsence(ctx, addr, reply, wanted == nil); err != nil {
+		return metadataReply{}, err
+	}
+	produce, err := c.pool.Version(ctx, addr, kmsg.Produce)
+	return metadataReply{reply, err == nil && produce < produceOfKafka37}, nil
+}
+
 func (c *Client) metadata(ctx context.Context, wanted []kmsg.MetadataRequestTopic) (Topology, error) {
-	reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (*kmsg.MetadataResponse, error) {
-		req := kmsg.NewPtrMetadataRequest()
-		req.Topics = wanted
-		reply, err := wire.Do[*kmsg.MetadataResponse](ctx, c.pool, addr, req)
-		if err == nil && len(reply.Brokers) == 0 {
-			// Its empty topic list would be believed.
-			return nil, errStillStarting
-		}
-		return reply, err
+	reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (metadataReply, error) {
+		return c.askMetadata(ctx, addr, wanted)
 	})
 	if err != nil {
 		return Topology{}, err
@@ -67,17 +85,18 @@ func (c *Client) metadata(ctx context.Context, wanted []kmsg.MetadataRequestTopi
 	slices.SortFunc(topology.Brokers, func(a, b Broker) int { return cmp.Compare(a.ID, b.ID) })
 	topology.Topics = make([]Topic, len(reply.Topics))
 	for i := range reply.Topics {
-		topology.Topics[i] = newTopic(&reply.Topics[i], topology)
+		topology.Topics[i] = newTopic(&reply.Topics[i], topology, reply.strictMinISR)
 	}
 	slices.SortFunc(topology.Topics, func(a, b Topic) int { return cmp.Compare(a.Name, b.Name) })
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.brokers = slices.Clone(topology.Brokers)
+	c.hadTopics = c.hadTopics || slices.ContainsFunc(topology.Topics, func(t Topic) bool { return t.Err == nil })
 	return topology, nil
 }
 
-func newTopic(t *kmsg.MetadataResponseTopic, live Topology) Topic {
+func newTopic(t *kmsg.MetadataResponseTopic, live Topology, strictMinISR bool) Topic {
 	topic := Topic{Name: text(t.Topic), Internal: t.IsInternal, Partitions: make([]Partition, len(t.Partitions))}
 	if t.ErrorCode != 0 {
 		topic.Err = refusal(t.ErrorCode, "Describe", "topic "+topic.Name, nil)
@@ -91,7 +110,7 @@ func newTopic(t *kmsg.MetadataResponseTopic, live Topology) Topic {
 		}
 		topic.Partitions[i] = Partition{
 			TopicPartition: TopicPartition{topic.Name, p.Partition},
-			Leader:         p.Leader, LeaderEpoch: p.LeaderEpoch, Replicas: p.Replicas, ISR: p.ISR,
+			Leader:         p.Leader, LeaderEpoch: p.LeaderEpoch, Replicas: p.Replicas, ISR: p.ISR, StrictMinISR: strictMinISR,
 		}
 	}
 	slices.SortFunc(topic.Partitions, func(a, b Partition) int { return cmp.Compare(a.Partition, b.Partition) })

@@ -33,7 +33,6 @@ type Greeting struct {
 // It fails unless that is Kafka. Of config it uses the client id and the name of the SASL
 // mechanism: it sends no credential.
 func Greet(ctx context.Context, conn net.Conn, config Config) (Greeting, error) {
-	const produceOfKafka37 = 10
 	var greeting Greeting
 	err := wire.Greet(ctx, conn, config.wire().ClientID, func(conn *wire.Conn) {
 		produce, produces := conn.Offers(kmsg.Produce)

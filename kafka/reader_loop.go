@@ -25,6 +25,7 @@ type cursor struct {
 
 	trouble      error
 	failures     int
+	misses       int // lookups in a row that did not find it
 	failingSince time.Time
 	retryAt      time.Time
 }

@@ -36,8 +36,10 @@ func (l *readLoop) locate(ctx context.Context, cursors []*cursor) {
 func (l *readLoop) point(c *cursor, topology Topology) error {
 	// A broker may not have heard of a new topic or partition yet.
 	const beliefAfter = 3
+	misses := c.misses
+	c.misses = 0
 	missing := func(err error) error {
-		if c.failures >= beliefAfter {
+		if c.misses = misses + 1; misses >= beliefAfter {
 			return finalError{err}
 		}
 		return err

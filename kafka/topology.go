@@ -107,6 +107,9 @@ type Partition struct {
 	ISR      []int32
 	// Adding and Removing are the replicas that a reassignment is moving. See [Client.MarkReassignments].
 	Adding, Removing []int32
+	// StrictMinISR says that the brokers insist on a min.insync.replicas that is
+	// above the replica count, as they do before Kafka 3.7. Later ones lower it.
+	StrictMinISR bool
 }
 
 // Offline reports that the partition can be neither read nor written.
@@ -115,8 +118,10 @@ func (p Partition) Offline() bool { return p.Leader == NoBroker }
 // UnderReplicated reports a replica out of sync, other than one that a reassignment is still filling.
 func (p Partition) UnderReplicated() bool { return len(p.ISR) < len(p.Replicas)-len(p.Adding) }
 
-// UnderMinISR reports that acks=all writes are refused, given the topic's
-// min.insync.replicas. Like the brokers, it caps that at the replica count.
+// UnderMinISR reports that acks=all writes are refused, given the topic's min.insync.replicas.
 func (p Partition) UnderMinISR(minISR int) bool {
-	return p.Offline() || len(p.ISR) < min(minISR, len(p.Replicas))
+	if !p.StrictMinISR {
+		minISR = min(minISR, len(p.Replicas))
+	}
+	return p.Offline() || len(p.ISR) < minISR
 }

@@ -62,7 +62,7 @@ func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 			rows = append(rows, topicRow{
 				Topic: topic.Name, Partitions: len(topic.Partitions), ReplicationFactor: topic.ReplicationFactor(),
 				Internal: topic.Internal, UnderReplicated: health.UnderReplicated, Offline: health.Offline,
-				UnderMinISR: known(health.UnderMinISR, minimumKnown || health.UnderReplicated == 0),
+				UnderMinISR: known(health.UnderMinISR, minimumKnown || !cluster.MinISRMatters(topic)),
 			})
 		}
 	}

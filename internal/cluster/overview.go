@@ -177,12 +177,16 @@ func HealthOf(topic kafka.Topic, minISR int) (health Health) {
 	return health
 }
 
-// MinISR returns min.insync.replicas of the topics where it matters: those
-// with a replica out of sync. A topic whose configs are denied is left out.
+// MinISRMatters reports that some min.insync.replicas would refuse writes to the topic as it is now.
+func MinISRMatters(topic kafka.Topic) bool {
+	return slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return p.StrictMinISR || len(p.ISR) < len(p.Replicas) })
+}
+
+// MinISR returns min.insync.replicas of the topics where it matters. A topic whose configs are denied is left out.
 func (c *Cluster) MinISR(ctx context.Context, overview Overview) map[string]int {
 	var names []string
 	for _, topic := range overview.Topics {
-		if slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return len(p.ISR) < len(p.Replicas) }) {
+		if MinISRMatters(topic) {
 			names = append(names, topic.Name)
 		}
 	}

@@ -3,6 +3,8 @@ package live
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -37,6 +39,7 @@ type State struct {
 	Down []int32
 
 	differences differences
+	sweptAt     time.Time // when MinISR was last read for healthy topics too
 }
 
 // Disagreements are the lasting differences between the brokers and ZooKeeper.
@@ -82,7 +85,7 @@ func statePace(last State) time.Duration {
 }
 
 func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
-	state := State{Controller: last.Controller, ControllerErr: last.ControllerErr, MinISR: last.MinISR}
+	state := State{Controller: last.Controller, ControllerErr: last.ControllerErr, MinISR: last.MinISR, sweptAt: last.sweptAt}
 	stored := c.Stored.Latest()
 	topology, err := c.Kafka.Topology(ctx)
 	if err != nil {
@@ -105,15 +108,33 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	var details sync.WaitGroup
 	details.Go(func() { state.Controller, state.ControllerErr = c.Kafka.Controller(ctx) })
 	_ = c.Kafka.MarkReassignments(ctx, topology) // without it, a replica being added counts as out of sync
-	if minISR := c.MinISR(ctx, cluster.Overview{Topology: topology}); ctx.Err() == nil {
-		state.MinISR = minISR
-	}
+	c.readMinISR(ctx, &state, last)
 	details.Wait()
 	state.count()
 	if stored.Loaded() && !stored.Stale && !stored.Value.Loading {
 		state.differences = last.differences.next(compareTopologies(state, stored.Value), time.Now())
 	}
 	return state, nil
+}
+
+// readMinISR asks about topics with a replica out of sync each time. Before Kafka 3.7
+// the setting can stop a healthy topic too, so those are read at a tenth of the pace.
+func (c *Cluster) readMinISR(ctx context.Context, state *State, last State) {
+	minISR, asked := map[string]int{}, state.Overview
+	if len(state.Topics) == len(last.Topics) && time.Since(last.sweptAt) < 10*statePace(last) {
+		maps.Copy(minISR, last.MinISR)
+		asked.Topics = nil
+		for _, topic := range state.Topics {
+			if slices.ContainsFunc(topic.Partitions, kafka.Partition.UnderReplicated) {
+				asked.Topics = append(asked.Topics, topic)
+			}
+		}
+	} else {
+		state.sweptAt = time.Now()
+	}
+	if maps.Copy(minISR, c.MinISR(ctx, asked)); ctx.Err() == nil {
+		state.MinISR = minISR
+	}
 }
 
 func (s *State) count() {

@@ -56,6 +56,7 @@ func (c *Cluster) NewTopic(name string) *Topic {
 	state := c.State.Latest()
 	if topic, ok := state.Value.Topic(name); ok {
 		t.Layout.latest = Snapshot[Layout]{Value: Layout{Topic: topic, Overview: state.Value.Overview}, At: state.At, Version: 1}
+		t.Layout.latest.Err, t.Layout.latest.Stale = state.Err, state.Stale
 	}
 	return t
 }
