@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"go/version"
 	"maps"
 	"slices"
 	"strings"
@@ -117,7 +116,7 @@ func (s bothModes) ChangeATopicFromCreationToDeletion(t *testing.T) {
 // refusedAsTooOld reports brokers from before a release, on which it checks that the command names that release.
 func (c *cluster) refusedAsTooOld(t *testing.T, release string, args ...string) bool {
 	t.Helper()
-	if version.Compare("go"+c.Version(), "go"+release) >= 0 {
+	if c.since(release) {
 		return false
 	}
 	c.kwhere(t, append(args, "--yes")...).says(t, 1, "needs Kafka "+release)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -198,34 +197,4 @@ func (s bothModes) ConsumeInATerminal(t *testing.T) {
 	term.waitFor("1 hit", "all 3,001 offsets searched")
 	term.press("enter")
 	term.waitFor(topic+"-1 offset 411", `"n": 1234`)
-}
-
-func (s faults) ConsumeFollowsAKilledLeader(t *testing.T) {
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3}}})
-	s.produce(t, topic, kgo.StringRecord("before"))
-	cmd := kwhereCommand(t, "-b", s.bootstrap(), "consume", topic, "--follow", "--raw")
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	stdout, err := cmd.StdoutPipe()
-	must(t, cmp.Or(err, cmd.Start()))
-	lines := bufio.NewScanner(stdout)
-	expectLine := func(want string) {
-		if lines.Scan(); lines.Text() != want {
-			t.Fatalf("printed %q, want %q", lines.Text(), want)
-		}
-	}
-	expectLine("before")
-	must(t, s.Kill(2))
-	s.produce(t, topic, kgo.StringRecord("after"))
-	expectLine("after")
-
-	_, err = s.admin(t).DeleteTopic(patiently(t), topic)
-	must(t, err)
-	if !s.kraft() {
-		s.heal(t) // the deletion waits for every replica
-	}
-	expectLine("")
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(stderr.String(), "does not exist") {
-		t.Errorf("exit %d: %s", cmd.ProcessState.ExitCode(), &stderr)
-	}
 }

@@ -174,7 +174,7 @@ func (s faults) DoctorSeesWhatALostBrokerBreaks(t *testing.T) {
 	})
 }
 
-func (s faults) DoctorGivesUpOnAFrozenBroker(t *testing.T) {
+func (s zooKeeperFaults) DoctorGivesUpOnAFrozenBroker(t *testing.T) {
 	must(t, s.Freeze(2))
 	d := runDoctor(t, "-b", s.Brokers[1], "--timeout", "2s")
 	must(t, s.Thaw(2))

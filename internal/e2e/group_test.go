@@ -156,7 +156,7 @@ func (s bothModes) GroupOwnersAgreeWithKafkasTool(t *testing.T) {
 	if idle := lines[3]; idle.Partition != nil || idle.ClientID != "m4" {
 		t.Errorf("the idle member's line is %+v", idle)
 	}
-	tool := s.Tool(patiently(t), "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand", "--bootstrap-server", s.bootstrap(), "--describe", "--group", group)
+	tool := s.recentRelease(t).Tool(patiently(t), "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand", "--bootstrap-server", s.bootstrap(), "--describe", "--group", group)
 	theirs := strings.Join(strings.Fields(runCommand(t, tool, "").ok(t)), " ")
 	for _, l := range lines[:3] {
 		ours := strings.Join([]string{group, l.Topic, dashOr(l.Partition), dashOr(l.Committed), dashOr(l.End), dashOr(l.Lag), l.MemberID, "/" + l.Host, l.ClientID}, " ")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,9 +58,14 @@ var buildKwhere = sync.OnceValues(func() (string, error) {
 // Append to its Env to set a variable.
 func kwhereCommand(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
+	return kwhereUntil(patiently(t), t, args...)
+}
+
+func kwhereUntil(ctx context.Context, t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
 	path, err := buildKwhere()
 	must(t, err)
-	cmd := exec.CommandContext(patiently(t), path, args...)
+	cmd := exec.CommandContext(ctx, path, args...)
 	home := t.TempDir()
 	cmd.Env = []string{"HOME=" + home, "USERPROFILE=" + home, "TZ=UTC", "LANG=C.UTF-8",
 		"XDG_CONFIG_HOME=" + filepath.Join(home, ".config"), "APPDATA=" + filepath.Join(home, ".config")}

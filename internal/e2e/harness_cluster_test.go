@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"go/version"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,19 @@ func (c *cluster) start(owner *testing.T, options apache.Options) (err error) {
 func (c *cluster) bootstrap() string { return strings.Join(c.Brokers, ",") }
 
 func (c *cluster) kraft() bool { return c.ZooKeeper == "" }
+
+// since reports whether the brokers are of a release, such as "2.4", or a later one.
+func (c *cluster) since(release string) bool {
+	return version.Compare("go"+c.Version(), "go"+release) >= 0
+}
+
+// needKafka skips a test in a run with KWHERE_OLD_KAFKA whose brokers lack a feature. The usual brokers have them all.
+func (c *cluster) needKafka(t *testing.T, release, feature string) {
+	t.Helper()
+	if !c.since(release) {
+		t.Skipf("%s came with Kafka %s, and this is %s", feature, release, c.Version())
+	}
+}
 
 // client returns a franz-go client that is closed when the test ends.
 func (c *cluster) client(t *testing.T, options ...kgo.Opt) *kgo.Client {

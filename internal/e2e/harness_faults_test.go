@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/go-zookeeper/zk"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/internal/demo/apache"
@@ -28,38 +27,6 @@ func (c *cluster) activeController(t *testing.T) int32 {
 	quorum, err := request.RequestWith(patiently(t), c.client(t))
 	must(t, err)
 	return quorum.Topics[0].Partitions[0].LeaderID
-}
-
-func (s faults) HarnessOutlivesItsController(t *testing.T) {
-	first := s.activeController(t)
-	second, third := first%3+1, (first+1)%3+1
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{first, second, third}}})
-	must(t, s.Kill(int(first)))
-	s.produce(t, topic, kgo.StringRecord("after the failover"))
-	s.createTopic(t, topicSpec{assignment: [][]int32{{second, third}}})
-}
-
-func (s faults) HarnessFreezesAndRestarts(t *testing.T) {
-	must(t, s.Freeze(2))
-	if s.Awake(2) {
-		t.Error("a frozen broker counts as awake")
-	}
-	conn, err := net.Dial("tcp", s.Brokers[1])
-	must(t, err) // unlike a dead broker, it still has its port
-	conn.Close()
-	must(t, s.Thaw(2))
-
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3}}})
-	s.produce(t, topic, kgo.StringRecord("kept"))
-	if !s.kraft() {
-		must(t, s.StopZooKeeper())
-		must(t, s.StartZooKeeper(patiently(t)))
-	}
-	must(t, s.Restart(patiently(t), 2))
-	s.heal(t)
-	if got := s.kcat(t, "", "-C", "-e", "-t", topic).ok(t); got != "kept\n" {
-		t.Errorf("after the restart the topic holds %q", got)
-	}
 }
 
 func TestClusterOptions(t *testing.T) {

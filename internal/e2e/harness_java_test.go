@@ -67,13 +67,18 @@ func (c *cluster) javaProduce(t *testing.T, topic string, records []javaRecord, 
 	return jsonLines[javaRecord](t, runCommand(t, c.peer(patiently(t), t, "produce", topic, settings), input.String()).ok(t))
 }
 
+// recentRelease has a client and tools that speak to the oldest brokers too.
+func (c *cluster) recentRelease(t *testing.T) *apache.Release {
+	t.Helper()
+	if c.kraft() {
+		return c.Release
+	}
+	return install(t, apache.ZooKeeperVersion)
+}
+
 func (c *cluster) peer(ctx context.Context, t *testing.T, action, topics string, settings []string) *exec.Cmd {
 	t.Helper()
-	release := c.Release
-	if !c.kraft() {
-		// The peer needs a recent client, which also speaks to the oldest brokers.
-		release = install(t, apache.ZooKeeperVersion)
-	}
+	release := c.recentRelease(t)
 	classPath := release.ClassPath() + string(os.PathListSeparator) + compilePeer(t, release)
 	return release.Java(ctx, slices.Concat(
 		[]string{"-Djava.io.tmpdir=" + t.TempDir(), "-cp", classPath, "Peer", action, topics, "bootstrap.servers=" + c.bootstrap()},

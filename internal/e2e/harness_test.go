@@ -27,6 +27,8 @@ type (
 
 	// faults run in both modes, one at a time, after the others. The cluster is healed after each.
 	faults struct{ *cluster }
+	// zooKeeperFaults are those that need ZooKeeper, or that would show nothing new under KRaft.
+	zooKeeperFaults struct{ *cluster }
 )
 
 const (
@@ -39,7 +41,7 @@ const (
 func TestZooKeeper(t *testing.T) {
 	c := new(cluster)
 	version := cmp.Or(os.Getenv("KWHERE_OLD_KAFKA"), apache.ZooKeeperVersion)
-	runSuites(t, c, version, reflect.ValueOf(zooKeeperMode{c}))
+	runSuites(t, c, version, reflect.ValueOf(zooKeeperMode{c}), reflect.ValueOf(zooKeeperFaults{c}))
 }
 
 func TestKRaft(t *testing.T) {
@@ -47,7 +49,7 @@ func TestKRaft(t *testing.T) {
 	runSuites(t, c, apache.KRaftVersion, reflect.ValueOf(kraftMode{c}))
 }
 
-func runSuites(t *testing.T, c *cluster, version string, modeSuite reflect.Value) {
+func runSuites(t *testing.T, c *cluster, version string, modeSuite reflect.Value, modeFaults ...reflect.Value) {
 	install(t, version)
 	// The first test that -run lets through starts the cluster, so a filter that matches none costs nothing.
 	start := sync.OnceValue(func() error { return c.start(t, apache.Options{Version: version}) })
@@ -71,7 +73,7 @@ func runSuites(t *testing.T, c *cluster, version string, modeSuite reflect.Value
 	running.Wait()
 
 	whole := true
-	for _, test := range testsOf(t, reflect.ValueOf(faults{c})) {
+	for _, test := range testsOf(t, append(modeFaults, reflect.ValueOf(faults{c}))...) {
 		run(test, func(t *testing.T) {
 			if !whole {
 				t.Fatal("the cluster did not recover from an earlier fault")

@@ -25,6 +25,10 @@ func (s bothModes) ProduceIsReadByJavaInEveryCodec(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{partitions: 5, configs: map[string]string{"retention.ms": "-1"}}) // the timestamps are old
 	var want []javaRecord
 	for partition, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
+		if codec == "zstd" && !s.since("2.1") {
+			s.kwhereWithInput(t, "x\n", "produce", topic, "-X", "compression.type=zstd").says(t, 1, "1 failed", "zstd needs Kafka 2.1")
+			continue
+		}
 		records := []javaRecord{
 			{Key: []byte{0xff, 0xfe, 0, 'A'}, Headers: []javaHeader{{"h", []byte("1")}, {"h", []byte{}}, {"来源", nil}}},
 			{Key: []byte{}, Value: []byte("null")},
@@ -141,7 +145,7 @@ func (s bothModes) ProduceReportsTheBatchesOfTheLog(t *testing.T) {
 		fmt.Fprintln(&input, strings.Repeat(strconv.Itoa(i), 1+i%9+i/499*900))
 	}
 	var reported []batchRow
-	for _, codec := range []string{"none", "zstd"} {
+	for _, codec := range []string{"none", "gzip"} {
 		report := s.kwhereWithInput(t, input.String(), "produce", topic, "--report", "batches", "-o", "json",
 			"-X", "batch.size=1000", "-X", "linger.ms=60000", "-X", "compression.type="+codec).ok(t)
 		reported = append(reported, jsonLines[batchRow](t, report)...)

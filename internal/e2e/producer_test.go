@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/kafka"
 	"kwhere/kafka/producer"
@@ -18,6 +20,7 @@ import (
 // numberedProducer sends the numbers from 0 up to one topic, and keeps their results.
 type numberedProducer struct {
 	*producer.Producer
+	client  *kafka.Client
 	topic   string
 	next    uint64
 	results []producer.Result // to be read after a flush
@@ -36,7 +39,7 @@ func (c *cluster) numberedProducer(t *testing.T, topic string, via *proxy, setti
 	}
 	client := kafka.NewClient(access)
 	t.Cleanup(client.Close)
-	p := &numberedProducer{topic: topic}
+	p := &numberedProducer{client: client, topic: topic}
 	var err error
 	p.Producer, err = producer.New(client, config, producer.Hooks{
 		Record: func(r producer.Result) { p.results = append(p.results, r) },
@@ -118,14 +121,19 @@ func (c *cluster) checkNumbers(t *testing.T, p *numberedProducer) {
 }
 
 func (s bothModes) ProducerDoublesNothingWhenRepliesAreLost(t *testing.T) {
-	lossy := startProxy(t, func(n int64, reply []byte) []byte {
-		switch n {
+	lossy := startProxy(t)
+	var replies atomic.Int64
+	lossy.set(func(r reply) []byte {
+		if r.to != kmsg.Produce {
+			return r.frame
+		}
+		switch replies.Add(1) {
 		case 1, 10, 11, 40:
 			return nil
 		case 25:
-			return reply[:len(reply)/2]
+			return r.frame[:len(r.frame)/2]
 		}
-		return reply
+		return r.frame
 	})
 	p := s.numberedProducer(t, s.createTopic(t, topicSpec{partitions: 2, replicas: 2}), lossy, "batch.size=1000")
 	p.send(t, 5000)
@@ -148,55 +156,7 @@ func (s bothModes) ProducerSplitsAndGoesOnInANewEpoch(t *testing.T) {
 	}
 }
 
-func (s bothModes) ProducerFollowsATopicThatIsDeletedAndMadeAgain(t *testing.T) {
-	topic := s.createTopic(t, topicSpec{})
-	p := s.numberedProducer(t, topic, nil)
-	p.send(t, 10)
-	p.flush(t, producer.Totals{Acked: 10})
-	_, err := s.admin(t).DeleteTopic(patiently(t), topic)
-	must(t, err)
-	eventually(t, func() error {
-		if _, err := p.Send(t.Context(), producer.Record{Topic: topic}); !errors.Is(err, kafka.ErrNotFound) {
-			return fmt.Errorf("a send to the deleted topic: %w", err)
-		}
-		return nil
-	})
-	must(t, p.Flush(patiently(t)))
-	if last := p.results[len(p.results)-1]; last.Status != producer.Failed || !errors.Is(last.Err, kafka.ErrNotFound) {
-		t.Errorf("a record that was queued for it: %+v", last)
-	}
-
-	s.createTopic(t, topicSpec{name: topic, partitions: 3})
-	want := p.Snapshot().Totals
-	want.Acked += 30
-	p.send(t, 30)
-	p.flush(t, want)
-	if got := len(p.Snapshot().Partitions); got != 3 {
-		t.Errorf("the producer knows %d partitions", got)
-	}
-}
-
-func (s faults) ProducerSurvivesItsLeadersDeath(t *testing.T) {
-	const total = 100_000
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3, 1}, {2, 1, 3}, {3, 1, 2}}})
-	killed := make(chan error, 1)
-	// Killing from the proxy makes sure that it happens with requests in flight.
-	trigger := startProxy(t, func(n int64, reply []byte) []byte {
-		if n == 100 {
-			killed <- s.Kill(2)
-		}
-		return reply
-	})
-	p := s.numberedProducer(t, topic, trigger, "batch.size=4000")
-	p.send(t, total)
-	p.flush(t, producer.Totals{Acked: total})
-	must(t, <-killed)
-	if s.checkNumbers(t, p); p.Snapshot().Partitions[0].Leader == 2 {
-		t.Error("the dead broker is still the leader")
-	}
-}
-
-func (s faults) ProducerShowsWhatBlocksItWhenTheOnlyReplicaDies(t *testing.T) {
+func (s zooKeeperFaults) ProducerShowsWhatBlocksItWhenTheOnlyReplicaDies(t *testing.T) {
 	p := s.numberedProducer(t, s.createTopic(t, topicSpec{assignment: [][]int32{{3}}}), nil)
 	p.send(t, 1)
 	p.flush(t, producer.Totals{Acked: 1})

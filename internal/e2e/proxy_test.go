@@ -12,79 +12,109 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// proxy stands between a client and the test's brokers, and loses replies to Produce requests.
-// Give its dial method to kafka.Config.
+// proxy stands between clients and the test's brokers, and spoils replies.
+// Give its dial method to kafka.Config, or its flags to the binary.
 type proxy struct {
-	// mangle is called with each Produce reply, size included, and its number from 1.
-	// It returns what the client gets; if that is less than the whole, the connection ends there.
-	mangle  func(n int64, reply []byte) []byte
-	replies atomic.Int64
-
-	ctx     context.Context
+	t       *testing.T
+	spoil   atomic.Pointer[func(reply) []byte]
+	open    atomic.Int64 // connections
 	running sync.WaitGroup
+
+	mu     sync.Mutex
+	fronts map[string]string // by the broker's address
 }
 
-func startProxy(t *testing.T, mangle func(n int64, reply []byte) []byte) *proxy {
-	p := &proxy{mangle: mangle, ctx: t.Context()}
+// reply is a broker's answer on its way to a client.
+type reply struct {
+	broker string
+	to     kmsg.Key
+	first  bool            // on its connection
+	frame  []byte          // size included
+	hungUp <-chan struct{} // the connection has ended
+}
+
+func startProxy(t *testing.T) *proxy {
+	p := &proxy{t: t, fronts: map[string]string{}}
+	p.mend()
 	t.Cleanup(p.running.Wait)
 	return p
 }
 
-func (p *proxy) dial(ctx context.Context, network, addr string) (net.Conn, error) {
-	var dialer net.Dialer
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// set has spoil say what clients get for each reply. If that is not of the reply's size, the connection ends after it.
+func (p *proxy) set(spoil func(reply) []byte) { p.spoil.Store(&spoil) }
+
+func (p *proxy) mend() { p.set(func(r reply) []byte { return r.frame }) }
+
+func (p *proxy) dial(ctx context.Context, network, broker string) (net.Conn, error) {
+	front, err := p.front(broker)
 	if err != nil {
 		return nil, err
 	}
-	defer listener.Close()
-	outer, err := dialer.DialContext(ctx, network, listener.Addr().String())
-	if err != nil {
-		return nil, err
-	}
-	client, err := listener.Accept()
-	if err != nil {
-		outer.Close()
-		return nil, err
-	}
-	broker, err := dialer.DialContext(ctx, network, addr)
-	if err != nil {
-		outer.Close()
-		client.Close()
-		return nil, err
-	}
-	p.relay(client, broker)
-	return outer, nil
+	return new(net.Dialer).DialContext(ctx, network, front)
 }
 
-func (p *proxy) relay(client, broker net.Conn) {
-	ctx, hangUp := context.WithCancel(p.ctx)
-	context.AfterFunc(ctx, func() {
-		client.Close()
-		broker.Close()
+// flags lead the binary to a cluster through the proxy.
+func (p *proxy) flags(c *cluster) []string {
+	flags := []string{"-b", c.bootstrap()}
+	for _, broker := range c.Brokers {
+		front, err := p.front(broker)
+		must(p.t, err)
+		flags = append(flags, "--rewrite", broker+"="+front)
+	}
+	return flags
+}
+
+// front returns the address that leads to a broker.
+func (p *proxy) front(broker string) (string, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.fronts[broker] != "" {
+		return p.fronts[broker], nil
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	context.AfterFunc(p.t.Context(), func() { listener.Close() })
+	p.running.Go(func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			p.running.Go(func() { p.relay(client, broker) })
+		}
 	})
+	p.fronts[broker] = listener.Addr().String()
+	return p.fronts[broker], nil
+}
+
+func (p *proxy) relay(client net.Conn, broker string) {
+	p.open.Add(1)
+	defer p.open.Add(-1)
+	ctx, hangUp := context.WithCancel(p.t.Context())
+	defer hangUp()
+	context.AfterFunc(ctx, func() { client.Close() })
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", broker)
+	if err != nil {
+		return
+	}
+	context.AfterFunc(ctx, func() { server.Close() })
+
 	// A request starts: size i32, API key i16, version i16, correlation id i32. A reply: size, correlation id.
-	var produceIDs sync.Map
+	var keys sync.Map
 	p.running.Go(func() {
 		defer hangUp()
-		copyFrames(broker, client, func(request []byte) []byte {
-			if kmsg.Key(binary.BigEndian.Uint16(request[4:])) == kmsg.Produce {
-				produceIDs.Store([4]byte(request[8:]), true)
-			}
+		copyFrames(server, client, func(request []byte) []byte {
+			keys.Store([4]byte(request[8:]), kmsg.Key(binary.BigEndian.Uint16(request[4:])))
 			return request
 		})
 	})
-	p.running.Go(func() {
-		defer hangUp()
-		copyFrames(client, broker, func(reply []byte) []byte {
-			if _, isProduce := produceIDs.LoadAndDelete([4]byte(reply[4:])); isProduce {
-				return p.mangle(p.replies.Add(1), reply)
-			}
-			return reply
-		})
+	replies := 0
+	copyFrames(client, server, func(frame []byte) []byte {
+		key, _ := keys.LoadAndDelete([4]byte(frame[4:]))
+		replies++
+		return (*p.spoil.Load())(reply{broker, key.(kmsg.Key), replies == 1, frame, ctx.Done()})
 	})
 }
 
-// copyFrames ends when a connection does, or when pass cuts a frame short.
+// copyFrames ends when a connection does, or when pass changes a frame's size.
 func copyFrames(to io.Writer, from io.Reader, pass func(frame []byte) []byte) {
 	for {
 		frame := make([]byte, 4)
@@ -95,7 +125,7 @@ func copyFrames(to io.Writer, from io.Reader, pass func(frame []byte) []byte) {
 		if _, err := io.ReadFull(from, frame[4:]); err != nil {
 			return
 		}
-		if n, _ := to.Write(pass(frame)); n < len(frame) {
+		if n, _ := to.Write(pass(frame)); n != len(frame) {
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -45,6 +44,9 @@ func (s zooKeeperMode) ZnodesAgreeWithTheBrokers(t *testing.T) {
 		want = append(want, fmt.Sprintln(p.Partition, p.Replicas, p.Leader, p.ISR, p.LeaderEpoch))
 	}
 	for _, p := range topics[0].Partitions {
+		if !s.since("2.1") {
+			p.State.LeaderEpoch = -1 // the brokers do not tell it
+		}
 		got = append(got, fmt.Sprintln(p.ID, p.Replicas, p.State.Leader, p.State.ISR, p.State.LeaderEpoch))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -56,6 +58,7 @@ func (s zooKeeperMode) ZnodesAgreeWithTheBrokers(t *testing.T) {
 }
 
 func (s zooKeeperMode) ZnodesAreAllDecodedAndSecretsMasked(t *testing.T) {
+	s.needKafka(t, "2.7", "setting a SCRAM password through the brokers")
 	user := uniqueName(t)
 	altered, err := s.admin(t).AlterUserSCRAMs(t.Context(), nil,
 		[]kadm.UpsertSCRAM{{User: user, Mechanism: kadm.ScramSha512, Iterations: 4096, Password: "hunter2"}})
@@ -174,27 +177,4 @@ func (s zooKeeperMode) ZnodeWatchesOutliveTheirSession(t *testing.T) {
 	watch.untilUnreachable(t)
 	watch.until(t, "the brokers again", func(topology zkmeta.Topology) bool { return len(topology.Brokers) == 3 })
 	createAndSee()
-}
-
-func (s faults) ZnodeWatchesPushABrokersDeath(t *testing.T) {
-	if s.kraft() {
-		return // there are no znodes
-	}
-	client, _ := openZnodes(t, s.ZooKeeper)
-	watch := watchZnodes(t, client.Watch)
-	before := watch.until(t, "a controller", func(topology zkmeta.Topology) bool { return topology.Controller.ID > 0 })
-	victim := before.Controller.ID
-	heir := victim%3 + 1
-	name := s.createTopic(t, topicSpec{assignment: [][]int32{{victim, heir}}})
-	topic := watchZnodes(t, func(ctx context.Context, deliver func(zkmeta.Topic, error)) { client.WatchTopic(ctx, name, deliver) })
-	topic.until(t, "the first leader", func(topic zkmeta.Topic) bool { return topic.Partitions[0].State.Leader == victim })
-
-	must(t, s.Kill(int(victim)))
-	watch.until(t, "two brokers and a new controller", func(now zkmeta.Topology) bool {
-		return len(now.Brokers) == 2 && now.Controller.ID > 0 && now.Controller.ID != victim && now.Controller.Epoch > before.Controller.Epoch
-	})
-	topic.until(t, "the failover", func(topic zkmeta.Topic) bool {
-		state := topic.Partitions[0].State
-		return state.Leader == heir && slices.Equal(state.ISR, []int32{heir}) && state.LeaderEpoch > 0 && state.PartitionEpoch > 0
-	})
 }
