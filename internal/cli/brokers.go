@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -47,6 +48,10 @@ func listBrokers(ctx context.Context, e *env) error {
 	var dirsErr error
 	if overview.BrokersErr == nil {
 		dirs, dirsErr = c.Kafka.LogDirs(ctx, overview.Brokers)
+	}
+	if errors.Is(dirsErr, kafka.ErrDenied) { // sizes are an extra, which few users may see
+		e.notef("no sizes: %v", dirsErr)
+		dirsErr = nil
 	}
 
 	var rows []brokerRow

@@ -30,7 +30,7 @@ func (s secured) ACLsOfAReaderLimitTheSubcommands(t *testing.T) {
 		exit   int
 		phrase string
 	}{
-		{"brokers", 3, "needs Describe on the cluster"},
+		{"brokers", 0, "needs Describe on the cluster"},
 		{"topics", 0, "TOPIC"},
 		{"partitions TOPIC -o json", 0, `"end_offset":7`},
 		{"partitions HIDDEN", 1, "needs Describe on topic HIDDEN"},
