@@ -2,13 +2,11 @@ package views
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync/atomic"
 	"time"
 
+	"kwhere/internal/config"
 	"kwhere/internal/console"
 	"kwhere/internal/human"
 	"kwhere/internal/serde"
@@ -43,7 +41,7 @@ func (s *session) sender() (*sender, error) {
 		return existing, nil
 	}
 	d := &sender{session: s, approved: map[string]bool{}}
-	if err := d.configure(s.settings.Producer); err != nil {
+	if err := d.configure(s.settings); err != nil {
 		return nil, err
 	}
 	var err error
@@ -55,21 +53,19 @@ func (s *session) sender() (*sender, error) {
 	return d, nil
 }
 
-func (d *sender) configure(settings map[string]string) error {
+func (d *sender) configure(settings config.Settings) error {
 	d.config = producer.DefaultConfig()
 	d.config.Linger = consoleLinger
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if err := d.config.Set(name, settings[name]); err != nil && !errors.Is(err, producer.ErrUnknownSetting) {
-			return err
-		}
+	if err := cmp.Or(settings.Transactional, settings.ApplyProducer(&d.config)); err != nil {
+		return err
 	}
 	for field := range d.formats {
-		kind, err := serde.TypeOfSerializer(cmp.Or(settings[fieldNames[field]+".serializer"], "StringSerializer"))
+		kind, err := serde.TypeOfSerializer(cmp.Or(settings.Producer[fieldNames[field]+".serializer"], "StringSerializer"))
 		if err == nil {
 			d.formats[field], err = serde.NewEncoder(d.session.ctx, kind.Format(), nil)
 		}
 		if err != nil {
-			return fmt.Errorf("%s.serializer: %w", fieldNames[field], err)
+			return settings.AtLineOf(fieldNames[field]+".serializer", fmt.Errorf("%s.serializer: %w", fieldNames[field], err))
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +49,16 @@ func addSubjectFlags(cmd *cobra.Command, s *access.Selection) {
 	cmd.Flags().BoolVar(&s.Cluster, "cluster-resource", false, "the cluster itself")
 }
 
+// refuseEmpty keeps --topic "$UNSET" from meaning every topic.
+func refuseEmpty(cmd *cobra.Command, _ []string) error {
+	if name := firstEmpty(cmd, "principal", "topic", "group", "transactional-id", "host", "operation"); name != "" {
+		return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
+	}
+	return nil
+}
+
 func addOperationFlags(cmd *cobra.Command, s *access.Selection) {
+	cmd.PreRunE = refuseEmpty
 	addSubjectFlags(cmd, s)
 	cmd.Flags().StringVar(&s.Host, "host", "", "a client's IP `address`")
 	cmd.Flags().StringSliceVar(&s.Operations, "operation", nil, "an `operation`, such as Read or DescribeConfigs; repeatable")

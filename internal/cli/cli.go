@@ -77,6 +77,7 @@ func markStart(cmd *cobra.Command, e *env) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			e.started = true
+			e.flags.NoDefault = e.flags.NoDefault || namesNoServer(cmd)
 			return run(cmd, args)
 		}
 	}

@@ -31,9 +31,20 @@ func TestNamedClusters(t *testing.T) {
 	}
 	run(t, "x\n", "produce", "t", "--read-only=false").expect(t, exitFailed, "read-only")
 	run(t, "", "-c", "test", "partitions", "t").expect(t, exitDone)
-	run(t, "x\n", "-c", "test", "produce", "t").expect(t, exitUsage, "acks=many")
+	run(t, "x\n", "-c", "test", "produce", "t").expect(t, exitUsage, "client.properties: line 1: acks=many")
+	run(t, "x\n", brokers, "produce", "t", "-X", "transactional.id=a").expect(t, exitUsage, "writes no transactions")
 	run(t, "x\n", "-c", "test", "produce", "t", "-X", "request.required.acks=1").expect(t, exitDone)
 	run(t, "", "-c", "test", brokers, "topics").expect(t, exitUsage, "-c cannot go with -b")
+	for _, flag := range []string{"-b", "-z", "-c", "-F"} {
+		run(t, "", flag, "", "topics").expect(t, exitUsage, "no cluster given")
+	}
+
+	t.Setenv("KWHERE_TEST_ID", "")
+	run(t, "", "topics").expect(t, exitUsage, "KWHERE_TEST_ID is not set")
+	run(t, "", "route", "k", "--partitions", "3").expect(t, exitDone)
+	for _, command := range []string{"dump", "verify"} {
+		run(t, "", "log", command, "t-0").expect(t, exitFailed, "t-0 does not exist")
+	}
 
 	run(t, "", "clusters", "remove", "prod").expect(t, exitDone)
 	run(t, "", "topics").expect(t, exitUsage, "no cluster given")

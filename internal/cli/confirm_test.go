@@ -89,6 +89,11 @@ func TestChangesThatMakeNoSenseAreRefused(t *testing.T) {
 		{"groups reset g --topic orders --shift 1", exitFailed, "no commit"},
 		{"groups delete g", exitFailed, "does not exist"},
 		{"acls delete", exitUsage, "every rule at once"},
+		{"acls delete --principal a --topic=", exitUsage, "--topic is empty"},
+		{"acls delete --principal a --operation=", exitUsage, "--operation is empty"},
+		{"acls add --principal a --topic t --producer --host=", exitUsage, "--host is empty"},
+		{"topics purge orders --before=", exitUsage, "--before"},
+		{"topics purge orders --partition=", exitUsage, "--partition"},
 		{"acls delete --principal nobody", exitFailed, "no rule matches"},
 	} {
 		o.run(c.line+" --yes", c.code, c.phrase)

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,4 +35,19 @@ func addGlobalFlags(root *cobra.Command, e *env) {
 	flags.DurationVar(&e.flags.Timeout, "timeout", 10*time.Second, "limit for each request")
 	flags.StringVar(&e.flags.Theme, "theme", "", "dark, light, high-contrast or monochrome")
 	_ = root.RegisterFlagCompletionFunc("cluster", completeClusters) // the flag exists
+}
+
+// namesNoServer reports a flag such as -b "$UNSET". Whichever cluster was meant, it may not be the default.
+func namesNoServer(cmd *cobra.Command) bool {
+	return firstEmpty(cmd, "brokers", "zookeeper", "cluster", "command-config") != ""
+}
+
+// firstEmpty returns the first of the flags that was given with no value, or "".
+func firstEmpty(cmd *cobra.Command, names ...string) string {
+	for _, name := range names {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && slices.Contains([]string{"", "[]"}, strings.TrimSpace(flag.Value.String())) {
+			return name
+		}
+	}
+	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/config"
 	"kwhere/internal/human"
 	"kwhere/logreader"
 )
@@ -25,6 +26,12 @@ PATH is a partition directory or one segment. With --log-dir, a partition's name
   kwhere log verify /var/lib/kafka`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			e.flags.Reach = config.NoServer
+			if decodes := cmd.Flags().Lookup("value-format") != nil; decodes {
+				e.flags.Reach = config.OnlyRegistry
+			}
+		},
 	}
 	cmd.AddCommand(newLogDump(e), newLogBatches(e), newLogIndex(e), newLogFind(e), newLogVerify(e), newLogPartitions(e), newLogSegments(e))
 	return cmd

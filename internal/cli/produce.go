@@ -107,7 +107,10 @@ func (o produceOptions) run(ctx context.Context, e *env, topic string) error {
 	if err != nil {
 		return err
 	}
-	config, err := e.producerConfig(settings.Producer, o.partitioner)
+	if settings.Transactional != nil {
+		return usageErrorf("%w", settings.Transactional)
+	}
+	config, err := producerConfig(settings, o.partitioner)
 	if err != nil {
 		return err
 	}

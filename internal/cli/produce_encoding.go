@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
+	"kwhere/internal/config"
 	"kwhere/internal/serde"
 	"kwhere/kafka/producer"
 )
@@ -22,7 +20,7 @@ func (e *env) inputEncoding(ctx context.Context, part, format, serializer string
 	if format == "" && serializer != "" {
 		typ, err := serde.TypeOfSerializer(serializer)
 		if err != nil {
-			return nil, usageErrorf("%s.serializer: %w", part, err)
+			return nil, usageErrorf("%w", e.resolved.AtLineOf(part+".serializer", fmt.Errorf("%s.serializer: %w", part, err)))
 		}
 		format = string(typ)
 	}
@@ -51,27 +49,17 @@ func (e *env) inputEncoding(ctx context.Context, part, format, serializer string
 }
 
 // producerConfig applies the user's settings, and --partitioner over them, to the defaults.
-func (e *env) producerConfig(settings map[string]string, partitionerFlag string) (producer.Config, error) {
-	config := producer.DefaultConfig()
+func producerConfig(settings config.Settings, partitionerFlag string) (producer.Config, error) {
+	applied := producer.DefaultConfig()
+	var overridden []string
 	if partitionerFlag != "" {
-		if err := config.Set("partitioner", partitionerFlag); err != nil {
-			return config, usageErrorf("--%w", err)
+		if err := applied.Set("partitioner", partitionerFlag); err != nil {
+			return applied, usageErrorf("--%w", err)
 		}
+		overridden = []string{"partitioner.class"}
 	}
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		switch name {
-		case "key.serializer", "value.serializer":
-			continue
-		case "partitioner", "partitioner.class":
-			if partitionerFlag != "" {
-				continue
-			}
-		}
-		if err := config.Set(name, settings[name]); errors.Is(err, producer.ErrUnknownSetting) {
-			e.notef("%v that kwhere has, and is ignored", err)
-		} else if err != nil {
-			return config, usageErrorf("%w", err)
-		}
+	if err := settings.ApplyProducer(&applied, overridden...); err != nil {
+		return applied, usageErrorf("%w", err)
 	}
-	return config, nil
+	return applied, nil
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/config"
 	"kwhere/internal/textfile"
 	"kwhere/kafka/producer"
 )
@@ -54,12 +56,13 @@ an empty line is the empty key.`,
 }
 
 func (o routeOptions) run(ctx context.Context, e *env, keys []string) error {
+	e.flags.Reach = o.reach()
 	settings, err := e.settings(ctx)
 	if err != nil {
 		return err
 	}
 	r := keyRouter{out: newPrinter[routeRow](e)}
-	if r.config, err = e.producerConfig(settings.Producer, o.partitioner); err != nil {
+	if r.config, err = producerConfig(settings, o.partitioner); err != nil {
 		return err
 	}
 	if r.encode, err = e.inputEncoding(ctx, "key", o.keyFormat, settings.Producer["key.serializer"]); err != nil {
@@ -78,6 +81,16 @@ func (o routeOptions) run(ctx context.Context, e *env, keys []string) error {
 		}
 	}
 	return printRows(e, rows)
+}
+
+func (o routeOptions) reach() config.Reach {
+	switch {
+	case o.topic != "":
+		return config.AllServers
+	case slices.Contains([]string{"", "string", "hex", "int", "long", "uuid"}, o.keyFormat):
+		return config.NoServer
+	}
+	return config.OnlyRegistry
 }
 
 func (o routeOptions) partitionCount(ctx context.Context, e *env) (int, error) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -60,9 +61,8 @@ type Outline struct {
 
 // OutlineOf reads the cluster's properties file, but runs no command and opens no store.
 func OutlineOf(c configfile.Cluster) (outline Outline, err error) {
-	c.Settings = slices.DeleteFunc(slices.Clone(c.Settings), func(s configfile.Setting) bool { return s.Value.Text == "" })
-	vs, err := readCluster(context.Background(), c, nil)
-	if err != nil {
+	vs, err := readCluster(context.Background(), c, func(string) bool { return false })
+	if err := cmp.Or(err, vs.peek(brokersName).fault, vs.peek(zooKeeperName).fault); err != nil {
 		return outline, err
 	}
 	if list := vs.take(brokersName); list.text != "" {

@@ -92,16 +92,6 @@ var knownNames = sync.OnceValue(func() []string {
 	return append(names, slices.Sorted(maps.Keys(aliases()))...)
 })
 
-func (vs values) producerSettings() map[string]string {
-	settings := map[string]string{}
-	for _, name := range producerNames() {
-		if v := vs.take(name); v.given() {
-			settings[v.name] = v.text
-		}
-	}
-	return settings
-}
-
 var dottedName = regexp.MustCompile(`^[a-z][a-z_-]*(\.[a-z][a-z0-9_-]*)+$`)
 
 // printable is "" for what does not look like a setting's name: a stray line may be part of a secret.

@@ -18,14 +18,13 @@ var placeholder = regexp.MustCompile(`\$\{([^}:]*):(?:([^}]*):)?([^}]*)\}`)
 
 // fillPlaceholders does the work of Kafka's own config providers. As in Java,
 // only a provider that config.providers lists counts, so other text in braces stays.
-func (vs values) fillPlaceholders() error {
+func (vs values) fillPlaceholders() {
 	classes := map[string]string{}
 	for name := range strings.SplitSeq(vs.text("config.providers"), ",") {
 		if name = strings.TrimSpace(name); name != "" {
 			classes[name] = vs.text("config.providers." + strings.ToLower(name) + ".class")
 		}
 	}
-	var failure error
 	for _, v := range vs.inOrder() {
 		v.text = placeholder.ReplaceAllStringFunc(v.text, func(whole string) string {
 			parts := placeholder.FindStringSubmatch(whole)
@@ -34,13 +33,10 @@ func (vs values) fillPlaceholders() error {
 				return whole
 			}
 			text, err := provide(class, parts[2], parts[3])
-			if failure == nil {
-				failure = v.blame(err)
-			}
+			v.fault = cmp.Or(v.fault, v.blame(err))
 			return text
 		})
 	}
-	return failure
 }
 
 func provide(class, path, key string) (string, error) {

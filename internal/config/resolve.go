@@ -30,10 +30,7 @@ func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 	if fileErr != nil && flags.Cluster != "" {
 		return Settings{}, fileErr
 	}
-	name := flags.Cluster
-	if name == "" && !flags.NoDefault && !given.has(brokersName) && !given.has(zooKeeperName) {
-		name = file.Default
-	}
+	name, note := chooseCluster(flags, given, file.Default)
 	var named configfile.Cluster
 	if name != "" {
 		if named, err = file.Cluster(name); err != nil {
@@ -41,6 +38,9 @@ func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 		}
 	}
 	settings, err := resolve(ctx, flags, given, named)
+	if note != "" {
+		settings.Notes = append(settings.Notes, note)
+	}
 	if fileErr != nil {
 		settings.Notes = append(settings.Notes, fmt.Sprintf("going on without the config file: %v", fileErr))
 	}
@@ -65,26 +65,20 @@ type resolver struct {
 }
 
 func resolve(ctx context.Context, flags Flags, given values, named configfile.Cluster) (Settings, error) {
-	all, err := readCluster(ctx, named, given)
+	all, err := merge(ctx, named, given, flags.Reach)
 	if err != nil {
 		return Settings{}, err
 	}
-	if named.Name != "" {
-		if err := keepToCluster(named.Name, all, given); err != nil {
-			return Settings{}, err
-		}
-	}
-	all.overlay(given)
 	r := &resolver{values: all, Settings: Settings{
 		Name: named.Name, Color: named.Color,
 		Kafka:     kafka.Config{ReadOnly: flags.ReadOnly || named.ReadOnly, Timeout: flags.Timeout, ClientID: all.text("client.id")},
 		ZooKeeper: zkmeta.Config{Timeout: flags.Timeout},
 		Listener:  cmp.Or(flags.Listener, named.Listener),
 		LogDirs:   logDirs(flags, named),
-		Producer:  all.producerSettings(),
 		Theme:     flags.Theme,
 		Lasting:   flags.lasting(),
 	}}
+	r.setProducer()
 	if dir := configfile.Dir(); dir != "" {
 		r.ThemeDir = filepath.Join(dir, "themes")
 	}
@@ -112,28 +106,6 @@ func logDirs(flags Flags, named configfile.Cluster) []string {
 		dirs = append(dirs, configfile.Locate(dir, configfile.Dir()))
 	}
 	return dirs
-}
-
-// keepToCluster sees to it that a named cluster's credentials go only to its own servers.
-func keepToCluster(name string, own, given values) error {
-	if !own.has(brokersName) && !own.has(zooKeeperName) {
-		return fmt.Errorf("the cluster %s has neither brokers nor zookeeper, nor a properties file with bootstrap.servers", name)
-	}
-	ours, _ := ParseBrokers(own.text(brokersName))
-	theirs, _ := ParseBrokers(given.text(brokersName))
-	for setting, elsewhere := range map[string]bool{
-		brokersName:   len(theirs) > 0 && !slices.ContainsFunc(theirs, func(addr string) bool { return slices.Contains(ours, addr) }),
-		zooKeeperName: given.has(zooKeeperName) && given.text(zooKeeperName) != own.text(zooKeeperName),
-	} {
-		if elsewhere {
-			return given[setting].errorf("these are not the servers of %s, whose credentials would go to them: leave out -c, or this setting", name)
-		}
-	}
-	if given.has(registryName) && own.has(registryName) && given.text(registryName) != own.text(registryName) {
-		delete(own, registryUserName)
-		delete(own, registrySourceName)
-	}
-	return nil
 }
 
 func (r *resolver) setRewrites(flags Flags, named configfile.Cluster) error {
@@ -192,16 +164,20 @@ func (r *resolver) setZooKeeper() error {
 	return err
 }
 
+const inheritedLogin = "SASL_INHERIT"
+
+var registrySources = []string{"USER_INFO", "URL", inheritedLogin}
+
 func (r *resolver) setRegistry() error {
 	url := r.take(registryName)
 	if r.Registry.URL = url.text; url.text == "" {
 		return nil
 	}
-	source, err := r.take(registrySourceName).choice("USER_INFO", "URL", "SASL_INHERIT")
+	source, err := r.take(registrySourceName).choice(registrySources...)
 	if err != nil {
 		return err
 	}
-	if source == "SASL_INHERIT" {
+	if source == inheritedLogin {
 		r.Registry.Username, r.Registry.Password = r.text("sasl.username"), r.text("sasl.password")
 	} else if user := r.take(registryUserName); user.text != "" {
 		var whole bool

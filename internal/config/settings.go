@@ -28,6 +28,7 @@ type Flags struct {
 	Theme      string
 	// NoDefault passes over the config file's default cluster.
 	NoDefault bool
+	Reach     Reach
 }
 
 // lasting keeps the flags that still hold when the user switches to another cluster.
@@ -59,7 +60,11 @@ type Settings struct {
 	Registry registry.Config
 	// Producer holds the producer's settings, by the names that the user gave. Their values are not checked yet.
 	Producer map[string]string
-	Theme    string
+	// lines say where in a file each of those stands.
+	lines map[string]string
+	// Transactional is set if the settings ask for transactions. Nothing may be produced then.
+	Transactional error
+	Theme         string
 	// ThemeDir is where the user's own themes are.
 	ThemeDir string
 	// Lasting are the flags that also hold for a cluster that the user switches to.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"kwhere/internal/config/configfile"
@@ -45,11 +47,11 @@ func readFlags(flags Flags) (values, error) {
 	vs.setIfGiven(zooKeeperName, flags.ZooKeeper, "-z")
 	vs.setIfGiven(registryName, flags.Registry, "--registry")
 	vs.setIfGiven(proxyName, flags.Proxy, "--proxy")
-	return vs, nil
+	return vs, vs.fault()
 }
 
-// readCluster gathers a cluster's settings. It fetches no secret that one of the winners replaces.
-func readCluster(ctx context.Context, c configfile.Cluster, winners values) (values, error) {
+// readCluster gathers a cluster's settings. Of those kept elsewhere, it fetches only the wanted.
+func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name string) bool) (values, error) {
 	vs, dir := values{}, configfile.Dir()
 	if path := configfile.Locate(c.Properties, dir); path != "" {
 		if err := vs.readProperties(path, filepath.Dir(path)); err != nil {
@@ -57,7 +59,7 @@ func readCluster(ctx context.Context, c configfile.Cluster, winners values) (val
 		}
 	}
 	for _, setting := range c.Settings {
-		if winners.has(javaName(strings.ToLower(setting.Name))) {
+		if setting.Value.IsElsewhere() && !wanted(javaName(strings.ToLower(setting.Name))) {
 			continue
 		}
 		v := value{name: setting.Name, origin: printable(setting.Name), dirs: []string{dir}}
@@ -94,9 +96,22 @@ func (vs values) readProperties(path string, dirs ...string) error {
 	}
 	for _, e := range entries {
 		v := value{name: e.Name, text: e.Value, dirs: dirs, inProperties: true, lostBackslash: e.LostBackslash}
-		vs.set(v.at(path, e.Line))
+		if v = v.at(path, e.Line); runsOn(e) {
+			v.fault = v.errorf(`another setting starts within its value: give each a line of its own, with no \ at its end`)
+		}
+		vs.set(v)
 	}
-	return vs.fillPlaceholders()
+	vs.fillPlaceholders()
+	return nil
+}
+
+var secretSetting = regexp.MustCompile(`(?i)\.(password|secret|jaas\.config|digest|user\.info|key|key\.pem)\s*=`)
+
+// runsOn reports a line that has lost its end, and so has a secret in a value that an error may quote.
+// A login's options look just like that.
+func runsOn(e properties.Entry) bool {
+	name := strings.ToLower(e.Name)
+	return name != "sasl.jaas.config" && slices.Contains(knownNames(), name) && secretSetting.MatchString(e.Value)
 }
 
 func readEntries(path string) ([]properties.Entry, error) {
@@ -120,6 +135,7 @@ func readError(path string, err error) error {
 
 func (v value) at(path string, line int) value {
 	v.origin = strings.TrimSuffix(fmt.Sprintf("%s: line %d: %s", path, line, printable(v.name)), ": ")
+	v.line = fmt.Sprintf("%s: line %d", path, line)
 	v.place = fmt.Sprintf("line %d of %s", line, filepath.Base(path))
 	return v
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,8 +21,10 @@ type value struct {
 	text string
 	// origin starts an error: a flag, or a file, a line and a name.
 	origin string
-	// place is the line of a file that has the setting, if one has.
-	place string
+	// place is the line of a file that has the setting, if one has. line says the same at an error's start.
+	place, line string
+	// fault counts only if the setting is needed, and no other wins over it.
+	fault error
 	// dirs are where a relative path may start.
 	dirs []string
 	// rank is higher for a setting that wins.
@@ -65,6 +68,16 @@ func (vs values) take(names ...string) value {
 		}
 	}
 	return winner
+}
+
+// peek returns a setting without counting it as used.
+func (vs values) peek(name string) value { return *cmp.Or(vs[name], new(value)) }
+
+func (vs values) fault() (first error) {
+	for _, v := range vs.inOrder() {
+		first = cmp.Or(first, v.fault)
+	}
+	return first
 }
 
 func (vs values) text(name string) string { return vs.take(name).text }

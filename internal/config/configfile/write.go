@@ -45,7 +45,7 @@ func (c Cluster) lines(indent int) []string {
 		if i == 0 {
 			add(2, "settings:")
 		}
-		if s.Value.Env+s.Value.File+s.Value.Command == "" {
+		if !s.Value.IsElsewhere() {
 			add(3, quoted(s.Name)+": "+quoted(s.Value.Text))
 			continue
 		}

@@ -41,6 +41,9 @@ func (v Value) Format(f fmt.State, _ rune) {
 	}
 }
 
+// IsElsewhere reports a value that has to be fetched.
+func (v Value) IsElsewhere() bool { return v.Env+v.File+v.Command != "" }
+
 // Get returns the value. One from a file or a command comes without its last line end.
 func (v Value) Get(ctx context.Context) (string, error) {
 	switch {

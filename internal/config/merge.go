@@ -1,0 +1,106 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kwhere/internal/config/configfile"
+)
+
+// Reach says which servers a command talks to. A named cluster's settings for the others are left out, and their secrets unfetched.
+type Reach int
+
+// From the widest to the narrowest.
+const (
+	AllServers Reach = iota
+	OnlyRegistry
+	NoServer
+)
+
+func (r Reach) needs(name string) bool {
+	forRegistry := strings.HasPrefix(name, "schema.registry.") || strings.HasPrefix(name, "basic.auth.") || name == proxyName
+	return r == AllServers || r == OnlyRegistry && forRegistry || slices.Contains(producerNames(), name)
+}
+
+// chooseCluster falls back on the default only if nothing hints that another cluster is meant.
+// Most client.properties name no server, so one that logs in may well be another cluster's.
+func chooseCluster(flags Flags, given values, fallback string) (name, note string) {
+	if flags.Cluster != "" || fallback == "" || flags.NoDefault || given.has(brokersName) || given.has(zooKeeperName) {
+		return flags.Cluster, ""
+	}
+	logsIn := func(v *value) bool {
+		return v.inProperties && v.text != "" && slices.ContainsFunc(loginPrefixes, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) })
+	}
+	if flags.Reach == AllServers && slices.ContainsFunc(given.inOrder(), logsIn) {
+		return "", fmt.Sprintf("%s has a login of its own, so the default cluster is not used: if that is meant, add -c %s", flags.Properties, fallback)
+	}
+	return fallback, ""
+}
+
+var loginPrefixes = []string{"security.protocol", "sasl.", "ssl.key", "zookeeper.digest"}
+
+// merge puts the given settings over the named cluster's.
+func merge(ctx context.Context, named configfile.Cluster, given values, reach Reach) (values, error) {
+	compared := []string{brokersName, zooKeeperName, registryName, tokenEndpointName}
+	all, err := readCluster(ctx, named, func(name string) bool {
+		return reach.needs(name) && (!given.has(name) || slices.Contains(compared, name))
+	})
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(all, func(name string, v *value) bool { return !reach.needs(name) || v.fault != nil && given[name] != nil })
+	if err := all.fault(); err != nil {
+		return nil, err
+	}
+	if named.Name != "" && reach == AllServers {
+		if err := keepToServers(named.Name, all, given); err != nil {
+			return nil, err
+		}
+	}
+	withholdCredentials(all, given)
+	all.overlay(given)
+	if source, _ := all.peek(registrySourceName).choice(registrySources...); reach == OnlyRegistry && source == inheritedLogin {
+		return merge(ctx, named, given, AllServers)
+	}
+	return all, all.fault()
+}
+
+// keepToServers sees to it that a named cluster's credentials go only to its own brokers and ZooKeeper.
+// Of a list that has some of its brokers, only those are kept.
+func keepToServers(name string, own, given values) error {
+	if !own.has(brokersName) && !own.has(zooKeeperName) {
+		return fmt.Errorf("the cluster %s has neither brokers nor zookeeper, nor a properties file with bootstrap.servers", name)
+	}
+	const elsewhere = "these are not the servers of %s, whose credentials would go to them: leave out -c, or this setting"
+	if given.has(zooKeeperName) && given.text(zooKeeperName) != own.text(zooKeeperName) {
+		return given[zooKeeperName].errorf(elsewhere, name)
+	}
+	ours, _ := ParseBrokers(own.text(brokersName))
+	theirs, _ := ParseBrokers(given.text(brokersName))
+	if len(theirs) == 0 {
+		return nil
+	}
+	shared := slices.DeleteFunc(theirs, func(addr string) bool { return !slices.Contains(ours, addr) })
+	if len(shared) == 0 {
+		return given[brokersName].errorf(elsewhere, name)
+	}
+	given[brokersName].text = strings.Join(shared, ",")
+	return nil
+}
+
+// withholdCredentials drops a cluster's account at its registry or its OpenID provider if another one is given.
+func withholdCredentials(own, given values) {
+	for address, credentials := range map[string][]string{
+		registryName:      {registryUserName, registrySourceName},
+		tokenEndpointName: {clientSecretName, "sasl.jaas.config"},
+	} {
+		if given.has(address) && own.has(address) && given.peek(address).text != own.peek(address).text {
+			for _, name := range credentials {
+				delete(own, name)
+			}
+		}
+	}
+}
