@@ -46,10 +46,11 @@ func (v *topicScreen) columns() []ui.Column[partitionRow] {
 }
 
 func (v *topicScreen) rate(r partitionRow) ui.Text {
-	if v.trafficOld || r.Offline() {
+	rate, read := v.traffic.Value.Rates[r.Partition.Partition]
+	if v.trafficOld || r.Offline() || !read && v.traffic.Err != nil {
 		return ui.Dim("?")
 	}
-	return rateCell(v.traffic.Value.Rates[r.Partition.Partition])
+	return rateCell(rate)
 }
 
 func (v *topicScreen) size(r partitionRow) ui.Text {

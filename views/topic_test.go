@@ -109,3 +109,21 @@ func TestWhatCouldNotBeReadIsNoFigure(t *testing.T) {
 		t.Errorf("a broker with a failed disk holds %s", cell)
 	}
 }
+
+func TestOneFailingLeaderCostsOnlyItsOwnFigures(t *testing.T) {
+	t.Parallel()
+	simulated, settings := simulate(t, sim.Options{})
+	check(t, simulated.CreateTopic("orders", 2, nil))
+	check(t, simulated.SetReplicas("orders", 0, 1))
+	check(t, simulated.SetReplicas("orders", 1, 2))
+	simulated.Kafka.ControlKey(kmsg.ListOffsets.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if simulated.Kafka.KeepControl(); simulated.Kafka.CurrentNode() == 2 {
+			return nil, errors.New("hang up"), true
+		}
+		return nil, nil, false
+	})
+	screen, _ := explore(t, settings)
+	screen.WaitFor("incomplete: broker 2", "orders 2 1 ?")
+	screen.Press("enter")
+	screen.WaitFor("incomplete: broker 2", "0 1 1 1 0 0 0/s", "1 2 2 2 ? ? ?")
+}

@@ -77,10 +77,11 @@ func (r topicRow) figure(n int) ui.Text {
 }
 
 func (v *topicsScreen) rate(r topicRow) ui.Text {
-	if r.Err != nil || r.health.Offline > 0 || isOld(v.rates, time.Second, v.opened) {
+	rate, read := v.rates.Value[r.Name]
+	if r.Err != nil || r.health.Offline > 0 || !read && v.rates.Err != nil || isOld(v.rates, time.Second, v.opened) {
 		return ui.Dim("?")
 	}
-	return rateCell(v.rates.Value[r.Name])
+	return rateCell(rate)
 }
 
 func topicName(r topicRow) ui.Text {
