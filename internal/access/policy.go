@@ -24,7 +24,7 @@ type Policy struct {
 // ReadPolicy asks one broker. Without DescribeConfigs on the cluster, the result knows nothing.
 func ReadPolicy(ctx context.Context, c *cluster.Cluster) Policy {
 	topology, err := c.Kafka.Brokers(ctx)
-	if err != nil {
+	if err != nil || len(topology.Brokers) == 0 {
 		return Policy{}
 	}
 	settings, err := c.Kafka.BrokerConfig(ctx, topology.Brokers[0].ID, superUsers, allowEveryone, authorizer)

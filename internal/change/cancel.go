@@ -46,6 +46,9 @@ func cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 	if len(numbers) == 0 {
 		return unthrottle(ctx, c, name)
 	}
+	if err := sameMoves(ctx, c, name, numbers, moves); err != nil {
+		return "", err
+	}
 	if err := c.Kafka.CancelMoves(ctx, name, numbers); err != nil {
 		return "", perhapsInPart(err, len(numbers))
 	}

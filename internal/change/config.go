@@ -54,6 +54,9 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 	}
 	plan.unset(ctx, c, topic, edit.Unset, current)
 	plan.apply = func(ctx context.Context) (string, error) {
+		if err := sameSettings(ctx, c, topic, edit, current); err != nil {
+			return "", err
+		}
 		now, err := editTopic(ctx, c, name, edit)
 		var values []string
 		for _, step := range plan.Steps {
@@ -143,6 +146,9 @@ func (p *Plan) weigh(topic kafka.Topic, name, before, after string) {
 	case name == "unclean.leader.election.enable" && sameValue(after, "true"):
 		p.Destructive = true
 		p.warnf("An unclean election loses the records that the new leader lacks.")
+	case name == "remote.storage.enable" && sameValue(before, "true"):
+		p.Destructive = true
+		p.warnf("Without remote storage, the records that lie only there are deleted for good.")
 	case name == minISR && p.warnOfMinISR(after, topic.ReplicationFactor()):
 		p.Destructive = true
 	}

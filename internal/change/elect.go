@@ -45,6 +45,9 @@ func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	}
 	plan.Destructive = true
 	plan.apply = func(ctx context.Context) (string, error) {
+		if err := sameTopic(ctx, c, topic, electing...); err != nil {
+			return "", err
+		}
 		return fmt.Sprintf("Handed %s of topic %s to the preferred leader.", human.Plural(len(electing), "partition"), name),
 			elect(ctx, c, name, electing)
 	}

@@ -51,15 +51,6 @@ func commitsOf(ctx context.Context, c *cluster.Cluster, name string) (kafka.Offs
 	return group.Commits, err
 }
 
-// unchangedSince keeps a plan from overwriting commits that it has not shown.
-func unchangedSince(ctx context.Context, c *cluster.Cluster, name string, shown kafka.Offsets) error {
-	now, err := commitsOf(ctx, c, name)
-	if err == nil && !maps.Equal(now, shown) {
-		return fmt.Errorf("group %s has committed since the plan was made, so nothing was changed", name)
-	}
-	return err
-}
-
 // DeleteGroup plans to delete a group without members.
 func DeleteGroup(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error) {
 	group, err := idleGroup(ctx, c, name)
@@ -75,7 +66,7 @@ func DeleteGroup(ctx context.Context, c *cluster.Cluster, name string) (*Plan, e
 		plan.warnf("A consumer that joins it again starts where its auto.offset.reset says.")
 	}
 	plan.apply = func(ctx context.Context) (string, error) {
-		if err := unchangedSince(ctx, c, name, group.Commits); err != nil {
+		if err := sameCommits(ctx, c, name, group.Commits); err != nil {
 			return "", err
 		}
 		if err := c.Kafka.DeleteGroup(ctx, name); err != nil {

@@ -32,6 +32,9 @@ func Grow(ctx context.Context, c *cluster.Cluster, name string, to int32) (*Plan
 		plan.warnf("The topic is compacted: a key that moves keeps its old value in its old partition for ever.")
 	}
 	plan.apply = func(ctx context.Context) (string, error) {
+		if err := sameTopic(ctx, c, topic); err != nil {
+			return "", err
+		}
 		if err := c.Kafka.GrowTopic(ctx, name, to); err != nil {
 			return "", err
 		}

@@ -3,6 +3,7 @@ package change
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -104,6 +105,42 @@ func TestAPlanChangesOnlyWhatItShowed(t *testing.T) {
 	}
 }
 
+func TestAPlanWhoseBeforeNoLongerHoldsIsRefused(t *testing.T) {
+	r, ctx := newRig(t, map[string]string{"retention.ms": "1000"}), t.Context()
+	retention := func(value string) kafka.ConfigEdit {
+		return kafka.ConfigEdit{Set: map[string]string{"retention.ms": value}}
+	}
+	harmless := r.planned(Configure(ctx, r.c, "t", retention("2000")))
+	r.applied(Configure(ctx, r.c, "t", retention("-1")))
+	r.refused(harmless, "retention.ms has become -1")
+
+	r.check(r.sim.SetReplicas("t", 0, 1, 2))
+	r.check(r.sim.SetLeader("t", 0, 2))
+	election, move := r.planned(Elect(ctx, r.c, "t", nil)), r.planned(Reassign(ctx, r.c, "t", Placement{Brokers: []int32{1, 3}}))
+	r.check(r.sim.SetReplicas("t", 0, 3, 2))
+	r.refused(election, "the replicas of t-0 have become 3 2")
+	r.refused(move, "the replicas of t-0 have become 3 2")
+
+	var target atomic.Int32
+	target.Store(1)
+	r.sim.Kafka.ControlKey(kmsg.ListPartitionReassignments.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		r.sim.Kafka.KeepControl()
+		reply := req.ResponseKind().(*kmsg.ListPartitionReassignmentsResponse)
+		reply.Topics = []kmsg.ListPartitionReassignmentsResponseTopic{{Topic: "t", Partitions: []kmsg.ListPartitionReassignmentsResponseTopicPartition{
+			{Replicas: []int32{target.Load(), 3}, AddingReplicas: []int32{target.Load()}, RemovingReplicas: []int32{3}},
+		}}}
+		return reply, nil, true
+	})
+	cancellation := r.planned(Cancel(ctx, r.c, "t", nil))
+	target.Store(2)
+	r.refused(cancellation, "t-0 has begun to move to 2")
+
+	growth, deletion := r.planned(Grow(ctx, r.c, "other", 4)), r.planned(Delete(ctx, r.c, "other"))
+	r.applied(Grow(ctx, r.c, "other", 3))
+	r.refused(growth, "has grown to 3 partitions")
+	r.refused(deletion, "has grown to 3 partitions")
+}
+
 func TestAShiftToMinusOneIsClampedAndRemovesNoCommit(t *testing.T) {
 	r := newRig(t, nil)
 	r.produce(3)
@@ -116,10 +153,10 @@ func TestAShiftToMinusOneIsClampedAndRemovesNoCommit(t *testing.T) {
 }
 
 func TestWhichConfigEditsAreDestructive(t *testing.T) {
-	r := newRig(t, map[string]string{"retention.ms": "-1", "delete.retention.ms": "1000"})
+	r := newRig(t, map[string]string{"retention.ms": "-1", "delete.retention.ms": "1000", "remote.storage.enable": "true"})
 	for pair, want := range map[string]bool{
 		"retention.ms=999999999999": true, "retention.bytes=1": true, "cleanup.policy=compact": true, "min.insync.replicas=4": true,
-		"retention.ms": true, "delete.retention.ms": false,
+		"retention.ms": true, "remote.storage.enable=false": true, "delete.retention.ms": false,
 		"delete.retention.ms=2000": false, "cleanup.policy=delete": false, "retention.bytes=-1": false, "min.insync.replicas=2": false,
 	} {
 		edit := kafka.ConfigEdit{Unset: []string{pair}}

@@ -64,7 +64,7 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 }
 
 func cut(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, partitions []kafka.Partition, cuts kafka.Offsets) error {
-	if err := stillThere(ctx, c, topic); err != nil {
+	if err := sameTopic(ctx, c, topic); err != nil {
 		return err
 	}
 	if err := c.Kafka.DeleteRecords(ctx, cuts); err != nil {

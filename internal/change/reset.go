@@ -198,7 +198,7 @@ func (r *reset) split() (written kafka.Offsets, removed []kafka.TopicPartition) 
 }
 
 func (r *reset) write(ctx context.Context) (string, error) {
-	if err := unchangedSince(ctx, r.c, r.group, r.old); err != nil {
+	if err := sameCommits(ctx, r.c, r.group, r.old); err != nil {
 		return "", err
 	}
 	written, removed := r.split()
@@ -219,7 +219,7 @@ func (r *reset) write(ctx context.Context) (string, error) {
 
 // failure tells whether a refused reset has left the group half moved.
 func (r *reset) failure(ctx context.Context, err error) error {
-	if errors.Is(err, kafka.ErrUncertain) || unchangedSince(ctx, r.c, r.group, r.old) == nil {
+	if errors.Is(err, kafka.ErrUncertain) || sameCommits(ctx, r.c, r.group, r.old) == nil {
 		return err
 	}
 	return fmt.Errorf("%w; some commits may have changed all the same", err)

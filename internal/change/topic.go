@@ -50,15 +50,6 @@ func userTopic(ctx context.Context, c *cluster.Cluster, name, done string) (kafk
 	return topic, RefuseInternal(topic, done)
 }
 
-// stillThere fails if the topic was replaced by another of its name while the user read the plan.
-func stillThere(ctx context.Context, c *cluster.Cluster, planned kafka.Topic) error {
-	now, err := c.Kafka.Topic(ctx, planned.Name)
-	if err == nil && now.ID != planned.ID {
-		return fmt.Errorf("topic %s was deleted and created again since the plan was made, so nothing was changed", planned.Name)
-	}
-	return err
-}
-
 // choose returns the partitions with the given numbers, or all for none.
 func choose(topic kafka.Topic, numbers []int32) ([]kafka.Partition, error) {
 	for _, number := range numbers {
@@ -165,7 +156,7 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error)
 	}
 	plan.warnOfGroups(ctx, c, "Groups that read it lose their commits", func(g cluster.Group) bool { return g.Reads(name) })
 	plan.apply = func(ctx context.Context) (string, error) {
-		if err := stillThere(ctx, c, topic); err != nil {
+		if err := sameTopic(ctx, c, topic); err != nil {
 			return "", err
 		}
 		if err := c.Kafka.DeleteTopic(ctx, name); err != nil {

@@ -1,0 +1,75 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// A plan may wait for hours to be confirmed. These checks come right before
+// it acts, and fail if what it showed as "before" no longer holds.
+
+func stale(format string, args ...any) error {
+	return fmt.Errorf("%s since the plan was made, so nothing was changed", fmt.Sprintf(format, args...))
+}
+
+// sameTopic also compares the replicas of the partitions with the given numbers.
+func sameTopic(ctx context.Context, c *cluster.Cluster, planned kafka.Topic, placed ...int32) error {
+	now, err := c.Kafka.Topic(ctx, planned.Name)
+	switch {
+	case err != nil:
+		return err
+	case now.ID != planned.ID || len(now.Partitions) < len(planned.Partitions): // old brokers have no ids
+		return stale("topic %s was deleted and created again", planned.Name)
+	case len(now.Partitions) > len(planned.Partitions):
+		return stale("topic %s has grown to %d partitions", planned.Name, len(now.Partitions))
+	}
+	for _, number := range placed {
+		if p := now.Partitions[number]; !slices.Equal(p.Replicas, planned.Partitions[number].Replicas) {
+			return stale("the replicas of %s have become %s", p, human.IDs(p.Replicas))
+		}
+	}
+	return nil
+}
+
+// sameSettings compares the settings that an edit names.
+func sameSettings(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, edit kafka.ConfigEdit, shown map[string]kafka.Setting) error {
+	if err := sameTopic(ctx, c, topic); err != nil {
+		return err
+	}
+	now, err := settingsOf(ctx, c, topic.Name)
+	if err != nil {
+		return err
+	}
+	for _, name := range append(slices.Sorted(maps.Keys(edit.Set)), edit.Unset...) {
+		if now[name].Value != shown[name].Value {
+			return stale("%s has become %s", name, Explain(name, now[name].Value))
+		}
+	}
+	return nil
+}
+
+// sameMoves lets a move have ended, but not another take its place.
+func sameMoves(ctx context.Context, c *cluster.Cluster, topic string, numbers []int32, shown map[int32]kafka.Move) error {
+	_, _, now, err := topicInMotion(ctx, c, topic)
+	for _, number := range numbers {
+		if move, moving := now[number]; moving && !sameBrokers(move.To(), shown[number].To()) {
+			return stale("%s has begun to move to %s", move.TopicPartition, human.IDs(move.To()))
+		}
+	}
+	return err
+}
+
+// sameCommits keeps a plan from overwriting commits that it has not shown.
+func sameCommits(ctx context.Context, c *cluster.Cluster, group string, shown kafka.Offsets) error {
+	now, err := commitsOf(ctx, c, group)
+	if err == nil && !maps.Equal(now, shown) {
+		return stale("group %s has committed", group)
+	}
+	return err
+}
