@@ -7,6 +7,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
+	"slices"
+	"strings"
 )
 
 // For returns a copy of config for a connection to addr, which is host:port.
@@ -20,16 +22,23 @@ func For(config *tls.Config, addr string) *tls.Config {
 	}
 	own.InsecureSkipVerify = true
 	own.VerifyConnection = func(state tls.ConnectionState) error {
-		if err := Chain(state.PeerCertificates, config); err != nil {
-			return err
+		paths, err := verify(state.PeerCertificates, config)
+		if err == nil {
+			err = checkName(paths, own.ServerName)
 		}
-		return refusal(state.PeerCertificates, checkName(state.PeerCertificates[0], own.ServerName))
+		return refusal(state.PeerCertificates, err)
 	}
 	return own
 }
 
 // Chain checks a server's certificates against config's authorities, whatever host they are for.
 func Chain(chain []*x509.Certificate, config *tls.Config) error {
+	_, err := verify(chain, config)
+	return refusal(chain, err)
+}
+
+// verify returns each path from the server's certificate to an authority.
+func verify(chain []*x509.Certificate, config *tls.Config) ([][]*x509.Certificate, error) {
 	options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
 	if config.Time != nil {
 		options.CurrentTime = config.Time()
@@ -37,19 +46,38 @@ func Chain(chain []*x509.Certificate, config *tls.Config) error {
 	for _, link := range chain[1:] {
 		options.Intermediates.AddCert(link)
 	}
-	_, err := chain[0].Verify(options)
-	return refusal(chain, err)
+	return chain[0].Verify(options)
 }
 
-func checkName(certificate *x509.Certificate, host string) error {
+func checkName(paths [][]*x509.Certificate, host string) error {
+	certificate := paths[0][0]
 	err := certificate.VerifyHostname(host)
 	if err == nil || len(certificate.DNSNames) > 0 || net.ParseIP(host) != nil {
 		return err
 	}
-	if byCommonName := (&x509.Certificate{DNSNames: []string{certificate.Subject.CommonName}}); byCommonName.VerifyHostname(host) == nil {
-		return nil
+	if byCommonName := (&x509.Certificate{DNSNames: []string{certificate.Subject.CommonName}}); byCommonName.VerifyHostname(host) != nil {
+		return err
 	}
-	return err
+	// Go holds only the listed names to an authority's name constraints. Java holds the common name to them too.
+	for _, path := range paths {
+		if !slices.ContainsFunc(path[1:], func(authority *x509.Certificate) bool { return forbids(authority, host) }) {
+			return nil
+		}
+	}
+	return x509.CertificateInvalidError{Cert: certificate, Reason: x509.CANotAuthorizedForThisName, Detail: host}
+}
+
+func forbids(authority *x509.Certificate, host string) bool {
+	dotted := "." + strings.ToLower(strings.TrimSuffix(host, "."))
+	covers := func(domain string) bool {
+		domain = strings.ToLower(domain)
+		if strings.HasPrefix(domain, ".") { // only what lies below it
+			return strings.HasSuffix(dotted[1:], domain)
+		}
+		return domain == "" || strings.HasSuffix(dotted, "."+domain)
+	}
+	return slices.ContainsFunc(authority.ExcludedDNSDomains, covers) ||
+		len(authority.PermittedDNSDomains) > 0 && !slices.ContainsFunc(authority.PermittedDNSDomains, covers)
 }
 
 // refusal gives an error the type that crypto/tls would.

@@ -32,3 +32,18 @@ func TestServersAreVerifiedAsJavaDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestACommonNameIsHeldToNameConstraints(t *testing.T) {
+	authority := certtest.NewAuthority(t, "ours")
+	authority.Certificate.PermittedDNSDomains = []string{"kafka.test", ".below.test"}
+	authority.Certificate.ExcludedDNSDomains = []string{"prod.kafka.test"}
+	for host, valid := range map[string]bool{
+		"kafka.test": true, "A.Kafka.test": true, "a.below.test": true,
+		"below.test": false, "notkafka.test": false, "a.prod.kafka.test": false,
+	} {
+		err := certtest.Handshake(t, For(&tls.Config{RootCAs: authority.Pool()}, host+":1"), authority.Issue(t, host))
+		if (err == nil) != valid || err != nil && !strings.Contains(err.Error(), "not authorized") {
+			t.Errorf("%s: %v", host, err)
+		}
+	}
+}
