@@ -127,10 +127,9 @@ func TestWhatCannotBeChangedSaysWhy(t *testing.T) {
 	screen.WaitFor("group billing is active")
 	screen.Press("esc")
 	goTo(screen, kafka.OffsetsTopic)
-	for _, key := range []string{"+", "X", "D"} {
+	for key, label := range map[string]string{"+": "grow", "X": "purge", "D": "delete topic"} {
 		screen.Press(key)
-		screen.WaitFor("is internal")
-		screen.Press("esc")
+		screen.WaitFor(label + " is unavailable: topic " + kafka.OffsetsTopic + " is internal")
 	}
 }
 

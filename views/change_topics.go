@@ -24,10 +24,13 @@ func init() {
 		link{scope: onTopicList, rank: changeRank, Action: writing(keyed("N", "new topic", "create a topic")), open: askToCreate},
 		link{scope: onConfig, rank: 1, Action: writing(keyed("e", "edit", "set or unset one of the topic's overrides")), open: askToConfigure},
 		link{scope: onTopic, rank: changeRank + 1, Action: changing("C", "set a config", "set or unset one of the topic's overrides"), open: askToConfigure},
-		link{scope: onTopic, rank: changeRank + 2, Action: changing("+", "grow", "add partitions, after showing the share of keys that move"), open: askToGrow},
+		link{scope: onTopic, rank: changeRank + 2, Action: changing("+", "grow", "add partitions, after showing the share of keys that move"),
+			refuses: refusesInternal("grown"), open: askToGrow},
 		link{scope: onTopic, rank: changeRank + 3, Action: changing("E", "elect leaders", "hand the partitions to their preferred leaders"), open: proposeElection},
-		link{scope: onTopic, rank: changeRank + 6, Action: changing("X", "purge", "delete records and keep the topic"), open: askToPurge},
-		link{scope: onTopic, rank: changeRank + 7, Action: changing("D", "delete topic", "delete the topic, once its name is typed"), open: proposeTopicDeletion})
+		link{scope: onTopic, rank: changeRank + 6, Action: changing("X", "purge", "delete records and keep the topic"),
+			refuses: refusesInternal("purged"), open: askToPurge},
+		link{scope: onTopic, rank: changeRank + 7, Action: changing("D", "delete topic", "delete the topic, once its name is typed"),
+			refuses: refusesInternal("deleted"), open: proposeTopicDeletion})
 }
 
 func positiveIn(field *ui.Field, bits int) (int64, error) {
@@ -75,20 +78,12 @@ func askToCreate(s *session, _ subject) {
 	})
 }
 
-// refusesInternal spares the user a form that could only be refused.
-func refusesInternal(s *session, title, topic, done string) bool {
-	err := change.RefuseInternal(kafka.Topic{Name: topic}, done)
-	if err != nil {
-		s.refuse(title, err)
-	}
-	return err != nil
+func refusesInternal(done string) func(subject) error {
+	return func(about subject) error { return change.RefuseInternal(kafka.Topic{Name: about.topic}, done) }
 }
 
 func askToGrow(s *session, about subject) {
 	title := "Grow topic " + about.topic
-	if refusesInternal(s, title, about.topic, "grown") {
-		return
-	}
 	topic, _ := s.live.State.Latest().Value.Topic(about.topic)
 	to := hinted("partitions", fmt.Sprintf("The new total; it has %d. A multiple of that moves the fewest keys.", len(topic.Partitions)))
 	s.askFor(title, []*ui.Field{to}, func() (proposal, error) {
@@ -101,9 +96,6 @@ func askToGrow(s *session, about subject) {
 
 func askToPurge(s *session, about subject) {
 	title := "Purge topic " + about.topic
-	if refusesInternal(s, title, about.topic, "purged") {
-		return
-	}
 	before := prefilled("before", "latest", "Records from here on are kept: latest, an offset, a date or -15m.")
 	partitions := partitionsField()
 	s.askFor(title, []*ui.Field{before, partitions}, func() (proposal, error) {

@@ -48,7 +48,9 @@ type link struct {
 	rank int
 	// needs, if set, says what is missing. Without it, the link needs a cluster.
 	needs func(*session) string
-	open  func(*session, subject)
+	// refuses, if set, says why the link is not for this subject.
+	refuses func(subject) error
+	open    func(*session, subject)
 }
 
 // screens lists every link.
@@ -60,15 +62,23 @@ func (s *session) links(within scope, about subject) []ui.Action {
 	slices.SortStableFunc(offered, func(a, b link) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.Label, b.Label)) })
 	actions := make([]ui.Action, len(offered))
 	for i, l := range offered {
-		needs := l.needs
-		if needs == nil {
-			needs = needsCluster
-		}
 		actions[i] = l.Action
-		actions[i].Unavailable = needs(s)
+		actions[i].Unavailable = l.unavailable(s, about)
 		actions[i].Run = func() { l.open(s, about) }
 	}
 	return actions
+}
+
+func (l link) unavailable(s *session, about subject) string {
+	if l.refuses != nil {
+		if err := l.refuses(about); err != nil {
+			return err.Error()
+		}
+	}
+	if l.needs == nil {
+		return needsCluster(s)
+	}
+	return l.needs(s)
 }
 
 func needsNothing(*session) string { return "" }
