@@ -1,16 +1,24 @@
 package keystore
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"software.sslmate.com/src/go-pkcs12"
 )
 
 func load(t testing.TB, names string) (stores [][]byte) {
 	t.Helper()
 	for _, name := range strings.Fields(names) {
+		if name == "plain.key" {
+			stores = append(stores, plainKey(t))
+			continue
+		}
 		data, err := os.ReadFile(filepath.Join("testdata", name))
 		if err != nil {
 			t.Fatal(err)
@@ -18,6 +26,20 @@ func load(t testing.TB, names string) (stores [][]byte) {
 		stores = append(stores, data)
 	}
 	return stores
+}
+
+// plainKey is made here, so that no key lies open. The files are those that only OpenSSL and keytool can vouch for.
+func plainKey(t testing.TB) []byte {
+	t.Helper()
+	key, _, _, err := pkcs12.DecodeChain(load(t, "openssl.p12")[0], "store-pw")
+	if err != nil {
+		t.Fatal(err)
+	}
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 }
 
 var identityFiles = map[string]Passwords{

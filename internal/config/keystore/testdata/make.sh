@@ -17,4 +17,4 @@ for type in jks pkcs12; do
 		keytool -importcert -noprompt -alias ca -file ca.pem -keystore "$store.$type" -storetype $type -storepass store-pw
 	done
 done
-rm ca.key
+rm ca.key plain.key
