@@ -13,14 +13,19 @@ func Gauge(width int, fraction float64, role themes.Role) Text {
 	if width <= 0 {
 		return nil
 	}
-	halves := 0
+	// The cells stop short of full height, so that gauges on neighbouring rows stay apart.
+	levels := []rune("▁▂▃▄▅▆▇")
+	steps, filled := width*len(levels), 0
 	if fraction >= 1 {
-		halves = 2 * width
+		filled = steps
 	} else if fraction > 0 {
-		halves = min(int(math.Ceil(fraction*float64(2*width))), 2*width-1)
+		filled = min(int(math.Ceil(fraction*float64(steps))), steps-1)
 	}
-	bar := strings.Repeat("█", halves/2) + strings.Repeat("▌", halves%2)
-	return Cat(Styled(role, bar), Styled(themes.Border, strings.Repeat("░", width-(halves+1)/2)))
+	bar := Styled(role, strings.Repeat("▇", filled/len(levels)))
+	if rest := filled % len(levels); rest > 0 {
+		bar = Cat(bar, Styled(role, string(levels[rest-1])))
+	}
+	return Cat(bar, Styled(themes.Border, strings.Repeat("░", width-bar.Width())))
 }
 
 // Sparkline draws the last values that fit, from zero to their maximum.

@@ -47,7 +47,7 @@ func TestTextFitsExactlyAndIsHarmless(t *testing.T) {
 }
 
 func TestGaugeShowsALittleAndFillsOnlyWhenFull(t *testing.T) {
-	for fraction, want := range map[float64]string{0: "░░░░", 0.001: "▌░░░", 0.5: "██░░", 0.999: "███▌", 1: "████", 7: "████"} {
+	for fraction, want := range map[float64]string{0: "░░░░", 0.001: "▁░░░", 0.5: "▇▇░░", 0.999: "▇▇▇▆", 1: "▇▇▇▇", 7: "▇▇▇▇"} {
 		if got := Gauge(4, fraction, themes.Plain).String(); got != want {
 			t.Errorf("%v: got %s, want %s", fraction, got, want)
 		}

@@ -22,7 +22,7 @@ func TestAuditOfTheDemoLeadsToATrace(t *testing.T) {
 	screen.Press("A")
 	screen.WaitFor("murmur2 (Java) and crc32 (librdkafka)", "sku-7 has")
 	screen.Press("]", "]")
-	screen.WaitFor("[partitions]", "█ sku-7")
+	screen.WaitFor("[partitions]", "▇ sku-7")
 	screen.Press("[")
 	screen.WaitFor("sku-7 hot, split")
 	screen.Press("enter")

@@ -35,9 +35,10 @@ type logBatchRow struct {
 
 func newLogBatches(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use:   "batches PATH",
-		Short: "Print the header of every batch, markers included",
-		Args:  needs("PATH"),
+		Use:     "batches PATH",
+		Short:   "Print the header of every batch, markers included",
+		Example: "  kwhere log batches /var/lib/kafka/orders-0",
+		Args:    needs("PATH"),
 		RunE: withLog(e, func(ctx context.Context, l *logreader.Log) error {
 			out, damage, printed := newPrinter[logBatchRow](e), &logDamage{env: e}, false
 			for b, err := range l.Batches(ctx, logreader.Place{}) {

@@ -19,11 +19,12 @@ type logDump struct {
 func newLogDump(e *env) *cobra.Command {
 	var dump logDump
 	cmd := &cobra.Command{
-		Use:   "dump PATH",
-		Short: "Print every data record, in log order",
-		Long:  "Print every data record in log order, aborted ones marked. Around damage it prints what is readable and exits 3.",
-		Args:  needs("PATH"),
-		RunE:  withLog(e, func(ctx context.Context, l *logreader.Log) error { return dump.run(ctx, e, l) }),
+		Use:     "dump PATH",
+		Short:   "Print every data record, in log order",
+		Long:    "Print every data record in log order, aborted ones marked. Around damage it prints what is readable and exits 3.",
+		Example: "  kwhere log dump /var/lib/kafka/orders-0 --key order-42 -o json",
+		Args:    needs("PATH"),
+		RunE:    withLog(e, func(ctx context.Context, l *logreader.Log) error { return dump.run(ctx, e, l) }),
 	}
 	dump.addTo(cmd)
 	cmd.Flags().StringVar(&dump.from, "from", "", "start at this `position`: an offset, a date or -15m")

@@ -34,10 +34,11 @@ type logStepRow struct {
 func newLogFind(e *env) *cobra.Command {
 	var find logFind
 	cmd := &cobra.Command{
-		Use:   "find DIR (--offset N | --time T)",
-		Short: "Find a record through the indexes, and show each step",
-		Long:  "Find the first data record in log order, aborted or not, whose offset or timestamp is at least the target.",
-		Args:  needs("DIR"),
+		Use:     "find DIR (--offset N | --time T)",
+		Short:   "Find a record through the indexes, and show each step",
+		Long:    "Find the first data record in log order, aborted or not, whose offset or timestamp is at least the target.",
+		Example: "  kwhere log find /var/lib/kafka/orders-0 --time -15m",
+		Args:    needs("DIR"),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		query, err := find.query(cmd.Flags().Changed("time"))

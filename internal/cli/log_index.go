@@ -28,10 +28,11 @@ type logIndexRow struct {
 
 func newLogIndex(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use:   "index PATH",
-		Short: "Print the entries of .index, .timeindex and .txnindex files",
-		Long:  "Print the entries of one index file, or of all indexes of a segment or a partition. 'log verify' tells whether they are right.",
-		Args:  needs("PATH"),
+		Use:     "index PATH",
+		Short:   "Print the entries of .index, .timeindex and .txnindex files",
+		Long:    "Print the entries of one index file, or of all indexes of a segment or a partition. 'log verify' tells whether they are right.",
+		Example: "  kwhere log index /var/lib/kafka/orders-0/00000000000000000000.index",
+		Args:    needs("PATH"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			listing := &indexListing{env: e, out: newPrinter[logIndexRow](e)}
 			if suffix := filepath.Ext(args[0]); strings.HasSuffix(suffix, "index") {

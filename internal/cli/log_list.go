@@ -28,9 +28,10 @@ type logPartitionRow struct {
 
 func newLogPartitions(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use:   "partitions LOGDIR",
-		Short: "List the partitions of a log directory, with their checkpoints",
-		Args:  needs("LOGDIR"),
+		Use:     "partitions LOGDIR",
+		Short:   "List the partitions of a log directory, with their checkpoints",
+		Example: "  kwhere log partitions /var/lib/kafka",
+		Args:    needs("LOGDIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := logreader.OpenDir(args[0])
 			if err != nil {
@@ -82,9 +83,10 @@ type logSegmentRow struct {
 
 func newLogSegments(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use:   "segments DIR",
-		Short: "List the segments of a partition",
-		Args:  needs("DIR"),
+		Use:     "segments DIR",
+		Short:   "List the segments of a partition",
+		Example: "  kwhere log segments /var/lib/kafka/orders-0",
+		Args:    needs("DIR"),
 		RunE: withLog(e, func(_ context.Context, l *logreader.Log) error {
 			var rows []logSegmentRow
 			for _, s := range l.Segments {

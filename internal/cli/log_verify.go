@@ -36,11 +36,12 @@ type logVerify struct {
 func newLogVerify(e *env) *cobra.Command {
 	var verify logVerify
 	cmd := &cobra.Command{
-		Use:   "verify PATH",
-		Short: "Check CRCs, offset order and indexes",
-		Long:  "Check the CRCs, offset order and indexes of a segment, a partition or a whole log directory. Damage makes the exit code 1.",
-		Args:  needs("PATH"),
-		RunE:  func(cmd *cobra.Command, args []string) error { return verify.run(cmd.Context(), e, args[0]) },
+		Use:     "verify PATH",
+		Short:   "Check CRCs, offset order and indexes",
+		Long:    "Check the CRCs, offset order and indexes of a segment, a partition or a whole log directory. Damage makes the exit code 1.",
+		Example: "  kwhere log verify /var/lib/kafka/orders-0 --records",
+		Args:    needs("PATH"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return verify.run(cmd.Context(), e, args[0]) },
 	}
 	cmd.Flags().BoolVar(&verify.records, "records", false, "also decompress and parse every record")
 	return cmd

@@ -61,9 +61,6 @@ func parse(args []string) (*cobra.Command, error) {
 	return cmd, nil
 }
 
-// examplesInParentOnly lists the commands whose subcommands have no examples of their own.
-var examplesInParentOnly = []string{"log", "zk"}
-
 func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	for _, cmd := range allCommands(newRoot(&env{})) {
 		var shown []string
@@ -74,11 +71,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			}
 			shown = append(shown, found.CommandPath())
 		}
-		switch {
-		case slices.Contains(shown, cmd.CommandPath()), cmd.HasSubCommands() && len(shown) > 0:
-		case cmd.HasParent() && slices.Contains(examplesInParentOnly, cmd.Parent().Name()):
-			t.Logf("%s has no example of itself", cmd.CommandPath())
-		default:
+		if !slices.Contains(shown, cmd.CommandPath()) && (!cmd.HasSubCommands() || len(shown) == 0) {
 			t.Errorf("%s has no example of itself", cmd.CommandPath())
 		}
 	}

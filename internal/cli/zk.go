@@ -55,16 +55,18 @@ func newZKCommand(e *env) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return usageErrorf("use 'zk ls [PATH]' or 'zk get PATH'") },
 	}
 	cmd.AddCommand(&cobra.Command{
-		Use:   "ls [PATH]",
-		Short: "List the znodes below a path, with what each means",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "ls [PATH]",
+		Short:   "List the znodes below a path, with what each means",
+		Example: "  kwhere -z localhost:2181/kafka zk ls /brokers/ids",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return e.onZnode(cmd.Context(), append(args, "/")[0], e.listZnodes)
 		},
 	}, &cobra.Command{
-		Use:   "get PATH",
-		Short: "Show a znode's data",
-		Args:  needs("PATH"),
+		Use:     "get PATH",
+		Short:   "Show a znode's data",
+		Example: "  kwhere -z localhost:2181/kafka zk get /controller",
+		Args:    needs("PATH"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return e.onZnode(cmd.Context(), args[0], e.showZnode)
 		},

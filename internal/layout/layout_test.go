@@ -1,4 +1,4 @@
-package main
+package layout
 
 import (
 	"os"
@@ -59,7 +59,7 @@ func objection(pkg, imported string) string {
 }
 
 func TestImportsKeepToTheLayers(t *testing.T) {
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{.Dir}}{{"\t"}}{{join .Imports " "}}`, "./...").Output()
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{.Dir}}{{"\t"}}{{join .Imports " "}}`, "kwhere/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,8 +86,8 @@ func TestImportsKeepToTheLayers(t *testing.T) {
 }
 
 func TestTopLevelIsFixed(t *testing.T) {
-	source := strings.Fields("main.go main_test.go ui views kafka zkmeta logreader themes screenshots docs internal")
-	entries, err := os.ReadDir(".")
+	source := strings.Fields("main.go ui views kafka zkmeta logreader themes screenshots docs internal")
+	entries, err := os.ReadDir("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
