@@ -16,7 +16,7 @@ var terminalLibraries = []string{"github.com/charmbracelet", "github.com/muesli"
 // tools are no part of the binary, and may import anything.
 var tools = []string{
 	"kwhere/screenshots", "kwhere/internal/release", "kwhere/internal/termtest", "kwhere/internal/certtest",
-	"kwhere/internal/e2e", "kwhere/ui/uitest",
+	"kwhere/internal/e2e", "kwhere/internal/bench", "kwhere/ui/uitest",
 }
 
 func within(path string, roots ...string) bool {
