@@ -172,9 +172,9 @@ func (v *groupScreen) notices(width int) []ui.Text {
 
 func (v *groupScreen) tabs(width int) ui.Text {
 	partitions, members := ui.Strong("[partitions]"), ui.Dim("members")
-	var remark ui.Text
+	remark := v.arrowLegend()
 	if v.showsMembers() {
-		partitions, members = ui.Dim("partitions"), ui.Strong("[members]")
+		partitions, members, remark = ui.Dim("partitions"), ui.Strong("[members]"), nil
 	}
 	if v.ownership.AssignmentsHidden() && v.ownership.ReadsPartitions() {
 		remark = ui.Warning("last known owners: hidden while it rebalances")

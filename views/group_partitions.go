@@ -109,6 +109,19 @@ func (v *groupScreen) formerOwner(r claimRow) (before kafka.Member, moved bool) 
 	return before, moved && !slices.ContainsFunc(r.Owners, func(m kafka.Member) bool { return v.letterText(m).String() == v.letterText(before).String() })
 }
 
+// arrowLegend explains the arrows that are in view.
+func (v *groupScreen) arrowLegend() ui.Text {
+	var former, next ui.Text
+	for _, row := range v.partitions.InView() {
+		if _, moved := v.formerOwner(row); row.Target != nil {
+			next = ui.Dim("→ next owner")
+		} else if moved {
+			former = ui.Dim("← former owner")
+		}
+	}
+	return ui.Facts(former, next)
+}
+
 func hostCell(r claimRow) ui.Text {
 	if len(r.Owners) != 1 {
 		return nil
@@ -184,7 +197,11 @@ func (v *groupScreen) lagDetail(width int) (lines []ui.Text) {
 		facts = append(facts, ui.Join(ui.Space(1), v.memberText(owner), ui.Dim(owner.Host)))
 	}
 	if before, moved := v.formerOwner(row); moved {
-		facts = append(facts, ui.Dim("was "+cluster.MemberName(before)))
+		how := "taken over from "
+		if len(row.Owners) == 0 {
+			how = "given up by "
+		}
+		facts = append(facts, ui.Dim(how+cluster.MemberName(before)))
 	}
 	if row.Target != nil {
 		facts = append(facts, ui.Warning("target "+cluster.MemberName(*row.Target)))
