@@ -7,10 +7,11 @@ import (
 	"maps"
 	"slices"
 	"time"
-	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/internal/offsetlog"
 )
 
 const offsetsPartitions = 5
@@ -132,19 +133,9 @@ func (j *journal) write(ctx context.Context, group string, at time.Time, entries
 	defer cancel()
 	records := make([]*kgo.Record, len(entries))
 	for i, e := range entries {
-		records[i] = &kgo.Record{Topic: offsetsTopic, Partition: offsetsPartition(group), Key: e.key, Value: e.value, Timestamp: at}
+		records[i] = &kgo.Record{Topic: offsetsTopic, Partition: offsetlog.PartitionFor(group, offsetsPartitions), Key: e.key, Value: e.value, Timestamp: at}
 	}
 	return j.client.ProduceSync(ctx, records...).FirstErr()
-}
-
-// offsetsPartition is Kafka's abs(group.hashCode()) % partitions, in which the
-// lowest int counts as 0.
-func offsetsPartition(group string) int32 {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(group)) {
-		hash = hash*31 + int32(unit)
-	}
-	return max(hash, -hash, 0) % offsetsPartitions
 }
 
 func commitEntries(state groupState) []entry {
