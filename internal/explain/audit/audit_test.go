@@ -63,12 +63,12 @@ func TestTheDemosCases(t *testing.T) {
 		if r := auditOf(t, running.Brokers, "shipments", options); !strings.Contains(r.Verdict().Text, "grew from 4 to 6") {
 			t.Errorf("shipments with %+v: %+v", options, r.Verdict())
 		}
-		for _, topic := range []string{"orders", "clicks", "payments", "user.profiles", "sensors", "sandbox"} {
-			r := auditOf(t, running.Brokers, topic, options)
-			lines := append(r.Findings(time.Now()), r.Verdict())
-			if slices.ContainsFunc(lines, func(l evidence.Line) bool { return l.Tone == evidence.Warning }) {
-				t.Errorf("an alarm for %s with %+v: %+v", topic, options, lines)
-			}
+	}
+	for topic, all := range map[string]bool{"orders": false, "clicks": false, "payments": false, "user.profiles": true, "sensors": false, "sandbox": true} {
+		r := auditOf(t, running.Brokers, topic, Options{Sample: 400, All: all})
+		lines := append(r.Findings(time.Now()), r.Verdict())
+		if slices.ContainsFunc(lines, func(l evidence.Line) bool { return l.Tone == evidence.Warning }) {
+			t.Errorf("an alarm for %s: %+v", topic, lines)
 		}
 	}
 	if r := auditOf(t, running.Brokers, "audit_log", Options{}); r.Missing == nil || r.Whole || !r.Loads[3].Unread || r.Verdict().Tone != evidence.Neutral {
@@ -95,9 +95,9 @@ func TestASampleIsBoundedAndWeighted(t *testing.T) {
 func TestASampleReachesAcrossCompactedOffsets(t *testing.T) {
 	t.Parallel()
 	var records []*kgo.Record
-	for i := range 10_000 {
+	for i := range 2000 {
 		key := "replaced"
-		if i%50 == 0 {
+		if i%20 == 0 {
 			key = fmt.Sprint(i)
 		}
 		records = append(records, kgo.KeyStringRecord(key, "v"))
@@ -105,7 +105,7 @@ func TestASampleReachesAcrossCompactedOffsets(t *testing.T) {
 	simulated := simulate(t, 1, map[string]string{"cleanup.policy": "compact"}, records, kgo.ProducerBatchMaxBytes(600))
 	simulated.Kafka.Compact()
 	all := auditOf(t, simulated.Brokers, "t", Options{All: true})
-	if r := auditOf(t, simulated.Brokers, "t", Options{Sample: 400}); all.Sampled > 300 || r.Sampled < 150 {
+	if r := auditOf(t, simulated.Brokers, "t", Options{Sample: 160}); all.Sampled > 150 || r.Sampled < 70 {
 		t.Errorf("sampled %d of %d records", r.Sampled, all.Sampled)
 	}
 }

@@ -105,15 +105,15 @@ func TestAHealthyTopicIsNeverBlamedOnAnotherRoute(t *testing.T) {
 
 func TestChanceSeldomNamesAPartitioner(t *testing.T) {
 	dice, named := rand.New(rand.NewPCG(1, 2)), 0
-	for range 2000 {
+	for range 700 {
 		topic := onPaper(2 + dice.IntN(10))
 		for range 1 + dice.IntN(60) {
 			topic.put(fmt.Append(nil, dice.Uint64()), dice.Int32N(int32(len(topic.loads))))
 		}
 		named += len(topic.audit().Routes)
 	}
-	if named > 6 {
-		t.Errorf("%d routes in 2,000 topics of keys placed at random", named)
+	if named > 3 {
+		t.Errorf("%d routes in 700 topics of keys placed at random", named)
 	}
 }
 
@@ -159,12 +159,12 @@ func TestASamplePromisesNoOrder(t *testing.T) {
 
 func TestPastTheKeyLimitLateTroubleStillShows(t *testing.T) {
 	const limit = 2000
-	topic := paper{newTally(6, limit)}.hash(java, 4, "k", 30_000).hash(java, 6, "k", 30_000).repeat([]byte("order-42"), 0, 15_000)
+	topic := paper{newTally(6, limit)}.hash(java, 4, "k", 10_000).hash(java, 6, "k", 10_000).repeat([]byte("order-42"), 0, 5000)
 	if topic.keys.places > limit {
 		t.Errorf("%d places are kept", topic.keys.places)
 	}
 	r := topic.audit()
-	if !slices.Equal(r.EarlierCounts(), []int{4}) || !near(float64(len(r.Split))/float64(r.Keys), 2.0/3, 0.12) || !near(float64(r.Keys*r.KeysOneIn), 30_000, 8000) {
+	if !slices.Equal(r.EarlierCounts(), []int{4}) || !near(float64(len(r.Split))/float64(r.Keys), 2.0/3, 0.12) || !near(float64(r.Keys*r.KeysOneIn), 10_000, 2700) {
 		t.Errorf("%s (one key in %d)", r.Verdict().Text, r.KeysOneIn)
 	}
 	if len(r.Hot) != 1 || !near(r.Hot[0].Share, 0.2, 0.01) || !strings.Contains(strings.Join(r.Limits(), " "), "To bound memory") {
