@@ -21,6 +21,7 @@ type audited struct {
 	Partitioners  map[string]*float64
 	EarlierCounts []int   `json:"earlier_counts"`
 	NullShare     float64 `json:"null_share"`
+	EmptyShare    float64 `json:"empty_share"`
 	SplitKeys     []struct {
 		Key        string
 		Partitions []int32
@@ -143,6 +144,20 @@ func (s bothModes) AuditWeighsHotKeysAndSkew(t *testing.T) {
 	got := s.audit(t, topic, "--sample", "2000")
 	if len(got.HotKeys) != 1 || math.Abs(got.HotKeys[0].Share-0.6) > 0.03 || !strings.Contains(got.Verdict, "Key hot is hot") {
 		t.Errorf("one key has 60%% of the records: %+v", got)
+	}
+
+	topic = s.createTopic(t, topicSpec{partitions: 2})
+	s.produce(t, topic, kgo.KeyStringRecord("a", "v"), kgo.KeyStringRecord("b", "v"))
+	if got := s.audit(t, topic); got.Alarm || got.Partitioners["murmur2"] != nil || !strings.Contains(got.Verdict, "Cannot tell") {
+		t.Errorf("two keys: %+v", got)
+	}
+	records = nil
+	for range 98 {
+		records = append(records, &kgo.Record{Key: []byte{}})
+	}
+	s.produce(t, topic, records...)
+	if got := s.audit(t, topic); !got.Alarm || got.EmptyShare != 0.98 || !strings.Contains(got.Verdict, "is skewed: partition 0 has 100%") {
+		t.Errorf("empty keys in one partition: %+v", got)
 	}
 }
 

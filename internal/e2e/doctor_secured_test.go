@@ -84,6 +84,15 @@ func (s secured) DoctorFollowsAPortForward(t *testing.T) {
 		failsAt(t, "advertised", "Broker 1 advertises "+internalAddress, "refused", "advertised.listeners")
 }
 
+func (s secured) DoctorOnAMisadvertisedBroker(t *testing.T) {
+	runDoctor(t, "-b", s.address(lostListener)).has(t, "bootstrap", "ok").
+		failsAt(t, "advertised", "Broker 1 advertises "+s.lostAddress, "Nothing listens", "advertised.listeners")
+}
+
+func (s secured) DoctorSeesThatAutoCreationIsOff(t *testing.T) {
+	runDoctor(t, "-b", s.bootstrap(), uniqueName(t)).failsAt(t, "topic", "Auto-creation is off")
+}
+
 func (s secured) DoctorChecksZooKeeperToo(t *testing.T) {
 	runDoctor(t, "-z", s.secureZooKeeper).failsAt(t, "zookeeper", "expects TLS")
 	secure := []string{"zookeeper.ssl.client.enable=true", "zookeeper.ssl.truststore.location=" + filepath.ToSlash(s.authorityFile)}

@@ -180,16 +180,3 @@ func (s zooKeeperFaults) DoctorGivesUpOnAFrozenBroker(t *testing.T) {
 	must(t, s.Thaw(2))
 	d.failsAt(t, "kafka", "accepts a connection, but does not answer")
 }
-
-func TestDoctorOnAMisadvertisedBroker(t *testing.T) {
-	advertised := closedAddress(t)
-	c := startCluster(t, apache.Options{
-		Version: apache.KRaftVersion, Brokers: 1,
-		Advertise:  func(int, string) string { return advertised },
-		Listeners:  []apache.Listener{{Name: "OTHER", Protocol: "PLAINTEXT"}},
-		Properties: map[string]string{"auto.create.topics.enable": "false"},
-	})
-	runDoctor(t, "-b", c.bootstrap()).has(t, "bootstrap", "ok").
-		failsAt(t, "advertised", "Broker 1 advertises "+advertised, "Nothing listens", "advertised.listeners")
-	runDoctor(t, "-b", c.Addresses("OTHER")[0], "orders").failsAt(t, "topic", "Auto-creation is off")
-}

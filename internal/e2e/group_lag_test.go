@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	owners "kwhere/internal/cluster"
+	"kwhere/internal/explain/lag"
+	"kwhere/kafka"
 )
 
 // commitAt sets the commits of a group without members.
@@ -19,6 +24,20 @@ func (c *cluster) commitAt(t *testing.T, group, topic string, at map[int32]int64
 		offsets.AddOffset(topic, partition, offset, -1)
 	}
 	eventually(t, func() error { return admin.CommitAllOffsets(t.Context(), group, offsets) })
+}
+
+// lagTracker returns a function that explains a commit and an end of partition 0, some seconds after the first look.
+func (c *cluster) lagTracker(t *testing.T, topic string) func(seconds int, committed, end int64) lag.Partition {
+	client := kafka.NewClient(kafka.Config{Brokers: c.Brokers})
+	t.Cleanup(client.Close)
+	topology, err := client.Topics(patiently(t), topic)
+	must(t, err)
+	tracker, start, which := lag.NewTracker(client), time.Now(), kafka.TopicPartition{Topic: topic}
+	return func(seconds int, committed, end int64) lag.Partition {
+		ownership := owners.Ownership{Claims: []owners.Claim{{TopicPartition: which, Committed: committed, End: end}}}
+		now := start.Add(time.Duration(seconds) * time.Second)
+		return tracker.Assess(patiently(t), now, ownership, topology, func(kafka.TopicPartition) bool { return true }).Partitions[which]
+	}
 }
 
 func (s bothModes) GroupLagIsExplained(t *testing.T) {
@@ -69,12 +88,31 @@ func (s bothModes) GroupLagIsExplained(t *testing.T) {
 	s.ownersOnce(t, group, func(lines []ownerLine) bool { return dashOr(lines[2].Lag) == "4" && len(lines[2].Findings) == 0 })
 }
 
-func (s bothModes) GroupCommitThatStandsStill(t *testing.T) {
-	topic, group := s.createTopic(t, topicSpec{partitions: 3}), uniqueName(t)
-	s.produce(t, topic, &kgo.Record{}, &kgo.Record{}, &kgo.Record{Partition: 1})
-	s.commitAt(t, group, topic, map[int32]int64{0: 1, 1: 1})
-	s.quietMember(t, group, "sleeper", topic)
-	watch := openTerminal(t, kwhereCommand(t, "-b", s.bootstrap(), "owners", group, "--watch"), 200, 40)
+// GroupLagOverTime watches two groups at once, since each verdict takes a quarter of a minute.
+func (s bothModes) GroupLagOverTime(t *testing.T) {
+	topic, still, busy := s.createTopic(t, topicSpec{partitions: 3}), uniqueName(t), uniqueName(t)
+	records := []*kgo.Record{{Partition: 1}}
+	for range 2000 {
+		records = append(records, &kgo.Record{})
+	}
+	s.produce(t, topic, records...)
+	s.commitAt(t, busy, topic, map[int32]int64{0: 0})
+	term := s.openGroupOf(t, topic, busy)
+	s.commitAt(t, still, topic, map[int32]int64{0: 1, 1: 1})
+	s.quietMember(t, still, "sleeper", topic)
+	watch := openTerminal(t, kwhereCommand(t, "-b", s.bootstrap(), "owners", still, "--watch"), 200, 40)
+
+	admin, next := s.admin(t), int64(0)
+	eventually(t, func() error {
+		offsets := kadm.Offsets{}
+		next++
+		offsets.AddOffset(topic, 0, next, -1)
+		if err := admin.CommitAllOffsets(t.Context(), busy, offsets); err != nil || !strings.Contains(term.Screen(), "caught up in about") {
+			return errors.Join(err, errors.New(term.Screen()))
+		}
+		return nil
+	})
+
 	if screen := watch.waitFor("sleeper", "no-commit", "stuck"); strings.Count(screen, "stuck") != 1 {
 		t.Errorf("only partition 0 is stuck:\n%s", screen)
 	}

@@ -225,6 +225,17 @@ func (s kraftMode) GroupThatShares(t *testing.T) {
 // joinRaw makes a group's only member, with any bytes for its subscription and assignment.
 func (c *cluster) joinRaw(t *testing.T, group, protocolType string, metadata, assignment []byte) {
 	t.Helper()
+	client, sync := c.joinUnsynced(t, group, protocolType, metadata)
+	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: sync.MemberID, MemberAssignment: assignment}}
+	synced, err := sync.RequestWith(patiently(t), client)
+	if must(t, err); synced.ErrorCode != 0 {
+		t.Fatalf("SyncGroup: error code %d", synced.ErrorCode)
+	}
+}
+
+// joinUnsynced returns the request that would complete the generation.
+func (c *cluster) joinUnsynced(t *testing.T, group, protocolType string, metadata []byte) (*kgo.Client, *kmsg.SyncGroupRequest) {
+	t.Helper()
 	client := c.client(t, kgo.ClientID("raw"))
 	join := kmsg.NewPtrJoinGroupRequest()
 	join.Group, join.ProtocolType, join.SessionTimeoutMillis, join.RebalanceTimeoutMillis = group, protocolType, 120_000, 120_000
@@ -241,11 +252,7 @@ func (c *cluster) joinRaw(t *testing.T, group, protocolType string, metadata, as
 		sync.Group, sync.Generation, sync.MemberID, sync.ProtocolType, sync.Protocol = group, joined.Generation, joined.MemberID, joined.ProtocolType, joined.Protocol
 		return nil
 	})
-	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: sync.MemberID, MemberAssignment: assignment}}
-	synced, err := sync.RequestWith(patiently(t), client)
-	if must(t, err); synced.ErrorCode != 0 {
-		t.Fatalf("SyncGroup: error code %d", synced.ErrorCode)
-	}
+	return client, sync
 }
 
 func (s bothModes) GroupsOfOtherKinds(t *testing.T) {
@@ -260,4 +267,20 @@ func (s bothModes) GroupsOfOtherKinds(t *testing.T) {
 	assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: topic, Partitions: []int32{1}}}}
 	s.joinRaw(t, odd, "consumer", append(subscription.AppendTo(nil), "trailing"...), append(assignment.AppendTo(nil), "trailing"...))
 	s.ownersOnce(t, odd, func(l []ownerLine) bool { return len(l) == 2 && l[0].ClientID == "" && l[1].ClientID == "raw" })
+
+	// A generation that nobody syncs is never stored.
+	unfinished := uniqueName(t)
+	_, joined := s.joinUnsynced(t, unfinished, "consumer", nil)
+	left, err := (&kmsg.LeaveGroupRequest{Group: unfinished, MemberID: joined.MemberID, Members: []kmsg.LeaveGroupRequestMember{{MemberID: joined.MemberID}}}).
+		RequestWith(patiently(t), s.client(t))
+	if must(t, err); left.ErrorCode != 0 {
+		t.Fatalf("LeaveGroup: error code %d", left.ErrorCode)
+	}
+	eventually(t, func() error {
+		got := s.kwhere(t, "rebalances", unfinished, "-o", "json")
+		if lines := jsonLines[rebalanceLine](t, got.stdout); len(lines) != 1 || lines[0].Missing != 1 || lines[0].Left != nil || !strings.Contains(got.stderr, "generation 1 is missing") {
+			return fmt.Errorf("not as expected: %s", got)
+		}
+		return nil
+	})
 }

@@ -25,6 +25,7 @@ type securedCluster struct {
 	issuer        *tokenIssuer
 	// secureZooKeeper is host:port/chroot of ZooKeeper's port for TLS, which needs a client certificate.
 	secureZooKeeper string
+	lostAddress     string // nothing listens there
 }
 
 // The secured cluster's listeners, for s.address.
@@ -35,6 +36,7 @@ const (
 	expiredListener   = "EXPIRED"   // SSL; its certificate ended a day ago
 	misnamedListener  = "MISNAMED"  // SSL; its certificate is for internalHost alone
 	forwardedListener = "FORWARDED" // like misnamedListener, and it advertises internalAddress
+	lostListener      = "LOST"      // PLAINTEXT; it advertises lostAddress
 )
 
 const (
@@ -71,7 +73,7 @@ func (c *securedCluster) address(listener string) string { return c.Addresses(li
 func (c *securedCluster) prepare(t *testing.T) apache.Options {
 	c.authority = certtest.NewAuthority(t, "Test authority")
 	c.authorityFile = writeTemp(t, "authority.pem", c.authority.CertificatePEM())
-	c.issuer = startTokenIssuer(t)
+	c.issuer, c.lostAddress = startTokenIssuer(t), closedAddress(t)
 	server := c.authority.Issue(t, "server", "127.0.0.1")
 	return apache.Options{
 		Version: apache.ZooKeeperVersion, Brokers: 1,
@@ -82,6 +84,7 @@ func (c *securedCluster) prepare(t *testing.T) apache.Options {
 			{Name: expiredListener, Protocol: "SSL"},
 			{Name: misnamedListener, Protocol: "SSL"},
 			{Name: forwardedListener, Protocol: "SSL", Advertised: internalAddress},
+			{Name: lostListener, Protocol: "PLAINTEXT", Advertised: c.lostAddress},
 		},
 		Properties:          c.brokerSettings(t, server),
 		ZooKeeperProperties: c.zooKeeperSettings(t, server),
@@ -95,6 +98,7 @@ func (c *securedCluster) brokerSettings(t *testing.T, server certtest.Identity) 
 		"super.users":               "User:ANONYMOUS;User:" + adminUser,
 		"connections.max.reauth.ms": strconv.FormatInt(sessionLifetime.Milliseconds(), 10),
 		"num.network.threads":       "1",
+		"auto.create.topics.enable": "false",
 
 		"ssl.keystore.type":                    "PEM",
 		"ssl.truststore.type":                  "PEM",

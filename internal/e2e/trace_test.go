@@ -13,6 +13,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kwhere/internal/explain/lag"
 )
 
 type traced struct {
@@ -224,5 +226,9 @@ func (s bothModes) TraceTellsOfCompaction(t *testing.T) {
 	})
 	if got := s.trace(t, topic, "--key", "replaced"); got.Offset != 2 {
 		t.Errorf("the record that replaced it: %+v", got)
+	}
+	// The cleaner spares the newest segment, so this is a group whose end was read before the later writes.
+	if got := s.lagTracker(t, topic)(0, 1, 2).Findings; len(got) != 1 || got[0].Kind != lag.Compacted {
+		t.Errorf("a lag of that offset alone: %+v", got)
 	}
 }

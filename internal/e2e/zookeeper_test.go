@@ -123,6 +123,12 @@ func (s zooKeeperMode) ZnodesOfOldConsumers(t *testing.T) {
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(time.Time{})); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
+
+	s.commitAt(t, name, s.createTopic(t, topicSpec{}), map[int32]int64{0: 0})
+	both := runKwhere(t, "-z", s.ZooKeeper, "owners", name, "-o", "json")
+	if !strings.Contains(both.stdout, `"source":"brokers"`) || !strings.Contains(both.stdout, `"source":"zookeeper"`) {
+		t.Errorf("with a group of that name on the brokers too: %s", both)
+	}
 }
 
 func (s zooKeeperMode) ZnodesUnderAWrongChroot(t *testing.T) {
