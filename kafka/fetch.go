@@ -63,6 +63,7 @@ type fetch struct {
 	lane
 	limit                        int
 	follow, uncommitted, sparing bool
+	exact                        bool
 	chunks                       []chunk
 	buffer                       []byte
 }
@@ -162,7 +163,7 @@ func (f *fetch) accept(ctx context.Context, c *chunk, part *kmsg.FetchResponseTo
 	if !f.uncommitted && part.LastStableOffset >= 0 {
 		end = min(end, part.LastStableOffset)
 	}
-	if !c.answered && !f.follow {
+	if !c.answered && !f.follow && !f.exact {
 		c.to = min(c.to, end)
 	}
 	c.answered, c.stable = true, max(c.stable, part.LastStableOffset)

@@ -37,6 +37,9 @@ type ReadOptions struct {
 	Markers bool
 	// Follow waits for offsets that are not written yet, and never gives up on a broker.
 	Follow bool
+	// Exact says that each range's To is known to exist. A partition that ends
+	// below it, as a new leader's does at first, is waited for and then reported.
+	Exact bool
 	// NewPartitions also follows, from their start, partitions that the topics gain.
 	NewPartitions bool
 	// Patience is how long a partition may fail before it is given up; by default the client's timeout.

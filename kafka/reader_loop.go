@@ -151,6 +151,7 @@ func (l *readLoop) fetch(ctx context.Context, via lane, cursors []*cursor, limit
 	// A broker fills its reply in the order asked, so those left out last time go first.
 	slices.SortStableFunc(cursors, func(a, b *cursor) int { return cmp.Compare(a.servedAt, b.servedAt) })
 	f := &fetch{client: l.client, lane: via, limit: limit, follow: l.options.Follow, uncommitted: l.options.Uncommitted, sparing: l.sparing}
+	f.exact = l.options.Exact
 	for _, c := range cursors {
 		c.busy = true
 		f.chunks = append(f.chunks, chunk{place: c.place, from: c.next})

@@ -80,6 +80,7 @@ func (s brokers) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, err
 func (s brokers) read(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, progress *counters) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		options.NewPartitions = options.NewPartitions && len(s.only) == 0
+		options.Exact = true // the ranges lie within Bounds
 		reader := s.client.NewReader(ranges, options)
 		var offsetsBefore, bytesBefore int64
 		report := func() {

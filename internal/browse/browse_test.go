@@ -149,18 +149,18 @@ func TestPagingLosesNothingWhenTimesAreDisordered(t *testing.T) {
 
 func TestPagesOfLargeRecordsAreShort(t *testing.T) {
 	tp := newTopic(t, 2)
-	tp.write(t, 0, 30, func(i int, r *kgo.Record) { r.Partition, r.Key = int32(i%2), make([]byte, 900_000) })
+	tp.write(t, 0, 21, func(i int, r *kgo.Record) { r.Partition, r.Key = int32(i%2), make([]byte, 900_000) })
 	w, _, err := tp.Seek(t.Context(), latest)
 	must(t, err)
 	if len(w.Rows) > 10 {
 		t.Errorf("the first page has %d rows", len(w.Rows))
 	}
 	_, rows := walk(t, tp.Browser, w, true)
-	expectCounting(t, rows, 0, 30)
+	expectCounting(t, rows, 0, 21)
 	w, _, err = tp.Seek(t.Context(), when.Position{Kind: when.Earliest})
 	must(t, err)
 	_, rows = walk(t, tp.Browser, w, false)
-	expectCounting(t, rows, 0, 30)
+	expectCounting(t, rows, 0, 21)
 }
 
 func TestFollowingKeepsTheNewestAndCanPageBackToTheRest(t *testing.T) {

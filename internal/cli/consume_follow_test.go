@@ -4,15 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/internal/demo/sim"
 )
@@ -83,4 +86,18 @@ func TestConsumeFollowsAPartitionThatHadNoLeaderAtLaunch(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestConsumeFollowsFromATimeToCome(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	then := time.Now().Add(30 * time.Minute)
+	var once sync.Once
+	c.Kafka.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
+		once.Do(func() { // the end has been looked up by now
+			c.writer.Produce(t.Context(), kgo.StringRecord("early"), nil)
+			c.writer.Produce(t.Context(), &kgo.Record{Value: []byte("due"), Timestamp: then}, nil)
+		})
+		return nil, nil, false
+	})
+	c.expectIDs("due", "--from", fmt.Sprint("@", then.UnixMilli()), "--follow", "--max", "1")
 }

@@ -31,7 +31,7 @@ func (c *consumer) newSink(ctx context.Context) *consumeSink {
 }
 
 func (s *consumeSink) Add(r *browse.Record) error {
-	if r.Offset < s.floor {
+	if r.Offset < s.floor || r.Timestamp < s.earliest {
 		return nil
 	}
 	// Only a limit or a search is worth a counter that all workers write to.

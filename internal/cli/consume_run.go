@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -26,10 +27,10 @@ type consumer struct {
 	env     *env // writes through console
 	console *console
 	scan    *browse.Scan
-	// floor is the lowest offset to print, which --follow may have to wait for.
-	floor   int64
-	shared  recordPrinter
-	printed atomic.Int64
+	// floor and earliest are the lowest offset and time to print, which --follow may have to wait for.
+	floor, earliest int64
+	shared          recordPrinter
+	printed         atomic.Int64
 
 	mu      sync.Mutex
 	unread  int
@@ -38,10 +39,12 @@ type consumer struct {
 }
 
 func newConsumer(e *env, o *consumeOptions, d *decoding, scan *browse.Scan, from when.Position) *consumer {
-	c := &consumer{consumeOptions: o, decoding: d, console: newConsole(e.Streams), scan: scan}
+	c := &consumer{consumeOptions: o, decoding: d, console: newConsole(e.Streams), scan: scan, earliest: math.MinInt64}
 	c.env = &env{Streams: c.console.streams(), format: e.format}
 	if from.Kind == when.Offset {
 		c.floor = from.Offset
+	} else if from.Time.After(time.Now()) {
+		c.earliest = from.Time.UnixMilli()
 	}
 	if !o.raw && e.format != jsonFormat {
 		c.shared = &lockedRecords{printer: newRecordPrinter(c.env)}

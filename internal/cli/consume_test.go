@@ -229,7 +229,7 @@ func TestConsumeDeniedIsNotEmpty(t *testing.T) {
 	}
 }
 
-func TestConsumeWaitsForAStableOffsetThatLagsBehindAFormerLeaders(t *testing.T) {
+func TestConsumeWaitsForANewLeaderWhoseOffsetsLag(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	c.count(1, 1)
 	builder := record.NewBuilder(nil)
@@ -245,6 +245,8 @@ func TestConsumeWaitsForAStableOffsetThatLagsBehindAFormerLeaders(t *testing.T) 
 		}
 	})
 	c.expectIDs("A", "--isolation", "uncommitted")
+	fetches.Store(1) // now the very first reply lags
+	c.expectIDs("A")
 }
 
 func TestConsumeGoesPastABadChecksumAndEndsAtACompactedTail(t *testing.T) {
