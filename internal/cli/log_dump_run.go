@@ -14,8 +14,8 @@ import (
 
 // A part ends at either bound. The second keeps compressed parts as short as plain ones.
 const (
-	dumpPartBytes   = 256 << 10
-	dumpPartRecords = 1000
+	dumpPartBytes   = 120 << 10
+	dumpPartRecords = 400
 	mostDumpCores   = 8
 )
 

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"kwhere/internal/serde/jsontext"
@@ -26,6 +26,8 @@ func AppendJSON(out, text []byte) []byte {
 	return out
 }
 
+var le = binary.LittleEndian
+
 // appendQuoted writes valid UTF-8 as a JSON string. It also escapes the C1
 // controls, U+0080 to U+009F, which some terminals obey.
 func appendQuoted(out, text []byte) []byte {
@@ -44,56 +46,75 @@ func appendQuoted(out, text []byte) []byte {
 	}
 }
 
-// escapes has each byte's JSON form in the low bytes of a word, and its length in the top one.
-var escapes = func() (table [256]uint64) {
-	for c := range table {
-		var form [8]byte
-		quoted := jsontext.AppendString(nil, []byte{byte(c)})
-		form[7] = byte(copy(form[:], quoted[1:len(quoted)-1]))
-		table[c] = binary.LittleEndian.Uint64(form[:])
-	}
-	return table
-}()
+// A form is JSON text in the low bytes of a word, with its length in the top one.
+type form uint64
 
-// appendEscaped copies eight bytes at a time. Where one needs escaping, it
-// stores that byte's form over it, and the rest of the word again behind that.
+// tooLong marks the form of two bytes that take more than seven.
+const tooLong form = 1 << 63
+
+func (f form) length() uint64 { return uint64(f >> 56) }
+
+// forms has the form of each byte, and of each little-endian pair of bytes.
+type forms struct {
+	single [1 << 8]form
+	pair   [1 << 16]form
+}
+
+var (
+	allForms  forms
+	formsMade sync.Once // not at start-up, which every command would pay for
+)
+
+func (all *forms) fill() {
+	for c := range all.single {
+		var word [8]byte
+		quoted := jsontext.AppendString(nil, []byte{byte(c)})
+		word[7] = byte(copy(word[:], quoted[1:len(quoted)-1]))
+		all.single[c] = form(le.Uint64(word[:]))
+	}
+	for both := range all.pair {
+		first, second := all.single[byte(both)], all.single[both>>8]
+		if all.pair[both] = tooLong; first.length()+second.length() < 8 {
+			all.pair[both] = first + second<<(8*first.length()) + form(second.length())<<56
+		}
+	}
+}
+
+const (
+	chunkSize = 512
+	room      = 4096 // over six times chunkSize, and a power of two, so that a mask replaces the bounds check
+)
+
 func appendEscaped(out, text []byte) []byte {
-	const (
-		chunkSize = 512
-		room      = 4096 // over six times chunkSize, and a power of two, so that a mask replaces the bounds check
-	)
+	formsMade.Do(allForms.fill)
 	for len(text) > 0 {
 		chunk := text[:min(len(text), chunkSize)]
 		out, text = slices.Grow(out, room+8), text[len(chunk):]
-		free, n := (*[room + 8]byte)(out[len(out):len(out)+room+8]), uint64(0)
-		store := func(at, word uint64) { binary.LittleEndian.PutUint64((*[8]byte)(free[at%room:])[:], word) }
-		for ; len(chunk) >= 8; chunk, n = chunk[8:], n+8 {
-			word := binary.LittleEndian.Uint64(chunk)
-			store(n, word)
-			for marks := needEscaping(word); marks != 0; marks &= marks - 1 {
-				i := uint64(bits.TrailingZeros64(marks)) / 8 % 8
-				rest := word >> (8 * i)
-				form := escapes[byte(rest)]
-				store(n+i, form)
-				n += form>>56 - 1
-				store(n+i+1, rest>>8)
-			}
-		}
-		for _, c := range chunk {
-			store(n, escapes[c])
-			n += escapes[c] >> 56
-		}
-		out = out[:len(out)+int(n)]
+		out = out[:len(out)+allForms.escape((*[room + 8]byte)(out[len(out):len(out)+room+8]), chunk)]
 	}
 	return out
 }
 
-// needEscaping sets the top bit of each byte that is a control character, a quote or a backslash.
-func needEscaping(word uint64) uint64 {
-	const each, tops = 0x0101010101010101, 0x8080808080808080
-	low := word &^ tops
-	// Flipping bit 1 moves the quote to 0x20, next to the controls. Each sum reaches a byte's top bit unless that byte matches.
-	notControlOrQuote := (low ^ 0x02*each) + 0x5f*each
-	notBackslash := (low ^ '\\'*each) + 0x7f*each
-	return ^(notControlOrQuote&notBackslash | word) & tops
+// escape stores a whole word for each pair of bytes, and moves on by the length of their
+// form. It does not look for the bytes that need escaping: in a JSON value, every sixth does.
+func (all *forms) escape(to *[room + 8]byte, chunk []byte) int {
+	var n uint64
+	put := func(f form) {
+		le.PutUint64((*[8]byte)(to[n%room:])[:], uint64(f))
+		n += f.length()
+	}
+	for ; len(chunk) > 8; chunk = chunk[8:] {
+		a, b, c, d := all.pair[le.Uint16(chunk)], all.pair[le.Uint16(chunk[2:])], all.pair[le.Uint16(chunk[4:])], all.pair[le.Uint16(chunk[6:])]
+		if (a|b|c|d)&tooLong != 0 {
+			break
+		}
+		put(a)
+		put(b)
+		put(c)
+		put(d)
+	}
+	for _, c := range chunk {
+		put(all.single[c])
+	}
+	return int(n)
 }
