@@ -43,7 +43,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !e.started {
-		err = usageErrorf("%w\nSee '%s --help'.", err, cmd.CommandPath())
+		err = usageErrorf("%w\nSee '%s --help'.", withoutStraySecret(err, args), cmd.CommandPath())
 	}
 	return e.finish(ctx, err)
 }

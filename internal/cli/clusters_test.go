@@ -67,3 +67,11 @@ func TestAFaultyClusterIsNotSaved(t *testing.T) {
 		t.Error("a config file was written")
 	}
 }
+
+func TestASecretThatASpaceSplitOffIsNotQuoted(t *testing.T) {
+	for _, line := range []string{"-X sasl.password hunter2 topics", "topics -X sasl.password= hunter2", "partitions t -X sasl.password=my hunter2"} {
+		if o := run(t, "", strings.Fields(line)...).expect(t, exitUsage); strings.Contains(o.stderr, "hunter2") {
+			t.Errorf("%s: %s", line, o.stderr)
+		}
+	}
+}

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"errors"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -50,4 +53,16 @@ func firstEmpty(cmd *cobra.Command, names ...string) string {
 		}
 	}
 	return ""
+}
+
+var secretName = regexp.MustCompile(`(?i)^[^=]*(password|secret|jaas|digest|user\.info)`)
+
+// withoutStraySecret replaces an error that quotes the word after -X and a secret's name: a space may have split it off.
+func withoutStraySecret(err error, args []string) error {
+	for i := 2; i < len(args); i++ {
+		if (args[i-2] == "-X" || args[i-2] == "--setting") && secretName.MatchString(args[i-1]) && strings.Contains(err.Error(), strconv.Quote(args[i])) {
+			return errors.New("the word after -X and its setting is not expected: write -X name=value, in quotes if the value has spaces")
+		}
+	}
+	return err
 }

@@ -231,6 +231,7 @@ func TestAFaultIsNamedWithItsLine(t *testing.T) {
 		inNewHome(t, map[string]string{"handed/client": text})
 		expectError(t, Flags{Properties: "handed/client"}, want)
 	}
+	expectError(t, Flags{Timeout: -1}, "--timeout cannot be negative")
 	expectError(t, Flags{Properties: "none"}, "cannot read none")
 	expectError(t, Flags{Overrides: []string{password}}, "-X takes name=value")
 }
