@@ -15,18 +15,16 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	openFor := func(filter func(subject) access.Selection) func(*session, subject) {
-		return func(s *session, about subject) { s.shell.Push(newACLScreen(s, filter(about))) }
-	}
-	screens = append(screens,
-		link{scope: topLevel, rank: 6, Action: keyed("6", "acls", ""), open: func(s *session, _ subject) {
-			s.shell.Reset(keep(s, "acls", func() *aclScreen { return newACLScreen(s, access.Selection{}) }))
-		}},
-		link{scope: onTopic, rank: changeRank - 1, Action: quiet(keyed("a", "topic's acls", "show the access rules that bear on the topic")),
-			open: openFor(func(about subject) access.Selection { return access.Selection{Topic: about.topic} })},
-		link{scope: onGroup, rank: changeRank - 1, Action: quiet(keyed("a", "group's acls", "show the access rules that bear on the group")),
-			open: openFor(func(about subject) access.Selection { return access.Selection{Group: about.group.Name} })})
+func openACLs(s *session, _ subject) {
+	s.shell.Reset(keep(s, "acls", func() *aclScreen { return newACLScreen(s, access.Selection{}) }))
+}
+
+func openTopicACLs(s *session, about subject) {
+	s.shell.Push(newACLScreen(s, access.Selection{Topic: about.topic}))
+}
+
+func openGroupACLs(s *session, about subject) {
+	s.shell.Push(newACLScreen(s, access.Selection{Group: about.group.Name}))
 }
 
 type aclScreen struct {

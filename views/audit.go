@@ -15,10 +15,6 @@ import (
 
 const auditKey = "A"
 
-func init() {
-	screens = append(screens, link{scope: onTopic, rank: 6, Action: keyed(auditKey, "audit", "explain how the keys are routed and the records batched"), open: openAudit})
-}
-
 type auditTab int
 
 const (

@@ -15,10 +15,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens, link{scope: topLevel, rank: 3, Action: keyed("3", "brokers", ""), open: openBrokers})
-}
-
 func openBrokers(s *session, _ subject) {
 	s.shell.Reset(keep(s, "brokers", func() *brokersScreen { return newBrokersScreen(s) }))
 }

@@ -15,12 +15,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens,
-		link{scope: onGroup, rank: changeRank, Action: writing(keyed("R", "reset offsets", "move the commits of a group whose consumers are stopped")), open: openReset},
-		link{scope: onGroup, rank: changeRank + 1, Action: quiet(writing(keyed("D", "delete group", "delete the group, once its name is typed"))), open: proposeGroupDeletion})
-}
-
 func openReset(s *session, about subject) {
 	title := "Reset group " + about.group.Name
 	consult(s, title, func(ctx context.Context) (cluster.Group, error) { return changeable(ctx, s, about.group) },

@@ -15,12 +15,7 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens,
-		link{scope: onTopic, rank: changeRank + 4, Action: quiet(writing(keyed("R", "reassign", "move the topic's replicas to other brokers"))), open: askToReassign},
-		link{scope: onTopic, rank: changeRank + 5, Action: quiet(keyed("W", "watch moves", "watch or cancel the topic's reassignment")),
-			open: func(s *session, about subject) { s.shell.Push(movesOf(s, about.topic)) }})
-}
+func openMoves(s *session, about subject) { s.shell.Push(movesOf(s, about.topic)) }
 
 func askToReassign(s *session, about subject) {
 	var ids []int32

@@ -15,24 +15,6 @@ import (
 	"kwhere/ui"
 )
 
-// changeRank puts the actions that change something after those that look.
-const changeRank = 50
-
-func init() {
-	changing := func(key, label, help string) ui.Action { return quiet(writing(keyed(key, label, help))) }
-	screens = append(screens,
-		link{scope: onTopicList, rank: changeRank, Action: writing(keyed("N", "new topic", "create a topic")), open: askToCreate},
-		link{scope: onConfig, rank: 1, Action: writing(keyed("e", "edit", "set or unset one of the topic's overrides")), open: askToConfigure},
-		link{scope: onTopic, rank: changeRank + 1, Action: changing("C", "set a config", "set or unset one of the topic's overrides"), open: askToConfigure},
-		link{scope: onTopic, rank: changeRank + 2, Action: changing("+", "grow", "add partitions, after showing the share of keys that move"),
-			refuses: refusesInternal("grown"), open: askToGrow},
-		link{scope: onTopic, rank: changeRank + 3, Action: changing("E", "elect leaders", "hand the partitions to their preferred leaders"), open: proposeElection},
-		link{scope: onTopic, rank: changeRank + 6, Action: changing("X", "purge", "delete records and keep the topic"),
-			refuses: refusesInternal("purged"), open: askToPurge},
-		link{scope: onTopic, rank: changeRank + 7, Action: changing("D", "delete topic", "delete the topic, once its name is typed"),
-			refuses: refusesInternal("deleted"), open: proposeTopicDeletion})
-}
-
 func positiveIn(field *ui.Field, bits int) (int64, error) {
 	n, err := strconv.ParseInt(strings.TrimSpace(field.Value()), 10, bits)
 	if err != nil || n < 1 {

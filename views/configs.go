@@ -15,10 +15,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens, link{scope: onTopic, rank: 4, Action: keyed("c", "configs", "show the topic's settings"), open: openTopicConfig})
-}
-
 func openTopicConfig(s *session, about subject) {
 	s.shell.Push(newConfigScreen(s, about.topic, "configs", func(ctx context.Context) ([]kafka.Setting, error) {
 		return s.cluster.TopicConfig(ctx, about.topic)

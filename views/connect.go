@@ -12,13 +12,7 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	// It ranks last, so the explorer starts here only when no other screen can open.
-	screens = append(screens, link{
-		scope: topLevel, rank: 100, Action: keyed("0", "clusters", "switch to another cluster, or add one"), needs: needsNothing,
-		open: func(s *session, _ subject) { s.shell.Reset(newConnectScreen(s)) },
-	})
-}
+func openClusters(s *session, _ subject) { s.shell.Reset(newConnectScreen(s)) }
 
 // connectScreen lists the named clusters and the demo.
 type connectScreen struct {

@@ -13,12 +13,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens,
-		link{scope: topLevel, rank: 5, Action: keyed("5", "disk", "read the log directories"), needs: needsLogDir, open: openDisk},
-		link{scope: onTopic, rank: 5, Action: keyed("L", "segments", "show the partition's files on disk"), needs: needsLogDir, open: openSegments})
-}
-
 func openDisk(s *session, _ subject) {
 	s.shell.Reset(keep(s, "disk", func() *diskScreen { return newDiskScreen(s) }))
 }

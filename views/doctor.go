@@ -13,18 +13,15 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens,
-		link{scope: topLevel, rank: 7, Action: keyed("7", "doctor", "check the way to the cluster, stage by stage"),
-			open: func(s *session, _ subject) { s.shell.Reset(newDoctorScreen(s, "")) }},
-		link{scope: onTopic, rank: 70, Action: keyed("d", "diagnose", "check that the topic can be reached, read and written"),
-			open: func(s *session, about subject) { s.shell.Push(newDoctorScreen(s, about.topic)) }},
-	)
-	diagnosis = func(s *session) ui.Screen {
-		v := newDoctorScreen(s, "")
-		v.standingIn = true
-		return v
-	}
+func openDoctor(s *session, _ subject) { s.shell.Reset(newDoctorScreen(s, "")) }
+
+func openTopicDoctor(s *session, about subject) { s.shell.Push(newDoctorScreen(s, about.topic)) }
+
+// newDiagnosis is the doctor as the topics screen shows it in its own place, until something answers.
+func newDiagnosis(s *session) ui.Screen {
+	v := newDoctorScreen(s, "")
+	v.standingIn = true
+	return v
 }
 
 // doctorScreen shows a diagnosis, and repeats it.

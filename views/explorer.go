@@ -16,13 +16,6 @@ import (
 	"kwhere/ui/rescue"
 )
 
-// Hooks that other screens' files set.
-var (
-	// diagnosis returns a screen that says why nothing answers. The topics
-	// screen opens and draws it in its own place until something does.
-	diagnosis func(*session) ui.Screen
-)
-
 // Explorer is the whole interactive program.
 type Explorer struct {
 	shell   *ui.Shell
@@ -128,9 +121,7 @@ func (x *Explorer) setTheme(theme *themes.Theme) {
 func (x *Explorer) Places() []ui.Action { return x.session.links(topLevel, subject{}) }
 
 // Actions implements [ui.App].
-func (x *Explorer) Actions() []ui.Action {
-	return append(x.session.links(anywhere, subject{}), x.tourActions()...)
-}
+func (x *Explorer) Actions() []ui.Action { return x.tourActions() }
 
 // ReadOnly implements [ui.App].
 func (x *Explorer) ReadOnly() bool { return x.session.settings.Kafka.ReadOnly }

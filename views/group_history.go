@@ -12,10 +12,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens, link{scope: onGroup, rank: 1, Action: keyed("r", "rebalances", "show who owned each partition when, and every rebalance"), open: openRebalances})
-}
-
 // rebalancesScreen has a group's lanes, and every event with what it moved.
 type rebalancesScreen struct {
 	groupView

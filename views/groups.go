@@ -15,12 +15,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens,
-		link{scope: topLevel, rank: 2, Action: keyed("2", "groups", ""), open: openGroups},
-		link{scope: onTopic, rank: 3, Action: keyed("o", "owners", "open the group that reads the topic, or list those that do"), open: openOwners})
-}
-
 func openGroups(s *session, _ subject) {
 	s.shell.Reset(keep(s, "groups", func() *groupsScreen { return newGroupsScreen(s, "") }))
 }

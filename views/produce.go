@@ -12,12 +12,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens,
-		link{scope: onTopic, rank: 2, Action: writing(keyed("P", "produce", "send records by hand, and watch their batches")), open: openProduce},
-		link{scope: onRecord, rank: 2, Action: writing(keyed("e", "send again", "edit the record in the producer console, and send it again")), open: openProduce})
-}
-
 func openProduce(s *session, about subject) {
 	shared, err := s.sender()
 	if err != nil {

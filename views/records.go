@@ -14,14 +14,10 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens,
-		link{scope: onTopic, rank: 1, Action: keyed("m", "records", "read, follow and search the topic's records"), open: func(s *session, about subject) {
-			s.shell.Push(newRecordsScreen(s, about.topic, nil))
-		}},
-		link{scope: onTopic, rank: 1, Action: quiet(keyed("M", "partition's records", "show only the partition under the cursor")), open: func(s *session, about subject) {
-			s.shell.Push(newRecordsScreen(s, about.topic, about.partition))
-		}})
+func openRecords(s *session, about subject) { s.shell.Push(newRecordsScreen(s, about.topic, nil)) }
+
+func openPartitionRecords(s *session, about subject) {
+	s.shell.Push(newRecordsScreen(s, about.topic, about.partition))
 }
 
 // recordsScreen shows a window of records from the brokers or from disk: while

@@ -2,112 +2,49 @@
 // application's own: its names may change in any release.
 package views
 
-import (
-	"cmp"
-	"slices"
+import "kwhere/ui"
 
-	"kwhere/internal/cluster"
-	"kwhere/kafka/record"
-	"kwhere/ui"
-)
+// screens lists every link, in the order of the hints. The explorer starts on the first top-level one that is available.
+func screens() []link {
+	changing := func(key, label, help string) ui.Action { return quiet(writing(keyed(key, label, help))) }
+	return []link{
+		{scope: topLevel, open: openTopics, Action: keyed("1", "topics", "")},
+		{scope: topLevel, open: openGroups, Action: keyed("2", "groups", "")},
+		{scope: topLevel, open: openBrokers, Action: keyed("3", "brokers", "")},
+		{scope: topLevel, open: openZooKeeper, needs: needsZooKeeper, Action: keyed("4", "zookeeper", "")},
+		{scope: topLevel, open: openDisk, needs: needsLogDir, Action: keyed("5", "disk", "read the log directories")},
+		{scope: topLevel, open: openACLs, Action: keyed("6", "acls", "")},
+		{scope: topLevel, open: openDoctor, Action: keyed("7", "doctor", "check the way to the cluster, stage by stage")},
+		{scope: topLevel, open: openClusters, needs: needsNothing, Action: keyed("0", "clusters", "switch to another cluster, or add one")},
 
-// scope is a set of places from which a link is offered.
-type scope uint
+		{scope: onTopic, open: openRecords, Action: keyed("m", "records", "read, follow and search the topic's records")},
+		{scope: onTopic, open: openPartitionRecords, Action: quiet(keyed("M", "partition's records", "show only the partition under the cursor"))},
+		{scope: onTopic, open: openProduce, Action: writing(keyed("P", "produce", "send records by hand, and watch their batches"))},
+		{scope: onTopic, open: openOwners, Action: keyed("o", "owners", "open the group that reads the topic, or list those that do")},
+		{scope: onTopic, open: openTopicConfig, Action: keyed("c", "configs", "show the topic's settings")},
+		{scope: onTopic, open: openSegments, needs: needsLogDir, Action: keyed("L", "segments", "show the partition's files on disk")},
+		{scope: onTopic, open: askTraceKey, Action: keyed(traceKey, "trace", "find the newest record with a key, and follow it")},
+		{scope: onTopic, open: openAudit, Action: keyed(auditKey, "audit", "explain how the keys are routed and the records batched")},
+		{scope: onTopic, open: openTopicDoctor, Action: keyed("d", "diagnose", "check that the topic can be reached, read and written")},
+		{scope: onTopic, open: openTopicACLs, Action: quiet(keyed("a", "topic's acls", "show the access rules that bear on the topic"))},
 
-const (
-	// topLevel links are on every screen, and replace the stack.
-	topLevel scope = 1 << iota
-	// anywhere links are on every screen too, but leave the stack.
-	anywhere
-	onTopicList
-	onTopic // a topic that is open, or under the cursor
-	onConfig
-	onGroupList
-	onGroup // a group that is open, or under the cursor
-	onRecord
-)
+		{scope: onTopicList, open: askToCreate, Action: writing(keyed("N", "new topic", "create a topic"))},
+		{scope: onConfig, open: askToConfigure, Action: writing(keyed("e", "edit", "set or unset one of the topic's overrides"))},
+		{scope: onTopic, open: askToConfigure, Action: changing("C", "set a config", "set or unset one of the topic's overrides")},
+		{scope: onTopic, open: askToGrow, refuses: refusesInternal("grown"), Action: changing("+", "grow", "add partitions, after showing the share of keys that move")},
+		{scope: onTopic, open: proposeElection, Action: changing("E", "elect leaders", "hand the partitions to their preferred leaders")},
+		{scope: onTopic, open: askToReassign, Action: changing("R", "reassign", "move the topic's replicas to other brokers")},
+		{scope: onTopic, open: openMoves, Action: quiet(keyed("W", "watch moves", "watch or cancel the topic's reassignment"))},
+		{scope: onTopic, open: askToPurge, refuses: refusesInternal("purged"), Action: changing("X", "purge", "delete records and keep the topic")},
+		{scope: onTopic, open: proposeTopicDeletion, refuses: refusesInternal("deleted"), Action: changing("D", "delete topic", "delete the topic, once its name is typed")},
 
-// subject is what the user is looking at when following a link.
-type subject struct {
-	topic string
-	// partition is the one under the cursor, if any. It is always set with record.
-	partition *int32
-	setting   string
-	group     cluster.GroupKey
-	// record owns its bytes. Its offset is negative if unknown.
-	record *record.Record
-}
+		{scope: onGroup, open: openRebalances, Action: keyed("r", "rebalances", "show who owned each partition when, and every rebalance")},
+		{scope: onGroup, open: openGroupACLs, Action: quiet(keyed("a", "group's acls", "show the access rules that bear on the group"))},
+		{scope: onGroup, open: openReset, Action: writing(keyed("R", "reset offsets", "move the commits of a group whose consumers are stopped"))},
+		{scope: onGroup, open: proposeGroupDeletion, Action: changing("D", "delete group", "delete the group, once its name is typed")},
 
-// link leads to a screen or a dialog. Screens offer the links of their scope,
-// so none needs to know of another.
-type link struct {
-	scope scope
-	// Action has all but Run and Unavailable.
-	ui.Action
-	// rank orders the hints, lowest first; the same for all means by label.
-	rank int
-	// needs, if set, says what is missing. Without it, the link needs a cluster.
-	needs func(*session) string
-	// refuses, if set, says why the link is not for this subject.
-	refuses func(subject) error
-	open    func(*session, subject)
-}
-
-// screens lists every link.
-var screens []link
-
-// links returns the actions of a scope.
-func (s *session) links(within scope, about subject) []ui.Action {
-	offered := slices.DeleteFunc(slices.Clone(screens), func(l link) bool { return l.scope&within == 0 })
-	slices.SortStableFunc(offered, func(a, b link) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.Label, b.Label)) })
-	actions := make([]ui.Action, len(offered))
-	for i, l := range offered {
-		actions[i] = l.Action
-		actions[i].Unavailable = l.unavailable(s, about)
-		actions[i].Run = func() { l.open(s, about) }
+		{scope: onRecord, open: traceRecord, Action: keyed(traceKey, "trace", "follow this record to its bytes on disk and its groups")},
+		{scope: onRecord, open: openProduce, Action: writing(keyed("e", "send again", "edit the record in the producer console, and send it again"))},
+		{scope: onRecord, open: openWalk, needs: needsLogDir, Action: keyed("w", "walk", "find the record on disk through the indexes, step by step")},
 	}
-	return actions
-}
-
-func (l link) unavailable(s *session, about subject) string {
-	if l.refuses != nil {
-		if err := l.refuses(about); err != nil {
-			return err.Error()
-		}
-	}
-	if l.needs == nil {
-		return needsCluster(s)
-	}
-	return l.needs(s)
-}
-
-func needsNothing(*session) string { return "" }
-
-func needsCluster(s *session) string {
-	if s.live == nil {
-		return "no cluster is connected"
-	}
-	return ""
-}
-
-// keyed starts an action.
-func keyed(key, label, help string) ui.Action {
-	return ui.Action{Keys: []string{key}, Label: label, Help: help}
-}
-
-// do is an action of one screen.
-func do(key, label, help string, run func()) ui.Action {
-	action := keyed(key, label, help)
-	action.Run = run
-	return action
-}
-
-func quiet(action ui.Action) ui.Action {
-	action.Quiet = true
-	return action
-}
-
-func writing(action ui.Action) ui.Action {
-	action.Writes = true
-	return action
 }

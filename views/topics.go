@@ -15,10 +15,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens, link{scope: topLevel, rank: 1, Action: keyed("1", "topics", ""), open: openTopics})
-}
-
 func openTopics(s *session, _ subject) {
 	s.shell.Reset(keep(s, "topics", func() *topicsScreen { return newTopicsScreen(s) }))
 }
@@ -169,10 +165,10 @@ func topicRows(state live.State) []topicRow {
 
 func (v *topicsScreen) diagnose(now time.Time) {
 	switch failing := v.state.Stale && !v.state.Loaded(); {
-	case failing && v.diagnosis == nil && diagnosis != nil:
+	case failing && v.diagnosis == nil:
 		var ctx context.Context
 		ctx, v.stopDiagnosis = context.WithCancel(v.shown)
-		v.diagnosis = diagnosis(v.session)
+		v.diagnosis = newDiagnosis(v.session)
 		v.diagnosis.Open(ctx)
 	case !failing && v.diagnosis != nil:
 		v.stopDiagnosis()

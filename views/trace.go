@@ -17,12 +17,6 @@ import (
 
 const traceKey = "t"
 
-func init() {
-	screens = append(screens,
-		link{scope: onRecord, rank: 1, Action: keyed(traceKey, "trace", "follow this record to its bytes on disk and its groups"), open: traceRecord},
-		link{scope: onTopic, rank: 5, Action: keyed(traceKey, "trace", "find the newest record with a key, and follow it"), open: askTraceKey})
-}
-
 // traceScreen follows one record. Given a key, it first searches, and follows the newest so far.
 type traceScreen struct {
 	*session

@@ -13,13 +13,6 @@ import (
 	"kwhere/ui"
 )
 
-func init() {
-	screens = append(screens, link{
-		scope: onRecord, rank: 5, Action: keyed("w", "walk", "find the record on disk through the indexes, step by step"),
-		needs: needsLogDir, open: openWalk,
-	})
-}
-
 func openWalk(s *session, about subject) {
 	s.withDiskCopy(about, func(c diskCopy) {
 		if about.record == nil || about.record.Offset < 0 {

@@ -17,10 +17,6 @@ import (
 	"kwhere/zkmeta"
 )
 
-func init() {
-	screens = append(screens, link{scope: topLevel, rank: 4, Action: keyed("4", "zookeeper", ""), needs: needsZooKeeper, open: openZooKeeper})
-}
-
 func needsZooKeeper(s *session) string {
 	if s.cluster == nil || s.cluster.ZooKeeper == nil {
 		return "no ZooKeeper was given; start with -z host:2181/kafka"

@@ -11,8 +11,6 @@ import (
 	"kwhere/internal/cluster"
 )
 
-func init() { commands = append(commands, newACLsCommand) }
-
 type aclRow struct {
 	Principal    string `json:"principal"`
 	Permission   string `json:"permission"`

@@ -13,8 +13,6 @@ import (
 	"kwhere/internal/human"
 )
 
-func init() { commands = append(commands, newAuditCommand) }
-
 type auditOptions struct {
 	audit.Options
 	grows               bool

@@ -11,8 +11,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newBrokersCommand) }
-
 type brokerRow struct {
 	ID         int32   `json:"id"`
 	Host       string  `json:"host"`

@@ -32,7 +32,11 @@ type env struct {
 
 // commands builds the subcommands.
 var commands = []func(*env) *cobra.Command{
-	newLogCommand,
+	newDemoCommand,
+	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
+	newRouteCommand, newProduceCommand, newConsumeCommand, newLogCommand,
+	newTraceCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
+	newACLsCommand, newClustersCommand, newCompletionCommand,
 }
 
 // Run runs a command line and returns its exit code.

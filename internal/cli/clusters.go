@@ -11,8 +11,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newClustersCommand) }
-
 type clusterRow struct {
 	Name      string   `json:"name"`
 	Default   bool     `json:"default"`

@@ -13,8 +13,6 @@ import (
 	"kwhere/kafka/producer"
 )
 
-func init() { commands = append(commands, newCompletionCommand) }
-
 func newCompletionCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion SHELL",

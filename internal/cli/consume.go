@@ -15,8 +15,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newConsumeCommand) }
-
 // failoverTimeouts is how many request timeouts a partition may take to get a new leader.
 const failoverTimeouts = 3
 

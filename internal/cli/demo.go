@@ -13,8 +13,6 @@ import (
 	"kwhere/views"
 )
 
-func init() { commands = append(commands, newDemoCommand) }
-
 type demoRow struct {
 	Brokers   string   `json:"brokers"`
 	ZooKeeper *string  `json:"zookeeper"`

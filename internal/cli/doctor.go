@@ -17,8 +17,6 @@ import (
 	"kwhere/internal/safetext"
 )
 
-func init() { commands = append(commands, newDoctorCommand) }
-
 type checkRow struct {
 	Check doctor.Stage `json:"check"`
 	OK    *bool        `json:"ok"`

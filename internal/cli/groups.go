@@ -9,11 +9,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newGroupsCommand) }
-
-// groupCommands builds the subcommands of groups.
-var groupCommands []func(*env) *cobra.Command
-
 type groupRow struct {
 	Group    string  `json:"group"`
 	Type     *string `json:"type"`
@@ -32,9 +27,7 @@ func newGroupsCommand(e *env) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listGroups(cmd.Context(), e) },
 	}
-	for _, build := range groupCommands {
-		cmd.AddCommand(build(e))
-	}
+	cmd.AddCommand(newResetCommand(e), newDeleteGroupCommand(e))
 	return cmd
 }
 

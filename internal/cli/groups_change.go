@@ -14,8 +14,6 @@ import (
 	"kwhere/internal/when"
 )
 
-func init() { groupCommands = append(groupCommands, newResetCommand, newDeleteGroupCommand) }
-
 func newResetCommand(e *env) *cobra.Command {
 	var target change.Target
 	var to, file string

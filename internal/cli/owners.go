@@ -13,8 +13,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newOwnersCommand) }
-
 type ownerRow struct {
 	Group     string  `json:"group" table:"-"`
 	Topic     *string `json:"topic"`

@@ -9,8 +9,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newPartitionsCommand) }
-
 type partitionRow struct {
 	Topic       string  `json:"topic"`
 	Partition   int32   `json:"partition"`

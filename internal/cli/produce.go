@@ -12,8 +12,6 @@ import (
 	"kwhere/kafka/record"
 )
 
-func init() { commands = append(commands, newProduceCommand) }
-
 type produceOptions struct {
 	separator, input, report            string
 	partitioner, keyFormat, valueFormat string

@@ -13,8 +13,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newRebalancesCommand) }
-
 // rebalanceRow has null for the three lists if nothing is known of the time before.
 type rebalanceRow struct {
 	Time       int64       `json:"time" table:"time"`

@@ -15,8 +15,6 @@ import (
 	"kwhere/kafka/producer"
 )
 
-func init() { commands = append(commands, newRouteCommand) }
-
 const partitionerHelp = "`name`: murmur2 (the default), murmur2-sticky, murmur2-uniform, crc32, fnv1a or round-robin"
 
 type routeOptions struct {

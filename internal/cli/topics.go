@@ -9,11 +9,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newTopicsCommand) }
-
-// topicCommands builds the subcommands of topics.
-var topicCommands []func(*env) *cobra.Command
-
 type topicRow struct {
 	Topic             string `json:"topic"`
 	Partitions        int    `json:"partitions"`
@@ -34,9 +29,8 @@ func newTopicsCommand(e *env) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listTopics(cmd.Context(), e, problems) },
 	}
 	cmd.Flags().BoolVar(&problems, "problems", false, "only topics with offline or under-replicated partitions")
-	for _, build := range topicCommands {
-		cmd.AddCommand(build(e))
-	}
+	cmd.AddCommand(newCreateCommand(e), newGrowCommand(e), newDeleteTopicCommand(e), newPurgeCommand(e),
+		newTopicConfigCommand(e), newElectCommand(e), newReassignCommand(e))
 	return cmd
 }
 

@@ -12,10 +12,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() {
-	topicCommands = append(topicCommands, newCreateCommand, newGrowCommand, newDeleteTopicCommand, newPurgeCommand, newElectCommand)
-}
-
 func newCreateCommand(e *env) *cobra.Command {
 	var topic kafka.NewTopic
 	var configs []string

@@ -10,8 +10,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { topicCommands = append(topicCommands, newTopicConfigCommand) }
-
 type topicConfigRow struct {
 	Topic    string  `json:"topic" table:"-"`
 	Name     string  `json:"name"`

@@ -10,8 +10,6 @@ import (
 	"kwhere/internal/cluster"
 )
 
-func init() { topicCommands = append(topicCommands, newReassignCommand) }
-
 type reassignOptions struct {
 	consent
 	placement             change.Placement

@@ -14,8 +14,6 @@ import (
 	"kwhere/kafka"
 )
 
-func init() { commands = append(commands, newTraceCommand) }
-
 type traceOptions struct {
 	byKey          bool
 	key, keyFormat string

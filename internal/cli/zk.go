@@ -14,8 +14,6 @@ import (
 	"kwhere/zkmeta"
 )
 
-func init() { commands = append(commands, newZKCommand) }
-
 // znodeRow has nulls for a znode that could not be read.
 type znodeRow struct {
 	Name      string  `json:"name"`

@@ -10,7 +10,9 @@ import (
 	"kwhere/kafka"
 )
 
-const longestBackoff = 5 * time.Second
+const longestBackoff, hangingAfter = 5 * time.Second, 5 * time.Second
+
+var errHanging = errors.New("still waiting for an answer")
 
 // Snapshot is a feed at one moment. Nothing in Value changes once it is published.
 type Snapshot[T any] struct {
@@ -92,7 +94,10 @@ func (f *Feed[T]) Poll(ctx context.Context, pace Pace[T], read func(ctx context.
 		wait = time.Until(last.At.Add(pace(last.Value)))
 	}
 	for f.rest(ctx, wait) {
-		value, err := read(ctx, f.Latest().Value)
+		last := f.Latest()
+		hanging := time.AfterFunc(hangingAfter, func() { f.markHanging(last.Version) })
+		value, err := read(ctx, last.Value)
+		hanging.Stop()
 		var partial *kafka.PartialError
 		switch {
 		case ctx.Err() != nil:
@@ -105,6 +110,17 @@ func (f *Feed[T]) Poll(ctx context.Context, pace Pace[T], read func(ctx context.
 			backoff = min(max(2*backoff, 250*time.Millisecond), longestBackoff)
 			wait = backoff
 		}
+	}
+}
+
+// markHanging keeps a value from passing for fresh until a slow read times out.
+func (f *Feed[T]) markHanging(version uint64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.latest.Version == version && f.latest.Loaded() && !f.latest.Stale {
+		f.latest.Err, f.latest.Stale = errHanging, true
+		f.latest.Version++
+		f.wake()
 	}
 }
 

@@ -78,3 +78,27 @@ func TestOnlyALastingDifferenceIsShown(t *testing.T) {
 		t.Errorf("got %q", seen.lasting)
 	}
 }
+
+func TestValueIsStaleWhileItsNextPollHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		feed, answer := NewFeed[int](func() {}), make(chan int, 1)
+		answer <- 1
+		go feed.Poll(t.Context(), Every[int](time.Second), func(ctx context.Context, _ int) (int, error) {
+			select {
+			case n := <-answer:
+				return n, nil
+			case <-ctx.Done():
+				return 0, ctx.Err()
+			}
+		})
+		time.Sleep(2*time.Second + hangingAfter)
+		if got := feed.Latest(); got.Value != 1 || !got.Stale {
+			t.Errorf("while it hangs: %+v", got)
+		}
+		answer <- 2
+		synctest.Wait()
+		if got := feed.Latest(); got.Value != 2 || got.Stale {
+			t.Errorf("after the answer: %+v", got)
+		}
+	})
+}

@@ -24,7 +24,7 @@ func (c *Cluster) PollReaders(ctx context.Context) {
 	}, c.readReaders)
 }
 
-func (c *Cluster) readReaders(ctx context.Context, _ Readers) (Readers, error) {
+func (c *Cluster) readReaders(ctx context.Context, last Readers) (Readers, error) {
 	listed, listErr := c.Kafka.Groups(ctx)
 	var partial *kafka.PartialError
 	if listErr != nil && !errors.As(listErr, &partial) {
@@ -34,6 +34,9 @@ func (c *Cluster) readReaders(ctx context.Context, _ Readers) (Readers, error) {
 	add := func(groups []cluster.Group) {
 		for _, group := range groups {
 			topics := cluster.TopicsOf(group)
+			if group.AssignmentsHidden() {
+				topics = slices.Compact(slices.Sorted(slices.Values(append(topics, last.topicsOf(group.Key())...))))
+			}
 			group.Members = nil
 			for _, topic := range topics {
 				readers.ByTopic[topic] = append(readers.ByTopic[topic], group.Group)
@@ -51,4 +54,14 @@ func (c *Cluster) readReaders(ctx context.Context, _ Readers) (Readers, error) {
 	old, err := c.oldGroups(ctx)
 	add(old)
 	return readers, kafka.Partial(append(failures, err)...)
+}
+
+// topicsOf stands in while a rebalance hides what a group reads.
+func (r Readers) topicsOf(key cluster.GroupKey) (topics []string) {
+	for topic, groups := range r.ByTopic {
+		if slices.ContainsFunc(groups, func(g kafka.Group) bool { return cluster.Group{Group: g}.Key() == key }) {
+			topics = append(topics, topic)
+		}
+	}
+	return topics
 }
