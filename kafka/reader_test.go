@@ -198,7 +198,7 @@ func TestReaderGivesUpOnlyWhatFails(t *testing.T) {
 	}
 }
 
-func TestFollowerOutlivesFaultsButNotItsTopic(t *testing.T) {
+func TestFollowerOutlivesFaults(t *testing.T) {
 	r := newReadRig(t, 1)
 	r.write(r.writer, 0, "first")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -228,12 +228,27 @@ func TestFollowerOutlivesFaultsButNotItsTopic(t *testing.T) {
 			r.sim.StopBrokers()
 			down = true
 		case "back":
-			_, err := kadm.NewClient(r.producer()).DeleteTopic(ctx, "t")
+			cancel()
+		}
+	}
+	if fmt.Sprint(seen) != "[first moved back]" || !errors.Is(last, context.Canceled) {
+		t.Errorf("read %q, and ended with %v", seen, last)
+	}
+}
+
+// No outage comes first: after one, a topic's absence is doubted for a while.
+func TestFollowerEndsWithItsTopic(t *testing.T) {
+	r := newReadRig(t, 1)
+	r.write(r.writer, 0, "first")
+	var last error
+	for _, last = range r.client.NewReader(wholeOfT(1), kafka.ReadOptions{Follow: true}).Records(t.Context()) {
+		if last == nil {
+			_, err := kadm.NewClient(r.writer).DeleteTopic(t.Context(), "t")
 			r.check(err)
 		}
 	}
-	if fmt.Sprint(seen) != "[first moved back]" || !errors.Is(last, kafka.ErrNotFound) {
-		t.Errorf("read %q, and ended with %v", seen, last)
+	if !errors.Is(last, kafka.ErrNotFound) {
+		t.Errorf("ended with %v", last)
 	}
 }
 
