@@ -102,7 +102,7 @@ func read(path string) (document, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return document{}, err
 	}
-	doc, err := parse(string(text))
+	doc, err := parse(strings.ReplaceAll(string(text), "\r", "\n"))
 	if err != nil {
 		return document{}, fmt.Errorf("%s: %w", path, err)
 	}

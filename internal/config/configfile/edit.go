@@ -120,6 +120,9 @@ func edit(change func(*document) error) error {
 		return err
 	}
 	errLayout := fmt.Errorf("%s is laid out in a way that kwhere cannot change safely: edit it by hand", path)
+	if strings.ContainsAny(doc.text(), "\u0085\u2028\u2029") { // YAML counts these as line ends, and we do not
+		return errLayout
+	}
 	if doc.find("version").key == nil {
 		if doc, err = doc.withVersion(); err != nil {
 			return errLayout
