@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"golang.org/x/term"
 
@@ -40,6 +41,10 @@ func explore(ctx context.Context, e *env) error {
 	theme, err := e.explorerTheme(settings, "in a script, use a subcommand such as 'kwhere topics'")
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// A large cluster's topology is most of the heap, and each poll replaces it: less headroom lowers the peak.
+		defer debug.SetGCPercent(debug.SetGCPercent(70))
 	}
 	return views.Run(ctx, settings, theme, e.Out)
 }
