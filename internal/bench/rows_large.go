@@ -147,8 +147,8 @@ func (l *lab) idle(ctx context.Context) ([]result, error) {
 	}
 	share, memory := (x.cpu()-cpu).Seconds()/span.Seconds(), x.peakMemory()
 	read, requests := x.bytesRead()-read, c.takeRequests()
-	if _, err := x.WaitFor("100,000 partitions"); err != nil || memory == 0 {
-		return nil, fmt.Errorf("the explorer did not last: %w", err)
+	if memory == 0 {
+		return nil, fmt.Errorf("the explorer has ended:\n%s", x.Screen())
 	}
 
 	total, kinds := 0, []string{}

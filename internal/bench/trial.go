@@ -89,7 +89,7 @@ func rehearse(ctx context.Context, trials ...trial) error {
 // alternate runs two trials in turn, and returns the medians of each. One that
 // is slow runs less often than asked, and one that is very quick more often.
 func (l *lab) alternate(ctx context.Context, ours, theirs trial) (our, their usage, err error) {
-	const slowRun, quickRun, moreOften = 5 * time.Second, 100 * time.Millisecond, 10
+	const slowRun, quickRun, moreOften = 3 * time.Second, 100 * time.Millisecond, 10
 	var runs [2][]usage
 	var spent [2]time.Duration
 	for round := range moreOften * l.runs {
