@@ -82,7 +82,10 @@ func (s *session) silenceABroker(t *testing.T, network *proxy) {
 		}
 		return nil
 	})
-	s.checkKeys()
+	s.explorer.press("esc")
+	s.explorer.waitForRow(`incomplete: (?s:.*)▸ ` + s.topic + `.*≥ \d`)
+	s.explorer.press("enter")
+	s.explorer.waitFor("LEADER")
 }
 
 func (s *session) answerAsAWebServer(t *testing.T, network *proxy) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -168,12 +169,10 @@ func follow(t *testing.T, topic string, flags ...string) *follower {
 	f := &follower{kwhereUntil(t.Context(), t, append([]string{"consume", topic, "--follow", "--raw"}, flags...)...), filepath.Join(dir, "out"), filepath.Join(dir, "err")}
 	stdout, err := os.Create(f.stdout)
 	must(t, err)
-	defer stdout.Close()
 	stderr, err := os.Create(f.stderr)
 	must(t, err)
-	defer stderr.Close()
 	f.cmd.Stdout, f.cmd.Stderr = stdout, stderr
-	must(t, f.cmd.Start())
+	must(t, errors.Join(f.cmd.Start(), stdout.Close(), stderr.Close()))
 	t.Cleanup(f.stop)
 	return f
 }

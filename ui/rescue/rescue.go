@@ -49,12 +49,12 @@ func Start(terminal io.Writer) (stop func()) {
 	if err != nil {
 		return stop
 	}
-	defer reports.Close()
+	defer func() { _ = reports.Close() }()
 	rescuer := exec.Command(self, argument)
 	rescuer.Stdin, rescuer.Stderr = reports, terminal
 	ready, err := rescuer.StdoutPipe()
 	if err != nil || rescuer.Start() != nil {
-		crashes.Close()
+		_ = crashes.Close()
 		return stop
 	}
 	_, _ = io.Copy(io.Discard, ready)
@@ -62,7 +62,7 @@ func Start(terminal io.Writer) (stop func()) {
 	return func() {
 		_ = debug.SetCrashOutput(nil, debug.CrashOptions{})
 		_, _ = crashes.Write([]byte{allClear})
-		crashes.Close()
+		_ = crashes.Close()
 		_ = rescuer.Wait()
 	}
 }
