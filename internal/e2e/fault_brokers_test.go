@@ -124,11 +124,11 @@ func (s *session) restartEachBroker(t *testing.T) {
 }
 
 // loseZooKeeper lasts until kwhere gives its session up. The brokers' shorter ones have run out by then.
+// Writes may stall meanwhile, since brokers cannot change an ISR without ZooKeeper.
 func (s *session) loseZooKeeper(t *testing.T) {
 	must(t, s.FreezeZooKeeper())
 	s.explorer.waitFor("zk lost", "this is the brokers' view alone")
 	s.checkKeys()
-	s.awaitProgress(t)
 	must(t, s.ThawZooKeeper())
 	s.explorer.waitFor("zk /kafka")
 }
