@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -30,6 +31,16 @@ func (o operator) run(line string, code int, phrases ...string) string {
 	return run(o.t, "yes\n", append(strings.Fields(line), "-b", o.Brokers[0])...).expect(o.t, code, phrases...).stdout
 }
 
+// commits leaves out the rest of what owners says of group g, some of which grows with the clock.
+func (o operator) commits() string {
+	o.t.Helper()
+	found := regexp.MustCompile(`"(partition|committed)":\w+`).FindAllString(o.run("owners g -o json", exitDone), -1)
+	if len(found) == 0 {
+		o.t.Fatal("owners shows no partition")
+	}
+	return strings.Join(found, " ") + "\n"
+}
+
 func TestWhatDestroysOrMovesNeedsYesWithoutATerminal(t *testing.T) {
 	o := newOperator(t)
 	o.run("groups reset g --topic orders --to 1 --yes", exitDone)
@@ -41,7 +52,7 @@ func TestWhatDestroysOrMovesNeedsYesWithoutATerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	state := func() string {
-		return o.run("partitions orders", exitDone) + o.run("owners g", exitDone) + o.run("topics config orders", exitDone) + o.run("acls", exitDone)
+		return o.run("partitions orders", exitDone) + o.commits() + o.run("topics config orders", exitDone) + o.run("acls", exitDone)
 	}
 	before := state()
 	for _, line := range []string{
@@ -103,7 +114,7 @@ func TestChangesThatMakeNoSenseAreRefused(t *testing.T) {
 func TestTheOutputOfAResetRestoresItInEveryFormat(t *testing.T) {
 	o := newOperator(t)
 	o.run("groups reset g --topic orders --partition 0 --to 1 --yes", exitDone)
-	before := o.run("owners g -o json", exitDone)
+	before := o.commits()
 	for _, format := range []string{"table", "json", "csv"} {
 		old := o.run("groups reset g --topic orders --to latest --yes -o "+format, exitDone, "skip 2 offsets")
 		var asPowerShell strings.Builder
@@ -111,7 +122,7 @@ func TestTheOutputOfAResetRestoresItInEveryFormat(t *testing.T) {
 			asPowerShell.WriteString(string(r) + "\x00")
 		}
 		run(t, "\xff\xfe"+asPowerShell.String(), "-b", o.Brokers[0], "groups", "reset", "g", "--from-file", "-", "--yes").expect(t, exitDone, "orders-1")
-		if after := o.run("owners g -o json", exitDone); after != before {
+		if after := o.commits(); after != before {
 			t.Errorf("%s restores\n%swant\n%s", format, after, before)
 		}
 	}
