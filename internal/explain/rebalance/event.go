@@ -80,7 +80,11 @@ func (e Event) Summary() []string {
 	if len(e.Left) > 0 {
 		phrases = append(phrases, names(e.Left)+" left")
 	}
-	if phrases = append(phrases, e.movePhrases()...); len(phrases) == 0 {
+	switch phrases = append(phrases, e.movePhrases()...); {
+	case len(phrases) > 0:
+	case e.Missing > 0: // a member may have come and gone
+		phrases = append(phrases, "as before the missing generations")
+	default:
 		phrases = append(phrases, "same members, nothing moved")
 	}
 	if e.Took > 0 {

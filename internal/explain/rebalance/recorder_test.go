@@ -113,6 +113,12 @@ func TestGapsAndMissingGenerationsAreUnknown(t *testing.T) {
 	}
 }
 
+func TestNothingIsClaimedOfMissingGenerations(t *testing.T) {
+	var r Recorder
+	r.log(second(40), []generation{stored(10, 1, "a1:0"), stored(20, 2, "a1:0"), stored(30, 5, "a1:0")})
+	expectEvents(t, r.History().Events[1:], "2 log: same members, nothing moved", "5 log: as before the missing generations")
+}
+
 func TestLettersLastAndNeverClash(t *testing.T) {
 	var r Recorder
 	r.poll(0, "a1:0 b1:1")
