@@ -86,7 +86,7 @@ func (l *lab) produce(ctx context.Context) ([]result, error) {
 	}
 	ours, theirs, err := l.alternate(ctx,
 		sending(func(topic string) command {
-			return l.kwhere(append([]string{"-b", c.address, "produce", topic, "-K", "\t"}, alike...)...)
+			return l.kwhere(append([]string{"-b", c.address, "produce", topic, "-K", "\t", "--report", "none"}, alike...)...)
 		}),
 		sending(func(topic string) command {
 			return l.command("kcat", append([]string{"-b", c.address, "-P", "-t", topic, "-K", "\t", "-X", "partitioner=murmur2_random"}, alike...)...)
