@@ -43,7 +43,7 @@ func (s *session) brokersStatus() ui.Text {
 	case !state.Loaded():
 		return ui.Dim("connecting…")
 	case len(state.Value.Down) > 0:
-		return ui.Cat(ui.Dim(human.Plural(len(state.Value.Brokers), "broker")+", "), ui.Warning(fmt.Sprintf("%d down", len(state.Value.Down))))
+		return ui.Cat(ui.Dim(human.Plural(len(state.Value.Brokers), "broker")+" up, "), ui.Warning(fmt.Sprintf("%d down", len(state.Value.Down))))
 	default:
 		return ui.Dim(human.Plural(len(state.Value.Brokers), "broker"))
 	}

@@ -106,7 +106,7 @@ func TestBrokersShowRackControllerAndTheDead(t *testing.T) {
 	check(t, cluster.SetISR("orders", 0, 1))
 	screen, _ := explore(t, settings)
 	screen.Press("3")
-	screen.WaitFor("3 brokers, 1 down", cluster.Brokers[0]+" a up 1 1", cluster.Brokers[2]+" c controller", "9 unknown down 0 1")
+	screen.WaitFor("3 brokers up, 1 down", cluster.Brokers[0]+" a up 1 1", cluster.Brokers[2]+" c controller", "9 unknown down 0 1")
 }
 
 func TestZooKeeperTreeIsDecodedMaskedAndLive(t *testing.T) {

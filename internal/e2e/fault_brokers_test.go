@@ -64,7 +64,7 @@ func (s *session) freezeALeader(t *testing.T) {
 	s.checkKeys()
 	s.awaitLeadersOtherThan(t, victim)
 	s.awaitProgress(t)
-	s.explorer.waitFor("2 brokers, 1 down", "under-replicated")
+	s.explorer.waitFor("2 brokers up, 1 down", "under-replicated")
 }
 
 func (s *session) killTheController(t *testing.T) {
@@ -76,7 +76,7 @@ func (s *session) killTheController(t *testing.T) {
 	must(t, s.Kill(int(victim)))
 	s.awaitLeadersOtherThan(t, victim)
 	s.awaitProgress(t)
-	s.explorer.waitFor("2 brokers, 1 down", "under-replicated")
+	s.explorer.waitFor("2 brokers up, 1 down", "under-replicated")
 	checkZnodes()
 }
 

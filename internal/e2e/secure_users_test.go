@@ -61,14 +61,14 @@ func (c *securedCluster) clientAs(t *testing.T, user string, options ...kgo.Opt)
 }
 
 // propertiesOf returns the path of a client.properties, for -F and for Kafka's own tools, that names the
-// broker and logs in as adminUser or one of newUser's. Lines in more are added, and so win.
-func (c *securedCluster) propertiesOf(t *testing.T, user string, more ...string) string {
+// broker and logs in as adminUser or one of newUser's.
+func (c *securedCluster) propertiesOf(t *testing.T, user string) string {
 	t.Helper()
 	mechanism := "SCRAM-SHA-512"
 	if user == adminUser {
 		mechanism = "PLAIN"
 	}
-	return writeProperties(t, c.passwordLines(mechanism, user, passwordOf(user)), more)
+	return writeProperties(t, c.passwordLines(mechanism, user, passwordOf(user)))
 }
 
 // writeProperties returns the path of a new file with these lines.
