@@ -81,6 +81,18 @@ func TestRefreshKeepsCursorFilterAndSort(t *testing.T) {
 	screen.WaitFor("▸ ab 2 a 1 x 1 y 1")
 }
 
+func TestCenteringWaitsForTheFirstFrame(t *testing.T) {
+	table := ui.Table[string]{ID: func(r string) string { return r }, Columns: []ui.Column[string]{{Cell: ui.Plain}}}
+	table.SetRows(strings.Split("abcdefghij", ""))
+	table.Select("f")
+	table.Center()
+	table.InView()
+	table.Render(20, 5)
+	if got := strings.Join(table.InView(), ""); got != "efg" {
+		t.Errorf("rows %s are in view", got)
+	}
+}
+
 func TestOneKeyShowsOnlyProblems(t *testing.T) {
 	screen, _ := open(t, "fine", "broken!")
 	screen.Press("!")

@@ -56,6 +56,7 @@ type Table[R any] struct {
 	followed     string // the ID that the cursor stays on
 	filter       string
 	onlyProblems bool
+	centering    bool
 	sortedBy     string // a column's title; empty for the rows' own order
 	reversed     bool
 	widths       map[string]int
@@ -84,6 +85,9 @@ func (t *Table[R]) Select(id string) {
 	t.followed = id
 	t.follow()
 }
+
+// Center scrolls the cursor to the middle, as soon as the table knows its height.
+func (t *Table[R]) Center() { t.centering = true }
 
 // InView returns the rows on screen, for polling only those.
 func (t *Table[R]) InView() []R {
@@ -145,6 +149,9 @@ func (t *Table[R]) move(rows int) {
 }
 
 func (t *Table[R]) scroll() {
+	if t.centering && t.height > 0 {
+		t.top, t.centering = t.cursor-t.height/2, false
+	}
 	t.top = max(min(t.top, t.cursor, len(t.shown)-t.height), t.cursor-max(t.height, 1)+1, 0)
 }
 

@@ -42,23 +42,22 @@ func newRecordList() recordList {
 	}}
 }
 
-// show replaces the rows and puts the cursor on one, with a few later ones in
-// view. With a negative cursor, what is on screen stays where it is.
+// show replaces the rows and puts the cursor on one, among its
+// neighbours. With a negative cursor, what is on screen stays where it is.
 func (l *recordList) show(rows []*browse.Row, cursor int) {
 	inView := l.table.InView()
 	selected, _ := l.table.Selected()
 	l.table.SetRows(rows)
-	var visits []*browse.Row
-	switch last := len(rows) - 1; {
+	switch {
 	case cursor >= 0:
-		visits = []*browse.Row{rows[0], rows[min(cursor+len(inView)/2, last)], rows[cursor]}
-	case last >= 0 && len(inView) > 0:
-		visits = []*browse.Row{rows[last], inView[0], selected}
-	}
-	// The table scrolls only as far as its cursor takes it.
-	for _, row := range visits {
-		l.table.Select(l.table.ID(row))
-		l.table.InView()
+		l.table.Select(l.table.ID(rows[cursor]))
+		l.table.Center()
+	case len(rows) > 0 && len(inView) > 0:
+		// The table scrolls only as far as its cursor takes it.
+		for _, row := range []*browse.Row{rows[len(rows)-1], inView[0], selected} {
+			l.table.Select(l.table.ID(row))
+			l.table.InView()
+		}
 	}
 }
 
