@@ -58,11 +58,10 @@ func listClusters(e *env) error {
 
 func newRemoveClusterCommand(e *env) *cobra.Command {
 	return &cobra.Command{
-		Use:               "remove NAME",
-		Short:             "Take a cluster out of the config file",
-		Example:           "  kwhere clusters remove staging",
-		Args:              needs("NAME"),
-		ValidArgsFunction: completeClusters,
+		Use:     "remove NAME",
+		Short:   "Take a cluster out of the config file",
+		Example: "  kwhere clusters remove staging",
+		Args:    needs("NAME"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := configfile.Remove(args[0]); err != nil {
 				return err
@@ -76,10 +75,9 @@ func newRemoveClusterCommand(e *env) *cobra.Command {
 func newDefaultClusterCommand(e *env) *cobra.Command {
 	var none bool
 	cmd := &cobra.Command{
-		Use:               "default (NAME | --none)",
-		Short:             "Choose the cluster to use when none is given",
-		Example:           "  kwhere clusters default staging",
-		ValidArgsFunction: completeClusters,
+		Use:     "default (NAME | --none)",
+		Short:   "Choose the cluster to use when none is given",
+		Example: "  kwhere clusters default staging",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if none {
 				return needs()(cmd, args)
@@ -97,9 +95,4 @@ func newDefaultClusterCommand(e *env) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&none, "none", false, "have no default")
 	return cmd
-}
-
-func completeClusters(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	file, _ := configfile.Load() // a broken file has no names to offer
-	return file.Names(), cobra.ShellCompDirectiveNoFileComp
 }

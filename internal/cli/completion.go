@@ -42,14 +42,12 @@ It offers the topics and groups of the cluster that the line names so far, or of
 
 // addCompletions goes by the placeholders in each Use line and by the names of flags, so a new command needs no code for it.
 func addCompletions(cmd *cobra.Command, e *env) {
-	if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil {
-		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			return e.argumentCompletion(cmd, placeholderAt(cmd.Use, len(args)))(cmd, args, typed)
-		}
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return e.argumentCompletion(cmd, placeholderAt(cmd.Use, len(args)))(cmd, args, typed)
 	}
 	for _, flags := range []*pflag.FlagSet{cmd.Flags(), cmd.PersistentFlags()} {
 		flags.VisitAll(func(flag *pflag.Flag) {
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, e.flagCompletion(flag)) // fails if the flag has its own
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, e.flagCompletion(flag)) // fails only for a flag that has one already
 		})
 	}
 	for _, sub := range cmd.Commands() {

@@ -8,8 +8,11 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
+	"kwhere/internal/serde/registry"
 	"kwhere/themes"
 )
+
+var errNoCluster = usageErrorf("no cluster given: use -b host:9092, -z host:2181/kafka, -F client.properties or -c name, or try 'kwhere demo'")
 
 // settings resolves the flags, once.
 func (e *env) settings(ctx context.Context) (config.Settings, error) {
@@ -44,7 +47,7 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 		return nil, err
 	}
 	if !settings.HasCluster() {
-		return nil, usageErrorf("no cluster given: use -b host:9092, -z host:2181/kafka, -F client.properties or -c name, or try 'kwhere demo'")
+		return nil, errNoCluster
 	}
 	if e.opened, err = cluster.Open(settings); err != nil {
 		return nil, usageErrorf("%w", err)
@@ -60,4 +63,17 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 		}
 	}
 	return e.opened, nil
+}
+
+// registry returns the Schema Registry that the flags name, or nil.
+func (e *env) registry(ctx context.Context) (*registry.Client, error) {
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, err := cluster.OpenRegistry(settings)
+	if err != nil {
+		return nil, usageErrorf("--registry: %w", err)
+	}
+	return client, nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 	"sync"
 
 	"kwhere/internal/browse"
@@ -23,7 +22,7 @@ func (c *consumer) newSink(ctx context.Context) *consumeSink {
 	s := &consumeSink{consumer: c, ctx: ctx, printer: c.shared, decodes: !c.raw || c.set.Changed("value-format")}
 	switch {
 	case c.raw:
-		s.printer = &rawRecords{out: c.env.Out, escape: c.console.outIsTerminal}
+		s.printer = &rawRecords{lineBuffer: lineBuffer{out: c.env.Out}, escape: c.console.outIsTerminal}
 	case c.shared == nil:
 		s.printer = newRecordPrinter(c.env)
 	}
@@ -66,9 +65,8 @@ func (s *consumeSink) Flush() error {
 
 // rawRecords prints values, a line each. A null is an empty line.
 type rawRecords struct {
-	out    io.Writer
+	lineBuffer
 	escape bool // for a terminal, which would obey what is in them
-	buf    []byte
 }
 
 func (p *rawRecords) print(r *printedRecord) error {
@@ -79,19 +77,7 @@ func (p *rawRecords) print(r *printedRecord) error {
 	if p.escape {
 		value = []byte(safetext.Lines(string(value)))
 	}
-	if p.buf = append(append(p.buf, value...), '\n'); len(p.buf) < 64<<10 {
-		return nil
-	}
-	return p.flush()
-}
-
-func (p *rawRecords) flush() error {
-	if len(p.buf) == 0 {
-		return nil
-	}
-	_, err := p.out.Write(p.buf)
-	p.buf = p.buf[:0]
-	return outputError(err)
+	return p.endLine(append(p.buf, value...))
 }
 
 // lockedRecords lets workers share a printer that has a header line.

@@ -188,3 +188,31 @@ func (c *consumer) verdict(endedEarly bool) error {
 func (c *consumer) searched() string {
 	return fmt.Sprintf("%s of %s", human.Plural(c.scan.Bounds.Offsets(), "offset"), human.Plural(len(c.scan.Bounds.Ranges), "partition"))
 }
+
+// showProgress keeps a line on standard error up to date, if that is a terminal, until stop is called.
+func (c *consumer) showProgress() (stop func()) {
+	if !c.console.showsProgress {
+		return func() {}
+	}
+	started, done := time.Now(), make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer c.console.show("")
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(500 * time.Millisecond):
+			}
+			line := "reading " + c.scan.Progress(started).String()
+			if c.filter != nil && !c.set.Changed("last") { // which prints at its end
+				line += " · " + human.Plural(c.printed.Load(), "match")
+			}
+			c.console.show(line)
+		}
+	})
+	return func() {
+		close(done)
+		running.Wait()
+	}
+}

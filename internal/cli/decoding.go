@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/human"
 	"kwhere/internal/serde"
 	"kwhere/internal/serde/filter"
@@ -31,19 +30,6 @@ func (f *decodingFlags) addTo(cmd *cobra.Command) {
 	f.set.StringVar(&f.where, "where", "", "only records for which this `jq` expression holds, as in '.value.id == 7'")
 	f.set.Var(&f.keyFormat, "key-format", "`format` of the keys, as for --value-format")
 	f.set.Var(&f.valueFormat, "value-format", "`format` of the values: "+serde.FormatHelp)
-}
-
-// registry returns the Schema Registry that the flags name, or nil.
-func (e *env) registry(ctx context.Context) (*registry.Client, error) {
-	settings, err := e.settings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	client, err := cluster.OpenRegistry(settings)
-	if err != nil {
-		return nil, usageErrorf("--registry: %w", err)
-	}
-	return client, nil
 }
 
 // formatError blames the user's flag, unless it is the registry that failed.

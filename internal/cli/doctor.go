@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"kwhere/internal/explain/doctor"
 	"kwhere/internal/safetext"
@@ -60,8 +58,7 @@ func diagnose(ctx context.Context, e *env, options doctor.Options) error {
 		return err
 	}
 	if !settings.HasCluster() {
-		_, err := e.cluster(ctx) // says what to give
-		return err
+		return errNoCluster
 	}
 	show := checkPrinter(e)
 	var checks []doctor.Check
@@ -80,7 +77,8 @@ func diagnose(ctx context.Context, e *env, options doctor.Options) error {
 // checkPrinter returns a function that shows a check at once.
 func checkPrinter(e *env) func(doctor.Check) error {
 	if e.format == tableFormat {
-		width := wrapWidth(e.Out)
+		const narrowest, widest = 50, 120
+		width := min(max(cmp.Or(terminalWidth(e.Out), widest), narrowest), widest)
 		return func(check doctor.Check) error {
 			_, err := io.WriteString(e.Out, checkLines(check, width))
 			return outputError(err)
@@ -95,17 +93,6 @@ func checkPrinter(e *env) func(doctor.Check) error {
 	}
 }
 
-// wrapWidth is the terminal's, up to a width that still reads well.
-func wrapWidth(out io.Writer) int {
-	const narrowest, widest = 50, 120
-	if file, ok := out.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			return min(max(width, narrowest), widest)
-		}
-	}
-	return widest
-}
-
 // checkLines has columns of fixed widths, since the rows come one by one.
 func checkLines(check doctor.Check, width int) string {
 	label := fmt.Sprintf("%s %-7s  %-*s  ", check.Status.Mark(), check.Status, doctor.StageWidth, check.Stage)
@@ -116,17 +103,10 @@ func checkLines(check doctor.Check, width int) string {
 	}
 	var lines strings.Builder
 	for _, paragraph := range paragraphs {
-		// Lines break at spaces alone, so that an address or a flag can be copied whole.
-		line := ""
-		for word := range strings.FieldsSeq(safetext.Line(paragraph)) {
-			if line != "" && ansi.StringWidth(line+word) > width-indent {
-				fmt.Fprintf(&lines, "%*s%s\n", indent, label, strings.TrimSpace(line))
-				label, line = "", ""
-			}
-			line += word + " "
+		for line := range strings.SplitSeq(wrapAtSpaces(safetext.Line(paragraph), width-indent), "\n") {
+			fmt.Fprintf(&lines, "%*s%s\n", indent, label, line)
+			label = ""
 		}
-		fmt.Fprintf(&lines, "%*s%s\n", indent, label, strings.TrimSpace(line))
-		label = ""
 	}
 	return lines.String()
 }

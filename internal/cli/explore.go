@@ -2,21 +2,13 @@ package cli
 
 import (
 	"context"
-	"io"
 	"os"
 	"runtime/debug"
-
-	"golang.org/x/term"
 
 	"kwhere/internal/config"
 	"kwhere/themes"
 	"kwhere/views"
 )
-
-func isTerminal(stream io.Writer) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
 
 // explorerTheme checks what the explorer needs before anything slow is started.
 func (e *env) explorerTheme(settings config.Settings, instead string) (*themes.Theme, error) {

@@ -37,7 +37,6 @@ func addGlobalFlags(root *cobra.Command, e *env) {
 	flags.BoolVar(&e.flags.ReadOnly, "read-only", false, "refuse to produce or to change anything")
 	flags.DurationVar(&e.flags.Timeout, "timeout", 10*time.Second, "limit for each request")
 	flags.StringVar(&e.flags.Theme, "theme", "", "dark, light, high-contrast or monochrome")
-	_ = root.RegisterFlagCompletionFunc("cluster", completeClusters) // the flag exists
 }
 
 // namesNoServer reports a flag such as -b "$UNSET". Whichever cluster was meant, it may not be the default.

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,20 +66,6 @@ func readSaved(e *env, path, group string) (change.Saved, error) {
 		return change.Saved{}, err
 	}
 	return change.ParseSaved(text, group)
-}
-
-func readAllLines(r io.Reader) (text []byte, err error) {
-	const longestLine = 64 << 20
-	for lines := textfile.NewLines(r, longestLine); ; {
-		line, err := lines.Next()
-		if errors.Is(err, io.EOF) {
-			return text, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		text = append(append(text, line...), '\n')
-	}
 }
 
 func newDeleteGroupCommand(e *env) *cobra.Command {

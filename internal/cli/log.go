@@ -129,6 +129,3 @@ func printedFromDisk(l *logreader.Log, r *logreader.Record, segment string) prin
 		transaction: string(r.Batch.Outcome), segment: segment, position: r.Batch.Position,
 	}
 }
-
-// nonNegative returns nil for Kafka's -1.
-func nonNegative[T int | int16 | int32 | int64](n T) *T { return known(n, n >= 0) }

@@ -55,7 +55,7 @@ func (d *dumpRun) printFrom(parent context.Context, start logreader.Place) error
 	defer stop(nil)
 	free := make(chan *dumpPart, min(runtime.GOMAXPROCS(0), mostDumpCores)+2)
 	for range cap(free) {
-		free <- &dumpPart{json: jsonRecords{extra: 1 << 20}}
+		free <- &dumpPart{json: jsonRecords{lineBuffer{extra: 1 << 20}}}
 	}
 	var working sync.WaitGroup
 	previous := make(chan struct{})

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"io"
 	"reflect"
 	"strconv"
 	"strings"
@@ -132,21 +133,26 @@ func csvText(text string) string {
 	return "'" + text
 }
 
-// known returns a pointer for a nullable field: nil unless ok.
-func known[T any](value T, ok bool) *T {
-	if !ok {
-		return nil
-	}
-	return &value
+// lineBuffer gathers whole lines for the printers that are too busy for [printer].
+type lineBuffer struct {
+	out   io.Writer
+	buf   []byte
+	extra int // how much more than usual to gather before a write
 }
 
-// nonEmpty returns nil for an empty string.
-func nonEmpty(text string) *string { return known(text, text != "") }
-
-// list returns an empty list, not null, for nil.
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
+// endLine takes buf with a line added to it.
+func (b *lineBuffer) endLine(buf []byte) error {
+	if b.buf = append(buf, '\n'); len(b.buf) < 64<<10+b.extra {
+		return nil
 	}
-	return items
+	return b.flush()
+}
+
+func (b *lineBuffer) flush() error {
+	if len(b.buf) == 0 {
+		return nil
+	}
+	_, err := b.out.Write(b.buf)
+	b.buf = b.buf[:0]
+	return outputError(err)
 }

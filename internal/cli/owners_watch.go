@@ -7,71 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/internal/live"
 	"kwhere/kafka"
 )
-
-// groupWatch runs the feeds of a group's screen for a subcommand.
-type groupWatch struct {
-	*env
-	ctx     context.Context
-	cancel  context.CancelFunc
-	live    *live.Cluster
-	changed chan struct{}
-	running sync.WaitGroup
-	noted   map[string]string
-}
-
-func newGroupWatch(ctx context.Context, e *env, c *cluster.Cluster) *groupWatch {
-	w := &groupWatch{env: e, changed: make(chan struct{}, 1), noted: map[string]string{}}
-	w.ctx, w.cancel = context.WithCancel(ctx)
-	w.live = live.New(c, func() {
-		select {
-		case w.changed <- struct{}{}:
-		default:
-		}
-	})
-	return w
-}
-
-func (w *groupWatch) start(feeds *live.Group, also func(context.Context)) {
-	feeds.Hurry(w.ctx)
-	w.running.Go(func() { feeds.RunMembers(w.ctx) })
-	w.running.Go(func() { also(w.ctx) })
-}
-
-// run calls look after each change, until it fails or the user interrupts.
-func (w *groupWatch) run(look func() error) error {
-	defer w.running.Wait()
-	defer w.cancel()
-	for {
-		select {
-		case <-w.ctx.Done():
-			return nil
-		case <-w.changed:
-			if err := look(); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// noteTrouble tells of an error once for as long as it lasts.
-func (w *groupWatch) noteTrouble(subject string, err error) {
-	text := ""
-	if err != nil {
-		text = err.Error()
-	}
-	if text != "" && text != w.noted[subject] {
-		w.notef("%s", text)
-	}
-	w.noted[subject] = text
-}
 
 type watchedOwnerRow struct {
 	Time int64 `json:"time" table:"time"`

@@ -59,8 +59,3 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 	}
 	return printResult(e, rows, missing)
 }
-
-func lookUp(values map[kafka.TopicPartition]int64, p kafka.TopicPartition) *int64 {
-	value, ok := values[p]
-	return known(value, ok)
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/config"
 	"kwhere/kafka/producer"
 	"kwhere/kafka/record"
 )
@@ -141,4 +142,20 @@ func (o produceOptions) run(ctx context.Context, e *env, topic string) error {
 	}
 	feed := produceFeed{env: e, producer: p, parser: parser, report: report, keepBlank: o.keepBlank}
 	return feed.run(ctx, reading)
+}
+
+// producerConfig applies the user's settings, and --partitioner over them, to the defaults.
+func producerConfig(settings config.Settings, partitionerFlag string) (producer.Config, error) {
+	applied := producer.DefaultConfig()
+	var overridden []string
+	if partitionerFlag != "" {
+		if err := applied.Set("partitioner", partitionerFlag); err != nil {
+			return applied, usageErrorf("--%w", err)
+		}
+		overridden = []string{"partitioner.class"}
+	}
+	if err := settings.ApplyProducer(&applied, overridden...); err != nil {
+		return applied, usageErrorf("%w", err)
+	}
+	return applied, nil
 }

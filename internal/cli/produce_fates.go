@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"io"
 	"strconv"
 
 	"kwhere/kafka/producer"
@@ -20,10 +19,9 @@ type recordFate struct {
 // fateWriter prints the records report. It does without printer, whose
 // reflection would cost more for each record than sending it does.
 type fateWriter struct {
-	out     io.Writer
+	lineBuffer
 	format  format
 	started bool
-	pending []byte
 }
 
 // fateLayouts give the text before each of the four fields, and the widths to align them to the right in.
@@ -38,8 +36,8 @@ var fateLayouts = map[format]*struct {
 }
 
 func (w *fateWriter) add(fate *recordFate) error {
-	const statusField, blanks, flushAt = 2, "          ", 64 << 10
-	layout, out := fateLayouts[w.format], w.pending
+	const statusField, blanks = 2, "          "
+	layout, out := fateLayouts[w.format], w.buf
 	if !w.started {
 		out, w.started = append(out, layout.header...), true
 	}
@@ -64,17 +62,5 @@ func (w *fateWriter) add(fate *recordFate) error {
 		}
 		out = append(append(append(out, `,"error":`...), reason...), '}')
 	}
-	if w.pending = append(out, '\n'); len(w.pending) >= flushAt {
-		return w.flush()
-	}
-	return nil
-}
-
-func (w *fateWriter) flush() error {
-	if len(w.pending) == 0 {
-		return nil
-	}
-	_, err := w.out.Write(w.pending)
-	w.pending = w.pending[:0]
-	return outputError(err)
+	return w.endLine(out)
 }

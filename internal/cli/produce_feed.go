@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/signal"
 	"runtime/debug"
 	"sync"
-	"syscall"
 	"time"
 
 	"kwhere/internal/human"
@@ -35,8 +33,6 @@ type produceFeed struct {
 
 // run reads until the input or reading ends, and then accounts for every record. ctx ends on Ctrl-C.
 func (f *produceFeed) run(ctx, reading context.Context) error {
-	// Losing the report, as to "| head", must not lose records.
-	signal.Ignore(syscall.SIGPIPE)
 	// The heap is mostly reused buffers, which are cheap to mark and need no headroom of their own size.
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))

@@ -2,55 +2,16 @@ package cli
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"time"
 	"unicode/utf8"
 
 	"kwhere/kafka/producer"
 	"kwhere/kafka/record"
 )
-
-// longestLine is above the 100 MiB that a broker takes in one request by default.
-const longestLine = 128 << 20
-
-// stdinReader makes a read end with its context, which one from a pipe or a terminal does not.
-type stdinReader struct {
-	ctx        context.Context
-	in         io.Reader
-	beforeRead func() error // optional
-	buffer     []byte       // an abandoned read must not write into the caller's
-}
-
-func (r *stdinReader) Read(p []byte) (int, error) {
-	if r.ctx.Err() != nil {
-		return 0, context.Cause(r.ctx)
-	}
-	if r.beforeRead != nil {
-		if err := r.beforeRead(); err != nil {
-			return 0, err
-		}
-	}
-	r.buffer = slices.Grow(r.buffer[:0], len(p))[:len(p)]
-	var n int
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = r.in.Read(r.buffer)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return copy(p, r.buffer[:n]), err
-	case <-r.ctx.Done():
-		return 0, context.Cause(r.ctx)
-	}
-}
 
 // lineParser turns a line of input into a record.
 type lineParser struct {

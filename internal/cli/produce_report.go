@@ -47,7 +47,7 @@ func newProduceReport(e *env, kind string, stopReading context.CancelCauseFunc) 
 	r := &produceReport{env: e, stopReading: stopReading, complaints: map[string]bool{}}
 	switch kind {
 	case "records":
-		r.records, r.window = &fateWriter{out: e.Out, format: e.format}, make([]recordFate, reportWindow)
+		r.records, r.window = &fateWriter{lineBuffer: lineBuffer{out: e.Out}, format: e.format}, make([]recordFate, reportWindow)
 	case "batches":
 		r.batches = newPrinter[batchReportRow](e)
 	}

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"encoding/base64"
-	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"kwhere/internal/recordjson"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
@@ -41,7 +37,7 @@ type recordPrinter interface {
 func newRecordPrinter(e *env) recordPrinter {
 	switch e.format {
 	case jsonFormat:
-		return &jsonRecords{out: e.Out}
+		return &jsonRecords{lineBuffer{out: e.Out}}
 	case csvFormat:
 		return recordRows[recordCSV]{newPrinter[recordCSV](e), newRecordCSV}
 	}
@@ -56,7 +52,7 @@ func newRecordPrinter(e *env) recordPrinter {
 func newDiskRecordPrinter(e *env) recordPrinter {
 	switch e.format {
 	case jsonFormat:
-		return &jsonRecords{out: e.Out}
+		return &jsonRecords{lineBuffer{out: e.Out}}
 	case csvFormat:
 		return recordRows[diskRecordCSV]{newPrinter[diskRecordCSV](e), newDiskRecordCSV}
 	}
@@ -65,28 +61,6 @@ func newDiskRecordPrinter(e *env) recordPrinter {
 		recordCells
 	}
 	return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.position, newRecordCells(r)} }}
-}
-
-type jsonRecords struct {
-	out   io.Writer
-	buf   []byte
-	extra int // how much more than usual to gather before a write
-}
-
-func (p *jsonRecords) print(r *printedRecord) error {
-	if p.buf = append(appendRecordJSON(p.buf, r), "}\n"...); len(p.buf) < 64<<10+p.extra {
-		return nil
-	}
-	return p.flush()
-}
-
-func (p *jsonRecords) flush() error {
-	if len(p.buf) == 0 {
-		return nil
-	}
-	_, err := p.out.Write(p.buf)
-	p.buf = p.buf[:0]
-	return outputError(err)
 }
 
 type recordRows[Row any] struct {
@@ -140,65 +114,4 @@ func previewOf(raw []byte, decoded *serde.Decoded, width int) string {
 		return serde.Detect(raw).Preview(width)
 	}
 	return decoded.Preview(width)
-}
-
-func knownTime(ms int64) *int64 { return known(ms, ms != record.NoTimestamp) }
-
-// recordCSV says beside a key or value how to read it, since a cell cannot be null or binary.
-type recordCSV struct {
-	Topic         string `json:"topic"`
-	Partition     *int32 `json:"partition"`
-	Offset        int64  `json:"offset"`
-	Timestamp     *int64 `json:"timestamp"`
-	Key           string `json:"key"`
-	Value         string `json:"value"`
-	Headers       string `json:"headers"` // as in JSON
-	KeyEncoding   string `json:"key_encoding"`
-	ValueEncoding string `json:"value_encoding"`
-	KeyDecoded    string `json:"key_decoded"`
-	ValueDecoded  string `json:"value_decoded"`
-	Aborted       bool   `json:"aborted"`
-	Transaction   string `json:"transaction"`
-	Marker        string `json:"marker"`
-}
-
-func newRecordCSV(r *printedRecord) recordCSV {
-	row := recordCSV{
-		Topic: r.topic, Partition: known(r.partition, r.partition >= 0), Offset: r.Offset, Timestamp: knownTime(r.Timestamp),
-		Headers:    string(recordjson.AppendHeaders(nil, r.Headers)),
-		KeyDecoded: convertedText(r.decodedKey), ValueDecoded: convertedText(r.decodedValue),
-		Aborted: r.aborted(), Transaction: r.transaction, Marker: r.marker,
-	}
-	row.Key, row.KeyEncoding = csvBytes(r.Key)
-	row.Value, row.ValueEncoding = csvBytes(r.Value)
-	return row
-}
-
-type diskRecordCSV struct {
-	recordCSV
-	Segment  string `json:"segment"`
-	Position int64  `json:"position"`
-}
-
-func newDiskRecordCSV(r *printedRecord) diskRecordCSV {
-	return diskRecordCSV{newRecordCSV(r), r.segment, r.position}
-}
-
-// csvBytes gives base64 also for text with control characters, which CSV cannot escape.
-func csvBytes(b []byte) (cell, encoding string) {
-	control := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' || r >= 0x7f && r < 0xa0 }
-	switch text := string(b); {
-	case b == nil:
-		return "", "null"
-	case utf8.Valid(b) && !strings.ContainsFunc(text, control):
-		return text, "text"
-	}
-	return base64.StdEncoding.EncodeToString(b), "base64"
-}
-
-func convertedText(d *serde.Decoded) string {
-	if d == nil || !d.Converted {
-		return ""
-	}
-	return string(recordjson.AppendJSON(nil, []byte(d.String())))
 }

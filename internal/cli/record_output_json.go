@@ -1,12 +1,21 @@
 package cli
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"strconv"
+	"unicode/utf8"
 
 	"kwhere/internal/recordjson"
 	"kwhere/internal/serde"
 	"kwhere/internal/serde/jsontext"
 )
+
+type jsonRecords struct{ lineBuffer }
+
+func (p *jsonRecords) print(r *printedRecord) error {
+	return p.endLine(append(appendRecordJSON(p.buf, r), '}'))
+}
 
 // appendRecordJSON leaves the object open, so that a command can add fields.
 func appendRecordJSON(out []byte, r *printedRecord) []byte {
@@ -46,4 +55,23 @@ func appendDecodedJSON(out []byte, field string, d *serde.Decoded) []byte {
 		out = recordjson.AppendText(append(append(append(out, `,"`...), field...), `_error":`...), d.Err.Error())
 	}
 	return out
+}
+
+// keyFields is a key as a record in JSON has it: text, null, or key_b64 in its place.
+type keyFields struct {
+	Key       *keyText `json:"key,omitempty"`
+	KeyBase64 string   `json:"key_b64,omitempty"`
+}
+
+// keyText is valid UTF-8, or nil for null.
+type keyText []byte
+
+func (k keyText) String() string               { return string(k) }
+func (k keyText) MarshalJSON() ([]byte, error) { return json.Marshal(known(string(k), k != nil)) }
+
+func newKeyFields(key []byte) keyFields {
+	if !utf8.Valid(key) {
+		return keyFields{KeyBase64: base64.StdEncoding.EncodeToString(key)}
+	}
+	return keyFields{Key: new(keyText(key))}
 }

@@ -96,7 +96,7 @@ func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, to
 	if err != nil {
 		return nil, usageErrorf("%w", err)
 	}
-	show := statusLine(e)
+	show := newConsole(e.Streams).show
 	search, err := trace.FindKey(ctx, c, topic, key, func(s trace.Search) {
 		var found string
 		if len(s.Sightings) > 0 {

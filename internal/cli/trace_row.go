@@ -1,33 +1,10 @@
 package cli
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"unicode/utf8"
-
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/trace"
 	"kwhere/kafka"
 )
-
-// keyFields is a key as a record in JSON has it: text, null, or key_b64 in its place.
-type keyFields struct {
-	Key       *keyText `json:"key,omitempty"`
-	KeyBase64 string   `json:"key_b64,omitempty"`
-}
-
-// keyText is valid UTF-8, or nil for null.
-type keyText []byte
-
-func (k keyText) String() string               { return string(k) }
-func (k keyText) MarshalJSON() ([]byte, error) { return json.Marshal(known(string(k), k != nil)) }
-
-func newKeyFields(key []byte) keyFields {
-	if !utf8.Valid(key) {
-		return keyFields{KeyBase64: base64.StdEncoding.EncodeToString(key)}
-	}
-	return keyFields{Key: new(keyText(key))}
-}
 
 type traceRow struct {
 	Topic     string `json:"topic"`
@@ -90,8 +67,8 @@ func newTraceRow(s trace.Story) traceRow {
 		Leader: s.Leader, ISR: list(s.ISR), Copies: traceCopies(s.Copies), Groups: traceGroups(s.Readers),
 		RoutedBy: []string{}, AlsoIn: []tracePlace{}, Verdict: s.Verdict().Text,
 		Batch: traceBatch{
-			BaseOffset: known(b.BaseOffset, b.BaseOffset >= 0), LastOffset: b.LastOffset, Records: known(b.Count, b.Count >= 0),
-			Bytes: b.Size, Codec: b.Codec.String(), ProducerID: known(b.ProducerID, b.ProducerID >= 0),
+			BaseOffset: nonNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: nonNegative(b.Count),
+			Bytes: b.Size, Codec: b.Codec.String(), ProducerID: nonNegative(b.ProducerID),
 		},
 	}
 	for _, kind := range s.RoutedBy() {
@@ -115,7 +92,7 @@ func traceCopies(copies []trace.Copy) []traceCopy {
 		if c.Err == nil {
 			rows = append(rows, traceCopy{
 				Broker: known(c.Broker, c.Broker != kafka.NoBroker), Dir: c.Dir, Segment: c.Segment,
-				IndexEntry: known(c.IndexEntry, c.IndexEntry >= 0), Position: c.Position,
+				IndexEntry: nonNegative(c.IndexEntry), Position: c.Position,
 			})
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 const defaultBrokerPort = "9092"
 
-// ParseBrokers reads a list of broker addresses into host:port form.
-func ParseBrokers(list string) ([]string, error) {
+// parseBrokers reads a list of broker addresses into host:port form.
+func parseBrokers(list string) ([]string, error) {
 	if strings.Contains(list, "@") {
 		return nil, errors.New("a broker address cannot hold a user or password: give those with -F or -X")
 	}

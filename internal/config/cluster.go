@@ -66,7 +66,7 @@ func OutlineOf(c configfile.Cluster) (outline Outline, err error) {
 		return outline, err
 	}
 	if list := vs.take(brokersName); list.text != "" {
-		if outline.Brokers, err = ParseBrokers(list.text); err != nil {
+		if outline.Brokers, err = parseBrokers(list.text); err != nil {
 			return outline, list.blame(err)
 		}
 	}

@@ -78,8 +78,8 @@ func keepToServers(name string, own, given values) error {
 	if given.has(zooKeeperName) && given.text(zooKeeperName) != own.text(zooKeeperName) {
 		return given[zooKeeperName].errorf(elsewhere, name)
 	}
-	ours, _ := ParseBrokers(own.text(brokersName))
-	theirs, _ := ParseBrokers(given.text(brokersName))
+	ours, _ := parseBrokers(own.text(brokersName))
+	theirs, _ := parseBrokers(given.text(brokersName))
 	if len(theirs) == 0 {
 		return nil
 	}

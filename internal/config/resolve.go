@@ -134,7 +134,7 @@ func (r *resolver) setBrokers() error {
 	if list.text == "" {
 		return nil
 	}
-	brokers, err := ParseBrokers(list.text)
+	brokers, err := parseBrokers(list.text)
 	if err != nil {
 		return list.blame(err)
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -34,26 +33,6 @@ func (p *verdictPage) hang(label, text string) {
 		text = strings.ReplaceAll(wrapAtSpaces(text, p.width-indent), "\n", "\n"+strings.Repeat(" ", indent))
 	}
 	p.text.WriteString(label + text + "\n")
-}
-
-// wrapAtSpaces keeps names such as orders-3 whole.
-func wrapAtSpaces(text string, width int) string {
-	var wrapped strings.Builder
-	column := 0
-	for i, word := range strings.Split(text, " ") {
-		switch cells := ansi.StringWidth(word); {
-		case i == 0:
-			column = cells
-		case column+1+cells > width:
-			wrapped.WriteByte('\n')
-			column = cells
-		default:
-			wrapped.WriteByte(' ')
-			column += 1 + cells
-		}
-		wrapped.WriteString(word)
-	}
-	return wrapped.String()
 }
 
 func (p *verdictPage) lines(lines []evidence.Line) {
@@ -106,14 +85,4 @@ func (p *verdictPage) limits(limits []string) {
 func (p *verdictPage) print(e *env) error {
 	_, err := io.WriteString(e.Out, p.text.String())
 	return outputError(err)
-}
-
-// statusLine returns a function that replaces one line on standard error, if that is a terminal. An empty text removes it.
-func statusLine(e *env) func(text string) {
-	width := terminalWidth(e.Err)
-	if width == 0 || os.Getenv("TERM") == "dumb" {
-		return func(string) {}
-	}
-	console := newConsole(e.Streams)
-	return func(text string) { console.show(ansi.Truncate(safetext.Line(text), width-1, "…")) }
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"kwhere/internal/config"
 	"kwhere/internal/serde"
-	"kwhere/kafka/producer"
 )
 
 // encodeFunc makes the bytes of a key or a value from input. Nil, Kafka's null, stays nil.
@@ -46,20 +44,4 @@ func (e *env) inputEncoding(ctx context.Context, part, format, serializer string
 		}
 		return data, nil
 	}, nil
-}
-
-// producerConfig applies the user's settings, and --partitioner over them, to the defaults.
-func producerConfig(settings config.Settings, partitionerFlag string) (producer.Config, error) {
-	applied := producer.DefaultConfig()
-	var overridden []string
-	if partitionerFlag != "" {
-		if err := applied.Set("partitioner", partitionerFlag); err != nil {
-			return applied, usageErrorf("--%w", err)
-		}
-		overridden = []string{"partitioner.class"}
-	}
-	if err := settings.ApplyProducer(&applied, overridden...); err != nil {
-		return applied, usageErrorf("%w", err)
-	}
-	return applied, nil
 }

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"kwhere/internal/safetext"
+)
+
+// console lets several goroutines write whole lines to the standard streams,
+// and keeps a progress line on a terminal out of their way.
+type console struct {
+	Streams
+	outIsTerminal, showsProgress bool
+
+	mu      sync.Mutex
+	shown   bool
+	midLine bool
+}
+
+func newConsole(streams Streams) *console {
+	return &console{Streams: streams, outIsTerminal: isTerminal(streams.Out), showsProgress: isTerminal(streams.Err) && os.Getenv("TERM") != "dumb"}
+}
+
+func (c *console) streams() Streams {
+	return Streams{Out: consoleStream{c, c.Out, c.outIsTerminal}, Err: consoleStream{c, c.Err, true}}
+}
+
+type consoleStream struct {
+	*console
+	to       io.Writer
+	onScreen bool
+}
+
+func (s consoleStream) Write(b []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.onScreen && len(b) > 0 {
+		s.draw("")
+		s.midLine = b[len(b)-1] != '\n'
+	}
+	return s.to.Write(b)
+}
+
+// show replaces the progress line. An empty one removes it.
+func (c *console) show(line string) {
+	if !c.showsProgress {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.draw(ansi.Truncate(safetext.Line(line), terminalWidth(c.Err)-1, "…"))
+}
+
+func (c *console) draw(line string) {
+	if !c.midLine && (c.shown || line != "") {
+		_, _ = io.WriteString(c.Err, "\r"+line+ansi.EraseLineRight) // a lost progress line is no failure
+		c.shown = line != ""
+	}
+}

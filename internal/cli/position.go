@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"time"
+
+	"kwhere/internal/when"
+)
+
+// positionFlag parses --from or --to, and echoes a time so that its zone is plain.
+func (e *env) positionFlag(flag, text string, unset when.Kind) (when.Position, error) {
+	if text == "" {
+		return when.Position{Kind: unset}, nil
+	}
+	position, err := when.Parse(text, time.Now(), time.Local)
+	if err != nil {
+		return position, usageErrorf("%s: %w", flag, err)
+	}
+	if position.Kind == when.Time {
+		e.notef("%s %s", flag, position)
+	}
+	return position, nil
+}
+
+// span parses --from and --to.
+func (e *env) span(fromText, toText string) (from, to when.Position, err error) {
+	if from, err = e.positionFlag("--from", fromText, when.Earliest); err != nil {
+		return from, to, err
+	}
+	if to, err = e.positionFlag("--to", toText, when.Latest); err != nil {
+		return from, to, err
+	}
+	if from.Kind == to.Kind && (from.Offset > to.Offset || from.Time.After(to.Time)) {
+		return from, to, usageErrorf("--from %s lies after --to %s", fromText, toText)
+	}
+	return from, to, nil
+}
