@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -17,4 +18,13 @@ func needs(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// needsSubcommand is the RunE of a command that only holds others.
+func needsSubcommand(cmd *cobra.Command, _ []string) error {
+	var uses []string
+	for _, sub := range cmd.Commands() {
+		uses = append(uses, "  "+cmd.CommandPath()+" "+sub.Use)
+	}
+	return usageErrorf("use one of:\n%s\nSee '%s --help'.", strings.Join(uses, "\n"), cmd.CommandPath())
 }

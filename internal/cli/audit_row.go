@@ -32,11 +32,11 @@ type auditRow struct {
 
 type auditKey struct {
 	keyFields
-	Truncated  bool    `json:"truncated,omitempty"`
+	Truncated  bool    `json:"truncated"`
 	Partitions []int32 `json:"partitions"`
 	Sampled    int64   `json:"sampled"`
 	Share      float64 `json:"share"`
-	Cause      string  `json:"cause"`
+	Cause      *string `json:"cause"`
 }
 
 type auditLoad struct {
@@ -56,7 +56,7 @@ type auditBatches struct {
 	Records *float64 `json:"records_per_batch"`
 	Bytes   *float64 `json:"bytes_per_batch"`
 	Codecs  []string `json:"codecs"`
-	Ratio   *float64 `json:"ratio"`
+	Ratio   *float64 `json:"compression_ratio"`
 }
 
 type auditProducer struct {
@@ -113,7 +113,7 @@ func newAuditRow(r *audit.Report, growth *audit.Growth, estimates []audit.Estima
 func auditKeys(keys []audit.Key) []auditKey {
 	rows := make([]auditKey, len(keys))
 	for i, k := range keys {
-		rows[i] = auditKey{newKeyFields(k.Bytes), k.Truncated, k.Partitions, k.Sampled, sixPlaces(k.Share), k.Cause}
+		rows[i] = auditKey{newKeyFields(k.Bytes), k.Truncated, k.Partitions, k.Sampled, sixPlaces(k.Share), nonEmpty(k.Cause)}
 	}
 	return rows
 }

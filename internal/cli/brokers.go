@@ -19,7 +19,7 @@ type brokerRow struct {
 	Controller *bool   `json:"controller"`
 	Leaders    int     `json:"leaders"`
 	Replicas   int     `json:"replicas"`
-	Size       *int64  `json:"size" table:"bytes"`
+	Bytes      *int64  `json:"bytes" table:"bytes"`
 }
 
 func newBrokersCommand(e *env) *cobra.Command {
@@ -58,7 +58,7 @@ func listBrokers(ctx context.Context, e *env) error {
 			rows = append(rows, brokerRow{
 				ID: b.ID, Host: b.Host, Port: b.Port, Rack: nonEmpty(b.Rack),
 				Controller: known(b.ID == controller.ID, controllerErr == nil),
-				Leaders:    b.Leaders, Replicas: b.Replicas, Size: known(b.Bytes, len(b.Dirs) > 0 && b.FailedDirs() == 0),
+				Leaders:    b.Leaders, Replicas: b.Replicas, Bytes: known(b.Bytes, len(b.Dirs) > 0 && b.FailedDirs() == 0),
 			})
 			for _, dir := range b.Dirs {
 				if dir.Err != nil {

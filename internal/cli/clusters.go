@@ -18,8 +18,8 @@ type clusterRow struct {
 	Color     *string  `json:"color"`
 	Brokers   []string `json:"brokers"`
 	ZooKeeper *string  `json:"zookeeper"`
-	Protocol  *string  `json:"protocol"`
-	Mechanism *string  `json:"mechanism"`
+	Protocol  *string  `json:"security_protocol"`
+	Mechanism *string  `json:"sasl_mechanism"`
 }
 
 func newClustersCommand(e *env) *cobra.Command {

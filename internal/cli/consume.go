@@ -42,9 +42,8 @@ Each partition's records come in order. Partitions are read side by side, and on
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, args[0]) },
 	}
 	o.addTo(cmd)
+	addPartitionsFlag(cmd, &o.partitions)
 	flags := cmd.Flags()
-	flags.Int32SliceVarP(&o.partitions, "partition", "p", nil, "only these `partitions`, as in 0 or 0,3")
-	flags.Lookup("partition").DefValue = ""
 	flags.StringVar(&o.from, "from", "", "start at this `position`: an offset, a date, -15m or latest")
 	flags.StringVar(&o.to, "to", "", "stop before this `position`")
 	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")

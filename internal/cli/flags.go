@@ -65,3 +65,7 @@ func withoutStraySecret(err error, args []string) error {
 	}
 	return err
 }
+
+func addPartitionsFlag(cmd *cobra.Command, partitions *[]int32) {
+	cmd.Flags().Int32SliceVarP(partitions, "partition", "p", nil, "only these partitions, as `N,...`; repeatable")
+}

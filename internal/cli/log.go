@@ -25,7 +25,7 @@ PATH is a partition directory or one segment. With --log-dir, a partition's name
 		Example: `  kwhere log find /var/lib/kafka/orders-0 --offset 1188
   kwhere log verify /var/lib/kafka`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: needsSubcommand,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			e.flags.Reach = config.NoServer
 			if decodes := cmd.Flags().Lookup("value-format") != nil; decodes {

@@ -17,7 +17,7 @@ type partitionRow struct {
 	ISR         []int32 `json:"isr"`
 	StartOffset *int64  `json:"start_offset"`
 	EndOffset   *int64  `json:"end_offset"`
-	Size        *int64  `json:"size" table:"bytes"`
+	Bytes       *int64  `json:"bytes" table:"bytes"`
 }
 
 func newPartitionsCommand(e *env) *cobra.Command {
@@ -54,7 +54,7 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 			Topic: name, Partition: p.Partition, Leader: known(p.Leader, !p.Offline()),
 			Replicas: list(p.Replicas), ISR: list(p.ISR),
 			StartOffset: lookUp(bounds.Start, p.TopicPartition), EndOffset: lookUp(bounds.End, p.TopicPartition),
-			Size: lookUp(sizes, p.TopicPartition),
+			Bytes: lookUp(sizes, p.TopicPartition),
 		}
 	}
 	return printResult(e, rows, missing)

@@ -44,7 +44,7 @@ created. Settings go by their Java or librdkafka names, as in -X linger.ms=50.`,
 	flags.StringVarP(&o.separator, "key-separator", "K", "", "split each line into key and value at the first `separator`; \\t is a tab")
 	flags.StringVar(&o.input, "input", "lines", "`kind` of input: lines, or jsonl as consume -o json writes it")
 	flags.StringVar(&o.report, "report", "records", "`what` to print a line for: records, batches or none")
-	flags.Int32Var(&partition, "partition", 0, "send everything to this `partition`")
+	flags.Int32VarP(&partition, "partition", "p", 0, "send everything to this `partition`")
 	flags.StringVar(&o.partitioner, "partitioner", "", partitionerHelp)
 	flags.StringVar(&o.keyFormat, "key-format", "", "`format` of the keys: string (the default), json, hex, int, long, uuid, ..., or for JSON input subject:NAME[@VERSION], id:N, avro:FILE, protobuf:FILE[#MESSAGE] or jsonschema:FILE")
 	flags.StringVar(&o.valueFormat, "value-format", "", "`format` of the values, as for --key-format")

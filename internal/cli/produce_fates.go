@@ -1,9 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
+	"fmt"
 	"strconv"
+	"strings"
 
+	"kwhere/internal/recordjson"
 	"kwhere/kafka/producer"
 )
 
@@ -31,7 +33,7 @@ var fateLayouts = map[format]*struct {
 	widths          [4]int
 }{
 	tableFormat: {"PARTITION      OFFSET   STATUS     LINE\n", "-", [4]string{"", "  ", "  ", "  "}, [4]int{9, 10, 7, 7}},
-	csvFormat:   {"partition,offset,status,line\n", "", [4]string{"", ",", ",", ","}, [4]int{}},
+	csvFormat:   {"partition,offset,status,line,error\n", "", [4]string{"", ",", ",", ","}, [4]int{}},
 	jsonFormat:  {"", "null", [4]string{`{"partition":`, `,"offset":`, `,"status":"`, `","line":`}, [4]int{}},
 }
 
@@ -55,12 +57,20 @@ func (w *fateWriter) add(fate *recordFate) error {
 		out = append(out, layout.before[i]...)
 		out = append(append(out, blanks[:max(layout.widths[i]-len(cell), 0)]...), cell...)
 	}
-	if w.format == jsonFormat {
-		reason := []byte("null")
-		if fate.err != nil {
-			reason, _ = json.Marshal(fate.err.Error()) // any string can be marshalled
-		}
-		out = append(append(append(out, `,"error":`...), reason...), '}')
+	return w.endLine(appendFateError(out, w.format, fate.err))
+}
+
+// appendFateError adds the last field, which a table leaves to standard error.
+func appendFateError(out []byte, f format, err error) []byte {
+	switch {
+	case f == tableFormat:
+		return out
+	case f == csvFormat && err == nil:
+		return append(out, ',')
+	case f == csvFormat:
+		return fmt.Appendf(out, `,"%s"`, strings.ReplaceAll(csvText(err.Error()), `"`, `""`))
+	case err == nil:
+		return append(out, `,"error":null}`...)
 	}
-	return w.endLine(out)
+	return append(recordjson.AppendText(append(out, `,"error":`...), err.Error()), '}')
 }

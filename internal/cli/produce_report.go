@@ -147,7 +147,7 @@ func (r *produceReport) complain(text string) {
 		return
 	}
 	if r.complaints[text] = true; len(r.complaints) > mostComplaints {
-		text = "further failures are not listed here; -o json reports each one's error"
+		text = "further failures are not listed here; -o json or -o csv reports each one's error"
 	}
 	r.env.notef("%s", text)
 }

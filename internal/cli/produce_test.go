@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -104,7 +105,7 @@ func TestProduceReportsInInputOrderAndGoesOnAfterALargeRecord(t *testing.T) {
 	_, brokers := simulateTopic(t, 6)
 	input := "order-42:a\n:" + strings.Repeat("x", 200) + "\n:c\n"
 	got := run(t, input, brokers, "produce", "t", "-K:", "-o", "csv", "-X", "max.request.size=200").expect(t, exitFailed, "line 2", "max.request.size", "2 acked, 1 failed")
-	if got.stdout != "partition,offset,status,line\n0,0,acked,1\n,,failed,2\n3,0,acked,3\n" {
+	if !regexp.MustCompile(`^partition,offset,status,line,error\n0,0,acked,1,\n,,failed,2,".*max.request.size.*"\n3,0,acked,3,\n$`).MatchString(got.stdout) {
 		t.Errorf("got\n%s", got.stdout)
 	}
 	got = run(t, "a", brokers, "produce", "t", "--partition", "5", "-o", "json", "-X", "acks=0").expect(t, exitDone)
@@ -154,7 +155,7 @@ func TestProduceReportsPastALingeringBatch(t *testing.T) {
 	_, brokers := simulateTopic(t, 6)
 	input := "order-42:alone in its partition\n" + strings.Repeat(":v\n", reportWindow+10)
 	got := run(t, input, brokers, "produce", "t", "-K:", "-o", "csv", "-X", "linger.ms=600000").expect(t, exitDone)
-	if last := fmt.Sprintf("\n3,%d,acked,%d\n", reportWindow+9, reportWindow+11); !strings.HasSuffix(got.stdout, last) {
+	if last := fmt.Sprintf("\n3,%d,acked,%d,\n", reportWindow+9, reportWindow+11); !strings.HasSuffix(got.stdout, last) {
 		t.Errorf("the report does not end in %q", last)
 	}
 }

@@ -22,7 +22,7 @@ type rebalanceRow struct {
 	Left       []memberRef `json:"left" table:"-"`
 	Moved      []moveRef   `json:"moved" table:"-"`
 	Duration   *int64      `json:"duration_ms" table:"-"`
-	Missing    int32       `json:"missing_before" table:"-"`
+	Missing    *int32      `json:"missing_before" table:"-"`
 	Source     string      `json:"source"`
 	Summary    string      `json:"summary"`
 }
@@ -54,7 +54,7 @@ func newRebalancesCommand(e *env) *cobra.Command {
 		Args: needs("GROUP"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if scanMiB == 0 {
-				return usageErrorf("--scan must be at least 1")
+				return usageErrorf("--scan-mib must be at least 1")
 			}
 			c, err := e.cluster(cmd.Context())
 			if err != nil {
@@ -67,7 +67,7 @@ func newRebalancesCommand(e *env) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "go on, and print each rebalance as it ends")
-	cmd.Flags().Uint16Var(&scanMiB, "scan", rebalance.DefaultScan>>20, "read at most this many `MiB` of __consumer_offsets, from its end")
+	cmd.Flags().Uint16Var(&scanMiB, "scan-mib", rebalance.DefaultScan>>20, "read at most this many `MiB` of __consumer_offsets, from its end")
 	return cmd
 }
 
@@ -160,7 +160,7 @@ func watchRebalances(ctx context.Context, e *env, c *cluster.Cluster, name strin
 func newRebalanceRow(event rebalance.Event) rebalanceRow {
 	row := rebalanceRow{
 		Time: event.At.UnixMilli(), Generation: known(event.Generation, event.Generation != rebalance.Unnumbered), Members: len(event.Members),
-		Duration: known(event.Took.Milliseconds(), event.Took > 0), Missing: event.Missing,
+		Duration: known(event.Took.Milliseconds(), event.Took > 0), Missing: known(event.Missing, event.Logged()),
 		Source: event.Source(), Summary: strings.Join(event.Summary(), "; "),
 	}
 	if !event.Compared {

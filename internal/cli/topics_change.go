@@ -102,7 +102,3 @@ func newElectCommand(e *env) *cobra.Command {
 		return change.Elect(ctx, c, args[0], partitions)
 	})
 }
-
-func addPartitionsFlag(cmd *cobra.Command, partitions *[]int32) {
-	cmd.Flags().Int32SliceVar(partitions, "partition", nil, "only these partitions, as `N,...`; repeatable")
-}

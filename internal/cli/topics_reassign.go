@@ -47,7 +47,7 @@ interrupted they go on, and the same command or --watch finishes the job.`,
 	addPartitionsFlag(cmd, &o.placement.Partitions)
 	flags.IntVar(&o.placement.Replicas, "replicas", 0, "change the `number` of replicas of each partition")
 	flags.StringVar(&o.throttle, "throttle", "", "limit each broker's copying to this `rate` a second, such as 10MB")
-	flags.BoolVar(&o.watch, "watch", false, "wait until nothing moves, then clear the topic's throttle")
+	flags.BoolVarP(&o.watch, "watch", "w", false, "wait until nothing moves, then clear the topic's throttle")
 	flags.BoolVar(&o.detach, "detach", false, "do not wait, even with --throttle")
 	flags.BoolVar(&o.cancel, "cancel", false, "return the moving partitions to their old replicas, and clear their throttle")
 	o.register(cmd)

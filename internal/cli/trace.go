@@ -43,7 +43,7 @@ If there is no such record, the exit code is 1.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.key, "key", "", "the record's `key`, written as --key-format says")
 	flags.StringVar(&o.keyFormat, "key-format", "", "`format` of the key: string (the default), hex, int, long or uuid")
-	flags.Int32Var(&o.partition, "partition", 0, "the record's partition `number`")
+	flags.Int32VarP(&o.partition, "partition", "p", 0, "the record's partition `number`")
 	flags.Int64Var(&o.offset, "offset", 0, "the record's `offset`")
 	cmd.MarkFlagsOneRequired("key", "offset")
 	cmd.MarkFlagsRequiredTogether("partition", "offset")

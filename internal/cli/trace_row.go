@@ -40,7 +40,7 @@ type traceBatch struct {
 
 type traceCopy struct {
 	Broker     *int32 `json:"broker"`
-	Dir        string `json:"dir"`
+	LogDir     string `json:"log_dir"`
 	Segment    string `json:"segment"`
 	IndexEntry *int   `json:"index_entry"`
 	Position   int64  `json:"position"`
@@ -91,7 +91,7 @@ func traceCopies(copies []trace.Copy) []traceCopy {
 	for _, c := range copies {
 		if c.Err == nil {
 			rows = append(rows, traceCopy{
-				Broker: known(c.Broker, c.Broker != kafka.NoBroker), Dir: c.Dir, Segment: c.Segment,
+				Broker: known(c.Broker, c.Broker != kafka.NoBroker), LogDir: c.Dir, Segment: c.Segment,
 				IndexEntry: nonNegative(c.IndexEntry), Position: c.Position,
 			})
 		}

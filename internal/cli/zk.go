@@ -19,7 +19,7 @@ type znodeRow struct {
 	Name      string  `json:"name"`
 	Path      string  `json:"path" table:"-"`
 	Children  *int    `json:"children"`
-	Size      *int    `json:"size" table:"-"`
+	Bytes     *int    `json:"bytes" table:"-"`
 	Version   *int32  `json:"version"`
 	Ephemeral *bool   `json:"ephemeral"`
 	Session   *string `json:"ephemeral_owner" table:"-"` // in hex, as ZooKeeper logs it
@@ -50,7 +50,7 @@ func newZKCommand(e *env) *cobra.Command {
 		Example: `  kwhere -z localhost:2181/kafka zk ls /brokers/ids
   kwhere -z localhost:2181/kafka zk get /controller -o json`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usageErrorf("use 'zk ls [PATH]' or 'zk get PATH'") },
+		RunE: needsSubcommand,
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:     "ls [PATH]",
@@ -146,7 +146,7 @@ func newZnodeRow(node zkmeta.Node) znodeRow {
 		Name:      node.Name(),
 		Path:      node.Path,
 		Children:  known(stat.Children, read),
-		Size:      known(stat.Size, read),
+		Bytes:     known(stat.Size, read),
 		Version:   known(stat.Version, read),
 		Ephemeral: known(stat.EphemeralOwner != 0, read),
 		Session:   known(fmt.Sprintf("%#x", uint64(stat.EphemeralOwner)), stat.EphemeralOwner != 0),

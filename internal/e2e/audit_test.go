@@ -38,7 +38,7 @@ type audited struct {
 			ID      *int64 `json:"producer_id"`
 			Batches int
 			Records float64 `json:"records_per_batch"`
-			Ratio   float64
+			Ratio   float64 `json:"compression_ratio"`
 			Codecs  []string
 		}
 		Estimates []struct{ Batches, Oversized int }

@@ -47,7 +47,7 @@ type listedPartition struct {
 	ISR         []int32 `json:"isr"`
 	StartOffset *int64  `json:"start_offset"`
 	EndOffset   *int64  `json:"end_offset"`
-	Size        *int64  `json:"size"`
+	Bytes       *int64  `json:"bytes"`
 }
 
 func (s bothModes) ListingsAgreeWithAnotherClient(t *testing.T) {
@@ -66,7 +66,7 @@ func (s bothModes) ListingsAgreeWithAnotherClient(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
-	if len(partitions) != 2 || *partitions[0].Size != 0 || *partitions[1].StartOffset != 0 || *partitions[1].EndOffset != 2 || *partitions[1].Size < 61 {
+	if len(partitions) != 2 || *partitions[0].Bytes != 0 || *partitions[1].StartOffset != 0 || *partitions[1].EndOffset != 2 || *partitions[1].Bytes < 61 {
 		t.Errorf("got %+v", partitions)
 	}
 
