@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"kwhere/internal/demo/sim"
@@ -77,4 +78,21 @@ func simulate(t *testing.T) *sim.Cluster {
 
 func TestUnknownFlagIsWrongUsage(t *testing.T) {
 	run(t, "", "--borkers", "x").expect(t, exitUsage, "--borkers", "kwhere --help")
+}
+
+func TestAClosedPipeIsKnownOnEverySystem(t *testing.T) {
+	for _, c := range []struct {
+		goos   string
+		errno  syscall.Errno
+		closed bool
+	}{{"linux", syscall.EPIPE, true}, {"linux", 109, false}, {"windows", 109, true}, {"windows", 232, true}, {"windows", 112, false}} {
+		if got := isClosedPipe(&os.PathError{Op: "write", Path: "/dev/stdout", Err: c.errno}, c.goos); got != c.closed {
+			t.Errorf("error %d on %s counts as a closed pipe: %t", c.errno, c.goos, got)
+		}
+	}
+}
+
+func TestACommandThatOnlyHoldsOthersIsWrongUsage(t *testing.T) {
+	run(t, "", "log").expect(t, exitUsage, "kwhere log dump PATH")
+	run(t, "", "zk").expect(t, exitUsage, "kwhere zk get PATH")
 }

@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -95,19 +95,44 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 			Uncommitted: o.isolation == "uncommitted", Markers: o.markers, Patience: failoverTimeouts * c.Settings.Kafka.Timeout,
 		},
 	}
+	launch := when.Position{Kind: when.Time, Time: time.Now()}
 	whole, err := scan.Source.Bounds(ctx, scan.Options.Uncommitted)
-	if errors.Is(err, kafka.ErrNotFound) {
-		_, _, suggestion := c.Topic(ctx, topic)
-		err = cmp.Or(suggestion, err)
+	if _, offline := errors.AsType[*kafka.OfflineError](err); offline && o.follow {
+		if from.Kind == when.Latest { // or what comes between a leader's return and our next look would be lost
+			from = launch
+		}
+		whole, err = awaitLeader(ctx, e, scan, err)
 	}
 	if err != nil {
-		return err
+		return c.Suggesting(ctx, topic, err)
 	}
 	if scan.Bounds, err = whole.Between(ctx, scan.Source, from, to); err != nil {
 		return err
 	}
+	if scan.Late.From = from; from.Kind == when.Latest || o.set.Changed("last") {
+		scan.Late.From = launch
+	}
 	explainBounds(e, whole, from, to)
 	return newConsumer(e, o, decoding, scan, from).run(ctx)
+}
+
+// awaitLeader returns the bounds once any partition can be read. The scan itself takes up the others.
+func awaitLeader(ctx context.Context, e *env, scan *browse.Scan, cause error) (browse.Bounds, error) {
+	e.notef("waiting: %v", cause)
+	for {
+		select {
+		case <-ctx.Done():
+			return browse.Bounds{}, errors.New("interrupted before any partition could be read")
+		case <-time.After(time.Second):
+		}
+		bounds, err := scan.Source.Bounds(ctx, scan.Options.Uncommitted)
+		if err == nil {
+			e.notef("no longer waiting")
+		}
+		if err == nil || isHopeless(err) {
+			return bounds, err
+		}
+	}
 }
 
 // explainBounds says where less will be read than was asked for.

@@ -101,3 +101,36 @@ func TestConsumeFollowsFromATimeToCome(t *testing.T) {
 	})
 	c.expectIDs("due", "--from", fmt.Sprint("@", then.UnixMilli()), "--follow", "--max", "1")
 }
+
+func TestConsumeWaitsWhileNoPartitionHasALeader(t *testing.T) {
+	for name, want := range map[string]struct {
+		flags  []string
+		stdout string
+	}{
+		"from the start": {[]string{"--max", "3"}, "{\"id\":0}\n{\"id\":1}\nlive\n"},
+		"from the end":   {[]string{"--from", "latest", "--max", "1"}, "live\n"},
+		"after the last": {[]string{"--last", "2", "--max", "2"}, "{\"id\":1}\nlive\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newConsumed(t, "t", 1)
+			c.count(2, 1)
+			topic, err := kadm.NewClient(c.writer).ListTopics(t.Context(), "t")
+			c.check(cmp.Or(err, c.SetLeader("t", 0, sim.NoLeader)))
+			c.consume().expect(t, exitFailed, "t-0 has no leader")
+
+			ctx, interrupt := context.WithTimeout(t.Context(), time.Minute)
+			defer interrupt()
+			notes := writerFunc(func(b []byte) (int, error) {
+				if bytes.Contains(b, []byte("waiting: ")) {
+					c.check(c.SetLeader("t", 0, topic["t"].Partitions[0].Leader))
+					c.write(kgo.StringRecord("live"))
+				}
+				return len(b), nil
+			})
+			var printed bytes.Buffer
+			if code := Run(ctx, c.args(append(want.flags, "--follow", "--raw")...), Streams{Out: &printed, Err: notes}); code != exitDone || printed.String() != want.stdout {
+				t.Errorf("exit %d after %q", code, &printed)
+			}
+		})
+	}
+}

@@ -50,10 +50,7 @@ func newConsumer(e *env, o *consumeOptions, d *decoding, scan *browse.Scan, from
 		c.shared = &lockedRecords{printer: newRecordPrinter(c.env)}
 		scan.Serial = d.filter == nil // workers would only wait for each other
 	}
-	scan.Unread, scan.Trouble = c.noteUnread, c.noteTrouble
-	if scan.Late = (browse.Late{From: from, Joined: c.noteJoined}); from.Kind == when.Latest || o.set.Changed("last") {
-		scan.Late.From = when.Position{Kind: when.Time, Time: time.Now()}
-	}
+	scan.Unread, scan.Trouble, scan.Late.Joined = c.noteUnread, c.noteTrouble, c.noteJoined
 	return c
 }
 

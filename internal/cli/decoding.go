@@ -105,7 +105,7 @@ func (d *decoding) decode(ctx context.Context, r *printedRecord) {
 	}
 }
 
-// conclude tells what did not decode. Its error says that the search may have missed records through that.
+// conclude tells what did not decode, and where jq failed. Its error says that the search may have missed records through that.
 func (d *decoding) conclude(e *env, matched bool) error {
 	if d.failures > 0 {
 		e.notef("%s did not decode, and only the bytes were printed; first at %v", human.Plural(d.failures, "record"), d.firstFailure)
@@ -116,6 +116,9 @@ func (d *decoding) conclude(e *env, matched bool) error {
 	}
 	if doubts.Undecoded > 0 && (!matched || errors.Is(doubts.FirstUndecoded, registry.ErrUnavailable)) {
 		return partial(errors.New("a match may be among the records that did not decode"))
+	}
+	if doubts.Failed > 0 && !matched {
+		return partial(errors.New("no match where the jq expression could be applied; a ? passes over records of another shape, as in .value.id? == 7"))
 	}
 	return nil
 }

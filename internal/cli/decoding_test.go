@@ -125,3 +125,14 @@ func TestLogDumpDecodesAndSearches(t *testing.T) {
 	damaged := damagedLog(t, "00000000000000000000.log", func(b []byte) []byte { b[70] ^= 1; return b })
 	runLog(t, "dump", damaged, "--key", "nobody").expect(t, exitPartial, "crc")
 }
+
+func TestAFailingExpressionProvesNoAbsence(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.count(3, 1)
+	c.write(kgo.StringRecord("text"), &kgo.Record{Key: []byte("tombstone")})
+	c.consume("--where", ".value.id.deeper == 1").expect(t, exitPartial, "failed on 4 records", "no match where")
+	c.consume("--where", ".value.id == 7").expect(t, exitPartial, "failed on 1 record")
+	c.expectIDs("", "--where", ".value.id? == 7")
+	c.expectIDs("2", "--where", ".value.id == 2").expect(t, exitDone, "failed on 1 record")
+	runLog(t, "dump", recordedLogs+"/txn-0", "--where", ".offset.deeper").expect(t, exitPartial, "no match where")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"syscall"
 
 	"kwhere/kafka"
@@ -69,8 +70,19 @@ func outputError(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, syscall.EPIPE):
+	case isClosedPipe(err, runtime.GOOS):
 		return errOutputClosed
 	}
 	return fmt.Errorf("cannot write the output: %w", err)
+}
+
+// isClosedPipe also knows Windows' two codes for it, which Go does not match with EPIPE.
+func isClosedPipe(err error, goos string) bool {
+	const brokenPipe, noData syscall.Errno = 109, 232
+	return errors.Is(err, syscall.EPIPE) || goos == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
+}
+
+// isHopeless reports a failure that neither waiting nor trying again will mend.
+func isHopeless(err error) bool {
+	return errors.Is(err, kafka.ErrDenied) || errors.Is(err, kafka.ErrNotFound)
 }

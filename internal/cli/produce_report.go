@@ -2,12 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
 	"kwhere/internal/human"
-	"kwhere/kafka"
 	"kwhere/kafka/producer"
 )
 
@@ -96,11 +94,6 @@ func (r *produceReport) refuse(tag uint64, err error) {
 	fate := &r.window[tag%reportWindow]
 	fate.partition, fate.offset, fate.status, fate.err = -1, producer.NoOffset, producer.Failed, err
 	r.printRecords()
-}
-
-// isHopeless reports a failure that every further record would share.
-func isHopeless(err error) bool {
-	return errors.Is(err, kafka.ErrDenied) || errors.Is(err, kafka.ErrNotFound)
 }
 
 func (r *produceReport) batchEnded(b producer.BatchResult) {
