@@ -1,13 +1,12 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/spf13/cobra"
 )
 
 func readDoc(t *testing.T, path string) string {
@@ -21,25 +20,84 @@ func readDoc(t *testing.T, path string) string {
 
 func TestManualNamesEveryCommand(t *testing.T) {
 	manual := readDoc(t, "../../docs/commands.md")
-	var check func(*cobra.Command)
-	check = func(parent *cobra.Command) {
-		for _, cmd := range parent.Commands() {
-			if name := strings.TrimPrefix(cmd.CommandPath(), "kwhere "); !cmd.Hidden && !strings.Contains(manual, "`"+name) {
-				t.Errorf("docs/commands.md lacks %s", name)
-			}
-			check(cmd)
+	for _, cmd := range allCommands(newRoot(&env{})) {
+		if name := strings.TrimPrefix(cmd.CommandPath(), "kwhere "); !strings.Contains(manual, "`"+name) {
+			t.Errorf("docs/commands.md lacks %s", name)
 		}
 	}
-	check(newRoot(&env{}))
+}
+
+func manualPages(t *testing.T) []string {
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatal("no pages: ", err)
+	}
+	return append(pages, "../../README.md")
+}
+
+var (
+	fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
+	prompted    = regexp.MustCompile(`(?m)^\$ .*`)
+	codeSpan    = regexp.MustCompile("`([^`]+)`")
+)
+
+// shellOf returns the whole commands of a page: its sh blocks, and the lines after a prompt.
+func shellOf(page string) (script string) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(page, -1) {
+		if block[1] == "sh" {
+			script += block[2]
+		} else {
+			script += strings.Join(prompted.FindAllString(block[2], -1), "\n") + "\n"
+		}
+	}
+	return strings.ReplaceAll(script, "go run . ", "kwhere ")
+}
+
+// checkNames is for a command within a sentence, which may have placeholders for its values, or lack them.
+func checkNames(args []string) error {
+	cmd, _, err := newRoot(&env{}).Find(args)
+	if err != nil {
+		return err
+	}
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	for _, arg := range args {
+		name, _, _ := strings.Cut(strings.Trim(arg, "[]"), "=")
+		if long, ok := strings.CutPrefix(name, "--"); ok && cmd.Flags().Lookup(long) == nil && long != "rescue-terminal" ||
+			len(name) == 2 && name[0] == '-' && cmd.Flags().ShorthandLookup(name[1:]) == nil {
+			return fmt.Errorf("%s has no flag %s", cmd.CommandPath(), name)
+		}
+	}
+	return nil
+}
+
+func TestCommandsInTheManualParse(t *testing.T) {
+	var whole, inline int
+	for _, page := range manualPages(t) {
+		text := readDoc(t, page)
+		for _, args := range invocations(shellOf(text)) {
+			whole++
+			if _, err := parse(args); err != nil {
+				t.Errorf("%s: %q: %v", page, args, err)
+			}
+		}
+		for _, span := range codeSpan.FindAllStringSubmatch(fencedBlock.ReplaceAllString(text, ""), -1) {
+			for _, args := range invocations(span[1]) {
+				inline++
+				if err := checkNames(args); err != nil {
+					t.Errorf("%s: %s: %v", page, span[0], err)
+				}
+			}
+		}
+	}
+	if whole == 0 || inline == 0 {
+		t.Errorf("found %d commands in blocks, and %d in sentences", whole, inline)
+	}
 }
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
-	pages, err := filepath.Glob("../../docs/*.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range manualPages(t) {
 		for _, match := range link.FindAllStringSubmatch(readDoc(t, page), -1) {
 			target := page
 			if match[1] != "" {
