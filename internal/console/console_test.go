@@ -1,12 +1,14 @@
 package console
 
 import (
+	"errors"
 	"reflect"
 	"regexp"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"kwhere/kafka/partitioner"
 	"kwhere/kafka/producer"
 	"kwhere/kafka/record"
 )
@@ -67,5 +69,19 @@ func TestLogIsBoundedAndIgnoresResultsOfWhatItDropped(t *testing.T) {
 	c.log.add(producer.Record{Topic: "t", Value: make([]byte, mostBytes+1)})
 	if entries := c.History("t", History{}).Entries; len(entries) != 1 {
 		t.Errorf("%d entries beside a huge one", len(entries))
+	}
+}
+
+func TestRefusalCountsAfterItsEntryIsGone(t *testing.T) {
+	var c Console
+	waiting := c.log.add(producer.Record{Topic: "t"})
+	for range mostEntries {
+		c.log.add(producer.Record{Topic: "t"})
+	}
+	before := c.History("t", History{})
+	refusal := errors.New("too large")
+	c.log.accept(waiting.Tag, "t", partitioner.Choice{}, refusal)
+	if refused := c.History("t", before).Refused; refused != 1 || !errors.Is(c.LastError(), refusal) {
+		t.Errorf("%d refused, the last with %v", refused, c.LastError())
 	}
 }

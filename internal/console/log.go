@@ -66,16 +66,21 @@ func (l *log) change(tag uint64, edit func(*producer.Result)) {
 	}
 }
 
+// accept counts a refusal even if a burst has pushed its entry out while it waited.
 func (l *log) accept(tag uint64, topic string, choice partitioner.Choice, refusal error) {
-	l.change(tag, func(result *producer.Result) {
-		if refusal != nil {
-			l.refused++
-			l.lastErr = fmt.Errorf("%s: %w", topic, refusal)
-			*result = producer.Result{Status: producer.Failed, Offset: producer.NoOffset, Err: refusal}
-		} else if result.Status == 0 { // it may have ended already
-			result.Choice = choice
-		}
-	})
+	if refusal == nil {
+		l.change(tag, func(result *producer.Result) {
+			if result.Status == 0 { // it may have ended already
+				result.Choice = choice
+			}
+		})
+		return
+	}
+	l.settle(producer.Result{Tag: tag, Status: producer.Failed, Offset: producer.NoOffset, Err: refusal})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refused, l.lastErr = l.refused+1, fmt.Errorf("%s: %w", topic, refusal)
+	l.version++
 }
 
 func (l *log) settle(ended producer.Result) {
