@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"kwhere/internal/recordjson"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
@@ -98,6 +99,20 @@ func TestRecordFromDisk(t *testing.T) {
 	f := compile(t, Query{Where: `.aborted and .transaction == "aborted" and .segment == "0.log" and .position == 61`}, nil)
 	if !f.Match(t.Context(), Origin{Transaction: "aborted", Segment: "0.log", Position: 61}, &samples[0]) {
 		t.Error("no match")
+	}
+}
+
+func TestWhereSeesARecordAsItIsPrinted(t *testing.T) {
+	loose := Origin{Partition: -1}
+	r := record.Record{Offset: 5, Headers: []record.Header{{Key: "\xff"}, {Key: ""}}}
+	printed := string(recordjson.Open(nil, loose.Topic, loose.Partition, &r)) + "}"
+	if !compile(t, Query{Where: ". == " + printed}, nil).Match(t.Context(), loose, &r) {
+		t.Errorf("the input is not %s", printed)
+	}
+	f := compile(t, Query{Where: ".offset.id"}, nil)
+	f.Match(t.Context(), loose, &r)
+	if notes := strings.Join(f.Doubts().Notes(), ""); !strings.Contains(notes, "first at offset 5: ") {
+		t.Errorf("the notes name a partition that is not known: %s", notes)
 	}
 }
 

@@ -59,11 +59,18 @@ func (f *Filter) runJQ(ctx context.Context, input map[string]any) (bool, error) 
 func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (input map[string]any, undecoded error) {
 	headers := make([]any, len(r.Headers))
 	for i, h := range r.Headers {
-		header := map[string]any{"key": h.Key}
+		header := map[string]any{}
+		setRaw(header, "key", []byte(h.Key))
 		setRaw(header, "value", h.Value)
 		headers[i] = header
 	}
-	input = map[string]any{"topic": at.Topic, "partition": int(at.Partition), "offset": number(r.Offset), "timestamp": nil, "headers": headers}
+	input = map[string]any{"topic": nil, "partition": nil, "offset": number(r.Offset), "timestamp": nil, "headers": headers}
+	if at.Topic != "" {
+		input["topic"] = at.Topic
+	}
+	if at.Partition >= 0 {
+		input["partition"] = int(at.Partition)
+	}
 	if r.Timestamp != record.NoTimestamp {
 		input["timestamp"] = number(r.Timestamp)
 	}
