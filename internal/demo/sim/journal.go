@@ -42,7 +42,7 @@ type groupJournal struct {
 func (c *Cluster) startJournal() error {
 	c.keeper.journal = &journal{client: c.keeper.client, groups: map[string]groupJournal{}}
 	return errors.Join(
-		c.CreateTopic(offsetsTopic, offsetsPartitions, map[string]string{"cleanup.policy": "compact", "compression.type": "producer"}),
+		c.CreateTopic(offsetlog.Topic, offsetsPartitions, map[string]string{"cleanup.policy": "compact", "compression.type": "producer"}),
 		c.locked(func() error { c.groups = map[string]*groupFacts{}; return nil }),
 	)
 }
@@ -133,7 +133,7 @@ func (j *journal) write(ctx context.Context, group string, at time.Time, entries
 	defer cancel()
 	records := make([]*kgo.Record, len(entries))
 	for i, e := range entries {
-		records[i] = &kgo.Record{Topic: offsetsTopic, Partition: offsetlog.PartitionFor(group, offsetsPartitions), Key: e.key, Value: e.value, Timestamp: at}
+		records[i] = &kgo.Record{Topic: offsetlog.Topic, Partition: offsetlog.PartitionFor(group, offsetsPartitions), Key: e.key, Value: e.value, Timestamp: at}
 	}
 	return j.client.ProduceSync(ctx, records...).FirstErr()
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"kwhere/internal/offsetlog"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -12,8 +14,6 @@ import (
 
 // NoLeader is the leader of a partition that is offline.
 const NoLeader = -1
-
-const offsetsTopic = "__consumer_offsets"
 
 type topic struct {
 	name       string
@@ -38,7 +38,7 @@ func (t *topic) partition(index int32) *partition {
 	return t.partitions[index]
 }
 
-func (t *topic) isInternal() bool { return t != nil && t.name == offsetsTopic }
+func (t *topic) isInternal() bool { return t != nil && t.name == offsetlog.Topic }
 
 // CreateTopic makes a topic with three replicas of each partition. Leaders
 // take turns: the first topic's partition 0 is on broker 1, the next's on 2.

@@ -1,5 +1,8 @@
 // Package jsontext works on JSON as text, so that digits, escapes and the order
 // of keys stay as they were written.
+//
+// encoding/json cannot do this job: it gives no positions to colour, refuses
+// text that is cut short, as a preview is, and indents without bound.
 package jsontext
 
 import "iter"
