@@ -2,13 +2,11 @@ package browse
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"slices"
-	"sync"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/cluster"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -21,20 +19,14 @@ type brokers struct {
 
 // Brokers is a topic as its leaders serve it, or only some of its partitions.
 func Brokers(client *kafka.Client, topic string, only ...int32) Source {
-	return brokers{client, topic, slices.Compact(slices.Sorted(slices.Values(only)))}
+	return brokers{client, topic, slices.Clone(only)}
 }
 
 func (s brokers) partitions(ctx context.Context) (chosen []kafka.Partition, topic kafka.Topic, err error) {
-	if topic, err = s.client.Topic(ctx, s.topic); err != nil || len(s.only) == 0 {
-		return topic.Partitions, topic, err
+	if topic, err = s.client.Topic(ctx, s.topic); err == nil {
+		chosen, err = cluster.Choose(topic, s.only...)
 	}
-	for _, p := range s.only {
-		if all := len(topic.Partitions); p < 0 || int(p) >= all {
-			return nil, topic, fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0", s.topic, p, human.Plural(all, "partition"))
-		}
-		chosen = append(chosen, topic.Partitions[p])
-	}
-	return chosen, topic, nil
+	return chosen, topic, err
 }
 
 func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
@@ -42,18 +34,14 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 	if err != nil {
 		return Bounds{}, err
 	}
-	var starts kafka.Offsets
-	var startErr, stableErr error
-	var asking sync.WaitGroup
-	asking.Go(func() { starts, startErr = s.client.StartOffsets(ctx, partitions) })
-	watermarks, endErr := s.client.EndOffsets(ctx, partitions)
+	starts, watermarks, err := cluster.StartsAndEnds(ctx, s.client, partitions...)
 	ends := watermarks
+	var stableErr error
 	if !uncommitted { // asked second, so that a busy partition does not seem held back
 		ends, stableErr = s.client.StableOffsets(ctx, partitions)
 	}
-	asking.Wait()
 
-	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, Missing: kafka.Partial(startErr, endErr, stableErr)}
+	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, Missing: kafka.Partial(err, stableErr)}
 	for _, p := range partitions {
 		start, hasStart := starts[p.TopicPartition]
 		if end, hasEnd := ends[p.TopicPartition]; hasStart && hasEnd {

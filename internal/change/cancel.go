@@ -16,7 +16,7 @@ func Cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := choose(topic, numbers)
+	partitions, err := cluster.Choose(topic, numbers...)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 			return nil, inputErrorf("%s is both set and unset", unset)
 		}
 	}
-	topic, _, err := liveTopic(ctx, c, name)
+	topic, _, err := c.LiveTopic(ctx, name)
 	if err != nil {
 		return nil, err
 	}

@@ -12,14 +12,14 @@ import (
 
 // Elect plans to hand some of a topic's partitions, or all, to their preferred leaders.
 func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32) (*Plan, error) {
-	topic, live, err := liveTopic(ctx, c, name)
+	topic, live, err := c.LiveTopic(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.Kafka.Supports(ctx, kafka.Elections); err != nil {
 		return nil, err
 	}
-	partitions, err := choose(topic, numbers)
+	partitions, err := cluster.Choose(topic, numbers...)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 			continue
 		}
 		electing = append(electing, p.Partition)
-		plan.step(p.String(), brokerName(p.Leader), brokerName(p.Replicas[0]))
+		plan.step(p.String(), cluster.BrokerName(p.Leader), cluster.BrokerName(p.Replicas[0]))
 	}
 	switch {
 	case len(electing) == 0 && len(unfit) == 0:
@@ -62,7 +62,7 @@ func elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 		topic, err := c.Kafka.Topic(ctx, name)
 		for _, p := range topic.Partitions {
 			if slices.Contains(numbers, p.Partition) && !hasPreferredLeader(p) {
-				return fmt.Errorf("the leader of %s is %s", p, brokerName(p.Leader))
+				return fmt.Errorf("the leader of %s is %s", p, cluster.BrokerName(p.Leader))
 			}
 		}
 		return err
@@ -71,11 +71,4 @@ func elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 
 func hasPreferredLeader(p kafka.Partition) bool {
 	return len(p.Replicas) == 0 || p.Leader == p.Replicas[0]
-}
-
-func brokerName(id int32) string {
-	if id == kafka.NoBroker {
-		return none
-	}
-	return fmt.Sprintf("broker %d", id)
 }

@@ -7,10 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/explain/evidence"
 	"kwhere/kafka"
 )
 
@@ -100,18 +100,10 @@ func readBack(ctx context.Context, c *cluster.Cluster, check func() error) error
 	}
 }
 
-// some names the first few.
-func some[T any](items []T) string {
-	const most = 4
-	var names []string
-	for _, item := range items[:min(len(items), most)] {
-		names = append(names, fmt.Sprint(item))
-	}
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-most)
-	}
-	return strings.Join(names, ", ")
-}
+// mostNamed is how much of a list a plan spells out.
+const mostNamed = 4
+
+func some[T any](items []T) string { return evidence.Some(items, mostNamed) }
 
 // perhapsInPart keeps the failure of one of several parts from passing for the failure of all.
 func perhapsInPart(err error, parts int) error {

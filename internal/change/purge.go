@@ -21,11 +21,11 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	if policy := cleanupPolicyOf(ctx, c, name); policy != "" && !strings.Contains(policy, "delete") {
 		return nil, fmt.Errorf("topic %s has %s=%s, and Kafka purges only topics whose policy includes delete", name, cleanupPolicy, policy)
 	}
-	partitions, err := choose(topic, numbers)
+	partitions, err := cluster.Choose(topic, numbers...)
 	if err != nil {
 		return nil, err
 	}
-	start, end, err := bounds(ctx, c, partitions)
+	start, end, err := cluster.StartsAndEnds(ctx, c.Kafka, partitions...)
 	if err != nil {
 		return nil, err
 	}

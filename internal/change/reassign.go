@@ -76,7 +76,7 @@ func topicInMotion(ctx context.Context, c *cluster.Cluster, name string) (kafka.
 			moves[move.Partition] = move
 		}
 	}
-	topic, live, err := liveTopic(ctx, c, name)
+	topic, live, err := c.LiveTopic(ctx, name)
 	return topic, live, moves, err
 }
 
@@ -85,7 +85,7 @@ func (p Placement) targets(topic kafka.Topic, live kafka.Topology, moves map[int
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := choose(topic, p.Partitions)
+	partitions, err := cluster.Choose(topic, p.Partitions...)
 	if err != nil {
 		return nil, err
 	}

@@ -38,15 +38,15 @@ func Reset(ctx context.Context, c *cluster.Cluster, group string, target Target)
 	if err != nil {
 		return nil, err
 	}
-	topic, _, err := liveTopic(ctx, c, target.Topic)
+	topic, _, err := c.LiveTopic(ctx, target.Topic)
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := choose(topic, target.Partitions)
+	partitions, err := cluster.Choose(topic, target.Partitions...)
 	if err != nil {
 		return nil, err
 	}
-	if r.start, r.end, err = bounds(ctx, c, partitions); err != nil {
+	if r.start, r.end, err = cluster.StartsAndEnds(ctx, c.Kafka, partitions...); err != nil {
 		return nil, err
 	}
 	var wanted kafka.Offsets
@@ -78,7 +78,7 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 	}
 	var partitions []kafka.Partition
 	for _, name := range kafka.TopicsOf(sortedPartitions(saved.Offsets)) {
-		topic, _, err := liveTopic(ctx, c, name)
+		topic, _, err := c.LiveTopic(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -88,13 +88,13 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 				numbers = append(numbers, p.Partition)
 			}
 		}
-		chosen, err := choose(topic, numbers)
+		chosen, err := cluster.Choose(topic, numbers...)
 		if err != nil {
 			return nil, err
 		}
 		partitions = append(partitions, chosen...)
 	}
-	if r.start, r.end, err = bounds(ctx, c, partitions); err != nil {
+	if r.start, r.end, err = cluster.StartsAndEnds(ctx, c.Kafka, partitions...); err != nil {
 		return nil, err
 	}
 	return r.finish(ctx, saved.Offsets)

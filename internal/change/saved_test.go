@@ -44,7 +44,7 @@ func TestBadSavedOffsetsNameTheLineAndTheCause(t *testing.T) {
 		"topic,partition,committed\nt,0,-2":                `line 2: the offset "-2"`,
 		"topic,partition,committed\nt,0":                   "line 2 has 2 columns",
 		"hello":                                            "line 1 names no columns",
-		"a,t,0,1\nb,t,0,1":                                 "several groups (a, b)",
+		"a,t,0,1\nb,t,0,1":                                 "several groups (a and b)",
 	} {
 		if _, err := ParseSaved([]byte(text), "g"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", text, err, want)

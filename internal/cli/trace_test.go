@@ -41,7 +41,7 @@ func TestTraceOutput(t *testing.T) {
 	}
 
 	trace("--key", "255").expect(t, exitFailed, "No record in t has key 255", "--key-format")
-	trace("--partition", "6", "--offset", "0").expect(t, exitFailed, "its last is 5")
+	trace("--partition", "6", "--offset", "0").expect(t, exitFailed, "it has 6 partitions")
 	trace().expect(t, exitUsage)
 	trace("--offset", "0").expect(t, exitUsage, "partition")
 	trace("--partition", "0", "--offset", "-1").expect(t, exitUsage, "count from 0")

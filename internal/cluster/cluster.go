@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kwhere/internal/config"
+	"kwhere/internal/serde/registry"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -45,6 +46,15 @@ func (c *Cluster) Close() {
 	if c.ZooKeeper != nil {
 		c.ZooKeeper.Close()
 	}
+}
+
+// OpenRegistry returns the Schema Registry of the settings, or nil if they name none.
+// It needs no cluster, since records on disk are decoded too.
+func OpenRegistry(settings config.Settings) (*registry.Client, error) {
+	if settings.Registry.URL == "" {
+		return nil, nil
+	}
+	return registry.New(settings.Registry)
 }
 
 func (c *Cluster) discover(ctx context.Context) ([]string, error) {

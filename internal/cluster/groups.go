@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"kwhere/kafka"
-	"kwhere/zkmeta"
 )
-
-// OldGroup is the type of a group under ZooKeeper's /consumers.
-const OldGroup = "zookeeper"
 
 // GroupKey identifies a group: one name can be both on the brokers and in ZooKeeper.
 type GroupKey struct {
@@ -63,6 +60,22 @@ func (g Group) Reads(topic string) bool {
 	})
 }
 
+// TopicsOf returns the sorted topics that the groups own, subscribe to or have committed.
+func TopicsOf(groups ...Group) []string {
+	topics := map[string]bool{}
+	for _, g := range groups {
+		for _, p := range g.Partitions() {
+			topics[p.Topic] = true
+		}
+		for _, m := range g.Members {
+			for _, topic := range m.Topics {
+				topics[topic] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(topics))
+}
+
 // Groups reads every group of both sources, by name. The error says what is missing.
 func (c *Cluster) Groups(ctx context.Context) ([]Group, error) {
 	listed, listErr := c.Kafka.Groups(ctx)
@@ -78,9 +91,24 @@ func MergeGroups(onBrokers, old []Group) []Group {
 	return groups
 }
 
-// Describe reads the members and commits of groups that the brokers listed.
-// Those that have gone since are left out.
+// Describe reads the members and commits of groups of either source that were
+// listed or read before. Those that have gone since are left out.
 func (c *Cluster) Describe(ctx context.Context, listed ...kafka.Group) ([]Group, error) {
+	var onBrokers []kafka.Group
+	var inZooKeeper []string
+	for _, g := range listed {
+		if g.Type == OldGroup {
+			inZooKeeper = append(inZooKeeper, g.Name)
+		} else {
+			onBrokers = append(onBrokers, g)
+		}
+	}
+	groups, err := c.describeOnBrokers(ctx, onBrokers)
+	old, oldErr := c.describeOld(ctx, inZooKeeper)
+	return MergeGroups(groups, old), kafka.Partial(err, oldErr)
+}
+
+func (c *Cluster) describeOnBrokers(ctx context.Context, listed []kafka.Group) ([]Group, error) {
 	described := c.Kafka.DescribeGroups(ctx, listed...)
 	described = slices.DeleteFunc(described, func(g kafka.Group) bool { return errors.Is(g.Err, kafka.ErrNotFound) })
 	commits, err := c.Kafka.Commits(ctx, described...)
@@ -130,54 +158,4 @@ func (c *Cluster) Group(ctx context.Context, key GroupKey) (Group, error) {
 	}
 	commits, err := c.Kafka.Commits(ctx, group)
 	return Group{Group: group, Commits: commits[key.Name]}, err
-}
-
-// OldGroups reads the groups under /consumers; none without ZooKeeper.
-func (c *Cluster) OldGroups(ctx context.Context) ([]Group, error) {
-	if c.ZooKeeper == nil {
-		return nil, nil
-	}
-	names, err := c.ZooKeeper.ConsumerGroups(ctx)
-	failures := []error{err}
-	var groups []Group
-	for _, name := range names {
-		group, err := c.oldGroup(ctx, name)
-		if group.Name != "" {
-			groups = append(groups, group)
-		}
-		if !errors.Is(err, kafka.ErrNotFound) {
-			failures = append(failures, err)
-		}
-	}
-	return groups, kafka.Partial(failures...)
-}
-
-func (c *Cluster) oldGroup(ctx context.Context, name string) (Group, error) {
-	if c.ZooKeeper == nil {
-		return Group{}, notFound("group", name, nil)
-	}
-	stored, err := c.ZooKeeper.ConsumerGroup(ctx, name)
-	if errors.Is(err, zkmeta.ErrNotFound) || errors.Is(err, zkmeta.ErrBadName) {
-		return Group{}, notFound("group", name, nil)
-	}
-	if err != nil {
-		return Group{}, err
-	}
-
-	group := Group{Commits: kafka.Offsets{}, Group: kafka.Group{
-		Name: name, Type: OldGroup, Protocol: "consumer", State: "Empty", Coordinator: kafka.NoBroker, Epoch: -1,
-	}}
-	owned := map[string][]kafka.TopicPartition{}
-	for _, p := range stored.Partitions {
-		which := kafka.TopicPartition{Topic: p.Topic, Partition: p.Partition}
-		owned[p.MemberID] = append(owned[p.MemberID], which)
-		if p.Offset >= 0 {
-			group.Commits[which] = p.Offset
-		}
-	}
-	for _, m := range stored.Members {
-		group.State = "Active" // ZooKeeper does not record whether it is rebalancing
-		group.Members = append(group.Members, kafka.Member{ID: m.ID, Assigned: owned[m.ID]})
-	}
-	return group, kafka.Partial(stored.Problems...)
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -76,4 +77,12 @@ func Sizes(topology kafka.Topology, dirs []kafka.LogDir) map[kafka.TopicPartitio
 		}
 	}
 	return sizes
+}
+
+// BrokerName is "broker 2", or "none" for [kafka.NoBroker].
+func BrokerName(id int32) string {
+	if id == kafka.NoBroker {
+		return "none"
+	}
+	return fmt.Sprintf("broker %d", id)
 }

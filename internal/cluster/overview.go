@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -43,13 +42,6 @@ func (c *Cluster) fromBrokers(ctx context.Context, topics []string) (kafka.Topol
 		return c.Kafka.Topology(ctx)
 	}
 	return c.Kafka.Topics(ctx, topics...)
-}
-
-func joinDistinct(first, second error) error {
-	if first.Error() == second.Error() {
-		return first
-	}
-	return errors.Join(first, second)
 }
 
 // FromZooKeeper reads the leaders and ISRs of the named topics, or of all, and
@@ -114,32 +106,6 @@ func (o Overview) Caveat() error {
 	return fmt.Errorf("this is ZooKeeper's view, since %w", o.BrokersErr)
 }
 
-// Topic reads one topic. If there is none, the error suggests the nearest names.
-func (c *Cluster) Topic(ctx context.Context, name string) (kafka.Topic, Overview, error) {
-	overview, err := c.Overview(ctx, name)
-	if err != nil {
-		return kafka.Topic{}, overview, err
-	}
-	topic, found := overview.Topic(name)
-	if found && !errors.Is(topic.Err, kafka.ErrNotFound) {
-		return topic, overview, topic.Err
-	}
-	return kafka.Topic{}, overview, c.Suggesting(ctx, name, kafka.ErrNotFound)
-}
-
-// Suggesting adds the nearest names to an error that says a topic is missing, and returns any other as it is.
-func (c *Cluster) Suggesting(ctx context.Context, topic string, err error) error {
-	if !errors.Is(err, kafka.ErrNotFound) {
-		return err
-	}
-	all, _ := c.Overview(ctx) // only for suggestions
-	names := make([]string, len(all.Topics))
-	for i, t := range all.Topics {
-		names[i] = t.Name
-	}
-	return notFound("topic", topic, names)
-}
-
 // Controller finds the active controller, in ZooKeeper if the brokers cannot tell.
 func (c *Cluster) Controller(ctx context.Context) (kafka.Controller, error) {
 	controller, err := c.Kafka.Controller(ctx)
@@ -149,50 +115,4 @@ func (c *Cluster) Controller(ctx context.Context) (kafka.Controller, error) {
 		}
 	}
 	return controller, err
-}
-
-// Health counts a topic's troubled partitions.
-type Health struct {
-	Offline, UnderReplicated int
-	// UnderMinISR leaves out the offline ones.
-	UnderMinISR int
-}
-
-// Troubled reports any trouble.
-func (h Health) Troubled() bool { return h != Health{} }
-
-// HealthOf counts. With minISR 0, for unknown, no partition is under it.
-func HealthOf(topic kafka.Topic, minISR int) (health Health) {
-	for _, p := range topic.Partitions {
-		if p.UnderReplicated() {
-			health.UnderReplicated++
-		}
-		switch {
-		case p.Offline():
-			health.Offline++
-		case p.UnderMinISR(minISR):
-			health.UnderMinISR++
-		}
-	}
-	return health
-}
-
-// MinISRMatters reports that some min.insync.replicas would refuse writes to the topic as it is now.
-func MinISRMatters(topic kafka.Topic) bool {
-	return slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return p.StrictMinISR || len(p.ISR) < len(p.Replicas) })
-}
-
-// MinISR returns min.insync.replicas of the topics where it matters. A topic whose configs are denied is left out.
-func (c *Cluster) MinISR(ctx context.Context, overview Overview) map[string]int {
-	var names []string
-	for _, topic := range overview.Topics {
-		if MinISRMatters(topic) {
-			names = append(names, topic.Name)
-		}
-	}
-	if len(names) == 0 || overview.BrokersErr != nil {
-		return nil
-	}
-	minimums, _ := c.Kafka.MinISR(ctx, names...) // what is missing shows as unknown
-	return minimums
 }

@@ -2,76 +2,11 @@ package cluster
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"maps"
 	"slices"
-	"sync"
 
 	"kwhere/kafka"
 )
-
-// Unknown stands for an offset that is absent or could not be read.
-const Unknown int64 = -1
-
-// Bounds are the partitions of some topics, with where each starts and ends.
-type Bounds struct {
-	Topology   kafka.Topology
-	Start, End kafka.Offsets
-}
-
-// Bounds reads the topics' offsets. Read commits before this, so that none lies past its end.
-func (c *Cluster) Bounds(ctx context.Context, topics ...string) (Bounds, error) {
-	if len(topics) == 0 {
-		return Bounds{}, nil
-	}
-	topology, err := c.Kafka.Topics(ctx, topics...)
-	if err != nil {
-		return Bounds{}, err
-	}
-	return c.BoundsOf(ctx, topology)
-}
-
-// BoundsOf is [Cluster.Bounds] for topics that were just read.
-func (c *Cluster) BoundsOf(ctx context.Context, topology kafka.Topology) (Bounds, error) {
-	var partitions []kafka.Partition
-	var failures []error
-	for _, topic := range topology.Topics {
-		partitions = append(partitions, topic.Partitions...)
-		if !errors.Is(topic.Err, kafka.ErrNotFound) { // commits can outlive their topic
-			failures = append(failures, topic.Err)
-		}
-	}
-	// Both at once, so that a leader that uses up the time costs only its own partitions.
-	var start kafka.Offsets
-	var startErr error
-	var asking sync.WaitGroup
-	asking.Go(func() { start, startErr = c.Kafka.StartOffsets(ctx, partitions) })
-	end, endErr := c.Kafka.EndOffsets(ctx, partitions)
-	asking.Wait()
-	for p, offset := range end {
-		if start[p] > offset { // emptied between the two answers
-			end[p] = start[p]
-		}
-	}
-	return Bounds{topology, start, end}, kafka.Partial(append(failures, startErr, endErr)...)
-}
-
-// TopicsOf returns the sorted topics that the groups own, subscribe to or have committed.
-func TopicsOf(groups ...Group) []string {
-	topics := map[string]bool{}
-	for _, g := range groups {
-		for _, p := range g.Partitions() {
-			topics[p.Topic] = true
-		}
-		for _, m := range g.Members {
-			for _, topic := range m.Topics {
-				topics[topic] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(topics))
-}
 
 // Claim is one group's hold on one partition.
 type Claim struct {
@@ -139,14 +74,6 @@ func (b Bounds) Ownership(group Group) Ownership {
 	return ownership
 }
 
-// OffsetOf returns a partition's offset, or [Unknown].
-func OffsetOf(offsets kafka.Offsets, p kafka.TopicPartition) int64 {
-	if offset, ok := offsets[p]; ok {
-		return offset
-	}
-	return Unknown
-}
-
 // Claim finds the group's hold on a partition.
 func (o Ownership) Claim(p kafka.TopicPartition) (Claim, bool) {
 	i, found := slices.BinarySearchFunc(o.Claims, p, func(c Claim, p kafka.TopicPartition) int { return c.Compare(p) })
@@ -185,5 +112,5 @@ func (b Bounds) TotalLag(group Group) (total TotalLag) {
 	return total
 }
 
-// MemberName is what people call a member: its client id, or for an old consumer its id.
+// MemberName is what people call a member: a static one's instance id, else its client id, or for an old consumer its id.
 func MemberName(m kafka.Member) string { return cmp.Or(m.InstanceID, m.ClientID, m.ID) }

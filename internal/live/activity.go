@@ -14,6 +14,9 @@ import (
 // sorting by rate or size is right. Beyond it, only the rows on screen are.
 const smallCluster = 2000
 
+// Large reports that an [Activity] reads only the topics in its focus.
+func (s State) Large() bool { return s.Partitions > smallCluster }
+
 // Activity is the write rate and size of the topics in a list.
 type Activity struct {
 	Rates *Feed[map[string]Rate]

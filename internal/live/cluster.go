@@ -148,10 +148,6 @@ func (s *State) count() {
 		s.Partitions += len(topic.Partitions)
 	}
 	if s.Total.Troubled() {
-		for _, load := range cluster.Loads(s.Topology, nil) {
-			if !load.Alive {
-				s.Down = append(s.Down, load.ID)
-			}
-		}
+		s.Down = cluster.Down(s.Topology)
 	}
 }

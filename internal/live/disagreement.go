@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/cluster"
 	"kwhere/internal/human"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
@@ -54,7 +55,7 @@ func compareTopologies(state State, stored zkmeta.Topology) (found []string) {
 		note("the brokers list [%s] as alive, ZooKeeper [%s]", human.IDs(live), human.IDs(registered))
 	}
 	if state.ControllerErr == nil && state.Controller.ID != stored.Controller.ID {
-		note("the brokers take %s for the controller, ZooKeeper %s", brokerName(state.Controller.ID), brokerName(stored.Controller.ID))
+		note("the brokers take %s for the controller, ZooKeeper %s", cluster.BrokerName(state.Controller.ID), cluster.BrokerName(stored.Controller.ID))
 	}
 	return append(found, compareTopics(state.Topology, stored)...)
 }
@@ -98,17 +99,10 @@ func compareStates(topic kafka.Topic, stored zkmeta.Topic) (found []string) {
 		switch {
 		case state == nil:
 		case state.Leader != p.Leader:
-			found = append(found, fmt.Sprintf("%s is led by %s, and in ZooKeeper by %s", p.TopicPartition, brokerName(p.Leader), brokerName(state.Leader)))
+			found = append(found, fmt.Sprintf("%s is led by %s, and in ZooKeeper by %s", p.TopicPartition, cluster.BrokerName(p.Leader), cluster.BrokerName(state.Leader)))
 		case !slices.Equal(slices.Sorted(slices.Values(state.ISR)), slices.Sorted(slices.Values(p.ISR))):
 			found = append(found, fmt.Sprintf("%s has ISR [%s], and [%s] in ZooKeeper", p.TopicPartition, human.IDs(p.ISR), human.IDs(state.ISR)))
 		}
 	}
 	return found
-}
-
-func brokerName(id int32) string {
-	if id == kafka.NoBroker {
-		return "none"
-	}
-	return fmt.Sprintf("broker %d", id)
 }

@@ -107,7 +107,7 @@ func (g *Group) RunMembers(ctx context.Context) {
 		case errors.Is(group.Err, errors.ErrUnsupported):
 			return group, kafka.Partial(err)
 		case err != nil:
-			return last, whole(err)
+			return last, cluster.Outright(err)
 		}
 		if g.recorder.Observe(time.Now(), group) {
 			g.Progress.Refresh()
@@ -133,14 +133,6 @@ func (g *Group) describe(ctx context.Context, last kafka.Group) (kafka.Group, er
 		}
 	}
 	return g.cluster.Kafka.Group(ctx, g.key.Name) // the coordinator may have moved
-}
-
-// whole keeps a feed from taking a failure for a partial result.
-func whole(err error) error {
-	if _, partial := errors.AsType[*kafka.PartialError](err); partial {
-		return errors.New(err.Error())
-	}
-	return err
 }
 
 // awaitMembers reports false if ctx ends before the group has been described.
@@ -196,11 +188,11 @@ func (g *Group) readProgress(ctx context.Context, _ Progress) (progress Progress
 	// Commits come before ends, or a busy partition's would lie past its end.
 	var commitsErr, boundsErr error
 	if progress.Commits, commitsErr = g.readCommits(ctx); progress.Commits == nil && !errors.Is(commitsErr, kafka.ErrDenied) {
-		return progress, whole(commitsErr)
+		return progress, cluster.Outright(commitsErr)
 	}
 	topology, err := g.cluster.Kafka.Topics(ctx, cluster.TopicsOf(g.withLastOwners(progress.Commits))...)
 	if err != nil {
-		return progress, whole(err)
+		return progress, cluster.Outright(err)
 	}
 	step(2*groupPatience, func(ctx context.Context) { progress.Bounds, boundsErr = g.cluster.BoundsOf(ctx, topology) })
 	step(groupPatience, func(ctx context.Context) {

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -128,24 +129,15 @@ func (t *Topic) readTraffic(ctx context.Context, last Traffic) (Traffic, error) 
 
 func (t *Topic) readGroups(ctx context.Context) ([]cluster.Group, error) {
 	readers := t.cluster.Readers.Latest()
-	failures := []error{readers.Err}
-	var listed []kafka.Group
-	var old []cluster.Group
-	for _, group := range readers.Value.ByTopic[t.name] {
-		if group.Type != cluster.OldGroup {
-			listed = append(listed, group)
-		} else if !t.cluster.Stored.Latest().Stale {
-			group, err := t.cluster.Group(ctx, cluster.GroupKey{Name: group.Name, InZooKeeper: true})
-			if failures = append(failures, err); err == nil {
-				old = append(old, group)
-			}
-		}
+	listed := readers.Value.ByTopic[t.name]
+	if t.cluster.Stored.Latest().Stale { // the banner says so
+		listed = slices.DeleteFunc(slices.Clone(listed), func(g kafka.Group) bool { return g.Type == cluster.OldGroup })
 	}
 	groups, err := t.cluster.Describe(ctx, listed...)
 	if err != nil {
 		t.cluster.Readers.Refresh() // a coordinator may have moved
 	}
-	return cluster.MergeGroups(groups, old), kafka.Partial(append(failures, err)...)
+	return groups, kafka.Partial(readers.Err, err)
 }
 
 func (t *Topic) readStorage(ctx context.Context, last Storage) (Storage, error) {

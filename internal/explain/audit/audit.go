@@ -3,11 +3,7 @@
 package audit
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"time"
 
 	"kwhere/internal/cluster"
 	"kwhere/kafka"
@@ -64,11 +60,11 @@ type Report struct {
 
 // Run audits a topic. It fails only if nothing could be read: see [Report.Missing].
 func Run(ctx context.Context, c *cluster.Cluster, name string, options Options) (*Report, error) {
-	topic, overview, err := c.Topic(ctx, name)
-	if err = cmp.Or(err, overview.BrokersErr); err != nil {
+	topic, topology, err := c.LiveTopic(ctx, name)
+	if err != nil {
 		return nil, err
 	}
-	bounds, boundsErr := c.BoundsOf(ctx, overview.Topology)
+	bounds, boundsErr := c.BoundsOf(ctx, topology)
 	s := sampler{client: c.Kafka, tally: newTally(len(topic.Partitions), mostKeys), lastBatch: map[int32]int64{}, progress: options.Progress}
 	s.read(ctx, plan(topic, bounds, options))
 	missing := kafka.Partial(append(s.failures, boundsErr)...)
@@ -79,7 +75,7 @@ func Run(ctx context.Context, c *cluster.Cluster, name string, options Options) 
 		return nil, missing
 	}
 	for _, p := range topic.Partitions {
-		if _, _, known := boundsOf(bounds, p); !known {
+		if _, _, known := bounds.Of(p.TopicPartition); !known {
 			s.tally.loads[p.Partition].Unread = true
 		}
 	}
@@ -106,51 +102,4 @@ func ratio(part, whole float64) float64 {
 		return 0
 	}
 	return part / whole
-}
-
-// Growth is what adding partitions would do to the keys.
-type Growth struct {
-	To int
-	// Keys and Records are the shares of the distinct keys, and of their records, that would go elsewhere.
-	Keys, Records float64
-	// Assumed says that the sample shows no partitioner, so this is for murmur2.
-	Assumed bool
-}
-
-// CheckGrowth refuses a count that a topic cannot grow to.
-func CheckGrowth(partitions, to int) error {
-	const most = 1_000_000
-	if to <= partitions || to > most {
-		return fmt.Errorf("the topic can only grow: give a count from %d to %d", partitions+1, most)
-	}
-	return nil
-}
-
-// Grow hashes the sampled keys over a count that [CheckGrowth] accepts, each by its own partitioner.
-func (r *Report) Grow(to int) Growth {
-	var usual Route
-	if i := slices.IndexFunc(r.Routes, func(route Route) bool { return route.Partitions > 1 }); i >= 0 {
-		usual = r.Routes[i]
-	}
-	var keys, moved, records float64
-	for _, key := range r.keys {
-		for _, p := range key.places {
-			route, fits := r.routeOf(key, p.partition)
-			if !fits || route.Partitions == 1 { // one partition shows no hash
-				route = usual
-			}
-			hash := key.hashes[route.hash]
-			if records += p.records; hash%uint32(len(r.Loads)) != hash%uint32(to) {
-				keys, moved = keys+1/float64(len(key.places)), moved+p.records
-			}
-		}
-	}
-	return Growth{To: to, Keys: ratio(keys, float64(len(r.keys))), Records: ratio(moved, records), Assumed: len(r.clients()) == 0}
-}
-
-func timeOf(timestamp int64) time.Time {
-	if timestamp <= 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(timestamp)
 }

@@ -178,16 +178,3 @@ func mean(n float64) string {
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0")
 }
-
-// GrowthLine says how many keys would move.
-func (r *Report) GrowthLine(g Growth) evidence.Line {
-	line := evidence.Line{Label: "growth", Text: fmt.Sprintf("%d partitions would move no key, as none was seen", g.To)}
-	if r.Keys == 0 {
-		return line
-	}
-	line.Text = fmt.Sprintf("%d partitions would move %s of the keys", g.To, evidence.Percent(g.Keys))
-	if line.Aside = evidence.Percent(g.Records) + " of keyed records"; g.Assumed {
-		line.Aside += ", if murmur2 routes them"
-	}
-	return line
-}

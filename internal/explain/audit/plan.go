@@ -34,28 +34,19 @@ type stretch struct {
 
 func (s *stretch) done() bool { return s.next >= s.to || s.records <= 0 || s.bytes <= 0 }
 
-func boundsOf(bounds cluster.Bounds, p kafka.Partition) (start, end int64, known bool) {
-	start, hasStart := bounds.Start[p.TopicPartition]
-	end, hasEnd := bounds.End[p.TopicPartition]
-	if !hasStart || !hasEnd {
-		return 0, 0, false
-	}
-	return start, end, true
-}
-
 // plan returns rounds of stretches, oldest first, with at most one of a partition
 // in each. Half of the sample is shared equally and half by size, so that neither
 // a quiet partition nor a busy one is judged by a handful.
 func plan(topic kafka.Topic, bounds cluster.Bounds, options Options) [][]*stretch {
 	sample, total := float64(cmp.Or(options.Sample, DefaultSample)), 0.0
 	for _, p := range topic.Partitions {
-		start, end, _ := boundsOf(bounds, p)
+		start, end, _ := bounds.Of(p.TopicPartition)
 		total += float64(end - start)
 	}
 	partitions := float64(len(topic.Partitions))
 	rounds := make([][]*stretch, int(min(max(sample/partitions/100, fewestStretches), mostStretches)))
 	for _, p := range topic.Partitions {
-		start, end, _ := boundsOf(bounds, p)
+		start, end, _ := bounds.Of(p.TopicPartition)
 		cut := func(i int) int64 { return start + (end-start)*int64(i)/int64(len(rounds)) }
 		for i := range rounds {
 			s := &stretch{Partition: p, offsets: cut(i+1) - cut(i), from: cut(i), to: cut(i + 1), whole: options.All}

@@ -162,3 +162,10 @@ func (r *Routing) recordsByFit(all []placement) (byFit []float64, records float6
 	}
 	return byFit, records
 }
+
+func timeOf(timestamp int64) time.Time {
+	if timestamp <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(timestamp)
+}

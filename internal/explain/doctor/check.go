@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"kwhere/internal/explain/evidence"
 )
 
 // Status is how a check ended. A higher one is worse.
@@ -143,18 +145,7 @@ func (c Check) then(format string, args ...any) Check {
 	return c
 }
 
-// some lists the first few items: "a, b, c and 2 more".
-func some[T any](items []T) string {
-	const most = 5
-	var names []string
-	for _, item := range items[:min(len(items), most)] {
-		names = append(names, fmt.Sprint(item))
-	}
-	if more := len(items) - most; more > 0 {
-		names = append(names, fmt.Sprintf("%d more", more))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
-}
+// mostNamed is how much of a list a check spells out.
+const mostNamed = 5
+
+func some[T any](items []T) string { return evidence.Some(items, mostNamed) }

@@ -2,9 +2,10 @@ package doctor
 
 import (
 	"context"
-	"maps"
 	"slices"
 
+	"kwhere/internal/cluster"
+	"kwhere/internal/explain/evidence"
 	"kwhere/internal/human"
 	"kwhere/kafka"
 )
@@ -15,16 +16,9 @@ func brokersVerdict(ctx context.Context, client *kafka.Client) Check {
 	if err != nil {
 		return stageBrokers.unknown("Whether a broker is down is not known.").citing(err)
 	}
-	down := map[int32]bool{}
+	down := cluster.Down(topology)
 	var offline []string
 	for _, topic := range topology.Topics {
-		for _, p := range topic.Partitions {
-			for _, id := range p.Replicas {
-				if _, alive := topology.Broker(id); !alive {
-					down[id] = true
-				}
-			}
-		}
 		if slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
 			offline = append(offline, topic.Name)
 		}
@@ -32,7 +26,7 @@ func brokersVerdict(ctx context.Context, client *kafka.Client) Check {
 	if len(down) == 0 {
 		return stageBrokers.passed("No topic that we may describe has a replica on a broker that is down.")
 	}
-	check := stageBrokers.noted("Down, and holding replicas: %s.", brokerIDs(slices.Sorted(maps.Keys(down))))
+	check := stageBrokers.noted("Down, and holding replicas: %s.", brokerIDs(down))
 	if len(offline) > 0 {
 		check = check.because("Partitions of %s have no leader.", some(offline))
 	}
@@ -135,17 +129,7 @@ func numbers(partitions []kafka.Partition) string {
 	for i, p := range partitions {
 		ids[i] = p.Partition
 	}
-	return listed("partition", ids)
+	return evidence.Named("partition", ids, mostNamed)
 }
 
-func brokerIDs(ids []int32) string { return listed("broker", ids) }
-
-func listed(noun string, ids []int32) string {
-	switch len(ids) {
-	case 0:
-		return "no " + noun
-	case 1:
-		return noun + " " + some(ids)
-	}
-	return noun + "s " + some(ids)
-}
+func brokerIDs(ids []int32) string { return evidence.Named("broker", ids, mostNamed) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"kwhere/internal/human"
 	"kwhere/internal/serde"
 )
 
@@ -68,6 +69,29 @@ func And[T any](items []T) string {
 		fmt.Fprint(&text, item)
 	}
 	return text.String()
+}
+
+// Some is [And] for at most so many items, and counts the rest: "a, b and 7 more".
+func Some[T any](items []T, most int) string {
+	var names []string
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, fmt.Sprint(item))
+	}
+	if more := len(items) - most; more > 0 {
+		names = append(names, human.Count(more)+" more")
+	}
+	return And(names)
+}
+
+// Named puts a noun before some of its kind: "broker 2", "partitions 0 and 3", "no topic".
+func Named[T any](noun string, items []T, most int) string {
+	switch len(items) {
+	case 0:
+		return "no " + noun
+	case 1:
+		return noun + " " + And(items)
+	}
+	return noun + "s " + Some(items, most)
 }
 
 // Percent rounds a share, but never to none or to all.

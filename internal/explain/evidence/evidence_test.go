@@ -9,3 +9,11 @@ func TestPercentNeverRoundsToNoneOrAll(t *testing.T) {
 		}
 	}
 }
+
+func TestNamed(t *testing.T) {
+	for count, want := range []string{"no broker", "broker 1", "brokers 1 and 2", "brokers 1, 2 and 3", "brokers 1, 2, 3 and 1 more"} {
+		if got := Named("broker", []int{1, 2, 3, 4}[:count], 3); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -108,14 +108,9 @@ func (j *Journal) locate(ctx context.Context, group string) (kafka.Range, error)
 	if len(topic.Partitions) == 0 {
 		return kafka.Range{}, errors.New("it has no partitions yet")
 	}
-	own := topic.Partitions[offsetlog.PartitionFor(group, int32(len(topic.Partitions))):][:1]
-	start, err := j.client.StartOffsets(ctx, own)
-	if err != nil {
-		return kafka.Range{}, err
-	}
-	end, err := j.client.EndOffsets(ctx, own)
-	which := own[0].TopicPartition
-	return kafka.Range{TopicPartition: which, From: start[which], To: end[which]}, err
+	own := topic.Partitions[offsetlog.PartitionFor(group, int32(len(topic.Partitions)))]
+	start, end, err := cluster.StartsAndEnds(ctx, j.client, own)
+	return kafka.Range{TopicPartition: own.TopicPartition, From: start[own.TopicPartition], To: end[own.TopicPartition]}, err
 }
 
 // finds is what a scan has found, oldest first.

@@ -97,15 +97,11 @@ func (s Story) elsewhere() []evidence.Line {
 	if s.Search == nil || len(s.Search.Sightings) < 2 {
 		return nil
 	}
-	others := s.Search.Sightings[1:]
 	var places []string
-	for _, other := range others[:min(len(others), most)] {
+	for _, other := range s.Search.Sightings[1:] {
 		places = append(places, fmt.Sprintf("%s-%d at %d", s.Topic, other.Partition, other.Offset))
 	}
-	if len(others) > most {
-		places = append(places, fmt.Sprint(len(others)-most, " more"))
-	}
-	return []evidence.Line{{Label: "also in", Text: evidence.And(places) + ", so this key's order is not kept", Tone: evidence.Warning}}
+	return []evidence.Line{{Label: "also in", Text: evidence.Some(places, most) + ", so this key's order is not kept", Tone: evidence.Warning}}
 }
 
 func (s Story) batchLine() evidence.Line {

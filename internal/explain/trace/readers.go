@@ -45,24 +45,15 @@ func (g *groups) reading(ctx context.Context, c *cluster.Cluster, topic string) 
 }
 
 func (g *groups) again(ctx context.Context, c *cluster.Cluster) ([]cluster.Group, error) {
-	var listed []kafka.Group
-	var old []cluster.Group
-	var failures []error
-	for _, group := range g.found {
-		if !group.Key().InZooKeeper {
-			listed = append(listed, kafka.Group{Name: group.Name, Type: group.Type, Protocol: group.Protocol, Coordinator: group.Coordinator})
-			continue
-		}
-		fresh, err := c.Group(ctx, group.Key())
-		if failures = append(failures, err); fresh.Name != "" {
-			old = append(old, fresh)
-		}
+	listed := make([]kafka.Group, len(g.found))
+	for i, group := range g.found {
+		listed[i] = kafka.Group{Name: group.Name, Type: group.Type, Protocol: group.Protocol, Coordinator: group.Coordinator}
 	}
 	described, err := c.Describe(ctx, listed...)
-	if err = kafka.Partial(append(failures, err)...); err != nil {
+	if err != nil {
 		g.listAt = time.Time{} // a coordinator may have moved
 	}
-	return cluster.MergeGroups(described, old), err
+	return described, err
 }
 
 func (t Trace) readers(reading []cluster.Group, before []Reader) []Reader {

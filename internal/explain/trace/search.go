@@ -53,17 +53,16 @@ func (s Search) Fraction() float64 { return float64(s.Read+s.Skipped) / float64(
 // the end, first in the partitions that the key hashes to. It calls progress
 // now and then. If ctx ends, it returns an unfinished search and no error.
 func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key []byte, progress func(Search)) (Search, error) {
-	topic, overview, err := c.Topic(ctx, topicName)
-	if err = cmp.Or(err, overview.BrokersErr); err != nil {
+	topic, topology, err := c.LiveTopic(ctx, topicName)
+	if err != nil {
 		return Search{}, err
 	}
-	bounds, err := c.BoundsOf(ctx, overview.Topology)
+	bounds, err := c.BoundsOf(ctx, topology)
 	s := &searcher{client: c.Kafka, key: key, progress: progress, Search: Search{Began: time.Now(), Partitions: len(topic.Partitions), Err: err}}
 	var hashed, others []*unread
 	for _, p := range topic.Partitions {
-		start, hasStart := bounds.Start[p.TopicPartition]
-		end, hasEnd := bounds.End[p.TopicPartition]
-		if !hasStart || !hasEnd {
+		start, end, known := bounds.Of(p.TopicPartition)
+		if !known {
 			continue
 		}
 		s.Total += end - start

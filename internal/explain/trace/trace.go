@@ -75,10 +75,7 @@ func NewTracer(c *cluster.Cluster, which kafka.TopicPartition, offset int64) *Tr
 // so it is never a *kafka.PartialError.
 func (tr *Tracer) Trace(ctx context.Context) (Trace, error) {
 	t, err := tr.read(ctx)
-	if _, partial := errors.AsType[*kafka.PartialError](err); partial {
-		err = errors.New(err.Error())
-	}
-	return t, err
+	return t, cluster.Outright(err)
 }
 
 func (tr *Tracer) read(ctx context.Context) (Trace, error) {
@@ -109,17 +106,15 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 }
 
 func (tr *Tracer) topic(ctx context.Context) (topic kafka.Topic, clusterID string, err error) {
-	topic, overview, err := tr.cluster.Topic(ctx, tr.which.Topic)
-	if err = cmp.Or(err, overview.BrokersErr); err != nil {
+	topic, topology, err := tr.cluster.LiveTopic(ctx, tr.which.Topic)
+	if err != nil {
 		return topic, "", err
 	}
 	if tr.topicID = cmp.Or(tr.topicID, topic.ID); topic.ID != "" && topic.ID != tr.topicID {
 		return topic, "", fmt.Errorf("%w, so its offsets now name other records", kafka.ErrRecreated)
 	}
-	if count := len(topic.Partitions); tr.which.Partition < 0 || int(tr.which.Partition) >= count {
-		return topic, "", fmt.Errorf("topic %s has no partition %d: its last is %d", topic.Name, tr.which.Partition, count-1)
-	}
-	return topic, overview.ClusterID, nil
+	_, err = cluster.Choose(topic, tr.which.Partition)
+	return topic, topology.ClusterID, err
 }
 
 // decode does without a registry that fails: the value is only shown in passing.
@@ -133,11 +128,7 @@ func (tr *Tracer) decode(ctx context.Context, r kafka.Record) serde.Decoded {
 }
 
 func (t *Trace) readBounds(ctx context.Context, client *kafka.Client) error {
-	start, err := client.StartOffsets(ctx, []kafka.Partition{t.Partition})
-	if err != nil {
-		return err
-	}
-	end, err := client.EndOffsets(ctx, []kafka.Partition{t.Partition})
+	start, end, err := cluster.StartsAndEnds(ctx, client, t.Partition)
 	t.Start, t.End = start[t.TopicPartition], end[t.TopicPartition]
 	return err
 }

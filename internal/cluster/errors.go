@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 
 	"kwhere/internal/suggest"
@@ -19,4 +20,19 @@ func notFound(kind, name string, known []string) error {
 		hint = fmt.Sprintf(": 'kwhere %ss' lists those that do", kind)
 	}
 	return notFoundError(fmt.Sprintf("%s %s does not exist%s", kind, name, hint))
+}
+
+func joinDistinct(first, second error) error {
+	if first.Error() == second.Error() {
+		return first
+	}
+	return errors.Join(first, second)
+}
+
+// Outright keeps an error that comes without a result from being taken for a [*kafka.PartialError].
+func Outright(err error) error {
+	if _, partial := errors.AsType[*kafka.PartialError](err); partial {
+		return errors.New(err.Error())
+	}
+	return err
 }

@@ -1,0 +1,64 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// Delete plans to delete a topic.
+func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error) {
+	topic, err := userTopic(ctx, c, name, "deleted")
+	if err != nil {
+		return nil, err
+	}
+	plan := newPlan(c, "Delete topic %s", name)
+	plan.Destructive, plan.TypedName = true, name
+	plan.step("partitions", strconv.Itoa(len(topic.Partitions)), none)
+	held := "unknown"
+	if start, end, err := cluster.StartsAndEnds(ctx, c.Kafka, topic.Partitions...); err == nil {
+		var offsets int64
+		for p := range end {
+			offsets += end[p] - start[p]
+		}
+		held = human.Count(offsets)
+	}
+	plan.step("offsets held", held, none)
+	plan.warnf("Its records cannot be brought back.")
+	if lists, _ := throttledReplicas(ctx, c, name); lists.brokers() != nil {
+		plan.warnf("Its throttle would stay on the brokers: 'kwhere topics reassign %s --cancel' clears it first.", name)
+	}
+	plan.warnOfGroups(ctx, c, "Groups that read it lose their commits", func(g cluster.Group) bool { return g.Reads(name) })
+	plan.apply = func(ctx context.Context) (string, error) {
+		if err := sameTopic(ctx, c, topic); err != nil {
+			return "", err
+		}
+		if err := c.Kafka.DeleteTopic(ctx, name); err != nil {
+			return "", err
+		}
+		return awaitDeletion(ctx, c, topic)
+	}
+	return plan, nil
+}
+
+func awaitDeletion(ctx context.Context, c *cluster.Cluster, topic kafka.Topic) (string, error) {
+	result := fmt.Sprintf("Deleted topic %s.", topic.Name)
+	err := readBack(ctx, c, func() error {
+		switch now, err := c.Kafka.Topic(ctx, topic.Name); {
+		case errors.Is(err, kafka.ErrNotFound):
+			return nil
+		case err != nil:
+			return err
+		case now.ID != topic.ID:
+			result += " A client has created it again already."
+			return nil
+		}
+		return fmt.Errorf("topic %s is still listed", topic.Name)
+	})
+	return result, err
+}
