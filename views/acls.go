@@ -16,7 +16,7 @@ import (
 )
 
 func openACLs(s *session, _ subject) {
-	s.shell.Reset(keep(s, "acls", func() *aclScreen { return newACLScreen(s, access.Selection{}) }))
+	s.shell.Reset(keepScreen(s, "acls", func() *aclScreen { return newACLScreen(s, access.Selection{}) }))
 }
 
 func openTopicACLs(s *session, about subject) {
@@ -29,9 +29,9 @@ func openGroupACLs(s *session, about subject) {
 
 type aclScreen struct {
 	*session
-	feed    *live.Feed[access.Rules]
-	table   ui.Table[kafka.ACL]
-	changes changes
+	feed     *live.Feed[access.Rules]
+	table    ui.Table[kafka.ACL]
+	versions versions
 	// concerning keeps the rules that bear on a principal or a resource, which a search by words would not find all of.
 	concerning access.Selection
 }
@@ -83,13 +83,13 @@ func (v *aclScreen) Open(ctx context.Context) {
 }
 
 func (v *aclScreen) Update(time.Time) {
-	if snapshot := v.feed.Latest(); v.changes.since(snapshot.Version) {
+	if snapshot := v.feed.Latest(); v.versions.moved(snapshot.Version) {
 		v.table.SetRows(v.concerning.Concerning(snapshot.Value.ACLs))
 	}
 }
 
 func (v *aclScreen) Actions() []ui.Action {
-	add := writing(do("N", "add", "add rules, such as a producer's or a consumer's", v.askToAdd))
+	add := writing(do("N", "new rules", "add rules, such as a producer's or a consumer's", v.askToAdd))
 	remove := writing(do("D", "delete", "delete the rule under the cursor", v.proposeDeletion))
 	removeAll := quiet(writing(do("X", "delete matching", "list the rules of a principal or a resource, and delete those", v.askToDelete)))
 	if _, selected := v.table.Selected(); !selected {
@@ -134,8 +134,7 @@ func (v *aclScreen) Render(width, height int) []ui.Text {
 	if acl, ok := v.table.Selected(); ok {
 		detail = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Plain(access.Describe(acl)).Wrap(width)...)
 	}
-	room := max(height-len(detail), 0)
-	return append(ui.Fill(above(head, width, room, v.table.Render), room), detail...)
+	return between(head, width, height, v.table.Render, detail)
 }
 
 func (v *aclScreen) narrowing() ui.Text {

@@ -43,21 +43,20 @@ func (f aclForm) subjects() []*ui.Field {
 }
 
 func (f aclForm) selection() access.Selection {
-	text := func(field *ui.Field) string { return strings.TrimSpace(field.Value()) }
 	return access.Selection{
-		Principal: text(f.principal), Host: text(f.host),
-		Topic: text(f.topic), Group: text(f.group), TransactionalID: text(f.transactionalID), Cluster: text(f.cluster) == "yes",
-		Prefixed:   text(f.names) == "prefixes",
-		Operations: strings.FieldsFunc(text(f.operations), func(r rune) bool { return r == ',' || r == ' ' }),
-		Producer:   strings.Contains(text(f.role), "producer"), Consumer: strings.Contains(text(f.role), "consumer"),
-		Deny: text(f.permission) == "deny",
+		Principal: typed(f.principal), Host: typed(f.host),
+		Topic: typed(f.topic), Group: typed(f.group), TransactionalID: typed(f.transactionalID), Cluster: typed(f.cluster) == "yes",
+		Prefixed:   typed(f.names) == "prefixes",
+		Operations: strings.FieldsFunc(typed(f.operations), func(r rune) bool { return r == ',' || r == ' ' }),
+		Producer:   strings.Contains(typed(f.role), "producer"), Consumer: strings.Contains(typed(f.role), "consumer"),
+		Deny: typed(f.permission) == "deny",
 	}
 }
 
 func (v *aclScreen) askToNarrow() {
 	f := newACLForm(v.concerning)
 	v.shell.Ask(&ui.Dialog{Title: "Show the rules that bear on", Fields: f.subjects(), Verb: "show", Submit: func() error {
-		v.concerning, v.changes = f.selection(), changes{}
+		v.concerning, v.versions = f.selection(), versions{}
 		v.Update(time.Now())
 		return nil
 	}})

@@ -1,8 +1,8 @@
 package views
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,27 +15,23 @@ import (
 
 const auditKey = "A"
 
-type auditTab int
-
+// The audit's tabs.
 const (
-	auditSummary auditTab = iota
+	auditSummary = iota
 	auditKeys
 	auditPartitions
 	auditBatching
-	auditTabs
 )
-
-var auditTabNames = [auditTabs]string{"summary", "keys", "partitions", "batching"}
 
 // auditScreen shows one reading of a topic. It reads again only when asked, since that is a load on the brokers.
 type auditScreen struct {
 	*session
-	topic string
-	tab   auditTab
-	keys  ui.Table[auditedKey]
-	loads ui.Table[int]
-	pager ui.Pager
-	now   time.Time
+	topic                       string
+	tabs                        tabs
+	keys                        ui.Table[auditedKey]
+	loads                       ui.Table[int]
+	summaryPager, batchingPager ui.Pager
+	now                         time.Time
 	// ctx lasts while the screen is in view.
 	ctx context.Context
 
@@ -57,7 +53,7 @@ type auditResult struct {
 }
 
 func openAudit(s *session, about subject) {
-	v := &auditScreen{session: s, topic: about.topic}
+	v := &auditScreen{session: s, topic: about.topic, tabs: tabs{names: []string{"summary", "keys", "partitions", "batching"}}}
 	v.keys, v.loads = v.keyTable(), v.loadTable()
 	s.shell.Push(v)
 }
@@ -109,56 +105,50 @@ func (v *auditScreen) Actions() (actions []ui.Action) {
 		}
 		actions = append(actions, do("r", "again", "take a new sample", func() { v.read(false) }))
 	}
-	switch v.tab {
+	switch v.tabs.current {
 	case auditKeys:
 		return append(actions, v.keys.Actions(v.shell)...)
 	case auditPartitions:
 		return append(actions, v.loads.Actions(v.shell)...)
+	case auditBatching:
+		return append(actions, v.batchingPager.Actions()...)
 	}
-	return append(actions, v.pager.Actions()...)
+	return append(actions, v.summaryPager.Actions()...)
 }
 
 func (v *auditScreen) reportActions() (actions []ui.Action) {
-	if key, ok := v.keys.Selected(); ok && v.tab == auditKeys {
+	if key, ok := v.keys.Selected(); ok && v.tabs.current == auditKeys {
 		trace := do("enter", "trace", "trace the newest record with this key", func() { traceByKey(v.session, v.topic, "", key.Bytes) })
 		if trace.Keys = append(trace.Keys, traceKey); key.Truncated {
 			trace.Unavailable = "this key is too long for the audit to have kept"
 		}
 		actions = append(actions, trace)
 	}
-	next := do("]", "next tab", "", func() { v.show((v.tab + 1) % auditTabs) })
-	next.Keys = append(next.Keys, "tab")
-	return append(actions, next,
-		quiet(do("[", "previous tab", "", func() { v.show((v.tab + auditTabs - 1) % auditTabs) })),
+	return append(append(actions, v.tabs.actions()...),
 		do("+", "if it grew", "see how many keys more partitions would move; changes nothing", v.askGrowth),
 		do("b", "try batching", "estimate another batch.size and linger.ms", v.askSetting))
 }
 
-func (v *auditScreen) show(tab auditTab) { v.tab, v.pager = tab, ui.Pager{} }
-
 func (v *auditScreen) askGrowth() {
-	v.shell.Prompt(ui.Prompt{Label: "partitions ", Text: strconv.Itoa(2 * len(v.report.Loads)), Submit: func(text string) error {
+	v.shell.Prompt(ui.Prompt{Label: "partitions", Text: strconv.Itoa(2 * len(v.report.Loads)), Submit: func(text string) error {
 		to, _ := strconv.Atoi(strings.TrimSpace(text)) // what is no number is no growth either
 		if err := audit.CheckGrowth(len(v.report.Loads), to); err != nil {
 			return err
 		}
 		v.growth = new(v.report.Grow(to))
-		v.show(auditSummary)
+		v.tabs.current, v.summaryPager = auditSummary, ui.Pager{}
 		return nil
 	}})
 }
 
 func (v *auditScreen) askSetting() {
-	size, linger := ui.NewField("batch.size", strconv.Itoa(audit.DefaultBatchSize)), ui.NewField("linger.ms", strconv.Itoa(audit.DefaultLingerMillis))
-	size.Hint, linger.Hint = "In bytes.", "How long a batch waits for more records."
+	size := prefilled("batch.size", strconv.Itoa(audit.DefaultBatchSize), "In bytes.")
+	linger := prefilled("linger.ms", strconv.Itoa(audit.DefaultLingerMillis), "How long a batch waits for more records.")
 	v.shell.Ask(&ui.Dialog{Title: "Estimate a setting", Fields: []*ui.Field{size, linger}, Verb: "estimate", Submit: func() error {
-		bytes, sizeErr := strconv.Atoi(strings.TrimSpace(size.Value()))
-		millis, lingerErr := strconv.Atoi(strings.TrimSpace(linger.Value()))
-		if sizeErr != nil || lingerErr != nil {
-			return errors.New("both must be whole numbers")
-		}
+		bytes, sizeErr := wholeNumber(size, 0)
+		millis, lingerErr := wholeNumber(linger, 0)
 		setting := audit.Setting{BatchSize: bytes, LingerMillis: millis}
-		if err := setting.Check(); err != nil {
+		if err := cmp.Or(sizeErr, lingerErr, setting.Check()); err != nil {
 			return err
 		}
 		v.estimate(setting)
@@ -168,7 +158,7 @@ func (v *auditScreen) askSetting() {
 
 func (v *auditScreen) estimate(setting audit.Setting) {
 	report := v.report
-	v.show(auditBatching)
+	v.tabs.current = auditBatching
 	ui.Await(v.ctx, v.shell, func(context.Context) ([]audit.Estimate, error) { return report.Estimates(setting), nil },
 		func(estimates []audit.Estimate, _ error) {
 			if v.report == report {

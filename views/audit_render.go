@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"kwhere/internal/explain/audit"
 	"kwhere/internal/explain/evidence"
@@ -112,18 +113,18 @@ func (v *auditScreen) Render(width, height int) []ui.Text {
 	if head = append(verdictText(width, v.report.Verdict()), head...); v.report.Sampled == 0 {
 		return head
 	}
-	head = append(head, v.tabBar(width))
-	switch v.tab {
+	head = append(head, v.tabs.render(width, ui.Dim("read at "+v.readAt.Format(time.TimeOnly))))
+	switch v.tabs.current {
 	case auditKeys:
 		return above(head, width, height, v.keys.Render)
 	case auditPartitions:
 		return above(head, width, height, v.loads.Render)
 	}
 	return above(head, width, height, func(width, height int) []ui.Text {
-		if v.tab == auditBatching {
-			return paged(&v.pager, v.batching(width), width, height)
+		if v.tabs.current == auditBatching {
+			return paged(&v.batchingPager, v.batching(width), width, height)
 		}
-		return paged(&v.pager, v.summary(width, height), width, height)
+		return paged(&v.summaryPager, v.summary(width, height), width, height)
 	})
 }
 
@@ -144,16 +145,6 @@ func (v *auditScreen) notices(width int) (lines []ui.Text) {
 		lines = append(lines, ui.Alert(width, themes.Warning, "incomplete: "+v.report.Missing.Error())...)
 	}
 	return lines
-}
-
-func (v *auditScreen) tabBar(width int) ui.Text {
-	names := make([]ui.Text, auditTabs)
-	for tab, name := range auditTabNames {
-		if names[tab] = ui.Dim(name); auditTab(tab) == v.tab {
-			names[tab] = ui.Accent("[" + name + "]")
-		}
-	}
-	return ui.Rule(width, ui.Join(ui.Space(2), names...), ui.Dim("read at "+v.readAt.Format("15:04:05")))
 }
 
 // summary adds the tables of other tabs for as long as there is room.

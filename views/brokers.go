@@ -16,16 +16,16 @@ import (
 )
 
 func openBrokers(s *session, _ subject) {
-	s.shell.Reset(keep(s, "brokers", func() *brokersScreen { return newBrokersScreen(s) }))
+	s.shell.Reset(keepScreen(s, "brokers", func() *brokersScreen { return newBrokersScreen(s) }))
 }
 
 type brokersScreen struct {
 	*session
-	feed    *live.Feed[[]kafka.LogDir]
-	state   live.Snapshot[live.State]
-	dirs    live.Snapshot[[]kafka.LogDir]
-	table   ui.Table[cluster.Load]
-	changes changes
+	feed     *live.Feed[[]kafka.LogDir]
+	state    live.Snapshot[live.State]
+	dirs     live.Snapshot[[]kafka.LogDir]
+	table    ui.Table[cluster.Load]
+	versions versions
 }
 
 func newBrokersScreen(s *session) *brokersScreen {
@@ -131,7 +131,7 @@ func (v *brokersScreen) Update(time.Time) {
 	if v.state, v.dirs = v.live.State.Latest(), v.feed.Latest(); v.dirs.Stale {
 		v.dirs.Value = nil // a disk that was fine then may be why nothing answers now
 	}
-	if v.changes.since(v.state.Version, v.dirs.Version) {
+	if v.versions.moved(v.state.Version, v.dirs.Version) {
 		v.table.SetRows(cluster.Loads(v.state.Value.Topology, v.dirs.Value))
 	}
 }
@@ -156,10 +156,7 @@ func (v *brokersScreen) Render(width, height int) []ui.Text {
 	if notice == nil && v.dirs.Err != nil && v.state.Value.BrokersErr == nil {
 		notice = feedNotice(width, v.dirs)
 	}
-	detail := v.detail(width)
-	detail = detail[:min(len(detail), height/3)]
-	head := append(v.summary().Wrap(width), notice...)
-	return append(ui.Fill(above(head, width, height-len(detail), v.table.Render), height-len(detail)), detail...)
+	return between(append(v.summary().Wrap(width), notice...), width, height, v.table.Render, v.detail(width))
 }
 
 func (v *brokersScreen) summary() ui.Text {

@@ -85,18 +85,23 @@ func rateOf(rate live.Rate) float64 {
 	return perSecond
 }
 
-func trendCell(values []float64) ui.Text {
-	const width = 12
-	if len(values) == 0 || slices.Max(values) == 0 {
-		return ui.Space(width)
-	}
-	return ui.Sparkline(width, values, themes.Accent).Right(width)
-}
-
 // groupName tells a group under /consumers from one of the same name on the brokers.
 func groupName(key cluster.GroupKey) string {
 	if key.InZooKeeper {
 		return key.Name + " (zk)"
 	}
 	return key.Name
+}
+
+// activity is a sparkline, or nothing where all is zero.
+func activity(width int, values []float64) ui.Text {
+	if len(values) == 0 || slices.Max(values) == 0 {
+		return nil
+	}
+	return ui.Sparkline(width, values, themes.Accent)
+}
+
+func trendCell(values []float64) ui.Text {
+	const width = 12
+	return activity(width, values).Right(width)
 }

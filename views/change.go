@@ -45,12 +45,6 @@ func (s *session) askFor(title string, fields []*ui.Field, submit func() (propos
 	s.shell.Ask(form)
 }
 
-func prefilled(label, value, hint string, options ...string) *ui.Field {
-	field := hinted(label, hint, options...)
-	field.Set(value)
-	return field
-}
-
 // consult covers the screen while work reads the cluster, so that keys meant for the screen cannot answer what comes next.
 func consult[T any](s *session, title string, work func(context.Context) (T, error), done func(T, error)) {
 	ctx, cancel := context.WithCancel(s.ctx)
@@ -158,25 +152,22 @@ func (s *session) apply(p proposal, plan *change.Plan) {
 
 // holdOpen has the user asked before leaving the cluster, until the returned function is called.
 func (s *session) holdOpen(why string) (release func()) {
-	reasons := keep(s, "unfinished changes", func() *[]string {
-		reasons := new([]string)
-		s.guards = append(s.guards, func(proceed func()) {
-			if len(*reasons) == 0 {
-				proceed()
-				return
-			}
-			var body []ui.Text
-			for _, reason := range *reasons {
-				body = append(body, ui.Plain(reason))
-			}
-			s.shell.Confirm("Leave with a change unfinished?", body, "leave", proceed)
-		})
-		return reasons
-	})
-	*reasons = append(*reasons, why)
+	s.unfinished = append(s.unfinished, why)
 	return func() {
-		if i := slices.Index(*reasons, why); i >= 0 {
-			*reasons = slices.Delete(*reasons, i, i+1)
+		if i := slices.Index(s.unfinished, why); i >= 0 {
+			s.unfinished = slices.Delete(s.unfinished, i, i+1)
 		}
 	}
+}
+
+func (s *session) guardChanges(proceed func()) {
+	if len(s.unfinished) == 0 {
+		proceed()
+		return
+	}
+	var body []ui.Text
+	for _, reason := range s.unfinished {
+		body = append(body, ui.Plain(reason))
+	}
+	s.shell.Confirm("Leave with a change unfinished?", body, "leave", proceed)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"kwhere/internal/change"
@@ -44,10 +43,10 @@ func askToReset(s *session, title string, group cluster.Group, inView string) {
 	partitions := partitionsField()
 	s.askFor(title, []*ui.Field{position, how, topic, partitions}, func() (proposal, error) {
 		numbers, err := numbersIn(partitions)
-		target := change.Target{Topic: strings.TrimSpace(topic.Value()), Partitions: numbers}
+		target := change.Target{Topic: typed(topic), Partitions: numbers}
 		if how.Value() == "by a shift" {
 			var shiftErr error
-			if target.Shift, shiftErr = strconv.ParseInt(strings.TrimSpace(position.Value()), 10, 64); shiftErr != nil {
+			if target.Shift, shiftErr = strconv.ParseInt(typed(position), 10, 64); shiftErr != nil {
 				err = errors.New("a shift is a number of offsets, such as -100 or 5")
 			}
 		} else {

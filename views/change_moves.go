@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"kwhere/internal/change"
@@ -32,8 +31,8 @@ func askToReassign(s *session, about subject) {
 		to, brokersErr := numbersIn(brokers)
 		numbers, numbersErr := numbersIn(partitions)
 		rate, rateErr := change.ParseRate(throttle.Value())
-		count, countErr := positiveIn(replicas, 16)
-		if strings.TrimSpace(replicas.Value()) == "" {
+		count, countErr := wholeNumber[int16](replicas, 1)
+		if typed(replicas) == "" {
 			countErr = nil
 		}
 		placement := change.Placement{Brokers: to, Partitions: numbers, Replicas: int(count), Throttle: rate}
@@ -56,10 +55,10 @@ func askToReassign(s *session, about subject) {
 // movesScreen shows a topic's reassignment.
 type movesScreen struct {
 	*session
-	topic   string
-	feed    *live.Feed[change.Progress]
-	table   ui.Table[change.Copy]
-	changes changes
+	topic    string
+	feed     *live.Feed[change.Progress]
+	table    ui.Table[change.Copy]
+	versions versions
 
 	// stopFollowing is set while moves that were started here are awaited.
 	stopFollowing func()
@@ -68,7 +67,7 @@ type movesScreen struct {
 }
 
 func movesOf(s *session, topic string) *movesScreen {
-	return keep(s, "moves of "+topic, func() *movesScreen {
+	return keepScreen(s, "moves of "+topic, func() *movesScreen {
 		v := &movesScreen{session: s, topic: topic, feed: live.NewFeed[change.Progress](s.shell.Wake)}
 		v.table = ui.Table[change.Copy]{ID: func(c change.Copy) string { return c.String() }, Columns: copyColumns()}
 		return v
@@ -139,7 +138,7 @@ func (v *movesScreen) Open(ctx context.Context) {
 }
 
 func (v *movesScreen) Update(time.Time) {
-	if snapshot := v.feed.Latest(); v.changes.since(snapshot.Version) {
+	if snapshot := v.feed.Latest(); v.versions.moved(snapshot.Version) {
 		v.table.SetRows(snapshot.Value.Copies)
 	}
 }

@@ -15,28 +15,6 @@ import (
 	"kwhere/ui"
 )
 
-func positiveIn(field *ui.Field, bits int) (int64, error) {
-	n, err := strconv.ParseInt(strings.TrimSpace(field.Value()), 10, bits)
-	if err != nil || n < 1 {
-		return 0, fmt.Errorf("%s: give a whole number from 1 up", field.Label)
-	}
-	return n, nil
-}
-
-func numbersIn(field *ui.Field) ([]int32, error) {
-	numbers, err := change.ParseNumbers(field.Value())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", field.Label, err)
-	}
-	return numbers, nil
-}
-
-func partitionsField() *ui.Field {
-	field := hinted("partitions", "Numbers such as 0,2. Leave it empty for all.")
-	field.Placeholder = "all"
-	return field
-}
-
 func askToCreate(s *session, _ subject) {
 	const usualReplicas = 3
 	name := hinted("name", "Letters, digits, dots, underscores and hyphens.")
@@ -44,10 +22,10 @@ func askToCreate(s *session, _ subject) {
 	replicas := prefilled("replicas", strconv.Itoa(min(max(len(s.live.State.Latest().Value.Brokers), 1), usualReplicas)), "Copies of each partition, each on another broker.")
 	configs := hinted("configs", "Overrides with spaces between: retention.ms=86400000 cleanup.policy=compact")
 	s.askFor("New topic", []*ui.Field{name, partitions, replicas, configs}, func() (proposal, error) {
-		count, countErr := positiveIn(partitions, 32)
-		factor, factorErr := positiveIn(replicas, 16)
+		count, countErr := wholeNumber[int32](partitions, 1)
+		factor, factorErr := wholeNumber[int16](replicas, 1)
 		settings, settingsErr := change.ParseSettings(strings.Fields(configs.Value()))
-		topic := kafka.NewTopic{Name: strings.TrimSpace(name.Value()), Partitions: int32(count), Replicas: int16(factor), Configs: settings}
+		topic := kafka.NewTopic{Name: typed(name), Partitions: count, Replicas: factor, Configs: settings}
 		return proposal{
 			plan: func(ctx context.Context) (*change.Plan, error) { return change.Create(ctx, s.cluster, topic) },
 			applied: func(*change.Plan) bool {
@@ -69,9 +47,9 @@ func askToGrow(s *session, about subject) {
 	topic, _ := s.live.State.Latest().Value.Topic(about.topic)
 	to := hinted("partitions", fmt.Sprintf("The new total; it has %d. A multiple of that moves the fewest keys.", len(topic.Partitions)))
 	s.askFor(title, []*ui.Field{to}, func() (proposal, error) {
-		count, err := positiveIn(to, 32)
+		count, err := wholeNumber[int32](to, 1)
 		return proposal{plan: func(ctx context.Context) (*change.Plan, error) {
-			return change.Grow(ctx, s.cluster, about.topic, int32(count))
+			return change.Grow(ctx, s.cluster, about.topic, count)
 		}}, err
 	})
 }
@@ -98,7 +76,7 @@ func askToConfigure(s *session, about subject) {
 		title, fields = about.setting+" of topic "+about.topic, fields[1:]
 	}
 	s.askFor(title, fields, func() (proposal, error) {
-		setting, text := strings.TrimSpace(name.Value()), strings.TrimSpace(value.Value())
+		setting, text := typed(name), typed(value)
 		edit := kafka.ConfigEdit{Set: map[string]string{setting: text}}
 		switch {
 		case setting == "":

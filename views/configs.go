@@ -35,7 +35,7 @@ type configScreen struct {
 	feed         *live.Feed[[]kafka.Setting]
 	snapshot     live.Snapshot[[]kafka.Setting]
 	table        ui.Table[kafka.Setting]
-	changes      changes
+	versions     versions
 	overrides    int
 }
 
@@ -96,7 +96,7 @@ func (v *configScreen) Open(ctx context.Context) {
 }
 
 func (v *configScreen) Update(time.Time) {
-	if v.snapshot = v.feed.Latest(); v.changes.since(v.snapshot.Version) {
+	if v.snapshot = v.feed.Latest(); v.versions.moved(v.snapshot.Version) {
 		own := slices.DeleteFunc(slices.Clone(v.snapshot.Value), func(s kafka.Setting) bool { return !v.overridden(s) })
 		v.overrides = len(own)
 		v.table.SetRows(append(own, slices.DeleteFunc(slices.Clone(v.snapshot.Value), v.overridden)...))
@@ -120,7 +120,6 @@ func (v *configScreen) Render(width, height int) []ui.Text {
 	var whole []ui.Text
 	if setting, ok := v.table.Selected(); ok && len(setting.Name)+len(setting.Value) > width-24 && !setting.Sensitive {
 		whole = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Paragraph(width, themes.Plain, setting.Name+"="+setting.Value)...)
-		whole = whole[:min(len(whole), height/3)]
 	}
-	return append(ui.Fill(above(append([]ui.Text{summary}, notice...), width, height-len(whole), v.table.Render), height-len(whole)), whole...)
+	return between(append([]ui.Text{summary}, notice...), width, height, v.table.Render, whole)
 }

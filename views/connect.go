@@ -117,7 +117,7 @@ func (v *connectScreen) reload() []clusterChoice {
 func (v *connectScreen) Update(time.Time) {}
 
 func (v *connectScreen) Actions() []ui.Action {
-	add := do("a", "add", "try a cluster, and save it under a name", func() { newClusterForm(v, true).show() })
+	add := do("N", "new cluster", "try a cluster, and save it under a name", func() { newClusterForm(v, true).show() })
 	if v.err != nil {
 		add.Unavailable = "the config file has a fault"
 	}
@@ -214,7 +214,7 @@ func welcome(width int) []ui.Text {
 	lines := []ui.Text{nil, ui.Strong("  Where did my message go?"), nil}
 	for _, way := range [][2]string{
 		{"enter", "look around a demo cluster that has traffic, groups and faults"},
-		{"a", "add your cluster: an address or a client.properties is enough"},
+		{"N", "add your cluster: an address or a client.properties is enough"},
 		{"o", "connect once, and save nothing"},
 	} {
 		lines = append(lines, ui.Hang(width, ui.Accent("  "+way[0]).Fit(9), ui.Plain(way[1]))...)

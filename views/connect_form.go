@@ -24,16 +24,6 @@ type clusterForm struct {
 	readOnly, color                  *ui.Field
 }
 
-func hinted(label, hint string, options ...string) *ui.Field {
-	field := ui.NewField(label, "", options...)
-	if field.Hint = hint; len(options) > 0 {
-		field.Set(options[0])
-	}
-	return field
-}
-
-func typed(field *ui.Field) string { return strings.TrimSpace(field.Value()) }
-
 func newClusterForm(screen *connectScreen, saves bool) *clusterForm {
 	f := &clusterForm{
 		screen: screen, saves: saves,

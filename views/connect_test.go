@@ -81,7 +81,7 @@ func TestAClusterIsTriedBeforeItIsSaved(t *testing.T) {
 	t.Setenv("KWHERE_TEST_SECRET", "hunter2")
 	addr := brokerWithTopic(t, "guarded", kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "alice", "hunter2"))
 	screen, _ := exploreNothing(t, config.Flags{})
-	screen.Press("a")
+	screen.Press("N")
 	for _, field := range [][2]string{{"name", "prod"}, {"brokers", addr}, {"security", "SASL_PLAINTEXT"}, {"user", "alice"}, {"password", "hunter3"}} {
 		fillInCluster(t, screen, field[0], field[1])
 	}

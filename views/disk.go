@@ -14,7 +14,7 @@ import (
 )
 
 func openDisk(s *session, _ subject) {
-	s.shell.Reset(keep(s, "disk", func() *diskScreen { return newDiskScreen(s) }))
+	s.shell.Reset(keepScreen(s, "disk", func() *diskScreen { return newDiskScreen(s) }))
 }
 
 func openSegments(s *session, about subject) {
@@ -27,7 +27,7 @@ type diskScreen struct {
 	dirs *diskWatch[diskDirs]
 	// usage is by path. It takes a look into every partition, so it comes later.
 	usage *diskWatch[map[string]diskUsage]
-	tabs  diskTabs
+	tabs  tabs
 	table ui.Table[diskCopy]
 	files *diskFiles
 }
@@ -40,7 +40,7 @@ type diskUsage struct {
 }
 
 func newDiskScreen(s *session) *diskScreen {
-	v := &diskScreen{session: s, dirs: s.watchDiskDirs(), tabs: diskTabs{names: []string{"partitions", "checkpoints"}}}
+	v := &diskScreen{session: s, dirs: s.watchDiskDirs(), tabs: tabs{names: []string{"partitions", "checkpoints"}}}
 	paths := s.settings.LogDirs
 	v.usage = newDiskWatch(s.shell, func(ctx context.Context, _ map[string]diskUsage) (map[string]diskUsage, error) {
 		return measureCopies(ctx, readDiskDirs(paths).copies)
@@ -177,9 +177,7 @@ func (v *diskScreen) Render(width, height int) []ui.Text {
 	if v.tabs.current == 1 {
 		return above(append(head, v.tabs.render(width, nil)), width, height, v.files.table.Render)
 	}
-	return above(append(head, v.tabs.render(width, v.totals())), width, height, func(width, height int) []ui.Text {
-		return withFootnote(width, height, v.table.Render, v.detail(width))
-	})
+	return between(append(head, v.tabs.render(width, v.totals())), width, height, v.table.Render, v.detail(width))
 }
 
 func (v *diskScreen) totals() ui.Text {

@@ -21,7 +21,7 @@ type batchScreen struct {
 	segment  *logreader.Segment
 	position int64
 	content  *diskWatch[batchContent]
-	tabs     diskTabs
+	tabs     tabs
 	table    ui.Table[batchRecord]
 	pager    ui.Pager
 }
@@ -48,7 +48,7 @@ const (
 
 func newBatchScreen(s *session, c diskCopy, segment *logreader.Segment, position int64) *batchScreen {
 	return &batchScreen{
-		session: s, replica: c, segment: segment, position: position, tabs: diskTabs{names: []string{"records", "bytes"}},
+		session: s, replica: c, segment: segment, position: position, tabs: tabs{names: []string{"records", "bytes"}},
 		content: newDiskWatch(s.shell, func(ctx context.Context, last batchContent) (batchContent, error) {
 			if last.batch != nil && last.batch.Outcome != logreader.StillOpen {
 				return last, nil

@@ -99,29 +99,6 @@ func diskFindingRole(f *logreader.Finding) themes.Role {
 	return themes.Dim
 }
 
-// diskTabs are the pages of one screen.
-type diskTabs struct {
-	names   []string
-	current int
-}
-
-func (t *diskTabs) actions() []ui.Action {
-	step := func(by int) func() { return func() { t.current = (t.current + by + len(t.names)) % len(t.names) } }
-	next := do("]", t.names[(t.current+1)%len(t.names)], "show the next tab", step(1))
-	next.Keys = append(next.Keys, "tab")
-	return []ui.Action{next, quiet(do("[", "previous tab", "", step(-1)))}
-}
-
-func (t *diskTabs) render(width int, remark ui.Text) ui.Text {
-	tabs := make([]ui.Text, len(t.names))
-	for i, name := range t.names {
-		if tabs[i] = ui.Dim(name); i == t.current {
-			tabs[i] = ui.Cat(ui.Accent("["), ui.Strong(name), ui.Accent("]"))
-		}
-	}
-	return ui.Rule(width, ui.Join(ui.Space(2), tabs...), remark)
-}
-
 // pathEnd keeps the end of a path, which tells one from another.
 func pathEnd(path string, width int) ui.Text {
 	text := ui.Dim(path)
@@ -129,10 +106,4 @@ func pathEnd(path string, width int) ui.Text {
 		return ui.Cat(ui.Dim("…"), text.Slice(over+1, text.Width()))
 	}
 	return text
-}
-
-// withFootnote keeps lines at the bottom of what draw makes.
-func withFootnote(width, height int, draw func(width, height int) []ui.Text, note []ui.Text) []ui.Text {
-	note = note[:min(len(note), max(height/2, 0))]
-	return append(ui.Fill(draw(width, height-len(note)), height-len(note)), note...)
 }

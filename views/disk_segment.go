@@ -18,7 +18,7 @@ type segmentScreen struct {
 	replica diskCopy
 	segment *logreader.Segment
 	listing *diskWatch[*logreader.Log]
-	tabs    diskTabs
+	tabs    tabs
 	batches *diskPages[logreader.Span]
 	// indexes are the tabs after the first, in the order of indexKinds.
 	indexes []*diskPages[indexEntry]
@@ -26,7 +26,7 @@ type segmentScreen struct {
 
 func newSegmentScreen(s *session, c diskCopy, segment *logreader.Segment) *segmentScreen {
 	v := &segmentScreen{
-		session: s, replica: c, segment: segment, tabs: diskTabs{names: []string{"batches"}}, batches: newBatchPages(s.shell, segment),
+		session: s, replica: c, segment: segment, tabs: tabs{names: []string{"batches"}}, batches: newBatchPages(s.shell, segment),
 		listing: newDiskWatch(s.shell, func(context.Context, *logreader.Log) (*logreader.Log, error) { return logreader.Open(c.Path) }),
 	}
 	for _, kind := range indexKinds {
@@ -227,9 +227,7 @@ func (v *segmentScreen) Render(width, height int) []ui.Text {
 	if following && v.segment.Active {
 		remark = ui.Good("following")
 	}
-	return above(append(head, v.tabs.render(width, remark)), width, height, func(width, height int) []ui.Text {
-		return withFootnote(width, height, draw, note)
-	})
+	return between(append(head, v.tabs.render(width, remark)), width, height, draw, note)
 }
 
 // spanNote shows where in the file the cursor is, and what is wrong there.

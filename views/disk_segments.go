@@ -20,7 +20,7 @@ type segmentsScreen struct {
 	dirs    *diskWatch[diskDirs]
 	// siblings are the topic's copies, this one among them.
 	siblings []diskCopy
-	tabs     diskTabs
+	tabs     tabs
 	table    ui.Table[segmentRow]
 	files    *diskFiles
 	largest  int64
@@ -52,7 +52,7 @@ func readDiskLog(ctx context.Context, path string) (diskLog, error) {
 
 func newSegmentsScreen(s *session, c diskCopy) *segmentsScreen {
 	v := &segmentsScreen{
-		session: s, replica: c, dirs: s.watchDiskDirs(), tabs: diskTabs{names: []string{"segments", "checkpoints"}},
+		session: s, replica: c, dirs: s.watchDiskDirs(), tabs: tabs{names: []string{"segments", "checkpoints"}},
 		log:   newDiskWatch(s.shell, func(ctx context.Context, _ diskLog) (diskLog, error) { return readDiskLog(ctx, c.Path) }),
 		files: newDiskFiles(s, func() []string { return []string{c.folderPath()} }),
 	}

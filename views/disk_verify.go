@@ -186,8 +186,8 @@ func (v *verifyScreen) Actions() (actions []ui.Action) {
 		}))
 	}
 	return slices.Concat(actions, []ui.Action{
-		do("v", "again", "verify what the files hold now", func() { v.shell.Replace(newVerifyScreen(v.session, v.copies, v.deep)) }),
-		do("r", "parse records", "verify again, and also decompress and parse every record", func() { v.shell.Replace(newVerifyScreen(v.session, v.copies, true)) }),
+		do("r", "again", "verify what the files hold now", func() { v.shell.Replace(newVerifyScreen(v.session, v.copies, v.deep)) }),
+		do("a", "parse all records", "verify again, and also decompress and parse every record", func() { v.shell.Replace(newVerifyScreen(v.session, v.copies, true)) }),
 	}, v.table.Actions(v.shell))
 }
 
@@ -209,9 +209,7 @@ func (v *verifyScreen) Render(width, height int) []ui.Text {
 	if ok {
 		note = append([]ui.Text{ui.Rule(width, pathEnd(f.Path, width-4), nil)}, ui.Paragraph(width, themes.Plain, f.Detail)...)
 	}
-	return above(append(head, ui.Rule(width, nil, nil)), width, height, func(width, height int) []ui.Text {
-		return withFootnote(width, height, v.table.Render, note)
-	})
+	return between(append(head, ui.Rule(width, nil, nil)), width, height, v.table.Render, note)
 }
 
 func (s verification) progress(width int) []ui.Text {

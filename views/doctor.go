@@ -86,7 +86,7 @@ func (v *doctorScreen) Update(now time.Time) { v.shown, v.now = v.feed.Latest(),
 
 func (v *doctorScreen) Actions() []ui.Action {
 	return append([]ui.Action{
-		do("r", "check again", "repeat the diagnosis now", v.feed.Refresh),
+		do("r", "again", "repeat the diagnosis now", v.feed.Refresh),
 		do("y", "copy", "copy the diagnosis as text", v.copy),
 	}, v.pager.Actions()...)
 }

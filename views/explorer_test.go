@@ -2,6 +2,7 @@ package views
 
 import (
 	"io"
+	"strings"
 	"testing"
 
 	"kwhere/internal/config"
@@ -71,4 +72,20 @@ func TestDemoIsLabelledAndShowsOwnersBesideTheISR(t *testing.T) {
 	screen.WaitFor("demo · simulated", "zk /kafka", "1 offline")
 	goTo(screen, "orders")
 	screen.WaitFor("6 partitions · RF 3 · min ISR 2", "ISR", "billing billing-1", "fraud-check fraud")
+}
+
+// follow takes steps: keys, ":name" for the prompt, "=text" to type, and "?phrase" to wait for.
+func follow(screen *uitest.Driver, steps []string) {
+	for _, step := range steps {
+		switch step[0] {
+		case ':':
+			goTo(screen, step[1:])
+		case '=':
+			screen.Type(step[1:])
+		case '?':
+			screen.WaitFor(step[1:])
+		default:
+			screen.Press(strings.Fields(step)...)
+		}
+	}
 }

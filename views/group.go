@@ -22,7 +22,7 @@ const movedFor = 30 * time.Second
 
 // openGroup shows about.group. With about.topic and about.partition, the cursor starts there.
 func openGroup(s *session, about subject) {
-	v := &groupScreen{groupView: newGroupView(s, about.group)}
+	v := &groupScreen{groupView: newGroupView(s, about.group), tabs: tabs{names: []string{"partitions", "members"}}}
 	v.partitions, v.members = v.newPartitionTable(), v.newMemberTable()
 	if about.topic != "" {
 		start := kafka.TopicPartition{Topic: about.topic}
@@ -40,11 +40,13 @@ type groupScreen struct {
 	progress  live.Snapshot[live.Progress]
 	ownership cluster.Ownership
 	moved     map[kafka.TopicPartition]kafka.Member
-	changes   changes
+	versions  versions
 
 	partitions ui.Table[claimRow]
 	members    ui.Table[kafka.Member]
-	onMembers  bool
+	tabs       tabs
+	// placed says that the first tab has been chosen.
+	placed bool
 }
 
 func (v *groupScreen) Title() string { return groupName(v.key) }
@@ -58,7 +60,7 @@ func (v *groupScreen) Open(ctx context.Context) {
 func (v *groupScreen) Update(now time.Time) {
 	v.groupView.Update(now)
 	v.progress, v.moved = v.feeds.Progress.Latest(), v.history.MovedSince(now.Add(-movedFor))
-	if v.changes.since(v.group.Version, v.progress.Version) {
+	if v.versions.moved(v.group.Version, v.progress.Version) {
 		v.ownership = v.feeds.Ownership()
 		rows := make([]claimRow, len(v.ownership.Claims))
 		for i, claim := range v.ownership.Claims {
@@ -67,6 +69,12 @@ func (v *groupScreen) Update(now time.Time) {
 		}
 		v.partitions.SetRows(rows)
 		v.members.SetRows(v.ownership.Members)
+		// A group that reads no partitions, such as Connect's, starts on its members.
+		if !v.placed && v.ownership.Protocol != "" {
+			if v.placed = true; !v.ownership.ReadsPartitions() {
+				v.tabs.current = 1
+			}
+		}
 	}
 	if !v.showsMembers() {
 		v.feeds.Focus(v.partitionsInView())
@@ -80,19 +88,14 @@ func (v *groupScreen) partitionsInView() (partitions []kafka.TopicPartition) {
 	return partitions
 }
 
-// showsMembers starts a group that reads no partitions, such as Connect's, on the other tab.
-func (v *groupScreen) showsMembers() bool {
-	return v.onMembers != (!v.ownership.ReadsPartitions() && v.ownership.Protocol != "")
-}
+func (v *groupScreen) showsMembers() bool { return v.tabs.current == 1 }
 
 func (v *groupScreen) Actions() []ui.Action {
 	about := subject{group: v.key}
-	tab := ui.Action{Keys: []string{"]", "[", "tab"}, Label: "members", Help: "change between partitions and members", Run: func() { v.onMembers = !v.onMembers }}
 	if v.showsMembers() {
-		tab.Label = "partitions"
-		return slices.Concat([]ui.Action{tab}, v.links(onGroup, about), v.members.Actions(v.shell))
+		return slices.Concat(v.tabs.actions(), v.links(onGroup, about), v.members.Actions(v.shell))
 	}
-	actions := []ui.Action{tab}
+	actions := v.tabs.actions()
 	if row, ok := v.partitions.Selected(); ok {
 		about.topic, about.partition = row.Topic, &row.Partition
 		actions = append(actions, quiet(do("enter", "topic", "open the topic of this row", func() { v.shell.Push(newTopicScreen(v.session, row.Topic)) })))
@@ -105,7 +108,7 @@ func (v *groupScreen) Render(width, height int) []ui.Text {
 		return feedNotice(width, v.group)
 	}
 	head := slices.Concat(v.summary().Wrap(width), v.notices(width))
-	head = append(head[:min(len(head), height/3)], v.tabs(width))
+	head = append(head[:min(len(head), height/3)], v.tabs.render(width, v.remark()))
 	table, rows, detail := v.partitions.Render, v.partitions.Len(), v.lagDetail(width)
 	if v.showsMembers() {
 		table, rows, detail = v.members.Render, v.members.Len(), v.memberDetail(width)
@@ -170,16 +173,14 @@ func (v *groupScreen) notices(width int) []ui.Text {
 	return lines
 }
 
-func (v *groupScreen) tabs(width int) ui.Text {
-	partitions, members := ui.Strong("[partitions]"), ui.Dim("members")
-	remark := v.arrowLegend()
-	if v.showsMembers() {
-		partitions, members, remark = ui.Dim("partitions"), ui.Strong("[members]"), nil
+func (v *groupScreen) remark() ui.Text {
+	switch {
+	case v.ownership.AssignmentsHidden() && v.ownership.ReadsPartitions():
+		return ui.Warning("last known owners: hidden while it rebalances")
+	case v.showsMembers():
+		return nil
 	}
-	if v.ownership.AssignmentsHidden() && v.ownership.ReadsPartitions() {
-		remark = ui.Warning("last known owners: hidden while it rebalances")
-	}
-	return ui.Rule(width, ui.Join(ui.Space(1), partitions, members), remark)
+	return v.arrowLegend()
 }
 
 // past has lanes for the partitions in view, and as many events as fit.

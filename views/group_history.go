@@ -17,7 +17,7 @@ type rebalancesScreen struct {
 	groupView
 	events     ui.Table[eventRow]
 	partitions []kafka.TopicPartition
-	changes    changes
+	versions   versions
 	// span is 0 to fit all that is known.
 	span               time.Duration
 	firstLane, laneFit int
@@ -74,7 +74,7 @@ func (v *rebalancesScreen) Title() string { return "rebalances" }
 func (v *rebalancesScreen) Update(now time.Time) {
 	v.groupView.Update(now)
 	v.events.Empty = v.noEvents()
-	if !v.changes.since(uint64(v.history.Version)) {
+	if !v.versions.moved(uint64(v.history.Version)) {
 		return
 	}
 	var rows []eventRow

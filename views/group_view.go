@@ -30,7 +30,7 @@ type polledGroup struct {
 }
 
 func (s *session) followGroup(key cluster.GroupKey) *live.Group {
-	f := keep(s, "followed groups", func() *followedGroups { return &followedGroups{feeds: map[cluster.GroupKey]*live.Group{}} })
+	f := &s.followed
 	if f.feeds[key] == nil {
 		f.feeds[key] = s.live.NewGroup(key, rebalance.DefaultScan)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 func openGroups(s *session, _ subject) {
-	s.shell.Reset(keep(s, "groups", func() *groupsScreen { return newGroupsScreen(s, "") }))
+	s.shell.Reset(keepScreen(s, "groups", func() *groupsScreen { return newGroupsScreen(s, "") }))
 }
 
 func openOwners(s *session, about subject) {
@@ -37,7 +37,7 @@ type groupsScreen struct {
 	feed     *live.Groups
 	snapshot live.Snapshot[[]live.GroupSummary]
 	table    ui.Table[live.GroupSummary]
-	changes  changes
+	versions versions
 	opened   time.Time
 	// partly says that some groups are known only by name and state.
 	partly bool
@@ -127,7 +127,7 @@ func (v *groupsScreen) Open(ctx context.Context) {
 
 func (v *groupsScreen) Update(time.Time) {
 	v.snapshot = v.feed.Latest()
-	if readers := v.live.Readers.Latest(); v.changes.since(v.snapshot.Version, readers.Version) {
+	if readers := v.live.Readers.Latest(); v.versions.moved(v.snapshot.Version, readers.Version) {
 		rows := v.snapshot.Value
 		if v.topic != "" {
 			rows = slices.DeleteFunc(slices.Clone(rows), func(r live.GroupSummary) bool {

@@ -9,15 +9,14 @@ import (
 	"testing"
 
 	"kwhere/ui"
-	"kwhere/ui/uitest"
 )
 
-var updateManual = flag.Bool("update", false, "rewrite docs/screens.md from the actions")
+var update = flag.Bool("update", false, "rewrite docs/screens.md and the golden frames")
 
 const manualPath = "../docs/screens.md"
 
 // A page is a screen's part of the manual. Its steps lead there from the page
-// before: keys, ":name" for the prompt, and "?phrase" to wait for.
+// before.
 type page struct {
 	title, about string
 	steps        []string
@@ -56,19 +55,6 @@ Data that could not be refreshed stays, with its age and the cause. In a cell, `
 An action marked † writes to the cluster, and ` + "`--read-only`" + ` turns it off.
 `
 
-func (p page) visit(screen *uitest.Driver) {
-	for _, step := range p.steps {
-		switch step[0] {
-		case ':':
-			goTo(screen, step[1:])
-		case '?':
-			screen.WaitFor(step[1:])
-		default:
-			screen.Press(strings.Fields(step)...)
-		}
-	}
-}
-
 func keyTable(title, about string, actions, omitted []ui.Action) string {
 	table := fmt.Sprintf("\n## %s\n\n%s\n\n| Keys | Action |\n|---|---|\n", title, about)
 	for _, action := range actions {
@@ -92,7 +78,7 @@ func TestManualListsEveryKey(t *testing.T) {
 	screen, x := exploreDemo(t)
 	screen.Resize(120, 40)
 	committed, err := os.ReadFile(manualPath)
-	if !*updateManual {
+	if !*update {
 		check(t, err)
 	}
 
@@ -103,7 +89,7 @@ func TestManualListsEveryKey(t *testing.T) {
 		keyTable("In a list", "A refresh keeps the cursor, the filter and the order. `esc` clears a filter.", inLists, nil) +
 		keyTable("On a topic", "For the topic that is open, or under the cursor.", onTopics, nil)
 	for _, p := range pages {
-		p.visit(screen)
+		follow(screen, p.steps)
 		omitted := inLists
 		if p.title == "Topics" || p.title == "Partitions" {
 			omitted = slices.Concat(inLists, onTopics)
@@ -111,11 +97,11 @@ func TestManualListsEveryKey(t *testing.T) {
 		var section string
 		screen.WaitUntil("the keys that "+manualPath+" gives for "+p.title+" (-update rewrites it)", func(string) bool {
 			section = keyTable(p.title, p.about, x.shell.Top().Actions(), omitted)
-			return *updateManual || strings.Contains(string(committed)+"\n", section+"\n")
+			return *update || strings.Contains(string(committed)+"\n", section+"\n")
 		})
 		manual += section
 	}
-	if *updateManual {
+	if *update {
 		check(t, os.WriteFile(manualPath, []byte(manual), 0o644))
 	} else if manual != string(committed) {
 		t.Errorf("%s is out of date: go test ./views -run TestManual -update", manualPath)

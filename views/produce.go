@@ -18,7 +18,7 @@ func openProduce(s *session, about subject) {
 		s.shell.Fail(err)
 		return
 	}
-	v := keep(s, senderName+about.topic, func() *produceScreen { return newProduceScreen(s, shared, about.topic) })
+	v := shared.screenFor(about.topic)
 	show := func() {
 		if v.focus = keyField; s.shell.Top() != ui.Screen(v) {
 			s.shell.Push(v)
@@ -54,6 +54,13 @@ type produceScreen struct {
 }
 
 const sentList = fieldCount
+
+func (d *sender) screenFor(topic string) *produceScreen {
+	if d.screens[topic] == nil {
+		d.screens[topic] = newProduceScreen(d.session, d, topic)
+	}
+	return d.screens[topic]
+}
 
 func newProduceScreen(s *session, shared *sender, topic string) *produceScreen {
 	v := &produceScreen{

@@ -1,10 +1,7 @@
 package views
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"kwhere/internal/console"
@@ -27,14 +24,6 @@ func newBurstForm() burstForm {
 	f.keys.Hint = "How many different keys to draw from. With 0 the records have no key."
 	f.key.Hint, f.value.Hint = placeholders, placeholders
 	return f
-}
-
-func wholeNumber(field *ui.Field, least int) (int, error) {
-	n, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "", " ", "").Replace(field.Value()))
-	if err != nil || n < least {
-		return 0, fmt.Errorf("%s must be a whole number, %d or more", field.Label, least)
-	}
-	return n, nil
 }
 
 func (v *produceScreen) askBurst() {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
 	"time"
 
 	"kwhere/internal/human"
@@ -58,7 +56,7 @@ func (d *sender) guard(proceed func()) {
 func (d *sender) discard() {
 	d.discarded = true
 	d.Abort()
-	maps.DeleteFunc(d.session.kept, func(name string, _ any) bool { return strings.HasPrefix(name, senderName) })
+	d.session.producer = nil
 }
 
 func (d *sender) flushAndLeave(before producer.Totals, discard ui.Action, proceed func()) {

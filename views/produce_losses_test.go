@@ -24,7 +24,7 @@ func TestLeavingCountsRecordsThatTheProducerNeverTook(t *testing.T) {
 	screen, _, x := openConsole(t, nil)
 	building, finish := context.WithCancel(t.Context())
 	defer finish()
-	x.session.kept[senderName].(*sender).Burst(3, func(int) (producer.Record, error) {
+	x.session.producer.Burst(3, func(int) (producer.Record, error) {
 		<-building.Done()
 		return producer.Record{Topic: "missing"}, nil
 	})

@@ -18,8 +18,6 @@ const (
 	// consoleLinger is long enough for a person to see a batch fill.
 	consoleLinger = time.Second
 	largeBurst    = 1000
-	// senderName is the sender's among what a session keeps, and starts the name of each of its screens.
-	senderName = "producer "
 )
 
 // sender is a session's one producer, and the questions that guard it.
@@ -30,6 +28,7 @@ type sender struct {
 	config   producer.Config
 	formats  [2]*serde.Encoder
 	approved map[string]bool
+	screens  map[string]*produceScreen
 
 	reviewDue atomic.Bool
 	reviewed  producer.Totals
@@ -37,10 +36,10 @@ type sender struct {
 }
 
 func (s *session) sender() (*sender, error) {
-	if existing, ok := s.kept[senderName].(*sender); ok {
-		return existing, nil
+	if s.producer != nil {
+		return s.producer, nil
 	}
-	d := &sender{session: s, approved: map[string]bool{}}
+	d := &sender{session: s, approved: map[string]bool{}, screens: map[string]*produceScreen{}}
 	if err := d.configure(s.settings); err != nil {
 		return nil, err
 	}
@@ -49,7 +48,7 @@ func (s *session) sender() (*sender, error) {
 		return nil, err
 	}
 	s.shell.Go(s.ctx, d.Run)
-	s.guards, s.cleanups, s.kept[senderName] = append(s.guards, d.guard), append(s.cleanups, d.finish), d
+	s.guards, s.cleanups, s.producer = append(s.guards, d.guard), append(s.cleanups, d.finish), d
 	return d, nil
 }
 

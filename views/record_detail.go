@@ -141,7 +141,7 @@ func producerFacts(r *browse.Row) ui.Text {
 }
 
 func decodingRemarks(d serde.Decoded, width int) []ui.Text {
-	lines := recordAlert(width, themes.Warning, "", d.Err)
+	lines := errorAlert(width, themes.Warning, "", d.Err)
 	if d.Note != "" {
 		lines = append(lines, ui.Dim(d.Note).Wrap(width)...)
 	}

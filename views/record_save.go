@@ -26,7 +26,7 @@ func recordAsJSON(r *browse.Row) []byte {
 
 func (s *session) askToSaveRecord(r *browse.Row) {
 	name := fmt.Sprintf("%s-%d-%d.json", cmp.Or(r.Batch.Topic, "record"), max(r.Batch.Partition, 0), r.Offset)
-	s.shell.Prompt(ui.Prompt{Label: "save as ", Text: name, Submit: func(path string) error {
+	s.shell.Prompt(ui.Prompt{Label: "save as", Text: name, Submit: func(path string) error {
 		if path = strings.TrimSpace(path); path == "" {
 			return errors.New("give the name of a file")
 		}
@@ -57,7 +57,7 @@ func (s *session) saveRecord(path string, line []byte, ifExists int) {
 	}, func(_ int, err error) {
 		switch {
 		case errors.Is(err, fs.ErrExist):
-			s.shell.Confirm("overwrite?", []ui.Text{ui.Plain(path + " exists.")}, "overwrite", func() { s.saveRecord(path, line, os.O_TRUNC) })
+			s.shell.Confirm("Overwrite?", []ui.Text{ui.Plain(path + " exists.")}, "overwrite", func() { s.saveRecord(path, line, os.O_TRUNC) })
 		case err != nil:
 			s.shell.Fail(fmt.Errorf("the record was not saved: %w", err))
 		default:

@@ -1,9 +1,6 @@
 package views
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,8 +8,6 @@ import (
 	"time"
 
 	"kwhere/internal/browse"
-	"kwhere/internal/cluster"
-	"kwhere/internal/serde"
 	"kwhere/internal/when"
 	"kwhere/ui"
 )
@@ -101,7 +96,7 @@ func (v *recordsScreen) stepActions(list *recordList) (actions []ui.Action) {
 		case "down":
 			actions = append(actions, ui.Action{Keys: []string{"n", "right", "l"}, Label: "next", Help: "open the next record", Run: move.Run})
 		case "up":
-			actions = append(actions, ui.Action{Keys: []string{"N", "left", "h"}, Label: "previous", Help: "open the record before", Run: move.Run, Quiet: true})
+			actions = append(actions, ui.Action{Keys: []string{"p", "left", "h"}, Label: "previous", Help: "open the record before", Run: move.Run, Quiet: true})
 		}
 	}
 	return actions
@@ -129,7 +124,7 @@ func (v *recordsScreen) recordActions(row *browse.Row) []ui.Action {
 }
 
 func (v *recordsScreen) askPosition() {
-	v.shell.Prompt(ui.Prompt{Label: "seek ", Placeholder: "an offset, 2026-12-25 14:05, 09:30, -15m, earliest or latest", Submit: func(text string) error {
+	v.shell.Prompt(ui.Prompt{Label: "seek", Placeholder: "an offset, 2026-12-25 14:05, 09:30, -15m, earliest or latest", Submit: func(text string) error {
 		position, err := when.Parse(text, time.Now(), time.Local)
 		if err != nil {
 			return err
@@ -163,61 +158,6 @@ func (v *recordsScreen) partitionActions() []ui.Action {
 		return nil
 	}
 	return []ui.Action{do("p", "partition", "show one partition, or all", func() {
-		v.shell.Prompt(ui.Prompt{Label: "partition ", Placeholder: fmt.Sprintf("0 to %d, or nothing for all", last), Submit: choose})
+		v.shell.Prompt(ui.Prompt{Label: "partition", Placeholder: fmt.Sprintf("0 to %d, or nothing for all", last), Submit: choose})
 	})}
-}
-
-// recordDecoders are a session's decoders, which share a registry and its schemas.
-type recordDecoders struct {
-	detecting *serde.Decoder
-	chosen    map[string]*serde.Decoder // by topic
-}
-
-func (s *session) recordDecoders() *recordDecoders {
-	return keep(s, "record decoders", func() *recordDecoders {
-		decoders := &recordDecoders{detecting: new(serde.Decoder), chosen: map[string]*serde.Decoder{}}
-		client, err := cluster.OpenRegistry(s.settings)
-		if err != nil {
-			s.shell.Fail(fmt.Errorf("the Schema Registry is not used: %w", err))
-		} else if client != nil {
-			s.cleanups = append(s.cleanups, client.Close)
-			decoders.detecting, _ = serde.NewDecoder(s.ctx, serde.Format{}, serde.Format{}, client) // only a named format can fail
-		}
-		return decoders
-	})
-}
-
-// recordDecoder reads a topic's records in the formats that the user chose last.
-func (s *session) recordDecoder(topic string) *serde.Decoder {
-	decoders := s.recordDecoders()
-	return cmp.Or(decoders.chosen[topic], decoders.detecting)
-}
-
-func (v *recordsScreen) askFormats() {
-	keyFormat, valueFormat := v.browser.Decoder.Formats()
-	field := func(label string, format serde.Format) *ui.Field {
-		f := ui.NewField(label, strings.TrimPrefix(format.String(), "auto"))
-		f.Placeholder = "auto"
-		return f
-	}
-	key, value := field("key", keyFormat), field("value", valueFormat)
-	v.shell.Ask(&ui.Dialog{Title: "decode as", Body: []ui.Text{ui.Dim(serde.FormatHelp)}, Fields: []*ui.Field{value, key}, Verb: "apply", Submit: func() error {
-		keyFormat, keyErr := serde.ParseFormat(cmp.Or(strings.TrimSpace(key.Value()), "auto"))
-		valueFormat, valueErr := serde.ParseFormat(cmp.Or(strings.TrimSpace(value.Value()), "auto"))
-		if err := errors.Join(valueErr, keyErr); err != nil {
-			return err
-		}
-		present := v.browser.Decoder
-		ui.Await(v.shown, v.shell, func(ctx context.Context) (*serde.Decoder, error) { return present.With(ctx, keyFormat, valueFormat) }, v.useDecoder)
-		return nil
-	}})
-}
-
-func (v *recordsScreen) useDecoder(decoder *serde.Decoder, err error) {
-	if err != nil {
-		v.shell.Fail(err)
-		return
-	}
-	v.browser.Decoder, v.recordDecoders().chosen[v.topic] = decoder, decoder
-	v.reload()
 }

@@ -90,11 +90,11 @@ func (v *recordsScreen) stateText() ui.Text {
 }
 
 func (v *recordsScreen) notices(width int) []ui.Text {
-	lines := recordAlert(width, themes.Bad, "", v.err)
+	lines := errorAlert(width, themes.Bad, "", v.err)
 	if v.err != nil && v.following && !errors.Is(v.err, kafka.ErrDenied) {
 		lines = append(lines, ui.Dim("  kwhere keeps trying."))
 	}
-	lines = append(lines, recordAlert(width, themes.Warning, "incomplete: ", v.window.Unread)...)
+	lines = append(lines, errorAlert(width, themes.Warning, "incomplete: ", v.window.Unread)...)
 	if !v.window.Newer && !v.following || len(v.window.Rows) == 0 || v.arrivals.count == 0 && v.following {
 		lines = append(lines, heldBackNotice(width, v.window.Bounds.Held)...)
 	}
@@ -113,13 +113,6 @@ func (v *recordsScreen) empty() ui.Text {
 		return ui.Plain("No records yet. New ones show as they come.")
 	}
 	return ui.Plain("No records.")
-}
-
-func recordAlert(width int, role themes.Role, lead string, err error) []ui.Text {
-	if err == nil {
-		return nil
-	}
-	return ui.Alert(width, role, lead+err.Error())
 }
 
 func heldBackNotice(width int, offsets int64) []ui.Text {

@@ -3,7 +3,6 @@ package views
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync/atomic"
 
 	"kwhere/internal/browse"
@@ -36,16 +35,11 @@ type recordSearch struct {
 }
 
 func (v *recordsScreen) askQuery() {
-	field := func(label, value, hint string) *ui.Field {
-		f := ui.NewField(label, value)
-		f.Hint = hint
-		return f
-	}
-	grep := field("regexp", v.query.grep, "In the key, the value or a header. (?i) ignores case.")
-	key := field("key", v.query.key, "The exact key, written as keys are decoded. The partitions that it hashes to are searched first.")
-	where := field("jq", v.query.where, `As in .value.total > 100, or .headers[].key == "trace".`)
-	v.shell.Ask(&ui.Dialog{Title: "search all of " + v.name(), Fields: []*ui.Field{grep, key, where}, Verb: "search", Submit: func() error {
-		query := recordQuery{grep.Value(), key.Value(), strings.TrimSpace(where.Value())}
+	grep := prefilled("regexp", v.query.grep, "In the key, the value or a header. (?i) ignores case.")
+	key := prefilled("key", v.query.key, "The exact key, written as keys are decoded. The partitions that it hashes to are searched first.")
+	where := prefilled("jq", v.query.where, `As in .value.total > 100, or .headers[].key == "trace".`)
+	v.shell.Ask(&ui.Dialog{Title: "Search all of " + v.name(), Fields: []*ui.Field{grep, key, where}, Verb: "search", Submit: func() error {
+		query := recordQuery{grep.Value(), key.Value(), typed(where)}
 		if query == (recordQuery{}) {
 			return errors.New("fill in at least one field; a record must meet all that are filled in")
 		}
@@ -112,7 +106,7 @@ func (s *recordSearch) update() {
 func (s *recordSearch) actions(v *recordsScreen) []ui.Action {
 	actions := []ui.Action{{Keys: []string{"esc", "q"}, Label: "all records", Help: "close the search", Run: v.closeSearch}}
 	if !s.hits.Done {
-		actions[0].Label, actions[0].Help, actions[0].Run = "stop", "stop searching, and keep the hits", s.stop
+		actions[0] = ui.Action{Keys: []string{"esc", "q", "s"}, Label: "stop", Help: "stop searching, and keep the hits", Run: s.stop}
 	}
 	if row, selected := s.list.table.Selected(); selected {
 		actions = append(actions, do("c", "in context", "show this hit among the records around it", func() {
@@ -142,8 +136,8 @@ func (s *recordSearch) status(width int) []ui.Text {
 		state = ui.Dim("all " + searched + " searched in " + human.Duration(hits.Progress.Elapsed))
 	}
 	lines := ui.Facts(found, state).Wrap(width)
-	lines = append(lines, recordAlert(width, themes.Warning, "retrying: ", hits.Trouble)...)
-	lines = append(lines, recordAlert(width, themes.Bad, "not searched: ", hits.Unread)...)
+	lines = append(lines, errorAlert(width, themes.Warning, "retrying: ", hits.Trouble)...)
+	lines = append(lines, errorAlert(width, themes.Bad, "not searched: ", hits.Unread)...)
 	for _, note := range hits.Doubts.Notes() {
 		lines = append(lines, ui.Alert(width, themes.Warning, note)...)
 	}

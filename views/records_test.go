@@ -182,7 +182,7 @@ func TestRecordDetail(t *testing.T) {
 	r.WaitFor(`"rows": [`)
 	r.Press("G")
 	r.WaitFor(`END" }`)
-	r.Press("N", "N")
+	r.Press("p", "p")
 	r.WaitFor(`"id": 9007199254740993, "p": 1.10`, "header h=1 header h=<empty> header h=<null>", "sequence 0")
 	r.Press("d", "tab")
 	r.Type("long")
@@ -209,7 +209,7 @@ func TestSavingARecordNeverOverwritesUnasked(t *testing.T) {
 		r.Press("S", "ctrl+u")
 		r.Paste(path)
 		r.Press("enter")
-		r.WaitFor("overwrite?")
+		r.WaitFor("Overwrite?")
 		r.Press(answer)
 	}
 	save("n")

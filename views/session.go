@@ -25,12 +25,23 @@ type session struct {
 	guards []func(proceed func())
 	// cleanups run last first, off the shell's goroutine, once ctx has ended.
 	cleanups []func()
-	kept     map[string]any
 	cancel   context.CancelFunc
+
+	// The rest outlasts the screens that use it.
+	screens  map[string]ui.Screen
+	producer *sender
+	decoders *recordDecoders
+	followed followedGroups
+	// unfinished says why leaving now would cut a change short.
+	unfinished []string
+	// keyFormats has, by topic, how the last traced key was encoded.
+	keyFormats map[string]string
+	chroot     string
 }
 
 func newSession(x *Explorer, settings config.Settings) (*session, error) {
-	s := &session{explorer: x, shell: x.shell, settings: settings, kept: map[string]any{}}
+	s := &session{explorer: x, shell: x.shell, settings: settings, screens: map[string]ui.Screen{}, keyFormats: map[string]string{}}
+	s.followed.feeds, s.guards = map[cluster.GroupKey]*live.Group{}, append(s.guards, s.guardChanges)
 	if settings.HasCluster() {
 		var err error
 		if s.cluster, err = cluster.Open(settings); err != nil {
@@ -44,14 +55,6 @@ func newSession(x *Explorer, settings config.Settings) (*session, error) {
 		x.shell.Go(s.ctx, s.live.Run)
 	}
 	return s, nil
-}
-
-// keep returns the session's one value of a name, made on first use: state that outlasts its screen.
-func keep[T any](s *session, name string, create func() T) T {
-	if _, ok := s.kept[name]; !ok {
-		s.kept[name] = create()
-	}
-	return s.kept[name].(T)
 }
 
 // leave asks each guard in turn.
@@ -71,4 +74,12 @@ func (s *session) close() {
 			cleanups[i]()
 		}
 	})
+}
+
+// keepScreen returns the session's one screen of a name, made on first use, so that its cursor and filter stay.
+func keepScreen[S ui.Screen](s *session, name string, create func() S) S {
+	if s.screens[name] == nil {
+		s.screens[name] = create()
+	}
+	return s.screens[name].(S)
 }

@@ -36,10 +36,10 @@ func TestLookingOnlyReadsEvenOutsideReadOnlyMode(t *testing.T) {
 		return nil, nil, false
 	})
 	screen, x := explore(t, settings)
-	page{steps: []string{
+	follow(screen, []string{
 		"?▸ orders", "enter", "?g nobody 1", "c", "?cleanup.policy", "esc", "m", "?paid", "esc", "P", "?→ orders-0", "esc esc",
 		"2", "?▸ g", "enter", "?orders-0", "3", "?log directories", "4", "?is the controller",
-	}}.visit(screen)
+	})
 	x.shell.Push(newTopicScreen(x.session, "odrers"))
 	screen.WaitFor("odrers does not exist")
 

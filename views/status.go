@@ -2,15 +2,12 @@ package views
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"kwhere/internal/human"
-	"kwhere/internal/live"
-	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
 )
@@ -65,20 +62,21 @@ func (s *session) zooKeeperStatus() ui.Text {
 	if !stored.Loaded() {
 		return nil
 	}
-	return ui.Dim("zk " + s.chroot())
+	if s.chroot == "" {
+		s.chroot = s.settledChroot()
+	}
+	return ui.Dim("zk " + s.chroot)
 }
 
-// chroot is settled once a topology has come from ZooKeeper, so this does not wait.
-func (s *session) chroot() string {
-	return keep(s, "chroot", func() string {
-		ctx, cancel := context.WithTimeout(s.ctx, 50*time.Millisecond)
-		defer cancel()
-		chroot, guessed, _ := s.cluster.ZooKeeper.Chroot(ctx)
-		if guessed {
-			return chroot + " (found)"
-		}
-		return chroot
-	})
+// settledChroot is for once a topology has come from ZooKeeper, when it does not wait.
+func (s *session) settledChroot() string {
+	ctx, cancel := context.WithTimeout(s.ctx, 50*time.Millisecond)
+	defer cancel()
+	chroot, guessed, _ := s.cluster.ZooKeeper.Chroot(ctx)
+	if guessed {
+		return chroot + " (found)"
+	}
+	return chroot
 }
 
 // Banner implements [ui.App]. It says when one of the two sources is missing, or they disagree.
@@ -107,53 +105,4 @@ func disagreement(width int, differences []string) []ui.Text {
 		text += fmt.Sprintf("; and %d more", more)
 	}
 	return ui.Alert(width, themes.Warning, text)
-}
-
-// feedNotice says what is wrong with a feed, or nothing. Loading, denied,
-// unsupported, stale and incomplete each read differently.
-func feedNotice[T any](width int, snapshot live.Snapshot[T]) []ui.Text {
-	err := snapshot.Err
-	switch {
-	case err == nil && !snapshot.Loaded():
-		return []ui.Text{ui.Dim("  loading…")}
-	case err == nil:
-		return nil
-	case !snapshot.Stale:
-		return ui.Alert(width, themes.Warning, "incomplete: "+err.Error())
-	case snapshot.Loaded():
-		return ui.Alert(width, themes.Bad, fmt.Sprintf("stale, %s old: %v", human.Duration(time.Since(snapshot.At)), err))
-	case errors.Is(err, kafka.ErrDenied), errors.Is(err, errors.ErrUnsupported):
-		return ui.Alert(width, themes.Warning, err.Error())
-	}
-	return ui.Alert(width, themes.Bad, err.Error()+"\nkwhere keeps trying.")
-}
-
-// missing is a cell whose value could not be read.
-func missing(err error) ui.Text {
-	switch {
-	case errors.Is(err, kafka.ErrDenied):
-		return ui.Dim("denied")
-	case err != nil:
-		return ui.Dim("?")
-	}
-	return ui.Dim("·")
-}
-
-// changes tells a screen whether any of its feeds has moved on since it last asked.
-type changes struct{ seen uint64 }
-
-func (c *changes) since(versions ...uint64) bool {
-	total := uint64(1)
-	for _, version := range versions {
-		total += version
-	}
-	changed := total != c.seen
-	c.seen = total
-	return changed
-}
-
-// above puts lines over what draw makes of the remaining height.
-func above(lines []ui.Text, width, height int, draw func(width, height int) []ui.Text) []ui.Text {
-	lines = lines[:min(len(lines), height*2/3)]
-	return append(lines, draw(width, height-len(lines))...)
 }

@@ -12,18 +12,17 @@ import (
 	"kwhere/internal/human"
 	"kwhere/internal/live"
 	"kwhere/kafka"
-	"kwhere/themes"
 	"kwhere/ui"
 )
 
 // topicScreen has a row for each partition and each group that reads it.
 type topicScreen struct {
 	*session
-	name    string
-	feeds   *live.Topic
-	table   ui.Table[partitionRow]
-	changes changes
-	groups  changes
+	name     string
+	feeds    *live.Topic
+	table    ui.Table[partitionRow]
+	versions versions
+	groups   versions
 
 	layout  live.Snapshot[live.Layout]
 	traffic live.Snapshot[live.Traffic]
@@ -67,10 +66,10 @@ func (v *topicScreen) Update(time.Time) {
 	if v.trafficOld = isOld(v.traffic, time.Second, v.opened); storage.Stale {
 		v.storage.Sizes, v.storage.SizesErr = nil, storage.Err
 	}
-	if v.groups.since(uint64(len(v.live.Readers.Latest().Value.ByTopic[v.name]))) {
+	if v.groups.moved(uint64(len(v.live.Readers.Latest().Value.ByTopic[v.name]))) {
 		v.feeds.Traffic.Refresh()
 	}
-	if !v.changes.since(v.layout.Version, v.traffic.Version) {
+	if !v.versions.moved(v.layout.Version, v.traffic.Version) {
 		return
 	}
 	var rows []partitionRow
@@ -115,8 +114,7 @@ func (v *topicScreen) Render(width, height int) []ui.Text {
 		notice = append(notice, ageNotice(width, "offsets, owners and lag", v.traffic.At)...)
 	}
 	head := slices.Concat(v.summary().Wrap(width), notice, disagreement(width, v.layout.Value.Disagreements()))
-	detail := v.detail(width)
-	return append(ui.Fill(above(head, width, height-len(detail), v.table.Render), height-len(detail)), detail...)
+	return between(head, width, height, v.table.Render, v.detail(width))
 }
 
 func (v *topicScreen) summary() ui.Text {
@@ -128,7 +126,7 @@ func (v *topicScreen) summary() ui.Text {
 		facts = append(facts, ui.Plain("min ISR "+strconv.Itoa(v.storage.MinISR)))
 	}
 	if rate, known := v.traffic.Value.Total.PerSecond(); known && !v.trafficOld {
-		facts = append(facts, ui.Join(ui.Space(1), ui.Plain(human.Rate(rate)), ui.Sparkline(12, v.traffic.Value.Total.History(), themes.Accent)))
+		facts = append(facts, ui.Join(ui.Space(1), ui.Plain(human.Rate(rate)), activity(12, v.traffic.Value.Total.History())))
 	}
 	switch readers := v.live.Readers.Latest(); {
 	case !readers.Loaded() && readers.Err == nil:

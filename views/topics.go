@@ -16,14 +16,14 @@ import (
 )
 
 func openTopics(s *session, _ subject) {
-	s.shell.Reset(keep(s, "topics", func() *topicsScreen { return newTopicsScreen(s) }))
+	s.shell.Reset(keepScreen(s, "topics", func() *topicsScreen { return newTopicsScreen(s) }))
 }
 
 type topicsScreen struct {
 	*session
 	activity *live.Activity
 	table    ui.Table[topicRow]
-	changes  changes
+	versions versions
 
 	state   live.Snapshot[live.State]
 	rates   live.Snapshot[map[string]live.Rate]
@@ -136,7 +136,7 @@ func (v *topicsScreen) Update(now time.Time) {
 	v.state, v.readers = v.live.State.Latest(), v.live.Readers.Latest().Value
 	v.rates, v.sizes = v.activity.Rates.Latest(), v.activity.Sizes.Latest()
 	v.diagnose(now)
-	if v.changes.since(v.state.Version, v.rates.Version, v.sizes.Version) {
+	if v.versions.moved(v.state.Version, v.rates.Version, v.sizes.Version) {
 		v.table.SetRows(topicRows(v.state.Value))
 	}
 	var names []string

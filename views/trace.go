@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,12 +68,12 @@ func askTraceKey(s *session, about subject) {
 	for _, t := range serde.Types() {
 		formats = append(formats, string(t))
 	}
-	format := keep(s, "trace format "+about.topic, func() *ui.Field { return ui.NewField("format", formats[0], formats...) })
-	key := ui.NewField("key", "")
-	key.Hint, format.Hint = "The newest record with this key is found, wherever it is.", "How the producer turns the key into bytes."
+	key := hinted("key", "The newest record with this key is found, wherever it is.")
+	format := prefilled("format", cmp.Or(s.keyFormats[about.topic], formats[0]), "How the producer turns the key into bytes.", formats...)
 	s.shell.Ask(&ui.Dialog{Title: "Trace a key in " + about.topic, Fields: []*ui.Field{key, format}, Verb: "trace", Submit: func() error {
 		encoded, err := serde.Type(format.Value()).Encode(key.Value())
 		if err == nil {
+			s.keyFormats[about.topic] = format.Value()
 			traceByKey(s, about.topic, key.Value(), encoded)
 		}
 		return err
@@ -164,7 +165,7 @@ func (v *traceScreen) Actions() (actions []ui.Action) {
 		actions = append(actions, do("enter", "group", "open the group under the cursor", func() { openGroup(v.session, about) }))
 	}
 	if v.key != nil && !v.searching {
-		actions = append(actions, do("r", "search again", "look for a newer record with this key", v.search))
+		actions = append(actions, do("r", "again", "look for a newer record with this key", v.search))
 	}
 	if v.story.HasRecord() {
 		about.record = new(v.story.Record.Record)

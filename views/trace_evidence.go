@@ -71,11 +71,3 @@ func limitsText(width int, limits []string) (lines []ui.Text) {
 func progressText(fraction float64, facts ...ui.Text) ui.Text {
 	return ui.Cat(ui.Space(2), ui.Gauge(20, fraction, themes.Accent), ui.Space(1), ui.Facts(facts...))
 }
-
-// paged scrolls lines, and says so below them if they do not fit.
-func paged(pager *ui.Pager, lines []ui.Text, width, height int) []ui.Text {
-	if len(lines) <= height {
-		return pager.Render(lines, height)
-	}
-	return append(pager.Render(lines, height-1), ui.Rule(width, nil, pager.Position()))
-}

@@ -25,7 +25,7 @@ func needsZooKeeper(s *session) string {
 }
 
 func openZooKeeper(s *session, _ subject) {
-	s.shell.Reset(keep(s, "zookeeper", func() *zooKeeperScreen { return newZooKeeperScreen(s) }))
+	s.shell.Reset(keepScreen(s, "zookeeper", func() *zooKeeperScreen { return newZooKeeperScreen(s) }))
 }
 
 // zooKeeperScreen is the tree of znodes under the chroot.
@@ -35,7 +35,7 @@ type zooKeeperScreen struct {
 	snapshot live.Snapshot[live.ZnodeTree]
 	open     map[string]bool
 	table    ui.Table[string] // of paths
-	changes  changes
+	versions versions
 }
 
 func newZooKeeperScreen(s *session) *zooKeeperScreen {
@@ -86,7 +86,7 @@ func (v *zooKeeperScreen) Open(ctx context.Context) {
 }
 
 func (v *zooKeeperScreen) Update(time.Time) {
-	if v.snapshot = v.feed.Latest(); v.changes.since(v.snapshot.Version) {
+	if v.snapshot = v.feed.Latest(); v.versions.moved(v.snapshot.Version) {
 		v.table.SetRows(v.below("/", nil))
 	}
 	v.feed.Focus(slices.Sorted(maps.Keys(v.open)), v.table.InView())
@@ -107,7 +107,7 @@ func (v *zooKeeperScreen) setOpen(znode string, open bool) {
 		v.open[znode] = true
 	}
 	v.table.Select(znode)
-	v.changes = changes{}
+	v.versions = versions{}
 	v.Update(time.Now())
 }
 

@@ -1,0 +1,25 @@
+package views
+
+import "kwhere/ui"
+
+// above puts lines over what draw makes of the remaining height.
+func above(lines []ui.Text, width, height int, draw func(width, height int) []ui.Text) []ui.Text {
+	lines = lines[:min(len(lines), height*2/3)]
+	return append(lines, draw(width, height-len(lines))...)
+}
+
+// between is the usual screen: a head, what draw makes, and a note about the row under the cursor.
+func between(head []ui.Text, width, height int, draw func(width, height int) []ui.Text, note []ui.Text) []ui.Text {
+	return above(head, width, height, func(width, height int) []ui.Text {
+		note = note[:min(len(note), max(height/2, 0))]
+		return append(ui.Fill(draw(width, height-len(note)), height-len(note)), note...)
+	})
+}
+
+// paged scrolls lines, and says so below them if they do not fit.
+func paged(pager *ui.Pager, lines []ui.Text, width, height int) []ui.Text {
+	if len(lines) <= height {
+		return pager.Render(lines, height)
+	}
+	return append(pager.Render(lines, height-1), ui.Rule(width, nil, pager.Position()))
+}
