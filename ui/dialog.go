@@ -144,17 +144,25 @@ func (d *Dialog) drawOver(lines []Text, width int) {
 	edge := func(left string, title Text, right string) Text {
 		return Cat(border(left), title, border(strings.Repeat("─", inner+1-title.Width())+right))
 	}
-	box := []Text{edge("╭─", Strong(" "+d.Title+" ").Clip(inner), "╮")}
+	box := []Text{edge("╭─", Cat(Space(1), Strong(d.Title).Abridge(inner-2), Space(1)), "╮")}
 	for _, line := range contents {
 		box = append(box, Cat(border("│ "), line.Fit(inner), border(" │")))
 	}
-	box = append(box, edge("╰─", d.pager.Position(), "╯"))
+	position := d.pager.Position()
+	if position != nil {
+		position = Cat(Space(1), position, Space(1))
+	}
+	box = append(box, edge("╰─", position, "╯"))
 
 	top, left := (len(lines)-len(box))/3, (width-inner-4)/2
 	for i := range lines {
 		lines[i] = Styled(themes.Border, lines[i].String())
-		if i >= top && i < top+len(box) {
-			lines[i] = Cat(lines[i].Slice(0, left).Fit(left), box[i-top], lines[i].Slice(left+inner+4, width))
+		switch {
+		case i < top || i >= top+len(box):
+		case left < 8: // scraps of words beside the box would only be noise
+			lines[i] = Cat(Space(left), box[i-top])
+		default:
+			lines[i] = Cat(lines[i].Slice(0, left-1).Fit(left), box[i-top], Space(1), lines[i].Slice(left+inner+5, width))
 		}
 	}
 }

@@ -63,9 +63,9 @@ func (s *Shell) titleLine(width int) Text {
 	if len(s.stack) == 1 {
 		return status
 	}
-	path := Strong(s.Top().Title()).Clip(width / 2)
-	for _, screen := range slices.Backward(s.stack[:len(s.stack)-1]) {
-		longer := Cat(Dim(screen.Title()+" › "), path)
+	path := Strong(s.Top().Title()).Abridge(max(width-status.Width()-2, width/4))
+	for i := len(s.stack) - 2; i >= 0; i-- {
+		longer := Cat(Dim(s.stack[i].Title()+" › "), path)
 		if status.Width()+2+longer.Width() > width {
 			break
 		}

@@ -13,8 +13,8 @@ func Gauge(width int, fraction float64, role themes.Role) Text {
 	if width <= 0 {
 		return nil
 	}
-	// The cells stop short of full height, so that gauges on neighbouring rows stay apart.
-	levels := []rune("▁▂▃▄▅▆▇")
+	// The track is low and the cells stop short of full height, so that gauges on neighbouring rows stay apart.
+	levels := []rune("▂▃▄▅▆▇")
 	steps, filled := width*len(levels), 0
 	if fraction >= 1 {
 		filled = steps
@@ -25,7 +25,7 @@ func Gauge(width int, fraction float64, role themes.Role) Text {
 	if rest := filled % len(levels); rest > 0 {
 		bar = Cat(bar, Styled(role, string(levels[rest-1])))
 	}
-	return Cat(bar, Styled(themes.Border, strings.Repeat("░", width-bar.Width())))
+	return Cat(bar, Styled(themes.Border, strings.Repeat("▁", width-bar.Width())))
 }
 
 // Sparkline draws the last values that fit, from zero to their maximum.

@@ -8,11 +8,20 @@ import (
 )
 
 func (s *Shell) openHelp() {
-	const keyWidth = 16
 	width := min(s.width-6, 96)
 	var body []Text
 	section := func(title string, actions []Action) {
+		if len(actions) == 0 {
+			return
+		}
+		if body != nil {
+			body = append(body, nil)
+		}
 		body = append(body, Styled(themes.Header, title))
+		keyWidth := 0
+		for _, action := range actions {
+			keyWidth = max(keyWidth, Plain(action.KeyNames()).Width()+2)
+		}
 		for _, action := range actions {
 			what := Plain(action.Description())
 			if why := s.unavailable(action); why != "" {
@@ -29,8 +38,8 @@ func (s *Shell) openHelp() {
 			own = append(own, action)
 		}
 	}
-	section("This screen", append(own, moves...))
-	body = append(body, nil)
+	section("This screen", own)
+	section("Moving", moves)
 	section("Everywhere", s.GlobalActions())
 	s.Ask(&Dialog{Title: "Keys", Body: body, Width: width})
 }

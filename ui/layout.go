@@ -20,7 +20,7 @@ func Spread(width int, left, right Text) Text {
 func Rule(width int, title, remark Text) Text {
 	line := func(n int) Text { return Styled(themes.Border, strings.Repeat("─", max(n, 0))) }
 	if len(title) > 0 {
-		title = Cat(line(1), Space(1), title.Clip(width-4), Space(1))
+		title = Cat(line(1), Space(1), title.Abridge(width-4), Space(1))
 	}
 	if len(remark) > 0 {
 		remark = Cat(Space(1), remark, Space(1), line(1))

@@ -55,5 +55,5 @@ func (p *Pager) Position() Text {
 	if p.total <= p.height {
 		return nil
 	}
-	return Dim(fmt.Sprintf(" ↑↓ %d-%d of %d ", p.top+1, p.top+p.height, p.total))
+	return Dim(fmt.Sprintf("↑↓ %d-%d of %d", p.top+1, p.top+p.height, p.total))
 }

@@ -84,7 +84,7 @@ func (p *prompt) choiceLines(width, height int) []Text {
 		if len(action.Keys) > 0 {
 			key = Accent(KeyName(action.Keys[0]))
 		}
-		label := Plain(action.Label)
+		label := Plain(action.Label).Abridge(width - 18)
 		line := Cat(key.Fit(7), label.Fit(max(label.Width()+2, 22)), Dim(action.Help))
 		lines = append(lines, Row(width, line, first+i == p.chosen))
 	}

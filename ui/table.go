@@ -17,6 +17,8 @@ type Column[R any] struct {
 	Numeric bool
 	// Shrink is the width down to which it may be clipped on a narrow screen; 0 for never.
 	Shrink int
+	// Names has it abridged rather than clipped; see [Text.Abridge].
+	Names bool
 	// Optional columns are dropped, the highest number first, when shrinking is not enough.
 	Optional int
 	// Flash lights a cell up when it changes. It suits what changes seldom.

@@ -129,21 +129,33 @@ func (t *Table[R]) fit(room int) []int {
 				drop = i
 			}
 		}
-		if drop < 0 {
+		if drop < 0 { // the widest gives way, rather than the last being cut off
+			widest := slices.Index(least, slices.Max(least))
+			if t.Columns[widest].Shrink > 0 {
+				least[widest] = max(least[widest]-(totalWidth(least)-room), least[widest]/2)
+			}
 			break
 		}
 		widths[drop], least[drop] = 0, 0
 	}
-	// Hand out the spare room a cell at a time, so that short columns come out whole.
-	for spare := room - totalWidth(least); spare > 0 && !slices.Equal(least, widths); {
-		for i := range least {
-			if spare > 0 && least[i] < widths[i] {
-				least[i]++
+	spare := t.widen(least, widths, room-totalWidth(least), false)
+	t.widen(least, widths, spare, true)
+	return least
+}
+
+// widen hands spare room to the optional columns or to the others, a cell at a
+// time so that short ones come out whole, and returns what is left.
+func (t *Table[R]) widen(widths, wanted []int, spare int, optional bool) int {
+	for before := 0; spare != before; {
+		before = spare
+		for i, column := range t.Columns {
+			if spare > 0 && widths[i] < wanted[i] && (column.Optional > 0) == optional {
+				widths[i]++
 				spare--
 			}
 		}
 	}
-	return least
+	return spare
 }
 
 func totalWidth(widths []int) int {
@@ -159,6 +171,9 @@ func totalWidth(widths []int) int {
 func (t *Table[R]) join(cells []Text, widths []int) Text {
 	fitted := make([]Text, len(cells))
 	for i, cell := range cells {
+		if t.Columns[i].Names {
+			cell = cell.Abridge(widths[i])
+		}
 		if t.Columns[i].Numeric {
 			fitted[i] = cell.Right(widths[i])
 		} else {

@@ -47,7 +47,7 @@ func TestTextFitsExactlyAndIsHarmless(t *testing.T) {
 }
 
 func TestGaugeShowsALittleAndFillsOnlyWhenFull(t *testing.T) {
-	for fraction, want := range map[float64]string{0: "░░░░", 0.001: "▁░░░", 0.5: "▇▇░░", 0.999: "▇▇▇▆", 1: "▇▇▇▇", 7: "▇▇▇▇"} {
+	for fraction, want := range map[float64]string{0: "▁▁▁▁", 0.001: "▂▁▁▁", 0.5: "▇▇▁▁", 0.999: "▇▇▇▆", 1: "▇▇▇▇", 7: "▇▇▇▇"} {
 		if got := Gauge(4, fraction, themes.Plain).String(); got != want {
 			t.Errorf("%v: got %s, want %s", fraction, got, want)
 		}
@@ -66,5 +66,29 @@ func TestInputKeepsPastedControlCharacters(t *testing.T) {
 	input.Set(strings.Repeat("注", 50) + "end")
 	if got := input.Render(10, true); got.Width() > 10 || !strings.HasSuffix(got.String(), "注end ") {
 		t.Errorf("the cursor is out of view in %q", got)
+	}
+}
+
+func TestAbridgeKeepsBothEndsOfNames(t *testing.T) {
+	for _, c := range []struct {
+		text  string
+		width int
+		want  string
+	}{
+		{"orders-0", 8, "orders-0"},
+		{"emea.payments.settlement-12", 15, "emea.pa…ment-12"},
+		{"a invoice-processor-7d9f8-x2k4q joined", 24, "a invoice…8-x2k4q joined"},
+		{"請求書処理-東京-本番環境", 13, "請求書…番環境"},
+		{"請求書処理-東京-本番環境", 12, "請求…番環境"},
+		{"many short words are clipped", 12, "many short …"},
+	} {
+		if got := Plain(c.text).Abridge(c.width).String(); got != c.want {
+			t.Errorf("%q in %d is %q, not %q", c.text, c.width, got, c.want)
+		}
+		for width := range 40 {
+			if got := Plain(c.text).Abridge(width); got.Width() > width {
+				t.Errorf("%q is wider than %d", got, width)
+			}
+		}
 	}
 }

@@ -38,7 +38,8 @@ type aclScreen struct {
 
 func newACLScreen(s *session, concerning access.Selection) *aclScreen {
 	column := func(title string, shrink int, text func(kafka.ACL) string) ui.Column[kafka.ACL] {
-		return ui.Column[kafka.ACL]{Title: title, Shrink: shrink, Compare: ui.By(text), Cell: func(acl kafka.ACL) ui.Text { return ui.Plain(text(acl)) }}
+		return ui.Column[kafka.ACL]{Title: title, Shrink: shrink, Names: true, Compare: ui.By(text),
+			Cell: func(acl kafka.ACL) ui.Text { return ui.Plain(text(acl)) }}
 	}
 	permission := column("RULE", 0, access.Permission)
 	permission.Cell = func(acl kafka.ACL) ui.Text {

@@ -35,7 +35,7 @@ func (v *auditScreen) keyTable() ui.Table[auditedKey] {
 		Words: func(k auditedKey) string { return k.String() + " " + k.trouble() + " " + k.Cause },
 		Empty: ui.Dim("No key that was read is hot, or in more than one partition."),
 		Columns: []ui.Column[auditedKey]{
-			{Title: "KEY", Shrink: 16, Cell: func(k auditedKey) ui.Text { return ui.Plain(k.String()) }, Compare: ui.By(auditedKey.String)},
+			{Title: "KEY", Shrink: 16, Names: true, Cell: func(k auditedKey) ui.Text { return ui.Plain(k.String()) }, Compare: ui.By(auditedKey.String)},
 			{Title: "IS", Cell: func(k auditedKey) ui.Text { return ui.Warning(k.trouble()) }},
 			{Title: "SHARE", Numeric: true, Cell: func(k auditedKey) ui.Text { return ui.Plain(evidence.Percent(k.Share)) },
 				Compare: ui.By(func(k auditedKey) float64 { return k.Share })},

@@ -39,7 +39,7 @@ func newBrokersScreen(s *session) *brokersScreen {
 		Empty:   ui.Dim("No broker is alive."),
 		Columns: []ui.Column[row]{
 			{Title: "ID", Numeric: true, Cell: func(r row) ui.Text { return ui.Plain(strconv.Itoa(int(r.ID))) }},
-			{Title: "ADDRESS", Shrink: 15, Cell: brokerAddress},
+			{Title: "ADDRESS", Shrink: 15, Names: true, Cell: brokerAddress},
 			{Title: "RACK", Shrink: 10, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(r.Rack) }, Compare: ui.By(func(r row) string { return r.Rack })},
 			{Title: "STATE", Shrink: 14, Flash: true, Cell: v.brokerState},
 			{Title: "LEADERS", Numeric: true, Flash: true, Cell: func(r row) ui.Text { return count(r.Leaders) }, Compare: ui.By(func(r row) int { return r.Leaders })},
@@ -182,13 +182,15 @@ func (v *brokersScreen) detail(width int) []ui.Text {
 	}
 	lines := []ui.Text{ui.Rule(width, ui.Strong(fmt.Sprintf("log directories of broker %d", row.ID)), nil)}
 	for _, dir := range row.Dirs {
-		facts := []ui.Text{ui.Plain(dir.Path), ui.Plain(human.Plural(len(dir.Replicas), "replica"))}
 		if dir.Err != nil {
-			facts[1] = ui.Bad(dir.Err.Error())
-		} else if dir.Capacity > 0 {
-			facts = append(facts, ui.Plain(human.Bytes(dir.Free)+" of "+human.Bytes(dir.Capacity)+" free"))
+			lines = append(lines, ui.Facts(ui.Plain(dir.Path), ui.Bad(dir.Err.Error())).Wrap(width)...)
+			continue
 		}
-		lines = append(lines, ui.Facts(facts...).Wrap(width)...)
+		facts := ui.Plain(human.Plural(len(dir.Replicas), "replica"))
+		if dir.Capacity > 0 {
+			facts = ui.Facts(facts, ui.Plain(human.Bytes(dir.Free)+" of "+human.Bytes(dir.Capacity)+" free"))
+		}
+		lines = append(lines, ui.Facts(pathEnd(dir.Path, width-facts.Width()-3).As(themes.Plain), facts))
 	}
 	return lines
 }

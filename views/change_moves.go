@@ -83,7 +83,7 @@ func copyColumns() []ui.Column[change.Copy] {
 		return ui.Plain(human.Bytes(n))
 	}
 	return []ui.Column[change.Copy]{
-		{Title: "PARTITION", Shrink: 14, Cell: func(c change.Copy) ui.Text { return ui.Plain(c.String()) }},
+		{Title: "PARTITION", Shrink: 14, Names: true, Cell: func(c change.Copy) ui.Text { return ui.Plain(c.String()) }},
 		{Title: "FROM", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.From())) }},
 		{Title: "TO", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.To())) }},
 		{Title: "COPIED", Numeric: true, Cell: func(c change.Copy) ui.Text { return size(c.Copied) }},

@@ -228,7 +228,7 @@ func TestReadOnlyModeTurnsOffEveryWritingAction(t *testing.T) {
 		}
 	}
 	for _, label := range []string{"new topic", "edit", "set a config", "grow", "elect leaders", "reassign", "purge", "delete topic",
-		"cancel moves", "reset offsets", "delete group", "add", "delete", "delete matching"} {
+		"cancel moves", "reset offsets", "delete group", "new rules", "delete", "delete matching"} {
 		if !slices.Contains(refused, label) {
 			t.Errorf("%q was not refused", label)
 		}

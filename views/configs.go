@@ -47,7 +47,7 @@ func newConfigScreen(s *session, topic, title string, read func(context.Context)
 		Words: func(r row) string { return r.Name + " " + r.Value + " " + r.Source },
 		Copy:  func(r row) string { return r.Name + "=" + r.Value },
 		Columns: []ui.Column[row]{
-			{Title: "SETTING", Shrink: 36, Compare: ui.By(func(r row) string { return r.Name }), Cell: func(r row) ui.Text {
+			{Title: "SETTING", Shrink: 36, Names: true, Compare: ui.By(func(r row) string { return r.Name }), Cell: func(r row) ui.Text {
 				if v.overridden(r) {
 					return ui.Accent("* " + r.Name)
 				}

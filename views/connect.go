@@ -44,7 +44,7 @@ func newConnectScreen(s *session) *connectScreen {
 		ID:    clusterChoice.id,
 		Words: func(c clusterChoice) string { return c.Name + " " + clusterAddress(c).String() },
 		Columns: []ui.Column[clusterChoice]{
-			{Title: "CLUSTER", Shrink: 16, Cell: clusterName},
+			{Title: "CLUSTER", Shrink: 16, Names: true, Cell: clusterName},
 			{Title: "ADDRESS", Shrink: 20, Cell: clusterAddress},
 			{Title: "SECURITY", Optional: 1, Cell: clusterSecurity},
 			{Title: "", Cell: v.marks},

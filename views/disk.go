@@ -88,15 +88,10 @@ func (v *diskScreen) columns() []ui.Column[diskCopy] {
 	}
 	// A column that no file fills stays out.
 	stored := func(title string, optional int, value func(diskCopy) int64) ui.Column[diskCopy] {
-		return ui.Column[diskCopy]{Title: title, Numeric: true, Optional: optional, Cell: func(c diskCopy) ui.Text {
-			if value(c) < 0 {
-				return nil
-			}
-			return diskNumber(value(c))
-		}}
+		return ui.Column[diskCopy]{Title: title, Numeric: true, Optional: optional, Cell: func(c diskCopy) ui.Text { return diskNumber(value(c)) }}
 	}
 	return []ui.Column[diskCopy]{
-		{Title: "PARTITION", Shrink: 22, Cell: func(c diskCopy) ui.Text { return ui.Plain(c.folder) }},
+		{Title: "PARTITION", Shrink: 22, Names: true, Cell: func(c diskCopy) ui.Text { return ui.Plain(c.folder) }},
 		stored("BROKER", 1, func(c diskCopy) int64 { return int64(c.dir.BrokerID) }),
 		{Title: "ROLE", Optional: 2, Cell: func(c diskCopy) ui.Text { return diskRoleText(v.diskRole(c)) }},
 		{Title: "SIZE", Numeric: true, Cell: measured(func(u diskUsage) ui.Text { return ui.Plain(human.Bytes(u.size)) }),

@@ -14,10 +14,10 @@ import (
 	"kwhere/ui"
 )
 
-// diskNumber has no commas, so that it reads as in file names and in Kafka's own tools. Kafka's -1 is a dot.
+// diskNumber has no commas, so that it reads as in file names and in Kafka's own tools. Kafka's -1 is left out.
 func diskNumber[N human.Integer](n N) ui.Text {
 	if int64(n) < 0 {
-		return missing(nil)
+		return nil
 	}
 	return ui.Plain(strconv.FormatInt(int64(n), 10))
 }
@@ -32,7 +32,7 @@ func diskTime(ms int64) string {
 // diskTimeCell leaves the zone out, for room.
 func diskTimeCell(ms int64) ui.Text {
 	if ms == record.NoTimestamp {
-		return missing(nil)
+		return ui.Dim("none")
 	}
 	return ui.Plain(time.UnixMilli(ms).Format("2006-01-02 15:04:05.000"))
 }

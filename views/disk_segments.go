@@ -180,8 +180,10 @@ func (v *segmentsScreen) Render(width, height int) []ui.Text {
 func (v *segmentsScreen) summary() ui.Text {
 	facts := ui.Facts(ui.Strong(v.replica.folder), v.diskOwner(v.replica))
 	if log := v.log.Value; v.log.Loaded() {
-		facts = ui.Facts(facts, ui.Plain(human.Plural(len(log.Segments), "segment")), ui.Plain(human.Bytes(log.Size())),
-			ui.Cat(ui.Dim("end offset "), diskNumber(log.end)))
+		facts = ui.Facts(facts, ui.Plain(human.Plural(len(log.Segments), "segment")), ui.Plain(human.Bytes(log.Size())))
+		if log.end >= 0 {
+			facts = ui.Facts(facts, ui.Cat(ui.Dim("end offset "), diskNumber(log.end)))
+		}
 	}
 	return facts
 }

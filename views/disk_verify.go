@@ -62,7 +62,7 @@ func newVerifyScreen(s *session, copies []diskCopy, deep bool) *verifyScreen {
 		Problem: func(f verifyFinding) bool { return f.Damage() },
 		Columns: []ui.Column[verifyFinding]{
 			{Title: "KIND", Cell: func(f verifyFinding) ui.Text { return spanKind(logreader.Span{Finding: f.Finding}) }},
-			{Title: "PARTITION", Shrink: 10, Cell: func(f verifyFinding) ui.Text { return ui.Plain(f.replica.folder) }},
+			{Title: "PARTITION", Shrink: 10, Names: true, Cell: func(f verifyFinding) ui.Text { return ui.Plain(f.replica.folder) }},
 			{Title: "FILE", Shrink: 14, Cell: func(f verifyFinding) ui.Text { return ui.Plain(shortFileName(f.Path)) }},
 			{Title: "BYTE", Numeric: true, Cell: func(f verifyFinding) ui.Text { return diskNumber(f.Position) }},
 			{Title: "LAST GOOD", Numeric: true, Cell: func(f verifyFinding) ui.Text { return diskNumber(f.LastGoodOffset) }},

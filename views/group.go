@@ -215,7 +215,7 @@ func (v *groupScreen) recentEvents(width, height int) (lines []ui.Text) {
 		if len(lines) >= height {
 			break
 		}
-		lines = append(lines, ui.Cat(ui.Space(2), ui.Dim(clockTime(event.At, v.now)), ui.Space(2), eventText(event)))
+		lines = append(lines, ui.Cat(ui.Space(2), ui.Dim(clockTime(event.At, v.now)), ui.Space(2), eventText(event)).Abridge(width))
 		if event.Missing > 0 {
 			lines = append(lines, ui.Cat(ui.Space(12), ui.Dim(event.MissingSentence())))
 		}
@@ -234,9 +234,12 @@ func eventText(event rebalance.Event) ui.Text {
 	return ui.Facts(phrases...)
 }
 
-// clockTime has the date too unless that is today's.
+// clockTime has as much of the date as differs from today's.
 func clockTime(t, now time.Time) string {
-	if t.Format(time.DateOnly) == now.Format(time.DateOnly) {
+	switch {
+	case t.Year() != now.Year():
+		return t.Format("2006-01-02 15:04")
+	case t.YearDay() == now.YearDay():
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format("Jan _2 15:04:05")

@@ -63,7 +63,7 @@ func openRebalances(s *session, about subject) {
 			})},
 			{Title: "MEMBERS", Numeric: true, Optional: 2, Cell: ofEvent(func(r row) ui.Text { return count(len(r.Members)) })},
 			{Title: "FROM", Optional: 1, Cell: ofEvent(func(r row) ui.Text { return ui.Dim(r.Source()) })},
-			{Title: "EVENT", Shrink: 60, Cell: row.text},
+			{Title: "EVENT", Shrink: 60, Names: true, Cell: row.text},
 		},
 	}
 	s.shell.Push(v)
@@ -165,7 +165,7 @@ func (v *rebalancesScreen) detail(width int, row eventRow) []ui.Text {
 		if m == nil {
 			return ui.Dim("nobody")
 		}
-		return v.memberText(*m)
+		return v.memberText(*m).Abridge(width / 3)
 	}
 	title := "moved at " + clockTime(row.At, v.now)
 	if row.Missing > 0 {

@@ -70,7 +70,7 @@ type laneCell struct {
 }
 
 func (l lanes) line(label ui.Text, cell func(column int) laneCell) ui.Text {
-	line := ui.Cat(ui.Space(2), label.Fit(l.label-4), ui.Space(2))
+	line := ui.Cat(ui.Space(2), label.Abridge(l.label-4).Fit(l.label-4), ui.Space(2))
 	for from := 0; from < len(l.moments); {
 		first, to := cell(from), from+1
 		for to < len(l.moments) && cell(to) == first {
@@ -148,5 +148,5 @@ func (l lanes) legend() ui.Text {
 	for i, letter := range letters {
 		entries[i] = named[letter]
 	}
-	return ui.Cat(ui.Space(2), ui.Join(ui.Space(2), entries...))
+	return ui.Cat(ui.Space(2), ui.Join(ui.Space(2), entries...)).Abridge(l.width)
 }

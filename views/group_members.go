@@ -21,12 +21,12 @@ func (v *groupScreen) newMemberTable() ui.Table[kafka.Member] {
 		Problem: func(m row) bool { return m.Err != nil || v.idle(m) || v.reconciling(m) },
 		Empty:   ui.Dim("No members. A consumer that picks its own partitions with assign() is never one."),
 		Columns: []ui.Column[row]{
-			{Title: "MEMBER", Shrink: 18, Cell: v.memberText, Compare: ui.By(cluster.MemberName)},
+			{Title: "MEMBER", Shrink: 18, Names: true, Cell: v.memberText, Compare: ui.By(cluster.MemberName)},
 			{Title: "HOST", Optional: 2, Cell: func(m row) ui.Text { return ui.Plain(m.Host) }, Compare: ui.By(func(m row) string { return m.Host })},
 			{Title: "LAG", Numeric: true, Optional: 3, Cell: v.memberLagCell, Compare: ui.By(func(m row) int64 { return v.memberLag(m).Offsets })},
-			{Title: "ASSIGNED", Shrink: 16, Flash: true, Cell: v.assignedCell, Compare: ui.By(func(m row) int { return len(m.Assigned) })},
-			{Title: "TARGET", Shrink: 16, Optional: 1, Cell: v.targetCell},
-			{Title: "ID", Shrink: 30, Optional: 4, Cell: func(m row) ui.Text { return ui.Dim(m.ID) }},
+			{Title: "ASSIGNED", Shrink: 16, Names: true, Flash: true, Cell: v.assignedCell, Compare: ui.By(func(m row) int { return len(m.Assigned) })},
+			{Title: "TARGET", Shrink: 16, Names: true, Optional: 1, Cell: v.targetCell},
+			{Title: "ID", Shrink: 30, Names: true, Optional: 4, Cell: func(m row) ui.Text { return ui.Dim(m.ID) }},
 		},
 	}
 }

@@ -57,10 +57,10 @@ func (v *groupScreen) newPartitionTable() ui.Table[claimRow] {
 		},
 		Empty: ui.Dim("The group owns no partition and has committed none."),
 		Columns: []ui.Column[row]{
-			{Title: "PARTITION", Shrink: 18, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
+			{Title: "PARTITION", Shrink: 18, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
 			{Title: "LEADER", Numeric: true, Optional: 2, Flash: true, Cell: placed(leaderCell)},
 			{Title: "ISR", Optional: 2, Flash: true, Cell: placed(isrCell)},
-			{Title: "OWNER", Shrink: 16, Cell: v.ownerCell, Compare: ui.By(row.ownerNames)},
+			{Title: "OWNER", Shrink: 16, Names: true, Cell: v.ownerCell, Compare: ui.By(row.ownerNames)},
 			{Title: "HOST", Optional: 4, Cell: hostCell},
 			{Title: "COMMITTED", Numeric: true, Optional: 1, Cell: func(r row) ui.Text { return offset(r.Committed) }},
 			{Title: "END", Numeric: true, Optional: 3, Cell: func(r row) ui.Text { return offset(r.End) }},

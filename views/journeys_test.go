@@ -79,3 +79,19 @@ func TestJourneyToWhatARebalanceMoved(t *testing.T) {
 	j.press("j enter r")
 	j.WaitFor("billing-3 left", "partitions moved")
 }
+
+func TestJourneyToFindAKeyEditItAndSendItAgain(t *testing.T) {
+	j := startJourney(t, 10)
+	j.press("j j j t")
+	j.Type("order-42")
+	j.press("enter")
+	j.WaitFor("The newest record with key order-42 is in orders-0", "byte")
+	j.press("e")
+	j.WaitFor("a copy of offset", "→ orders-0")
+	j.press("ctrl+u")
+	j.Type(`{"state":"refunded"}`)
+	j.press("enter")
+	j.WaitFor("1 acked")
+	j.press("esc t")
+	j.WaitFor("is in orders-0", `{"state":"refunded"}`)
+}

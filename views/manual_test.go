@@ -39,7 +39,7 @@ var pages = []page{
 	{"Brokers", "`3`. A broker that is down shows for as long as it holds replicas.", []string{"3", "?controller 3"}},
 	{"ZooKeeper", "`4`. The znodes under the chroot, decoded, with secrets masked.", []string{"4", "?is the controller"}},
 	{"Disk", "`5`, with `--log-dir`. See [Reading the log from disk](log-lookup.md).", []string{"5", "?▸ audit_log-0"}},
-	{"Segments", "`enter` on a partition on disk, or `L` on a topic.", []string{"enter", "?0000.log"}},
+	{"Segments", "`enter` on a partition on disk, or `L` on a topic.", []string{"enter", "?0000.log", "?other copy"}},
 	{"Batches and indexes", "`enter` on a segment.", []string{"enter", "?[batches]", "?▸"}},
 	{"ACLs", "`6`. See [Permissions](permissions.md).", []string{"6", "?▸ User:reports"}},
 	{"Doctor", "`7`, or `d` on a topic. See [Troubleshooting](troubleshooting.md).", []string{"7", "?Nothing failed"}},

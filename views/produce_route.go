@@ -49,7 +49,7 @@ func (v *produceScreen) routeLines(width int) []ui.Text {
 		return ui.Fill(lines, max(len(lines), 2))
 	}
 
-	destination := ui.Cat(ui.Dim(" → "), ui.Styled(themes.Accent, fmt.Sprintf("%s-%d", v.topic, route.Choice.Partition)))
+	destination := ui.Cat(ui.Dim(" → "), ui.Styled(themes.Accent, fmt.Sprintf("%s-%d", v.topic, route.Choice.Partition)).Abridge(width/4))
 	leader := ui.Plain(fmt.Sprintf(" on broker %d", route.Leader))
 	if route.Leader == kafka.NoBroker {
 		leader = ui.Bad(", which has no leader")

@@ -122,7 +122,11 @@ func (v *produceScreen) sentLines(width, height int) []ui.Text {
 	} else if ok && entry.Result.Err != nil {
 		reason = ui.Alert(width, themes.Bad, "not written: "+entry.Result.Err.Error())
 	}
-	return slices.Concat([]ui.Text{ui.Rule(width, title, totalsText(totals))}, reason, v.sent.Render(width, height-1-len(reason)))
+	counts := totalsText(totals)
+	if counts != nil && len(v.sender.screens) > 1 {
+		counts = ui.Cat(counts, ui.Dim(" in all topics"))
+	}
+	return slices.Concat([]ui.Text{ui.Rule(width, title, counts)}, reason, v.sent.Render(width, height-1-len(reason)))
 }
 
 // recordLinks lead on from the record under the cursor, once it has a partition.

@@ -88,7 +88,7 @@ func recordFacts(r *browse.Row, width int) (lines []ui.Text) {
 		add("txn", transactionCell(r))
 	}
 	if r.Batch.Segment != "" {
-		add("file", ui.Plain(r.Batch.Segment+" at byte "+human.Count(r.Batch.Position)))
+		add("file", ui.Plain(fmt.Sprint(r.Batch.Segment, " at byte ", r.Batch.Position)))
 	}
 	return slices.Concat(lines, []ui.Text{ui.Rule(width, ui.Plain("value"), recordValueLabel(r))}, decodingRemarks(r.DecodedValue, width))
 }

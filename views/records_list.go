@@ -31,7 +31,7 @@ func newRecordList() recordList {
 			{Title: "P", Numeric: true, Optional: 1, Cell: recordPartitionCell},
 			{Title: "OFFSET", Numeric: true, Cell: func(r *browse.Row) ui.Text { return count(r.Offset) }},
 			{Title: "TXN", Optional: 1, Cell: transactionCell},
-			{Title: "KEY", Shrink: 8, Cell: func(r *browse.Row) ui.Text {
+			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r *browse.Row) ui.Text {
 				if r.Batch.Control {
 					return nil
 				}

@@ -154,13 +154,13 @@ func (v *topicScreen) detail(width int) []ui.Text {
 		facts = append(facts, ui.Dim("size "+v.storage.SizesErr.Error()))
 	}
 	if row.reader != nil && row.claim.Committed != cluster.Unknown {
-		facts = append(facts, ui.Plain(row.groupName()+" committed "+human.Count(row.claim.Committed)))
+		facts = append(facts, ui.Cat(ui.Plain(row.groupName()).Abridge(width/2), ui.Plain(" committed "+human.Count(row.claim.Committed))))
 	}
 	if len(row.claim.Owners) > 0 && row.reader.AssignmentsHidden() {
 		facts = append(facts, ui.Warning("last known owner, while the group rebalances"))
 	}
 	for _, owner := range row.claim.Owners {
-		facts = append(facts, ui.Dim(owner.Host))
+		facts = append(facts, ui.Cat(ui.Plain(cluster.MemberName(owner)).Abridge(width), ui.Dim(" "+owner.Host)))
 	}
 	return append([]ui.Text{ui.Rule(width, ui.Strong(row.String()), nil)}, ui.Facts(facts...).Wrap(width)...)
 }

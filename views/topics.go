@@ -48,7 +48,7 @@ func newTopicsScreen(s *session) *topicsScreen {
 		Problem: func(r topicRow) bool { return r.health.Troubled() || r.Err != nil },
 		Empty:   ui.Dim("No topics yet, or none that we may describe. Press N to create one."),
 		Columns: []ui.Column[topicRow]{
-			{Title: "TOPIC", Shrink: 20, Cell: topicName, Compare: ui.By(func(r topicRow) string { return r.Name })},
+			{Title: "TOPIC", Shrink: 20, Names: true, Cell: topicName, Compare: ui.By(func(r topicRow) string { return r.Name })},
 			{Title: "PARTS", Numeric: true, Flash: true, Cell: func(r topicRow) ui.Text { return r.figure(len(r.Partitions)) },
 				Compare: ui.By(func(r topicRow) int { return len(r.Partitions) })},
 			{Title: "RF", Numeric: true, Cell: func(r topicRow) ui.Text { return r.figure(r.ReplicationFactor()) }},
@@ -58,7 +58,7 @@ func newTopicsScreen(s *session) *topicsScreen {
 			{Title: "SIZE", Numeric: true, Optional: 1, Cell: v.size,
 				Compare: ui.By(func(r topicRow) int64 { return v.sizes.Value[r.Name].Bytes })},
 			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: topicHealth, Compare: ui.By(func(r topicRow) int { return severity(r.health) })},
-			{Title: "READ BY", Shrink: 12, Optional: 2, Cell: v.readBy},
+			{Title: "READ BY", Shrink: 12, Names: true, Optional: 2, Cell: v.readBy},
 		},
 	}
 	return v

@@ -13,8 +13,8 @@ import (
 
 func (v *traceScreen) columns() []ui.Column[trace.Reader] {
 	return []ui.Column[trace.Reader]{
-		{Title: "GROUP", Shrink: 14, Cell: func(r trace.Reader) ui.Text { return ui.Plain(r.Label()) }},
-		{Title: "OWNER", Shrink: 14, Flash: true, Cell: func(r trace.Reader) ui.Text {
+		{Title: "GROUP", Shrink: 14, Names: true, Cell: func(r trace.Reader) ui.Text { return ui.Plain(r.Label()) }},
+		{Title: "OWNER", Shrink: 14, Names: true, Flash: true, Cell: func(r trace.Reader) ui.Text {
 			if len(r.Owners) == 0 {
 				return ui.Dim(r.Owner())
 			}

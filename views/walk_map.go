@@ -11,9 +11,9 @@ import (
 
 // Each kind of stretch has a glyph of its own, so that a map reads without colour.
 const (
-	untouchedGlyph = "░"
-	passedGlyph    = "▒"
-	foundGlyph     = "█"
+	untouchedGlyph = "▁"
+	passedGlyph    = "▄"
+	foundGlyph     = "▇"
 	probeGlyph     = "◆"
 	borderGlyph    = "│"
 )

@@ -137,9 +137,9 @@ func TestWalkFromARecord(t *testing.T) {
 
 func TestFileMapShowsEvenOneByteOfAGigabyte(t *testing.T) {
 	for position, want := range map[int64][2]string{
-		0:         {"█░░░░░░░░░░░░░░░", "└ here     1 GiB"},
-		1 << 29:   {"░░░░░░░░█░░░░░░░", "0       └ here"},
-		1<<30 - 1: {"░░░░░░░░░░░░░░░█", "0         here ┘"},
+		0:         {"▇▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁", "└ here     1 GiB"},
+		1 << 29:   {"▁▁▁▁▁▁▁▁▇▁▁▁▁▁▁▁", "0       └ here"},
+		1<<30 - 1: {"▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▇", "0         here ┘"},
 	} {
 		m := fileMap{size: 1 << 30, left: "0", right: "1 GiB"}
 		m.point(position, position+1, themes.Accent, "here")

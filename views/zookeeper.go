@@ -43,7 +43,7 @@ func newZooKeeperScreen(s *session) *zooKeeperScreen {
 	v.table = ui.Table[string]{
 		ID: func(znode string) string { return znode },
 		Columns: []ui.Column[string]{
-			{Title: "ZNODE", Shrink: 28, Cell: v.branch},
+			{Title: "ZNODE", Shrink: 28, Names: true, Cell: v.branch},
 			{Title: "MEANING", Shrink: 20, Flash: true, Cell: v.meaning},
 		},
 	}

@@ -43,7 +43,7 @@ func Bytes[N Integer](n N) string {
 	for ; size >= 1024 && unit < len(units)-1; unit++ {
 		size /= 1024
 	}
-	if size == float64(int64(size)) || size >= 100 {
+	if size == float64(int64(size)) || size >= 99.95 {
 		return fmt.Sprintf("%.0f %s", size, units[unit])
 	}
 	return fmt.Sprintf("%.1f %s", size, units[unit])
