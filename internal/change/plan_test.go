@@ -234,3 +234,23 @@ func TestParseRate(t *testing.T) {
 		}
 	}
 }
+
+func TestAPurgeThatTimesOutIsJudgedByTheLeadersLog(t *testing.T) {
+	r, ctx := newRig(t, nil), t.Context()
+	r.produce(3)
+	before := func(offset int64) *Plan {
+		return r.planned(Purge(ctx, r.c, "t", nil, when.Position{Kind: when.Offset, Offset: offset}))
+	}
+	made, unmade := before(2), before(3)
+	r.applied(before(2), nil)
+	r.sim.Kafka.ControlKey(kmsg.DeleteRecords.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		r.sim.Kafka.KeepControl()
+		reply := req.ResponseKind().(*kmsg.DeleteRecordsResponse)
+		reply.Topics = []kmsg.DeleteRecordsResponseTopic{{Topic: "t", Partitions: []kmsg.DeleteRecordsResponseTopicPartition{{ErrorCode: kerr.RequestTimedOut.Code}}}}
+		return reply, nil, true
+	})
+	if result := r.applied(made, nil); !strings.Contains(result, "Purged 2 offsets") || !strings.Contains(result, "follower") {
+		t.Error(result)
+	}
+	r.refused(unmade, "timed out")
+}

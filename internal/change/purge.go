@@ -57,20 +57,17 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	plan.warnf("The records at %s cannot be brought back.", human.Plural(total, "offset"))
 	plan.warnOfGroups(ctx, c, "Groups that have not read them all", func(g cluster.Group) bool { return isBehind(g, cuts) })
 	plan.apply = func(ctx context.Context) (string, error) {
-		return fmt.Sprintf("Purged %s from %s of topic %s.", human.Plural(total, "offset"), human.Plural(len(cuts), "partition"), name),
-			cut(ctx, c, topic, partitions, cuts)
+		remark, err := cut(ctx, c, topic, partitions, cuts)
+		return fmt.Sprintf("Purged %s from %s of topic %s.%s", human.Plural(total, "offset"), human.Plural(len(cuts), "partition"), name, remark), err
 	}
 	return plan, nil
 }
 
-func cut(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, partitions []kafka.Partition, cuts kafka.Offsets) error {
+func cut(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, partitions []kafka.Partition, cuts kafka.Offsets) (remark string, err error) {
 	if err := sameTopic(ctx, c, topic); err != nil {
-		return err
+		return "", err
 	}
-	if err := c.Kafka.DeleteRecords(ctx, cuts); err != nil {
-		return perhapsInPart(err, len(cuts))
-	}
-	return readBack(ctx, c, func() error {
+	isCut := func() error {
 		start, err := c.Kafka.StartOffsets(ctx, partitions)
 		for p, offset := range cuts {
 			if err == nil && start[p] < offset {
@@ -78,7 +75,16 @@ func cut(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, partitions 
 			}
 		}
 		return err
-	})
+	}
+	switch err := c.Kafka.DeleteRecords(ctx, cuts); {
+	case err == nil:
+		return "", readBack(ctx, c, isCut)
+	case isCut() == nil:
+		// A leader cuts its own log first, and times out if a follower is slow to do the same.
+		return " Not every follower has confirmed it; each purges its copy when it catches up.", nil
+	default:
+		return "", perhapsInPart(err, len(cuts))
+	}
 }
 
 func isBehind(g cluster.Group, cuts kafka.Offsets) bool {
