@@ -9,11 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -23,6 +25,12 @@ const moduleRoot = "../.."
 var binaryDir string
 
 func TestMain(m *testing.M) {
+	// Under nohup or in the background these are ignored, and the binary would inherit that unless they are caught.
+	for _, inherited := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(inherited) {
+			signal.Notify(make(chan os.Signal, 1), inherited)
+		}
+	}
 	var err error
 	if binaryDir, err = os.MkdirTemp("", "kwhere-e2e-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
