@@ -21,8 +21,8 @@ func newResetCommand(e *env) *cobra.Command {
 		Long: `Move the commits of a group whose consumers are stopped.
 
 The output holds the old offsets as "committed". Keep it, and --from-file puts them back.`,
-		Example: `  kwhere -b localhost:9092 groups reset billing --topic orders --to -15m -o json > old.json
-  kwhere -b localhost:9092 groups reset billing --from-file old.json`,
+		Example: `  kwhere -b localhost:9092 groups reset nightly-export --topic sensors --to -15m -o json > old.json
+  kwhere -b localhost:9092 groups reset nightly-export --from-file old.json`,
 		Args: needs("GROUP"),
 	}
 	flags := cmd.Flags()
@@ -72,7 +72,7 @@ func newDeleteGroupCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "delete GROUP",
 		Short:   "Delete a group whose consumers are stopped, and print the commits that it had",
-		Example: "  kwhere -b localhost:9092 groups delete billing -o json > old.json",
+		Example: "  kwhere -b localhost:9092 groups delete nightly-export -o json > old.json",
 		Args:    needs("GROUP"),
 	}
 	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {

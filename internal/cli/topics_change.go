@@ -18,7 +18,7 @@ func newCreateCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "create NAME --partitions N",
 		Short:   "Create a topic",
-		Example: "  kwhere -b localhost:9092 topics create orders --partitions 6 --replicas 3 --config retention.ms=86400000",
+		Example: "  kwhere -b localhost:9092 topics create returns --partitions 6 --replicas 3 --config retention.ms=86400000",
 		Args:    needs("NAME"),
 	}
 	cmd.Flags().Int32Var(&topic.Partitions, "partitions", 0, "`number` of partitions")

@@ -35,7 +35,7 @@ func newReassignCommand(e *env) *cobra.Command {
 
 With --throttle, kwhere waits for the moves and then clears the throttle. If it is
 interrupted they go on, and the same command or --watch finishes the job.`,
-		Example: `  kwhere -b localhost:9092 topics reassign orders --to 1,2,4 --throttle 10MB
+		Example: `  kwhere -b localhost:9092 topics reassign orders --to 1,2 --replicas 2 --throttle 10MB
   kwhere -b localhost:9092 topics reassign orders --partition 0 --to 3,1
   kwhere -b localhost:9092 topics reassign orders --watch
   kwhere -b localhost:9092 topics reassign orders --cancel`,

@@ -33,7 +33,7 @@ disk (with --log-dir), and whether each group has committed past it.
 If there is no such record, the exit code is 1.`,
 		Example: `  kwhere -b localhost:9092 trace orders --key order-42
   kwhere -b localhost:9092 trace sensors --key 1001 --key-format long
-  kwhere -b localhost:9092 --log-dir /var/lib/kafka trace orders --partition 3 --offset 1188`,
+  kwhere -b localhost:9092 --log-dir /var/lib/kafka trace orders --partition 0 --offset 17`,
 		Args: needs("TOPIC"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.byKey = cmd.Flags().Changed("key")
