@@ -24,11 +24,11 @@ type Feature int
 
 // The features that came after Kafka 2.0.
 const (
-	Elections Feature = iota
-	ConfigEdits
-	Reassignments
-	CommitDeletion
-	DefaultReplication
+	FeatureElections Feature = iota
+	FeatureConfigEdits
+	FeatureReassignments
+	FeatureCommitDeletion
+	FeatureDefaultReplication
 )
 
 var features = [...]struct {
@@ -36,11 +36,11 @@ var features = [...]struct {
 	version        int16
 	doing, release string
 }{
-	Elections:          {kmsg.ElectLeaders, 0, "electing leaders", "2.2"},
-	ConfigEdits:        {kmsg.IncrementalAlterConfigs, 0, "editing one config without resetting the others", "2.3"},
-	Reassignments:      {kmsg.AlterPartitionAssignments, 0, "reassigning through the brokers", "2.4"},
-	CommitDeletion:     {kmsg.OffsetDelete, 0, "removing a commit", "2.4"},
-	DefaultReplication: {kmsg.CreateTopics, 4, "leaving the number of replicas to the brokers", "2.4"},
+	FeatureElections:          {kmsg.ElectLeaders, 0, "electing leaders", "2.2"},
+	FeatureConfigEdits:        {kmsg.IncrementalAlterConfigs, 0, "editing one config without resetting the others", "2.3"},
+	FeatureReassignments:      {kmsg.AlterPartitionAssignments, 0, "reassigning through the brokers", "2.4"},
+	FeatureCommitDeletion:     {kmsg.OffsetDelete, 0, "removing a commit", "2.4"},
+	FeatureDefaultReplication: {kmsg.CreateTopics, 4, "leaving the number of replicas to the brokers", "2.4"},
 }
 
 // Supports returns nil if the brokers have a feature, and an error that matches

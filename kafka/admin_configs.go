@@ -14,7 +14,7 @@ import (
 	"kwhere/kafka/internal/wire"
 )
 
-// ConfigEdit changes the settings that it names and no others. It needs [ConfigEdits].
+// ConfigEdit changes the settings that it names and no others. It needs [FeatureConfigEdits].
 type ConfigEdit struct {
 	Set map[string]string
 	// Unset lists overrides to remove.

@@ -52,7 +52,7 @@ func commitRefusal(code int16, group string, p TopicPartition) error {
 	return refusal(code, "Read", "group "+group, nil)
 }
 
-// DeleteCommits removes some of a group's commits. It needs [CommitDeletion].
+// DeleteCommits removes some of a group's commits. It needs [FeatureCommitDeletion].
 func (c *Client) DeleteCommits(ctx context.Context, group string, partitions []TopicPartition) error {
 	req := &kafkago.OffsetDeleteRequest{GroupID: group, Topics: map[string][]int{}}
 	for _, p := range partitions {

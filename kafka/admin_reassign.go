@@ -29,7 +29,7 @@ func (m Move) without(ids []int32) []int32 {
 	return slices.DeleteFunc(slices.Clone(m.Replicas), func(id int32) bool { return slices.Contains(ids, id) })
 }
 
-// Moves asks the controller for every reassignment under way, sorted. It needs [Reassignments].
+// Moves asks the controller for every reassignment under way, sorted. It needs [FeatureReassignments].
 func (c *Client) Moves(ctx context.Context) ([]Move, error) {
 	var moves []Move
 	err := c.atController(ctx, adminCall{key: kmsg.ListPartitionReassignments, harmless: true, send: func(addr string) error {

@@ -20,7 +20,7 @@ var anyRule = []kafka.ACL{{Principal: "User:a", Host: "*", Operation: "Read", Re
 func everyChange(t *testing.T, c *kafka.Client) map[kmsg.Key]func() error {
 	ctx, first := t.Context(), kafka.TopicPartition{Topic: "t"}
 	return map[kmsg.Key]func() error{
-		kmsg.CreateTopics:              func() error { return c.CreateTopic(ctx, kafka.NewTopic{Name: "u", Partitions: 1, Replicas: 1}) },
+		kmsg.CreateTopics:              func() error { return c.CreateTopic(ctx, kafka.TopicSpec{Name: "u", Partitions: 1, Replicas: 1}) },
 		kmsg.CreatePartitions:          func() error { return c.GrowTopic(ctx, "t", 2) },
 		kmsg.DeleteTopics:              func() error { return c.DeleteTopic(ctx, "t") },
 		kmsg.DeleteRecords:             func() error { return c.DeleteRecords(ctx, kafka.Offsets{first: 0}) },
@@ -112,10 +112,10 @@ func TestADenialNamesTheMissingOperation(t *testing.T) {
 
 func TestOldBrokersAreRefusedWithTheReleaseThatIsNeeded(t *testing.T) {
 	_, client := adminRig(t, kafka.Config{ReadOnly: true}, kfake.MaxVersions(kversion.V2_2_0()))
-	if err := client.Supports(t.Context(), kafka.Elections); err != nil {
+	if err := client.Supports(t.Context(), kafka.FeatureElections); err != nil {
 		t.Error(err)
 	}
-	for feature, release := range map[kafka.Feature]string{kafka.ConfigEdits: "2.3", kafka.Reassignments: "2.4", kafka.DefaultReplication: "2.4"} {
+	for feature, release := range map[kafka.Feature]string{kafka.FeatureConfigEdits: "2.3", kafka.FeatureReassignments: "2.4", kafka.FeatureDefaultReplication: "2.4"} {
 		if err := client.Supports(t.Context(), feature); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "needs Kafka "+release) {
 			t.Errorf("feature %d: %v", feature, err)
 		}

@@ -14,29 +14,29 @@ import (
 	"kwhere/kafka/internal/wire"
 )
 
-// NewTopic describes a topic to create.
-type NewTopic struct {
+// TopicSpec describes a topic to create.
+type TopicSpec struct {
 	Name       string
 	Partitions int32
-	// Replicas is 0 for the brokers' default, which needs [DefaultReplication].
+	// Replicas is 0 for the brokers' default, which needs [FeatureDefaultReplication].
 	Replicas int16
 	Configs  map[string]string
 }
 
 // CreateTopic creates a topic. Its partitions get leaders a moment later.
-func (c *Client) CreateTopic(ctx context.Context, topic NewTopic) error {
+func (c *Client) CreateTopic(ctx context.Context, topic TopicSpec) error {
 	return c.createTopic(ctx, topic, false)
 }
 
 // ValidateTopic asks whether [Client.CreateTopic] would succeed. Read-only mode refuses it.
-func (c *Client) ValidateTopic(ctx context.Context, topic NewTopic) error {
+func (c *Client) ValidateTopic(ctx context.Context, topic TopicSpec) error {
 	return c.createTopic(ctx, topic, true)
 }
 
-func (c *Client) createTopic(ctx context.Context, topic NewTopic, onlyValidate bool) error {
+func (c *Client) createTopic(ctx context.Context, topic TopicSpec, onlyValidate bool) error {
 	wanted := kafkago.TopicConfig{Topic: topic.Name, NumPartitions: int(topic.Partitions), ReplicationFactor: int(topic.Replicas)}
 	if topic.Replicas == 0 {
-		if err := c.Supports(ctx, DefaultReplication); err != nil {
+		if err := c.Supports(ctx, FeatureDefaultReplication); err != nil {
 			return err
 		}
 		wanted.ReplicationFactor = -1

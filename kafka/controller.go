@@ -56,7 +56,7 @@ func (c *Client) Controller(ctx context.Context) (Controller, error) {
 
 // MarkReassignments fills in [Partition.Adding] and [Partition.Removing], which
 // Metadata lacks. It asks the controller only if some replica is out of sync.
-func (c *Client) MarkReassignments(ctx context.Context, topology Topology) error {
+func (c *Client) MarkReassignments(ctx context.Context, topology *Topology) error {
 	if !hasShortISR(topology) || topology.reportedController == NoBroker {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (c *Client) MarkReassignments(ctx context.Context, topology Topology) error
 	return refusal(reply.ErrorCode, "Describe", "the cluster", reply.ErrorMessage)
 }
 
-func hasShortISR(topology Topology) bool {
+func hasShortISR(topology *Topology) bool {
 	for _, topic := range topology.Topics {
 		for _, p := range topic.Partitions {
 			if len(p.ISR) < len(p.Replicas) {

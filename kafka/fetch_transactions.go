@@ -11,17 +11,6 @@ import (
 	"kwhere/kafka/record"
 )
 
-// announced returns what a control batch says. Compaction may have emptied it.
-func announced(b *Batch) Outcome {
-	switch marker, ok := b.Marker(); {
-	case ok && marker.Type == record.Abort:
-		return Aborted
-	case ok && marker.Type == record.Commit:
-		return Committed
-	}
-	return NoTransaction
-}
-
 // labelStable sets the outcomes in a read_committed reply, which holds aborted
 // batches too and lists where each aborted transaction starts.
 func labelStable(batches []Batch, aborts []kmsg.FetchResponseTopicPartitionAbortedTransaction) {
@@ -39,13 +28,13 @@ func labelStable(batches []Batch, aborts []kmsg.FetchResponseTopicPartitionAbort
 		}
 		switch {
 		case b.Control:
-			if b.Outcome = announced(b); b.Outcome == Aborted {
+			if b.Outcome = b.Announces(); b.Outcome == record.Aborted {
 				delete(aborting, b.ProducerID)
 			}
 		case aborting[b.ProducerID]:
-			b.Outcome = Aborted
+			b.Outcome = record.Aborted
 		default:
-			b.Outcome = Committed
+			b.Outcome = record.Committed
 		}
 	}
 }
@@ -67,7 +56,7 @@ func (f *fetch) labelUnstable(ctx context.Context, c *chunk, part *kmsg.FetchRes
 		var err error
 		switch b := &c.batches[i]; {
 		case b.Control:
-			b.Outcome = announced(b)
+			b.Outcome = b.Announces()
 		case !b.Transactional:
 		case b.BaseOffset < c.stable:
 			c.batches = c.batches[:i]
@@ -82,18 +71,18 @@ func (f *fetch) labelUnstable(ctx context.Context, c *chunk, part *kmsg.FetchRes
 	return nil
 }
 
-func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch, part *kmsg.FetchResponseTopicPartition) (Outcome, error) {
+func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch, part *kmsg.FetchResponseTopicPartition) (record.Outcome, error) {
 	if b.BaseOffset == part.LastStableOffset {
 		ahead.oldestOpen, ahead.oldestProducer = b.BaseOffset, b.ProducerID
 	}
-	if outcome := ahead.outcome(b); outcome != StillOpen || ahead.scanned >= part.HighWatermark {
+	if outcome := ahead.outcome(b); outcome != record.StillOpen || ahead.scanned >= part.HighWatermark {
 		return outcome, nil
 	}
 	if ahead.oldestOpen == part.LastStableOffset && ahead.oldestProducer == b.ProducerID {
-		return StillOpen, nil // spares a scan of all that has piled up behind a hanging transaction
+		return record.StillOpen, nil // spares a scan of all that has piled up behind a hanging transaction
 	}
 	scan := fetch{client: f.client, lane: lane{broker: f.broker}, limit: smallestFetch}
-	for ahead.scanned < part.HighWatermark && ahead.outcome(b) == StillOpen {
+	for ahead.scanned < part.HighWatermark && ahead.outcome(b) == record.StillOpen {
 		scan.chunks = []chunk{{place: place{TopicPartition: b.TopicPartition, next: ahead.scanned, to: NoEnd}}}
 		parts, _, err := scan.exchange(ctx)
 		if err != nil {
@@ -128,7 +117,7 @@ type markersAhead struct {
 
 type marker struct {
 	offset  int64
-	outcome Outcome
+	outcome record.Outcome
 }
 
 func (m *markersAhead) note(batches []Batch) {
@@ -139,7 +128,7 @@ func (m *markersAhead) note(batches []Batch) {
 		}
 		m.scanned = b.LastOffset + 1
 		if b.Control {
-			m.byProducer[b.ProducerID] = append(m.byProducer[b.ProducerID], marker{b.LastOffset, announced(b)})
+			m.byProducer[b.ProducerID] = append(m.byProducer[b.ProducerID], marker{b.LastOffset, b.Announces()})
 		}
 	}
 }
@@ -150,11 +139,11 @@ func (m *markersAhead) after(producer, offset int64) []marker {
 	return markers[i:]
 }
 
-func (m *markersAhead) outcome(b *Batch) Outcome {
+func (m *markersAhead) outcome(b *Batch) record.Outcome {
 	if later := m.after(b.ProducerID, b.LastOffset); len(later) > 0 {
 		return later[0].outcome
 	}
-	return StillOpen
+	return record.StillOpen
 }
 
 func (m *markersAhead) forget(below int64) {

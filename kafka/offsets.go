@@ -39,9 +39,15 @@ func (c *Client) StableOffsets(ctx context.Context, partitions []Partition) (Off
 }
 
 // OffsetsAt returns each partition's first offset whose timestamp is at or
-// after t, or -1 where every record is older.
+// after t, or [NoEnd] where every record is older, so that it serves as either bound of a [Range].
 func (c *Client) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (Offsets, error) {
-	return c.listOffsets(ctx, partitions, offsetQuery{timestamp: max(t.UnixMilli(), 0)})
+	offsets, err := c.listOffsets(ctx, partitions, offsetQuery{timestamp: max(t.UnixMilli(), 0)})
+	for which, offset := range offsets {
+		if offset < 0 {
+			offsets[which] = NoEnd
+		}
+	}
+	return offsets, err
 }
 
 // listOffsets sends one request a leader, and follows leaders that have just moved.
@@ -129,7 +135,7 @@ func (q offsetQuery) request(partitions []Partition) *kmsg.ListOffsetsRequest {
 
 // relocate looks up the present leaders. It fails if a partition is gone.
 func (c *Client) relocate(ctx context.Context, wanted []TopicPartition) ([]Partition, error) {
-	topology, err := c.Topics(ctx, TopicsOf(wanted)...)
+	topology, err := c.Topics(ctx, topicsOf(wanted)...)
 	if err != nil {
 		return nil, err
 	}
@@ -143,8 +149,8 @@ func (c *Client) relocate(ctx context.Context, wanted []TopicPartition) ([]Parti
 	return partitions, nil
 }
 
-// TopicsOf returns the sorted names of the partitions' topics.
-func TopicsOf(partitions []TopicPartition) []string {
+// topicsOf returns the sorted names of the partitions' topics.
+func topicsOf(partitions []TopicPartition) []string {
 	names := map[string]bool{}
 	for _, p := range partitions {
 		names[p.Topic] = true

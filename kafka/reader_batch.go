@@ -7,22 +7,12 @@ import (
 	"kwhere/kafka/record"
 )
 
-// Outcome is how the transaction of a batch ended.
-type Outcome string
-
-// The outcomes of a batch. A marker has the one that it announces.
-const (
-	NoTransaction Outcome = ""
-	Committed     Outcome = "committed"
-	Aborted       Outcome = "aborted"
-	StillOpen     Outcome = "open" // when it was fetched
-)
-
 // Batch is a fetched batch.
 type Batch struct {
 	record.Batch
 	TopicPartition
-	Outcome Outcome
+	// Outcome is as of the fetch. A marker has the one that it announces.
+	Outcome record.Outcome
 
 	from, to int64 // brokers send whole batches, which may reach outside the range
 	cursor   *cursor

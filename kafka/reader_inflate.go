@@ -38,7 +38,7 @@ func (f *inflater) inflate() {
 	}
 }
 
-func compressed(b *Batch) bool { return b.Codec != record.None }
+func compressed(b *Batch) bool { return b.Codec != record.NoCompression }
 
 // inflaters take runs in turn.
 type inflaters []inflater

@@ -12,7 +12,7 @@ import (
 func TestInflatingAheadYieldsTheSameRecordsAndErrors(t *testing.T) {
 	const damaged = 37
 	random := rand.NewChaCha8([32]byte{})
-	codecs := []record.Codec{record.Zstd, record.None, record.Gzip, record.Snappy, record.LZ4}
+	codecs := []record.Codec{record.Zstd, record.NoCompression, record.Gzip, record.Snappy, record.LZ4}
 	var values [][]byte
 	var batches []Batch
 	for i := range 100 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"kwhere/kafka/record"
 )
 
 const (
@@ -228,5 +230,5 @@ func (l *readLoop) wants(b *Batch) bool {
 	if b.Control {
 		return l.options.Markers
 	}
-	return b.Outcome != Aborted || l.options.Uncommitted
+	return b.Outcome != record.Aborted || l.options.Uncommitted
 }

@@ -18,7 +18,7 @@ func (l *readLoop) locate(ctx context.Context, cursors []*cursor) {
 		c.busy, wanted[i] = true, c.TopicPartition
 	}
 	l.start(ctx, func() func(context.Context) {
-		topology, err := l.client.Topics(ctx, TopicsOf(wanted)...)
+		topology, err := l.client.Topics(ctx, topicsOf(wanted)...)
 		return func(context.Context) {
 			now := time.Now()
 			for _, c := range cursors {

@@ -12,11 +12,11 @@ import (
 
 // Sources of a setting's value, as [Setting.Source] names them.
 const (
-	FromTopic   = "topic"
-	FromBroker  = "broker"  // set dynamically for the broker that answered
-	FromCluster = "cluster" // set dynamically for all brokers
-	FromFile    = "static"  // server.properties
-	FromDefault = "default"
+	SourceTopic   = "topic"
+	SourceBroker  = "broker"  // set dynamically for the broker that answered
+	SourceCluster = "cluster" // set dynamically for all brokers
+	SourceStatic  = "static"  // server.properties
+	SourceDefault = "default"
 )
 
 // Setting is one entry of a topic's or a broker's configuration.
@@ -72,17 +72,17 @@ func (c *Client) BrokerConfig(ctx context.Context, id int32, names ...string) ([
 }
 
 var sourceNames = map[kmsg.ConfigSource]string{
-	kmsg.ConfigSourceDynamicTopicConfig:         FromTopic,
-	kmsg.ConfigSourceDynamicBrokerConfig:        FromBroker,
-	kmsg.ConfigSourceDynamicDefaultBrokerConfig: FromCluster,
-	kmsg.ConfigSourceStaticBrokerConfig:         FromFile,
+	kmsg.ConfigSourceDynamicTopicConfig:         SourceTopic,
+	kmsg.ConfigSourceDynamicBrokerConfig:        SourceBroker,
+	kmsg.ConfigSourceDynamicDefaultBrokerConfig: SourceCluster,
+	kmsg.ConfigSourceStaticBrokerConfig:         SourceStatic,
 }
 
 func settingsOf(resource kafkago.DescribeConfigResponseResource) []Setting {
 	settings := make([]Setting, len(resource.ConfigEntries))
 	for i, entry := range resource.ConfigEntries {
 		// kafka-go's IsDefault is always false, so the source decides.
-		source := cmp.Or(sourceNames[kmsg.ConfigSource(entry.ConfigSource)], FromDefault)
+		source := cmp.Or(sourceNames[kmsg.ConfigSource(entry.ConfigSource)], SourceDefault)
 		settings[i] = Setting{Name: entry.ConfigName, Value: entry.ConfigValue, Source: source, Sensitive: entry.IsSensitive}
 	}
 	slices.SortFunc(settings, func(a, b Setting) int { return cmp.Compare(a.Name, b.Name) })

@@ -14,7 +14,7 @@ func benchmarkLog(b *testing.B) *Log {
 		for range 50 {
 			builder.Append(&record.Record{Key: []byte("order-42"), Value: make([]byte, 300)})
 		}
-		batch := must(builder.Finish(record.None))
+		batch := must(builder.Finish(record.NoCompression))
 		record.StampOffset(batch, offset, 0)
 		segment = append(segment, batch...)
 	}

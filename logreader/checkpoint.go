@@ -68,7 +68,7 @@ func (d *Dir) readMeta() error {
 func (d *Dir) readOffsets(file string, set func(*Replica, int64)) error {
 	return readCheckpoint(filepath.Join(d.Path, file), func(row string) error {
 		var (
-			name   Name
+			name   DirName
 			offset int64
 		)
 		if _, err := fmt.Sscanf(row, "%s %d %d\n", &name.Topic, &name.Partition, &offset); err != nil {

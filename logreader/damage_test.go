@@ -211,7 +211,7 @@ func TestRecordsThatDoNotParseUnderARightCRC(t *testing.T) {
 func batchAt(offset, timestamp int64, valueSize int) []byte {
 	b := record.NewBuilder(nil)
 	b.Append(&record.Record{Timestamp: timestamp, Value: bytes.Repeat([]byte{'v'}, valueSize)})
-	batch := must(b.Finish(record.None))
+	batch := must(b.Finish(record.NoCompression))
 	record.StampOffset(batch, offset, 0)
 	return batch
 }

@@ -11,37 +11,37 @@ import (
 	"strconv"
 )
 
-// State is what the suffix of a partition directory's name says.
-type State string
+// DirState is what the suffix of a partition directory's name says.
+type DirState string
 
 // The states of a partition directory.
 const (
-	Current State = ""
-	Deleted State = "delete" // awaiting removal
-	Future  State = "future" // a copy on its way from another log directory
-	Stray   State = "stray"  // no longer assigned to this broker
+	Current DirState = ""
+	Deleted DirState = "delete" // awaiting removal
+	Future  DirState = "future" // a copy on its way from another log directory
+	Stray   DirState = "stray"  // no longer assigned to this broker
 )
 
-// Name is the name of a partition directory, taken apart.
-type Name struct {
+// DirName is the name of a partition directory, taken apart.
+type DirName struct {
 	Topic     string // Kafka may have cut a long one short if State is Deleted or Stray
 	Partition int32
-	State     State
+	State     DirState
 }
 
 var dirName = regexp.MustCompile(`^([\w.-]+)-(\d+)(?:\.[0-9a-f]{32}-(delete|future|stray))?$`)
 
 // parseName reads a name such as orders-3, and reports whether it is a partition directory's.
-func parseName(name string) (Name, bool) {
+func parseName(name string) (DirName, bool) {
 	m := dirName.FindStringSubmatch(name)
 	if m == nil {
-		return Name{}, false
+		return DirName{}, false
 	}
 	partition, err := strconv.ParseInt(m[2], 10, 32)
 	if err != nil {
-		return Name{}, false
+		return DirName{}, false
 	}
-	return Name{Topic: m[1], Partition: int32(partition), State: State(m[3])}, true
+	return DirName{Topic: m[1], Partition: int32(partition), State: DirState(m[3])}, true
 }
 
 // Dir is a broker's log directory, one of its log.dirs.
@@ -61,7 +61,7 @@ type Dir struct {
 // Replica is a partition directory, which Open reads.
 type Replica struct {
 	Path string
-	Name
+	DirName
 	// From the checkpoint files, which a running broker writes late. -1 where they say nothing.
 	HighWatermark  int64
 	RecoveryPoint  int64
@@ -81,12 +81,12 @@ func OpenDir(path string) (*Dir, error) {
 		d.CleanShutdown = d.CleanShutdown || entry.Name() == ".kafka_cleanshutdown"
 		if name, ok := parseName(entry.Name()); ok && !entry.Type().IsRegular() {
 			d.Replicas = append(d.Replicas, Replica{
-				Path: filepath.Join(path, entry.Name()), Name: name,
+				Path: filepath.Join(path, entry.Name()), DirName: name,
 				HighWatermark: -1, RecoveryPoint: -1, LogStartOffset: -1, CleanerOffset: -1,
 			})
 		}
 	}
-	slices.SortStableFunc(d.Replicas, func(a, b Replica) int { return a.compare(b.Name) })
+	slices.SortStableFunc(d.Replicas, func(a, b Replica) int { return a.compare(b.DirName) })
 	d.note(d.readMeta())
 	d.note(d.readOffsets("replication-offset-checkpoint", func(r *Replica, o int64) { r.HighWatermark = o }))
 	d.note(d.readOffsets("recovery-point-offset-checkpoint", func(r *Replica, o int64) { r.RecoveryPoint = o }))
@@ -97,14 +97,14 @@ func OpenDir(path string) (*Dir, error) {
 
 // Replica returns the current directory of a partition, or nil.
 func (d *Dir) Replica(topic string, partition int32) *Replica {
-	i, ok := slices.BinarySearchFunc(d.Replicas, Name{Topic: topic, Partition: partition}, Replica.compare)
+	i, ok := slices.BinarySearchFunc(d.Replicas, DirName{Topic: topic, Partition: partition}, Replica.compare)
 	if !ok {
 		return nil
 	}
 	return &d.Replicas[i]
 }
 
-func (n Name) compare(other Name) int {
+func (n DirName) compare(other DirName) int {
 	return cmp.Or(cmp.Compare(n.Topic, other.Topic), cmp.Compare(n.Partition, other.Partition), cmp.Compare(n.State, other.State))
 }
 

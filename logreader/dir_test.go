@@ -30,15 +30,15 @@ func TestOpenDir(t *testing.T) {
 	path := t.TempDir()
 	check(t, os.CopyFS(path, files))
 	d := must(OpenDir(path))
-	replica := func(dir string, name Name, highWatermark, start int64) Replica {
+	replica := func(dir string, name DirName, highWatermark, start int64) Replica {
 		return Replica{filepath.Join(path, dir), name, highWatermark, -1, start, -1}
 	}
 	want := []Replica{
-		replica("a.b-0"+id+"delete", Name{"a.b", 0, Deleted}, -1, -1),
-		replica("c-1"+id+"stray", Name{"c", 1, Stray}, -1, -1),
-		replica("my-orders-2", Name{"my-orders", 2, Current}, 9, 4),
-		replica("my-orders-2"+id+"future", Name{"my-orders", 2, Future}, -1, -1),
-		replica("my-orders-10", Name{"my-orders", 10, Current}, 7, -1),
+		replica("a.b-0"+id+"delete", DirName{"a.b", 0, Deleted}, -1, -1),
+		replica("c-1"+id+"stray", DirName{"c", 1, Stray}, -1, -1),
+		replica("my-orders-2", DirName{"my-orders", 2, Current}, 9, 4),
+		replica("my-orders-2"+id+"future", DirName{"my-orders", 2, Future}, -1, -1),
+		replica("my-orders-10", DirName{"my-orders", 10, Current}, 7, -1),
 	}
 	if diff := cmp.Diff(want, d.Replicas); diff != "" {
 		t.Error(diff)
@@ -59,8 +59,8 @@ func TestPartitionFiles(t *testing.T) {
 	if epochs := must(l.LeaderEpochs()); len(epochs) < 2 || epochs[0].StartOffset != 0 || epochs[1].Epoch <= epochs[0].Epoch {
 		t.Errorf("epochs %v", epochs)
 	}
-	if id := must(l.TopicID()); len(id) != 22 || l.Name != (Name{Topic: "follower"}) {
-		t.Errorf("topic id %q of %+v", id, l.Name)
+	if id := must(l.TopicID()); len(id) != 22 || l.DirName != (DirName{Topic: "follower"}) {
+		t.Errorf("topic id %q of %+v", id, l.DirName)
 	}
 	if _, err := must(Open(recorded + "/v0-plain-0")).LeaderEpochs(); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("epochs of a v0 log: %v", err)

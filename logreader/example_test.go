@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 
+	"kwhere/kafka/record"
 	"kwhere/logreader"
 )
 
@@ -41,7 +42,7 @@ func ExampleLog_Records() {
 			fmt.Println(finding) // reading goes on behind it
 		} else if err != nil {
 			log.Fatal(err)
-		} else if r.Batch.Outcome == logreader.Aborted {
+		} else if r.Batch.Outcome == record.Aborted {
 			aborted++
 		}
 	}

@@ -3,6 +3,8 @@ package logreader
 import (
 	"context"
 	"fmt"
+
+	"kwhere/kafka/record"
 )
 
 // settleTransaction sets the outcome of the record that was found. It reads on to the marker, however far that is.
@@ -19,11 +21,11 @@ func (w *walk) settleTransaction(ctx context.Context) error {
 	b.Outcome = txns.judge(b, m)
 	step := Step{Kind: StepTransaction, Path: b.Segment.Path, Entry: -1, Start: b.Position, End: b.Position, BytesRead: txns.readSoFar}
 	switch {
-	case !m.damage.before(b.Place()) && b.Outcome == Aborted:
+	case !m.damage.before(b.Place()) && b.Outcome == record.Aborted:
 		step.Text = fmt.Sprintf("Damage follows, but the transaction index lists producer %d's transaction as aborted.", b.ProducerID)
-	case b.Outcome == Undecided:
+	case b.Outcome == record.Undecided:
 		step.Text = fmt.Sprintf("The marker of producer %d may have been lost, so the outcome is unknown.", b.ProducerID)
-	case b.Outcome == StillOpen:
+	case b.Outcome == record.StillOpen:
 		step.Text = fmt.Sprintf("No marker of producer %d follows, so its transaction is still open.", b.ProducerID)
 	default:
 		step.Path, step.Start, step.End = m.path, m.place.Position, m.place.Position+int64(m.size)

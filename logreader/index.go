@@ -41,14 +41,14 @@ type TxnEntry struct {
 	LastStableOffset int64
 }
 
-// Entry is an entry of any index.
-type Entry interface {
+// IndexEntry is an entry of any index.
+type IndexEntry interface {
 	OffsetEntry | TimeEntry | TxnEntry
 }
 
 // Index is an open index file, for one goroutine. Its entries are what the
 // file says: Log.Verify tells whether they are right.
-type Index[E Entry] struct {
+type Index[E IndexEntry] struct {
 	Path string
 	Len  int // entries, not counting the zeros that fill an active segment's index
 
@@ -92,7 +92,7 @@ func (s *Segment) indexPath(suffix string) string {
 	return s.Path + suffix
 }
 
-func openIndex[E Entry](s *Segment, suffix string, entrySize int, parse func([]byte) E) (*Index[E], error) {
+func openIndex[E IndexEntry](s *Segment, suffix string, entrySize int, parse func([]byte) E) (*Index[E], error) {
 	path := s.indexPath(suffix)
 	if s.renamed {
 		return nil, fmt.Errorf("%s: %w, or is of no use without the base offset in the segment's name", path, fs.ErrNotExist)

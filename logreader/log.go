@@ -26,8 +26,8 @@ import (
 // holds no file open and is safe for concurrent use. Open it again to see
 // segments that were rolled since.
 type Log struct {
-	Path string // of the directory
-	Name        // zero, with Partition -1, if the directory is not named as Kafka names them
+	Path    string // of the directory
+	DirName        // zero, with Partition -1, if the directory is not named as Kafka names them
 	// Segments are in offset order.
 	Segments []*Segment
 	// Leftovers names the .deleted, .cleaned and .swap files, which are not read:
@@ -77,10 +77,10 @@ func Open(path string) (*Log, error) {
 }
 
 func newLog(dir string) *Log {
-	l := &Log{Path: filepath.Clean(dir), Name: Name{Partition: -1}}
+	l := &Log{Path: filepath.Clean(dir), DirName: DirName{Partition: -1}}
 	if abs, err := filepath.Abs(dir); err == nil {
 		if name, ok := parseName(filepath.Base(abs)); ok {
-			l.Name = name
+			l.DirName = name
 		}
 	}
 	return l

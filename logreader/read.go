@@ -27,7 +27,7 @@ type Batch struct {
 	Segment  *Segment
 	Position int64
 	// Outcome is set for the data batches of Log.Batches, Log.Records and lookups.
-	Outcome Outcome
+	Outcome record.Outcome
 	// Misnumbered says that its offsets are not to be believed. An OutOfOrder finding comes before it.
 	Misnumbered bool
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"kwhere/kafka/record"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -76,7 +78,7 @@ func asRecorded(r *Record) recordedRecord {
 	c := r.Clone()
 	out := recordedRecord{
 		Offset: c.Offset, Timestamp: c.Timestamp, Key: c.Key, Value: c.Value, Headers: []recordedHeader{},
-		Segment: r.Batch.Segment.Name(), Position: r.Batch.Position, Aborted: r.Batch.Outcome == Aborted,
+		Segment: r.Batch.Segment.Name(), Position: r.Batch.Position, Aborted: r.Batch.Outcome == record.Aborted,
 	}
 	for _, h := range c.Headers {
 		out.Headers = append(out.Headers, recordedHeader(h))
@@ -167,7 +169,7 @@ func TestRecordedSummaries(t *testing.T) {
 		}
 		slices.Sort(got.Codecs)
 		for r := range l.Records(t.Context(), Place{}) {
-			if r.Batch.Outcome == StillOpen {
+			if r.Batch.Outcome == record.StillOpen {
 				got.Open = append(got.Open, r.Offset)
 			}
 		}

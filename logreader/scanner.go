@@ -198,7 +198,7 @@ func (s *scanner) confirmed(pos int64, h *record.BatchHeader) bool {
 		return end == s.w.size
 	}
 	next, err := s.header(end)
-	if err == nil && next.Magic < 2 && next.Codec != record.None {
+	if err == nil && next.Magic < 2 && next.Codec != record.NoCompression {
 		return next.LastOffset > h.LastOffset && s.segments[0].canHold(&next)
 	}
 	return err == nil && next.BaseOffset == h.LastOffset+1

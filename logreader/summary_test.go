@@ -57,9 +57,9 @@ func (s *summary) add(t *testing.T, b *Batch, decoder *record.Decoder) {
 	}
 	s.Records += count
 	switch b.Outcome {
-	case Aborted:
+	case record.Aborted:
 		s.AbortedRecords += count
-	case StillOpen:
+	case record.StillOpen:
 		s.OpenRecords += count
 		s.LastStableOffset = min(s.LastStableOffset, b.BaseOffset)
 	}

@@ -1,6 +1,7 @@
 package logreader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,18 +9,6 @@ import (
 	"slices"
 
 	"kwhere/kafka/record"
-)
-
-// Outcome is how the transaction of a batch ended.
-type Outcome string
-
-// The outcomes of a batch.
-const (
-	NoTransaction Outcome = ""
-	Committed     Outcome = "committed"
-	Aborted       Outcome = "aborted"
-	StillOpen     Outcome = "open"    // no marker follows in these files
-	Undecided     Outcome = "unknown" // its marker may have been lost to damage
 )
 
 // maxMarkers bounds the markers kept while looking past them for an earlier transaction's.
@@ -43,7 +32,7 @@ type transactions struct {
 // marker is where a transaction ends, or the end of the log. Markers are ordered
 // by place: no CRC covers an offset.
 type marker struct {
-	outcome Outcome
+	outcome record.Outcome
 	place   Place
 	damage  Place // lookAhead.damage, when the marker was reached
 	path    string
@@ -71,29 +60,29 @@ func (t *transactions) close() {
 }
 
 // outcome must see every batch that the reader passes, markers included.
-func (t *transactions) outcome(ctx context.Context, b *Batch) (Outcome, error) {
+func (t *transactions) outcome(ctx context.Context, b *Batch) (record.Outcome, error) {
 	if !b.Transactional {
-		return NoTransaction, nil
+		return record.NoTransaction, nil
 	}
 	t.forget(b.ProducerID, b.Place())
 	if b.Control || b.Count == 0 {
-		return NoTransaction, nil
+		return record.NoTransaction, nil
 	}
 	m, err := t.markerOf(ctx, b)
 	if err != nil {
-		return Undecided, err
+		return record.Undecided, err
 	}
 	return t.judge(b, m), nil
 }
 
-func (t *transactions) judge(b *Batch, m marker) Outcome {
+func (t *transactions) judge(b *Batch, m marker) record.Outcome {
 	switch {
 	case m.damage.before(b.Place()):
 		return m.outcome
 	case t.indexedAsAborted(b):
-		return Aborted
+		return record.Aborted
 	}
-	return Undecided
+	return record.Undecided
 }
 
 func (t *transactions) forget(producer int64, upTo Place) {
@@ -123,7 +112,7 @@ func (t *transactions) markerOf(ctx context.Context, b *Batch) (marker, error) {
 	}
 	for t.kept < t.maxMarkers {
 		producer, m, err := t.ahead.nextMarker(ctx)
-		if err != nil || m.outcome == StillOpen {
+		if err != nil || m.outcome == record.StillOpen {
 			return m, err
 		}
 		t.markers[producer], t.kept = append(t.markers[producer], m), t.kept+1
@@ -140,7 +129,7 @@ func (t *transactions) searchFar(ctx context.Context, b *Batch) (marker, error) 
 	defer s.close()
 	for {
 		producer, m, err := s.nextMarker(ctx)
-		if err != nil || m.outcome == StillOpen || producer == b.ProducerID {
+		if err != nil || m.outcome == record.StillOpen || producer == b.ProducerID {
 			t.distant[b.ProducerID], t.readSoFar = m, t.readSoFar+s.bytesRead()
 			return m, err
 		}
@@ -168,25 +157,15 @@ func (a *lookAhead) nextMarker(ctx context.Context) (producer int64, m marker, e
 				a.damage = a.at
 			}
 		case errors.Is(err, io.EOF):
-			return -1, marker{outcome: StillOpen, place: Place{Segment: math.MaxInt64}, damage: a.damage}, nil
+			return -1, marker{outcome: record.StillOpen, place: Place{Segment: math.MaxInt64}, damage: a.damage}, nil
 		case err != nil:
 			return -1, marker{}, err
 		default:
 			if a.at = b.Place(); b.Control && b.Transactional {
-				return b.ProducerID, marker{markerOutcome(b), a.at, a.damage, b.Segment.Path, b.LastOffset, b.Size}, nil
+				return b.ProducerID, marker{cmp.Or(b.Announces(), record.Undecided), a.at, a.damage, b.Segment.Path, b.LastOffset, b.Size}, nil
 			}
 		}
 	}
-}
-
-func markerOutcome(b *Batch) Outcome {
-	switch c, ok := b.Marker(); {
-	case ok && c.Type == record.Commit:
-		return Committed
-	case ok && c.Type == record.Abort:
-		return Aborted
-	}
-	return Undecided
 }
 
 // indexedAsAborted is the second opinion, for when damage may have taken the marker.

@@ -57,14 +57,18 @@ func TestALostMarkerIsNotTakenForACommit(t *testing.T) {
 		return b
 	}
 	end := func(offset int64, how record.ControlType) []byte {
-		b := record.Marker(record.Control{Type: how}, 7, 0, 0)
+		marker := record.NewBuilder(nil)
+		marker.Append(&record.Record{Key: []byte{0, 0, 0, byte(how)}, Value: make([]byte, 6)})
+		b := must(marker.Finish(record.NoCompression))
+		b[22] |= 0x30 // transactional, control
+		record.StampProducer(b, 7, 0, -1)
 		record.StampOffset(b, offset, 0)
 		return b
 	}
-	l := logOf(t, slices.Concat(data(0), flip(22)(end(1, record.Abort)), data(2), end(3, record.Commit), data(4)))
-	expect := func(want ...Outcome) {
+	l := logOf(t, slices.Concat(data(0), flip(22)(end(1, record.ControlAbort)), data(2), end(3, record.ControlCommit), data(4)))
+	expect := func(want ...record.Outcome) {
 		t.Helper()
-		var read, found []Outcome
+		var read, found []record.Outcome
 		for r, err := range l.Records(t.Context(), Place{}) {
 			if err == nil {
 				read = append(read, r.Batch.Outcome)
@@ -75,12 +79,12 @@ func TestALostMarkerIsNotTakenForACommit(t *testing.T) {
 			t.Errorf("read %q, found %q, want %q", read, found, want)
 		}
 	}
-	expect(Undecided, Committed, StillOpen)
+	expect(record.Undecided, record.Committed, record.StillOpen)
 
 	entry := []byte{0, 0}
 	for _, field := range []uint64{7, 0, 1, 2} {
 		entry = be.AppendUint64(entry, field)
 	}
 	check(t, os.WriteFile(l.Segments[0].indexPath(txnIndexSuffix), entry, 0o600))
-	expect(Aborted, Committed, StillOpen)
+	expect(record.Aborted, record.Committed, record.StillOpen)
 }

@@ -20,7 +20,7 @@ type indexCheck interface {
 const maxEntryFindings = 10
 
 // entries is a queue of an index's entries, which reports the wrong ones.
-type entries[E Entry] struct {
+type entries[E IndexEntry] struct {
 	verifier *verifier
 	index    *Index[E] // nil if it could not be opened
 	number   int

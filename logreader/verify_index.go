@@ -132,7 +132,7 @@ func (c *txnCheck) batch(b *Batch) {
 		switch e := c.head; {
 		case c.damaged && e.LastOffset < b.BaseOffset:
 			c.pop()
-		case isMarker && e.LastOffset == b.LastOffset && e.ProducerID == b.ProducerID && e.FirstOffset <= e.LastOffset && markerOutcome(b) != Committed:
+		case isMarker && e.LastOffset == b.LastOffset && e.ProducerID == b.ProducerID && e.FirstOffset <= e.LastOffset && b.Announces() != record.Committed:
 			listed = true
 			c.pop()
 		default:
@@ -142,7 +142,7 @@ func (c *txnCheck) batch(b *Batch) {
 	c.damaged = false
 	switch {
 	case isMarker:
-		if !listed && c.writing[b.ProducerID] && markerOutcome(b) == Aborted {
+		if !listed && c.writing[b.ProducerID] && b.Announces() == record.Aborted {
 			c.unlisted(b)
 		}
 		delete(c.writing, b.ProducerID)

@@ -25,7 +25,7 @@ func askToCreate(s *session, _ subject) {
 		count, countErr := wholeNumber[int32](partitions, 1)
 		factor, factorErr := wholeNumber[int16](replicas, 1)
 		settings, settingsErr := change.ParseSettings(strings.Fields(configs.Value()))
-		topic := kafka.NewTopic{Name: typed(name), Partitions: count, Replicas: factor, Configs: settings}
+		topic := kafka.TopicSpec{Name: typed(name), Partitions: count, Replicas: factor, Configs: settings}
 		return proposal{
 			plan: func(ctx context.Context) (*change.Plan, error) { return change.Create(ctx, s.cluster, topic) },
 			applied: func(*change.Plan) bool {

@@ -61,7 +61,7 @@ func newConfigScreen(s *session, topic, title string, read func(context.Context)
 }
 
 func (v *configScreen) overridden(setting kafka.Setting) bool {
-	return setting.Source == kafka.FromTopic || v.topic == "" && setting.Source != kafka.FromDefault
+	return setting.Source == kafka.SourceTopic || v.topic == "" && setting.Source != kafka.SourceDefault
 }
 
 // settingValue adds what a large number of milliseconds or bytes means.

@@ -50,7 +50,7 @@ func newBatchScreen(s *session, c diskCopy, segment *logreader.Segment, position
 	return &batchScreen{
 		session: s, replica: c, segment: segment, position: position, tabs: tabs{names: []string{"records", "bytes"}},
 		content: newDiskWatch(s.shell, func(ctx context.Context, last batchContent) (batchContent, error) {
-			if last.batch != nil && last.batch.Outcome != logreader.StillOpen {
+			if last.batch != nil && last.batch.Outcome != record.StillOpen {
 				return last, nil
 			}
 			return readBatchContent(ctx, segment, position)

@@ -57,7 +57,7 @@ func batchAttributes(b *logreader.Batch) string {
 			words = append(words, word)
 		}
 	}
-	add(b.Codec != record.None, b.Codec.String())
+	add(b.Codec != record.NoCompression, b.Codec.String())
 	add(b.LogAppendTime, "LogAppendTime")
 	add(b.Transactional, "transactional")
 	add(b.Control, "control")

@@ -74,11 +74,11 @@ func batchKind(b *logreader.Batch) ui.Text {
 		kind = ui.Accent(marker.Type.String() + " marker")
 	case b.Count == 0:
 		kind = ui.Dim("emptied")
-	case b.Outcome == logreader.Committed:
+	case b.Outcome == record.Committed:
 		kind = ui.Good("committed")
-	case b.Outcome == logreader.Aborted:
+	case b.Outcome == record.Aborted:
 		kind = ui.Warning("aborted")
-	case b.Outcome != logreader.NoTransaction:
+	case b.Outcome != record.NoTransaction:
 		kind = ui.Warning("transaction " + string(b.Outcome))
 	case b.Transactional:
 		kind = ui.Plain("transactional")
@@ -86,7 +86,7 @@ func batchKind(b *logreader.Batch) ui.Text {
 	if b.Magic < 2 {
 		format = ui.Dim(fmt.Sprint("v", b.Magic))
 	}
-	if b.Codec != record.None {
+	if b.Codec != record.NoCompression {
 		codec = ui.Dim(b.Codec.String())
 	}
 	return ui.Join(ui.Space(1), kind, format, codec)

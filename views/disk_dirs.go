@@ -106,7 +106,7 @@ func openDiskPath(path string) (*logreader.Dir, error) {
 	if err != nil { // a partition can be read even where the directory above cannot
 		dir = &logreader.Dir{Path: filepath.Dir(log.Path), BrokerID: -1}
 	}
-	only := logreader.Replica{Name: log.Name, HighWatermark: -1, RecoveryPoint: -1, LogStartOffset: -1, CleanerOffset: -1}
+	only := logreader.Replica{DirName: log.DirName, HighWatermark: -1, RecoveryPoint: -1, LogStartOffset: -1, CleanerOffset: -1}
 	if i := slices.IndexFunc(dir.Replicas, func(r logreader.Replica) bool { return r.Path == log.Path }); i >= 0 {
 		only = dir.Replicas[i]
 	}

@@ -102,7 +102,7 @@ func indexColumn(title string, value func(indexEntry) int64) ui.Column[indexEntr
 	return ui.Column[indexEntry]{Title: title, Numeric: true, Cell: func(e indexEntry) ui.Text { return ui.Plain(fmt.Sprint(value(e))) }}
 }
 
-func readIndex[E logreader.Entry](open func(*logreader.Segment) (*logreader.Index[E], error), convert func(E) indexEntry) indexReader {
+func readIndex[E logreader.IndexEntry](open func(*logreader.Segment) (*logreader.Index[E], error), convert func(E) indexEntry) indexReader {
 	return func(segment *logreader.Segment, from int64, n int) (entries []indexEntry, total int64, err error) {
 		index, err := open(segment)
 		if err != nil {

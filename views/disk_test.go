@@ -53,7 +53,7 @@ func numberedBatches(t *testing.T, from, to int) (data []byte) {
 	for offset := from; offset < to; offset++ {
 		builder := record.NewBuilder(nil)
 		builder.Append(&record.Record{Timestamp: int64(offset), Value: fmt.Appendf(nil, "value-%06d", offset)})
-		batch, err := builder.Finish(record.None)
+		batch, err := builder.Finish(record.NoCompression)
 		check(t, err)
 		record.StampOffset(batch, int64(offset), 0)
 		data = append(data, batch...)

@@ -158,7 +158,7 @@ func (v *produceScreen) batchLines(width, height int, p producer.Partition) []ui
 		if !ok {
 			return []ui.Text{empty}
 		}
-		return []ui.Text{ui.Cat(empty, line(nil, last.Bytes, last.Records, ui.Plain("last: "+last.Reason.Phrase()+", ")).As(themes.Dim), statusText(last.Status))}
+		return []ui.Text{ui.Cat(empty, line(nil, last.Bytes, last.Records, ui.Plain("last: "+reasonPhrase(last.Reason)+", ")).As(themes.Dim), statusText(last.Status))}
 	}
 
 	batches := p.Batches[:min(height, len(p.Batches))]
@@ -179,19 +179,19 @@ func (v *produceScreen) batchLines(width, height int, p producer.Partition) []ui
 func batchState(batch producer.Batch) (themes.Role, string) {
 	role, state := themes.Warning, batch.State.String()
 	switch batch.State {
-	case producer.Lingering:
+	case producer.StateLingering:
 		role, state = themes.Accent, fmt.Sprintf("lingering, %.1f s left", batch.Wait.Seconds())
-	case producer.InFlight:
-		role, state = themes.Good, "in flight, "+batch.Reason.Phrase()
-	case producer.Ready:
-		role, state = themes.Good, "ready, "+batch.Reason.Phrase()
-	case producer.Behind, producer.WindowFull:
+	case producer.StateInFlight:
+		role, state = themes.Good, "in flight, "+reasonPhrase(batch.Reason)
+	case producer.StateReady:
+		role, state = themes.Good, "ready, "+reasonPhrase(batch.Reason)
+	case producer.StateBehind, producer.StateWindowFull:
 		role = themes.Dim
-	case producer.NoLeader:
+	case producer.StateNoLeader:
 		role, state = themes.Bad, "no leader, expires in "+human.Duration(batch.ExpiresIn)
-	case producer.BackingOff:
+	case producer.StateBackingOff:
 		state = fmt.Sprintf("retry %d, expires in %s", batch.Attempts, human.Duration(batch.ExpiresIn))
-	case producer.Connecting:
+	case producer.StateConnecting:
 		state = "connecting, expires in " + human.Duration(batch.ExpiresIn)
 	default:
 		state += ", expires in " + human.Duration(batch.ExpiresIn)
@@ -241,3 +241,10 @@ func (v *produceScreen) poolLines(width int) []ui.Text {
 	}
 	return []ui.Text{pool, inFlight}
 }
+
+var reasonPhrases = map[producer.Reason]string{
+	producer.ReasonFull: "batch full", producer.ReasonLinger: "linger over", producer.ReasonMemory: "memory short",
+	producer.ReasonFlush: "flushed", producer.ReasonAlong: "went along", producer.ReasonSplit: "split",
+}
+
+func reasonPhrase(reason producer.Reason) string { return cmp.Or(reasonPhrases[reason], "never sent") }

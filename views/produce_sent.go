@@ -44,7 +44,7 @@ func newSentTable() ui.Table[*console.Entry] {
 			}},
 			{Title: "OFFSET", Numeric: true, Cell: ended(offsetText)},
 			{Title: "STATUS", Cell: func(r row) ui.Text { return statusText(r.Result.Status) }},
-			{Title: "BATCH", Optional: 1, Cell: ended(func(r producer.Result) ui.Text { return ui.Dim(r.Reason.Phrase()) })},
+			{Title: "BATCH", Optional: 1, Cell: ended(func(r producer.Result) ui.Text { return ui.Dim(reasonPhrase(r.Reason)) })},
 			{Title: "TOOK", Numeric: true, Cell: ended(func(r producer.Result) ui.Text { return ui.Plain(human.Duration(r.Latency)) })},
 		},
 	}
@@ -76,7 +76,7 @@ func offsetText(result producer.Result) ui.Text {
 	switch {
 	case result.Offset != producer.NoOffset:
 		return count(result.Offset)
-	case result.Status == producer.Failed:
+	case result.Status == producer.StatusFailed:
 		return ui.Dim("none")
 	}
 	return ui.Dim("unknown")
@@ -86,9 +86,9 @@ func statusText(status producer.Status) ui.Text {
 	switch status {
 	case 0:
 		return ui.Dim("queued")
-	case producer.Failed:
+	case producer.StatusFailed:
 		return ui.Bad(status.String())
-	case producer.Unknown:
+	case producer.StatusUnknown:
 		return ui.Warning(status.String())
 	}
 	return ui.Good(status.String())
@@ -97,7 +97,7 @@ func statusText(status producer.Status) ui.Text {
 // totalsText counts the records of every topic, by status.
 func totalsText(totals producer.Totals) ui.Text {
 	var facts []ui.Text
-	for status, n := range []int64{0: totals.Queued, producer.Acked: totals.Acked, producer.Sent: totals.Sent, producer.Failed: totals.Failed, producer.Unknown: totals.Unknown} {
+	for status, n := range []int64{0: totals.Queued, producer.StatusAcked: totals.Acked, producer.StatusSent: totals.Sent, producer.StatusFailed: totals.Failed, producer.StatusUnknown: totals.Unknown} {
 		if n > 0 {
 			facts = append(facts, ui.Cat(count(n), ui.Space(1), statusText(producer.Status(status))))
 		}
@@ -117,7 +117,7 @@ func (v *produceScreen) sentLines(width, height int) []ui.Text {
 	totals.Failed += v.history.Refused
 
 	var reason []ui.Text
-	if entry, ok := v.sent.Selected(); ok && entry.Result.Status == producer.Unknown {
+	if entry, ok := v.sent.Selected(); ok && entry.Result.Status == producer.StatusUnknown {
 		reason = ui.Alert(width, themes.Warning, "it may have been written: "+entry.Result.Err.Error())
 	} else if ok && entry.Result.Err != nil {
 		reason = ui.Alert(width, themes.Bad, "not written: "+entry.Result.Err.Error())
@@ -136,7 +136,7 @@ func (v *produceScreen) recordLinks() []ui.Action {
 		return nil
 	}
 	sent := record.Record{Offset: producer.NoOffset, Timestamp: entry.Timestamp.UnixMilli(), Key: entry.Key, Value: entry.Value, Headers: entry.Headers}
-	if entry.Result.Status == producer.Acked {
+	if entry.Result.Status == producer.StatusAcked {
 		sent.Offset = entry.Result.Offset
 	}
 	links := v.links(onRecord, subject{topic: v.topic, partition: &entry.Result.Choice.Partition, record: &sent})
@@ -145,7 +145,7 @@ func (v *produceScreen) recordLinks() []ui.Action {
 		case links[i].Writes:
 		case entry.Result.Status == 0:
 			links[i].Unavailable = "the record is still queued; f flushes it"
-		case entry.Result.Status == producer.Failed:
+		case entry.Result.Status == producer.StatusFailed:
 			links[i].Unavailable = "the record was not written"
 		}
 	}

@@ -121,7 +121,7 @@ func batchFacts(b *browse.Batch) ui.Text {
 	if b.Count >= 0 {
 		size = human.Plural(b.Count, "record") + " in " + size
 	}
-	if b.Codec != record.None {
+	if b.Codec != record.NoCompression {
 		codec = b.Codec.String()
 	}
 	return ui.Facts(ui.Plain(size), ui.Plain(codec))

@@ -12,13 +12,13 @@ import (
 
 	"kwhere/internal/browse"
 	"kwhere/internal/recordjson"
-	"kwhere/kafka"
+	"kwhere/kafka/record"
 	"kwhere/ui"
 )
 
 func recordAsJSON(r *browse.Row) []byte {
 	line := recordjson.Open(nil, r.Batch.Topic, r.Batch.Partition, &r.Record.Record)
-	if r.Batch.Outcome == kafka.Aborted {
+	if r.Batch.Outcome == record.Aborted {
 		line = append(line, `,"aborted":true`...)
 	}
 	return append(line, '}')

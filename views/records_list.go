@@ -7,7 +7,6 @@ import (
 	"kwhere/internal/browse"
 	"kwhere/internal/human"
 	"kwhere/internal/serde"
-	"kwhere/kafka"
 	"kwhere/kafka/record"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -132,9 +131,9 @@ func transactionCell(r *browse.Row) ui.Text {
 	switch outcome := r.Batch.Outcome; {
 	case r.Batch.Control:
 		return ui.Dim("marker")
-	case outcome == kafka.Committed:
+	case outcome == record.Committed:
 		return ui.Dim(string(outcome))
-	case outcome == kafka.Aborted:
+	case outcome == record.Aborted:
 		return ui.Bad(string(outcome))
 	default:
 		return ui.Warning(string(outcome))

@@ -7,6 +7,7 @@ import (
 
 	"kwhere/internal/human"
 	"kwhere/internal/when"
+	"kwhere/kafka/record"
 	"kwhere/logreader"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -44,7 +45,7 @@ type walkStep struct {
 
 // settled reports that more writing to the log would not change the answer.
 func (w walkResult) settled() bool {
-	return w.Lookup != nil && w.Record != nil && w.Record.Batch.Outcome != logreader.StillOpen
+	return w.Lookup != nil && w.Record != nil && w.Record.Batch.Outcome != record.StillOpen
 }
 
 func walkLog(ctx context.Context, path string, goal walkGoal) (w walkResult, err error) {

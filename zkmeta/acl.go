@@ -16,13 +16,13 @@ const (
 
 // ACL is one of Kafka's access rules, in the spelling that ZooKeeper holds.
 type ACL struct {
-	ResourceType string // Topic, Group, Cluster, TransactionalId, DelegationToken or User
-	ResourceName string // for a delegation token, a stand-in for its id
-	Prefixed     bool
 	Principal    string
 	Host         string
 	Operation    string // Read, Write, DescribeConfigs, All, ...
-	Permission   string // Allow or Deny
+	Deny         bool
+	ResourceType string // Topic, Group, Cluster, TransactionalId, DelegationToken or User
+	ResourceName string // for a delegation token, a stand-in for its id
+	Prefixed     bool
 }
 
 // ACLs returns the literal rules and then the prefixed ones, by resource. If
@@ -74,7 +74,7 @@ func decodeACLs(data []byte) ([]ACL, error) {
 	}
 	acls := make([]ACL, len(raw.ACLs))
 	for i, r := range raw.ACLs {
-		acls[i] = ACL{Principal: r.Principal, Host: r.Host, Operation: r.Operation, Permission: r.PermissionType}
+		acls[i] = ACL{Principal: r.Principal, Host: r.Host, Operation: r.Operation, Deny: !strings.EqualFold(r.PermissionType, "Allow")}
 	}
 	return acls, nil
 }

@@ -15,6 +15,9 @@ import (
 
 const brokersPath = "/brokers/ids"
 
+// NoBroker stands where there is no leader or no controller.
+const NoBroker int32 = -1
+
 // Broker is the registration of a live broker.
 type Broker struct {
 	ID        int32
@@ -30,11 +33,11 @@ type Endpoint struct {
 	Listener string
 	Protocol string // PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL
 	Host     string
-	Port     int
+	Port     int32
 }
 
 // Addr returns host:port.
-func (e Endpoint) Addr() string { return net.JoinHostPort(e.Host, strconv.Itoa(e.Port)) }
+func (e Endpoint) Addr() string { return net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port))) }
 
 // Brokers returns the live brokers, by id.
 func (c *Client) Brokers(ctx context.Context) ([]Broker, error) {
@@ -83,7 +86,7 @@ func parseID(name string) (int32, bool) {
 func decodeBroker(data []byte) (Broker, error) {
 	var raw struct {
 		Host      string
-		Port      int
+		Port      int32
 		Rack      string
 		Endpoints []string
 		Protocols map[string]string `json:"listener_security_protocol_map"`
@@ -116,5 +119,5 @@ func parseEndpoint(text string) (Endpoint, error) {
 	if colon < 0 || err != nil {
 		return Endpoint{}, fmt.Errorf("endpoint %q is not NAME://host:port", text)
 	}
-	return Endpoint{Listener: listener, Host: strings.Trim(addr[:colon], "[]"), Port: int(port)}, nil
+	return Endpoint{Listener: listener, Host: strings.Trim(addr[:colon], "[]"), Port: int32(port)}, nil
 }

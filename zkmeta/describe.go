@@ -146,7 +146,7 @@ func describeACLs(n Node) (string, error) {
 	var rules []string
 	for _, acl := range acls {
 		verb := "may not"
-		if strings.EqualFold(acl.Permission, "Allow") {
+		if !acl.Deny {
 			verb = "may"
 		}
 		rule := fmt.Sprint(acl.Principal, " ", verb, " ", acl.Operation)

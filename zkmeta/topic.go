@@ -18,17 +18,17 @@ const (
 type Topic struct {
 	Name       string
 	ID         string      // as Kafka prints it; empty before Kafka 2.8
-	Partitions []Partition // by id
+	Partitions []Partition // by number
 	Deleting   bool        // marked for deletion
 	Err        error       // why Partitions could not be read
 }
 
 // Partition is one partition's replicas and, where it was asked for, its state.
 type Partition struct {
-	ID       int32
-	Replicas []int32 // the preferred leader first; during a reassignment, old and new
-	Adding   []int32
-	Removing []int32
+	Partition int32
+	Replicas  []int32 // the preferred leader first; during a reassignment, old and new
+	Adding    []int32
+	Removing  []int32
 	// State is set by PartitionStates and WatchTopic. They leave it nil if the
 	// controller has not written it yet, or if Err is set.
 	State *PartitionState
@@ -38,7 +38,7 @@ type Partition struct {
 // PartitionState is what the controller last recorded of a partition. With
 // every broker down nobody updates it: check the leader against the live brokers.
 type PartitionState struct {
-	Leader          int32 // -1 if there is none
+	Leader          int32 // [NoBroker] if there is none
 	ISR             []int32
 	LeaderEpoch     int32
 	PartitionEpoch  int32
@@ -74,7 +74,7 @@ func (t tree) withStates(ctx context.Context, topics []Topic) ([]Topic, error) {
 		}
 	}
 	_, err := readAll(ctx, slots, func(ctx context.Context, s slot) (struct{}, error) {
-		path := fmt.Sprintf("%s/%s/partitions/%d/state", topicsPath, s.topic, s.partition.ID)
+		path := fmt.Sprintf("%s/%s/partitions/%d/state", topicsPath, s.topic, s.partition.Partition)
 		state, node, err := load(ctx, t, path, decodeState)
 		s.partition.State, s.partition.Err = nil, unlessMissing(err)
 		if err == nil {
@@ -126,9 +126,9 @@ func decodeTopic(data []byte) (Topic, error) {
 			return Topic{}, fmt.Errorf("%q is not a partition number", name)
 		}
 		topic.Partitions = append(topic.Partitions,
-			Partition{ID: id, Replicas: replicas, Adding: raw.Adding[name], Removing: raw.Removing[name]})
+			Partition{Partition: id, Replicas: replicas, Adding: raw.Adding[name], Removing: raw.Removing[name]})
 	}
-	slices.SortFunc(topic.Partitions, func(a, b Partition) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(topic.Partitions, func(a, b Partition) int { return cmp.Compare(a.Partition, b.Partition) })
 	return topic, nil
 }
 

@@ -26,7 +26,7 @@ type Topology struct {
 
 // Controller is the active controller.
 type Controller struct {
-	ID    int32 // -1 if there is none
+	ID    int32 // [NoBroker] if there is none
 	Epoch int32
 	// KRaft says that a KRaft controller has taken over. ID is then not a broker's,
 	// and once the migration is finished nothing in ZooKeeper is kept up to date.
@@ -72,7 +72,7 @@ func (t tree) outline(ctx context.Context) (Topology, error) {
 	epoch, _, epochErr := load(ctx, t, "/controller_epoch", decodeNumber)
 	controller, _, controllerErr := load(ctx, t, "/controller", decodeController)
 	if controllerErr != nil {
-		controller.ID = -1
+		controller.ID = NoBroker
 	}
 	controller.Epoch = int32(epoch)
 

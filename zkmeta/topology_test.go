@@ -21,8 +21,8 @@ func TestTopologyOfARecordedCluster(t *testing.T) {
 	equal(t, got.Topics[1:3], []Topic{
 		{Name: "audit_log", ID: "dQrKow32Sj2lKIAkWZFeJw", Deleting: true, Partitions: []Partition{{Replicas: []int32{3}}}},
 		{Name: "clicks", ID: "YmkiWsykQOKkQ7R40O5pZw", Partitions: []Partition{
-			{ID: 0, Replicas: []int32{2, 3, 1}, Adding: []int32{3}, Removing: []int32{1}},
-			{ID: 1, Replicas: []int32{2, 3}},
+			{Partition: 0, Replicas: []int32{2, 3, 1}, Adding: []int32{3}, Removing: []int32{1}},
+			{Partition: 1, Replicas: []int32{2, 3}},
 		}},
 	})
 }
@@ -91,11 +91,11 @@ func TestPartitionStates(t *testing.T) {
 
 	got := must(client.PartitionStates(t.Context(), orders))(t)
 	equal(t, got[0].Partitions[:4], []Partition{
-		{ID: 0, Replicas: []int32{1, 3, 2}, State: &PartitionState{
+		{Partition: 0, Replicas: []int32{1, 3, 2}, State: &PartitionState{
 			Leader: 3, ISR: []int32{3, 2}, LeaderEpoch: 7, PartitionEpoch: 1, ControllerEpoch: 2, Recovering: true}},
-		{ID: 1, Replicas: []int32{2, 1, 3}, State: &PartitionState{Leader: -1, ISR: []int32{2}, PartitionEpoch: 1}},
-		{ID: 2, Replicas: []int32{3, 2, 1}},
-		{ID: 3, Replicas: []int32{1, 2, 3}, Err: ErrUndecodable},
+		{Partition: 1, Replicas: []int32{2, 1, 3}, State: &PartitionState{Leader: -1, ISR: []int32{2}, PartitionEpoch: 1}},
+		{Partition: 2, Replicas: []int32{3, 2, 1}},
+		{Partition: 3, Replicas: []int32{1, 2, 3}, Err: ErrUndecodable},
 	})
 	if orders.Partitions[0].State != nil {
 		t.Error("the argument was changed")
@@ -116,9 +116,9 @@ func TestTopicConfig(t *testing.T) {
 func TestACLs(t *testing.T) {
 	server, client := recordedCluster(t)
 	want := []ACL{
-		{"Topic", "audit_log", false, "User:alice", "*", "Read", "Allow"},
-		{"Topic", "audit_log", false, "User:bob", "127.0.0.1", "Write", "Deny"},
-		{"Group", "reports-", true, "User:alice", "*", "Read", "Allow"},
+		{"User:alice", "*", "Read", false, "Topic", "audit_log", false},
+		{"User:bob", "127.0.0.1", "Write", true, "Topic", "audit_log", false},
+		{"User:alice", "*", "Read", false, "Group", "reports-", true},
 	}
 	equal(t, must(client.ACLs(t.Context()))(t), want)
 
@@ -154,4 +154,9 @@ func TestOldConsumers(t *testing.T) {
 		_, err := client.ConsumerGroup(t.Context(), name)
 		equal(t, err, ErrNotFound)
 	}
+}
+
+func TestAPermissionIsReadInAnyCase(t *testing.T) {
+	acls := must(decodeACLs([]byte(`{"acls":[{"permissionType":"DENY"},{"permissionType":"allow"}]}`)))(t)
+	equal(t, acls, []ACL{{Deny: true}, {}})
 }

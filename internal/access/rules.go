@@ -33,7 +33,7 @@ func Read(ctx context.Context, c *cluster.Cluster) (Rules, error) {
 		stored, zkErr := c.ZooKeeper.ACLs(ctx)
 		for _, acl := range stored {
 			rules.ACLs = append(rules.ACLs, kafka.ACL{
-				Principal: acl.Principal, Host: acl.Host, Operation: acl.Operation, Deny: acl.Permission == "Deny",
+				Principal: acl.Principal, Host: acl.Host, Operation: acl.Operation, Deny: acl.Deny,
 				ResourceType: acl.ResourceType, ResourceName: acl.ResourceName, Prefixed: acl.Prefixed,
 			})
 		}

@@ -71,7 +71,7 @@ func (l *lab) dataset(ctx context.Context, codec string, records int) (dataset, 
 		return d, err
 	}
 	log.Println("filling", topic)
-	if err := c.client.CreateTopic(ctx, kafka.NewTopic{Name: topic, Partitions: 1, Replicas: 1}); err != nil {
+	if err := c.client.CreateTopic(ctx, kafka.TopicSpec{Name: topic, Partitions: 1, Replicas: 1}); err != nil {
 		return d, err
 	}
 	fill := l.kwhere("-b", c.address, "produce", topic, "-K", "\t", "--report", "none",

@@ -30,7 +30,7 @@ func (l *lab) topics(ctx context.Context) ([]result, error) {
 	}
 	var want digest
 	for i := range int32(10) {
-		topic := kafka.NewTopic{Name: fmt.Sprint("small-", i), Partitions: 1 + i, Replicas: 1}
+		topic := kafka.TopicSpec{Name: fmt.Sprint("small-", i), Partitions: 1 + i, Replicas: 1}
 		if err := c.client.CreateTopic(ctx, topic); err != nil {
 			return nil, err
 		}
@@ -52,7 +52,7 @@ func (l *lab) owners(ctx context.Context) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.client.CreateTopic(ctx, kafka.NewTopic{Name: topic, Partitions: partitions, Replicas: 1}); err != nil {
+	if err := c.client.CreateTopic(ctx, kafka.TopicSpec{Name: topic, Partitions: partitions, Replicas: 1}); err != nil {
 		return nil, err
 	}
 	member, err := kgo.NewClient(kgo.SeedBrokers(c.address), kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic),

@@ -74,7 +74,7 @@ func (l *lab) produce(ctx context.Context) ([]result, error) {
 		return func(ctx context.Context) (usage, error) {
 			topics++
 			d := dataset{input: in, topic: fmt.Sprint("produced-", topics), broker: c.address}
-			if err := c.client.CreateTopic(ctx, kafka.NewTopic{Name: d.topic, Partitions: 6, Replicas: 1}); err != nil {
+			if err := c.client.CreateTopic(ctx, kafka.TopicSpec{Name: d.topic, Partitions: 6, Replicas: 1}); err != nil {
 				return usage{}, err
 			}
 			used, err := program(d.topic).reading(in.file).run(ctx, nil)

@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -73,7 +74,7 @@ func (s disk) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, error)
 	case err != nil:
 		return nil, err
 	case found.Record == nil:
-		return kafka.Offsets{s.TopicPartition: -1}, nil
+		return kafka.Offsets{s.TopicPartition: kafka.NoEnd}, nil
 	}
 	return kafka.Offsets{s.TopicPartition: found.Record.Offset}, nil
 }
@@ -168,21 +169,15 @@ func (p *diskPass) readOn(ctx context.Context, log *logreader.Log, place logread
 	return place, nil
 }
 
-func outcomeOnDisk(b *logreader.Batch) kafka.Outcome {
-	switch marker, isMarker := b.Marker(); {
-	case isMarker && marker.Type == record.Commit:
-		return kafka.Committed
-	case isMarker && marker.Type == record.Abort:
-		return kafka.Aborted
-	}
-	return kafka.Outcome(b.Outcome)
+func outcomeOnDisk(b *logreader.Batch) record.Outcome {
+	return cmp.Or(b.Announces(), b.Outcome)
 }
 
 func (p *diskPass) wants(b *Batch) bool {
 	if b.Control {
 		return p.options.Markers
 	}
-	return p.options.Uncommitted || b.Outcome != kafka.Aborted // files have no stable offset to wait for
+	return p.options.Uncommitted || b.Outcome != record.Aborted // files have no stable offset to wait for
 }
 
 func (p *diskPass) within(b *logreader.Batch) iter.Seq2[*record.Record, error] {

@@ -40,7 +40,7 @@ type Record struct {
 type Batch struct {
 	record.BatchHeader
 	kafka.TopicPartition // on disk it may be unknown: no topic, and partition -1
-	Outcome              kafka.Outcome
+	Outcome              record.Outcome
 	// Segment is the name of its file, and empty for a batch from a broker.
 	Segment  string
 	Position int64
@@ -122,7 +122,7 @@ func (b Bounds) locate(ctx context.Context, source Source, position when.Positio
 			offset = r.From
 		case position.Kind == when.Offset:
 			offset = position.Offset
-		case position.Kind == when.Latest, found && offset < 0:
+		case position.Kind == when.Latest:
 			offset = r.To
 		case !found:
 			continue

@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/serde"
 	"kwhere/internal/when"
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 const (
@@ -179,12 +180,12 @@ func settleOpen(rows []*Row) {
 		partition int32
 		producer  int64
 	}
-	ends := map[writer]kafka.Outcome{}
+	ends := map[writer]record.Outcome{}
 	for i, row := range slices.Backward(rows) {
 		who := writer{row.Batch.Partition, row.Batch.ProducerID}
 		if row.Batch.Control {
 			ends[who] = row.Batch.Outcome
-		} else if outcome := ends[who]; row.Batch.Outcome == kafka.StillOpen && outcome != kafka.NoTransaction {
+		} else if outcome := ends[who]; row.Batch.Outcome == record.StillOpen && outcome != record.NoTransaction {
 			settled := *row
 			settled.Record = &Record{Record: row.Record.Record, Batch: new(*row.Batch)}
 			settled.Batch.Outcome, rows[i] = outcome, &settled

@@ -33,7 +33,7 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Kafka.Supports(ctx, kafka.ConfigEdits); err != nil {
+	if err := c.Kafka.Supports(ctx, kafka.FeatureConfigEdits); err != nil {
 		return nil, err
 	}
 	current, err := settingsOf(ctx, c, name)
@@ -89,14 +89,14 @@ func cleanupPolicyOf(ctx context.Context, c *cluster.Cluster, topic string) stri
 func effective(edit kafka.ConfigEdit, current map[string]kafka.Setting) (kafka.ConfigEdit, error) {
 	needed := kafka.ConfigEdit{Set: maps.Clone(edit.Set)}
 	maps.DeleteFunc(needed.Set, func(name, value string) bool {
-		return current[name].Source == kafka.FromTopic && !current[name].Sensitive && sameValue(current[name].Value, value)
+		return current[name].Source == kafka.SourceTopic && !current[name].Sensitive && sameValue(current[name].Value, value)
 	})
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(edit.Unset))) {
 		setting, known := current[name]
 		if !known {
 			return needed, fmt.Errorf("the topic has no setting %s%s", name, suggest.Question(name, slices.Sorted(maps.Keys(current))))
 		}
-		if setting.Source == kafka.FromTopic {
+		if setting.Source == kafka.SourceTopic {
 			needed.Unset = append(needed.Unset, name)
 		}
 	}
@@ -185,7 +185,7 @@ func describeSetting(setting kafka.Setting) string {
 		return none
 	case setting.Sensitive:
 		return "hidden"
-	case setting.Source == kafka.FromTopic:
+	case setting.Source == kafka.SourceTopic:
 		return Explain(setting.Name, setting.Value)
 	}
 	return Explain(setting.Name, setting.Value) + ", inherited"
@@ -218,12 +218,12 @@ func editTopic(ctx context.Context, c *cluster.Cluster, topic string, edit kafka
 			return err
 		}
 		for name, value := range edit.Set {
-			if got := now[name]; got.Source != kafka.FromTopic || !got.Sensitive && !sameValue(got.Value, value) {
+			if got := now[name]; got.Source != kafka.SourceTopic || !got.Sensitive && !sameValue(got.Value, value) {
 				return fmt.Errorf("%s is still %s", name, describeSetting(got))
 			}
 		}
 		for _, name := range edit.Unset {
-			if now[name].Source == kafka.FromTopic {
+			if now[name].Source == kafka.SourceTopic {
 				return fmt.Errorf("%s is still overridden", name)
 			}
 		}

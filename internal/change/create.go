@@ -14,7 +14,7 @@ import (
 )
 
 // Create plans a new topic.
-func Create(ctx context.Context, c *cluster.Cluster, topic kafka.NewTopic) (*Plan, error) {
+func Create(ctx context.Context, c *cluster.Cluster, topic kafka.TopicSpec) (*Plan, error) {
 	if err := checkNewTopic(ctx, c, topic); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func Create(ctx context.Context, c *cluster.Cluster, topic kafka.NewTopic) (*Pla
 	return plan, plan.validated(c.Kafka.ValidateTopic(ctx, topic))
 }
 
-func checkNewTopic(ctx context.Context, c *cluster.Cluster, topic kafka.NewTopic) error {
+func checkNewTopic(ctx context.Context, c *cluster.Cluster, topic kafka.TopicSpec) error {
 	switch {
 	case !isTopicName(topic.Name):
 		return inputErrorf("%q cannot name a topic: use up to 249 ASCII letters, digits, dots, underscores and hyphens", topic.Name)
@@ -61,7 +61,7 @@ func checkNewTopic(ctx context.Context, c *cluster.Cluster, topic kafka.NewTopic
 	case int(topic.Replicas) > len(topology.Brokers):
 		return fmt.Errorf("%d replicas need as many brokers, and the cluster has %s", topic.Replicas, human.Plural(len(topology.Brokers), "live broker"))
 	case topic.Replicas == 0:
-		if err := c.Kafka.Supports(ctx, kafka.DefaultReplication); err != nil {
+		if err := c.Kafka.Supports(ctx, kafka.FeatureDefaultReplication); err != nil {
 			return fmt.Errorf("%w; give the number of replicas", err)
 		}
 	}

@@ -16,7 +16,7 @@ func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Kafka.Supports(ctx, kafka.Elections); err != nil {
+	if err := c.Kafka.Supports(ctx, kafka.FeatureElections); err != nil {
 		return nil, err
 	}
 	partitions, err := cluster.Choose(topic, numbers...)

@@ -93,7 +93,7 @@ func TestAPlanChangesOnlyWhatItShowed(t *testing.T) {
 
 	deletion := r.planned(Delete(ctx, r.c, "t"))
 	r.applied(Delete(ctx, r.c, "t"))
-	r.applied(Create(ctx, r.c, kafka.NewTopic{Name: "t", Partitions: 1}))
+	r.applied(Create(ctx, r.c, kafka.TopicSpec{Name: "t", Partitions: 1}))
 	r.refused(deletion, "created again since")
 
 	r.applied(AddACLs(ctx, r.c, access.Selection{Principal: "a", Topic: "t", Producer: true}))

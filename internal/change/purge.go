@@ -119,7 +119,7 @@ func offsetsAt(ctx context.Context, c *cluster.Cluster, partitions []kafka.Parti
 	}
 	offsets, err := c.Kafka.OffsetsAt(ctx, partitions, position.Time)
 	for p, offset := range offsets {
-		if offset < 0 || offset > end[p] {
+		if offset > end[p] {
 			offsets[p] = end[p]
 		}
 	}

@@ -63,7 +63,7 @@ func Reassign(ctx context.Context, c *cluster.Cluster, name string, placement Pl
 // topicInMotion reads a topic and those of its partitions that are moving, by number.
 func topicInMotion(ctx context.Context, c *cluster.Cluster, name string) (kafka.Topic, kafka.Topology, map[int32]kafka.Move, error) {
 	var all []kafka.Move
-	err := c.Kafka.Supports(ctx, kafka.Reassignments)
+	err := c.Kafka.Supports(ctx, kafka.FeatureReassignments)
 	if err == nil {
 		all, err = c.Kafka.Moves(ctx)
 	}

@@ -77,7 +77,7 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 		r.warnf("The offsets of other groups are left out: %s.", some(saved.skipped))
 	}
 	var partitions []kafka.Partition
-	for _, name := range kafka.TopicsOf(sortedPartitions(saved.Offsets)) {
+	for _, name := range cluster.TopicsOf(cluster.Group{Commits: saved.Offsets}) {
 		topic, _, err := c.LiveTopic(ctx, name)
 		if err != nil {
 			return nil, err
@@ -164,7 +164,7 @@ func (r *reset) finish(ctx context.Context, wanted kafka.Offsets) (*Plan, error)
 	r.warnOfEffects()
 	if _, removed := r.split(); len(removed) > 0 {
 		r.warnf("Without a commit, a consumer starts where its auto.offset.reset says: %s.", some(removed))
-		return r.Plan, r.c.Kafka.Supports(ctx, kafka.CommitDeletion)
+		return r.Plan, r.c.Kafka.Supports(ctx, kafka.FeatureCommitDeletion)
 	}
 	return r.Plan, nil
 }

@@ -62,7 +62,7 @@ func (p *Plan) throttle(ctx context.Context, c *cluster.Cluster, topic kafka.Top
 func rateOf(ctx context.Context, c *cluster.Cluster, id int32) (string, error) {
 	settings, err := c.Kafka.BrokerConfig(ctx, id, leaderRate, followerRate)
 	for _, setting := range settings {
-		if setting.Source != kafka.FromBroker {
+		if setting.Source != kafka.SourceBroker {
 			continue
 		}
 		if rate, err := strconv.ParseInt(setting.Value, 10, 64); err == nil {

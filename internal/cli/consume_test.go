@@ -234,7 +234,7 @@ func TestConsumeWaitsForANewLeaderWhoseOffsetsLag(t *testing.T) {
 	c.count(1, 1)
 	builder := record.NewBuilder(nil)
 	builder.Append(&record.Record{Value: []byte("A")})
-	batch, _ := builder.Finish(record.None)
+	batch, _ := builder.Finish(record.NoCompression)
 	batch[22] |= 0x10 // transactional
 	record.StampProducer(batch, 1, 0, 0)
 	var fetches atomic.Int32
@@ -256,7 +256,7 @@ func TestConsumeGoesPastABadChecksumAndEndsAtACompactedTail(t *testing.T) {
 		for part.HighWatermark = 5; offset < 3; offset++ {
 			builder := record.NewBuilder(nil)
 			builder.Append(&record.Record{Value: fmt.Append(nil, offset)})
-			batch, _ := builder.Finish(record.None)
+			batch, _ := builder.Finish(record.NoCompression)
 			if batch[7] = byte(offset); offset == 1 {
 				batch[len(batch)-1] ^= 1
 			}

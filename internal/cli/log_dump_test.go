@@ -23,7 +23,7 @@ func TestLongDumpIsInOrderAndNamesTheFirstFailure(t *testing.T) {
 			}
 			builder.Append(&record.Record{Value: []byte(value)})
 		}
-		batch, err := builder.Finish([]record.Codec{record.None, record.Zstd}[i%2])
+		batch, err := builder.Finish([]record.Codec{record.NoCompression, record.Zstd}[i%2])
 		if err != nil {
 			t.Fatal(err)
 		}

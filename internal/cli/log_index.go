@@ -76,7 +76,7 @@ func (x *indexListing) run(ctx context.Context, l *logreader.Log) error {
 	return x.out.flush()
 }
 
-func listIndex[E logreader.Entry](x *indexListing, suffix string, open func() (*logreader.Index[E], error), toRow func(E) logIndexRow) error {
+func listIndex[E logreader.IndexEntry](x *indexListing, suffix string, open func() (*logreader.Index[E], error), toRow func(E) logIndexRow) error {
 	if x.only != "" && x.only != suffix {
 		return nil
 	}

@@ -118,7 +118,7 @@ func (f *produceFeed) tellWhatBlocks(ctx context.Context) {
 		case <-ticker.C:
 		}
 		for _, p := range f.producer.Snapshot().Partitions {
-			if len(p.Batches) == 0 || p.Batches[0].State != producer.NoLeader && p.Batches[0].Err == nil {
+			if len(p.Batches) == 0 || p.Batches[0].State != producer.StateNoLeader && p.Batches[0].Err == nil {
 				continue
 			}
 			b, cause := p.Batches[0], ""

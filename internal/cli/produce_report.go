@@ -92,7 +92,7 @@ func (r *produceReport) refuse(tag uint64, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	fate := &r.window[tag%reportWindow]
-	fate.partition, fate.offset, fate.status, fate.err = -1, producer.NoOffset, producer.Failed, err
+	fate.partition, fate.offset, fate.status, fate.err = -1, producer.NoOffset, producer.StatusFailed, err
 	r.printRecords()
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func newCreateCommand(e *env) *cobra.Command {
-	var topic kafka.NewTopic
+	var topic kafka.TopicSpec
 	var configs []string
 	cmd := &cobra.Command{
 		Use:     "create NAME --partitions N",

@@ -60,7 +60,7 @@ func listTopicConfig(ctx context.Context, e *env, name string, onlyOverrides boo
 	configs, err := c.Kafka.TopicConfigs(ctx, []string{name})
 	var rows []topicConfigRow
 	for _, s := range configs[name] {
-		if override := s.Source == kafka.FromTopic; override || !onlyOverrides {
+		if override := s.Source == kafka.SourceTopic; override || !onlyOverrides {
 			rows = append(rows, topicConfigRow{name, s.Name, override, s.Source, known(s.Value, !s.Sensitive)})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/trace"
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 type traceRow struct {
@@ -63,7 +64,7 @@ func newTraceRow(s trace.Story) traceRow {
 	b := s.Record.Batch
 	row := traceRow{
 		Topic: s.Topic, Partition: b.Partition, Offset: s.Offset, Timestamp: knownTime(s.Record.Timestamp), keyFields: newKeyFields(s.Record.Key),
-		Tombstone: s.Record.Value == nil, Aborted: b.Outcome == kafka.Aborted, Transaction: nonEmpty(string(b.Outcome)),
+		Tombstone: s.Record.Value == nil, Aborted: b.Outcome == record.Aborted, Transaction: nonEmpty(string(b.Outcome)),
 		Leader: s.Leader, ISR: list(s.ISR), Copies: traceCopies(s.Copies), Groups: traceGroups(s.Readers),
 		RoutedBy: []string{}, AlsoIn: []tracePlace{}, Verdict: s.Verdict().Text,
 		Batch: traceBatch{

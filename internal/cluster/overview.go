@@ -21,7 +21,7 @@ func (c *Cluster) Overview(ctx context.Context, topics ...string) (Overview, err
 	topology, err := c.fromBrokers(ctx, topics)
 	if err == nil {
 		// Without permission for this, a replica that is being added counts as out of sync, as in Kafka's own tool.
-		_ = c.Kafka.MarkReassignments(ctx, topology)
+		_ = c.Kafka.MarkReassignments(ctx, &topology)
 		return Overview{Topology: topology}, nil
 	}
 	if c.ZooKeeper == nil || ctx.Err() != nil {
@@ -67,7 +67,7 @@ func (c *Cluster) registered(stored []zkmeta.Broker) []kafka.Broker {
 	for i, b := range stored {
 		brokers[i] = kafka.Broker{ID: b.ID, Rack: b.Rack}
 		if endpoints := append(fitting(b, c.Settings), b.Endpoints...); len(endpoints) > 0 {
-			brokers[i].Host, brokers[i].Port = endpoints[0].Host, int32(endpoints[0].Port)
+			brokers[i].Host, brokers[i].Port = endpoints[0].Host, endpoints[0].Port
 		}
 	}
 	return brokers
@@ -83,7 +83,7 @@ func storedTopic(stored zkmeta.Topic, live kafka.Topology) kafka.Topic {
 			return kafka.Topic{Name: topic.Name, ID: topic.ID, Internal: topic.Internal, Err: p.Err}
 		}
 		partition := kafka.Partition{
-			TopicPartition: kafka.TopicPartition{Topic: stored.Name, Partition: p.ID},
+			TopicPartition: kafka.TopicPartition{Topic: stored.Name, Partition: p.Partition},
 			Leader:         kafka.NoBroker, LeaderEpoch: -1, Replicas: p.Replicas, Adding: p.Adding, Removing: p.Removing,
 		}
 		if p.State != nil {

@@ -73,7 +73,7 @@ func (c *Cluster) TopicConfig(ctx context.Context, topic string) ([]kafka.Settin
 	}
 	var settings []kafka.Setting
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		settings = append(settings, kafka.Setting{Name: name, Value: overrides[name], Source: kafka.FromTopic})
+		settings = append(settings, kafka.Setting{Name: name, Value: overrides[name], Source: kafka.SourceTopic})
 	}
 	return settings, kafka.Partial(fmt.Errorf("ZooKeeper has only the overrides, and %w", err))
 }

@@ -60,10 +60,10 @@ func TestLogIsBoundedAndIgnoresResultsOfWhatItDropped(t *testing.T) {
 	for range mostEntries + 10 {
 		c.log.add(producer.Record{Topic: "t"})
 	}
-	c.log.settle(producer.Result{Tag: 3, Status: producer.Failed})
-	c.log.settle(producer.Result{Tag: 11, Status: producer.Acked})
+	c.log.settle(producer.Result{Tag: 3, Status: producer.StatusFailed})
+	c.log.settle(producer.Result{Tag: 11, Status: producer.StatusAcked})
 	entries := c.History("t", History{}).Entries
-	if oldest := entries[len(entries)-1]; len(entries) != mostEntries || oldest.Tag != 11 || oldest.Result.Status != producer.Acked {
+	if oldest := entries[len(entries)-1]; len(entries) != mostEntries || oldest.Tag != 11 || oldest.Result.Status != producer.StatusAcked {
 		t.Errorf("%d entries, the oldest %+v", len(entries), oldest)
 	}
 	c.log.add(producer.Record{Topic: "t", Value: make([]byte, mostBytes+1)})

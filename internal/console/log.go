@@ -76,7 +76,7 @@ func (l *log) accept(tag uint64, topic string, choice partitioner.Choice, refusa
 		})
 		return
 	}
-	l.settle(producer.Result{Tag: tag, Status: producer.Failed, Offset: producer.NoOffset, Err: refusal})
+	l.settle(producer.Result{Tag: tag, Status: producer.StatusFailed, Offset: producer.NoOffset, Err: refusal})
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.refused, l.lastErr = l.refused+1, fmt.Errorf("%s: %w", topic, refusal)

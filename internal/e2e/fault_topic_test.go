@@ -51,7 +51,7 @@ func (s bothModes) OneSessionOutlastsItsTopic(t *testing.T) {
 		return nil
 	})
 	must(t, p.Flush(patiently(t)))
-	if last := p.results[len(p.results)-1]; last.Status != producer.Failed || !errors.Is(last.Err, kafka.ErrNotFound) {
+	if last := p.results[len(p.results)-1]; last.Status != producer.StatusFailed || !errors.Is(last.Err, kafka.ErrNotFound) {
 		t.Errorf("a record that was queued for it: %+v", last)
 	}
 	partitions.waitForRow(`stale, \S+ s old: .*does not exist`)

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kwhere/kafka/record"
 	"kwhere/logreader"
 )
 
@@ -86,15 +87,15 @@ func recordsOnDisk(t *testing.T, dir string) (all, committed []javaRecord, err e
 			return nil, nil, err
 		}
 		c := r.Clone()
-		record := javaRecord{Offset: c.Offset, Timestamp: c.Timestamp, Key: c.Key, Value: c.Value}
+		read := javaRecord{Offset: c.Offset, Timestamp: c.Timestamp, Key: c.Key, Value: c.Value}
 		for _, h := range c.Headers {
-			record.Headers = append(record.Headers, javaHeader(h))
+			read.Headers = append(read.Headers, javaHeader(h))
 		}
-		all = append(all, record)
+		all = append(all, read)
 		switch r.Batch.Outcome {
-		case logreader.NoTransaction, logreader.Committed:
-			committed = append(committed, record)
-		case logreader.StillOpen:
+		case record.NoTransaction, record.Committed:
+			committed = append(committed, read)
+		case record.StillOpen:
 			open++
 		}
 	}

@@ -114,7 +114,7 @@ func (c *cluster) checkNumbers(t *testing.T, p *numberedProducer) {
 		must(t, ctx.Err())
 	}
 	for _, r := range p.results {
-		if r.Status == producer.Acked && logs[r.Choice.Partition][r.Offset] != r.Tag {
+		if r.Status == producer.StatusAcked && logs[r.Choice.Partition][r.Offset] != r.Tag {
 			t.Fatalf("another record lies where this one should: %+v", r)
 		}
 	}
@@ -171,15 +171,15 @@ func (s zooKeeperFaults) ProducerShowsWhatBlocksItWhenTheOnlyReplicaDies(t *test
 
 	must(t, s.Freeze(3))
 	p.send(t, 1)
-	p.until(t, firstBatch(func(b producer.Batch) bool { return b.State == producer.InFlight }))
+	p.until(t, firstBatch(func(b producer.Batch) bool { return b.State == producer.StateInFlight }))
 	must(t, s.Kill(3))
 	p.until(t, firstBatch(func(b producer.Batch) bool {
-		blocked := b.State == producer.NoLeader || b.State == producer.Connecting
+		blocked := b.State == producer.StateNoLeader || b.State == producer.StateConnecting
 		return blocked && b.MaybeWritten && b.ExpiresIn > 0 && b.Err != nil && strings.Contains(b.Err.Error(), "broker 3")
 	}))
 	p.send(t, 1)
 	p.flush(t, producer.Totals{Acked: 1, Unknown: 1, Failed: 1})
-	if r := p.results[1]; r.Status != producer.Unknown || !errors.Is(r.Err, producer.ErrExpired) {
+	if r := p.results[1]; r.Status != producer.StatusUnknown || !errors.Is(r.Err, producer.ErrExpired) {
 		t.Errorf("the record in flight: %+v", r)
 	}
 

@@ -47,7 +47,7 @@ func (s zooKeeperMode) ZnodesAgreeWithTheBrokers(t *testing.T) {
 		if !s.since("2.1") {
 			p.State.LeaderEpoch = -1 // the brokers do not tell it
 		}
-		got = append(got, fmt.Sprintln(p.ID, p.Replicas, p.State.Leader, p.State.ISR, p.State.LeaderEpoch))
+		got = append(got, fmt.Sprintln(p.Partition, p.Replicas, p.State.Leader, p.State.ISR, p.State.LeaderEpoch))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-brokers +ZooKeeper)\n%s", diff)

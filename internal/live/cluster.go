@@ -107,7 +107,7 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	state.Topology = topology
 	var details sync.WaitGroup
 	details.Go(func() { state.Controller, state.ControllerErr = c.Kafka.Controller(ctx) })
-	_ = c.Kafka.MarkReassignments(ctx, topology) // without it, a replica being added counts as out of sync
+	_ = c.Kafka.MarkReassignments(ctx, &topology) // without it, a replica being added counts as out of sync
 	c.readMinISR(ctx, &state, last)
 	details.Wait()
 	state.count()

@@ -95,7 +95,7 @@ func (t *Topic) readLayout(ctx context.Context, last Layout) (Layout, error) {
 	}
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	_ = t.cluster.Kafka.MarkReassignments(brief, topology) // without it, a replica being added counts as out of sync
+	_ = t.cluster.Kafka.MarkReassignments(brief, &topology) // without it, a replica being added counts as out of sync
 
 	topic, _ := topology.Topic(t.name)
 	layout := Layout{Topic: topic, Overview: cluster.Overview{Topology: topology}}

@@ -18,16 +18,3 @@ func Example() {
 	// librdkafka would pick 4
 	// sarama would pick 2
 }
-
-func ExampleRouter() {
-	router := partitioner.NewRouter(partitioner.RoundRobin, 0)
-	topic := partitioner.Layout{Partitions: 3, Available: []int32{0, 2}}
-	for range 3 {
-		choice := router.Next(nil, topic)
-		fmt.Println(choice, "→", choice.Partition)
-	}
-	// Output:
-	// turn 1 of 2 available → 0
-	// turn 2 of 2 available → 2
-	// turn 1 of 2 available → 0
-}

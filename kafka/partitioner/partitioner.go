@@ -2,7 +2,7 @@
 // clients do, and says why.
 //
 // Routing by key is pure: see [Kind.ByKey]. Routing without a key depends on
-// what was sent before, and a [Router] holds that state for one topic.
+// what was sent before, so it is left to package producer.
 // A nil key is no key; an empty key is a key.
 package partitioner
 

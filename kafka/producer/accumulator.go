@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/kafka/internal/routing"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/record"
 )
@@ -50,7 +51,7 @@ func newAccumulator(config Config, keepNotes bool, seed uint64) *accumulator {
 func (a *accumulator) configure(config Config) {
 	for _, t := range a.topics {
 		if config.Partitioner != a.config.Partitioner {
-			t.router = partitioner.NewRouter(config.Partitioner, a.seeds.Uint64())
+			t.router = routing.NewRouter(config.Partitioner, a.seeds.Uint64())
 		}
 		if config.Compression != a.config.Compression {
 			t.ratio = 1
@@ -63,9 +64,9 @@ func (a *accumulator) configure(config Config) {
 type placement struct {
 	choice partitioner.Choice
 	queue  *queue
-	fits   bool               // in the queue's last batch
-	misfit *batch             // an open batch that it was tried in first
-	router partitioner.Router // as it would be afterwards
+	fits   bool           // in the queue's last batch
+	misfit *batch         // an open batch that it was tried in first
+	router routing.Router // as it would be afterwards
 }
 
 func (a *accumulator) place(t *topic, partition *int32, r *record.Record) placement {

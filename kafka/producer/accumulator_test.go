@@ -165,7 +165,7 @@ func TestAFullBatchTakesItsBrokersOthersAlong(t *testing.T) {
 	if len(written) != 1 || b.first(0).Reason != ReasonFull || b.first(1).Reason != ReasonAlong {
 		t.Fatalf("%d requests; %+v", len(written), b.snapshot(b.now).Partitions)
 	}
-	if got := b.first(2); got.State != Lingering || got.Wait != 600*time.Millisecond || b.step(b.now).next != b.now.Add(got.Wait) {
+	if got := b.first(2); got.State != StateLingering || got.Wait != 600*time.Millisecond || b.step(b.now).next != b.now.Add(got.Wait) {
 		t.Errorf("the other broker's batch: %+v", got)
 	}
 	b.now = b.now.Add(600 * time.Millisecond)
@@ -187,7 +187,7 @@ func TestRequestsKeepToTheirSizeAndNumber(t *testing.T) {
 	for partition := range 5 {
 		states[b.first(partition).State]++
 	}
-	if states[InFlight] != 4 || states[WindowFull] != 1 {
+	if states[StateInFlight] != 4 || states[StateWindowFull] != 1 {
 		t.Errorf("states: %v", states)
 	}
 }
@@ -228,22 +228,22 @@ func TestOnlyWhatCannotHaveBeenWrittenFails(t *testing.T) {
 		want     Status
 		mentions string
 	}{
-		"never sent":       {"", func(b *bench) { b.setLeaders(kafka.NoBroker) }, Failed, "without a leader"},
-		"never answered":   {"", func(b *bench) { b.write() }, Unknown, "in flight"},
-		"connection lost":  {"", func(b *bench) { b.disconnect(b.write()[0].node, errors.New("cut"), b.now) }, Unknown, "cut"},
-		"too few replicas": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicas.Code) }, Failed, "NOT_ENOUGH_REPLICAS"},
-		"after the append": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicasAfterAppend.Code) }, Unknown, "AFTER_APPEND"},
-		"deposed leader":   {"", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) }, Unknown, "NOT_LEADER"},
-		"wrong leader":     {"acks=1", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) }, Failed, "NOT_LEADER"},
-		"no retries":       {"retries=0", func(b *bench) { b.reply(b.write()[0], kerr.RequestTimedOut.Code) }, Unknown, "retries=0"},
-		"a new error code": {"", func(b *bench) { b.reply(b.write()[0], 9999) }, Unknown, "topic t"},
-		"denied":           {"", func(b *bench) { b.reply(b.write()[0], kerr.TopicAuthorizationFailed.Code) }, Failed, "Write on topic t"},
-		"a duplicate":      {"", func(b *bench) { b.reply(b.write()[0], kerr.DuplicateSequenceNumber.Code) }, Acked, ""},
+		"never sent":       {"", func(b *bench) { b.setLeaders(kafka.NoBroker) }, StatusFailed, "without a leader"},
+		"never answered":   {"", func(b *bench) { b.write() }, StatusUnknown, "in flight"},
+		"connection lost":  {"", func(b *bench) { b.disconnect(b.write()[0].node, errors.New("cut"), b.now) }, StatusUnknown, "cut"},
+		"too few replicas": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicas.Code) }, StatusFailed, "NOT_ENOUGH_REPLICAS"},
+		"after the append": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicasAfterAppend.Code) }, StatusUnknown, "AFTER_APPEND"},
+		"deposed leader":   {"", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) }, StatusUnknown, "NOT_LEADER"},
+		"wrong leader":     {"acks=1", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) }, StatusFailed, "NOT_LEADER"},
+		"no retries":       {"retries=0", func(b *bench) { b.reply(b.write()[0], kerr.RequestTimedOut.Code) }, StatusUnknown, "retries=0"},
+		"a new error code": {"", func(b *bench) { b.reply(b.write()[0], 9999) }, StatusUnknown, "topic t"},
+		"denied":           {"", func(b *bench) { b.reply(b.write()[0], kerr.TopicAuthorizationFailed.Code) }, StatusFailed, "Write on topic t"},
+		"a duplicate":      {"", func(b *bench) { b.reply(b.write()[0], kerr.DuplicateSequenceNumber.Code) }, StatusAcked, ""},
 		"denied on a retry": {"", func(b *bench) {
 			b.reply(b.write()[0], kerr.RequestTimedOut.Code)
 			b.now = b.now.Add(time.Second)
 			b.reply(b.write()[0], kerr.TopicAuthorizationFailed.Code)
-		}, Unknown, "denied"},
+		}, StatusUnknown, "denied"},
 	} {
 		b := newBench(configWith(t, "linger.ms=0 "+tt.settings), 1)
 		b.putSized(0, 10)
@@ -251,7 +251,7 @@ func TestOnlyWhatCannotHaveBeenWrittenFails(t *testing.T) {
 		b.now = b.now.Add(2 * time.Minute)
 		b.step(b.now)
 		got := b.unreported[0].result
-		if got.Status != tt.want || (got.Err == nil) != (tt.want == Acked) || got.Err != nil && !strings.Contains(got.Err.Error(), tt.mentions) {
+		if got.Status != tt.want || (got.Err == nil) != (tt.want == StatusAcked) || got.Err != nil && !strings.Contains(got.Err.Error(), tt.mentions) {
 			t.Errorf("%s: %s (%v), want %s and %q", name, got.Status, got.Err, tt.want, tt.mentions)
 		}
 	}
@@ -262,7 +262,7 @@ func TestATopicIsGoneOnlyOnceItStaysMissing(t *testing.T) {
 	b.putSized(0, 10)
 	missing := kafka.Topology{Topics: []kafka.Topic{{Name: "t", Err: &kafka.Error{Code: kerr.UnknownTopicOrPartition.Code}}}}
 	b.learn(missing, b.now)
-	if got := b.first(0); got.State != NoLeader || !errors.Is(got.Err, kafka.ErrNotFound) || b.topics["t"].admits(nil) != nil {
+	if got := b.first(0); got.State != StateNoLeader || !errors.Is(got.Err, kafka.ErrNotFound) || b.topics["t"].admits(nil) != nil {
 		t.Fatalf("after one answer: %+v", got)
 	}
 	b.learn(missing, b.now.Add(goneAfter))
@@ -299,7 +299,7 @@ func TestSequencesWrapAndEpochsRunOut(t *testing.T) {
 	b.putSized(0, 100)
 	b.putSized(0, 100)
 	b.reply(b.write()[0], kerr.InvalidRecord.Code)
-	if todo := b.step(b.now); len(todo.identityFrom) == 0 || b.first(0).State != NoProducerID {
+	if todo := b.step(b.now); len(todo.identityFrom) == 0 || b.first(0).State != StateNoProducerID {
 		t.Errorf("no new id was asked for: %+v", b.first(0))
 	}
 }

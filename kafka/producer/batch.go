@@ -84,7 +84,7 @@ func (b *batch) size() int {
 	switch {
 	case b.sealed > 0:
 		return b.sealed
-	case b.content.codec == record.None:
+	case b.content.codec == record.NoCompression:
 		return record.HeaderSize + b.raw
 	}
 	return record.HeaderSize + int(float32(b.raw)*b.ratio*ratioPadding)

@@ -84,7 +84,7 @@ func (a *accumulator) step(now time.Time) (todo plan) {
 		if n.urged && !n.connected {
 			todo.connect = append(todo.connect, n)
 			todo.slow = todo.slow || n.link.running
-		} else if n.urged && a.nodeState(n, now) == Ready {
+		} else if n.urged && a.nodeState(n, now) == StateReady {
 			todo.requests = append(todo.requests, a.drain(n, now))
 		}
 		clear(n.candidates)
@@ -141,13 +141,13 @@ func (a *accumulator) survey(q *queue, todo *plan, now time.Time) {
 		return
 	}
 	switch a.queueState(b, now) {
-	case NoLeader:
+	case StateNoLeader:
 		todo.needsMetadata = true
-	case NoProducerID:
+	case StateNoProducerID:
 		todo.identityFrom = append(todo.identityFrom, a.nodes[q.leader])
-	case BackingOff:
+	case StateBackingOff:
 		todo.wakeAt(b.retryAt)
-	case Ready:
+	case StateReady:
 		n := a.nodes[q.leader]
 		if n.connected && n.lacksZstd && a.config.Compression == record.Zstd {
 			a.abandonWaiting(q, &kafka.BrokerError{Broker: n.broker, Err: errNoZstd}, now)

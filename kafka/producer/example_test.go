@@ -41,7 +41,7 @@ func ExampleReplay() {
 	}
 	arrivals[99].ValueBytes = 20000
 	for _, linger := range []time.Duration{0, 45 * time.Millisecond} {
-		o := producer.Replay(arrivals, 16384, linger)
+		o := producer.Replay(arrivals, producer.ReplayOptions{BatchSize: 16384, Linger: linger})
 		fmt.Printf("linger %s: %d batches, delay %s on average and %s at most, %d oversized\n",
 			linger, len(o.Batches), o.MeanDelay, o.MaxDelay, o.Oversized)
 	}

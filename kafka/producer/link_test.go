@@ -32,7 +32,7 @@ func TestAFrozenLeaderIsLeftOnceAnotherHasTakenOver(t *testing.T) {
 	r.swallowOne()
 	r.send(1)
 	frozen := r.until(func(s Snapshot) bool {
-		return len(s.Partitions[0].Batches) > 0 && s.Partitions[0].Batches[0].State == InFlight
+		return len(s.Partitions[0].Batches) > 0 && s.Partitions[0].Batches[0].State == StateInFlight
 	}).Partitions[0].Leader
 	r.must(r.cluster.RemoveNode(frozen))
 	r.flush(Totals{Acked: 1})

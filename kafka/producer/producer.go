@@ -144,7 +144,7 @@ func (p *Producer) Close(ctx context.Context) error {
 }
 
 // Abort stops without a flush. Records that have not ended are reported as
-// [Failed], or as [Unknown] if they may have been written, before it returns.
+// [StatusFailed], or as [StatusUnknown] if they may have been written, before it returns.
 func (p *Producer) Abort() {
 	p.stopping.Do(func() {
 		p.update(p.refuse)

@@ -125,7 +125,7 @@ func (r *rig) checkLog() {
 		}
 	}
 	for _, result := range r.results {
-		if result.Status == Acked && logs[result.Choice.Partition][result.Offset] != result.Tag {
+		if result.Status == StatusAcked && logs[result.Choice.Partition][result.Offset] != result.Tag {
 			r.t.Fatalf("%+v is not where it was said to be", result)
 		}
 	}
@@ -220,7 +220,7 @@ func TestSendBlocksForMemoryUntilTheSenderIsReleased(t *testing.T) {
 	var sending sync.WaitGroup
 	sending.Go(func() { r.send(5) })
 	s := r.until(func(s Snapshot) bool { return s.Memory.BlockedSends == 1 })
-	if s.Memory.Free != 0 || s.Totals.Queued != 4 || s.Partitions[0].Batches[0].State != Held {
+	if s.Memory.Free != 0 || s.Totals.Queued != 4 || s.Partitions[0].Batches[0].State != StateHeld {
 		t.Errorf("got %+v", s)
 	}
 	r.Release()
@@ -302,7 +302,7 @@ func TestASilentBrokerIsLeftAfterTheRequestTimeout(t *testing.T) {
 	r := newRig(t, 1, "request.timeout.ms=300")
 	r.cluster.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { return nil, nil, true })
 	r.send(1)
-	if r.checkLog(); r.batches[0].Status != Acked || r.batches[0].Attempts < 2 {
+	if r.checkLog(); r.batches[0].Status != StatusAcked || r.batches[0].Attempts < 2 {
 		t.Errorf("got %+v", r.batches)
 	}
 }
@@ -354,7 +354,7 @@ func TestAnIdleConnectionsEndIsNoticed(t *testing.T) {
 	r.until(func(s Snapshot) bool {
 		var dial *net.OpError
 		b := s.Partitions[0].Batches[0]
-		return b.State == Connecting && errors.As(b.Err, &dial)
+		return b.State == StateConnecting && errors.As(b.Err, &dial)
 	})
 	ended, cancel := context.WithCancel(r.ctx)
 	cancel()

@@ -197,7 +197,7 @@ func (w *world) heal(t *rapid.T) {
 func (w *world) compareWithLogs(t *rapid.T) {
 	for tag, r := range w.results {
 		log := w.logs[r.Choice.Partition].tags
-		if r.Status == Acked && log[r.Offset] != tag || r.Status == Failed && slices.Contains(log, tag) || (r.Err == nil) != (r.Status == Acked) {
+		if r.Status == StatusAcked && log[r.Offset] != tag || r.Status == StatusFailed && slices.Contains(log, tag) || (r.Err == nil) != (r.Status == StatusAcked) {
 			t.Fatalf("%+v, and the log is %v", r, log)
 		}
 	}
@@ -216,7 +216,7 @@ func TestInvariantsHoldUnderAnyFaults(t *testing.T) {
 		config.BufferMemory = rapid.SampledFrom([]int{20000, 2000}).Draw(t, "buffer.memory")
 		config.MaxInFlight = rapid.SampledFrom([]int{5, 5, 2, 1}).Draw(t, "in flight")
 		config.Retries = rapid.SampledFrom([]int{1000, 1000, 1, 0}).Draw(t, "retries")
-		config.Compression = rapid.SampledFrom([]record.Codec{record.None, record.Snappy}).Draw(t, "codec")
+		config.Compression = rapid.SampledFrom([]record.Codec{record.NoCompression, record.Snappy}).Draw(t, "codec")
 		config.Partitioner = rapid.SampledFrom(partitioner.Kinds()).Draw(t, "partitioner")
 		w := &world{bench: newBench(config, 1, 2, 1), results: map[uint64]Result{}}
 		t.Repeat(w.actions())

@@ -19,25 +19,30 @@ type Arrival struct {
 	KeyBytes, ValueBytes int
 }
 
-// Outcome is what [Replay] found.
-type Outcome struct {
+// ReplayOptions are the settings to try. Zero is a value here, not a default.
+type ReplayOptions struct {
+	BatchSize int           // batch.size
+	Linger    time.Duration // linger.ms
+}
+
+// ReplayResult is what [Replay] found.
+type ReplayResult struct {
 	// Batches are in the order in which they left. They have no topic and no offsets.
-	Batches  []BatchResult
-	Requests int
+	Batches []BatchResult
 	// MeanDelay and MaxDelay are how long records waited for their batch to leave.
 	MeanDelay, MaxDelay time.Duration
 	// Oversized counts the records that need a buffer larger than batch.size.
 	Oversized int
 }
 
-// Replay returns how one producer with that batch.size and linger.ms would have
+// Replay returns how one producer with those settings would have
 // batched the arrivals, which may come in any order. It runs the producer's own
 // accumulator without compression, against brokers that answer at once.
-func Replay(arrivals []Arrival, batchSize int, linger time.Duration) Outcome {
+func Replay(arrivals []Arrival, options ReplayOptions) ReplayResult {
 	arrivals = slices.Clone(arrivals)
 	slices.SortStableFunc(arrivals, func(a, b Arrival) int { return a.At.Compare(b.At) })
 	config := DefaultConfig()
-	config.BatchSize, config.Linger, config.BufferMemory = max(batchSize, 0), max(linger, 0), math.MaxInt
+	config.BatchSize, config.Linger, config.BufferMemory = max(options.BatchSize, 0), max(options.Linger, 0), math.MaxInt
 	config.Idempotence = IdempotenceOff
 	r := replay{acc: newAccumulator(config, true, 0), queues: map[int32]*queue{}}
 	for _, arrival := range arrivals {
@@ -50,11 +55,11 @@ func Replay(arrivals []Arrival, batchSize int, linger time.Duration) Outcome {
 		r.run(r.next)
 	}
 	r.MeanDelay = time.Duration(r.delay / float64(max(len(arrivals), 1)))
-	return r.Outcome
+	return r.ReplayResult
 }
 
 type replay struct {
-	Outcome
+	ReplayResult
 	acc    *accumulator
 	queues map[int32]*queue
 	zeros  []byte
@@ -84,7 +89,6 @@ func (r *replay) run(now time.Time) {
 	todo := r.acc.step(now)
 	for ; len(todo.requests) > 0; todo = r.acc.step(now) {
 		for _, req := range todo.requests {
-			r.Requests++
 			req.node.writing = false
 			r.acc.answer(req, func(*batch) verdict { return verdict{offset: NoOffset} }, now)
 		}

@@ -26,10 +26,10 @@ type Status uint8
 
 // The statuses. A record that any attempt may have written is never Failed.
 const (
-	Acked   Status = iota + 1 // the broker confirmed it
-	Sent                      // written to the socket under acks=0, which nothing confirms
-	Failed                    // surely not written
-	Unknown                   // may have been written
+	StatusAcked   Status = iota + 1 // the broker confirmed it
+	StatusSent                      // written to the socket under acks=0, which nothing confirms
+	StatusFailed                    // surely not written
+	StatusUnknown                   // may have been written
 )
 
 func (s Status) String() string {
@@ -54,11 +54,6 @@ func (r Reason) String() string {
 	return [...]string{"unsent", "full", "linger", "memory", "flush", "along", "split"}[r]
 }
 
-// Phrase is for people.
-func (r Reason) Phrase() string {
-	return [...]string{"never sent", "batch full", "linger over", "memory short", "flushed", "went along", "split"}[r]
-}
-
 // Result is how one record ended.
 type Result struct {
 	// Tag is the record's [Record.Tag].
@@ -66,13 +61,13 @@ type Result struct {
 	Topic string
 	// Choice holds the partition, and how it was chosen.
 	Choice partitioner.Choice
-	// Offset may be [NoOffset], unless Status is [Acked]; and even then, rarely, for a recognised duplicate.
+	// Offset may be [NoOffset], unless Status is [StatusAcked]; and even then, rarely, for a recognised duplicate.
 	Offset int64
 	// Latency runs from the record's acceptance to its end.
 	Latency time.Duration
 	Status  Status
 	Reason  Reason
-	// Err is set for [Failed] and [Unknown].
+	// Err is set for [StatusFailed] and [StatusUnknown].
 	Err error
 }
 
@@ -130,5 +125,5 @@ func (t Totals) Accepted() int64 { return t.Queued + t.Acked + t.Sent + t.Failed
 
 func (t *Totals) end(status Status, records int) {
 	t.Queued -= int64(records)
-	*[...]*int64{Acked: &t.Acked, Sent: &t.Sent, Failed: &t.Failed, Unknown: &t.Unknown}[status] += int64(records)
+	*[...]*int64{StatusAcked: &t.Acked, StatusSent: &t.Sent, StatusFailed: &t.Failed, StatusUnknown: &t.Unknown}[status] += int64(records)
 }

@@ -43,10 +43,6 @@ type Route struct {
 	Leader int32
 	// Partitions counts all of the topic's.
 	Partitions int
-	// Bytes is what max.request.size is checked against.
-	Bytes int
-	// NewBatch says that the record would start a batch.
-	NewBatch bool
 }
 
 // Preview returns where Send would put r at this moment, even where the
@@ -65,7 +61,7 @@ func (p *Producer) Preview(r Record) (Route, error) {
 		return Route{}, err
 	}
 	at := p.acc.place(t, r.Partition, &stored)
-	return Route{Choice: at.choice, Leader: at.queue.leader, Partitions: t.layout.Partitions, Bytes: bound, NewBatch: !at.fits}, nil
+	return Route{Choice: at.choice, Leader: at.queue.leader, Partitions: t.layout.Partitions}, nil
 }
 
 // Send routes r and copies it into a batch; its [Result] comes later. After an
@@ -118,7 +114,7 @@ func (p *Producer) offer(r *Record, ticket *int) (none partitioner.Choice, _ err
 
 // compress seals a batch that has just closed, so that queued batches stay within their leases.
 func (p *Producer) compress(b *batch) {
-	if b == nil || b.content.codec == record.None || b.sealing || b.attempts > 0 || b.sealed > 0 {
+	if b == nil || b.content.codec == record.NoCompression || b.sealing || b.attempts > 0 || b.sealed > 0 {
 		return
 	}
 	b.sealing = true

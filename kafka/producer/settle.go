@@ -105,9 +105,9 @@ func (a *accumulator) settle(b *batch, v verdict, now time.Time) {
 	q := b.queue
 	q.sequence.proven = v.err == nil
 	if v.err == nil {
-		status := Acked
+		status := StatusAcked
 		if a.config.Acks == AcksNone {
-			status = Sent
+			status = StatusSent
 		}
 		a.end(b, status, v.offset, nil, now)
 		return
@@ -152,9 +152,9 @@ func (a *accumulator) resequence(b *batch, err error, now time.Time) {
 
 // abandon ends b without an acknowledgement.
 func (a *accumulator) abandon(b *batch, err error, now time.Time) {
-	status := Failed
+	status := StatusFailed
 	if b.doubtful || b.inFlight {
-		status = Unknown
+		status = StatusUnknown
 	}
 	if b.stamp.valid {
 		b.queue.sequence.broken = true

@@ -49,9 +49,9 @@ type Batch struct {
 	// Reason is why it left, or wants to.
 	Reason   Reason
 	Attempts int
-	// MaybeWritten says that it would be [Unknown], not [Failed], if it ended now.
+	// MaybeWritten says that it would be [StatusUnknown], not [StatusFailed], if it ended now.
 	MaybeWritten bool
-	// Wait is the time left while it is [Lingering], [BackingOff] or [Throttled].
+	// Wait is the time left while it is [StateLingering], [StateBackingOff] or [StateThrottled].
 	Wait      time.Duration
 	ExpiresIn time.Duration
 }
@@ -125,11 +125,11 @@ func (a *accumulator) describe(b *batch, now time.Time) Batch {
 		ExpiresIn: max(a.expiry(b).Sub(now), 0),
 	}
 	switch shown.State, shown.Err = a.state(b, now); shown.State {
-	case Lingering:
+	case StateLingering:
 		shown.Wait = a.config.Linger - now.Sub(b.created)
-	case BackingOff:
+	case StateBackingOff:
 		shown.Wait = b.retryAt.Sub(now)
-	case Throttled:
+	case StateThrottled:
 		shown.Wait = a.nodes[b.queue.leader].throttled.Sub(now)
 	}
 	return shown

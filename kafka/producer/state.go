@@ -12,17 +12,17 @@ type State uint8
 
 // The states.
 const (
-	Ready        State = iota // about to leave
-	Lingering                 // open, and waiting to fill
-	InFlight                  // sent, and not yet answered
-	Behind                    // an earlier batch of its partition goes first
-	Held                      // see [Producer.Hold]
-	NoLeader                  // the partition is offline or gone
-	NoProducerID              // idempotence waits for its id
-	BackingOff                // an attempt failed, and the next is not due yet
-	Connecting                // there is no connection to the leader
-	Throttled                 // the broker's quota asks for a pause
-	WindowFull                // max.in.flight.requests.per.connection are unanswered
+	StateReady        State = iota // about to leave
+	StateLingering                 // open, and waiting to fill
+	StateInFlight                  // sent, and not yet answered
+	StateBehind                    // an earlier batch of its partition goes first
+	StateHeld                      // see [Producer.Hold]
+	StateNoLeader                  // the partition is offline or gone
+	StateNoProducerID              // idempotence waits for its id
+	StateBackingOff                // an attempt failed, and the next is not due yet
+	StateConnecting                // there is no connection to the leader
+	StateThrottled                 // the broker's quota asks for a pause
+	StateWindowFull                // max.in.flight.requests.per.connection are unanswered
 )
 
 func (s State) String() string {
@@ -35,58 +35,58 @@ func (s State) String() string {
 // state returns b's state, and the error behind it if there is one.
 func (a *accumulator) state(b *batch, now time.Time) (State, error) {
 	q := b.queue
-	state := InFlight
+	state := StateInFlight
 	if !b.inFlight {
 		state = a.queueState(b, now)
 	}
-	if state == Ready {
+	if state == StateReady {
 		switch {
 		case a.urge(b, now) == 0:
-			state = Lingering
+			state = StateLingering
 		case b != q.next():
-			state = Behind
+			state = StateBehind
 		default:
 			state = a.nodeState(a.nodes[q.leader], now)
 		}
 	}
 	switch state {
-	case NoLeader:
+	case StateNoLeader:
 		return state, cmp.Or(q.missing, a.metadata.err, b.err)
-	case NoProducerID:
+	case StateNoProducerID:
 		return state, a.naming.err
-	case Connecting:
+	case StateConnecting:
 		return state, cmp.Or(a.nodes[q.leader].link.err, b.err)
 	}
 	return state, b.err
 }
 
-// queueState returns what keeps b back on its partition's side, or Ready.
+// queueState returns what keeps b back on its partition's side, or StateReady.
 func (a *accumulator) queueState(b *batch, now time.Time) State {
 	q, idempotent := b.queue, a.config.Idempotent()
 	switch {
 	case a.held && b.id > a.flushUpTo:
-		return Held
+		return StateHeld
 	case q.leader == kafka.NoBroker:
-		return NoLeader
+		return StateNoLeader
 	case idempotent && !a.identity.valid:
-		return NoProducerID
+		return StateNoProducerID
 	case b.retryAt.After(now):
-		return BackingOff
+		return StateBackingOff
 	case q.inFlight > 0 && (q.sentTo != q.leader || idempotent && !q.sequence.mayPipeline(b)):
-		return Behind
+		return StateBehind
 	}
-	return Ready
+	return StateReady
 }
 
-// nodeState returns what keeps a request from leaving for n, or Ready.
+// nodeState returns what keeps a request from leaving for n, or StateReady.
 func (a *accumulator) nodeState(n *node, now time.Time) State {
 	switch {
 	case !n.connected:
-		return Connecting
+		return StateConnecting
 	case n.throttled.After(now):
-		return Throttled
+		return StateThrottled
 	case n.writing || len(n.requests) >= a.config.MaxInFlight:
-		return WindowFull
+		return StateWindowFull
 	}
-	return Ready
+	return StateReady
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kwhere/kafka"
-	"kwhere/kafka/partitioner"
+	"kwhere/kafka/internal/routing"
 )
 
 // goneAfter is how long a known topic or partition must stay missing to count
@@ -19,8 +19,8 @@ const goneAfter = 3 * time.Second
 // topic is what the producer knows of one topic.
 type topic struct {
 	name   string
-	router partitioner.Router
-	layout partitioner.Layout
+	router routing.Router
+	layout routing.Layout
 	queues []*queue // by partition; it never shrinks, though the topic may
 	ratio  float32  // the expected compressed size over the raw size
 
@@ -129,13 +129,13 @@ func isFinal(err error) bool {
 
 func (a *accumulator) topic(name string) *topic {
 	if a.topics[name] == nil {
-		a.topics[name] = &topic{name: name, router: partitioner.NewRouter(a.config.Partitioner, a.seeds.Uint64()), ratio: 1}
+		a.topics[name] = &topic{name: name, router: routing.NewRouter(a.config.Partitioner, a.seeds.Uint64()), ratio: 1}
 	}
 	return a.topics[name]
 }
 
 func (a *accumulator) learnPartitions(t *topic, partitions []kafka.Partition, now time.Time) {
-	t.err, t.layout = nil, partitioner.Layout{Partitions: len(partitions)}
+	t.err, t.layout = nil, routing.Layout{Partitions: len(partitions)}
 	for i, p := range partitions {
 		if i == len(t.queues) {
 			t.queues = append(t.queues, &queue{TopicPartition: p.TopicPartition, topic: t, leader: kafka.NoBroker})

@@ -26,9 +26,6 @@ func NewBuilder(buf []byte) *Builder {
 	return &Builder{buf: append(buf[:0], header[:]...)}
 }
 
-// Count returns the number of records appended.
-func (b *Builder) Count() int { return b.count }
-
 // Size returns the size of the batch so far, header included.
 func (b *Builder) Size() int { return len(b.buf) }
 
@@ -69,7 +66,7 @@ func (b *Builder) Finish(codec Codec) ([]byte, error) {
 	if b.count == 0 {
 		return nil, errors.New("a batch needs at least one record")
 	}
-	if codec != None {
+	if codec != NoCompression {
 		scratch := scratchPool.Get().(*[]byte)
 		defer scratchPool.Put(scratch)
 		packed, err := compress(codec, (*scratch)[:0], b.buf[HeaderSize:])
@@ -78,18 +75,18 @@ func (b *Builder) Finish(codec Codec) ([]byte, error) {
 		}
 		b.buf, *scratch = append(b.buf[:HeaderSize], packed...), packed
 	}
-	batch := b.writeHeader(uint16(codec))
+	batch := b.writeHeader(codec)
 	StampProducer(batch, -1, -1, -1)
 	return batch, nil
 }
 
 // writeHeader leaves the producer's fields and the CRC to StampProducer.
-func (b *Builder) writeHeader(attributes uint16) []byte {
+func (b *Builder) writeHeader(codec Codec) []byte {
 	batch := b.buf
 	StampOffset(batch, 0, -1)
 	be.PutUint32(batch[lengthAt:], uint32(len(batch)-framingSize))
 	batch[magicAt] = 2
-	be.PutUint16(batch[attributesAt:], attributes)
+	be.PutUint16(batch[attributesAt:], uint16(codec))
 	be.PutUint32(batch[lastOffsetDeltaAt:], uint32(b.count-1))
 	be.PutUint64(batch[baseTimestampAt:], uint64(b.baseTimestamp))
 	be.PutUint64(batch[maxTimestampAt:], uint64(b.maxTimestamp))

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-var codecs = []Codec{None, Gzip, Snappy, LZ4, Zstd}
+var codecs = []Codec{NoCompression, Gzip, Snappy, LZ4, Zstd}
 
 func build(t testing.TB, codec Codec, records ...Record) []byte {
 	t.Helper()
@@ -97,7 +97,7 @@ func TestBatchesOfSeveralCompressionBlocks(t *testing.T) {
 
 func TestSizesAreJavas(t *testing.T) {
 	r := Record{Key: []byte("12345"), Value: []byte("12345"), Timestamp: 1700000000000}
-	if u, size, whole := UpperBound(&r), NewBuilder(nil).SizeOf(&r), len(build(t, None, r)); u != 95 || size != 17 || whole != 78 {
+	if u, size, whole := UpperBound(&r), NewBuilder(nil).SizeOf(&r), len(build(t, NoCompression, r)); u != 95 || size != 17 || whole != 78 {
 		t.Errorf("upper bound %d, record %d, batch %d; want 95, 17, 78", u, size, whole)
 	}
 }
@@ -113,17 +113,6 @@ func TestBatchStaysInTheCallersBuffer(t *testing.T) {
 	}
 }
 
-func TestMarker(t *testing.T) {
-	want := Control{Type: Commit, CoordinatorEpoch: 4}
-	batch, records, err := decode(new(Decoder), Marker(want, 7, 1, 1000))
-	if err != nil || !batch.Control || !batch.Transactional || batch.ProducerID != 7 || batch.Size != 78 {
-		t.Fatalf("%+v, %v", batch.BatchHeader, err)
-	}
-	if got, err := ParseControl(&records[0]); got != want || err != nil {
-		t.Errorf("got %+v, %v", got, err)
-	}
-}
-
 func TestParseCodec(t *testing.T) {
 	for _, codec := range codecs {
 		if got, err := ParseCodec(codec.String()); got != codec || err != nil {
@@ -132,5 +121,26 @@ func TestParseCodec(t *testing.T) {
 	}
 	if _, err := ParseCodec("brotli"); err == nil {
 		t.Error("brotli was accepted")
+	}
+}
+
+func TestOnlyAMarkerAnnouncesAnOutcome(t *testing.T) {
+	for _, c := range []struct {
+		kind       ControlType
+		attributes byte
+		want       Outcome
+	}{{ControlCommit, controlBit, Committed}, {ControlAbort, controlBit, Aborted}, {2, controlBit, NoTransaction}, {ControlCommit, 0, NoTransaction}} {
+		b := NewBuilder(nil)
+		b.Append(&Record{Key: []byte{0, 0, 0, byte(c.kind)}, Value: []byte{0, 0, 0, 0, 0, 4}})
+		encoded, _ := b.Finish(NoCompression)
+		encoded[attributesAt+1] = transactionalBit | c.attributes
+		StampProducer(encoded, 7, 1, -1)
+		batch, err := ParseBatch(encoded)
+		if got := batch.Announces(); err != nil || got != c.want {
+			t.Errorf("%+v announces %q, %v", c, got, err)
+		}
+		if marker, _ := batch.Marker(); c.want != NoTransaction && marker != (Control{c.kind, 4}) {
+			t.Errorf("%+v is the marker %+v", c, marker)
+		}
 	}
 }

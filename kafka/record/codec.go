@@ -10,7 +10,7 @@ type Codec int8
 
 // The codecs that Kafka knows.
 const (
-	None Codec = iota
+	NoCompression Codec = iota
 	Gzip
 	Snappy
 	LZ4
@@ -26,12 +26,12 @@ func ParseCodec(name string) (Codec, error) {
 			return Codec(c), nil
 		}
 	}
-	return None, fmt.Errorf("unknown compression type %q: use one of %s", name, strings.Join(codecNames[:], ", "))
+	return NoCompression, fmt.Errorf("unknown compression type %q: use one of %s", name, strings.Join(codecNames[:], ", "))
 }
 
 // String returns the name that ParseCodec reads.
 func (c Codec) String() string {
-	if c < None || c > Zstd {
+	if c < NoCompression || c > Zstd {
 		return fmt.Sprintf("codec %d", int8(c))
 	}
 	return codecNames[c]

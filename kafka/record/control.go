@@ -7,8 +7,8 @@ type ControlType int16
 
 // The markers that end a transaction. KRaft's metadata log has further types.
 const (
-	Abort ControlType = iota
-	Commit
+	ControlAbort ControlType = iota
+	ControlCommit
 )
 
 var controlNames = [...]string{"abort", "commit", "leader change", "snapshot header", "snapshot footer", "kraft version", "voters"}
@@ -23,7 +23,7 @@ func (t ControlType) String() string {
 // Control is what a record of a control batch says.
 type Control struct {
 	Type             ControlType
-	CoordinatorEpoch int32 // -1 unless Type is Abort or Commit
+	CoordinatorEpoch int32 // -1 unless Type is ControlAbort or ControlCommit
 }
 
 // ParseControl reads a record of a batch whose header has Control set.
@@ -34,7 +34,7 @@ func ParseControl(r *Record) (Control, error) {
 		return Control{}, invalidf("the control record at offset %d has a key of %d bytes", r.Offset, len(r.Key))
 	}
 	c := Control{Type: ControlType(be.Uint16(r.Key[2:])), CoordinatorEpoch: -1}
-	if (c.Type == Abort || c.Type == Commit) && len(r.Value) >= 6 {
+	if (c.Type == ControlAbort || c.Type == ControlCommit) && len(r.Value) >= 6 {
 		c.CoordinatorEpoch = int32(be.Uint32(r.Value[2:]))
 	}
 	return c, nil
@@ -52,17 +52,4 @@ func (b *Batch) Marker() (Control, bool) {
 		}
 	}
 	return Control{}, false
-}
-
-// Marker returns the control batch with which a broker ends a producer's transaction.
-func Marker(c Control, producerID int64, epoch int16, timestamp int64) []byte {
-	b := NewBuilder(nil)
-	b.Append(&Record{
-		Timestamp: timestamp,
-		Key:       be.AppendUint16([]byte{0, 0}, uint16(c.Type)),
-		Value:     be.AppendUint32([]byte{0, 0}, uint32(c.CoordinatorEpoch)),
-	})
-	batch := b.writeHeader(transactionalBit | controlBit)
-	StampProducer(batch, producerID, epoch, -1)
-	return batch
 }

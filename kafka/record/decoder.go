@@ -47,7 +47,7 @@ func (d *Decoder) Inflate(buf []byte, b Batch) (plain Batch, grown []byte, err e
 		return Batch{}, buf, err
 	}
 	grown = append(append(buf, b.Bytes[:HeaderSize]...), body...)
-	b.Codec, b.Size, b.Bytes = None, len(grown)-len(buf), grown[len(buf):]
+	b.Codec, b.Size, b.Bytes = NoCompression, len(grown)-len(buf), grown[len(buf):]
 	return b, grown, nil
 }
 

@@ -20,7 +20,7 @@ import (
 func withBody(codec Codec, body []byte) []byte {
 	b := NewBuilder(nil)
 	b.buf, b.count = append(b.buf, body...), 1
-	batch := b.writeHeader(uint16(codec))
+	batch := b.writeHeader(codec)
 	StampProducer(batch, -1, -1, -1)
 	return batch
 }
@@ -48,7 +48,7 @@ func v1Wrapper(offset int64, messages ...[]byte) []byte {
 }
 
 func TestErrorsAreToldApart(t *testing.T) {
-	good := build(t, None, Record{Value: []byte("one")}, Record{Value: []byte("two")})
+	good := build(t, NoCompression, Record{Value: []byte("one")}, Record{Value: []byte("two")})
 	manyHeaders := append(binary.AppendVarint([]byte{0, 0, 0, 1, 1}, maxHeaders+1), make([]byte, 2*maxHeaders+2)...)
 	for name, c := range map[string]struct {
 		input []byte
@@ -72,11 +72,11 @@ func TestErrorsAreToldApart(t *testing.T) {
 		"empty gzip":          {withBody(Gzip, nil), ErrInvalid},
 		"not lz4":             {withBody(LZ4, []byte("plain text")), ErrInvalid},
 		"not zstd":            {withBody(Zstd, []byte("plain text")), ErrInvalid},
-		"null header key":     {withBody(None, []byte{16, 0, 0, 0, 1, 1, 2, 1, 1}), ErrInvalid},
-		"too many headers":    {withBody(None, appendField(nil, manyHeaders)), ErrLimit},
-		"nested wrapper":      {v1Wrapper(5, v1Wrapper(0, v1Message(0, None, nil))), ErrInvalid},
+		"null header key":     {withBody(NoCompression, []byte{16, 0, 0, 0, 1, 1, 2, 1, 1}), ErrInvalid},
+		"too many headers":    {withBody(NoCompression, appendField(nil, manyHeaders)), ErrLimit},
+		"nested wrapper":      {v1Wrapper(5, v1Wrapper(0, v1Message(0, NoCompression, nil))), ErrInvalid},
 		"empty wrapper":       {v1Wrapper(5), ErrInvalid},
-		"wrapper below inner": {v1Wrapper(1, v1Message(2, None, nil)), ErrInvalid},
+		"wrapper below inner": {v1Wrapper(1, v1Message(2, NoCompression, nil)), ErrInvalid},
 	} {
 		if _, _, err := decode(new(Decoder), c.input); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
@@ -103,7 +103,7 @@ func TestClaimedSizesAreNotAllocated(t *testing.T) {
 
 func TestWrapperOffsets(t *testing.T) {
 	for wrapper, want := range map[int64][]int64{0: {0, 2}, 12: {10, 12}} {
-		_, got, err := decode(new(Decoder), v1Wrapper(wrapper, v1Message(0, None, nil), v1Message(2, None, nil)))
+		_, got, err := decode(new(Decoder), v1Wrapper(wrapper, v1Message(0, NoCompression, nil), v1Message(2, NoCompression, nil)))
 		if err != nil || got[0].Offset != want[0] || got[1].Offset != want[1] {
 			t.Errorf("wrapper at %d: got %v, %v", wrapper, got, err)
 		}
@@ -112,7 +112,7 @@ func TestWrapperOffsets(t *testing.T) {
 
 func TestLZ4FrameWithEveryOption(t *testing.T) {
 	want := Record{Value: bytes.Repeat([]byte("kafka"), 1000)}
-	body := build(t, None, want)[HeaderSize:]
+	body := build(t, NoCompression, want)[HeaderSize:]
 	var frame bytes.Buffer
 	w := lz4.NewWriter(&frame)
 	err := w.Apply(lz4.BlockChecksumOption(true), lz4.ChecksumOption(true), lz4.SizeOption(uint64(len(body))))
@@ -135,7 +135,7 @@ func typicalBatch(t testing.TB, codec Codec) Batch {
 }
 
 func TestSteadyDecodingAllocatesNothing(t *testing.T) {
-	for _, codec := range []Codec{None, Snappy, LZ4} {
+	for _, codec := range []Codec{NoCompression, Snappy, LZ4} {
 		var d Decoder
 		batch := typicalBatch(t, codec)
 		if n := testing.AllocsPerRun(10, func() { drain(t, &d, batch) }); n != 0 {
@@ -157,7 +157,7 @@ func BenchmarkDecode(b *testing.B) {
 		b.Run(codec.String(), func(b *testing.B) {
 			var d Decoder
 			batch := typicalBatch(b, codec)
-			b.SetBytes(int64(typicalBatch(b, None).Size))
+			b.SetBytes(int64(typicalBatch(b, NoCompression).Size))
 			for b.Loop() {
 				drain(b, &d, batch)
 			}

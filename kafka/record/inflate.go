@@ -35,7 +35,7 @@ func (f *inflater) inflate(codec Codec, src []byte) ([]byte, error) {
 	var err error
 	f.out = f.out[:0]
 	switch codec {
-	case None:
+	case NoCompression:
 		return src, nil
 	case Gzip:
 		err = f.gunzip(src)

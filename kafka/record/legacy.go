@@ -27,7 +27,7 @@ func legacyHeader(b []byte, size int) BatchHeader {
 		h.MaxTimestamp = int64(be.Uint64(b[legacyTimestampAt:]))
 		h.LogAppendTime = attributes&logAppendTimeBit != 0
 	}
-	if h.Codec == None {
+	if h.Codec == NoCompression {
 		h.BaseTimestamp = h.MaxTimestamp
 	} else {
 		h.BaseOffset, h.Count = -1, -1
@@ -39,7 +39,7 @@ func (d *Decoder) walkLegacy(b *Batch, yield func(*Record, error) bool) error {
 	if err := d.readMessage(&b.BatchHeader, b.Bytes); err != nil {
 		return err
 	}
-	if b.Codec == None {
+	if b.Codec == NoCompression {
 		yield(&d.record, nil)
 		return nil
 	}
@@ -77,7 +77,7 @@ func offsetShift(wrapper *BatchHeader, run []byte) (int64, error) {
 	var last int64
 	for len(run) > 0 {
 		h, err := ParseHeader(run)
-		if err != nil || h.Size > len(run) || h.Magic != wrapper.Magic || h.Codec != None {
+		if err != nil || h.Size > len(run) || h.Magic != wrapper.Magic || h.Codec != NoCompression {
 			return 0, invalidf("a compressed message holds something other than plain v%d messages", wrapper.Magic)
 		}
 		last, run = h.LastOffset, run[h.Size:]

@@ -11,7 +11,7 @@ import (
 )
 
 // NoTimestamp is the time of a record that has none, as in format v0.
-const NoTimestamp = -1
+const NoTimestamp int64 = -1
 
 // Record is one message. In Key, Value and a header's Value, nil is Kafka's
 // null and differs from empty.

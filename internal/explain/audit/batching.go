@@ -38,7 +38,7 @@ type batchTally struct {
 func (t *batchTally) add(batch *sampledBatch, weight float64) {
 	records := weight * float64(len(batch.records))
 	part, plain := records/float64(batch.count), batch.plainBytes
-	if batch.Codec == record.None {
+	if batch.Codec == record.NoCompression {
 		plain = batch.Size
 	}
 	if !batch.again {

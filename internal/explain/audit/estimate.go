@@ -75,7 +75,7 @@ func (r *Report) Estimates(settings ...Setting) (estimates []Estimate) {
 		e := Estimate{Setting: setting}
 		var bytes, delay float64
 		for _, run := range r.arrivals {
-			outcome := producer.Replay(run, setting.BatchSize, time.Duration(setting.LingerMillis)*time.Millisecond)
+			outcome := producer.Replay(run, producer.ReplayOptions{BatchSize: setting.BatchSize, Linger: time.Duration(setting.LingerMillis) * time.Millisecond})
 			e.Records, e.Batches, e.Oversized = e.Records+len(run), e.Batches+len(outcome.Batches), e.Oversized+outcome.Oversized
 			e.MaxDelay, delay = max(e.MaxDelay, outcome.MaxDelay), delay+float64(outcome.MeanDelay)*float64(len(run))
 			for _, batch := range outcome.Batches {

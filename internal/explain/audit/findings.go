@@ -157,7 +157,7 @@ func (r *Report) batchLine() evidence.Line {
 		records = "1 record"
 	}
 	compression := "not compressed"
-	if !slices.Equal(b.Codecs, []record.Codec{record.None}) {
+	if !slices.Equal(b.Codecs, []record.Codec{record.NoCompression}) {
 		compression = fmt.Sprintf("%s, ratio %.1f", b.codecs(), b.Ratio)
 	}
 	return evidence.Line{Label: "batches", Text: evidence.Facts(fmt.Sprintf("%s and %s on average", records, human.Bytes(int64(b.Bytes))), compression)}

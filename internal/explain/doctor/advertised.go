@@ -2,8 +2,11 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"net/netip"
+	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 
 	"kwhere/kafka"
@@ -48,7 +51,7 @@ func (e *exam) advertised(ctx context.Context, entry *visit, broker kafka.Broker
 	check := stageAdvertised.passed("Broker %d answers at %s.", broker.ID, v.addr)
 	if len(entry.cluster.Brokers) > 1 {
 		twin := slices.IndexFunc(entry.cluster.Brokers, func(b kafka.Broker) bool { return b.ID != broker.ID && b.Addr() == v.addr })
-		switch answering, err := entry.client.BrokerAt(ctx, broker.ID); {
+		switch answering, err := brokerAt(ctx, entry.client, broker.ID); {
 		case err == nil && answering != broker.ID:
 			return misled("broker %d", answering)
 		case err != nil && twin >= 0:
@@ -81,4 +84,24 @@ func unusable(id int32, v *visit) Check {
 func isLocal(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+}
+
+var ownBrokerID = regexp.MustCompile(`^Unexpected broker id, expected (\d+)`)
+
+// brokerAt returns the id of the broker that answers at the address that broker id advertises.
+// No reply names its sender, but a broker refuses to describe another's settings, and says
+// who it is. So this needs DescribeConfigs on the cluster.
+func brokerAt(ctx context.Context, c *kafka.Client, id int32) (int32, error) {
+	_, err := c.BrokerConfig(ctx, id, "broker.id")
+	if err == nil {
+		return id, nil
+	}
+	if refused, ok := errors.AsType[*kafka.Error](err); ok {
+		if match := ownBrokerID.FindStringSubmatch(refused.Message); match != nil {
+			if other, err := strconv.ParseInt(match[1], 10, 32); err == nil {
+				return int32(other), nil
+			}
+		}
+	}
+	return kafka.NoBroker, err
 }

@@ -79,7 +79,7 @@ func isrVerdict(ctx context.Context, entry *visit, topic kafka.Topic) Check {
 		return withoutMinimum(topic, short, entry.greeting, err)
 	}
 
-	if minimum > topic.ReplicationFactor() && !entry.greeting.CapsMinISR {
+	if minimum > topic.ReplicationFactor() && entry.greeting.StrictMinISR {
 		return stageISR.failed("Writes with acks=all always fail: min.insync.replicas is %d, and the topic has %s.",
 			minimum, human.Plural(topic.ReplicationFactor(), "replica")).then("Lower the setting, or add replicas.")
 	}
@@ -102,7 +102,7 @@ func isrVerdict(ctx context.Context, entry *visit, topic kafka.Topic) Check {
 }
 
 func withoutMinimum(topic kafka.Topic, short []kafka.Partition, broker kafka.Greeting, err error) Check {
-	if len(short) == 0 && broker.CapsMinISR && !slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
+	if len(short) == 0 && !broker.StrictMinISR && !slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
 		return stageISR.passed("Writes with acks=all work: all replicas are in sync.")
 	}
 	check := stageISR.unknown("Whether acks=all works is not known, since min.insync.replicas could not be read.")

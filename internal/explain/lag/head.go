@@ -8,6 +8,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 // A leader that fails is not waited for, and a refusal not asked for again, for this long.
@@ -88,7 +89,7 @@ func (t *Tracker) classify(ctx context.Context, heads map[kafka.TopicPartition]*
 		switch {
 		case r == nil:
 			empty[which] = h
-		case r.Batch.Outcome == kafka.Aborted:
+		case r.Batch.Outcome == record.Aborted:
 			aborted[which] = h
 		default:
 			h.take(r)

@@ -113,13 +113,13 @@ func (s Story) batchLine() evidence.Line {
 	if b.Count > 1 {
 		records += fmt.Sprintf(" (%d to %d)", b.BaseOffset, b.LastOffset)
 	}
-	if b.Codec != record.None {
+	if b.Codec != record.NoCompression {
 		codec = b.Codec.String()
 	}
 	if b.ProducerID >= 0 {
 		producer = fmt.Sprint("producer ", b.ProducerID)
 	}
-	if b.Outcome != kafka.NoTransaction {
+	if b.Outcome != record.NoTransaction {
 		transaction = "transaction " + string(b.Outcome)
 	}
 	return evidence.Line{Label: "batch", Text: evidence.Facts(records, human.Bytes(b.Size), codec, producer, transaction)}

@@ -11,6 +11,7 @@ import (
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/human"
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 // Reader is a group that reads the topic, and where it stands in the traced partition.
@@ -104,7 +105,7 @@ func (t Trace) Standing(r Reader) (string, evidence.Tone) {
 		return "unknown: commits not read", evidence.Warning
 	case !r.Known:
 		return "unknown: commit past the end", evidence.Warning
-	case r.Passed && t.HasRecord() && t.Record.Batch.Outcome == kafka.Aborted:
+	case r.Passed && t.HasRecord() && t.Record.Batch.Outcome == record.Aborted:
 		return "passed, perhaps skipping it", evidence.Neutral
 	case r.Passed && !r.Crossed.IsZero():
 		return "passed at " + r.Crossed.Format(time.TimeOnly), evidence.Good

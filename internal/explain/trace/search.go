@@ -129,9 +129,6 @@ func (s *searcher) skipOlder(ctx context.Context, left []*unread) {
 	firstNewer, _ := s.client.OffsetsAt(ctx, partitions, time.UnixMilli(s.Sightings[0].Timestamp)) // without an answer, all is read
 	for _, u := range left {
 		if offset, ok := firstNewer[u.TopicPartition]; ok {
-			if offset < 0 {
-				offset = u.end
-			}
 			from := max(u.from, min(offset, u.end-alwaysSearched, u.to))
 			s.Skipped, u.from = s.Skipped+from-u.from, from
 		}

@@ -141,7 +141,7 @@ func (t *Trace) readRecord(ctx context.Context, client *kafka.Client) error {
 	case t.Offset >= t.End:
 		t.State, t.Record = NotWritten, kafka.Record{}
 		return nil
-	case t.State != NotWritten && (t.State != Present || t.Record.Batch.Outcome != kafka.StillOpen):
+	case t.State != NotWritten && (t.State != Present || t.Record.Batch.Outcome != record.StillOpen):
 		return nil
 	}
 	t.State, t.Record = Compacted, kafka.Record{}

@@ -6,7 +6,7 @@ import (
 
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/human"
-	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 // Story puts a trace into words.
@@ -35,7 +35,7 @@ func (s Story) Verdict() evidence.Line {
 	case Compacted:
 		return warn(" was compacted away: it lies within the log, but no record has it any more.")
 	case Marker:
-		ends := map[kafka.Outcome]string{kafka.Committed: "commits", kafka.Aborted: "aborts", kafka.NoTransaction: "ends"}
+		ends := map[record.Outcome]string{record.Committed: "commits", record.Aborted: "aborts", record.NoTransaction: "ends"}
 		return warn(" is no record, but the marker that %s a transaction of producer %d.", ends[s.Record.Batch.Outcome], s.Record.Batch.ProducerID)
 	}
 	return s.recordVerdict()
@@ -47,9 +47,9 @@ func (s Story) recordVerdict() evidence.Line {
 		line.Text += " It is a tombstone: its value is null."
 	}
 	switch s.Record.Batch.Outcome {
-	case kafka.Aborted:
+	case record.Aborted:
 		line.Text, line.Tone = line.Text+" Its transaction was aborted, so read_committed consumers never get it.", evidence.Warning
-	case kafka.StillOpen:
+	case record.StillOpen:
 		line.Text, line.Tone = line.Text+" Its transaction is still open, so read_committed consumers wait for it.", evidence.Warning
 	default:
 		line.Text += " " + s.groupsVerdict()
@@ -109,7 +109,7 @@ func (s Story) Limits() []string {
 	}
 	switch {
 	case len(s.Readers) == 0:
-	case s.HasRecord() && s.Record.Batch.Outcome == kafka.Aborted:
+	case s.HasRecord() && s.Record.Batch.Outcome == record.Aborted:
 		limits = append(limits, "Kafka does not tell which groups are read_committed: the others do get it.")
 	default:
 		limits = append(limits, "A commit is no proof of processing: a reset or a late start passes it too.")

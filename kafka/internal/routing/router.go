@@ -1,8 +1,11 @@
-package partitioner
+// Package routing holds what a producer remembers in order to route records without a key.
+package routing
 
 import (
 	"math"
 	"math/rand/v2"
+
+	"kwhere/kafka/partitioner"
 )
 
 // Layout is what a [Router] knows of its topic at one moment.
@@ -11,7 +14,7 @@ type Layout struct {
 	Partitions int
 	// Available lists the partitions that have a leader.
 	Available []int32
-	// Queued returns how many batches wait for a partition. [Murmur2Uniform]
+	// Queued returns how many batches wait for a partition. [partitioner.Murmur2Uniform]
 	// prefers short queues; if Queued is nil, all are equally likely.
 	Queued func(partition int32) int
 }
@@ -39,7 +42,7 @@ func (l Layout) at(i int) int32 {
 // makes the choices that the original is about to make. That is how to look
 // ahead without a side effect.
 type Router struct {
-	kind    Kind
+	kind    partitioner.Kind
 	random  rand.PCG
 	counter uint32
 	sticky  int32 // -1 when the next keyless record draws anew
@@ -47,41 +50,41 @@ type Router struct {
 }
 
 // NewRouter returns a router whose random start and draws follow from seed.
-func NewRouter(kind Kind, seed uint64) Router {
+func NewRouter(kind partitioner.Kind, seed uint64) Router {
 	r := Router{kind: kind, random: *rand.NewPCG(seed, ^seed), sticky: -1}
-	if kind == Murmur2 {
+	if kind == partitioner.Murmur2 {
 		r.counter = uint32(r.random.Uint64())
 	}
 	return r
 }
 
 // Next routes a record that names no partition.
-func (r *Router) Next(key []byte, l Layout) Choice {
+func (r *Router) Next(key []byte, l Layout) partitioner.Choice {
 	if c, ok := r.kind.ByKey(key, l.Partitions); ok {
 		return c
 	}
-	c := Choice{Kind: r.kind, Among: int32(l.among()), NoneAvailable: len(l.Available) == 0}
+	c := partitioner.Choice{Kind: r.kind, Among: int32(l.among()), NoneAvailable: len(l.Available) == 0}
 	switch r.kind {
-	case Murmur2, RoundRobin:
+	case partitioner.Murmur2, partitioner.RoundRobin:
 		i := int(r.counter&math.MaxInt32) % l.among()
 		r.counter++
-		c.Rule, c.Turn, c.Partition = Turn, int32(i+1), l.at(i)
-	case Murmur2Sticky, Murmur2Uniform:
+		c.Rule, c.Turn, c.Partition = partitioner.Turn, int32(i+1), l.at(i)
+	case partitioner.Murmur2Sticky, partitioner.Murmur2Uniform:
 		if r.sticky < 0 || int(r.sticky) >= l.Partitions {
 			r.sticky, r.bytes = r.drawSticky(l), 0
 		}
-		c.Rule, c.Partition = Sticky, r.sticky
+		c.Rule, c.Partition = partitioner.Sticky, r.sticky
 	default:
-		c.Rule, c.Partition = Random, l.at(r.draw(l.among()))
+		c.Rule, c.Partition = partitioner.Random, l.at(r.draw(l.among()))
 	}
 	return c
 }
 
 // NewBatch tells the router that a record, keyed or not, needs a new batch on
-// partition. If [Murmur2Sticky] sticks to that partition, it moves to another
+// partition. If [partitioner.Murmur2Sticky] sticks to that partition, it moves to another
 // and reports true: a keyless record is then routed once more.
 func (r *Router) NewBatch(partition int32, l Layout) bool {
-	if r.kind != Murmur2Sticky || partition != r.sticky {
+	if r.kind != partitioner.Murmur2Sticky || partition != r.sticky {
 		return false
 	}
 	r.sticky = l.at(r.draw(l.among()))
@@ -92,11 +95,11 @@ func (r *Router) NewBatch(partition int32, l Layout) bool {
 }
 
 // Added tells the router that its sticky partition's queue grew by n keyless
-// bytes; n is 0 for the check before an append. [Murmur2Uniform] lets go of the
+// bytes; n is 0 for the check before an append. [partitioner.Murmur2Uniform] lets go of the
 // partition, and reports true, after batchSize bytes unless that would leave an
 // open batch behind, and after twice as many in any case.
 func (r *Router) Added(n, batchSize int, openBatch bool) bool {
-	if r.kind != Murmur2Uniform {
+	if r.kind != partitioner.Murmur2Uniform {
 		return false
 	}
 	r.bytes += n
@@ -112,7 +115,7 @@ func (r *Router) draw(n int) int { return int(r.random.Uint64() % uint64(n)) }
 // drawSticky weighs each partition by how much shorter its queue is than the
 // longest, plus one.
 func (r *Router) drawSticky(l Layout) int32 {
-	if r.kind != Murmur2Uniform || l.Queued == nil || len(l.Available) == 0 {
+	if r.kind != partitioner.Murmur2Uniform || l.Queued == nil || len(l.Available) == 0 {
 		return l.at(r.draw(l.among()))
 	}
 	longest, queued := 0, 0

@@ -1,8 +1,10 @@
-package partitioner
+package routing
 
 import (
 	"slices"
 	"testing"
+
+	"kwhere/kafka/partitioner"
 )
 
 var oneOffline = Layout{Partitions: 4, Available: []int32{0, 1, 3}}
@@ -10,7 +12,7 @@ var oneOffline = Layout{Partitions: 4, Available: []int32{0, 1, 3}}
 func TestCounterTakesTurnsOverAvailablePartitions(t *testing.T) {
 	starts := map[int32]bool{}
 	for seed := range uint64(50) {
-		r := NewRouter(Murmur2, seed)
+		r := NewRouter(partitioner.Murmur2, seed)
 		var got []int32
 		for range 3 {
 			got = append(got, r.Next(nil, oneOffline).Partition)
@@ -27,7 +29,7 @@ func TestCounterTakesTurnsOverAvailablePartitions(t *testing.T) {
 }
 
 func TestAllPartitionsAreUsedWhenNoneIsAvailable(t *testing.T) {
-	r := NewRouter(RoundRobin, 0)
+	r := NewRouter(partitioner.RoundRobin, 0)
 	r.Next(nil, Layout{Partitions: 4})
 	if c := r.Next(nil, Layout{Partitions: 4}); c.Partition != 1 || c.String() != "turn 2 of all 4, none available" {
 		t.Errorf("got %d, %q", c.Partition, c)
@@ -35,7 +37,7 @@ func TestAllPartitionsAreUsedWhenNoneIsAvailable(t *testing.T) {
 }
 
 func TestACopyLooksAhead(t *testing.T) {
-	for _, kind := range Kinds() {
+	for _, kind := range partitioner.Kinds() {
 		r := NewRouter(kind, 7)
 		for range 100 {
 			ahead := r
@@ -50,7 +52,7 @@ func TestACopyLooksAhead(t *testing.T) {
 }
 
 func TestStickyMovesOnlyForItsOwnNewBatch(t *testing.T) {
-	r := NewRouter(Murmur2Sticky, 1)
+	r := NewRouter(partitioner.Murmur2Sticky, 1)
 	for range 50 {
 		before := r.Next(nil, oneOffline).Partition
 		if r.NewBatch(2, oneOffline) || r.Next(nil, oneOffline).Partition != before {
@@ -67,7 +69,7 @@ func TestUniformLetsGoByBytes(t *testing.T) {
 		bytes      int
 		open, want bool
 	}{{99, false, false}, {100, false, true}, {199, true, false}, {200, true, true}} {
-		r := NewRouter(Murmur2Uniform, 1)
+		r := NewRouter(partitioner.Murmur2Uniform, 1)
 		r.Next(nil, oneOffline)
 		if got := r.Added(tt.bytes, 100, tt.open); got != tt.want {
 			t.Errorf("%+v: got %v", tt, got)
@@ -78,7 +80,7 @@ func TestUniformLetsGoByBytes(t *testing.T) {
 func TestUniformPrefersShortQueues(t *testing.T) {
 	l := oneOffline
 	l.Queued = func(p int32) int { return []int{0, 3, 9, 1}[p] }
-	r := NewRouter(Murmur2Uniform, 1)
+	r := NewRouter(partitioner.Murmur2Uniform, 1)
 	var counts [4]int
 	for range 8000 {
 		counts[r.Next(nil, l).Partition]++
