@@ -136,7 +136,6 @@ func TestGoldenFrames(t *testing.T) {
 				for _, f := range trip {
 					follow(screen, f.steps)
 					awaitGolden(t, screen, filepath.Join("testdata", "frames", folder, f.name+".txt"), func() string { return steady(screen.Screen()) })
-					dump(x, folder, f.name)
 					if f.name == "partitions-long" && size[0] == 80 {
 						awaitColours(t, screen, x)
 					}
