@@ -1,2 +1,2 @@
-// Package layout has only tests: they hold the rules for imports and for the top level.
+// Package layout has only tests: they hold the rules for imports, exported names and the top level.
 package layout

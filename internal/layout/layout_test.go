@@ -58,6 +58,13 @@ func objection(pkg, imported string) string {
 	return ""
 }
 
+// watchFolder ends the cached result when dir changes: go test cannot see what go list reads.
+func watchFolder(t *testing.T, dir string) {
+	if _, err := os.ReadDir(dir); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestImportsKeepToTheLayers(t *testing.T) {
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{.Dir}}{{"\t"}}{{join .Imports " "}}`, "kwhere/...").Output()
 	if err != nil {
@@ -68,10 +75,7 @@ func TestImportsKeepToTheLayers(t *testing.T) {
 		head, imports, _ := strings.Cut(line, "\t")
 		pkg, dir, _ := strings.Cut(head, " ")
 		listed = append(listed, pkg)
-		// go test caches a result until a folder that the test has read changes. It cannot see what go list reads.
-		if _, err := os.ReadDir(dir); err != nil {
-			t.Fatal(err)
-		}
+		watchFolder(t, dir)
 		for imported := range strings.FieldsSeq(imports) {
 			if rule := objection(pkg, imported); rule != "" {
 				t.Errorf("%s imports %s, but %s", pkg, imported, rule)
