@@ -65,9 +65,9 @@ func TestJourneyOfKeylessRecordsUnderTwoPartitioners(t *testing.T) {
 	j.press("P")
 	j.WaitFor("→ sandbox-")
 	j.press("ctrl+r enter")
-	if shown := j.WaitFor("10 acked"); strings.Count(shown, "last: ") != 6 {
-		t.Errorf("ten records in turn did not reach all six partitions:\n%s", shown)
-	}
+	j.WaitUntil("ten records over all six partitions", func(shown string) bool {
+		return strings.Contains(shown, "10 acked") && strings.Count(shown, "last: ") == 6
+	})
 	j.press("ctrl+p ctrl+r enter")
 	j.WaitFor("20 acked", "murmur2-sticky", " 10 last: linger over")
 }

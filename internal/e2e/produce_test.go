@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -177,8 +178,9 @@ func (s bothModes) ProduceCreatesNoMistypedTopic(t *testing.T) {
 func (s bothModes) ProduceGivesTheBrokersReasonForARefusal(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{configs: map[string]string{"cleanup.policy": "compact"}})
 	value := strings.Repeat("v", 50) + "\n" // too long to share a batch
+	report := regexp.MustCompile(`\n0,0,acked,1,\n0,,failed,2,.*key.*\n0,1,acked,3,\n`)
 	got := s.kwhereWithInput(t, "k:"+value+value+"k:"+value, "produce", topic, "-K", ":", "-X", "batch.size=0", "-o", "csv")
-	if got.exit != 1 || !strings.Contains(got.stderr, "key") || !strings.Contains(got.stdout, "\n0,0,acked,1\n0,,failed,2\n0,1,acked,3\n") {
+	if got.exit != 1 || !strings.Contains(got.stderr, "key") || !report.MatchString(got.stdout) {
 		t.Error(got)
 	}
 }

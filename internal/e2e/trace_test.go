@@ -31,10 +31,11 @@ type traced struct {
 	Verdict   string
 	AlsoIn    []struct{ Partition int32 } `json:"also_in"`
 	Copies    []struct {
-		Broker       int32
-		Dir, Segment string
-		Position     int64
-		IndexEntry   *int64 `json:"index_entry"`
+		Broker     int32
+		Dir        string `json:"log_dir"`
+		Segment    string
+		Position   int64
+		IndexEntry *int64 `json:"index_entry"`
 	}
 	Groups []struct {
 		Group     string

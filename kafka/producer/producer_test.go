@@ -329,6 +329,9 @@ func TestATopicIsRecreatedAndGrownUnderneath(t *testing.T) {
 	r.must(r.cluster.DeleteTopic("t"))
 	r.send(1)
 	r.until(func(s Snapshot) bool { return errors.Is(s.Partitions[0].Batches[0].Err, kafka.ErrNotFound) })
+	// An attempt at the old leader would be refused in words that leave the batch in doubt.
+	r.Hold()
+	r.until(func(s Snapshot) bool { return s.Partitions[0].Batches[0].State != StateInFlight })
 	r.must(r.cluster.CreateTopic("t", 2, nil))
 	_, err := r.Send(r.ctx, Record{Topic: "t", Partition: new(int32(1))})
 	r.must(err)
