@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"kwhere/internal/cli"
+	_ "kwhere/internal/lategc" // for a quicker start
 	"kwhere/internal/quietinit"
 )
 
