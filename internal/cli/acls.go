@@ -31,7 +31,7 @@ func newACLsCommand(e *env) *cobra.Command {
 
 A filter keeps the rules that bear on what it names, through a prefix or a wildcard too.`,
 		Example: "  kwhere -b localhost:9092 acls --principal User:alice --topic orders",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listACLs(cmd.Context(), e, selection) },
 	}
 	addSubjectFlags(cmd, &selection)
@@ -93,7 +93,7 @@ func newAddACLsCommand(e *env) *cobra.Command {
 		Short: "Add access rules",
 		Example: `  kwhere -b localhost:9092 acls add --principal User:alice --consumer --topic orders --group billing
   kwhere -b localhost:9092 acls add --principal User:bob --deny --operation Write --topic pay --prefixed`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	addOperationFlags(cmd, &selection)
 	cmd.Flags().BoolVar(&selection.Prefixed, "prefixed", false, "the names are prefixes")
@@ -112,7 +112,7 @@ func newDeleteACLsCommand(e *env) *cobra.Command {
 
 What you name must be equal: --topic orders matches no rule for a prefix or for *.`,
 		Example: "  kwhere -b localhost:9092 acls delete --principal User:alice --topic orders",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	addOperationFlags(cmd, &selection)
 	cmd.Flags().BoolVar(&selection.Prefixed, "prefixed", false, "the rules for these prefixes")

@@ -32,7 +32,7 @@ func newCheckACLsCommand(e *env) *cobra.Command {
 The exit code is 1 if an operation that you name is denied. With none named, all are listed.`,
 		Example: `  kwhere -b localhost:9092 acls check --principal User:alice --operation Read --topic orders
   kwhere -b localhost:9092 acls check --principal User:alice --consumer --topic orders --group billing --host 10.0.0.7`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return checkACLs(cmd.Context(), e, selection) },
 	}
 	addOperationFlags(cmd, &selection)

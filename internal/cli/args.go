@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"kwhere/internal/suggest"
 )
 
 // needs checks that exactly the named arguments are there.
@@ -18,6 +22,38 @@ func needs(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// noArgs takes a stray word for a mistyped subcommand, if cmd has any.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 || !cmd.HasSubCommands() {
+		return needs()(cmd, args)
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		if sub.IsAvailableCommand() {
+			names = append(names, sub.Name())
+		}
+	}
+	return fmt.Errorf("%s has no command %q%s", cmd.CommandPath(), args[0], suggest.Question(args[0], names))
+}
+
+// suggestFlag adds the nearest flags to the complaint about an unknown one.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if words := cmd.Flags().Args(); ok && cmd.HasSubCommands() && len(words) > 0 {
+		return noArgs(cmd, words) // the flag may be right, and its command mistyped
+	}
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, "--"+flag.Name)
+		}
+	})
+	return fmt.Errorf("%w%s", err, suggest.Question("--"+unknown.GetSpecifiedName(), names))
 }
 
 // needsSubcommand is the RunE of a command that only holds others.

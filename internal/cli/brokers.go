@@ -27,7 +27,7 @@ func newBrokersCommand(e *env) *cobra.Command {
 		Use:     "brokers",
 		Short:   "List the live brokers",
 		Example: "  kwhere -z localhost:2181/kafka brokers",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listBrokers(cmd.Context(), e) },
 	}
 }

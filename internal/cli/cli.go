@@ -59,11 +59,13 @@ func newRoot(e *env) *cobra.Command {
 		Example: `  kwhere demo
   kwhere -b localhost:9092
   kwhere -z zk1:2181,zk2:2181/kafka topics -o json`,
+		Args:          noArgs,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return explore(cmd.Context(), e) },
 		Version:       versionLine(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetFlagErrorFunc(suggestFlag)
 	root.SetIn(e.In)
 	root.SetOut(e.Out)
 	root.SetErr(e.Err)

@@ -76,8 +76,19 @@ func simulate(t *testing.T) *sim.Cluster {
 	return cluster
 }
 
-func TestUnknownFlagIsWrongUsage(t *testing.T) {
-	run(t, "", "--borkers", "x").expect(t, exitUsage, "--borkers", "kwhere --help")
+func TestAMistypedWordGetsTheNearestOne(t *testing.T) {
+	for line, want := range map[string]string{
+		"--borkers x":            "--borkers (did you mean --brokers?)\nSee 'kwhere --help'",
+		"consume orders --folow": "(did you mean --follow?)",
+		"topics --brokres x":     "(did you mean --brokers?)",
+		"topcs":                  `kwhere has no command "topcs" (did you mean topics?)`,
+		"topcs --problems":       `kwhere has no command "topcs" (did you mean topics?)`,
+		"topics crate x":         `kwhere topics has no command "crate" (did you mean create?)`,
+		"log dupm x --from 3":    `(did you mean dump?)`,
+		"brokers now":            `unexpected argument "now"`,
+	} {
+		run(t, "", strings.Fields(line)...).expect(t, exitUsage, want)
+	}
 }
 
 func TestAClosedPipeIsKnownOnEverySystem(t *testing.T) {

@@ -27,7 +27,7 @@ func newClustersCommand(e *env) *cobra.Command {
 		Use:     "clusters",
 		Short:   "List, add and remove the clusters that -c knows by name",
 		Example: "  kwhere clusters\n  kwhere clusters add prod -F client.properties --read-only --color red",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    func(*cobra.Command, []string) error { return listClusters(e) },
 	}
 	cmd.AddCommand(newAddClusterCommand(e), newRemoveClusterCommand(e), newDefaultClusterCommand(e))

@@ -28,7 +28,7 @@ func newDemoCommand(e *env) *cobra.Command {
 		Example: `  kwhere demo
   kwhere demo --kafka 3.9
   kwhere demo --no-ui`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runDemo(cmd.Context(), e, options, noUI) },
 	}
 	cmd.Flags().StringVar(&options.Kafka, "kafka", "", "start this `version` of Apache Kafka (3.9 with ZooKeeper, 4.4 with KRaft); needs Java and Maven")

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -73,6 +76,10 @@ func checkNames(args []string) error {
 
 func TestCommandsInTheManualParse(t *testing.T) {
 	var whole, inline int
+	var subcommands []string
+	for _, cmd := range newRoot(&env{}).Commands() {
+		subcommands = append(subcommands, cmd.Name())
+	}
 	for _, page := range manualPages(t) {
 		text := readDoc(t, page)
 		for _, args := range invocations(shellOf(text)) {
@@ -82,6 +89,9 @@ func TestCommandsInTheManualParse(t *testing.T) {
 			}
 		}
 		for _, span := range codeSpan.FindAllStringSubmatch(fencedBlock.ReplaceAllString(text, ""), -1) {
+			if first, _, _ := strings.Cut(span[1], " "); slices.Contains(subcommands, first) {
+				span[1] = "kwhere " + span[1]
+			}
 			for _, args := range invocations(span[1]) {
 				inline++
 				if err := checkNames(args); err != nil {
@@ -109,5 +119,46 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 				t.Errorf("%s: %s has no heading %s", page, target, match[2])
 			}
 		}
+	}
+}
+
+var update = flag.Bool("update", false, "rewrite docs/fields.md")
+
+const fieldsHead = `# JSON fields
+
+<!-- Generated from the commands' rows by: go test ./internal/cli -run TestManualListsEveryField -update -->
+
+What ` + "`-o json`" + ` can print, by type. A command with several kinds of row has them all here, and any field may be null.
+[Commands](commands.md) leads to the pages that explain them.
+`
+
+func TestManualListsEveryField(t *testing.T) {
+	const path = "../../docs/fields.md"
+	var names []string
+	fields := map[string]map[string][]string{} // by command and type
+	for _, line := range describeCommandLine(t) {
+		if name, typed, ok := strings.Cut(line, ": ."); ok {
+			if fields[name] == nil {
+				names, fields[name] = append(names, name), map[string][]string{}
+			}
+			field, kind, _ := strings.Cut(typed, " ")
+			fields[name][kind] = append(fields[name][kind], field)
+		}
+	}
+	slices.Sort(names)
+	page := fieldsHead + "\n| Command | Type | Fields |\n|---|---|---|\n"
+	for _, name := range names {
+		label := "`" + name + "`"
+		for _, kind := range slices.Sorted(maps.Keys(fields[name])) {
+			page += fmt.Sprintf("| %s | %s | `%s` |\n", label, kind, strings.Join(fields[name][kind], " "))
+			label = ""
+		}
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if page != readDoc(t, path) {
+		t.Errorf("%s is out of date: run this test with -update", path)
 	}
 }

@@ -24,7 +24,7 @@ func newGroupsCommand(e *env) *cobra.Command {
 		Use:     "groups",
 		Short:   "List the consumer groups, or change one",
 		Example: "  kwhere -b localhost:9092 groups -o json",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listGroups(cmd.Context(), e) },
 	}
 	cmd.AddCommand(newResetCommand(e), newDeleteGroupCommand(e))

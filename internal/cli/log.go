@@ -24,7 +24,7 @@ func newLogCommand(e *env) *cobra.Command {
 PATH is a partition directory or one segment. With --log-dir, a partition's name is enough.`,
 		Example: `  kwhere log find /var/lib/kafka/orders-0 --offset 1188
   kwhere log verify /var/lib/kafka`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: needsSubcommand,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			e.flags.Reach = config.NoServer

@@ -97,6 +97,14 @@ func (p *printer[Row]) flush() error {
 	return outputError(err)
 }
 
+// flushRows is flush, but a table's header waits for the first row, which sets its widths.
+func (p *printer[Row]) flushRows() error {
+	if p.table != nil && p.table.added <= 1 {
+		return nil
+	}
+	return p.flush()
+}
+
 // printRows prints a whole result.
 func printRows[Row any](e *env, rows []Row) error {
 	p := newPrinter[Row](e)

@@ -18,6 +18,7 @@ type table struct {
 	widths  []int
 	waiting [][]tableCell
 	window  int
+	added   int // the header included
 	line    []byte
 }
 
@@ -42,6 +43,7 @@ func (t *table) add(cells []string) error {
 		row[i] = newTableCell(text, t.padded(i))
 		t.widths[i] = max(t.widths[i], row[i].width)
 	}
+	t.added++
 	if t.waiting = append(t.waiting, row); len(t.waiting) > t.window {
 		return t.flush()
 	}

@@ -124,7 +124,7 @@ func (r keyRouter) route(typed []byte) (routeRow, error) {
 }
 
 func (r keyRouter) routeLines(ctx context.Context, in io.Reader) error {
-	lines := textfile.NewLines(&stdinReader{ctx: ctx, in: in, beforeRead: r.out.flush}, longestLine)
+	lines := textfile.NewLines(&stdinReader{ctx: ctx, in: in, beforeRead: r.out.flushRows}, longestLine)
 	for {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {

@@ -38,3 +38,10 @@ func TestRouteNamesWhatIsWrong(t *testing.T) {
 	run(t, "", "route", "k", "--partitions", "3", "--key-format", "int").expect(t, exitUsage, "whole number")
 	run(t, "1\nx\n", "route", "--partitions", "3", "--key-format", "int").expect(t, exitFailed, "line 2", "whole number")
 }
+
+func TestRouteAlignsKeysFromInputAsThoseFromArguments(t *testing.T) {
+	piped := run(t, "a\norder-42\n", "route", "--partitions", "6").expect(t, exitDone)
+	if given := run(t, "", "route", "--partitions", "6", "a", "order-42"); piped.stdout != given.stdout {
+		t.Errorf("got\n%swant\n%s", piped.stdout, given.stdout)
+	}
+}

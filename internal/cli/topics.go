@@ -25,7 +25,7 @@ func newTopicsCommand(e *env) *cobra.Command {
 		Use:     "topics",
 		Short:   "List the topics, or change one",
 		Example: "  kwhere -b localhost:9092 topics --problems",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listTopics(cmd.Context(), e, problems) },
 	}
 	cmd.Flags().BoolVar(&problems, "problems", false, "only topics with offline or under-replicated partitions")

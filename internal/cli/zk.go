@@ -49,7 +49,7 @@ func newZKCommand(e *env) *cobra.Command {
 		Long:  "Read Kafka's znodes, decoded and with secrets masked. Paths are relative to the chroot.",
 		Example: `  kwhere -z localhost:2181/kafka zk ls /brokers/ids
   kwhere -z localhost:2181/kafka zk get /controller -o json`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 		RunE: needsSubcommand,
 	}
 	cmd.AddCommand(&cobra.Command{
