@@ -158,12 +158,15 @@ func (b Broker) blame(err error) error {
 	return &BrokerError{Broker: b, Err: err}
 }
 
-// UnreachableError says that no broker answered. Each failure starts with the addresses that gave it.
+// UnreachableError says that no broker answered, or let us log in. Each failure starts with the addresses that gave it.
 type UnreachableError struct {
 	Failures []error
 }
 
 func (e *UnreachableError) Error() string {
+	if errors.Is(e, ErrAuthentication) {
+		return "no broker accepts the login: " + (&PartialError{Failures: e.Failures}).Error()
+	}
 	return "no broker answers: " + (&PartialError{Failures: e.Failures}).Error()
 }
 

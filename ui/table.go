@@ -61,6 +61,7 @@ type Table[R any] struct {
 	centering    bool
 	sortedBy     string // a column's title; empty for the rows' own order
 	reversed     bool
+	width        int
 	widths       map[string]int
 	cells        map[cellID]cellHistory
 }

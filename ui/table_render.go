@@ -27,6 +27,9 @@ func (t *Table[R]) Render(width, height int) []Text {
 	if len(t.all) == 0 {
 		return Hang(width, Space(cursorWidth), t.Empty)
 	}
+	if width != t.width { // everything moves anyway, so the columns may narrow again
+		t.width, t.widths = width, nil
+	}
 	footer := t.footer(width)
 	t.height = max(t.height-len(footer), 0)
 	rows := t.InView()

@@ -135,7 +135,11 @@ func TestGoldenFrames(t *testing.T) {
 				screen.Resize(size[0], size[1])
 				for _, f := range trip {
 					follow(screen, f.steps)
-					awaitGolden(t, screen, filepath.Join("testdata", "frames", folder, f.name+".txt"), func() string { return steady(screen.Screen()) })
+					awaitGolden(t, screen, filepath.Join("testdata", "frames", folder, f.name+".txt"), func() string {
+						screen.Resize(size[0]+1, size[1]) // columns forget what they held before
+						screen.Resize(size[0], size[1])
+						return steady(screen.Screen())
+					})
 					if f.name == "partitions-long" && size[0] == 80 {
 						awaitColours(t, screen, x)
 					}

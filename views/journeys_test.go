@@ -1,10 +1,17 @@
 package views
 
 import (
+	"errors"
+	"net"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/twmb/franz-go/pkg/kfake"
+
+	"kwhere/internal/config"
+	"kwhere/internal/demo/sim"
+	"kwhere/kafka"
 	"kwhere/ui/uitest"
 )
 
@@ -42,7 +49,7 @@ func TestJourneyToTheOwnerOfAPartition(t *testing.T) {
 	j := startJourney(t, 4)
 	j.WaitFor("try: enter on orders")
 	j.press("j j j enter")
-	j.WaitFor("ISR", "LAG", "3 3 3 2 1 3 2 1", "billing billing-2")
+	j.WaitFor("ISR", "LAG", "3 3 3 2 1 3 2 1", "billing billing-2", "fraud-check fraud-check-1")
 	j.Press("ctrl+x")
 	j.WaitGone("try:")
 }
@@ -94,4 +101,30 @@ func TestJourneyToFindAKeyEditItAndSendItAgain(t *testing.T) {
 	j.WaitFor("1 acked")
 	j.press("esc t")
 	j.WaitFor("is in orders-0", `{"state":"refunded"}`)
+}
+
+// The command line's tests have the mistyped topic and flag.
+func TestAMistypedSettingIsExplainedWithoutAKey(t *testing.T) {
+	t.Parallel()
+	closed, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, errors.Join(err, closed.Close()))
+	host := config.Settings{SecurityProtocol: "PLAINTEXT", Kafka: kafka.Config{Brokers: []string{closed.Addr().String()}}}
+
+	_, chroot := simulate(t, sim.Options{})
+	chroot.ZooKeeper.Connect = strings.Replace(chroot.ZooKeeper.Connect, "/kafka", "/kafak", 1)
+
+	guarded := brokerWithTopic(t, "guarded", kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "alice", "hunter2"))
+	password := config.Settings{SecurityProtocol: "SASL_PLAINTEXT", Kafka: kafka.Config{Brokers: []string{guarded}, SASL: kafka.ScramSHA512("alice", "hunter3")}}
+
+	for _, mistake := range []struct {
+		settings config.Settings
+		phrases  []string
+	}{
+		{host, []string{"no broker answers", "Nothing listens at", "Check the port"}},
+		{chroot, []string{"zk wrong chroot", "/kafak", "/kafka"}},
+		{password, []string{"login refused", "refuses the user name or password"}},
+	} {
+		screen, _ := explore(t, mistake.settings)
+		screen.WaitFor(mistake.phrases...)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"kwhere/internal/console"
 	"kwhere/internal/human"
@@ -65,7 +66,8 @@ func ruleText(choice partitioner.Choice) ui.Text {
 	case 0:
 		return nil
 	case partitioner.KeyHash:
-		return ui.Plain("key " + choice.Kind.String())
+		hash, _, _ := strings.Cut(choice.Kind.String(), "-") // the rest is about keyless records
+		return ui.Plain("key " + hash)
 	case partitioner.Turn:
 		return ui.Plain(fmt.Sprintf("turn %d of %d", choice.Turn, choice.Among))
 	}

@@ -29,10 +29,14 @@ func (v *recordsScreen) Actions() []ui.Action {
 	} else {
 		actions = append(actions, v.windowActions()...)
 	}
-	actions = append(actions, do("/", "search", "search all records by key, regular expression or jq", v.askQuery))
+	searchAt := len(actions)
 	if selected {
 		actions = append(actions, v.recordActions(row)...)
 	}
+	if v.search != nil { // on a narrow hint line, what to do with a hit comes before another search
+		searchAt = len(actions)
+	}
+	actions = slices.Insert(actions, searchAt, do("/", "search", "search all records by key, regular expression or jq", v.askQuery))
 	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.movement(list))
 }
 

@@ -2,14 +2,17 @@ package views
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"kwhere/internal/human"
+	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
+	"kwhere/zkmeta"
 )
 
 // Status implements [ui.App].
@@ -35,6 +38,8 @@ func (s *session) brokersStatus() ui.Text {
 		return nil
 	}
 	switch state := s.live.State.Latest(); {
+	case state.Stale && errors.Is(state.Err, kafka.ErrAuthentication), errors.Is(state.Value.BrokersErr, kafka.ErrAuthentication):
+		return ui.Bad("login refused")
 	case state.Stale || state.Value.BrokersErr != nil:
 		return ui.Bad("no broker answers")
 	case !state.Loaded():
@@ -56,10 +61,15 @@ func (s *session) zooKeeperStatus() ui.Text {
 		return nil
 	}
 	stored := s.live.Stored.Latest()
-	if stored.Stale {
+	_, wrongChroot := errors.AsType[*zkmeta.ChrootError](stored.Err)
+	switch {
+	case stored.Stale && wrongChroot:
+		return ui.Bad("zk wrong chroot")
+	case stored.Stale && errors.Is(stored.Err, zkmeta.ErrDenied):
+		return ui.Bad("zk denied")
+	case stored.Stale:
 		return ui.Bad("zk lost")
-	}
-	if !stored.Loaded() {
+	case !stored.Loaded():
 		return nil
 	}
 	if s.chroot == "" {

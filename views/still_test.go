@@ -53,6 +53,7 @@ func stillCluster(t *testing.T) config.Settings {
 		}
 		return nil
 	}))
+	awaitStable(t, client, wideGroup)
 	check(t, simulated.Sync(t.Context()))
 	for _, dir := range simulated.LogDirs {
 		segments, err := filepath.Glob(filepath.Join(dir, "*", "*.log"))
@@ -64,6 +65,15 @@ func stillCluster(t *testing.T) config.Settings {
 	check(t, simulated.SetISR(longTopic, 1, 1, 2))
 	check(t, simulated.SetLeader(longTopic, 2, sim.NoLeader))
 	return settings
+}
+
+func awaitStable(t *testing.T, client *kafka.Client, name string) {
+	for ; ; time.Sleep(5 * time.Millisecond) {
+		group, err := client.Group(t.Context(), name)
+		if check(t, err); group.State == "Stable" {
+			return
+		}
+	}
 }
 
 func ordersAt(partition int32) kafka.TopicPartition {

@@ -148,6 +148,9 @@ func (v *topicScreen) detail(width int) []ui.Text {
 	if end, hasEnd := v.traffic.Value.End[row.TopicPartition]; hasStart && hasEnd {
 		facts = append(facts, ui.Plain(fmt.Sprintf("offsets %s to %s", human.Count(start), human.Count(end))))
 	}
+	if rate, known := v.traffic.Value.Rates[row.Partition.Partition].PerSecond(); known && !v.trafficOld && !row.Offline() {
+		facts = append(facts, ui.Plain(human.Rate(rate)))
+	}
 	if size, known := v.storage.Sizes[row.TopicPartition]; known {
 		facts = append(facts, ui.Plain(human.Bytes(size)))
 	} else if errors.Is(v.storage.SizesErr, kafka.ErrDenied) {

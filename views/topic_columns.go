@@ -33,8 +33,8 @@ func (v *topicScreen) columns() []ui.Column[partitionRow] {
 			Cell: v.rate},
 		{Title: "SIZE", Numeric: true, Once: true, Optional: 4, Cell: v.size,
 			Compare: ui.By(func(r row) int64 { return v.storage.Sizes[r.TopicPartition] })},
-		{Title: "GROUP", Shrink: 9, Names: true, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(r.groupName()) }, Compare: ui.By(row.groupName)},
-		{Title: "OWNER", Shrink: 11, Names: true, Optional: 1, Flash: true, Cell: ownerCell},
+		{Title: "GROUP", Shrink: 11, Names: true, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(r.groupName()) }, Compare: ui.By(row.groupName)},
+		{Title: "OWNER", Shrink: 14, Names: true, Optional: 1, Flash: true, Cell: ownerCell},
 		{Title: "COMMITTED", Numeric: true, Optional: 6, Cell: committedCell},
 		{Title: "LAG", Numeric: true, Optional: 1, Cell: lagCell, Compare: ui.By(func(r row) int64 {
 			if lag, known := r.claim.Lag(); known {

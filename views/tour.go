@@ -1,13 +1,14 @@
 package views
 
 import (
+	"kwhere/kafka/partitioner"
 	"kwhere/ui"
 )
 
 // tour points a newcomer to the next thing worth trying in the demo.
 type tour struct {
-	on                                     bool
-	sawTopic, sent, traced, group, audited bool
+	on                                                      bool
+	sawTopic, sent, traced, burst, switched, group, audited bool
 }
 
 func (x *Explorer) touring() bool { return x.tour.on && x.session.settings.Demo }
@@ -37,13 +38,20 @@ func (t *tour) next(screen ui.Screen) string {
 		return t.fromTopics()
 	case *topicScreen:
 		t.sawTopic = true
+		if row, ok := v.table.Selected(); !ok || row.reader == nil {
+			return "P sends a record by hand, m reads records, esc goes back"
+		}
 		return "P sends a record by hand, m reads records, enter opens a group"
 	case *produceScreen:
 		t.sent = t.sent || v.snapshot.Totals.Acked > 0
+		t.burst = t.burst || v.snapshot.Totals.Acked >= 10
+		t.switched = t.switched || v.snapshot.Config.Partitioner != partitioner.Murmur2
 		return t.fromConsole()
 	case *traceScreen:
-		t.traced = true
-		return "w walks through the index files to this record's byte on disk"
+		if v.story.HasRecord() {
+			t.traced = true
+			return "w walks through the index files to this record's byte on disk"
+		}
 	case *groupScreen:
 		if t.group = true; v.Title() == "billing" {
 			return "wait for billing-3 to join or leave; r tells what moved"
@@ -74,6 +82,10 @@ func (t *tour) fromConsole() string {
 		return "type the key order-42 and see its route; enter sends it"
 	case !t.traced:
 		return "esc, then t, traces the record to its disk and its consumers"
+	case !t.burst:
+		return "ctrl+r sends ten records; without a key, they take turns"
+	case !t.switched:
+		return "ctrl+p switches the partitioner; ctrl+r shows the difference"
 	}
-	return "ctrl+r sends ten keyless records; ctrl+p switches the partitioner"
+	return ""
 }

@@ -18,10 +18,13 @@ import (
 )
 
 func needsZooKeeper(s *session) string {
-	if s.cluster == nil || s.cluster.ZooKeeper == nil {
-		return "no ZooKeeper was given; start with -z host:2181/kafka"
+	switch {
+	case s.cluster != nil && s.cluster.ZooKeeper != nil:
+		return ""
+	case s.live != nil && s.live.State.Latest().Value.Controller.KRaft:
+		return "this cluster runs on KRaft, and has no ZooKeeper"
 	}
-	return ""
+	return "no ZooKeeper was given; start with -z host:2181/kafka"
 }
 
 func openZooKeeper(s *session, _ subject) {

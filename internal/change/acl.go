@@ -20,7 +20,7 @@ func AddACLs(ctx context.Context, c *cluster.Cluster, selection access.Selection
 	}
 	existing, err := c.Kafka.ACLs(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("no rule was added: %w", err)
 	}
 	added := slices.DeleteFunc(rules, func(acl kafka.ACL) bool { return slices.Contains(existing, acl) })
 	plan := newPlan(c, "Add %s", human.Plural(len(added), "rule"))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/human"
@@ -105,7 +106,8 @@ func newReset(ctx context.Context, c *cluster.Cluster, name string) (*reset, err
 	r := &reset{Plan: newPlan(c, "Reset group %s", name), c: c, group: name, old: group.Commits}
 	switch {
 	case errors.Is(err, kafka.ErrNotFound):
-		r.warnf("This creates the group, since %v", err)
+		absence, _, _ := strings.Cut(err.Error(), ": '") // keeps a near name, but not the advice to list them
+		r.warnf("This creates the group, since %s.", absence)
 	case err != nil:
 		return nil, err
 	case group.Type == kafka.ShareGroup:
