@@ -6,8 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"kwhere/internal/config/configfile"
 	"kwhere/themes"
@@ -166,7 +169,16 @@ func awaitGolden(t *testing.T, screen *uitest.Driver, path string, frame func() 
 	}
 	golden, err := os.ReadFile(path)
 	check(t, err)
-	screen.WaitUntil(path+", which -update rewrites:\n"+string(golden)+"but", func(string) bool { return frame() == string(golden) })
+	var last string
+	defer func() {
+		if last != string(golden) {
+			t.Logf("(-golden +shown)\n%s", cmp.Diff(strings.Split(string(golden), "\n"), strings.Split(last, "\n")))
+		}
+	}()
+	screen.WaitUntil(path+", which -update rewrites", func(string) bool {
+		last = frame()
+		return last == string(golden)
+	})
 }
 
 // settled returns the frame once it has stood still for longer than a poll takes.

@@ -42,7 +42,8 @@ type groupJournal struct {
 func (c *Cluster) startJournal() error {
 	c.keeper.journal = &journal{client: c.keeper.client, groups: map[string]groupJournal{}}
 	return errors.Join(
-		c.CreateTopic(offsetlog.Topic, offsetsPartitions, map[string]string{"cleanup.policy": "compact", "compression.type": "producer"}),
+		// Unlike Kafka, kfake applies retention to a compacted topic too.
+		c.CreateTopic(offsetlog.Topic, offsetsPartitions, map[string]string{"cleanup.policy": "compact", "compression.type": "producer", "retention.ms": "-1"}),
 		c.locked(func() error { c.groups = map[string]*groupFacts{}; return nil }),
 	)
 }
