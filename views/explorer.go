@@ -28,6 +28,10 @@ type Explorer struct {
 	unsent atomic.Pointer[error]
 }
 
+// framesPerSecond is half of Bubble Tea's own. Its renderer wakes that often
+// even with nothing to draw, which is the largest cost of an idle screen.
+const framesPerSecond = 30
+
 // Run shows the explorer on the terminal until the user quits or ctx ends.
 func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, terminal io.Writer) error {
 	x, err := newExplorer(ctx, settings, theme, terminal)
@@ -36,7 +40,8 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 	}
 	x.tour.on = true
 	defer rescue.Start(terminal)()
-	_, err = tea.NewProgram(x.shell, tea.WithContext(ctx), tea.WithOutput(terminal), tea.WithAltScreen(), tea.WithoutSignalHandler()).Run()
+	_, err = tea.NewProgram(x.shell,
+		tea.WithContext(ctx), tea.WithOutput(terminal), tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond)).Run()
 	x.close()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
