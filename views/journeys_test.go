@@ -79,6 +79,19 @@ func TestJourneyOfKeylessRecordsUnderTwoPartitioners(t *testing.T) {
 	j.WaitFor("20 acked", "murmur2-sticky", " 10 last: linger over")
 }
 
+func TestTipsOfferOnlyWhatTheScreenCanDo(t *testing.T) {
+	j := startJourney(t, 0)
+	goTo(j.Driver, "audit_log")
+	j.WaitFor("no group reads it", "try: P sends a record by hand, m reads records, esc goes back")
+	goTo(j.Driver, "sandbox")
+	j.Press("t")
+	j.Type("absent")
+	j.Press("enter")
+	if shown := j.WaitFor("No record in sandbox has key absent"); strings.Contains(shown, "try:") {
+		t.Errorf("there is no record to walk to:\n%s", shown)
+	}
+}
+
 func TestJourneyToWhatARebalanceMoved(t *testing.T) {
 	j := startJourney(t, 4)
 	j.press("2")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/human"
@@ -106,8 +105,8 @@ func newReset(ctx context.Context, c *cluster.Cluster, name string) (*reset, err
 	r := &reset{Plan: newPlan(c, "Reset group %s", name), c: c, group: name, old: group.Commits}
 	switch {
 	case errors.Is(err, kafka.ErrNotFound):
-		absence, _, _ := strings.Cut(err.Error(), ": '") // keeps a near name, but not the advice to list them
-		r.warnf("This creates the group, since %s.", absence)
+		absent, _ := errors.AsType[cluster.NotFoundError](err)
+		r.warnf("This creates the group, since there is none named %s%s.", name, absent.Question)
 	case err != nil:
 		return nil, err
 	case group.Type == kafka.ShareGroup:

@@ -71,6 +71,12 @@ func TestWhatDestroysOrMovesNeedsYesWithoutATerminal(t *testing.T) {
 	}
 }
 
+func TestAResetThatCreatesAGroupNamesTheNearestOne(t *testing.T) {
+	o := newOperator(t)
+	o.run("groups reset exporter --topic orders --to earliest --yes", exitDone, "This creates the group, since there is none named exporter.")
+	o.run("groups reset exportre --topic orders --to earliest --yes", exitDone, "none named exportre (did you mean exporter?).")
+}
+
 func TestChangesThatMakeNoSenseAreRefused(t *testing.T) {
 	o := newOperator(t)
 	for _, c := range []struct {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -8,18 +9,21 @@ import (
 	"kwhere/kafka"
 )
 
-// notFoundError matches kafka.ErrNotFound, and says what to try instead.
-type notFoundError string
+// NotFoundError matches kafka.ErrNotFound, and says what to try instead.
+type NotFoundError struct {
+	kind, name string
+	// Question offers the nearest names, as [suggest.Question] does.
+	Question string
+}
 
-func (e notFoundError) Error() string      { return string(e) }
-func (notFoundError) Is(target error) bool { return target == kafka.ErrNotFound }
+func (e NotFoundError) Error() string {
+	return fmt.Sprintf("%s %s does not exist%s", e.kind, e.name, cmp.Or(e.Question, ": 'kwhere "+e.kind+"s' lists those that do"))
+}
+
+func (NotFoundError) Is(target error) bool { return target == kafka.ErrNotFound }
 
 func notFound(kind, name string, known []string) error {
-	hint := suggest.Question(name, known)
-	if hint == "" {
-		hint = fmt.Sprintf(": 'kwhere %ss' lists those that do", kind)
-	}
-	return notFoundError(fmt.Sprintf("%s %s does not exist%s", kind, name, hint))
+	return NotFoundError{kind, name, suggest.Question(name, known)}
 }
 
 func joinDistinct(first, second error) error {

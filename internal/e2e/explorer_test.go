@@ -161,3 +161,10 @@ func (s bothModes) ConsoleSendsWhereItSays(t *testing.T) {
 		t.Errorf("Java read %q", got)
 	}
 }
+
+func (s kraftMode) TheZooKeeperScreenSaysThatThereIsNone(t *testing.T) {
+	screen := openKwhere(t, "-b", s.bootstrap())
+	screen.waitFor("· KRaft")
+	screen.typeText("4")
+	screen.waitFor("runs on KRaft, and has no ZooKeeper")
+}
