@@ -87,7 +87,7 @@ func TestTipsOfferOnlyWhatTheScreenCanDo(t *testing.T) {
 	j.Press("t")
 	j.Type("absent")
 	j.Press("enter")
-	if shown := j.WaitFor("No record in sandbox has key absent"); strings.Contains(shown, "try:") {
+	if shown := j.WaitFor("No record has key absent: sandbox is empty"); strings.Contains(shown, "try:") {
 		t.Errorf("there is no record to walk to:\n%s", shown)
 	}
 }
