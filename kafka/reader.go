@@ -40,7 +40,8 @@ type ReadOptions struct {
 	// Exact says that each range's To is known to exist. A partition that ends
 	// below it, as a new leader's does at first, is waited for and then reported.
 	Exact bool
-	// NewPartitions also follows, from their start, partitions that the topics gain.
+	// NewPartitions also follows, from their start, a topic's partitions above the highest
+	// that has a range, such as those it gains. An empty range counts, and reads nothing.
 	NewPartitions bool
 	// Patience is how long a partition may fail before it is given up; by default the client's timeout.
 	Patience time.Duration

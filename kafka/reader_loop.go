@@ -57,11 +57,18 @@ type readLoop struct {
 	spare     [][]byte
 	inflaters inflaters
 	turn      int
-	topics    map[string]Topic // as first seen, but for partitions gained
+	topicIDs  map[string]string // as first seen
+	highest   map[string]int32  // of each topic's partitions that have had a cursor
 }
 
 func newReadLoop(r *Reader, yield func(*Batch, error) bool) *readLoop {
-	l := &readLoop{Reader: r, yield: yield, results: make(chan func(context.Context)), fetching: map[lane]bool{}, topics: map[string]Topic{}}
+	l := &readLoop{
+		Reader: r, yield: yield, results: make(chan func(context.Context)),
+		fetching: map[lane]bool{}, topicIDs: map[string]string{}, highest: map[string]int32{},
+	}
+	for _, c := range r.cursors {
+		l.highest[c.Topic] = max(l.highest[c.Topic], c.Partition)
+	}
 	if r.options.InflateAhead {
 		l.inflaters = make(inflaters, runsAhead)
 	}

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -45,7 +46,7 @@ func (l *readLoop) point(c *cursor, topology Topology) error {
 		return err
 	}
 	topic, listed := topology.Topic(c.Topic)
-	first := l.topics[c.Topic]
+	firstID := l.topicIDs[c.Topic]
 	switch {
 	case !listed || errors.Is(topic.Err, ErrNotFound):
 		return missing(missingTopic(c.Topic))
@@ -53,7 +54,7 @@ func (l *readLoop) point(c *cursor, topology Topology) error {
 		return finalError{topic.Err}
 	case topic.Err != nil:
 		return topic.Err
-	case first.ID != "" && topic.ID != "" && first.ID != topic.ID:
+	case firstID != "" && topic.ID != "" && firstID != topic.ID:
 		return finalError{ErrRecreated}
 	}
 	l.remember(topic)
@@ -69,16 +70,14 @@ func (l *readLoop) point(c *cursor, topology Topology) error {
 }
 
 func (l *readLoop) remember(topic Topic) {
-	known, seen := l.topics[topic.Name]
-	if len(topic.Partitions) <= len(known.Partitions) {
+	l.topicIDs[topic.Name] = cmp.Or(topic.ID, l.topicIDs[topic.Name])
+	if !l.options.NewPartitions {
 		return
 	}
-	if seen && l.options.NewPartitions {
-		for _, p := range topic.Partitions[len(known.Partitions):] {
-			l.cursors = append(l.cursors, newCursor(Range{p.TopicPartition, FromStart, NoEnd}))
-		}
+	for next := l.highest[topic.Name] + 1; int(next) < len(topic.Partitions); next++ {
+		l.cursors = append(l.cursors, newCursor(Range{TopicPartition{topic.Name, next}, FromStart, NoEnd}))
+		l.highest[topic.Name] = next
 	}
-	l.topics[topic.Name] = topic
 }
 
 // fail has a partition located and tried again, or gives it up.

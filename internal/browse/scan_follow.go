@@ -16,7 +16,7 @@ const latePoll = time.Second
 // Late says how a following [Scan] takes up partitions that could not be reached at its start.
 type Late struct {
 	From when.Position
-	// Joined is told of each, and how many are still lacking.
+	// Joined is told of each, and how many are still lacking. Without it, none is taken up.
 	Joined func(r kafka.Range, lacking int)
 }
 
@@ -26,14 +26,24 @@ func (s *Scan) follow(ctx context.Context, newSink func() Sink, stop context.Can
 	defer workers.Wait()
 	waiting, giveUp := context.WithCancel(ctx)
 	defer giveUp() // what ends the first reader, such as a deleted topic, holds for all partitions
-	workers.Go(func() {
-		s.awaitAbsent(waiting, func(ranges []kafka.Range) {
-			workers.Go(func() { s.work(ctx, endless(ranges), s.Options, newSink(), stop) })
+	if s.Late.Joined != nil {
+		workers.Go(func() {
+			s.awaitAbsent(waiting, func(ranges []kafka.Range) {
+				workers.Go(func() { s.work(ctx, endless(ranges), s.Options, newSink(), stop) })
+			})
 		})
-	})
+	}
 	options := s.Options
 	options.Memory, options.NewPartitions = scanMemory, true
-	s.work(ctx, endless(s.Bounds.Ranges), options, newSink(), stop)
+	s.work(ctx, append(endless(s.Bounds.Ranges), s.Bounds.notNew()...), options, newSink(), stop)
+}
+
+// notNew has an empty range for each absent partition, which keeps a reader from taking it for a new one.
+func (b Bounds) notNew() (empty []kafka.Range) {
+	for _, which := range b.absent {
+		empty = append(empty, kafka.Range{TopicPartition: which})
+	}
+	return empty
 }
 
 func (s *Scan) awaitAbsent(ctx context.Context, start func([]kafka.Range)) {

@@ -49,6 +49,26 @@ func TestConsumeFollowsUntilInterrupted(t *testing.T) {
 	}
 }
 
+func TestConsumeFollowsAPartitionAddedWhileItPrintsTheLast(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.count(1, 1)
+	ctx, interrupt := context.WithTimeout(t.Context(), time.Minute)
+	defer interrupt()
+	var printed bytes.Buffer
+	out := writerFunc(func(b []byte) (int, error) {
+		if printed.Len() == 0 {
+			_, err := kadm.NewClient(c.writer).UpdatePartitions(ctx, 2, "t")
+			c.check(err)
+			c.check(c.client().ProduceSync(ctx, &kgo.Record{Partition: 1, Value: []byte("new")}).FirstErr())
+		}
+		return printed.Write(b)
+	})
+	code := Run(ctx, c.args("--last", "1", "--follow", "--max", "2", "--raw"), Streams{Out: out, Err: io.Discard})
+	if code != exitDone || printed.String() != "{\"id\":0}\nnew\n" {
+		t.Errorf("exit %d after %q", code, &printed)
+	}
+}
+
 func TestConsumeFollowsAPartitionThatHadNoLeaderAtLaunch(t *testing.T) {
 	for name, want := range map[string]struct {
 		flags []string
