@@ -30,7 +30,10 @@ type eventRow struct {
 }
 
 func (r eventRow) text() ui.Text {
-	if r.hole {
+	switch {
+	case r.hole && r.Unfinished:
+		return ui.Dim(r.MissingSentence())
+	case r.hole:
 		return ui.Warning(r.MissingSentence())
 	}
 	return eventText(r.Event)
@@ -168,7 +171,7 @@ func (v *rebalancesScreen) detail(width int, row eventRow) []ui.Text {
 		return v.memberText(*m).Abridge(width / 3)
 	}
 	title := "moved at " + clockTime(row.At, v.now)
-	if row.Missing > 0 {
+	if row.Missing > 0 && !row.Unfinished {
 		title += ", or in the missing generations"
 	}
 	lines := []ui.Text{ui.Rule(width, ui.Strong(title), ui.Dim(human.Plural(len(row.Moved), "partition")))}

@@ -278,7 +278,7 @@ func (s bothModes) GroupsOfOtherKinds(t *testing.T) {
 	}
 	eventually(t, func() error {
 		got := s.kwhere(t, "rebalances", unfinished, "-o", "json")
-		if lines := jsonLines[rebalanceLine](t, got.stdout); len(lines) != 1 || lines[0].Missing != 1 || strings.Contains(got.stdout, "nothing moved") || !strings.Contains(got.stderr, "generation 1 is missing") {
+		if lines := jsonLines[rebalanceLine](t, got.stdout); len(lines) != 1 || lines[0].Missing != 1 || strings.Contains(got.stdout, "nothing moved") || !strings.Contains(got.stderr, "generation 1 did not finish") {
 			return fmt.Errorf("not as expected: %s", got)
 		}
 		return nil

@@ -35,6 +35,8 @@ type Event struct {
 	// Missing counts the generations just before this one that have left no
 	// record. The changes are then the sum of theirs and its own.
 	Missing int32
+	// Unfinished says that the log has lost nothing there: those generations were overtaken before they were stored.
+	Unfinished bool
 	// Unwatched is the gap in polling in which it happened, if no record has its time.
 	Unwatched time.Duration
 
@@ -82,7 +84,9 @@ func (e Event) Summary() []string {
 	}
 	switch phrases = append(phrases, e.movePhrases()...); {
 	case len(phrases) > 0:
-	case e.Missing > 0: // a member may have come and gone
+	case e.Unfinished: // a member may have come and gone
+		phrases = append(phrases, "as before the unfinished generations")
+	case e.Missing > 0:
 		phrases = append(phrases, "as before the missing generations")
 	default:
 		phrases = append(phrases, "same members, nothing moved")
@@ -118,14 +122,17 @@ func (e Event) movePhrases() (phrases []string) {
 
 // MissingSentence names the generations that are missing before the event, or is empty.
 func (e Event) MissingSentence() string {
-	const why = "compacted, not scanned or unfinished"
-	switch e.Missing {
-	case 0:
+	if e.Missing == 0 {
 		return ""
-	case 1:
-		return fmt.Sprintf("generation %d is missing: %s", e.firstMissing, why)
 	}
-	return fmt.Sprintf("generations %d to %d are missing: %s", e.firstMissing, e.firstMissing+e.Missing-1, why)
+	which, are := fmt.Sprintf("generation %d", e.firstMissing), "is"
+	if e.Missing > 1 {
+		which, are = fmt.Sprintf("generations %d to %d", e.firstMissing, e.firstMissing+e.Missing-1), "are"
+	}
+	if e.Unfinished {
+		return which + " did not finish before the next began"
+	}
+	return which + " " + are + " missing: compacted, not scanned or unfinished"
 }
 
 func names(members []kafka.Member) string {

@@ -74,9 +74,8 @@ func (j *Journal) read(ctx context.Context, group kafka.Group) error {
 	if err != nil {
 		return err
 	}
-	if j.next > whole.To { // truncated: the numbers of the generations will show what was lost
-		j.next = whole.To
-	}
+	truncated := j.next > whole.To // the numbers of the generations will show what was lost
+	j.next = min(j.next, whole.To)
 	broken := j.replay == nil || whole.From > j.next
 	whole.From = max(whole.From, j.next)
 	found, err := j.scanBack(ctx, group.Name, whole)
@@ -94,6 +93,10 @@ func (j *Journal) read(ctx context.Context, group kafka.Group) error {
 			group.Members = nil
 		}
 		j.replay = newReplay(found.writes, group.Members, j.topicNames)
+		j.replay.seenFrom = whole.From
+	}
+	if j.replay.seenFrom = max(j.replay.seenFrom, found.seenFrom); truncated {
+		j.replay.seenFrom = whole.To + 1
 	}
 	j.next, j.reach.Partition, j.reach.Skipped = whole.To, whole.TopicPartition, j.reach.Skipped+found.skipped
 	j.recorder.log(began, j.replay.play(found.writes))
@@ -119,6 +122,8 @@ type finds struct {
 	skipped int
 	bytes   int64
 	cut     bool
+	// seenFrom is above every offset that was gone, undecodable or beyond the limit.
+	seenFrom int64
 }
 
 // scanBack reads growing stretches from the end. Compaction makes offsets no
@@ -128,6 +133,7 @@ func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range)
 		stretch := whole
 		stretch.From = max(whole.From, whole.To-offsets)
 		found, err := j.scan(ctx, group, stretch, j.limit-all.bytes)
+		all.seenFrom = max(all.seenFrom, found.seenFrom)
 		if all.cut = found.cut; err != nil || found.cut {
 			return all, err
 		}
@@ -144,7 +150,8 @@ func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range)
 func (j *Journal) scan(ctx context.Context, group string, stretch kafka.Range, limit int64) (found finds, err error) {
 	var decoder record.Decoder
 	// An open transaction of commits must not hide the generations behind it.
-	reader := j.client.NewReader([]kafka.Range{stretch}, kafka.ReadOptions{Uncommitted: true})
+	reader := j.client.NewReader([]kafka.Range{stretch}, kafka.ReadOptions{Uncommitted: true, Markers: true})
+	next := stretch.From
 	for batch, err := range reader.Batches(ctx) {
 		if errors.Is(err, kafka.ErrExpired) {
 			continue
@@ -156,17 +163,27 @@ func (j *Journal) scan(ctx context.Context, group string, stretch kafka.Range, l
 			return found, err
 		}
 		if found.bytes += int64(batch.Size); found.bytes > limit {
-			return finds{cut: true}, nil
+			return finds{cut: true, seenFrom: stretch.To}, nil
 		}
+		if batch.BaseOffset > next {
+			found.seenFrom = batch.BaseOffset
+		}
+		skipped := found.skipped
 		if !batch.Transactional {
 			found.take(group, batch, &decoder)
 		}
+		if next = batch.LastOffset + 1; int64(batch.Count) != next-batch.BaseOffset || found.skipped > skipped {
+			found.seenFrom = next
+		}
+	}
+	if next < stretch.To {
+		found.seenFrom = stretch.To
 	}
 	return found, nil
 }
 
 func (f *finds) take(group string, batch *kafka.Batch, decoder *record.Decoder) {
-	var w write
+	w := write{offset: batch.LastOffset}
 	for r, err := range batch.Records(decoder) {
 		if err != nil {
 			f.skipped++

@@ -33,6 +33,9 @@ func TestScanIsBoundedAndThenFollows(t *testing.T) {
 	if err != nil || reach.Cut == 0 || len(events) != mostKept || events[mostKept-1].Generation != 1200 {
 		t.Fatalf("%d events, %+v, %v", len(events), reach, err)
 	}
+	if events[0].Missing == 0 || events[0].Unfinished {
+		t.Errorf("of the generations beyond the limit it says %q", events[0].MissingSentence())
+	}
 	record(1)
 	if _, err := journal.Read(t.Context(), kafka.Group{Name: "g"}); err != nil || r.History().Events[mostKept-1].Generation != 1 {
 		t.Errorf("the group's new start was not read: %v", err)
@@ -60,13 +63,36 @@ func TestReplayFromTheMiddleWaitsForMembersThatJoinedEarlier(t *testing.T) {
 		{epoch(11), target(11), current("a1", 9, offsetlog.Unrevoked)},
 		{current("a1", 11, offsetlog.Stable, 1)},
 	} {
-		writes = append(writes, write{second(float64(i)), records})
+		writes = append(writes, write{at: second(float64(i)), records: records})
 	}
 	var r Recorder
-	r.log(second(9), newReplay(writes, nil, nil).play(writes))
+	replay := newReplay(writes, nil, nil)
+	replay.seenFrom = 1
+	r.log(second(9), replay.play(writes))
 	events := r.History().Events
 	expectEvents(t, events, "9 log: 2 members, changes unknown", "11 log: b left, 1 partition assigned, 1 partition released, took 2.0 s")
 	if events[0].Missing != 8 || events[1].Missing != 0 {
 		t.Errorf("%d and %d are missing", events[0].Missing, events[1].Missing)
+	}
+}
+
+func TestOnlyAnUnbrokenLogShowsAGenerationToBeUnfinished(t *testing.T) {
+	stored := func(offset int64, generation int32) write {
+		return write{second(float64(offset)), []offsetlog.Record{{Classic: &offsetlog.ClassicGroup{Generation: generation}}}, offset}
+	}
+	const missing, unfinished = " missing: compacted, not scanned or unfinished", " did not finish before the next began"
+	for seenFrom, want := range map[int64][]string{
+		0:  {"generation 1" + unfinished, "generations 3 to 4" + unfinished},
+		11: {"generation 1 is" + missing, "generations 3 to 4" + unfinished},
+		12: {"generation 1 is" + missing, "generations 3 to 4 are" + missing},
+	} {
+		var r Recorder
+		replay := newReplay(nil, nil, nil)
+		replay.seenFrom = seenFrom
+		r.log(second(30), replay.play([]write{stored(10, 2), stored(20, 5)}))
+		events := r.History().Events
+		if got := []string{events[0].MissingSentence(), events[1].MissingSentence()}; !slices.Equal(got, want) {
+			t.Errorf("with all read from offset %d: %q", seenFrom, got)
+		}
 	}
 }

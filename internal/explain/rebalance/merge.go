@@ -72,6 +72,7 @@ func narrate(sightings []sighting) (states, events []Event) {
 				e.firstMissing = states[i-1].Generation + 1
 			}
 			e.Missing = max(s.logged.first-e.firstMissing, 0)
+			e.Unfinished = e.Missing > 0 && e.Missing == s.logged.unfinished
 		}
 	}
 	for i := len(states) - 2; i >= 0; i-- { // two clocks must not turn the order round

@@ -30,8 +30,10 @@ type generation struct {
 	// found marks a state that no rebalance is known to have led to.
 	found bool
 	// founding marks a group's first generation.
-	founding  bool
-	unwatched time.Duration
+	founding bool
+	// unfinished counts the generations just before it that an unbroken log shows never to have been stored.
+	unfinished int32
+	unwatched  time.Duration
 }
 
 func byID(members []kafka.Member) []kafka.Member {

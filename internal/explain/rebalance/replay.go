@@ -1,6 +1,7 @@
 package rebalance
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,12 +15,15 @@ import (
 type write struct {
 	at      time.Time
 	records []offsetlog.Record
+	offset  int64
 }
 
 // replay turns a group's records into generations.
 type replay struct {
 	topicNames map[string]string // by id
 	last       *generation
+	// No record from offset seenFrom on is unread. afterLast is the offset after last's.
+	seenFrom, afterLast int64
 
 	// The rest is the state of a KIP-848 group. Epochs are 0 until their record is seen.
 	members            map[string]*replayedMember
@@ -67,12 +71,16 @@ func (r *replay) member(id string) *replayedMember {
 
 // play returns the generations that the writes complete.
 func (r *replay) play(writes []write) (generations []generation) {
-	keep := func(g generation) {
-		if r.last == nil || r.last.number != g.number || !r.last.sameOwners(g) {
-			generations, r.last = append(generations, g), &g
-		}
-	}
 	for _, w := range writes {
+		keep := func(g generation) {
+			if r.seenFrom <= r.afterLast {
+				g.unfinished = g.first - cmp.Or(r.last, new(generation)).number - 1
+			}
+			r.afterLast = w.offset + 1
+			if r.last == nil || r.last.number != g.number || !r.last.sameOwners(g) {
+				generations, r.last = append(generations, g), &g
+			}
+		}
 		wasEmpty := len(r.members) == 0
 		for _, record := range w.records {
 			if record.Classic != nil {
@@ -113,7 +121,7 @@ func newMember(id string, instanceID *string, clientID, host string, topics []st
 func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
 	switch m := record.Member; {
 	case record.Tombstone && record.Kind == offsetlog.KindEpoch: // deleted, or classic from now on
-		*r = replay{topicNames: r.topicNames, last: r.last, members: map[string]*replayedMember{}}
+		*r = replay{topicNames: r.topicNames, last: r.last, seenFrom: r.seenFrom, afterLast: r.afterLast, members: map[string]*replayedMember{}}
 	case record.Tombstone && record.Kind == offsetlog.KindMember:
 		delete(r.members, record.MemberID)
 	case m != nil:
