@@ -159,7 +159,7 @@ func (s bothModes) TraceFindsAKeyWhereverItIs(t *testing.T) {
 	if got := s.trace(t, topic, "--key", "order-42"); got.Partition != 5 || got.Offset != 0 || !got.Tombstone || len(got.RoutedBy) != 0 {
 		t.Errorf("a tombstone under 30,000 records: %+v", got)
 	}
-	if absent := s.runTrace(t, topic, "--key", "order-43"); absent.exit != 1 || !strings.Contains(absent.stderr, "all of its 30,003 offsets") {
+	if absent := s.runTrace(t, topic, "--key", "order-43"); absent.exit != 1 || !strings.Contains(absent.stderr, "all of it, 30,003 offsets") {
 		t.Error(absent)
 	}
 }

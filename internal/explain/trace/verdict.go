@@ -142,6 +142,6 @@ func (s Search) NotFound(topic, key string) string {
 	case s.Total == 0:
 		return fmt.Sprintf("No record has key %s: %s is empty.", key, topic)
 	}
-	return fmt.Sprintf("No record in %s has key %s: all of its %s in %s were searched.", topic, key,
+	return fmt.Sprintf("No record in %s has key %s: the search covered all of it, %s in %s.", topic, key,
 		human.Plural(s.Total, "offset"), human.Plural(s.Partitions, "partition"))
 }
