@@ -1,13 +1,16 @@
 package demo
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/pierrec/lz4/v4"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -24,15 +27,27 @@ func (l *Life) streams() [][]stream {
 		return int(crc32.ChecksumIEEE(key) % uint32(n))
 	}))
 	zstd := kgo.ProducerBatchCompression(kgo.ZstdCompression())
-	lz4 := kgo.ProducerBatchCompression(kgo.Lz4Compression())
+	javaLZ4 := kgo.WithCompressor(smallBlockLZ4{})
 	return [][]stream{
 		{{orders, "checkout", 500 * time.Millisecond, orderRecord, nil}},
 		{{clicks, "web", 200 * time.Millisecond, clickRecord, []kgo.Opt{zstd, kgo.ProducerLinger(time.Second)}}},
 		{{profiles, "accounts", 4 * time.Second, profileRecord, nil}},
 		{{sensors, "gateway", time.Second, sensorRecord, nil}},
 		{{inventory, "stock-java", 2 * time.Second, stockRecord, nil}, {inventory, "stock-python", 3 * time.Second, stockRecord, []kgo.Opt{librdkafka}}},
-		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{lz4, grownAt(l.born.Add(-10*time.Minute), 4)}}},
+		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{javaLZ4, grownAt(l.born.Add(-10*time.Minute), 4)}}},
 	}
+}
+
+// smallBlockLZ4 has Java's 64 KiB blocks. With franz-go's 4 MiB, every writer and reader allocates that much.
+type smallBlockLZ4 struct{}
+
+func (smallBlockLZ4) Compress(dst *bytes.Buffer, src []byte, _ ...kgo.CompressFlag) ([]byte, kgo.CompressionCodecType) {
+	w := lz4.NewWriter(dst)
+	applied := w.Apply(lz4.BlockSizeOption(lz4.Block64Kb))
+	if _, err := w.Write(src); errors.Join(applied, err, w.Close()) != nil {
+		return nil, kgo.CodecError
+	}
+	return dst.Bytes(), kgo.CodecLz4
 }
 
 // grownAt routes records from before a moment as if the topic then had fewer
