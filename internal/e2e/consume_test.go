@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -62,13 +61,6 @@ func asJavaReads(t *testing.T, printed string) (records []javaRecord, transactio
 func (c *cluster) consumed(t *testing.T, topic string, flags ...string) ([]javaRecord, []string) {
 	t.Helper()
 	return asJavaReads(t, c.kwhere(t, append([]string{"consume", topic, "-o", "json"}, flags...)...).ok(t))
-}
-
-func expectSame[T any](t *testing.T, what string, want, got T) {
-	t.Helper()
-	if diff := gocmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%.3000s", what, diff)
-	}
 }
 
 // ConsumeEqualsDiskAndJava has every codec and transactions in partition 0,

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	gocmp "github.com/google/go-cmp/cmp"
+
 	"kwhere/internal/demo/apache"
 )
 
@@ -135,6 +137,14 @@ func unavailable(t *testing.T, why error) {
 		t.Fatalf("KWHERE_REQUIRE_KAFKA=1 allows no skip: %v", why)
 	}
 	t.Skip(why)
+}
+
+// expectSame makes a diff only on failure: one of large values takes many seconds.
+func expectSame[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if !reflect.DeepEqual(want, got) {
+		t.Errorf("%s (-want +got):\n%.3000s", what, gocmp.Diff(want, got))
+	}
 }
 
 func must(t *testing.T, err error) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kwhere/kafka/record"
@@ -31,12 +30,8 @@ func (s bothModes) DiskEqualsJavasConsumer(t *testing.T) {
 	if len(all) != 160 || len(committed) != 120 {
 		t.Fatalf("%d records on disk, %d of them committed; want 160 and 120", len(all), len(committed))
 	}
-	if diff := cmp.Diff(s.javaRead(t, topic), all); diff != "" {
-		t.Errorf("all records (-java +disk):\n%s", diff)
-	}
-	if diff := cmp.Diff(s.javaRead(t, topic, readCommitted), committed); diff != "" {
-		t.Errorf("committed records (-java +disk):\n%s", diff)
-	}
+	expectSame(t, "all records on disk", s.javaRead(t, topic), all)
+	expectSame(t, "committed records on disk", s.javaRead(t, topic, readCommitted), committed)
 
 	if out := runKwhere(t, "log", "verify", "--records", dir, "-o", "json").ok(t); out != "" {
 		t.Errorf("findings in a healthy log:\n%s", out)

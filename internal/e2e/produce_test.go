@@ -49,9 +49,7 @@ func (s bothModes) ProduceIsReadByJavaInEveryCodec(t *testing.T) {
 		}
 		s.kwhereWithInput(t, input.String(), "produce", topic, "--input", "jsonl", "--keep-partition", "-X", "compression.type="+codec).ok(t)
 	}
-	if diff := cmp.Diff(want, s.javaRead(t, topic)); diff != "" {
-		t.Errorf("-sent +read:\n%.3000s", diff)
-	}
+	expectSame(t, "what Java read", want, s.javaRead(t, topic))
 }
 
 func routingKeys() (lines []string) {

@@ -1,15 +1,17 @@
-//go:build !race
-
 package record
 
 import (
 	"bytes"
 	"errors"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
-// The race detector makes these 256 MiB take half a minute, and has nothing to find in them.
 func TestInflationStopsAtTheLimit(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes these 256 MiB take half a minute; .ci/run runs this without it")
+	}
 	for _, codec := range []Codec{Gzip, Zstd} { // their streams can be joined
 		mebibyte, err := compress(codec, nil, make([]byte, 1<<20))
 		if err != nil {
