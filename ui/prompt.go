@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/sahilm/fuzzy"
 
 	"kwhere/themes"
 )
@@ -102,7 +101,7 @@ func Row(width int, line Text, selected bool) Text {
 // openCommands offers every action and destination by name.
 func (s *Shell) openCommands() {
 	own, destinations := slices.Concat(s.app.Places(), s.actions()), s.app.Destinations()
-	all := make(labelled, 0, len(own)+len(destinations))
+	all := make([]*Action, 0, len(own)+len(destinations))
 	seen := map[string]bool{"go to": true}
 	for i, action := range own {
 		if !seen[action.Label] && !isMovement(action) {
@@ -114,10 +113,11 @@ func (s *Shell) openCommands() {
 			all = append(all, &destinations[i])
 		}
 	}
+	index := newActionIndex(all)
 	var p *prompt
 	s.Prompt(Prompt{
 		Label: ":", Placeholder: "a screen, an action, a topic or a group",
-		Change: func(text string) { p.matches, p.chosen = all.matching(strings.TrimSpace(text)), 0 },
+		Change: func(text string) { p.matches, p.chosen = index.matching(strings.TrimSpace(text)), 0 },
 		Move:   func(step int) { p.chosen = max(min(p.chosen+step, len(p.matches)-1), 0) },
 		Submit: func(text string) error {
 			switch {
@@ -133,22 +133,4 @@ func (s *Shell) openCommands() {
 	})
 	p = s.prompt
 	p.matches = all
-}
-
-// labelled is a [fuzzy.Source]. It holds pointers, since it is searched at each key and has every topic.
-type labelled []*Action
-
-func (l labelled) Len() int            { return len(l) }
-func (l labelled) String(i int) string { return l[i].Label }
-
-func (l labelled) matching(text string) []*Action {
-	if text == "" {
-		return l
-	}
-	found := fuzzy.FindFrom(text, l)
-	matches := make([]*Action, len(found))
-	for i, match := range found {
-		matches[i] = l[match.Index]
-	}
-	return matches
 }
