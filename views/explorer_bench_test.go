@@ -28,6 +28,8 @@ func BenchmarkKeyToFrame(b *testing.B) {
 	letter := func(r rune) ui.Key { return ui.Key{Type: tea.KeyRunes, Runes: []rune{r}} }
 	down, up, erase, escape := ui.Key{Type: tea.KeyDown}, ui.Key{Type: tea.KeyUp}, ui.Key{Type: tea.KeyBackspace}, ui.Key{Type: tea.KeyEscape}
 	for _, list := range []struct{ name, key, loaded string }{{"topics", "1", "topic-00030"}, {"groups", "2", "group-0030"}} {
+		screen.Press("esc", "esc", list.key)
+		screen.WaitFor(list.loaded) // only here: a sort takes that row off the screen
 		for _, c := range []struct {
 			name   string
 			before []string
@@ -41,7 +43,6 @@ func BenchmarkKeyToFrame(b *testing.B) {
 		} {
 			b.Run(list.name+"/"+c.name, func(b *testing.B) {
 				screen.Press("esc", "esc", list.key)
-				screen.WaitFor(list.loaded)
 				screen.Press(c.before...)
 				for i := 0; b.Loop(); i++ {
 					x.shell.Update(c.keys[i%len(c.keys)])
