@@ -35,7 +35,8 @@ func newEndpoint(pool *Pool, addr string, socket Socket) *endpoint {
 		Context:     pool.ctx,
 		// The Transport keeps a metadata cache that we never read. Empty, not nil, asks for no topics.
 		MetadataTopics: []string{},
-		MetadataTTL:    10 * time.Minute,
+		// It refreshes at a random time within this, without renewing the connection's session first.
+		MetadataTTL: 24 * time.Hour,
 	}
 	return e
 }
