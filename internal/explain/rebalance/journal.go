@@ -95,7 +95,8 @@ func (j *Journal) read(ctx context.Context, group kafka.Group) error {
 		j.replay = newReplay(found.writes, group.Members, j.topicNames)
 		j.replay.seenFrom = whole.From
 	}
-	if j.replay.seenFrom = max(j.replay.seenFrom, found.seenFrom); truncated {
+	j.replay.seenFrom = max(j.replay.seenFrom, found.seenFrom)
+	if truncated {
 		j.replay.seenFrom = whole.To + 1
 	}
 	j.next, j.reach.Partition, j.reach.Skipped = whole.To, whole.TopicPartition, j.reach.Skipped+found.skipped
