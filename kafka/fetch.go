@@ -25,9 +25,7 @@ type place struct {
 	stable   int64 // the last stable offset, as last reported
 	empties  int   // replies in a row that had room and nothing for us
 	ahead    *markersAhead
-	// epoch is the leader epoch of the batch that ends just below epochAt, or 0 and 0.
-	epoch   int32
-	epochAt int64
+	mark     epochMark
 
 	bytesPerOffset, batchBytes int64
 }
@@ -72,6 +70,9 @@ type fetch struct {
 }
 
 func (f *fetch) run(ctx context.Context) {
+	if f.follow {
+		f.markStarts(ctx)
+	}
 	parts, throttle, err := f.exchange(ctx)
 	received := 0
 	for _, part := range parts {
@@ -91,8 +92,7 @@ func (f *fetch) run(ctx context.Context) {
 		case part.ErrorCode != 0:
 			c.err = fetchRefusal(part.ErrorCode, c.TopicPartition)
 		case part.DivergingEpoch.EndOffset >= 0:
-			c.err = finalError{fmt.Errorf("the partition was cut back to offset %d or before: an unclean leader election lost records, or its topic was created again",
-				min(part.DivergingEpoch.EndOffset, c.next-1))}
+			c.diverge(part.DivergingEpoch)
 		default:
 			f.accept(ctx, c, part, received)
 		}
@@ -148,8 +148,8 @@ func (f *fetch) request() *kmsg.FetchRequest {
 		c.asked = c.appetite(f.sparing, f.limit)
 		partition := kmsg.NewFetchRequestTopicPartition()
 		partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = c.Partition, c.next, int32(c.asked)
-		if c.next == c.epochAt && c.next > 0 { // from Kafka 2.7 on, the leader then says if it lacks that batch
-			partition.LastFetchedEpoch = c.epoch
+		if c.marked() {
+			partition.LastFetchedEpoch = c.mark.epoch
 		}
 		req.Topics[t].Partitions = append(req.Topics[t].Partitions, partition)
 	}
@@ -227,7 +227,7 @@ func (c *chunk) advance() {
 		bytes += c.batches[i].Size
 	}
 	c.next, c.empties, c.anyStart = last.LastOffset+1, 0, false
-	c.epoch, c.epochAt = last.LeaderEpoch, c.next
+	c.mark = epochMark{below: c.next, epoch: last.LeaderEpoch, exact: true}
 	c.bytesPerOffset = int64(bytes) / (c.next - min(max(first.BaseOffset, 0), c.from))
 	if last.BaseOffset >= c.to { // compaction took the rest of the range
 		c.batches = c.batches[:len(c.batches)-1]
@@ -279,11 +279,11 @@ func (f *fetch) explainOutside(ctx context.Context, chunks []*chunk) {
 		case c.next < start:
 			c.skip(&ReadError{Range{c.TopicPartition, c.next, min(start, c.to)}, ErrExpired})
 		case c.next > end && c.answered:
-			c.err = finalError{fmt.Errorf("the partition now ends at offset %d: it was truncated, or its topic created again", end)}
+			c.err = cutBack(end)
 		case c.next > end:
 			c.err = finalError{fmt.Errorf("the partition ends at offset %d", end)}
 		default:
-			c.epochAt = 0 // a leader that does not know the epoch gives this error too
+			c.mark = epochMark{} // a leader that does not know the epoch gives this error too
 			c.err = refusal(kerr.OffsetOutOfRange.Code, "Read", "partition "+c.String(), nil)
 		}
 	}

@@ -159,6 +159,7 @@ func (c *Client) FirstRecords(ctx context.Context, from Offsets, options ReadOpt
 var (
 	ErrExpired   = errors.New("retention or a purge deleted them first")
 	ErrRecreated = errors.New("the topic was deleted and created again")
+	ErrCutBack   = errors.New("an unclean leader election lost records, or the topic was created again")
 )
 
 // ReadError names offsets that a [Reader] has passed over.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -34,16 +35,19 @@ type Tail struct {
 // Follow publishes the newest records until ctx ends, whatever happens to the cluster.
 func (b Browser) Follow(ctx context.Context, publish func(Tail)) {
 	var tail Tail
+	var cutBack error // outlasts the rows that it took away
 	for {
 		w, _, err := b.Seek(ctx, when.Position{Kind: when.Latest})
 		if ctx.Err() != nil {
 			return
 		}
 		if tail.Trouble = err; err == nil {
-			tail.Window = w
+			tail.Window, tail.Unread = w, kafka.Partial(cutBack, w.Unread)
 		}
 		if publish(tail); err == nil {
-			tail = (&follower{Browser: b, tail: tail, publish: publish}).run(ctx)
+			f := &follower{Browser: b, tail: tail, publish: publish}
+			tail = f.run(ctx)
+			cutBack = cmp.Or(f.cutBack, cutBack)
 		}
 		if tail.Trouble != nil {
 			select {
@@ -68,6 +72,7 @@ type follower struct {
 	passed   cut // above the arrivals that were dropped unseen
 	trouble  error
 	unread   error
+	cutBack  error
 	changed  bool
 }
 
@@ -91,7 +96,9 @@ func (f *follower) run(parent context.Context) Tail {
 			return
 		}
 		if failure, ok := errors.AsType[*kafka.ReadError](err); ok {
-			err = failure.Err
+			if err = failure.Err; errors.Is(err, kafka.ErrCutBack) {
+				f.note(&f.cutBack, fmt.Errorf("%s: %w", failure.TopicPartition, err))
+			}
 		}
 		f.note(&f.trouble, err)
 		stop()

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,38 +11,60 @@ import (
 	"kwhere/kafka"
 )
 
-// The new log grows past the reader's offset, so no fetch of it is out of range.
+// Partitions 0 and 3 lose records, and their new logs grow past the reader's offsets. It has read those of 0,
+// and waits at the end of 3. Partition 1 changes leaders twice and loses nothing.
 func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	s.needKafka(t, "2.7", "divergence in Fetch replies")
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3}}, configs: map[string]string{"unclean.leader.election.enable": "true"}})
-	write := func(values ...string) {
+	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3}, {3, 2}, {2, 1}, {2, 3}}, configs: map[string]string{"unclean.leader.election.enable": "true"}})
+	write := func(partition int32, values ...string) {
 		for _, value := range values {
-			s.produce(t, topic, kgo.StringRecord(value))
+			s.produce(t, topic, &kgo.Record{Partition: partition, Value: []byte(value)})
 		}
 	}
-	write("kept")
+	write(0, "kept")
+	write(1, "before")
+	write(3, "stays")
 	must(t, s.Stop(patiently(t), 3))
-	write("lost", "lost-last")
+	write(3, "gone")
+	write(0, "lost", "lost-last")
+
+	term := openTerminal(t, kwhereCommand(t, "-b", s.bootstrap()), 80, 24)
+	term.waitFor("PARTS")
+	term.typeText("/" + topic)
+	term.waitFor("▸ " + topic)
+	term.press("enter", "m")
+	term.waitFor("following", "lost-last")
+	write(2, "fetched") // one fetch serves all four
+	term.waitFor("fetched")
 
 	client := kafka.NewClient(kafka.Config{Brokers: s.Brokers})
 	defer client.Close()
-	whole := kafka.Range{TopicPartition: kafka.TopicPartition{Topic: topic}, To: kafka.NoEnd}
+	ranges := []kafka.Range{
+		{TopicPartition: kafka.TopicPartition{Topic: topic}, To: kafka.NoEnd},
+		{TopicPartition: kafka.TopicPartition{Topic: topic, Partition: 1}, From: 1, To: kafka.NoEnd},
+		{TopicPartition: kafka.TopicPartition{Topic: topic, Partition: 3}, From: 2, To: kafka.NoEnd},
+	}
 	var seen []string
-	var last error
-	for r, err := range client.NewReader([]kafka.Range{whole}, kafka.ReadOptions{Follow: true}).Records(patiently(t)) {
-		if last = err; err != nil {
-			break
-		}
-		if seen = append(seen, string(r.Value)); len(seen) > 3 {
-			break
-		}
-		if len(seen) == 3 {
+	var failures []error
+	for r, err := range client.NewReader(ranges, kafka.ReadOptions{Follow: true}).Records(patiently(t)) {
+		if err != nil {
+			failures = append(failures, err)
+		} else if seen = append(seen, string(r.Value)); len(seen) == 3 {
 			must(t, s.Kill(2))
 			must(t, s.Restart(patiently(t), 3))
-			write("new-1", "new-2", "new-3")
+			write(3, "other-1", "other-2")
+			write(0, "new-1", "new-2", "new-3")
+			write(1, "after")
+		}
+		if len(seen)+len(failures) == 6 {
+			break
 		}
 	}
-	if fmt.Sprint(seen) != "[kept lost lost-last]" || !strings.Contains(fmt.Sprint(last), "cut back to offset 1") {
-		t.Errorf("read %q, and ended with %v", seen, last)
+	failure := errors.Join(failures...)
+	if fmt.Sprint(seen) != "[kept lost lost-last after]" || !errors.Is(failure, kafka.ErrCutBack) || strings.Count(failure.Error(), "cut back to offset 1") != 2 {
+		t.Errorf("read %q, and failed with %v", seen, failure)
+	}
+	if screen := term.waitFor("new-1", "new-3", "the partition was cut back"); strings.Contains(screen, "lost-last") {
+		t.Errorf("a lost record is still listed:\n%s", screen)
 	}
 }
