@@ -3,10 +3,8 @@ package zkmeta
 import (
 	"context"
 	"crypto/tls"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"strings"
@@ -15,17 +13,8 @@ import (
 	"kwhere/internal/tlscheck"
 )
 
-const (
-	// headStart is how long a server has before the next one is tried as well.
-	headStart = 250 * time.Millisecond
-	// maxGreeting is well above the 37 bytes of ZooKeeper's first reply.
-	maxGreeting = 256
-)
-
-var (
-	errNotZooKeeper = errors.New("the reply is not ZooKeeper's; check the port, and whether it needs TLS")
-	errHungUp       = errors.New("the server hung up; it may be a broker, need TLS, lack a quorum, or have reached maxClientCnxns")
-)
+// headStart is how long a server has before the next one is tried as well.
+const headStart = 250 * time.Millisecond
 
 // connectAny returns a session with the first server that grants one. The
 // session lasts no longer than ctx.
@@ -88,25 +77,4 @@ func (c Config) dial(ctx context.Context, server string) (net.Conn, error) {
 		return nil, fmt.Errorf("TLS handshake: %w; check that this is the secureClientPort", err)
 	}
 	return secured, nil
-}
-
-// greetedConn checks the length that leads the server's first reply. The zk
-// library would allocate whatever it says: 1.2 GB for "HTTP".
-type greetedConn struct {
-	net.Conn
-	greeted bool
-}
-
-func (c *greetedConn) Read(p []byte) (int, error) {
-	if c.greeted || len(p) < 4 {
-		return c.Conn.Read(p)
-	}
-	c.greeted = true
-	if _, err := io.ReadFull(c.Conn, p[:4]); err != nil {
-		return 0, errHungUp
-	}
-	if binary.BigEndian.Uint32(p) > maxGreeting {
-		return 0, errNotZooKeeper
-	}
-	return 4, nil
 }

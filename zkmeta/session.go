@@ -55,7 +55,7 @@ func (c *Client) connect(client, attempt context.Context, server string) (*sessi
 }
 
 func (s *session) start(socket net.Conn, owner *sync.WaitGroup) error {
-	hooks := &libraryHooks{session: s, socket: &greetedConn{Conn: socket}}
+	hooks := &libraryHooks{session: s, socket: guard(socket)}
 	conn, events, err := zk.Connect([]string{s.server}, min(max(s.config.Timeout, minSessionTimeout), maxSessionTimeout),
 		zk.WithDialer(hooks.dial), zk.WithHostProvider(hooks), zk.WithEventCallback(hooks.event),
 		zk.WithLogger(hooks), zk.WithLogInfo(false), zk.WithMaxBufferSize(maxReply))

@@ -21,12 +21,17 @@ func start(t testing.TB) (*zkserver.Server, *zk.Conn) {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Close)
+	return server, connect(t, server)
+}
+
+func connect(t testing.TB, server *zkserver.Server) *zk.Conn {
+	t.Helper()
 	conn, _, err := zk.Connect([]string{server.Addr()}, time.Minute, zk.WithLogger(log.New(io.Discard, "", 0)))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(conn.Close)
-	return server, conn
+	return conn
 }
 
 func wantEvent(t *testing.T, events <-chan zk.Event, want zk.EventType) {
@@ -99,10 +104,11 @@ func TestWatches(t *testing.T) {
 			server, conn := start(t)
 			server.Set("/a/changed", nil)
 			server.Set("/a/deleted", nil)
+			// One watch to a connection: a second can race with the library's start (see zkmeta's guardedSocket).
 			_, _, children, _ := conn.ChildrenW("/a")
-			_, _, created, _ := conn.ExistsW("/a/created")
-			_, _, changed, _ := conn.GetW("/a/changed")
-			_, _, deleted, _ := conn.GetW("/a/deleted")
+			_, _, created, _ := connect(t, server).ExistsW("/a/created")
+			_, _, changed, _ := connect(t, server).GetW("/a/changed")
+			_, _, deleted, _ := connect(t, server).GetW("/a/deleted")
 			if dropped {
 				server.Disconnect()
 			}
