@@ -55,6 +55,7 @@ func traceRecord(s *session, about subject) {
 	case about.record.Offset >= 0:
 		v := newTraceScreen(s, about.topic)
 		v.aim(trace.Sighting{Partition: *about.partition, Offset: about.record.Offset})
+		v.followed.tracer.Expect(*about.record)
 		s.shell.Push(v)
 	case about.record.Key != nil:
 		traceByKey(s, about.topic, "", about.record.Key)

@@ -41,11 +41,12 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 		ends, stableErr = s.client.StableOffsets(ctx, partitions)
 	}
 
-	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, Missing: kafka.Partial(err, stableErr)}
+	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, terms: map[kafka.TopicPartition]term{}, Missing: kafka.Partial(err, stableErr)}
 	for _, p := range partitions {
 		start, hasStart := starts[p.TopicPartition]
 		if end, hasEnd := ends[p.TopicPartition]; hasStart && hasEnd {
 			bounds.Ranges = append(bounds.Ranges, kafka.Range{TopicPartition: p.TopicPartition, From: start, To: max(start, end)})
+			bounds.terms[p.TopicPartition] = term{p.Leader, p.LeaderEpoch}
 			bounds.Held += max(watermarks[p.TopicPartition]-end, 0)
 		} else {
 			bounds.absent = append(bounds.absent, p.TopicPartition)

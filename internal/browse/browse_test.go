@@ -217,3 +217,25 @@ func TestPagingDoesNotJoinATopicToItsNamesake(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPagingGoesOnAfterAnElectionOnlyInTheSameLog(t *testing.T) {
+	tp := newTopic(t, 1)
+	tp.write(t, 0, 3, func(int, *kgo.Record) {})
+	w, _, err := tp.Seek(t.Context(), latest)
+	must(t, err)
+	must(t, tp.sim.SetLeader("t", 0, 2))
+	must(t, tp.sim.SetLeader("t", 0, 3))
+	tp.write(t, 3, 5, func(int, *kgo.Record) {})
+	extended, err := tp.Extend(t.Context(), w, false)
+	must(t, err)
+	expectCounting(t, extended.Rows, 0, 5)
+
+	// The simulation loses no records, so these windows are made to be of another log.
+	longer := Window{Bounds: w.Bounds, low: w.low, high: cut{{Topic: "t"}: 6}}
+	w.Rows[2].Batch.LeaderEpoch++
+	for _, lost := range []Window{w, longer} {
+		if _, err := tp.Extend(t.Context(), lost, false); !errors.Is(err, kafka.ErrCutBack) {
+			t.Errorf("got %v", err)
+		}
+	}
+}

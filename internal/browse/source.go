@@ -93,8 +93,12 @@ type Bounds struct {
 	Missing error
 
 	topicID string
-	absent  []kafka.TopicPartition // those that Missing is about
+	terms   map[kafka.TopicPartition]term // of the ranges; nil on disk
+	absent  []kafka.TopicPartition        // those that Missing is about
 }
+
+// term changes with each election. Old brokers tell no epoch.
+type term struct{ leader, epoch int32 }
 
 // Offsets counts the offsets, which markers and compaction make more than the records.
 func (b Bounds) Offsets() (n int64) {

@@ -110,12 +110,12 @@ func (b Browser) around(ctx context.Context, bounds Bounds, at cut) (Window, int
 
 // Extend adds a page on one side, and drops rows on the other to stay within bounds.
 func (b Browser) Extend(ctx context.Context, w Window, older bool) (_ Window, err error) {
-	before := w.Bounds.topicID
+	before := w.Bounds
 	if w.Bounds, err = b.Source.Bounds(ctx, b.Uncommitted); err != nil {
 		return Window{}, err
 	}
-	if w.Bounds.topicID != before {
-		return Window{}, fmt.Errorf("%w since these records were read: seek or go to the newest to see the new one", kafka.ErrRecreated)
+	if err := b.checkSameLogs(ctx, w, before); err != nil {
+		return Window{}, err
 	}
 	if w, err = b.extend(ctx, w, older); err == nil {
 		w.trim(windowRows, !older)

@@ -28,12 +28,20 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	write(3, "gone")
 	write(0, "lost", "lost-last")
 
-	term := openTerminal(t, kwhereCommand(t, "-b", s.bootstrap()), 80, 24)
-	term.waitFor("PARTS")
-	term.typeText("/" + topic)
-	term.waitFor("▸ " + topic)
-	term.press("enter", "m")
-	term.waitFor("following", "lost-last")
+	openRecords := func() terminal {
+		term := openTerminal(t, kwhereCommand(t, "-b", s.bootstrap()), 80, 24)
+		term.waitFor("PARTS")
+		term.typeText("/" + topic)
+		term.waitFor("▸ " + topic)
+		term.press("enter", "m")
+		term.waitFor("following", "lost-last")
+		return term
+	}
+	term, paused := openRecords(), openRecords()
+	paused.press("f")
+	paused.waitFor("paused")
+	paused.press("t")
+	paused.waitFor("-0 at offset 2.")
 	write(2, "fetched") // one fetch serves all four
 	term.waitFor("fetched")
 
@@ -67,4 +75,14 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	if screen := term.waitFor("new-1", "new-3", "the partition was cut back"); strings.Contains(screen, "lost-last") {
 		t.Errorf("a lost record is still listed:\n%s", screen)
 	}
+
+	paused.waitFor("holds another record") // the trace that was open all along
+	paused.press("esc")
+	paused.waitFor("paused", "lost-last")
+	paused.press("t")
+	paused.waitFor("holds another record")
+	paused.press("esc")
+	paused.waitFor("paused", "lost-last")
+	paused.press("down")
+	paused.waitFor("was cut back")
 }

@@ -101,6 +101,8 @@ func (t Trace) Standing(r Reader) (string, evidence.Tone) {
 	switch {
 	case r.Type == kafka.ShareGroup:
 		return "unknown: a share group", evidence.Neutral
+	case t.State == Replaced:
+		return "unknown: the offset was reused", evidence.Warning
 	case r.Commits == nil:
 		return "unknown: commits not read", evidence.Warning
 	case !r.Known:

@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -25,6 +26,7 @@ const (
 	Expired   // below the log start
 	Compacted // within the log, and no record has it
 	Marker    // the end of a transaction
+	Replaced  // not the record that was meant: the offset was used again
 )
 
 // Trace is what is known of one offset at one moment.
@@ -59,6 +61,7 @@ func (t Trace) RoutedBy() []partitioner.Kind {
 type Tracer struct {
 	cluster *cluster.Cluster
 	which   kafka.TopicPartition
+	meant   *record.Record // the one expected, or else the first seen
 	last    Trace
 	topicID string
 	disks   disks
@@ -70,9 +73,12 @@ func NewTracer(c *cluster.Cluster, which kafka.TopicPartition, offset int64) *Tr
 	return &Tracer{cluster: c, which: which, last: Trace{Offset: offset}}
 }
 
+// Expect names the record that was at the offset. Call it before Trace.
+func (tr *Tracer) Expect(r record.Record) { tr.meant = &r }
+
 // Trace reads the present state. The record itself is fetched again only while
-// it is not written or its transaction is open. With an error there is no result,
-// so it is never a *kafka.PartialError.
+// it is not written or its transaction is open, and after an election. With an
+// error there is no result, so it is never a *kafka.PartialError.
 func (tr *Tracer) Trace(ctx context.Context) (Trace, error) {
 	t, err := tr.read(ctx)
 	return t, cluster.Outright(err)
@@ -85,6 +91,9 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 		return Trace{}, err
 	}
 	t.Partition, t.Partitions = topic.Partitions[tr.which.Partition], len(topic.Partitions)
+	if t.Leader != tr.last.Leader || t.LeaderEpoch != tr.last.LeaderEpoch {
+		t.State = NotWritten // the new leader's log may be another
+	}
 	// Commits come before the end, so that none lies past it by the order of reading.
 	reading, groupsErr := tr.groups.reading(ctx, tr.cluster, topic.Name)
 	if err := t.readBounds(ctx, tr.cluster.Kafka); err != nil {
@@ -93,6 +102,7 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 	if err := t.readRecord(ctx, tr.cluster.Kafka); err != nil {
 		return Trace{}, err
 	}
+	tr.checkMeant(&t)
 	if t.HasRecord() && t.Record.Batch != tr.last.Record.Batch {
 		t.Value = tr.decode(ctx, t.Record)
 	}
@@ -103,6 +113,17 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 	}
 	tr.last = t
 	return t, nil
+}
+
+// checkMeant ignores timestamps, which the broker may set.
+func (tr *Tracer) checkMeant(t *Trace) {
+	switch meant := tr.meant; {
+	case meant == nil && t.State == Present:
+		tr.Expect(t.Record.Record)
+	case meant == nil:
+	case t.State == Marker, t.State == Present && (!bytes.Equal(t.Record.Key, meant.Key) || !bytes.Equal(t.Record.Value, meant.Value)):
+		t.State, t.Record = Replaced, kafka.Record{}
+	}
 }
 
 func (tr *Tracer) topic(ctx context.Context) (topic kafka.Topic, clusterID string, err error) {

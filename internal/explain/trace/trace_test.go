@@ -17,6 +17,7 @@ import (
 	"kwhere/internal/config"
 	"kwhere/internal/demo/sim"
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 // Over six partitions, Java puts this key in 0, sarama in 2 and librdkafka in 4.
@@ -189,6 +190,30 @@ func TestAGroupIsSeenToPassAndToMoveBack(t *testing.T) {
 	_, err := kadm.NewClient(r.writer).DeleteRecords(t.Context(), purge)
 	r.must(err)
 	r.expect(r.tracer(0, 3), "was deleted by retention or a purge", "deleted before it got there")
+}
+
+func TestAnotherRecordAtTheOffsetIsNotTraced(t *testing.T) {
+	r := newRig(t, sim.Options{})
+	r.write(key, 0, 0, 1)
+	r.commit(1)
+	expecting := func(key, value string) *Tracer {
+		tracer := r.tracer(0, 0)
+		tracer.Expect(record.Record{Key: []byte(key), Value: []byte(value)})
+		return tracer
+	}
+	same := expecting(key, "value")
+	r.expect(same, "is in t-0 at offset 0. Group g has committed past it.")
+	for _, other := range []*Tracer{expecting(key, "lost"), expecting("lost", "value")} {
+		for range 2 {
+			if r.expect(other, "Offset 0 of t-0 holds another record", "unknown: the offset was reused").HasRecord() {
+				t.Error("the other record is shown")
+			}
+		}
+	}
+	for _, leader := range []int32{2, 3} {
+		r.must(r.sim.SetLeader("t", 0, leader))
+		r.expect(same, "is in t-0 at offset 0.", fmt.Sprint("leader ", leader))
+	}
 }
 
 func TestATransactionIsSeenToAbort(t *testing.T) {
