@@ -59,10 +59,8 @@ func TestFiguresGiveTheirAgeWhileABrokerHangs(t *testing.T) {
 	joinGroup(t, simulated, "first")
 	var hanging atomic.Bool
 	simulated.Kafka.ControlKey(kmsg.ListOffsets.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-		if simulated.Kafka.KeepControl(); hanging.Load() {
-			simulated.Kafka.SleepControl(func() { <-t.Context().Done() })
-		}
-		return nil, nil, false
+		simulated.Kafka.KeepControl()
+		return nil, nil, hanging.Load() // handled without a reply
 	})
 	screen, _ := explore(t, settings)
 	screen.Press("2")

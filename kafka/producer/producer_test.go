@@ -138,9 +138,7 @@ func (r *rig) fault(err *kerr.Error, count int) {
 // stall keeps the next Produce request, and so those behind it, unanswered to the end of the test.
 func (r *rig) stall() {
 	r.cluster.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-		r.cluster.DropControl()
-		r.cluster.SleepControl(func() { <-r.ctx.Done() })
-		return nil, nil, false
+		return nil, nil, true // not SleepControl, which can deadlock with the cluster's Close
 	})
 }
 
