@@ -30,8 +30,9 @@ var (
 
 // guardedSocket stands between the zk library and the server.
 //
-// It checks sizes: the library would allocate whatever the greeting says, 1.2 GB
-// for "HTTP", and panics on an event that is shorter than a header.
+// It checks how replies begin: the library would allocate whatever the greeting
+// says, 1.2 GB for "HTTP", and panics on a session without a timeout and on an
+// event that is shorter than a header.
 //
 // It also switches off the library's resuming of a session, which we never need.
 // That runs just after a session is announced, so it can meet our first reads.
@@ -61,11 +62,7 @@ func (c *guardedSocket) Write(packet []byte) (int, error) {
 
 func (c *guardedSocket) Read(p []byte) (int, error) {
 	if len(c.head) == 0 && c.body == 0 {
-		read := c.readHeader
-		if !c.greeted {
-			c.greeted, read = true, c.readGreetingSize
-		}
-		if err := read(); err != nil {
+		if err := c.readHead(); err != nil {
 			return 0, err
 		}
 	}
@@ -79,36 +76,30 @@ func (c *guardedSocket) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (c *guardedSocket) readGreetingSize() error {
-	size, err := c.readSize()
-	if err != nil {
+// readHead reads as much as a header takes. So much of a greeting is:
+//
+//	size int32 | version int32 | timeout int32 | session int64
+func (c *guardedSocket) readHead() error {
+	greeting := !c.greeted
+	c.greeted = true
+	head := c.scratch[:]
+	if _, err := io.ReadFull(c.in, head[:sizeEnd]); err != nil && greeting {
 		return errHungUp
-	}
-	if size > maxGreeting {
-		return errNotZooKeeper
-	}
-	c.head, c.body = c.scratch[:sizeEnd], size
-	return nil
-}
-
-func (c *guardedSocket) readHeader() error {
-	size, err := c.readSize()
-	if err != nil {
+	} else if err != nil {
 		return err
 	}
-	body := size - (headerEnd - sizeEnd)
-	if body < 0 {
+	size := int64(binary.BigEndian.Uint32(head))
+	if size < headerEnd-sizeEnd || greeting && size > maxGreeting {
 		return errNotZooKeeper
 	}
-	if _, err := io.ReadFull(c.in, c.scratch[sizeEnd:]); err != nil {
+	if _, err := io.ReadFull(c.in, head[sizeEnd:]); err != nil {
 		return err
 	}
-	clear(c.scratch[xidEnd:zxidEnd])
-	c.head, c.body = c.scratch[:], body
+	if !greeting {
+		clear(head[xidEnd:zxidEnd])
+	} else if timeout, session := int32(binary.BigEndian.Uint32(head[8:])), binary.BigEndian.Uint64(head[12:]); session != 0 && timeout <= 0 {
+		return errNotZooKeeper
+	}
+	c.head, c.body = head, size-(headerEnd-sizeEnd)
 	return nil
-}
-
-func (c *guardedSocket) readSize() (int64, error) {
-	_, err := io.ReadFull(c.in, c.scratch[:sizeEnd])
-	return int64(binary.BigEndian.Uint32(c.scratch[:])), err
 }

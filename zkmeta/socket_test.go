@@ -43,18 +43,23 @@ func TestWatchesAreNeverAskedForAgain(t *testing.T) {
 	equal(t, string(must(io.ReadAll(servers))(t)), getData+getData)
 }
 
-func TestAnEventShorterThanAHeaderEndsOnlyTheSession(t *testing.T) {
+func TestRepliesOnWhichTheLibraryPanicsEndOnlyTheSession(t *testing.T) {
 	t.Parallel()
-	// Version 0, a timeout of 65,536 ms, session 1 and no password.
-	greeting := sized("\x00\x00\x00\x00" + "\x00\x01\x00\x00" + "\x00\x00\x00\x00\x00\x00\x00\x01" + "\x00\x00\x00\x00")
-	addr := serve(t, func(conn net.Conn) {
-		for _, reply := range []string{greeting, sized("\xff\xff\xff\xff")} {
-			_, _ = conn.Read(make([]byte, 4096))
-			_, _ = io.WriteString(conn, reply)
-		}
-		_, _ = io.Copy(io.Discard, conn)
-	})
-	_, err := open(t, Config{Connect: addr}).Brokers(t.Context())
-	equal(t, err, ErrUnreachable)
-	mentions(t, err, "not ZooKeeper's")
+	// Version 0, the timeout, session 1 and no password.
+	greeting := func(timeout string) string {
+		return sized("\x00\x00\x00\x00" + timeout + "\x00\x00\x00\x00\x00\x00\x00\x01" + "\x00\x00\x00\x00")
+	}
+	noTimeout, shortEvent := []string{greeting("\x00\x00\x00\x00")}, []string{greeting("\x00\x01\x00\x00"), sized("\xff\xff\xff\xff")}
+	for _, replies := range [][]string{noTimeout, shortEvent} {
+		addr := serve(t, func(conn net.Conn) {
+			for _, reply := range replies {
+				_, _ = conn.Read(make([]byte, 4096))
+				_, _ = io.WriteString(conn, reply)
+			}
+			_, _ = io.Copy(io.Discard, conn)
+		})
+		_, err := open(t, Config{Connect: addr}).Brokers(t.Context())
+		equal(t, err, ErrUnreachable)
+		mentions(t, err, "not ZooKeeper's")
+	}
 }
