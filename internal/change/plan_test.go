@@ -27,10 +27,14 @@ type rig struct {
 }
 
 func newRig(t *testing.T, configs map[string]string) rig {
+	return newRigOf(t, sim.Options{}, configs)
+}
+
+func newRigOf(t *testing.T, options sim.Options, configs map[string]string) rig {
 	t.Parallel()
 	r := rig{T: t}
 	var err error
-	r.sim, err = sim.Start(sim.Options{})
+	r.sim, err = sim.Start(options)
 	r.check(err)
 	t.Cleanup(func() { _ = r.sim.Close() })
 	r.check(r.sim.CreateTopic("t", 1, configs))
@@ -89,7 +93,7 @@ func TestAPlanChangesOnlyWhatItShowed(t *testing.T) {
 
 	reset := r.planned(Reset(ctx, r.c, "g", Target{Topic: "t", To: &when.Position{}}))
 	r.check(r.c.Kafka.SetCommits(ctx, "g", kafka.Offsets{{Topic: "t"}: 4}))
-	r.refused(reset, "has committed since")
+	r.refused(reset, "the commits of group g have changed since")
 
 	deletion := r.planned(Delete(ctx, r.c, "t"))
 	r.applied(Delete(ctx, r.c, "t"))

@@ -21,15 +21,15 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	if policy := cleanupPolicyOf(ctx, c, name); policy != "" && !strings.Contains(policy, "delete") {
 		return nil, fmt.Errorf("topic %s has %s=%s, and Kafka purges only topics whose policy includes delete", name, cleanupPolicy, policy)
 	}
-	partitions, err := cluster.Choose(topic, numbers...)
-	if err != nil {
+	var found logs
+	if err := found.choose(topic, numbers); err != nil {
 		return nil, err
 	}
-	start, end, err := cluster.StartsAndEnds(ctx, c.Kafka, partitions...)
-	if err != nil {
+	if err := found.readBounds(ctx, c); err != nil {
 		return nil, err
 	}
-	wanted, err := offsetsAt(ctx, c, partitions, before, start, end)
+	start, end := found.start, found.end
+	wanted, err := found.offsetsAt(ctx, c, before)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 		plan.Title += " before " + before.String()
 	}
 	cuts, total := kafka.Offsets{}, int64(0)
-	for _, partition := range partitions {
+	for _, partition := range found.partitions {
 		p := partition.TopicPartition
 		if wanted[p] > end[p] {
 			return nil, fmt.Errorf("%s ends at offset %d: name no offset to purge all of it", p, end[p])
@@ -57,18 +57,18 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	plan.warnf("The records at %s cannot be brought back.", human.Plural(total, "offset"))
 	plan.warnOfGroups(ctx, c, "Groups that have not read them all", func(g cluster.Group) bool { return isBehind(g, cuts) })
 	plan.apply = func(ctx context.Context) (string, error) {
-		remark, err := cut(ctx, c, topic, partitions, cuts)
+		remark, err := cut(ctx, c, found, cuts)
 		return fmt.Sprintf("Purged %s from %s of topic %s.%s", human.Plural(total, "offset"), human.Plural(len(cuts), "partition"), name, remark), err
 	}
 	return plan, nil
 }
 
-func cut(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, partitions []kafka.Partition, cuts kafka.Offsets) (remark string, err error) {
-	if err := sameTopic(ctx, c, topic); err != nil {
+func cut(ctx context.Context, c *cluster.Cluster, found logs, cuts kafka.Offsets) (remark string, err error) {
+	if err := found.same(ctx, c); err != nil {
 		return "", err
 	}
 	isCut := func() error {
-		start, err := c.Kafka.StartOffsets(ctx, partitions)
+		start, err := c.Kafka.StartOffsets(ctx, found.partitions)
 		for p, offset := range cuts {
 			if err == nil && start[p] < offset {
 				return fmt.Errorf("%s still starts at offset %d", p, start[p])
@@ -101,27 +101,4 @@ func offsetRange(start, end int64) string {
 		return "empty"
 	}
 	return fmt.Sprintf("offsets %d to %d", start, end-1)
-}
-
-// offsetsAt finds a position in each partition. A time after the last record is the end.
-func offsetsAt(ctx context.Context, c *cluster.Cluster, partitions []kafka.Partition, position when.Position, start, end kafka.Offsets) (kafka.Offsets, error) {
-	switch position.Kind {
-	case when.Earliest:
-		return start, nil
-	case when.Latest:
-		return end, nil
-	case when.Offset:
-		offsets := kafka.Offsets{}
-		for p := range end {
-			offsets[p] = position.Offset
-		}
-		return offsets, nil
-	}
-	offsets, err := c.Kafka.OffsetsAt(ctx, partitions, position.Time)
-	for p, offset := range offsets {
-		if offset > end[p] {
-			offsets[p] = end[p]
-		}
-	}
-	return offsets, err
 }

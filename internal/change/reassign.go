@@ -55,6 +55,9 @@ func Reassign(ctx context.Context, c *cluster.Cluster, name string, placement Pl
 		if err := sameTopic(ctx, c, topic, slices.Sorted(maps.Keys(fresh))...); err != nil {
 			return "", err
 		}
+		if err := sameRates(ctx, c, name, limit); err != nil {
+			return "", err
+		}
 		return fmt.Sprintf("Moving %s of topic %s.", human.Plural(len(all), "partition"), name), start(ctx, c, name, fresh, limit)
 	}
 	return plan, nil

@@ -26,10 +26,10 @@ type Target struct {
 // reset is a plan in the making.
 type reset struct {
 	*Plan
-	c          *cluster.Cluster
-	group      string
-	old        kafka.Offsets
-	start, end kafka.Offsets
+	logs
+	c     *cluster.Cluster
+	group string
+	old   kafka.Offsets
 }
 
 // Reset plans to move the commits of a group without members.
@@ -42,17 +42,16 @@ func Reset(ctx context.Context, c *cluster.Cluster, group string, target Target)
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := cluster.Choose(topic, target.Partitions...)
-	if err != nil {
+	if err := r.choose(topic, target.Partitions); err != nil {
 		return nil, err
 	}
-	if r.start, r.end, err = cluster.StartsAndEnds(ctx, c.Kafka, partitions...); err != nil {
+	if err := r.readBounds(ctx, c); err != nil {
 		return nil, err
 	}
 	var wanted kafka.Offsets
 	if target.To != nil {
 		r.Title = fmt.Sprintf("Reset group %s to %s", group, target.To)
-		wanted, err = offsetsAt(ctx, c, partitions, *target.To, r.start, r.end)
+		wanted, err = r.offsetsAt(ctx, c, *target.To)
 	} else {
 		r.Title = fmt.Sprintf("Shift group %s by %+d", group, target.Shift)
 		wanted, err = r.shifted(target)
@@ -76,7 +75,6 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 	if len(saved.skipped) > 0 {
 		r.warnf("The offsets of other groups are left out: %s.", some(saved.skipped))
 	}
-	var partitions []kafka.Partition
 	for _, name := range cluster.TopicsOf(cluster.Group{Commits: saved.Offsets}) {
 		topic, _, err := c.LiveTopic(ctx, name)
 		if err != nil {
@@ -88,13 +86,11 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 				numbers = append(numbers, p.Partition)
 			}
 		}
-		chosen, err := cluster.Choose(topic, numbers...)
-		if err != nil {
+		if err := r.choose(topic, numbers); err != nil {
 			return nil, err
 		}
-		partitions = append(partitions, chosen...)
 	}
-	if r.start, r.end, err = cluster.StartsAndEnds(ctx, c.Kafka, partitions...); err != nil {
+	if err := r.readBounds(ctx, c); err != nil {
 		return nil, err
 	}
 	return r.finish(ctx, saved.Offsets)
@@ -199,6 +195,9 @@ func (r *reset) split() (written kafka.Offsets, removed []kafka.TopicPartition) 
 }
 
 func (r *reset) write(ctx context.Context) (string, error) {
+	if err := r.same(ctx, r.c); err != nil {
+		return "", err
+	}
 	if err := sameCommits(ctx, r.c, r.group, r.old); err != nil {
 		return "", err
 	}

@@ -18,16 +18,24 @@ func stale(format string, args ...any) error {
 	return fmt.Errorf("%s since the plan was made, so nothing was changed", fmt.Sprintf(format, args...))
 }
 
-// sameTopic also compares the replicas of the partitions with the given numbers.
-func sameTopic(ctx context.Context, c *cluster.Cluster, planned kafka.Topic, placed ...int32) error {
+// topicStill reads a topic again, which must be the same one and as wide.
+func topicStill(ctx context.Context, c *cluster.Cluster, planned kafka.Topic) (kafka.Topic, error) {
 	now, err := c.Kafka.Topic(ctx, planned.Name)
 	switch {
 	case err != nil:
-		return err
 	case now.ID != planned.ID || len(now.Partitions) < len(planned.Partitions): // old brokers have no ids
-		return stale("topic %s was deleted and created again", planned.Name)
+		err = stale("topic %s was deleted and created again", planned.Name)
 	case len(now.Partitions) > len(planned.Partitions):
-		return stale("topic %s has grown to %d partitions", planned.Name, len(now.Partitions))
+		err = stale("topic %s has grown to %d partitions", planned.Name, len(now.Partitions))
+	}
+	return now, err
+}
+
+// sameTopic also compares the replicas of the partitions with the given numbers.
+func sameTopic(ctx context.Context, c *cluster.Cluster, planned kafka.Topic, placed ...int32) error {
+	now, err := topicStill(ctx, c, planned)
+	if err != nil {
+		return err
 	}
 	for _, number := range placed {
 		if p := now.Partitions[number]; !slices.Equal(p.Replicas, planned.Partitions[number].Replicas) {
@@ -69,7 +77,29 @@ func sameMoves(ctx context.Context, c *cluster.Cluster, topic string, numbers []
 func sameCommits(ctx context.Context, c *cluster.Cluster, group string, shown kafka.Offsets) error {
 	now, err := commitsOf(ctx, c, group)
 	if err == nil && !maps.Equal(now, shown) {
-		return stale("group %s has committed", group)
+		return stale("the commits of group %s have changed", group)
 	}
 	return err
+}
+
+// sameRates keeps a plan from overwriting a broker's rate that it has not shown, or that another topic has come to need.
+func sameRates(ctx context.Context, c *cluster.Cluster, topic string, limit *throttle) error {
+	if limit == nil {
+		return nil
+	}
+	users, err := rateUsers(ctx, c, topic)
+	if err != nil {
+		return err
+	}
+	for _, id := range limit.rated {
+		switch now, err := rateOf(ctx, c, id); {
+		case err != nil:
+			return err
+		case now != limit.shown[id]:
+			return stale("the throttle of broker %d has become %s", id, now)
+		case now != none && users[id].active:
+			return stale("topic %s has begun to use the throttle of broker %d", users[id].topic, id)
+		}
+	}
+	return nil
 }

@@ -27,11 +27,12 @@ type throttle struct {
 	rate  int64
 	// listed are the live brokers that take part, and rated those of them whose rate is ours to set.
 	listed, rated []int32
+	shown         map[int32]string // the rates that the plan replaces
 }
 
 // throttle plans to limit the moves. It returns nil if there is no limit, or nothing to copy.
 func (p *Plan) throttle(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, live kafka.Topology, moves []kafka.Move, rate int64) (*throttle, error) {
-	t := &throttle{rate: rate, moves: slices.DeleteFunc(slices.Clone(moves), func(m kafka.Move) bool { return len(m.Adding) == 0 })}
+	t := &throttle{rate: rate, shown: map[int32]string{}, moves: slices.DeleteFunc(slices.Clone(moves), func(m kafka.Move) bool { return len(m.Adding) == 0 })}
 	if rate == 0 || len(t.moves) == 0 {
 		return nil, nil
 	}
@@ -52,7 +53,7 @@ func (p *Plan) throttle(ctx context.Context, c *cluster.Cluster, topic kafka.Top
 			p.warnf("Broker %d keeps its throttle of %s, which this move will share with topic %s.", broker.ID, before, user.topic)
 			continue
 		}
-		t.rated = append(t.rated, broker.ID)
+		t.rated, t.shown[broker.ID] = append(t.rated, broker.ID), before
 		p.step(fmt.Sprintf("throttle of broker %d", broker.ID), before, human.Bytes(rate)+"/s")
 	}
 	return t, nil
