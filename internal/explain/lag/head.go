@@ -11,7 +11,7 @@ import (
 	"kwhere/kafka/record"
 )
 
-// A leader that fails is not waited for, and a refusal not asked for again, for this long.
+// A leader that fails is not waited for, and an answer or a refusal not asked for again, for this long.
 const patience, askAgainAfter = 500 * time.Millisecond, 30 * time.Second
 
 // content is what comes first among a partition's unread offsets, markers and aborted records aside.
@@ -52,11 +52,9 @@ func (h *head) heldBack() bool {
 	return h.content != unknown && h.from <= h.stable && h.stable < h.end && !h.decided()
 }
 
+// fresh goes by age, since compaction removes a record and moves no offset.
 func (h *head) fresh(now time.Time) bool {
-	if h.err != nil {
-		return errors.Is(h.err, kafka.ErrDenied) && now.Sub(h.readAt) < askAgainAfter
-	}
-	return true // a transaction ends with a marker, which moves the end
+	return (h.err == nil || errors.Is(h.err, kafka.ErrDenied)) && now.Sub(h.readAt) < askAgainAfter
 }
 
 func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster.Claim, topology kafka.Topology) {

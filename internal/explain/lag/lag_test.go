@@ -132,6 +132,16 @@ func TestFetchesOnlyWhatIsInViewOrStandsStill(t *testing.T) {
 	b.expect(95, 1, "1m35s stuck!")
 }
 
+func TestTheOldestRecordIsLookedUpAgainThoughNoOffsetMoves(t *testing.T) {
+	b := newBench(t)
+	b.write()
+	b.end(kgo.TryCommit)
+	b.expect(1, 0, "1s")
+	b.tracker.tracks[only].head.written = b.start.Add(-time.Hour) // as of a record that is then compacted away
+	b.expect(2, 0, "1h0m2s")
+	b.expect(31, 0, "31s stuck")
+}
+
 func TestOnlyTheOwnersOtherCommitsRaiseAnEarlyAlarm(t *testing.T) {
 	for committer, want := range map[string]bool{"owner": true, "another": false} {
 		claim := func(partition int32, owner string, committed int64) cluster.Claim {
