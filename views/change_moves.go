@@ -64,6 +64,7 @@ type movesScreen struct {
 	stopFollowing func()
 	result        string
 	failure       error
+	seen          bool // the outcome has been in view, and is old news next time
 }
 
 func movesOf(s *session, topic string) *movesScreen {
@@ -106,10 +107,10 @@ func (v *movesScreen) follow(moving *change.Reassignment, throttled bool) {
 	await := func(ctx context.Context) (string, error) { return moving.Await(ctx, func(change.Progress, error) {}) }
 	ui.Await(ctx, v.shell, await, func(result string, err error) {
 		v.unfollow()
-		v.result, v.failure = result, err
+		v.result, v.failure, v.seen = result, err, v.shell.Top() == v
 		v.live.State.Refresh()
 		switch {
-		case v.shell.Top() == v:
+		case v.seen:
 		case err != nil:
 			v.shell.Fail(err)
 		default:
@@ -129,6 +130,10 @@ func (v *movesScreen) unfollow() {
 func (v *movesScreen) Title() string { return "moves" }
 
 func (v *movesScreen) Open(ctx context.Context) {
+	if v.seen {
+		v.result, v.failure = "", nil
+	}
+	v.seen = true
 	moving := change.Follow(v.cluster, v.topic)
 	v.shell.Go(ctx, func(ctx context.Context) {
 		v.feed.Poll(ctx, live.Every[change.Progress](time.Second), func(ctx context.Context, _ change.Progress) (change.Progress, error) {

@@ -63,7 +63,7 @@ func TestJourneyOfAKeyedRecordToItsByteAndItsConsumer(t *testing.T) {
 	j.press("enter")
 	j.WaitFor("linger over, acked", "try: esc, then t")
 	j.press("esc t")
-	j.WaitFor("sandbox-0 at offset 0", "byte 0", "sandbox-reader", "passed at")
+	j.WaitFor("sandbox-0 at offset 0", "byte 0", "sandbox-reader", "passed by")
 }
 
 func TestJourneyOfKeylessRecordsUnderTwoPartitioners(t *testing.T) {

@@ -151,6 +151,8 @@ func (v *recordsScreen) load(read func(context.Context, browse.Browser) (browse.
 		if v.loading, v.err = nil, err; err == nil {
 			v.window, v.loaded = w, true
 			v.list.show(w.Rows, min(cursor, len(w.Rows)-1))
+		} else if v.list.opened { // which leaves no room for notices
+			v.shell.Fail(err)
 		}
 	})
 }

@@ -43,6 +43,7 @@ func newRecordList() recordList {
 
 // show replaces the rows and puts the cursor on one, among its
 // neighbours. With a negative cursor, what is on screen stays where it is.
+// An open record is closed rather than swapped for another.
 func (l *recordList) show(rows []*browse.Row, cursor int) {
 	inView := l.table.InView()
 	selected, _ := l.table.Selected()
@@ -51,6 +52,7 @@ func (l *recordList) show(rows []*browse.Row, cursor int) {
 	case cursor >= 0:
 		l.table.Select(l.table.ID(rows[cursor]))
 		l.table.Center()
+		l.opened = l.opened && selected != nil && l.table.ID(selected) == l.table.ID(rows[cursor])
 	case len(rows) > 0 && len(inView) > 0:
 		// The table scrolls only as far as its cursor takes it.
 		for _, row := range []*browse.Row{rows[len(rows)-1], inView[0], selected} {

@@ -121,6 +121,7 @@ func (v *traceScreen) search() {
 
 func (v *traceScreen) aim(at trace.Sighting) {
 	tracer := trace.NewTracer(v.cluster, kafka.TopicPartition{Topic: v.topic, Partition: at.Partition}, at.Offset)
+	tracer.ExpectKey(v.key)
 	v.followed = &followedRecord{at, tracer, live.NewFeed[trace.Trace](v.shell.Wake)}
 }
 

@@ -24,12 +24,12 @@ func TestTraceOfARecordShowsAGroupPassIt(t *testing.T) {
 	r.Press("t")
 	r.WaitFor("is in events-0 at offset 0", "murmur2 501153024 mod 6 = 0", "--log-dir", "not yet: it is next")
 	commit(1)
-	r.WaitFor("Group billing has committed past it", "passed at")
+	r.WaitFor("Group billing has committed past it", "passed by")
 
 	r.Press("enter")
 	r.WaitGone("murmur2")
 	r.Press("esc")
-	r.WaitFor("passed at")
+	r.WaitFor("passed by")
 	check(t, r.sim.SetLeader("events", 0, sim.NoLeader))
 	r.WaitFor("stale", "has no leader", "is in events-0 at offset 0")
 }

@@ -41,7 +41,7 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 		ends, stableErr = s.client.StableOffsets(ctx, partitions)
 	}
 
-	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, terms: map[kafka.TopicPartition]term{}, Missing: kafka.Partial(err, stableErr)}
+	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, terms: map[kafka.TopicPartition]term{}, ends: watermarks, Missing: kafka.Partial(err, stableErr)}
 	for _, p := range partitions {
 		start, hasStart := starts[p.TopicPartition]
 		if end, hasEnd := ends[p.TopicPartition]; hasStart && hasEnd {

@@ -232,10 +232,28 @@ func TestPagingGoesOnAfterAnElectionOnlyInTheSameLog(t *testing.T) {
 
 	// The simulation loses no records, so these windows are made to be of another log.
 	longer := Window{Bounds: w.Bounds, low: w.low, high: cut{{Topic: "t"}: 6}}
-	w.Rows[2].Batch.LeaderEpoch++
+	w.Rows[2].Timestamp++
 	for _, lost := range []Window{w, longer} {
 		if _, err := tp.Extend(t.Context(), lost, false); !errors.Is(err, kafka.ErrCutBack) {
 			t.Errorf("got %v", err)
 		}
 	}
+}
+
+func TestAnOpenTransactionIsNotTakenForALoss(t *testing.T) {
+	tp := newTopic(t, 1)
+	producer, err := kgo.NewClient(kgo.SeedBrokers(tp.sim.Brokers...), kgo.DefaultProduceTopic("t"), kgo.TransactionalID("p"))
+	must(t, err)
+	defer producer.Close()
+	must(t, producer.BeginTransaction())
+	must(t, producer.ProduceSync(t.Context(), kgo.StringRecord("open")).FirstErr())
+	everything := tp.Browser
+	everything.Uncommitted = true
+	w, _, err := everything.Seek(t.Context(), latest)
+	must(t, err)
+	must(t, cmp.Or(tp.sim.SetLeader("t", 0, 2), tp.sim.SetLeader("t", 0, 3)))
+	_, err = tp.Extend(t.Context(), w, false)
+	must(t, err)
+	_, _, err = tp.Around(t.Context(), w.Rows[0].Record)
+	must(t, err)
 }

@@ -3,6 +3,7 @@ package browse
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"kwhere/kafka"
 )
@@ -19,10 +20,11 @@ func (b Browser) checkSameLogs(ctx context.Context, w Window, before Bounds) err
 	}
 	var again []kafka.Range
 	for _, r := range w.Bounds.Ranges {
+		term, known := w.Bounds.terms[r.TopicPartition]
 		switch row := newest[r.TopicPartition]; {
-		case w.Bounds.terms[r.TopicPartition] == before.terms[r.TopicPartition]:
-		case r.To < w.high[r.TopicPartition]:
-			return errCutBack(r.TopicPartition)
+		case known && term == before.terms[r.TopicPartition]:
+		case w.Bounds.endsBefore(r.TopicPartition, w.high[r.TopicPartition]):
+			return errOtherLog(r.TopicPartition)
 		case row != nil:
 			again = append(again, kafka.Range{TopicPartition: r.TopicPartition, From: row.Offset, To: row.Offset + 1})
 		}
@@ -30,11 +32,11 @@ func (b Browser) checkSameLogs(ctx context.Context, w Window, before Bounds) err
 	if len(again) == 0 {
 		return nil
 	}
-	// One leader wrote one batch at an offset, so where the epochs agree the logs do, up to there.
+	// A log loses records only from its end, so the newest vouches for the rest.
 	for r, err := range b.Source.read(ctx, again, kafka.ReadOptions{Uncommitted: true, Markers: true}, new(counters)) {
 		switch {
-		case err == nil && r.Batch.LeaderEpoch != newest[r.Batch.TopicPartition].Batch.LeaderEpoch:
-			return errCutBack(r.Batch.TopicPartition)
+		case err == nil && !r.sameAs(newest[r.Batch.TopicPartition].Record):
+			return errOtherLog(r.Batch.TopicPartition)
 		case err != nil && !isGap(err):
 			return err
 		}
@@ -42,6 +44,11 @@ func (b Browser) checkSameLogs(ctx context.Context, w Window, before Bounds) err
 	return nil
 }
 
-func errCutBack(which kafka.TopicPartition) error {
-	return fmt.Errorf("%s was cut back since these records were read (%w): seek or go to the newest to see what it holds now", which, kafka.ErrCutBack)
+// endsBefore reports that a partition is known to end before an offset, open transactions included.
+func (b Bounds) endsBefore(which kafka.TopicPartition, offset int64) bool {
+	return slices.ContainsFunc(b.Ranges, func(r kafka.Range) bool { return r.TopicPartition == which && max(r.To, b.ends[which]) < offset })
+}
+
+func errOtherLog(which kafka.TopicPartition) error {
+	return fmt.Errorf("%s no longer holds the records shown (%w): seek or go to the newest to see what it holds now", which, kafka.ErrCutBack)
 }

@@ -3,6 +3,7 @@
 package browse
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -67,6 +68,11 @@ func (r *Record) matches(ctx context.Context, f *filter.Filter) bool {
 	return !b.Control && f.Match(ctx, origin, &r.Record)
 }
 
+// sameAs tells a record that was read again from another that has got its offset.
+func (r *Record) sameAs(other *Record) bool {
+	return r.Timestamp == other.Timestamp && bytes.Equal(r.Key, other.Key) && bytes.Equal(r.Value, other.Value)
+}
+
 func (r *Record) clone() *Record {
 	return &Record{Record: r.Clone(), Batch: new(*r.Batch)}
 }
@@ -94,6 +100,7 @@ type Bounds struct {
 
 	topicID string
 	terms   map[kafka.TopicPartition]term // of the ranges; nil on disk
+	ends    kafka.Offsets                 // the high watermarks; nil on disk
 	absent  []kafka.TopicPartition        // those that Missing is about
 }
 

@@ -79,10 +79,14 @@ func (b Browser) Seek(ctx context.Context, position when.Position) (Window, int,
 }
 
 // Around returns a window around a record, and the index at which it is or would be.
+// It fails if the log has lost the record's offset, or given it to another.
 func (b Browser) Around(ctx context.Context, r *Record) (Window, int, error) {
 	bounds, err := b.Source.Bounds(ctx, b.Uncommitted)
 	if err != nil {
 		return Window{}, 0, err
+	}
+	if bounds.endsBefore(r.Batch.TopicPartition, r.Offset+1) {
+		return Window{}, 0, errOtherLog(r.Batch.TopicPartition)
 	}
 	at, _ := bounds.locate(ctx, b.Source, when.Position{Kind: when.Offset, Offset: r.Offset})
 	if own, found := at[r.Batch.TopicPartition]; found && len(at) > 1 {
@@ -91,7 +95,9 @@ func (b Browser) Around(ctx context.Context, r *Record) (Window, int, error) {
 	}
 	w, index, err := b.around(ctx, bounds, at)
 	if i := slices.IndexFunc(w.Rows, func(row *Row) bool { return row.Offset == r.Offset && row.Batch.Partition == r.Batch.Partition }); i >= 0 {
-		index = i
+		if index = i; !w.Rows[i].sameAs(r) {
+			return Window{}, 0, errOtherLog(r.Batch.TopicPartition)
+		}
 	}
 	return w, index, err
 }

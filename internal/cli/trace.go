@@ -61,8 +61,12 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	}
 	story := trace.Story{Key: o.key, HasLogDirs: len(c.Settings.LogDirs) > 0}
 	var missing error
+	var key []byte
 	if o.byKey {
-		if story.Search, err = o.search(ctx, e, c, topic); err != nil {
+		if key, err = o.encodedKey(ctx, e, c); err != nil {
+			return err
+		}
+		if story.Search, err = o.search(ctx, e, c, topic, key); err != nil {
 			return err
 		}
 		o.partition, o.offset, missing = story.Search.Sightings[0].Partition, story.Search.Sightings[0].Offset, story.Search.Err
@@ -73,8 +77,9 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 			missing = kafka.Partial(missing, errors.New("the search was interrupted, so a newer record may exist"))
 		}
 	}
-	story.Trace, err = trace.NewTracer(c, kafka.TopicPartition{Topic: topic, Partition: o.partition}, o.offset).Trace(ctx)
-	if err != nil {
+	tracer := trace.NewTracer(c, kafka.TopicPartition{Topic: topic, Partition: o.partition}, o.offset)
+	tracer.ExpectKey(key)
+	if story.Trace, err = tracer.Trace(ctx); err != nil {
 		return err
 	}
 	if story.Now = time.Now(); story.State != trace.Present {
@@ -86,8 +91,7 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	return partial(kafka.Partial(missing, story.GroupsErr))
 }
 
-// search fails unless it has a sighting.
-func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string) (*trace.Search, error) {
+func (o traceOptions) encodedKey(ctx context.Context, e *env, c *cluster.Cluster) ([]byte, error) {
 	encode, err := e.inputEncoding(ctx, "key", o.keyFormat, c.Settings.Producer["key.serializer"])
 	if err != nil {
 		return nil, err
@@ -96,6 +100,11 @@ func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, to
 	if err != nil {
 		return nil, usageErrorf("%w", err)
 	}
+	return key, nil
+}
+
+// search fails unless it has a sighting.
+func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string, key []byte) (*trace.Search, error) {
 	show := newConsole(e.Streams).show
 	search, err := trace.FindKey(ctx, c, topic, key, func(s trace.Search) {
 		var found string

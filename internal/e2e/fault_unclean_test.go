@@ -76,13 +76,13 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 		t.Errorf("a lost record is still listed:\n%s", screen)
 	}
 
-	paused.waitFor("holds another record") // the trace that was open all along
+	paused.waitFor("was used again") // the trace that was open all along
 	paused.press("esc")
 	paused.waitFor("paused", "lost-last")
 	paused.press("t")
-	paused.waitFor("holds another record")
+	paused.waitFor("was used again")
 	paused.press("esc")
 	paused.waitFor("paused", "lost-last")
 	paused.press("down")
-	paused.waitFor("was cut back")
+	paused.waitFor("no longer holds the records shown")
 }

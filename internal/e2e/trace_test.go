@@ -108,7 +108,7 @@ func (s bothModes) TraceFollowsJavasRecord(t *testing.T) {
 	screen.press("enter")
 	screen.waitFor("not yet: it is next")
 	s.javaMember(t, group, "reader", topic).waitToConsume(t, len(records)-int(newest.Offset))
-	screen.waitFor("passed at")
+	screen.waitFor("passed by")
 
 	got = s.trace(t, topic, "--partition", fmt.Sprint(newest.Partition), "--offset", fmt.Sprint(newest.Offset))
 	if g := got.Groups; len(g) != 1 || !g[0].Passed || g[0].ClientID != "reader" || got.Segment != "" {

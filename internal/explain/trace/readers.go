@@ -20,7 +20,8 @@ type Reader struct {
 	cluster.Claim
 	// Passed says that the commit lies past the offset. It means nothing unless Known.
 	Passed, Known bool
-	// Crossed is when the commit was seen to cross the offset, either way; zero if it was not.
+	// Crossed is when the commit was first seen on the other side of the offset; zero if it was not.
+	// It may have crossed long before, while the trace was covered or failing.
 	Crossed time.Time
 }
 
@@ -103,6 +104,8 @@ func (t Trace) Standing(r Reader) (string, evidence.Tone) {
 		return "unknown: a share group", evidence.Neutral
 	case t.State == Replaced:
 		return "unknown: the offset was reused", evidence.Warning
+	case t.State == NotWritten && t.Expected:
+		return "unknown: the record may be lost", evidence.Warning
 	case r.Commits == nil:
 		return "unknown: commits not read", evidence.Warning
 	case !r.Known:
@@ -110,11 +113,11 @@ func (t Trace) Standing(r Reader) (string, evidence.Tone) {
 	case r.Passed && t.HasRecord() && t.Record.Batch.Outcome == record.Aborted:
 		return "passed, perhaps skipping it", evidence.Neutral
 	case r.Passed && !r.Crossed.IsZero():
-		return "passed at " + r.Crossed.Format(time.TimeOnly), evidence.Good
+		return "passed by " + r.Crossed.Format(time.TimeOnly), evidence.Good
 	case r.Passed:
 		return "passed", evidence.Good
 	case !r.Crossed.IsZero():
-		return "moved back before it at " + r.Crossed.Format(time.TimeOnly), evidence.Warning
+		return "moved back before it by " + r.Crossed.Format(time.TimeOnly), evidence.Warning
 	case r.Committed == cluster.Unknown:
 		return "no commit in this partition", evidence.Neutral
 	case t.State == Expired:

@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/serde"
@@ -15,6 +17,9 @@ import (
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/record"
 )
+
+// fetchAgainAfter is how long a record is taken to be there. Compaction leaves no other sign.
+const fetchAgainAfter = 10 * time.Second
 
 // State is what lies at an offset.
 type State uint8
@@ -34,6 +39,8 @@ type Trace struct {
 	kafka.Partition
 	Offset int64
 	State  State
+	// Expected says that the record is known to have been written at the offset.
+	Expected bool
 	// Record has a Batch once a record was seen at the offset, even if it has expired since.
 	// For a marker it has nothing else.
 	Record kafka.Record
@@ -62,6 +69,8 @@ type Tracer struct {
 	cluster *cluster.Cluster
 	which   kafka.TopicPartition
 	meant   *record.Record // the one expected, or else the first seen
+	key     []byte         // that of the record meant, if no more is known
+	fetched time.Time
 	last    Trace
 	topicID string
 	disks   disks
@@ -76,9 +85,11 @@ func NewTracer(c *cluster.Cluster, which kafka.TopicPartition, offset int64) *Tr
 // Expect names the record that was at the offset. Call it before Trace.
 func (tr *Tracer) Expect(r record.Record) { tr.meant = &r }
 
-// Trace reads the present state. The record itself is fetched again only while
-// it is not written or its transaction is open, and after an election. With an
-// error there is no result, so it is never a *kafka.PartialError.
+// ExpectKey is Expect for a record of which only the key is known.
+func (tr *Tracer) ExpectKey(key []byte) { tr.key = key }
+
+// Trace reads the present state. With an error there is no result, so it is
+// never a *kafka.PartialError.
 func (tr *Tracer) Trace(ctx context.Context) (Trace, error) {
 	t, err := tr.read(ctx)
 	return t, cluster.Outright(err)
@@ -91,37 +102,61 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 		return Trace{}, err
 	}
 	t.Partition, t.Partitions = topic.Partitions[tr.which.Partition], len(topic.Partitions)
-	if t.Leader != tr.last.Leader || t.LeaderEpoch != tr.last.LeaderEpoch {
-		t.State = NotWritten // the new leader's log may be another
-	}
 	// Commits come before the end, so that none lies past it by the order of reading.
 	reading, groupsErr := tr.groups.reading(ctx, tr.cluster, topic.Name)
 	if err := t.readBounds(ctx, tr.cluster.Kafka); err != nil {
 		return Trace{}, err
 	}
-	if err := t.readRecord(ctx, tr.cluster.Kafka); err != nil {
-		return Trace{}, err
+	t.Readers, t.GroupsErr = t.readers(reading, tr.last.Readers), groupsErr
+	fetched := tr.fetched
+	switch {
+	case t.Offset < t.Start:
+		t.State = Expired
+	case t.Offset >= t.End:
+		t.State, t.Record = NotWritten, kafka.Record{}
+	case tr.outdated(t):
+		if fetched, err = time.Now(), t.fetch(ctx, tr.cluster.Kafka); err != nil {
+			return Trace{}, err
+		}
 	}
-	tr.checkMeant(&t)
-	if t.HasRecord() && t.Record.Batch != tr.last.Record.Batch {
+	if tr.checkMeant(&t); t.HasRecord() && !tr.last.HasRecord() {
 		t.Value = tr.decode(ctx, t.Record)
 	}
-	t.Readers, t.GroupsErr = t.readers(reading, tr.last.Readers), groupsErr
 	t.Copies = tr.disks.copies(ctx, tr.cluster.Settings.LogDirs, original{t, clusterID, topic.ID})
 	if err := ctx.Err(); err != nil {
 		return Trace{}, err
 	}
-	tr.last = t
+	tr.last, tr.fetched = t, fetched
 	return t, nil
 }
 
-// checkMeant ignores timestamps, which the broker may set.
+// outdated reports that what lay at the offset may have changed. A group is never
+// said to have passed a record that was not seen after it did.
+func (tr *Tracer) outdated(t Trace) bool {
+	switch {
+	case t.State == NotWritten, t.Leader != tr.last.Leader, t.LeaderEpoch != tr.last.LeaderEpoch:
+		return true
+	case t.State != Present:
+		return false
+	}
+	return t.Record.Batch.Outcome == record.StillOpen || time.Since(tr.fetched) > fetchAgainAfter ||
+		slices.ContainsFunc(t.Readers, func(r Reader) bool { return r.Crossed.After(tr.fetched) })
+}
+
+// checkMeant keeps another record at the offset from passing for the one meant.
 func (tr *Tracer) checkMeant(t *Trace) {
-	switch meant := tr.meant; {
-	case meant == nil && t.State == Present:
+	if t.State == Present && tr.meant == nil && (tr.key == nil || bytes.Equal(t.Record.Key, tr.key)) {
 		tr.Expect(t.Record.Record)
-	case meant == nil:
-	case t.State == Marker, t.State == Present && (!bytes.Equal(t.Record.Key, meant.Key) || !bytes.Equal(t.Record.Value, meant.Value)):
+	}
+	t.Expected = tr.meant != nil || tr.key != nil
+	replaced := tr.last.State == Replaced // what becomes of the other is no news of this one
+	switch t.State {
+	case Present: // not by timestamp, which the broker may set
+		replaced = tr.meant == nil || !bytes.Equal(t.Record.Key, tr.meant.Key) || !bytes.Equal(t.Record.Value, tr.meant.Value)
+	case Marker:
+		replaced = t.Expected
+	}
+	if replaced {
 		t.State, t.Record = Replaced, kafka.Record{}
 	}
 }
@@ -154,17 +189,7 @@ func (t *Trace) readBounds(ctx context.Context, client *kafka.Client) error {
 	return err
 }
 
-func (t *Trace) readRecord(ctx context.Context, client *kafka.Client) error {
-	switch {
-	case t.Offset < t.Start:
-		t.State = Expired
-		return nil
-	case t.Offset >= t.End:
-		t.State, t.Record = NotWritten, kafka.Record{}
-		return nil
-	case t.State != NotWritten && (t.State != Present || t.Record.Batch.Outcome != record.StillOpen):
-		return nil
-	}
+func (t *Trace) fetch(ctx context.Context, client *kafka.Client) error {
 	t.State, t.Record = Compacted, kafka.Record{}
 	one := kafka.Range{TopicPartition: t.TopicPartition, From: t.Offset, To: t.Offset + 1}
 	reader := client.NewReader([]kafka.Range{one}, kafka.ReadOptions{Uncommitted: true, Markers: true})

@@ -175,7 +175,7 @@ func TestAGroupIsSeenToPassAndToMoveBack(t *testing.T) {
 	for _, step := range []struct {
 		commit int64
 		want   string
-	}{{3, "it is next"}, {4, "passed at"}, {1, "moved back before it"}, {99, "commit past the end"}} {
+	}{{3, "it is next"}, {4, "passed by"}, {1, "moved back before it"}, {99, "commit past the end"}} {
 		r.commit(step.commit)
 		if got := r.expect(tracer, step.want).Readers[0]; got.Passed != (step.commit == 4) {
 			t.Errorf("at commit %d: %+v", step.commit, got)
@@ -203,9 +203,13 @@ func TestAnotherRecordAtTheOffsetIsNotTraced(t *testing.T) {
 	}
 	same := expecting(key, "value")
 	r.expect(same, "is in t-0 at offset 0. Group g has committed past it.")
-	for _, other := range []*Tracer{expecting(key, "lost"), expecting("lost", "value")} {
+	byKey, byOtherKey := r.tracer(0, 0), r.tracer(0, 0)
+	byKey.ExpectKey([]byte(key))
+	byOtherKey.ExpectKey([]byte("lost"))
+	r.expect(byKey, "is in t-0 at offset 0.")
+	for _, other := range []*Tracer{expecting(key, "lost"), expecting("lost", "value"), byOtherKey} {
 		for range 2 {
-			if r.expect(other, "Offset 0 of t-0 holds another record", "unknown: the offset was reused").HasRecord() {
+			if r.expect(other, "Offset 0 of t-0 was used again", "unknown: the offset was reused").HasRecord() {
 				t.Error("the other record is shown")
 			}
 		}
@@ -214,6 +218,32 @@ func TestAnotherRecordAtTheOffsetIsNotTraced(t *testing.T) {
 		r.must(r.sim.SetLeader("t", 0, leader))
 		r.expect(same, "is in t-0 at offset 0.", fmt.Sprint("leader ", leader))
 	}
+	r.must(r.sim.Kafka.DeleteRecords("t", 0, 1))
+	r.expect(same, "deleted by retention")
+	r.expect(byOtherKey, "was used again", "unknown: the offset was reused")
+
+	pastTheEnd := r.tracer(0, 1)
+	pastTheEnd.Expect(record.Record{})
+	r.expect(pastTheEnd, "the record was lost, or is not on all in-sync replicas yet", "unknown: the record may be lost")
+}
+
+func TestAGroupDoesNotPassARecordThatWasCompactedAway(t *testing.T) {
+	r := newRig(t, sim.Options{})
+	_, err := kadm.NewClient(r.writer).AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "cleanup.policy", Value: new("compact")}}, "t")
+	r.must(err)
+	r.write("first", 0, 0, 1)
+	r.write(key, 0, 0, 1)
+	r.commit(0)
+	passed, waited := r.tracer(0, 1), r.tracer(0, 1)
+	r.expect(passed, "is in t-0 at offset 1.")
+	r.expect(waited, "is in t-0 at offset 1.")
+	r.write(key, 0, 0, 1)
+	r.write("last", 0, 0, 1)
+	r.sim.Kafka.Compact()
+	waited.fetched = waited.fetched.Add(-fetchAgainAfter)
+	r.expect(waited, "was compacted away")
+	r.commit(4)
+	r.expect(passed, "was compacted away")
 }
 
 func TestATransactionIsSeenToAbort(t *testing.T) {

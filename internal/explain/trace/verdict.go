@@ -29,13 +29,16 @@ func (s Story) Verdict() evidence.Line {
 	}
 	switch s.State {
 	case NotWritten:
+		if s.Expected {
+			return warn(" had this record, but the high watermark is now %d: the record was lost, or is not on all in-sync replicas yet.", s.End)
+		}
 		return warn(" is not written yet, or not on all in-sync replicas: the high watermark is %d.", s.End)
 	case Expired:
 		return warn(" was deleted by retention or a purge: the partition now starts at %d.", s.Start)
 	case Compacted:
 		return warn(" was compacted away: it lies within the log, but no record has it any more.")
 	case Replaced:
-		return warn(" holds another record, and not the one traced. Offsets are used again after an unclean leader election, or when a topic is created again.")
+		return warn(" was used again, for another record than the one traced. That happens after an unclean leader election, or when a topic is created again.")
 	case Marker:
 		ends := map[record.Outcome]string{record.Committed: "commits", record.Aborted: "aborts", record.NoTransaction: "ends"}
 		return warn(" is no record, but the marker that %s a transaction of producer %d.", ends[s.Record.Batch.Outcome], s.Record.Batch.ProducerID)
