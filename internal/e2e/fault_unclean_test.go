@@ -42,6 +42,8 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	paused.waitFor("paused")
 	paused.press("t")
 	paused.waitFor("-0 at offset 2.")
+	purge := openKwhere(t, "-b", s.bootstrap(), "topics", "purge", topic, "--partition", "0")
+	purge.waitFor("offsets 0 to 2", "type "+topic)
 	write(2, "fetched") // one fetch serves all four
 	term.waitFor("fetched")
 
@@ -85,4 +87,11 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	paused.waitFor("paused", "lost-last")
 	paused.press("down")
 	paused.waitFor("no longer holds the records shown")
+
+	purge.typeText(topic)
+	purge.press("enter")
+	purge.waitFor("has had a leader election")
+	if code := purge.exitCode(); code != 1 {
+		t.Errorf("a purge that was planned before the election exits with %d", code)
+	}
 }
