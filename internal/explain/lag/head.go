@@ -54,7 +54,12 @@ func (h *head) heldBack() bool {
 
 // fresh goes by age, since compaction removes a record and moves no offset.
 func (h *head) fresh(now time.Time) bool {
-	return (h.err == nil || errors.Is(h.err, kafka.ErrDenied)) && now.Sub(h.readAt) < askAgainAfter
+	return h.answered() && now.Sub(h.readAt) < askAgainAfter
+}
+
+// answered reports that asking again at once would tell no more.
+func (h *head) answered() bool {
+	return h.err == nil && h.stable != cluster.Unknown || errors.Is(h.err, kafka.ErrDenied)
 }
 
 func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster.Claim, topology kafka.Topology) {
@@ -63,8 +68,8 @@ func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster
 	for _, claim := range claims {
 		track := t.tracks[claim.TopicPartition]
 		if p, found := topology.Partition(claim.TopicPartition); found && (track.head == nil || !track.head.fresh(now)) {
-			track.head = &head{from: nextOffset(claim), end: claim.End, readAt: now}
-			heads[claim.TopicPartition], partitions = track.head, append(partitions, p)
+			heads[claim.TopicPartition] = &head{from: nextOffset(claim), end: claim.End, readAt: now}
+			partitions = append(partitions, p)
 		}
 	}
 	if len(heads) == 0 {
@@ -77,6 +82,10 @@ func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster
 	asking.Wait()
 	for which, h := range heads {
 		h.stable = cluster.OffsetOf(stable, which)
+		// A failed look must not make a harmless rest seem a stuck consumer.
+		if track := t.tracks[which]; track.head == nil || h.answered() || !track.head.answered() {
+			track.head = h
+		}
 	}
 }
 

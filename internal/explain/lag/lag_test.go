@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -25,6 +26,7 @@ func check(t *testing.T, err error) {
 // bench is one partition, with a producer of transactions and a group that owns it.
 type bench struct {
 	*testing.T
+	sim      *sim.Cluster
 	producer *kgo.Client
 	cluster  *cluster.Cluster
 	tracker  *Tracker
@@ -41,7 +43,7 @@ func newBench(t *testing.T) *bench {
 	check(t, err)
 	t.Cleanup(func() { _ = simulated.Close() })
 	check(t, simulated.CreateTopic("t", 1, nil))
-	b := &bench{T: t, start: time.Now(), inView: true, cluster: &cluster.Cluster{Kafka: kafka.NewClient(kafka.Config{Brokers: simulated.Brokers})}}
+	b := &bench{T: t, sim: simulated, start: time.Now(), inView: true, cluster: &cluster.Cluster{Kafka: kafka.NewClient(kafka.Config{Brokers: simulated.Brokers})}}
 	t.Cleanup(b.cluster.Close)
 	b.tracker = NewTracker(b.cluster.Kafka)
 	b.producer, err = kgo.NewClient(kgo.SeedBrokers(simulated.Brokers...), kgo.TransactionalID("p"), kgo.DefaultProduceTopic("t"))
@@ -140,6 +142,22 @@ func TestTheOldestRecordIsLookedUpAgainThoughNoOffsetMoves(t *testing.T) {
 	b.tracker.tracks[only].head.written = b.start.Add(-time.Hour) // as of a record that is then compacted away
 	b.expect(2, 0, "1h0m2s")
 	b.expect(31, 0, "31s stuck")
+}
+
+func TestAFailedSecondLookRaisesNoAlarm(t *testing.T) {
+	b := newBench(t)
+	b.write()
+	b.end(kgo.TryAbort)
+	b.expect(1, 0, "- only-aborted")
+	for i, fault := range []kfake.Fault{
+		{Keys: []kmsg.Key{kmsg.Fetch}},
+		{Keys: []kmsg.Key{kmsg.ListOffsets}, When: func(r kmsg.Request) bool { return r.(*kmsg.ListOffsetsRequest).IsolationLevel == 1 }},
+	} {
+		fault.Err, fault.Count = kerr.UnknownServerError, -1
+		failing := b.sim.Kafka.Fault(fault)
+		b.expect(100+i, 0, "- only-aborted")
+		failing.Remove()
+	}
 }
 
 func TestOnlyTheOwnersOtherCommitsRaiseAnEarlyAlarm(t *testing.T) {
