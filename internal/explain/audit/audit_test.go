@@ -76,6 +76,20 @@ func TestTheDemosCases(t *testing.T) {
 	}
 }
 
+func TestTheRestOfATopicDoesNotPassForTheWhole(t *testing.T) {
+	t.Parallel()
+	var records []*kgo.Record
+	for i := range 90 {
+		records = append(records, &kgo.Record{Key: fmt.Append(nil, i), Partition: int32(i % 3)})
+	}
+	simulated := simulate(t, 3, nil, records)
+	must(t, simulated.SetLeader("t", 1, sim.NoLeader))
+	told := fmt.Sprint(auditOf(t, simulated.Brokers, "t", Options{}).Findings(time.Now()))
+	if strings.Contains(told, "skew") || !strings.Contains(told, "hot keys none in what could be read") {
+		t.Error(told)
+	}
+}
+
 func TestASampleIsBoundedAndWeighted(t *testing.T) {
 	t.Parallel()
 	var records []*kgo.Record

@@ -99,9 +99,16 @@ func (r *Report) agreements() string {
 	return fmt.Sprintf("%s agree; chance gives %s", evidence.And(parts), evidence.Percent(1/float64(len(r.Loads))))
 }
 
+func (r *Report) ifPartial() string {
+	if r.Missing == nil {
+		return ""
+	}
+	return "in what could be read"
+}
+
 func (r *Report) splitLine() evidence.Line {
 	if len(r.Split) == 0 {
-		return evidence.Line{Label: "split keys", Text: "none"}
+		return evidence.Line{Label: "split keys", Text: "none", Aside: r.ifPartial()}
 	}
 	return evidence.Line{
 		Label: "split keys", Text: human.Count(len(r.Split)), Tone: evidence.Warning,
@@ -118,7 +125,7 @@ func partitionsText(partitions []int32) string {
 
 func (r *Report) hotLine() evidence.Line {
 	const most = 3
-	line := evidence.Line{Label: "hot keys", Text: "none"}
+	line := evidence.Line{Label: "hot keys", Text: "none", Aside: r.ifPartial()}
 	if len(r.Hot) == 0 {
 		return line
 	}
@@ -127,7 +134,7 @@ func (r *Report) hotLine() evidence.Line {
 		parts = append(parts, fmt.Sprintf("%s has %s", key, evidence.Percent(key.Share)))
 	}
 	if line.Text = evidence.And(parts) + " of the records"; len(r.Hot) > most {
-		line.Aside = fmt.Sprint(len(r.Hot)-most, " more")
+		line.Aside = evidence.Facts(line.Aside, fmt.Sprint(len(r.Hot)-most, " more"))
 	}
 	if len(r.Loads) > 1 {
 		line.Tone = evidence.Warning

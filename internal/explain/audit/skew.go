@@ -13,7 +13,7 @@ type Load struct {
 	Unread bool
 }
 
-// Skew compares the partitions that were read.
+// Skew compares the partitions.
 type Skew struct {
 	Busiest, Quietest int
 	// Ratio is the busiest partition's records over the mean.
@@ -22,7 +22,8 @@ type Skew struct {
 	Uneven bool
 }
 
-// Skew reports false if there is nothing to compare.
+// Skew reports false if there is nothing to compare, or a partition is unread: that may be the busiest.
+// Busiest and Quietest are then of the others.
 func (r *Report) Skew() (Skew, bool) {
 	const enoughEach = 20
 	var read []int
@@ -37,6 +38,9 @@ func (r *Report) Skew() (Skew, bool) {
 	}
 	byRecords := func(a, b int) int { return cmp.Compare(r.Loads[a].Records, r.Loads[b].Records) }
 	s := Skew{Busiest: slices.MaxFunc(read, byRecords), Quietest: slices.MinFunc(read, byRecords)}
+	if len(read) < len(r.Loads) {
+		return s, false
+	}
 	most, count := r.Loads[s.Busiest].Records, float64(len(read))
 	// Keyless records go to a partition a batch at a time, so a few batches are uneven by nature.
 	choices := records * (1 - r.NullShare + r.NullShare/max(r.Batching.Records, 1))

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/human"
@@ -50,8 +51,8 @@ func (r *Report) trouble() string {
 	case cause != "":
 		return fmt.Sprintf("%s in two partitions, but one that is written again may. %s", r.none("key", "lives"), cause)
 	case len(r.Hot) > 0 && len(r.Loads) > 1:
-		return fmt.Sprintf("Key %s is hot: it has %s of the records, all for one consumer of partition %d.",
-			r.Hot[0], evidence.Percent(r.Hot[0].Share), r.Hot[0].Partitions[0])
+		return fmt.Sprintf("Key %s is hot: it has %s of the %s, all for one consumer of partition %d.",
+			r.Hot[0], evidence.Percent(r.Hot[0].Share), strings.TrimSpace("records "+r.ifPartial()), r.Hot[0].Partitions[0])
 	case skew.Uneven:
 		return fmt.Sprintf("%s is skewed: partition %d has %s of the records, %.1f times an even share.",
 			r.Topic, skew.Busiest, evidence.Percent(r.Loads[skew.Busiest].Share), skew.Ratio)
