@@ -68,6 +68,9 @@ func (v *groupScreen) Update(now time.Time) {
 			rows[i] = claimRow{claim, placed, known, v.progress.Value.Lag.Partitions[claim.TopicPartition]}
 		}
 		v.partitions.SetRows(rows)
+		if v.partitions.Empty = ui.Dim("The group owns no partition and has committed none."); v.ownership.Commits == nil {
+			v.partitions.Empty = ui.Dim("Its commits are not known.")
+		}
 		v.members.SetRows(v.ownership.Members)
 		// A group that reads no partitions, such as Connect's, starts on its members.
 		if !v.placed && v.ownership.Protocol != "" {

@@ -55,7 +55,6 @@ func (v *groupScreen) newPartitionTable() ui.Table[claimRow] {
 		Problem: func(r row) bool {
 			return r.alarming() || len(r.Owners) == 0 || r.isPlaced && (r.placed.Offline() || r.placed.UnderReplicated())
 		},
-		Empty: ui.Dim("The group owns no partition and has committed none."),
 		Columns: []ui.Column[row]{
 			{Title: "PARTITION", Shrink: 18, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
 			{Title: "LEADER", Numeric: true, Optional: 2, Flash: true, Cell: placed(leaderCell)},

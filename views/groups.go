@@ -20,7 +20,8 @@ func openGroups(s *session, _ subject) {
 }
 
 func openOwners(s *session, about subject) {
-	if readers := s.live.Readers.Latest().Value.ByTopic[about.topic]; len(readers) == 1 {
+	known := s.live.Readers.Latest()
+	if readers := known.Value.ByTopic[about.topic]; len(readers) == 1 && known.Err == nil {
 		about.group = cluster.Group{Group: readers[0]}.Key()
 	}
 	if about.group.Name != "" {
@@ -171,6 +172,9 @@ func (v *groupsScreen) Render(width, height int) []ui.Text {
 		readers := v.live.Readers.Latest()
 		if v.table.Len() == 0 && (!readers.Loaded() || readers.Err != nil && len(readers.Value.ByTopic[v.topic]) == 0) {
 			return feedNotice(width, readers) // which is not the same as none
+		}
+		if v.snapshot.Err == nil {
+			head = append(head, feedNotice(width, readers)...)
 		}
 		head = append([]ui.Text{ui.Cat(ui.Plain("groups that read "), ui.Strong(v.topic))}, head...)
 	}

@@ -203,6 +203,9 @@ func (v *topicsScreen) Render(width, height int) []ui.Text {
 	if notice == nil && v.rates.Err != nil {
 		notice = feedNotice(width, v.rates)
 	}
+	if notice == nil {
+		notice = errorAlert(width, themes.Warning, "READ BY may lack a group: ", v.live.Readers.Latest().Err)
+	}
 	totals := ui.Facts(ui.Strong(human.Plural(len(state.Topics), "topic")), ui.Plain(human.Plural(state.Partitions, "partition")), healthText(state.Total))
 	head := append(totals.Wrap(width), notice...)
 	if errors.Is(v.sizes.Err, kafka.ErrDenied) {
