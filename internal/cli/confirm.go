@@ -38,6 +38,9 @@ func (e *env) change(ctx context.Context, given consent, makePlan planner) (*cha
 	if err != nil {
 		return nil, asUsage(err)
 	}
+	if ctx.Err() != nil { // the plan may lack its warnings
+		return nil, ctx.Err()
+	}
 	asking := plan.Destructive && !given.dryRun && !given.yes
 	if err := e.showPlan(plan, asking); err != nil {
 		return nil, err

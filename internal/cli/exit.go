@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"kwhere/internal/cluster"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -38,6 +39,15 @@ func partial(err error) error {
 		return nil
 	}
 	return &exitError{code: exitPartial, err: fmt.Errorf("incomplete: %w", err)}
+}
+
+// extraFailed is the failure to read a field that takes a permission of its own. Where
+// that is denied or not offered, or its subject has just gone, null is the whole answer.
+func extraFailed(field string, err error) error {
+	if err == nil || errors.Is(err, kafka.ErrDenied) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, kafka.ErrNotFound) {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", field, cluster.Outright(err))
 }
 
 func (e *env) finish(ctx context.Context, err error) int {

@@ -64,11 +64,11 @@ func listOwners(ctx context.Context, e *env, name string, behind bool) error {
 	for _, group := range groups {
 		ownership := bounds.Ownership(group)
 		report := assessLag(ctx, c, ownership, bounds, behind)
-		if report.Err != nil && ctx.Err() == nil {
+		if errors.Is(report.Err, kafka.ErrDenied) {
 			e.notef("the age of the oldest unread record is left out: %v", report.Err)
 		}
 		rows = append(rows, ownerRows(ownership, report)...)
-		failures = append(failures, unknownOwners(group))
+		failures = append(failures, unknownOwners(group), extraFailed("the age of the oldest unread record", report.Err), ctx.Err())
 	}
 	err = printResult(e, rows, kafka.Partial(failures...))
 	if e.format == tableFormat {

@@ -44,8 +44,8 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 	missing := overview.Caveat()
 	if missing == nil {
 		bounds, missing = c.BoundsOf(ctx, overview.Topology)
-		// Sizes take a permission on the whole cluster, which few readers of a topic have: null says enough.
-		dirs, _ = c.Kafka.LogDirs(ctx, overview.Brokers, topic)
+		dirs, err = c.Kafka.LogDirs(ctx, overview.Brokers, topic)
+		missing = kafka.Partial(missing, extraFailed("sizes", err))
 	}
 	sizes := cluster.Sizes(overview.Topology, dirs)
 	rows := make([]partitionRow, len(topic.Partitions))

@@ -43,8 +43,8 @@ func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 	if err != nil {
 		return err
 	}
-	minISR := c.MinISR(ctx, overview)
-	failures := []error{overview.Caveat()}
+	minISR, minISRErr := c.MinISR(ctx, overview)
+	failures := []error{overview.Caveat(), extraFailed("min.insync.replicas", minISRErr)}
 	rows := make([]topicRow, 0, len(overview.Topics))
 	for _, topic := range overview.Topics {
 		minimum, minimumKnown := minISR[topic.Name]

@@ -39,7 +39,7 @@ func MinISRMatters(topic kafka.Topic) bool {
 }
 
 // MinISR returns min.insync.replicas of the topics where it matters. A topic whose configs are denied is left out.
-func (c *Cluster) MinISR(ctx context.Context, overview Overview) map[string]int {
+func (c *Cluster) MinISR(ctx context.Context, overview Overview) (map[string]int, error) {
 	var names []string
 	for _, topic := range overview.Topics {
 		if MinISRMatters(topic) {
@@ -47,10 +47,9 @@ func (c *Cluster) MinISR(ctx context.Context, overview Overview) map[string]int 
 		}
 	}
 	if len(names) == 0 || overview.BrokersErr != nil {
-		return nil
+		return nil, nil
 	}
-	minimums, _ := c.Kafka.MinISR(ctx, names...) // what is missing shows as unknown
-	return minimums
+	return c.Kafka.MinISR(ctx, names...)
 }
 
 // Down returns the brokers that hold replicas and are not alive, by id.

@@ -132,7 +132,8 @@ func (c *Cluster) readMinISR(ctx context.Context, state *State, last State) {
 	} else {
 		state.sweptAt = time.Now()
 	}
-	if maps.Copy(minISR, c.MinISR(ctx, asked)); ctx.Err() == nil {
+	read, _ := c.MinISR(ctx, asked) // what is missing shows as unknown
+	if maps.Copy(minISR, read); ctx.Err() == nil {
 		state.MinISR = minISR
 	}
 }
