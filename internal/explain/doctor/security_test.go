@@ -56,7 +56,8 @@ func TestTLS(t *testing.T) {
 	diagnose(t, brokers(front(t, broker, mutual)), "").failsOnly(t, stageTLS, "expects TLS", "security.protocol to SSL")
 }
 
-// tappedConn notes whether a secret is written to it.
+// tappedConn notes whether a secret is written to it, and passes on only Kafka's requests. Of TLS
+// and HTTP, kfake takes the first bytes for a size and allocates that, which can stall the process for seconds.
 type tappedConn struct {
 	net.Conn
 	secret string
@@ -65,6 +66,9 @@ type tappedConn struct {
 
 func (c tappedConn) Write(b []byte) (int, error) {
 	c.seen.CompareAndSwap(false, bytes.Contains(b, []byte(c.secret)))
+	if len(b) > 0 && b[0] != 0 {
+		return len(b), nil
+	}
 	return c.Conn.Write(b)
 }
 
@@ -81,7 +85,7 @@ func TestPasswordGoesOnlyAsConfigured(t *testing.T) {
 		conn, err := redirect(nil)(ctx, network, addr)
 		return tappedConn{conn, password, &inClear}, err
 	}
-	// Unlike a real broker, this one waits for the rest of what it takes for a huge request.
+	// Unlike a real broker, this one does not hang up on TLS, so that stage takes all of its time.
 	diagnoseWith(t, settings, Options{}).failsOnly(t, stageTLS, "is a plaintext port, and the settings say SASL_SSL")
 	if inClear.Load() {
 		t.Fatal("the password was sent without TLS")
