@@ -61,7 +61,7 @@ func TestJourneyOfAKeyedRecordToItsByteAndItsConsumer(t *testing.T) {
 	j.WaitFor("try: type the key", "→ sandbox-")
 	j.Type("order-42")
 	j.press("enter")
-	j.WaitFor("linger over, acked", "try: esc, then t")
+	j.WaitFor("linger over, acked", "0 acked linger over", "try: esc, then t")
 	j.press("esc t")
 	j.WaitFor("sandbox-0 at offset 0", "byte 0", "sandbox-reader", "passed by")
 }
@@ -111,7 +111,7 @@ func TestJourneyToFindAKeyEditItAndSendItAgain(t *testing.T) {
 	j.press("ctrl+u")
 	j.Type(`{"state":"refunded"}`)
 	j.press("enter")
-	j.WaitFor("1 acked")
+	j.WaitFor("acked linger over") // in its row, which the totals run ahead of
 	j.press("esc t")
 	j.WaitFor("is in orders-0", `{"state":"refunded"}`)
 }

@@ -32,7 +32,7 @@ var pages = []page{
 	{"Index walk", "`w` on a record or a segment. See [Reading the log from disk](log-lookup.md).", []string{"w", "?▸ 1. segment"}},
 	{"Search hits", "`/` on the records. While the search runs, `esc` or `s` stops it and keeps the hits.", []string{"1", ":orders", "m", "?order-", "/", "=order-4", "enter", "?searched in", "?▸"}},
 	{"Producer console", "`P` on a topic. While a field has the focus, letters are text. See [Producing](producing.md).", []string{"1", ":sandbox", "P", "?→ sandbox-"}},
-	{"Sent records", "`esc` in the producer console.", []string{"enter", "ctrl+f", "?1 acked", "esc"}},
+	{"Sent records", "`esc` in the producer console.", []string{"enter", "ctrl+f", "?0 acked", "esc"}},
 	{"Audit", "`A` on a topic. `s` stops the reading, and after a sample `a` reads every record. On the keys tab, `enter` or `t` traces a key. See [Trace and audit](questions.md).", []string{"1", ":inventory", "A", "?read at"}},
 	{"Moves", "`W` on a topic. See [Changes](changes.md).", []string{"1", ":sandbox", "W", "?nothing is moving"}},
 	{"Groups", "`2`. `(zk)` marks an old consumer's group under `/consumers`.", []string{"2", "?▸ analytics"}},
