@@ -56,6 +56,9 @@ func (s bothModes) ChangeReplicasUnderAThrottle(t *testing.T) {
 	const plain = "map[segment.ms:3600000]"
 	const throttled = "map[follower.replication.throttled.replicas:0:2 leader.replication.throttled.replicas:0:1 segment.ms:3600000]"
 
+	overtaken := openKwhere(t, "-b", s.bootstrap(), "topics", "reassign", cancelled, "--to", "3", "--throttle", "2KiB")
+	overtaken.waitFor("[y/N]")
+
 	term := openKwhere(t, "-b", s.bootstrap(), "topics", "reassign", kept, "--to", "2", "--throttle", "1KiB")
 	term.waitFor("9.2 MiB will be copied", "[y/N]")
 	term.typeText("y")
@@ -67,6 +70,8 @@ func (s bothModes) ChangeReplicasUnderAThrottle(t *testing.T) {
 		t.Errorf("exit %d after an interruption", code)
 	}
 	expect(kept, "[2 1]", throttled, "[1 1 2 2]")
+	overtaken.refuses("y", "the throttle of broker 1 has become 1 KiB/s")
+	expect(cancelled, "[1]", plain, "[1 1 2 2]")
 	s.kwhere(t, "topics", "reassign", kept, "-o", "json").says(t, 0, `"from":[1],"to":[2]`)
 	s.kwhere(t, "topics", "reassign", kept, "--to", "3", "--yes").says(t, 1, "is moving to 2 already")
 	s.kwhere(t, "topics", "reassign", kept, "--cancel", "--yes", "--read-only").says(t, 1, "read-only")

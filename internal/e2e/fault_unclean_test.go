@@ -88,10 +88,5 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	paused.press("down")
 	paused.waitFor("no longer holds the records shown")
 
-	purge.typeText(topic)
-	purge.press("enter")
-	purge.waitFor("has had a leader election")
-	if code := purge.exitCode(); code != 1 {
-		t.Errorf("a purge that was planned before the election exits with %d", code)
-	}
+	purge.refuses(topic, "has had a leader election")
 }

@@ -69,6 +69,18 @@ func (c *cluster) logDirFlags() (flags []string) {
 	return flags
 }
 
+// traceKey starts from the explorer's first screen.
+func (term terminal) traceKey(topic, key string) {
+	term.waitFor("TOPIC")
+	term.typeText("/" + topic)
+	term.press("enter")
+	term.waitFor("▸ " + topic)
+	term.typeText("t")
+	term.waitFor("Trace a key")
+	term.typeText(key)
+	term.press("enter")
+}
+
 // TraceFollowsJavasRecord checks each step against Java, franz-go or the bytes of the files.
 func (s bothModes) TraceFollowsJavasRecord(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{partitions: 6, replicas: 3, configs: map[string]string{"index.interval.bytes": "200"}})
@@ -98,14 +110,7 @@ func (s bothModes) TraceFollowsJavasRecord(t *testing.T) {
 	}
 
 	screen := openKwhere(t, append(s.logDirFlags(), "-b", s.bootstrap())...)
-	screen.waitFor("TOPIC")
-	screen.typeText("/" + topic)
-	screen.press("enter")
-	screen.waitFor("▸ " + topic)
-	screen.typeText("t")
-	screen.waitFor("Trace a key")
-	screen.typeText("order-42")
-	screen.press("enter")
+	screen.traceKey(topic, "order-42")
 	screen.waitFor("not yet: it is next")
 	s.javaMember(t, group, "reader", topic).waitToConsume(t, len(records)-int(newest.Offset))
 	screen.waitFor("passed by")
@@ -199,15 +204,12 @@ func (s bothModes) TraceDisbelievesAnEarlierTopicsFiles(t *testing.T) {
 	if got := s.trace(t, spec.name, "--key", "k", "--log-dir", old); len(got.Copies) != 1 || got.Copies[0].Broker != 1 {
 		t.Fatalf("a copy of the broker's files: %+v", got)
 	}
-	admin := s.admin(t)
-	_, err := admin.DeleteTopic(patiently(t), spec.name)
-	must(t, err)
+	s.deleteTopic(t, spec.name)
 	eventually(t, func() error {
 		if _, err := os.Stat(filepath.Join(s.LogDirs[0], partition)); err == nil {
 			return fmt.Errorf("%s is still on disk", partition)
 		}
-		checked, err := admin.ValidateCreateTopics(t.Context(), 1, 1, nil, spec.name)
-		return errors.Join(err, checked.Error())
+		return nil
 	})
 	write("later")
 	if got := s.runTrace(t, spec.name, "--key", "k", "--log-dir", old).ok(t); !strings.Contains(got, "is not believed") || strings.Contains(got, ".log") {
@@ -217,7 +219,11 @@ func (s bothModes) TraceDisbelievesAnEarlierTopicsFiles(t *testing.T) {
 
 func (s bothModes) TraceTellsOfCompaction(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{configs: map[string]string{"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}})
-	s.produce(t, topic, kgo.KeyStringRecord("kept", "1"), kgo.KeyStringRecord("replaced", "1"), kgo.KeyStringRecord("replaced", "2"))
+	s.produce(t, topic, kgo.KeyStringRecord("kept", "1"), kgo.KeyStringRecord("replaced", "1"))
+	screen := openKwhere(t, "-b", s.bootstrap())
+	screen.traceKey(topic, "replaced")
+	screen.waitFor("-0 at offset 1.")
+	s.produce(t, topic, kgo.KeyStringRecord("replaced", "2"))
 	eventually(t, func() error {
 		s.produce(t, topic, kgo.KeyStringRecord("next", "a write rolls the segment, which the cleaner may then take"))
 		if got := s.runTrace(t, topic, "--partition", "0", "--offset", "1"); got.exit != 1 || !strings.Contains(got.stderr, "compacted away") {
@@ -232,4 +238,5 @@ func (s bothModes) TraceTellsOfCompaction(t *testing.T) {
 	if got := s.lagTracker(t, topic)(0, 1, 2).Findings; len(got) != 1 || got[0].Kind != lag.Compacted {
 		t.Errorf("a lag of that offset alone: %+v", got)
 	}
+	screen.waitFor("compacted away") // the trace that was open all along
 }
