@@ -26,10 +26,7 @@ func (c *cluster) address() []string {
 func (c *cluster) exploreTopic(t *testing.T, topic string, args ...string) terminal {
 	t.Helper()
 	term := openKwhere(t, append(c.address(), args...)...)
-	term.waitFor("TOPIC")
-	term.typeText("/" + topic)
-	term.press("enter")
-	term.waitFor("▸ " + topic)
+	term.selectTopic(topic)
 	return term
 }
 
@@ -126,10 +123,7 @@ func (s bothModes) ConsoleSendsWhereItSays(t *testing.T) {
 	cmd := kwhereCommand(t, s.address()...)
 	cmd.Env = append(cmd.Env, "VISUAL=sh "+editor)
 	term := openTerminal(t, cmd, 120, 40)
-	term.waitFor("TOPIC")
-	term.typeText("/" + topic)
-	term.press("enter")
-	term.waitFor("▸ " + topic)
+	term.selectTopic(topic)
 	term.press("P")
 
 	keyless, _ := strconv.Atoi(term.waitForRow(`turn \d of 6 available → \S+-(\d) on broker`)[1])

@@ -52,10 +52,7 @@ func (c *cluster) startSession(t *testing.T, via *proxy) *session {
 
 func (term terminal) openTopic(topic string) {
 	term.t.Helper()
-	term.waitFor("TOPIC")
-	term.typeText("/" + topic)
-	term.press("enter")
-	term.waitFor("▸ " + topic)
+	term.selectTopic(topic)
 	term.press("enter")
 	term.waitFor("LEADER")
 }

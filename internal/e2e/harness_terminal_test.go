@@ -57,6 +57,15 @@ func (term terminal) waitUntil(what string, matches func(screen string) bool) st
 	return screen
 }
 
+// selectTopic starts from the explorer's first screen.
+func (term terminal) selectTopic(topic string) {
+	term.t.Helper()
+	term.waitFor("TOPIC")
+	term.typeText("/" + topic)
+	term.press("enter")
+	term.waitFor("▸ " + topic)
+}
+
 // exitCode waits for the program to end.
 func (term terminal) exitCode() int {
 	term.t.Helper()

@@ -69,12 +69,9 @@ func (c *cluster) logDirFlags() (flags []string) {
 	return flags
 }
 
-// traceKey starts from the explorer's first screen.
 func (term terminal) traceKey(topic, key string) {
-	term.waitFor("TOPIC")
-	term.typeText("/" + topic)
-	term.press("enter")
-	term.waitFor("▸ " + topic)
+	term.t.Helper()
+	term.selectTopic(topic)
 	term.typeText("t")
 	term.waitFor("Trace a key")
 	term.typeText(key)
