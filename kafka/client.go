@@ -163,6 +163,15 @@ func (c *Client) candidates() []string {
 	return addrs
 }
 
+// everyBroker is the shares with which askEach asks all of the brokers.
+func everyBroker(brokers []Broker) map[int32]Broker {
+	byID := make(map[int32]Broker, len(brokers))
+	for _, broker := range brokers {
+		byID[broker.ID] = broker
+	}
+	return byID
+}
+
 // askEach runs read for each broker's share of the work, all at once, and
 // returns the failures in the order of broker ids.
 func askEach[Work any](shares map[int32]Work, read func(id int32, share Work) error) []error {

@@ -58,7 +58,7 @@ func (c *Client) fetchCommitsTogether(ctx context.Context, coordinator int32, na
 		group.Group = name
 		req.Groups = append(req.Groups, group)
 	}
-	reply, err := ask[*kmsg.OffsetFetchResponse](ctx, c, coordinator, req)
+	reply, err := askCoordinator[*kmsg.OffsetFetchResponse](ctx, c, coordinator, req)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (c *Client) fetchCommitsSingly(ctx context.Context, coordinator int32, name
 		requests.Go(func() error {
 			req := kmsg.NewPtrOffsetFetchRequest()
 			req.Group = name
-			reply, err := ask[*kmsg.OffsetFetchResponse](ctx, c, coordinator, req)
+			reply, err := askCoordinator[*kmsg.OffsetFetchResponse](ctx, c, coordinator, req)
 			if err != nil {
 				return err
 			}

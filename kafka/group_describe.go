@@ -79,7 +79,7 @@ func (c *Client) describeAt(ctx context.Context, coordinator int32, groups []*Gr
 func (c *Client) describeClassicGroups(ctx context.Context, coordinator int32, groups map[string]*Group, names []string) error {
 	req := kmsg.NewPtrDescribeGroupsRequest()
 	req.Groups = names
-	reply, err := ask[*kmsg.DescribeGroupsResponse](ctx, c, coordinator, req)
+	reply, err := askCoordinator[*kmsg.DescribeGroupsResponse](ctx, c, coordinator, req)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (c *Client) describeClassicGroups(ctx context.Context, coordinator int32, g
 func (c *Client) describeConsumerGroups(ctx context.Context, coordinator int32, groups map[string]*Group, names []string) error {
 	req := kmsg.NewPtrConsumerGroupDescribeRequest()
 	req.Groups = names
-	reply, err := ask[*kmsg.ConsumerGroupDescribeResponse](ctx, c, coordinator, req)
+	reply, err := askCoordinator[*kmsg.ConsumerGroupDescribeResponse](ctx, c, coordinator, req)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (c *Client) describeConsumerGroups(ctx context.Context, coordinator int32, 
 func (c *Client) describeShareGroups(ctx context.Context, coordinator int32, groups map[string]*Group, names []string) error {
 	req := kmsg.NewPtrShareGroupDescribeRequest()
 	req.GroupIDs = names
-	reply, err := ask[*kmsg.ShareGroupDescribeResponse](ctx, c, coordinator, req)
+	reply, err := askCoordinator[*kmsg.ShareGroupDescribeResponse](ctx, c, coordinator, req)
 	if err != nil {
 		return err
 	}
@@ -166,7 +166,7 @@ func (c *Client) describeShareGroups(ctx context.Context, coordinator int32, gro
 func (c *Client) describeStreamsGroups(ctx context.Context, coordinator int32, groups map[string]*Group, names []string) error {
 	req := kmsg.NewPtrStreamsGroupDescribeRequest()
 	req.Groups = names
-	reply, err := ask[*kmsg.StreamsGroupDescribeResponse](ctx, c, coordinator, req)
+	reply, err := askCoordinator[*kmsg.StreamsGroupDescribeResponse](ctx, c, coordinator, req)
 	if err != nil {
 		return err
 	}

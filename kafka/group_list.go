@@ -9,10 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"kwhere/kafka/internal/wire"
 )
 
 // Groups lists the groups that we may describe, by name. Asking every broker
@@ -31,14 +28,10 @@ func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Gro
 	if err != nil {
 		return nil, err
 	}
-	brokers := map[int32]Broker{}
-	for _, broker := range topology.Brokers {
-		brokers[broker.ID] = broker
-	}
 	var groups []Group
 	var mu sync.Mutex
-	failures := askEach(brokers, func(id int32, broker Broker) error {
-		reply, err := ask[*kmsg.ListGroupsResponse](ctx, c, id, kmsg.NewPtrListGroupsRequest())
+	failures := askEach(everyBroker(topology.Brokers), func(id int32, broker Broker) error {
+		reply, err := askCoordinator[*kmsg.ListGroupsResponse](ctx, c, id, kmsg.NewPtrListGroupsRequest())
 		if err != nil {
 			return err
 		}
@@ -66,32 +59,6 @@ func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Gro
 
 // OffsetsTopic is where the brokers keep groups and their commits.
 const OffsetsTopic = "__consumer_offsets"
-
-// Group finds and describes one group. The error matches [ErrNotFound] only if every broker was asked.
-func (c *Client) Group(ctx context.Context, name string) (Group, error) {
-	named := func(g Group) bool { return g.Name == name }
-	groups, err := c.listGroups(ctx, named)
-	if i := slices.IndexFunc(groups, named); i >= 0 {
-		group := c.DescribeGroups(ctx, groups[i])[0]
-		return group, group.Err
-	}
-	if err != nil {
-		return Group{}, err
-	}
-	// The list leaves out what we may not see. Any broker tells that case apart, coordinator or not.
-	reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (*kmsg.DescribeGroupsResponse, error) {
-		req := kmsg.NewPtrDescribeGroupsRequest()
-		req.Groups = []string{name}
-		return wire.Do[*kmsg.DescribeGroupsResponse](ctx, c.pool, addr, req)
-	})
-	if err != nil {
-		return Group{}, err
-	}
-	if len(reply.Groups) == 1 && reply.Groups[0].ErrorCode == kerr.GroupAuthorizationFailed.Code {
-		return Group{}, groupRefusal(kerr.GroupAuthorizationFailed.Code, name, nil)
-	}
-	return Group{}, groupRefusal(kerr.GroupIDNotFound.Code, name, nil)
-}
 
 func groupRefusal(code int16, group string, message *string) error {
 	return refusal(code, "Describe", "group "+group, message)

@@ -41,14 +41,10 @@ func (c *Client) LogDirs(ctx context.Context, brokers []Broker, topics ...Topic)
 		}
 		wanted = append(wanted, t)
 	}
-	byID := map[int32]Broker{}
-	for _, broker := range brokers {
-		byID[broker.ID] = broker
-	}
 
 	var dirs []LogDir
 	var mu sync.Mutex
-	failures := askEach(byID, func(id int32, _ Broker) error {
+	failures := askEach(everyBroker(brokers), func(id int32, _ Broker) error {
 		req := kmsg.NewPtrDescribeLogDirsRequest()
 		req.Topics = wanted
 		reply, err := ask[*kmsg.DescribeLogDirsResponse](ctx, c, id, req)
