@@ -34,13 +34,14 @@ type Client struct {
 	brokers   []Broker // as last reported, by id
 	preferred string   // the address that answered last
 	hadTopics bool
-	downAt    time.Time // when no broker answered last
+	downAt    time.Time      // when no broker answered last
+	loads     map[int32]load // by broker
 }
 
 // NewClient returns a client that connects on first use.
 func NewClient(config Config) *Client {
 	pool := wire.NewPool(config.wire())
-	return &Client{handle: pool.Handle(), config: config, pool: pool}
+	return &Client{handle: pool.Handle(), config: config, pool: pool, loads: map[int32]load{}}
 }
 
 // Close ends all connections. Calls under way fail.

@@ -10,25 +10,21 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 var errNoCoordinator = errors.New("no broker is the coordinator")
 
-// Group finds and describes one group. The error matches [ErrNotFound] only if
-// every broker was asked, and the group's coordinator, if it can have one, was among them.
+// Group finds and describes one group, and waits up to the timeout for one that is
+// changing brokers. The error matches [ErrNotFound] only if every broker was asked,
+// and the group's coordinator was among them or the cluster seems to have none yet.
 func (c *Client) Group(ctx context.Context, name string) (Group, error) {
-	for deadline := time.Now().Add(c.pool.Timeout()); ; {
+	for began := time.Now(); ; {
 		group, err := c.listedGroup(ctx, name)
 		if errors.Is(err, ErrNotFound) {
-			// While a group changes brokers, no list has it and none has an error.
-			// So only a list that was made after its coordinator answered is believed.
-			if err = c.reachCoordinator(ctx, name); err == nil {
-				group, err = c.listedGroup(ctx, name)
-			}
+			group, err = c.unlistedGroup(ctx, name, time.Since(began))
 		}
 		moving := errors.Is(err, errNoCoordinator) || hasCode(err, kerr.NotCoordinator)
-		if !moving || time.Now().After(deadline) || !sleep(ctx, coordinatorPause) {
+		if !moving || time.Since(began) > c.pool.Timeout() || !sleep(ctx, coordinatorPause) {
 			return group, err
 		}
 	}
@@ -44,37 +40,40 @@ func (c *Client) listedGroup(ctx context.Context, name string) (Group, error) {
 	return Group{}, cmp.Or(err, groupRefusal(kerr.GroupIDNotFound.Code, name, nil))
 }
 
-// reachCoordinator returns nil once a broker answers for the group, whether or
-// not it exists. It also finds a denial, since lists leave out what we may not see.
-func (c *Client) reachCoordinator(ctx context.Context, group string) error {
+// unlistedGroup asks every broker about a group that no list has. Lists leave out,
+// without an error, a group that is changing brokers and one that we may not see.
+func (c *Client) unlistedGroup(ctx context.Context, name string, waited time.Duration) (Group, error) {
 	topology, err := c.Topics(ctx, OffsetsTopic)
 	if err != nil {
-		return err
+		return Group{}, err
 	}
-	var answered atomic.Bool
+	var answer atomic.Pointer[Group]
 	failures := askEach(everyBroker(topology.Brokers), func(id int32, _ Broker) error {
-		req := kmsg.NewPtrDescribeGroupsRequest()
-		req.Groups = []string{group}
-		reply, err := askCoordinator[*kmsg.DescribeGroupsResponse](ctx, c, id, req)
-		if err != nil || len(reply.Groups) != 1 {
+		group := Group{Name: name, Coordinator: id, Err: groupRefusal(kerr.GroupIDNotFound.Code, name, nil)}
+		if err := c.describeClassicGroups(ctx, id, map[string]*Group{name: &group}, []string{name}); err != nil {
 			return err
 		}
-		switch err := groupRefusal(reply.Groups[0].ErrorCode, group, nil); {
-		case err == nil, errors.Is(err, ErrNotFound):
-			answered.Store(true)
-		case !hasCode(err, kerr.NotCoordinator, kerr.CoordinatorNotAvailable):
-			return err
+		switch {
+		case group.Err == nil, errors.Is(group.Err, ErrNotFound):
+			answer.Store(&group)
+		case !hasCode(group.Err, kerr.NotCoordinator, kerr.CoordinatorNotAvailable):
+			return group.Err
 		}
 		return nil
 	})
+	// A cluster without this topic has no coordinators. If we may not know, none having come for a while must do.
 	offsetsTopic, _ := topology.Topic(OffsetsTopic)
-	switch {
-	case answered.Load():
-		return nil
+	newCluster := errors.Is(offsetsTopic.Err, ErrNotFound) || errors.Is(offsetsTopic.Err, ErrDenied) && waited > c.coordinatorPatience()
+	switch group := answer.Load(); {
+	case group != nil && group.Err == nil:
+		*group = c.DescribeGroups(ctx, *group)[0]
+		return *group, group.Err
+	case group != nil: // that request disowns groups of the newer types, but by now the coordinator would list them
+		return c.listedGroup(ctx, name)
 	case len(failures) > 0:
-		return failures[0]
-	case len(offsetsTopic.Partitions) == 0: // a new cluster has no coordinators
-		return groupRefusal(kerr.GroupIDNotFound.Code, group, nil)
+		return Group{}, failures[0]
+	case newCluster:
+		return Group{}, groupRefusal(kerr.GroupIDNotFound.Code, name, nil)
 	}
-	return fmt.Errorf("%w of group %s at the moment: try again once the brokers have taken over %s", errNoCoordinator, group, OffsetsTopic)
+	return Group{}, fmt.Errorf("%w of group %s at the moment: try again once the brokers have taken over %s", errNoCoordinator, name, OffsetsTopic)
 }

@@ -30,23 +30,15 @@ func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Gro
 	}
 	var groups []Group
 	var mu sync.Mutex
-	failures := askEach(everyBroker(topology.Brokers), func(id int32, broker Broker) error {
-		reply, err := askCoordinator[*kmsg.ListGroupsResponse](ctx, c, id, kmsg.NewPtrListGroupsRequest())
-		if err != nil {
-			return err
+	failures := askEach(everyBroker(topology.Brokers), func(_ int32, broker Broker) error {
+		listed, err := c.groupsAt(ctx, broker, enough)
+		if slices.ContainsFunc(listed, enough) {
+			time.AfterFunc(grace, cancel)
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		for _, g := range reply.Groups {
-			groups = append(groups, Group{
-				Name: g.Group, Type: strings.ToLower(g.GroupType), Protocol: g.ProtocolType,
-				State: g.GroupState, Coordinator: id, Epoch: -1,
-			})
-			if enough(groups[len(groups)-1]) {
-				time.AfterFunc(grace, cancel)
-			}
-		}
-		return broker.blame(refusal(reply.ErrorCode, "Describe", "the list of groups", nil))
+		groups = append(groups, listed...)
+		return err
 	})
 	offsetsTopic, _ := topology.Topic(OffsetsTopic)
 	if i := slices.IndexFunc(offsetsTopic.Partitions, Partition.Offline); i >= 0 {
@@ -55,6 +47,26 @@ func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Gro
 	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
 	// While a coordinator hands over, two brokers may list one group.
 	return slices.CompactFunc(groups, func(a, b Group) bool { return a.Name == b.Name }), Partial(failures...)
+}
+
+// groupsAt lists one broker's groups. While it loads some, it may list the others beside its refusal.
+func (c *Client) groupsAt(ctx context.Context, broker Broker, enough func(Group) bool) ([]Group, error) {
+	for {
+		reply, err := ask[*kmsg.ListGroupsResponse](ctx, c, broker.ID, kmsg.NewPtrListGroupsRequest())
+		if err != nil {
+			return nil, err
+		}
+		groups := make([]Group, len(reply.Groups))
+		for i, g := range reply.Groups {
+			groups[i] = Group{
+				Name: g.Group, Type: strings.ToLower(g.GroupType), Protocol: g.ProtocolType,
+				State: g.GroupState, Coordinator: broker.ID, Epoch: -1,
+			}
+		}
+		if !stillLoading(reply) || slices.ContainsFunc(groups, enough) || !c.awaitLoad(ctx, broker.ID) {
+			return groups, broker.blame(refusal(reply.ErrorCode, "Describe", "the list of groups", nil))
+		}
+	}
 }
 
 // OffsetsTopic is where the brokers keep groups and their commits.

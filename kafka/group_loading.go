@@ -11,17 +11,33 @@ import (
 
 const coordinatorPause = 100 * time.Millisecond
 
+// load is the time over which a broker has said that it is loading groups.
+type load struct{ first, last time.Time }
+
+func (c *Client) coordinatorPatience() time.Duration { return c.pool.Timeout() / 4 }
+
 // askCoordinator is ask for a read of groups. A broker that has just taken over
 // groups refuses while it loads them, mostly for a moment, so it is asked again.
-// A large load can take minutes and must not hold up the other brokers' groups:
-// after a quarter of the timeout, the refusal is returned.
 func askCoordinator[Reply kmsg.Response](ctx context.Context, c *Client, id int32, req kmsg.Request) (Reply, error) {
-	for deadline := time.Now().Add(c.pool.Timeout() / 4); ; {
+	for {
 		reply, err := ask[Reply](ctx, c, id, req)
-		if err != nil || !stillLoading(reply) || time.Now().After(deadline) || !sleep(ctx, coordinatorPause) {
+		if err != nil || !stillLoading(reply) || !c.awaitLoad(ctx, id) {
 			return reply, err
 		}
 	}
+}
+
+// awaitLoad pauses, and reports whether to ask the broker again. A large load can take
+// minutes and must not hold up the other groups, so all requests share one wait for it.
+func (c *Client) awaitLoad(ctx context.Context, id int32) bool {
+	c.mu.Lock()
+	now, seen := time.Now(), c.loads[id]
+	if now.Sub(seen.last) > c.pool.Timeout() {
+		seen.first = now
+	}
+	c.loads[id] = load{seen.first, now}
+	c.mu.Unlock()
+	return now.Sub(seen.first) < c.coordinatorPatience() && sleep(ctx, coordinatorPause)
 }
 
 func stillLoading(reply kmsg.Response) bool {

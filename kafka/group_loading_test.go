@@ -3,6 +3,7 @@ package kafka_test
 import (
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -52,48 +53,86 @@ func TestReadsOfGroupsWaitForALoadingCoordinator(t *testing.T) {
 	}
 }
 
-func TestAGroupIsNotCalledMissingWhileItsCoordinatorLoads(t *testing.T) {
+func TestALongLoadIsReportedAndWaitedForOnce(t *testing.T) {
 	t.Parallel()
 	fake, client := adminRig(t, kafka.Config{})
-	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListGroups}, Err: kerr.CoordinatorLoadInProgress, Count: -1})
+	refusals := fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListGroups, kmsg.OffsetFetch}, Err: kerr.CoordinatorLoadInProgress, Count: -1})
 	_, err := client.Group(t.Context(), "g")
 	if refused, ok := errors.AsType[*kafka.Error](err); !ok || refused.Code != kerr.CoordinatorLoadInProgress.Code {
 		t.Error(err)
 	}
+	before := refusals.Hits()
+	if _, err := client.Commits(t.Context(), kafka.Group{Name: "g"}); err == nil || refusals.Hits() != before+1 {
+		t.Errorf("%v, after %d more refusals", err, refusals.Hits()-before)
+	}
 }
 
-// A broker that has yet to take over a group lists nothing, and no error.
-func TestAGroupIsNotCalledMissingBeforeABrokerTakesItOver(t *testing.T) {
-	t.Parallel()
+// rigWithGroup has the group g. Each ListGroups is answered by list, unless that returns nil.
+func rigWithGroup(t *testing.T, list func(empty *kmsg.ListGroupsResponse) *kmsg.ListGroupsResponse) (*kfake.Cluster, *kafka.Client, *atomic.Int32) {
 	fake, client := adminRig(t, kafka.Config{Timeout: time.Minute}, kfake.SeedTopics(1, kafka.OffsetsTopic))
 	if err := client.SetCommits(t.Context(), "g", kafka.Offsets{{Topic: "t"}: 0}); err != nil {
 		t.Fatal(err)
 	}
-	const looks = 3 // the last one ends just before the takeover
-	lists := 0
+	calls := new(atomic.Int32)
 	fake.ControlKey(kmsg.ListGroups.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		fake.KeepControl()
-		lists++
-		return req.ResponseKind(), nil, lists <= looks
+		empty := kmsg.NewPtrListGroupsResponse()
+		empty.Version = req.GetVersion()
+		calls.Add(1)
+		reply := list(empty)
+		return reply, nil, reply != nil
 	})
-	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.NotCoordinator, Count: looks - 1})
-	if group, err := client.Group(t.Context(), "g"); err != nil || group.Name != "g" {
-		t.Errorf("%+v, %v", group, err)
+	return fake, client, calls
+}
+
+func TestALoadedGroupDoesNotWaitForItsBrokersOthers(t *testing.T) {
+	_, client, lists := rigWithGroup(t, func(reply *kmsg.ListGroupsResponse) *kmsg.ListGroupsResponse {
+		reply.ErrorCode, reply.Groups = kerr.CoordinatorLoadInProgress.Code, []kmsg.ListGroupsResponseGroup{{Group: "g"}}
+		return reply
+	})
+	if _, err := client.Group(t.Context(), "g"); err != nil || lists.Load() != 1 {
+		t.Errorf("%v, after %d lists", err, lists.Load())
 	}
+}
+
+// A broker that has yet to take over a group lists nothing, and no error.
+func TestAGroupIsNotCalledMissingWhileItChangesBrokers(t *testing.T) {
+	for name, offsetsTopic := range map[string]*kerr.Error{"known": nil, "denied": kerr.TopicAuthorizationFailed, "leaderless": kerr.LeaderNotAvailable} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			fake, client, _ := rigWithGroup(t, func(empty *kmsg.ListGroupsResponse) *kmsg.ListGroupsResponse { return empty })
+			if offsetsTopic != nil {
+				fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Err: offsetsTopic, Count: -1})
+			}
+			fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.NotCoordinator, Count: 2})
+			if group, err := client.Group(t.Context(), "g"); err != nil || group.State != "Empty" {
+				t.Errorf("%+v, %v", group, err)
+			}
+			if _, err := client.Group(t.Context(), "absent"); !errors.Is(err, kafka.ErrNotFound) {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestAGroupIsFollowedBetweenTheListAndTheDescription(t *testing.T) {
+	fake, client, lists := rigWithGroup(t, func(*kmsg.ListGroupsResponse) *kmsg.ListGroupsResponse { return nil })
 	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.NotCoordinator})
-	if _, err := client.Group(t.Context(), "g"); err != nil {
-		t.Errorf("after a move between the list and the description: %v", err)
-	}
-	if _, err := client.Group(t.Context(), "absent"); !errors.Is(err, kafka.ErrNotFound) {
-		t.Error(err)
+	if _, err := client.Group(t.Context(), "g"); err != nil || lists.Load() != 2 {
+		t.Errorf("%v, after %d lists", err, lists.Load())
 	}
 }
 
 func TestAGroupWithoutACoordinatorIsMissingOnlyOnANewCluster(t *testing.T) {
-	for topic, want := range map[string]string{"other": "group g does not exist", kafka.OffsetsTopic: "no broker is the coordinator of group g"} {
-		t.Run(topic, func(t *testing.T) {
+	for offsetsTopic, want := range map[*kerr.Error]string{
+		kerr.UnknownTopicOrPartition:  "group g does not exist",
+		kerr.TopicAuthorizationFailed: "group g does not exist",
+		kerr.LeaderNotAvailable:       "no broker is the coordinator of group g",
+	} {
+		t.Run(offsetsTopic.Message, func(t *testing.T) {
 			t.Parallel()
-			fake, client := adminRig(t, kafka.Config{Timeout: 4 * time.Second}, kfake.SeedTopics(1, topic))
+			fake, client := adminRig(t, kafka.Config{Timeout: 4 * time.Second}, kfake.SeedTopics(1, kafka.OffsetsTopic))
+			fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Err: offsetsTopic, Count: -1})
 			fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.NotCoordinator, Count: -1})
 			if _, err := client.Group(t.Context(), "g"); err == nil || !strings.Contains(err.Error(), want) {
 				t.Error(err)
