@@ -276,10 +276,12 @@ func TestRetriesNeitherDoubleNorReorder(t *testing.T) {
 		r := newRig(t, 2, "batch.size=200")
 		r.send(50)
 		r.flush(Totals{Acked: 50})
-		r.fault(fault, 3)
+		// The leaders move before a fault can raise the epoch. Unlike Kafka, kfake then refuses the
+		// old epoch in every partition, which would end a batch that the move put in doubt as unknown.
+		r.cluster.ShufflePartitionLeaders()
 		r.send(200)
 		r.flush(Totals{Acked: 250})
-		r.cluster.ShufflePartitionLeaders()
+		r.fault(fault, 3)
 		r.send(200)
 		r.flush(Totals{Acked: 450})
 		r.checkLog()
