@@ -76,6 +76,10 @@ func deadAddr(t *testing.T) string {
 	t.Helper()
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer listener.Close()
+	// A connection that outlives the listener keeps the port from being handed to another one.
+	dialled := must(net.Dial("tcp", listener.Addr().String()))(t)
+	accepted := must(listener.Accept())(t)
+	t.Cleanup(func() { _, _ = dialled.Close(), accepted.Close() })
 	return listener.Addr().String()
 }
 
