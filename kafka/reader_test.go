@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/demo/txn"
 	"kwhere/kafka"
 )
 
@@ -65,7 +66,7 @@ func (r *readRig) begin(value string) (end func(kgo.TransactionEndTry)) {
 	client := r.producer(kgo.TransactionalID(value))
 	r.check(client.BeginTransaction())
 	r.write(client, 0, value)
-	return func(how kgo.TransactionEndTry) { r.check(client.EndTransaction(r.Context(), how)) }
+	return func(how kgo.TransactionEndTry) { r.check(txn.End(r.Context(), client, how)) }
 }
 
 func (r *readRig) purge(partition int32, below int64) {

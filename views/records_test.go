@@ -12,6 +12,7 @@ import (
 
 	"kwhere/internal/browse"
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/demo/txn"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
@@ -153,7 +154,7 @@ func TestRecordsLabelTransactionsWhenAsked(t *testing.T) {
 		check(t, client.BeginTransaction())
 		check(t, client.ProduceSync(t.Context(), kgo.StringRecord(name)).FirstErr())
 		if i < 2 {
-			check(t, client.EndTransaction(t.Context(), i == 0))
+			check(t, txn.End(t.Context(), client, i == 0))
 		}
 	}
 	r.Press("m")
@@ -162,7 +163,7 @@ func TestRecordsLabelTransactionsWhenAsked(t *testing.T) {
 	}
 	r.Press("u")
 	r.WaitFor("committed <null> kept", "aborted <null> dropped", "<abort marker>", "open <null> pending")
-	check(t, client.EndTransaction(t.Context(), kgo.TryAbort))
+	check(t, txn.End(t.Context(), client, kgo.TryAbort))
 	r.WaitFor("aborted <null> pending")
 }
 

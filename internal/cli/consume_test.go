@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/demo/txn"
 	"kwhere/kafka/record"
 )
 
@@ -144,7 +145,7 @@ func TestConsumeTransactions(t *testing.T) {
 		c.check(client.BeginTransaction())
 		c.check(client.ProduceSync(t.Context(), kgo.StringRecord("ABCD"[i:i+1])).FirstErr())
 		if i < 3 {
-			c.check(client.EndTransaction(t.Context(), commit))
+			c.check(txn.End(t.Context(), client, commit))
 		}
 	}
 	c.expectIDs("A C").expect(t, exitDone, "an open transaction holds back 1 offset")

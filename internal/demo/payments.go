@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kwhere/internal/demo/txn"
 )
 
 // Of the transactions on payments, every fifth is aborted, and every eighth
@@ -59,8 +61,8 @@ func (p *producer) trickle(ctx context.Context, records int) error {
 // transact aborts if write fails.
 func (p *producer) transact(ctx context.Context, commit bool, write func() error) error {
 	if err := p.client.BeginTransaction(); err != nil {
-		return errors.Join(err, p.client.EndTransaction(ctx, kgo.TryAbort))
+		return errors.Join(err, txn.End(ctx, p.client, kgo.TryAbort))
 	}
 	err := write()
-	return errors.Join(err, p.client.EndTransaction(ctx, kgo.TransactionEndTry(commit && err == nil)))
+	return errors.Join(err, txn.End(ctx, p.client, kgo.TransactionEndTry(commit && err == nil)))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kwhere/internal/demo/txn"
 	"kwhere/kafka"
 )
 
@@ -72,7 +73,7 @@ func (s bothModes) ConsumeEqualsDiskAndJava(t *testing.T) {
 	late := s.client(t, kgo.DefaultProduceTopic(topic), kgo.TransactionalID(topic+"-late"), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	must(t, late.BeginTransaction())
 	must(t, late.ProduceSync(patiently(t), kgo.StringRecord("late"), &kgo.Record{Partition: 1, Value: []byte("late")}).FirstErr())
-	must(t, late.EndTransaction(patiently(t), kgo.TryAbort))
+	must(t, txn.End(patiently(t), late, kgo.TryAbort))
 
 	want := slices.Concat(make([]string, 100), slices.Repeat([]string{"aborted"}, 20), slices.Repeat([]string{"committed"}, 20),
 		slices.Repeat([]string{"open"}, 20), []string{"aborted", "aborted"})

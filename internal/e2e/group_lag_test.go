@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	owners "kwhere/internal/cluster"
+	"kwhere/internal/demo/txn"
 	"kwhere/internal/explain/lag"
 	"kwhere/kafka"
 )
@@ -50,7 +51,7 @@ func (s bothModes) GroupLagIsExplained(t *testing.T) {
 	for partition, ending := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort} {
 		must(t, producer.BeginTransaction())
 		must(t, producer.ProduceSync(patiently(t), three(int32(partition))...).FirstErr())
-		must(t, producer.EndTransaction(patiently(t), ending))
+		must(t, txn.End(patiently(t), producer, ending))
 	}
 	must(t, producer.BeginTransaction())
 	must(t, producer.ProduceSync(patiently(t), three(2)...).FirstErr())
@@ -84,7 +85,7 @@ func (s bothModes) GroupLagIsExplained(t *testing.T) {
 		t.Error(got)
 	}
 
-	must(t, producer.EndTransaction(patiently(t), kgo.TryCommit))
+	must(t, txn.End(patiently(t), producer, kgo.TryCommit))
 	s.ownersOnce(t, group, func(lines []ownerLine) bool { return dashOr(lines[2].Lag) == "4" && len(lines[2].Findings) == 0 })
 }
 

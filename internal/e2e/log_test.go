@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kwhere/internal/demo/txn"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 )
@@ -65,7 +66,7 @@ func (c *cluster) writeEveryKindOfBatch(t *testing.T, topic string) {
 	for _, end := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit} {
 		must(t, client.BeginTransaction())
 		write(client)
-		must(t, client.EndTransaction(patiently(t), end))
+		must(t, txn.End(patiently(t), client, end))
 	}
 	must(t, client.BeginTransaction())
 	write(client)

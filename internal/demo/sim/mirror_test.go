@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/demo/txn"
 )
 
 // onDisk gives the first offset of each batch in a broker's replica, by segment.
@@ -104,7 +105,7 @@ func TestAbortsAreIndexed(t *testing.T) {
 	for _, end := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort} {
 		check(t, cl.BeginTransaction())
 		r.send(cl, "t", "ab")
-		check(t, cl.EndTransaction(r.ctx, end))
+		check(t, txn.End(r.ctx, cl, end))
 	}
 	r.wantOnDisk(1, "t-0", "[[0 1 2 3 4 5]]")
 	producerID, _, err := cl.ProducerID(r.ctx)

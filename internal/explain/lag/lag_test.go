@@ -13,6 +13,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/demo/txn"
 	"kwhere/kafka"
 )
 
@@ -68,7 +69,7 @@ func (b *bench) write() {
 }
 
 func (b *bench) end(how kgo.TransactionEndTry) {
-	check(b.T, b.producer.EndTransaction(b.Context(), how))
+	check(b.T, txn.End(b.Context(), b.producer, how))
 }
 
 // expect assesses a commit some seconds after the start.

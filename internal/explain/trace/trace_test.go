@@ -16,6 +16,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/demo/txn"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -254,7 +255,7 @@ func TestATransactionIsSeenToAbort(t *testing.T) {
 	r.write(key, 0, 0, 1)
 	tracer := r.tracer(0, 0)
 	r.expect(tracer, "still open")
-	r.must(r.writer.EndTransaction(t.Context(), kgo.TryAbort))
+	r.must(txn.End(t.Context(), r.writer, kgo.TryAbort))
 	r.writer = plain
 	r.commit(2)
 	r.expect(r.tracer(0, 0), "passed, perhaps skipping it")
