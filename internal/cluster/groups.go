@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"kwhere/kafka"
 )
 
@@ -152,10 +154,18 @@ func (c *Cluster) Group(ctx context.Context, key GroupKey) (Group, error) {
 	if key.InZooKeeper {
 		return c.oldGroup(ctx, key.Name)
 	}
-	group, err := c.Kafka.Group(ctx, key.Name)
+	group, err := c.groupOnBrokers(ctx, key.Name)
+	if refused, ok := errors.AsType[*kafka.Error](err); ok && refused.Code == kerr.NotCoordinator.Code && group.Name != "" {
+		return c.groupOnBrokers(ctx, key.Name) // it changed brokers after it was described
+	}
+	return group, err
+}
+
+func (c *Cluster) groupOnBrokers(ctx context.Context, name string) (Group, error) {
+	group, err := c.Kafka.Group(ctx, name)
 	if err != nil {
 		return Group{}, err
 	}
 	commits, err := c.Kafka.Commits(ctx, group)
-	return Group{Group: group, Commits: commits[key.Name]}, err
+	return Group{Group: group, Commits: commits[name]}, err
 }
