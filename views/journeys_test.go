@@ -1,8 +1,6 @@
 package views
 
 import (
-	"errors"
-	"net"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -11,6 +9,7 @@ import (
 
 	"kwhere/internal/config"
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/porttest"
 	"kwhere/kafka"
 	"kwhere/ui/uitest"
 )
@@ -119,9 +118,7 @@ func TestJourneyToFindAKeyEditItAndSendItAgain(t *testing.T) {
 // The command line's tests have the mistyped topic and flag.
 func TestAMistypedSettingIsExplainedWithoutAKey(t *testing.T) {
 	t.Parallel()
-	closed, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, errors.Join(err, closed.Close()))
-	host := config.Settings{SecurityProtocol: "PLAINTEXT", Kafka: kafka.Config{Brokers: []string{closed.Addr().String()}}}
+	host := config.Settings{SecurityProtocol: "PLAINTEXT", Kafka: kafka.Config{Brokers: []string{porttest.Closed(t)}}}
 
 	_, chroot := simulate(t, sim.Options{})
 	chroot.ZooKeeper.Connect = strings.Replace(chroot.ZooKeeper.Connect, "/kafka", "/kafak", 1)

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"kwhere/internal/porttest"
 )
 
 // serve runs handle for each connection to a loopback port, until the test ends.
@@ -39,7 +41,7 @@ func TestBadHostsDoNotMatter(t *testing.T) {
 	good, frozen := recordedServer(t), emptyServer(t)
 	frozen.Freeze(true)
 	client := open(t, Config{
-		Connect: "unresolvable,silent," + deadAddr(t) + "," + frozen.Addr() + "," + good.Addr() + "/kafka",
+		Connect: "unresolvable,silent," + porttest.Closed(t) + "," + frozen.Addr() + "," + good.Addr() + "/kafka",
 		Timeout: time.Hour,
 		Dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
 			switch addr {
@@ -66,7 +68,7 @@ func TestUnreachable(t *testing.T) {
 		})
 	}
 	for want, config := range map[string]Config{
-		"refused":                {Connect: deadAddr(t)},
+		"refused":                {Connect: porttest.Closed(t)},
 		"no answer within 100ms": {Connect: frozen.Addr(), Timeout: 100 * time.Millisecond},
 		"not ZooKeeper's":        {Connect: replying("HTTP/1.1 400 Bad Request\r\n")},
 		"hung up":                {Connect: replying("")},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"net"
 	"os"
 	"slices"
 	"strings"
@@ -70,17 +69,6 @@ func recordedCluster(t testing.TB) (*zkserver.Server, *Client) {
 	t.Helper()
 	server := recordedServer(t)
 	return server, open(t, Config{Connect: server.Addr() + "/kafka"})
-}
-
-func deadAddr(t *testing.T) string {
-	t.Helper()
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer listener.Close()
-	// A connection that outlives the listener keeps the port from being handed to another one.
-	dialled := must(net.Dial("tcp", listener.Addr().String()))(t)
-	accepted := must(listener.Accept())(t)
-	t.Cleanup(func() { _, _ = dialled.Close(), accepted.Close() })
-	return listener.Addr().String()
 }
 
 func must[T any](value T, err error) func(testing.TB) T {

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/porttest"
 )
 
 func otherCluster(t *testing.T) string {
@@ -27,7 +28,7 @@ func TestAdvertisedAddresses(t *testing.T) {
 		settings.Kafka.Dial = redirect(map[string]string{second: target})
 		return diagnose(t, settings, "orders")
 	}
-	leadingTo(closedPort(t)).
+	leadingTo(porttest.Closed(t)).
 		has(t, stageAdvertised, Failed, "Broker 2 advertises "+second, "refused", "advertised.listeners").
 		has(t, stageAdvertised, Passed, "Broker 3").
 		has(t, stageLeaders, Failed, "partition 1", "broker 2")
@@ -46,7 +47,7 @@ func TestAdvertisedAddresses(t *testing.T) {
 }
 
 func TestZooKeeperAndItsChroot(t *testing.T) {
-	c, dead := simulate(t), closedPort(t)
+	c, dead := simulate(t), porttest.Closed(t)
 	server, _, _ := strings.Cut(c.ZooKeeper, "/")
 	diagnose(t, zooKeeper(server), "orders").atWorst(t, Passed).
 		has(t, stageChroot, Passed, "/kafka", "No chroot was given").has(t, stageListener, Passed, "PLAINTEXT")
@@ -64,7 +65,7 @@ func TestZooKeeperAndItsChroot(t *testing.T) {
 }
 
 func TestListenerChoice(t *testing.T) {
-	c, dead := simulate(t), closedPort(t)
+	c, dead := simulate(t), porttest.Closed(t)
 	c.ZK.Delete("/kafka/brokers/ids")
 	c.ZK.Set("/kafka/brokers/ids", nil)
 	settings := zooKeeper(c.ZooKeeper)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/net/dns/dnsmessage"
+
+	"kwhere/internal/porttest"
 )
 
 func TestHealthyClusterRaisesNoAlarm(t *testing.T) {
@@ -26,7 +28,7 @@ func TestHealthyClusterRaisesNoAlarm(t *testing.T) {
 }
 
 func TestBootstrapAddresses(t *testing.T) {
-	c, dead, alsoDead := simulate(t), closedPort(t), closedPort(t)
+	c, dead, alsoDead := simulate(t), porttest.Closed(t), porttest.Closed(t)
 	diagnose(t, brokers(dead, c.Brokers[0]), "orders").atWorst(t, Noted).
 		has(t, stageBootstrap, Noted, "1 of 2", "Nothing listens at "+dead).has(t, stageLeaders, Passed)
 	diagnose(t, brokers(dead, alsoDead), "orders").

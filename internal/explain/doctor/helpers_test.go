@@ -103,14 +103,6 @@ func redirect(to map[string]string) dialFunc {
 	}
 }
 
-func closedPort(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	listener.Close()
-	return listener.Addr().String()
-}
-
 // serve returns the address of a server that hands each connection to handle, and then closes it.
 func serve(t *testing.T, handle func(net.Conn)) string {
 	t.Helper()
