@@ -11,10 +11,13 @@ import (
 )
 
 var (
-	dateShape = regexp.MustCompile(`(?i)^(?:(?P<word>today|yesterday)|(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?))?` +
-		`(?:(?:^|T|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?(?:\s*(?P<half>[ap]m)\b)?)?` +
+	dateShape = regexp.MustCompile(`(?i)^(?:(?P<word>today|yesterday)|(?P<year>\d{4,9})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?))?` +
+		`(?:(?:^|[T_-]|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?(?:\s*(?P<half>[ap]m)\b)?)?` +
 		`\s*(?P<zone>[+-]\d\d(?::?\d\d)?|[a-z][\w/+:-]*)?$`)
-	yearLast   = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b`)
+	yearLast = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b`)
+	// In these, what follows the last dash would pass for a zone.
+	dashedHour = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?)-(\d\d)(\d\d)?$`)
+	clockRange = regexp.MustCompile(`^((?:.*\s)?\d\d?:\d\d)-(\d\d?:\d\d)$`)
 	zoneOffset = regexp.MustCompile(`(?i)^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$`)
 )
 
@@ -32,8 +35,22 @@ func parseDate(text string, now time.Time) (time.Time, error) {
 	if m := yearLast.FindStringSubmatch(text); m != nil {
 		return time.Time{}, refuseYearLast(m)
 	}
+	if m := dashedHour.FindStringSubmatch(text); m != nil {
+		return time.Time{}, fmt.Errorf(`%q may end in a time of day or in a zone: for the time, write "%s %s:%s"`,
+			text, m[1], m[2], cmp.Or(m[3], "00"))
+	}
+	if m := clockRange.FindStringSubmatch(text); m != nil {
+		return time.Time{}, fmt.Errorf(`%q may be a range or end in a zone: write one time, as %q or "%[2]s -%s"`, text, m[1], m[2])
+	}
+	if strings.HasPrefix(text, "-") { // "-10:00" is not ten o'clock
+		return time.Time{}, errUnreadable
+	}
+	numeric, err := withNumericDate(text, now)
+	if err != nil {
+		return time.Time{}, err
+	}
 	// Kafka's own log lines put the time in brackets.
-	p := dateParts(dateShape.FindStringSubmatch(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")))
+	p := dateParts(dateShape.FindStringSubmatch(strings.TrimSuffix(strings.TrimPrefix(numeric, "["), "]")))
 	if p == nil || p.text("word")+p.text("year")+p.text("hour") == "" {
 		return time.Time{}, errUnreadable
 	}

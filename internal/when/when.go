@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -27,6 +26,8 @@ type Position struct {
 	Kind   Kind
 	Offset int64     // when Kind is Offset
 	Time   time.Time // when Kind is Time; in the location given to Parse
+
+	orTime string // the time that the offset also reads as, if any
 }
 
 // String echoes the position for a person: "offset 7", or a time with its zone.
@@ -47,11 +48,13 @@ const timeExamples = "a date (2026-12-25 14:05), a time of day (14:05) or a time
 
 var (
 	wholeNumber   = regexp.MustCompile(`^-?\d+$`)
+	namedOffset   = regexp.MustCompile(`(?i)^offset\s*(\d+)$`)
 	errUnreadable = errors.New("unreadable")
 )
 
 // Parse reads an offset, "earliest", "latest", or a time as ParseTime does.
-// A bare number is an offset; "@" before it makes it Unix milliseconds.
+// A bare number is an offset; "@" before it makes it Unix milliseconds. A number that looks like a time is refused,
+// here or by [Position.CheckOffset], unless it is written as "offset N".
 func Parse(text string, now time.Time, loc *time.Location) (Position, error) {
 	text = strings.TrimSpace(text)
 	switch strings.ToLower(text) {
@@ -61,7 +64,10 @@ func Parse(text string, now time.Time, loc *time.Location) (Position, error) {
 		return Position{Kind: Latest}, nil
 	}
 	if wholeNumber.MatchString(text) {
-		offset, err := parseNumber(text)
+		return parseOffset(text, now.In(loc))
+	}
+	if m := namedOffset.FindStringSubmatch(text); m != nil {
+		offset, err := parseNumber(m[1])
 		return Position{Kind: Offset, Offset: offset}, err
 	}
 	t, err := parseTime(text, now.In(loc))
@@ -96,25 +102,13 @@ func Format(t time.Time) string {
 
 func parseTime(text string, now time.Time) (time.Time, error) {
 	if digits := strings.TrimPrefix(text, "@"); wholeNumber.MatchString(digits) {
-		ms, err := parseNumber(digits)
-		return time.UnixMilli(ms), err
+		return parseMilliseconds(digits, now)
 	}
-	if strings.EqualFold(text, "now") {
+	if strings.EqualFold(text, "now") || strings.EqualFold(text, "just now") {
 		return now, nil
 	}
 	if ago, err := parseAgo(text); !errors.Is(err, errUnreadable) {
 		return now.Add(-ago), err
 	}
 	return parseDate(text, now)
-}
-
-func parseNumber(text string) (int64, error) {
-	if strings.HasPrefix(text, "-") {
-		return 0, fmt.Errorf("%s is negative: for a time ago add a unit, as in %[1]sm", text)
-	}
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%s is too large for an offset or a timestamp", text)
-	}
-	return n, nil
 }
