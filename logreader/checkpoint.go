@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/magiconair/properties"
+	"kwhere/internal/properties"
 )
 
 // maxTextSize is room for a checkpoint of 200,000 partitions with the longest names.
@@ -108,12 +108,15 @@ func readProperties(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	loader := properties.Loader{Encoding: properties.ISO_8859_1, DisableExpansion: true}
-	p, err := loader.LoadBytes(text)
+	entries, err := properties.Parse(string(text))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return p.Map(), nil
+	values := map[string]string{}
+	for _, entry := range entries {
+		values[entry.Name] = entry.Value
+	}
+	return values, nil
 }
 
 func readText(path string) ([]byte, error) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kwhere/internal/config/properties"
+	"kwhere/internal/properties"
 	"kwhere/kafka"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/config/properties"
 	"kwhere/internal/config/secret"
 	"kwhere/internal/config/token"
+	"kwhere/internal/properties"
 	"kwhere/kafka"
 )
 

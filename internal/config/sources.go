@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"kwhere/internal/config/configfile"
-	"kwhere/internal/config/properties"
+	"kwhere/internal/properties"
 	"kwhere/internal/textfile"
 )
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -14,7 +13,7 @@ import (
 
 	"kwhere/internal/config/configfile"
 	"kwhere/internal/config/keystore"
-	"kwhere/internal/config/properties"
+	"kwhere/internal/properties"
 	"kwhere/internal/textfile"
 	"kwhere/internal/tlscheck"
 )
@@ -156,8 +155,8 @@ func readStore(path string) ([]byte, error) {
 		return all, nil
 	}
 	data, err := os.ReadFile(path)
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) { // PEM from PowerShell
-		return textfile.Read(path)
+	if err != nil {
+		return nil, err
 	}
-	return data, err
+	return textfile.Decode(data) // neither JKS nor PKCS#12 starts like a byte order mark
 }

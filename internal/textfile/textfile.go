@@ -10,24 +10,11 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 const bufferSize = 64 << 10
-
-// marks are the byte order marks, each before any that is a prefix of it.
-var marks = []struct {
-	bytes    string
-	encoding encoding.Encoding // nil for UTF-8
-}{
-	{"\xef\xbb\xbf", nil},
-	{"\xff\xfe\x00\x00", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
-	{"\x00\x00\xfe\xff", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
-	{"\xff\xfe", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
-	{"\xfe\xff", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
-}
 
 // Read returns the named file as UTF-8, with LF for CRLF.
 func Read(path string) ([]byte, error) {
@@ -35,89 +22,87 @@ func Read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err = io.ReadAll(decode(bytes.NewReader(data)))
+	data, err = Decode(data)
 	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
 }
 
-// decode drops a byte order mark and converts from the encoding that it names.
-func decode(r io.Reader) io.Reader {
-	in := bufio.NewReaderSize(r, bufferSize)
-	for _, mark := range marks {
-		if !skip(in, mark.bytes) {
-			continue
-		}
-		if mark.encoding == nil {
-			break
-		}
-		return mark.encoding.NewDecoder().Reader(in)
-	}
-	return in
+// Decode drops a byte order mark and converts from the encoding that it names. Line ends stay as they are.
+func Decode(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
-// skip consumes prefix if it comes next. It looks at one byte at a time, so
-// that a slow pipe's short first line is not held back.
-func skip(in *bufio.Reader, prefix string) bool {
-	for n := 1; n <= len(prefix); n++ {
-		if next, _ := in.Peek(n); string(next) != prefix[:n] {
-			return false
-		}
-	}
-	_, err := in.Discard(len(prefix))
-	return err == nil
+// NewReader is [Decode] for a stream.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(r, bufferSize), &shortFirstLine{Transformer: unicode.BOMOverride(transform.Nop)})
+}
+
+// shortFirstLine lets a first line such as "a\n" through at once. BOMOverride waits
+// for three bytes, which on a terminal would hold that line back until the next.
+type shortFirstLine struct {
+	transform.Transformer
+	started bool
+}
+
+func (t *shortFirstLine) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	complete := !t.started && len(src) < 3 && bytes.HasSuffix(src, []byte("\n"))
+	nDst, nSrc, err = t.Transformer.Transform(dst, src, atEOF || complete)
+	t.started = t.started || nSrc > 0
+	return nDst, nSrc, err
 }
 
 // ErrLineTooLong ends a [Lines] whose input has a line beyond its limit.
 var ErrLineTooLong = errors.New("line too long")
 
-// Lines reads a stream line by line, each as soon as it is complete.
+// Lines reads a stream line by line, each as soon as it is complete, in time proportional to its length.
 type Lines struct {
-	source  io.Reader
-	limit   int
-	scanner *bufio.Scanner
-	number  int
+	in     *bufio.Reader
+	limit  int
+	number int
+	err    error
 }
 
 // NewLines returns a reader of lines of up to limit bytes. It reads nothing yet.
-func NewLines(r io.Reader, limit int) *Lines { return &Lines{source: r, limit: limit} }
+func NewLines(r io.Reader, limit int) *Lines {
+	return &Lines{in: bufio.NewReaderSize(NewReader(r), bufferSize), limit: limit}
+}
 
 // Next returns the next line without its end, or io.EOF. An empty line is empty
-// but not nil. The bytes are valid until the next call.
+// but not nil. The bytes are valid until the next call. Any error is final.
 func (l *Lines) Next() ([]byte, error) {
-	if l.scanner == nil {
-		source := &failure{Reader: l.source}
-		l.scanner = bufio.NewScanner(decode(source))
-		l.scanner.Buffer(make([]byte, 0, min(bufferSize, l.limit)), l.limit+len("\r\n"))
-		l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-			// What a failed read leaves behind is half a line, not a last line.
-			return bufio.ScanLines(data, atEOF && errors.Is(source.err, io.EOF))
-		})
-	}
 	l.number++
-	switch {
-	case l.scanner.Scan():
-		return l.scanner.Bytes(), nil
-	case errors.Is(l.scanner.Err(), bufio.ErrTooLong):
-		return nil, ErrLineTooLong
-	case l.scanner.Err() != nil:
-		return nil, l.scanner.Err()
-	default:
-		return nil, io.EOF
+	if l.err != nil {
+		return nil, l.err
 	}
+	var line []byte
+	line, l.err = l.read()
+	// What a failed read leaves behind is half a line, not a last line.
+	if l.err != nil && (len(line) == 0 || !errors.Is(l.err, io.EOF)) {
+		return nil, l.err
+	}
+	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+	if len(line) > l.limit {
+		l.err = ErrLineTooLong
+		return nil, l.err
+	}
+	return line, nil
+}
+
+// read returns a line with its end. One that exceeds the buffer is gathered in parts and joined once.
+func (l *Lines) read() ([]byte, error) {
+	var parts [][]byte
+	for size := 0; size <= l.limit+len("\r"); {
+		part, err := l.in.ReadSlice('\n')
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			if parts != nil {
+				part = bytes.Join(append(parts, part), nil)
+			}
+			return part, err
+		}
+		parts, size = append(parts, bytes.Clone(part)), size+len(part)
+	}
+	return nil, ErrLineTooLong
 }
 
 // Number returns the number, from 1, of the line that Next last read or failed on.
 func (l *Lines) Number() int { return l.number }
-
-// failure remembers a reader's first error and repeats it: Peek forgets errors,
-// and a terminal gives its end of input only once.
-type failure struct {
-	io.Reader
-	err error
-}
-
-func (f *failure) Read(p []byte) (n int, _ error) {
-	if f.err == nil {
-		n, f.err = f.Reader.Read(p)
-	}
-	return n, f.err
-}

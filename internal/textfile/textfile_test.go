@@ -29,7 +29,6 @@ func TestSavedFormsReadLikeACleanFile(t *testing.T) {
 		"UTF-8 mark":      "\xef\xbb\xbfé\n\nb\n",
 		"UTF-16LE":        "\xff\xfe\xe9\x00\r\x00\n\x00\r\x00\n\x00b\x00",
 		"UTF-16BE":        "\xfe\xff\x00\xe9\x00\n\x00\n\x00b",
-		"UTF-32LE":        "\xff\xfe\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00\n\x00\x00\x00b\x00\x00\x00",
 	} {
 		got, err := readLines(iotest.OneByteReader(strings.NewReader(text)), 100)
 		if !errors.Is(err, io.EOF) || !slices.Equal(got, []string{"é", "", "b"}) {
@@ -67,5 +66,20 @@ func TestHalfALineIsNeverReturned(t *testing.T) {
 	}
 	if got, err := readLines(strings.NewReader("a\n0123456789\n"), 5); !errors.Is(err, ErrLineTooLong) || len(got) != 1 {
 		t.Errorf("a long line: %q, %v", got, err)
+	}
+}
+
+func TestALineLongerThanTheBufferComesWhole(t *testing.T) {
+	long := strings.Repeat("0123456789", bufferSize/3)
+	got, err := readLines(strings.NewReader(long+"\r\nb\n"+long), len(long))
+	if !errors.Is(err, io.EOF) || !slices.Equal(got, []string{long, "b", long}) {
+		t.Errorf("%d lines, %v", len(got), err)
+	}
+}
+
+func TestAnEndlessLineIsRefusedAtTheLimit(t *testing.T) {
+	input := strings.NewReader(strings.Repeat("x", 20*bufferSize))
+	if _, err := NewLines(input, 2*bufferSize).Next(); !errors.Is(err, ErrLineTooLong) || input.Len() < 15*bufferSize {
+		t.Errorf("%v, with %d bytes left unread", err, input.Len())
 	}
 }

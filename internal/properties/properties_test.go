@@ -14,7 +14,7 @@ func TestParse(t *testing.T) {
 		"a=one \\\n   two\\\n\t# three\nb=\\\\\n": `1 a "one two# three", 4 b "\\"`,
 		"a=one \\  \n two\\":                      `1 a "one two"`,
 		`a\=b=\u00e9\ud83d\ude00\t\q${x}`:         `1 a=b "é😀\tq${x}"`,
-		"a=caf\xe9":                               `1 a "café"`,
+		"# caf\xe9\na=café":                       `2 a "café"`,
 		"a\u00a0=\u00a0café\u00a0":                `1 a "café"`,
 
 		"sasl.password=a\\tb\\\nacks=1":           `1 sasl.password "a\\tb\\", 2 acks "1"`,
@@ -35,6 +35,7 @@ func TestParseNamesTheLineAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"a=1\nb=C:\\users\\hunter2":  `line 2: \u is not followed by four hex digits: a backslash`,
 		"sasl.username=a\nhunter2":   "line 2: write name=value",
+		"a=1\nb=hunter2\xe9":         "line 2: it is not UTF-8",
 		"a\x00=\x00hunter2":          "not text",
 		"KafkaClient {\n hunter2\n}": "JAAS file",
 	} {

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // Entry is one setting. Its value has no space around it, as Kafka would have it.
@@ -35,54 +33,33 @@ var (
 	jaasFile = regexp.MustCompile(`(?m)^\s*(Kafka)?(Client|Server)\s*\{`)
 )
 
-// Parse reads the text of a file, in UTF-8 or else in Latin-1.
+// Parse reads the text of a file. Its settings must be UTF-8; its comments may be anything.
 func Parse(text string) ([]Entry, error) {
-	if !utf8.ValidString(text) {
-		text, _ = charmap.ISO8859_1.NewDecoder().String(text) // every byte is a character
-	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	switch {
 	case strings.Contains(text, "\x00"):
 		return nil, errors.New("it is not text: give a properties file, saved as UTF-8")
 	case jaasFile.MatchString(text):
 		return nil, errors.New("it is a JAAS file: put what stands between its braces in a properties file, as sasl.jaas.config")
-	case kcatName.MatchString(text) && !javaName.MatchString(text):
-		return parseKcat(strings.Split(text, "\n"))
 	}
-	return parseJava(strings.Split(text, "\n"))
-}
-
-func parseKcat(lines []string) ([]Entry, error) {
+	// kcat's files have the same lines, without escapes or continuations.
+	escapes := !kcatName.MatchString(text) || javaName.MatchString(text)
 	var entries []Entry
-	for i, line := range lines {
-		if line = strings.Trim(line, blanks); line == "" || line[0] == '#' {
-			continue
-		}
-		name, value, ok := strings.Cut(line, "=")
-		if !ok {
-			return nil, fmt.Errorf("line %d: write name=value, or start a comment with #", i+1)
-		}
-		entries = append(entries, Entry{Name: strings.Trim(name, blanks), Value: strings.Trim(value, blanks), Line: i + 1})
-	}
-	return entries, nil
-}
-
-func parseJava(lines []string) ([]Entry, error) {
-	var entries []Entry
-	for i := 0; i < len(lines); i++ {
+	for lines, i := strings.Split(text, "\n"), 0; i < len(lines); i++ {
 		line, number := strings.TrimLeft(lines[i], blanks), i+1
 		if line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}
 		var joined strings.Builder
-		for continues(line) {
+		for escapes && continues(line) {
 			joined.WriteString(line[:strings.LastIndexByte(line, '\\')])
-			if line = ""; i+1 < len(lines) {
+			line = ""
+			if i+1 < len(lines) {
 				i++
 				line = strings.TrimLeft(lines[i], blanks)
 			}
 		}
-		entry, err := parseEntry(joined.String() + line)
+		entry, err := parseEntry(joined.String()+line, escapes)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
@@ -101,7 +78,17 @@ func continues(line string) bool {
 
 var entryParts = regexp.MustCompile(`(?s)^((?:\\.|[^\\=: \t\f\x{a0}])*)[ \t\f\x{a0}]*[=:]?(.*)$`)
 
-func parseEntry(line string) (Entry, error) {
+func parseEntry(line string, escapes bool) (Entry, error) {
+	if !utf8.ValidString(line) {
+		return Entry{}, errors.New("it is not UTF-8: save the file as UTF-8")
+	}
+	if !escapes {
+		name, value, ok := strings.Cut(line, "=")
+		if !ok {
+			return Entry{}, errors.New("write name=value, or start a comment with #")
+		}
+		return Entry{Name: strings.Trim(name, blanks), Value: strings.Trim(value, blanks)}, nil
+	}
 	parts := entryParts.FindStringSubmatch(line)
 	name, nameErr := unescape(parts[1])
 	value, valueErr := unescape(parts[2])
