@@ -20,7 +20,10 @@ import (
 )
 
 // cluster is a real cluster, with the helpers that tests share.
-type cluster struct{ *apache.Cluster }
+type cluster struct {
+	*apache.Cluster
+	storeDir string // the remote storage; empty if there is none
+}
 
 // startCluster is for a top-level test that needs settings of its own. Such a test must not be parallel.
 func startCluster(t *testing.T, options apache.Options) *cluster {
@@ -45,8 +48,10 @@ func (c *cluster) bootstrap() string { return strings.Join(c.Brokers, ",") }
 func (c *cluster) kraft() bool { return c.ZooKeeper == "" }
 
 // since reports whether the brokers are of a release, such as "2.4", or a later one.
-func (c *cluster) since(release string) bool {
-	return version.Compare("go"+c.Version(), "go"+release) >= 0
+func (c *cluster) since(release string) bool { return releaseSince(c.Release, release) }
+
+func releaseSince(r *apache.Release, release string) bool {
+	return version.Compare("go"+r.Version(), "go"+release) >= 0
 }
 
 // needKafka skips a test in a run with KWHERE_OLD_KAFKA whose brokers lack a feature. The usual brokers have them all.
@@ -104,6 +109,7 @@ type topicSpec struct {
 	replicas   int16
 	assignment [][]int32 // each partition's brokers, in place of the two counts
 	configs    map[string]string
+	tiered     bool // with remote storage, to which moveToStore moves its records
 }
 
 // createTopic returns the topic's name once every broker knows its leaders, and those serve it.
@@ -111,6 +117,9 @@ func (c *cluster) createTopic(t *testing.T, spec topicSpec) string {
 	t.Helper()
 	if spec.name == "" {
 		spec.name = uniqueName(t)
+	}
+	if spec.tiered {
+		c.needKafka(t, "3.9", "tiered storage")
 	}
 	request := kmsg.NewPtrCreateTopicsRequest()
 	request.Topics = []kmsg.CreateTopicsRequestTopic{spec.request()}
@@ -150,6 +159,9 @@ func (spec topicSpec) request() kmsg.CreateTopicsRequestTopic {
 	}
 	for name, value := range spec.configs {
 		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
+	}
+	if spec.tiered {
+		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: "remote.storage.enable", Value: new("true")})
 	}
 	return topic
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"crypto/sha256"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -16,9 +15,6 @@ import (
 
 	"kwhere/internal/demo/apache"
 )
-
-//go:embed testdata/Peer.java
-var peerSource []byte
 
 // javaRecord is a record as Kafka's Java client sees it. A nil key or value is null, which differs from empty.
 type javaRecord struct {
@@ -79,22 +75,25 @@ func (c *cluster) recentRelease(t *testing.T) *apache.Release {
 func (c *cluster) peer(ctx context.Context, t *testing.T, action, topics string, settings []string) *exec.Cmd {
 	t.Helper()
 	release := c.recentRelease(t)
-	classPath := release.ClassPath() + string(os.PathListSeparator) + compilePeer(t, release)
+	classPath := release.ClassPath() + string(os.PathListSeparator) + compileJava(t, release, "Peer")
 	return release.Java(ctx, slices.Concat(
 		[]string{"-Djava.io.tmpdir=" + t.TempDir(), "-cp", classPath, "Peer", action, topics, "bootstrap.servers=" + c.bootstrap()},
 		settings)...)
 }
 
-var compilingPeer sync.Mutex
+var compilingJava sync.Mutex
 
-// compilePeer returns the folder of the peer's classes, which is cached beside the jars.
-func compilePeer(t *testing.T, release *apache.Release) string {
+// compileJava compiles a class of testdata and returns its folder, which is cached beside the jars.
+func compileJava(t *testing.T, release *apache.Release, class string) string {
 	t.Helper()
-	compilingPeer.Lock()
-	defer compilingPeer.Unlock()
-	classes := filepath.Join(release.Dir(), fmt.Sprintf("peer-%.6x", sha256.Sum256(peerSource)))
+	compilingJava.Lock()
+	defer compilingJava.Unlock()
+	path := filepath.Join("testdata", class+".java")
+	source, err := os.ReadFile(path)
+	must(t, err)
+	classes := filepath.Join(release.Dir(), fmt.Sprintf("%s-%.6x", strings.ToLower(class), sha256.Sum256(source)))
 	compiled := func() bool {
-		_, err := os.Stat(filepath.Join(classes, "Peer.class"))
+		_, err := os.Stat(filepath.Join(classes, class+".class"))
 		return err == nil
 	}
 	if compiled() {
@@ -104,9 +103,9 @@ func compilePeer(t *testing.T, release *apache.Release) string {
 	staging := fmt.Sprintf("%s.%d", classes, os.Getpid())
 	defer func() { _ = os.RemoveAll(staging) }()
 	runCommand(t, exec.CommandContext(patiently(t), javac, "-J-XX:TieredStopAtLevel=1", "--release", "11", "-proc:none",
-		"-cp", release.ClassPath(), "-d", staging, filepath.Join("testdata", "Peer.java")), "").ok(t)
+		"-cp", release.ClassPath(), "-d", staging, path), "").ok(t)
 	if err := os.Rename(staging, classes); !compiled() { // another run may have been quicker
-		t.Fatalf("caching the Java peer: %v", err)
+		t.Fatalf("caching the class %s: %v", class, err)
 	}
 	return classes
 }

@@ -52,9 +52,9 @@ func TestKRaft(t *testing.T) {
 }
 
 func runSuites(t *testing.T, c *cluster, version string, modeSuite reflect.Value, modeFaults ...reflect.Value) {
-	install(t, version)
+	options := c.withPlugins(t, install(t, version))
 	// The first test that -run lets through starts the cluster, so a filter that matches none costs nothing.
-	start := sync.OnceValue(func() error { return c.start(t, apache.Options{Version: version}) })
+	start := sync.OnceValue(func() error { return c.start(t, options) })
 	run := func(test suiteTest, prepare func(*testing.T)) {
 		t.Run(test.name, func(t *testing.T) {
 			must(t, start())

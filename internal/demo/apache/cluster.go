@@ -28,6 +28,7 @@ type Options struct {
 	ZooKeeperProperties map[string]string
 	JVMFlags            []string // for every broker
 	ZooKeeperJVMFlags   []string
+	ClassPath           []string // further folders or jars, for the plugins that Properties name
 
 	// Listeners are opened on free ports, beside PLAINTEXT. Cluster.Addresses tells where.
 	Listeners []Listener

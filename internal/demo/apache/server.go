@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -29,9 +30,11 @@ func (c *Cluster) newServer(name, address, mainClass string, flags []string) *se
 		tuning = []string{"-Xms1g", "-Xmx1g"}
 	}
 	configPath := filepath.Join(c.sandbox.dir, name+".properties")
+	// The archive of classes is only used if the path starts as it did when that was made.
+	classPath := strings.Join(append([]string{c.ClassPath()}, c.options.ClassPath...), string(filepath.ListSeparator))
 	command := slices.Concat([]string{c.java.path}, commonFlags, tuning, c.archiveFlags(),
 		[]string{"-Djava.io.tmpdir=" + c.sandbox.dir}, // the codecs unpack their native libraries there
-		flags, []string{"-cp", c.ClassPath(), mainClass, configPath})
+		flags, []string{"-cp", classPath, mainClass, configPath})
 	return &server{name: name, address: address, configPath: configPath, command: command, sandbox: c.sandbox}
 }
 
