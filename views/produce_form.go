@@ -190,7 +190,7 @@ func draftOf(ctx context.Context, decoder *serde.Decoder, about subject) (d draf
 		d.origin = fmt.Sprintf("a copy of offset %d in partition %d", r.Offset, *about.partition)
 	}
 	d.text[headersField] = console.FormatHeaders(r.Headers)
-	for field, decoded := range []serde.Decoded{decoder.Key(ctx, about.topic, r.Key), decoder.Value(ctx, about.topic, r.Key, r.Value)} {
+	for field, decoded := range []serde.Decoded{decoder.Key(ctx, about.topic, r), decoder.Value(ctx, about.topic, r)} {
 		part := decoded.Draft()
 		d.text[field], d.null[field], d.encoders[field], d.warnings[field] = part.Text, part.Null, part.Encoder, part.Warning
 	}

@@ -30,6 +30,7 @@ func (s *session) recordDecoders() *recordDecoders {
 		s.cleanups = append(s.cleanups, client.Close)
 		s.decoders.detecting, _ = serde.NewDecoder(s.ctx, serde.Format{}, serde.Format{}, client) // only a named format can fail
 	}
+	s.decoders.detecting = s.decoders.detecting.WithSettings(s.settings.Producer)
 	return s.decoders
 }
 

@@ -58,7 +58,7 @@ func (b Browser) decode(ctx context.Context, records []*Record) []*Row {
 		if r.Batch.Control {
 			decoder, topic = new(serde.Decoder), ""
 		}
-		rows[i] = &Row{r, decoder.Key(ctx, topic, r.Key), decoder.Value(ctx, topic, r.Key, r.Value)}
+		rows[i] = &Row{r, decoder.Key(ctx, topic, &r.Record), decoder.Value(ctx, topic, &r.Record)}
 	}
 	return rows
 }

@@ -44,10 +44,11 @@ func formatError(flag string, err error) error {
 type decoding struct {
 	decoder *serde.Decoder
 	filter  *filter.Filter // nil unless there is a condition
-	key     []byte
+	key     []byte         // says where to look first
 
 	mu           sync.Mutex
 	failures     int
+	asked        bool // a format or a registry called for a decoding that failed
 	firstFailure error
 	// Where that was. Records may be decoded out of order.
 	firstPartition int32
@@ -55,6 +56,10 @@ type decoding struct {
 }
 
 func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
 	client, err := e.registry(ctx)
 	if err != nil {
 		return nil, err
@@ -63,6 +68,7 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 	if d.decoder, err = serde.NewDecoder(ctx, f.keyFormat, f.valueFormat, client); err != nil {
 		return nil, usageErrorf("%w", err)
 	}
+	d.decoder = d.decoder.WithSettings(settings.Producer)
 	if f.set.Changed("key") {
 		if d.key, err = d.decoder.EncodeKey(ctx, f.key); err != nil {
 			return nil, formatError("--key", err)
@@ -72,6 +78,9 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 		if d.filter, err = filter.New(filter.Query{Key: d.key, Grep: f.grep, Where: f.where}, d.decoder); err != nil {
 			return nil, usageErrorf("%w", err)
 		}
+	}
+	if hinted := d.decoder.HintedKey(d.key); d.key != nil && hinted != nil {
+		d.key = hinted
 	}
 	return d, nil
 }
@@ -87,25 +96,31 @@ func (d *decoding) decode(ctx context.Context, r *printedRecord) {
 		return
 	}
 	var keyErr, valueErr error
-	if d.decoder.MayConvertKey(r.topic, r.Key) {
-		r.decodedKey = new(d.decoder.Key(ctx, r.topic, r.Key))
+	var asked bool
+	if d.decoder.MayConvertKey(r.topic, r.Record) {
+		r.decodedKey = new(d.decoder.Key(ctx, r.topic, r.Record))
 		keyErr = r.decodedKey.Err
+		asked = keyErr != nil && !r.decodedKey.Unasked
 	}
-	if d.decoder.MayConvertValue(r.topic, r.Value) {
-		r.decodedValue = new(d.decoder.Value(ctx, r.topic, r.Key, r.Value))
+	if d.decoder.MayConvertValue(r.topic, r.Record) {
+		r.decodedValue = new(d.decoder.Value(ctx, r.topic, r.Record))
 		valueErr = r.decodedValue.Err
+		asked = asked || valueErr != nil && !r.decodedValue.Unasked
 	}
 	if err := cmp.Or(keyErr, valueErr); err != nil && ctx.Err() == nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.failures++; d.firstFailure == nil || r.partition == d.firstPartition && r.Offset < d.firstOffset {
+		d.failures++
+		d.asked = d.asked || asked
+		if d.firstFailure == nil || r.partition == d.firstPartition && r.Offset < d.firstOffset {
 			d.firstPartition, d.firstOffset = r.partition, r.Offset
 			d.firstFailure = fmt.Errorf("%s-%d offset %d: %w", r.topic, r.partition, r.Offset, err)
 		}
 	}
 }
 
-// conclude tells what did not decode, and where jq failed. Its error says that the search may have missed records through that.
+// conclude tells what did not decode, and where jq failed. Its error says that the answer is not whole:
+// a match may be missing, or a record lacks the decoded form that was asked for.
 func (d *decoding) conclude(e *env, matched bool) error {
 	if d.failures > 0 {
 		e.notef("%s did not decode, and only the bytes were printed; first at %v", human.Plural(d.failures, "record"), d.firstFailure)
@@ -114,11 +129,16 @@ func (d *decoding) conclude(e *env, matched bool) error {
 	for _, note := range doubts.Notes() {
 		e.notef("%s", note)
 	}
-	if doubts.Undecoded > 0 && (!matched || errors.Is(doubts.FirstUndecoded, registry.ErrUnavailable)) {
+	const advice = "a ? passes over records of another shape, as in .value.id? == 7"
+	switch {
+	case doubts.Undecoded > 0:
 		return partial(errors.New("a match may be among the records that did not decode"))
-	}
-	if doubts.Failed > 0 && !matched {
-		return partial(errors.New("no match where the jq expression could be applied; a ? passes over records of another shape, as in .value.id? == 7"))
+	case doubts.Failed > 0 && !matched:
+		return partial(errors.New("no match where the jq expression could be applied; " + advice))
+	case doubts.Failed > 0:
+		return partial(errors.New("a match may be among the records on which the jq expression failed; " + advice))
+	case d.asked:
+		return partial(errors.New("not every record could be decoded"))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func TestAvroThroughARegistry(t *testing.T) {
 		expectOutput(t, `"value_b64":"AAAAAAcCBA/a"`, `"value_decoded":{"amount":40.58}`, `"key_decoded":42`)
 
 	fake.Close()
-	c.consume(registry, "-o", "json").expect(t, exitDone, "1 record did not decode").expectOutput(t, `"value_error"`, `"value_b64"`)
+	c.consume(registry, "-o", "json").expect(t, exitPartial, "1 record did not decode").expectOutput(t, `"value_error"`, `"value_b64"`)
 	c.consume(registry, "--grep", `40\.58`).expect(t, exitPartial, "a match may be among")
 }
 
@@ -92,7 +92,7 @@ func TestALocalSchemaAndARecordThatDoesNotFitIt(t *testing.T) {
 	c.check(os.WriteFile(file, []byte(priceSchema), 0o600))
 	c.produce(`{"amount":40.58}`, "--value-format", file).expect(t, exitDone)
 	c.write(kgo.StringRecord("not Avro"))
-	c.consume("--value-format", file).expect(t, exitDone, "1 record did not decode", "t-0 offset 1").expectOutput(t, "40.58", "not Avro")
+	c.consume("--value-format", file).expect(t, exitPartial, "1 record did not decode", "t-0 offset 1").expectOutput(t, "40.58", "not Avro")
 }
 
 func TestProduceRefusesAnExportedMarker(t *testing.T) {
@@ -133,6 +133,6 @@ func TestAFailingExpressionProvesNoAbsence(t *testing.T) {
 	c.consume("--where", ".value.id.deeper == 1").expect(t, exitPartial, "failed on 4 records", "no match where")
 	c.consume("--where", ".value.id == 7").expect(t, exitPartial, "failed on 1 record")
 	c.expectIDs("", "--where", ".value.id? == 7")
-	c.expectIDs("2", "--where", ".value.id == 2").expect(t, exitDone, "failed on 1 record")
+	c.consume("--where", ".value.id == 2").expect(t, exitPartial, "failed on 1 record", "a match may be among").expectOutput(t, `"id":2`)
 	runLog(t, "dump", recordedLogs+"/txn-0", "--where", ".offset.deeper").expect(t, exitPartial, "no match where")
 }

@@ -106,7 +106,7 @@ func newRecordCells(r *printedRecord) recordCells {
 }
 
 func previewOf(raw []byte, decoded *serde.Decoded, width int) string {
-	plain := len(raw) > 0 && len(raw) <= width && !slices.ContainsFunc(raw, func(c byte) bool { return c < ' ' || c > '~' })
+	plain := len(raw) > 0 && len(raw) <= width && !slices.ContainsFunc(raw, func(c byte) bool { return c < ' ' || c > '~' || c == '\\' })
 	if plain && (decoded == nil || !decoded.Converted && decoded.Kind != serde.Binary) {
 		return string(raw) // the usual case, and much quicker
 	}

@@ -74,7 +74,7 @@ var aliases = sync.OnceValue(func() map[string]string {
 func javaName(name string) string { return cmp.Or(aliases()[name], name) }
 
 func producerNames() []string {
-	names := []string{"key.serializer", "value.serializer"}
+	names := []string{"key.serializer", "value.serializer", "key.deserializer", "value.deserializer"}
 	for _, setting := range producer.DefaultConfig().Settings() {
 		names = append(names, setting.Name)
 	}

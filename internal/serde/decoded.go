@@ -38,6 +38,8 @@ type Decoded struct {
 	// Err is why the bytes did not decode as asked, or as they seemed to be.
 	// Data is then the best that can be shown without that.
 	Err error
+	// Unasked is true when no format and no registry called for the decoding that Err is about.
+	Unasked bool
 
 	codec codec  // what read it, for Draft
 	frame []byte // what stood before the data
@@ -66,10 +68,18 @@ func (d Decoded) String() string {
 	return string(d.Data)
 }
 
+// readable shows letters in place of their escapes, except in Avro, where an escape stands for a byte.
+func (d Decoded) readable(text []byte) []byte {
+	if d.Format == schemeAvro {
+		return text
+	}
+	return jsontext.Readable(text)
+}
+
 // Indented is String with JSON laid out over lines.
 func (d Decoded) Indented() string {
 	if d.Kind == JSON {
-		return string(jsontext.Indent(d.Data))
+		return string(jsontext.Indent(d.readable(d.Data)))
 	}
 	return d.String()
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kwhere/internal/offsetlog"
 	"kwhere/internal/serde/registry"
+	"kwhere/kafka/record"
 )
 
 // A Decoder makes keys and values readable. It is safe for concurrent use. The
@@ -23,10 +23,20 @@ type Decoder struct {
 // A role is "key" or "value", as at the end of a subject's usual name.
 type role string
 
+const keyRole, valueRole role = "key", "value"
+
+func (of role) data(r *record.Record) []byte {
+	if of == keyRole {
+		return r.Key
+	}
+	return r.Value
+}
+
 // A side is how keys, or values, are read.
 type side struct {
 	format Format
 	file   codec // if the format names one
+	hint   Type  // from the settings
 }
 
 // NewDecoder loads the schema files that the formats name. The client may be nil.
@@ -40,7 +50,7 @@ func NewDecoder(ctx context.Context, key, value Format, client *registry.Client)
 
 // With returns a decoder for other formats that shares d's registry and schemas.
 func (d *Decoder) With(ctx context.Context, key, value Format) (*Decoder, error) {
-	other := &Decoder{key: side{format: key}, value: side{format: value}, cache: d.cache}
+	other := &Decoder{key: side{format: key, hint: d.key.hint}, value: side{format: value, hint: d.value.hint}, cache: d.cache}
 	for _, s := range []*side{&other.key, &other.value} {
 		err := s.format.checkRegistry(d.Registry())
 		if s.format.isFile() {
@@ -64,48 +74,45 @@ func (d *Decoder) Registry() *registry.Client {
 	return d.cache.client
 }
 
-// Key decodes a key. It never fails: see Decoded.Err.
-func (d *Decoder) Key(ctx context.Context, topic string, key []byte) Decoded {
-	if key != nil && d.key.readsOffsets(topic) {
-		k, err := offsetlog.DecodeKey(key)
-		return converted("offsets", key, k.JSON(), err)
-	}
-	return d.decode(ctx, &d.key, topic, "key", key)
+// Key decodes a record's key. It never fails: see Decoded.Err.
+func (d *Decoder) Key(ctx context.Context, topic string, r *record.Record) Decoded {
+	return d.decode(ctx, &d.key, topic, keyRole, r)
 }
 
-// Value decodes a value. In __consumer_offsets, the key says what the value is.
-func (d *Decoder) Value(ctx context.Context, topic string, key, value []byte) Decoded {
-	if value != nil && d.value.readsOffsets(topic) {
-		rec, err := offsetlog.Decode(key, value)
-		return converted("offsets", value, rec.ValueJSON(), err)
-	}
-	return d.decode(ctx, &d.value, topic, "value", value)
+// Value decodes a record's value.
+func (d *Decoder) Value(ctx context.Context, topic string, r *record.Record) Decoded {
+	return d.decode(ctx, &d.value, topic, valueRole, r)
 }
 
 // MayConvertKey is a very cheap test. When it is false, Key would neither
 // convert nor ask for a schema, and a search of the raw bytes is enough.
-func (d *Decoder) MayConvertKey(topic string, key []byte) bool { return d.key.mayConvert(topic, key) }
+func (d *Decoder) MayConvertKey(topic string, r *record.Record) bool {
+	return d.key.mayConvert(topic, r.Key)
+}
 
 // MayConvertValue is MayConvertKey for a value.
-func (d *Decoder) MayConvertValue(topic string, value []byte) bool {
-	return d.value.mayConvert(topic, value)
+func (d *Decoder) MayConvertValue(topic string, r *record.Record) bool {
+	return d.value.mayConvert(topic, r.Value)
 }
 
 func (s *side) isAuto() bool { return s.format.scheme == "" && s.format.typ == "" }
 
-func (s *side) readsOffsets(topic string) bool { return topic == offsetlog.Topic && s.isAuto() }
-
 func (s *side) mayConvert(topic string, data []byte) bool {
 	if s.isAuto() {
-		return seemsFramed(data) || topic == offsetlog.Topic
+		return seemsFramed(data) || s.fitsHint(data) || isKafkasOwn(topic)
 	}
 	return s.format.typ != String && s.format.scheme != schemeJSON
 }
 
-func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, data []byte) Decoded {
+func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, r *record.Record) Decoded {
+	data := of.data(r)
 	switch {
 	case data == nil:
 		return Decoded{Kind: Null, Format: "null"}
+	case s.isAuto() && isKafkasOwn(topic):
+		return decodeKafkasOwn(topic, of, r)
+	case s.isAuto() && s.fitsHint(data):
+		return decodeTyped(s.hint, data)
 	case s.format.typ != "":
 		return decodeTyped(s.format.typ, data)
 	case s.format.scheme == schemeJSON:

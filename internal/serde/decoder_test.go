@@ -13,6 +13,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"kwhere/internal/serde/registry"
+	"kwhere/kafka/record"
 )
 
 func format(t testing.TB, text string) Format {
@@ -23,6 +24,8 @@ func format(t testing.TB, text string) Format {
 	}
 	return f
 }
+
+func withValue(data []byte) *record.Record { return &record.Record{Value: data} }
 
 func valueDecoder(t testing.TB, text string, client *registry.Client) *Decoder {
 	t.Helper()
@@ -79,7 +82,7 @@ func TestFormats(t *testing.T) {
 		{"protobuf", "\x08\x96\x01\x12\x02hi\x1a\x02\x08\x01\x08\x02\x25\x00\x00\x80\x3f\x2a\x01\xff", "protobuf fields",
 			`{"1":[150,2],"2":"hi","3":{"1":1},"4":"fixed32 0x3f800000","5":"bytes ff"}`, ""},
 	} {
-		got := valueDecoder(t, c.format, nil).Value(t.Context(), "t", nil, []byte(c.data))
+		got := valueDecoder(t, c.format, nil).Value(t.Context(), "t", withValue([]byte(c.data)))
 		if wantDecoded(t, got, c.label, c.text); got.Note != c.note {
 			t.Errorf("%q: note %q, want %q", c.data, got.Note, c.note)
 		}
@@ -95,7 +98,7 @@ func TestWhatDoesNotDecodeStillShows(t *testing.T) {
 		{"auto", "\x00\x00\x00\x00\x07\x02", "000000000702", "schema id 7: give --registry"},
 		{"auto", "\x00\x00\x00\x00\x07\x02\x02\x08\x01", `{"1":1}`, "schema id 7: give --registry"},
 	} {
-		got := valueDecoder(t, c.format, nil).Value(t.Context(), "t", nil, []byte(c.data))
+		got := valueDecoder(t, c.format, nil).Value(t.Context(), "t", withValue([]byte(c.data)))
 		if wantError(t, got.Err, c.reason); got.String() != c.text || got.Converted {
 			t.Errorf("%q shows as %s, converted %v", c.data, got, got.Converted)
 		}
@@ -106,10 +109,10 @@ func TestConsumerOffsets(t *testing.T) {
 	var d Decoder
 	const topic = "__consumer_offsets"
 	key := []byte("\x00\x03\x00\x01g")
-	wantDecoded(t, d.Key(t.Context(), topic, key), "offsets", `{"type":"group_epoch","group":"g"}`)
-	wantDecoded(t, d.Value(t.Context(), topic, key, []byte{0, 0, 0, 0, 0, 3, 0}), "offsets", `{"epoch":3}`)
-	wantError(t, d.Value(t.Context(), topic, key, []byte{0, 9}).Err, "unknown value version 9")
-	if got := d.Value(t.Context(), topic, key, nil); got.Kind != Null || !got.Draft().Null {
+	wantDecoded(t, d.Key(t.Context(), topic, &record.Record{Key: key}), "offsets", `{"type":"group_epoch","group":"g"}`)
+	wantDecoded(t, d.Value(t.Context(), topic, &record.Record{Key: key, Value: []byte{0, 0, 0, 0, 0, 3, 0}}), "offsets", `{"epoch":3}`)
+	wantError(t, d.Value(t.Context(), topic, &record.Record{Key: key, Value: []byte{0, 9}}).Err, "unknown value version 9")
+	if got := d.Value(t.Context(), topic, &record.Record{Key: key}); got.Kind != Null || !got.Draft().Null {
 		t.Errorf("a tombstone is %+v", got)
 	}
 }
@@ -157,13 +160,13 @@ func TestLocalSchemas(t *testing.T) {
 		"remote.json": `{"$ref":"http://127.0.0.1:0/id.json"}`, "bad.proto": "syntax = \"proto3\";\nmessage {",
 	})
 	avro := valueDecoder(t, "avro:a.avsc", nil)
-	wantDecoded(t, avro.Value(t.Context(), "t", nil, []byte("\x02\x04\x0f\xda")), "avro", `{"price":40.58}`)
-	wantDecoded(t, avro.Value(t.Context(), "t", nil, []byte("\x00\x00\x00\x00\x09\x02\x04\x0f\xda")), "avro, schema 9", `{"price":40.58}`)
-	wantError(t, avro.Value(t.Context(), "t", nil, []byte("\x02\x04")).Err, "field price: the data ends early")
+	wantDecoded(t, avro.Value(t.Context(), "t", withValue([]byte("\x02\x04\x0f\xda"))), "avro", `{"price":40.58}`)
+	wantDecoded(t, avro.Value(t.Context(), "t", withValue([]byte("\x00\x00\x00\x00\x09\x02\x04\x0f\xda"))), "avro, schema 9", `{"price":40.58}`)
+	wantError(t, avro.Value(t.Context(), "t", withValue([]byte("\x02\x04"))).Err, "field price: the data ends early")
 
 	proto := valueDecoder(t, "protobuf:shop/order.proto#Order", nil)
-	wantDecoded(t, proto.Value(t.Context(), "t", nil, []byte(orderBytes)), "protobuf shop.Order", orderJSON)
-	wantDecoded(t, proto.Value(t.Context(), "t", nil, []byte("\x00\x00\x00\x00\x09\x02\x02"+orderBytes)), "protobuf shop.Order, schema 9", orderJSON)
+	wantDecoded(t, proto.Value(t.Context(), "t", withValue([]byte(orderBytes))), "protobuf shop.Order", orderJSON)
+	wantDecoded(t, proto.Value(t.Context(), "t", withValue([]byte("\x00\x00\x00\x00\x09\x02\x02"+orderBytes))), "protobuf shop.Order, schema 9", orderJSON)
 
 	_, err := encoder(t, "jsonschema:order.json", nil).Encode([]byte(`{"id":"7"}`))
 	wantError(t, err, "field id: got string, want integer")
@@ -221,11 +224,11 @@ func FuzzAnyBytesShowAndSurvive(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, width uint8) {
 		for _, d := range decoders {
-			got := d.Value(t.Context(), "t", nil, data)
+			got := d.Value(t.Context(), "t", withValue(data))
 			if got.Kind == JSON && !json.Valid(got.Data) || !utf8.ValidString(got.Indented()) {
 				t.Errorf("%s gives %q", got.Format, got.Data)
 			}
-			if got.Converted && !d.MayConvertValue("t", data) {
+			if got.Converted && !d.MayConvertValue("t", withValue(data)) {
 				t.Errorf("a search would skip the %s form", got.Format)
 			}
 			if line := got.Preview(int(width)); uniseg.StringWidth(line) > int(width) || strings.ContainsFunc(line, unicode.IsControl) {

@@ -22,7 +22,9 @@ func seemsFramed(data []byte) bool {
 // read. Only an object or an array counts as JSON: 42 and null are text.
 func Detect(data []byte) Decoded {
 	if seemsFramed(data) && len(data) != Long.size() {
-		return withoutSchema(data, fmt.Errorf("starts like Schema Registry data with schema id %d: give --registry URL", frameID(data)))
+		out := withoutSchema(data, fmt.Errorf("starts like Schema Registry data with schema id %d: give --registry URL", frameID(data)))
+		out.Unasked = true
+		return out
 	}
 	return plain(data)
 }

@@ -27,7 +27,7 @@ func (d Decoded) Preview(width int) string {
 		return clip(fmt.Appendf(nil, "% x", d.Data[:min(len(d.Data), width/3+2)]), width, false)
 	case d.Kind == JSON:
 		head := d.Data[:min(len(d.Data), 16*min(width, len(d.Data))+64)] // room for indentation
-		return clip(jsontext.Compact(head), width, len(head) < len(d.Data))
+		return clip(jsontext.Compact(d.readable(head)), width, len(head) < len(d.Data))
 	}
 	return clip(d.Data, width, false)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"kwhere/internal/serde/registry"
+	"kwhere/kafka/record"
 )
 
 const (
@@ -106,7 +107,7 @@ func TestRegistryBothWays(t *testing.T) {
 		{"id:5#Inner", framed(5, "\x04\x00\x02\x0a\x01\x01"), "protobuf shop.First.Inner, schema 5, order", `{"n":[-1]}`},
 		{"subject:doc", framed(7, `{"id": 9007199254740993}`), "jsonschema, schema 7, doc", `{"id": 9007199254740993}`},
 	} {
-		wantDecoded(t, d.Value(t.Context(), "t", nil, c.data), c.label, c.text)
+		wantDecoded(t, d.Value(t.Context(), "t", withValue(c.data)), c.label, c.text)
 		if got, err := encoder(t, c.format, client).Encode([]byte(c.text)); string(got) != string(c.data) {
 			t.Errorf("%s: %x, %v; want %x", c.format, got, err, c.data)
 		}
@@ -138,14 +139,14 @@ func TestRegistryNamesWhatDoesNotFit(t *testing.T) {
 		"none of its fields":                  framed(5, "\x02\x02\x78\x01"),
 		"not Schema Registry data":            []byte("plain"),
 	} {
-		wantError(t, d.Value(t.Context(), "t", nil, data).Err, want)
+		wantError(t, d.Value(t.Context(), "t", withValue(data)).Err, want)
 	}
 }
 
 func TestFieldsOutsideTheSchemaAreSaidAndKept(t *testing.T) {
 	fake, _ := newRegistry(t)
 	data := framed(5, "\x02\x02"+orderBytes+"\x78\x01")
-	got := valueDecoder(t, "auto", connect(t, registry.Config{URL: fake.URL()})).Value(t.Context(), "t", nil, data)
+	got := valueDecoder(t, "auto", connect(t, registry.Config{URL: fake.URL()})).Value(t.Context(), "t", withValue(data))
 	draft := got.Draft()
 	again, err := draft.Encoder.Encode([]byte(draft.Text))
 	if !strings.HasPrefix(got.Note, "2 bytes") || draft.Warning == "" || err != nil || string(again) != string(data) {
@@ -158,13 +159,13 @@ func TestSchemasAreFetchedOnce(t *testing.T) {
 	d := valueDecoder(t, "auto", connect(t, registry.Config{URL: fake.URL()}))
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := d.Value(cancelled, "t", nil, framed(3, "\x00")).Err; !errors.Is(err, context.Canceled) {
+	if err := d.Value(cancelled, "t", withValue(framed(3, "\x00"))).Err; !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	var wg sync.WaitGroup
 	for range 16 {
 		wg.Go(func() {
-			if got := d.Value(t.Context(), "t", nil, framed(5, "\x02\x02"+orderBytes)); got.String() != orderJSON {
+			if got := d.Value(t.Context(), "t", withValue(framed(5, "\x02\x02"+orderBytes))); got.String() != orderJSON {
 				t.Errorf("got %s, %v", got, got.Err)
 			}
 		})
@@ -178,14 +179,14 @@ func TestLongKeysDoNotFloodTheRegistry(t *testing.T) {
 	fake, requests := newRegistry(t)
 	d := valueDecoder(t, "auto", connect(t, registry.Config{URL: fake.URL()}))
 	for id := range uint32(1000) {
-		if got := d.Key(t.Context(), "t", framed(1000+id, "abc")); got.Err != nil || !strings.Contains(got.Note, "long") {
+		if got := d.Key(t.Context(), "t", &record.Record{Key: framed(1000+id, "abc")}); got.Err != nil || !strings.Contains(got.Note, "long") {
 			t.Fatalf("note %q, %v", got.Note, got.Err)
 		}
 	}
 	if requests.Load() != maxFailures {
 		t.Errorf("%d requests", requests.Load())
 	}
-	wantDecoded(t, d.Value(t.Context(), "t", nil, framed(3, "\x00")), "avro, schema 3, t-value", `""`)
+	wantDecoded(t, d.Value(t.Context(), "t", withValue(framed(3, "\x00"))), "avro, schema 3, t-value", `""`)
 }
 
 func TestASilentRegistryStallsOnlyOnce(t *testing.T) {
@@ -200,13 +201,13 @@ func TestASilentRegistryStallsOnlyOnce(t *testing.T) {
 			},
 		}))
 		for id := range uint32(50) {
-			err := d.Value(t.Context(), "t", nil, framed(1+id, "x")).Err
+			err := d.Value(t.Context(), "t", withValue(framed(1+id, "x"))).Err
 			wantError(t, err, "cannot use the registry at http://127.0.0.1:0")
 			wantNoCredentials(t, err)
 		}
 		before := dials.Load()
 		<-time.After(retryAfter + time.Second)
-		if d.Value(t.Context(), "t", nil, framed(1, "x")); before != 1 || dials.Load() != 2 {
+		if d.Value(t.Context(), "t", withValue(framed(1, "x"))); before != 1 || dials.Load() != 2 {
 			t.Errorf("%d dials, then %d", before, dials.Load())
 		}
 	})

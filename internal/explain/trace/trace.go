@@ -177,7 +177,7 @@ func (tr *Tracer) topic(ctx context.Context) (topic kafka.Topic, clusterID strin
 func (tr *Tracer) decode(ctx context.Context, r kafka.Record) serde.Decoded {
 	if registry, err := cluster.OpenRegistry(tr.cluster.Settings); err == nil {
 		if decoder, err := serde.NewDecoder(ctx, serde.Format{}, serde.Format{}, registry); err == nil {
-			return decoder.Value(ctx, tr.which.Topic, r.Key, r.Value)
+			return decoder.WithSettings(tr.cluster.Settings.Producer).Value(ctx, tr.which.Topic, &r.Record)
 		}
 	}
 	return serde.Detect(r.Value)

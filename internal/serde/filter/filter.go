@@ -39,6 +39,7 @@ type Origin struct {
 // A Filter is safe for concurrent use. The nil Filter matches every record.
 type Filter struct {
 	key     []byte
+	hinted  []byte // the key as the serializer of the settings writes it, if there is one
 	grep    *pattern
 	where   *gojq.Code
 	reads   reads
@@ -58,6 +59,9 @@ func New(q Query, decoder *serde.Decoder) (f *Filter, err error) {
 	}
 	keyFormat, _ := f.decoder.Formats()
 	f.detectsKeys = keyFormat == serde.Format{}
+	if q.Key != nil {
+		f.hinted = f.decoder.HintedKey(q.Key)
+	}
 	if q.Grep != "" {
 		if f.grep, err = compilePattern(q.Grep); err != nil {
 			return nil, err
@@ -78,9 +82,9 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 		return true
 	}
 	var undecoded, failure error
-	matched := f.key == nil || r.Key != nil && bytes.Equal(r.Key, f.key)
-	if !matched && f.detectsKeys && f.decoder.MayConvertKey(at.Topic, r.Key) {
-		matched, undecoded = f.matchDecodedKey(ctx, at.Topic, r.Key)
+	matched := f.key == nil || r.Key != nil && (bytes.Equal(r.Key, f.key) || f.hinted != nil && bytes.Equal(r.Key, f.hinted))
+	if !matched && f.detectsKeys && f.decoder.MayConvertKey(at.Topic, r) {
+		matched, undecoded = f.matchDecodedKey(ctx, at.Topic, r)
 	}
 	if matched && f.grep != nil {
 		matched, undecoded = f.matchPattern(ctx, at.Topic, r)
@@ -97,11 +101,14 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 }
 
 // matchDecodedKey takes a key as it is shown, and a string also without its quotes.
-func (f *Filter) matchDecodedKey(ctx context.Context, topic string, key []byte) (matched bool, undecoded error) {
-	d := f.decoder.Key(ctx, topic, key)
+func (f *Filter) matchDecodedKey(ctx context.Context, topic string, r *record.Record) (matched bool, undecoded error) {
+	d := f.decoder.Key(ctx, topic, r)
 	if !d.Converted {
 		return false, d.Err
 	}
-	shown := jsontext.Compact(d.Data)
-	return bytes.Equal(shown, jsontext.AppendString(nil, f.key)) || json.Valid(f.key) && bytes.Equal(shown, jsontext.Compact(f.key)), nil
+	shown := jsontext.Readable(jsontext.Compact(d.Data))
+	if bytes.Equal(shown, jsontext.AppendString(nil, f.key)) {
+		return true, nil
+	}
+	return json.Valid(f.key) && bytes.Equal(shown, jsontext.Readable(jsontext.Compact(f.key))), nil
 }

@@ -167,8 +167,8 @@ func FuzzTheSieveLosesNothing(f *testing.F) {
 		f.Add(seed[0], []byte(seed[1]))
 	}
 	f.Fuzz(func(t *testing.T, expr string, data []byte) {
-		if p, err := compilePattern(expr); err == nil && data != nil && p.match(data) != regexp.MustCompile(expr).Match(data) {
-			t.Errorf("%q on %q gives %v", expr, data, p.match(data))
+		if p, err := compilePattern(expr); err == nil && data != nil && p.matchBytes(data) != regexp.MustCompile(expr).Match(data) {
+			t.Errorf("%q on %q gives %v", expr, data, p.matchBytes(data))
 		}
 	})
 }

@@ -83,7 +83,7 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 	if at.Segment != "" {
 		input["segment"], input["position"] = at.Segment, number(at.Position)
 	}
-	key, value := f.decoder.Key(ctx, at.Topic, r.Key), f.decoder.Value(ctx, at.Topic, r.Key, r.Value)
+	key, value := f.decoder.Key(ctx, at.Topic, r), f.decoder.Value(ctx, at.Topic, r)
 	setDecoded(input, "key", key)
 	setDecoded(input, "value", value)
 	if f.reads.value {

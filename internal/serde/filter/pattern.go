@@ -104,7 +104,7 @@ func (n needle) mayBeIn(data []byte) bool {
 	return bytes.Contains(data, []byte("\u212a")) || bytes.Contains(data, []byte("\u017f"))
 }
 
-func (p *pattern) match(data []byte) bool {
+func (p *pattern) matchBytes(data []byte) bool {
 	if data == nil {
 		return false
 	}
@@ -123,10 +123,10 @@ func (p *pattern) matchHeaders(headers []record.Header) bool {
 	pair := make([]byte, 0, 128)
 	for _, h := range headers {
 		pair = append(pair[:0], h.Key...)
-		if p.match(pair) || p.match(h.Value) {
+		if p.matchBytes(pair) || p.match(h.Value) {
 			return true
 		}
-		if pair = append(append(pair, '='), h.Value...); h.Value != nil && p.match(pair) {
+		if pair = append(append(pair, '='), h.Value...); h.Value != nil && p.matchBytes(pair) {
 			return true
 		}
 	}
@@ -145,12 +145,12 @@ func (f *Filter) matchPattern(ctx context.Context, topic string, r *record.Recor
 	if f.grep.match(r.Value) || f.grep.match(r.Key) || f.grep.matchHeaders(r.Headers) {
 		return true, nil
 	}
-	if f.decoder.MayConvertValue(topic, r.Value) {
-		value := f.decoder.Value(ctx, topic, r.Key, r.Value)
+	if f.decoder.MayConvertValue(topic, r) {
+		value := f.decoder.Value(ctx, topic, r)
 		matched, undecoded = f.grep.matchDecoded(value), value.Err
 	}
-	if !matched && f.decoder.MayConvertKey(topic, r.Key) {
-		key := f.decoder.Key(ctx, topic, r.Key)
+	if !matched && f.decoder.MayConvertKey(topic, r) {
+		key := f.decoder.Key(ctx, topic, r)
 		matched, undecoded = f.grep.matchDecoded(key), cmp.Or(undecoded, key.Err)
 	}
 	return matched, undecoded
