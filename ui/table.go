@@ -72,8 +72,23 @@ func (t *Table[R]) SetRows(rows []R) {
 	t.arrange()
 }
 
+// SetLateRows is [Table.SetRows] for rows that bring the values for a sort that was just chosen.
+// A cursor on the first row stays there, and does not follow that row down the list.
+func (t *Table[R]) SetLateRows(rows []R) {
+	if t.cursor == 0 {
+		t.followed = ""
+	}
+	t.SetRows(rows)
+}
+
 // Len counts the rows that pass the filter.
 func (t *Table[R]) Len() int { return len(t.shown) }
+
+// SortedBy is the title of the column that the user sorts by, or empty.
+func (t *Table[R]) SortedBy() string { return t.sortedBy }
+
+// OnlyProblems reports that the user has asked for only the rows with a problem.
+func (t *Table[R]) OnlyProblems() bool { return t.onlyProblems }
 
 // Selected returns the row under the cursor.
 func (t *Table[R]) Selected() (row R, ok bool) {

@@ -89,7 +89,7 @@ func TestBigClusterShowsNamesAndSaysWhatItHasNotRead(t *testing.T) {
 		check(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), fmt.Sprintf("group-%03d", i), offsets))
 	}
 	screen, _ := explore(t, settings)
-	screen.WaitFor("2,500 partitions", "only for the rows on screen", "topic-00000 10 3 0/s")
+	screen.WaitFor("2,500 partitions", "topic-00000 10 3 0/s")
 	screen.Press("G")
 	screen.WaitFor("topic-00249 10 3 0/s")
 	screen.Press("2")

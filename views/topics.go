@@ -30,6 +30,8 @@ type topicsScreen struct {
 	sizes   live.Snapshot[map[string]live.Size]
 	readers live.Readers
 
+	allRates, allSizes live.SweepProgress
+
 	opened        time.Time
 	shown         context.Context
 	diagnosis     ui.Screen
@@ -74,7 +76,7 @@ func (r topicRow) figure(n int) ui.Text {
 
 func (v *topicsScreen) rate(r topicRow) ui.Text {
 	rate, read := v.rates.Value[r.Name]
-	if r.Err != nil || r.health.Offline > 0 || !read && v.rates.Err != nil || isOld(v.rates, time.Second, v.opened) {
+	if r.Err != nil || r.health.Offline > 0 || !read && v.rates.Err != nil || isOld(v.rates, v.activity.RatePace(), v.opened) {
 		return ui.Dim("?")
 	}
 	return rateCell(rate)
@@ -133,11 +135,17 @@ func (v *topicsScreen) Open(ctx context.Context) {
 }
 
 func (v *topicsScreen) Update(now time.Time) {
+	v.activity.ReadAll(v.table.SortedBy() == "WRITES", v.table.SortedBy() == "SIZE")
+	setRows := v.table.SetRows
+	if v.allRates.Running || v.allSizes.Running {
+		setRows = v.table.SetLateRows
+	}
+	v.allRates, v.allSizes = v.activity.Progress()
 	v.state, v.readers = v.live.State.Latest(), v.live.Readers.Latest().Value
 	v.rates, v.sizes = v.activity.Rates.Latest(), v.activity.Sizes.Latest()
 	v.diagnose(now)
 	if v.versions.moved(v.state.Version, v.rates.Version, v.sizes.Version) {
-		v.table.SetRows(topicRows(v.state.Value))
+		setRows(topicRows(v.state.Value))
 	}
 	var names []string
 	for _, row := range v.table.InView() {
@@ -211,8 +219,7 @@ func (v *topicsScreen) Render(width, height int) []ui.Text {
 	if errors.Is(v.sizes.Err, kafka.ErrDenied) {
 		head = append(head, ui.Paragraph(width, themes.Dim, "sizes are "+v.sizes.Err.Error())...)
 	}
-	if state.Large() {
-		head = append(head, ui.Paragraph(width, themes.Dim, "writes and sizes are read, and so sorted, only for the rows on screen")...)
-	}
+	head = append(head, sweepNotice(width, "the write rates of all topics", v.allRates)...)
+	head = append(head, sweepNotice(width, "the sizes of all topics", v.allSizes)...)
 	return above(head, width, height, v.table.Render)
 }

@@ -10,12 +10,12 @@ import (
 	"kwhere/kafka"
 )
 
-// smallCluster is the most partitions for which everything is polled, so that
-// sorting by rate or size is right. Beyond it, only the rows on screen are.
+// smallCluster is the most partitions for which everything is always polled.
+// Beyond it, only the rows on screen are, unless a sort needs all.
 const smallCluster = 2000
 
-// Large reports that an [Activity] reads only the topics in its focus.
-func (s State) Large() bool { return s.Partitions > smallCluster }
+// partitionsPerStep is how many partitions are asked about at once, so that a long read shows progress.
+const partitionsPerStep = 10_000
 
 // Activity is the write rate and size of the topics in a list.
 type Activity struct {
@@ -24,6 +24,8 @@ type Activity struct {
 
 	cluster *Cluster
 	focus   focus
+
+	allRates, allSizes sweep
 }
 
 // Size is the bytes of one copy of a topic.
@@ -46,13 +48,43 @@ func (a *Activity) Focus(topics []string) {
 	}
 }
 
-func (a *Activity) wanted() (kafka.Topology, []kafka.Topic) {
+// ReadAll has the rates or the sizes of all topics read, however many there are.
+func (a *Activity) ReadAll(rates, sizes bool) {
+	if a.allRates.want(rates) {
+		a.Rates.Refresh()
+	}
+	if a.allSizes.want(sizes) {
+		a.Sizes.Refresh()
+	}
+}
+
+// Progress says how far the reads that [Activity.ReadAll] asked for have got.
+func (a *Activity) Progress() (rates, sizes SweepProgress) {
+	if a.cluster.State.Latest().Value.Partitions <= smallCluster {
+		return SweepProgress{}, SweepProgress{}
+	}
+	return a.allRates.progress(a.Rates.Latest().Version), a.allSizes.progress(a.Sizes.Latest().Version)
+}
+
+// RatePace is the wait between two polls of the rates.
+func (a *Activity) RatePace() time.Duration { return a.pace(time.Second, &a.allRates) }
+
+// pace slows down while all of a large cluster is read: to three times the usual wait at 100,000 partitions.
+func (a *Activity) pace(usual time.Duration, all *sweep) time.Duration {
+	partitions := a.cluster.State.Latest().Value.Partitions
+	if partitions <= smallCluster || !all.isWanted() {
+		return usual
+	}
+	return usual + usual*time.Duration(partitions)/50_000
+}
+
+func (a *Activity) wanted(all bool) (kafka.Topology, []kafka.Topic) {
 	state := a.cluster.State.Latest()
 	if state.Stale || state.Value.BrokersErr != nil {
 		return kafka.Topology{}, nil
 	}
 	topology := state.Value.Topology
-	if state.Value.Partitions <= smallCluster {
+	if all || state.Value.Partitions <= smallCluster {
 		return topology, topology.Topics
 	}
 	var topics []kafka.Topic
@@ -64,39 +96,88 @@ func (a *Activity) wanted() (kafka.Topology, []kafka.Topic) {
 	return topology, topics
 }
 
+// inSteps reads the topics a few at a time, and reports the progress of a sweep.
+func (a *Activity) inSteps(topics []kafka.Topic, all *sweep, read func([]kafka.Topic) error) error {
+	var failures []error
+	from, partitions := 0, 0
+	for i, topic := range topics {
+		partitions += len(topic.Partitions)
+		if partitions < partitionsPerStep && i < len(topics)-1 {
+			continue
+		}
+		if from > 0 {
+			all.advance(from, len(topics))
+			a.cluster.wake()
+		}
+		failures = append(failures, read(topics[from:i+1]))
+		from, partitions = i+1, 0
+	}
+	if len(failures) == 1 {
+		return failures[0]
+	}
+	return kafka.Partial(failures...)
+}
+
 // PollRates runs until ctx ends. A topic has no rate while a leader does not answer.
 func (a *Activity) PollRates(ctx context.Context) {
-	a.Rates.Poll(ctx, Every[map[string]Rate](time.Second), func(ctx context.Context, last map[string]Rate) (map[string]Rate, error) {
-		_, topics := a.wanted()
-		var partitions []kafka.Partition
-		for _, topic := range topics {
-			partitions = append(partitions, topic.Partitions...)
-		}
-		now := time.Now()
-		ends, err := a.cluster.Kafka.EndOffsets(ctx, partitions)
+	pace := func(map[string]Rate) time.Duration { return a.RatePace() }
+	a.Rates.Poll(ctx, pace, func(ctx context.Context, last map[string]Rate) (map[string]Rate, error) {
+		all := a.allRates.isWanted()
+		_, topics := a.wanted(all)
 		rates := make(map[string]Rate, len(topics))
-		for _, topic := range topics {
-			if total, complete := sum(topic, ends); complete {
-				rates[topic.Name] = last[topic.Name].add(now, total)
+		err := a.inSteps(topics, &a.allRates, func(topics []kafka.Topic) error {
+			var partitions []kafka.Partition
+			for _, topic := range topics {
+				partitions = append(partitions, topic.Partitions...)
 			}
+			now := time.Now()
+			ends, err := a.cluster.Kafka.EndOffsets(ctx, partitions)
+			for _, topic := range topics {
+				if total, complete := sum(topic, ends); complete {
+					rates[topic.Name] = last[topic.Name].add(now, total)
+				}
+			}
+			return err
+		})
+		if all && len(topics) > 0 && ctx.Err() == nil && allMeasured(rates) {
+			a.allRates.finish(a.Rates.Latest().Version)
 		}
 		return rates, WithoutOffline(err)
 	})
 }
 
+// allMeasured reports that each topic has been read often enough to have a rate.
+func allMeasured(rates map[string]Rate) bool {
+	for _, rate := range rates {
+		if _, known := rate.PerSecond(); !known {
+			return false
+		}
+	}
+	return true
+}
+
 // PollSizes runs until ctx ends.
 func (a *Activity) PollSizes(ctx context.Context) {
-	a.Sizes.Poll(ctx, Every[map[string]Size](5*time.Second), func(ctx context.Context, _ map[string]Size) (map[string]Size, error) {
-		topology, topics := a.wanted()
+	pace := func(map[string]Size) time.Duration { return a.pace(5*time.Second, &a.allSizes) }
+	a.Sizes.Poll(ctx, pace, func(ctx context.Context, _ map[string]Size) (map[string]Size, error) {
+		all := a.allSizes.isWanted()
+		topology, topics := a.wanted(all)
 		if len(topics) == 0 {
 			return nil, nil
 		}
-		dirs, err := a.cluster.Kafka.LogDirs(ctx, topology.Brokers, topics...)
-		bytes, sizes := cluster.Sizes(topology, dirs), map[string]Size{}
-		for _, topic := range topics {
-			if total, complete := sum(topic, bytes); len(dirs) > 0 {
-				sizes[topic.Name] = Size{total, !complete}
+		sizes := map[string]Size{}
+		err := a.inSteps(topics, &a.allSizes, func(topics []kafka.Topic) error {
+			dirs, err := a.cluster.Kafka.LogDirs(ctx, topology.Brokers, topics...)
+			bytes := cluster.Sizes(topology, dirs)
+			for _, topic := range topics {
+				if total, complete := sum(topic, bytes); len(dirs) > 0 {
+					sizes[topic.Name] = Size{total, !complete}
+				}
 			}
+			return err
+		})
+		if all && ctx.Err() == nil {
+			a.allSizes.finish(a.Sizes.Latest().Version)
 		}
 		return sizes, err
 	})

@@ -1,0 +1,58 @@
+package live
+
+import "sync"
+
+// sweep is the request to read every row of a list that is too long to be read whole at each poll,
+// as a sort needs it. It counts how far the first complete read has got.
+type sweep struct {
+	mu          sync.Mutex
+	wanted      bool
+	done, total int
+	// complete is the version of the first snapshot that has all rows, or 0.
+	complete uint64
+}
+
+// SweepProgress is how far the first read of all rows has got.
+type SweepProgress struct {
+	// Running is false before all rows are wanted, and after they have been read.
+	Running     bool
+	Done, Total int
+}
+
+// want reports whether a sweep has just been asked for.
+func (s *sweep) want(wanted bool) (started bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if wanted == s.wanted {
+		return false
+	}
+	s.wanted, s.complete, s.done, s.total = wanted, 0, 0, 0
+	return wanted
+}
+
+func (s *sweep) isWanted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.wanted
+}
+
+func (s *sweep) advance(done, total int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.done, s.total = done, total
+}
+
+// finish is for a poll that has read all rows, and is about to publish them as the snapshot after a version.
+func (s *sweep) finish(version uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.complete == 0 {
+		s.complete = version + 1
+	}
+}
+
+func (s *sweep) progress(version uint64) SweepProgress {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return SweepProgress{Running: s.wanted && (s.complete == 0 || version < s.complete), Done: s.done, Total: s.total}
+}
