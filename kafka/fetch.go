@@ -23,7 +23,7 @@ type place struct {
 	anyStart bool  // nothing is missed if the log starts above next
 	answered bool  // to has been cut to the partition's end
 	stable   int64 // the last stable offset, as last reported
-	empties  int   // replies in a row that had room and nothing for us
+	empties  int   // replies in a row that owed it a batch and had none
 	ahead    *markersAhead
 	mark     epochMark
 
@@ -56,6 +56,11 @@ type chunk struct {
 	batches []Batch
 	skipped *ReadError // offsets after the batches
 	err     error
+	// replica is the broker to which the leader sent us, or nil.
+	replica *int32
+	// owed says that no earlier partition of the request got data. The broker then
+	// sends one batch whatever its size, if it has one at hand.
+	owed bool
 }
 
 // fetch is one request to one broker, and the work on its reply that needs no caller.
@@ -67,18 +72,22 @@ type fetch struct {
 	exact                        bool
 	chunks                       []chunk
 	buffer                       []byte
+	took                         time.Duration // from the request to its reply
 }
 
 func (f *fetch) run(ctx context.Context) {
 	if f.follow {
 		f.markStarts(ctx)
 	}
+	sent := time.Now()
 	parts, throttle, err := f.exchange(ctx)
+	f.took = time.Since(sent)
 	received := 0
 	for _, part := range parts {
 		received += len(part.RecordBatches)
 	}
-	var outside []*chunk
+	f.markOwed(parts)
+	var outside, unserved []*chunk
 	for i := range f.chunks {
 		c := &f.chunks[i]
 		switch part := parts[c.TopicPartition]; {
@@ -96,6 +105,12 @@ func (f *fetch) run(ctx context.Context) {
 		default:
 			f.accept(ctx, c, part, received)
 		}
+		if errors.Is(c.err, ErrNotSent) || hasCode(c.err, kerr.UnknownServerError) {
+			unserved = append(unserved, c)
+		}
+	}
+	if len(unserved) > 0 {
+		f.explainUnserved(ctx, unserved, parts)
 	}
 	if len(outside) > 0 {
 		f.explainOutside(ctx, outside)
@@ -156,33 +171,28 @@ func (f *fetch) request() *kmsg.FetchRequest {
 	return req
 }
 
+// fetchRefusal is final only for a cause that is known to last. UNKNOWN_SERVER_ERROR, for
+// one, is how a broker reports that its remote store failed this time.
 func fetchRefusal(code int16, which TopicPartition) error {
-	switch kind := kerr.TypedErrorForCode(code); {
-	case kind == kerr.TopicAuthorizationFailed:
+	switch kerr.TypedErrorForCode(code) {
+	case kerr.TopicAuthorizationFailed:
 		return finalError{refusal(code, "Read", "topic "+which.Topic, nil)}
-	case kind.Retriable && kind != kerr.CorruptMessage:
-		return refusal(code, "Read", "partition "+which.String(), nil)
+	case kerr.CorruptMessage, kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException:
+		return finalError{refusal(code, "Read", "partition "+which.String(), nil)}
 	}
-	return finalError{refusal(code, "Read", "partition "+which.String(), nil)}
+	return refusal(code, "Read", "partition "+which.String(), nil)
 }
 
 // accept takes in a partition's part of a reply that held received bytes in all.
 func (f *fetch) accept(ctx context.Context, c *chunk, part *kmsg.FetchResponseTopicPartition, received int) {
-	end := part.HighWatermark
-	if !f.uncommitted && part.LastStableOffset >= 0 {
-		end = min(end, part.LastStableOffset)
-	}
 	if !c.answered && !f.follow && !f.exact {
-		c.to = min(c.to, end)
+		c.to = min(c.to, readableEnd(part, !f.uncommitted))
 	}
 	c.answered, c.stable = true, max(c.stable, part.LastStableOffset)
 
 	damage := c.frame(part.RecordBatches)
 	if len(c.batches) == 0 && damage == nil {
-		if f.committed && part.LastStableOffset >= 0 { // or a new leader's lagging one would pass for a gap
-			end = min(end, part.LastStableOffset)
-		}
-		f.acceptNothing(c, end, len(part.RecordBatches), received)
+		f.acceptNothing(c, part, received)
 		return
 	}
 	framed := len(c.batches)
@@ -197,6 +207,14 @@ func (f *fetch) accept(ctx context.Context, c *chunk, part *kmsg.FetchResponseTo
 	}
 }
 
+// readableEnd is the offset up to which a broker serves a fetch of that isolation level.
+func readableEnd(part *kmsg.FetchResponseTopicPartition, committed bool) int64 {
+	if committed && part.LastStableOffset >= 0 {
+		return min(part.HighWatermark, part.LastStableOffset)
+	}
+	return part.HighWatermark
+}
+
 // frame splits data into batches, up to the first damaged one. A broker cuts the last one short.
 func (c *chunk) frame(data []byte) (damage *ReadError) {
 	for next := c.next; len(data) > 0 && next < c.to; {
@@ -205,6 +223,8 @@ func (c *chunk) frame(data []byte) (damage *ReadError) {
 		switch {
 		case errors.Is(err, record.ErrTruncated):
 			return nil
+		case errors.Is(err, record.ErrPadding) && len(data) < record.HeaderSize:
+			return nil // cut within the zeros that lead a base offset; only files are padded
 		case err != nil && batch.Size > 0 && batch.LastOffset >= next && batch.LastOffset < c.to:
 			return &ReadError{Range{c.TopicPartition, next, batch.LastOffset + 1}, err}
 		case err != nil:
@@ -236,55 +256,4 @@ func (c *chunk) advance() {
 
 func (c *chunk) skip(gap *ReadError) {
 	c.skipped, c.next = gap, gap.To
-}
-
-// acceptNothing tells apart the reasons for which a partition got no whole batch.
-func (f *fetch) acceptNothing(c *chunk, end int64, own, received int) {
-	const beliefAfter = 3
-	switch {
-	case c.next >= c.to, c.next >= end && f.follow:
-	case c.next >= end: // a new leader's watermark lags at first
-		c.err = fmt.Errorf("the partition now ends at offset %d", end)
-	case received > own:
-		// Only a reply's first batch may exceed the limits.
-		if received+c.asked <= f.limit && own == 0 {
-			c.batchBytes = min(4*int64(c.asked), int64(f.limit))
-		}
-	case own > 0:
-		c.err = fmt.Errorf("broker %d sends no whole batch at offset %d", f.broker, c.next)
-	default:
-		// The broker had room, so compaction has left nothing before the end.
-		if c.empties++; c.empties >= beliefAfter {
-			c.next, c.empties = end, 0
-		}
-	}
-}
-
-// explainOutside finds out on which side of the log each offset lies.
-func (f *fetch) explainOutside(ctx context.Context, chunks []*chunk) {
-	partitions := make([]Partition, len(chunks))
-	for i, c := range chunks {
-		partitions[i] = Partition{TopicPartition: c.TopicPartition, Leader: f.broker}
-	}
-	starts, startErr := f.client.StartOffsets(ctx, partitions)
-	ends, endErr := f.client.EndOffsets(ctx, partitions)
-	for _, c := range chunks {
-		start, hasStart := starts[c.TopicPartition]
-		end, hasEnd := ends[c.TopicPartition]
-		switch {
-		case !hasStart || !hasEnd:
-			c.err = Partial(startErr, endErr, fetchRefusal(kerr.OffsetNotAvailable.Code, c.TopicPartition))
-		case c.next < start && c.anyStart:
-			c.from, c.next = start, start
-		case c.next < start:
-			c.skip(&ReadError{Range{c.TopicPartition, c.next, min(start, c.to)}, ErrExpired})
-		case c.next > end && c.answered:
-			c.err = cutBack(end)
-		case c.next > end:
-			c.err = finalError{fmt.Errorf("the partition ends at offset %d", end)}
-		default:
-			c.mark = epochMark{} // a leader that does not know the epoch gives this error too
-			c.err = refusal(kerr.OffsetOutOfRange.Code, "Read", "partition "+c.String(), nil)
-		}
-	}
 }

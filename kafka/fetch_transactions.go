@@ -84,9 +84,12 @@ func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch,
 	scan := fetch{client: f.client, lane: lane{broker: f.broker}, limit: smallestFetch}
 	for ahead.scanned < part.HighWatermark && ahead.outcome(b) == record.StillOpen {
 		scan.chunks = []chunk{{place: place{TopicPartition: b.TopicPartition, next: ahead.scanned, to: NoEnd}}}
-		parts, _, err := scan.exchange(ctx)
+		parts, throttle, err := scan.exchange(ctx)
 		if err != nil {
 			return "", err
+		}
+		if len(parts) == 0 && throttle > 0 && sleep(ctx, throttle) {
+			continue
 		}
 		found, c := parts[b.TopicPartition], &scan.chunks[0]
 		if found != nil && found.ErrorCode != 0 {

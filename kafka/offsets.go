@@ -15,45 +15,73 @@ import (
 // Offsets holds an offset for each partition that has one.
 type Offsets map[TopicPartition]int64
 
-// offsetQuery is what ListOffsets is asked for: a time in Unix milliseconds, or one of two marks.
+// offsetQuery is what ListOffsets is asked for: a time in Unix milliseconds, or a mark.
 type offsetQuery struct {
 	timestamp int64
 	committed bool
+	// unreplicated asks as a debugging tool, whose answer does not stop at the high watermark.
+	unreplicated bool
 }
 
-const earliestMark, latestMark = -2, -1
+const latestMark, earliestMark, maxTimestampMark, earliestLocalMark = -1, -2, -3, -4
 
-// StartOffsets returns the first offset that each partition still keeps.
-func (c *Client) StartOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return c.listOffsets(ctx, partitions, offsetQuery{timestamp: earliestMark})
+// markSince is the first version of ListOffsets that knows a mark. Older brokers may take it for a time.
+var markSince = map[int64]int16{maxTimestampMark: 7, earliestLocalMark: 8}
+
+// listedOffset is a partition's answer. A leader that is too old for the mark gives only tooOld.
+type listedOffset struct {
+	offset, timestamp int64
+	epoch             int32
+	tooOld            bool
 }
 
-// EndOffsets returns each partition's high watermark.
-func (c *Client) EndOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark})
-}
+type listedOffsets map[TopicPartition]listedOffset
 
-// StableOffsets returns where a read_committed consumer stops: before the oldest open transaction.
-func (c *Client) StableOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark, committed: true})
-}
-
-// OffsetsAt returns each partition's first offset whose timestamp is at or
-// after t, or [NoEnd] where every record is older, so that it serves as either bound of a [Range].
-func (c *Client) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (Offsets, error) {
-	offsets, err := c.listOffsets(ctx, partitions, offsetQuery{timestamp: max(t.UnixMilli(), 0)})
-	for which, offset := range offsets {
-		if offset < 0 {
-			offsets[which] = NoEnd
-		}
+func offsetsOf(listed listedOffsets, err error) (Offsets, error) {
+	offsets := make(Offsets, len(listed))
+	for which, answer := range listed {
+		offsets[which] = answer.offset
 	}
 	return offsets, err
 }
 
+// StartOffsets returns the first offset that each partition still keeps.
+func (c *Client) StartOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: earliestMark}))
+}
+
+// EndOffsets returns each partition's high watermark.
+func (c *Client) EndOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark}))
+}
+
+// StableOffsets returns where a read_committed consumer stops: before the oldest open transaction.
+func (c *Client) StableOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark, committed: true}))
+}
+
+// LocalStartOffsets returns the first offset on each leader's own disk. Those from
+// the start offset up to it are in remote storage only.
+func (c *Client) LocalStartOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
+	listed, err := c.listOffsets(ctx, partitions, offsetQuery{timestamp: earliestLocalMark})
+	// A broker from before tiered storage has everything on its disk.
+	old := keepPartitions(partitions, func(which TopicPartition) bool { return listed[which].tooOld })
+	maps.DeleteFunc(listed, func(_ TopicPartition, answer listedOffset) bool { return answer.tooOld })
+	starts, startErr := c.listOffsets(ctx, old, offsetQuery{timestamp: earliestMark})
+	maps.Copy(listed, starts)
+	return offsetsOf(listed, Partial(err, startErr))
+}
+
+// LogEndOffsets returns where each leader's log ends. No consumer is served the offsets
+// from the high watermark up to there, though a producer with acks=1 was told that they are written.
+func (c *Client) LogEndOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark, unreplicated: true}))
+}
+
 // listOffsets sends one request a leader, and follows leaders that have just moved.
-func (c *Client) listOffsets(ctx context.Context, partitions []Partition, query offsetQuery) (Offsets, error) {
+func (c *Client) listOffsets(ctx context.Context, partitions []Partition, query offsetQuery) (listedOffsets, error) {
 	const attempts, pause = 4, 100 * time.Millisecond
-	offsets := make(Offsets, len(partitions))
+	offsets := make(listedOffsets, len(partitions))
 	var failures []error
 	for attempt := 1; ; attempt++ {
 		moved, failed := c.askLeaders(ctx, partitions, query, offsets)
@@ -76,7 +104,9 @@ func (c *Client) listOffsets(ctx context.Context, partitions []Partition, query 
 }
 
 // askLeaders adds to offsets. It returns the refusals that another leader may not repeat apart from the rest.
-func (c *Client) askLeaders(ctx context.Context, partitions []Partition, query offsetQuery, offsets Offsets) (moved map[TopicPartition]error, failures []error) {
+func (c *Client) askLeaders(
+	ctx context.Context, partitions []Partition, query offsetQuery, offsets listedOffsets,
+) (moved map[TopicPartition]error, failures []error) {
 	byLeader := map[int32][]Partition{}
 	for _, p := range partitions {
 		if p.Offline() {
@@ -98,8 +128,10 @@ func (c *Client) askLeaders(ctx context.Context, partitions []Partition, query o
 			for _, p := range t.Partitions {
 				which := TopicPartition{t.Topic, p.Partition}
 				switch code := kerr.TypedErrorForCode(p.ErrorCode); {
+				case reply.Version < markSince[query.timestamp]:
+					offsets[which] = listedOffset{tooOld: true}
 				case code == nil:
-					offsets[which] = p.Offset
+					offsets[which] = listedOffset{offset: p.Offset, timestamp: p.Timestamp, epoch: p.LeaderEpoch}
 				case code.Retriable:
 					moved[which] = refusal(p.ErrorCode, "Describe", "partition "+which.String(), nil)
 				default:
@@ -116,6 +148,9 @@ func (q offsetQuery) request(partitions []Partition) *kmsg.ListOffsetsRequest {
 	req := kmsg.NewPtrListOffsetsRequest()
 	if q.committed {
 		req.IsolationLevel = 1
+	}
+	if q.unreplicated {
+		req.ReplicaID = -2
 	}
 	topicIndex := map[string]int{}
 	for _, p := range partitions {

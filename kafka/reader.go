@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -43,6 +44,9 @@ type ReadOptions struct {
 	// NewPartitions also follows, from their start, a topic's partitions above the highest
 	// that has a range, such as those it gains. An empty range counts, and reads nothing.
 	NewPartitions bool
+	// TopicIDs are the ids that topics had when the ranges were looked up, by name. A topic
+	// that has another by the time it is read fails with [ErrRecreated].
+	TopicIDs map[string]string
 	// Patience is how long a partition may fail before it is given up; by default the client's timeout.
 	Patience time.Duration
 	// Memory is about how many bytes of replies to hold, 16 MiB by default. A broker gets 1 MiB at least.
@@ -62,7 +66,8 @@ type ReadOptions struct {
 type Reader struct {
 	client  *Client
 	options ReadOptions
-	cursors []*cursor
+	cursors []*cursor // those still being read
+	given   []*cursor // one for each range
 	// sparing asks for about one batch at a time.
 	sparing bool
 
@@ -77,7 +82,19 @@ func (c *Client) NewReader(ranges []Range, options ReadOptions) *Reader {
 	for _, which := range ranges {
 		r.cursors = append(r.cursors, newCursor(which))
 	}
+	r.given = slices.Clone(r.cursors)
 	return r
+}
+
+// Passed returns, for each range, the part of it that the iteration has left behind: each of
+// its offsets was yielded, is known to hold nothing to yield, or was named in a [*ReadError].
+// Only the body of the loop, or what follows it, may call it.
+func (r *Reader) Passed() []Range {
+	passed := make([]Range, len(r.given))
+	for i, c := range r.given {
+		passed[i] = c.passed
+	}
+	return passed
 }
 
 // Progress returns how many offsets, and bytes as stored, have been passed. Any goroutine may call it.
@@ -160,6 +177,8 @@ var (
 	ErrExpired   = errors.New("retention or a purge deleted them first")
 	ErrRecreated = errors.New("the topic was deleted and created again")
 	ErrCutBack   = errors.New("an unclean leader election lost records, or the topic was created again")
+	ErrRemote    = errors.New("the records are in remote storage")
+	ErrNotSent   = errors.New("the broker has these offsets, but its replies are empty")
 )
 
 // ReadError names offsets that a [Reader] has passed over.

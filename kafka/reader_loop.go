@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -19,7 +20,8 @@ const (
 // cursor is a partition's state. It belongs to the loop: a fetch works on a copy of its place.
 type cursor struct {
 	place
-	leader    int32
+	passed    Range
+	leader    int32 // or the replica that it prefers us to read from
 	locatedAt time.Time
 	busy      bool // being fetched or located
 	dropped   bool
@@ -33,7 +35,11 @@ type cursor struct {
 }
 
 func newCursor(r Range) *cursor {
-	return &cursor{place: place{TopicPartition: r.TopicPartition, next: max(r.From, 0), to: r.To, anyStart: r.From < 0}}
+	from := max(r.From, 0)
+	return &cursor{
+		place:  place{TopicPartition: r.TopicPartition, next: from, to: r.To, anyStart: r.From < 0},
+		passed: Range{r.TopicPartition, from, from},
+	}
 }
 
 func (c *cursor) finished() bool { return c.dropped || c.next >= c.to }
@@ -57,6 +63,7 @@ type readLoop struct {
 	spare     [][]byte
 	inflaters inflaters
 	turn      int
+	dataAt    time.Time         // when a reply last had a batch
 	topicIDs  map[string]string // as first seen
 	highest   map[string]int32  // of each topic's partitions that have had a cursor
 }
@@ -66,6 +73,7 @@ func newReadLoop(r *Reader, yield func(*Batch, error) bool) *readLoop {
 		Reader: r, yield: yield, results: make(chan func(context.Context)),
 		fetching: map[lane]bool{}, topicIDs: map[string]string{}, highest: map[string]int32{},
 	}
+	maps.Copy(l.topicIDs, r.options.TopicIDs)
 	for _, c := range r.cursors {
 		l.highest[c.Topic] = max(l.highest[c.Topic], c.Partition)
 	}
@@ -181,11 +189,13 @@ func (l *readLoop) receive(ctx context.Context, f *fetch, cursors []*cursor) {
 	for i, c := range cursors {
 		got := &f.chunks[i]
 		c.place, c.busy = got.place, got.err != nil
-		if got.err == nil {
+		if got.replica != nil { // no success yet: that replica may be the one that fails
+			c.leader = *got.replica
+		} else if got.err == nil || len(got.batches) > 0 {
 			c.trouble, c.failures = nil, 0
 		}
 		if len(got.batches) > 0 {
-			c.servedAt = l.turn
+			c.servedAt, l.dataAt = l.turn, time.Now()
 		}
 	}
 	if !l.sparing { // which mostly needs no second fetch
@@ -200,9 +210,12 @@ func (l *readLoop) receive(ctx context.Context, f *fetch, cursors []*cursor) {
 func (l *readLoop) deliver(ctx context.Context, c *cursor, got *chunk) {
 	passed := got.from
 	pass := func(to int64) {
+		if l.stopped || c.dropped { // perhaps in the middle of a batch
+			return
+		}
 		to = max(min(to, got.to), passed)
 		l.offsets.Add(to - passed)
-		passed = to
+		passed, c.passed.To = to, to
 	}
 	for b := range l.inflaters.ahead(got.batches) {
 		if l.interrupted(ctx) || c.dropped {
@@ -214,10 +227,10 @@ func (l *readLoop) deliver(ctx context.Context, c *cursor, got *chunk) {
 		pass(b.LastOffset + 1)
 		l.bytes.Add(int64(b.Size))
 	}
-	pass(got.next)
 	if got.skipped != nil && !c.dropped {
 		l.emit(nil, got.skipped)
 	}
+	pass(got.next)
 	if got.err != nil {
 		c.busy = false
 		l.fail(c, got.err)

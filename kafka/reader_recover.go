@@ -93,7 +93,7 @@ func (l *readLoop) fail(c *cursor, err error) {
 	var final finalError
 	if errors.As(err, &final) {
 		err = final.error
-	} else if l.options.Follow || now.Sub(c.failingSince) < l.options.Patience {
+	} else if l.options.Follow || now.Before(l.giveUpAt(c, err)) {
 		c.trouble, c.locatedAt = err, time.Time{}
 		c.retryAt = now.Add(min(firstPause<<min(c.failures, 10), longestPause))
 		c.failures++
@@ -101,6 +101,22 @@ func (l *readLoop) fail(c *cursor, err error) {
 	}
 	c.dropped = true
 	l.emit(nil, &ReadError{Range{c.TopicPartition, c.next, c.to}, err})
+}
+
+func (l *readLoop) giveUpAt(c *cursor, cause error) time.Time {
+	remote, ok := errors.AsType[*remoteError](cause)
+	if !ok {
+		return c.failingSince.Add(l.options.Patience)
+	}
+	// Partitions take turns at the remote store and share its quota, so one waits while any other advances.
+	since, patience := c.failingSince, l.options.Patience
+	if l.dataAt.After(since) {
+		since = l.dataAt
+	}
+	if remote.quota {
+		patience = max(patience, quotaWindow)
+	}
+	return since.Add(patience)
 }
 
 // trouble passes over a first failure, which is all that a moved leader costs.

@@ -33,7 +33,8 @@ type api struct {
 var apis = map[kmsg.Key]api{
 	kmsg.ApiVersions:                {0, 3, true},
 	kmsg.Metadata:                   {4, 12, true}, // before v4, asking for a topic creates it
-	kmsg.ListOffsets:                {2, 7, true},
+	kmsg.ListOffsets:                {2, 8, true},
+	kmsg.OffsetForLeaderEpoch:       {3, 4, true},
 	kmsg.Fetch:                      {4, 12, true},
 	kmsg.ListGroups:                 {0, 5, true},
 	kmsg.DescribeGroups:             {0, 5, true},

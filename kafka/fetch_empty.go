@@ -1,0 +1,169 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// This file finds out why a reply had no batch for a partition. A broker sends the same empty
+// reply, with no error, for offsets that compaction removed, for a remote read that took too
+// long, and for a remote fetch quota that is spent. So an empty reply alone proves nothing.
+
+const (
+	// emptiesForGap is how many empty replies in a row a compacted log must give. One or
+	// two can come from a new leader that has not yet placed its high watermark in a segment.
+	emptiesForGap = 5
+	// A broker that refuses a remote read for its quota answers at once. One that
+	// tries it answers after remote.fetch.max.wait.ms, which is 500 ms by default.
+	quotaReplyWithin = 400 * time.Millisecond
+	// quotaWindow is somewhat more than the 11 s over which a broker measures that quota by default.
+	quotaWindow = 15 * time.Second
+)
+
+// markOwed goes through the partitions in the order in which the request lists them.
+func (f *fetch) markOwed(parts map[TopicPartition]*kmsg.FetchResponseTopicPartition) {
+	var topics []string
+	for i := range f.chunks {
+		if topic := f.chunks[i].Topic; !slices.Contains(topics, topic) {
+			topics = append(topics, topic)
+		}
+	}
+	for _, topic := range topics {
+		for i := range f.chunks {
+			c := &f.chunks[i]
+			if c.Topic != topic {
+				continue
+			}
+			c.owed = true
+			if part := parts[c.TopicPartition]; part != nil && len(part.RecordBatches) > 0 {
+				return
+			}
+		}
+	}
+}
+
+// acceptNothing takes in a part without a whole batch, of a reply that held received bytes in all.
+func (f *fetch) acceptNothing(c *chunk, part *kmsg.FetchResponseTopicPartition, received int) {
+	end, own := readableEnd(part, f.committed), len(part.RecordBatches)
+	switch {
+	case c.next >= c.to:
+	case part.PreferredReadReplica >= 0 && part.PreferredReadReplica != f.broker:
+		c.replica = new(part.PreferredReadReplica)
+	case c.next >= end && f.follow:
+	case c.next >= end: // a new leader's watermark lags at first
+		c.err = fmt.Errorf("the partition now ends at offset %d", end)
+	case !c.owed:
+		// Only a reply's first batch may exceed the limits, so ours may be larger than we asked for.
+		if received+c.asked <= f.limit && own == 0 {
+			c.batchBytes = min(4*int64(c.asked), int64(f.limit))
+		}
+	case own > 0:
+		c.err = fmt.Errorf("broker %d sends no whole batch at offset %d", f.broker, c.next)
+	default:
+		c.empties++
+		c.err = ErrNotSent
+	}
+}
+
+// explainUnserved names the cause for partitions that were owed a batch. It passes over
+// their offsets only on evidence: they are on the broker's own disk, and the topic compacts.
+func (f *fetch) explainUnserved(ctx context.Context, chunks []*chunk, parts map[TopicPartition]*kmsg.FetchResponseTopicPartition) {
+	localStarts, _ := f.client.LocalStartOffsets(ctx, f.partitionsOf(chunks)) // without them, the cause stays unknown
+	var gaps []*chunk
+	for _, c := range chunks {
+		localStart, known := localStarts[c.TopicPartition]
+		empty := errors.Is(c.err, ErrNotSent)
+		switch {
+		case known && c.next < localStart:
+			c.err = &remoteError{broker: f.broker, failed: !empty, quota: empty && f.took < quotaReplyWithin}
+		case known && empty && c.empties >= emptiesForGap:
+			gaps = append(gaps, c)
+		}
+	}
+	if len(gaps) == 0 {
+		return
+	}
+	compacts := f.client.compacts(ctx, f.partitionsOf(gaps))
+	for _, c := range gaps {
+		if compacts[c.Topic] {
+			c.next, c.empties, c.err = readableEnd(parts[c.TopicPartition], f.committed), 0, nil
+		}
+	}
+}
+
+func (f *fetch) partitionsOf(chunks []*chunk) []Partition {
+	partitions := make([]Partition, len(chunks))
+	for i, c := range chunks {
+		partitions[i] = Partition{TopicPartition: c.TopicPartition, Leader: f.broker}
+	}
+	return partitions
+}
+
+// compacts is true for the topics whose cleanup.policy is known to compact.
+func (c *Client) compacts(ctx context.Context, partitions []Partition) map[string]bool {
+	const name = "cleanup.policy"
+	var wanted []TopicPartition
+	for _, p := range partitions {
+		wanted = append(wanted, p.TopicPartition)
+	}
+	configs, _ := c.TopicConfigs(ctx, topicsOf(wanted), name)
+	compacts := map[string]bool{}
+	for topic, settings := range configs {
+		compacts[topic] = slices.ContainsFunc(settings, func(s Setting) bool {
+			return s.Name == name && strings.Contains(s.Value, "compact")
+		})
+	}
+	return compacts
+}
+
+// remoteError says that a broker did not deliver from its remote store.
+type remoteError struct {
+	broker        int32
+	failed, quota bool
+}
+
+func (e *remoteError) Error() string {
+	switch {
+	case e.failed:
+		return fmt.Sprintf("%v, and broker %d fails to read from the store (UNKNOWN_SERVER_ERROR); its log has the cause", ErrRemote, e.broker)
+	case e.quota:
+		return fmt.Sprintf("%v, and broker %d sends none: its quota, remote.log.manager.fetch.max.bytes.per.second, is spent, "+
+			"or the store is slower than its remote.fetch.max.wait.ms", ErrRemote, e.broker)
+	}
+	return fmt.Sprintf("%v, and the store is slower than broker %d waits for it: raise the broker's remote.fetch.max.wait.ms", ErrRemote, e.broker)
+}
+
+func (e *remoteError) Unwrap() error { return ErrRemote }
+
+// explainOutside finds out on which side of the log each offset lies.
+func (f *fetch) explainOutside(ctx context.Context, chunks []*chunk) {
+	partitions := f.partitionsOf(chunks)
+	starts, startErr := f.client.StartOffsets(ctx, partitions)
+	ends, endErr := f.client.EndOffsets(ctx, partitions)
+	for _, c := range chunks {
+		start, hasStart := starts[c.TopicPartition]
+		end, hasEnd := ends[c.TopicPartition]
+		switch {
+		case !hasStart || !hasEnd:
+			c.err = Partial(startErr, endErr, fetchRefusal(kerr.OffsetNotAvailable.Code, c.TopicPartition))
+		case c.next < start && c.anyStart:
+			c.from, c.next = start, start
+		case c.next < start:
+			c.skip(&ReadError{Range{c.TopicPartition, c.next, min(start, c.to)}, ErrExpired})
+		case c.next > end && c.answered:
+			c.err = cutBack(end)
+		case c.next > end:
+			c.err = finalError{fmt.Errorf("the partition ends at offset %d", end)}
+		default:
+			c.mark = epochMark{} // a leader that does not know the epoch gives this error too
+			c.err = refusal(kerr.OffsetOutOfRange.Code, "Read", "partition "+c.String(), nil)
+		}
+	}
+}

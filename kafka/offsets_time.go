@@ -1,0 +1,83 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+)
+
+// OffsetsAt returns each partition's first offset whose timestamp is at or
+// after t, or [NoEnd] where every record is older, so that it serves as either bound of a [Range].
+func (c *Client) OffsetsAt(ctx context.Context, partitions []Partition, t time.Time) (Offsets, error) {
+	byTime := offsetQuery{timestamp: max(t.UnixMilli(), 0)}
+	offsets, err := offsetsOf(c.listOffsets(ctx, partitions, byTime))
+	none := keepPartitions(partitions, func(which TopicPartition) bool { return offsets[which] < 0 })
+	for _, p := range none {
+		offsets[p.TopicPartition] = NoEnd
+	}
+	if len(none) == 0 {
+		return offsets, err
+	}
+
+	// A broker searches only the first segment with a timestamp that high. If that record lies
+	// below the log's start, as after a purge, it answers "none" whatever the later segments hold.
+	doubted, doubtErr := c.doubtNone(ctx, none, byTime.timestamp)
+	again, againErr := offsetsOf(c.listOffsets(ctx, doubted, byTime)) // the record may have come just now
+	var ranges []Range
+	for _, p := range doubted {
+		delete(offsets, p.TopicPartition)
+		if offset, answered := again[p.TopicPartition]; answered && offset >= 0 {
+			offsets[p.TopicPartition] = offset
+		} else if answered {
+			ranges = append(ranges, Range{p.TopicPartition, FromStart, NoEnd})
+		}
+	}
+	found, scanErr := c.scanForTime(ctx, ranges, byTime.timestamp)
+	maps.Copy(offsets, found)
+	return offsets, Partial(err, doubtErr, againErr, scanErr)
+}
+
+// doubtNone returns the partitions that may have a record at or after a time, though their leaders found none.
+func (c *Client) doubtNone(ctx context.Context, partitions []Partition, timestamp int64) ([]Partition, error) {
+	starts, startErr := c.StartOffsets(ctx, partitions)
+	trimmed := keepPartitions(partitions, func(which TopicPartition) bool { return starts[which] > 0 })
+	newest, newestErr := c.listOffsets(ctx, trimmed, offsetQuery{timestamp: maxTimestampMark})
+	untold := keepPartitions(trimmed, func(which TopicPartition) bool { return newest[which].tooOld || newest[which].offset < 0 })
+	// Where the highest timestamp is not told, a lookup that finds no record of any time gives the fault away.
+	oldest, oldestErr := c.listOffsets(ctx, untold, offsetQuery{timestamp: 0})
+	return keepPartitions(trimmed, func(which TopicPartition) bool {
+		if first, asked := oldest[which]; asked {
+			return first.offset < 0
+		}
+		return newest[which].timestamp >= timestamp
+	}), Partial(startErr, newestErr, oldestErr)
+}
+
+// scanForTime reads the ranges up to the first record at or after a time. It leaves out those that fail.
+func (c *Client) scanForTime(ctx context.Context, ranges []Range, timestamp int64) (Offsets, error) {
+	found := Offsets{}
+	for _, r := range ranges {
+		found[r.TopicPartition] = NoEnd
+	}
+	var failures []error
+	reader := c.NewReader(ranges, ReadOptions{Uncommitted: true, Markers: true})
+	for r, err := range reader.Records(ctx) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if unread, ok := errors.AsType[*ReadError](err); ok {
+			failures = append(failures, err)
+			delete(found, unread.TopicPartition)
+		} else if which := r.Batch.TopicPartition; r.Timestamp >= timestamp && found[which] == NoEnd {
+			found[which] = r.Offset
+			reader.Drop(which)
+		}
+	}
+	return found, Partial(failures...)
+}
+
+func keepPartitions(partitions []Partition, keep func(TopicPartition) bool) []Partition {
+	return slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool { return !keep(p.TopicPartition) })
+}
