@@ -86,8 +86,9 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 }
 
 func (d *decoding) picks(ctx context.Context, r *printedRecord) bool {
-	return d.filter == nil ||
-		d.filter.Match(ctx, filter.Origin{Topic: r.topic, Partition: r.partition, Transaction: r.transaction, Segment: r.segment, Position: r.position}, r.Record)
+	return d.filter == nil || d.filter.Match(ctx, filter.Origin{
+		Topic: r.topic, Partition: r.partition, Transaction: r.transaction, Segment: r.segment, Position: r.position, Deleted: r.deleted,
+	}, r.Record)
 }
 
 // decode adds the readable forms that differ from the bytes.

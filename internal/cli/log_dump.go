@@ -42,7 +42,7 @@ func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
 	if err != nil {
 		return err
 	}
-	run := &dumpRun{decoding: decoding, damage: damage, log: l, from: from, to: to, out: newDiskRecordPrinter(e)}
+	run := &dumpRun{decoding: decoding, damage: damage, log: l, from: from, to: to, out: newDiskRecordPrinter(e, false)}
 	err = run.printFrom(ctx, start)
 	printed := run.printed.Load()
 	err = cmp.Or(err, damage.result(run.read.Load()), decoding.conclude(e, printed))

@@ -136,6 +136,6 @@ func printLookup(e *env, l *logreader.Log, found *logreader.Lookup) error {
 		return err
 	}
 	fmt.Fprintf(e.Out, "\nRead %d bytes; the log has %d.\n\n", found.BytesRead, l.Size())
-	out := newDiskRecordPrinter(e)
+	out := newDiskRecordPrinter(e, false)
 	return cmp.Or(out.print(&line), out.flush())
 }

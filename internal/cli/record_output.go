@@ -23,6 +23,7 @@ type printedRecord struct {
 	// For a record from disk: its file's name, and the position of its batch.
 	segment  string
 	position int64
+	deleted  bool // it lies below the log's start offset
 }
 
 func (r *printedRecord) aborted() bool { return r.transaction == "aborted" }
@@ -49,12 +50,21 @@ func newRecordPrinter(e *env) recordPrinter {
 }
 
 // newDiskRecordPrinter is for records from segment files, and has columns for where they lie.
-func newDiskRecordPrinter(e *env) recordPrinter {
+// A table has a column for deleted records only if there may be some.
+func newDiskRecordPrinter(e *env, someDeleted bool) recordPrinter {
 	switch e.format {
 	case jsonFormat:
 		return &jsonRecords{lineBuffer{out: e.Out}}
 	case csvFormat:
 		return recordRows[diskRecordCSV]{newPrinter[diskRecordCSV](e), newDiskRecordCSV}
+	}
+	if someDeleted {
+		type row struct {
+			Position int64   `json:"position"`
+			State    *string `json:"state"`
+			recordCells
+		}
+		return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.position, known("deleted", r.deleted), newRecordCells(r)} }}
 	}
 	type row struct {
 		Position int64 `json:"position"`

@@ -43,10 +43,11 @@ type diskRecordCSV struct {
 	recordCSV
 	Segment  string `json:"segment"`
 	Position int64  `json:"position"`
+	Deleted  bool   `json:"deleted"`
 }
 
 func newDiskRecordCSV(r *printedRecord) diskRecordCSV {
-	return diskRecordCSV{newRecordCSV(r), r.segment, r.position}
+	return diskRecordCSV{newRecordCSV(r), r.segment, r.position, r.deleted}
 }
 
 // csvBytes gives base64 also for text with control characters, which CSV cannot escape.

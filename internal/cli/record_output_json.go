@@ -35,6 +35,9 @@ func appendRecordJSON(out []byte, r *printedRecord) []byte {
 		out = recordjson.AppendName(append(out, `,"segment":`...), r.segment)
 		out = strconv.AppendInt(append(out, `,"position":`...), r.position, 10)
 	}
+	if r.deleted {
+		out = append(out, `,"deleted":true`...)
+	}
 	return out
 }
 

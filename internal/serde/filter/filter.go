@@ -34,6 +34,7 @@ type Origin struct {
 	Transaction string // how it ended, as in "aborted"; empty if there is none
 	Segment     string // the file's name, for a record from disk
 	Position    int64  // of its batch in Segment
+	Deleted     bool   // it lies below the log's start offset
 }
 
 // A Filter is safe for concurrent use. The nil Filter matches every record.

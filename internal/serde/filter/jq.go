@@ -23,7 +23,7 @@ import (
 // .offset alone is sound whatever the value holds.
 type reads struct{ key, value bool }
 
-var namesMetadata = regexp.MustCompile(`\.(key|value|headers|topic|partition|offset|timestamp|aborted|transaction|segment|position)`)
+var namesMetadata = regexp.MustCompile(`\.(key|value|headers|topic|partition|offset|timestamp|aborted|transaction|segment|position|deleted)`)
 
 // compileJQ gives gojq no loader and no input source, so an expression cannot
 // reach the environment, files or standard input.
@@ -79,6 +79,9 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 	}
 	if at.Transaction == "aborted" {
 		input["aborted"] = true
+	}
+	if at.Deleted {
+		input["deleted"] = true
 	}
 	if at.Segment != "" {
 		input["segment"], input["position"] = at.Segment, number(at.Position)
