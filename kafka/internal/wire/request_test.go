@@ -47,7 +47,7 @@ func TestReadOnlyModeRefusesEveryChangeOnEveryPath(t *testing.T) {
 		for key := range kmsg.Key(kmsg.MaxKey + 1) {
 			name := key.Name()
 			reads := strings.Contains(name, "Describe") || strings.HasPrefix(name, "List") || strings.Contains(name, "Fetch") ||
-				key == kmsg.Metadata || key == kmsg.ApiVersions || strings.HasPrefix(name, "SASL")
+				key == kmsg.Metadata || key == kmsg.ApiVersions || key == kmsg.OffsetForLeaderEpoch || strings.HasPrefix(name, "SASL")
 			if reads || key.Request() == nil {
 				continue
 			}
