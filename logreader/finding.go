@@ -22,6 +22,9 @@ const (
 	OutOfOrder FindingKind = "order"      // offsets that go back, or do not belong in their segment
 	BadIndex   FindingKind = "index"      // an index disagrees with the log
 	Unreadable FindingKind = "unreadable" // the operating system refused a read
+
+	// MissingOffsets is for a caller that knows what a directory should hold. This package never reports it.
+	MissingOffsets FindingKind = "missing"
 )
 
 // Kinds that a healthy broker leaves behind, or mends by itself.
@@ -30,6 +33,7 @@ const (
 	Growing      FindingKind = "growing"       // the last batch is being written
 	Vanished     FindingKind = "vanished"      // the segment was deleted after it was listed
 	MissingIndex FindingKind = "missing-index" // a broker rebuilds it when it starts
+	EmptyDir     FindingKind = "empty"         // a partition's directory has no segment yet
 )
 
 // Finding is a range of a file that is not what it should be.
@@ -45,7 +49,7 @@ type Finding struct {
 
 // Damage reports whether the finding is a fault.
 func (f *Finding) Damage() bool {
-	return f.Kind != Padding && f.Kind != Growing && f.Kind != Vanished && f.Kind != MissingIndex
+	return f.Kind != Padding && f.Kind != Growing && f.Kind != Vanished && f.Kind != MissingIndex && f.Kind != EmptyDir
 }
 
 // HidesRecords reports whether a reader may have missed or misnumbered records here.

@@ -113,6 +113,10 @@ func openIndex[E IndexEntry](s *Segment, suffix string, entrySize int, parse fun
 		w.close()
 		return nil, err
 	}
+	// Timestamp 0 at the base offset is an entry of all zeros. A broker trims the index when it rolls, so this is no padding.
+	if suffix == timeIndexSuffix && !s.Active && w.size == int64(entrySize) {
+		x.Len = 1
+	}
 	return x, nil
 }
 

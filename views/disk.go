@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/logreader"
 	"kwhere/themes"
@@ -18,92 +19,71 @@ func openDisk(s *session, _ subject) {
 }
 
 func openSegments(s *session, about subject) {
-	s.withDiskCopy(about, func(c diskCopy) { s.shell.Push(newSegmentsScreen(s, c)) })
+	s.withDiskCopy(about, func(c disk.Copy) { s.shell.Push(newSegmentsScreen(s, c)) })
 }
 
 // diskScreen lists the partitions of every log directory.
 type diskScreen struct {
 	*session
-	dirs *diskWatch[diskDirs]
+	dirs *diskWatch[disk.Listing]
 	// usage is by path. It takes a look into every partition, so it comes later.
-	usage *diskWatch[map[string]diskUsage]
+	usage *diskWatch[map[string]disk.Usage]
 	tabs  tabs
-	table ui.Table[diskCopy]
+	table ui.Table[disk.Copy]
 	files *diskFiles
-}
-
-type diskUsage struct {
-	size     int64
-	segments int
-	written  time.Time
-	err      error
 }
 
 func newDiskScreen(s *session) *diskScreen {
 	v := &diskScreen{session: s, dirs: s.watchDiskDirs(), tabs: tabs{names: []string{"partitions", "checkpoints"}}}
 	paths := s.settings.LogDirs
-	v.usage = newDiskWatch(s.shell, func(ctx context.Context, _ map[string]diskUsage) (map[string]diskUsage, error) {
-		return measureCopies(ctx, readDiskDirs(paths).copies)
+	v.usage = newDiskWatch(s.shell, func(ctx context.Context, _ map[string]disk.Usage) (map[string]disk.Usage, error) {
+		return disk.Measure(ctx, disk.List(paths).Copies)
 	})
 	v.files = newDiskFiles(s, func() (folders []string) {
-		for _, dir := range v.dirs.feed.Latest().Value.dirs {
+		for _, dir := range v.dirs.feed.Latest().Value.Dirs {
 			folders = append(folders, dir.Path)
 		}
 		return slices.Compact(folders)
 	})
-	v.table = ui.Table[diskCopy]{
-		ID:      func(c diskCopy) string { return c.Path },
-		Words:   func(c diskCopy) string { return c.folder + " " + s.diskOwner(c).String() },
-		Problem: func(c diskCopy) bool { return v.usage.Value[c.Path].err != nil || c.State != logreader.Current },
+	v.table = ui.Table[disk.Copy]{
+		ID:      func(c disk.Copy) string { return c.Path },
+		Words:   func(c disk.Copy) string { return c.Folder + " " + s.diskOwner(c).String() },
+		Problem: func(c disk.Copy) bool { return v.usage.Value[c.Path].Err != nil || c.State != logreader.Current },
 		Empty:   ui.Dim("No partitions here yet."),
 		Columns: v.columns(),
 	}
 	return v
 }
 
-func measureCopies(ctx context.Context, copies []diskCopy) (map[string]diskUsage, error) {
-	usage := make(map[string]diskUsage, len(copies))
-	for _, c := range copies {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if log, err := logreader.Open(c.Path); err != nil {
-			usage[c.Path] = diskUsage{err: err}
-		} else {
-			usage[c.Path] = diskUsage{size: log.Size(), segments: len(log.Segments), written: log.Segments[len(log.Segments)-1].ModTime}
-		}
-	}
-	return usage, nil
-}
-
-func (v *diskScreen) columns() []ui.Column[diskCopy] {
-	usage := func(c diskCopy) diskUsage { return v.usage.Value[c.Path] }
-	measured := func(cell func(diskUsage) ui.Text) func(diskCopy) ui.Text {
-		return func(c diskCopy) ui.Text {
-			if usage(c).segments == 0 {
-				return missing(usage(c).err)
+func (v *diskScreen) columns() []ui.Column[disk.Copy] {
+	usage := func(c disk.Copy) disk.Usage { return v.usage.Value[c.Path] }
+	measured := func(cell func(disk.Usage) ui.Text) func(disk.Copy) ui.Text {
+		return func(c disk.Copy) ui.Text {
+			u, measured := v.usage.Value[c.Path]
+			if !measured || u.Err != nil {
+				return missing(u.Err)
 			}
-			return cell(usage(c))
+			return cell(u)
 		}
 	}
 	// A column that no file fills stays out.
-	stored := func(title string, optional int, value func(diskCopy) int64) ui.Column[diskCopy] {
-		return ui.Column[diskCopy]{Title: title, Numeric: true, Optional: optional, Cell: func(c diskCopy) ui.Text { return diskNumber(value(c)) }}
+	stored := func(title string, optional int, value func(disk.Copy) int64) ui.Column[disk.Copy] {
+		return ui.Column[disk.Copy]{Title: title, Numeric: true, Optional: optional, Cell: func(c disk.Copy) ui.Text { return diskNumber(value(c)) }}
 	}
-	return []ui.Column[diskCopy]{
-		{Title: "PARTITION", Shrink: 22, Names: true, Cell: func(c diskCopy) ui.Text { return ui.Plain(c.folder) }},
-		stored("BROKER", 1, func(c diskCopy) int64 { return int64(c.dir.BrokerID) }),
-		{Title: "ROLE", Optional: 2, Cell: func(c diskCopy) ui.Text { return diskRoleText(v.diskRole(c)) }},
-		{Title: "SIZE", Numeric: true, Cell: measured(func(u diskUsage) ui.Text { return ui.Plain(human.Bytes(u.size)) }),
-			Compare: ui.By(func(c diskCopy) int64 { return usage(c).size })},
-		{Title: "SEGMENTS", Numeric: true, Cell: measured(func(u diskUsage) ui.Text { return count(u.segments) }),
-			Compare: ui.By(func(c diskCopy) int { return usage(c).segments })},
-		stored("LOG START", 6, func(c diskCopy) int64 { return c.LogStartOffset }),
-		stored("CLEANED", 7, func(c diskCopy) int64 { return c.CleanerOffset }),
-		stored("RECOVERY", 5, func(c diskCopy) int64 { return c.RecoveryPoint }),
-		stored("WATERMARK", 3, func(c diskCopy) int64 { return c.HighWatermark }),
-		{Title: "WRITTEN", Numeric: true, Optional: 4, Cell: func(c diskCopy) ui.Text { return diskAge(usage(c).written) },
-			Compare: ui.By(func(c diskCopy) int64 { return usage(c).written.UnixMilli() })},
+	return []ui.Column[disk.Copy]{
+		{Title: "PARTITION", Shrink: 22, Names: true, Cell: func(c disk.Copy) ui.Text { return ui.Plain(c.Folder) }},
+		stored("BROKER", 1, func(c disk.Copy) int64 { return int64(c.Dir.BrokerID) }),
+		{Title: "ROLE", Optional: 2, Cell: func(c disk.Copy) ui.Text { return diskRoleText(v.diskRole(c)) }},
+		{Title: "SIZE", Numeric: true, Cell: measured(func(u disk.Usage) ui.Text { return ui.Plain(human.Bytes(u.Size)) }),
+			Compare: ui.By(func(c disk.Copy) int64 { return usage(c).Size })},
+		{Title: "SEGMENTS", Numeric: true, Cell: measured(func(u disk.Usage) ui.Text { return count(u.Segments) }),
+			Compare: ui.By(func(c disk.Copy) int { return usage(c).Segments })},
+		stored("LOG START", 6, func(c disk.Copy) int64 { return c.LogStartOffset }),
+		stored("CLEANED", 7, func(c disk.Copy) int64 { return c.CleanerOffset }),
+		stored("RECOVERY", 5, func(c disk.Copy) int64 { return c.RecoveryPoint }),
+		stored("WATERMARK", 3, func(c disk.Copy) int64 { return c.HighWatermark }),
+		{Title: "WRITTEN", Numeric: true, Optional: 4, Cell: func(c disk.Copy) ui.Text { return diskAge(usage(c).Written) },
+			Compare: ui.By(func(c disk.Copy) int64 { return usage(c).Written.UnixMilli() })},
 	}
 }
 
@@ -118,7 +98,7 @@ func (v *diskScreen) Open(ctx context.Context) {
 func (v *diskScreen) Update(time.Time) {
 	first := !v.dirs.Loaded()
 	if listed, measured := v.dirs.update(), v.usage.update(); listed || measured {
-		v.table.SetRows(v.dirs.Value.copies)
+		v.table.SetRows(v.dirs.Value.Copies)
 	}
 	v.files.update()
 	if first && v.dirs.Loaded() {
@@ -129,7 +109,7 @@ func (v *diskScreen) Update(time.Time) {
 
 // enterOnlyCopy goes to the partition that --log-dir named in place of a log directory.
 func (v *diskScreen) enterOnlyCopy() {
-	if copies := v.dirs.Value.copies; len(copies) == 1 && len(v.settings.LogDirs) == 1 {
+	if copies := v.dirs.Value.Copies; len(copies) == 1 && len(v.settings.LogDirs) == 1 {
 		if given, _ := filepath.Abs(v.settings.LogDirs[0]); given == copies[0].Path {
 			v.shell.Push(newSegmentsScreen(v.session, copies[0]))
 		}
@@ -146,27 +126,27 @@ func (v *diskScreen) Actions() []ui.Action {
 	}
 	open := do("enter", "open", "show the partition's segments", func() { v.shell.Push(newSegmentsScreen(v.session, c)) })
 	verifyAll := quiet(do("V", "verify all", "verify every partition of every log directory", func() {
-		v.shell.Push(newVerifyScreen(v.session, v.dirs.Value.copies, false))
+		v.shell.Push(newVerifyScreen(v.session, v.dirs.Value, false))
 	}))
 	return slices.Concat([]ui.Action{open}, v.copyActions(c), v.tabs.actions(), []ui.Action{verifyAll}, v.table.Actions(v.shell))
 }
 
 // copyActions are what every screen offers for a partition's files.
-func (s *session) copyActions(c diskCopy) []ui.Action {
+func (s *session) copyActions(c disk.Copy) []ui.Action {
 	return []ui.Action{
 		do("w", "walk", "find an offset or a time through the indexes, step by step", func() { s.askWalk(c, s.shell.Push) }),
 		do("m", "records", "browse and search the records in these files", func() { s.browseDisk(c.Path, -1) }),
-		do("v", "verify", "check the checksums, the order of offsets and the indexes", func() { s.shell.Push(newVerifyScreen(s, []diskCopy{c}, false)) }),
+		do("v", "verify", "check the checksums, the order of offsets and the indexes", func() { s.shell.Push(newVerifyScreen(s, disk.Only(c), false)) }),
 	}
 }
 
 func (v *diskScreen) Render(width, height int) []ui.Text {
 	d := v.dirs.Value
 	head := feedNotice(width, v.dirs.Snapshot)
-	for _, problem := range d.problems {
+	for _, problem := range d.Problems {
 		head = append(head, ui.Alert(width, themes.Bad, problem.Error())...)
 	}
-	if len(d.dirs) == 0 {
+	if len(d.Dirs) == 0 {
 		return head
 	}
 	if v.tabs.current == 1 {
@@ -178,9 +158,9 @@ func (v *diskScreen) Render(width, height int) []ui.Text {
 func (v *diskScreen) totals() ui.Text {
 	var size int64
 	for _, usage := range v.usage.Value {
-		size += usage.size
+		size += usage.Size
 	}
-	totals := ui.Facts(ui.Dim(human.Plural(len(v.dirs.Value.dirs), "directory")), ui.Plain(human.Plural(len(v.dirs.Value.copies), "partition")))
+	totals := ui.Facts(ui.Dim(human.Plural(len(v.dirs.Value.Dirs), "directory")), ui.Plain(human.Plural(len(v.dirs.Value.Copies), "partition")))
 	if !v.usage.Loaded() {
 		return totals
 	}
@@ -194,20 +174,20 @@ func (v *diskScreen) detail(width int) []ui.Text {
 		return nil
 	}
 	lines := []ui.Text{ui.Rule(width, pathEnd(c.Path, width-4), nil)}
-	if err := v.usage.Value[c.Path].err; err != nil {
+	if err := v.usage.Value[c.Path].Err; err != nil {
 		return append(lines, ui.Alert(width, themes.Bad, err.Error())...)
 	}
 	var cluster, shutdown ui.Text
-	if c.dir.ClusterID != "" {
-		cluster = ui.Dim("cluster " + c.dir.ClusterID)
+	if c.Dir.ClusterID != "" {
+		cluster = ui.Dim("cluster " + c.Dir.ClusterID)
 	}
-	if c.dir.CleanShutdown {
+	if c.Dir.CleanShutdown {
 		shutdown = ui.Dim("shut down cleanly")
 	}
 	return append(lines, ui.Facts(checkpointFacts(c), shutdown, cluster).Clip(width))
 }
 
-func checkpointFacts(c diskCopy) ui.Text {
+func checkpointFacts(c disk.Copy) ui.Text {
 	fact := func(name string, offset int64) ui.Text {
 		if offset < 0 {
 			return nil

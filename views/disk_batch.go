@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
@@ -17,7 +18,7 @@ import (
 // batchScreen shows one batch, or the bytes that stand in place of one.
 type batchScreen struct {
 	*session
-	replica  diskCopy
+	replica  disk.Copy
 	segment  *logreader.Segment
 	position int64
 	content  *diskWatch[batchContent]
@@ -33,6 +34,8 @@ type batchContent struct {
 	total   int
 	dump    fieldDump
 	problem error
+	// deleted is a note on records below the log start, if the batch has any.
+	deleted string
 }
 
 type batchRecord struct {
@@ -41,19 +44,16 @@ type batchRecord struct {
 	key, value        ui.Text
 }
 
-const (
-	mostBatchRecords = 10_000
-	mostDamageShown  = 64 << 10
-)
+const mostBatchRecords = 10_000
 
-func newBatchScreen(s *session, c diskCopy, segment *logreader.Segment, position int64) *batchScreen {
+func newBatchScreen(s *session, c disk.Copy, segment *logreader.Segment, position int64) *batchScreen {
 	return &batchScreen{
 		session: s, replica: c, segment: segment, position: position, tabs: tabs{names: []string{"records", "bytes"}},
 		content: newDiskWatch(s.shell, func(ctx context.Context, last batchContent) (batchContent, error) {
 			if last.batch != nil && last.batch.Outcome != record.StillOpen {
 				return last, nil
 			}
-			return readBatchContent(ctx, segment, position)
+			return readBatchContent(ctx, c, segment, position)
 		}),
 		table: ui.Table[batchRecord]{
 			ID:    func(r batchRecord) string { return fmt.Sprint(r.offset) },
@@ -70,30 +70,16 @@ func newBatchScreen(s *session, c diskCopy, segment *logreader.Segment, position
 	}
 }
 
-func readBatchContent(ctx context.Context, segment *logreader.Segment, position int64) (content batchContent, err error) {
-	if position < 0 {
-		return batchContent{problem: errors.New("no batch starts before the file does: the index is damaged")}, nil
-	}
-	log, err := logreader.Open(segment.Path)
-	if err != nil {
-		return content, err
-	}
-	for b, err := range log.Batches(ctx, logreader.Place{Segment: segment.BaseOffset, Position: position}) {
-		f, isFinding := errors.AsType[*logreader.Finding](err)
-		switch {
-		case isFinding && f.Kind == logreader.OutOfOrder: // the batch comes next
-			content.problem = f
-		case isFinding:
-			data, err := readFilePart(segment.Path, position, min(f.Length, mostDamageShown))
-			return batchContent{dump: fieldDump{position: position, data: data}, problem: fmt.Errorf("no sound batch starts here: %w", f)}, err
-		case err != nil:
-			return content, err
-		default:
-			content.take(new(*b)) // its bytes stay as they are, since the reading ends here
-			return content, nil
+func readBatchContent(ctx context.Context, c disk.Copy, segment *logreader.Segment, position int64) (batchContent, error) {
+	at, err := disk.ReadBatch(ctx, segment, position)
+	content := batchContent{dump: fieldDump{position: position, data: at.Damaged}, problem: at.Problem}
+	if at.Batch != nil {
+		content.take(at.Batch)
+		if log, err := c.Open(ctx); err == nil && len(content.records) > 0 && log.Deleted(content.records[0].offset) {
+			content.deleted = log.StartNote()
 		}
 	}
-	return batchContent{problem: fmt.Errorf("%s ends before byte %d", segment.Name(), position)}, nil
+	return content, err
 }
 
 func (c *batchContent) take(b *logreader.Batch) {
@@ -148,6 +134,9 @@ func (v *batchScreen) Render(width, height int) []ui.Text {
 	head := append(title.Wrap(width), feedNotice(width, v.content.Snapshot)...)
 	if content.problem != nil {
 		head = append(head, ui.Alert(width, themes.Bad, content.problem.Error())...)
+	}
+	if content.deleted != "" {
+		head = append(head, ui.Alert(width, themes.Warning, content.deleted)...)
 	}
 	dump := func(width, height int) []ui.Text { return content.dump.render(&v.pager, nil, width, height) }
 	switch {

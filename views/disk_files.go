@@ -3,76 +3,40 @@ package views
 import (
 	"bytes"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/themes"
 	"kwhere/ui"
 )
 
-// diskFile is one of the text files that a broker keeps beside its logs.
-type diskFile struct {
-	path, holds string
-	// layout says how to read its lines.
-	layout  string
-	size    int64
-	written time.Time
-}
-
-const checkpointLayout = "The version, the number of rows, then: topic, partition, offset. A running broker writes it late."
-
-var knownDiskFiles = []diskFile{
-	{path: "meta.properties", holds: "whose directory this is"},
-	{path: "replication-offset-checkpoint", holds: "high watermarks", layout: checkpointLayout},
-	{path: "recovery-point-offset-checkpoint", holds: "how far logs are flushed", layout: checkpointLayout},
-	{path: "log-start-offset-checkpoint", holds: "where logs start", layout: checkpointLayout},
-	{path: "cleaner-offset-checkpoint", holds: "how far logs are compacted", layout: checkpointLayout},
-	{path: ".kafka_cleanshutdown", holds: "the broker stopped cleanly"},
-	{path: "leader-epoch-checkpoint", holds: "where each leader began", layout: "The version, the number of rows, then: leader epoch, its first offset."},
-	{path: "partition.metadata", holds: "the topic's id"},
-	{path: "quorum-state", holds: "the controllers' last election"},
-}
-
 // diskFiles is a tab that lists the text files of some folders.
 type diskFiles struct {
 	shell *ui.Shell
-	list  *diskWatch[[]diskFile]
-	table ui.Table[diskFile]
+	list  *diskWatch[[]disk.File]
+	table ui.Table[disk.File]
 }
 
 // newDiskFiles calls folders off the shell's goroutine.
 func newDiskFiles(s *session, folders func() []string) *diskFiles {
 	return &diskFiles{
 		shell: s.shell,
-		list:  newDiskWatch(s.shell, func(context.Context, []diskFile) ([]diskFile, error) { return listDiskFiles(folders()), nil }),
-		table: ui.Table[diskFile]{
-			ID:    func(f diskFile) string { return f.path },
+		list:  newDiskWatch(s.shell, func(context.Context, []disk.File) ([]disk.File, error) { return disk.Files(folders()), nil }),
+		table: ui.Table[disk.File]{
+			ID:    func(f disk.File) string { return f.Path },
 			Empty: ui.Dim("No checkpoint or metadata files here."),
-			Columns: []ui.Column[diskFile]{
-				{Title: "FILE", Cell: func(f diskFile) ui.Text { return ui.Plain(filepath.Base(f.path)) }},
-				{Title: "IN", Shrink: 10, Cell: func(f diskFile) ui.Text { return pathEnd(filepath.Dir(f.path), 14) }},
-				{Title: "SIZE", Numeric: true, Optional: 3, Cell: func(f diskFile) ui.Text { return ui.Plain(human.Bytes(f.size)) }},
-				{Title: "WRITTEN", Numeric: true, Optional: 2, Cell: func(f diskFile) ui.Text { return diskAge(f.written) }},
-				{Title: "HOLDS", Shrink: 24, Optional: 1, Cell: func(f diskFile) ui.Text { return ui.Dim(f.holds) }},
+			Columns: []ui.Column[disk.File]{
+				{Title: "FILE", Cell: func(f disk.File) ui.Text { return ui.Plain(filepath.Base(f.Path)) }},
+				{Title: "IN", Shrink: 10, Cell: func(f disk.File) ui.Text { return pathEnd(filepath.Dir(f.Path), 14) }},
+				{Title: "SIZE", Numeric: true, Optional: 3, Cell: func(f disk.File) ui.Text { return ui.Plain(human.Bytes(f.Size)) }},
+				{Title: "WRITTEN", Numeric: true, Optional: 2, Cell: func(f disk.File) ui.Text { return diskAge(f.Written) }},
+				{Title: "HOLDS", Shrink: 24, Optional: 1, Cell: func(f disk.File) ui.Text { return ui.Dim(f.Holds) }},
 			},
 		},
 	}
-}
-
-func listDiskFiles(folders []string) (files []diskFile) {
-	for _, folder := range folders {
-		for _, file := range knownDiskFiles {
-			file.path = filepath.Join(folder, file.path)
-			if info, err := os.Stat(file.path); err == nil && info.Mode().IsRegular() {
-				file.size, file.written = info.Size(), info.ModTime()
-				files = append(files, file)
-			}
-		}
-	}
-	return files
 }
 
 func (f *diskFiles) update() {
@@ -93,7 +57,7 @@ func (f *diskFiles) actions() []ui.Action {
 // diskFileScreen shows a text file as it is.
 type diskFileScreen struct {
 	shell *ui.Shell
-	file  diskFile
+	file  disk.File
 	text  *diskWatch[[]byte]
 	table ui.Table[diskFileLine]
 }
@@ -105,10 +69,10 @@ type diskFileLine struct {
 
 const mostTextShown = 16 << 20
 
-func newDiskFileScreen(shell *ui.Shell, file diskFile) *diskFileScreen {
+func newDiskFileScreen(shell *ui.Shell, file disk.File) *diskFileScreen {
 	return &diskFileScreen{
 		shell: shell, file: file,
-		text: newDiskWatch(shell, func(context.Context, []byte) ([]byte, error) { return readFilePart(file.path, 0, mostTextShown) }),
+		text: newDiskWatch(shell, func(context.Context, []byte) ([]byte, error) { return disk.ReadPart(file.Path, 0, mostTextShown) }),
 		table: ui.Table[diskFileLine]{
 			ID:    func(l diskFileLine) string { return human.Count(l.number) },
 			Words: func(l diskFileLine) string { return l.text },
@@ -122,7 +86,7 @@ func newDiskFileScreen(shell *ui.Shell, file diskFile) *diskFileScreen {
 	}
 }
 
-func (v *diskFileScreen) Title() string            { return filepath.Base(v.file.path) }
+func (v *diskFileScreen) Title() string            { return filepath.Base(v.file.Path) }
 func (v *diskFileScreen) Open(ctx context.Context) { v.text.run(ctx) }
 func (v *diskFileScreen) Actions() []ui.Action     { return v.table.Actions(v.shell) }
 
@@ -138,12 +102,12 @@ func (v *diskFileScreen) Update(time.Time) {
 }
 
 func (v *diskFileScreen) Render(width, height int) []ui.Text {
-	head := slices.Concat([]ui.Text{pathEnd(v.file.path, width)}, feedNotice(width, v.text.Snapshot))
+	head := slices.Concat([]ui.Text{pathEnd(v.file.Path, width)}, feedNotice(width, v.text.Snapshot))
 	if !v.text.Loaded() {
 		return head
 	}
-	if v.file.layout != "" {
-		head = append(head, ui.Paragraph(width, themes.Dim, v.file.layout)...)
+	if v.file.Layout != "" {
+		head = append(head, ui.Paragraph(width, themes.Dim, v.file.Layout)...)
 	}
 	if len(v.text.Value) == mostTextShown {
 		head = append(head, ui.Alert(width, themes.Warning, "only the first "+human.Bytes(mostTextShown)+" are shown")...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/logreader"
 	"kwhere/themes"
@@ -15,22 +16,22 @@ import (
 // segmentScreen has a tab for a segment's batches, and one for each of its indexes.
 type segmentScreen struct {
 	*session
-	replica diskCopy
+	replica disk.Copy
 	segment *logreader.Segment
 	listing *diskWatch[*logreader.Log]
 	tabs    tabs
 	batches *diskPages[logreader.Span]
 	// indexes are the tabs after the first, in the order of indexKinds.
-	indexes []*diskPages[indexEntry]
+	indexes []*diskPages[disk.IndexEntry]
 }
 
-func newSegmentScreen(s *session, c diskCopy, segment *logreader.Segment) *segmentScreen {
+func newSegmentScreen(s *session, c disk.Copy, segment *logreader.Segment) *segmentScreen {
 	v := &segmentScreen{
 		session: s, replica: c, segment: segment, tabs: tabs{names: []string{"batches"}}, batches: newBatchPages(s.shell, segment),
 		listing: newDiskWatch(s.shell, func(context.Context, *logreader.Log) (*logreader.Log, error) { return logreader.Open(c.Path) }),
 	}
 	for _, kind := range indexKinds {
-		v.tabs.names, v.indexes = append(v.tabs.names, kind.suffix), append(v.indexes, newIndexPages(s.shell, segment, kind))
+		v.tabs.names, v.indexes = append(v.tabs.names, kind.Suffix), append(v.indexes, newIndexPages(s.shell, segment, kind))
 	}
 	return v
 }
@@ -39,7 +40,7 @@ func newSegmentScreen(s *session, c diskCopy, segment *logreader.Segment) *segme
 func (v *segmentScreen) at(path string, position int64) *segmentScreen {
 	if i := indexKindOf(path); i >= 0 {
 		v.tabs.current = i + 1
-		v.indexes[i].jump(position / indexKinds[i].entrySize)
+		v.indexes[i].jump(position / indexKinds[i].EntrySize)
 	} else {
 		v.batches.jump(position)
 	}
@@ -161,7 +162,7 @@ func (v *segmentScreen) Actions() []ui.Action {
 	alone := v.replica
 	alone.Path = v.segment.Path
 	return slices.Concat(actions, []ui.Action{
-		do("v", "verify", "check this segment and its indexes", func() { v.shell.Push(newVerifyScreen(v.session, []diskCopy{alone}, false)) }),
+		do("v", "verify", "check this segment and its indexes", func() { v.shell.Push(newVerifyScreen(v.session, disk.Only(alone), false)) }),
 		quiet(do("y", "copy", "copy the segment's path", func() { v.shell.Copy(v.segment.Path) })),
 	}, movement)
 }
@@ -199,9 +200,9 @@ func (v *segmentScreen) openAction() (open, movement []ui.Action) {
 	return open, v.batches.movement()
 }
 
-func (v *segmentScreen) follow(entry indexEntry) {
+func (v *segmentScreen) follow(entry disk.IndexEntry) {
 	segment := v.segment
-	ui.Await(v.batches.shown, v.shell, func(ctx context.Context) (int64, error) { return entry.locate(ctx, segment) }, func(position int64, err error) {
+	ui.Await(v.batches.shown, v.shell, func(ctx context.Context) (int64, error) { return entry.Locate(ctx, segment) }, func(position int64, err error) {
 		if err != nil {
 			v.shell.Fail(err)
 			return
@@ -211,7 +212,7 @@ func (v *segmentScreen) follow(entry indexEntry) {
 }
 
 func (v *segmentScreen) Render(width, height int) []ui.Text {
-	head := ui.Facts(ui.Cat(ui.Plain(v.replica.folder+"/"), segmentName(v.segment.Name(), themes.Strong)),
+	head := ui.Facts(ui.Cat(ui.Plain(v.replica.Folder+"/"), segmentName(v.segment.Name(), themes.Strong)),
 		v.diskOwner(v.replica), ui.Plain(human.Bytes(v.segment.Size)), segmentState(v.segment)).Wrap(width)
 	if v.listing.Stale {
 		head = append(head, feedNotice(width, v.listing.Snapshot)...)

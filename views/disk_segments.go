@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/logreader"
 	"kwhere/themes"
@@ -15,11 +16,11 @@ import (
 // segmentsScreen lists the segments of one copy of a partition.
 type segmentsScreen struct {
 	*session
-	replica diskCopy
+	replica disk.Copy
 	log     *diskWatch[diskLog]
-	dirs    *diskWatch[diskDirs]
+	dirs    *diskWatch[disk.Listing]
 	// siblings are the topic's copies, this one among them.
-	siblings []diskCopy
+	siblings []disk.Copy
 	tabs     tabs
 	table    ui.Table[segmentRow]
 	files    *diskFiles
@@ -28,7 +29,7 @@ type segmentsScreen struct {
 
 // diskLog is a listing, and the offset after its last record: -1 if that could not be read.
 type diskLog struct {
-	*logreader.Log
+	*disk.Log
 	end int64
 }
 
@@ -38,23 +39,19 @@ type segmentRow struct {
 	end int64
 }
 
-func readDiskLog(ctx context.Context, path string) (diskLog, error) {
-	log, err := logreader.Open(path)
+func readDiskLog(ctx context.Context, c disk.Copy) (diskLog, error) {
+	log, err := c.Open(ctx)
 	if err != nil {
 		return diskLog{}, err
 	}
-	end, err := log.EndOffset(ctx)
-	if err != nil { // the segment's own screen says why
-		end = -1
-	}
-	return diskLog{log, end}, nil
+	return diskLog{log, log.End(ctx)}, nil
 }
 
-func newSegmentsScreen(s *session, c diskCopy) *segmentsScreen {
+func newSegmentsScreen(s *session, c disk.Copy) *segmentsScreen {
 	v := &segmentsScreen{
 		session: s, replica: c, dirs: s.watchDiskDirs(), tabs: tabs{names: []string{"segments", "checkpoints"}},
-		log:   newDiskWatch(s.shell, func(ctx context.Context, _ diskLog) (diskLog, error) { return readDiskLog(ctx, c.Path) }),
-		files: newDiskFiles(s, func() []string { return []string{c.folderPath()} }),
+		log:   newDiskWatch(s.shell, func(ctx context.Context, _ diskLog) (diskLog, error) { return readDiskLog(ctx, c) }),
+		files: newDiskFiles(s, func() []string { return []string{c.FolderPath()} }),
 	}
 	v.table = ui.Table[segmentRow]{
 		ID: func(r segmentRow) string { return r.Name() }, Copy: func(r segmentRow) string { return r.Path },
@@ -100,7 +97,7 @@ func (r segmentRow) offsets() ui.Text {
 	return ui.Plain(fmt.Sprint(r.BaseOffset, "-", r.end-1))
 }
 
-func (v *segmentsScreen) Title() string { return v.replica.folder }
+func (v *segmentsScreen) Title() string { return v.replica.Folder }
 
 func (v *segmentsScreen) Open(ctx context.Context) {
 	v.log.run(ctx)
@@ -111,7 +108,7 @@ func (v *segmentsScreen) Open(ctx context.Context) {
 func (v *segmentsScreen) Update(time.Time) {
 	v.files.update()
 	if v.dirs.update() {
-		v.siblings = v.copiesOfTopic(v.dirs.Value, v.replica.Topic)
+		v.siblings = v.dirs.Value.OfTopic(v.replica.Topic, v.diskRole)
 		if i := slices.IndexFunc(v.siblings, v.isShown); i >= 0 {
 			v.replica = v.siblings[i]
 		}
@@ -128,7 +125,7 @@ func (v *segmentsScreen) Update(time.Time) {
 	v.table.SetRows(rows)
 }
 
-func (v *segmentsScreen) isShown(c diskCopy) bool { return c.Path == v.replica.Path }
+func (v *segmentsScreen) isShown(c disk.Copy) bool { return c.Path == v.replica.Path }
 
 func (v *segmentsScreen) Actions() []ui.Action {
 	if v.tabs.current == 1 {
@@ -145,18 +142,18 @@ func (v *segmentsScreen) Actions() []ui.Action {
 
 // siblingActions lead to the partition's other copies, and to the topic's other partitions.
 func (v *segmentsScreen) siblingActions() (actions []ui.Action) {
-	offer := func(key, label, help string, among []diskCopy, current func(diskCopy) bool, step int) {
+	offer := func(key, label, help string, among []disk.Copy, current func(disk.Copy) bool, step int) {
 		if at := slices.IndexFunc(among, current); at >= 0 && len(among) > 1 {
 			action := do(key, label, help, func() { v.shell.Replace(newSegmentsScreen(v.session, among[(at+step+len(among))%len(among)])) })
 			action.Quiet = step < 0
 			actions = append(actions, action)
 		}
 	}
-	samePartition := func(c diskCopy) bool { return c.Partition == v.replica.Partition }
-	partitions := slices.CompactFunc(slices.Clone(v.siblings), func(a, b diskCopy) bool { return a.Partition == b.Partition })
+	samePartition := func(c disk.Copy) bool { return c.Partition == v.replica.Partition }
+	partitions := slices.CompactFunc(slices.Clone(v.siblings), func(a, b disk.Copy) bool { return a.Partition == b.Partition })
 	offer("n", "next", "show the topic's next partition", partitions, samePartition, 1)
 	offer("p", "previous", "show the topic's previous partition", partitions, samePartition, -1)
-	copies := slices.DeleteFunc(slices.Clone(v.siblings), func(c diskCopy) bool { return !samePartition(c) })
+	copies := slices.DeleteFunc(slices.Clone(v.siblings), func(c disk.Copy) bool { return !samePartition(c) })
 	offer("c", "other copy", "show another broker's copy of the partition", copies, v.isShown, 1)
 	return actions
 }
@@ -167,6 +164,9 @@ func (v *segmentsScreen) Render(width, height int) []ui.Text {
 		return head
 	}
 	head = append(head, checkpointFacts(v.replica).Clip(width))
+	if note := v.log.Value.StartNote(); note != "" {
+		head = append(head, ui.Paragraph(width, themes.Dim, note)...)
+	}
 	if leftovers := v.log.Value.Leftovers; len(leftovers) > 0 {
 		head = append(head, ui.Dim(fmt.Sprintf("not read: %s, such as %s", human.Plural(len(leftovers), "leftover file"), leftovers[0])).Wrap(width)...)
 	}
@@ -178,7 +178,7 @@ func (v *segmentsScreen) Render(width, height int) []ui.Text {
 }
 
 func (v *segmentsScreen) summary() ui.Text {
-	facts := ui.Facts(ui.Strong(v.replica.folder), v.diskOwner(v.replica))
+	facts := ui.Facts(ui.Strong(v.replica.Folder), v.diskOwner(v.replica))
 	if log := v.log.Value; v.log.Loaded() {
 		facts = ui.Facts(facts, ui.Plain(human.Plural(len(log.Segments), "segment")), ui.Plain(human.Bytes(log.Size())))
 		if log.end >= 0 {

@@ -165,9 +165,9 @@ func TestDiskSaysWhatIsWrongWithAPath(t *testing.T) {
 	check(t, os.Mkdir(filepath.Join(above, "data-1"), 0o700))
 	check(t, os.WriteFile(filepath.Join(above, "data-1", "meta.properties"), []byte("broker.id=1\n"), 0o600))
 	for path, want := range map[string]string{
-		filepath.Join(above, "typo"):   "does not exist: --log-dir takes",
+		filepath.Join(above, "typo"):   "does not exist: give one of",
 		t.TempDir():                    "has no partitions and no segments",
-		above:                          "but a log directory below it: try --log-dir",
+		above:                          "but a log directory below it: try",
 		filepath.Join(above, "data-1"): "No partitions here yet",
 		filepath.Join(recordedLogs, "summary.jsonl"): "is not a Kafka segment",
 	} {
@@ -266,4 +266,25 @@ func TestDiskOpensTheLeadersCopyFromATopic(t *testing.T) {
 	screen.WaitFor(fmt.Sprintf("orders-1 · broker %d, leader", topic.Partitions[1].Leader))
 	screen.Press("5")
 	screen.WaitFor("3 directories", "ROLE")
+}
+
+func TestDiskCallsAnEmptyPartitionNoDamage(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Dir(copyOfLog(t, "plain-0"))
+	check(t, os.Mkdir(filepath.Join(dir, "empty-0"), 0o700))
+	screen, _ := exploreDisk(t, dir)
+	screen.WaitFor("2 partitions", "empty-0 0 B 0")
+	screen.Press("V")
+	screen.WaitFor("no damage found", "empty empty-0")
+}
+
+func TestDiskSaysWhichRecordsAreDeleted(t *testing.T) {
+	t.Parallel()
+	partition := copyOfLog(t, "plain-0")
+	check(t, os.WriteFile(filepath.Join(partition, "../log-start-offset-checkpoint"), []byte("0\n1\nplain 0 3\n"), 0o600))
+	screen, _ := exploreDisk(t, partition)
+	screen.WaitFor("records below offset 3 are deleted")
+	screen.Type("w2")
+	screen.Press("enter")
+	screen.WaitFor("This record is deleted")
 }

@@ -2,15 +2,14 @@ package views
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/internal/live"
 	"kwhere/logreader"
@@ -23,7 +22,7 @@ const mostFindingsKept = 10_000
 // verifyScreen checks partitions, and lists what it finds as it goes.
 type verifyScreen struct {
 	*session
-	copies []diskCopy
+	listing disk.Listing
 	// deep also parses every record.
 	deep  bool
 	feed  *live.Feed[verification]
@@ -38,7 +37,7 @@ type verifyScreen struct {
 
 // verification is how far a check has come.
 type verification struct {
-	logreader.Totals
+	disk.Totals
 	size     int64
 	findings []verifyFinding
 	unlisted int
@@ -47,22 +46,19 @@ type verification struct {
 }
 
 type verifyFinding struct {
-	*logreader.Finding
-	number  int
-	replica diskCopy
-	// segment is nil if the partition could not be listed.
-	segment *logreader.Segment
+	disk.Finding
+	number int
 }
 
-func newVerifyScreen(s *session, copies []diskCopy, deep bool) *verifyScreen {
-	return &verifyScreen{session: s, copies: copies, deep: deep, table: ui.Table[verifyFinding]{
+func newVerifyScreen(s *session, listing disk.Listing, deep bool) *verifyScreen {
+	return &verifyScreen{session: s, listing: listing, deep: deep, table: ui.Table[verifyFinding]{
 		ID:      func(f verifyFinding) string { return fmt.Sprint(f.number) },
 		Words:   func(f verifyFinding) string { return f.Path + " " + string(f.Kind) + " " + f.Detail },
 		Copy:    func(f verifyFinding) string { return filepath.Dir(f.Path) + string(filepath.Separator) + f.Error() },
 		Problem: func(f verifyFinding) bool { return f.Damage() },
 		Columns: []ui.Column[verifyFinding]{
-			{Title: "KIND", Cell: func(f verifyFinding) ui.Text { return spanKind(logreader.Span{Finding: f.Finding}) }},
-			{Title: "PARTITION", Shrink: 10, Names: true, Cell: func(f verifyFinding) ui.Text { return ui.Plain(f.replica.folder) }},
+			{Title: "KIND", Cell: func(f verifyFinding) ui.Text { return spanKind(logreader.Span{Finding: f.Finding.Finding}) }},
+			{Title: "PARTITION", Shrink: 10, Names: true, Cell: func(f verifyFinding) ui.Text { return ui.Plain(f.Copy.Folder) }},
 			{Title: "FILE", Shrink: 14, Cell: func(f verifyFinding) ui.Text { return ui.Plain(shortFileName(f.Path)) }},
 			{Title: "BYTE", Numeric: true, Cell: func(f verifyFinding) ui.Text { return diskNumber(f.Position) }},
 			{Title: "LAST GOOD", Numeric: true, Cell: func(f verifyFinding) ui.Text { return diskNumber(f.LastGoodOffset) }},
@@ -86,8 +82,8 @@ func (v *verifyScreen) Open(shown context.Context) {
 	if v.running == nil || v.running.Err() != nil && !v.feed.Latest().Value.done {
 		v.feed = live.NewFeed[verification](v.shell.Wake)
 		v.running, v.stop = context.WithCancel(v.ctx)
-		check := diskVerifier{feed: v.feed, deep: v.deep, started: time.Now()}
-		v.shell.Go(v.running, func(ctx context.Context) { check.run(ctx, v.copies) })
+		feed := v.feed
+		v.shell.Go(v.running, func(ctx context.Context) { publishVerification(ctx, feed, v.listing, v.deep) })
 	}
 	detour, stop := new(atomic.Bool), v.stop
 	v.detour = detour
@@ -98,79 +94,37 @@ func (v *verifyScreen) Open(shown context.Context) {
 	})
 }
 
-// diskVerifier is a check under way.
-type diskVerifier struct {
-	verification
-	feed               *live.Feed[verification]
-	deep               bool
-	started, published time.Time
-}
-
-func (c *diskVerifier) run(ctx context.Context, copies []diskCopy) {
-	usage, _ := measureCopies(ctx, copies) // it fails only as ctx ends
+// publishVerification runs a check, and publishes how far it has come ten times a second.
+func publishVerification(ctx context.Context, feed *live.Feed[verification], listing disk.Listing, deep bool) {
+	var state verification
+	started, published := time.Now(), time.Time{}
+	publish := func(totals disk.Totals) {
+		state.Totals, state.took, published = totals, time.Since(started), time.Now()
+		feed.Publish(state, nil)
+	}
+	usage, _ := disk.Measure(ctx, listing.Copies) // it fails only as ctx ends
 	for _, u := range usage {
-		c.size += u.size
+		state.size += u.Size
 	}
-	for _, replica := range copies {
-		if c.check(ctx, replica) != nil {
-			return
-		}
-	}
-	c.done = true
-	c.publish()
-}
-
-// check fails only as ctx ends.
-func (c *diskVerifier) check(ctx context.Context, replica diskCopy) error {
-	log, err := logreader.Open(replica.Path)
-	if err != nil {
-		kind := logreader.Unreadable
-		if errors.Is(err, fs.ErrNotExist) {
-			kind = logreader.Vanished
-		}
-		c.report(verifyFinding{replica: replica, Finding: &logreader.Finding{Kind: kind, Path: replica.Path, LastGoodOffset: -1, Detail: err.Error()}})
-		return ctx.Err()
-	}
-	before := c.Totals
-	totals, err := log.Verify(ctx, logreader.VerifyOptions{
-		Records: c.deep,
-		Report: func(f *logreader.Finding) {
-			c.report(verifyFinding{Finding: f, replica: replica, segment: segmentOfFile(log, f.Path)})
+	totals, err := listing.Verify(ctx, disk.VerifyOptions{
+		Records: deep,
+		Report: func(f disk.Finding) {
+			if len(state.findings) == mostFindingsKept {
+				state.unlisted++
+				return
+			}
+			state.findings = append(state.findings, verifyFinding{f, len(state.findings)}) // a published part of it never changes
 		},
-		Progress: func(t logreader.Totals) {
-			c.Segments, c.Batches, c.Bytes = before.Segments+t.Segments, before.Batches+t.Batches, before.Bytes+t.Bytes
-			if time.Since(c.published) > 100*time.Millisecond {
-				c.publish()
+		Progress: func(totals disk.Totals) {
+			if time.Since(published) > 100*time.Millisecond {
+				publish(totals)
 			}
 		},
 	})
-	c.Segments = before.Segments + totals.Segments
-	return err
-}
-
-// segmentOfFile returns the segment that a .log file or an index belongs to, or nil.
-func segmentOfFile(log *logreader.Log, path string) *logreader.Segment {
-	stem := func(path string) string { name, _, _ := strings.Cut(filepath.Base(path), "."); return name }
-	if i := slices.IndexFunc(log.Segments, func(s *logreader.Segment) bool { return stem(s.Path) == stem(path) }); i >= 0 {
-		return log.Segments[i]
+	if err == nil {
+		state.done = true
+		publish(totals)
 	}
-	return nil
-}
-
-func (c *diskVerifier) report(f verifyFinding) {
-	if f.Damage() {
-		c.Damaged++
-	}
-	if f.number = len(c.findings); f.number == mostFindingsKept {
-		c.unlisted++
-		return
-	}
-	c.findings = append(c.findings, f) // a published part of it never changes
-}
-
-func (c *diskVerifier) publish() {
-	c.published, c.took = time.Now(), time.Since(c.started)
-	c.feed.Publish(c.verification, nil)
 }
 
 func (v *verifyScreen) Update(time.Time) {
@@ -179,23 +133,23 @@ func (v *verifyScreen) Update(time.Time) {
 }
 
 func (v *verifyScreen) Actions() (actions []ui.Action) {
-	if f, ok := v.table.Selected(); ok && f.segment != nil {
+	if f, ok := v.table.Selected(); ok && f.Segment != nil {
 		actions = append(actions, do("enter", "open", "show the place in its file", func() {
 			v.detour.Store(true)
-			v.shell.Push(newSegmentScreen(v.session, f.replica, f.segment).at(f.Path, f.Position))
+			v.shell.Push(newSegmentScreen(v.session, f.Copy, f.Segment).at(f.Path, f.Position))
 		}))
 	}
 	return slices.Concat(actions, []ui.Action{
-		do("r", "again", "verify what the files hold now", func() { v.shell.Replace(newVerifyScreen(v.session, v.copies, v.deep)) }),
-		do("a", "parse all records", "verify again, and also decompress and parse every record", func() { v.shell.Replace(newVerifyScreen(v.session, v.copies, true)) }),
+		do("r", "again", "verify what the files hold now", func() { v.shell.Replace(newVerifyScreen(v.session, v.listing, v.deep)) }),
+		do("a", "parse all records", "verify again, and also decompress and parse every record", func() { v.shell.Replace(newVerifyScreen(v.session, v.listing, true)) }),
 	}, v.table.Actions(v.shell))
 }
 
 func (v *verifyScreen) Render(width, height int) []ui.Text {
-	what, checks := ui.Strong(human.Plural(len(v.copies), "partition")), "checksums, order of offsets, indexes"
-	if len(v.copies) == 1 {
-		c := v.copies[0]
-		what = ui.Facts(ui.Strong(strings.TrimLeft(strings.TrimPrefix(c.Path, c.dir.Path), `/\`)), v.diskOwner(c))
+	what, checks := ui.Strong(human.Plural(len(v.listing.Copies), "partition")), "checksums, order of offsets, indexes"
+	if len(v.listing.Copies) == 1 {
+		c := v.listing.Copies[0]
+		what = ui.Facts(ui.Strong(strings.TrimLeft(strings.TrimPrefix(c.Path, c.Dir.Path), `/\`)), v.diskOwner(c))
 	}
 	if v.deep {
 		checks += ", records"
@@ -233,6 +187,9 @@ func (s verification) verdict() ui.Text {
 		verdict = ui.Good("no damage found")
 	}
 	verdict = ui.Facts(verdict, ui.Dim(human.Plural(s.Segments, "segment")), ui.Dim(human.Plural(s.Batches, "sound batch")))
+	if s.Skipped > 0 {
+		verdict = ui.Facts(verdict, ui.Dim("skipped "+human.Plural(s.Skipped, "-delete directory")))
+	}
 	if s.unlisted > 0 {
 		return ui.Facts(verdict, ui.Warning(human.Plural(s.unlisted, "more finding")+": 'kwhere log verify' lists all"))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/live"
 	"kwhere/ui"
 )
@@ -40,7 +41,7 @@ func (w *diskWatch[T]) update() bool {
 	return w.Version != seen
 }
 
-func (s *session) watchDiskDirs() *diskWatch[diskDirs] {
+func (s *session) watchDiskDirs() *diskWatch[disk.Listing] {
 	paths := s.settings.LogDirs
-	return newDiskWatch(s.shell, func(context.Context, diskDirs) (diskDirs, error) { return readDiskDirs(paths), nil })
+	return newDiskWatch(s.shell, func(context.Context, disk.Listing) (disk.Listing, error) { return disk.List(paths), nil })
 }

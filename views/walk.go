@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/when"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
@@ -14,7 +15,7 @@ import (
 )
 
 func openWalk(s *session, about subject) {
-	s.withDiskCopy(about, func(c diskCopy) {
+	s.withDiskCopy(about, func(c disk.Copy) {
 		if about.record == nil || about.record.Offset < 0 {
 			s.askWalk(c, s.shell.Push)
 			return
@@ -26,7 +27,7 @@ func openWalk(s *session, about subject) {
 }
 
 // askWalk asks where to, and hands the screen to show.
-func (s *session) askWalk(c diskCopy, show func(ui.Screen)) {
+func (s *session) askWalk(c disk.Copy, show func(ui.Screen)) {
 	s.shell.Prompt(ui.Prompt{Label: "walk to", Placeholder: "an offset, a date, -15m, earliest or latest", Submit: func(text string) error {
 		position, err := when.Parse(text, time.Now(), time.Local)
 		if err == nil {
@@ -39,7 +40,7 @@ func (s *session) askWalk(c diskCopy, show func(ui.Screen)) {
 // walkScreen shows how a record is found in a partition's files.
 type walkScreen struct {
 	*session
-	replica diskCopy
+	replica disk.Copy
 	goal    walkGoal
 	// expected is the record that the user came from, if any.
 	expected *record.Record
@@ -48,12 +49,12 @@ type walkScreen struct {
 	pager    ui.Pager
 }
 
-func newWalkScreen(s *session, c diskCopy, goal walkGoal) *walkScreen {
+func newWalkScreen(s *session, c disk.Copy, goal walkGoal) *walkScreen {
 	return &walkScreen{session: s, replica: c, goal: goal, result: newDiskWatch(s.shell, func(ctx context.Context, last walkResult) (walkResult, error) {
-		if last.settled() {
+		if last.Settled() {
 			return last, nil
 		}
-		return walkLog(ctx, c.Path, goal)
+		return walkLog(ctx, c, goal)
 	})}
 }
 

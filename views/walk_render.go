@@ -40,7 +40,7 @@ func (v *walkScreen) Render(width, height int) []ui.Text {
 
 // head has the question, the answer, and whatever casts doubt on it.
 func (v *walkScreen) head(width int) []ui.Text {
-	question := ui.Facts(ui.Cat(ui.Strong(v.goal.String()), ui.Dim(" in "), ui.Strong(v.replica.folder)), v.diskOwner(v.replica))
+	question := ui.Facts(ui.Cat(ui.Strong(v.goal.String()), ui.Dim(" in "), ui.Strong(v.replica.Folder)), v.diskOwner(v.replica))
 	if v.goal.scan {
 		question = ui.Facts(question, ui.Warning("without index"))
 	}
@@ -64,23 +64,27 @@ func (v *walkScreen) head(width int) []ui.Text {
 func (v *walkScreen) caveats() (caveats []string) {
 	w := v.result.Value
 	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
-	switch r, target := w.Record, w.query.Target; {
+	switch r := w.Record; {
 	case r == nil && w.log.end >= 0:
 		add("No record was found at or after it. The log's next offset is %d; the walk goes on if it grows.", w.log.end)
 	case r == nil:
 		add("No record was found at or after it.")
-	case !w.query.ByTime && target < w.log.StartOffset():
-		add("These files start at offset %d, so this is the next record after %d.", w.log.StartOffset(), target)
-	case !w.query.ByTime && r.Offset != target && len(w.Findings) == 0:
-		add("Offset %d is a marker or was compacted away, so this is the next record.", target)
+	case w.NotExact != "":
+		add("%s, so this is the next record.", w.NotExact)
 	case v.differs(r):
 		add("This is not the record that you came from: these files hold another at that offset.")
+	}
+	if w.Remote && w.NotExact == "" {
+		add("A better answer may be missing: %s.", w.log.StartNote())
+	}
+	if w.Record != nil && w.log.Deleted(w.Record.Offset) {
+		add("This record is deleted: the log starts at offset %d, so no consumer can read it.", w.log.Start)
 	}
 	if len(w.Findings) > 0 {
 		add("Damage on the way may hide a better answer: %v", w.Findings[0])
 	}
-	if i := slices.IndexFunc(w.Steps, func(s logreader.Step) bool { return s.Kind == logreader.StepFallback }); i >= 0 {
-		add("%s", w.Steps[i].Text)
+	if fallbacks := w.Fallbacks(); len(fallbacks) > 0 {
+		add("%s", fallbacks[0].Text)
 	}
 	return caveats
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/internal/when"
-	"kwhere/kafka/record"
 	"kwhere/logreader"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -26,9 +26,8 @@ func walkToOffset(offset int64) walkGoal {
 
 // walkResult is a lookup with what it takes to draw each step.
 type walkResult struct {
-	*logreader.Lookup
+	disk.Lookup
 	log   diskLog
-	query logreader.Query
 	steps []walkStep
 }
 
@@ -43,27 +42,16 @@ type walkStep struct {
 	dump     fieldDump
 }
 
-// settled reports that more writing to the log would not change the answer.
-func (w walkResult) settled() bool {
-	return w.Lookup != nil && w.Record != nil && w.Record.Batch.Outcome != record.StillOpen
-}
-
-func walkLog(ctx context.Context, path string, goal walkGoal) (w walkResult, err error) {
-	if w.log, err = readDiskLog(ctx, path); err != nil {
+func walkLog(ctx context.Context, c disk.Copy, goal walkGoal) (w walkResult, err error) {
+	if w.log, err = readDiskLog(ctx, c); err != nil {
 		return w, err
 	}
-	w.query = logreader.Query{Target: goal.Offset, Scan: goal.scan}
-	switch goal.Kind {
-	case when.Time:
-		w.query.Target, w.query.ByTime = goal.Time.UnixMilli(), true
-	case when.Earliest:
-		w.query.Target = w.log.StartOffset()
-	case when.Latest:
-		if w.query.Target, err = lastDataOffset(ctx, w.log); err != nil {
-			return w, err
-		}
+	query, err := w.log.Query(ctx, goal.Position)
+	if err != nil {
+		return w, err
 	}
-	if w.Lookup, err = w.log.Find(ctx, w.query); err != nil {
+	query.Scan = goal.scan
+	if w.Lookup, err = w.log.Lookup(ctx, query); err != nil {
 		return w, err
 	}
 	for i := range w.Steps {
@@ -72,24 +60,8 @@ func walkLog(ctx context.Context, path string, goal walkGoal) (w walkResult, err
 	return w, nil
 }
 
-// lastDataOffset bisects, since any number of markers and empty batches may end a log.
-func lastDataOffset(ctx context.Context, log diskLog) (int64, error) {
-	low := log.StartOffset()
-	for high, probe := log.end, log.end-1; low+1 < high; probe = low + (high-low)/2 {
-		switch found, err := log.FindOffset(ctx, probe); {
-		case err != nil:
-			return 0, err
-		case found.Record == nil:
-			high = probe
-		default:
-			low = found.Record.Offset
-		}
-	}
-	return low, nil
-}
-
 func (w walkResult) illustrate(ctx context.Context, i int) walkStep {
-	step := walkStep{Step: w.Steps[i], segment: segmentOfFile(w.log.Log, w.Steps[i].Path)}
+	step := walkStep{Step: w.Steps[i], segment: w.log.SegmentOf(w.Steps[i].Path)}
 	if step.segment == nil { // a marker beyond the one segment that was given
 		step.gist = string(w.Record.Batch.Outcome)
 		return step
@@ -148,16 +120,16 @@ func (s *walkStep) showIndex() {
 		return
 	}
 	kind := indexKinds[which]
-	_, total, err := kind.read(s.segment, 0, 0)
+	_, total, err := kind.Read(s.segment, 0, 0)
 	if err != nil {
 		return
 	}
 	s.gist, s.place = "no entry → byte 0", fileMap{size: total, left: "entry 0", right: human.Plural(total, "entry")}
-	var chosen *indexEntry
+	var chosen *disk.IndexEntry
 	for _, probe := range s.Probes {
-		entries, _, _ := kind.read(s.segment, int64(probe), 1) // an entry that is gone by now is left out
+		entries, _, _ := kind.Read(s.segment, int64(probe), 1) // an entry that is gone by now is left out
 		for _, e := range entries {
-			s.place.marks = append(s.place.marks, fileMark{e.number, e.number, probeGlyph, themes.Dim})
+			s.place.marks = append(s.place.marks, fileMark{e.Number, e.Number, probeGlyph, themes.Dim})
 			s.evidence = append(s.evidence, s.probeLine(e, total))
 			if probe == s.Entry {
 				chosen = &e
@@ -172,35 +144,35 @@ func (s *walkStep) showIndex() {
 	}
 }
 
-func (s *walkStep) probeLine(e indexEntry, total int64) ui.Text {
-	says := fmt.Sprint("offset ", e.offset)
-	if !e.placed {
-		says = diskTime(e.timestamp)
+func (s *walkStep) probeLine(e disk.IndexEntry, total int64) ui.Text {
+	says := fmt.Sprint("offset ", e.Offset)
+	if !e.HasPosition {
+		says = diskTime(e.Timestamp)
 	}
 	verdict := ui.Dim("too far: look before it")
 	switch {
-	case e.number == int64(s.Entry):
+	case e.Number == int64(s.Entry):
 		verdict = ui.Accent("← the last that fits")
-	case e.number < int64(s.Entry):
+	case e.Number < int64(s.Entry):
 		verdict = ui.Dim("fits: look after it")
 	}
-	return ui.Cat(ui.Dim(probeGlyph+" entry "), diskNumber(e.number).Right(len(fmt.Sprint(total))), ui.Space(2),
+	return ui.Cat(ui.Dim(probeGlyph+" entry "), diskNumber(e.Number).Right(len(fmt.Sprint(total))), ui.Space(2),
 		ui.Plain(says).Fit(max(len(says), 18)+2), verdict)
 }
 
-func (s *walkStep) showEntry(e indexEntry) {
+func (s *walkStep) showEntry(e disk.IndexEntry) {
 	role := themes.Accent
 	if s.Kind == logreader.StepFallback {
 		role = themes.Warning
 	}
-	s.place.point(e.number, e.number+1, role, "entry %d", e.number)
-	offset := byteField{4, "offset", fmt.Sprintf("%d + %d = %d", s.segment.BaseOffset, e.offset-s.segment.BaseOffset, e.offset)}
-	fields := []byteField{offset, {4, "byte in the log", fmt.Sprint(e.position)}}
-	s.gist = fmt.Sprintf("entry %d → byte %d", e.number, e.position)
-	if !e.placed {
-		fields, s.gist = []byteField{{8, "time", diskTime(e.timestamp)}, offset}, fmt.Sprintf("entry %d → offset %d", e.number, e.offset)
+	s.place.point(e.Number, e.Number+1, role, "entry %d", e.Number)
+	offset := byteField{4, "offset", fmt.Sprintf("%d + %d = %d", s.segment.BaseOffset, e.Offset-s.segment.BaseOffset, e.Offset)}
+	fields := []byteField{offset, {4, "byte in the log", fmt.Sprint(e.Position)}}
+	s.gist = fmt.Sprintf("entry %d → byte %d", e.Number, e.Position)
+	if !e.HasPosition {
+		fields, s.gist = []byteField{{8, "time", diskTime(e.Timestamp)}, offset}, fmt.Sprintf("entry %d → offset %d", e.Number, e.Offset)
 	}
-	if data, err := readFilePart(s.Path, s.Start, s.End-s.Start); err == nil && int64(len(data)) == s.End-s.Start {
+	if data, err := disk.ReadPart(s.Path, s.Start, s.End-s.Start); err == nil && int64(len(data)) == s.End-s.Start {
 		s.dump = fieldDump{s.Start, data, fields}
 	}
 }
@@ -214,7 +186,7 @@ func (w walkResult) showScan(ctx context.Context, step *walkStep, found bool) {
 	}
 	line := func(span logreader.Span, verdict ui.Text) ui.Text {
 		says := spanKind(span)
-		if b := span.Batch; b != nil && w.query.ByTime {
+		if b := span.Batch; b != nil && w.Query.ByTime {
 			says = ui.Cat(ui.Dim("up to "), diskTimeCell(b.MaxTimestamp))
 		} else if b != nil {
 			says = ui.Cat(ui.Dim("offsets "), ui.Plain(storedOffsets(b)))

@@ -102,7 +102,7 @@ func TestWalkSaysWhyItFoundAnotherRecord(t *testing.T) {
 	screen, _ := openPartition(t, partition)
 	for target, want := range map[string]string{
 		"3":  "These files start at offset 34",
-		"58": "Offset 58 is a marker or was compacted away",
+		"58": "Offset 58 is a marker, so",
 		"63": "Damage on the way may hide a better answer",
 	} {
 		walkTo(screen, target)

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"kwhere/internal/config"
+	"kwhere/internal/disk"
 	"kwhere/themes"
 	"kwhere/views"
 )
@@ -27,7 +28,7 @@ func explore(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	if err := views.CheckLogDirs(e.flags.LogDirs); err != nil {
+	if err := disk.Check(e.flags.LogDirs); err != nil {
 		return usageErrorf("%w", err)
 	}
 	theme, err := e.explorerTheme(settings, "in a script, use a subcommand such as 'kwhere topics'")

@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/config"
+	"kwhere/internal/coverage"
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
+	"kwhere/kafka"
 	"kwhere/logreader"
 )
 
@@ -37,95 +39,85 @@ PATH is a partition directory or one segment. With --log-dir, a partition's name
 	return cmd
 }
 
+// resolveLog lists what a PATH argument names.
+func (e *env) resolveLog(ctx context.Context, path string) (disk.Listing, error) {
+	return disk.Resolve(path, func() ([]string, error) {
+		settings, err := e.settings(ctx)
+		return settings.LogDirs, err
+	})
+}
+
 // withLog makes the RunE of a command whose one argument is a partition directory or a segment.
-func withLog(e *env, run func(context.Context, *logreader.Log) error) func(*cobra.Command, []string) error {
+func withLog(e *env, run func(context.Context, *disk.Log) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		l, err := e.openLog(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), l)
+		err = run(cmd.Context(), l)
+		if _, ok := errors.AsType[disk.PositionError](err); ok {
+			return usageErrorf("%w", err)
+		}
+		return err
 	}
 }
 
-func (e *env) openLog(ctx context.Context, path string) (*logreader.Log, error) {
-	path, err := e.locateLog(ctx, path)
+func (e *env) openLog(ctx context.Context, path string) (*disk.Log, error) {
+	listing, err := e.resolveLog(ctx, path)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(listing.Copies) == 0:
+		return nil, fmt.Errorf("%s is a log directory with no partitions", path)
+	case listing.Whole:
+		return nil, usageErrorf("%s is a log directory: give one of its partitions, such as %s", path, listing.Copies[0].Path)
+	}
+	l, err := disk.Longest(ctx, listing.Copies)
 	if err != nil {
 		return nil, err
 	}
-	l, err := logreader.Open(path)
-	if errors.Is(err, logreader.ErrNoSegments) {
-		if dir, dirErr := logreader.OpenDir(path); dirErr == nil && len(dir.Replicas) > 0 {
-			return nil, usageErrorf("%s is a log directory: give one of its partitions, such as %s", path, dir.Replicas[0].Path)
-		}
-	}
-	if err != nil {
-		return nil, err
+	if len(listing.Copies) > 1 {
+		e.notef("%d log directories have %s; reading %s, which reaches at least as far as the others", len(listing.Copies), path, l.Copy.Path)
 	}
 	if l.State != logreader.Current {
-		e.notef("%s is a -%s directory, not the broker's current copy of the partition", filepath.Base(l.Path), l.State)
+		e.notef("%s is a -%s directory, not the broker's current copy of the partition", l.Copy.Folder, l.State)
+	}
+	if note := l.StartNote(); note != "" {
+		e.notef("%s", note)
 	}
 	return l, nil
 }
 
-// locateLog looks for a path that does not exist in the log directories.
-func (e *env) locateLog(ctx context.Context, path string) (string, error) {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return path, nil
+// noteUnread tells the user of what a selection could not read. It returns the error if reading cannot go on.
+func (e *env) noteUnread(selection *disk.Selection, err error) error {
+	news, fatal := selection.Note(err)
+	if f, ok := errors.AsType[*logreader.Finding](news); ok {
+		e.notef("%s: %v", f.Kind, f)
 	}
-	settings, err := e.settings(ctx)
-	if err != nil {
-		return "", err
-	}
-	var copies []string
-	for _, dir := range settings.LogDirs {
-		if _, err := os.Stat(filepath.Join(dir, path)); err == nil {
-			copies = append(copies, filepath.Join(dir, path))
-		}
-	}
-	if len(copies) == 0 {
-		return "", fmt.Errorf("%s does not exist: give a partition directory, such as /var/lib/kafka/orders-0, or a .log file", path)
-	}
-	if len(copies) > 1 {
-		e.notef("%d log directories have %s; reading %s", len(copies), path, copies[0])
-	}
-	return copies[0], nil
+	return fatal
 }
 
-// logDamage tells the user of each finding that a reader passes, and ends the command accordingly.
-type logDamage struct {
-	*env
-	places int
+func (e *env) noteFallbacks(steps []logreader.Step) {
+	for _, step := range steps {
+		e.notef("%s: %s", filepath.Base(step.Path), step.Text)
+	}
 }
 
-// note returns err unless it is a finding.
-func (d *logDamage) note(err error) error {
-	f, ok := errors.AsType[*logreader.Finding](err)
-	if !ok {
-		return err
-	}
-	if f.Kind != logreader.Padding {
-		d.notef("%s: %v", f.Kind, f)
-	}
-	if f.HidesRecords() {
-		d.places++
-	}
-	return nil
-}
-
-func (d *logDamage) result(printed bool) error {
+// logOutcome ends a command that has read files, and has named the damage in them as it went.
+func logOutcome(verdict coverage.Verdict, readAny bool) error {
+	remote := slices.IndexFunc(verdict.Unread, func(err error) bool { return errors.Is(err, kafka.ErrRemote) })
 	switch {
-	case d.places == 0:
+	case verdict.Whole():
 		return nil
-	case !printed:
+	case remote >= 0:
+		return partial(verdict.Err())
+	case !readAny:
 		return errors.New("nothing could be read: the files are damaged, or are not Kafka segments")
 	}
-	return partial(fmt.Errorf("records are missing or doubtful at %s, named above", human.Plural(d.places, "place")))
+	return partial(fmt.Errorf("records are missing or doubtful at %s, named above", human.Plural(len(verdict.Unread), "place")))
 }
 
-func printedFromDisk(l *logreader.Log, r *logreader.Record, segment string) printedRecord {
-	return printedRecord{
-		Record: &r.Record, topic: l.Topic, partition: l.Partition,
-		transaction: string(r.Batch.Outcome), segment: segment, position: r.Batch.Position,
-	}
+// printedFromDisk describes a batch's records, but for each one's own fields.
+func printedFromDisk(l *disk.Log, b *logreader.Batch) printedRecord {
+	return printedRecord{topic: l.Topic, partition: l.Partition, transaction: string(b.Outcome), segment: b.Segment.Name(), position: b.Position}
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/disk"
+	"kwhere/internal/when"
 	"kwhere/logreader"
 )
 
@@ -39,21 +41,27 @@ func newLogBatches(e *env) *cobra.Command {
 		Short:   "Print the header of every batch, markers included",
 		Example: "  kwhere log batches /var/lib/kafka/orders-0",
 		Args:    needs("PATH"),
-		RunE: withLog(e, func(ctx context.Context, l *logreader.Log) error {
-			out, damage, printed := newPrinter[logBatchRow](e), &logDamage{env: e}, false
-			for b, err := range l.Batches(ctx, logreader.Place{}) {
-				if err != nil {
-					err = cmp.Or(out.flush(), damage.note(err))
-				} else {
-					err, printed = out.print(newLogBatchRow(b)), true
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return cmp.Or(out.flush(), damage.result(printed))
-		}),
+		RunE:    withLog(e, func(ctx context.Context, l *disk.Log) error { return runLogBatches(ctx, e, l) }),
 	}
+}
+
+func runLogBatches(ctx context.Context, e *env, l *disk.Log) error {
+	all, err := l.Select(ctx, disk.Span{To: when.Position{Kind: when.Latest}})
+	if err != nil {
+		return err
+	}
+	out, printed := newPrinter[logBatchRow](e), false
+	for b, err := range all.Batches(ctx) {
+		if err != nil {
+			err = cmp.Or(out.flush(), e.noteUnread(all, err))
+		} else {
+			err, printed = out.print(newLogBatchRow(b)), true
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(out.flush(), logOutcome(all.Verdict(), printed))
 }
 
 func newLogBatchRow(b *logreader.Batch) logBatchRow {

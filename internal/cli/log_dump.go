@@ -3,84 +3,68 @@ package cli
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/disk"
+	"kwhere/internal/human"
 	"kwhere/internal/when"
-	"kwhere/logreader"
 )
 
 type logDump struct {
 	decodingFlags
-	from, to string
+	from, to      string
+	assumeOrdered bool
 }
 
 func newLogDump(e *env) *cobra.Command {
 	var dump logDump
 	cmd := &cobra.Command{
-		Use:     "dump PATH",
-		Short:   "Print every data record, in log order",
-		Long:    "Print every data record in log order, aborted ones marked. Around damage it prints what is readable and exits 3.",
+		Use:   "dump PATH",
+		Short: "Print every data record, in log order",
+		Long: `Print every data record in log order, with aborted and deleted ones marked. Around damage it prints what is
+readable and exits 3. With times, it prints the records whose own timestamp is in the range.`,
 		Example: "  kwhere log dump /var/lib/kafka/orders-0 --key order-42 -o json",
 		Args:    needs("PATH"),
-		RunE:    withLog(e, func(ctx context.Context, l *logreader.Log) error { return dump.run(ctx, e, l) }),
+		RunE:    withLog(e, func(ctx context.Context, l *disk.Log) error { return dump.run(ctx, e, l) }),
 	}
 	dump.addTo(cmd)
 	cmd.Flags().StringVar(&dump.from, "from", "", "start at this `position`: an offset, a date or -15m")
 	cmd.Flags().StringVar(&dump.to, "to", "", "stop before this `position`")
+	cmd.Flags().BoolVar(&dump.assumeOrdered, "assume-ordered", false, "stop at the first record as late as --to, and miss any earlier one after it")
 	return cmd
 }
 
-func (d *logDump) run(ctx context.Context, e *env, l *logreader.Log) error {
+func (d *logDump) run(ctx context.Context, e *env, l *disk.Log) error {
 	decoding, err := d.open(ctx, e)
 	if err != nil {
 		return err
 	}
-	damage := &logDamage{env: e}
-	start, from, to, err := d.bounds(ctx, l, damage)
+	from, to, err := e.span(d.from, d.to)
 	if err != nil {
 		return err
 	}
-	run := &dumpRun{decoding: decoding, damage: damage, log: l, from: from, to: to, out: newDiskRecordPrinter(e, false)}
-	err = run.printFrom(ctx, start)
+	selection, err := l.Select(ctx, disk.Span{From: from, To: to, AssumeOrdered: d.assumeOrdered, Search: decoding.filter != nil})
+	if err != nil {
+		return err
+	}
+	e.noteFallbacks(selection.Fallbacks)
+	console := newConsole(e.Streams)
+	if to.Kind == when.Time && !d.assumeOrdered { // the rest of the log may take long, and print nothing
+		withProgress := *e
+		withProgress.Streams = console.streams()
+		e = &withProgress
+	}
+	run := &dumpRun{decoding: decoding, env: e, log: l, selection: selection, progress: console.show, out: newDiskRecordPrinter(e, l.Deleted(l.StartOffset()))}
+	err = run.print(ctx)
+	console.show("")
+	if n := selection.Untimed(); n > 0 {
+		e.notef("left out %s without a timestamp: select those by offset", human.Plural(n, "record"))
+	}
 	printed := run.printed.Load()
-	err = cmp.Or(err, damage.result(run.read.Load()), decoding.conclude(e, printed))
+	err = cmp.Or(err, logOutcome(selection.Verdict(), run.read.Load()), decoding.conclude(e, printed))
 	if err == nil && !printed && decoding.filter != nil {
 		e.notef("no match")
 	}
 	return err
-}
-
-// bounds turns --from and --to into a place to start at and a range of offsets.
-func (d *logDump) bounds(ctx context.Context, l *logreader.Log, damage *logDamage) (start logreader.Place, from, to int64, err error) {
-	first, end, err := damage.span(d.from, d.to)
-	if err != nil {
-		return start, 0, 0, err
-	}
-	if to = end.Offset; end.Kind != when.Offset {
-		if _, to, err = locateInLog(ctx, l, damage, end); err != nil {
-			return start, 0, 0, err
-		}
-	}
-	start, from, err = locateInLog(ctx, l, damage, first)
-	return start, from, to, err
-}
-
-// locateInLog returns the first record at or after a position, or what lies before or past any log.
-func locateInLog(ctx context.Context, l *logreader.Log, damage *logDamage, position when.Position) (logreader.Place, int64, error) {
-	pastTheEnd, query := logreader.Place{Segment: math.MaxInt64}, logreader.Query{Target: position.Offset}
-	switch position.Kind {
-	case when.Earliest:
-		return logreader.Place{}, math.MinInt64, nil
-	case when.Latest:
-		return pastTheEnd, math.MaxInt64, nil
-	case when.Time:
-		query = logreader.Query{Target: position.Time.UnixMilli(), ByTime: true}
-	}
-	found, err := findInLog(ctx, l, query, damage)
-	if err != nil || found.Record == nil {
-		return pastTheEnd, math.MaxInt64, err
-	}
-	return found.Record.Batch.Place(), found.Record.Offset, nil
 }

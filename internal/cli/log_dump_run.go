@@ -7,7 +7,10 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"kwhere/internal/disk"
+	"kwhere/internal/explain/evidence"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 )
@@ -22,12 +25,13 @@ const (
 // dumpRun cuts a log into parts, works on several at once, and prints them in order.
 type dumpRun struct {
 	*decoding
-	log      *logreader.Log
-	from, to int64
+	log       *disk.Log
+	selection *disk.Selection
+	progress  func(string)
 
 	// Only the part whose turn it is may use these.
-	damage *logDamage
-	out    recordPrinter
+	env *env
+	out recordPrinter
 
 	read, printed atomic.Bool
 }
@@ -38,6 +42,8 @@ type dumpPart struct {
 	bytes   []byte
 	records int
 	err     error
+	// flush shows all that is printed so far, since more may be long in coming.
+	flush bool
 
 	decoder record.Decoder
 	json    jsonRecords
@@ -50,7 +56,7 @@ func (p *dumpPart) add(b *logreader.Batch) {
 	p.batches, p.records = append(p.batches, own), p.records+int(b.Count)
 }
 
-func (d *dumpRun) printFrom(parent context.Context, start logreader.Place) error {
+func (d *dumpRun) print(parent context.Context) error {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	free := make(chan *dumpPart, min(runtime.GOMAXPROCS(0), mostDumpCores)+2)
@@ -61,26 +67,32 @@ func (d *dumpRun) printFrom(parent context.Context, start logreader.Place) error
 	previous := make(chan struct{})
 	close(previous)
 	launch := func(p *dumpPart) {
-		turn, done := dumpTurn{ctx, previous, d.damage.Out}, make(chan struct{})
+		turn, done := dumpTurn{ctx, previous, d.env.Out}, make(chan struct{})
 		previous = done
 		working.Go(func() {
 			if err := d.printPart(ctx, p, turn); err != nil {
 				stop(err)
 			}
 			close(done)
-			p.batches, p.bytes, p.records, p.err = p.batches[:0], p.bytes[:0], 0, nil
+			p.batches, p.bytes, p.records, p.err, p.flush = p.batches[:0], p.bytes[:0], 0, nil, false
 			free <- p
 		})
 	}
 
 	p := <-free
-	for b, err := range d.log.Batches(ctx, start) {
-		if p.err = err; err == nil && !b.Control {
-			if p.add(b); b.LastOffset >= d.to && !b.Misnumbered {
-				break
-			}
+	var reported time.Time
+	d.selection.Stragglers = func(fraction float64) {
+		if time.Since(reported) > 200*time.Millisecond {
+			reported, p.flush = time.Now(), true
+			d.progress("checking the rest for timestamps out of order: " + evidence.Percent(fraction) + " (--assume-ordered skips this)")
 		}
-		if err != nil || len(p.bytes) >= dumpPartBytes || p.records >= dumpPartRecords {
+	}
+	for b, err := range d.selection.Batches(ctx) {
+		p.err = err
+		if err == nil && !b.Control {
+			p.add(b)
+		}
+		if err != nil || p.flush || len(p.bytes) >= dumpPartBytes || p.records >= dumpPartRecords {
 			launch(p)
 			p = <-free
 		}
@@ -116,10 +128,10 @@ func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn dumpTurn) err
 		if err := cmp.Or(p.json.flush(), turn.await()); err != nil {
 			return err
 		}
-		return cmp.Or(d.out.flush(), d.damage.note(err))
+		return cmp.Or(d.out.flush(), d.env.noteUnread(d.selection, err))
 	}
 	emit := p.json.print
-	if d.damage.format != jsonFormat { // the other formats have one printer, for their header and widths
+	if d.env.format != jsonFormat { // the other formats have one printer, for their header and widths
 		emit = func(r *printedRecord) error {
 			if err := turn.await(); err != nil {
 				return err
@@ -135,24 +147,28 @@ func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn dumpTurn) err
 	if p.err != nil {
 		return note(p.err)
 	}
-	return cmp.Or(p.json.flush(), turn.await())
+	if err := cmp.Or(p.json.flush(), turn.await()); err != nil || !p.flush {
+		return err
+	}
+	return d.out.flush()
 }
 
-func (d *dumpRun) printBatch(ctx context.Context, b *logreader.Batch, decoder *record.Decoder, emit func(*printedRecord) error, note func(error) error) error {
-	ofBatch := printedFromDisk(d.log, &logreader.Record{Batch: b}, b.Segment.Name())
+func (d *dumpRun) printBatch(
+	ctx context.Context, b *logreader.Batch, decoder *record.Decoder, emit func(*printedRecord) error, note func(error) error,
+) error {
+	ofBatch := printedFromDisk(d.log, b)
 	var line printedRecord
 	for r, err := range b.Records(decoder) {
 		switch {
 		case err != nil:
 			return note(err)
-		case r.Offset < d.from:
+		case !d.selection.InOffsets(r):
 			continue
-		case r.Offset >= d.to:
-			return nil
 		}
 		setOnce(&d.read)
 		line = ofBatch
-		if line.Record = r; !d.picks(ctx, &line) {
+		line.Record, line.deleted = r, d.log.Deleted(r.Offset)
+		if !d.selection.InTime(r) || !d.picks(ctx, &line) {
 			continue
 		}
 		setOnce(&d.printed)

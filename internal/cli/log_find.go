@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/when"
 	"kwhere/logreader"
 )
@@ -45,7 +46,7 @@ func newLogFind(e *env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return withLog(e, func(ctx context.Context, l *logreader.Log) error { return runLogFind(ctx, e, l, query) })(cmd, args)
+		return withLog(e, func(ctx context.Context, l *disk.Log) error { return runLogFind(ctx, e, l, query) })(cmd, args)
 	}
 	cmd.Flags().Int64Var(&find.offset, "offset", 0, "the `offset` to find")
 	cmd.Flags().StringVar(&find.time, "time", "", "the `time` to find: a date, -15m or Unix milliseconds")
@@ -70,46 +71,39 @@ func (f *logFind) query(byTime bool) (logreader.Query, error) {
 	return query, nil
 }
 
-func runLogFind(ctx context.Context, e *env, l *logreader.Log, query logreader.Query) error {
+func runLogFind(ctx context.Context, e *env, l *disk.Log, query logreader.Query) error {
 	target := fmt.Sprintf("offset %d", query.Target)
 	if query.ByTime {
 		target = when.Format(time.UnixMilli(query.Target))
 		e.notef("looking for %s", target)
 	}
-	damage := &logDamage{env: e}
-	found, err := findInLog(ctx, l, query, damage)
-	switch {
-	case err != nil:
+	found, err := l.Lookup(ctx, query)
+	if err != nil {
 		return err
-	case found.Record == nil && damage.places > 0:
+	}
+	e.noteFallbacks(found.Fallbacks())
+	for _, f := range found.Findings {
+		e.notef("%s: %v", f.Kind, f)
+	}
+	verdict := found.Verdict()
+	switch {
+	case found.Record == nil && len(found.Findings) > 0:
 		return fmt.Errorf("no readable record at or after %s; the damage named above may hide one", target)
+	case found.Record == nil && !verdict.Whole():
+		return partial(verdict.Err())
 	case found.Record == nil:
 		return fmt.Errorf("no record at or after %s in %s", target, l.Path)
+	case found.NotExact != "":
+		e.notef("%s; the next is at %d", found.NotExact, found.Record.Offset)
 	case !query.ByTime && found.Record.Offset != query.Target:
 		e.notef("no data record was found at %s; the next is at %d", target, found.Record.Offset)
 	}
-	return cmp.Or(printLookup(e, l, found), damage.result(true))
+	return cmp.Or(printLookup(e, l, found), logOutcome(verdict, true))
 }
 
-// findInLog runs a lookup, and tells the user of bad indexes and damage on the way.
-func findInLog(ctx context.Context, l *logreader.Log, query logreader.Query, damage *logDamage) (*logreader.Lookup, error) {
-	found, err := l.Find(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	for _, step := range found.Steps {
-		if step.Kind == logreader.StepFallback {
-			damage.notef("%s: %s", filepath.Base(step.Path), step.Text)
-		}
-	}
-	for _, f := range found.Findings {
-		_ = damage.note(f) // only what is not a finding comes back
-	}
-	return found, nil
-}
-
-func printLookup(e *env, l *logreader.Log, found *logreader.Lookup) error {
-	line := printedFromDisk(l, found.Record, found.Record.Batch.Segment.Name())
+func printLookup(e *env, l *disk.Log, found disk.Lookup) error {
+	line := printedFromDisk(l, found.Record.Batch)
+	line.Record, line.deleted = &found.Record.Record, l.Deleted(found.Record.Offset)
 	var steps []logStepRow
 	for _, s := range found.Steps {
 		steps = append(steps, logStepRow{s.Kind, filepath.Base(s.Path), nonNegative(s.Entry), s.Start, s.End, s.BytesRead, s.Text})
@@ -136,6 +130,6 @@ func printLookup(e *env, l *logreader.Log, found *logreader.Lookup) error {
 		return err
 	}
 	fmt.Fprintf(e.Out, "\nRead %d bytes; the log has %d.\n\n", found.BytesRead, l.Size())
-	out := newDiskRecordPrinter(e, false)
+	out := newDiskRecordPrinter(e, line.deleted)
 	return cmp.Or(out.print(&line), out.flush())
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/logreader"
 )
@@ -50,7 +51,7 @@ type indexListing struct {
 	read, unopened int
 }
 
-func (x *indexListing) run(ctx context.Context, l *logreader.Log) error {
+func (x *indexListing) run(ctx context.Context, l *disk.Log) error {
 	for _, s := range l.Segments {
 		err := cmp.Or(
 			listIndex(x, ".index", s.OffsetIndex, func(e logreader.OffsetEntry) logIndexRow {

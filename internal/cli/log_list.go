@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kwhere/logreader"
+	"kwhere/internal/disk"
 )
 
 type logPartitionRow struct {
@@ -32,36 +32,44 @@ func newLogPartitions(e *env) *cobra.Command {
 		Short:   "List the partitions of a log directory, with their checkpoints",
 		Example: "  kwhere log partitions /var/lib/kafka",
 		Args:    needs("LOGDIR"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, err := logreader.OpenDir(args[0])
-			if err != nil {
-				return err
-			}
-			if len(dir.Replicas) == 0 && dir.BrokerID < 0 {
-				return usageErrorf("%s has no partition directories: give one of a broker's log.dirs", dir.Path)
-			}
-			rows, problems := make([]logPartitionRow, len(dir.Replicas)), dir.Problems
-			for i, r := range dir.Replicas {
-				rows[i] = logPartitionRow{
-					Topic: r.Topic, Partition: r.Partition, State: nonEmpty(string(r.State)), Path: r.Path, BrokerID: nonNegative(dir.BrokerID),
-					HighWatermark: nonNegative(r.HighWatermark), RecoveryPoint: nonNegative(r.RecoveryPoint), CleanerOffset: nonNegative(r.CleanerOffset),
-				}
-				problems = append(problems, rows[i].readLog(cmd.Context(), r))
-				if err := cmd.Context().Err(); err != nil {
-					return err
-				}
-			}
-			return printResult(e, rows, errors.Join(problems...))
-		},
+		RunE:    func(cmd *cobra.Command, args []string) error { return runLogPartitions(cmd.Context(), e, args[0]) },
 	}
 }
 
-func (row *logPartitionRow) readLog(ctx context.Context, r logreader.Replica) error {
-	l, err := logreader.Open(r.Path)
-	if err != nil {
+func runLogPartitions(ctx context.Context, e *env, path string) error {
+	listing, err := e.resolveLog(ctx, path)
+	if errors.Is(err, disk.ErrNoLogs) {
+		return usageErrorf("%w", err)
+	} else if err != nil {
 		return err
 	}
-	row.Segments, row.Bytes, row.StartOffset = new(len(l.Segments)), new(l.Size()), new(max(l.StartOffset(), r.LogStartOffset))
+	var problems []error
+	for _, problem := range listing.Problems {
+		problems = append(problems, problem)
+	}
+	rows := make([]logPartitionRow, len(listing.Copies))
+	for i, c := range listing.Copies {
+		rows[i] = logPartitionRow{
+			Topic: c.Topic, Partition: c.Partition, State: nonEmpty(string(c.State)), Path: c.Path, BrokerID: nonNegative(c.Dir.BrokerID),
+			HighWatermark: nonNegative(c.HighWatermark), RecoveryPoint: nonNegative(c.RecoveryPoint), CleanerOffset: nonNegative(c.CleanerOffset),
+		}
+		problems = append(problems, rows[i].readLog(ctx, c))
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return printResult(e, rows, errors.Join(problems...))
+}
+
+func (row *logPartitionRow) readLog(ctx context.Context, c disk.Copy) error {
+	l, err := c.Open(ctx)
+	if c.MerelyEmpty(err) {
+		row.Segments, row.Bytes = new(0), new(int64(0))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	row.Segments, row.Bytes, row.StartOffset = new(len(l.Segments)), new(l.Size()), new(max(l.StartOffset(), l.Start))
 	if id, err := l.TopicID(); err == nil {
 		row.TopicID = &id
 	}
@@ -87,7 +95,7 @@ func newLogSegments(e *env) *cobra.Command {
 		Short:   "List the segments of a partition",
 		Example: "  kwhere log segments /var/lib/kafka/orders-0",
 		Args:    needs("DIR"),
-		RunE: withLog(e, func(_ context.Context, l *logreader.Log) error {
+		RunE: withLog(e, func(_ context.Context, l *disk.Log) error {
 			var rows []logSegmentRow
 			for _, s := range l.Segments {
 				rows = append(rows, logSegmentRow{s.Name(), s.BaseOffset, s.Size, s.ModTime.UnixMilli(), s.Active})

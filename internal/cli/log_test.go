@@ -145,6 +145,6 @@ func TestLogBadInput(t *testing.T) {
 	runLog(t, "dmup", dir).expect(t, exitUsage, "dmup")
 	runLog(t, "dump", recordedLogs).expect(t, exitUsage, "one of its partitions")
 	runLog(t, "dump", dir+"0").expect(t, exitFailed, "does not exist")
-	runLog(t, "dump", recordedLogs+"/summary.jsonl").expect(t, exitFailed, "not Kafka segments")
-	runLog(t, "verify", t.TempDir()).expect(t, exitFailed, "neither")
+	runLog(t, "dump", recordedLogs+"/summary.jsonl").expect(t, exitFailed, "is not a Kafka segment")
+	runLog(t, "verify", t.TempDir()).expect(t, exitFailed, "no partitions and no segments")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/disk"
 	"kwhere/internal/human"
 	"kwhere/logreader"
 )
@@ -30,7 +31,6 @@ type logVerify struct {
 	out      *printer[logFindingRow]
 	outError error
 	reported bool
-	totals   logreader.Totals
 }
 
 func newLogVerify(e *env) *cobra.Command {
@@ -48,70 +48,32 @@ func newLogVerify(e *env) *cobra.Command {
 }
 
 func (v *logVerify) run(ctx context.Context, e *env, path string) error {
-	path, err := e.locateLog(ctx, path)
+	listing, err := e.resolveLog(ctx, path)
 	if err != nil {
 		return err
 	}
 	v.out = newPrinter[logFindingRow](e)
-	l, err := logreader.Open(path)
-	if errors.Is(err, logreader.ErrNoSegments) {
-		err = v.verifyDir(ctx, path)
-	} else if err == nil {
-		err = v.verifyLog(ctx, l)
-	}
-	if err != nil {
+	var segments int
+	totals, err := listing.Verify(ctx, disk.VerifyOptions{Records: v.records, Report: v.report, Progress: func(t disk.Totals) {
+		if t.Segments > segments { // a whole directory takes long, so show what is found
+			segments, v.outError = t.Segments, v.flush()
+		}
+	}})
+	if err := cmp.Or(v.flush(), err); err != nil {
 		return err
 	}
-	checked := fmt.Sprintf("%s (%s of sound batches)", human.Plural(v.totals.Segments, "segment"), human.Bytes(v.totals.Bytes))
-	if v.totals.Damaged > 0 {
-		return fmt.Errorf("damage found: %s in %s", human.Plural(v.totals.Damaged, "finding"), checked)
+	checked := fmt.Sprintf("%s (%s of sound batches)", human.Plural(totals.Segments, "segment"), human.Bytes(totals.Bytes))
+	if totals.Skipped > 0 {
+		checked += "; skipped " + human.Plural(totals.Skipped, "-delete directory")
+	}
+	if totals.Damaged > 0 {
+		return fmt.Errorf("damage found: %s in %s", human.Plural(totals.Damaged, "finding"), checked)
 	}
 	e.notef("no damage in %s", checked)
 	return nil
 }
 
-func (v *logVerify) verifyDir(ctx context.Context, path string) error {
-	dir, err := logreader.OpenDir(path)
-	if err != nil {
-		return err
-	}
-	if len(dir.Replicas) == 0 {
-		return fmt.Errorf("%s has neither segment files nor partition directories", path)
-	}
-	for _, problem := range dir.Problems {
-		v.reportUnreadable(path, problem)
-	}
-	for _, replica := range dir.Replicas {
-		if replica.State == logreader.Deleted {
-			continue
-		}
-		l, err := logreader.Open(replica.Path)
-		if err == nil {
-			if err := v.verifyLog(ctx, l); err != nil {
-				return err
-			}
-		} else if !errors.Is(err, logreader.ErrNoSegments) {
-			v.reportUnreadable(replica.Path, err)
-		}
-	}
-	return v.flush()
-}
-
-func (v *logVerify) verifyLog(ctx context.Context, l *logreader.Log) error {
-	totals, err := l.Verify(ctx, logreader.VerifyOptions{Records: v.records, Report: v.report})
-	v.totals.Segments += totals.Segments
-	v.totals.Bytes += totals.Bytes
-	return cmp.Or(v.flush(), err)
-}
-
-func (v *logVerify) reportUnreadable(path string, err error) {
-	v.report(&logreader.Finding{Kind: logreader.Unreadable, Path: path, LastGoodOffset: -1, Detail: err.Error()})
-}
-
-func (v *logVerify) report(f *logreader.Finding) {
-	if f.Damage() {
-		v.totals.Damaged++
-	}
+func (v *logVerify) report(f disk.Finding) {
 	v.reported = true
 	v.outError = cmp.Or(v.outError, v.out.print(logFindingRow{
 		Dir: filepath.Base(filepath.Dir(f.Path)), File: filepath.Base(f.Path), Position: f.Position, Length: f.Length,

@@ -38,6 +38,7 @@ func printedByHand(t *testing.T) map[string]string {
 			lines += printedAs(t, jsonFormat, printedRecord{
 				Record: &record.Record{Key: data, Value: data, Headers: []record.Header{{Key: "h", Value: data}}},
 				topic:  "t", transaction: "aborted", marker: marker, decodedKey: decoded, decodedValue: decoded, segment: segment,
+				deleted: segment != "",
 			})
 		}
 		return lines
@@ -49,7 +50,8 @@ func printedByHand(t *testing.T) map[string]string {
 	}
 	return map[string]string{
 		"consume": records("", "commit"), "log dump": records("0.log", ""), "produce": fates.String(),
-		"log find": runLog(t, "find", recordedLogs+"/txn-0", "--offset", "60").expect(t, exitDone).stdout,
+		"log find": runLog(t, "find", recordedLogs+"/txn-0", "--offset", "60").expect(t, exitDone).stdout +
+			runLog(t, "find", retainedLog(t, "180"), "--offset", "175").expect(t, exitDone).stdout,
 	}
 }
 
