@@ -46,6 +46,7 @@ type produceScreen struct {
 	form   *recordForm
 	focus  int // one of the form's fields, or sentList
 	burst  burstForm
+	check  targetCheck
 
 	lookup   *live.Feed[struct{}]
 	snapshot producer.Snapshot
@@ -74,6 +75,7 @@ func newProduceScreen(s *session, shared *sender, topic string) *produceScreen {
 func (v *produceScreen) Title() string { return "produce " + v.topic }
 
 func (v *produceScreen) Open(ctx context.Context) {
+	v.check.target = nil // it is read again when a record needs it
 	// The route on screen must follow new partitions and leaders sooner than metadata.max.age.ms.
 	v.shell.Go(ctx, func(ctx context.Context) {
 		v.lookup.Poll(ctx, live.Every[struct{}](2*time.Second), func(ctx context.Context, _ struct{}) (struct{}, error) {
@@ -108,8 +110,17 @@ func (v *produceScreen) Typing() *ui.Input {
 	return v.form.input(v.focus)
 }
 
+// moveFocus visits each row of the headers like a field.
+func (v *produceScreen) moveFocus(by int) {
+	if v.focus == headersField && v.form.headers.step(by) {
+		return
+	}
+	v.focus = (v.focus + by + sentList + 1) % (sentList + 1)
+	v.form.headers.enter(by)
+}
+
 func (v *produceScreen) Actions() []ui.Action {
-	step := func(by int) func() { return func() { v.focus = (v.focus + by + sentList + 1) % (sentList + 1) } }
+	step := func(by int) func() { return func() { v.moveFocus(by) } }
 	previous := quiet(do("shift+tab", "previous field", "", step(-1)))
 	if v.focus == sentList {
 		return slices.Concat([]ui.Action{do("tab", "type", "go back to the fields", step(1)), previous},
@@ -170,10 +181,17 @@ func (v *produceScreen) send() {
 		v.shell.Fail(err)
 		return
 	}
-	v.sender.confirm(v.topic, 1, v.then(func() {
-		v.form.remember()
-		v.sender.Submit(record)
-	}))
+	_, route, _ := v.route() // a record without one is refused in the list of sent records
+	known := v.formDoubts(record, route)
+	v.afterTarget(record, func(doubts []string) {
+		v.sender.confirm(v.topic, 1, append(known, doubts...), v.then(func() {
+			v.form.remember()
+			if v.form.original != nil && !v.form.original.HasKey(record.Key) {
+				v.form.original, v.form.built = nil, nil // it is another record now, and its move was agreed to
+			}
+			v.sender.Submit(record)
+		}))
+	})
 }
 
 func (v *produceScreen) Render(width, height int) []ui.Text {

@@ -18,10 +18,11 @@ func newBurstForm() burstForm {
 	const placeholders = "{seq} is the sequence number, {key} the random key's number, {time} Unix milliseconds."
 	f := burstForm{
 		ui.NewField("records", "10"), ui.NewField("random keys", "0"),
-		ui.NewField("key", "key-{key}"), ui.NewField("value", `{"seq":{seq}}`),
+		ui.NewField("key", ""), ui.NewField("value", `{"seq":{seq}}`),
 	}
 	f.records.Hint = "Headers, partition and types are those of the console's fields."
-	f.keys.Hint = "How many different keys to draw from. With 0 the records have no key."
+	f.keys.Hint = "How many different numbers {key} is drawn from. With no key below, the keys are key-1, key-2 and so on."
+	f.key.Placeholder = "(random keys, or else the console's key)"
 	f.key.Hint, f.value.Hint = placeholders, placeholders
 	return f
 }
@@ -40,24 +41,38 @@ func (v *produceScreen) startBurst() error {
 	if template.Keys, err = wholeNumber(v.burst.keys, 0); err != nil {
 		return err
 	}
+	if err := template.Check(); err != nil {
+		return err
+	}
 	frame := recordForm{topic: v.topic, draft: v.form.draft}
-	frame.null = [2]bool{true, true}
+	frame.null = [2]bool{keyField: frame.null[keyField] || template.HasKey(), valueField: true}
 	base, err := frame.record()
 	if err != nil {
 		return err
 	}
+	if frame.kept && base.Key == nil {
+		base.Partition = nil // these are other records than the keyless one that is being sent again
+	}
 	build := func(sequence int) (record producer.Record, err error) {
 		record = base
 		key, value := template.Fill(sequence)
-		if record.Key, err = frame.encode(keyField, key); err == nil {
-			record.Value, err = frame.encode(valueField, value)
+		if template.HasKey() {
+			if record.Key, err = frame.encode(keyField, key); err != nil {
+				return record, err
+			}
+			frame.original.Keep(&record)
 		}
+		record.Value, err = frame.encode(valueField, value)
 		return record, err
 	}
-	if _, err := build(1); err != nil {
+	first, err := build(1)
+	if err != nil {
 		return err
 	}
-	v.sender.confirm(v.topic, records, v.then(func() { v.sender.Burst(records, build) }))
+	v.afterTarget(first, func(doubts []string) {
+		doubts = append(frame.brokenJSON(first.Key, first.Value), doubts...)
+		v.sender.confirm(v.topic, records, doubts, v.then(func() { v.sender.Burst(records, build) }))
+	})
 	return nil
 }
 

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"kwhere/internal/human"
@@ -24,9 +25,22 @@ func (f *recordForm) render(width, focus int) []ui.Text {
 		room := width - formLabelWidth - aside.Width() - 2
 		lines = append(lines, ui.Cat(label(field).Fit(formLabelWidth), f.part(field, room, field == focus).Fit(room), ui.Space(2), aside))
 	}
-	cell := func(field, room int) ui.Text { return f.inputs[field].Render(room, field == focus).Fit(room) }
+	cell := func(field, room int) ui.Text {
+		input := &f.inputs[field]
+		if field == partitionField && f.kept {
+			input = &ui.Input{Placeholder: fmt.Sprintf("(%d)", f.original.Partition)}
+		}
+		return input.Render(room, field == focus).Fit(room)
+	}
 	rest := ui.Cat(label(partitionField), cell(partitionField, 5), label(timeField), cell(timeField, min(width/6, 24)))
-	return append(lines, ui.Cat(label(headersField), cell(headersField, width-formLabelWidth-rest.Width()), rest))
+	for i, row := range f.headers.render(width-formLabelWidth-rest.Width(), focus == headersField) {
+		if i == 0 {
+			lines = append(lines, ui.Cat(label(headersField).Fit(formLabelWidth), row, rest))
+		} else {
+			lines = append(lines, ui.Cat(ui.Space(formLabelWidth), row))
+		}
+	}
+	return lines
 }
 
 func (f *recordForm) part(field, width int, focused bool) ui.Text {

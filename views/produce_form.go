@@ -1,6 +1,7 @@
 package views
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strconv"
@@ -35,17 +36,22 @@ type draft struct {
 	warnings [2]string
 	// origin says where a record that is sent again came from, for as long as it is that record.
 	origin string
+	// original is that record's key and partition, which outlast edits.
+	original *console.Original
 }
 
 // recordForm edits a draft, and remembers those that were sent.
 type recordForm struct {
-	topic  string
-	inputs [fieldCount]ui.Input
+	topic   string
+	inputs  [fieldCount]ui.Input // but for the headers
+	headers headerRows
 	draft
 
 	// built is the draft's record, kept because encoding a long value at every frame would show.
 	built    *producer.Record
 	builtErr error
+	kept     bool     // built has the original's partition, and not one that was typed
+	broken   []string // what is wrong with JSON in built
 
 	past     []draft
 	recalled int // an index into past; len(past) for the draft being typed
@@ -54,7 +60,8 @@ type recordForm struct {
 
 func newRecordForm(topic string, encoders [2]*serde.Encoder) *recordForm {
 	f := &recordForm{topic: topic, draft: draft{null: [2]bool{keyField: true}, encoders: encoders}}
-	f.inputs[headersField].Placeholder = "(none; type a=1, b=2)"
+	f.headers.changed = func(text string) { f.setText(headersField, text) }
+	f.headers.set("")
 	f.inputs[partitionField].Placeholder = "(any)"
 	f.inputs[timeField].Placeholder = "(now)"
 	for field := range f.inputs {
@@ -95,13 +102,19 @@ func (f *recordForm) edited(field int) {
 	}
 }
 
-func (f *recordForm) input(field int) *ui.Input { return &f.inputs[field] }
+func (f *recordForm) input(field int) *ui.Input {
+	if field == headersField {
+		return f.headers.rows[f.headers.at]
+	}
+	return &f.inputs[field]
+}
 
 func (f *recordForm) load(d draft) {
 	f.draft, f.built = d, nil
 	for field, text := range d.text {
 		f.inputs[field].Set(text)
 	}
+	f.headers.set(d.text[headersField])
 }
 
 // replace keeps what was being typed within reach of recall.
@@ -137,6 +150,7 @@ func (f *recordForm) recall(step int) {
 func (f *recordForm) record() (producer.Record, error) {
 	if f.built == nil {
 		record, err := f.build()
+		f.kept, f.broken = err == nil && f.original.Keep(&record), f.brokenJSON(record.Key, record.Value)
 		f.built, f.builtErr = &record, err
 	}
 	record := *f.built
@@ -188,6 +202,7 @@ func draftOf(ctx context.Context, decoder *serde.Decoder, about subject) (d draf
 	r := about.record
 	if r.Offset >= 0 {
 		d.origin = fmt.Sprintf("a copy of offset %d in partition %d", r.Offset, *about.partition)
+		d.original = &console.Original{Partition: *about.partition, Key: bytes.Clone(r.Key)}
 	}
 	d.text[headersField] = console.FormatHeaders(r.Headers)
 	for field, decoded := range []serde.Decoded{decoder.Key(ctx, about.topic, r), decoder.Value(ctx, about.topic, r)} {

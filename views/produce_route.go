@@ -54,8 +54,15 @@ func (v *produceScreen) routeLines(width int) []ui.Text {
 	if route.Leader == kafka.NoBroker {
 		leader = ui.Bad(", which has no leader")
 	}
-	lines := ui.Hang(width, label, ui.Cat(ui.Plain(route.Choice.String()), destination, leader))
+	rule := route.Choice.String()
+	if v.form.kept {
+		rule = "the original's partition"
+	}
+	lines := ui.Hang(width, label, ui.Cat(ui.Plain(rule), destination, leader))
 	remarks := ui.Facts(v.comparison(record, route), ui.Dim(v.form.origin), ui.Warning(v.form.warnings[keyField]), ui.Warning(v.form.warnings[valueField]))
+	for _, doubt := range v.formDoubts(record, route) {
+		remarks = ui.Facts(remarks, ui.Warning(doubt))
+	}
 	lines = append(lines, ui.Hang(width-switcher.Width()-2, indent, remarks)...)
 	lines[len(lines)-1] = ui.Spread(width, lines[len(lines)-1], switcher)
 	if lookup := v.lookup.Latest(); lookup.Stale {

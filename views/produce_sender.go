@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -75,17 +76,22 @@ func (d *sender) change(config producer.Config) {
 	d.Change(config)
 }
 
-// confirm asks before the first send to a topic and before each large burst, except in the demo.
-func (d *sender) confirm(topic string, records int, send func()) {
+// confirm asks before the first send to a topic and before each large burst, except in the demo, and wherever there are doubts.
+func (d *sender) confirm(topic string, records int, doubts []string, send func()) {
 	s := d.session
-	if s.settings.Demo || d.approved[topic] && records < largeBurst {
+	if len(doubts) == 0 && (s.settings.Demo || d.approved[topic] && records < largeBurst) {
 		send()
 		return
 	}
-	s.shell.Confirm("Send to "+s.settings.Name+"?", []ui.Text{
-		ui.Cat(ui.Plain("This writes "+human.Plural(records, "record")+" to topic "), ui.Strong(topic), ui.Plain(" on cluster "), ui.Strong(s.settings.Name), ui.Plain(".")),
-		ui.Dim("Its consumers will read what you send, and it cannot be taken back."),
-	}, "send", func() {
+	var body []ui.Text
+	for _, doubt := range doubts {
+		body = append(body, ui.Warning(strings.ToUpper(doubt[:1])+doubt[1:]+"."), nil)
+	}
+	body = append(body,
+		ui.Cat(ui.Plain("This writes "+human.Plural(records, "record")+" to topic "), ui.Strong(topic),
+			ui.Plain(" on cluster "), ui.Strong(s.settings.Name), ui.Plain(".")),
+		ui.Dim("Its consumers will read what you send, and it cannot be taken back."))
+	s.shell.Confirm("Send to "+s.settings.Name+"?", body, "send", func() {
 		d.approved[topic] = true
 		send()
 	})

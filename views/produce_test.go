@@ -69,8 +69,9 @@ func TestNullEmptyAndTheWordNullAreAllDifferent(t *testing.T) {
 	screen.Press("enter", "ctrl+n")
 	screen.WaitFor("(null: a tombstone)")
 	screen.Press("tab")
-	screen.Type("h=1, h=2, n")
+	screen.Paste("h=1\nh=2\nn")
 	screen.Press("enter")
+	screen.WaitFor("3 acked")
 	var got []string
 	for _, r := range readBack(t, cluster, 3) {
 		got = append(got, fmt.Sprintf("%d %#v %#v %d", r.Partition, r.Key, r.Value, len(r.Headers)))
@@ -196,7 +197,7 @@ func TestReadOnlyModeHasNoConsole(t *testing.T) {
 func TestAHundredEmptyKeysAllGoToOnePartition(t *testing.T) {
 	t.Parallel()
 	screen, cluster, _ := openConsole(t, map[string]string{"linger.ms": "0"})
-	screen.Press("ctrl+r", "0", "tab", "ctrl+u", "1", "tab", "ctrl+u", "enter")
+	screen.Press("ctrl+n", "ctrl+r", "0", "enter")
 	screen.WaitFor("100 acked", `(empty) {"seq":`)
 	for _, r := range readBack(t, cluster, 100) {
 		if r.Partition != 3 || r.Key == nil || len(r.Key) > 0 {

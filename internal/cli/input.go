@@ -6,11 +6,11 @@ import (
 	"io"
 	"slices"
 
+	"kwhere/internal/recordinput"
 	"kwhere/internal/textfile"
 )
 
-// longestLine is above the 100 MiB that a broker takes in one request by default.
-const longestLine = 128 << 20
+const longestLine = recordinput.MaxSize
 
 // stdinReader makes a read end with its context, which one from a pipe or a terminal does not.
 type stdinReader struct {

@@ -1,34 +1,34 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"kwhere/internal/human"
-	"kwhere/internal/textfile"
+	"kwhere/internal/recordinput"
 	"kwhere/kafka/producer"
 )
 
 const gcPercent = 25
 
-// produceFeed moves standard input into a producer.
+// produceFeed moves the input into a producer.
 type produceFeed struct {
-	env       *env
-	producer  *producer.Producer
-	parser    *lineParser
-	report    *produceReport
-	keepBlank bool
+	env      *env
+	producer *producer.Producer
+	reader   *recordinput.Reader
+	router   *recordinput.Router
+	report   *produceReport
 
-	lastLine int // the last that is accounted for
-	blank    int
-	refused  int64
+	accounted int // the last line, file or element that is accounted for
+	refused   int64
 }
 
 // run reads until the input or reading ends, and then accounts for every record. ctx ends on Ctrl-C.
@@ -39,7 +39,7 @@ func (f *produceFeed) run(ctx, reading context.Context) error {
 	var watcher sync.WaitGroup
 	watcher.Go(func() { f.tellWhatBlocks(watching) })
 
-	stopped := f.sendLines(reading)
+	stopped := f.sendAll(reading)
 	if !isHopeless(context.Cause(reading)) && f.producer.Flush(reading) != nil && ctx.Err() != nil {
 		f.flushBriefly(watching)
 	}
@@ -57,52 +57,65 @@ func (f *produceFeed) flushBriefly(ctx context.Context) {
 	_ = f.producer.Flush(ctx) // what is left is reported as failed or unknown
 }
 
-// sendLines returns why it stopped before the end of the input, if it did.
-func (f *produceFeed) sendLines(ctx context.Context) error {
-	lines := textfile.NewLines(&stdinReader{ctx: ctx, in: f.env.In}, longestLine)
+// sendAll returns why it stopped before the end of the input, if it did.
+func (f *produceFeed) sendAll(ctx context.Context) error {
 	for {
-		line, err := lines.Next()
-		if ctx.Err() != nil {
+		r, err := f.reader.Next(ctx)
+		// A record that is interrupted counts as unread, so that it is the one to resume from.
+		f.accounted = f.reader.Span().First - 1
+		switch {
+		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		} else if errors.Is(err, io.EOF) {
+		case err == io.EOF: //nolint:errorlint // one that is wrapped is a failure, not the end
 			return nil
-		} else if err == nil {
-			err = f.sendLine(ctx, line, lines.Number())
+		case err == nil || errors.Is(err, producer.ErrTooLarge):
+			err = f.send(ctx, r, err)
 		}
 		if err != nil {
-			return cmp.Or(context.Cause(ctx), fmt.Errorf("line %d: %w", lines.Number(), err))
+			return cmp.Or(context.Cause(ctx), err)
 		}
-		f.lastLine = lines.Number()
 	}
 }
 
-func (f *produceFeed) sendLine(ctx context.Context, line []byte, number int) error {
-	if len(line) == 0 && !f.keepBlank || f.parser.jsonl && len(bytes.TrimSpace(line)) == 0 {
-		f.blank++
-		return nil
-	}
-	r, err := f.parser.parse(line)
-	if err != nil {
-		return err
+// send hands a record to the producer, or reports it as failed if the reader has found it too large.
+func (f *produceFeed) send(ctx context.Context, r *recordinput.Record, tooLarge error) error {
+	if tooLarge == nil {
+		if err := f.router.Route(ctx, r); err != nil {
+			return fmt.Errorf("%s: %w", f.reader.Place(), err)
+		}
 	}
 	for ok := false; !ok; {
 		// The report is in input order, so one lingering batch can hold up all of it.
-		if r.Tag, ok = f.report.reserve(number); !ok {
+		r.Tag, ok = f.report.reserve(r.Line)
+		if !ok {
 			if err := f.producer.Flush(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	if _, err = f.producer.Send(ctx, r); err == nil || ctx.Err() != nil {
-		return err // an interrupted line counts as unread, so that it is the one to resume from
+	if tooLarge != nil {
+		return f.refuse(r, errors.Unwrap(tooLarge))
 	}
+	choice, err := f.producer.Send(ctx, r.Record)
+	switch {
+	case err == nil:
+		f.router.Sent(r, choice.Partition)
+	case ctx.Err() == nil:
+		return f.refuse(r, err)
+	}
+	return err
+}
+
+// refuse reports a record as failed. Only after one that is too large does sending go on.
+func (f *produceFeed) refuse(r *recordinput.Record, cause error) error {
 	f.refused++
-	f.report.refuse(r.Tag, err)
+	f.report.refuse(r.Tag, cause)
+	err := fmt.Errorf("%s: %w", f.reader.Place(), cause)
 	if errors.Is(err, producer.ErrTooLarge) {
-		f.report.complain(fmt.Sprintf("line %d: %v", number, err))
+		f.report.complain(err.Error())
 		return nil
 	}
-	f.lastLine = number
+	f.accounted = f.reader.Span().Last
 	return err
 }
 
@@ -134,10 +147,8 @@ func (f *produceFeed) tellWhatBlocks(ctx context.Context) {
 func (f *produceFeed) conclude(stopped error) error {
 	totals := f.producer.Snapshot().Totals
 	totals.Failed += f.refused
-	summary := summarizeTotals(totals)
-	if f.blank > 0 {
-		summary += "; " + human.Plural(f.blank, "blank line") + " skipped"
-	}
+	remarks := slices.Concat(f.reader.Remarks(), f.router.Remarks())
+	summary := strings.Join(slices.Concat([]string{summarizeTotals(totals)}, remarks), "; ")
 	if errors.Is(stopped, context.Canceled) {
 		stopped = errors.New("interrupted")
 	}
@@ -146,15 +157,16 @@ func (f *produceFeed) conclude(stopped error) error {
 		unprinted = f.report.outputErr
 	}
 	switch {
-	case stopped != nil && f.lastLine == 0:
-		return fmt.Errorf("%w\nNothing was sent", stopped)
+	case stopped != nil && totals.Accepted() == 0:
+		return nothingSent(stopped)
 	case stopped != nil:
-		return fmt.Errorf("%w\nUp to line %d: %s. Nothing from line %d on was sent", stopped, f.lastLine, summary, f.lastLine+1)
+		unit := f.reader.Span().Unit
+		return fmt.Errorf("%w\nUp to %s %d: %s. Nothing from %s %d on was sent", stopped, unit, f.accounted, summary, unit, f.accounted+1)
 	case unprinted != nil:
 		return fmt.Errorf("%w\n%s", unprinted, summary)
 	case totals.Failed+totals.Unknown > 0:
 		return errors.New(summary)
-	case f.report.silent() || f.blank > 0 || totals.Accepted() == 0:
+	case f.report.silent() || len(remarks) > 0 || totals.Accepted() == 0:
 		f.env.notef("%s", summary)
 	}
 	return nil

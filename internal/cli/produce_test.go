@@ -79,7 +79,7 @@ func TestProduceTakesRecordsInJSONByteForByte(t *testing.T) {
 	input := `{"topic":"old","partition":2,"offset":9,"timestamp":0,"key_b64":"//4AQQ==","value":null,"value_decoded":{"a":1}}
 {"partition":2,"timestamp":1700000000000,"key":"","value_b64":"","headers":[{"key":"h","value":"1"},{"key":"h","value_b64":"/w=="},{"key":"h","value":null}]}
 {"partition":2,"timestamp":null,"key":null,"value":"null"}`
-	run(t, input, brokers, "produce", "t", "--input", "jsonl", "--keep-partition", "-X", "value.serializer=LongSerializer").expect(t, exitDone)
+	run(t, input, brokers, "produce", "t", "--input", "jsonl", "--keep-partition", "--keep-timestamp", "-X", "value.serializer=LongSerializer").expect(t, exitDone)
 	lines, records := producedRecords(t, cluster, 3)
 	if strings.Join(lines, "|") != `"\xff\xfe\x00A" null|"" "" h="1" h="\xff" h=null|null "null"` || records[0].Partition != 2 {
 		t.Errorf("stored %s", lines)
@@ -92,7 +92,7 @@ func TestProduceTakesRecordsInJSONByteForByte(t *testing.T) {
 func TestProduceStopsAtABadLineAndAccountsForTheRest(t *testing.T) {
 	_, brokers := simulateTopic(t, 1)
 	for line, says := range map[string]string{
-		`{"value":`: "not JSON", `[1]`: "JSON array", `{"id":1}`: `no "value"`, `{"value":{"id":1}}`: "string or null",
+		`{"value":`: "not JSON", `[1]`: "JSON number", `{"id":1}`: `no "value"`, `{"value":{"id":1}}`: "string or null",
 		`{"value_b64":"!"}`: "base64", `{"value":"a","value_b64":"YQ=="}`: "both", "{\"value\":\"\xe9\"}": "UTF-8",
 		`{"value":"a","timestamp":"today"}`: "timestamp", `{"value":"a","headers":[{"value":"1"}]}`: "header 1",
 	} {

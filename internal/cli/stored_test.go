@@ -13,7 +13,7 @@ import (
 func TestRecordsOfVersion1AreSentAgainByteForByte(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	exported, start := readDoc(t, "testdata/records-v1.jsonl"), time.Now().UnixMilli()
-	c.produce(exported, "--input", "jsonl").expect(t, exitDone)
+	c.produce(exported, "--input", "jsonl", "--keep-timestamp", "--include", "aborted").expect(t, exitDone)
 	want := rowsOf[map[string]any](t, outcome{stdout: exported})
 	got := rowsOf[map[string]any](t, c.consume("-o", "json").expect(t, exitDone))
 	if len(got) != len(want) {

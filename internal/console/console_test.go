@@ -14,10 +14,11 @@ import (
 )
 
 func TestHeadersKeepRepeatsNullAndEmptyApart(t *testing.T) {
-	got, err := ParseHeaders(` h=1, h = 2 ,empty=, null, "a=b"="x,\xff", `)
+	got, err := ParseHeaders(" h=1\nh = 2 \nempty=\n\nnull\n" + `"a=b"="x,\xff"` + "\ntracestate=congo=t61,rojo=00f0")
 	want := []record.Header{
 		{Key: "h", Value: []byte("1")}, {Key: "h", Value: []byte("2")}, {Key: "empty", Value: []byte{}},
 		{Key: "null"}, {Key: "a=b", Value: []byte("x,\xff")},
+		{Key: "tracestate", Value: []byte("congo=t61,rojo=00f0")},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, %v", got, err)
@@ -50,8 +51,29 @@ func TestTemplate(t *testing.T) {
 	if !regexp.MustCompile(`^\{"n":7,"k":`+string(key[1:])+`,"at":\d{13},"x":"\{other\}"\}$`).Match(value) || key[1] < '1' || key[1] > '3' {
 		t.Errorf("got %s and %s", key, value)
 	}
-	if key, value := (Template{Key: "k"}).Fill(1); key != nil || value == nil {
+	if key, value := (Template{}).Fill(1); key != nil || value == nil {
 		t.Errorf("without keys, got %q and %q", key, value)
+	}
+	for template, want := range map[Template]string{{Key: "k"}: "k", {Key: "k{seq}"}: "k7", {Keys: 1}: "key-1"} {
+		if key, _ := template.Fill(7); string(key) != want || template.Check() != nil {
+			t.Errorf("%+v gave the key %q, %v", template, key, template.Check())
+		}
+	}
+	for _, template := range []Template{{Key: "k{key}"}, {Value: "{key}"}, {Keys: 5, Key: "k"}} {
+		if template.Check() == nil {
+			t.Errorf("%+v passes", template)
+		}
+	}
+}
+
+func TestOnlyTextThatWasMeantAsJSONIsChecked(t *testing.T) {
+	for text, broken := range map[string]bool{
+		`{"a":1,}`: true, `{'a':1}`: true, `{a:1}`: true, `[{"a":1}`: true, `[1,2,]`: true, `{“a”:1}`: true,
+		`{"a":1}`: false, `[INFO] up`: false, `[2026-01-01] up`: false, `{name}`: false, ``: false,
+	} {
+		if err := CheckJSON([]byte(text)); (err != nil) != broken {
+			t.Errorf("%s: %v", text, err)
+		}
 	}
 }
 

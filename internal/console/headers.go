@@ -1,70 +1,72 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"kwhere/kafka/record"
 )
 
-// ParseHeaders reads `a=1, b=, c, d="x,\xff"`: b is empty and c is null. Quotes work as in Go.
+// ParseHeaders reads one header a line: `a=1`, `b=` for an empty value, or `c` for a null one. The value is all
+// that follows the first =, commas included. A name or a value may be in quotes, which work as in Go: `d="\xff"`.
 func ParseHeaders(text string) (headers []record.Header, err error) {
-	for rest := strings.TrimSpace(text); rest != ""; {
-		if rest[0] == ',' {
-			rest = strings.TrimSpace(rest[1:])
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		var header record.Header
-		if header.Key, rest, err = headerWord(rest, "=,"); err != nil {
+		header, err := parseHeader(strings.TrimSpace(line))
+		if err != nil {
 			return nil, err
-		}
-		if after, hasValue := strings.CutPrefix(rest, "="); hasValue {
-			var value string
-			if value, rest, err = headerWord(after, ","); err != nil {
-				return nil, err
-			}
-			header.Value = append([]byte{}, value...)
-		}
-		if rest != "" && rest[0] != ',' {
-			return nil, fmt.Errorf("a comma is missing before %s", rest)
 		}
 		headers = append(headers, header)
 	}
 	return headers, nil
 }
 
-func headerWord(text, enders string) (word, rest string, err error) {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, `"`) {
-		quoted, err := strconv.QuotedPrefix(text)
-		if err != nil {
-			return "", "", fmt.Errorf(`%s lacks its closing quote, or has a \ that should be \\`, text)
-		}
-		word, err = strconv.Unquote(quoted)
-		return word, strings.TrimSpace(text[len(quoted):]), err
+func parseHeader(line string) (header record.Header, err error) {
+	nameEnd := 0
+	if strings.HasPrefix(line, `"`) {
+		quoted, _ := strconv.QuotedPrefix(line) // headerWord reports a bad one
+		nameEnd = len(quoted)
 	}
-	end := strings.IndexAny(text, enders)
-	if end < 0 {
-		end = len(text)
+	rest, value, hasValue := strings.Cut(line[nameEnd:], "=")
+	if header.Key, err = headerWord(line[:nameEnd] + rest); err != nil || !hasValue {
+		return header, err
 	}
-	return strings.TrimSpace(text[:end]), text[end:], nil
+	value, err = headerWord(value)
+	header.Value = append([]byte{}, value...)
+	return header, err
+}
+
+func headerWord(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, `"`) {
+		return text, nil
+	}
+	word, err := strconv.Unquote(text)
+	if err != nil {
+		return "", fmt.Errorf(`%s must end with its closing quote, and have \\ for \ and \" for a quote inside`, text)
+	}
+	return word, nil
 }
 
 // FormatHeaders is the reverse of [ParseHeaders].
 func FormatHeaders(headers []record.Header) string {
-	word := func(text string) string {
-		quoted := strconv.Quote(text)
-		if quoted[1:len(quoted)-1] != text || strings.ContainsAny(text, "=,") || strings.TrimSpace(text) != text {
-			return quoted
+	word := func(text string, isName bool) string {
+		unprintable := !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
+		if unprintable || strings.HasPrefix(text, `"`) || strings.TrimSpace(text) != text || isName && (text == "" || strings.Contains(text, "=")) {
+			return strconv.Quote(text)
 		}
 		return text
 	}
-	parts := make([]string, len(headers))
+	lines := make([]string, len(headers))
 	for i, header := range headers {
-		if parts[i] = cmp.Or(word(header.Key), `""`); header.Value != nil {
-			parts[i] += "=" + word(string(header.Value))
+		lines[i] = word(header.Key, true)
+		if header.Value != nil {
+			lines[i] += "=" + word(string(header.Value), false)
 		}
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(lines, "\n")
 }

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"cmp"
+	"errors"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -10,17 +12,30 @@ import (
 // Template makes the text of a burst's records. In Key and Value, {seq} is the
 // sequence number, {key} a random number from 1 to Keys, and {time} Unix milliseconds.
 type Template struct {
-	// Keys is how many keys there are to draw from; with 0 the records have none.
+	// Keys is how many keys there are to draw from. With an empty Key, they are key-1, key-2 and so on.
 	Keys       int
 	Key, Value string
 }
 
-// Fill returns one record's text. The key is nil if there are no keys.
+// Check refuses a template that would not give the keys that it seems to.
+func (t Template) Check() error {
+	switch {
+	case t.Keys == 0 && strings.Contains(t.Key+t.Value, "{key}"):
+		return errors.New("{key} needs random keys to be 1 or more")
+	case t.Keys > 1 && t.Key != "" && !strings.Contains(t.Key+t.Value, "{key}"):
+		return errors.New("random keys would have no effect: put {key} in the key, as in order-{key}, or set them to 0")
+	}
+	return nil
+}
+
+// HasKey reports whether the template gives the records their keys.
+func (t Template) HasKey() bool { return t.Keys > 0 || t.Key != "" }
+
+// Fill returns one record's text. The key is nil unless [Template.HasKey].
 func (t Template) Fill(sequence int) (key, value []byte) {
-	drawn := 0
-	if t.Keys > 0 {
-		drawn = 1 + rand.IntN(t.Keys)
-		key = expand(t.Key, sequence, drawn)
+	drawn := 1 + rand.IntN(max(t.Keys, 1))
+	if t.HasKey() {
+		key = expand(cmp.Or(t.Key, "key-{key}"), sequence, drawn)
 	}
 	return key, expand(t.Value, sequence, drawn)
 }

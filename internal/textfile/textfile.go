@@ -60,6 +60,7 @@ type Lines struct {
 	limit  int
 	number int
 	err    error
+	unread bool // the line that was too long has a rest, which begins where reading stopped
 }
 
 // NewLines returns a reader of lines of up to limit bytes. It reads nothing yet.
@@ -68,7 +69,7 @@ func NewLines(r io.Reader, limit int) *Lines {
 }
 
 // Next returns the next line without its end, or io.EOF. An empty line is empty
-// but not nil. The bytes are valid until the next call. Any error is final.
+// but not nil. The bytes are valid until the next call. Any error is final, but see [Lines.Skip].
 func (l *Lines) Next() ([]byte, error) {
 	l.number++
 	if l.err != nil {
@@ -101,7 +102,26 @@ func (l *Lines) read() ([]byte, error) {
 		}
 		parts, size = append(parts, bytes.Clone(part)), size+len(part)
 	}
+	l.unread = true
 	return nil, ErrLineTooLong
+}
+
+// Skip lets reading go on after [ErrLineTooLong]. It passes over the rest of that
+// line without keeping it, and gives up with that error after limit more bytes.
+func (l *Lines) Skip(limit int) error {
+	for skipped := 0; l.unread; {
+		part, err := l.in.ReadSlice('\n')
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			l.unread, l.err = false, err
+			return nil // a failed read is for Next to report
+		}
+		skipped += len(part)
+		if skipped > limit {
+			return ErrLineTooLong
+		}
+	}
+	l.err = nil
+	return nil
 }
 
 // Number returns the number, from 1, of the line that Next last read or failed on.

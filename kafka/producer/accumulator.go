@@ -97,9 +97,18 @@ func (a *accumulator) place(t *topic, partition *int32, r *record.Record) placem
 	return p
 }
 
-// bufferSize is what a new batch for r takes from the pool.
-func (a *accumulator) bufferSize(r *record.Record) int {
-	return max(a.config.BatchSize, record.UpperBound(r))
+// bufferSize is what a new batch for r in q takes from the pool.
+//
+// Under MaxBatchSize, a batch has room for twice what the one before it holds. It gets no more than leaves each
+// busy partition a batch to fill, one to queue and its batches in flight: were the pool to run dry,
+// batches would be sent as soon as they are opened, with a record each.
+func (a *accumulator) bufferSize(q *queue, r *record.Record) int {
+	size := a.config.BatchSize
+	if a.config.MaxBatchSize > size {
+		share := a.config.BufferMemory / (min(a.config.MaxInFlight, rememberedBatches) + 2) / max(len(a.active), 1)
+		size = max(size, min(2*q.filled, share, a.config.MaxBatchSize, a.config.MaxRequestSize))
+	}
+	return max(size, record.UpperBound(r))
 }
 
 // add carries out a placement. Unless it fits, bufferSize must be available.
@@ -112,10 +121,11 @@ func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.T
 	if p.fits {
 		before = q.tail().size()
 	} else {
-		a.openBatch(q, a.pool.take(a.bufferSize(r)), now)
+		a.openBatch(q, a.pool.take(a.bufferSize(q, r)), now)
 	}
 	b := q.tail()
 	b.add(r)
+	q.filled = b.size()
 	if a.keepNotes {
 		b.notes = append(b.notes, note{tag, now.Sub(b.created), p.choice})
 	}

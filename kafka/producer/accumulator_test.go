@@ -43,7 +43,7 @@ func (b *bench) setLeaders(leaders ...int32) {
 // put reports false if there is no memory for r.
 func (b *bench) put(partition *int32, r record.Record, tag uint64) (partitioner.Choice, bool) {
 	at := b.place(b.topics["t"], partition, &r)
-	if !at.fits && b.bufferSize(&r) > b.pool.available() {
+	if !at.fits && b.bufferSize(at.queue, &r) > b.pool.available() {
 		return at.choice, false
 	}
 	b.add(&at, &r, tag, b.now)

@@ -59,6 +59,9 @@ type Config struct {
 	MetadataMaxAge  time.Duration    // metadata.max.age.ms
 	Partitioner     partitioner.Kind // partitioner.class
 	IgnoreKeys      bool             // partitioner.ignore.keys
+	// MaxBatchSize, if it is above BatchSize, lets a busy partition's batches grow up to that
+	// many bytes, as far as BufferMemory and MaxRequestSize allow. Java has no such setting.
+	MaxBatchSize int
 }
 
 // DefaultConfig returns the defaults of Kafka's Java client 4, except that

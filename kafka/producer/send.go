@@ -102,7 +102,7 @@ func (p *Producer) offer(r *Record, ticket *int) (none partitioner.Choice, _ err
 		return none, err
 	}
 	at := a.place(t, r.Partition, &stored)
-	if !at.fits && (len(p.line) > 0 && p.line[0] != ticket || a.bufferSize(&stored) > a.pool.available()) {
+	if !at.fits && (len(p.line) > 0 && p.line[0] != ticket || a.bufferSize(at.queue, &stored) > a.pool.available()) {
 		return none, ErrBufferFull
 	}
 	if a.add(&at, &stored, r.Tag, now) {

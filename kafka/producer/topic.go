@@ -36,6 +36,7 @@ type queue struct {
 	batches []*batch
 	totals  Totals
 	listed  bool // in the accumulator's active list
+	filled  int  // the bytes in its newest batch, even one that has ended
 
 	inFlight int   // unanswered requests with a batch of this queue, even one that has expired since
 	sentTo   int32 // their broker
