@@ -29,6 +29,9 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 			return nil, inputErrorf("%s is both set and unset", unset)
 		}
 	}
+	if err := refuseBrokerNames(edit); err != nil {
+		return nil, err
+	}
 	topic, _, err := c.LiveTopic(ctx, name)
 	if err != nil {
 		return nil, err
@@ -124,7 +127,7 @@ func (p *Plan) unset(ctx context.Context, c *cluster.Cluster, topic kafka.Topic,
 			continue
 		}
 		p.step(name, describeSetting(current[name]), brokersDefault)
-		if name == cleanupPolicy || slices.Contains(retentions, name) {
+		if name == cleanupPolicy || slices.Contains(retentions, name) || slices.Contains(compactionLags, name) {
 			p.Destructive = true
 			p.warnf("The brokers do not tell their default for %s. If it keeps less, records are deleted for good.", name)
 		}
@@ -132,6 +135,8 @@ func (p *Plan) unset(ctx context.Context, c *cluster.Cluster, topic kafka.Topic,
 }
 
 var retentions = []string{"retention.ms", "retention.bytes", "local.retention.ms", "local.retention.bytes", "delete.retention.ms"}
+
+var compactionLags = []string{"min.compaction.lag.ms", "max.compaction.lag.ms"}
 
 // weigh marks the edits that lose records or stop producers.
 func (p *Plan) weigh(topic kafka.Topic, name, before, after string) {
@@ -143,6 +148,9 @@ func (p *Plan) weigh(topic kafka.Topic, name, before, after string) {
 	case slices.Contains(retentions, name) && limitOf(after) < limitOf(before):
 		p.Destructive = true
 		p.warnf("With a lower %s the brokers delete what lies beyond it for good, within minutes.", name)
+	case slices.Contains(compactionLags, name) && limitOf(after) < limitOf(before):
+		p.Destructive = true
+		p.warnf("With a lower %s, compaction removes a key's older records sooner, and for good.", name)
 	case name == "unclean.leader.election.enable" && sameValue(after, "true"):
 		p.Destructive = true
 		p.warnf("An unclean election loses the records that the new leader lacks.")

@@ -51,6 +51,9 @@ func checkNewTopic(ctx context.Context, c *cluster.Cluster, topic kafka.TopicSpe
 	case slices.Contains(internalTopics, topic.Name):
 		return RefuseInternal(kafka.Topic{Name: topic.Name}, "created by hand")
 	}
+	if err := refuseBrokerNames(kafka.ConfigEdit{Set: topic.Configs}); err != nil {
+		return err
+	}
 	topology, err := c.Kafka.Topics(ctx, topic.Name)
 	existing, _ := topology.Topic(topic.Name)
 	switch {
