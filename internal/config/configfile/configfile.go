@@ -42,6 +42,8 @@ type Cluster struct {
 	Properties string
 	// Settings are as for -X, and win over Properties.
 	Settings []Setting
+	// Line is 0 for a cluster that is not from the file.
+	Line int
 }
 
 // Setting is one of a cluster's settings.
@@ -49,6 +51,8 @@ type Setting struct {
 	Name  string
 	Value secret.Value
 	Line  int
+	// HasComment says that a comment follows a value without quotes.
+	HasComment bool
 }
 
 // Format prints the name alone, since a URL may hold a password.

@@ -115,6 +115,11 @@ func edit(change func(*document) error) error {
 	if path == "" {
 		return errors.New("there is no place for the config file: set HOME or XDG_CONFIG_HOME")
 	}
+	unlock, err := lock(path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	doc, err := read(path)
 	if err != nil {
 		return err
@@ -148,14 +153,15 @@ func (d *document) withVersion() (document, error) {
 
 func (d *document) text() string { return strings.Join(d.lines, "\n") + "\n" }
 
-// meaning is the file in a form to compare: without line numbers, and with no list both empty and not nil.
+// meaning is the file in a form to compare: without line numbers or comments, and with no list both empty and not nil.
 func (f File) meaning() File {
 	plain := File{Default: f.Default, Theme: f.Theme}
 	for _, c := range f.Clusters {
+		c.Line = 0
 		c.LogDirs, c.Rewrites = append([]string(nil), c.LogDirs...), append([]string(nil), c.Rewrites...)
 		c.Settings = append([]Setting(nil), c.Settings...)
 		for i := range c.Settings {
-			c.Settings[i].Line = 0
+			c.Settings[i].Line, c.Settings[i].HasComment = 0, false
 		}
 		plain.Clusters = append(plain.Clusters, c)
 	}

@@ -88,6 +88,9 @@ func into(text *string) func(*yaml.Node) error {
 		if node.Kind != yaml.ScalarNode || node.Style&yaml.TaggedStyle != 0 || isEmpty(node) && node.Anchor != "" {
 			return errorAt(node, "write one value here, in 'single quotes' if it starts with a sign")
 		}
+		if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 && readOnlyInValue.MatchString(node.Value) {
+			return misplacedReadOnly(node, "within the value that starts here")
+		}
 		*text = strings.TrimSpace(node.Value)
 		return nil
 	}

@@ -101,7 +101,10 @@ func (d *document) readClusters(node *yaml.Node) error {
 		return err
 	}
 	for _, p := range named {
-		c := Cluster{Name: p.key.Value}
+		if IsReadOnlyName(p.key.Value) && p.value.Kind == yaml.ScalarNode && !isEmpty(p.value) {
+			return misplacedReadOnly(p.key, "among the clusters' names")
+		}
+		c := Cluster{Name: p.key.Value, Line: p.key.Line}
 		err := readFields(p.value, fields{
 			"color": c.readColor, "read_only": intoBool(&c.ReadOnly),
 			"brokers": intoJoined(&c.Brokers), "zookeeper": into(&c.ZooKeeper), "listener": into(&c.Listener),
@@ -130,7 +133,11 @@ func (c *Cluster) readSettings(node *yaml.Node) error {
 		return err
 	}
 	for _, p := range named {
-		setting := Setting{Name: p.key.Value, Line: p.key.Line}
+		if IsReadOnlyName(p.key.Value) {
+			return misplacedReadOnly(p.key, "under settings")
+		}
+		hasComment := p.value.Style == 0 && p.key.LineComment+p.value.LineComment != ""
+		setting := Setting{Name: p.key.Value, Line: p.key.Line, HasComment: hasComment}
 		if err := readValue(p.value, &setting.Value); err != nil {
 			return err
 		}

@@ -1,0 +1,36 @@
+package configfile
+
+import (
+	"os"
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+
+	"kwhere/internal/textfile"
+)
+
+const readOnlySpellings = `read[-_. ]?only`
+
+var (
+	readOnlyName = regexp.MustCompile(`(?i)^` + readOnlySpellings + `(:\w+)?$`)
+	// readOnlyInValue is a line that YAML has taken for more of the value above it.
+	readOnlyInValue = regexp.MustCompile(`(?i)(^|\s)` + readOnlySpellings + `:\s*(true|yes|on)\b`)
+	readOnlyInFile  = regexp.MustCompile(`(?im)^[^#\n]*` + readOnlySpellings)
+)
+
+// IsReadOnlyName reports read_only in any spelling.
+func IsReadOnlyName(name string) bool { return readOnlyName.MatchString(name) }
+
+// MayHaveReadOnly is for a config file that [Load] refuses. It reports whether a read-only cluster may be lost with it.
+func MayHaveReadOnly() bool {
+	text, err := textfile.Read(Path())
+	if err != nil {
+		_, err = os.Stat(Path())
+		return err == nil
+	}
+	return readOnlyInFile.Match(text)
+}
+
+func misplacedReadOnly(node *yaml.Node, place string) error {
+	return errorAt(node, "read_only has no effect %s: write 'read_only: true' directly under the cluster's name, as far in as brokers or settings", place)
+}
