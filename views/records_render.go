@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"kwhere/internal/coverage"
 	"kwhere/internal/human"
 	"kwhere/internal/serde"
 	"kwhere/kafka"
@@ -96,7 +97,7 @@ func (v *recordsScreen) notices(width int) []ui.Text {
 	}
 	lines = append(lines, errorAlert(width, themes.Warning, "incomplete: ", v.window.Unread)...)
 	if !v.window.Newer && !v.following || len(v.window.Rows) == 0 || v.arrivals.count == 0 && v.following {
-		lines = append(lines, heldBackNotice(width, v.window.Bounds.Held)...)
+		lines = append(lines, v.heldBackNotices(width)...)
 	}
 	return lines
 }
@@ -107,6 +108,8 @@ func (v *recordsScreen) empty() ui.Text {
 		return nil
 	case !v.loaded:
 		return ui.Dim("loading…")
+	case len(v.window.Bounds.Held) > 0:
+		return ui.Plain("No record can be read yet.")
 	case v.window.Bounds.Offsets() > 0 && !v.browser.Uncommitted:
 		return ui.Plain("No committed records. u shows aborted ones and markers.")
 	case v.following:
@@ -115,9 +118,18 @@ func (v *recordsScreen) empty() ui.Text {
 	return ui.Plain("No records.")
 }
 
-func heldBackNotice(width int, offsets int64) []ui.Text {
-	if offsets == 0 {
-		return nil
+func (v *recordsScreen) heldBackNotices(width int) (lines []ui.Text) {
+	notice := func(cause error, before, after string) bool {
+		offsets := v.window.Bounds.HeldBy(cause)
+		if offsets > 0 {
+			lines = append(lines, ui.Alert(width, themes.Warning, before+human.Plural(offsets, "offset")+after)...)
+		}
+		return offsets > 0
 	}
-	return ui.Alert(width, themes.Warning, "an open transaction holds back "+human.Plural(offsets, "offset")+"; u shows them")
+	notice(coverage.ErrOpenTransaction, "an open transaction holds back ", "; u shows them")
+	hidden := notice(coverage.ErrUnderMinISR, "a partition is under min ISR, and hides ", " until a replica is back")
+	if !hidden && len(v.window.Rows) == 0 { // on a busy topic, some are always on their way to the replicas
+		notice(coverage.ErrUnreplicated, "the replicas have yet to copy ", "")
+	}
+	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"kwhere/internal/browse"
+	"kwhere/internal/coverage"
 	"kwhere/internal/human"
 	"kwhere/internal/serde/filter"
 	"kwhere/themes"
@@ -137,18 +138,21 @@ func (s *recordSearch) status(width int) []ui.Text {
 	}
 	lines := ui.Facts(found, state).Wrap(width)
 	lines = append(lines, errorAlert(width, themes.Warning, "retrying: ", hits.Trouble)...)
-	lines = append(lines, errorAlert(width, themes.Bad, "not searched: ", hits.Unread)...)
+	lines = append(lines, errorAlert(width, themes.Bad, "", hits.Unread)...)
 	for _, note := range hits.Doubts.Notes() {
 		lines = append(lines, ui.Alert(width, themes.Warning, note)...)
 	}
-	return append(lines, heldBackNotice(width, hits.Held)...)
+	if errors.Is(hits.Unread, coverage.ErrOpenTransaction) {
+		lines = append(lines, ui.Dim("  u also searches what an open transaction holds back."))
+	}
+	return lines
 }
 
 func (s *recordSearch) empty() ui.Text {
 	switch {
 	case !s.hits.Done:
 		return ui.Dim("searching…")
-	case s.hits.Complete() && s.hits.Held == 0:
+	case s.hits.Complete():
 		return ui.Plain("No record matches.")
 	}
 	return ui.Warning("No match so far. Not everything was searched, so there may still be one.")

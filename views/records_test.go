@@ -130,7 +130,7 @@ func TestRecordsSearch(t *testing.T) {
 	r.Press("/", "tab")
 	r.Type("k7")
 	r.Press("enter")
-	r.WaitFor("0 hits", "not searched: partition events-1 has no leader", "there may still be one")
+	r.WaitFor("0 hits", "events-1 was not read: partition events-1 has no leader", "there may still be one")
 	r.Press("esc")
 	r.WaitFor("k406")
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/coverage"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -34,28 +36,34 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 	if err != nil {
 		return Bounds{}, err
 	}
-	starts, watermarks, err := cluster.StartsAndEnds(ctx, s.client, partitions...)
-	ends := watermarks
-	var stableErr error
-	if !uncommitted { // asked second, so that a busy partition does not seem held back
-		ends, stableErr = s.client.StableOffsets(ctx, partitions)
+	bounds := Bounds{Partitions: len(topic.Partitions), at: time.Now(), topic: topic}
+	bounds.extents, err = s.client.Extents(ctx, partitions)
+	if len(bounds.extents) == 0 {
+		return Bounds{}, err
 	}
-
-	bounds := Bounds{Partitions: len(topic.Partitions), topicID: topic.ID, terms: map[kafka.TopicPartition]term{}, ends: watermarks, Missing: kafka.Partial(err, stableErr)}
+	minISR := sync.OnceValue(func() int { return coverage.MinISR(ctx, s.client, topic) })
+	var lost []error
 	for _, p := range partitions {
-		start, hasStart := starts[p.TopicPartition]
-		if end, hasEnd := ends[p.TopicPartition]; hasStart && hasEnd {
-			bounds.Ranges = append(bounds.Ranges, kafka.Range{TopicPartition: p.TopicPartition, From: start, To: max(start, end)})
-			bounds.terms[p.TopicPartition] = term{p.Leader, p.LeaderEpoch}
-			bounds.Held += max(watermarks[p.TopicPartition]-end, 0)
-		} else {
-			bounds.absent = append(bounds.absent, p.TopicPartition)
+		extent, known := bounds.extents[p.TopicPartition]
+		if !known {
+			lost = append(lost, bounds.lose(p.TopicPartition, err))
+			continue
+		}
+		readable := kafka.Range{TopicPartition: p.TopicPartition, From: extent.Start, To: extent.Stable}
+		if uncommitted {
+			readable.To = extent.HighWatermark
+		}
+		bounds.Ranges = append(bounds.Ranges, readable)
+		if readable.To < extent.End {
+			bounds.Held = append(bounds.Held, coverage.HeldBack(p, extent, uncommitted, minISR())...)
 		}
 	}
-	if len(bounds.Ranges) == 0 {
-		return Bounds{}, bounds.Missing
-	}
+	bounds.Missing = kafka.Partial(lost...)
 	return bounds, nil
+}
+
+func (s brokers) checkUnchanged(ctx context.Context, bounds Bounds) error {
+	return s.client.CheckExtents(ctx, bounds.topic, bounds.extents)
 }
 
 func (s brokers) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, error) {
@@ -66,15 +74,17 @@ func (s brokers) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, err
 	return s.client.OffsetsAt(ctx, partitions, t)
 }
 
-func (s brokers) read(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, progress *counters) iter.Seq2[*Record, error] {
+func (s brokers) read(ctx context.Context, request readRequest) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
+		options := request.options
 		options.NewPartitions = options.NewPartitions && len(s.only) == 0
 		options.Exact = true // the ranges lie within Bounds
-		reader := s.client.NewReader(ranges, options)
+		reader := s.client.NewReader(request.ranges, options)
+		defer func() { request.pass(reader.Passed()...) }()
 		var offsetsBefore, bytesBefore int64
 		report := func() {
 			offsets, bytes := reader.Progress()
-			progress.add(offsets-offsetsBefore, bytes-bytesBefore)
+			request.progress.add(offsets-offsetsBefore, bytes-bytesBefore)
 			offsetsBefore, bytesBefore = offsets, bytes
 		}
 		defer report()

@@ -79,11 +79,20 @@ func (s disk) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, error)
 	return kafka.Offsets{s.TopicPartition: found.Record.Offset}, nil
 }
 
-func (s disk) read(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, progress *counters) iter.Seq2[*Record, error] {
+func (disk) allNewerFrom(context.Context, time.Time) kafka.Offsets { return nil }
+
+func (disk) checkUnchanged(context.Context, Bounds) error { return nil }
+
+func (s disk) read(ctx context.Context, request readRequest) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		for _, r := range ranges {
-			pass := diskPass{Range: r, options: options, progress: progress, yield: yield}
-			if err := pass.run(ctx, s); ctx.Err() != nil && !pass.stopped {
+		for _, r := range request.ranges {
+			pass := diskPass{Range: r, options: request.options, progress: request.progress, yield: yield}
+			err := pass.run(ctx, s)
+			if err != nil || pass.stopped || pass.enough || ctx.Err() != nil {
+				r.To = pass.From
+			}
+			request.pass(r)
+			if ctx.Err() != nil && !pass.stopped {
 				yield(nil, ctx.Err())
 				return
 			} else if pass.stopped || err != nil && !yield(nil, &kafka.ReadError{Range: pass.Range, Err: err}) {
@@ -100,6 +109,7 @@ type diskPass struct {
 	progress *counters
 	yield    func(*Record, error) bool
 	stopped  bool
+	enough   bool // the loop wants no more of this range
 	decoder  record.Decoder
 }
 
@@ -158,11 +168,15 @@ func (p *diskPass) readOn(ctx context.Context, log *logreader.Log, place logread
 			place = logreader.Place{Segment: b.Segment.BaseOffset, Position: b.Position + int64(b.Size)}
 			*current.Batch = Batch{b.BatchHeader, p.TopicPartition, outcomeOnDisk(b), b.Segment.Name(), b.Position}
 			p.stopped = p.wants(current.Batch) && !current.yieldEach(p.within(b), p.yield)
+			p.enough = current.enough
+			if p.stopped || p.enough { // perhaps in the middle of the batch
+				break
+			}
 			next := min(b.LastOffset+1, p.To)
 			p.progress.add(next-p.From, int64(b.Size))
 			p.From = next
 		}
-		if p.stopped || current.enough {
+		if p.stopped || p.enough {
 			break
 		}
 	}

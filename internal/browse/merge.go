@@ -1,11 +1,13 @@
 package browse
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
+	"time"
 
+	"kwhere/internal/coverage"
 	"kwhere/internal/serde/filter"
 	"kwhere/kafka"
 )
@@ -26,6 +28,7 @@ type Pager struct {
 	Options kafka.ReadOptions
 	Filter  *filter.Filter
 
+	times    timeRange
 	progress *counters
 }
 
@@ -36,8 +39,16 @@ type Page struct {
 	Rest []kafka.Range
 	// More reports that Rest is worth reading.
 	More bool
-	// Unread names what could not be read.
-	Unread []error
+	// Unread names what could not be read, of the offsets on which the page depends.
+	Unread error
+
+	read   []kafka.Range
+	failed map[kafka.TopicPartition]bool
+}
+
+// readable is Rest without what the failed partitions had left.
+func (p Page) readable() []kafka.Range {
+	return slices.DeleteFunc(slices.Clone(p.Rest), func(r kafka.Range) bool { return p.failed[r.TopicPartition] || r.From >= r.To })
 }
 
 // First returns up to n records from the start of the ranges. Its only error is the context's.
@@ -45,35 +56,80 @@ func (p Pager) First(ctx context.Context, ranges []kafka.Range, n int) (Page, er
 	return (&merge{Pager: p, wanted: n}).run(ctx, ranges)
 }
 
-// Last is First from the end.
+// Last is First from the end. An old record at a partition's end, such as a replayed one, does not
+// hide the newer ones before it: it is merged by the newest timestamp among the n records up to it.
 func (p Pager) Last(ctx context.Context, ranges []kafka.Range, n int) (Page, error) {
-	page, err := (&merge{Pager: p, wanted: n, backwards: true}).run(ctx, ranges)
-	slices.Reverse(page.Records)
-	return page, err
+	m := &merge{Pager: p, wanted: n, backwards: true, looksAhead: true}
+	page, err := m.run(ctx, ranges)
+	if err != nil || !page.More || len(ranges) == 1 {
+		return page, err
+	}
+	spans := m.hiddenSpans(ctx)
+	if len(spans) == 0 {
+		return page, nil
+	}
+	return (&merge{Pager: p, wanted: n, backwards: true, looksAhead: true, firstSpans: spans}).run(ctx, ranges)
+}
+
+// hiddenSpans finds the partitions that have an unread record newer than the page's oldest,
+// and returns how many offsets of each to read at once.
+func (m *merge) hiddenSpans(ctx context.Context) map[kafka.TopicPartition]int64 {
+	newer, _ := m.Source.offsetsAt(ctx, time.UnixMilli(m.lastTime+1)) // a failure costs only order
+	spans := map[kafka.TopicPartition]int64{}
+	for _, q := range m.queues {
+		offset, known := newer[q.unread.TopicPartition]
+		if known && !q.failed && offset < q.readFrom && q.end-q.readFrom < int64(m.wanted) {
+			spans[q.unread.TopicPartition] = min(q.end-offset, int64(m.wanted))
+		}
+	}
+	return spans
 }
 
 type merge struct {
 	Pager
-	backwards bool
-	wanted    int
-	queues    []*queue
-	page      Page
+	backwards, looksAhead bool
+	wanted                int
+	firstSpans            map[kafka.TopicPartition]int64
+	queues                []*queue
+	page                  Page
+	lastTime              int64 // by which the record taken last was merged
+	coverage              coverage.Coverage
 }
 
 // queue holds a partition's next records, in the order of the merge.
 type queue struct {
 	unread  kafka.Range
 	records []*Record
-	filled  int // len(records) after the last read
+	times   []int64 // by which the records are merged
+	filled  int     // len(records) after the last read
 	span    int64
 	failed  bool
+	// Going backwards, the offsets from readFrom to end have been read.
+	readFrom, end int64
+}
+
+// setTimes merges each record by its timestamp or, looking ahead, by the highest in the queue from it on.
+// One in the future is not passed on, or all that follows it would hide the other partitions.
+func (q *queue) setTimes(looksAhead bool) {
+	now, highest := time.Now().UnixMilli(), int64(math.MinInt64)
+	q.times = make([]int64, len(q.records))
+	for i, r := range slices.Backward(q.records) {
+		q.times[i] = max(r.Timestamp, highest)
+		if looksAhead && r.Timestamp <= now {
+			highest = q.times[i]
+		}
+	}
 }
 
 func (q *queue) readable() bool { return !q.failed && q.unread.From < q.unread.To }
 
 func (m *merge) run(ctx context.Context, ranges []kafka.Range) (Page, error) {
+	span := int64(firstSpan)
+	if m.Filter == nil {
+		span = min(span, int64(max(m.wanted, 1)))
+	}
 	for _, r := range ranges {
-		m.queues = append(m.queues, &queue{unread: r, span: firstSpan})
+		m.queues = append(m.queues, &queue{unread: r, span: max(span, m.firstSpans[r.TopicPartition]), readFrom: r.To, end: r.To})
 	}
 	for weight := 0; len(m.page.Records) < m.wanted && weight < pageWeight; {
 		next, starved := m.next()
@@ -87,15 +143,22 @@ func (m *merge) run(ctx context.Context, ranges []kafka.Range) (Page, error) {
 			break
 		}
 		m.page.Records, weight = append(m.page.Records, next.records[0]), weight+next.records[0].weight()
-		next.records = next.records[1:]
+		m.lastTime, next.records, next.times = next.times[0], next.records[1:], next.times[1:]
 	}
+	m.page.failed = map[kafka.TopicPartition]bool{}
 	for _, q := range m.queues {
+		m.page.failed[q.unread.TopicPartition] = q.failed && len(q.records) == 0
 		m.page.More = m.page.More || len(q.records) > 0 || q.readable()
 		if len(q.records) > 0 {
 			m.putBack(&q.unread, q.records[0])
 		}
 		m.page.Rest = append(m.page.Rest, q.unread)
 	}
+	if m.backwards {
+		slices.Reverse(m.page.Records)
+	}
+	verdict := m.coverage.Verdict()
+	m.page.read, m.page.Unread = verdict.Read, verdict.Err()
 	return m.page, nil
 }
 
@@ -115,7 +178,7 @@ func (m *merge) next() (best *queue, starved bool) {
 		case len(q.records) == 0 && q.readable():
 			return nil, true
 		case len(q.records) == 0:
-		case best == nil, m.backwards == (q.records[0].Timestamp >= best.records[0].Timestamp):
+		case best == nil, m.backwards == (q.times[0] >= best.times[0]):
 			best = q
 		}
 	}
@@ -133,73 +196,24 @@ func (m *merge) refill(ctx context.Context) error {
 		}
 	}
 	var read *spanRead
-	for r, err := range m.Source.read(ctx, ranges, m.Options, cmp.Or(m.progress, new(counters))) {
+	for r, err := range m.Source.read(ctx, readRequest{ranges, m.Options, m.progress, &m.coverage}) {
 		if err == nil {
 			if read == nil || read.TopicPartition != r.Batch.TopicPartition {
 				read = reads[r.Batch.TopicPartition]
 			}
-			if r.matches(ctx, m.Filter) {
+			if m.times.contains(r.Timestamp) && r.matches(ctx, m.Filter) {
 				read.add(r)
 			}
 			continue
 		}
-		m.page.Unread = append(m.page.Unread, err)
 		if failure, ok := errors.AsType[*kafka.ReadError](err); ok && !isGap(err) {
-			reads[failure.TopicPartition].queue.failed = true
+			q := reads[failure.TopicPartition].queue
+			q.failed, err = true, &kafka.ReadError{Range: q.unread, Err: failure.Err} // no more of it is tried
 		}
+		m.coverage.Fail(err)
 	}
 	for _, read := range reads {
 		read.finish()
 	}
 	return ctx.Err()
-}
-
-// spanRead is one read of one partition. Of the records in its span it keeps those that are due first.
-type spanRead struct {
-	kafka.Range
-	*merge
-	queue        *queue
-	kept         []*Record
-	weight, room int
-	cut          bool
-}
-
-func (m *merge) newSpanRead(q *queue) *spanRead {
-	read := &spanRead{Range: q.unread, merge: m, queue: q, room: pageWeight / len(m.queues)}
-	if m.backwards {
-		read.From = max(read.From, read.To-q.span)
-	} else {
-		read.To = min(read.To, read.From+q.span)
-	}
-	return read
-}
-
-func (s *spanRead) add(r *Record) {
-	s.kept, s.weight = append(s.kept, r.clone()), s.weight+r.weight()
-	for len(s.kept) > 1 && (len(s.kept) > s.wanted || s.weight > s.room) {
-		if s.cut = true; !s.backwards {
-			s.kept, s.To, r.enough = s.kept[:len(s.kept)-1], r.Offset, true
-			return
-		}
-		s.From, s.weight = s.kept[0].Offset+1, s.weight-s.kept[0].weight()
-		s.kept[0], s.kept = nil, s.kept[1:]
-	}
-}
-
-func (s *spanRead) finish() {
-	q := s.queue
-	if q.failed {
-		return
-	}
-	if s.backwards {
-		slices.Reverse(s.kept)
-		q.unread.To = s.From
-	} else {
-		q.unread.From = s.To
-	}
-	q.records = append(q.records, s.kept...)
-	q.filled, q.span = len(q.records), s.To-s.From
-	if !s.cut && 4*s.weight < s.room && len(s.kept) < s.wanted {
-		q.span = min(4*q.span, longestSpan)
-	}
 }

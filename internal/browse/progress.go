@@ -13,8 +13,10 @@ type counters struct {
 }
 
 func (c *counters) add(offsets, bytes int64) {
-	c.offsets.Add(offsets)
-	c.bytes.Add(bytes)
+	if c != nil {
+		c.offsets.Add(offsets)
+		c.bytes.Add(bytes)
+	}
 }
 
 // Progress is how far a scan has come.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"kwhere/internal/coverage"
 	"kwhere/internal/serde/filter"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
@@ -38,18 +39,15 @@ type Scan struct {
 	Key []byte
 	// Serial keeps to one worker.
 	Serial bool
-	// Unread is told of what could not be read, and Trouble why the scan is
-	// held up, or nil. Any worker may call them.
+	// Unread is told of what could not be read as soon as that is known, and Trouble
+	// why the scan is held up, or nil. Any worker may call them. Both are optional.
 	Unread, Trouble func(error)
 	// Late is about the partitions that Bounds lacks, when following.
 	Late Late
+	// Coverage is what the scan had to read, and did.
+	Coverage coverage.Coverage
 
 	counters
-}
-
-// Pager reads what the scan would, and counts towards its progress.
-func (s *Scan) Pager() Pager {
-	return Pager{Source: s.Source, Options: s.Options, Filter: s.Filter, progress: &s.counters}
 }
 
 // Run returns the first error of a sink, or the context's.
@@ -60,19 +58,46 @@ func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 		s.follow(scanning, newSink, cancel)
 		return cmp.Or(ctx.Err(), context.Cause(scanning))
 	}
+	s.fail(s.Bounds.Missing)
+	s.Coverage.Want(s.Bounds.withHeld()...)
 	for _, ranges := range s.phases() {
-		var workers sync.WaitGroup
-		shares := s.shareOut(ranges)
-		for _, share := range shares {
-			sink, options := newSink(), s.Options
-			options.Memory, options.InflateAhead = scanMemory/len(shares), len(shares) < runtime.GOMAXPROCS(0)
-			workers.Go(func() { s.work(scanning, share, options, sink, cancel) })
-		}
-		if workers.Wait(); scanning.Err() != nil {
-			return cmp.Or(ctx.Err(), context.Cause(scanning))
+		s.readAll(scanning, ranges, newSink, cancel)
+	}
+	s.readAll(scanning, s.awaitHeld(scanning), newSink, cancel)
+	s.checkUnchanged(scanning)
+	return cmp.Or(ctx.Err(), context.Cause(scanning))
+}
+
+func (s *Scan) fail(err error) {
+	for _, news := range s.Coverage.Fail(err) {
+		if s.Unread != nil {
+			s.Unread(news)
 		}
 	}
-	return nil
+}
+
+// checkUnchanged comes last, since a Fetch does not say of which topic by that name its reply is.
+func (s *Scan) checkUnchanged(ctx context.Context) {
+	if ctx.Err() != nil {
+		return
+	}
+	if err := s.Source.checkUnchanged(ctx, s.Bounds); ctx.Err() == nil {
+		s.fail(err)
+	}
+}
+
+func (s *Scan) readAll(ctx context.Context, ranges []kafka.Range, newSink func() Sink, stop context.CancelCauseFunc) {
+	if len(ranges) == 0 || ctx.Err() != nil {
+		return
+	}
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	shares := s.shareOut(ranges)
+	for _, share := range shares {
+		sink, options := newSink(), s.Options
+		options.Memory, options.InflateAhead = scanMemory/len(shares), len(shares) < runtime.GOMAXPROCS(0)
+		workers.Go(func() { s.work(ctx, share, options, sink, stop) })
+	}
 }
 
 func (s *Scan) work(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, sink Sink, stop context.CancelCauseFunc) {
@@ -89,10 +114,10 @@ func (s *Scan) work(ctx context.Context, ranges []kafka.Range, options kafka.Rea
 		}
 		troubled = trouble != nil
 	}
-	for r, err := range s.Source.read(ctx, ranges, options, &s.counters) {
+	for r, err := range s.Source.read(ctx, readRequest{ranges, s.Bounds.readOptions(options), &s.counters, &s.Coverage}) {
 		switch {
 		case err == nil:
-			if !r.matches(ctx, s.Filter) {
+			if !s.Bounds.times.contains(r.Timestamp) || !r.matches(ctx, s.Filter) {
 				continue
 			}
 			if err := sink.Add(r); err != nil {
@@ -101,11 +126,13 @@ func (s *Scan) work(ctx context.Context, ranges []kafka.Range, options kafka.Rea
 			}
 		case ctx.Err() == nil:
 			flush()
-			s.Unread(err)
+			s.fail(err)
 		}
 	}
 }
 
+// phases orders the ranges by how likely they are to hold what is wanted: the partitions
+// that the key hashes to, then the others, then the offsets past the end of a time range.
 func (s *Scan) phases() [][]kafka.Range {
 	hashed := map[int32]bool{}
 	for _, kind := range partitioner.Hashing() {
@@ -113,17 +140,21 @@ func (s *Scan) phases() [][]kafka.Range {
 			hashed[choice.Partition] = true
 		}
 	}
-	var likely, rest []kafka.Range
+	var first, rest, stragglers []kafka.Range
 	for _, r := range s.Bounds.Ranges {
+		if end, known := s.Bounds.likelyEnds[r.TopicPartition]; known && max(end, r.From) < r.To {
+			stragglers = append(stragglers, kafka.Range{TopicPartition: r.TopicPartition, From: max(end, r.From), To: r.To})
+			r.To = end
+		}
 		switch {
 		case r.From >= r.To:
 		case hashed[r.Partition]:
-			likely = append(likely, r)
+			first = append(first, r)
 		default:
 			rest = append(rest, r)
 		}
 	}
-	return [][]kafka.Range{likely, rest}
+	return [][]kafka.Range{first, rest, stragglers}
 }
 
 // shareOut gives each range, the longest first, to the worker with the least to do.

@@ -16,8 +16,8 @@ const latePoll = time.Second
 // Late says how a following [Scan] takes up partitions that could not be reached at its start.
 type Late struct {
 	From when.Position
-	// Joined is told of each, and how many are still lacking. Without it, none is taken up.
-	Joined func(r kafka.Range, lacking int)
+	// Joined is told of each. Without it, none is taken up.
+	Joined func(kafka.Range)
 }
 
 // follow has one reader, or each would take up a new partition, and another for those that come late.
@@ -26,7 +26,10 @@ func (s *Scan) follow(ctx context.Context, newSink func() Sink, stop context.Can
 	defer workers.Wait()
 	waiting, giveUp := context.WithCancel(ctx)
 	defer giveUp() // what ends the first reader, such as a deleted topic, holds for all partitions
-	if s.Late.Joined != nil {
+	if s.Late.Joined != nil && s.Bounds.Missing != nil {
+		if s.Coverage.Failures() == nil { // or Last has told of them
+			s.Unread(s.Bounds.Missing)
+		}
 		workers.Go(func() {
 			s.awaitAbsent(waiting, func(ranges []kafka.Range) {
 				workers.Go(func() { s.work(ctx, endless(ranges), s.Options, newSink(), stop) })
@@ -50,18 +53,19 @@ func (s *Scan) awaitAbsent(ctx context.Context, start func([]kafka.Range)) {
 	for absent := slices.Clone(s.Bounds.absent); len(absent) > 0; {
 		select {
 		case <-ctx.Done():
+			s.Coverage.Fail(s.Bounds.Missing)
 			return
 		case <-time.After(latePoll):
 		}
 		now, err := s.Source.Bounds(ctx, s.Options.Uncommitted)
 		now.Ranges = slices.DeleteFunc(now.Ranges, func(r kafka.Range) bool { return !slices.Contains(absent, r.TopicPartition) })
-		if err != nil || now.topicID != s.Bounds.topicID || len(now.Ranges) == 0 {
+		if err != nil || now.topic.ID != s.Bounds.topic.ID || len(now.Ranges) == 0 {
 			continue
 		}
-		now, _ = now.Between(ctx, s.Source, s.Late.From, when.Position{Kind: when.Latest}) // those left out are asked for again
+		now, _ = now.Within(ctx, s.Source, Span{From: s.Late.From, To: when.Position{Kind: when.Latest}}) // those left out are asked for again
 		for _, r := range now.Ranges {
 			absent = slices.DeleteFunc(absent, func(which kafka.TopicPartition) bool { return which == r.TopicPartition })
-			s.Late.Joined(r, len(absent))
+			s.Late.Joined(r)
 		}
 		start(now.Ranges)
 	}

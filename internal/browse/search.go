@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"kwhere/internal/coverage"
 	"kwhere/internal/serde/filter"
-	"kwhere/kafka"
 )
 
 // Hits are what a search has found so far.
@@ -19,19 +19,17 @@ type Hits struct {
 	// Found counts all hits.
 	Found    int64
 	Progress Progress
-	// Held counts the offsets behind open transactions, which were not searched.
-	Held int64
 	// Done is set in the last report, and Stopped if that came before the end.
 	Done, Stopped bool
 	// Unread and Doubts are why "no hit" may not mean "not there". Trouble is what holds the search up.
 	Unread, Trouble error
 	Doubts          filter.Doubts
+
+	verdict coverage.Verdict // once done
 }
 
 // Complete reports that every record was read and judged.
-func (h Hits) Complete() bool {
-	return h.Done && !h.Stopped && h.Unread == nil && h.Doubts.Undecoded == 0 && h.Doubts.Failed == 0
-}
+func (h Hits) Complete() bool { return h.Done && !h.Stopped && h.verdict.Whole() }
 
 // Search reads the whole source, and reports as it goes. A key, if the filter has one, says where to look first.
 func (b Browser) Search(ctx context.Context, f *filter.Filter, key []byte, publish func(Hits)) {
@@ -40,19 +38,27 @@ func (b Browser) Search(ctx context.Context, f *filter.Filter, key []byte, publi
 		publish(Hits{Done: true, Stopped: true, Unread: err})
 		return
 	}
-	s := &search{hits: Hits{Unread: bounds.Missing, Held: bounds.Held}}
+	s := &search{}
 	scan := Scan{Source: b.Source, Bounds: bounds, Options: b.options(), Filter: f, Key: key}
-	scan.Unread = func(err error) { s.update(func(h *Hits) { h.Unread = firstFew(h.Unread, err) }) }
 	scan.Trouble = func(err error) { s.update(func(h *Hits) { h.Trouble = err }) }
 
 	started := time.Now()
 	decoded := map[*Record]*Row{}
 	repeatDuring(func() {
 		err := scan.Run(ctx, func() Sink { return s })
-		s.update(func(h *Hits) { h.Done, h.Stopped, h.Trouble = true, err != nil, nil })
+		unread := scan.Coverage.Failures()
+		for _, note := range f.Doubts().Notes() {
+			scan.Coverage.Fail(errors.New(note))
+		}
+		s.update(func(h *Hits) {
+			h.Done, h.Stopped, h.Trouble, h.Unread, h.verdict = true, err != nil, nil, unread, scan.Coverage.Verdict()
+		})
 	}, func() {
 		hits, records := s.snapshot()
 		hits.Progress, hits.Doubts = scan.Progress(started), f.Doubts()
+		if !hits.Done {
+			hits.Unread = scan.Coverage.Failures()
+		}
 		known := decoded
 		decoded = make(map[*Record]*Row, len(records))
 		for _, r := range records {
@@ -63,15 +69,6 @@ func (b Browser) Search(ctx context.Context, f *filter.Filter, key []byte, publi
 		}
 		publish(hits)
 	})
-}
-
-// firstFew keeps a badly damaged log from piling up errors.
-func firstFew(known, another error) error {
-	const most = 100
-	if partial, ok := errors.AsType[*kafka.PartialError](known); ok && len(partial.Failures) >= most {
-		return known
-	}
-	return kafka.Partial(known, another)
 }
 
 // search is the sink of all of a scan's workers.

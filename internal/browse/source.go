@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/coverage"
 	"kwhere/internal/serde/filter"
-	"kwhere/internal/when"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
@@ -25,7 +25,26 @@ type Source interface {
 	// offsetsAt has the contract of [kafka.Client.OffsetsAt].
 	offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, error)
 	// read has the contract of [kafka.Reader.Records], but names damage on disk by a [*logreader.Finding].
-	read(ctx context.Context, ranges []kafka.Range, options kafka.ReadOptions, progress *counters) iter.Seq2[*Record, error]
+	read(ctx context.Context, request readRequest) iter.Seq2[*Record, error]
+	// allNewerFrom returns, for the partitions where that is certain, an offset from which no timestamp is below t.
+	allNewerFrom(ctx context.Context, t time.Time) kafka.Offsets
+	// checkUnchanged fails if the offsets of the bounds may since have been given to other records.
+	checkUnchanged(ctx context.Context, bounds Bounds) error
+}
+
+// readRequest is one read of a source.
+type readRequest struct {
+	ranges  []kafka.Range
+	options kafka.ReadOptions
+	// progress and coverage, if set, are told what the read has passed: the one as it goes, the other at its end.
+	progress *counters
+	coverage *coverage.Coverage
+}
+
+func (r readRequest) pass(ranges ...kafka.Range) {
+	if r.coverage != nil {
+		r.coverage.Pass(ranges...)
+	}
 }
 
 // Record is a record and the batch that holds it.
@@ -85,82 +104,6 @@ func (r *Record) weight() int {
 		weight += perHeader + len(h.Key) + len(h.Value)
 	}
 	return weight
-}
-
-// Bounds are the offsets that a source holds.
-type Bounds struct {
-	// Ranges are in the order of partitions, empty ones included.
-	Ranges []kafka.Range
-	// Partitions counts those of the whole topic.
-	Partitions int
-	// Held counts the offsets past the ranges that an open transaction holds back.
-	Held int64
-	// Missing says why some partitions have no range, or on disk an empty one.
-	Missing error
-
-	topicID string
-	terms   map[kafka.TopicPartition]term // of the ranges; nil on disk
-	ends    kafka.Offsets                 // the high watermarks; nil on disk
-	absent  []kafka.TopicPartition        // those that Missing is about
-}
-
-// term changes with each election. Old brokers tell no epoch.
-type term struct{ leader, epoch int32 }
-
-// Offsets counts the offsets, which markers and compaction make more than the records.
-func (b Bounds) Offsets() (n int64) {
-	for _, r := range b.Ranges {
-		n += max(r.To-r.From, 0)
-	}
-	return n
-}
-
-// cut is a place between records in each partition: the offset of the one after it.
-type cut = kafka.Offsets
-
-// locate returns where a position lies in each range, but for those that it names in its error.
-func (b Bounds) locate(ctx context.Context, source Source, position when.Position) (cut, error) {
-	var byTime kafka.Offsets
-	var err error
-	if position.Kind == when.Time {
-		byTime, err = source.offsetsAt(ctx, position.Time)
-	}
-	at := cut{}
-	for _, r := range b.Ranges {
-		offset, found := byTime[r.TopicPartition]
-		switch {
-		case position.Kind == when.Earliest:
-			offset = r.From
-		case position.Kind == when.Offset:
-			offset = position.Offset
-		case position.Kind == when.Latest:
-			offset = r.To
-		case !found:
-			continue
-		}
-		at[r.TopicPartition] = min(max(offset, r.From), r.To)
-	}
-	return at, err
-}
-
-// Between narrows the bounds to the records from one position up to another.
-func (b Bounds) Between(ctx context.Context, source Source, from, to when.Position) (Bounds, error) {
-	starts, startErr := b.locate(ctx, source, from)
-	ends, endErr := b.locate(ctx, source, to)
-	ranges := b.Ranges
-	b.Ranges, b.Missing = nil, kafka.Partial(b.Missing, startErr, endErr)
-	for _, r := range ranges {
-		start, hasStart := starts[r.TopicPartition]
-		if end, hasEnd := ends[r.TopicPartition]; hasStart && hasEnd {
-			b.Ranges = append(b.Ranges, kafka.Range{TopicPartition: r.TopicPartition, From: start, To: max(start, end)})
-		} else {
-			b.absent = append(slices.Clip(b.absent), r.TopicPartition)
-		}
-	}
-	if len(b.Ranges) == 0 {
-		return b, b.Missing
-	}
-	return b, nil
 }
 
 // isGap tells records that are gone or damaged, past which reading goes on, from a partition that was given up.

@@ -70,7 +70,10 @@ func (b Browser) Seek(ctx context.Context, position when.Position) (Window, int,
 	if err != nil {
 		return Window{}, 0, err
 	}
-	at, err := bounds.locate(ctx, b.Source, position)
+	if err := position.CheckOffset(bounds.End()); err != nil {
+		return Window{}, 0, err
+	}
+	at, err := locate(ctx, b.Source, bounds.Ranges, position)
 	if len(at) == 0 {
 		return Window{}, 0, err
 	}
@@ -88,9 +91,9 @@ func (b Browser) Around(ctx context.Context, r *Record) (Window, int, error) {
 	if bounds.endsBefore(r.Batch.TopicPartition, r.Offset+1) {
 		return Window{}, 0, errOtherLog(r.Batch.TopicPartition)
 	}
-	at, _ := bounds.locate(ctx, b.Source, when.Position{Kind: when.Offset, Offset: r.Offset})
+	at, _ := locate(ctx, b.Source, bounds.Ranges, when.Position{Kind: when.Offset, Offset: r.Offset})
 	if own, found := at[r.Batch.TopicPartition]; found && len(at) > 1 {
-		at, err = bounds.locate(ctx, b.Source, when.Position{Kind: when.Time, Time: time.UnixMilli(r.Timestamp)})
+		at, err = locate(ctx, b.Source, bounds.Ranges, when.Position{Kind: when.Time, Time: time.UnixMilli(r.Timestamp)})
 		at[r.Batch.TopicPartition], bounds.Missing = own, kafka.Partial(bounds.Missing, err)
 	}
 	w, index, err := b.around(ctx, bounds, at)
@@ -150,7 +153,7 @@ func (b Browser) extend(ctx context.Context, w Window, older bool) (Window, erro
 		}
 		ranges = append(ranges, r)
 	}
-	pager := Pager{Source: b.Source, Options: b.options()}
+	pager := Pager{Source: b.Source, Options: w.Bounds.readOptions(b.options())}
 	read := pager.First
 	if older {
 		read = pager.Last
@@ -159,7 +162,7 @@ func (b Browser) extend(ctx context.Context, w Window, older bool) (Window, erro
 	if err != nil {
 		return Window{}, err
 	}
-	w.Unread = kafka.Partial(append(gaps, page.Unread...)...)
+	w.Unread = kafka.Partial(append(gaps, page.Unread)...)
 	w.take(b.decode(ctx, page.Records), page, older)
 	return w, ctx.Err()
 }

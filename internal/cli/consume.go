@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/browse"
-	"kwhere/internal/human"
+	"kwhere/internal/coverage"
 	"kwhere/internal/when"
 	"kwhere/kafka"
 )
@@ -23,6 +24,7 @@ type consumeOptions struct {
 	from, to, isolation  string
 	last, most           int
 	follow, raw, markers bool
+	assumeOrdered        bool
 }
 
 func newConsumeCommand(e *env) *cobra.Command {
@@ -34,7 +36,8 @@ func newConsumeCommand(e *env) *cobra.Command {
 No group is joined and nothing is committed.
 
 Each partition's records come in order. Partitions are read side by side, and only
---last merges them by time. If anything could not be read, the exit code is 3.`,
+--last merges them by time. With times for --from and --to, the records are those whose
+own timestamp is in the range, wherever they lie. If anything could not be read, the exit code is 3.`,
 		Example: `  kwhere -b localhost:9092 consume orders --last 10 --follow
   kwhere -b localhost:9092 consume orders --key order-42 -o json
   kwhere -b localhost:9092 consume orders --from -15m --where '.value.total > 100'`,
@@ -46,6 +49,7 @@ Each partition's records come in order. Partitions are read side by side, and on
 	flags := cmd.Flags()
 	flags.StringVar(&o.from, "from", "", "start at this `position`: an offset, a date, -15m or latest")
 	flags.StringVar(&o.to, "to", "", "stop before this `position`")
+	flags.BoolVar(&o.assumeOrdered, "assume-ordered", false, "stop at each partition's first record past the time of --to; faster, but may miss late ones")
 	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
 	flags.IntVarP(&o.most, "max", "n", 0, "stop after `N` records")
 	flags.BoolVarP(&o.follow, "follow", "f", false, "wait for new records until interrupted")
@@ -106,13 +110,26 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	if err != nil {
 		return c.Suggesting(ctx, topic, err)
 	}
-	if scan.Bounds, err = whole.Between(ctx, scan.Source, from, to); err != nil {
+	if err := cmp.Or(from.CheckOffset(whole.End()), to.CheckOffset(whole.End())); err != nil {
+		return usageErrorf("%w", err)
+	}
+	scan.Bounds, err = whole.Within(ctx, scan.Source, browse.Span{From: from, To: to, AssumeOrdered: o.assumeOrdered})
+	if err != nil {
 		return err
 	}
-	if scan.Late.From = from; from.Kind == when.Latest || o.set.Changed("last") {
+	if o.follow { // they are printed when they are released
+		for _, held := range scan.Bounds.Held {
+			if errors.Is(held, coverage.ErrOpenTransaction) || errors.Is(held, coverage.ErrUnderMinISR) {
+				e.notef("waiting for offsets %d to %d of %s: %v", held.From, held.To-1, held.TopicPartition, held.Err)
+			}
+		}
+		scan.Bounds.Held = nil
+	}
+	scan.Late.From = from
+	if from.Kind == when.Latest || o.set.Changed("last") {
 		scan.Late.From = launch
 	}
-	explainBounds(e, whole, from, to)
+	explainBounds(e, whole, from)
 	return newConsumer(e, o, decoding, scan, from).run(ctx)
 }
 
@@ -136,24 +153,20 @@ func awaitLeader(ctx context.Context, e *env, scan *browse.Scan, cause error) (b
 }
 
 // explainBounds says where less will be read than was asked for.
-func explainBounds(e *env, whole browse.Bounds, from, to when.Position) {
-	if whole.Held > 0 && to.Kind == when.Latest {
-		e.notef("an open transaction holds back %s; --isolation uncommitted shows them", human.Plural(whole.Held, "offset"))
-	}
+func explainBounds(e *env, whole browse.Bounds, from when.Position) {
 	if from.Kind != when.Offset {
 		return
 	}
 	var expired []error
-	end := int64(0)
 	for _, r := range whole.Ranges {
-		if end = max(end, r.To); from.Offset < r.From {
+		if from.Offset < r.From {
 			expired = append(expired, fmt.Errorf("%s starts at offset %d", r.TopicPartition, r.From))
 		}
 	}
 	if len(expired) > 0 {
 		e.notef("--from %d is no longer kept: %v", from.Offset, kafka.Partial(expired...))
 	}
-	if from.Offset > end {
+	if end := whole.End(); from.Offset > end {
 		e.notef("--from %d lies past the end, which is offset %d", from.Offset, end)
 	}
 }

@@ -30,7 +30,7 @@ func (c *consumer) newSink(ctx context.Context) *consumeSink {
 }
 
 func (s *consumeSink) Add(r *browse.Record) error {
-	if r.Offset < s.floor || r.Timestamp < s.earliest {
+	if r.Offset < s.floor {
 		return nil
 	}
 	// Only a limit or a search is worth a counter that all workers write to.
@@ -60,7 +60,11 @@ func (s *consumeSink) Flush() error {
 		return nil
 	}
 	s.pending = 0
-	return s.printer.flush()
+	err := s.printer.flush()
+	if err != nil { // the scan keeps only its first error, which may be errEnough
+		s.writeErr.CompareAndSwap(nil, &err)
+	}
+	return err
 }
 
 // rawRecords prints values, a line each. A null is an empty line.

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"kwhere/internal/browse"
+	"kwhere/internal/coverage"
 	"kwhere/internal/human"
 	"kwhere/internal/when"
 	"kwhere/kafka"
@@ -27,24 +26,21 @@ type consumer struct {
 	env     *env // writes through console
 	console *console
 	scan    *browse.Scan
-	// floor and earliest are the lowest offset and time to print, which --follow may have to wait for.
-	floor, earliest int64
-	shared          recordPrinter
-	printed         atomic.Int64
+	// floor is the lowest offset to print, which --follow may have to wait for.
+	floor    int64
+	shared   recordPrinter
+	printed  atomic.Int64
+	writeErr atomic.Pointer[error]
 
 	mu      sync.Mutex
-	unread  int
-	denied  error
 	trouble string
 }
 
 func newConsumer(e *env, o *consumeOptions, d *decoding, scan *browse.Scan, from when.Position) *consumer {
-	c := &consumer{consumeOptions: o, decoding: d, console: newConsole(e.Streams), scan: scan, earliest: math.MinInt64}
+	c := &consumer{consumeOptions: o, decoding: d, console: newConsole(e.Streams), scan: scan}
 	c.env = &env{Streams: c.console.streams(), format: e.format}
 	if from.Kind == when.Offset {
 		c.floor = from.Offset
-	} else if from.Time.After(time.Now()) {
-		c.earliest = from.Time.UnixMilli()
 	}
 	if !o.raw && e.format != jsonFormat {
 		c.shared = &lockedRecords{printer: newRecordPrinter(c.env)}
@@ -55,12 +51,12 @@ func newConsumer(e *env, o *consumeOptions, d *decoding, scan *browse.Scan, from
 }
 
 func (c *consumer) run(ctx context.Context) error {
-	if missing := c.scan.Bounds.Missing; missing != nil {
-		c.noteUnread(missing)
-	}
 	err := c.read(ctx)
 	if c.shared != nil && c.printed.Load() > 0 || c.env.format == csvFormat {
 		err = cmp.Or(c.shared.flush(), err)
+	}
+	if failed := c.writeErr.Load(); failed != nil {
+		return *failed
 	}
 	ended := errors.Is(err, errEnough) || c.follow && errors.Is(err, context.Canceled)
 	if err != nil && !ended {
@@ -71,9 +67,10 @@ func (c *consumer) run(ctx context.Context) error {
 
 func (c *consumer) read(ctx context.Context) error {
 	newSink := func() browse.Sink { return c.newSink(ctx) }
+	c.scan.Options.Follow = c.follow
 	if c.set.Changed("last") {
 		stop := c.showProgress()
-		err := c.printLast(ctx, newSink())
+		err := c.scan.Last(ctx, c.last, newSink())
 		if stop(); err != nil || !c.follow {
 			return err
 		}
@@ -81,69 +78,20 @@ func (c *consumer) read(ctx context.Context) error {
 			c.scan.Bounds.Ranges[i].From = r.To
 		}
 	}
-	if c.scan.Options.Follow = c.follow; !c.follow {
+	if !c.follow {
 		defer c.showProgress()()
 	}
 	return c.scan.Run(ctx, newSink)
 }
 
-// printLast pages back until it has counted enough records, and then forwards
-// to print them: so any number of them fits in memory.
-func (c *consumer) printLast(ctx context.Context, sink browse.Sink) error {
-	const pageSize = 5000
-	pager := c.scan.Pager()
-	ranges := c.scan.Bounds.Ranges
-	var later []kafka.Range // what the pages before the last one hold
-	page := browse.Page{Rest: ranges, More: true}
-	turn := func(read func(context.Context, []kafka.Range, int) (browse.Page, error), ranges []kafka.Range, n int) (err error) {
-		page, err = read(ctx, ranges, n)
-		for _, unread := range page.Unread {
-			c.noteUnread(unread)
-		}
-		return err
-	}
-	for left := c.last; left > 0 && page.More; left -= len(page.Records) {
-		later = slices.Clone(ranges)
-		for i := range later {
-			later[i].From = page.Rest[i].To
-		}
-		if err := turn(pager.Last, page.Rest, min(left, pageSize)); err != nil {
-			return err
-		}
-	}
-	for more := true; ; more, later = page.More, page.Rest {
-		for _, r := range page.Records {
-			if err := sink.Add(r); err != nil {
-				return cmp.Or(sink.Flush(), err)
-			}
-		}
-		if !more {
-			return sink.Flush()
-		}
-		if err := turn(pager.First, later, pageSize); err != nil {
-			return err
-		}
-	}
-}
-
 func (c *consumer) noteUnread(err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.unread++
-	if failure, ok := errors.AsType[*kafka.ReadError](err); ok && errors.Is(err, kafka.ErrDenied) {
-		c.denied = failure.Err // the same for every partition
-		return
+	if !errors.Is(err, kafka.ErrDenied) { // which is the same for every partition, and told once at the end
+		c.env.notef("%v", err)
 	}
-	c.env.notef("%v", err)
 }
 
-func (c *consumer) noteJoined(r kafka.Range, lacking int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (c *consumer) noteJoined(r kafka.Range) {
 	c.env.notef("%s is back, and is followed from offset %d", r.TopicPartition, r.From)
-	if lacking == 0 && !c.set.Changed("last") { // some of the last may have been there
-		c.unread--
-	}
 }
 
 func (c *consumer) noteTrouble(err error) {
@@ -163,27 +111,46 @@ func (c *consumer) noteTrouble(err error) {
 func (c *consumer) verdict(endedEarly bool) error {
 	printed := c.printed.Load() > 0
 	doubt := c.conclude(c.env, printed)
+	verdict := c.scan.Coverage.Verdict()
+	unread := slices.Clone(verdict.Unread)
+	if endedEarly { // as was asked, so the offsets after that are not missing
+		unread = slices.DeleteFunc(unread, func(err error) bool { return errors.Is(err, coverage.ErrStopped) })
+	}
+	for _, err := range unread {
+		failure, ok := errors.AsType[*kafka.ReadError](err)
+		switch {
+		case ok && errors.Is(err, kafka.ErrDenied) && !printed:
+			return failure.Err
+		case ok && errors.Is(err, kafka.ErrDenied):
+			return partial(failure.Err)
+		case errors.Is(err, coverage.ErrStopped), errors.Is(err, kafka.ErrDenied): // nothing has told of these yet
+			c.env.notef("%v", err)
+		}
+	}
 	switch {
-	case c.denied != nil && !printed:
-		return c.denied
-	case c.denied != nil:
-		return partial(c.denied)
 	case c.follow && !endedEarly:
 		return errors.New("no partition is left to follow")
-	case c.unread > 0 && c.filter != nil && !printed:
-		return partial(errors.New("no match in what could be read; one may be in the parts named above"))
-	case c.unread > 0:
-		return partial(errors.New("the parts named above could not be read"))
+	case len(unread) > 0 && c.filter != nil && !printed:
+		return partial(errors.New("no match in what could be read; one may be in the parts named above" + adviceOn(verdict)))
+	case len(unread) > 0:
+		return partial(errors.New("the parts named above could not be read" + adviceOn(verdict)))
 	case doubt == nil && c.filter != nil && !printed && !endedEarly:
-		c.env.notef("no match in %s", c.searched())
+		c.env.notef("no match in %s of %s", human.Plural(verdict.Offsets(), "offset"), human.Plural(len(c.scan.Bounds.Ranges), "partition"))
 	case !printed && !endedEarly && c.shared != nil:
 		c.env.notef("no records")
 	}
 	return doubt
 }
 
-func (c *consumer) searched() string {
-	return fmt.Sprintf("%s of %s", human.Plural(c.scan.Bounds.Offsets(), "offset"), human.Plural(len(c.scan.Bounds.Ranges), "partition"))
+// adviceOn names the way to records that the brokers hold back.
+func adviceOn(verdict coverage.Verdict) (advice string) {
+	if errors.Is(verdict.Err(), coverage.ErrOpenTransaction) {
+		advice += "; --isolation uncommitted reads past an open transaction"
+	}
+	if errors.Is(verdict.Err(), coverage.ErrUnreplicated) {
+		advice += "; 'kwhere log dump' on the leader's disk reads past the high watermark"
+	}
+	return advice
 }
 
 // showProgress keeps a line on standard error up to date, if that is a terminal, until stop is called.

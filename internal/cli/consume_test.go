@@ -148,8 +148,12 @@ func TestConsumeTransactions(t *testing.T) {
 			c.check(txn.End(t.Context(), client, commit))
 		}
 	}
-	c.expectIDs("A C").expect(t, exitDone, "an open transaction holds back 1 offset")
-	c.expectIDs("A C", "--last", "2")
+	for _, amount := range []string{"--from=0", "--last=2"} {
+		o := c.consume("--raw", amount).expect(t, exitPartial, "offsets 6 to 6 of t-0 were not read: an open transaction holds them back")
+		if o.stdout != "A\nC\n" {
+			t.Errorf("%s printed %q", amount, o.stdout)
+		}
+	}
 	type row struct {
 		Aborted             bool
 		Transaction, Marker string

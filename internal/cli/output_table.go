@@ -10,6 +10,9 @@ import (
 	"kwhere/internal/safetext"
 )
 
+// maxColumnWidth keeps one huge cell from padding every other row. Such a cell pushes only its own row along.
+const maxColumnWidth = 256
+
 // table aligns columns. It looks ahead by a window of rows, so a stream takes
 // bounded memory; a column only ever widens.
 type table struct {
@@ -41,7 +44,9 @@ func (t *table) add(cells []string) error {
 	row := make([]tableCell, len(cells))
 	for i, text := range cells {
 		row[i] = newTableCell(text, t.padded(i))
-		t.widths[i] = max(t.widths[i], row[i].width)
+		if row[i].width <= maxColumnWidth {
+			t.widths[i] = max(t.widths[i], row[i].width)
+		}
 	}
 	t.added++
 	if t.waiting = append(t.waiting, row); len(t.waiting) > t.window {
@@ -77,7 +82,7 @@ func (t *table) flush() error {
 	for _, row := range t.waiting {
 		line := t.line[:0]
 		for i, cell := range row {
-			switch padding := t.widths[i] - cell.width; {
+			switch padding := max(t.widths[i]-cell.width, 0); {
 			case t.columns[i].numeric:
 				line = appendSpaces(append(appendSpaces(line, padding), cell.text...), 2)
 			case t.padded(i):

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ import (
 	"kwhere/kafka/record"
 )
 
-const promiseFile = "testdata/promised.txt"
+const promiseFiles = "testdata/promised*.txt"
 
 // rowTypes has the rows that commands print through [printer]. Those that they write by hand are in printedByHand.
 var rowTypes = map[string][]any{
@@ -143,7 +144,15 @@ func describeCommandLine(t *testing.T) []string {
 
 func TestTheCommandLineKeepsItsPromise(t *testing.T) {
 	present := describeCommandLine(t)
-	for line := range strings.Lines(readDoc(t, promiseFile)) {
+	files, err := filepath.Glob(promiseFiles)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var promised string
+	for _, file := range files {
+		promised += readDoc(t, file)
+	}
+	for line := range strings.Lines(promised) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -154,6 +163,6 @@ func TestTheCommandLineKeepsItsPromise(t *testing.T) {
 		}
 	}
 	if len(present) > 0 {
-		t.Errorf("if these are meant to last, add them to %s:\n%s", promiseFile, strings.Join(present, "\n"))
+		t.Errorf("if these are meant to last, add them to %s:\n%s", promiseFiles, strings.Join(present, "\n"))
 	}
 }

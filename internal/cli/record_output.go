@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -42,11 +44,12 @@ func newRecordPrinter(e *env) recordPrinter {
 	case csvFormat:
 		return recordRows[recordCSV]{newPrinter[recordCSV](e), newRecordCSV}
 	}
+	widths := cellWidthsFor(e.Out)
 	type row struct {
 		Partition int32 `json:"partition"`
 		recordCells
 	}
-	return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.partition, newRecordCells(r)} }}
+	return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.partition, newRecordCells(r, widths)} }}
 }
 
 // newDiskRecordPrinter is for records from segment files, and has columns for where they lie.
@@ -58,19 +61,22 @@ func newDiskRecordPrinter(e *env, someDeleted bool) recordPrinter {
 	case csvFormat:
 		return recordRows[diskRecordCSV]{newPrinter[diskRecordCSV](e), newDiskRecordCSV}
 	}
+	widths := cellWidthsFor(e.Out)
 	if someDeleted {
 		type row struct {
 			Position int64   `json:"position"`
 			State    *string `json:"state"`
 			recordCells
 		}
-		return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.position, known("deleted", r.deleted), newRecordCells(r)} }}
+		return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row {
+			return row{r.position, known("deleted", r.deleted), newRecordCells(r, widths)}
+		}}
 	}
 	type row struct {
 		Position int64 `json:"position"`
 		recordCells
 	}
-	return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.position, newRecordCells(r)} }}
+	return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.position, newRecordCells(r, widths)} }}
 }
 
 type recordRows[Row any] struct {
@@ -80,12 +86,19 @@ type recordRows[Row any] struct {
 
 func (p recordRows[Row]) print(r *printedRecord) error { return p.printer.print(p.row(r)) }
 
-// How many cells a table gives to each part. JSON and CSV cut nothing.
-const (
-	tableKeyWidth     = 48
-	tableHeadersWidth = 48
-	tableValueWidth   = 400
-)
+// cellWidths are how many cells a table gives to each part. JSON and CSV cut nothing.
+type cellWidths struct{ key, headers, value int }
+
+// cellWidthsFor cuts only for a terminal: a pipe or a file may be searched for what was cut.
+func cellWidthsFor(out io.Writer) cellWidths {
+	if stream, ok := out.(consoleStream); ok {
+		out = stream.to
+	}
+	if isTerminal(out) {
+		return cellWidths{key: 48, headers: 48, value: 400}
+	}
+	return cellWidths{math.MaxInt32, math.MaxInt32, math.MaxInt32}
+}
 
 type recordCells struct {
 	Offset      int64   `json:"offset"`
@@ -96,21 +109,21 @@ type recordCells struct {
 	Value       string  `json:"value"`
 }
 
-func newRecordCells(r *printedRecord) recordCells {
+func newRecordCells(r *printedRecord, widths cellWidths) recordCells {
 	cells := recordCells{
 		Offset: r.Offset, Timestamp: knownTime(r.Timestamp), Transaction: nonEmpty(r.transaction),
-		Key: previewOf(r.Key, r.decodedKey, tableKeyWidth), Value: previewOf(r.Value, r.decodedValue, tableValueWidth),
+		Key: previewOf(r.Key, r.decodedKey, widths.key), Value: previewOf(r.Value, r.decodedValue, widths.value),
 	}
 	if r.marker != "" {
 		cells.Key, cells.Value = "-", "<"+r.marker+" marker>"
 	}
 	if len(r.Headers) > 0 {
 		var pairs []string
-		for _, h := range r.Headers[:min(len(r.Headers), tableHeadersWidth)] {
-			pairs = append(pairs, h.Key+"="+previewOf(h.Value, nil, tableHeadersWidth))
+		for _, h := range r.Headers[:min(len(r.Headers), widths.headers)] {
+			pairs = append(pairs, h.Key+"="+previewOf(h.Value, nil, widths.headers))
 		}
 		text := serde.Decoded{Kind: serde.Text, Data: []byte(strings.Join(pairs, ", "))}
-		cells.Headers = new(text.Preview(tableHeadersWidth))
+		cells.Headers = new(text.Preview(widths.headers))
 	}
 	return cells
 }

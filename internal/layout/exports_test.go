@@ -8,13 +8,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-const promiseFile = "testdata/promised.txt"
+const promiseFiles = "testdata/promised*.txt"
 
 // loadLibrary returns the packages that other programs may import.
 func loadLibrary(t *testing.T) (library []*types.Package) {
@@ -96,9 +97,17 @@ func TestTheLibraryKeepsItsPromise(t *testing.T) {
 			return other.Name()
 		})...)
 	}
-	promised, err := os.ReadFile(promiseFile)
+	files, err := filepath.Glob(promiseFiles)
 	if err != nil {
 		t.Fatal(err)
+	}
+	var promised []byte
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		promised = append(promised, text...)
 	}
 	for line := range strings.Lines(string(promised)) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
@@ -111,6 +120,6 @@ func TestTheLibraryKeepsItsPromise(t *testing.T) {
 		}
 	}
 	if len(present) > 0 {
-		t.Errorf("if these are meant to last, add them to %s:\n%s", promiseFile, strings.Join(present, "\n"))
+		t.Errorf("if these are meant to last, add them to %s:\n%s", promiseFiles, strings.Join(present, "\n"))
 	}
 }
