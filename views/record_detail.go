@@ -106,7 +106,7 @@ func recordTimeText(r *browse.Row) ui.Text {
 
 func recordHeaderText(h record.Header, width int) ui.Text {
 	name := serde.Decoded{Kind: serde.Text, Data: []byte(strings.ToValidUTF8(h.Key, "\uFFFD"))}
-	return ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(serde.Detect(h.Value), width))
+	return ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(serde.Header(h), width))
 }
 
 func batchOffsets(b *browse.Batch) ui.Text {
@@ -142,6 +142,9 @@ func producerFacts(r *browse.Row) ui.Text {
 
 func decodingRemarks(d serde.Decoded, width int) []ui.Text {
 	lines := errorAlert(width, themes.Warning, "", d.Err)
+	if d.Warning != "" {
+		lines = append(lines, ui.Warning(d.Warning).Wrap(width)...)
+	}
 	if d.Note != "" {
 		lines = append(lines, ui.Dim(d.Note).Wrap(width)...)
 	}

@@ -23,7 +23,11 @@ func layOutValue(d serde.Decoded, hex bool, width int) valueLines {
 	case len(d.Raw) == 0:
 		return valueLines{1, func(int) ui.Text { return decodedPreview(d, width) }}
 	case hex || d.Kind == serde.Binary:
-		dump := serde.NewHexDump(d.Raw, width)
+		data := d.Data // which differs from the raw bytes if they were inflated
+		if hex {
+			data = d.Raw
+		}
+		dump := serde.NewHexDump(data, width)
 		return valueLines{dump.Len(), func(i int) ui.Text { return ui.Plain(dump.Line(i)) }}
 	}
 	type line struct {

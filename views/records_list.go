@@ -156,7 +156,7 @@ func recordValueLabel(r *browse.Row) ui.Text {
 	return ui.Dim(r.DecodedValue.Label() + " · " + human.Bytes(len(r.Value)))
 }
 
-// decodedPreview marks what did not decode with a !.
+// decodedPreview marks what did not decode with a !, and what decoded with a warning with a ?.
 func decodedPreview(d serde.Decoded, width int) (preview ui.Text) {
 	switch text := d.Preview(width); {
 	case len(d.Raw) == 0:
@@ -170,6 +170,9 @@ func decodedPreview(d serde.Decoded, width int) (preview ui.Text) {
 	}
 	if d.Err != nil {
 		return ui.Cat(ui.Warning("! "), preview)
+	}
+	if d.Warning != "" {
+		return ui.Cat(ui.Warning("? "), preview)
 	}
 	return preview
 }

@@ -45,8 +45,11 @@ type decoding struct {
 	decoder *serde.Decoder
 	filter  *filter.Filter // nil unless there is a condition
 	key     []byte         // says where to look first
+	// Plain JSON is checked only where that was asked for or a person reads it, as that would halve the speed of an export.
+	jsonKeys, jsonValues, checksJSON bool
 
 	mu           sync.Mutex
+	warned       map[string]bool
 	failures     int
 	asked        bool // a format or a registry called for a decoding that failed
 	firstFailure error
@@ -64,11 +67,14 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := new(decoding)
+	d := &decoding{
+		jsonKeys: f.keyFormat.String() == "json", jsonValues: f.valueFormat.String() == "json", checksJSON: e.format == tableFormat,
+		warned: map[string]bool{},
+	}
 	if d.decoder, err = serde.NewDecoder(ctx, f.keyFormat, f.valueFormat, client); err != nil {
 		return nil, usageErrorf("%w", err)
 	}
-	d.decoder = d.decoder.WithSettings(settings.Producer)
+	d.decoder = d.decoder.WithSettings(settings.Producer).WithWarnings(func(text string) { d.warn(e, text) })
 	if f.set.Changed("key") {
 		if d.key, err = d.decoder.EncodeKey(ctx, f.key); err != nil {
 			return nil, formatError("--key", err)
@@ -85,6 +91,17 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 	return d, nil
 }
 
+// warn says each warning once, and at once, since a run may follow a topic for ever.
+func (d *decoding) warn(e *env, text string) {
+	const maxWarnings = 20
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.warned[text] && len(d.warned) < maxWarnings {
+		d.warned[text] = true
+		e.notef("%s", text)
+	}
+}
+
 func (d *decoding) picks(ctx context.Context, r *printedRecord) bool {
 	return d.filter == nil || d.filter.Match(ctx, filter.Origin{
 		Topic: r.topic, Partition: r.partition, Transaction: r.transaction, Segment: r.segment, Position: r.position, Deleted: r.deleted,
@@ -98,12 +115,12 @@ func (d *decoding) decode(ctx context.Context, r *printedRecord) {
 	}
 	var keyErr, valueErr error
 	var asked bool
-	if d.decoder.MayConvertKey(r.topic, r.Record) {
+	if d.decoder.MayConvertKey(r.topic, r.Record) || d.jsonKeys {
 		r.decodedKey = new(d.decoder.Key(ctx, r.topic, r.Record))
 		keyErr = r.decodedKey.Err
 		asked = keyErr != nil && !r.decodedKey.Unasked
 	}
-	if d.decoder.MayConvertValue(r.topic, r.Record) {
+	if d.decoder.MayConvertValue(r.topic, r.Record) || d.jsonValues || d.checksJSON && serde.IsBrokenJSON(r.Value) {
 		r.decodedValue = new(d.decoder.Value(ctx, r.topic, r.Record))
 		valueErr = r.decodedValue.Err
 		asked = asked || valueErr != nil && !r.decodedValue.Unasked
@@ -124,7 +141,7 @@ func (d *decoding) decode(ctx context.Context, r *printedRecord) {
 // a match may be missing, or a record lacks the decoded form that was asked for.
 func (d *decoding) conclude(e *env, matched bool) error {
 	if d.failures > 0 {
-		e.notef("%s did not decode, and only the bytes were printed; first at %v", human.Plural(d.failures, "record"), d.firstFailure)
+		e.notef("%s did not decode, but the bytes were printed; first at %v", human.Plural(d.failures, "record"), d.firstFailure)
 	}
 	doubts := d.filter.Doubts()
 	for _, note := range doubts.Notes() {

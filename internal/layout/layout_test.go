@@ -16,6 +16,7 @@ var terminalLibraries = []string{"github.com/charmbracelet", "github.com/muesli"
 // tools are no part of the binary, and may import anything.
 var tools = []string{
 	"kwhere/screenshots", "kwhere/internal/release", "kwhere/internal/termtest", "kwhere/internal/certtest",
+	"kwhere/internal/serde/registrytest",
 	"kwhere/internal/e2e", "kwhere/internal/bench", "kwhere/ui/uitest",
 }
 

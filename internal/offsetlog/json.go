@@ -3,6 +3,8 @@ package offsetlog
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/twmb/franz-go/pkg/kbin"
 )
 
 // JSON gives the key as an object with only the fields of its Kind.
@@ -19,6 +21,19 @@ func (k Key) JSON() []byte {
 		out.Partition = &k.Partition
 	}
 	return marshal(out)
+}
+
+// KeyJSON decodes a key into JSON. Of the key of a share group or a streams group, it reads only the group, which comes first.
+func KeyJSON(key []byte) ([]byte, error) {
+	k, err := DecodeKey(key)
+	if kind := unreadKind(k.Version); kind != "" {
+		r := kbin.Reader{Src: key[2:]}
+		k.Kind, k.Group = kind, r.String()
+		if r.Ok() {
+			err = nil
+		}
+	}
+	return k.JSON(), err
 }
 
 // ValueJSON gives the value as an object, or null for a tombstone.

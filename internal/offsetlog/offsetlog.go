@@ -40,6 +40,18 @@ var keyKinds = map[int16]Kind{
 	5: KindMember, 6: KindTargetEpoch, 7: KindTarget, 8: KindCurrent, 16: KindRegex,
 }
 
+const kindShare, kindStreams Kind = "share_group", "streams_group"
+
+func unreadKind(keyVersion int16) Kind {
+	switch {
+	case keyVersion >= 9 && keyVersion <= 15:
+		return kindShare
+	case keyVersion >= 17 && keyVersion <= 23:
+		return kindStreams
+	}
+	return ""
+}
+
 // A Key says what a record is about.
 type Key struct {
 	Kind      Kind
@@ -80,9 +92,9 @@ func (e *UnknownVersionError) Error() string {
 	switch {
 	case e.Kind != "":
 		return fmt.Sprintf("%s record with the unknown value version %d", e.Kind, e.Version)
-	case e.Version >= 9 && e.Version <= 15:
+	case unreadKind(e.Version) == kindShare:
 		return fmt.Sprintf("record of a share group (key version %d), which kwhere does not read", e.Version)
-	case e.Version >= 17 && e.Version <= 23:
+	case unreadKind(e.Version) == kindStreams:
 		return fmt.Sprintf("record of a streams group (key version %d), which kwhere does not read", e.Version)
 	}
 	return fmt.Sprintf("record with the unknown key version %d", e.Version)

@@ -20,26 +20,52 @@ const (
 
 var errTooManyIDs = errors.New("the schema was not looked up, as many ids have just failed: this is probably not Schema Registry data")
 
-// A schemaCache holds compiled schemas by id, for ever, as ids never change their meaning.
+// A schemaKey is an id and what decides its subject: in another context of the registry, the same id is another schema.
+type schemaKey struct {
+	ref     registry.Ref
+	topic   string
+	role    role
+	subject string // if the user gave one
+}
+
+func (k schemaKey) subjectName() string {
+	if k.subject != "" || k.topic == "" {
+		return k.subject
+	}
+	return k.topic + "-" + string(k.role)
+}
+
+// A schemaCache holds compiled schemas for ever, as ids never change their meaning.
 type schemaCache struct {
-	client  *registry.Client
-	schemas sync.Map      // id to *schema
-	turn    chan struct{} // held to fetch; a channel, so that waiting can be cancelled
+	client *registry.Client
+	turn   chan struct{} // held to fetch; a channel, so that waiting can be cancelled
+
+	mu      sync.RWMutex
+	schemas map[schemaKey]*schema
 
 	// Guarded by turn.
-	failures map[int]error
+	failures map[schemaKey]error
 	count    map[role]int
 	outage   error // what every id fails with
 	expiry   time.Time
 }
 
 func newSchemaCache(client *registry.Client) *schemaCache {
-	return &schemaCache{client: client, turn: make(chan struct{}, 1), failures: map[int]error{}, count: map[role]int{}}
+	return &schemaCache{
+		client: client, turn: make(chan struct{}, 1),
+		schemas: map[schemaKey]*schema{}, failures: map[schemaKey]error{}, count: map[role]int{},
+	}
 }
 
-func (c *schemaCache) get(ctx context.Context, id int, of role) (*schema, error) {
-	if s, ok := c.schemas.Load(id); ok {
-		return s.(*schema), nil
+func (c *schemaCache) known(key schemaKey) *schema {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.schemas[key]
+}
+
+func (c *schemaCache) get(ctx context.Context, key schemaKey) (*schema, error) {
+	if s := c.known(key); s != nil {
+		return s, nil
 	}
 	select {
 	case c.turn <- struct{}{}:
@@ -47,50 +73,52 @@ func (c *schemaCache) get(ctx context.Context, id int, of role) (*schema, error)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if s, ok := c.schemas.Load(id); ok {
-		return s.(*schema), nil
+	if s := c.known(key); s != nil {
+		return s, nil
 	}
-	if err := c.recentFailure(id, of); err != nil {
+	if err := c.recentFailure(key); err != nil {
 		return nil, err
 	}
-	s, err := c.fetch(ctx, id)
+	s, err := c.fetch(ctx, key)
 	switch {
-	case err == nil:
-		c.schemas.Store(id, s)
-	case ctx.Err() != nil: // one caller's impatience says nothing of the registry
-		err = ctx.Err()
-	default:
-		c.remember(id, of, err)
+	case ctx.Err() != nil: // one caller's impatience says nothing of the registry, and may have cut the answer short
+		return nil, ctx.Err()
+	case err != nil:
+		c.remember(key, err)
+		return nil, err
 	}
-	return s, err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.schemas[key] = s
+	return s, nil
 }
 
-func (c *schemaCache) fetch(ctx context.Context, id int) (*schema, error) {
-	found, err := c.client.ByID(ctx, id)
+func (c *schemaCache) fetch(ctx context.Context, key schemaKey) (*schema, error) {
+	found, err := c.client.ByRef(ctx, key.ref, key.subjectName())
 	if err != nil {
 		return nil, err
 	}
-	return compileRegistered(ctx, found)
+	return compileRegistered(ctx, key.ref.String(), found)
 }
 
-func (c *schemaCache) recentFailure(id int, of role) error {
+func (c *schemaCache) recentFailure(key schemaKey) error {
 	if time.Now().After(c.expiry) {
 		clear(c.failures)
 		clear(c.count)
 		c.outage = nil
 	}
-	if err := c.failures[id]; err != nil {
+	if err := c.failures[key]; err != nil {
 		return err
 	}
-	if c.count[of] >= maxFailures {
+	if c.count[key.role] >= maxFailures {
 		return errTooManyIDs
 	}
 	return c.outage
 }
 
-func (c *schemaCache) remember(id int, of role, err error) {
-	c.failures[id], c.expiry = err, time.Now().Add(retryAfter)
-	c.count[of]++
+func (c *schemaCache) remember(key schemaKey, err error) {
+	c.failures[key], c.expiry = err, time.Now().Add(retryAfter)
+	c.count[key.role]++
 	if errors.Is(err, registry.ErrUnavailable) {
 		c.outage = err
 	}

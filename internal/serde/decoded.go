@@ -3,6 +3,7 @@ package serde
 import (
 	"encoding/hex"
 	"fmt"
+	"strings"
 
 	"kwhere/internal/serde/jsontext"
 )
@@ -26,7 +27,7 @@ type Decoded struct {
 
 	// Format names what Data was read as: "json", "text", "hex", "long", "avro", ...
 	Format   string
-	SchemaID int    // 0 unless a Schema Registry frame was read
+	SchemaID int    // 0 unless the record names its schema by an id
 	Subject  string // if the registry tells
 	Message  string // the full name of a Protobuf message
 
@@ -35,14 +36,33 @@ type Decoded struct {
 	Converted bool
 	// Note is a hint or a caveat for a person, such as "possibly an int: 42".
 	Note string
+	// Warning says why Data may be wrong or incomplete although nothing failed. It is the same for all records of a kind.
+	Warning string
 	// Err is why the bytes did not decode as asked, or as they seemed to be.
-	// Data is then the best that can be shown without that.
+	// Data is then the best that can be shown without that. If Converted, it is what Java would read in spite of the flaw.
 	Err error
 	// Unasked is true when no format and no registry called for the decoding that Err is about.
 	Unasked bool
 
-	codec codec  // what read it, for Draft
-	frame []byte // what stood before the data
+	schemaName string // if the record names its schema by something other than an id
+
+	// For Draft.
+	codec         codec    // what read it
+	frame         []byte   // what stood before the data
+	inner         *Decoded // what gzip or a window held
+	window        window
+	compressed    bool // within the frame
+	unknownFields bool // Data has Protobuf fields by number
+	verbatim      bool // a part of Data has no form that could be encoded
+}
+
+func (d *Decoded) whole() bool { return d.Converted && d.Err == nil }
+
+func (d *Decoded) warn(text string) {
+	if d.Warning != "" {
+		d.Warning += "; "
+	}
+	d.Warning += text
 }
 
 // Label describes the format in a few words: "avro, schema 7, orders-value".
@@ -53,6 +73,9 @@ func (d Decoded) Label() string {
 	}
 	if d.SchemaID != 0 {
 		label += fmt.Sprintf(", schema %d", d.SchemaID)
+	}
+	if d.schemaName != "" {
+		label += ", " + d.schemaName
 	}
 	if d.Subject != "" {
 		label += ", " + d.Subject
@@ -70,7 +93,7 @@ func (d Decoded) String() string {
 
 // readable shows letters in place of their escapes, except in Avro, where an escape stands for a byte.
 func (d Decoded) readable(text []byte) []byte {
-	if d.Format == schemeAvro {
+	if strings.Contains(d.Format, schemeAvro) {
 		return text
 	}
 	return jsontext.Readable(text)

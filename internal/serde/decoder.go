@@ -3,9 +3,10 @@ package serde
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
+	"kwhere/internal/serde/avroschema"
+	"kwhere/internal/serde/inflate"
+	"kwhere/internal/serde/protoschema"
 	"kwhere/internal/serde/registry"
 	"kwhere/kafka/record"
 )
@@ -18,6 +19,7 @@ import (
 type Decoder struct {
 	key, value side
 	cache      *schemaCache // nil without a registry
+	warn       func(string)
 }
 
 // A role is "key" or "value", as at the end of a subject's usual name.
@@ -50,11 +52,14 @@ func NewDecoder(ctx context.Context, key, value Format, client *registry.Client)
 
 // With returns a decoder for other formats that shares d's registry and schemas.
 func (d *Decoder) With(ctx context.Context, key, value Format) (*Decoder, error) {
-	other := &Decoder{key: side{format: key, hint: d.key.hint}, value: side{format: value, hint: d.value.hint}, cache: d.cache}
+	other := &Decoder{key: side{format: key, hint: d.key.hint}, value: side{format: value, hint: d.value.hint}, cache: d.cache, warn: d.warn}
 	for _, s := range []*side{&other.key, &other.value} {
 		err := s.format.checkRegistry(d.Registry())
 		if s.format.isFile() {
 			s.file, err = loadFile(ctx, s.format)
+			if errors.Is(err, protoschema.ErrSeveralMessages) { // a frame names the message
+				s.file.noMessage, err = err, nil
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -87,112 +92,96 @@ func (d *Decoder) Value(ctx context.Context, topic string, r *record.Record) Dec
 // MayConvertKey is a very cheap test. When it is false, Key would neither
 // convert nor ask for a schema, and a search of the raw bytes is enough.
 func (d *Decoder) MayConvertKey(topic string, r *record.Record) bool {
-	return d.key.mayConvert(topic, r.Key)
+	return d.key.mayConvert(topic, r.Headers, r.Key)
 }
 
 // MayConvertValue is MayConvertKey for a value.
 func (d *Decoder) MayConvertValue(topic string, r *record.Record) bool {
-	return d.value.mayConvert(topic, r.Value)
+	return d.value.mayConvert(topic, r.Headers, r.Value)
 }
 
-func (s *side) isAuto() bool { return s.format.scheme == "" && s.format.typ == "" }
+// WithWarnings returns a decoder that also passes on each Decoded.Warning, from any goroutine.
+// So a search can tell of them although it shows none of the records.
+func (d *Decoder) WithWarnings(warn func(string)) *Decoder {
+	other := *d
+	other.warn = warn
+	return &other
+}
 
-func (s *side) mayConvert(topic string, data []byte) bool {
-	if s.isAuto() {
-		return seemsFramed(data) || s.fitsHint(data) || isKafkasOwn(topic)
+func (s *side) isAuto() bool {
+	return s.format.scheme == "" && s.format.typ == "" && s.format.window == ""
+}
+
+func (s *side) mayConvert(topic string, headers []record.Header, data []byte) bool {
+	switch {
+	case s.isAuto():
+		return mayBeFramed(headers, data) || s.fitsHint(data) || inflate.IsGzip(data) || avroschema.IsContainer(data) || isKafkasOwn(topic)
+	case s.format.window != "":
+		return true
+	case s.format.scheme == schemeJSON:
+		return inflate.IsGzip(data)
 	}
-	return s.format.typ != String && s.format.scheme != schemeJSON
+	return s.format.typ != String
 }
 
-func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, r *record.Record) Decoded {
+func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, r *record.Record) (out Decoded) {
 	data := of.data(r)
+	read := func(data []byte) Decoded {
+		return d.read(ctx, s, part{topic, of, data, frameOf(of, r.Headers, data, s.format.needsRegistry())})
+	}
 	switch {
 	case data == nil:
 		return Decoded{Kind: Null, Format: "null"}
 	case s.isAuto() && isKafkasOwn(topic):
 		return decodeKafkasOwn(topic, of, r)
-	case s.isAuto() && s.fitsHint(data):
-		return decodeTyped(s.hint, data)
+	case s.format.window != "":
+		out = s.format.window.decode(data, read)
+	case s.format.typ == "" && inflate.IsGzip(data) && !s.fitsHint(data):
+		out = decodeGzip(data, read)
+		out.Unasked = out.Unasked || s.isAuto() && !out.Converted
+	default:
+		out = read(data)
+	}
+	if out.Warning != "" && d.warn != nil {
+		d.warn(out.Warning)
+	}
+	return out
+}
+
+func (d *Decoder) read(ctx context.Context, s *side, p part) Decoded {
+	switch {
 	case s.format.typ != "":
-		return decodeTyped(s.format.typ, data)
+		return decodeTyped(s.format.typ, p.data)
 	case s.format.scheme == schemeJSON:
-		return decodeJSON(data)
-	case s.file.schema != nil:
-		return s.file.readLocal(data)
-	case s.format.scheme == schemeProtobuf:
-		return decodeFields(data)
-	case s.format.needsRegistry() && frameID(data) == 0:
-		return failed(data, errors.New("not Schema Registry data, which starts with a zero byte and a schema id"))
+		return decodeJSON(p.data)
+	case s.format.scheme == schemeProtobuf && s.file.schema == nil:
+		return decodeFields(p)
+	case s.format.needsRegistry() && !p.frame.inRegistry():
+		return failed(p.data, errors.New("not Schema Registry data, which starts with a zero byte and a schema id, or has the id in a header"))
 	case s.format.needsRegistry():
-		return d.decodeFramed(ctx, topic, of, data)
-	case d.cache == nil || !seemsFramed(data):
-		return Detect(data)
-	}
-	out := d.decodeFramed(ctx, topic, of, data)
-	if len(data) == Long.size() && (errors.Is(out.Err, registry.ErrNotFound) || errors.Is(out.Err, errTooManyIDs)) {
-		return plain(data) // many a long starts like a frame
-	}
-	return out
-}
-
-func (d *Decoder) decodeFramed(ctx context.Context, topic string, of role, data []byte) Decoded {
-	s, err := d.cache.get(ctx, frameID(data), of)
-	if err != nil {
-		return withoutSchema(data, err)
-	}
-	c, payload := codec{schema: s}, data[frameSize:]
-	if s.proto != nil {
-		var indexes []int
-		if indexes, payload, err = cutIndexes(payload); err == nil {
-			c.message, err = s.proto.MessageAt(indexes)
-		}
-	}
-	var out Decoded
-	if err == nil {
-		out, err = c.read(data, payload)
-	}
-	if err != nil {
-		return failed(data, fmt.Errorf("does not fit %s schema id %d: %w", s.language, s.id, err))
-	}
-	// One schema may be in many subjects.
-	if usual := topic + "-" + string(of); slices.Contains(s.subjects, usual) {
-		out.Subject = usual
-	} else if len(s.subjects) > 0 {
-		out.Subject = s.subjects[0]
-	}
-	return out
-}
-
-// readLocal also takes data with a frame, for those who have the file but no registry.
-func (c codec) readLocal(data []byte) Decoded {
-	out, err := c.read(data, data)
-	if err == nil {
+		return d.fromRegistry(ctx, s.format, p)
+	case avroschema.IsContainer(p.data):
+		out := decodeContainer(p.data)
+		out.Unasked = s.file.schema == nil
 		return out
+	case s.file.schema != nil:
+		return d.fromFile(ctx, s, p)
+	case s.isAuto() && s.fitsHint(p.data) && !p.frame.inHeader:
+		return decodeTyped(s.hint, p.data)
+	case d.cache == nil || !p.frame.inRegistry():
+		return detect(p)
 	}
-	if frameID(data) != 0 {
-		payload, cutErr := data[frameSize:], error(nil)
-		if c.message != nil {
-			_, payload, cutErr = cutIndexes(payload)
-		}
-		if cutErr == nil {
-			if out, err = c.read(data, payload); err == nil {
-				return out
-			}
-		}
+	out := d.fromRegistry(ctx, s.format, p)
+	if out.Err != nil && p.frame.mayBeChance(p.data) && d.wasChance(p, out.Err) {
+		return plain(p.data)
 	}
-	return failed(data, fmt.Errorf("does not fit the %s schema: %w", c.language, err))
+	return out
 }
 
-// read decodes payload, which is data or what follows its frame.
-func (c codec) read(data, payload []byte) (Decoded, error) {
-	text, note, err := c.decode(payload)
-	frame := data[:len(data)-len(payload)]
-	out := Decoded{
-		Kind: JSON, Data: text, Raw: data, Format: string(c.language), SchemaID: frameID(frame),
-		Converted: true, Note: note, codec: c, frame: frame,
+// wasChance judges bytes that start like a frame, may be plain numbers, and did not decode.
+func (d *Decoder) wasChance(p part, err error) bool {
+	if p.frame.framing == apicurio && d.Registry().IsApicurio() && len(p.data)%Long.size() != 0 {
+		return false
 	}
-	if c.message != nil {
-		out.Message = c.message.Name()
-	}
-	return out, err
+	return errors.Is(err, registry.ErrNotFound) || errors.Is(err, errTooManyIDs) || suggestsOtherSchema(err)
 }

@@ -92,7 +92,7 @@ func TestFormats(t *testing.T) {
 func TestWhatDoesNotDecodeStillShows(t *testing.T) {
 	for _, c := range []struct{ format, data, text, reason string }{
 		{"long", "abc", "abc", "long takes 8 bytes, and this has 3"},
-		{"json", "{a", "{a", "not JSON at line 1, column 2"},
+		{"json", "{a", "{a", "not valid JSON at line 1, column 2"},
 		{"text", "\xff", "ff", "UTF-8"},
 		{"protobuf", "\x0a\x09\xff", "0a09ff", "no valid Protobuf field at byte 0"},
 		{"auto", "\x00\x00\x00\x00\x07\x02", "000000000702", "schema id 7: give --registry"},

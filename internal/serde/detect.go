@@ -6,27 +6,41 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
+	"sync"
 	"unicode/utf8"
 
+	"kwhere/internal/serde/avroschema"
 	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/serde/protoschema"
 )
 
-// seemsFramed rules out ids that no registry reaches, and so most data that starts with a zero by chance.
-func seemsFramed(data []byte) bool {
-	id := frameID(data)
-	return id != 0 && id < 1<<24
-}
+// Detect reads bytes with no schema and no override. Only an object or an array counts as JSON: 42 and null are text.
+func Detect(data []byte) Decoded { return detect(part{data: data, frame: prefixFrame(data, false)}) }
 
-// Detect reads bytes with no schema and no override, as a header's value is
-// read. Only an object or an array counts as JSON: 42 and null are text.
-func Detect(data []byte) Decoded {
-	if seemsFramed(data) && len(data) != Long.size() {
-		out := withoutSchema(data, fmt.Errorf("starts like Schema Registry data with schema id %d: give --registry URL", frameID(data)))
-		out.Unasked = true
-		return out
+// detect reads what needs no schema, and says where the schema of the rest could come from.
+func detect(p part) (out Decoded) {
+	switch f := p.frame; {
+	case f.framing == unframed:
+		out = plain(p.data)
+		if out.Kind == Text && seemsJSON(p.data) {
+			out.Format, out.Err = "invalid json", jsontext.Check(p.data)
+		}
+	case f.err != nil:
+		out = failed(p.data, f.err)
+	case f.mayBeChance(p.data) && (len(p.data)%Int.size() == 0 || len(f.body) == 0) && !isDocument(f.body):
+		out = plain(p.data)
+	case f.inRegistry() && f.inHeader:
+		out = withoutSchema(p, fmt.Errorf("a header names %s of a Schema Registry: give --registry URL", f))
+	case f.inRegistry():
+		out = withoutSchema(p, fmt.Errorf("starts like Schema Registry data with %s: give --registry URL", f))
+	case f.framing == glue:
+		out = withoutSchema(p, fmt.Errorf("starts like data with %s: save that schema, and give it as the format avro:FILE or protobuf:FILE", f))
+	default:
+		out = withoutSchema(p, fmt.Errorf("starts like a single object with %s: give its schema as the format avro:FILE", f))
 	}
-	return plain(data)
+	out.Unasked = true
+	return out
 }
 
 func plain(data []byte) Decoded {
@@ -39,6 +53,18 @@ func plain(data []byte) Decoded {
 		return Decoded{Kind: Text, Data: data, Raw: data, Format: "text"}
 	}
 	return Decoded{Kind: Binary, Data: data, Raw: data, Format: string(Hex), Note: guess(data)}
+}
+
+// jsonStart passes over a log line such as [INFO], a Java map such as {a=1}, and a GUID in braces.
+var jsonStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(\{\s*(["']|\w+\s*:)|\[\s*["{])`) })
+
+// IsBrokenJSON reports that data starts as a JSON object or array does, and is not one.
+func IsBrokenJSON(data []byte) bool {
+	return jsontext.Starts(data) && !json.Valid(data) && seemsJSON(data)
+}
+
+func seemsJSON(data []byte) bool {
+	return jsontext.Starts(data) && jsonStart().Match(data[:min(len(data), 256)])
 }
 
 func isDocument(data []byte) bool {
@@ -59,6 +85,9 @@ func isText(data []byte) bool {
 
 // guess says what binary data could be. Nothing in the bytes can confirm it.
 func guess(data []byte) string {
+	if seemsWindowed(data) {
+		return "possibly a windowed key of Kafka Streams; the format windowed shows its time"
+	}
 	var whole, fractional Type
 	var size float64
 	switch len(data) {
@@ -96,35 +125,16 @@ func converted(format string, data, text []byte, err error) Decoded {
 	return Decoded{Kind: JSON, Data: text, Raw: data, Format: format, Converted: true}
 }
 
-// withoutSchema shows what it can of framed data whose schema cannot be had.
-func withoutSchema(data []byte, err error) Decoded {
-	payload := data[frameSize:]
-	if isDocument(payload) {
-		out := converted(schemeJSON, data, payload, nil)
-		out.SchemaID, out.frame = frameID(data), data[:frameSize]
-		return out
+func decodeContainer(data []byte) Decoded {
+	text, err := avroschema.DecodeContainer(data)
+	if err != nil {
+		err = fmt.Errorf("an Avro container: %w", err)
 	}
-	if _, message, cutErr := cutIndexes(payload); cutErr == nil && len(data) != Long.size() && len(message) > 0 {
-		if out := decodeFields(data); out.Err == nil {
-			out.Converted, out.Note, out.Err = false, "possibly Protobuf, shown by field number", err
-			return out
-		}
+	if text == nil {
+		return failed(data, err)
 	}
-	return failed(data, err)
-}
-
-func decodeFields(data []byte) Decoded {
-	message := data
-	if frameID(data) != 0 { // no message starts with a zero byte
-		if _, rest, err := cutIndexes(data[frameSize:]); err == nil {
-			message = rest
-		}
-	}
-	text, err := protoschema.Fields(message)
-	out := converted("protobuf fields", data, text, err)
-	if err == nil {
-		out.SchemaID = frameID(data)
-	}
+	out := converted("avro container", data, text, nil)
+	out.Err = err
 	return out
 }
 

@@ -20,24 +20,44 @@ func (d Decoded) Draft() Draft {
 	if d.Kind == Null {
 		return Draft{Null: true, Encoder: &Encoder{}}
 	}
-	e := &Encoder{name: d.Label(), codec: d.codec, frame: slices.Clone(d.frame), draft: []byte(d.String())}
-	draft := Draft{Encoder: e}
-	t, notTyped := ParseType(d.Format)
-	switch {
-	case d.codec.schema != nil:
-		if d.Note != "" {
-			draft.Warning = "an edit drops the fields that the schema does not have"
-		}
-	case d.Format == schemeJSON:
-		e.json = true
-	default:
+	draft, ok := d.decodedDraft()
+	if !ok {
+		t, notTyped := ParseType(d.Format)
 		text, ok := t.Text(d.Raw)
 		if notTyped != nil || !ok {
 			t = Hex
 			text, _ = Hex.Text(d.Raw)
 		}
-		*e = Encoder{name: string(t), typ: t, draft: []byte(text)}
+		draft = Draft{Text: text, Encoder: &Encoder{name: string(t), typ: t}}
 	}
-	draft.Text, e.original = string(e.draft), slices.Clone(d.Raw)
+	draft.Encoder.draft, draft.Encoder.original = []byte(draft.Text), slices.Clone(d.Raw)
 	return draft
+}
+
+func (d Decoded) decodedDraft() (draft Draft, ok bool) {
+	if d.inner != nil {
+		draft = d.inner.Draft()
+		if d.window != "" {
+			draft.Text = d.String()
+			ok = draft.Encoder.takesJSON() == (d.inner.Kind == JSON) || draft.Encoder.typ.size() > 0
+			draft.Encoder = &Encoder{name: d.Label(), inner: draft.Encoder, window: d.window}
+			return draft, ok
+		}
+		draft.Encoder = &Encoder{name: d.Label(), inner: draft.Encoder, gzip: true}
+		return draft, true
+	}
+	draft = Draft{Text: d.String(), Encoder: &Encoder{name: d.Label(), codec: d.codec, frame: slices.Clone(d.frame)}}
+	switch {
+	case d.compressed || d.verbatim || d.Converted && d.Err != nil:
+		return draft, false
+	case d.unknownFields:
+		known, err := d.codec.message.DecodeKnown(d.Raw[len(d.frame):])
+		draft.Text, draft.Warning = string(known.JSON), "an edit drops the fields that the schema does not have"
+		return draft, err == nil
+	case d.codec.schema != nil:
+		draft.Warning = d.Warning
+		return draft, true
+	}
+	draft.Encoder.json = true
+	return draft, d.Format == schemeJSON
 }

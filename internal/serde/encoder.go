@@ -21,12 +21,24 @@ type Encoder struct {
 	codec codec
 	frame []byte
 
+	// An inner encoder, if there is one, does the work, and this one compresses its bytes or adds a window to them.
+	inner  *Encoder
+	gzip   bool
+	window window
+
 	// Of a Draft: input that is left as it was gives the bytes as they were.
 	draft, original []byte
 }
 
 // NewEncoder fetches or loads the format's schema, if it has one. The client may be nil.
 func NewEncoder(ctx context.Context, f Format, client *registry.Client) (*Encoder, error) {
+	if f.window != "" {
+		inner, err := NewEncoder(ctx, f.withoutWindow(), client)
+		if err != nil {
+			return nil, err
+		}
+		return &Encoder{name: f.String(), inner: inner, window: f.window}, nil
+	}
 	e := &Encoder{name: f.String(), typ: f.typ, json: f.scheme == schemeJSON}
 	var err error
 	switch {
@@ -62,7 +74,7 @@ func loadRegistered(ctx context.Context, f Format, client *registry.Client) (c c
 	if err != nil {
 		return c, err
 	}
-	s, err := compileRegistered(ctx, found)
+	s, err := compileRegistered(ctx, fmt.Sprintf("schema id %d", found.ID), found)
 	if err != nil {
 		return c, err
 	}
@@ -92,6 +104,11 @@ func (e *Encoder) Encode(input []byte) ([]byte, error) {
 
 func (e *Encoder) payload(input []byte) ([]byte, error) {
 	switch {
+	case e.window != "":
+		return e.encodeWindowed(input)
+	case e.gzip:
+		data, err := e.inner.Encode(input)
+		return compressGzip(data), err
 	case e.json:
 		return slices.Clone(input), jsontext.Check(input)
 	case e.codec.schema == nil:
@@ -104,9 +121,29 @@ func (e *Encoder) payload(input []byte) ([]byte, error) {
 	return data, nil
 }
 
+func (e *Encoder) takesJSON() bool { return e.json || e.codec.schema != nil }
+
+func (e *Encoder) encodeWindowed(input []byte) ([]byte, error) {
+	key, times, err := e.window.split(input)
+	if err != nil {
+		return nil, err
+	}
+	text := key.Raw
+	if !e.inner.takesJSON() {
+		text = append([]byte{}, key.Text()...)
+	}
+	data, err := e.inner.Encode(text)
+	return append(data, times...), err
+}
+
 // EncodeKey returns the bytes of a key that is typed the way d shows keys. They are never nil.
+// A windowed key may be typed without its window, and then lacks it.
 func (d *Decoder) EncodeKey(ctx context.Context, text string) ([]byte, error) {
-	encoder, err := NewEncoder(ctx, d.key.format, d.Registry())
+	format := d.key.format
+	if _, _, err := format.window.split([]byte(text)); err != nil {
+		format = format.withoutWindow()
+	}
+	encoder, err := NewEncoder(ctx, format, d.Registry())
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // FormatHelp lists what ParseFormat takes, for the help of a flag.
 const FormatHelp = "auto, json, text, hex, int, long, short, float, double, uuid, registry, subject:NAME[@VERSION], " +
-	"id:N, avro:FILE, protobuf[:FILE[#MESSAGE]] or jsonschema:FILE"
+	"id:N, avro:FILE, protobuf[:FILE[#MESSAGE]], jsonschema:FILE, windowed[:FORMAT] or session[:FORMAT]"
 
 // A Format says how to read or write a key or a value. The zero Format is
 // "auto": detection when reading, and plain text when writing. A *Format is a flag value.
@@ -22,6 +22,7 @@ type Format struct {
 	source  string // a file or a subject
 	number  int    // a subject's version, or a schema id
 	message string // of Protobuf
+	window  window // of a key of Kafka Streams; the rest describes what stands before it
 }
 
 const (
@@ -34,7 +35,9 @@ const (
 	schemeJSONFile = string(registry.JSONSchema)
 )
 
-var fileSchemes = map[string]string{".avsc": schemeAvro, ".proto": schemeProtobuf}
+var fileSchemes = map[string]string{
+	".avsc": schemeAvro, ".proto": schemeProtobuf, ".desc": schemeProtobuf, ".protoset": schemeProtobuf, ".binpb": schemeProtobuf, ".pb": schemeProtobuf,
+}
 
 // ParseFormat reads one of the forms in FormatHelp. It opens no file yet.
 func ParseFormat(text string) (Format, error) {
@@ -56,12 +59,19 @@ func ParseFormat(text string) (Format, error) {
 		return parseSource(scheme, rest)
 	case schemeAvro, schemeJSONFile, schemeSubject, schemeID:
 		return parseSource(scheme, rest)
+	case string(timeWindow), string(sessionWindow):
+		f, err := ParseFormat(rest)
+		if f.window != "" {
+			return Format{}, errors.New("a key has only one window")
+		}
+		f.window = window(scheme)
+		return f, err
 	}
 	if t, err := ParseType(text); err == nil {
 		return t.Format(), nil
 	}
-	if path, _ := cutLast(text, "#"); fileSchemes[filepath.Ext(path)] != "" {
-		return parseSource(fileSchemes[filepath.Ext(path)], text)
+	if path, _ := cutLast(text, "#"); fileSchemes[strings.ToLower(filepath.Ext(path))] != "" {
+		return parseSource(fileSchemes[strings.ToLower(filepath.Ext(path))], text)
 	}
 	return Format{}, fmt.Errorf("unknown format %q: use %s", text, FormatHelp)
 }
@@ -109,6 +119,8 @@ func (t Type) Format() Format { return Format{typ: t} }
 // String gives the format as ParseFormat takes it.
 func (f Format) String() string {
 	switch {
+	case f.window != "":
+		return strings.TrimSuffix(string(f.window)+":"+f.withoutWindow().String(), ":auto")
 	case f.typ != "":
 		return string(f.typ)
 	case f.scheme == "":
@@ -139,6 +151,11 @@ func (*Format) Type() string { return "format" }
 
 func (f Format) needsRegistry() bool {
 	return f.scheme == schemeRegistry || f.scheme == schemeSubject || f.scheme == schemeID
+}
+
+func (f Format) withoutWindow() Format {
+	f.window = ""
+	return f
 }
 
 func (f Format) isFile() bool { return f.source != "" && !f.needsRegistry() }

@@ -2,44 +2,156 @@ package serde
 
 import (
 	"encoding/binary"
-	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwhere/internal/serde/registry"
+	"kwhere/kafka/record"
 )
 
-// A Schema Registry's serializers put a frame before the data:
+// Serializers name their schema in a frame before the data. Numbers are big-endian.
 //
-//	0x00 | schema id int32 | message indexes (Protobuf only) | data
+//	Confluent      0x00 | id int32, or 0x01 | GUID
+//	Apicurio       0x00 | id int64
+//	AWS Glue       0x03 | 0x00, or 0x05 for zlib | UUID of the schema's version
+//	single object  0xC3 0x01 | Avro's fingerprint, little-endian
 //
-// The indexes are a count and that many numbers, all zigzag varints. A count of
-// 0 stands for the file's first message.
-const frameSize = 5
+// Confluent's and Apicurio's may stand in a header instead. For Protobuf, what names the message follows.
+const (
+	frameSize        = 5
+	guidFrameSize    = 17
+	apicurioSize     = 9
+	glueSize         = 18
+	singleObjectSize = 10
 
-const maxIndexes = 32
+	// maxLikelyID rules out ids that no registry reaches, and so most data that starts with a zero by chance.
+	maxLikelyID = 1<<24 - 1
+)
 
-// frameID returns the schema id at the start of data, or 0 if there is none.
-func frameID(data []byte) int {
-	if len(data) < frameSize || data[0] != 0 {
-		return 0
-	}
-	return int(max(int32(binary.BigEndian.Uint32(data[1:])), 0))
+type framing int
+
+const (
+	unframed framing = iota
+	confluent
+	apicurio
+	glue
+	singleObject
+)
+
+// A frame is what a record says about the schema of its key or its value.
+type frame struct {
+	framing     framing
+	ref         registry.Ref // for Glue, its GUID is the schema's version
+	fingerprint uint64
+	zlib        bool
+	body        []byte // the data after the frame
+
+	inHeader bool
+	indexes  []byte // what follows the id in Confluent's header
+	class    string // the Java class in Apicurio's header
+	json     bool   // Apicurio's header says that the Avro is in JSON
+	err      error  // why the header cannot be read
 }
 
-func cutIndexes(data []byte) (indexes []int, rest []byte, err error) {
-	invalid := errors.New("no valid Protobuf message indexes follow the schema id")
-	count, size := binary.Varint(data)
-	if size <= 0 || count < 0 || count > maxIndexes {
-		return nil, nil, invalid
+func (f frame) inRegistry() bool { return f.framing == confluent || f.framing == apicurio }
+
+// mayBeChance is true where plain numbers look the same: a long, or several, whose high bytes are zero.
+func (f frame) mayBeChance(data []byte) bool {
+	return !f.inHeader && (f.framing == apicurio || f.framing == confluent && len(data) == Long.size())
+}
+
+func (f frame) String() string {
+	switch f.framing {
+	case glue:
+		return "AWS Glue schema version " + f.ref.GUID
+	case singleObject:
+		return fmt.Sprintf("Avro fingerprint %016x", f.fingerprint)
+	default:
+		return f.ref.String()
 	}
-	if data = data[size:]; count == 0 {
-		return []int{0}, data, nil
+}
+
+// label puts the frame's name for the schema into d.
+func (f frame) label(d *Decoded) {
+	if f.inRegistry() && f.ref.GUID == "" {
+		d.SchemaID = int(f.ref.ID)
+	} else if f.framing != unframed {
+		d.schemaName = f.String()
 	}
-	for range count {
-		index, size := binary.Varint(data)
-		if size <= 0 || index < 0 || index > 1<<20 {
-			return nil, nil, invalid
+}
+
+// frameOf looks in the headers first, as Java's deserializers do. Unless a frame is expected, unlikely ones do not count.
+func frameOf(of role, headers []record.Header, data []byte, expected bool) frame {
+	if f := headerFrame(of, headers); f.framing != unframed {
+		f.inHeader, f.body = true, data
+		return f
+	}
+	return prefixFrame(data, expected)
+}
+
+func prefixFrame(data []byte, expected bool) frame {
+	plausible := func(id uint64) bool { return id > 0 && (id <= maxLikelyID || expected && id < 1<<31) }
+	switch {
+	case len(data) < frameSize:
+	case data[0] == 0 && plausible(uint64(binary.BigEndian.Uint32(data[1:]))):
+		return frame{framing: confluent, ref: registry.Ref{ID: int64(binary.BigEndian.Uint32(data[1:]))}, body: data[frameSize:]}
+	case data[0] == 0 && len(data) >= apicurioSize && plausible(binary.BigEndian.Uint64(data[1:])):
+		ref := registry.Ref{ID: int64(binary.BigEndian.Uint64(data[1:])), Space: registry.GlobalIDs}
+		return frame{framing: apicurio, ref: ref, body: data[apicurioSize:]}
+	case data[0] == 1 && len(data) >= guidFrameSize && expected:
+		return frame{framing: confluent, ref: registry.Ref{GUID: formatUUID(data[1:guidFrameSize])}, body: data[guidFrameSize:]}
+	case data[0] == 3 && (data[1] == 0 || data[1] == 5) && len(data) >= glueSize:
+		return frame{framing: glue, ref: registry.Ref{GUID: formatUUID(data[2:glueSize])}, zlib: data[1] == 5, body: data[glueSize:]}
+	case data[0] == 0xc3 && data[1] == 1 && len(data) >= singleObjectSize:
+		return frame{framing: singleObject, fingerprint: binary.LittleEndian.Uint64(data[2:]), body: data[singleObjectSize:]}
+	}
+	return frame{}
+}
+
+// mayBeFramed is a quicker frameOf for the many records that have no frame. It errs only towards true.
+func mayBeFramed(headers []record.Header, data []byte) bool {
+	if len(data) >= frameSize && (data[0] <= 3 || data[0] == 0xc3) && prefixFrame(data, false).framing != unframed {
+		return true
+	}
+	for i := range headers {
+		if name := headers[i].Key; strings.HasSuffix(name, "_schema_id") || strings.HasPrefix(name, "apicurio.") {
+			return true
 		}
-		indexes, data = append(indexes, int(index)), data[size:]
 	}
-	return indexes, data, nil
+	return false
+}
+
+func headerFrame(of role, headers []record.Header) frame {
+	if !mayBeFramed(headers, nil) {
+		return frame{}
+	}
+	last := func(prefix, suffix string) []byte {
+		for _, h := range slices.Backward(headers) {
+			if h.Key == prefix+string(of)+suffix {
+				return h.Value
+			}
+		}
+		return nil
+	}
+	if value := last("__", "_schema_id"); value != nil {
+		f := prefixFrame(value, true)
+		if f.framing != confluent {
+			return frame{framing: confluent, err: fmt.Errorf("the header __%s_schema_id holds neither a schema id nor a GUID", of)}
+		}
+		f.indexes = f.body
+		return f
+	}
+	f := frame{framing: apicurio, class: string(last("apicurio.", ".msgType")), json: string(last("apicurio.", ".encoding")) == "JSON"}
+	if id := last("apicurio.", ".globalId"); len(id) == Long.size() {
+		f.ref = registry.Ref{ID: int64(binary.BigEndian.Uint64(id)), Space: registry.GlobalIDs}
+		return f
+	}
+	if id := last("apicurio.", ".contentId"); len(id) == Long.size() {
+		f.ref = registry.Ref{ID: int64(binary.BigEndian.Uint64(id)), Space: registry.ContentIDs}
+		return f
+	}
+	return frame{}
 }
 
 // frame returns what goes before data written with a schema of the registry.

@@ -21,8 +21,8 @@ func decodeKafkasOwn(topic string, of role, r *record.Record) (out Decoded) {
 	data := of.data(r)
 	switch {
 	case topic == offsetlog.Topic && of == keyRole:
-		key, err := offsetlog.DecodeKey(data)
-		out = converted("offsets", data, key.JSON(), err)
+		text, err := offsetlog.KeyJSON(data)
+		out = converted("offsets", data, text, err)
 	case topic == offsetlog.Topic:
 		decoded, err := offsetlog.Decode(r.Key, data)
 		out = converted("offsets", data, decoded.ValueJSON(), err)

@@ -23,6 +23,9 @@ type loader func(address string) ([]byte, error)
 
 func (l loader) Load(address string) (any, error) {
 	text, err := l(address)
+	if err == nil {
+		err = jsontext.Check(text) // for the line and column
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +85,8 @@ func compileValidator(address string, load loader) (func([]byte) error, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft7) // as in Confluent's serializer
 	compiler.UseLoader(load)
+	var patterns patterns
+	compiler.UseRegexpEngine(patterns.compile)
 	compiled, err := compiler.Compile(address)
 	if err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
@@ -90,7 +95,7 @@ func compileValidator(address string, load loader) (func([]byte) error, error) {
 		if err := jsontext.Check(input); err != nil {
 			return err
 		}
-		err := compiled.Validate(jsontext.Native(input))
+		err := patterns.during(func() error { return compiled.Validate(jsontext.Native(input)) })
 		if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 			found := violations(invalid)
 			slices.Sort(found)

@@ -149,8 +149,8 @@ func TestFieldsOutsideTheSchemaAreSaidAndKept(t *testing.T) {
 	got := valueDecoder(t, "auto", connect(t, registry.Config{URL: fake.URL()})).Value(t.Context(), "t", withValue(data))
 	draft := got.Draft()
 	again, err := draft.Encoder.Encode([]byte(draft.Text))
-	if !strings.HasPrefix(got.Note, "2 bytes") || draft.Warning == "" || err != nil || string(again) != string(data) {
-		t.Errorf("note %q, warning %q, sent as %x, %v", got.Note, draft.Warning, again, err)
+	if !strings.HasSuffix(got.String(), `,"15":1}`) || draft.Text != orderJSON || got.Warning == "" || draft.Warning == "" || err != nil || string(again) != string(data) {
+		t.Errorf("%s, warning %q, sent as %x, %v", got, draft.Warning, again, err)
 	}
 }
 
@@ -170,7 +170,7 @@ func TestSchemasAreFetchedOnce(t *testing.T) {
 			}
 		})
 	}
-	if wg.Wait(); requests.Load() != 3 { // the schema, its subjects and its reference
+	if wg.Wait(); requests.Load() != 4 { // the schema, its subjects, its reference and the contexts
 		t.Errorf("%d requests", requests.Load())
 	}
 }
@@ -183,7 +183,7 @@ func TestLongKeysDoNotFloodTheRegistry(t *testing.T) {
 			t.Fatalf("note %q, %v", got.Note, got.Err)
 		}
 	}
-	if requests.Load() != maxFailures {
+	if requests.Load() != 2*maxFailures { // with the subject, and without
 		t.Errorf("%d requests", requests.Load())
 	}
 	wantDecoded(t, d.Value(t.Context(), "t", withValue(framed(3, "\x00"))), "avro, schema 3, t-value", `""`)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -20,7 +21,8 @@ import (
 type schema struct {
 	language registry.Language
 	id       int // 0 for a local file
-	subjects []string
+	subject  string
+	doubt    string // why it may not be the one that was meant
 
 	avro     *avroschema.Schema
 	proto    *protoschema.File
@@ -30,12 +32,16 @@ type schema struct {
 // A codec is a schema narrowed to one type of message.
 type codec struct {
 	*schema
-	message *protoschema.Message // of Protobuf
+	message   *protoschema.Message // of Protobuf
+	noMessage error                // why there is none, where only a frame can choose it
+	bareBytes bool                 // the schema is Avro's bytes, which Confluent's serializer writes without a length
 }
 
 func (s *schema) codec(message string) (c codec, err error) {
-	c.schema = s
-	if s.proto != nil {
+	c.schema, c.bareBytes = s, s.id != 0 && s.avro != nil && s.avro.IsBytes()
+	if s.proto != nil && s.id == 0 {
+		c.message, err = s.proto.AnyMessage(message)
+	} else if s.proto != nil {
 		c.message, err = s.proto.Message(message)
 	} else if message != "" {
 		err = fmt.Errorf("#%s names a Protobuf message, but the schema is %s", message, s.language)
@@ -43,33 +49,40 @@ func (s *schema) codec(message string) (c codec, err error) {
 	return c, err
 }
 
-// omitsLength is true for Avro's bytes in a registry, which Confluent's serializer writes bare.
-func (c codec) omitsLength() bool { return c.id != 0 && c.avro.IsBytes() }
-
-// decode returns JSON, and a note if that leaves something out.
-func (c codec) decode(data []byte) (out []byte, note string, err error) {
+// read decodes payload, which is data or what follows its frame.
+// If the result is Converted in spite of an error, the error is a flaw that Java reads past.
+func (c codec) read(data, payload []byte) (out Decoded, err error) {
+	out = Decoded{Kind: JSON, Raw: data, Format: string(c.language), codec: c}
 	switch c.language {
 	case registry.Avro:
-		if c.omitsLength() {
-			data = append(binary.AppendVarint(nil, int64(len(data))), data...)
+		if c.bareBytes {
+			payload = append(binary.AppendVarint(nil, int64(len(payload))), payload...)
 		}
-		out, err = c.avro.Decode(data)
+		out.Data, err = c.avro.Decode(payload)
 	case registry.Protobuf:
-		var unknown int
-		if out, unknown, err = c.message.Decode(data); unknown > 0 {
-			note = fmt.Sprintf("%d bytes are in fields that the schema does not have; the format protobuf shows them", unknown)
+		var message protoschema.Decoded
+		message, err = c.message.Decode(payload)
+		out.Data, out.Message, out.unknownFields, out.verbatim = message.JSON, c.message.Name(), message.Unknown, message.Verbatim != ""
+		if message.Unknown {
+			out.warn(fmt.Sprintf("%s has fields that its schema lacks, which show by number", out.Message))
+		}
+		if out.verbatim {
+			out.warn(message.Verbatim)
 		}
 	default:
-		out, err = data, jsontext.Check(data)
+		if err = jsontext.Check(payload); err == nil {
+			out.Data = payload
+		}
 	}
-	return out, note, err
+	out.Converted = out.Data != nil
+	return out, err
 }
 
 func (c codec) encode(input []byte) ([]byte, error) {
 	switch c.language {
 	case registry.Avro:
 		data, err := c.avro.Encode(input)
-		if c.omitsLength() {
+		if c.bareBytes {
 			_, size := binary.Varint(data)
 			data = data[size:]
 		}
@@ -84,8 +97,8 @@ func (c codec) encode(input []byte) ([]byte, error) {
 // registeredName is the file name of a schema from a registry, which gives it none.
 const registeredName = "(schema)"
 
-func compileRegistered(ctx context.Context, found registry.Schema) (s *schema, err error) {
-	s = &schema{language: found.Language, id: found.ID, subjects: found.Subjects}
+func compileRegistered(ctx context.Context, name string, found registry.Schema) (s *schema, err error) {
+	s = &schema{language: found.Language, id: found.ID, subject: found.Subject, doubt: found.Doubt}
 	var texts []string
 	for _, ref := range found.References {
 		texts = append(texts, ref.Text)
@@ -107,7 +120,7 @@ func compileRegistered(ctx context.Context, found registry.Schema) (s *schema, e
 		s.validate = registeredValidator(found)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("schema id %d: %w", found.ID, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return s, nil
 }
@@ -127,9 +140,7 @@ func loadFile(ctx context.Context, f Format) (c codec, err error) {
 	case registry.Avro:
 		s.avro, err = avroschema.Parse(string(text))
 	case registry.Protobuf:
-		s.proto, err = protoschema.Compile(ctx, filepath.Base(path), func(name string) (string, error) {
-			return findImport(filepath.Dir(path), name)
-		})
+		s.proto, err = loadProtobuf(ctx, path)
 	default:
 		s.validate, err = fileValidator(path)
 	}
@@ -140,6 +151,20 @@ func loadFile(ctx context.Context, f Format) (c codec, err error) {
 		return c, fmt.Errorf("%s: %w", f.source, err)
 	}
 	return c, nil
+}
+
+// loadProtobuf reads a descriptor set or the text of a schema.
+func loadProtobuf(ctx context.Context, path string) (*protoschema.File, error) {
+	imports := func(name string) (string, error) { return findImport(filepath.Dir(path), name) }
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := protoschema.CompileSet(ctx, data, imports)
+	if errors.Is(err, protoschema.ErrNoDescriptorSet) {
+		return protoschema.Compile(ctx, filepath.Base(path), imports)
+	}
+	return file, err
 }
 
 // findImport looks in dir and then above it, as imports start from the root of a tree.

@@ -101,7 +101,7 @@ func TestEncodeNamesTheField(t *testing.T) {
 		`{"id":1,"id":2}`:          "field id: given twice",
 		`{"id":1,"stat":"NEW"}`:    "field stat: shop.Order has no such field, only id, state",
 		`{"id":1,"state":"LOST"}`:  "not one of NEW, PAID",
-		`{"id":1,"next":{"id":0.}`: "not JSON at line 1",
+		`{"id":1,"next":{"id":0.}`: "not valid JSON at line 1",
 		`{"id":1,"next":{"id":9223372036854775808}}`:       "field next.id: 9223372036854775808 is out of range",
 		`{"id":1,"lines":[{"price":1},{"price":1.005}]}`:   "field lines[1].price: 1.005 has more than the 2 decimal places",
 		`{"id":1,"lines":[{"price":123456789}]}`:           "more than the 10 digits",

@@ -1,6 +1,8 @@
 package avroschema
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -22,22 +24,26 @@ const (
 
 var errShort = errors.New("the data ends early")
 
-// Decode returns data as compact JSON. All of data must be used: Avro carries
-// no other sign of having been written with a different schema.
+// ErrLeftOver means that the data goes on after the value. Avro carries no other sign of having been written with a different schema.
+var ErrLeftOver = errors.New("bytes are left over")
+
+// Decode returns data as compact JSON. It returns both JSON and an error for data that
+// Java reads in spite of a flaw: bytes left over, a string that is not UTF-8, or an empty decimal.
 func (s *Schema) Decode(data []byte) ([]byte, error) {
 	d := decoder{in: data, out: make([]byte, 0, 64+3*len(data))}
 	if err := d.value(s.root); err != nil {
 		return nil, err
 	}
 	if len(d.in) > 0 {
-		return nil, fmt.Errorf("%d of %d bytes are left over", len(d.in), len(data))
+		return d.out, fmt.Errorf("%d of %d %w", len(d.in), len(data), ErrLeftOver)
 	}
-	return d.out, nil
+	return d.out, d.flaw
 }
 
 type decoder struct {
 	in, out           []byte
 	depth, emptyItems int
+	flaw              error // the first that did not stop the decoding
 }
 
 func (d *decoder) value(n *node) error {
@@ -169,7 +175,8 @@ func floatBits(n *node) int {
 func (d *decoder) string() error {
 	b, err := d.sized()
 	if !utf8.Valid(b) {
-		return errors.New("a string is not valid UTF-8")
+		d.flaw = cmp.Or(d.flaw, errors.New("a string is not valid UTF-8, and shows with \ufffd for the bytes that are not"))
+		b = bytes.ToValidUTF8(b, []byte("\ufffd"))
 	}
 	d.out = jsontext.AppendString(d.out, b)
 	return err
@@ -186,8 +193,12 @@ func (d *decoder) bytes(n *node) (err error) {
 		return err
 	}
 	if l, ok := n.logical.(byteType); ok {
-		d.out, err = l.append(d.out, b)
-		return err
+		out, err := l.append(d.out, b)
+		if err == nil {
+			d.out = out
+			return nil
+		}
+		d.flaw = cmp.Or(d.flaw, err)
 	}
 	// As in Avro's own JSON, each byte is the character of that number.
 	d.out = append(d.out, '"')

@@ -177,14 +177,10 @@ func (n *node) fieldNames() string {
 }
 
 func (f field) encode(out []byte, v *jsontext.Value) ([]byte, error) {
-	switch {
-	case v != nil:
-		return f.typ.encode(out, *v)
-	case f.fallback == nil:
-		return nil, fmt.Errorf("missing, and it has no default; want %s", f.typ.describe())
+	if v == nil {
+		return f.encodeDefault(out)
 	}
-	data, err := f.fallback()
-	return append(out, data...), err
+	return f.typ.encode(out, *v)
 }
 
 func (n *node) encodeCollection(out []byte, v jsontext.Value) (_ []byte, err error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"regexp"
 	"slices"
@@ -28,22 +29,37 @@ type byteType interface {
 	parse(v jsontext.Value) ([]byte, error)
 }
 
-func logicalOf(s *avro.SchemaNode) logicalType {
-	if s.LogicalType == "" || !s.OkLogicalType() {
-		return nil
-	}
+// logicalOf returns nil for a logical type that is unknown or not valid: the specification says to ignore those.
+func logicalOf(n *node, v jsontext.Value) logicalType {
+	name, _ := stringMember(v, "logicalType")
 	switch {
-	case s.LogicalType == "decimal":
-		return decimal{s.Precision, s.Scale, s.Size}
-	case s.LogicalType == "uuid" && s.Type == "fixed":
+	case name == "decimal" && (n.kind == "bytes" || n.kind == "fixed"):
+		return decimalOf(n, v)
+	case name == "uuid" && n.kind == "fixed" && n.size == 16:
 		return uuid{}
-	case s.LogicalType == "duration":
+	case name == "duration" && n.kind == "fixed" && n.size == 12:
 		return duration{}
 	}
-	if i := slices.IndexFunc(clocks, func(c clock) bool { return c.name == s.LogicalType }); i >= 0 {
+	kind := "long"
+	if name == "date" || name == "time-millis" {
+		kind = "int"
+	}
+	if i := slices.IndexFunc(clocks, func(c clock) bool { return c.name == name }); i >= 0 && n.kind == kind {
 		return clocks[i]
 	}
 	return nil
+}
+
+func decimalOf(n *node, v jsontext.Value) logicalType {
+	d := decimal{precision: intMember(v, "precision"), size: n.size}
+	if member(v, "scale") != nil {
+		d.scale = intMember(v, "scale")
+	}
+	tooSmall := n.kind == "fixed" && float64(d.precision) > float64(8*n.size-1)*math.Log10(2)
+	if d.precision < 1 || d.scale < 0 || d.scale > min(d.precision, maxDecimalScale) || tooSmall {
+		return nil
+	}
+	return d
 }
 
 // A decimal is an unscaled integer in big-endian two's complement.
@@ -52,7 +68,8 @@ type decimal struct {
 	size             int // of a fixed, else 0
 }
 
-const maxDecimalBytes = 4096 // printing is quadratic
+// Printing is quadratic.
+const maxDecimalBytes, maxDecimalScale = 4096, 16383
 
 var decimalShape = regexp.MustCompile(`^[+-]?\d+(\.\d+)?([eE][+-]?\d{1,4})?$`)
 

@@ -39,12 +39,13 @@ type Origin struct {
 
 // A Filter is safe for concurrent use. The nil Filter matches every record.
 type Filter struct {
-	key     []byte
-	hinted  []byte // the key as the serializer of the settings writes it, if there is one
-	grep    *pattern
-	where   *gojq.Code
-	reads   reads
-	decoder *serde.Decoder
+	key        []byte
+	hinted     []byte // the key as the serializer of the settings writes it, if there is one
+	grep       *pattern
+	where      *gojq.Code
+	reads      reads
+	conditions []condition
+	decoder    *serde.Decoder
 	// detectsKeys says that no format has turned the typed key into bytes.
 	detectsKeys bool
 
@@ -69,7 +70,7 @@ func New(q Query, decoder *serde.Decoder) (f *Filter, err error) {
 		}
 	}
 	if q.Where != "" {
-		if f.where, f.reads, err = compileJQ(q.Where); err != nil {
+		if err := f.compileJQ(q.Where); err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +84,7 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 		return true
 	}
 	var undecoded, failure error
-	matched := f.key == nil || r.Key != nil && (bytes.Equal(r.Key, f.key) || f.hinted != nil && bytes.Equal(r.Key, f.hinted))
+	matched := f.key == nil || r.Key != nil && f.matchKeyBytes(r.Key)
 	if !matched && f.detectsKeys && f.decoder.MayConvertKey(at.Topic, r) {
 		matched, undecoded = f.matchDecodedKey(ctx, at.Topic, r)
 	}
@@ -93,12 +94,26 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 	if matched && f.where != nil {
 		var input map[string]any
 		input, undecoded = f.jqInput(ctx, at, r)
-		matched, failure = f.runJQ(ctx, input)
+		if input == nil {
+			return false
+		}
+		matched, failure = runJQ(ctx, f.where, input)
 	}
 	if !matched && (undecoded != nil || failure != nil) && ctx.Err() == nil {
 		f.doubt(at, r, undecoded, failure)
 	}
 	return matched
+}
+
+func (f *Filter) matchKeyBytes(key []byte) bool {
+	if bytes.Equal(key, f.key) || f.hinted != nil && bytes.Equal(key, f.hinted) {
+		return true
+	}
+	if f.detectsKeys {
+		return false
+	}
+	key, windowed := f.decoder.KeyBeforeWindow(key)
+	return windowed && bytes.Equal(key, f.key)
 }
 
 // matchDecodedKey takes a key as it is shown, and a string also without its quotes.
@@ -107,9 +122,12 @@ func (f *Filter) matchDecodedKey(ctx context.Context, topic string, r *record.Re
 	if !d.Converted {
 		return false, d.Err
 	}
+	if d.Kind != serde.JSON {
+		return bytes.Equal(d.Data, f.key), d.Err
+	}
 	shown := jsontext.Readable(jsontext.Compact(d.Data))
 	if bytes.Equal(shown, jsontext.AppendString(nil, f.key)) {
 		return true, nil
 	}
-	return json.Valid(f.key) && bytes.Equal(shown, jsontext.Readable(jsontext.Compact(f.key))), nil
+	return json.Valid(f.key) && bytes.Equal(shown, jsontext.Readable(jsontext.Compact(f.key))), d.Err
 }

@@ -27,24 +27,28 @@ var namesMetadata = regexp.MustCompile(`\.(key|value|headers|topic|partition|off
 
 // compileJQ gives gojq no loader and no input source, so an expression cannot
 // reach the environment, files or standard input.
-func compileJQ(expr string) (*gojq.Code, reads, error) {
+func (f *Filter) compileJQ(expr string) error {
 	query, err := gojq.Parse(expr)
 	if bad, ok := errors.AsType[*gojq.ParseError](err); ok {
-		return nil, reads{}, fmt.Errorf("jq expression, at character %d: %w; an example is .value.id == 7", max(bad.Offset-len(bad.Token), 0)+1, err)
+		return fmt.Errorf("jq expression, at character %d: %w; an example is .value.id == 7", max(bad.Offset-len(bad.Token), 0)+1, err)
 	}
-	var code *gojq.Code
 	if err == nil {
-		code, err = gojq.Compile(query)
+		f.where, err = gojq.Compile(query)
 	}
 	if err != nil {
-		return nil, reads{}, fmt.Errorf(`jq expression: %w; text needs double quotes, as in .value.state == "paid"`, err)
+		return fmt.Errorf(`jq expression: %w; text needs double quotes, as in .value.state == "paid"`, err)
 	}
-	whole := !namesMetadata.MatchString(expr) || strings.Contains(expr, "..")
-	return code, reads{whole || strings.Contains(expr, "key"), whole || strings.Contains(expr, "value")}, nil
+	f.reads, f.conditions = readsOf(expr), conditionsOf(query)
+	return nil
 }
 
-func (f *Filter) runJQ(ctx context.Context, input map[string]any) (bool, error) {
-	outputs := f.where.RunWithContext(ctx, input)
+func readsOf(expr string) reads {
+	whole := !namesMetadata.MatchString(expr) || strings.Contains(expr, "..")
+	return reads{whole || strings.Contains(expr, "key"), whole || strings.Contains(expr, "value")}
+}
+
+func runJQ(ctx context.Context, code *gojq.Code, input map[string]any) (bool, error) {
+	outputs := code.RunWithContext(ctx, input)
 	for {
 		switch v, more := outputs.Next(); {
 		case !more:
@@ -56,6 +60,7 @@ func (f *Filter) runJQ(ctx context.Context, input map[string]any) (bool, error) 
 	}
 }
 
+// jqInput returns no input for a record that cannot match, although a part of it did not decode.
 func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (input map[string]any, undecoded error) {
 	headers := make([]any, len(r.Headers))
 	for i, h := range r.Headers {
@@ -95,6 +100,9 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 	if f.reads.key {
 		undecoded = cmp.Or(undecoded, key.Err)
 	}
+	if undecoded != nil && f.ruledOut(ctx, input, reads{key.Err != nil, value.Err != nil}) {
+		return nil, nil
+	}
 	return input, undecoded
 }
 
@@ -107,7 +115,7 @@ func setDecoded(object map[string]any, name string, d serde.Decoded) {
 		setRaw(object, name, d.Raw)
 	}
 	switch {
-	case d.Kind == serde.JSON && (d.Err == nil || d.Format == "json"):
+	case d.Kind == serde.JSON && (d.Err == nil || d.Converted):
 		object[name] = jsontext.Native(d.Data)
 	case d.Converted:
 		object[name] = d.String()

@@ -6,9 +6,11 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"kwhere/internal/serde"
@@ -129,13 +131,25 @@ func (p *pattern) matchHeaders(headers []record.Header) bool {
 		if pair = append(append(pair, '='), h.Value...); h.Value != nil && p.matchBytes(pair) {
 			return true
 		}
+		if n, ok := serde.HeaderNumber(h); ok && p.matchNumber(pair[:len(h.Key)+1], n, h) {
+			return true
+		}
 	}
 	return false
 }
 
+// matchNumber tries a header's number and, if that is a time, the time, each alone and after the prefix "name=".
+func (p *pattern) matchNumber(prefix []byte, n int64, h record.Header) bool {
+	matchPair := func(pair []byte) bool { return p.matchBytes(pair) || p.matchBytes(pair[len(prefix):]) }
+	if matchPair(strconv.AppendInt(prefix, n, 10)) {
+		return true
+	}
+	return n > math.MaxInt32 && matchPair(append(prefix, serde.Header(h).Data...))
+}
+
 func (p *pattern) matchDecoded(d serde.Decoded) bool {
 	if d.Converted && d.Kind == serde.Binary {
-		return p.match(hex.AppendEncode([]byte{}, d.Data))
+		return p.match(hex.AppendEncode([]byte{}, d.Data)) || p.match(d.Data)
 	}
 	return d.Converted && p.match(d.Data)
 }

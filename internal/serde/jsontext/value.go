@@ -11,7 +11,7 @@ import (
 // Check says why src is not one JSON value, with the line and column.
 func Check(src []byte) error {
 	if !utf8.Valid(src) {
-		return errors.New("not JSON: not valid UTF-8")
+		return errors.New("not valid JSON: not valid UTF-8")
 	}
 	if json.Valid(src) {
 		return nil
@@ -19,11 +19,11 @@ func Check(src []byte) error {
 	err := json.Unmarshal(src, new(json.RawMessage))
 	syntax, ok := errors.AsType[*json.SyntaxError](err)
 	if !ok {
-		return fmt.Errorf("not JSON: %w", err)
+		return fmt.Errorf("not valid JSON: %w", err)
 	}
 	before := src[:syntax.Offset]
 	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-	return fmt.Errorf("not JSON at line %d, column %d: %w", 1+bytes.Count(before, []byte{'\n'}), max(column, 1), err)
+	return fmt.Errorf("not valid JSON at line %d, column %d: %w", 1+bytes.Count(before, []byte{'\n'}), max(column, 1), err)
 }
 
 // A Value is parsed JSON that points into its source.

@@ -1,78 +1,41 @@
 // Package protoschema converts between Protobuf's binary encoding and JSON,
-// with a schema compiled from .proto text, or without one.
+// with a schema compiled from .proto text or a descriptor set, or without one.
 package protoschema
 
 import (
-	"context"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
-	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/dynamicpb"
 )
 
-// builtin holds files that a Schema Registry knows without a reference.
-//
-//go:embed builtin
-var builtin embed.FS
-
-// A File is a compiled .proto file. It and its messages are safe for concurrent use.
+// A File is a compiled schema. It and its messages are safe for concurrent use.
 type File struct {
-	descriptor protoreflect.FileDescriptor
-	types      *dynamicpb.Types
-	spelt      speltMaps
+	roots []protoreflect.FileDescriptor // what no other file imports; only a descriptor set has several
+	files []protoreflect.FileDescriptor // those and their imports
+	types *dynamicpb.Types
+	spelt speltMaps
 }
 
-// Compile compiles the named file. The function source gives its text and that
-// of its imports; when it fails with fs.ErrNotExist, the well-known files serve.
-func Compile(ctx context.Context, name string, source func(name string) (string, error)) (*File, error) {
-	spelt := speltMaps{}
-	find := func(name string) (protocompile.SearchResult, error) {
-		text, err := source(name)
-		switch {
-		case err == nil:
-			return spelt.load(name, text)
-		case !errors.Is(err, fs.ErrNotExist):
-			return protocompile.SearchResult{}, err
-		}
-		if file, err := builtin.Open("builtin/" + name); err == nil {
-			return protocompile.SearchResult{Source: file}, nil
-		}
-		return protocompile.SearchResult{}, fmt.Errorf("cannot find the import %q", name)
-	}
-	compiler := protocompile.Compiler{
-		Resolver:       protocompile.WithStandardImports(protocompile.ResolverFunc(find)),
-		MaxParallelism: 1,
-	}
-	compiled, err := compiler.Compile(ctx, name)
-	if err != nil {
-		return nil, fmt.Errorf("not a valid Protobuf schema: %w", err)
-	}
-	files := new(protoregistry.Files)
-	register(files, compiled[0])
-	return &File{compiled[0], dynamicpb.NewTypes(files), spelt}, nil
+// Of returns the schema in which places are counted as in the file that defines m.
+func (f *File) Of(m *Message) *File {
+	narrowed := *f
+	narrowed.roots = []protoreflect.FileDescriptor{m.descriptor.ParentFile()}
+	return &narrowed
 }
 
-// register makes the types of a file and its imports known, for Any fields and extensions.
-func register(files *protoregistry.Files, file protoreflect.FileDescriptor) {
-	if _, err := files.FindFileByPath(file.Path()); err == nil || files.RegisterFile(file) != nil {
-		return
-	}
-	for i := range file.Imports().Len() {
-		register(files, file.Imports().Get(i).FileDescriptor)
-	}
-}
+var errSeveralFiles = errors.New("the descriptor set has several files: add # and a message of the one that wrote the record")
 
 // MessageAt returns a message by its place: [1, 0] is the first one nested in the file's second.
 func (f *File) MessageAt(indexes []int) (*Message, error) {
+	if len(f.roots) > 1 {
+		return nil, errSeveralFiles
+	}
 	var found protoreflect.MessageDescriptor
-	level := f.descriptor.Messages()
+	level := f.roots[0].Messages()
 	for _, i := range indexes {
 		declared := f.declaredIn(level)
 		if i < 0 || i >= len(declared) {
@@ -83,20 +46,64 @@ func (f *File) MessageAt(indexes []int) (*Message, error) {
 	return &Message{found, f.types, indexes}, nil
 }
 
+// MessageByRank counts as AWS Glue does: all messages of the file, nested ones and those of maps too, in the order of their full names.
+func (f *File) MessageByRank(rank uint64) (*Message, error) {
+	if len(f.roots) > 1 {
+		return nil, errSeveralFiles
+	}
+	var all []protoreflect.MessageDescriptor
+	var add func(level protoreflect.MessageDescriptors)
+	add = func(level protoreflect.MessageDescriptors) {
+		for i := range level.Len() {
+			all = append(all, level.Get(i))
+			add(level.Get(i).Messages())
+		}
+	}
+	add(f.roots[0].Messages())
+	if rank >= uint64(len(all)) {
+		return nil, fmt.Errorf("the schema has no message number %d", rank)
+	}
+	slices.SortFunc(all, func(a, b protoreflect.MessageDescriptor) int {
+		return strings.Compare(string(a.FullName()), string(b.FullName()))
+	})
+	return &Message{descriptor: all[rank], types: f.types}, nil
+}
+
+// ErrSeveralMessages is the error for no name where one is needed.
+var ErrSeveralMessages = errors.New("the schema has several messages")
+
 // Message returns a message by its full name, or by the end of it if that is
 // unique. The empty name does for a file with one top-level message.
 func (f *File) Message(name string) (*Message, error) {
-	if name == "" && f.descriptor.Messages().Len() == 1 {
+	if name == "" && len(f.roots) == 1 && f.roots[0].Messages().Len() == 1 {
 		return f.MessageAt([]int{0})
 	}
+	return f.find(name, f.roots)
+}
+
+// AnyMessage is Message, but looks in the imports too. The place of a message there means nothing to a registry.
+func (f *File) AnyMessage(name string) (*Message, error) {
+	m, err := f.Message(name)
+	if err != nil && name != "" {
+		if imported, importErr := f.find(name, f.files); importErr == nil {
+			return imported, nil
+		}
+	}
+	return m, err
+}
+
+func (f *File) find(name string, files []protoreflect.FileDescriptor) (*Message, error) {
 	var names []string
 	var matches []*Message
-	for _, m := range f.messages(f.descriptor.Messages(), nil) {
-		if m.Name() == name {
-			return m, nil
-		}
-		if names = append(names, m.Name()); strings.HasSuffix(m.Name(), "."+name) {
-			matches = append(matches, m)
+	for _, file := range files {
+		for _, m := range f.messages(file.Messages(), nil) {
+			if m.Name() == name {
+				return m, nil
+			}
+			names = append(names, m.Name())
+			if strings.HasSuffix(m.Name(), "."+name) {
+				matches = append(matches, m)
+			}
 		}
 	}
 	switch {
@@ -105,7 +112,7 @@ func (f *File) Message(name string) (*Message, error) {
 	case len(names) == 0:
 		return nil, errors.New("the schema defines no message")
 	case name == "":
-		return nil, fmt.Errorf("the schema has several messages: add # and one of %s", strings.Join(names, ", "))
+		return nil, fmt.Errorf("%w: add # and one of %s", ErrSeveralMessages, strings.Join(names, ", "))
 	}
 	return nil, fmt.Errorf("%q does not name one message: use one of %s", name, strings.Join(names, ", "))
 }

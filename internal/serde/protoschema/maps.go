@@ -4,9 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bufbuild/protocompile"
-	"github.com/bufbuild/protocompile/parser"
-	"github.com/bufbuild/protocompile/reporter"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
 )
@@ -14,25 +11,6 @@ import (
 // speltMaps names the entry messages of maps that a schema spells out, with the
 // option map_entry, as Java's serializer registers them.
 type speltMaps map[protoreflect.FullName]bool
-
-// load hands over a file with such maps as a descriptor: the compiler refuses the option in text.
-func (s speltMaps) load(name, text string) (protocompile.SearchResult, error) {
-	if !strings.Contains(text, "map_entry") {
-		return protocompile.SearchResult{Source: strings.NewReader(text)}, nil
-	}
-	handler := reporter.NewHandler(nil)
-	tree, err := parser.Parse(name, strings.NewReader(text), handler)
-	if err != nil {
-		return protocompile.SearchResult{}, err
-	}
-	parsed, err := parser.ResultFromAST(tree, false, handler)
-	if err != nil {
-		return protocompile.SearchResult{}, err
-	}
-	file := parsed.FileDescriptorProto()
-	s.mark(protoreflect.FullName(file.GetPackage()), file.MessageType, nil)
-	return protocompile.SearchResult{Proto: file}, nil
-}
 
 // mark makes a map of each entry message that is named after one of the fields
 // beside it, as Protobuf requires. Any other stays a list of the same bytes.

@@ -44,9 +44,10 @@ func (c Config) Format(f fmt.State, _ rune) {
 
 // A Client is safe for concurrent use.
 type Client struct {
-	name string // the URLs without credentials
-	api  *sr.Client
-	http *http.Client
+	name     string // the URLs without credentials
+	api      *sr.Client
+	apicurio *sr.Client // its own API; nil for any other registry
+	http     *http.Client
 }
 
 var (
@@ -78,8 +79,13 @@ func New(cfg Config) (*Client, error) {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
 	client := &http.Client{Transport: transport, Timeout: cmp.Or(cfg.Timeout, 5*time.Second), CheckRedirect: sameHost}
-	api, err := sr.NewClient(sr.URLs(urls...), sr.HTTPClient(client), sr.UserAgent("kwhere"))
-	return &Client{strings.Join(names, ","), api, client}, err
+	c := &Client{name: strings.Join(names, ","), http: client}
+	var err error
+	c.api, err = sr.NewClient(sr.URLs(urls...), sr.HTTPClient(client), sr.UserAgent("kwhere"))
+	if own := apicurioURLs(urls); own != nil && err == nil {
+		c.apicurio, err = sr.NewClient(sr.URLs(own...), sr.HTTPClient(client), sr.UserAgent("kwhere"), sr.PreReq(acceptAnything))
+	}
+	return c, err
 }
 
 // splitURLs splits only before a scheme, since a password may hold a comma.
@@ -130,7 +136,7 @@ func (c *Client) explain(what string, err error) error {
 		return unavailable("it wants a valid user and password (HTTP 401); give them as user:password@ in the URL")
 	case answer.StatusCode == http.StatusForbidden:
 		return fmt.Errorf("the registry at %s denies access to %s (HTTP 403); check the user, the password and their rights", c.name, what)
-	case answer.ErrorCode/100 == http.StatusNotFound:
+	case answer.ErrorCode/100 == http.StatusNotFound, answer.ErrorCode == http.StatusNotFound && c.IsApicurio():
 		return fmt.Errorf("%s is %w at %s", what, ErrNotFound, c.name)
 	case answer.ErrorCode/100 == http.StatusUnprocessableEntity:
 		return fmt.Errorf("the registry at %s refuses the request for %s (error %d)", c.name, what, answer.ErrorCode)

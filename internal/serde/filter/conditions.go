@@ -1,0 +1,43 @@
+package filter
+
+import (
+	"context"
+
+	"github.com/itchyny/gojq"
+)
+
+// A condition is one of the parts that "and" joins at the top of a jq expression.
+type condition struct {
+	code  *gojq.Code
+	reads reads
+}
+
+// conditionsOf returns nothing for a query that is not such a series.
+func conditionsOf(query *gojq.Query) []condition {
+	if query.Op != gojq.OpAnd || len(query.FuncDefs) > 0 {
+		return nil
+	}
+	var conditions []condition
+	for _, side := range []*gojq.Query{query.Left, query.Right} {
+		if inner := conditionsOf(side); inner != nil {
+			conditions = append(conditions, inner...)
+		} else if code, err := gojq.Compile(side); err == nil {
+			conditions = append(conditions, condition{code, readsOf(side.String())})
+		}
+	}
+	return conditions
+}
+
+// ruledOut reports that a record fails a condition which reads nothing undecoded. Then it is no match,
+// whatever the rest holds: .key.group == "a" and .value.offset is false for another group's unreadable value.
+func (f *Filter) ruledOut(ctx context.Context, input map[string]any, undecoded reads) bool {
+	for _, c := range f.conditions {
+		if c.reads.key && undecoded.key || c.reads.value && undecoded.value {
+			continue
+		}
+		if matched, err := runJQ(ctx, c.code, input); !matched && err == nil {
+			return true
+		}
+	}
+	return false
+}
