@@ -99,7 +99,7 @@ func TestProduceRefusesFlagsThatWouldDoNothing(t *testing.T) {
 	for flags, says := range map[string]string{
 		"hello": `no file "hello"`, "--input csv -K :": "-K is for --input lines", "--key-column id": "--input csv",
 		"--input jsonl --null x": "--null is for", "--input jsonl --include all": "aborted, open or deleted",
-		"--key-separator=": "-K is empty", "--key k -K :": "key", "--input csv a b": "one file",
+		"--key-separator=": "-K is empty", "--key k -K :": "key", "--input csv a b": "one file", "-H source:web": "name=value",
 	} {
 		run(t, "a", append([]string{"-b", "127.0.0.1:0", "produce", "t"}, strings.Fields(flags)...)...).expect(t, exitUsage, says)
 	}

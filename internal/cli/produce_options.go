@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kwhere/internal/config"
+	headless "kwhere/internal/console"
 	"kwhere/internal/recordinput"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
@@ -57,7 +58,7 @@ func (o *produceOptions) addTo(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.keepTimestamp, "keep-timestamp", false, "send jsonl records with their own time, even one beyond the topic's retention")
 	flags.BoolVar(&o.keepPartition, "keep-partition", false, "send jsonl records to the partition that they name, whatever topic they come from")
 	flags.BoolVar(&o.reroute, "reroute", false, "route jsonl records afresh, whatever partition they name")
-	flags.StringSliceVar(&o.include, "include", nil, "also send jsonl records of these `kinds`: aborted, open or deleted")
+	flags.StringSliceVar(&o.include, "include", nil, "also send these `kinds` of records: aborted, open or deleted from jsonl, totals from csv")
 	flags.StringArrayVar(&o.ignoreFields, "ignore-field", nil, "read jsonl records as if they lacked the field with this `name`; repeatable")
 	flags.BoolVar(&o.keepBlank, "keep-blank", false, "send an empty line as an empty value, rather than skip it")
 }
@@ -91,8 +92,8 @@ func (o *produceOptions) check() error {
 		return usageErrorf("--key-column is empty, so every key would be null: give a column's name, or leave it out")
 	}
 	for _, name := range o.include {
-		if !slices.Contains(recordinput.Withheld, name) {
-			return usageErrorf("--include %s: use aborted, open or deleted", name)
+		if (kind != recordinput.JSON || !slices.Contains(recordinput.Withheld, name)) && (kind != recordinput.CSV || name != recordinput.Totals) {
+			return usageErrorf("--include %s: use aborted, open or deleted with --input jsonl, or totals with --input csv", name)
 		}
 	}
 	for _, rule := range []struct {
@@ -102,7 +103,7 @@ func (o *produceOptions) check() error {
 		{o.keySeparator != "", "-K", "lines"}, {o.keepBlank, "--keep-blank", "lines"},
 		{o.keyColumn != "", "--key-column", "csv"}, {o.columnSeparator != "", "--column-separator", "csv"},
 		{o.keepPartition, "--keep-partition", "jsonl"}, {o.keepTimestamp, "--keep-timestamp", "jsonl"}, {o.reroute, "--reroute", "jsonl"},
-		{o.include != nil, "--include", "jsonl"}, {o.ignoreFields != nil, "--ignore-field", "jsonl"},
+		{o.ignoreFields != nil, "--ignore-field", "jsonl"},
 		{o.flags.Changed("key"), "--key", "lines, csv or whole"}, {o.flags.Changed("null"), "--null", "lines, csv or whole"},
 	} {
 		if rule.given && !strings.Contains(rule.kinds, string(kind)) {
@@ -135,6 +136,9 @@ func (o *produceOptions) reading(ctx context.Context, e *env, topic string, sett
 	}
 	for _, header := range o.headers {
 		name, value, hasValue := strings.Cut(header, "=")
+		if headless.HasColonForEquals(name, hasValue) {
+			return r, usageErrorf("-H %s: write name=value, with = and not a colon; --input jsonl takes any name", name)
+		}
 		h := record.Header{Key: name}
 		if hasValue {
 			h.Value = []byte(value)

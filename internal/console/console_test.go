@@ -23,7 +23,7 @@ func TestHeadersKeepRepeatsNullAndEmptyApart(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
-	for _, bad := range []string{`a="open`, `a="x" b=2`, `a="C:\dir"`} {
+	for _, bad := range []string{`a="open`, `a="x" b=2`, `a="C:\dir"`, `source:web`, `auth: YQ==`} {
 		if got, err := ParseHeaders(bad); err == nil {
 			t.Errorf("%s gave %q", bad, got)
 		}
@@ -34,7 +34,7 @@ func TestHeadersSurviveEditing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var headers []record.Header
 		for range rapid.IntRange(0, 4).Draw(t, "count") {
-			header := record.Header{Key: rapid.StringMatching(`[a ",=\\é]{0,3}`).Draw(t, "key")}
+			header := record.Header{Key: rapid.StringMatching(`[a ",:=\\é]{0,3}`).Draw(t, "key")}
 			if rapid.Bool().Draw(t, "has value") {
 				header.Value = append([]byte{}, rapid.SliceOf(rapid.Byte()).Draw(t, "value")...)
 			}

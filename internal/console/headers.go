@@ -32,12 +32,21 @@ func parseHeader(line string) (header record.Header, err error) {
 		nameEnd = len(quoted)
 	}
 	rest, value, hasValue := strings.Cut(line[nameEnd:], "=")
+	if nameEnd == 0 && HasColonForEquals(rest, hasValue) {
+		return header, fmt.Errorf("%s: write name=value, or put a name that has a colon in quotes", line)
+	}
 	if header.Key, err = headerWord(line[:nameEnd] + rest); err != nil || !hasValue {
 		return header, err
 	}
 	value, err = headerWord(value)
 	header.Value = append([]byte{}, value...)
 	return header, err
+}
+
+// HasColonForEquals reports a header that was typed as HTTP and Kafka's console producer write it, "name: value".
+// All of it would be taken for the name.
+func HasColonForEquals(name string, hasValue bool) bool {
+	return strings.Contains(name, ": ") || !hasValue && strings.Contains(name, ":")
 }
 
 func headerWord(text string) (string, error) {
@@ -56,7 +65,7 @@ func headerWord(text string) (string, error) {
 func FormatHeaders(headers []record.Header) string {
 	word := func(text string, isName bool) string {
 		unprintable := !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
-		if unprintable || strings.HasPrefix(text, `"`) || strings.TrimSpace(text) != text || isName && (text == "" || strings.Contains(text, "=")) {
+		if unprintable || strings.HasPrefix(text, `"`) || strings.TrimSpace(text) != text || isName && (text == "" || strings.ContainsAny(text, "=:")) {
 			return strconv.Quote(text)
 		}
 		return text

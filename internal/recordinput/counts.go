@@ -10,11 +10,15 @@ import (
 // left out unless [Options.Include] names them. "open" covers a transaction whose end is unknown.
 var Withheld = []string{"aborted", "open", "deleted"}
 
+// Totals in [Options.Include] lets a row of CSV pass that looks like a spreadsheet's sum.
+const Totals = "totals"
+
 // counts are what was passed over or is worth a word, though it stopped nothing.
 type counts struct {
 	blank                  int
 	aborted, open, deleted int
 	keyless                int // lines without the separator
+	emptyKeys              int // rows
 	nullText               int
 	encodedAnew, unchecked int
 }
@@ -32,6 +36,7 @@ func (r *Reader) Remarks() (remarks []string) {
 	add(c.open, "record", "%s of open transactions left out (--include open sends them)")
 	add(c.deleted, "deleted record", "%s left out (--include deleted sends them)")
 	add(c.keyless, "line", "%s without the separator sent with a null key")
+	add(c.emptyKeys, "row", "%s with an empty key cell sent with a null key")
 	add(c.nullText, "line", `%s had the text "null" as key or value (--null null sends that as null)`)
 	add(c.encodedAnew, "edited field", "%s encoded anew from key_decoded or value_decoded")
 	add(c.unchecked, "field", "%s sent as the exported bytes, without a check that key_decoded or value_decoded is unedited "+

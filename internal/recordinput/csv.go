@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,7 +14,6 @@ import (
 	"kwhere/internal/human"
 	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/suggest"
-	"kwhere/internal/textfile"
 )
 
 // csvSource makes a JSON object of each row. Every cell stays a string, since only the user knows whether 007 is a number.
@@ -27,10 +27,17 @@ type csvSource struct {
 	headerLine int
 	keyColumn  int
 	object     []byte
+	started    bool // a row of data was read
 }
 
 func newCSVSource(r *Reader, in io.Reader) *csvSource {
-	return &csvSource{Reader: r, limited: &limitedReader{in: textfile.NewReader(in)}}
+	limited := newLimitedReader(in)
+	// Quoting at most doubles a row, and the first two are read together. A longer one is most likely the rest of the file.
+	if o := &r.options; o.MaxRecordSize > 0 && o.ValueFormat.IsZero() && 4*o.MaxRecordSize < MaxSize {
+		limited.limit = max(4*o.MaxRecordSize, 1<<20)
+		limited.err = fmt.Errorf("the row is far above the %d bytes of max.request.size: is a closing quote missing?", o.MaxRecordSize)
+	}
+	return &csvSource{Reader: r, limited: limited}
 }
 
 func (s *csvSource) read(_ context.Context, r *Record) (bool, error) {
@@ -53,6 +60,10 @@ func (s *csvSource) read(_ context.Context, r *Record) (bool, error) {
 	case slices.EqualFunc(cells, s.names, func(cell, name string) bool { return strings.Trim(cell, " \ufeff") == name }):
 		return false, errors.New("it repeats the header, as when two files are joined: remove it, or send one file at a time")
 	}
+	if err := s.checkRow(cells); err != nil {
+		return false, err
+	}
+	s.started = true
 	return true, s.fill(r, cells)
 }
 
@@ -76,7 +87,10 @@ func (s *csvSource) nextRow(r *Record) ([]string, error) {
 	r.Line = s.skipped + first
 	s.span.First, s.span.Last = r.Line, s.skipped+last+strings.Count(cells[len(cells)-1], "\n")
 	for _, cell := range cells {
-		if !utf8.ValidString(cell) || strings.IndexByte(cell, 0) >= 0 {
+		if strings.IndexByte(cell, 0) >= 0 {
+			return nil, errors.New(`it holds a zero byte, as binary files and UTF-16 without a byte order mark do: save it as "CSV UTF-8"`)
+		}
+		if !utf8.ValidString(cell) {
 			return nil, errors.New(`it is not UTF-8 text: in a spreadsheet, save it as "CSV UTF-8"`)
 		}
 	}
@@ -105,16 +119,38 @@ func (s *csvSource) readHeader(cells []string) error {
 	}
 	s.keyColumn = slices.Index(s.names, wanted)
 	if s.keyColumn < 0 {
-		return fmt.Errorf("--key-column: the first row names no column %q, only %s%s",
-			wanted, excerpt([]byte(strings.Join(s.names, ", "))), suggest.Question(wanted, s.names))
+		s.keyColumn = slices.IndexFunc(s.names, func(name string) bool { return strings.EqualFold(name, wanted) })
+	}
+	if s.keyColumn < 0 {
+		return fmt.Errorf("--key-column: there is no column %q%s\nThe first row must name the columns, with no title above it, and it reads: %s",
+			wanted, suggest.Question(wanted, s.names), excerpt([]byte(strings.Join(s.names, ", "))))
 	}
 	return nil
 }
 
-func (s *csvSource) fill(r *Record, cells []string) (err error) {
+// totalLabel is how spreadsheets start the row of sums below a table.
+var totalLabel = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum):?\s*$`)
+
+// checkRow refuses a row that is not plainly one record of the table.
+func (s *csvSource) checkRow(cells []string) error {
 	if err := s.checkWidth(cells); err != nil {
 		return err
 	}
+	o := &s.options
+	switch {
+	case s.started && totalLabel.MatchString(cells[0]) && slices.Contains(cells, "") && !slices.Contains(o.Include, Totals):
+		return fmt.Errorf("it starts with %q and seems to be the sum of the rows above: remove it, or send it with --include totals", cells[0])
+	case s.keyColumn < 0 || cells[s.keyColumn] != "" || o.Null != nil && len(o.Null) == 0:
+		return nil
+	case !s.started:
+		return fmt.Errorf("its key cell, in the column %q, is empty. If the row continues the header, as with units, remove it; "+
+			"--null '' sends empty cells as null", s.names[s.keyColumn])
+	}
+	s.counts.emptyKeys++
+	return nil
+}
+
+func (s *csvSource) fill(r *Record, cells []string) (err error) {
 	o, object := &s.options, append(s.object[:0], '{')
 	for i, name := range s.names {
 		if name == "" {

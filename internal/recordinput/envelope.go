@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -131,7 +132,7 @@ func (p *envelopeParser) readOrigin(r *Record, timestamp string) error {
 	}
 	r.FromTopic = string(topic)
 	if value := p.fields.get("partition"); !isNull(value) {
-		partition, err := strconv.ParseInt(string(value), 10, 32)
+		partition, err := wholeNumber(value, 32)
 		if err != nil {
 			return fmt.Errorf(`"partition" must be a whole number, not %s`, excerpt(value))
 		}
@@ -141,11 +142,16 @@ func (p *envelopeParser) readOrigin(r *Record, timestamp string) error {
 	if isNull(value) || p.options.Now {
 		return nil
 	}
-	millis, err := strconv.ParseInt(string(value), 10, 64)
+	millis, err := wholeNumber(value, 64)
 	if err != nil {
 		return fmt.Errorf("%q must be a whole number of Unix milliseconds, not %s: --now gives records the time of sending", timestamp, excerpt(value))
 	}
 	return p.options.setTimestamp(r, millis)
+}
+
+// wholeNumber also takes 7.0 and "7", as data frames and spreadsheets write them.
+func wholeNumber(value jsontext.Value, bits int) (int64, error) {
+	return strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(value), `"`), ".0"), 10, bits)
 }
 
 // readHeaders puts the record's own headers, which read takes from the members or elements of the field, before those of -H.

@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"kwhere/internal/textfile"
 )
 
 const example = `{"key":"k","value":"v","headers":[{"key":"h","value":"1"}]}`
@@ -26,7 +24,7 @@ type jsonSource struct {
 }
 
 func newJSONSource(r *Reader, in io.Reader) *jsonSource {
-	limited := &limitedReader{in: textfile.NewReader(in)}
+	limited := newLimitedReader(in)
 	lines := &lineCounter{in: limited}
 	return &jsonSource{
 		Reader: r, limited: limited, lines: lines, decoder: newDecoder(lines),

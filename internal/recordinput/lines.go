@@ -45,7 +45,7 @@ func (s *lineSource) read(_ context.Context, r *Record) (bool, error) {
 		return false, s.tooLong
 	case err != nil:
 		return false, err
-	case len(line) == 0 && !o.KeepBlank:
+	case !o.KeepBlank && s.isBlank(line):
 		s.counts.blank++
 		return false, nil
 	}
@@ -56,6 +56,12 @@ func (s *lineSource) read(_ context.Context, r *Record) (bool, error) {
 		}
 	}
 	return true, s.fill(r, line)
+}
+
+// isBlank also covers a line of spaces where -K promises a key and a value.
+func (s *lineSource) isBlank(line []byte) bool {
+	separator := s.options.KeySeparator
+	return len(line) == 0 || !s.options.Explicit && len(separator) > 0 && len(bytes.TrimSpace(line)) == 0 && !bytes.Contains(line, separator)
 }
 
 func (s *lineSource) fill(r *Record, line []byte) (err error) {

@@ -14,6 +14,7 @@ import (
 
 	"kwhere/internal/human"
 	"kwhere/internal/serde/registry"
+	"kwhere/internal/textfile"
 	"kwhere/internal/topicrules"
 	"kwhere/kafka/producer"
 	"kwhere/kafka/record"
@@ -55,7 +56,7 @@ type Options struct {
 
 	Now           bool     // --now
 	KeepTimestamp bool     // --keep-timestamp
-	Include       []string // --include: some of [Withheld]
+	Include       []string // --include: some of [Withheld], or [Totals]
 	IgnoreFields  []string // --ignore-field
 	Rules         topicrules.Rules
 	// Registry, which may be nil, is where the schema of an edited record is looked up.
@@ -233,15 +234,20 @@ func (o *Options) errTooLarge() error {
 	return fmt.Errorf("%w: it is above the %d bytes of max.request.size, which -X can raise", producer.ErrTooLarge, o.MaxRecordSize)
 }
 
-// limitedReader fails once more than MaxSize bytes were read since the last reset, which bounds what a parser holds.
+// limitedReader fails with err once more than limit bytes were read since the last reset, which bounds what a parser holds.
 type limitedReader struct {
-	in   io.Reader
-	used int
+	in          io.Reader
+	limit, used int
+	err         error
+}
+
+func newLimitedReader(in io.Reader) *limitedReader {
+	return &limitedReader{in: textfile.NewReader(in), limit: MaxSize, err: errOverMaxSize}
 }
 
 func (l *limitedReader) Read(p []byte) (int, error) {
-	if l.used > MaxSize {
-		return 0, errOverMaxSize
+	if l.used > l.limit {
+		return 0, l.err
 	}
 	n, err := l.in.Read(p)
 	l.used += n

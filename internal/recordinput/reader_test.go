@@ -140,8 +140,8 @@ func TestOrdinaryLinesRaiseNoAlarm(t *testing.T) {
 	} {
 		expect(t, Options{Kind: Lines}, line+"\r\n", "1 null <"+line+">")
 	}
-	expect(t, Options{Kind: Lines, KeySeparator: []byte("\t")}, "{\"id\":1}\t{\"n\":2}\nalone",
-		`1 <{"id":1}> <{"n":2}>|2 null <alone>|1 line without the separator…`)
+	expect(t, Options{Kind: Lines, KeySeparator: []byte("\t")}, "{\"id\":1}\t{\"n\":2}\nalone\n  ",
+		`1 <{"id":1}> <{"n":2}>|2 null <alone>|1 blank line skipped|1 line without the separator…`)
 }
 
 func TestNullText(t *testing.T) {
@@ -179,7 +179,12 @@ func TestALongLineIsRefusedBeforeItEnds(t *testing.T) {
 }
 
 func TestInputWithoutAnEndStopsAtTheLimit(t *testing.T) {
-	for kind, start := range map[Kind]string{Lines: "", JSON: `{"value":"`, CSV: "a,b\n1,2\n"} {
+	var row endless
+	got := readFiles(t, Options{Kind: CSV, MaxRecordSize: 1000}, fileOf("", io.MultiReader(strings.NewReader("a,b\n1,2\n\""), &row)))
+	if !matches(got, "2 null …|ERROR line 3: …max.request.size…") || row.taken > 2<<20 {
+		t.Errorf("CSV: %s after %d bytes", got, row.taken)
+	}
+	for kind, start := range map[Kind]string{Lines: "", JSON: `{"value":"`} {
 		var in endless
 		got := readFiles(t, Options{Kind: kind, MaxRecordSize: 1000}, fileOf("", io.MultiReader(strings.NewReader(start), &in)))
 		if !strings.Contains(got, "limit of 128 MiB") || in.taken > 2*MaxSize {
@@ -218,6 +223,7 @@ func TestRecordsInJSONComeInAnyLayout(t *testing.T) {
 		"{\"value\":\"a\"}\n\n{\n\"value\":\n'b'}":                              "1 null <a>|ERROR line 3: it is not JSON (…on line 5)…",
 		`{"value":"a","headers":{"h":"1","n":null}}`:                            "1 null <a> h=<1> n=null",
 		`{"key":null,"key_b64":"/w==","value":"a","value_b64":null}`:            "1 <\xff> <a>",
+		`{"value":"a","partition":0.0,"timestamp":"1700000000000"}`:             "1 null <a>",
 		" \n": "",
 	} {
 		expect(t, o, input, want)
@@ -328,6 +334,11 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 	} {
 		expect(t, Options{Kind: CSV}, input, "ERROR …"+says+"…")
 	}
+	expect(t, Options{Kind: CSV, KeyColumn: "id"}, "id,price\n,$\na,1\n", "ERROR line 2: its key cell…--null ''…")
+	expect(t, Options{Kind: CSV, KeyColumn: "ID", Null: []byte{}}, "id,price\n,1\n", `2 null <{"id":null,"price":"1"}>`)
+	const summed = "id,name,n\na,b,1\nTotal,,1\n"
+	expect(t, Options{Kind: CSV}, summed, "2 null …|ERROR line 3: …--include totals")
+	expect(t, Options{Kind: CSV, Include: []string{Totals}}, summed, "2 null …|3 null …")
 	expect(t, Options{Kind: CSV, KeyColumn: "ordr"}, "order,n\n1,2\n", `ERROR …no column "ordr"…order…`)
 }
 
