@@ -29,7 +29,8 @@ func newBurstForm() burstForm {
 
 func (v *produceScreen) askBurst() {
 	f := v.burst
-	v.shell.Ask(&ui.Dialog{Title: "Burst to " + v.topic, Verb: "send", Fields: []*ui.Field{f.records, f.keys, f.key, f.value}, Submit: v.startBurst})
+	v.shell.Ask(&ui.Dialog{Title: "Burst to " + v.topic, Verb: "send", Fields: []*ui.Field{f.records, f.keys, f.key, f.value},
+		Submit: v.startBurst})
 }
 
 func (v *produceScreen) startBurst() error {

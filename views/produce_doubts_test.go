@@ -15,7 +15,8 @@ func writeAsKcat(t *testing.T, cluster *sim.Cluster) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	check(t, err)
 	defer client.Close()
-	check(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Partition: 4, Key: []byte("order-42"), Value: []byte("paid")}).FirstErr())
+	check(t, client.ProduceSync(t.Context(),
+		&kgo.Record{Topic: "orders", Partition: 4, Key: []byte("order-42"), Value: []byte("paid")}).FirstErr())
 }
 
 func TestSendAgainStaysInItsPartitionAndAsksBeforeAMove(t *testing.T) {
@@ -78,7 +79,8 @@ func TestEachRowIsOneHeader(t *testing.T) {
 	}
 	screen.WaitFor("h=4", "(6 headers in all)")
 	screen.Press("enter")
-	if got := readBack(t, cluster, 1)[0].Headers; len(got) != 6 || string(got[0].Value) != "congo=t61,rojo=00f0" || string(got[5].Value) != "4" {
+	if got := readBack(t, cluster, 1)[0].Headers; len(got) != 6 || string(got[0].Value) != "congo=t61,rojo=00f0" ||
+		string(got[5].Value) != "4" {
 		t.Errorf("stored %q", got)
 	}
 }

@@ -59,7 +59,8 @@ func (v *produceScreen) routeLines(width int) []ui.Text {
 		rule = "the original's partition"
 	}
 	lines := ui.Hang(width, label, ui.Cat(ui.Plain(rule), destination, leader))
-	remarks := ui.Facts(v.comparison(record, route), ui.Dim(v.form.origin), ui.Warning(v.form.warnings[keyField]), ui.Warning(v.form.warnings[valueField]))
+	remarks := ui.Facts(v.comparison(record, route), ui.Dim(v.form.origin), ui.Warning(v.form.warnings[keyField]),
+		ui.Warning(v.form.warnings[valueField]))
 	for _, doubt := range v.formDoubts(record, route) {
 		remarks = ui.Facts(remarks, ui.Warning(doubt))
 	}

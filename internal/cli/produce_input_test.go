@@ -88,7 +88,8 @@ func TestProduceChecksAllOfAFileBeforeItSendsAny(t *testing.T) {
 	redirected("--now=true").expect(t, exitDone)
 
 	large := savedAs(t, "large", strings.Repeat("x", 2<<20))
-	run(t, "", brokers, "produce", "t", savedAs(t, "small", "x"), large).expect(t, exitFailed, large, "max.request.size", "Nothing was sent")
+	run(t, "", brokers, "produce", "t", savedAs(t, "small", "x"), large).expect(t, exitFailed, large, "max.request.size",
+		"Nothing was sent")
 	run(t, "", brokers, "produce", "t", savedAs(t, "order.json", "{\r\n}\n"), "--key", "k").expect(t, exitDone)
 	if lines, _ := producedRecords(t, cluster, 3); strings.Join(lines, "|") != `null "a"|null "b"|"k" "{\r\n}\n"` {
 		t.Errorf("stored %s", lines)

@@ -55,11 +55,15 @@ func (o *produceOptions) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&o.valueFormat, "value-format", "", "`format` of the values, as for --key-format")
 	flags.StringArrayVarP(&o.headers, "header", "H", nil, "add a header as `name=value`, or as name for a null value; repeatable")
 	flags.BoolVar(&o.now, "now", false, "give jsonl records the time of sending, not their own")
-	flags.BoolVar(&o.keepTimestamp, "keep-timestamp", false, "send jsonl records with their own time, even one beyond the topic's retention")
-	flags.BoolVar(&o.keepPartition, "keep-partition", false, "send jsonl records to the partition that they name, whatever topic they come from")
+	flags.BoolVar(&o.keepTimestamp, "keep-timestamp", false,
+		"send jsonl records with their own time, even one beyond the topic's retention")
+	flags.BoolVar(&o.keepPartition, "keep-partition", false,
+		"send jsonl records to the partition that they name, whatever topic they come from")
 	flags.BoolVar(&o.reroute, "reroute", false, "route jsonl records afresh, whatever partition they name")
-	flags.StringSliceVar(&o.include, "include", nil, "also send these `kinds` of records: aborted, open or deleted from jsonl, totals from csv")
-	flags.StringArrayVar(&o.ignoreFields, "ignore-field", nil, "read jsonl records as if they lacked the field with this `name`; repeatable")
+	flags.StringSliceVar(&o.include, "include", nil,
+		"also send these `kinds` of records: aborted, open or deleted from jsonl, totals from csv")
+	flags.StringArrayVar(&o.ignoreFields, "ignore-field", nil,
+		"read jsonl records as if they lacked the field with this `name`; repeatable")
 	flags.BoolVar(&o.keepBlank, "keep-blank", false, "send an empty line as an empty value, rather than skip it")
 }
 
@@ -91,8 +95,15 @@ func (o *produceOptions) check() error {
 	case o.flags.Changed("key-column") && o.keyColumn == "":
 		return usageErrorf("--key-column is empty, so every key would be null: give a column's name, or leave it out")
 	}
+	for _, header := range o.headers {
+		name, _, hasValue := strings.Cut(header, "=")
+		if headless.HasColonForEquals(name, hasValue) {
+			return usageErrorf("-H %s: write name=value, with = and not a colon; --input jsonl takes any name", name)
+		}
+	}
 	for _, name := range o.include {
-		if (kind != recordinput.JSON || !slices.Contains(recordinput.Withheld, name)) && (kind != recordinput.CSV || name != recordinput.Totals) {
+		if (kind != recordinput.JSON || !slices.Contains(recordinput.Withheld, name)) &&
+			(kind != recordinput.CSV || name != recordinput.Totals) {
 			return usageErrorf("--include %s: use aborted, open or deleted with --input jsonl, or totals with --input csv", name)
 		}
 	}
@@ -136,9 +147,6 @@ func (o *produceOptions) reading(ctx context.Context, e *env, topic string, sett
 	}
 	for _, header := range o.headers {
 		name, value, hasValue := strings.Cut(header, "=")
-		if headless.HasColonForEquals(name, hasValue) {
-			return r, usageErrorf("-H %s: write name=value, with = and not a colon; --input jsonl takes any name", name)
-		}
 		h := record.Header{Key: name}
 		if hasValue {
 			h.Value = []byte(value)

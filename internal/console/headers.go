@@ -65,7 +65,8 @@ func headerWord(text string) (string, error) {
 func FormatHeaders(headers []record.Header) string {
 	word := func(text string, isName bool) string {
 		unprintable := !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
-		if unprintable || strings.HasPrefix(text, `"`) || strings.TrimSpace(text) != text || isName && (text == "" || strings.ContainsAny(text, "=:")) {
+		if unprintable || strings.HasPrefix(text, `"`) || strings.TrimSpace(text) != text || isName &&
+			(text == "" || strings.ContainsAny(text, "=:")) {
 			return strconv.Quote(text)
 		}
 		return text

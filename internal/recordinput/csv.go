@@ -76,7 +76,8 @@ func (s *csvSource) nextRow(r *Record) ([]string, error) {
 	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 		r.Line = s.skipped + bad.StartLine
 		s.span.First = r.Line
-		return nil, fmt.Errorf(`it is not CSV with %q between the cells (%w): a cell with a quote must be in quotes, with that quote doubled, `+
+		return nil, fmt.Errorf(`it is not CSV with %q between the cells (%w): a cell with a quote must be in quotes, with `+
+			`that quote doubled, `+
 			`as in "5"" disk"`, s.rows.Comma, bad.Err)
 	}
 	if err != nil {
@@ -122,7 +123,8 @@ func (s *csvSource) readHeader(cells []string) error {
 		s.keyColumn = slices.IndexFunc(s.names, func(name string) bool { return strings.EqualFold(name, wanted) })
 	}
 	if s.keyColumn < 0 {
-		return fmt.Errorf("--key-column: there is no column %q%s\nThe first row must name the columns, with no title above it, and it reads: %s",
+		return fmt.Errorf("--key-column: there is no column %q%s\nThe first row must name the columns, with no title above "+
+			"it, and it reads: %s",
 			wanted, suggest.Question(wanted, s.names), excerpt([]byte(strings.Join(s.names, ", "))))
 	}
 	return nil
@@ -139,7 +141,8 @@ func (s *csvSource) checkRow(cells []string) error {
 	o := &s.options
 	switch {
 	case s.started && totalLabel.MatchString(cells[0]) && slices.Contains(cells, "") && !slices.Contains(o.Include, Totals):
-		return fmt.Errorf("it starts with %q and seems to be the sum of the rows above: remove it, or send it with --include totals", cells[0])
+		return fmt.Errorf("it starts with %q and seems to be the sum of the rows above: remove it, or send it with --include totals",
+			cells[0])
 	case s.keyColumn < 0 || cells[s.keyColumn] != "" || o.Null != nil && len(o.Null) == 0:
 		return nil
 	case !s.started:
@@ -187,7 +190,8 @@ func (s *csvSource) checkWidth(cells []string) error {
 				human.Plural(len(cells), "cell"), s.names[i], s.headerLine)
 		case !named && i < len(cells) && strings.TrimSpace(cells[i]) != "":
 			return fmt.Errorf("its cell %d (%s) has no name in the header on line %d. The first row must name every column, "+
-				"with no title above it, and a cell that holds %q must be in quotes", i+1, excerpt([]byte(cells[i])), s.headerLine, s.rows.Comma)
+				"with no title above it, and a cell that holds %q must be in quotes", i+1, excerpt([]byte(cells[i])), s.headerLine,
+				s.rows.Comma)
 		}
 	}
 	return nil

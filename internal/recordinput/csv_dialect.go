@@ -91,7 +91,8 @@ func findSeparator(rows [][]byte) (rune, error) {
 		return slices.DeleteFunc(slices.Clone(separators), func(separator rune) bool { return width(row, separator) < 2 })
 	}
 	inHeader := cutting(rows[0])
-	inBoth := slices.DeleteFunc(slices.Clone(inHeader), func(separator rune) bool { return width(rows[0], separator) != width(rows[1], separator) })
+	inBoth := slices.DeleteFunc(slices.Clone(inHeader),
+		func(separator rune) bool { return width(rows[0], separator) != width(rows[1], separator) })
 	switch {
 	case len(inHeader) == 1:
 		return inHeader[0], nil

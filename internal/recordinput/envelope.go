@@ -26,7 +26,8 @@ var (
 	}
 	// describingFields are printed by consume, log dump or log find, and say nothing of what to send.
 	describingFields = []string{
-		"offset", "key_error", "value_error", "key_note", "value_note", "segment", "position", "steps", "bytes_read", "fields", "dead_letter",
+		"offset", "key_error", "value_error", "key_note", "value_note", "segment", "position", "steps", "bytes_read", "fields",
+		"dead_letter",
 	}
 	headerFields = []string{"key", "value", "key_b64", "value_b64"}
 )
@@ -144,7 +145,8 @@ func (p *envelopeParser) readOrigin(r *Record, timestamp string) error {
 	}
 	millis, err := wholeNumber(value, 64)
 	if err != nil {
-		return fmt.Errorf("%q must be a whole number of Unix milliseconds, not %s: --now gives records the time of sending", timestamp, excerpt(value))
+		return fmt.Errorf("%q must be a whole number of Unix milliseconds, not %s: --now gives records the time of sending",
+			timestamp, excerpt(value))
 	}
 	return p.options.setTimestamp(r, millis)
 }

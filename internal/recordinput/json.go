@@ -59,7 +59,8 @@ func (s *jsonSource) read(ctx context.Context, r *Record) (bool, error) {
 		s.span.Last = s.lines.lineAt(s.decoder.InputOffset())
 	}
 	if kind != '{' {
-		return false, fmt.Errorf("it is a JSON %s, and a record is an object like %s; --input lines sends each line as a value", kindName(object), example)
+		return false, fmt.Errorf("it is a JSON %s, and a record is an object like %s; --input lines sends each line as a value",
+			kindName(object), example)
 	}
 	return s.parser.parse(ctx, object, r)
 }
@@ -75,7 +76,8 @@ func (s *jsonSource) explain(err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("it is not JSON (the input ends in the middle of it): a record is an object like %s", example)
 	}
-	return fmt.Errorf("it is not JSON (%w, on line %d): a record is an object like %s", syntax.Err, s.lines.lineAt(syntax.ByteOffset), example)
+	return fmt.Errorf("it is not JSON (%w, on line %d): a record is an object like %s", syntax.Err,
+		s.lines.lineAt(syntax.ByteOffset), example)
 }
 
 // lineCounter tells the line of an offset in what was read through it. The offsets asked for must not fall.
@@ -203,6 +205,7 @@ func validPrefix(text []byte) (n int) {
 func isNull(value jsontext.Value) bool { return value == nil || value[0] == 'n' }
 
 func kindName(value jsontext.Value) string {
-	names := map[jsontext.Kind]string{'{': "object", '[': "array", '"': "string", '0': "number", 't': "boolean", 'f': "boolean", 'n': "null"}
+	names := map[jsontext.Kind]string{'{': "object", '[': "array", '"': "string", '0': "number", 't': "boolean", 'f': "boolean",
+		'n': "null"}
 	return names[value.Kind()]
 }

@@ -22,7 +22,8 @@ type lineSource struct {
 func newLineSource(r *Reader, in io.Reader) *lineSource {
 	o := &r.options
 	limit, tooLong := MaxSize, errOverMaxSize
-	if fits := o.MaxRecordSize + len(o.KeySeparator); o.MaxRecordSize > 0 && fits < limit && o.KeyFormat.IsZero() && o.ValueFormat.IsZero() {
+	if fits := o.MaxRecordSize + len(o.KeySeparator); o.MaxRecordSize > 0 && fits < limit && o.KeyFormat.IsZero() &&
+		o.ValueFormat.IsZero() {
 		limit, tooLong = fits, o.errTooLarge()
 	}
 	return &lineSource{Reader: r, lines: textfile.NewLines(in, limit), tooLong: tooLong}
@@ -61,7 +62,8 @@ func (s *lineSource) read(_ context.Context, r *Record) (bool, error) {
 // isBlank also covers a line of spaces where -K promises a key and a value.
 func (s *lineSource) isBlank(line []byte) bool {
 	separator := s.options.KeySeparator
-	return len(line) == 0 || !s.options.Explicit && len(separator) > 0 && len(bytes.TrimSpace(line)) == 0 && !bytes.Contains(line, separator)
+	return len(line) == 0 || !s.options.Explicit && len(separator) > 0 && len(bytes.TrimSpace(line)) == 0 &&
+		!bytes.Contains(line, separator)
 }
 
 func (s *lineSource) fill(r *Record, line []byte) (err error) {

@@ -24,9 +24,11 @@ func (s *lineSource) checkFirstLine(line []byte) error {
 	var cause string
 	switch {
 	case !bytes.Contains(o.KeySeparator, []byte{0}) && (bytes.IndexByte(line, 0) >= 0 || isPNGOrPDF(line)):
-		cause = "the input is binary, or UTF-16 without a byte order mark, and would be cut at every byte that looks like a line end. " + asWhole
+		cause = "the input is binary, or UTF-16 without a byte order mark, and would be cut at every byte that looks like a " +
+			"line end. " + asWhole
 	case !bytes.Contains(o.KeySeparator, []byte("\r")) && bytes.IndexByte(line, '\r') >= 0:
-		cause = `its lines seem to end in a carriage return (CR) alone, so they would all become one record. Convert them, as with tr '\r' '\n'`
+		cause = `its lines seem to end in a carriage return (CR) alone, so they would all become one record. Convert them, ` +
+			`as with tr '\r' '\n'`
 	case isExport(line):
 		cause = "it is a whole record in JSON, as consume -o json or kcat -J prints it, and would become the value of a new one. " +
 			"To send the records that it describes, use --input jsonl"
@@ -87,7 +89,8 @@ func isExport(text []byte) bool {
 	has := func(names ...string) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return fields.get(name) == nil })
 	}
-	return has("topic", "partition", "offset") && (has("timestamp", "headers") && (has("value") || has("value_b64")) || has("broker", "payload"))
+	return has("topic", "partition", "offset") &&
+		(has("timestamp", "headers") && (has("value") || has("value_b64")) || has("broker", "payload"))
 }
 
 func isExportHeader(line []byte) bool {

@@ -128,7 +128,8 @@ func (p *envelopeParser) encodeDecoded(names partNames, format Format, decoded j
 	// Exported bytes do not pass for input of a schema. If these do, the user has put them there.
 	plain, _ := inputText(names.plain, names.plain, p.fields.get(names.plain), format)
 	if other, err := format.Encode(names.plain, plain); err == nil && other != nil && !bytes.Equal(other, data) {
-		return nil, fmt.Errorf("%q and %q differ, and either could be encoded: name the one to drop in --ignore-field", names.plain, names.decoded)
+		return nil, fmt.Errorf("%q and %q differ, and either could be encoded: name the one to drop in --ignore-field", names.plain,
+			names.decoded)
 	}
 	return data, nil
 }

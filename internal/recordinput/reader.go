@@ -122,7 +122,8 @@ func (r *Reader) Next(ctx context.Context) (*Record, error) {
 	}
 	for {
 		r.span.First = r.span.Last + 1
-		r.record = Record{Record: producer.Record{Topic: r.options.Topic, Key: r.options.Key, Headers: r.options.Headers}, Line: r.span.First}
+		r.record = Record{Record: producer.Record{Topic: r.options.Topic, Key: r.options.Key, Headers: r.options.Headers},
+			Line: r.span.First}
 		found, err := r.source.read(ctx, &r.record)
 		switch {
 		case err == io.EOF: //nolint:errorlint // one that is wrapped is a failure, not the end

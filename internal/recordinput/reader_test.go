@@ -196,7 +196,8 @@ func TestInputWithoutAnEndStopsAtTheLimit(t *testing.T) {
 func TestEachFileIsARecord(t *testing.T) {
 	file := func(name, content string) File { return fileOf(name, strings.NewReader(content)) }
 	o := Options{Kind: Whole, Key: []byte("k")}
-	if got := readFiles(t, o, file("a", "\xef\xbb\xbf{\r\n}\n"), file("b", ""), file("c", "\xff\xfe\x00")); got != "1 <k> <\xef\xbb\xbf{\r\n}\n>|2 <k> <>|3 <k> <\xff\xfe\x00>" {
+	if got := readFiles(t, o, file("a", "\xef\xbb\xbf{\r\n}\n"), file("b", ""),
+		file("c", "\xff\xfe\x00")); got != "1 <k> <\xef\xbb\xbf{\r\n}\n>|2 <k> <>|3 <k> <\xff\xfe\x00>" {
 		t.Errorf("got %q", got)
 	}
 	for name, content := range map[string]string{"export.json": exported, "events.jsonl": "{}\n{}\n"} {
@@ -257,7 +258,8 @@ func TestKcatsJSON(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, Options{Kind: JSON}, string(printed), "1 <a> <one> h=<1>|2 <b> <two>")
-	expect(t, Options{Kind: JSON}, "{\"headers\":[\"n\",null],\"key\":\"\xff\\u0000é\\\"\xc3\",\"payload\":null}", "1 <\xff\x00é\"\xc3> null n=null")
+	expect(t, Options{Kind: JSON}, "{\"headers\":[\"n\",null],\"key\":\"\xff\\u0000é\\\"\xc3\",\"payload\":null}",
+		"1 <\xff\x00é\"\xc3> null n=null")
 }
 
 func TestRecordsThatNoConsumerSawAreLeftOut(t *testing.T) {
@@ -285,7 +287,8 @@ func TestTimestampsThatWouldLoseTheRecord(t *testing.T) {
 }
 
 func TestAnyExportGoesBackByteForByte(t *testing.T) {
-	data := rapid.OneOf(rapid.Just[[]byte](nil), rapid.Map(rapid.String(), func(s string) []byte { return append([]byte{}, s...) }), rapid.SliceOf(rapid.Byte()))
+	data := rapid.OneOf(rapid.Just[[]byte](nil), rapid.Map(rapid.String(), func(s string) []byte { return append([]byte{}, s...) }),
+		rapid.SliceOf(rapid.Byte()))
 	rapid.Check(t, func(check *rapid.T) {
 		r := record.Record{Timestamp: record.NoTimestamp, Key: data.Draw(check, "key"), Value: data.Draw(check, "value")}
 		for range rapid.IntRange(0, 2).Draw(check, "headers") {
@@ -305,7 +308,8 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 	const clean = "id,note\n007,\"a, b; \"\"c\"\"\"\n,\"two\nlines é\"\n"
 	separated := func(by string) string { return strings.NewReplacer(", b", ", b", ",", by).Replace(clean) }
 	for _, input := range []string{
-		clean, strings.TrimSuffix(clean, "\n"), "\xef\xbb\xbf" + strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
+		clean, strings.TrimSuffix(clean, "\n"), "\xef\xbb\xbf" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		strings.ReplaceAll(clean, "\n", "\r"),
 		separated(";"), separated("|"), separated(", "), asUTF16(separated("\t")), "sep=;\r\n" + separated(";"),
 		",,\nid,note,\n007,\"a, b; \"\"c\"\"\",\n,,\n,\"two\nlines é\",,\n",
 	} {
@@ -345,7 +349,8 @@ func TestCSVThatCouldBeMisreadIsRefused(t *testing.T) {
 func TestTheDecodedFormOfAnExport(t *testing.T) {
 	const long42, long43 = "\x00\x00\x00\x00\x00\x00\x00*", "\x00\x00\x00\x00\x00\x00\x00+"
 	hashOf := func(text string) string { return `,"value_decoded_hash":"` + recordjson.Hash([]byte(text)) + `"}` }
-	const typed, framed = `{"value_b64":"AAAAAAAAACo=","value_format":"long","value_decoded":`, `{"value_b64":"AAAAAAf/","value_format":"avro","value_decoded":`
+	const typed, framed = `{"value_b64":"AAAAAAAAACo=","value_format":"long","value_decoded":`,
+		`{"value_b64":"AAAAAAf/","value_format":"avro","value_decoded":`
 	for input, want := range map[string]string{
 		typed + `42}`:               "1 null <" + long42 + ">",
 		typed + `43}`:               "1 null <" + long43 + ">|1 edited field encoded anew…",

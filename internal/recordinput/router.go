@@ -129,10 +129,12 @@ func (t *Router) origin(ctx context.Context, name string) (*origin, error) {
 		case errors.Is(err, kafka.ErrNotFound) || errors.Is(err, kafka.ErrDenied) || errors.As(err, &refusal):
 			from.differs = "the partition count of " + name + " is not known here"
 		case err != nil:
-			return nil, fmt.Errorf("cannot tell whether %s has as many partitions as %s: %w. --keep-partition or --reroute decides without that",
+			return nil, fmt.Errorf("cannot tell whether %s has as many partitions as %s: %w. --keep-partition or --reroute "+
+				"decides without that",
 				name, t.topic, err)
 		case len(topic.Partitions) != int(t.partitions):
-			from.differs = fmt.Sprintf("%s has %s and %s has %d", name, human.Plural(len(topic.Partitions), "partition"), t.topic, t.partitions)
+			from.differs = fmt.Sprintf("%s has %s and %s has %d", name, human.Plural(len(topic.Partitions), "partition"), t.topic,
+				t.partitions)
 		}
 	}
 	t.origins[name] = from
@@ -145,7 +147,8 @@ func (t *Router) checkTombstone(ctx context.Context, key []byte) error {
 		t.layout = new(topicrules.SampleKeys(ctx, t.client, t.topic))
 	}
 	if missed := t.layout.CheckTombstone(t.Partitioner, key); missed != nil {
-		return fmt.Errorf("%w. --partitioner %s sends it there, and --partitioner %s as it is", missed, missed.Likely.Kind, missed.Chosen.Kind)
+		return fmt.Errorf("%w. --partitioner %s sends it there, and --partitioner %s as it is", missed, missed.Likely.Kind,
+			missed.Chosen.Kind)
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func (s *wholeSource) readFile(file File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer in.Close() //nolint:errcheck // nothing was written to it
+	defer in.Close()
 	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
 	if err == nil && len(data) > limit {
 		err = tooLong
