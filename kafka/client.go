@@ -30,12 +30,13 @@ type Client struct {
 	config Config
 	pool   *wire.Pool
 
-	mu        sync.Mutex
-	brokers   []Broker // as last reported, by id
-	preferred string   // the address that answered last
-	hadTopics bool
-	downAt    time.Time      // when no broker answered last
-	loads     map[int32]load // by broker
+	mu          sync.Mutex
+	brokers     []Broker // as last reported, by id
+	preferred   string   // the address that answered last
+	hadTopics   bool
+	bootChecked bool           // whether the cluster is starting has been looked into
+	downAt      time.Time      // when no broker answered last
+	loads       map[int32]load // by broker
 }
 
 // NewClient returns a client that connects on first use.

@@ -3,7 +3,10 @@ package kafka
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/kafka/internal/wire"
@@ -17,41 +20,93 @@ type Controller struct {
 }
 
 // Controller finds the active controller. Under KRaft that takes Describe on the cluster.
+//
+// [NoBroker] with a nil error says that the cluster has none. The brokers then go on telling the
+// leaders and ISRs that they last heard of, whichever brokers have died since.
 func (c *Client) Controller(ctx context.Context) (Controller, error) {
+	start := time.Now()
 	topology, err := c.Brokers(ctx)
 	if err != nil || topology.reportedController == NoBroker {
 		return Controller{ID: NoBroker}, err
 	}
 
-	partition := kmsg.NewDescribeQuorumRequestTopicPartition()
-	topic := kmsg.NewDescribeQuorumRequestTopic()
-	topic.Topic, topic.Partitions = "__cluster_metadata", append(topic.Partitions, partition)
-	req := kmsg.NewPtrDescribeQuorumRequest()
-	req.Topics = append(req.Topics, topic)
-	reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (*kmsg.DescribeQuorumResponse, error) {
-		own := *req
-		reply, err := wire.Do[*kmsg.DescribeQuorumResponse](ctx, c.pool, addr, &own)
-		if errors.Is(err, errors.ErrUnsupported) {
-			return nil, nil // only KRaft has a quorum
-		}
-		return reply, err
-	})
-	if err != nil {
+	// A broker forwards this request, and holds it for a minute while it knows no controller.
+	patient, cancel := context.WithTimeout(ctx, c.controllerPatience()+2*time.Since(start))
+	defer cancel()
+	reply, err := c.describeQuorum(patient)
+	none := Controller{ID: NoBroker, KRaft: true}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+		return none, c.excuseSilence(ctx)
+	case err != nil:
 		return Controller{ID: NoBroker}, err
-	}
-	if reply == nil {
+	case reply == nil:
 		return Controller{ID: topology.reportedController}, nil
 	}
 
-	leader, code := NoBroker, reply.ErrorCode
+	code := reply.ErrorCode
 	for _, t := range reply.Topics {
 		for _, p := range t.Partitions {
-			if code = p.ErrorCode; code == 0 {
-				leader = p.LeaderID
+			code = p.ErrorCode
+			if code == 0 && hasMajority(p) {
+				return Controller{ID: p.LeaderID, KRaft: true}, nil
 			}
 		}
 	}
-	return Controller{ID: leader, KRaft: true}, refusal(code, "Describe", "the cluster", nil)
+	err = refusal(code, "Describe", "the cluster", nil)
+	if hasCode(err, kerr.NotLeaderForPartition, kerr.NotController, kerr.RequestTimedOut) {
+		return none, nil
+	}
+	return none, err
+}
+
+// controllerPatience is how long a request that a broker passes on to the controller may take.
+func (c *Client) controllerPatience() time.Duration { return max(c.pool.Timeout()/4, 2*time.Second) }
+
+// excuseSilence returns what, other than a missing controller, can have kept a forwarded request waiting.
+func (c *Client) excuseSilence(ctx context.Context) error {
+	if _, err := c.Brokers(ctx); err != nil {
+		return err
+	}
+	for _, delay := range c.Delays() {
+		if delay.Cause == RequestQuota {
+			return fmt.Errorf("the controller could not be asked in time. %s", delay)
+		}
+	}
+	return nil
+}
+
+// describeQuorum returns nil for a cluster with ZooKeeper, which has no quorum.
+func (c *Client) describeQuorum(ctx context.Context) (*kmsg.DescribeQuorumResponse, error) {
+	return askAny(ctx, c, func(ctx context.Context, addr string) (*kmsg.DescribeQuorumResponse, error) {
+		topic := kmsg.NewDescribeQuorumRequestTopic()
+		topic.Topic, topic.Partitions = "__cluster_metadata", append(topic.Partitions, kmsg.NewDescribeQuorumRequestTopicPartition())
+		req := kmsg.NewPtrDescribeQuorumRequest()
+		req.Topics = append(req.Topics, topic)
+		reply, err := wire.Do[*kmsg.DescribeQuorumResponse](ctx, c.pool, addr, req)
+		if errors.Is(err, errors.ErrUnsupported) {
+			return nil, nil
+		}
+		return reply, err
+	})
+}
+
+// hasMajority reports that most voters still fetch from the quorum's leader. Without them it can decide
+// nothing, though it goes on answering: for some seconds, and in older releases for good.
+// The times are all the leader's, and its own is that of the reply. They are -1 where it does not know them.
+func hasMajority(quorum kmsg.DescribeQuorumResponseTopicPartition) bool {
+	const silentAfterMillis = 5000 // a voter fetches twice a second
+	var now int64
+	for _, voter := range quorum.CurrentVoters {
+		now = max(now, voter.LastFetchTimestamp)
+	}
+	silent := 0
+	for _, voter := range quorum.CurrentVoters {
+		if voter.LastFetchTimestamp > 0 && now-voter.LastFetchTimestamp > silentAfterMillis {
+			silent++
+		}
+	}
+	return silent == 0 || 2*silent < len(quorum.CurrentVoters)
 }
 
 // MarkReassignments fills in [Partition.Adding] and [Partition.Removing], which
@@ -60,6 +115,8 @@ func (c *Client) MarkReassignments(ctx context.Context, topology *Topology) erro
 	if !hasShortISR(topology) || topology.reportedController == NoBroker {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, c.controllerPatience())
+	defer cancel()
 	req := kmsg.NewPtrListPartitionReassignmentsRequest()
 	reply, err := ask[*kmsg.ListPartitionReassignmentsResponse](ctx, c, topology.reportedController, req)
 	if err != nil {

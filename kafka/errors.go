@@ -20,6 +20,8 @@ var (
 	ErrReadOnly = wire.ErrReadOnly
 	ErrNotFound = errors.New("not found")
 	ErrDenied   = errors.New("denied")
+	// ErrStarting says that the brokers answer, but have not yet heard which topics exist.
+	ErrStarting = errors.New("the cluster is starting")
 )
 
 // Error is a broker's refusal.
@@ -167,6 +169,9 @@ func (e *UnreachableError) Error() string {
 	if errors.Is(e, ErrAuthentication) {
 		return "no broker accepts the login: " + (&PartialError{Failures: e.Failures}).Error()
 	}
+	if errors.Is(e, ErrStarting) {
+		return "the cluster is starting, so try again in a moment: " + (&PartialError{Failures: e.Failures}).Error()
+	}
 	return "no broker answers: " + (&PartialError{Failures: e.Failures}).Error()
 }
 
@@ -195,8 +200,6 @@ func unreachable(byAddr map[string]error) error {
 	}
 	return &UnreachableError{Failures: failures}
 }
-
-var errStillStarting = errors.New("the broker is still starting and knows no cluster yet")
 
 func missingTopic(name string) error {
 	return refusal(kerr.UnknownTopicOrPartition.Code, "Describe", "topic "+name, nil)

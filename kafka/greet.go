@@ -17,6 +17,8 @@ type Greeting struct {
 	Controller bool
 	// StrictMinISR is as in [Partition].
 	StrictMinISR bool
+	// Throttle is set if the client id is over its request quota.
+	Throttle *Delay
 	// Mechanisms are the SASL mechanisms on offer. NoSASL says that the listener
 	// takes no login. Neither is set if the broker does not tell.
 	Mechanisms []string
@@ -28,10 +30,14 @@ type Greeting struct {
 // mechanism: it sends no credential.
 func Greet(ctx context.Context, conn net.Conn, config Config) (Greeting, error) {
 	var greeting Greeting
-	err := wire.Greet(ctx, conn, config.wire().ClientID, func(conn *wire.Conn) {
+	addr, clientID := conn.RemoteAddr().String(), config.wire().ClientID
+	err := wire.Greet(ctx, conn, clientID, func(conn *wire.Conn) {
 		produce, produces := conn.Offers(kmsg.Produce)
 		_, votes := conn.Offers(kmsg.Vote)
 		greeting.Controller, greeting.StrictMinISR = votes && !produces, produce < produceOfKafka37
+		if pause := conn.Throttle(); pause > 0 {
+			greeting.Throttle = &Delay{Broker: NoBroker, Addr: addr, ClientID: clientID, Cause: RequestQuota, Pause: pause}
+		}
 
 		// Any name gets the list, but the broker counts one that it lacks as a failed login.
 		req := kmsg.NewPtrSASLHandshakeRequest()

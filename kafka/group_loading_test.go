@@ -132,7 +132,7 @@ func TestAGroupWithoutACoordinatorIsMissingOnlyOnANewCluster(t *testing.T) {
 		t.Run(offsetsTopic.Message, func(t *testing.T) {
 			t.Parallel()
 			fake, client := adminRig(t, kafka.Config{Timeout: 4 * time.Second}, kfake.SeedTopics(1, kafka.OffsetsTopic))
-			fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Err: offsetsTopic, Count: -1})
+			fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Topic: kafka.OffsetsTopic, Err: offsetsTopic, Count: -1})
 			fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.NotCoordinator, Count: -1})
 			if _, err := client.Group(t.Context(), "g"); err == nil || !strings.Contains(err.Error(), want) {
 				t.Error(err)

@@ -132,6 +132,9 @@ func (c *Client) askLeaders(
 					offsets[which] = listedOffset{tooOld: true}
 				case code == nil:
 					offsets[which] = listedOffset{offset: p.Offset, timestamp: p.Timestamp, epoch: p.LeaderEpoch}
+				case code == kerr.RequestTimedOut && query.timestamp >= 0: // another try would take as long
+					failures = append(failures, refusal(p.ErrorCode, "Describe", "partition "+which.String(),
+						new("remote storage did not find the offset of the time within remote.list.offsets.request.timeout.ms")))
 				case code.Retriable:
 					moved[which] = refusal(p.ErrorCode, "Describe", "partition "+which.String(), nil)
 				default:

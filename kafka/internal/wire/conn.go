@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
@@ -22,6 +23,8 @@ type Conn struct {
 	versions versions
 	lastID   int32
 	frame    []byte
+	// longThrottled says that the broker will not read from the connection for a while.
+	longThrottled atomic.Bool
 }
 
 // Pending is a request whose reply has not been read. Replies come in the order of their requests.
@@ -80,6 +83,10 @@ func (c *Conn) Receive(pending Pending, buffer *[]byte) (kmsg.Response, error) {
 	}
 	if err := errors.Join(body.Complete(), reply.ReadFrom(body.Src)); err != nil {
 		return nil, fmt.Errorf("the %s reply is malformed: %w", kmsg.NameForKey(reply.Key()), err)
+	}
+	if throttled, ok := reply.(kmsg.ThrottleResponse); ok {
+		millis, _ := throttled.Throttle()
+		c.noteThrottle(kmsg.Key(reply.Key()), millis)
 	}
 	return reply, nil
 }

@@ -34,8 +34,12 @@ func (e *NotKafkaError) Error() string {
 // connect returns a connection that is secured and authenticated.
 func (e *endpoint) connect(ctx context.Context, network string, socket Socket) (net.Conn, error) {
 	conn, err := e.pool.dial(ctx, network, e.addr, socket)
-	if err != nil || e.pool.config.SASL == nil {
-		return conn, err
+	if err != nil {
+		return nil, err
+	}
+	conn.pulse = &e.pulse
+	if e.pool.config.SASL == nil {
+		return conn, nil
 	}
 	if err := e.authenticate(ctx, conn); err != nil {
 		conn.Close()
@@ -46,7 +50,7 @@ func (e *endpoint) connect(ctx context.Context, network string, socket Socket) (
 
 // dial adds TLS itself, rather than leaving it to the Transport, so that the
 // greeting of an HTTPS server is checked like any other.
-func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (net.Conn, error) {
+func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (*checkedConn, error) {
 	if err := p.ctx.Err(); err != nil {
 		return nil, net.ErrClosed
 	}
@@ -112,15 +116,25 @@ type checkedConn struct {
 	greeted bool
 	refusal error // repeated, since kafka-go reads on after an error
 	session session
+	pulse   *pulse // told of every read, unless nil
 }
 
 func (c *checkedConn) LocalAddr() net.Addr { return &c.session }
 
-func (c *checkedConn) Read(b []byte) (int, error) {
-	const sizeField, largestGreeting = 4, 64 << 10
+func (c *checkedConn) Read(b []byte) (n int, err error) {
 	if c.greeted {
-		return c.Conn.Read(b)
+		n, err = c.Conn.Read(b)
+	} else {
+		n, err = c.readGreeting(b)
 	}
+	if n > 0 && c.pulse != nil {
+		c.pulse.hear()
+	}
+	return n, err
+}
+
+func (c *checkedConn) readGreeting(b []byte) (int, error) {
+	const sizeField, largestGreeting = 4, 64 << 10
 	if c.refusal != nil {
 		return 0, c.refusal
 	}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -22,6 +23,7 @@ type endpoint struct {
 	transport *kafkago.Transport
 	versions  atomic.Pointer[versions]
 	pulse     pulse
+	lookups   lookups
 }
 
 func newEndpoint(pool *Pool, addr string, socket Socket) *endpoint {
@@ -86,6 +88,9 @@ func (e *endpoint) with(ctx context.Context, use func(*Conn) error) error {
 	if e.pool.ctx.Err() != nil {
 		e.reset() // Close may have come before this call made its pool
 	}
+	if errors.Is(err, errThrottled) {
+		return nil
+	}
 	return err
 }
 
@@ -96,7 +101,7 @@ func (e *endpoint) lend(ctx context.Context, raw *protocol.Conn, use func(*Conn)
 	}
 	known := e.versions.Load()
 	if known == nil {
-		asked, err := askVersions(raw)
+		asked, err := conn.askVersions()
 		if err != nil {
 			return err
 		}
@@ -104,11 +109,16 @@ func (e *endpoint) lend(ctx context.Context, raw *protocol.Conn, use func(*Conn)
 		e.versions.Store(known)
 	}
 	conn.versions = *known
-	return use(conn)
+	conn.longThrottled.Store(false) // use waits out a throttle of the setup
+	err := use(conn)
+	if err == nil && conn.longThrottled.Load() {
+		return errThrottled
+	}
+	return err
 }
 
-func askVersions(raw *protocol.Conn) (versions, error) {
-	message, err := raw.RoundTrip(new(apiversions.Request))
+func (c *Conn) askVersions() (versions, error) {
+	message, err := c.kafkaGoRoundTrip(new(apiversions.Request))
 	if err != nil {
 		return nil, err
 	}

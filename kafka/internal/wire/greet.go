@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"net"
+	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -18,7 +19,7 @@ func Greet(ctx context.Context, conn net.Conn, clientID string, use func(*Conn))
 	c := &Conn{
 		raw:      protocol.NewConn(checked, clientID),
 		endpoint: &endpoint{pool: &Pool{config: Config{ClientID: clientID, ReadOnly: true}}},
-		versions: versions{kmsg.ApiVersions: {0, 0}},
+		versions: versions{kmsg.ApiVersions: {1, 1}}, // the first with a throttle time
 	}
 	received, err := c.Ask(kmsg.NewPtrApiVersionsRequest())
 	if ctx.Err() != nil {
@@ -42,6 +43,14 @@ func Greet(ctx context.Context, conn net.Conn, clientID string, use func(*Conn))
 func (c *Conn) Offers(key kmsg.Key) (newest int16, offered bool) {
 	theirs, offered := c.versions[key]
 	return theirs[1], offered
+}
+
+// Throttle returns the throttle time that a reply in [Greet] carried, or zero.
+func (c *Conn) Throttle() time.Duration {
+	if throttles := c.endpoint.pool.Throttles(); len(throttles) > 0 {
+		return throttles[0].Pause
+	}
+	return 0
 }
 
 // Ask sends a request and waits for its reply.

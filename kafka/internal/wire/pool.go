@@ -33,6 +33,8 @@ type Pool struct {
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
 
+	throttles throttles
+
 	mu        sync.Mutex
 	endpoints map[string]*endpoint
 }
@@ -55,6 +57,9 @@ func (p *Pool) Close() {
 
 // Timeout is the limit for one request.
 func (p *Pool) Timeout() time.Duration { return p.config.Timeout }
+
+// ClientID is the client id of every request.
+func (p *Pool) ClientID() string { return p.config.ClientID }
 
 func (p *Pool) endpoint(addr string) *endpoint {
 	p.mu.Lock()

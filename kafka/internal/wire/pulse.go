@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,9 +15,11 @@ const suspectAfter = 500 * time.Millisecond
 // hangs does not make every poll of the cluster wait for the full timeout.
 //
 // When a read is slow, a trivial request goes out on another connection. If
-// that stays unanswered too, the broker counts as silent: its reads fail at
-// once until a probe is answered.
+// that stays unanswered too, and nothing else comes from the broker, it counts
+// as silent: its reads fail at once until a probe is answered.
 type pulse struct {
+	lastHeard atomic.Int64 // when bytes last came, in nanoseconds since clockStart
+
 	mu       sync.Mutex
 	probing  bool
 	patience time.Duration // twice the last probe's time, so a slow link is not called silent for ever
@@ -34,6 +37,26 @@ func (e *SilentError) Error() string {
 }
 
 func (*SilentError) Is(target error) bool { return target == context.DeadlineExceeded }
+
+// SlowError says that a request timed out at a broker that answered others meanwhile.
+type SlowError struct {
+	Request string
+	Waited  time.Duration
+}
+
+func (e *SlowError) Error() string {
+	return fmt.Sprintf("it is alive, but did not answer a %s request within %s (--timeout waits longer)",
+		e.Request, e.Waited.Round(100*time.Millisecond))
+}
+
+func (*SlowError) Is(target error) bool { return target == context.DeadlineExceeded }
+
+// clockStart lets a monotonic time be kept in an integer.
+var clockStart = time.Now()
+
+func (p *pulse) hear() { p.lastHeard.Store(int64(time.Since(clockStart))) }
+
+func (p *pulse) heardSince(t time.Time) bool { return p.lastHeard.Load() > int64(t.Sub(clockStart)) }
 
 // watch returns a context that also ends if the broker falls silent. held is
 // how long the broker may rightly keep the request waiting.
@@ -75,14 +98,23 @@ func (e *endpoint) probe() {
 	}
 
 	start := time.Now()
-	verdict := time.AfterFunc(patience, func() { silence(&SilentError{Waited: patience + suspectAfter}) })
-	ctx, cancel := context.WithTimeout(e.pool.ctx, e.pool.config.Timeout)
+	allowance := e.pool.throttleAllowance(e.addr)
+	patience += allowance
+	verdict := time.AfterFunc(patience, func() {
+		// A request quota slows the probe too, but lets the first reply of each connection through.
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if !p.heardSince(start) {
+			silence(&SilentError{Waited: patience + suspectAfter})
+		}
+	})
+	ctx, cancel := context.WithTimeout(e.pool.ctx, e.pool.config.Timeout+allowance)
 	defer cancel()
 	err := e.with(ctx, func(conn *Conn) error {
-		_, err := askVersions(conn.raw)
+		_, err := conn.askVersions()
 		return err
 	})
-	overdue := !verdict.Stop()
+	verdict.Stop()
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -92,7 +124,7 @@ func (e *endpoint) probe() {
 	}
 	// A refusal is an answer too: requests will now fail fast by themselves, with the real cause.
 	p.patience = 2 * time.Since(start)
-	if overdue || p.answered.Err() != nil {
+	if p.answered.Err() != nil {
 		p.answered = nil
 	}
 }

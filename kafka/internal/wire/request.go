@@ -13,7 +13,8 @@ import (
 )
 
 // Do sends one request to the broker at addr, within the pool's timeout. A
-// read whose connection broke is tried once more; a change never is.
+// read whose connection broke is tried once more; a change never is. The time
+// that a quota holds a request back does not count.
 func Do[Reply kmsg.Response](ctx context.Context, pool *Pool, addr string, req kmsg.Request) (Reply, error) {
 	return DoInto[Reply](ctx, pool, addr, req, nil)
 }
@@ -24,11 +25,18 @@ func DoInto[Reply kmsg.Response](ctx context.Context, pool *Pool, addr string, r
 	if err := pool.permitRequest(req); err != nil {
 		return reply, err
 	}
-	var held time.Duration
+	var extra extraTime
 	if fetch, ok := req.(*kmsg.FetchRequest); ok {
-		held = time.Duration(fetch.MaxWaitMillis) * time.Millisecond
+		extra.held = time.Duration(fetch.MaxWaitMillis) * time.Millisecond
+		if err := pool.awaitFetchQuota(ctx, addr); err != nil {
+			return reply, err
+		}
 	}
-	err := pool.exchange(ctx, addr, kmsg.Key(req.Key()), held, func(conn *Conn) error {
+	if looksUpTime(req) {
+		extra.busy = remoteLookupWait
+		defer pool.endpoint(addr).lookups.begin(req)()
+	}
+	err := pool.exchange(ctx, addr, kmsg.Key(req.Key()), extra, func(conn *Conn) error {
 		pending, err := conn.Send(req)
 		if err != nil {
 			return err
@@ -45,7 +53,7 @@ func DoInto[Reply kmsg.Response](ctx context.Context, pool *Pool, addr string, r
 func (p *Pool) Version(ctx context.Context, addr string, key kmsg.Key) (int16, error) {
 	known := p.endpoint(addr).versions.Load()
 	if known == nil {
-		err := p.exchange(ctx, addr, kmsg.ApiVersions, 0, func(conn *Conn) error {
+		err := p.exchange(ctx, addr, kmsg.ApiVersions, extraTime{}, func(conn *Conn) error {
 			known = &conn.versions
 			return nil
 		})
@@ -58,7 +66,7 @@ func (p *Pool) Version(ctx context.Context, addr string, key kmsg.Key) (int16, e
 
 // Client returns a kafka-go client whose calls all go to addr: never cached, split or re-routed.
 func (p *Pool) Client(addr string) *kafkago.Client {
-	return &kafkago.Client{Addr: kafkago.TCP(addr), Timeout: p.config.Timeout, Transport: roundTripper{p}}
+	return &kafkago.Client{Addr: kafkago.TCP(addr), Timeout: p.config.Timeout + p.throttleAllowance(addr), Transport: roundTripper{p}}
 }
 
 type roundTripper struct{ pool *Pool }
@@ -69,8 +77,8 @@ func (r roundTripper) RoundTrip(ctx context.Context, addr net.Addr, req kafkago.
 		return nil, err
 	}
 	var reply kafkago.Response
-	err := r.pool.exchange(ctx, addr.String(), key, 0, func(conn *Conn) (err error) {
-		reply, err = conn.raw.RoundTrip(req)
+	err := r.pool.exchange(ctx, addr.String(), key, extraTime{}, func(conn *Conn) (err error) {
+		reply, err = conn.kafkaGoRoundTrip(req)
 		return err
 	})
 	return reply, err
@@ -84,7 +92,15 @@ func (p *Pool) Borrow(ctx context.Context, addr string, socket Socket, use func(
 	return private.with(ctx, use)
 }
 
-func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, held time.Duration, use func(*Conn) error) error {
+// extraTime is what a request gets on top of the timeout.
+type extraTime struct {
+	// held is a wait that the request asks for, so it raises no suspicion.
+	held time.Duration
+	// busy is for work that is slow only at times, so the broker is probed meanwhile.
+	busy time.Duration
+}
+
+func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, extra extraTime, use func(*Conn) error) error {
 	if key != kmsg.ApiVersions {
 		// kafka-go would send a request that the broker lacks anyway, at v0.
 		if _, err := p.Version(parent, addr, key); err != nil {
@@ -95,11 +111,12 @@ func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, held 
 		return err
 	}
 	e := p.endpoint(addr)
-	ctx, cancel := context.WithTimeout(parent, p.config.Timeout+held)
+	start, timeout := time.Now(), p.config.Timeout+extra.busy+p.throttleAllowance(addr)
+	ctx, cancel := context.WithTimeout(parent, timeout+extra.held)
 	defer cancel()
 	if apis[key].onlyReads {
 		var stop func()
-		ctx, stop = e.watch(ctx, held)
+		ctx, stop = e.watch(ctx, extra.held)
 		defer stop()
 	} else {
 		// A change is not retried, so it must not be the one to find an idle connection dead.
@@ -113,7 +130,11 @@ func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, held 
 			err = e.with(ctx, use)
 		}
 	}
-	return explain(parent, ctx, err, p.config.Timeout)
+	err = explain(parent, ctx, err, timeout)
+	if _, silent := errors.AsType[*SilentError](err); silent && e.pulse.current().Err() == nil && e.pulse.heardSince(start.Add(suspectAfter)) {
+		return &SlowError{Request: key.Name(), Waited: time.Since(start)}
+	}
+	return err
 }
 
 // explain replaces the errors that say nothing by themselves.

@@ -37,10 +37,10 @@ type session struct {
 // authenticate logs in on a new connection.
 func (e *endpoint) authenticate(ctx context.Context, conn net.Conn) error {
 	keep := context.AfterFunc(ctx, func() { conn.Close() })
-	raw := protocol.NewConn(conn, e.pool.config.ClientID)
-	offered, err := askVersions(raw)
+	c := &Conn{raw: protocol.NewConn(conn, e.pool.config.ClientID), endpoint: e}
+	offered, err := c.askVersions()
 	if err == nil {
-		c := &Conn{raw: raw, endpoint: e, versions: offered}
+		c.versions = offered
 		err = c.logIn(ctx, c.roundTrip)
 	}
 	if !keep() {
