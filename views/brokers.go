@@ -74,10 +74,13 @@ func (v *brokersScreen) brokerState(r cluster.Load) ui.Text {
 	if r.ID == v.state.Value.Controller.ID {
 		facts = append(facts, ui.Accent("controller"))
 	}
-	if facts == nil {
-		return ui.Dim("up")
+	switch {
+	case facts != nil:
+		return ui.Facts(facts...)
+	case v.state.Stale || v.state.Value.NoController() != nil:
+		return ui.Dim("?")
 	}
-	return ui.Facts(facts...)
+	return ui.Dim("up")
 }
 
 func (v *brokersScreen) size(r cluster.Load) ui.Text {

@@ -129,6 +129,8 @@ func (v *doctorScreen) headline() ui.Text {
 	case worst == doctor.Failed:
 		verdict = ui.Bad("Something is wrong")
 	case !found.complete:
+	case slices.ContainsFunc(found.checks, doctor.Check.Incomplete):
+		verdict = ui.Warning("Not every check finished")
 	case worst == doctor.Passed:
 		verdict = ui.Good("Every check passes")
 	default:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kwhere/internal/human"
+	"kwhere/internal/live"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -40,10 +41,16 @@ func (s *session) brokersStatus() ui.Text {
 	switch state := s.live.State.Latest(); {
 	case state.Stale && errors.Is(state.Err, kafka.ErrAuthentication), errors.Is(state.Value.BrokersErr, kafka.ErrAuthentication):
 		return ui.Bad("login refused")
+	case state.Stale && errors.Is(state.Err, kafka.ErrStarting), errors.Is(state.Value.BrokersErr, kafka.ErrStarting):
+		return ui.Warning("the cluster is starting")
+	case state.Stale && errors.Is(state.Err, live.ErrHanging):
+		return ui.Warning("waiting for the brokers")
 	case state.Stale || state.Value.BrokersErr != nil:
 		return ui.Bad("no broker answers")
 	case !state.Loaded():
 		return ui.Dim("connecting…")
+	case state.Value.NoController() != nil:
+		return ui.Bad("no controller")
 	case len(state.Value.Down) > 0:
 		return ui.Cat(ui.Dim(human.Plural(len(state.Value.Brokers), "broker")+" up, "), ui.Warning(fmt.Sprintf("%d down", len(state.Value.Down))))
 	default:
@@ -89,7 +96,7 @@ func (s *session) settledChroot() string {
 	return chroot
 }
 
-// Banner implements [ui.App]. It says when one of the two sources is missing, or they disagree.
+// Banner implements [ui.App]. It says when a source or the controller is missing, the sources disagree, or a broker keeps us waiting.
 func (x *Explorer) Banner(width int) (lines []ui.Text) {
 	s := x.session
 	if s.live == nil {
@@ -99,10 +106,24 @@ func (x *Explorer) Banner(width int) (lines []ui.Text) {
 	if state.Value.BrokersErr != nil && !state.Stale {
 		lines = ui.Alert(width, themes.Bad, state.Value.Caveat().Error())
 	}
+	if err := state.Value.NoController(); err != nil && state.Loaded() && !state.Stale {
+		lines = ui.Alert(width, themes.Bad, err.Error())
+	}
 	if stored.Stale && state.Loaded() && !state.Stale {
 		lines = append(lines, ui.Alert(width, themes.Warning, "this is the brokers' view alone: "+stored.Err.Error())...)
 	}
-	return slices.Concat(lines, disagreement(width, state.Value.Disagreements()), x.tourLine(width))
+	return slices.Concat(lines, delayAlert(width, s.cluster.Kafka.Delays()), disagreement(width, state.Value.Disagreements()), x.tourLine(width))
+}
+
+func delayAlert(width int, delays []kafka.Delay) []ui.Text {
+	if len(delays) == 0 {
+		return nil
+	}
+	text := delays[0].String()
+	if more := len(delays) - 1; more > 0 {
+		text += fmt.Sprintf("; and %d more", more)
+	}
+	return ui.Alert(width, themes.Warning, text)
 }
 
 func disagreement(width int, differences []string) []ui.Text {

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +64,7 @@ func (v *topicScreen) Open(ctx context.Context) {
 func (v *topicScreen) Update(time.Time) {
 	storage := v.feeds.Storage.Latest()
 	v.layout, v.traffic, v.storage = v.feeds.Layout.Latest(), v.feeds.Traffic.Latest(), storage.Value
+	v.storage.MinISR = cmp.Or(v.layout.Value.MinISR, v.storage.MinISR)
 	if v.trafficOld = isOld(v.traffic, time.Second, v.opened); storage.Stale {
 		v.storage.Sizes, v.storage.SizesErr = nil, storage.Err
 	}
@@ -124,6 +126,8 @@ func (v *topicScreen) summary() ui.Text {
 	}
 	if v.storage.MinISR > 0 {
 		facts = append(facts, ui.Plain("min ISR "+strconv.Itoa(v.storage.MinISR)))
+	} else if slices.ContainsFunc(topic.Partitions, kafka.Partition.UnderReplicated) {
+		facts = append(facts, ui.Warning("min ISR unknown"))
 	}
 	if rate, known := v.traffic.Value.Total.PerSecond(); known && !v.trafficOld {
 		facts = append(facts, ui.Join(ui.Space(1), ui.Plain(human.Rate(rate)), activity(12, v.traffic.Value.Total.History())))
@@ -148,11 +152,15 @@ func (v *topicScreen) detail(width int) []ui.Text {
 	if end, hasEnd := v.traffic.Value.End[row.TopicPartition]; hasStart && hasEnd {
 		facts = append(facts, ui.Plain(fmt.Sprintf("offsets %s to %s", human.Count(start), human.Count(end))))
 	}
+	localStart, tiered := v.storage.LocalStarts[row.TopicPartition]
+	if tiered {
+		facts = append(facts, ui.Plain("local from "+human.Count(localStart)+", the rest in remote storage"))
+	}
 	if rate, known := v.traffic.Value.Rates[row.Partition.Partition].PerSecond(); known && !v.trafficOld && !row.Offline() {
 		facts = append(facts, ui.Plain(human.Rate(rate)))
 	}
 	if size, known := v.storage.Sizes[row.TopicPartition]; known {
-		facts = append(facts, ui.Plain(human.Bytes(size)))
+		facts = append(facts, ui.Plain(sizeText(size, tiered)))
 	} else if errors.Is(v.storage.SizesErr, kafka.ErrDenied) {
 		facts = append(facts, ui.Dim("size "+v.storage.SizesErr.Error()))
 	}

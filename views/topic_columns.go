@@ -55,12 +55,21 @@ func (v *topicScreen) rate(r partitionRow) ui.Text {
 
 func (v *topicScreen) size(r partitionRow) ui.Text {
 	if size, known := v.storage.Sizes[r.TopicPartition]; known {
-		return ui.Plain(human.Bytes(size))
+		_, tiered := v.storage.LocalStarts[r.TopicPartition]
+		return ui.Plain(sizeText(size, tiered))
 	}
 	if r.Offline() {
 		return ui.Dim("?")
 	}
 	return missing(v.storage.SizesErr)
+}
+
+// sizeText labels a size that leaves out what is in remote storage.
+func sizeText(bytes int64, tiered bool) string {
+	if tiered {
+		return human.Bytes(bytes) + " local"
+	}
+	return human.Bytes(bytes)
 }
 
 func (r partitionRow) groupName() string {

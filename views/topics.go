@@ -59,7 +59,7 @@ func newTopicsScreen(s *session) *topicsScreen {
 			{Title: "TREND", Optional: 3, Cell: func(r topicRow) ui.Text { return trendCell(v.rates.Value[r.Name].History()) }},
 			{Title: "SIZE", Numeric: true, Optional: 1, Cell: v.size,
 				Compare: ui.By(func(r topicRow) int64 { return v.sizes.Value[r.Name].Bytes })},
-			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: topicHealth, Compare: ui.By(func(r topicRow) int { return severity(r.health) })},
+			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: v.health, Compare: ui.By(func(r topicRow) int { return severity(r.health) })},
 			{Title: "READ BY", Shrink: 12, Names: true, Optional: 2, Cell: v.readBy},
 		},
 	}
@@ -89,8 +89,8 @@ func topicName(r topicRow) ui.Text {
 	return ui.Plain(r.Name)
 }
 
-// topicHealth names only the worst trouble; the topic's own screen has the rest.
-func topicHealth(r topicRow) ui.Text {
+// health names only the worst trouble; the topic's own screen has the rest.
+func (v *topicsScreen) health(r topicRow) ui.Text {
 	switch {
 	case r.Err != nil:
 		return ui.Warning("unreadable")
@@ -100,6 +100,8 @@ func topicHealth(r topicRow) ui.Text {
 		return healthText(cluster.Health{UnderMinISR: r.health.UnderMinISR})
 	case r.health.Troubled():
 		return healthText(r.health)
+	case v.state.Stale || v.state.Value.NoController() != nil:
+		return ui.Dim("?")
 	}
 	return ui.Dim("ok")
 }
@@ -111,9 +113,9 @@ func (v *topicsScreen) size(r topicRow) ui.Text {
 	case !known || v.sizes.Stale:
 		return missing(v.sizes.Err)
 	case size.Incomplete:
-		return ui.Warning("≥ " + human.Bytes(size.Bytes))
+		return ui.Warning("≥ " + sizeText(size.Bytes, size.Local))
 	default:
-		return ui.Plain(human.Bytes(size.Bytes))
+		return ui.Plain(sizeText(size.Bytes, size.Local))
 	}
 }
 
@@ -216,6 +218,7 @@ func (v *topicsScreen) Render(width, height int) []ui.Text {
 	}
 	totals := ui.Facts(ui.Strong(human.Plural(len(state.Topics), "topic")), ui.Plain(human.Plural(state.Partitions, "partition")), healthText(state.Total))
 	head := append(totals.Wrap(width), notice...)
+	head = append(head, errorAlert(width, themes.Warning, "an under-replicated topic may also be under min ISR: ", state.MinISRErr)...)
 	if errors.Is(v.sizes.Err, kafka.ErrDenied) {
 		head = append(head, ui.Paragraph(width, themes.Dim, "sizes are "+v.sizes.Err.Error())...)
 	}

@@ -55,6 +55,8 @@ type Verdict struct {
 	Reason string
 	// Caveats say what could change the answer.
 	Caveats []string
+	// Uncertain says that the brokers decide by something that kwhere cannot read.
+	Uncertain bool
 }
 
 // Check decides in the brokers' order: super users, any denial, any allowance,
@@ -86,6 +88,7 @@ func check(rules Rules, policy Policy, q Question) Verdict {
 	}
 	if class := policy.foreignAuthorizer(); class != "" {
 		v.Caveats = append(v.Caveats, "the authorizer is "+class+", which may decide by more than these rules")
+		v.Uncertain = true
 	}
 	if rules.Missing != nil {
 		v.Caveats = append(v.Caveats, "some rules could not be read: "+rules.Missing.Error())
@@ -103,6 +106,7 @@ func decide(acls []kafka.ACL, policy Policy, q Question) Verdict {
 			return wider
 		}
 		v.Caveats = append(v.Caveats, wider.Caveats...)
+		v.Uncertain = v.Uncertain || wider.Uncertain
 	}
 	return v
 }
@@ -134,6 +138,7 @@ func decideOn(r Resource, acls []kafka.ACL, policy Policy, q Question) Verdict {
 	v := Verdict{Question: q, Reason: r.String() + " has no rule"}
 	if _, known := policy.value(allowEveryone); !known {
 		v.Caveats = []string{fmt.Sprintf("%s has no rule, so it is open to all if %s is true; %s", r, allowEveryone, policy.doubt())}
+		v.Uncertain = true
 	} else if v.Allowed = policy.MayAllowEveryone(); v.Allowed {
 		v.Reason += ", and " + allowEveryone + " is true"
 	}

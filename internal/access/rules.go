@@ -18,7 +18,7 @@ type Rules struct {
 	ACLs []kafka.ACL
 	// BrokersErr, if set, is why the brokers gave none. Any ACLs then come from ZooKeeper.
 	BrokersErr error
-	// Missing names the znodes that could not be read.
+	// Missing names the znodes that could not be read, or says that ZooKeeper is no longer kept up to date.
 	Missing error
 }
 
@@ -39,7 +39,7 @@ func Read(ctx context.Context, c *cluster.Cluster) (Rules, error) {
 		}
 		slices.SortFunc(rules.ACLs, kafka.ACL.Compare)
 		if zkErr == nil || len(stored) > 0 {
-			rules.Missing = zkErr
+			rules.Missing = errors.Join(zkErr, outdated(ctx, c))
 			return rules, nil
 		}
 		err = fmt.Errorf("%w; and ZooKeeper: %w", err, zkErr)
@@ -48,6 +48,15 @@ func Read(ctx context.Context, c *cluster.Cluster) (Rules, error) {
 		return rules, nil
 	}
 	return Rules{}, err
+}
+
+// outdated says that the cluster keeps its rules elsewhere by now, or is nil.
+func outdated(ctx context.Context, c *cluster.Cluster) error {
+	// An identity that cannot be read in full still tells this if the controller's znode could be.
+	if identity, _ := c.ZooKeeper.Identity(ctx); identity.KRaft {
+		return errors.New("the cluster has moved to KRaft, so ZooKeeper's rules may be out of date")
+	}
+	return nil
 }
 
 // Unenforced reports that the brokers have no authorizer.

@@ -36,6 +36,9 @@ func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	}
 	switch {
 	case len(electing) == 0 && len(unfit) == 0:
+		if err := c.Staleness(ctx, cluster.Overview{Topology: live}); err != nil {
+			return nil, err
+		}
 		plan.Needless = "The preferred leaders lead already."
 		return plan, nil
 	case len(electing) == 0:

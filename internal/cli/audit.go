@@ -112,7 +112,7 @@ func (o auditOptions) read(ctx context.Context, e *env, name string) (*audit.Rep
 			return nil, usageErrorf("--grow-to: %w", err)
 		}
 	}
-	show := newConsole(e.Streams).show
+	show := e.newConsole().show
 	defer show("")
 	o.Progress = func(p audit.Progress) {
 		show(fmt.Sprintf("read %s · %s", evidence.Percent(p.Fraction), human.Plural(p.Records, "record")))

@@ -42,6 +42,10 @@ func listBrokers(ctx context.Context, e *env) error {
 		return err
 	}
 	controller, controllerErr := c.Controller(ctx)
+	var stale error
+	if controllerErr == nil && overview.BrokersErr == nil {
+		stale = cluster.MissingController(controller)
+	}
 	var dirs []kafka.LogDir
 	var dirsErr error
 	if overview.BrokersErr == nil {
@@ -69,5 +73,5 @@ func listBrokers(ctx context.Context, e *env) error {
 			e.notef("broker %d is down; it holds %d of the replicas", b.ID, b.Replicas)
 		}
 	}
-	return printResult(e, rows, kafka.Partial(overview.Caveat(), controllerErr, dirsErr))
+	return printResult(e, rows, kafka.Partial(overview.Caveat(), stale, controllerErr, dirsErr))
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +30,11 @@ type env struct {
 	started  bool // the arguments were accepted
 	resolved *config.Settings
 	opened   *cluster.Cluster
+
+	noting         sync.Mutex
+	stopDelayNotes func() // set with opened
+	// console is set once a command draws a progress line, which notes must keep clear of.
+	console atomic.Pointer[console]
 }
 
 // commands builds the subcommands.
@@ -94,11 +101,14 @@ func markStart(cmd *cobra.Command, e *env) {
 
 // notef tells the user something that is not data.
 func (e *env) notef(format string, args ...any) {
+	e.noting.Lock()
+	defer e.noting.Unlock()
 	fmt.Fprintln(e.Err, "kwhere: "+safetext.Lines(fmt.Sprintf(format, args...)))
 }
 
 func (e *env) close() {
 	if e.opened != nil {
+		e.stopDelayNotes()
 		e.opened.Close()
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"kwhere/internal/safetext"
+	"kwhere/kafka"
 )
 
 // console lets several goroutines write whole lines to the standard streams,
@@ -15,6 +16,8 @@ import (
 type console struct {
 	Streams
 	outIsTerminal, showsProgress bool
+	// delays, if set, tells what holds the command up.
+	delays func() []kafka.Delay
 
 	mu      sync.Mutex
 	shown   bool
@@ -49,6 +52,11 @@ func (s consoleStream) Write(b []byte) (int, error) {
 func (c *console) show(line string) {
 	if !c.showsProgress {
 		return
+	}
+	if line != "" && c.delays != nil {
+		if delays := c.delays(); len(delays) > 0 {
+			line = delays[0].Summary() + " · " + line
+		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

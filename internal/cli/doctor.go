@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -32,9 +33,10 @@ func newDoctorCommand(e *env) *cobra.Command {
 		Short: "Find out why a cluster or a topic cannot be used",
 		Long: `Find out why a cluster or a topic cannot be used.
 
-It checks names, TCP, TLS, SASL, each broker's advertised address and ZooKeeper, and for a topic
-its permissions, leaders and in-sync replicas. It changes nothing, and ends within five seconds,
-or within --timeout if that is given. The exit code is 1 if any check fails.`,
+It checks names, TCP, TLS, SASL, each broker's advertised address, the controller and ZooKeeper,
+then the leaders and in-sync replicas of every topic, or those of one topic with its permissions.
+It changes nothing, and ends within five seconds, or within --timeout if that is given.
+The exit code is 1 if any check fails, and 3 if one could not be finished.`,
 		Example: "  kwhere -b localhost:9092 doctor\n  kwhere -F client.properties doctor orders",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -70,6 +72,9 @@ func diagnose(ctx context.Context, e *env, options doctor.Options) error {
 	})
 	if ctx.Err() == nil && doctor.Worst(checks) == doctor.Failed {
 		return errors.New("checks: " + doctor.Summary(checks))
+	}
+	if ctx.Err() == nil && printErr == nil && slices.ContainsFunc(checks, doctor.Check.Incomplete) {
+		return partial(errors.New("not every check could be finished: " + doctor.Summary(checks)))
 	}
 	return cmp.Or(ctx.Err(), printErr)
 }

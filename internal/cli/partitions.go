@@ -18,6 +18,21 @@ type partitionRow struct {
 	StartOffset *int64  `json:"start_offset"`
 	EndOffset   *int64  `json:"end_offset"`
 	Bytes       *int64  `json:"bytes" table:"bytes"`
+	// LocalStartOffset is null unless the offsets below it are in remote storage only. Bytes leaves those out.
+	LocalStartOffset *int64 `json:"local_start_offset" table:"-"`
+}
+
+// tieredPartitionRow is for the table alone, whose headings can say that the size is only the local one.
+type tieredPartitionRow struct {
+	Topic       string  `json:"topic"`
+	Partition   int32   `json:"partition"`
+	Leader      *int32  `json:"leader"`
+	Replicas    []int32 `json:"replicas"`
+	ISR         []int32 `json:"isr"`
+	StartOffset *int64  `json:"start_offset"`
+	LocalStart  *int64  `json:"local_start"`
+	EndOffset   *int64  `json:"end_offset"`
+	LocalBytes  *int64  `json:"local_bytes" table:"bytes"`
 }
 
 func newPartitionsCommand(e *env) *cobra.Command {
@@ -41,11 +56,14 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 	}
 	var bounds cluster.Bounds
 	var dirs []kafka.LogDir
-	missing := overview.Caveat()
-	if missing == nil {
-		bounds, missing = c.BoundsOf(ctx, overview.Topology)
+	var localStarts kafka.Offsets
+	missing := c.Staleness(ctx, overview)
+	if overview.BrokersErr == nil {
+		var boundsErr, localErr error
+		bounds, boundsErr = c.BoundsOf(ctx, overview.Topology)
+		localStarts, localErr = cluster.LocalStarts(ctx, c.Kafka, topic.Partitions)
 		dirs, err = c.Kafka.LogDirs(ctx, overview.Brokers, topic)
-		missing = kafka.Partial(missing, extraFailed("sizes", err))
+		missing = kafka.Partial(missing, boundsErr, localErr, extraFailed("sizes", err))
 	}
 	sizes := cluster.Sizes(overview.Topology, dirs)
 	rows := make([]partitionRow, len(topic.Partitions))
@@ -54,8 +72,19 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 			Topic: name, Partition: p.Partition, Leader: known(p.Leader, !p.Offline()),
 			Replicas: list(p.Replicas), ISR: list(p.ISR),
 			StartOffset: lookUp(bounds.Start, p.TopicPartition), EndOffset: lookUp(bounds.End, p.TopicPartition),
-			Bytes: lookUp(sizes, p.TopicPartition),
+			Bytes: lookUp(sizes, p.TopicPartition), LocalStartOffset: lookUp(localStarts, p.TopicPartition),
 		}
 	}
-	return printResult(e, rows, missing)
+	if len(localStarts) == 0 {
+		return printResult(e, rows, missing)
+	}
+	e.notef("sizes are local: the offsets below a partition's local start offset are in remote storage, whose size the brokers do not tell")
+	if e.format != tableFormat {
+		return printResult(e, rows, missing)
+	}
+	tiered := make([]tieredPartitionRow, len(rows))
+	for i, r := range rows {
+		tiered[i] = tieredPartitionRow{r.Topic, r.Partition, r.Leader, r.Replicas, r.ISR, r.StartOffset, r.LocalStartOffset, r.EndOffset, r.Bytes}
+	}
+	return printResult(e, tiered, missing)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,7 @@ func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 		return err
 	}
 	minISR, minISRErr := c.MinISR(ctx, overview)
-	failures := []error{overview.Caveat(), extraFailed("min.insync.replicas", minISRErr)}
+	failures := []error{c.Staleness(ctx, overview), extraFailed("min.insync.replicas", minISRErr)}
 	rows := make([]topicRow, 0, len(overview.Topics))
 	for _, topic := range overview.Topics {
 		minimum, minimumKnown := minISR[topic.Name]
@@ -59,6 +60,9 @@ func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 				UnderMinISR: known(health.UnderMinISR, minimumKnown || !cluster.MinISRMatters(topic)),
 			})
 		}
+	}
+	if onlyProblems && errors.Is(minISRErr, kafka.ErrDenied) {
+		e.notef("under_min_isr is not known for every topic: %v", minISRErr)
 	}
 	if len(overview.Topics) == 0 && overview.BrokersErr == nil {
 		e.notef("there is no topic, or none that we may describe: 'kwhere topics create NAME --partitions N' makes one")

@@ -105,7 +105,7 @@ func (o traceOptions) encodedKey(ctx context.Context, e *env, c *cluster.Cluster
 
 // search fails unless it has a sighting.
 func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string, key []byte) (*trace.Search, error) {
-	show := newConsole(e.Streams).show
+	show := e.newConsole().show
 	search, err := trace.FindKey(ctx, c, topic, key, func(s trace.Search) {
 		var found string
 		if len(s.Sightings) > 0 {

@@ -12,13 +12,16 @@ import (
 // Overview is a cluster's brokers and topics.
 type Overview struct {
 	kafka.Topology
-	// BrokersErr, if set, is why this comes from ZooKeeper: no broker answered.
+	// BrokersErr, if set, is why this comes from ZooKeeper: no broker answered, or the cluster is starting.
 	BrokersErr error
 }
 
 // Overview reads the named topics, or all. It asks the brokers, and ZooKeeper if none answers.
 func (c *Cluster) Overview(ctx context.Context, topics ...string) (Overview, error) {
 	topology, err := c.fromBrokers(ctx, topics)
+	if err == nil {
+		err = c.doubtAbsence(ctx, topology, len(topics) == 0)
+	}
 	if err == nil {
 		// Without permission for this, a replica that is being added counts as out of sync, as in Kafka's own tool.
 		_ = c.Kafka.MarkReassignments(ctx, &topology)
@@ -104,15 +107,4 @@ func (o Overview) Caveat() error {
 		return nil
 	}
 	return fmt.Errorf("this is ZooKeeper's view, since %w", o.BrokersErr)
-}
-
-// Controller finds the active controller, in ZooKeeper if the brokers cannot tell.
-func (c *Cluster) Controller(ctx context.Context) (kafka.Controller, error) {
-	controller, err := c.Kafka.Controller(ctx)
-	if err != nil && c.ZooKeeper != nil {
-		if stored, zkErr := c.ZooKeeper.Topology(ctx); zkErr == nil {
-			return kafka.Controller{ID: stored.Controller.ID, KRaft: stored.Controller.KRaft}, nil
-		}
-	}
-	return controller, err
 }

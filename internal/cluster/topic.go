@@ -36,7 +36,12 @@ func (c *Cluster) Suggesting(ctx context.Context, topic string, err error) error
 	if !errors.Is(err, kafka.ErrNotFound) {
 		return err
 	}
-	all, _ := c.Overview(ctx) // only for suggestions
+	all, _ := c.Overview(ctx)
+	if errors.Is(all.BrokersErr, kafka.ErrStarting) {
+		if _, stored := all.Topic(topic); stored {
+			return all.BrokersErr
+		}
+	}
 	names := make([]string, len(all.Topics))
 	for i, t := range all.Topics {
 		names[i] = t.Name

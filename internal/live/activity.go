@@ -33,6 +33,8 @@ type Size struct {
 	Bytes int64
 	// Incomplete says that some partition's leader did not tell.
 	Incomplete bool
+	// Local says that Bytes leaves out records that are in remote storage only.
+	Local bool
 }
 
 // NewActivity returns feeds that run with PollRates and PollSizes.
@@ -159,7 +161,7 @@ func allMeasured(rates map[string]Rate) bool {
 // PollSizes runs until ctx ends.
 func (a *Activity) PollSizes(ctx context.Context) {
 	pace := func(map[string]Size) time.Duration { return a.pace(5*time.Second, &a.allSizes) }
-	a.Sizes.Poll(ctx, pace, func(ctx context.Context, _ map[string]Size) (map[string]Size, error) {
+	a.Sizes.Poll(ctx, pace, func(ctx context.Context, last map[string]Size) (map[string]Size, error) {
 		all := a.allSizes.isWanted()
 		topology, topics := a.wanted(all)
 		if len(topics) == 0 {
@@ -169,10 +171,14 @@ func (a *Activity) PollSizes(ctx context.Context) {
 		err := a.inSteps(topics, &a.allSizes, func(topics []kafka.Topic) error {
 			dirs, err := a.cluster.Kafka.LogDirs(ctx, topology.Brokers, topics...)
 			bytes := cluster.Sizes(topology, dirs)
+			if len(dirs) == 0 {
+				return err
+			}
+			tiered, tieredErr := a.tieredTopics(ctx, topics)
+			err = kafka.Partial(err, tieredErr)
 			for _, topic := range topics {
-				if total, complete := sum(topic, bytes); len(dirs) > 0 {
-					sizes[topic.Name] = Size{total, !complete}
-				}
+				total, complete := sum(topic, bytes)
+				sizes[topic.Name] = Size{Bytes: total, Incomplete: !complete, Local: tiered[topic.Name] || tieredErr != nil && last[topic.Name].Local}
 			}
 			return err
 		})
@@ -181,6 +187,20 @@ func (a *Activity) PollSizes(ctx context.Context) {
 		}
 		return sizes, err
 	})
+}
+
+// tieredTopics names the topics that have records in remote storage only.
+func (a *Activity) tieredTopics(ctx context.Context, topics []kafka.Topic) (map[string]bool, error) {
+	var partitions []kafka.Partition
+	for _, topic := range topics {
+		partitions = append(partitions, topic.Partitions...)
+	}
+	starts, err := cluster.LocalStarts(ctx, a.cluster.Kafka, partitions)
+	tiered := map[string]bool{}
+	for p := range starts {
+		tiered[p.Topic] = true
+	}
+	return tiered, WithoutOffline(err)
 }
 
 func sum(topic kafka.Topic, values map[kafka.TopicPartition]int64) (total int64, complete bool) {

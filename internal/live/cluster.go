@@ -13,6 +13,9 @@ import (
 	"kwhere/zkmeta"
 )
 
+// detailsPatience is how long a detail, which may be slow or denied, can hold the topology back.
+const detailsPatience = 1500 * time.Millisecond
+
 // Cluster has the feeds that several screens share.
 type Cluster struct {
 	*cluster.Cluster
@@ -23,6 +26,8 @@ type Cluster struct {
 	Readers *Feed[Readers]
 
 	wake func()
+	// controllerAnswer is set while a question is open. Only the polls of State touch it.
+	controllerAnswer chan controllerAnswer
 }
 
 // State is the whole cluster's topology and health.
@@ -31,6 +36,8 @@ type State struct {
 	Controller    kafka.Controller
 	ControllerErr error
 	MinISR        map[string]int
+	// MinISRErr is set while an under-replicated topic may be under a min ISR that could not be read.
+	MinISRErr error
 	// Health is in the order of Topics, and Total is its sum.
 	Health     []cluster.Health
 	Total      cluster.Health
@@ -86,6 +93,9 @@ func statePace(last State) time.Duration {
 
 func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	state := State{Controller: last.Controller, ControllerErr: last.ControllerErr, MinISR: last.MinISR, sweptAt: last.sweptAt}
+	if last.Brokers == nil {
+		state.Controller.ID, state.ControllerErr = kafka.NoBroker, errControllerPending
+	}
 	stored := c.Stored.Latest()
 	topology, err := c.Kafka.Topology(ctx)
 	if err != nil {
@@ -101,13 +111,12 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 		return state, nil
 	}
 
-	// The details may be slow or denied, and must not hold the topology back for long.
-	ctx, cancel := context.WithTimeout(ctx, 1500*time.Millisecond)
-	defer cancel()
 	state.Topology = topology
 	var details sync.WaitGroup
-	details.Go(func() { state.Controller, state.ControllerErr = c.Kafka.Controller(ctx) })
-	_ = c.Kafka.MarkReassignments(ctx, &topology) // without it, a replica being added counts as out of sync
+	details.Go(func() { c.readController(ctx, &state) })
+	brief, cancel := context.WithTimeout(ctx, detailsPatience)
+	defer cancel()
+	_ = c.Kafka.MarkReassignments(brief, &topology) // without it, a replica being added counts as out of sync
 	c.readMinISR(ctx, &state, last)
 	details.Wait()
 	state.count()
@@ -119,22 +128,40 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 
 // readMinISR asks about topics with a replica out of sync each time. Before Kafka 3.7
 // the setting can stop a healthy topic too, so those are read at a tenth of the pace.
+// A value that cannot be read again is kept.
 func (c *Cluster) readMinISR(ctx context.Context, state *State, last State) {
-	minISR, asked := map[string]int{}, state.Overview
-	if len(state.Topics) == len(last.Topics) && time.Since(last.sweptAt) < 10*statePace(last) {
-		maps.Copy(minISR, last.MinISR)
-		asked.Topics = nil
-		for _, topic := range state.Topics {
-			if slices.ContainsFunc(topic.Partitions, kafka.Partition.UnderReplicated) {
-				asked.Topics = append(asked.Topics, topic)
-			}
-		}
-	} else {
+	sweep := len(state.Topics) != len(last.Topics) || time.Since(last.sweptAt) >= 10*statePace(last)
+	if sweep {
 		state.sweptAt = time.Now()
 	}
-	read, _ := c.MinISR(ctx, asked) // what is missing shows as unknown
-	if maps.Copy(minISR, read); ctx.Err() == nil {
-		state.MinISR = minISR
+	minISR, asked := map[string]int{}, cluster.Overview{}
+	var undecided []string // under-replicated, and perhaps worse
+	for _, topic := range state.Topics {
+		if !cluster.MinISRMatters(topic) {
+			continue
+		}
+		minimum, known := last.MinISR[topic.Name]
+		short := slices.ContainsFunc(topic.Partitions, kafka.Partition.UnderReplicated)
+		if known {
+			minISR[topic.Name] = minimum
+		} else if short {
+			undecided = append(undecided, topic.Name)
+		}
+		if short || sweep {
+			asked.Topics = append(asked.Topics, topic)
+		}
+	}
+	// The poll that first sees a short ISR must tell whether writes fail, so it waits however long that takes.
+	if len(undecided) == 0 || last.MinISRErr != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, detailsPatience)
+		defer cancel()
+	}
+	read, err := c.MinISR(ctx, asked)
+	maps.Copy(minISR, read)
+	state.MinISR = minISR
+	if slices.ContainsFunc(undecided, func(name string) bool { return minISR[name] == 0 }) {
+		state.MinISRErr = err
 	}
 }
 

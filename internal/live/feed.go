@@ -12,7 +12,8 @@ import (
 
 const longestBackoff, hangingAfter = 5 * time.Second, 5 * time.Second
 
-var errHanging = errors.New("still waiting for an answer")
+// ErrHanging marks a value as stale while its next poll is slow, and has not failed.
+var ErrHanging = errors.New("still waiting for an answer")
 
 // Snapshot is a feed at one moment. Nothing in Value changes once it is published.
 type Snapshot[T any] struct {
@@ -118,7 +119,7 @@ func (f *Feed[T]) markHanging(version uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.latest.Version == version && f.latest.Loaded() && !f.latest.Stale {
-		f.latest.Err, f.latest.Stale = errHanging, true
+		f.latest.Err, f.latest.Stale = ErrHanging, true
 		f.latest.Version++
 		f.wake()
 	}

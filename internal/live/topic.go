@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,7 +27,9 @@ type Topic struct {
 // Layout is where a topic's replicas are.
 type Layout struct {
 	kafka.Topic
-	Overview    cluster.Overview
+	Overview cluster.Overview
+	// MinISR is read with the ISR while a replica is out of sync. Otherwise, or if unknown, it is 0.
+	MinISR      int
 	differences differences
 }
 
@@ -45,7 +48,9 @@ type Traffic struct {
 type Storage struct {
 	Sizes    map[kafka.TopicPartition]int64
 	SizesErr error
-	MinISR   int
+	// LocalStarts has the partitions whose size leaves out what is in remote storage.
+	LocalStarts kafka.Offsets
+	MinISR      int
 }
 
 // NewTopic returns feeds that run with Run. They start from what is known already.
@@ -57,6 +62,7 @@ func (c *Cluster) NewTopic(name string) *Topic {
 	state := c.State.Latest()
 	if topic, ok := state.Value.Topic(name); ok {
 		t.Layout.latest = Snapshot[Layout]{Value: Layout{Topic: topic, Overview: state.Value.Overview}, At: state.At, Version: 1}
+		t.Layout.latest.Value.MinISR = state.Value.MinISR[name]
 		t.Layout.latest.Err, t.Layout.latest.Stale = state.Err, state.Stale
 	}
 	return t
@@ -99,6 +105,10 @@ func (t *Topic) readLayout(ctx context.Context, last Layout) (Layout, error) {
 
 	topic, _ := topology.Topic(t.name)
 	layout := Layout{Topic: topic, Overview: cluster.Overview{Topology: topology}}
+	if slices.ContainsFunc(topic.Partitions, kafka.Partition.UnderReplicated) {
+		minISR, _ := t.cluster.Kafka.MinISR(ctx, t.name) // the configs screen says why it is unknown
+		layout.MinISR = cmp.Or(minISR[t.name], last.MinISR)
+	}
 	if stored := t.stored.Latest(); stored.Loaded() && !stored.Stale && !t.cluster.Stored.Latest().Value.Controller.KRaft {
 		layout.differences = last.differences.next(compareStates(topic, stored.Value), time.Now())
 	}
@@ -148,5 +158,10 @@ func (t *Topic) readStorage(ctx context.Context, last Storage) (Storage, error) 
 	}
 	minISR, _ := t.cluster.Kafka.MinISR(ctx, t.name) // shown as unknown; the configs screen says why
 	dirs, err := t.cluster.Kafka.LogDirs(ctx, topology.Brokers, topic)
-	return Storage{Sizes: cluster.Sizes(topology, dirs), SizesErr: err, MinISR: minISR[t.name]}, nil
+	storage := Storage{Sizes: cluster.Sizes(topology, dirs), SizesErr: err, MinISR: cmp.Or(minISR[t.name], last.MinISR)}
+	storage.LocalStarts, err = cluster.LocalStarts(ctx, t.cluster.Kafka, topic.Partitions)
+	if err != nil && len(storage.LocalStarts) == 0 {
+		storage.LocalStarts = last.LocalStarts
+	}
+	return storage, nil
 }

@@ -70,7 +70,7 @@ func (e *exam) advertised(ctx context.Context, entry *visit, broker kafka.Broker
 func unusable(id int32, v *visit) Check {
 	cause := *v.stopped
 	if cause.Status == Unknown {
-		return stageAdvertised.unknown("Broker %d advertises %s, which could not be checked.", id, v.addr).quoting(cause).then(waitLonger)
+		return stageAdvertised.unknown("Broker %d advertises %s, which could not be checked.", id, v.addr).quoting(cause).outOfTime()
 	}
 	check := stageAdvertised.failed("Broker %d advertises %s, which does not work from here.", id, v.addr).quoting(cause)
 	check.broker = id

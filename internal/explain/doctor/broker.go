@@ -49,6 +49,10 @@ func (v *visit) greet(ctx context.Context, conn net.Conn) bool {
 		return v.stop(v.controller())
 	}
 	v.pass(stageKafka.passed("A Kafka broker answers at %s.", v.addr))
+	if throttle := v.greeting.Throttle; throttle != nil {
+		throttle.Addr = v.addr // as given, and not where a proxy or a name led
+		v.noteThrottle(*throttle)
+	}
 	return true
 }
 

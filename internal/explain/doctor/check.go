@@ -2,11 +2,14 @@ package doctor
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"kwhere/internal/explain/evidence"
+	"kwhere/kafka"
+	"kwhere/zkmeta"
 )
 
 // Status is how a check ended. A higher one is worse.
@@ -44,6 +47,8 @@ const (
 	stageSASL        Stage = "sasl"
 	stageBootstrap   Stage = "bootstrap"
 	stageAdvertised  Stage = "advertised"
+	stageQuota       Stage = "quota"
+	stageController  Stage = "controller"
 	stageBrokers     Stage = "brokers"
 	stageSameCluster Stage = "same-cluster"
 	stageTopic       Stage = "topic"
@@ -58,7 +63,8 @@ const (
 // stages are in the order in which they are best read.
 var stages = []Stage{
 	stageZooKeeper, stageChroot, stageListener,
-	stageDNS, stageTCP, stageTLS, stageKafka, stageSASL, stageBootstrap, stageAdvertised, stageBrokers, stageSameCluster,
+	stageDNS, stageTCP, stageTLS, stageKafka, stageSASL, stageQuota, stageBootstrap, stageAdvertised,
+	stageController, stageBrokers, stageSameCluster,
 	stageTopic, stageDescribe, stageRead, stageWrite, stageLeaders, stageISR, stageTime,
 }
 
@@ -71,8 +77,13 @@ type Check struct {
 	// Next is what to do about it, if anything.
 	Next string
 
-	broker int32 // orders the checks of one stage
+	broker     int32 // orders the checks of one stage
+	incomplete bool
 }
+
+// Incomplete reports a check that stayed unknown because of a failure or for lack of time. One that
+// takes a permission that we lack, or a newer Kafka, has its whole answer.
+func (c Check) Incomplete() bool { return c.Status == Unknown && c.incomplete }
 
 // Compare gives the reading order, for a stable sort.
 func Compare(a, b Check) int {
@@ -130,7 +141,14 @@ func (c Check) because(format string, args ...any) Check {
 	return c
 }
 
+func (c Check) outOfTime() Check {
+	c.incomplete = true
+	return c.then(waitLonger)
+}
+
 func (c Check) citing(err error) Check {
+	lasting := errors.Is(err, kafka.ErrDenied) || errors.Is(err, zkmeta.ErrDenied) || errors.Is(err, errors.ErrUnsupported)
+	c.incomplete = c.incomplete || !lasting
 	return c.because("Error: %s.", strings.TrimSuffix(err.Error(), "."))
 }
 

@@ -97,5 +97,5 @@ func TestTopic(t *testing.T) {
 
 	diagnose(t, settings, "").has(t, stageBrokers, Passed)
 	must(t, c.SetReplicas("orders", 0, 1, 4))
-	diagnose(t, settings, "").atWorst(t, Noted).has(t, stageBrokers, Noted, "broker 4", "Partitions of orders have no leader")
+	diagnose(t, settings, "").failsOnly(t, stageLeaders, "of orders").has(t, stageBrokers, Noted, "broker 4")
 }

@@ -11,10 +11,12 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kwhere/internal/config"
 	"kwhere/internal/human"
+	"kwhere/kafka"
 )
 
 const (
@@ -43,6 +45,8 @@ type exam struct {
 	// over ends with the last check. What is kept open for later stages is closed then.
 	over    context.Context
 	closing sync.WaitGroup
+	// throttled says that a broker has been seen to throttle the client id.
+	throttled atomic.Bool
 }
 
 // Run calls report with each check as it is settled, on the caller's goroutine. It returns within
@@ -131,10 +135,16 @@ func (e *exam) examine(ctx context.Context) {
 	}
 
 	brokers := e.visitAdvertised(ctx, entry, &running)
+	controller := sync.OnceValue(func() Check { return e.controllerVerdict(ctx, entry.client) })
+	running.Go(func() {
+		check := controller()
+		e.noteDelays(entry.client)
+		e.report(check)
+	})
 	if e.Topic != "" {
-		running.Go(func() { e.examineTopic(ctx, entry, brokers) })
+		running.Go(func() { e.examineTopic(ctx, entry, brokers, controller) })
 	} else {
-		running.Go(func() { e.report(brokersVerdict(ctx, entry.client)) })
+		running.Go(func() { e.examineCluster(ctx, entry.client, controller) })
 	}
 	if server := zooKeeper(); server != nil {
 		e.report(sameCluster(ctx, server.zooKeeper, entry.cluster))
@@ -151,11 +161,29 @@ func (e *exam) closeAtEnd(closeClient func()) {
 
 const waitLonger = "If the link is just slow, 'kwhere doctor --timeout 30s' waits longer."
 
+// noteThrottle reports the first throttle that is seen.
+func (e *exam) noteThrottle(throttle kafka.Delay) {
+	if !e.throttled.Swap(true) {
+		e.report(stageQuota.noted("%s.", throttle).
+			then("Raise request_percentage for this user or client id. Until then, 'kwhere doctor --timeout 30s' has time for every check."))
+	}
+}
+
+func (e *exam) noteDelays(client *kafka.Client) {
+	if delays := client.Delays(); len(delays) > 0 {
+		e.noteThrottle(delays[0])
+	}
+}
+
 // silence words a step that got no answer. One that the end of the diagnosis cut short proves nothing.
 func (e *exam) silence(verdict Check, since time.Time) Check {
 	waited := time.Since(since)
+	if e.throttled.Load() {
+		verdict.Next = ""
+		return verdict.as(Unknown).because("The time ran out after %s, which the throttle may explain.", human.Duration(waited)).outOfTime()
+	}
 	if waited < e.patience {
-		return verdict.as(Unknown).because("The time ran out after %s, which is too soon to tell.", human.Duration(waited)).then(waitLonger)
+		return verdict.as(Unknown).because("The time ran out after %s, which is too soon to tell.", human.Duration(waited)).outOfTime()
 	}
 	return verdict.because("Nothing came within %s.", human.Duration(waited))
 }

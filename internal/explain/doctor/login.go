@@ -46,7 +46,9 @@ func (v *visit) logIn(ctx context.Context) bool {
 	v.client = kafka.NewClient(config)
 	start := time.Now()
 	var err error
-	if v.cluster, err = v.client.Brokers(ctx); err != nil {
+	v.cluster, err = v.client.Brokers(ctx)
+	v.noteDelays(v.client)
+	if err != nil {
 		v.client.Close() // or it would keep trying a wrong password
 		return v.stop(v.unserved(err, start))
 	}
@@ -64,6 +66,9 @@ func (v *visit) unserved(err error, start time.Time) Check {
 	mechanism := v.Kafka.SASL.Mechanism()
 	usesPassword := mechanism == "PLAIN" || strings.HasPrefix(mechanism, "SCRAM-")
 	switch {
+	case errors.Is(err, kafka.ErrStarting):
+		return stageKafka.failed("The cluster is starting: %s does not know its brokers yet.", v.addr).
+			then("Try again in a moment. If it lasts, see whether the broker's log names a controller.")
 	case timedOut(err) && mechanism != "" && !usesPassword:
 		return v.silence(stageSASL.failed("The login with %s at %s does not finish.", mechanism, v.addr).
 			then("The source of the token may be slow: 'kwhere doctor --timeout 30s' waits longer."), start)

@@ -4,36 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/human"
 	"kwhere/kafka"
 )
 
-// brokersVerdict looks for brokers that are down. Those advertise nothing, so only their replicas tell of them.
-func brokersVerdict(ctx context.Context, client *kafka.Client) Check {
-	topology, err := client.Topology(ctx)
-	if err != nil {
-		return stageBrokers.unknown("Whether a broker is down is not known.").citing(err)
-	}
-	down := cluster.Down(topology)
-	var offline []string
-	for _, topic := range topology.Topics {
-		if slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
-			offline = append(offline, topic.Name)
-		}
-	}
-	if len(down) == 0 {
-		return stageBrokers.passed("No topic that we may describe has a replica on a broker that is down.")
-	}
-	check := stageBrokers.noted("Down, and holding replicas: %s.", brokerIDs(down))
-	if len(offline) > 0 {
-		check = check.because("Partitions of %s have no leader.", some(offline))
-	}
-	return check.then("Diagnose a topic to see what that means for it.")
-}
-
-func leadersVerdict(ctx context.Context, client *kafka.Client, topic kafka.Topic, brokers reach) Check {
+func leadersVerdict(ctx context.Context, entry *visit, topic kafka.Topic, brokers reach) Check {
+	client := entry.client
 	if offline := where(topic, kafka.Partition.Offline); len(offline) > 0 {
 		first := offline[0]
 		check := stageLeaders.failed("No leader for %s: nothing can be read or written there.", numbers(offline)).
@@ -41,7 +18,7 @@ func leadersVerdict(ctx context.Context, client *kafka.Client, topic kafka.Topic
 		if len(first.ISR) > 0 {
 			check = check.because("It was last in sync on %s.", brokerIDs(first.ISR))
 		}
-		return check.then("Bring back a broker that was in sync. An unclean election also ends the wait, and can lose records.")
+		return withWayBack(ctx, client, check, offline, entry.cluster)
 	}
 	var lost []int32
 	cutOff := where(topic, func(p kafka.Partition) bool {
@@ -59,7 +36,7 @@ func leadersVerdict(ctx context.Context, client *kafka.Client, topic kafka.Topic
 	// Only a leader tells its end offset, so this also finds an address that leads to the wrong broker.
 	switch _, err := client.EndOffsets(ctx, topic.Partitions); {
 	case err != nil && ctx.Err() != nil:
-		return stageLeaders.unknown("Every partition has a leader, but the time ran out before all had answered.").then(waitLonger)
+		return stageLeaders.unknown("Every partition has a leader, but the time ran out before all had answered.").outOfTime()
 	case err != nil:
 		return stageLeaders.failed("Every partition has a leader, but not all of them serve it.").citing(err).
 			then("After an election this passes in seconds. If it lasts, an address in advertised.listeners leads to another broker.")
@@ -68,7 +45,6 @@ func leadersVerdict(ctx context.Context, client *kafka.Client, topic kafka.Topic
 }
 
 func isrVerdict(ctx context.Context, entry *visit, topic kafka.Topic) Check {
-	const catchUp = "Bring back the brokers that are down, or find what makes them lag."
 	if len(where(topic, kafka.Partition.Offline)) == len(topic.Partitions) {
 		return stageISR.failed("Writes fail whatever acks is, since no partition has a leader.")
 	}
@@ -84,7 +60,8 @@ func isrVerdict(ctx context.Context, entry *visit, topic kafka.Topic) Check {
 			minimum, human.Plural(topic.ReplicationFactor(), "replica")).then("Lower the setting, or add replicas.")
 	}
 	if refusing := where(topic, func(p kafka.Partition) bool { return !p.Offline() && p.UnderMinISR(minimum) }); len(refusing) > 0 {
-		return inSync(stageISR.failed("Writes with acks=all fail on %s: min.insync.replicas is %d.", numbers(refusing), minimum), refusing[0]).then(catchUp)
+		check := stageISR.failed("Writes with acks=all fail on %s: min.insync.replicas is %d.", numbers(refusing), minimum)
+		return withCatchUp(inSync(check, refusing[0]), refusing, entry.cluster)
 	}
 	works := "Writes with acks=all work"
 	if slices.ContainsFunc(topic.Partitions, kafka.Partition.Offline) {
@@ -92,7 +69,8 @@ func isrVerdict(ctx context.Context, entry *visit, topic kafka.Topic) Check {
 	}
 	switch {
 	case len(short) > 0:
-		return inSync(stageISR.noted("%s (min.insync.replicas is %d), but a replica of %s is out of sync.", works, minimum, numbers(short)), short[0]).then(catchUp)
+		check := stageISR.noted("%s (min.insync.replicas is %d), but a replica of %s is out of sync.", works, minimum, numbers(short))
+		return withCatchUp(inSync(check, short[0]), short, entry.cluster)
 	case minimum > topic.ReplicationFactor():
 		return stageISR.noted("%s, on fewer replicas than min.insync.replicas asks for.", works).
 			because("It is %d, and the brokers lower it to the topic's %s.", minimum, human.Plural(topic.ReplicationFactor(), "replica")).

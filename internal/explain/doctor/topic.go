@@ -12,7 +12,7 @@ import (
 	"kwhere/kafka"
 )
 
-func (e *exam) examineTopic(ctx context.Context, entry *visit, brokers reach) {
+func (e *exam) examineTopic(ctx context.Context, entry *visit, brokers reach, controller func() Check) {
 	topic, err := entry.client.Topic(ctx, e.Topic)
 	switch {
 	case errors.Is(err, kafka.ErrNotFound):
@@ -22,7 +22,7 @@ func (e *exam) examineTopic(ctx context.Context, entry *visit, brokers reach) {
 		e.report(stageDescribe.failed("We may not describe topic %s, so no client with these credentials can use it.", e.Topic).
 			then("Check its name, then ask for Read or Write on it: each includes Describe."))
 	case timedOut(err):
-		e.report(stageTopic.unknown("The time ran out before topic %s was checked.", e.Topic).then(waitLonger))
+		e.report(stageTopic.unknown("The time ran out before topic %s was checked.", e.Topic).outOfTime())
 	case err != nil:
 		e.report(stageTopic.failed("The brokers do not describe topic %s.", e.Topic).citing(err))
 	default:
@@ -30,8 +30,11 @@ func (e *exam) examineTopic(ctx context.Context, entry *visit, brokers reach) {
 			human.Plural(len(topic.Partitions), "partition"), human.Plural(topic.ReplicationFactor(), "replica")))
 		var running sync.WaitGroup
 		running.Go(func() { e.reportAccess(ctx, entry.client) })
-		running.Go(func() { e.report(leadersVerdict(ctx, entry.client, topic, brokers)) })
-		running.Go(func() { e.report(isrVerdict(ctx, entry, topic)) })
+		running.Go(func() { e.report(leadersVerdict(ctx, entry, topic, brokers)) })
+		running.Go(func() {
+			isr := isrVerdict(ctx, entry, topic)
+			e.report(unlessStale(controller(), isr, "Whether acks=all works"))
+		})
 		running.Wait()
 	}
 }

@@ -1,0 +1,201 @@
+package doctor
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+)
+
+// examineCluster checks the brokers, leaders and ISRs of every topic that we may describe.
+func (e *exam) examineCluster(ctx context.Context, client *kafka.Client, controller func() Check) {
+	topology, err := e.settledTopology(ctx, client)
+	if err != nil {
+		e.report(stageBrokers.unknown("Whether a broker is down or a partition has no leader is not known.").citing(err))
+		return
+	}
+	brokers, leaders, isr := brokersVerdict(topology), allLeadersVerdict(ctx, client, topology), allISRsVerdict(ctx, client, topology)
+	e.report(unlessStale(controller(), brokers, "Whether a broker is down"))
+	e.report(unlessStale(controller(), leaders, "Whether every partition has a leader"))
+	e.report(unlessStale(controller(), isr, "Whether all replicas are in sync"))
+}
+
+// settledTopology looks twice at a topic that lacks a leader while no broker is down, as one does for a moment
+// when it is created or deleted. A topic that came between the two looks is left out.
+func (e *exam) settledTopology(ctx context.Context, client *kafka.Client) (kafka.Topology, error) {
+	first, err := client.Topology(ctx)
+	unsettled := func(t kafka.Topic) bool {
+		return t.Err != nil || slices.ContainsFunc(t.Partitions, kafka.Partition.Offline)
+	}
+	if err != nil || len(cluster.Down(first)) > 0 || !slices.ContainsFunc(first.Topics, unsettled) {
+		return first, err
+	}
+	select {
+	case <-time.After(min(e.Limit/5, 2*time.Second)):
+	case <-ctx.Done():
+	}
+	second, err := client.Topology(ctx)
+	second.Topics = slices.DeleteFunc(second.Topics, func(t kafka.Topic) bool {
+		_, seen := first.Topic(t.Name)
+		return !seen
+	})
+	return second, err
+}
+
+// brokersVerdict looks for brokers that are down. Those advertise nothing, so only their replicas tell of them.
+func brokersVerdict(topology kafka.Topology) Check {
+	if down := cluster.Down(topology); len(down) > 0 {
+		return stageBrokers.noted("Down, and holding replicas: %s.", brokerIDs(down))
+	}
+	return stageBrokers.passed("No topic that we may describe has a replica on a broker that is down.")
+}
+
+func allLeadersVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
+	if offline := whereInCluster(topology, kafka.Partition.Offline); len(offline) > 0 {
+		check := stageLeaders.failed("No leader for %s of %s: nothing can be read or written there.",
+			human.Plural(len(offline), "partition"), some(topicNames(offline)))
+		return withWayBack(ctx, client, check, offline, topology)
+	}
+	for _, topic := range topology.Topics {
+		if topic.Err != nil {
+			return stageLeaders.unknown("Whether every partition has a leader is not known.").citing(topic.Err)
+		}
+	}
+	return stageLeaders.passed("Every partition that we may describe has a leader.")
+}
+
+// withWayBack names the brokers whose return gives the offline partitions a leader again.
+func withWayBack(ctx context.Context, client *kafka.Client, check Check, offline []kafka.Partition, live kafka.Topology) Check {
+	// From Kafka 4.0 on the ISR can be empty, and the controller keeps its last members apart.
+	emptied := slices.DeleteFunc(slices.Clone(offline), func(p kafka.Partition) bool { return len(p.ISR) > 0 })
+	eligible, err := client.EligibleLeaders(ctx, topicNames(emptied)...)
+
+	waiting := map[string][]kafka.Partition{} // by the step that mends them
+	for _, p := range offline {
+		step := wayBack(p, eligible[p.TopicPartition], live)
+		waiting[step] = append(waiting[step], p)
+	}
+	steps := slices.Sorted(maps.Keys(waiting))
+	for _, step := range steps[:min(len(steps), mostNamed)] {
+		if len(steps) > 1 {
+			step = "for " + some(waiting[step]) + ", " + step
+		}
+		check = check.then("%s.", strings.ToUpper(step[:1])+step[1:])
+	}
+	if len(steps) > mostNamed {
+		check = check.then("Diagnose a topic for the rest.")
+	}
+	if err != nil {
+		check = check.because("The eligible leader replicas could not be read.").citing(err)
+	}
+	return check.then("An unclean election also ends the wait, and can lose records.")
+}
+
+// wayBack is the step that gives an offline partition a leader. Any one of the brokers that it names is enough.
+func wayBack(p kafka.Partition, eligible kafka.EligibleLeaders, live kafka.Topology) string {
+	candidates, why := p.Replicas, "it holds a replica, but which one is complete is not known"
+	switch {
+	case len(p.ISR) > 0:
+		candidates, why = p.ISR, "it was last in sync"
+	case len(eligible.Safe) > 0:
+		candidates, why = eligible.Safe, "it holds an eligible leader replica"
+	case len(eligible.LastKnown) > 0:
+		candidates, why = eligible.LastKnown, "it was last eligible, but stopped uncleanly and may lack records"
+	}
+	var down, up []int32
+	for _, id := range slices.Sorted(slices.Values(candidates)) {
+		if _, alive := live.Broker(id); alive {
+			up = append(up, id)
+		} else {
+			down = append(down, id)
+		}
+	}
+	if len(down) == 0 {
+		return "look for a failed log directory on " + brokerIDs(up) + " (up and able to lead, but not elected)"
+	}
+	return "bring back " + anyBroker(down) + " (" + why + ")"
+}
+
+func anyBroker(ids []int32) string {
+	if len(ids) == 1 {
+		return brokerIDs(ids)
+	}
+	return "one of " + brokerIDs(ids)
+}
+
+func allISRsVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
+	_ = client.MarkReassignments(ctx, &topology) // without it, a replica being added counts as out of sync
+	short := whereInCluster(topology, func(p kafka.Partition) bool { return !p.Offline() && p.UnderReplicated() })
+	if len(short) == 0 {
+		return stageISR.passed("Wherever there is a leader, all replicas are in sync.")
+	}
+	minimums, err := client.MinISR(ctx, topicNames(short)...)
+	var refusing, unread []kafka.Partition
+	for _, p := range short {
+		minimum, known := minimums[p.Topic]
+		switch {
+		case !known:
+			unread = append(unread, p)
+		case p.UnderMinISR(minimum):
+			refusing = append(refusing, p)
+		}
+	}
+	check := stageISR.noted("A replica is out of sync in %s of %s.", human.Plural(len(short), "partition"), some(topicNames(short)))
+	if len(refusing) > 0 {
+		short = refusing
+		check = stageISR.failed("Writes with acks=all fail on %s of %s: fewer replicas are in sync than min.insync.replicas.",
+			human.Plural(len(refusing), "partition"), some(topicNames(refusing)))
+	}
+	if len(unread) > 0 {
+		check = check.because("Whether acks=all works on %s is not known, since min.insync.replicas could not be read.", some(topicNames(unread)))
+		if err != nil {
+			check = check.citing(err)
+		}
+	}
+	return withCatchUp(check, short, topology)
+}
+
+// withCatchUp names the brokers that the partitions' ISRs lack.
+func withCatchUp(check Check, short []kafka.Partition, live kafka.Topology) Check {
+	down, lagging := map[int32]bool{}, map[int32]bool{}
+	for _, p := range short {
+		for _, id := range p.Replicas {
+			_, alive := live.Broker(id)
+			switch {
+			case slices.Contains(p.ISR, id) || slices.Contains(p.Adding, id):
+			case alive:
+				lagging[id] = true
+			default:
+				down[id] = true
+			}
+		}
+	}
+	if len(down) > 0 {
+		check = check.then("Bring back %s.", brokerIDs(slices.Sorted(maps.Keys(down))))
+	}
+	if len(lagging) > 0 {
+		check = check.then("Find what makes %s lag.", brokerIDs(slices.Sorted(maps.Keys(lagging))))
+	}
+	return check
+}
+
+func whereInCluster(topology kafka.Topology, wanted func(kafka.Partition) bool) (partitions []kafka.Partition) {
+	for _, topic := range topology.Topics {
+		partitions = append(partitions, where(topic, wanted)...)
+	}
+	return partitions
+}
+
+// topicNames takes partitions in the order of their topics.
+func topicNames(partitions []kafka.Partition) []string {
+	names := make([]string, len(partitions))
+	for i, p := range partitions {
+		names[i] = p.Topic
+	}
+	return slices.Compact(names)
+}
