@@ -46,7 +46,7 @@ var pages = []page{
 	{"One batch", "`enter` on a batch.", []string{"enter", "?[records]", "?▸"}},
 	{"Verify", "`v` on a partition or a segment. On a finding, `enter` shows the place in its file.", []string{"esc v", "?no damage found"}},
 	{"ACLs", "`6`. See [Permissions](permissions.md).", []string{"6", "?▸ User:reports"}},
-	{"Doctor", "`7`, or `d` on a topic. See [Troubleshooting](troubleshooting.md).", []string{"7", "?Nothing failed"}},
+	{"Doctor", "`7`, or `d` on a topic. See [Troubleshooting](troubleshooting.md).", []string{"7", "?Bring back broker 4"}},
 	{"Clusters", "`0`. On a saved cluster, `d` makes it the default and `D` removes it. See [Configuration](configuration.md).", []string{"0", "?▸"}},
 }
 
