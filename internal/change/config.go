@@ -56,6 +56,7 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 		plan.weigh(topic, setting, current[setting].Value, edit.Set[setting])
 	}
 	plan.unset(ctx, c, topic, edit.Unset, current)
+	plan.weighLocalRetention(edit, current)
 	plan.apply = func(ctx context.Context) (string, error) {
 		if err := sameSettings(ctx, c, topic, edit, current); err != nil {
 			return "", err
@@ -127,7 +128,8 @@ func (p *Plan) unset(ctx context.Context, c *cluster.Cluster, topic kafka.Topic,
 			continue
 		}
 		p.step(name, describeSetting(current[name]), brokersDefault)
-		if name == cleanupPolicy || slices.Contains(retentions, name) || slices.Contains(compactionLags, name) {
+		limitsRecords := slices.Contains(retentions, name) && !slices.Contains(localRetentions, name)
+		if name == cleanupPolicy || limitsRecords || slices.Contains(compactionLags, name) {
 			p.Destructive = true
 			p.warnf("The brokers do not tell their default for %s. If it keeps less, records are deleted for good.", name)
 		}
@@ -141,7 +143,7 @@ var compactionLags = []string{"min.compaction.lag.ms", "max.compaction.lag.ms"}
 // weigh marks the edits that lose records or stop producers.
 func (p *Plan) weigh(topic kafka.Topic, name, before, after string) {
 	switch {
-	case sameValue(before, after):
+	case sameValue(before, after), slices.Contains(localRetentions, name):
 	case name == cleanupPolicy:
 		p.Destructive = true
 		p.warnf("Under another cleanup policy the brokers may delete records for good, within minutes.")

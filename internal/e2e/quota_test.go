@@ -95,6 +95,10 @@ func (s bothModes) TieredSizesAreLabelledLocal(t *testing.T) {
 	if !strings.Contains(table.ok(t), "LOCAL") || !strings.Contains(table.stderr, "in remote storage") {
 		t.Error(table)
 	}
+	plan := s.kwhere(t, "topics", "config", topic, "--set", "local.retention.ms=1", "--dry-run")
+	if said := plan.ok(t) + plan.stderr; !strings.Contains(said, "only the local copy") || strings.Contains(said, "for good") {
+		t.Error(plan)
+	}
 
 	screen := openKwhere(t, "-b", s.bootstrap())
 	screen.selectTopic(topic)
