@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -30,11 +29,7 @@ type env struct {
 	started  bool // the arguments were accepted
 	resolved *config.Settings
 	opened   *cluster.Cluster
-
-	noting         sync.Mutex
-	stopDelayNotes func() // set with opened
-	// console is set once a command draws a progress line, which notes must keep clear of.
-	console atomic.Pointer[console]
+	delays   *delayNotes // set with opened
 }
 
 // commands builds the subcommands.
@@ -99,16 +94,19 @@ func markStart(cmd *cobra.Command, e *env) {
 	}
 }
 
+// noting keeps a note about a delay, which has a goroutine of its own, from running into another.
+var noting sync.Mutex
+
 // notef tells the user something that is not data.
 func (e *env) notef(format string, args ...any) {
-	e.noting.Lock()
-	defer e.noting.Unlock()
+	noting.Lock()
+	defer noting.Unlock()
 	fmt.Fprintln(e.Err, "kwhere: "+safetext.Lines(fmt.Sprintf(format, args...)))
 }
 
 func (e *env) close() {
 	if e.opened != nil {
-		e.stopDelayNotes()
+		e.delays.stop()
 		e.opened.Close()
 	}
 }

@@ -52,7 +52,7 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 	if e.opened, err = cluster.Open(settings); err != nil {
 		return nil, usageErrorf("%w", err)
 	}
-	e.stopDelayNotes = e.watchDelays(e.opened.Kafka)
+	e.delays = watchDelays(e.opened.Kafka, e.Streams)
 	if len(settings.Kafka.Brokers) == 0 {
 		// Nothing can be done without ZooKeeper, so its failure is the whole story.
 		chroot, guessed, err := e.opened.ZooKeeper.Chroot(ctx)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kwhere/kafka"
@@ -19,9 +20,14 @@ const (
 
 // delayNotes tells of each broker that keeps the command waiting, so that a wait never looks like a hang.
 type delayNotes struct {
-	client *kafka.Client
-	note   func(kafka.Delay)
-	seen   map[delayKey]*delaySighting
+	client  *kafka.Client
+	streams Streams
+	// console is set once a command draws a progress line, which notes must keep clear of.
+	console atomic.Pointer[console]
+	seen    map[delayKey]*delaySighting
+
+	done    chan struct{}
+	running sync.WaitGroup
 }
 
 type delayKey struct {
@@ -35,31 +41,33 @@ type delaySighting struct {
 }
 
 // watchDelays notes delays on standard error until stop is called.
-func (e *env) watchDelays(client *kafka.Client) (stop func()) {
-	notes := &delayNotes{client: client, seen: map[delayKey]*delaySighting{}, note: func(delay kafka.Delay) {
-		out := e
-		if console := e.console.Load(); console != nil {
-			out = &env{Streams: console.streams()}
-		}
-		out.notef("%s", delay)
-	}}
-	done := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
+func watchDelays(client *kafka.Client, streams Streams) *delayNotes {
+	n := &delayNotes{client: client, streams: streams, seen: map[delayKey]*delaySighting{}, done: make(chan struct{})}
+	n.running.Go(func() {
 		for {
 			select {
 			case <-time.After(delayPoll):
-				notes.look(brokerIDWait)
-			case <-done:
-				notes.look(0)
+				n.look(brokerIDWait)
+			case <-n.done:
+				n.look(0)
 				return
 			}
 		}
 	})
-	return func() {
-		close(done)
-		running.Wait()
+	return n
+}
+
+func (n *delayNotes) stop() {
+	close(n.done)
+	n.running.Wait()
+}
+
+func (n *delayNotes) note(delay kafka.Delay) {
+	out := env{Streams: n.streams}
+	if console := n.console.Load(); console != nil {
+		out.Streams = console.streams()
 	}
+	out.notef("%s", delay)
 }
 
 func (n *delayNotes) look(idWait time.Duration) {
@@ -89,9 +97,9 @@ func (n *delayNotes) look(idWait time.Duration) {
 // newConsole returns a console whose progress line starts with whatever holds the command up.
 func (e *env) newConsole() *console {
 	c := newConsole(e.Streams)
-	if e.opened != nil {
-		c.delays = e.opened.Kafka.Delays
+	if e.delays != nil {
+		c.delays = e.delays.client.Delays
+		e.delays.console.Store(c)
 	}
-	e.console.Store(c)
 	return c
 }
