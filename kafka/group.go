@@ -32,7 +32,14 @@ type Group struct {
 
 // Rebalancing reports that ownership is changing.
 func (g Group) Rebalancing() bool {
-	return g.AssignmentsHidden() || g.State == "Assigning" || g.State == "Reconciling"
+	return g.AssignmentsHidden() || g.State == "Assigning" || g.State == "Reconciling" && !g.Waiting()
+}
+
+// Waiting reports that a static member is away, and that no partition is changing hands.
+// The brokers call such a group Reconciling until the member returns or its session ends.
+func (g Group) Waiting() bool {
+	moving := func(m Member) bool { return !slices.Equal(m.Assigned, m.Target) }
+	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Away }) && !slices.ContainsFunc(g.Members, moving)
 }
 
 // AssignmentsHidden reports that the members may own partitions although none
@@ -55,9 +62,15 @@ type Member struct {
 	// Assigned and Target are sorted. Target is what the coordinator is moving
 	// the member towards; classic groups have none.
 	Assigned, Target []TopicPartition
+	// Away says that this static member has left. The coordinator keeps its
+	// partitions for it, unread, until it returns or its session ends.
+	Away bool
 	// Err says why the assignment is unknown.
 	Err error
 }
+
+// awayEpoch is the member epoch of a static member that has left.
+const awayEpoch = -2
 
 func appendPartitions(to []TopicPartition, topic string, numbers []int32) []TopicPartition {
 	for _, number := range numbers {

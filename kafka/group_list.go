@@ -9,17 +9,27 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Groups lists the groups that we may describe, by name. Asking every broker
 // also finds the coordinators, which FindCoordinator would do only at the
 // price of creating __consumer_offsets on a new cluster.
+//
+// No broker lists a group that is changing brokers. If we may describe __consumer_offsets,
+// that is waited for, and is an error once it has lasted for a quarter of the timeout.
 func (c *Client) Groups(ctx context.Context) ([]Group, error) {
-	return c.listGroups(ctx, func(Group) bool { return false })
+	for {
+		groups, err := c.listGroups(ctx, nil)
+		if !errors.Is(err, errGroupsMoving) || !c.awaitLoad(ctx, NoBroker) {
+			return groups, err
+		}
+	}
 }
 
 // listGroups stops waiting for the other brokers once one has listed a group that is enough.
+// With a nil enough, it wants all groups, and makes sure that none was changing brokers.
 func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Group, error) {
 	const grace = 100 * time.Millisecond // a request that is given up costs its connection
 	ctx, cancel := context.WithCancel(ctx)
@@ -28,19 +38,26 @@ func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Gro
 	if err != nil {
 		return nil, err
 	}
-	var groups []Group
-	var mu sync.Mutex
-	failures := askEach(everyBroker(topology.Brokers), func(_ int32, broker Broker) error {
+	offsetsTopic, _ := topology.Topic(OffsetsTopic)
+	list := func(broker Broker) ([]Group, error) {
+		if enough == nil {
+			return c.settledGroupsAt(ctx, broker, offsetsTopic)
+		}
 		listed, err := c.groupsAt(ctx, broker, enough)
 		if slices.ContainsFunc(listed, enough) {
 			time.AfterFunc(grace, cancel)
 		}
+		return listed, err
+	}
+	var groups []Group
+	var mu sync.Mutex
+	failures := askEach(everyBroker(topology.Brokers), func(_ int32, broker Broker) error {
+		listed, err := list(broker)
 		mu.Lock()
 		defer mu.Unlock()
 		groups = append(groups, listed...)
 		return err
 	})
-	offsetsTopic, _ := topology.Topic(OffsetsTopic)
 	if i := slices.IndexFunc(offsetsTopic.Partitions, Partition.Offline); i >= 0 {
 		failures = append(failures, errors.New("groups are missing: "+(&OfflineError{offsetsTopic.Partitions[i].TopicPartition}).Error()))
 	}
@@ -73,5 +90,9 @@ func (c *Client) groupsAt(ctx context.Context, broker Broker, enough func(Group)
 const OffsetsTopic = "__consumer_offsets"
 
 func groupRefusal(code int16, group string, message *string) error {
+	if code == kerr.TopicAuthorizationFailed.Code {
+		// A group of the newer types is described only to those who may describe all of its topics.
+		return refusal(code, "Describe", "every topic that group "+group+" reads", message)
+	}
 	return refusal(code, "Describe", "group "+group, message)
 }

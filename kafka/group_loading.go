@@ -53,6 +53,8 @@ func stillLoading(reply kmsg.Response) bool {
 		return slices.ContainsFunc(r.Groups, func(g kmsg.ConsumerGroupDescribeResponseGroup) bool { return g.ErrorCode == loading })
 	case *kmsg.ShareGroupDescribeResponse:
 		return slices.ContainsFunc(r.Groups, func(g kmsg.ShareGroupDescribeResponseGroup) bool { return g.ErrorCode == loading })
+	case *kmsg.DescribeShareGroupOffsetsResponse:
+		return slices.ContainsFunc(r.Groups, func(g kmsg.DescribeShareGroupOffsetsResponseGroup) bool { return g.ErrorCode == loading })
 	case *kmsg.StreamsGroupDescribeResponse:
 		return slices.ContainsFunc(r.Groups, func(g kmsg.StreamsGroupDescribeResponseGroup) bool { return g.ErrorCode == loading })
 	}

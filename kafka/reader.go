@@ -155,21 +155,11 @@ func (c *Client) FirstRecords(ctx context.Context, from Offsets, options ReadOpt
 	for which, offset := range from {
 		ranges = append(ranges, Range{which, offset, NoEnd})
 	}
-	reader := c.NewReader(ranges, options)
-	reader.sparing = true
-	first := map[TopicPartition]Record{}
-	var failures []error
-	for r, err := range reader.Records(ctx) {
-		switch {
-		case errors.Is(err, ErrExpired):
-		case err != nil:
-			failures = append(failures, err)
-		case first[r.Batch.TopicPartition].Batch == nil:
-			first[r.Batch.TopicPartition] = r.Clone()
-			r.Batch.cursor.dropped = true
-		}
+	first, _, err := c.FirstOf(ctx, ranges, options)
+	if partial, ok := errors.AsType[*PartialError](err); ok {
+		err = Partial(slices.DeleteFunc(partial.Failures, func(err error) bool { return errors.Is(err, ErrExpired) })...)
 	}
-	return first, Partial(failures...)
+	return first, err
 }
 
 // Causes of a [*ReadError]. A deleted topic matches [ErrNotFound].

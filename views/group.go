@@ -68,9 +68,7 @@ func (v *groupScreen) Update(now time.Time) {
 			rows[i] = claimRow{claim, placed, known, v.progress.Value.Lag.Partitions[claim.TopicPartition]}
 		}
 		v.partitions.SetRows(rows)
-		if v.partitions.Empty = ui.Dim("The group owns no partition and has committed none."); v.ownership.Commits == nil {
-			v.partitions.Empty = ui.Dim("Its commits are not known.")
-		}
+		v.partitions.Empty, v.members.Empty = noPartitions(v.ownership.Group), noMembers(v.ownership.Group)
 		v.members.SetRows(v.ownership.Members)
 		// A group that reads no partitions, such as Connect's, starts on its members.
 		if !v.placed && v.ownership.Protocol != "" {
@@ -82,6 +80,25 @@ func (v *groupScreen) Update(now time.Time) {
 	if !v.showsMembers() {
 		v.feeds.Focus(v.partitionsInView())
 	}
+}
+
+func noPartitions(group cluster.Group) ui.Text {
+	switch {
+	case group.Commits == nil:
+		return ui.Dim("Its commits are not known.")
+	case group.Err != nil || group.HidesTopics():
+		return ui.Dim("The group has no commit that we can see, and what it owns is not known.")
+	case !group.ReadsPartitions() && len(group.Members) > 0:
+		return ui.Dim("The group has no commits, and its assignments are not partitions.")
+	}
+	return ui.Dim("The group owns no partition, and has no commit in a topic that we may describe.")
+}
+
+func noMembers(group cluster.Group) ui.Text {
+	if group.Err != nil {
+		return ui.Dim("Its members are not known.")
+	}
+	return ui.Dim("No members. A consumer that picks its own partitions with assign() is never one.")
 }
 
 func (v *groupScreen) partitionsInView() (partitions []kafka.TopicPartition) {
@@ -140,6 +157,9 @@ func (v *groupScreen) summary() ui.Text {
 		facts = append(facts, ui.Plain(human.Count(idle)+" idle"))
 	}
 	progress := v.progress.Value
+	if stuck := progress.Lag.Stuck; stuck > 0 && !v.progress.Stale {
+		facts = append(facts, ui.Warning(human.Plural(stuck, "partition")+" stuck"))
+	}
 	if total := progress.TotalLag(group); total.Known {
 		lag := "lag "
 		if total.Incomplete {

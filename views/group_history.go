@@ -117,7 +117,7 @@ func (v *rebalancesScreen) Render(width, height int) []ui.Text {
 	if !v.group.Loaded() {
 		return feedNotice(width, v.group)
 	}
-	summary := ui.Facts(ui.Strong(groupName(v.key)), v.state(), ui.Plain(human.Plural(len(v.history.Events), "rebalance")+" known"))
+	summary := ui.Facts(ui.Strong(groupName(v.key)), v.state(), ui.Plain(human.Plural(v.history.Rebalances(), "rebalance")+" known"))
 	lines := slices.Concat(summary.Wrap(width), v.notices(width), v.caveats(width))
 	lines = lines[:min(len(lines), height/3)]
 	selected, _ := v.events.Selected()

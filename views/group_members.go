@@ -18,8 +18,7 @@ func (v *groupScreen) newMemberTable() ui.Table[kafka.Member] {
 		Words: func(m row) string {
 			return strings.Join([]string{m.ID, m.InstanceID, m.ClientID, m.Host, v.assignedCell(m).String()}, " ")
 		},
-		Problem: func(m row) bool { return m.Err != nil || v.idle(m) || v.reconciling(m) },
-		Empty:   ui.Dim("No members. A consumer that picks its own partitions with assign() is never one."),
+		Problem: func(m row) bool { return m.Err != nil || m.Away || v.idle(m) || v.reconciling(m) },
 		Columns: []ui.Column[row]{
 			{Title: "MEMBER", Shrink: 18, Names: true, Cell: v.memberText, Compare: ui.By(cluster.MemberName)},
 			{Title: "HOST", Optional: 2, Cell: func(m row) ui.Text { return ui.Plain(m.Host) }, Compare: ui.By(func(m row) string { return m.Host })},
@@ -32,7 +31,7 @@ func (v *groupScreen) newMemberTable() ui.Table[kafka.Member] {
 }
 
 func (v *groupScreen) idle(m kafka.Member) bool {
-	return len(m.Assigned) == 0 && m.Err == nil && v.ownership.ReadsPartitions() && !v.ownership.AssignmentsHidden()
+	return len(m.Assigned) == 0 && m.Err == nil && !m.Away && v.ownership.ReadsPartitions() && !v.ownership.AssignmentsHidden()
 }
 
 func (v *groupScreen) hasTargets() bool {
@@ -49,6 +48,10 @@ func (v *groupScreen) assignedCell(m kafka.Member) ui.Text {
 		return ui.Dim("not partitions")
 	case m.Err != nil:
 		return ui.Warning("unreadable")
+	case m.Away && len(m.Assigned) == 0:
+		return ui.Warning("has left")
+	case m.Away:
+		return ui.Warning("has left; kept for it: " + partitionList(m.Assigned))
 	case v.idle(m):
 		return ui.Warning("idle")
 	case !v.ownership.AssignmentsHidden():
@@ -80,7 +83,7 @@ func (v *groupScreen) memberLag(m kafka.Member) cluster.TotalLag {
 			own[p] = offset
 		}
 	}
-	return v.progress.Value.TotalLag(cluster.Group{Commits: own})
+	return v.progress.Value.TotalLag(cluster.Group{Commits: own, ShareLags: v.ownership.ShareLags})
 }
 
 func (v *groupScreen) memberLagCell(m kafka.Member) ui.Text {

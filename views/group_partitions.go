@@ -21,10 +21,6 @@ type claimRow struct {
 	meaning  lag.Partition
 }
 
-func (r claimRow) alarming() bool {
-	return slices.ContainsFunc(r.meaning.Findings, func(f lag.Finding) bool { return f.Alarm })
-}
-
 func (r claimRow) ownerNames() string {
 	var names []string
 	for _, owner := range r.Owners {
@@ -53,7 +49,7 @@ func (v *groupScreen) newPartitionTable() ui.Table[claimRow] {
 		ID:    func(r row) string { return r.String() },
 		Words: func(r row) string { return r.String() + " " + r.ownerNames() + " " + noteCell(r).String() },
 		Problem: func(r row) bool {
-			return r.alarming() || len(r.Owners) == 0 || r.isPlaced && (r.placed.Offline() || r.placed.UnderReplicated())
+			return r.meaning.Alarming() || len(r.Owners) == 0 || r.isPlaced && (r.placed.Offline() || r.placed.UnderReplicated())
 		},
 		Columns: []ui.Column[row]{
 			{Title: "PARTITION", Shrink: 18, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
@@ -133,7 +129,7 @@ func (v *groupScreen) lagCell(r claimRow) ui.Text {
 		return missing(v.progress.Err)
 	}
 	cell := lagCell(partitionRow{reader: &v.ownership, claim: r.Claim})
-	if r.alarming() {
+	if r.meaning.Alarming() {
 		return ui.Cat(ui.Plain("! "), cell).As(themes.Warning)
 	}
 	return cell

@@ -83,6 +83,8 @@ func (v *groupView) state() ui.Text {
 		return ui.Warning(group.State + " for " + human.Duration(max(v.now.Sub(since), 0).Truncate(100*time.Millisecond)))
 	case group.Rebalancing():
 		return ui.Warning(group.State)
+	case group.Waiting():
+		return ui.Warning("Member away")
 	default:
 		return ui.Plain(group.State)
 	}

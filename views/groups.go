@@ -11,7 +11,6 @@ import (
 	"kwhere/internal/human"
 	"kwhere/internal/live"
 	"kwhere/kafka"
-	"kwhere/themes"
 	"kwhere/ui"
 )
 
@@ -40,23 +39,24 @@ type groupsScreen struct {
 	table    ui.Table[live.GroupSummary]
 	versions versions
 	opened   time.Time
-	// partly says that some groups are known only by name and state.
-	partly bool
+	all      live.SweepProgress
 }
 
 func newGroupsScreen(s *session, topic string) *groupsScreen {
 	type row = live.GroupSummary
 	v := &groupsScreen{session: s, topic: topic, feed: s.live.NewGroups()}
 	v.table = ui.Table[row]{
-		ID:      func(r row) string { return groupName(r.Key()) },
-		Words:   func(r row) string { return groupName(r.Key()) + " " + r.State + " " + r.Type },
+		ID: func(r row) string { return groupName(r.Key()) },
+		Words: func(r row) string {
+			return groupName(r.Key()) + " " + r.State + " " + groupStateCell(r).String() + " " + r.Type
+		},
 		Copy:    func(r row) string { return r.Name },
-		Problem: func(r row) bool { return r.Rebalancing() || r.Err != nil || r.Lag.Incomplete || abandoned(r) },
+		Problem: groupInTrouble,
 		Empty:   ui.Dim("No groups yet, or none that we may describe. One appears as soon as a consumer joins or commits."),
 		Columns: []ui.Column[row]{
 			{Title: "GROUP", Shrink: 20, Names: true, Cell: func(r row) ui.Text { return ui.Plain(groupName(r.Key())) }, Compare: ui.By(func(r row) string { return r.Name })},
 			{Title: "TYPE", Optional: 1, Cell: groupType},
-			{Title: "STATE", Shrink: 11, Flash: true, Cell: groupStateCell, Compare: ui.By(func(r row) string { return r.State })},
+			{Title: "STATE", Shrink: 11, Flash: true, Cell: groupStateCell, Compare: ui.By(func(r row) string { return groupStateCell(r).String() })},
 			{Title: "MEMBERS", Numeric: true, Flash: true, Cell: memberCount, Compare: ui.By(func(r row) int { return len(r.Members) })},
 			{Title: "LAG", Numeric: true, Cell: totalLagCell, Compare: ui.By(func(r row) int64 { return r.Lag.Offsets })},
 			{Title: "TREND", Optional: 3, Cell: func(r row) ui.Text { return trendCell(r.Trend) }},
@@ -64,11 +64,16 @@ func newGroupsScreen(s *session, topic string) *groupsScreen {
 			{Title: "TOPICS", Shrink: 12, Names: true, Optional: 2, Cell: func(r row) ui.Text { return ui.Dim(strings.Join(r.Topics, ", ")) }},
 		},
 	}
-	if topic != "" {
-		v.table.Empty = ui.Dim("No group owns or has committed a partition of " + topic + ".")
-	}
 	return v
 }
+
+func groupInTrouble(r live.GroupSummary) bool {
+	unread := r.Err != nil || r.Lag.Incomplete || r.Described && r.Commits == nil
+	return unread || r.Alarms > 0 || r.Rebalancing() || r.Waiting() || r.State == streamsNotReady || abandoned(r)
+}
+
+// streamsNotReady is the state of a Streams group that runs no task, since its topics are missing or do not fit.
+const streamsNotReady = "NotReady"
 
 // abandoned reports lag that nobody is there to read.
 func abandoned(r live.GroupSummary) bool { return r.Lag.Offsets > 0 && len(r.Members) == 0 }
@@ -84,6 +89,12 @@ func groupStateCell(r live.GroupSummary) ui.Text {
 	switch {
 	case r.Rebalancing():
 		return ui.Warning("Rebalancing")
+	case r.Stuck > 0:
+		return ui.Warning("Stuck")
+	case r.Waiting():
+		return ui.Warning("Member away")
+	case r.State == streamsNotReady:
+		return ui.Warning(r.State)
 	case r.State == "Empty":
 		return ui.Dim(r.State)
 	}
@@ -110,6 +121,8 @@ func totalLagCell(r live.GroupSummary) ui.Text {
 		return ui.Dim("?")
 	case !r.Lag.Known:
 		return ui.Dim("no commit")
+	case r.Alarms > 0:
+		return ui.Warning("! " + human.Count(r.Lag.Offsets))
 	case r.Lag.Offsets == 0:
 		return ui.Dim("0")
 	}
@@ -127,6 +140,13 @@ func (v *groupsScreen) Open(ctx context.Context) {
 }
 
 func (v *groupsScreen) Update(time.Time) {
+	sortedBy := v.table.SortedBy()
+	v.feed.ReadAll(v.table.OnlyProblems() || sortedBy != "" && sortedBy != "GROUP")
+	setRows := v.table.SetRows
+	if v.all.Running {
+		setRows = v.table.SetLateRows
+	}
+	v.all = v.feed.Progress()
 	v.snapshot = v.feed.Latest()
 	if readers := v.live.Readers.Latest(); v.versions.moved(v.snapshot.Version, readers.Version) {
 		rows := v.snapshot.Value
@@ -136,9 +156,12 @@ func (v *groupsScreen) Update(time.Time) {
 					return cluster.Group{Group: g}.Key() == r.Key()
 				})
 			})
+			v.table.Empty = ui.Dim("No group owns or has committed a partition of " + v.topic + ".")
+			if readers.Value.Unsure {
+				v.table.Empty = ui.Dim("No group is known to read " + v.topic + ", but not every group's topics can be seen at the moment.")
+			}
 		}
-		v.partly = slices.ContainsFunc(rows, func(r live.GroupSummary) bool { return !r.Described })
-		v.table.SetRows(rows)
+		setRows(rows)
 	}
 	var names []string
 	for _, row := range v.table.InView() {
@@ -162,12 +185,10 @@ func (v *groupsScreen) Render(width, height int) []ui.Text {
 	if !v.snapshot.Loaded() || v.snapshot.Err != nil && len(v.snapshot.Value) == 0 {
 		return head
 	}
-	if pace := time.Second + time.Duration(len(v.snapshot.Value))*time.Millisecond; !v.snapshot.Stale && isOld(v.snapshot, pace, v.opened) {
+	if pace := v.feed.Pace(v.snapshot.Value); !v.snapshot.Stale && isOld(v.snapshot, pace, v.opened) {
 		head = append(head, ageNotice(width, "states and lag", v.snapshot.At)...)
 	}
-	if v.partly {
-		head = append(head, ui.Paragraph(width, themes.Dim, "members and lag are read only for rows on screen: sorting and ! see no others")...)
-	}
+	head = append(head, sweepNotice(width, "the members and lag of all groups", v.all)...)
 	if v.topic != "" {
 		readers := v.live.Readers.Latest()
 		if v.table.Len() == 0 && (!readers.Loaded() || readers.Err != nil && len(readers.Value.ByTopic[v.topic]) == 0) {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -55,3 +56,30 @@ func TestSortingALargeClusterReadsTheTopicsOffScreen(t *testing.T) {
 }
 
 var busyOnTop = regexp.MustCompile(`WRITES.*\n[ ▸]*topic-100 `)
+
+func TestSortingAndProblemsReadTheGroupsOffScreen(t *testing.T) {
+	t.Parallel()
+	simulated, settings := simulate(t, sim.Options{})
+	check(t, simulated.CreateTopic("orders", 1, nil))
+	client, err := kgo.NewClient(kgo.SeedBrokers(simulated.Brokers...), kgo.DefaultProduceTopic("orders"))
+	check(t, err)
+	defer client.Close()
+	check(t, client.ProduceSync(t.Context(), kgo.StringRecord("paid")).FirstErr())
+	for i := range 300 {
+		var offsets kadm.Offsets
+		committed := int64(1)
+		if i == 280 {
+			committed = 0
+		}
+		offsets.AddOffset("orders", 0, committed, -1)
+		check(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), fmt.Sprintf("group-%03d", i), offsets))
+	}
+	for key, want := range map[string]string{"<": "▸ group-280 offsets only Empty 0 1", "!": "only problems · 1 of 300"} {
+		screen, _ := explore(t, settings)
+		screen.Press("2")
+		screen.WaitFor("group-000 offsets only Empty 0 0")
+		screen.Press(key)
+		screen.WaitFor(want)
+		screen.WaitGone("not complete yet")
+	}
+}

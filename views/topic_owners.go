@@ -45,6 +45,8 @@ func ownerCell(r partitionRow) ui.Text {
 		return ui.Plain(name)
 	}
 	switch {
+	case r.claim.WaitsFor != nil:
+		return ui.Warning("waits for " + cluster.MemberName(*r.claim.WaitsFor))
 	case r.reader.Err != nil:
 		return missing(r.reader.Err)
 	case r.reader.Rebalancing():

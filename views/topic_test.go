@@ -77,7 +77,7 @@ func TestFiguresGiveTheirAgeWhileABrokerHangs(t *testing.T) {
 	screen.WaitFor("states and lag are ")
 }
 
-func TestBigClusterShowsNamesAndSaysWhatItHasNotRead(t *testing.T) {
+func TestBigClusterReadsTheRowsInView(t *testing.T) {
 	t.Parallel()
 	simulated, settings := simulate(t, sim.Options{EmptyTopics: 250})
 	client, err := kgo.NewClient(kgo.SeedBrokers(simulated.Brokers...))
@@ -93,7 +93,7 @@ func TestBigClusterShowsNamesAndSaysWhatItHasNotRead(t *testing.T) {
 	screen.Press("G")
 	screen.WaitFor("topic-00249 10 3 0/s")
 	screen.Press("2")
-	screen.WaitFor("sorting and ! see no others", "group-000 offsets only Empty 0 0")
+	screen.WaitFor("group-000 offsets only Empty 0 0")
 	screen.Press("G")
 	screen.WaitFor("group-119 offsets only Empty 0 0")
 }

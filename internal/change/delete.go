@@ -33,7 +33,7 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error)
 	if lists, _ := throttledReplicas(ctx, c, name); lists.brokers() != nil {
 		plan.warnf("Its throttle would stay on the brokers: 'kwhere topics reassign %s --cancel' clears it first.", name)
 	}
-	plan.warnOfGroups(ctx, c, "Groups that read it lose their commits", func(g cluster.Group) bool { return g.Reads(name) })
+	plan.warnOfGroups(ctx, c, "Groups that read it lose their commits", func(g cluster.Group) bool { return g.Reads(name) }, nil)
 	plan.apply = func(ctx context.Context) (string, error) {
 		if err := sameTopic(ctx, c, topic); err != nil {
 			return "", err

@@ -55,7 +55,9 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	}
 	plan.Destructive, plan.TypedName = true, name
 	plan.warnf("The records at %s cannot be brought back.", human.Plural(total, "offset"))
-	plan.warnOfGroups(ctx, c, "Groups that have not read them all", func(g cluster.Group) bool { return isBehind(g, cuts) })
+	plan.warnOfGroups(ctx, c, "Groups that have not read them all",
+		func(g cluster.Group) bool { return isBehind(g, cuts) },
+		func(g cluster.Group) bool { return g.Reads(name) && lacksCommit(g, cuts) })
 	plan.apply = func(ctx context.Context) (string, error) {
 		remark, err := cut(ctx, c, found, cuts)
 		return fmt.Sprintf("Purged %s from %s of topic %s.%s", human.Plural(total, "offset"), human.Plural(len(cuts), "partition"), name, remark), err
@@ -88,8 +90,17 @@ func cut(ctx context.Context, c *cluster.Cluster, found logs, cuts kafka.Offsets
 }
 
 func isBehind(g cluster.Group, cuts kafka.Offsets) bool {
-	for p, committed := range g.Commits {
-		if committed < cuts[p] {
+	for p, cut := range cuts {
+		if g.IsBefore(p, cut) {
+			return true
+		}
+	}
+	return false
+}
+
+func lacksCommit(g cluster.Group, cuts kafka.Offsets) bool {
+	for p := range cuts {
+		if _, committed := g.Commits[p]; !committed {
 			return true
 		}
 	}

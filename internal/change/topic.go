@@ -32,16 +32,28 @@ func userTopic(ctx context.Context, c *cluster.Cluster, name, done string) (kafk
 	return topic, RefuseInternal(topic, done)
 }
 
-func (p *Plan) warnOfGroups(ctx context.Context, c *cluster.Cluster, warning string, affected func(cluster.Group) bool) {
+// warnOfGroups names the groups that a change affects, and those that it may. mayBe can be nil.
+func (p *Plan) warnOfGroups(ctx context.Context, c *cluster.Cluster, warning string, affected, mayBe func(cluster.Group) bool) {
 	groups, err := c.Groups(ctx)
-	var names []string
+	var names, unsure, hiding []string
 	for _, g := range groups {
-		if affected(g) {
+		switch {
+		case affected(g):
 			names = append(names, g.Name)
+		case mayBe != nil && mayBe(g):
+			unsure = append(unsure, g.Name)
+		case g.HidesTopics():
+			hiding = append(hiding, g.Name)
 		}
 	}
 	if len(names) > 0 {
 		p.warnf("%s: %s.", warning, some(names))
+	}
+	if len(unsure) > 0 {
+		p.warnf("Groups that read the topic, and have no commit to show how far: %s.", some(unsure))
+	}
+	if len(hiding) > 0 {
+		p.warnf("Groups whose topics cannot be seen at the moment, and which may read it: %s.", some(hiding))
 	}
 	if err != nil {
 		p.warnf("Not every group could be checked: %v.", err)

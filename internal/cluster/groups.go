@@ -21,8 +21,16 @@ type GroupKey struct {
 // Group is a group with its members and commits.
 type Group struct {
 	kafka.Group
-	// Commits is nil if they could not be read.
+	// Commits is nil if they could not be read. For a share group, they are its start offsets.
 	Commits kafka.Offsets
+	// ShareLags is as in [kafka.Position].
+	ShareLags map[kafka.TopicPartition]int64
+}
+
+// At returns the group with a position.
+func (g Group) At(position kafka.Position) Group {
+	g.Commits, g.ShareLags = position.Commits, position.ShareLags
+	return g
 }
 
 // Key identifies the group.
@@ -42,6 +50,9 @@ func (g Group) Partitions() []kafka.TopicPartition {
 	for p := range g.Commits {
 		partitions = append(partitions, p)
 	}
+	for p := range g.ShareLags {
+		partitions = append(partitions, p)
+	}
 	for _, m := range g.Members {
 		partitions = append(append(partitions, m.Assigned...), m.Target...)
 	}
@@ -57,9 +68,30 @@ func (g Group) Reads(topic string) bool {
 			return true
 		}
 	}
+	for p := range g.ShareLags {
+		if inTopic(p) {
+			return true
+		}
+	}
 	return slices.ContainsFunc(g.Members, func(m kafka.Member) bool {
-		return slices.Contains(m.Topics, topic) || slices.ContainsFunc(m.Assigned, inTopic)
+		return slices.Contains(m.Topics, topic) || slices.ContainsFunc(m.Assigned, inTopic) || slices.ContainsFunc(m.Target, inTopic)
 	})
+}
+
+// HidesTopics reports that the group may read topics for which [Group.Reads] is false, although no request failed:
+// it is rebalancing and has no commits to go by, or its members speak a format that cannot be read.
+func (g Group) HidesTopics() bool {
+	if g.AssignmentsHidden() && g.ReadsPartitions() {
+		return len(g.Commits) == 0
+	}
+	return slices.ContainsFunc(g.Members, func(m kafka.Member) bool { return m.Err != nil && len(m.Topics) == 0 })
+}
+
+// IsBefore reports a commit below an offset, unless it is of a share group that has acknowledged everything since.
+func (g Group) IsBefore(p kafka.TopicPartition, offset int64) bool {
+	committed, has := g.Commits[p]
+	lag, told := g.shareLag(p)
+	return has && committed < offset && (!told || lag > 0)
 }
 
 // TopicsOf returns the sorted topics that the groups own, subscribe to or have committed.
@@ -113,14 +145,12 @@ func (c *Cluster) Describe(ctx context.Context, listed ...kafka.Group) ([]Group,
 func (c *Cluster) describeOnBrokers(ctx context.Context, listed []kafka.Group) ([]Group, error) {
 	described := c.Kafka.DescribeGroups(ctx, listed...)
 	described = slices.DeleteFunc(described, func(g kafka.Group) bool { return errors.Is(g.Err, kafka.ErrNotFound) })
-	commits, err := c.Kafka.Commits(ctx, described...)
+	positions, err := c.Kafka.Positions(ctx, described...)
 	failures := []error{err}
 	groups := make([]Group, len(described))
 	for i, g := range described {
-		groups[i] = Group{Group: g, Commits: commits[g.Name]}
-		if !errors.Is(g.Err, errors.ErrUnsupported) {
-			failures = append(failures, g.Err)
-		}
+		groups[i] = Group{Group: g}.At(positions[g.Name])
+		failures = append(failures, g.Err)
 	}
 	return groups, kafka.Partial(failures...)
 }
@@ -166,6 +196,6 @@ func (c *Cluster) groupOnBrokers(ctx context.Context, name string) (Group, error
 	if err != nil {
 		return Group{}, err
 	}
-	commits, err := c.Kafka.Commits(ctx, group)
-	return Group{Group: group, Commits: commits[name]}, err
+	positions, err := c.Kafka.Positions(ctx, group)
+	return Group{Group: group}.At(positions[name]), err
 }

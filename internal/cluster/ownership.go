@@ -15,18 +15,37 @@ type Claim struct {
 	Owners []kafka.Member
 	// Target is the member that a KIP-848 group is moving the partition to, if it is.
 	Target *kafka.Member
-	// These may be [Unknown].
+	// WaitsFor is the static member that has left, and for which the partition is kept.
+	WaitsFor *kafka.Member
+	// These may be [Unknown]. Committed is a share group's start offset.
 	Committed, Start, End int64
+	// CommitUnread says that Committed is unknown because it could not be read, and not because there is none.
+	CommitUnread bool
+	// ShareLag is the lag that the brokers give for a share group, if they do. It leaves out
+	// the records after the start offset that were acknowledged already.
+	ShareLag *int64
 }
 
-// Lag is end minus committed. It is negative only if the commit is really past the end.
+// Lag is end minus committed, or ShareLag. It is negative only if the commit is really past the end.
 func (c Claim) Lag() (lag int64, known bool) {
+	if c.ShareLag != nil && (c.End == Unknown || c.Committed <= c.End) {
+		return *c.ShareLag, true
+	}
 	return c.End - c.Committed, c.End != Unknown && c.Committed != Unknown
+}
+
+// Next is the offset that the group has yet to read, or [Unknown]. That is the commit, except in a share group: the brokers
+// store its start offset late, so the records after it that were acknowledged are taken to be the first ones.
+func (c Claim) Next() int64 {
+	if c.ShareLag != nil && c.End != Unknown {
+		return max(c.Committed, c.End-*c.ShareLag)
+	}
+	return c.Committed
 }
 
 // Expired is the part of the lag that retention has already deleted.
 func (c Claim) Expired() (offsets int64, known bool) {
-	return max(c.Start-c.Committed, 0), c.Start != Unknown && c.Committed != Unknown
+	return max(c.Start-c.Next(), 0), c.Start != Unknown && c.Committed != Unknown
 }
 
 // Ownership is who reads what in a group, and how far they are.
@@ -42,10 +61,15 @@ func (b Bounds) Ownership(group Group) Ownership {
 	partitions := group.Partitions()
 	owners := map[kafka.TopicPartition][]kafka.Member{}
 	targets := map[kafka.TopicPartition]*kafka.Member{}
+	waitsFor := map[kafka.TopicPartition]*kafka.Member{}
 	subscribed := map[string]bool{}
 	for i, m := range group.Members {
 		for _, p := range m.Assigned {
-			owners[p] = append(owners[p], m)
+			if m.Away {
+				waitsFor[p] = &group.Members[i]
+			} else {
+				owners[p] = append(owners[p], m)
+			}
 		}
 		for _, p := range m.Target {
 			if _, arrived := slices.BinarySearchFunc(m.Assigned, p, kafka.TopicPartition.Compare); !arrived {
@@ -66,12 +90,33 @@ func (b Bounds) Ownership(group Group) Ownership {
 
 	ownership := Ownership{Group: group}
 	for _, p := range slices.Compact(partitions) {
-		ownership.Claims = append(ownership.Claims, Claim{
-			TopicPartition: p, Owners: owners[p], Target: targets[p],
+		topic, _ := b.Topology.Topic(p.Topic)
+		// A Streams task reads partition N of each of its topics that has one.
+		if group.Type == kafka.StreamsGroup && lacksPartition(topic, p) {
+			continue
+		}
+		claim := Claim{
+			TopicPartition: p, Owners: owners[p], Target: targets[p], WaitsFor: waitsFor[p],
 			Committed: OffsetOf(group.Commits, p), Start: OffsetOf(b.Start, p), End: OffsetOf(b.End, p),
-		})
+		}
+		// The brokers leave out, without an error, the commits in a topic that we may not describe.
+		claim.CommitUnread = claim.Committed == Unknown && (group.Commits == nil || errors.Is(topic.Err, kafka.ErrDenied))
+		if lag, told := group.shareLag(p); told {
+			claim.ShareLag = &lag
+		}
+		ownership.Claims = append(ownership.Claims, claim)
 	}
 	return ownership
+}
+
+func lacksPartition(topic kafka.Topic, p kafka.TopicPartition) bool {
+	return topic.Err == nil && len(topic.Partitions) > 0 && int(p.Partition) >= len(topic.Partitions)
+}
+
+func (g Group) shareLag(p kafka.TopicPartition) (lag int64, told bool) {
+	lag, told = g.ShareLags[p]
+	_, started := g.Commits[p]
+	return lag, told && started && lag >= 0
 }
 
 // Claim finds the group's hold on a partition.
@@ -88,7 +133,7 @@ func (o Ownership) Idle() []kafka.Member {
 	if o.AssignmentsHidden() || !o.ReadsPartitions() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(o.Members), func(m kafka.Member) bool { return len(m.Assigned) > 0 || m.Err != nil })
+	return slices.DeleteFunc(slices.Clone(o.Members), func(m kafka.Member) bool { return len(m.Assigned) > 0 || m.Err != nil || m.Away })
 }
 
 // TotalLag is a sum over a group's partitions.
@@ -96,20 +141,35 @@ type TotalLag struct {
 	Offsets int64
 	// Known is false without any commit to count from.
 	Known bool
-	// Incomplete says that the end of some committed partition could not be read.
+	// Incomplete says that the commit or the end of some partition could not be read.
 	Incomplete bool
 }
 
 // TotalLag sums the lag of a group's commits.
 func (b Bounds) TotalLag(group Group) (total TotalLag) {
 	for p, committed := range group.Commits {
-		if end, ok := b.End[p]; ok {
+		end, hasEnd := b.End[p]
+		if lag, told := group.shareLag(p); told {
+			total.Offsets, total.Known = total.Offsets+lag, true
+		} else if hasEnd {
 			total.Offsets, total.Known = total.Offsets+max(end-committed, 0), true
-		} else if topic, _ := b.Topology.Topic(p.Topic); !errors.Is(topic.Err, kafka.ErrNotFound) {
+		} else if topic, _ := b.Topology.Topic(p.Topic); !errors.Is(topic.Err, kafka.ErrNotFound) && !lacksPartition(topic, p) {
 			total.Incomplete = true
 		}
 	}
+	total.Incomplete = total.Incomplete || b.hidesCommits(group)
 	return total
+}
+
+// hidesCommits reports that the group reads a topic that we may not describe. The brokers leave its commits out.
+func (b Bounds) hidesCommits(group Group) bool {
+	denied := func(name string) bool {
+		topic, _ := b.Topology.Topic(name)
+		return errors.Is(topic.Err, kafka.ErrDenied)
+	}
+	return errors.Is(group.Err, kafka.ErrDenied) || slices.ContainsFunc(group.Members, func(m kafka.Member) bool {
+		return slices.ContainsFunc(m.Topics, denied) || slices.ContainsFunc(m.Assigned, func(p kafka.TopicPartition) bool { return denied(p.Topic) })
+	})
 }
 
 // MemberName is what people call a member: a static one's instance id, else its client id, or for an old consumer its id.

@@ -29,7 +29,7 @@ type Group struct {
 	key      cluster.GroupKey
 	recorder rebalance.Recorder
 	journal  *rebalance.Journal
-	tracker  *lag.Tracker
+	trackers *trackers
 	// viewers counts those who want the members at the full pace.
 	viewers atomic.Int32
 	wanted  atomic.Pointer[[]kafka.TopicPartition]
@@ -41,16 +41,16 @@ const Gone = "Gone"
 // Progress is how far a group has read.
 type Progress struct {
 	cluster.Bounds
-	// Commits is nil if they could not be read.
-	Commits kafka.Offsets
-	Lag     lag.Report
+	// Position has nil commits if they could not be read.
+	kafka.Position
+	Lag lag.Report
 }
 
 // NewGroup returns feeds that do not run yet. scan bounds the bytes read in search of the group's past.
 func (c *Cluster) NewGroup(key cluster.GroupKey, scan int64) *Group {
 	g := &Group{
 		Members: NewFeed[kafka.Group](c.wake), Progress: NewFeed[Progress](c.wake), Journal: NewFeed[rebalance.Reach](c.wake),
-		cluster: c, key: key, tracker: lag.NewTracker(c.Kafka),
+		cluster: c, key: key, trackers: new(trackers),
 	}
 	g.journal = rebalance.NewJournal(c.Kafka, &g.recorder, scan)
 	return g
@@ -63,17 +63,17 @@ func (g *Group) History() rebalance.History { return g.recorder.History() }
 // assignments, the claims have the last owners that are known.
 func (g *Group) Ownership() cluster.Ownership {
 	progress := g.Progress.Latest().Value
-	return g.join(progress.Commits, progress.Bounds)
+	return g.join(progress.Position, progress.Bounds)
 }
 
-func (g *Group) join(commits kafka.Offsets, bounds cluster.Bounds) cluster.Ownership {
-	ownership := bounds.Ownership(g.withLastOwners(commits))
+func (g *Group) join(position kafka.Position, bounds cluster.Bounds) cluster.Ownership {
+	ownership := bounds.Ownership(g.withLastOwners(position))
 	ownership.Group.Group = g.Members.Latest().Value
 	return ownership
 }
 
-func (g *Group) withLastOwners(commits kafka.Offsets) cluster.Group {
-	group := cluster.Group{Group: g.Members.Latest().Value, Commits: commits}
+func (g *Group) withLastOwners(position kafka.Position) cluster.Group {
+	group := cluster.Group{Group: g.Members.Latest().Value}.At(position)
 	if group.AssignmentsHidden() {
 		group.Members = g.History().LastMembers()
 	}
@@ -187,32 +187,34 @@ func (g *Group) readProgress(ctx context.Context, _ Progress) (progress Progress
 	}
 	// Commits come before ends, or a busy partition's would lie past its end.
 	var commitsErr, boundsErr error
-	if progress.Commits, commitsErr = g.readCommits(ctx); progress.Commits == nil && !errors.Is(commitsErr, kafka.ErrDenied) {
+	progress.Position, commitsErr = g.readPosition(ctx)
+	if progress.Commits == nil && !errors.Is(commitsErr, kafka.ErrDenied) && !errors.Is(commitsErr, errors.ErrUnsupported) {
 		return progress, cluster.Outright(commitsErr)
 	}
-	topology, err := g.cluster.Kafka.Topics(ctx, cluster.TopicsOf(g.withLastOwners(progress.Commits))...)
+	topology, err := g.cluster.Kafka.Topics(ctx, cluster.TopicsOf(g.withLastOwners(progress.Position))...)
 	if err != nil {
 		return progress, cluster.Outright(err)
 	}
 	step(2*groupPatience, func(ctx context.Context) { progress.Bounds, boundsErr = g.cluster.BoundsOf(ctx, topology) })
 	step(groupPatience, func(ctx context.Context) {
 		wanted := g.wanted.Load()
-		progress.Lag = g.tracker.Assess(ctx, time.Now(), g.join(progress.Commits, progress.Bounds), topology, func(p kafka.TopicPartition) bool {
+		tracker := g.trackers.of(g.key, g.cluster.Kafka)
+		progress.Lag = tracker.Assess(ctx, time.Now(), g.join(progress.Position, progress.Bounds), topology, func(p kafka.TopicPartition) bool {
 			return wanted == nil || slices.Contains(*wanted, p)
 		})
 	})
 	return progress, kafka.Partial(commitsErr, WithoutOffline(boundsErr))
 }
 
-func (g *Group) readCommits(ctx context.Context) (kafka.Offsets, error) {
+func (g *Group) readPosition(ctx context.Context) (kafka.Position, error) {
 	switch group := g.Members.Latest().Value; {
 	case group.State == Gone:
-		return kafka.Offsets{}, nil
+		return kafka.Position{Commits: kafka.Offsets{}}, nil
 	case g.key.InZooKeeper:
 		old, err := g.cluster.Group(ctx, g.key)
-		return old.Commits, err
+		return kafka.Position{Commits: old.Commits}, err
 	default:
-		commits, err := g.cluster.Kafka.Commits(ctx, group)
-		return commits[group.Name], err
+		positions, err := g.cluster.Kafka.Positions(ctx, group)
+		return positions[group.Name], err
 	}
 }

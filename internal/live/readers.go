@@ -15,6 +15,9 @@ type Readers struct {
 	// ByTopic holds only what identifies a group and its coordinator, by name.
 	ByTopic map[string][]kafka.Group
 	Groups  []cluster.GroupKey
+	// Unsure says that ByTopic may lack a group although no request failed:
+	// some group hides what it reads, or ZooKeeper is out of reach.
+	Unsure bool
 }
 
 // PollReaders keeps Readers current until ctx ends: every two seconds, and one more for each 50 groups.
@@ -30,12 +33,15 @@ func (c *Cluster) readReaders(ctx context.Context, last Readers) (Readers, error
 	if listErr != nil && !errors.As(listErr, &partial) {
 		return Readers{}, listErr
 	}
-	readers := Readers{ByTopic: map[string][]kafka.Group{}}
+	readers := Readers{ByTopic: map[string][]kafka.Group{}, Unsure: c.Stored.Latest().Stale}
 	add := func(groups []cluster.Group) {
 		for _, group := range groups {
 			topics := cluster.TopicsOf(group)
 			if group.AssignmentsHidden() {
 				topics = slices.Compact(slices.Sorted(slices.Values(append(topics, last.topicsOf(group.Key())...))))
+			}
+			if group.HidesTopics() && len(topics) == 0 {
+				readers.Unsure = true
 			}
 			group.Members = nil
 			for _, topic := range topics {

@@ -18,6 +18,7 @@ const (
 	PastEnd         Kind = "past-end"
 	Expired         Kind = "expired"
 	Stuck           Kind = "stuck"
+	OwnerAway       Kind = "owner-away"
 	OpenTransaction Kind = "open-transaction"
 	OnlyMarkers     Kind = "only-markers"
 	OnlyAborted     Kind = "only-aborted"
@@ -40,7 +41,11 @@ func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim
 	say := func(kind Kind, alarm bool, format string, args ...any) {
 		found = append(found, Finding{kind, fmt.Sprintf(format, args...), alarm})
 	}
-	if claim.Committed == cluster.Unknown && group.Commits != nil && group.Type != kafka.ShareGroup {
+	switch {
+	case claim.Committed != cluster.Unknown || claim.CommitUnread:
+	case group.Type == kafka.ShareGroup:
+		say(NoCommit, false, "no start offset yet, so the lag is unknown: the group starts where its share.auto.offset.reset says")
+	default:
 		say(NoCommit, false, "no commit yet, so the lag is unknown: a new owner starts where its auto.offset.reset says")
 	}
 	if lag, known := claim.Lag(); known && lag < 0 {
@@ -49,7 +54,10 @@ func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim
 	}
 	if expired, known := claim.Expired(); known && expired > 0 {
 		say(Expired, true, "%s expired unread: the group is at %s, and the log now starts at %s",
-			human.Plural(expired, "offset"), human.Count(claim.Committed), human.Count(claim.Start))
+			human.Plural(expired, "offset"), human.Count(claim.Next()), human.Count(claim.Start))
+	}
+	if claim.WaitsFor != nil {
+		say(OwnerAway, false, "%s has left, and its partitions wait for it until it returns or its session ends", cluster.MemberName(*claim.WaitsFor))
 	}
 	switch h := t.head; {
 	case h == nil:

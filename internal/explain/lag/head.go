@@ -1,12 +1,15 @@
 package lag
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/coverage"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -76,12 +79,21 @@ func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster
 		return
 	}
 	var stable kafka.Offsets
+	var stableErr error
 	var asking sync.WaitGroup
-	asking.Go(func() { stable, _ = t.client.StableOffsets(ctx, partitions) }) // without them, nothing is said of open transactions
-	t.classify(ctx, heads)
+	asking.Go(func() { stable, stableErr = t.client.StableOffsets(ctx, partitions) })
+	aborted, empty := t.classify(ctx, heads)
 	asking.Wait()
 	for which, h := range heads {
 		h.stable = cluster.OffsetOf(stable, which)
+		if h.stable == cluster.Unknown && h.err == nil {
+			// Without it, an open transaction would go unnoticed.
+			h.err = fmt.Errorf("the last stable offset of %s is unknown: %w", which, cmp.Or(cluster.Outright(stableErr), errNoAnswer))
+			delete(aborted, which)
+		}
+	}
+	t.classifyRest(ctx, aborted, empty)
+	for which, h := range heads {
 		// A failed look must not make a harmless rest seem a stuck consumer.
 		if track := t.tracks[which]; track.head == nil || h.answered() || !track.head.answered() {
 			track.head = h
@@ -89,9 +101,11 @@ func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster
 	}
 }
 
-// classify mostly needs its first, small fetch alone.
-func (t *Tracker) classify(ctx context.Context, heads map[kafka.TopicPartition]*head) {
-	aborted, empty := map[kafka.TopicPartition]*head{}, map[kafka.TopicPartition]*head{}
+var errNoAnswer = errors.New("no answer came in time")
+
+// classify takes each partition's first record, which mostly decides. It returns those where that is aborted, or missing.
+func (t *Tracker) classify(ctx context.Context, heads map[kafka.TopicPartition]*head) (aborted, empty map[kafka.TopicPartition]*head) {
+	aborted, empty = map[kafka.TopicPartition]*head{}, map[kafka.TopicPartition]*head{}
 	t.firstRecords(ctx, heads, kafka.ReadOptions{Uncommitted: true}, func(which kafka.TopicPartition, h *head, r *kafka.Record) {
 		switch {
 		case r == nil:
@@ -102,6 +116,10 @@ func (t *Tracker) classify(ctx context.Context, heads map[kafka.TopicPartition]*
 			h.take(r)
 		}
 	})
+	return aborted, empty
+}
+
+func (t *Tracker) classifyRest(ctx context.Context, aborted, empty map[kafka.TopicPartition]*head) {
 	t.firstRecords(ctx, aborted, kafka.ReadOptions{}, func(_ kafka.TopicPartition, h *head, r *kafka.Record) {
 		if h.content = onlyAborted; r != nil {
 			h.take(r)
@@ -120,35 +138,55 @@ func (h *head) take(r *kafka.Record) {
 	}
 }
 
-// firstRecords hands on each partition's first record, or nil if it surely has none. A failure goes into the head.
-func (t *Tracker) firstRecords(ctx context.Context, heads map[kafka.TopicPartition]*head, options kafka.ReadOptions, found func(kafka.TopicPartition, *head, *kafka.Record)) {
+// firstRecords hands on each partition's first record, or nil if all of its rest was read and has none.
+// Anything else goes into the head as a failure.
+func (t *Tracker) firstRecords(ctx context.Context, heads map[kafka.TopicPartition]*head, options kafka.ReadOptions,
+	found func(kafka.TopicPartition, *head, *kafka.Record),
+) {
 	if len(heads) == 0 {
 		return
 	}
-	from := kafka.Offsets{}
+	var ranges []kafka.Range
 	for which, h := range heads {
-		from[which] = h.from
-	}
-	options.Patience = patience
-	records, err := t.client.FirstRecords(ctx, from, options)
-	failures := map[kafka.TopicPartition]error{}
-	if partial, ok := errors.AsType[*kafka.PartialError](err); ok {
-		for _, failure := range partial.Failures {
-			if unread, ok := errors.AsType[*kafka.ReadError](failure); ok {
-				failures[unread.TopicPartition] = unread.Err
-			}
+		rest := kafka.Range{TopicPartition: which, From: h.from, To: h.end}
+		if !options.Uncommitted {
+			rest.To = max(min(h.end, h.stable), h.from)
 		}
+		ranges = append(ranges, rest)
 	}
+	options.Patience, options.Exact = patience, true
+	records, passed, err := t.client.FirstOf(ctx, ranges, options)
+	var read coverage.Coverage
+	read.Want(ranges...)
+	read.Fail(err)
+	read.Pass(passed...)
+	gaps := firstGaps(read.Verdict())
 	for which, h := range heads {
-		switch r, has := records[which]; {
-		case failures[which] != nil:
-			h.err = failures[which]
-		case has && r.Offset < h.end:
-			found(which, h, &r)
-		case !has && ctx.Err() != nil:
-			h.err = errors.New("the oldest unread record of " + which.String() + " did not come in time")
-		default:
+		r, has := records[which]
+		gap, hasGap := gaps[which]
+		switch {
+		case has && (!hasGap || errors.Is(gap, coverage.ErrStopped) || errors.Is(gap, kafka.ErrExpired) || gap.From > r.Offset):
+			found(which, h, &r) // reading stops at the first record
+		case !hasGap:
 			found(which, h, nil)
+		case errors.Is(gap, coverage.ErrStopped):
+			h.err = fmt.Errorf("the oldest unread record of %s did not come in time", which)
+		case errors.Is(gap, kafka.ErrDenied):
+			h.err = gap.Err
+		default:
+			h.err = gap
 		}
 	}
+}
+
+// firstGaps returns each partition's first reason for offsets that were not read. Failures come before
+// the offsets at which reading stopped.
+func firstGaps(verdict coverage.Verdict) map[kafka.TopicPartition]*kafka.ReadError {
+	gaps := map[kafka.TopicPartition]*kafka.ReadError{}
+	for _, reason := range verdict.Unread {
+		if gap, ok := errors.AsType[*kafka.ReadError](reason); ok && gaps[gap.TopicPartition] == nil {
+			gaps[gap.TopicPartition] = gap
+		}
+	}
+	return gaps
 }

@@ -5,6 +5,8 @@ package lag
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"kwhere/internal/cluster"
@@ -19,6 +21,8 @@ type Report struct {
 	Partitions map[kafka.TopicPartition]Partition
 	// Trend is that of the sum.
 	Trend Trend
+	// Alarms counts the partitions with an alarm, and Stuck those of them that are stuck.
+	Alarms, Stuck int
 	// Err says why the age of some oldest unread record is unknown.
 	Err error
 }
@@ -43,9 +47,24 @@ func (p Partition) Behind(now time.Time) (age time.Duration, known bool) {
 	return max(now.Sub(p.oldest), 0), true
 }
 
-// Tracker follows one group's lag. It is for one goroutine at a time.
+// Alarming reports a finding that healthy groups do not have.
+func (p Partition) Alarming() bool {
+	return slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.Alarm })
+}
+
+func (p Partition) finding(kind Kind) (Finding, bool) {
+	i := slices.IndexFunc(p.Findings, func(f Finding) bool { return f.Kind == kind })
+	if i < 0 {
+		return Finding{}, false
+	}
+	return p.Findings[i], true
+}
+
+// Tracker follows one group's lag. It is safe for concurrent use.
 type Tracker struct {
 	client *kafka.Client
+
+	mu     sync.Mutex
 	tracks map[kafka.TopicPartition]*track
 	total  series
 }
@@ -64,7 +83,24 @@ func NewTracker(client *kafka.Client) *Tracker { return &Tracker{client: client}
 // Assess takes in the offsets as they were just read. It fetches the oldest
 // unread record of the wanted partitions, unless it has it, until ctx ends.
 func (t *Tracker) Assess(ctx context.Context, now time.Time, ownership cluster.Ownership, topology kafka.Topology, wanted func(kafka.TopicPartition) bool) Report {
-	t.note(now, ownership.Claims)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.note(now, ownership)
+	t.sample(now, ownership.Claims)
+	return t.assess(ctx, now, ownership, topology, wanted)
+}
+
+// Glance is [Tracker.Assess] for a list of groups: it keeps no trends, and fetches only where a commit stands still.
+func (t *Tracker) Glance(ctx context.Context, now time.Time, ownership cluster.Ownership, topology kafka.Topology) Report {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.note(now, ownership)
+	return t.assess(ctx, now, ownership, topology, func(kafka.TopicPartition) bool { return false })
+}
+
+func (t *Tracker) assess(ctx context.Context, now time.Time, ownership cluster.Ownership, topology kafka.Topology,
+	wanted func(kafka.TopicPartition) bool,
+) Report {
 	var lagging []cluster.Claim
 	suspects := 0
 	for _, claim := range ownership.Claims {
@@ -88,6 +124,16 @@ func (t *Tracker) Assess(ctx context.Context, now time.Time, ownership cluster.O
 		if wanted(claim.TopicPartition) {
 			p.Trend = track.lags.trend()
 		}
+		stuck, isStuck := p.finding(Stuck)
+		if isStuck || track.stalling() {
+			p.Trend, report.Trend = p.Trend.stalled(), report.Trend.stalled()
+		}
+		if stuck.Alarm {
+			report.Stuck++
+		}
+		if p.Alarming() {
+			report.Alarms++
+		}
 		if p.Err != nil && (report.Err == nil || errors.Is(report.Err, kafka.ErrDenied)) {
 			report.Err = p.Err
 		}
@@ -96,9 +142,26 @@ func (t *Tracker) Assess(ctx context.Context, now time.Time, ownership cluster.O
 	return report
 }
 
-func (t *Tracker) note(now time.Time, claims []cluster.Claim) {
-	tracks := make(map[kafka.TopicPartition]*track, len(claims))
+// stalling reports a partition that is left behind by its owner, though perhaps not yet for long enough to be called stuck.
+func (t *track) stalling() bool {
+	return t.stillness.bypassed() && t.head != nil && t.head.decided()
+}
+
+// sample adds to the trends.
+func (t *Tracker) sample(now time.Time, claims []cluster.Claim) {
 	var total, counted int64
+	for _, claim := range claims {
+		if lag, known := claim.Lag(); known {
+			t.tracks[claim.TopicPartition].lags.add(now, max(lag, 0), 1)
+			total, counted = total+max(lag, 0), counted+1
+		}
+	}
+	t.total.add(now, total, counted)
+}
+
+func (t *Tracker) note(now time.Time, ownership cluster.Ownership) {
+	claims := ownership.Claims
+	tracks := make(map[kafka.TopicPartition]*track, len(claims))
 	committing := map[string]bool{} // by member id
 	for _, claim := range claims {
 		current := t.tracks[claim.TopicPartition]
@@ -106,10 +169,7 @@ func (t *Tracker) note(now time.Time, claims []cluster.Claim) {
 			current = &track{}
 		}
 		tracks[claim.TopicPartition] = current
-		if lag, known := claim.Lag(); known {
-			current.lags.add(now, max(lag, 0), 1)
-			total, counted = total+max(lag, 0), counted+1
-		}
+		current.stillness.shared = ownership.Type == kafka.ShareGroup
 		if current.stillness.note(now, claim) {
 			committing[current.stillness.owner] = true
 		}
@@ -123,15 +183,14 @@ func (t *Tracker) note(now time.Time, claims []cluster.Claim) {
 		}
 	}
 	t.tracks = tracks
-	t.total.add(now, total, counted)
 }
 
 // unread counts the offsets that are still there to be read; 0 if that is unknown.
 func unread(claim cluster.Claim) int64 {
-	if _, known := claim.Lag(); !known {
+	if lag, known := claim.Lag(); !known || lag == 0 {
 		return 0
 	}
 	return max(claim.End-nextOffset(claim), 0)
 }
 
-func nextOffset(claim cluster.Claim) int64 { return max(claim.Committed, claim.Start) }
+func nextOffset(claim cluster.Claim) int64 { return max(claim.Next(), claim.Start) }

@@ -34,6 +34,7 @@ type bench struct {
 	start    time.Time
 	fetches  atomic.Int32
 	denied   atomic.Bool
+	empty    atomic.Bool
 	inView   bool
 }
 
@@ -55,7 +56,12 @@ func newBench(t *testing.T) *bench {
 		b.fetches.Add(1)
 		reply := request.ResponseKind().(*kmsg.FetchResponse)
 		reply.Topics = []kmsg.FetchResponseTopic{{Topic: "t", Partitions: []kmsg.FetchResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}}}}
-		return reply, nil, b.denied.Load()
+		if b.empty.Load() {
+			part := kmsg.NewFetchResponseTopicPartition()
+			part.HighWatermark, part.LastStableOffset = 4, 4
+			reply.Topics[0].Partitions[0] = part
+		}
+		return reply, nil, b.denied.Load() || b.empty.Load()
 	})
 	return b
 }
@@ -207,6 +213,69 @@ func TestTrend(t *testing.T) {
 		}
 		if s.add(time.Unix(31, 0), 0, 2); s.trend().Known {
 			t.Error("sums of different partitions were compared")
+		}
+	}
+}
+
+func TestARestThatWasNotSentIsNotCalledCompacted(t *testing.T) {
+	b := newBench(t)
+	b.write()
+	b.end(kgo.TryCommit)
+	b.empty.Store(true)
+	b.expect(0, 0, "-")
+	if err := b.tracker.tracks[only].head.err; err == nil {
+		t.Error("empty replies passed for an answer")
+	}
+}
+
+func TestALagWithAStuckPartitionIsNotSteady(t *testing.T) {
+	b := newBench(t)
+	b.write()
+	b.end(kgo.TryCommit)
+	bounds, err := b.cluster.Bounds(t.Context(), "t")
+	check(t, err)
+	owner := []kafka.Member{{ID: "m"}}
+	for second := range int64(17) {
+		ownership := cluster.Ownership{Claims: []cluster.Claim{
+			{TopicPartition: only, Owners: owner, End: 4},
+			{TopicPartition: kafka.TopicPartition{Topic: "u"}, Owners: owner, Committed: second, End: second},
+		}}
+		now := b.start.Add(time.Duration(second) * time.Second)
+		report := b.tracker.Assess(t.Context(), now, ownership, bounds.Topology, func(kafka.TopicPartition) bool { return true })
+		if trend := report.Trend.String(); trend != "" || (report.Stuck == 1) != (second >= 15) {
+			t.Errorf("at %d s, the trend is %q and %d are stuck", second, trend, report.Stuck)
+		}
+	}
+}
+
+func TestOnlyAPartitionThatItsOwnerHasLeftBehindIsWatched(t *testing.T) {
+	b := newBench(t)
+	check(t, b.sim.CreateTopic("u", 1, nil))
+	other := kafka.TopicPartition{Topic: "u"}
+	check(t, b.producer.BeginTransaction())
+	for _, r := range []*kgo.Record{{Timestamp: b.start}, {Topic: "u", Timestamp: b.start}, {Topic: "u", Timestamp: b.start.Add(10 * time.Second)}} {
+		check(t, b.producer.ProduceSync(t.Context(), r).FirstErr())
+	}
+	b.end(kgo.TryCommit)
+	bounds, err := b.cluster.Bounds(t.Context(), "t", "u")
+	check(t, err)
+	for name, c := range map[string]struct {
+		after     time.Duration
+		elsewhere int64
+		watched   int
+	}{
+		"it commits seldom":               {time.Minute, 1, 0},
+		"it has committed a newer record": {time.Minute, 2, 1},
+		"the record has only just come":   {12 * time.Second, 2, 0},
+	} {
+		ownership := bounds.Ownership(cluster.Group{
+			Commits: kafka.Offsets{only: 0, other: c.elsewhere},
+			Group:   kafka.Group{Members: []kafka.Member{{ID: "m", Assigned: []kafka.TopicPartition{only, other}}}},
+		})
+		now, tracker := b.start.Add(c.after), NewTracker(b.cluster.Kafka)
+		report := tracker.Assess(t.Context(), now, ownership, bounds.Topology, func(kafka.TopicPartition) bool { return true })
+		if got := tracker.leftBehind(t.Context(), now, ownership, report); len(got) != c.watched {
+			t.Errorf("%s: %+v", name, got)
 		}
 	}
 }

@@ -27,6 +27,9 @@ type stillness struct {
 	rhythm time.Duration
 	// passedOver counts the owner's commits of other partitions meanwhile.
 	passedOver int
+	// shared says that the commit is a share group's start offset. That stands for as
+	// long as one record is being delivered again, while the members read on.
+	shared bool
 }
 
 // note reports whether the partition's owner has committed it since the last time.
@@ -54,9 +57,18 @@ func (s *stillness) suspect(now time.Time) bool {
 	return !s.since.IsZero() && now.Sub(s.since) >= max(stuckAfter, min(3*s.rhythm, 3*time.Minute))
 }
 
+// bypassed reports that the owner keeps committing other partitions, and not this one.
+func (s *stillness) bypassed() bool {
+	return !s.since.IsZero() && !s.shared && s.passedOver >= oftenPassedOver
+}
+
 // finding is no alarm as long as a healthy consumer that commits seldom would look the same.
 func (s *stillness) finding(now time.Time, claim cluster.Claim) Finding {
-	stood, passedOver := now.Sub(s.since), s.passedOver >= oftenPassedOver
+	stood, passedOver := now.Sub(s.since), s.bypassed()
+	if s.shared {
+		return Finding{Stuck, fmt.Sprintf("records wait to be acknowledged, but for %s the start offset has stood at %s",
+			human.Duration(stood), human.Count(claim.Committed)), stood >= seldom}
+	}
 	doubt := ", or commits seldom"
 	if passedOver {
 		doubt = ", and commits other partitions"

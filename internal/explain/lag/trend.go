@@ -34,6 +34,14 @@ func (t Trend) CatchUp() (time.Duration, bool) {
 	return time.Duration(max(min(t.last()/-t.PerSecond, century), 1)) * time.Second, true
 }
 
+// stalled is the trend of a lag of which a part is not being read. It can grow, but is not steady and will not be caught up.
+func (t Trend) stalled() Trend {
+	if t.PerSecond <= 0 {
+		t.Known, t.PerSecond = false, 0
+	}
+	return t
+}
+
 func (t Trend) last() float64 { return t.Lags[len(t.Lags)-1] }
 
 // String is empty while there is no lag, or no trend yet.

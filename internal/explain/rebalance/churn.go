@@ -32,6 +32,7 @@ func (h History) Churn(now time.Time) string {
 	if first := slices.IndexFunc(h.Events, func(e Event) bool { return now.Sub(e.At) <= churnWindow }); first >= 0 {
 		events = h.Events[first:]
 	}
+	events = slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return e.NoRebalance })
 	visits := visitsIn(events)
 	byMember := map[identity][]visit{}
 	var worst []visit
@@ -49,12 +50,17 @@ func (h History) Churn(now time.Time) string {
 		return start + fmt.Sprintf("%d members have joined and left one after another in %s, the last being %s",
 			len(all), human.Duration(now.Sub(all[0].From)), all[len(all)-1].identity)
 	}
-	idle := slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return !e.Compared || len(e.Joined)+len(e.Left)+len(e.Moved) > 0 })
+	idle := slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return !e.changedNothing() })
 	// Scaling a cooperative group up ends each step with such a rebalance.
 	if len(idle) >= manyRepeats && 2*len(idle) > len(events) && now.Sub(idle[len(idle)-1].At) < calmAfter {
 		return start + fmt.Sprintf("%d times in %s with the same members and owners", len(idle), human.Duration(now.Sub(idle[0].At)))
 	}
 	return ""
+}
+
+// changedNothing is false where the changes are not known: Connect rebalances for each connector that is added.
+func (e Event) changedNothing() bool {
+	return e.Compared && !e.AssignmentsUnread && len(e.Joined)+len(e.Left)+len(e.Restarted)+len(e.Away)+len(e.Moved) == 0
 }
 
 func (who identity) String() string {
@@ -66,15 +72,16 @@ func (who identity) String() string {
 
 // visitsIn returns visits in the order of their ends.
 func visitsIn(events []Event) (visits []visit) {
-	joined := map[string]time.Time{}
+	joined := map[seat]time.Time{}
 	for _, e := range events {
-		for _, m := range e.Left {
-			if at, seen := joined[m.ID]; seen {
+		// A restart that took a rebalance ends one visit and begins the next.
+		for _, m := range slices.Concat(e.Left, e.Restarted) {
+			if at, seen := joined[seatOf(m)]; seen {
 				visits = append(visits, visit{identityOf(m), Span{at, e.At}})
 			}
 		}
-		for _, m := range e.Joined {
-			joined[m.ID] = e.At
+		for _, m := range slices.Concat(e.Joined, e.Restarted) {
+			joined[seatOf(m)] = e.At
 		}
 	}
 	return visits

@@ -3,7 +3,6 @@ package rebalance
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +15,7 @@ import (
 // Unnumbered stands for the generation of a classic group that was only polled: the brokers do not tell it.
 const Unnumbered int32 = -1
 
-// Event is one rebalance.
+// Event is one rebalance, or a static member's coming or going, which needs none.
 type Event struct {
 	// At is when it ended.
 	At time.Time
@@ -30,7 +29,15 @@ type Event struct {
 	// Compared is false if nothing is known of the time before, and so nothing of the changes.
 	Compared     bool
 	Joined, Left []kafka.Member
-	Moved        []Move
+	// Restarted are the static members that came back, and Away those that left and are waited for.
+	Restarted, Away []kafka.Member
+	// Moved is unknown, and empty, if AssignmentsUnread.
+	Moved []Move
+	// AssignmentsUnread says that the assignments before or after are not partitions, as Connect's, or could not be decoded.
+	AssignmentsUnread bool
+	// NoRebalance says that only static members came or went, and that the generation stayed the same.
+	// If that is [Unnumbered], it says only that no poll saw a rebalance.
+	NoRebalance bool
 
 	// Missing counts the generations just before this one that have left no
 	// record. The changes are then the sum of theirs and its own.
@@ -43,6 +50,8 @@ type Event struct {
 	// The serial numbers of what each source saw; 0 for nothing.
 	polled, logged int
 	firstMissing   int32
+	// opaque says that the assignments of Members were not read.
+	opaque bool
 }
 
 // Move is a partition changing hands. A nil member is nobody.
@@ -82,8 +91,15 @@ func (e Event) Summary() []string {
 	if len(e.Left) > 0 {
 		phrases = append(phrases, names(e.Left)+" left")
 	}
-	switch phrases = append(phrases, e.movePhrases()...); {
+	phrases = slices.Concat(phrases, e.staticPhrases(), e.movePhrases())
+	switch {
+	case e.Compared && e.AssignmentsUnread && !e.NoRebalance && len(phrases) > 0:
+		phrases = append(phrases, "assignments not read")
 	case len(phrases) > 0:
+	case e.AssignmentsUnread && e.Missing > 0:
+		phrases = append(phrases, "the members are as before", "assignments not read")
+	case e.AssignmentsUnread:
+		phrases = append(phrases, "same members", "assignments not read")
 	case e.Unfinished: // a member may have come and gone
 		phrases = append(phrases, "as before the unfinished generations")
 	case e.Missing > 0:
@@ -96,6 +112,25 @@ func (e Event) Summary() []string {
 	}
 	if e.Unwatched > 0 {
 		phrases = append(phrases, "some time in a gap of "+human.Duration(e.Unwatched))
+	}
+	return phrases
+}
+
+func (e Event) staticPhrases() (phrases []string) {
+	switch {
+	case len(e.Away) == 1:
+		phrases = append(phrases, names(e.Away)+" has left, and its partitions wait for it")
+	case len(e.Away) > 1:
+		phrases = append(phrases, names(e.Away)+" have left, and their partitions wait for them")
+	}
+	switch {
+	case len(e.Restarted) == 0:
+	case !e.NoRebalance:
+		phrases = append(phrases, names(e.Restarted)+" restarted")
+	case e.Generation == Unnumbered:
+		phrases = append(phrases, names(e.Restarted)+" restarted, no rebalance seen")
+	default:
+		phrases = append(phrases, names(e.Restarted)+" restarted, no rebalance")
 	}
 	return phrases
 }
@@ -146,47 +181,6 @@ func names(members []kafka.Member) string {
 	}
 	slices.Sort(all)
 	return strings.Join(all, ", ")
-}
-
-// compare fills in the changes since an earlier state.
-func (e *Event) compare(before []kafka.Member) {
-	e.Compared, e.Joined, e.Left = true, without(e.Members, before), without(before, e.Members)
-	lost, gained := handedOver(before, e.Members), handedOver(e.Members, before)
-	all := maps.Clone(lost)
-	maps.Copy(all, gained)
-	for _, p := range slices.SortedFunc(maps.Keys(all), kafka.TopicPartition.Compare) {
-		for i := range max(len(lost[p]), len(gained[p])) { // more than one only in a share group
-			move := Move{TopicPartition: p}
-			if i < len(lost[p]) {
-				move.From = lost[p][i]
-			}
-			if i < len(gained[p]) {
-				move.To = gained[p][i]
-			}
-			e.Moved = append(e.Moved, move)
-		}
-	}
-}
-
-// handedOver lists, by partition, the members that have it in one state and not in the other.
-func handedOver(in, notIn []kafka.Member) map[kafka.TopicPartition][]*kafka.Member {
-	holders := map[kafka.TopicPartition][]*kafka.Member{}
-	for i, m := range in {
-		other, _ := find(notIn, m.ID)
-		for _, p := range m.Assigned {
-			if _, kept := slices.BinarySearchFunc(other.Assigned, p, kafka.TopicPartition.Compare); !kept {
-				holders[p] = append(holders[p], &in[i])
-			}
-		}
-	}
-	return holders
-}
-
-func without(members, others []kafka.Member) []kafka.Member {
-	return slices.DeleteFunc(slices.Clone(members), func(m kafka.Member) bool {
-		_, found := find(others, m.ID)
-		return found
-	})
 }
 
 // find searches members that are sorted by id.

@@ -42,6 +42,19 @@ func (h History) Start() time.Time {
 	return h.states[0].At
 }
 
+// Rebalances counts the events that were rebalances.
+func (h History) Rebalances() (n int) {
+	for _, e := range h.Events {
+		if !e.NoRebalance {
+			n++
+		}
+	}
+	return n
+}
+
+// Founded reports that the history goes back to the group's first generation.
+func (h History) Founded() bool { return len(h.states) > 0 && h.states[0].Compared }
+
 // LastMembers returns the members as the last rebalance left them.
 func (h History) LastMembers() []kafka.Member {
 	if len(h.states) == 0 {
@@ -118,7 +131,7 @@ func (h History) During(span Span) Moment {
 // Owners returns those of the members that have a partition: one at most, except in a share group.
 func Owners(members []kafka.Member, p kafka.TopicPartition) (owners []kafka.Member) {
 	for _, m := range members {
-		if _, has := slices.BinarySearchFunc(m.Assigned, p, kafka.TopicPartition.Compare); has {
+		if _, has := slices.BinarySearchFunc(m.Assigned, p, kafka.TopicPartition.Compare); has && !m.Away {
 			owners = append(owners, m)
 		}
 	}

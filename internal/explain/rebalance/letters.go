@@ -12,7 +12,12 @@ import (
 // identity outlasts a member id, which is new at each join.
 type identity struct{ name, host string }
 
-func identityOf(m kafka.Member) identity { return identity{cluster.MemberName(m), m.Host} }
+func identityOf(m kafka.Member) identity {
+	if m.InstanceID != "" {
+		return identity{name: m.InstanceID} // it is the same member on any host
+	}
+	return identity{cluster.MemberName(m), m.Host}
+}
 
 type letter struct {
 	identity

@@ -63,9 +63,13 @@ func narrate(sightings []sighting) (states, events []Event) {
 		e := &states[i]
 		*e = s.event()
 		if i > 0 {
-			e.compare(states[i-1].Members)
+			e.compare(states[i-1])
+			e.NoRebalance = e.onlyStatic() && s.keptGeneration(states[i-1])
+			if e.NoRebalance {
+				e.Took = 0
+			}
 		} else if s.logged != nil && s.logged.founding {
-			e.compare(nil)
+			e.compare(Event{})
 		}
 		if s.logged != nil && !s.logged.founding && (i == 0 || states[i-1].Logged()) {
 			if e.firstMissing = 1; i > 0 {
@@ -86,14 +90,26 @@ func narrate(sightings []sighting) (states, events []Event) {
 	return states, events
 }
 
+// keptGeneration reports that no rebalance lies between an earlier state and the sighting.
+func (s sighting) keptGeneration(earlier Event) bool {
+	if number := cmp.Or(s.logged, s.polled).number; number != Unnumbered && earlier.Generation != Unnumbered {
+		return number == earlier.Generation
+	}
+	return s.logged == nil && s.polled.quiet
+}
+
 func (s sighting) event() Event {
 	polled, logged := s.polled, s.logged
 	if logged == nil {
-		return Event{At: polled.at, Generation: polled.number, Took: polled.took, Members: polled.members, Unwatched: polled.unwatched, polled: polled.serial}
+		return Event{
+			At: polled.at, Generation: polled.number, Took: polled.took, Members: polled.members, Unwatched: polled.unwatched,
+			polled: polled.serial, opaque: polled.opaque,
+		}
 	}
-	e := Event{At: logged.at, Generation: logged.number, Took: logged.took, Members: logged.members, logged: logged.serial}
+	e := Event{At: logged.at, Generation: logged.number, Took: logged.took, Members: logged.members, logged: logged.serial, opaque: logged.opaque}
 	if polled != nil && !polled.found {
 		e.polled, e.Took, e.Members = polled.serial, cmp.Or(logged.took, polled.took), polled.members
+		e.opaque = polled.opaque
 		// It ended between two polls, whatever the broker's clock says.
 		if e.At = earlier(e.At, polled.at); e.At.Before(polled.after) {
 			e.At = polled.at

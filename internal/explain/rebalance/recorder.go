@@ -34,6 +34,10 @@ type generation struct {
 	// unfinished counts the generations just before it that an unbroken log shows never to have been stored.
 	unfinished int32
 	unwatched  time.Duration
+	// opaque says that the assignments of the members are not partitions, or could not be decoded.
+	opaque bool
+	// quiet says that the polls before it had no gap, and saw no rebalance.
+	quiet bool
 }
 
 func byID(members []kafka.Member) []kafka.Member {
@@ -42,7 +46,7 @@ func byID(members []kafka.Member) []kafka.Member {
 
 func (g generation) sameOwners(other generation) bool {
 	return slices.EqualFunc(g.members, other.members, func(a, b kafka.Member) bool {
-		return a.ID == b.ID && slices.Equal(a.Assigned, b.Assigned)
+		return a.ID == b.ID && a.Away == b.Away && slices.Equal(a.Assigned, b.Assigned)
 	})
 }
 
@@ -79,7 +83,7 @@ func (r *Recorder) Observe(now time.Time, group kafka.Group) (changed bool) {
 	r.present = byID(group.Members)
 	switch {
 	case !group.Rebalancing():
-		changed = r.settle(now, gap, group.Epoch)
+		changed = r.settle(now, gap, group)
 	case h.RebalancingSince.IsZero():
 		h.RebalancingSince, r.startSeen = now, gap == 0 && !r.settledAt.IsZero()
 	}
@@ -106,9 +110,11 @@ func (r *Recorder) notePoll(now time.Time) (gap time.Duration) {
 	return gap
 }
 
-func (r *Recorder) settle(now time.Time, gap time.Duration, epoch int32) (changed bool) {
-	began := r.history.RebalancingSince
+func (r *Recorder) settle(now time.Time, gap time.Duration, group kafka.Group) (changed bool) {
+	began, epoch := r.history.RebalancingSince, group.Epoch
 	g := generation{at: now, after: r.settledAt, first: epoch, number: epoch, members: r.present, unwatched: gap}
+	g.quiet = began.IsZero() && gap == 0
+	g.opaque = slices.ContainsFunc(g.members, func(m kafka.Member) bool { return m.Err != nil || !group.ReadsPartitions() })
 	r.history.RebalancingSince, r.settledAt = time.Time{}, now
 	switch last := len(r.polled) - 1; {
 	case !began.IsZero() && r.startSeen:

@@ -2,6 +2,7 @@ package rebalance
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +38,38 @@ type replay struct {
 type replayedMember struct {
 	kafka.Member
 	current *offsetlog.Current
+	// target is nil until its record is seen.
+	target *offsetlog.Target
+}
+
+// awayEpoch is the member epoch of a static member that has left.
+const awayEpoch = -2
+
+// reconciled reports that the member has what it should have at an epoch. One that is away never
+// reaches the epoch, and holds up a rebalance only if its partitions are meant to change.
+func (m *replayedMember) reconciled(epoch int32) bool {
+	switch {
+	case m.current == nil:
+		return false
+	case m.current.Epoch == awayEpoch:
+		return m.target == nil || maps.Equal(partitionSet(m.target.Partitions), partitionSet(m.current.Assigned))
+	}
+	return m.current.Epoch == epoch && m.current.State == offsetlog.Stable
+}
+
+type partitionOfID struct {
+	topic     offsetlog.TopicID
+	partition int32
+}
+
+func partitionSet(topics []offsetlog.Partitions) map[partitionOfID]bool {
+	set := map[partitionOfID]bool{}
+	for _, topic := range topics {
+		for _, number := range topic.Partitions {
+			set[partitionOfID{topic.TopicID, number}] = true
+		}
+	}
+	return set
 }
 
 // newReplay starts at the writes, which may be in the middle of a group's life.
@@ -107,7 +140,8 @@ func classicGeneration(at time.Time, group *offsetlog.ClassicGroup) generation {
 		members[i].Assigned = slices.Compact(members[i].Assigned)
 	}
 	number := group.Generation
-	return generation{at: at, first: number, number: number, members: byID(members), found: number == 0, founding: number <= 1}
+	opaque := slices.ContainsFunc(group.Members, func(m offsetlog.ClassicMember) bool { return m.Assignment == nil })
+	return generation{at: at, first: number, number: number, members: byID(members), found: number == 0, founding: number <= 1, opaque: opaque}
 }
 
 func newMember(id string, instanceID *string, clientID, host string, topics []string) kafka.Member {
@@ -128,6 +162,8 @@ func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
 		r.member(record.MemberID).Member = newMember(record.MemberID, m.InstanceID, m.ClientID, m.ClientHost, m.Subscription)
 	case record.Current != nil:
 		r.member(record.MemberID).current = record.Current
+	case record.Target != nil && r.members[record.MemberID] != nil:
+		r.members[record.MemberID].target = record.Target
 	case record.TargetEpoch != nil:
 		r.targetEpoch = record.TargetEpoch.Epoch
 	case record.Epoch != nil && record.Epoch.Epoch != r.epoch:
@@ -138,10 +174,10 @@ func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
 	}
 }
 
-// settled is the coordinator's own rule for Stable or Empty.
+// settled is the coordinator's own rule for Stable or Empty, but for static members that are away.
 func (r *replay) settled() bool {
 	for _, m := range r.members {
-		if r.targetEpoch != r.epoch || m.current == nil || m.current.Epoch != r.epoch || m.current.State != offsetlog.Stable {
+		if r.targetEpoch != r.epoch || !m.reconciled(r.epoch) {
 			return false
 		}
 	}
@@ -159,7 +195,7 @@ func (r *replay) generation(at time.Time) generation {
 	}
 	for _, m := range r.members {
 		member := m.Member
-		member.Assigned, member.Target = nil, nil
+		member.Assigned, member.Target, member.Away = nil, nil, m.current.Epoch == awayEpoch
 		for _, topic := range m.current.Assigned {
 			for _, number := range topic.Partitions {
 				member.Assigned = append(member.Assigned, kafka.TopicPartition{Topic: r.topicNames[topic.TopicID.String()], Partition: number})

@@ -31,6 +31,8 @@ type Reader struct {
 type groups struct {
 	found  []cluster.Group
 	listAt time.Time
+	// hiding names the other groups that may read the topic.
+	hiding []string
 }
 
 func (g *groups) reading(ctx context.Context, c *cluster.Cluster, topic string) ([]cluster.Group, error) {
@@ -39,6 +41,12 @@ func (g *groups) reading(ctx context.Context, c *cluster.Cluster, topic string) 
 	}
 	began := time.Now()
 	all, err := c.Groups(ctx)
+	g.hiding = nil
+	for _, group := range all {
+		if group.HidesTopics() && !group.Reads(topic) {
+			g.hiding = append(g.hiding, group.Name)
+		}
+	}
 	g.found = slices.DeleteFunc(all, func(group cluster.Group) bool { return !group.Reads(topic) })
 	if err == nil {
 		g.listAt = began.Add(min(10*time.Since(began), 30*time.Second))
@@ -65,9 +73,14 @@ func (t Trace) readers(reading []cluster.Group, before []Reader) []Reader {
 		r.Claim, _ = cluster.Bounds{}.Ownership(group).Claim(t.TopicPartition)
 		r.TopicPartition, r.Committed = t.TopicPartition, cluster.OffsetOf(group.Commits, t.TopicPartition)
 		r.Start, r.End = t.Start, t.End
-		// A commit past the end is of a log that was truncated or replaced. A share group has no commits.
-		r.Known = group.Commits != nil && r.Committed <= t.End && group.Type != kafka.ShareGroup
+		// A commit past the end is of a log that was truncated or replaced.
+		r.Known = group.Commits != nil && r.Committed <= t.End && !r.mayHaveAcknowledged(t.Offset)
 		r.Passed = r.Known && r.Committed > t.Offset
+		// The lag was read before the end, so it does not speak for a record that has only just been written.
+		justWritten := t.State == NotWritten && len(before) > 0
+		if r.ShareLag != nil && *r.ShareLag == 0 && r.Committed <= t.End && t.Offset < t.End && !justWritten {
+			r.Known, r.Passed = true, true
+		}
 		if j := slices.IndexFunc(before, func(b Reader) bool { return b.Key() == group.Key() }); j >= 0 && r.Known && before[j].Known {
 			if r.Crossed = before[j].Crossed; r.Passed != before[j].Passed {
 				r.Crossed = time.Now()
@@ -76,6 +89,15 @@ func (t Trace) readers(reading []cluster.Group, before []Reader) []Reader {
 		readers[i] = r
 	}
 	return readers
+}
+
+// mayHaveAcknowledged reports an offset of which a share group's start offset says nothing:
+// it lies at or after that, and some of the records from there on have been acknowledged.
+func (r Reader) mayHaveAcknowledged(offset int64) bool {
+	if r.Type != kafka.ShareGroup || r.Committed == cluster.Unknown || offset < r.Committed {
+		return false
+	}
+	return r.ShareLag == nil || *r.ShareLag < r.End-r.Committed
 }
 
 // Owner names who has the partition, or says why nobody is named.
@@ -87,6 +109,8 @@ func (r Reader) Owner() string {
 	switch {
 	case len(names) > 0:
 		return strings.Join(names, ", ")
+	case r.WaitsFor != nil:
+		return "(waits for " + cluster.MemberName(*r.WaitsFor) + ")"
 	case r.Err != nil || slices.ContainsFunc(r.Members, func(m kafka.Member) bool { return m.Err != nil }):
 		return "(unknown)"
 	case r.AssignmentsHidden() || r.Rebalancing():
@@ -100,14 +124,14 @@ func (r Reader) Owner() string {
 // Standing says where a group stands towards the offset.
 func (t Trace) Standing(r Reader) (string, evidence.Tone) {
 	switch {
-	case r.Type == kafka.ShareGroup:
-		return "unknown: a share group", evidence.Neutral
 	case t.State == Replaced:
 		return "unknown: the offset was reused", evidence.Warning
 	case t.State == NotWritten && t.Expected:
 		return "unknown: the record may be lost", evidence.Warning
 	case r.Commits == nil:
 		return "unknown: commits not read", evidence.Warning
+	case !r.Known && r.mayHaveAcknowledged(t.Offset):
+		return "unknown: perhaps acknowledged", evidence.Neutral
 	case !r.Known:
 		return "unknown: commit past the end", evidence.Warning
 	case r.Passed && t.HasRecord() && t.Record.Batch.Outcome == record.Aborted:

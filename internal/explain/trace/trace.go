@@ -52,6 +52,8 @@ type Trace struct {
 	// Copies has the leader's first. It is empty without log directories.
 	Copies  []Copy
 	Readers []Reader
+	// Hiding names the groups whose topics cannot be seen at the moment.
+	Hiding []string
 	// GroupsErr says why Readers may lack a group.
 	GroupsErr error
 }
@@ -108,6 +110,7 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 		return Trace{}, err
 	}
 	t.Readers, t.GroupsErr = t.readers(reading, tr.last.Readers), groupsErr
+	t.Hiding = tr.groups.hiding
 	fetched := tr.fetched
 	switch {
 	case t.Offset < t.Start:

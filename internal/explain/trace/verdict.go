@@ -90,6 +90,8 @@ func (s Story) groupsVerdict() string {
 		return "No group is known to have committed past it."
 	case unknown:
 		return fmt.Sprintf("At least %s committed past it.", human.Plural(passed, "group"))
+	case all == 0 && len(s.Hiding) > 0:
+		return fmt.Sprintf("No group reads this topic, unless it is one whose topics cannot be seen at the moment, such as %s.", s.Hiding[0])
 	case all == 0:
 		return "No group reads this topic."
 	case all == 1 && passed == 1:

@@ -41,6 +41,7 @@ var apis = map[kmsg.Key]api{
 	kmsg.ConsumerGroupDescribe:      {0, 1, true},
 	kmsg.ShareGroupDescribe:         {0, 1, true},
 	kmsg.StreamsGroupDescribe:       {0, 0, true},
+	kmsg.DescribeShareGroupOffsets:  {0, 1, true},
 	kmsg.OffsetFetch:                {2, 8, true},
 	kmsg.DescribeConfigs:            {1, 4, true},
 	kmsg.DescribeLogDirs:            {0, 4, true},
