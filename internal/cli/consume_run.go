@@ -37,7 +37,7 @@ type consumer struct {
 }
 
 func newConsumer(e *env, o *consumeOptions, d *decoding, scan *browse.Scan, from when.Position) *consumer {
-	c := &consumer{consumeOptions: o, decoding: d, console: newConsole(e.Streams), scan: scan}
+	c := &consumer{consumeOptions: o, decoding: d, console: e.newConsole(), scan: scan}
 	c.env = &env{Streams: c.console.streams(), format: e.format}
 	if from.Kind == when.Offset {
 		c.floor = from.Offset
