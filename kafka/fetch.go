@@ -94,6 +94,7 @@ func (f *fetch) run(ctx context.Context) {
 		case err != nil:
 			c.err = err
 		case part == nil && throttle > 0:
+			c.err = errThrottled
 		case part == nil:
 			c.err = fmt.Errorf("broker %d left %s out of its reply", f.broker, c.TopicPartition)
 		case part.ErrorCode == kerr.OffsetOutOfRange.Code:
@@ -114,9 +115,6 @@ func (f *fetch) run(ctx context.Context) {
 	}
 	if len(outside) > 0 {
 		f.explainOutside(ctx, outside)
-	}
-	if len(parts) == 0 {
-		sleep(ctx, throttle) // a quota: the broker would not listen before then
 	}
 }
 

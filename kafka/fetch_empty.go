@@ -23,7 +23,7 @@ const (
 	// A broker that refuses a remote read for its quota answers at once. One that
 	// tries it answers after remote.fetch.max.wait.ms, which is 500 ms by default.
 	quotaReplyWithin = 400 * time.Millisecond
-	// quotaWindow is somewhat more than the 11 s over which a broker measures that quota by default.
+	// quotaWindow is somewhat more than the 11 s over which a broker measures a quota by default.
 	quotaWindow = 15 * time.Second
 )
 

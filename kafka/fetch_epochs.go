@@ -45,7 +45,7 @@ func (f *fetch) markStarts(ctx context.Context) {
 
 // diverge takes in the leader's newest epoch up to ours, and where that ends.
 func (c *chunk) diverge(theirs kmsg.FetchResponseTopicPartitionDivergingEpoch) {
-	if !c.mark.exact && theirs.EndOffset >= c.next { // nothing was written in ours
+	if !c.mark.exact && theirs.EndOffset >= c.next && theirs.Epoch < c.mark.epoch { // nothing was written in ours
 		c.mark.epoch = theirs.Epoch
 		return
 	}

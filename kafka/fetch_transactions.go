@@ -88,8 +88,8 @@ func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch,
 		if err != nil {
 			return "", err
 		}
-		if len(parts) == 0 && throttle > 0 && sleep(ctx, throttle) {
-			continue
+		if len(parts) == 0 && throttle > 0 {
+			return "", errThrottled // what was scanned is kept for the next fetch
 		}
 		found, c := parts[b.TopicPartition], &scan.chunks[0]
 		if found != nil && found.ErrorCode != 0 {

@@ -12,6 +12,10 @@ import (
 // finalError is a partition's failure that no retry mends.
 type finalError struct{ error }
 
+// errThrottled is what a fetch gets in place of its data while the client's byte quota is spent.
+var errThrottled = errors.New("the broker throttles every fetch: a batch is larger than the client's consumer_byte_rate allows " +
+	"in ten seconds, or other clients use the quota up")
+
 // locate looks up leaders, and checks that the topics are still the same ones.
 func (l *readLoop) locate(ctx context.Context, cursors []*cursor) {
 	wanted := make([]TopicPartition, len(cursors))
@@ -104,25 +108,30 @@ func (l *readLoop) fail(c *cursor, err error) {
 }
 
 func (l *readLoop) giveUpAt(c *cursor, cause error) time.Time {
-	remote, ok := errors.AsType[*remoteError](cause)
-	if !ok {
+	remote, isRemote := errors.AsType[*remoteError](cause)
+	throttled := errors.Is(cause, errThrottled)
+	if !isRemote && !throttled {
 		return c.failingSince.Add(l.options.Patience)
 	}
-	// Partitions take turns at the remote store and share its quota, so one waits while any other advances.
+	// Partitions take turns at the remote store and share quotas, so one waits while any other advances.
 	since, patience := c.failingSince, l.options.Patience
 	if l.dataAt.After(since) {
 		since = l.dataAt
 	}
-	if remote.quota {
+	switch {
+	case throttled: // each try is followed by a pause of up to a window
+		patience = max(patience, 4*quotaWindow)
+	case remote.quota:
 		patience = max(patience, quotaWindow)
 	}
 	return since.Add(patience)
 }
 
 // trouble passes over a first failure, which is all that a moved leader costs.
+// Throttles are told by [Client.Delays].
 func (l *readLoop) trouble() error {
 	for _, c := range l.cursors {
-		if c.failures > 1 {
+		if c.failures > 1 && !errors.Is(c.trouble, errThrottled) {
 			return c.trouble
 		}
 	}
