@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -65,6 +66,15 @@ type tooOldError string
 func (e tooOldError) Error() string      { return string(e) }
 func (tooOldError) Is(target error) bool { return target == errors.ErrUnsupported }
 
+type sentKey struct{}
+
+// TrackChanges returns a context for calls that change the cluster, and a function that reports whether
+// any of them has come as far as sending its request. If none has, a failure has changed nothing.
+func TrackChanges(ctx context.Context) (tracked context.Context, sent func() bool) {
+	flag := new(atomic.Bool)
+	return context.WithValue(ctx, sentKey{}, flag), flag.Load
+}
+
 // adminCall is one request that must reach a particular broker.
 type adminCall struct {
 	key kmsg.Key
@@ -114,6 +124,12 @@ func (c *Client) follow(ctx context.Context, call adminCall, locate func() (Brok
 func (c *Client) sendOnce(ctx context.Context, broker Broker, call adminCall) error {
 	if _, err := c.pool.Version(ctx, broker.Addr(), call.key); err != nil {
 		return broker.blame(err)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if sent, tracked := ctx.Value(sentKey{}).(*atomic.Bool); tracked && !call.harmless {
+		sent.Store(true)
 	}
 	err := call.send(broker.Addr())
 	if err == nil {

@@ -42,7 +42,7 @@ func askToReassign(s *session, about subject) {
 			},
 			applied: func(plan *change.Plan) bool {
 				moves := movesOf(s, about.topic)
-				moves.follow(plan.Reassignment, rate > 0)
+				moves.follow(plan.Reassignments[0], rate > 0)
 				if s.shell.Top() != moves {
 					s.shell.Push(moves)
 				}

@@ -58,6 +58,9 @@ func DeleteGroup(ctx context.Context, c *cluster.Cluster, name string) (*Plan, e
 		return nil, err
 	}
 	plan := newPlan(c, "Delete group %s", name)
+	if err := plan.refuseCommitting(ctx, c, name, group.Commits); err != nil {
+		return nil, err
+	}
 	plan.Destructive, plan.TypedName = true, name
 	for _, p := range sortedPartitions(group.Commits) {
 		plan.commit(Commit{Group: name, TopicPartition: p, Old: group.Commits[p], New: NoCommit})

@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"time"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/when"
@@ -55,6 +56,7 @@ func (l *logs) same(ctx context.Context, c *cluster.Cluster) error {
 }
 
 // offsetsAt finds a position in each partition. A time after the last record is the end.
+// It refuses the two slips that would silently mean the end: a time taken for an offset, and a time that is yet to come.
 func (l *logs) offsetsAt(ctx context.Context, c *cluster.Cluster, position when.Position) (kafka.Offsets, error) {
 	switch position.Kind {
 	case when.Earliest:
@@ -62,11 +64,17 @@ func (l *logs) offsetsAt(ctx context.Context, c *cluster.Cluster, position when.
 	case when.Latest:
 		return l.end, nil
 	case when.Offset:
-		offsets := kafka.Offsets{}
-		for p := range l.end {
-			offsets[p] = position.Offset
+		offsets, highest := kafka.Offsets{}, int64(0)
+		for p, end := range l.end {
+			offsets[p], highest = position.Offset, max(highest, end)
+		}
+		if err := position.CheckOffset(highest); err != nil {
+			return nil, InputError{err}
 		}
 		return offsets, nil
+	}
+	if position.Time.After(time.Now()) {
+		return nil, inputErrorf("%s is in the future: give a time that has passed, with its date, or write latest for the end", position)
 	}
 	offsets, err := c.Kafka.OffsetsAt(ctx, l.partitions, position.Time)
 	for p, offset := range offsets {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"kwhere/internal/cluster"
@@ -30,10 +31,12 @@ type Plan struct {
 
 	// Commits repeats the steps of a reset as numbers.
 	Commits []Commit
-	// Reassignment, if set, goes on after Apply.
-	Reassignment *Reassignment
+	// Reassignments, one for each topic, go on after Apply.
+	Reassignments []*Reassignment
 
 	apply func(context.Context) (string, error)
+	// afterwards, if set, checks that the change has lasted.
+	afterwards func(context.Context) error
 }
 
 // Step is one thing that a plan changes.
@@ -54,16 +57,33 @@ func (p *Plan) warnf(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
+// ErrInterrupted ends a change that was given up before any of it was sent.
+var ErrInterrupted = errors.New("interrupted: nothing was changed")
+
 // Apply makes the change, waits until the cluster shows it, and says what it shows.
 func (p *Plan) Apply(ctx context.Context) (string, error) {
 	if p.Needless != "" {
 		return p.Needless, nil
 	}
+	ctx, sent := kafka.TrackChanges(ctx)
 	result, err := p.apply(ctx)
-	if err != nil {
-		return "", err
+	if err == nil && p.afterwards != nil {
+		err = p.afterwards(ctx)
 	}
-	return result, nil
+	switch {
+	case err == nil:
+		return result, nil
+	case ctx.Err() == nil:
+		return "", err
+	case !sent():
+		return "", ErrInterrupted
+	}
+	// The error says how far the change came. Only Go's words for the interruption are replaced.
+	text := strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted")
+	if errors.Is(err, context.Canceled) && !errors.Is(err, kafka.ErrUncertain) {
+		text += "; a part of the change was sent before that"
+	}
+	return "", errors.New(text)
 }
 
 // validated takes the brokers' verdict on a trial, which read-only mode does not send.

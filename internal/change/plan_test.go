@@ -212,7 +212,7 @@ func TestAThrottleOutlivesNeitherItsMoveNorARefusal(t *testing.T) {
 		t.Errorf("during the move: %s", got)
 	}
 	again := r.planned(Reassign(ctx, r.c, "t", move))
-	_, err := again.Reassignment.Finish(ctx)
+	_, err := again.Reassignments[0].Finish(ctx)
 	if got := r.throttles(); err != nil || again.Needless == "" || got != clean {
 		t.Errorf("after a second run: %s, %v", got, err)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -35,32 +34,11 @@ func Reassign(ctx context.Context, c *cluster.Cluster, name string, placement Pl
 	if err != nil {
 		return nil, err
 	}
-	plan := newPlan(c, "Reassign topic %s", name)
-	plan.Reassignment = &Reassignment{c: c, topic: name, targets: targets}
-	all, fresh, err := plan.moves(topic, moves, targets)
+	part, err := planMoves(ctx, c, topic, live, moves, targets, placement.Throttle)
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 {
-		plan.Needless = "The replicas are there already."
-		return plan, nil
-	}
-	plan.Destructive = true
-	plan.warnOfCopying(ctx, c, topic, live, all, placement.Throttle > 0)
-	limit, err := plan.throttle(ctx, c, topic, live, all, placement.Throttle)
-	if err != nil {
-		return nil, err
-	}
-	plan.apply = func(ctx context.Context) (string, error) {
-		if err := sameTopic(ctx, c, topic, slices.Sorted(maps.Keys(fresh))...); err != nil {
-			return "", err
-		}
-		if err := sameRates(ctx, c, name, limit); err != nil {
-			return "", err
-		}
-		return fmt.Sprintf("Moving %s of topic %s.", human.Plural(len(all), "partition"), name), start(ctx, c, name, fresh, limit)
-	}
-	return plan, nil
+	return joinMoves(c, []*topicMoves{part}), nil
 }
 
 // topicInMotion reads a topic and those of its partitions that are moving, by number.
@@ -134,33 +112,6 @@ func (p Placement) brokers(live kafka.Topology) (brokers []kafka.Broker, err err
 		brokers = append(brokers, broker)
 	}
 	return brokers, nil
-}
-
-// moves adds a step for each partition that is not at its target. Fresh are those that have yet to start.
-func (p *Plan) moves(topic kafka.Topic, running map[int32]kafka.Move, targets map[int32][]int32) (all []kafka.Move, fresh map[int32][]int32, err error) {
-	fresh = map[int32][]int32{}
-	for _, number := range slices.Sorted(maps.Keys(targets)) {
-		partition, to := topic.Partitions[number], targets[number]
-		move, moving := running[number]
-		switch {
-		case moving && !sameBrokers(move.To(), to):
-			return nil, nil, fmt.Errorf("%s is moving to %s already: wait for that, or cancel it", partition, human.IDs(move.To()))
-		case moving:
-			p.step(partition.String(), human.IDs(move.From()), human.IDs(to)+" (under way)")
-		case slices.Equal(partition.Replicas, to):
-			continue
-		default:
-			leaving := without(partition.Replicas, to)
-			move = kafka.Move{TopicPartition: partition.TopicPartition, Replicas: slices.Concat(to, leaving), Adding: without(to, partition.Replicas), Removing: leaving}
-			fresh[number] = to
-			if sameBrokers(partition.Replicas, to) {
-				p.Reassignment.reordered = append(p.Reassignment.reordered, number)
-			}
-			p.step(partition.String(), human.IDs(partition.Replicas), human.IDs(to))
-		}
-		all = append(all, move)
-	}
-	return all, fresh, nil
 }
 
 func (p *Plan) warnOfCopying(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, live kafka.Topology, moves []kafka.Move, throttled bool) {

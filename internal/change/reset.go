@@ -157,6 +157,9 @@ func (r *reset) finish(ctx context.Context, wanted kafka.Offsets) (*Plan, error)
 		r.Needless = "The group is there already."
 		return r.Plan, nil
 	}
+	if err := r.refuseCommitting(ctx, r.c, r.group, r.old); err != nil {
+		return nil, err
+	}
 	r.Destructive, r.apply = true, r.write
 	r.warnOfEffects()
 	if _, removed := r.split(); len(removed) > 0 {

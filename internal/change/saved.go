@@ -58,13 +58,14 @@ type savedRow struct {
 
 var (
 	lineEnd = regexp.MustCompile(`\r\n?`)
-	// remark is a comment, one of our own notes, or a spreadsheet's hint at the separator.
-	remark = regexp.MustCompile(`(?m)^(# .*|// .*|kwhere: .*|sep=.)$`)
+	// remark is a comment, one of our own notes, one of kafka-consumer-groups.sh,
+	// a spreadsheet's hint at the separator, or the fence around a block in Markdown.
+	remark = regexp.MustCompile(`(?m)^(# .*|// .*|kwhere: .*|(Warning: )?Consumer group '.*|sep=.|\x60{3}\w*)$`)
 )
 
 // ParseSaved reads what owners, a reset or a group's deletion printed, in any of
-// the three formats, or the CSV that kafka-consumer-groups.sh exports. Of a file
-// with several groups it takes the named one.
+// the three formats, or what kafka-consumer-groups.sh describes or exports.
+// Of a file with several groups it takes the named one.
 func ParseSaved(text []byte, group string) (Saved, error) {
 	text = remark.ReplaceAll(lineEnd.ReplaceAll(text, []byte("\n")), nil)
 	parse := columnRows
@@ -111,12 +112,12 @@ func (r savedRow) addTo(byGroup map[string]kafka.Offsets) error {
 	// Tools for tables write a column that has gaps as floats.
 	number, err := strconv.ParseUint(strings.TrimSuffix(r.fields["partition"], ".0"), 10, 31)
 	if err != nil {
-		return fmt.Errorf("the partition %q is no whole number from 0 up", r.fields["partition"])
+		return notWhole("partition", r.fields["partition"])
 	}
 	offset := NoCommit
 	if text := r.fields["committed"]; text != "" {
 		if offset, err = strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64); err != nil || offset < 0 {
-			return fmt.Errorf("the offset %q is no whole number from 0 up", text)
+			return notWhole("offset", text)
 		}
 	}
 	group, p := r.fields["group"], kafka.TopicPartition{Topic: r.fields["topic"], Partition: int32(number)}
@@ -128,4 +129,14 @@ func (r savedRow) addTo(byGroup map[string]kafka.Offsets) error {
 	}
 	byGroup[group][p] = offset
 	return nil
+}
+
+// formatted is a number with an exponent, which may have lost digits, or with marks between its thousands.
+var formatted = regexp.MustCompile(`^\d[\d.,]*[eE]\+\d+$|^\d{1,3}([.,'\pZ]\d{3})+$`)
+
+func notWhole(what, text string) error {
+	if formatted.MatchString(text) {
+		return fmt.Errorf("the %s %q was formatted by a spreadsheet: use the original file, or save the column as plain digits", what, text)
+	}
+	return fmt.Errorf("the %s %q is no whole number from 0 up", what, text)
 }

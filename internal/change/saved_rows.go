@@ -2,6 +2,7 @@ package change
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -41,44 +42,98 @@ func jsonRows(text []byte) ([]savedRow, error) {
 	}
 }
 
-// columnRows takes CSV or an aligned table.
+// columnRows takes CSV or an aligned table. A title may stand above the header, and the header may be repeated.
 func columnRows(text []byte) ([]savedRow, error) {
-	var header []string
+	var columns *table
 	var rows []savedRow
-	split := func(line string) ([]string, error) { return strings.Fields(line), nil }
+	title := 0 // the first line that was passed over
 	for i, line := range strings.Split(string(text), "\n") {
 		if strings.TrimSpace(strings.Trim(line, ",; \t\r")) == "" {
 			continue
 		}
-		first := header == nil
-		if at := strings.IndexAny(line, ",;\t"); first && at >= 0 {
-			split = csvSplitter(rune(line[at]))
+		switch found, isHeader := tableAt(line); {
+		case isHeader:
+			columns = found
+			continue
+		case columns == nil && (found == nil || title > 0):
+			// Rows without a header must start the file, or a damaged first row would pass for a title.
+			title = cmp.Or(title, i+1)
+			continue
+		case columns == nil:
+			columns = found
 		}
-		cells, err := split(line)
+		fields, err := columns.fields(line)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
+			return nil, fmt.Errorf("line %d %w", i+1, err)
 		}
-		if first {
-			var named bool
-			if header, named = headerOf(cells); header == nil {
-				return nil, fmt.Errorf("line %d names no columns topic, partition and committed: give what 'owners -o json' or an earlier reset printed", i+1)
-			} else if named {
-				continue
-			}
-		}
-		if len(cells) != len(header) {
-			return nil, fmt.Errorf("line %d has %d columns, not %d", i+1, len(cells), len(header))
-		}
-		row := savedRow{i + 1, map[string]string{}}
-		for column, cell := range cells {
-			if cell = strings.TrimSpace(cell); cell == "-" {
-				cell = ""
-			}
-			row.fields[header[column]] = strings.TrimPrefix(cell, "'") // our CSV guards cells against spreadsheets
-		}
-		rows = append(rows, row)
+		rows = append(rows, savedRow{i + 1, fields})
+	}
+	if columns == nil && title > 0 {
+		return nil, fmt.Errorf("line %d names no columns topic, partition and committed: "+
+			"give what 'owners -o json', an earlier reset or 'kafka-consumer-groups.sh --describe' printed", title)
 	}
 	return rows, nil
+}
+
+// table says how to read a file's rows.
+type table struct {
+	split func(line string) ([]string, error)
+	names []string
+	// ragged says that more columns follow, which are not needed and may be empty or hold spaces.
+	ragged bool
+}
+
+// offsetColumns are the names for the offset, the first that is there winning: ours, then those of kafka-consumer-groups.sh.
+var offsetColumns = []string{"committed", "current-offset", "new-offset"}
+
+// tableAt returns the table that a line starts, or nil. Kafka's export has no header, and starts with a row.
+func tableAt(line string) (t *table, isHeader bool) {
+	t = &table{split: func(line string) ([]string, error) { return strings.Fields(line), nil }}
+	separator := strings.IndexAny(line, ",;\t")
+	if separator >= 0 {
+		t.split = csvSplitter(rune(line[separator]))
+	}
+	cells, _ := t.split(line)
+	for _, cell := range cells {
+		t.names = append(t.names, strings.ToLower(strings.TrimSpace(cell)))
+	}
+	for _, name := range offsetColumns {
+		if at := slices.Index(t.names, name); at >= 0 && slices.Contains(t.names, "topic") && slices.Contains(t.names, "partition") {
+			t.names[at] = "committed"
+			// The columns up to the lag are one word each, and show that the offset was not cut short.
+			if lag := slices.Index(t.names, "lag"); name == "current-offset" && separator < 0 && lag > at {
+				t.names, t.ragged = t.names[:lag+1], true
+			}
+			return t, true
+		}
+	}
+	if len(cells) < 3 || len(cells) > 4 {
+		return nil, false
+	}
+	if _, err := strconv.ParseInt(t.names[len(cells)-1], 10, 64); err != nil {
+		return nil, false
+	}
+	t.names = []string{"group", "topic", "partition", "committed"}[4-len(cells):]
+	return t, false
+}
+
+func (t *table) fields(line string) (map[string]string, error) {
+	cells, err := t.split(line)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("is not valid CSV: %w", err)
+	case len(cells) < len(t.names), len(cells) > len(t.names) && !t.ragged:
+		return nil, fmt.Errorf("has %d columns, not %d", len(cells), len(t.names))
+	}
+	fields := map[string]string{}
+	for column, name := range t.names {
+		cell := strings.TrimSpace(cells[column])
+		if cell == "-" {
+			cell = ""
+		}
+		fields[name] = strings.TrimPrefix(cell, "'") // our CSV guards cells against spreadsheets
+	}
+	return fields, nil
 }
 
 func csvSplitter(separator rune) func(string) ([]string, error) {
@@ -91,18 +146,4 @@ func csvSplitter(separator rune) func(string) ([]string, error) {
 		}
 		return cells, err
 	}
-}
-
-// headerOf returns the columns' names, and whether the line held them: Kafka's export has none.
-func headerOf(cells []string) (names []string, named bool) {
-	for _, cell := range cells {
-		names = append(names, strings.ToLower(strings.TrimSpace(cell)))
-	}
-	if slices.Contains(names, "topic") && slices.Contains(names, "partition") && slices.Contains(names, "committed") {
-		return names, true
-	}
-	if _, err := strconv.ParseInt(names[len(names)-1], 10, 64); err != nil || len(names) < 3 || len(names) > 4 {
-		return nil, false
-	}
-	return []string{"group", "topic", "partition", "committed"}[4-len(names):], false
 }

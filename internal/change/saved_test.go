@@ -20,6 +20,8 @@ func TestSavedOffsetsAreReadInEveryForm(t *testing.T) {
 		"table":       "kwhere: Reset group g, now\nTOPIC  PARTITION  COMMITTED\nt  0  9007199254740993\nt  1  -\n",
 		"with notes":  "kwhere: Reset group g\n" + first + "\n# by hand\n" + second,
 		"spreadsheet": "sep=;\rtopic;partition;committed\rt;0;9007199254740993.0\rt;1;\r",
+		"runbook":     "```json\n" + first + "\n" + second + "\n```\n",
+		"titled":      "Offsets before the reset\n\ntopic,partition,committed\nt,0,9007199254740993\nt,1,\n",
 		"export":      "t,0,9007199254740993\nt,1,\n",
 	} {
 		saved, err := ParseSaved([]byte(text), "g")
@@ -40,7 +42,7 @@ func TestBadSavedOffsetsNameTheLineAndTheCause(t *testing.T) {
 		"[" + good:                 "line 2 is no complete JSON object",
 		good + `{"topic":"t","partition":1,"offset":1}`:    `line 2: "committed" is missing`,
 		good + `{"topic":"t","partition":0,"committed":2}`: "line 2: t-0 has another offset",
-		"topic,partition,committed\nt,0,1.2E+07":           `line 2: the offset "1.2E+07"`,
+		"topic,partition,committed\nt,0,1.2E+07":           `line 2: the offset "1.2E+07" was formatted by a spreadsheet`,
 		"topic,partition,committed\nt,0,-2":                `line 2: the offset "-2"`,
 		"topic,partition,committed\nt,0":                   "line 2 has 2 columns",
 		"hello":                                            "line 1 names no columns",

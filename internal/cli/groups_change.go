@@ -30,7 +30,7 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 	addPartitionsFlag(cmd, &target.Partitions)
 	flags.StringVar(&to, "to", "", "a `position`: earliest, latest, an offset, a date or -15m")
 	flags.Int64Var(&target.Shift, "shift", 0, "move each commit by this `number` of offsets; negative goes back")
-	flags.StringVar(&file, "from-file", "", "restore the `file` that owners or an earlier reset printed; - is standard input")
+	flags.StringVar(&file, "from-file", "", "restore the `file` that owners, an earlier reset or kafka-consumer-groups.sh printed; - is standard input")
 	cmd.MarkFlagsOneRequired("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "topic")
@@ -38,7 +38,7 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
 		switch {
 		case flags.Changed("from-file"):
-			saved, err := readSaved(e, file, args[0])
+			saved, err := readSaved(ctx, e, file, args[0])
 			if err != nil {
 				return nil, usageErrorf("--from-file %s: %w", file, err)
 			}
@@ -56,12 +56,16 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 	})
 }
 
-func readSaved(e *env, path, group string) (change.Saved, error) {
-	read := textfile.Read
+// readFileOrInput reads the text of a --from-file, for which - is standard input.
+func (e *env) readFileOrInput(ctx context.Context, path string) ([]byte, error) {
 	if path == "-" {
-		read = func(string) ([]byte, error) { return readAllLines(e.In) }
+		return readAllLines(&stdinReader{ctx: ctx, in: e.In})
 	}
-	text, err := read(path)
+	return textfile.Read(path)
+}
+
+func readSaved(ctx context.Context, e *env, path, group string) (change.Saved, error) {
+	text, err := e.readFileOrInput(ctx, path)
 	if err != nil {
 		return change.Saved{}, err
 	}

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +16,7 @@ import (
 type reassignOptions struct {
 	consent
 	placement             change.Placement
-	throttle              string
+	throttle, file        string
 	watch, detach, cancel bool
 }
 
@@ -29,29 +32,44 @@ type replicaMoveRow struct {
 func newReassignCommand(e *env) *cobra.Command {
 	var o reassignOptions
 	cmd := &cobra.Command{
-		Use:   "reassign NAME",
+		Use:   "reassign (NAME | --from-file F)",
 		Short: "Move a topic's replicas, or list, watch or cancel its moves",
 		Long: `Move a topic's replicas, or list, watch or cancel its moves.
 
 With --throttle, kwhere waits for the moves and then clears the throttle. If it is
-interrupted they go on, and the same command or --watch finishes the job.`,
+interrupted they go on, and the same command or --watch finishes the job.
+
+--from-file takes the JSON of kafka-reassign-partitions.sh: all its topics, or only NAME.`,
 		Example: `  kwhere -b localhost:9092 topics reassign orders --to 1,2 --replicas 2 --throttle 10MB
   kwhere -b localhost:9092 topics reassign orders --partition 0 --to 3,1
   kwhere -b localhost:9092 topics reassign orders --watch
   kwhere -b localhost:9092 topics reassign orders --cancel`,
-		Args: needs("NAME"),
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, args[0]) },
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case firstEmpty(cmd, "from-file") != "":
+				return errors.New("--from-file is empty")
+			case slices.Contains(args, ""): // as from an unset variable, which must not mean every topic
+				return errors.New("NAME is empty")
+			case o.file != "" && len(args) == 0:
+				return nil
+			}
+			return needs("NAME")(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, strings.Join(args, "")) },
 	}
 	flags := cmd.Flags()
 	flags.Int32SliceVar(&o.placement.Brokers, "to", nil, "spread the replicas over these brokers, as `ID,...`; with --partition, its exact replicas, preferred leader first")
 	addPartitionsFlag(cmd, &o.placement.Partitions)
 	flags.IntVar(&o.placement.Replicas, "replicas", 0, "change the `number` of replicas of each partition")
+	flags.StringVar(&o.file, "from-file", "", "move replicas as this `file` of kafka-reassign-partitions.sh says; - is standard input")
 	flags.StringVar(&o.throttle, "throttle", "", "limit each broker's copying to this `rate` a second, such as 10MB")
 	flags.BoolVarP(&o.watch, "watch", "w", false, "wait until nothing moves, then clear the topic's throttle")
 	flags.BoolVar(&o.detach, "detach", false, "do not wait, even with --throttle")
 	flags.BoolVar(&o.cancel, "cancel", false, "return the moving partitions to their old replicas, and clear their throttle")
 	o.register(cmd)
-	cmd.MarkFlagsMutuallyExclusive("cancel", "to")
+	cmd.MarkFlagsMutuallyExclusive("cancel", "to", "from-file")
+	cmd.MarkFlagsMutuallyExclusive("from-file", "partition")
+	cmd.MarkFlagsMutuallyExclusive("from-file", "replicas")
 	cmd.MarkFlagsMutuallyExclusive("cancel", "watch", "detach")
 	return cmd
 }
@@ -61,7 +79,7 @@ func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err err
 		return usageErrorf("--throttle: %w", err)
 	}
 	switch {
-	case len(o.placement.Brokers) > 0:
+	case len(o.placement.Brokers) > 0 || o.file != "":
 		return o.start(ctx, e, topic)
 	case o.placement.Throttle > 0 || o.placement.Replicas != 0 || o.detach || len(o.placement.Partitions) > 0 && !o.cancel:
 		return usageErrorf("--to is missing")
@@ -83,22 +101,47 @@ func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err err
 
 func (o reassignOptions) start(ctx context.Context, e *env, topic string) error {
 	plan, err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
-		return change.Reassign(ctx, c, topic, o.placement)
+		if o.file == "" {
+			return change.Reassign(ctx, c, topic, o.placement)
+		}
+		assignment, err := readAssignment(ctx, e, o.file)
+		if err != nil {
+			return nil, usageErrorf("--from-file %s: %w", o.file, err)
+		}
+		return change.Assign(ctx, c, assignment, topic, o.placement.Throttle)
 	})
 	if err != nil || o.dryRun {
 		return err
 	}
-	if o.watch || o.placement.Throttle > 0 && !o.detach {
-		return awaitMoves(ctx, e, plan.Reassignment)
+	var failures []error
+	for _, moving := range plan.Reassignments { // each must be finished, or its throttle would stay
+		failures = append(failures, o.finish(ctx, e, moving))
 	}
-	progress, err := plan.Reassignment.Progress(ctx)
+	return errors.Join(failures...)
+}
+
+func readAssignment(ctx context.Context, e *env, path string) (change.Assignment, error) {
+	text, err := e.readFileOrInput(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return change.ParseAssignment(text)
+}
+
+func (o reassignOptions) finish(ctx context.Context, e *env, moving *change.Reassignment) error {
+	if o.watch || o.placement.Throttle > 0 && !o.detach {
+		return awaitMoves(ctx, e, moving)
+	}
+	progress, err := moving.Progress(ctx)
 	switch {
+	case ctx.Err() != nil:
+		return fmt.Errorf("interrupted, but the moves go on; %s", moving.Hint())
 	case err != nil:
 		return fmt.Errorf("the brokers accepted the moves, but they could not be read back: %w", err)
 	case len(progress.Copies) == 0:
-		return e.tell(plan.Reassignment.Finish(ctx))
+		return e.tell(moving.Finish(ctx))
 	}
-	e.notef("%s; %s", progress, plan.Reassignment.Hint())
+	e.notef("%s; %s", progress, moving.Hint())
 	return nil
 }
 
