@@ -49,7 +49,7 @@ func NewClient(config Config) *Client {
 func (c *Client) Close() { c.pool.Close() }
 
 // ReadOnly reports whether changes are refused.
-func (c *Client) ReadOnly() bool { return c.config.ReadOnly }
+func (c *Client) ReadOnly() bool { return c.pool.ReadOnly() }
 
 // broker finds a broker's address, and asks the cluster if it is new to us.
 func (c *Client) broker(ctx context.Context, id int32) (Broker, error) {

@@ -22,6 +22,9 @@ type Config struct {
 	Timeout time.Duration
 	// ReadOnly refuses, with [ErrReadOnly], every request that could change the cluster.
 	ReadOnly bool
+	// ReadOnlyIf, if set, is given each list of brokers that the cluster reports, which precedes
+	// every change. Once it returns true, the client is read-only. It may be called concurrently.
+	ReadOnlyIf func(brokers []Broker) bool
 	// TLS, if set, secures every connection.
 	TLS *tls.Config
 	// SASL, if set, logs in on every connection.
@@ -40,7 +43,7 @@ func (c Config) wire() wire.Config {
 		Dial:     c.Dial,
 	}
 	if c.SASL != nil {
-		config.SASL = c.SASL.mechanism()
+		config.SASL, config.LoginAdvice = c.SASL.mechanism(), c.SASL.advice
 	}
 	return config
 }

@@ -89,6 +89,9 @@ func (c *Client) metadata(ctx context.Context, wanted []kmsg.MetadataRequestTopi
 	}
 	slices.SortFunc(topology.Topics, func(a, b Topic) int { return cmp.Compare(a.Name, b.Name) })
 
+	if c.config.ReadOnlyIf != nil && !c.ReadOnly() && c.config.ReadOnlyIf(topology.Brokers) {
+		c.pool.BecomeReadOnly()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.brokers = slices.Clone(topology.Brokers)

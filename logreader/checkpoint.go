@@ -108,12 +108,12 @@ func readProperties(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := properties.Parse(string(text))
+	file, err := properties.Parse(string(text))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	values := map[string]string{}
-	for _, entry := range entries {
+	for _, entry := range file.Entries {
 		values[entry.Name] = entry.Value
 	}
 	return values, nil

@@ -112,6 +112,9 @@ func (x *Explorer) enter(settings config.Settings) error {
 	places := x.Places()
 	if first := slices.IndexFunc(places, func(a ui.Action) bool { return a.Unavailable == "" }); first >= 0 {
 		places[first].Run()
+		if cause := settings.ReadOnlyCause(); cause != "" {
+			x.shell.Notify(ui.Warning(cause))
+		}
 		return nil
 	}
 	return errors.New("no cluster given: use -b host:9092 or -z host:2181/kafka, or try 'kwhere demo'")
@@ -129,7 +132,9 @@ func (x *Explorer) Places() []ui.Action { return x.session.links(topLevel, subje
 func (x *Explorer) Actions() []ui.Action { return x.tourActions() }
 
 // ReadOnly implements [ui.App].
-func (x *Explorer) ReadOnly() bool { return x.session.settings.Kafka.ReadOnly }
+func (x *Explorer) ReadOnly() bool {
+	return x.session.settings.Kafka.ReadOnly || x.session.settings.ReadOnlyCause() != ""
+}
 
 // Leave implements [ui.App].
 func (x *Explorer) Leave(quit func()) { x.session.leave(quit) }

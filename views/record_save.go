@@ -45,23 +45,36 @@ func (s *session) askToSaveRecord(r *browse.Row) {
 	}})
 }
 
-// saveRecord makes a file that only its owner can read: records may hold secrets.
-func (s *session) saveRecord(path string, line []byte, ifExists int) {
+func (s *session) saveRecord(path string, line []byte, exclusive int) {
 	ui.Await(s.ctx, s.shell, func(context.Context) (int, error) {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|ifExists, 0o600)
-		if err != nil {
-			return 0, err
-		}
-		n, err := file.Write(line)
-		return n, errors.Join(err, file.Close())
+		return 0, writePrivately(path, line, exclusive)
 	}, func(_ int, err error) {
 		switch {
 		case errors.Is(err, fs.ErrExist):
-			s.shell.Confirm("Overwrite?", []ui.Text{ui.Plain(path + " exists.")}, "overwrite", func() { s.saveRecord(path, line, os.O_TRUNC) })
+			s.shell.Confirm("Overwrite?", []ui.Text{ui.Plain(path + " exists.")}, "overwrite", func() { s.saveRecord(path, line, 0) })
 		case err != nil:
 			s.shell.Fail(fmt.Errorf("the record was not saved: %w", err))
 		default:
 			s.shell.Notify(ui.Cat(ui.Dim("saved "), ui.Plain(path), ui.Dim("; kwhere produce --input jsonl sends it")))
 		}
 	})
+}
+
+// writePrivately leaves a file that only its owner can read, since records may hold secrets.
+// One that exists keeps its content if it cannot be made so. exclusive is os.O_EXCL or 0.
+func writePrivately(path string, content []byte, exclusive int) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|exclusive, 0o600)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() { // a device or a pipe is not ours to change
+		if err = file.Chmod(0o600); err == nil {
+			err = file.Truncate(0)
+		}
+	}
+	if err == nil {
+		_, err = file.Write(content)
+	}
+	return errors.Join(err, file.Close())
 }

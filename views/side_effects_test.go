@@ -45,8 +45,9 @@ func TestLookingOnlyReadsEvenOutsideReadOnlyMode(t *testing.T) {
 
 	for key := range asked.Range {
 		switch name := key.(string); {
-		case name == "ApiVersions", name == "Metadata", name == "FindCoordinator":
-		case strings.Contains(name, "Describe"), strings.Contains(name, "List"), strings.Contains(name, "Fetch"):
+		// Not FindCoordinator, which creates __consumer_offsets on a new cluster, nor ShareFetch, which takes records from a group.
+		case name == "ApiVersions", name == "Metadata", name == "Fetch", name == "OffsetFetch":
+		case strings.Contains(name, "Describe"), strings.HasPrefix(name, "List"):
 		default:
 			t.Errorf("looking asked for %s", name)
 		}

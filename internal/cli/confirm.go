@@ -23,23 +23,31 @@ func (c *consent) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask first")
 }
 
+var errReadOnly = fmt.Errorf("%w, so nothing was changed; --dry-run shows what would be", kafka.ErrReadOnly)
+
 type planner func(context.Context, *cluster.Cluster) (*change.Plan, error)
 
 // change shows a plan, gets the user's consent where that is needed, and applies it.
 func (e *env) change(ctx context.Context, given consent, makePlan planner) (*change.Plan, error) {
 	c, err := e.cluster(ctx)
+	if ctx.Err() != nil {
+		return nil, change.ErrInterrupted
+	}
 	if err != nil {
 		return nil, err
 	}
 	if c.Kafka.ReadOnly() && !given.dryRun {
-		return nil, fmt.Errorf("%w, so nothing was changed; --dry-run shows what would be", kafka.ErrReadOnly)
+		return nil, errReadOnly
 	}
 	plan, err := makePlan(ctx, c)
+	if ctx.Err() != nil { // even a plan that was made may lack its warnings
+		return nil, change.ErrInterrupted
+	}
+	if c.Kafka.ReadOnly() && !given.dryRun { // the brokers' addresses have shown which cluster this is
+		return nil, errReadOnly
+	}
 	if err != nil {
 		return nil, asUsage(err)
-	}
-	if ctx.Err() != nil { // the plan may lack its warnings
-		return nil, ctx.Err()
 	}
 	asking := plan.Destructive && !given.dryRun && !given.yes
 	if err := e.showPlan(plan, asking); err != nil {

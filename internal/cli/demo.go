@@ -49,6 +49,7 @@ func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err 
 	if err != nil {
 		return err
 	}
+	settings.Kafka.ReadOnly = e.flags.ReadOnly // a -F file's read-only cluster is not the demo
 	var theme *themes.Theme
 	if !noUI {
 		if theme, err = e.explorerTheme(settings, "in a script, use --no-ui"); err != nil {

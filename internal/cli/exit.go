@@ -65,6 +65,9 @@ func (e *env) finish(ctx context.Context, err error) int {
 		err = errors.New("interrupted")
 	}
 	e.notef("%v", err)
+	if e.resolved != nil && errors.Is(err, kafka.ErrReadOnly) && e.resolved.ReadOnlyCause() != "" {
+		e.notef("%s", e.resolved.ReadOnlyCause())
+	}
 	var unreachable *kafka.UnreachableError
 	if errors.As(err, &unreachable) || errors.Is(err, zkmeta.ErrUnreachable) {
 		e.notef("'kwhere doctor' with the same flags finds the cause")

@@ -31,25 +31,37 @@ func chooseCluster(flags Flags, given values, fallback string) (name, note strin
 	if flags.Cluster != "" || fallback == "" || flags.NoDefault || given.has(brokersName) || given.has(zooKeeperName) {
 		return flags.Cluster, ""
 	}
+	inFile := func(name string) bool { return given.has(name) && given[name].inProperties }
 	logsIn := func(v *value) bool {
-		return v.inProperties && v.text != "" && slices.ContainsFunc(loginPrefixes, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) })
+		return inFile(javaName(v.name)) && slices.ContainsFunc(loginPrefixes, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) })
 	}
-	if flags.Reach == AllServers && slices.ContainsFunc(given.inOrder(), logsIn) {
-		return "", fmt.Sprintf("%s has a login of its own, so the default cluster is not used: if that is meant, add -c %s", flags.Properties, fallback)
+	var own string
+	switch {
+	case flags.Reach == AllServers && slices.ContainsFunc(given.inOrder(), logsIn),
+		flags.Reach != NoServer && inFile(registryUserName) && !given.has(registryName):
+		own = "login"
+	case flags.Reach != NoServer && inFile(proxyName): // the default cluster's login would pass through it
+		own = "proxy"
+	default:
+		return fallback, ""
 	}
-	return fallback, ""
+	return "", fmt.Sprintf("%s has a %s of its own, so the default cluster is not used: if that is meant, add -c %s", flags.Properties, own, fallback)
 }
 
 var loginPrefixes = []string{"security.protocol", "sasl.", "ssl.key", "zookeeper.digest"}
 
 // merge puts the given settings over the named cluster's.
 func merge(ctx context.Context, named configfile.Cluster, given values, reach Reach) (values, error) {
-	compared := []string{brokersName, zooKeeperName, registryName, tokenEndpointName}
 	all, err := readCluster(ctx, named, func(name string) bool {
-		return reach.needs(name) && (!given.has(name) || slices.Contains(compared, name))
+		return reach.needs(name) && (!given.has(name) || slices.Contains(addressNames, name))
 	})
 	if err != nil {
 		return nil, err
+	}
+	if named.Line > 0 {
+		// The file's login was checked against the cluster's brokers when it was added, or the user wrote them side by side.
+		all.unbind(brokersName)
+		all.bind()
 	}
 	maps.DeleteFunc(all, func(name string, v *value) bool { return !reach.needs(name) || v.fault != nil && given[name] != nil })
 	if err := all.fault(); err != nil {
@@ -60,7 +72,6 @@ func merge(ctx context.Context, named configfile.Cluster, given values, reach Re
 			return nil, err
 		}
 	}
-	withholdCredentials(all, given)
 	all.overlay(given)
 	if source, _ := all.peek(registrySourceName).choice(registrySources...); reach == OnlyRegistry && source == inheritedLogin {
 		return merge(ctx, named, given, AllServers)
@@ -83,24 +94,10 @@ func keepToServers(name string, own, given values) error {
 	if len(theirs) == 0 {
 		return nil
 	}
-	shared := slices.DeleteFunc(theirs, func(addr string) bool { return !slices.Contains(ours, addr) })
+	shared := slices.DeleteFunc(theirs, func(addr string) bool { return !hasServer(ours, addr) })
 	if len(shared) == 0 {
 		return given[brokersName].errorf(elsewhere, name)
 	}
 	given[brokersName].text = strings.Join(shared, ",")
 	return nil
-}
-
-// withholdCredentials drops a cluster's account at its registry or its OpenID provider if another one is given.
-func withholdCredentials(own, given values) {
-	for address, credentials := range map[string][]string{
-		registryName:      {registryUserName, registrySourceName},
-		tokenEndpointName: {clientSecretName, "sasl.jaas.config"},
-	} {
-		if given.has(address) && own.has(address) && given.peek(address).text != own.peek(address).text {
-			for _, name := range credentials {
-				delete(own, name)
-			}
-		}
-	}
 }

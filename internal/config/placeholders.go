@@ -47,8 +47,8 @@ func provide(class, path, key string) (string, error) {
 	case "DirectoryConfigProvider":
 		return secret.Value{File: filepath.Join(path, key)}.Get(ctx)
 	case "FileConfigProvider":
-		entries, err := readEntries(path)
-		for _, entry := range slices.Backward(entries) {
+		file, err := parseProperties(path)
+		for _, entry := range slices.Backward(file.Entries) {
 			if entry.Name == key {
 				return entry.Value, nil
 			}

@@ -14,9 +14,10 @@ func (r *resolver) setProducer() {
 	r.Producer, r.lines = map[string]string{}, map[string]string{}
 	for _, name := range producerNames() {
 		if v := r.take(name); v.given() {
-			r.Producer[v.name], r.lines[v.name] = v.text, v.line
+			r.Producer[v.name], r.lines[v.name] = v.inJavaTerms(), v.line
 		}
 	}
+	r.fitRequestTimeout()
 	if id := r.peek("transactional.id"); id.text != "" {
 		r.Transactional = id.errorf("kwhere writes no transactions: to write without one, add -X transactional.id=")
 	} else {

@@ -11,7 +11,6 @@ import (
 
 	"kwhere/internal/config/configfile"
 	"kwhere/internal/config/tunnel"
-	"kwhere/internal/serde/registry"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -41,6 +40,9 @@ func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 		}
 	}
 	settings, err := resolve(ctx, flags, given, named)
+	if flags.Cluster == "" {
+		settings.protect(file, fileErr, configfile.Locate(flags.Properties, here))
+	}
 	if note != "" {
 		settings.Notes = append(settings.Notes, note)
 	}
@@ -57,6 +59,10 @@ func ResolveCluster(ctx context.Context, flags Flags, cluster configfile.Cluster
 	if err == nil && !settings.HasCluster() {
 		err = errors.New("give brokers or ZooKeeper, or a properties file with bootstrap.servers")
 	}
+	if cluster.Name == "" {
+		file, fileErr := configfile.Load()
+		settings.protect(file, fileErr, configfile.Locate(cluster.Properties, configfile.Dir()))
+	}
 	return settings, err
 }
 
@@ -65,6 +71,8 @@ type resolver struct {
 	values
 	Settings
 	tunnel tunnel.Tunnel
+	// brokerLogins are the settings whose secrets, or tokens, the brokers get.
+	brokerLogins []value
 }
 
 func resolve(ctx context.Context, flags Flags, given values, named configfile.Cluster) (Settings, error) {
@@ -87,7 +95,7 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 	}
 	for _, step := range []func() error{
 		func() error { return r.setRewrites(flags, named) },
-		r.setProxy, r.setBrokers, r.setSecurity, r.setZooKeeper, r.setRegistry,
+		r.setProxy, r.setBrokers, r.setSecurity, r.setZooKeeper, r.keepLoginToItsBrokers, r.setRegistry,
 	} {
 		if err := step(); err != nil {
 			return Settings{}, err
@@ -96,6 +104,7 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 	if !r.tunnel.Direct() {
 		r.Kafka.Dial, r.ZooKeeper.Dial, r.Registry.Dial = r.tunnel.Dial, r.tunnel.Dial, r.tunnel.Dial
 	}
+	r.location = locate(r.values, r.tunnel)
 	r.noteUnused()
 	return r.Settings, nil
 }
@@ -156,8 +165,14 @@ func (r *resolver) setZooKeeper() error {
 	}
 	r.Name, r.ZooKeeper.Connect = cmp.Or(r.Name, ensemble.Servers[0]+ensemble.Chroot), connect.text
 	digest := r.take("zookeeper.digest")
-	if r.ZooKeeper.Digest = digest.text; digest.text != "" && !strings.Contains(digest.text, ":") {
-		return digest.errorf("write user:password")
+	switch {
+	case digest.text == "":
+	case !digest.belongsTo(zooKeeperName, connect.text):
+		r.noteWithheld(digest, "ZooKeeper")
+	case !strings.Contains(digest.text, ":"):
+		return withAdvice(digest.errorf("write user:password"), digest)
+	default:
+		r.ZooKeeper.Digest = digest.text
 	}
 	r.take("zookeeper.clientcnxnsocket") // Java needs it for TLS, and we do not
 	secure, err := r.take("zookeeper.ssl.client.enable").boolean(false)
@@ -165,32 +180,4 @@ func (r *resolver) setZooKeeper() error {
 		r.ZooKeeper.TLS, err = r.tlsConfig("zookeeper.")
 	}
 	return err
-}
-
-const inheritedLogin = "SASL_INHERIT"
-
-var registrySources = []string{"USER_INFO", "URL", inheritedLogin}
-
-func (r *resolver) setRegistry() error {
-	url := r.take(registryName)
-	if r.Registry.URL = url.text; url.text == "" {
-		return nil
-	}
-	source, err := r.take(registrySourceName).choice(registrySources...)
-	if err != nil {
-		return err
-	}
-	if source == inheritedLogin {
-		r.Registry.Username, r.Registry.Password = r.text("sasl.username"), r.text("sasl.password")
-	} else if user := r.take(registryUserName); user.text != "" {
-		var whole bool
-		if r.Registry.Username, r.Registry.Password, whole = strings.Cut(user.text, ":"); !whole {
-			return user.errorf("write user:password")
-		}
-	}
-	if r.Registry.TLS, err = r.tlsConfig("schema.registry."); err != nil {
-		return err
-	}
-	_, err = registry.New(r.Registry)
-	return url.blame(err)
 }

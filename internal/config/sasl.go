@@ -67,13 +67,15 @@ func (r *resolver) sasl(protocol value) (*kafka.SASL, error) {
 	if mechanism == "OAUTHBEARER" || mechanism == mskMechanism {
 		return r.bearer(chosen, mechanism, login)
 	}
-	user, password := r.text("sasl.username"), r.text("sasl.password")
-	if user == "" || password == "" {
-		return nil, chosen.errorf("%s needs a user and a password: set sasl.username and sasl.password, or username and password in sasl.jaas.config", mechanism)
+	user, password := r.take("sasl.username"), r.take("sasl.password")
+	if user.text == "" || password.text == "" {
+		const missing = "%s needs a user and a password: set sasl.username and sasl.password, or username and password in sasl.jaas.config"
+		return nil, withAdvice(chosen.errorf(missing, mechanism), user, password)
 	}
+	r.brokerLogins = append(r.brokerLogins, password)
 	return map[string]func(user, password string) *kafka.SASL{
 		"PLAIN": kafka.Plain, "SCRAM-SHA-256": kafka.ScramSHA256, "SCRAM-SHA-512": kafka.ScramSHA512,
-	}[mechanism](user, password), nil
+	}[mechanism](user.text, password.text).WithAdvice(advice(user, password)), nil
 }
 
 // readLogin turns the options of sasl.jaas.config into settings of its own rank.
@@ -84,7 +86,11 @@ func (r *resolver) readLogin() (properties.Login, error) {
 	}
 	login, err := properties.ParseJAAS(jaas.text)
 	if err != nil {
-		return login, jaas.blame(err)
+		return login, withAdvice(jaas.blame(err), jaas)
+	}
+	if endpoint := login.Options["oauth.token.endpoint.uri"]; endpoint != "" && jaas.cameWith != nil {
+		jaas.cameWith = maps.Clone(jaas.cameWith)
+		jaas.cameWith[tokenEndpointName] = endpoint
 	}
 	for _, option := range slices.Sorted(maps.Keys(login.Options)) {
 		name := loginSettings[option]

@@ -31,6 +31,7 @@ func (r *resolver) bearer(chosen value, mechanism string, login properties.Login
 	var source token.Source
 	var err error
 	if mechanism == mskMechanism || strings.Contains(handlers, "msk.auth.iam") {
+		r.brokerLogins = append(r.brokerLogins, chosen)
 		source, err = r.awsTokens(chosen, login.Options)
 	} else {
 		source, err = r.tokens(chosen)
@@ -58,6 +59,7 @@ func (r *resolver) extensions(login properties.Login) map[string]string {
 
 func (r *resolver) tokens(chosen value) (token.Source, error) {
 	from := r.take(tokenEndpointName, tokenCommandName)
+	r.brokerLogins = append(r.brokerLogins, from)
 	switch {
 	case from.text == "":
 		return nil, chosen.errorf("OAUTHBEARER needs tokens: set %s with a client's id and secret, or -X %s", tokenEndpointName, tokenCommandName)
@@ -74,8 +76,14 @@ func (r *resolver) tokens(chosen value) (token.Source, error) {
 	case err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.Host == "":
 		return nil, from.errorf("write a URL that starts with https://, or with file: for a file that holds a token")
 	}
+	id, clientSecret := r.take(clientIDName), r.take(clientSecretName)
+	if clientSecret.text != "" && !clientSecret.belongsTo(tokenEndpointName, from.text) {
+		return nil, from.errorf("it needs a client of its own: the secret at %s came with another provider, and is not sent to this one",
+			clientSecret.where())
+	}
+	r.brokerLogins = append(r.brokerLogins, clientSecret)
 	provider := token.Provider{
-		Endpoint: endpoint, ClientID: r.text(clientIDName), ClientSecret: r.text(clientSecretName),
+		Endpoint: endpoint, ClientID: id.text, ClientSecret: clientSecret.text, LoginAdvice: advice(id, clientSecret),
 		Scope: r.text(scopeName), Audience: r.text(audienceName), Timeout: cmp.Or(r.Kafka.Timeout, 10*time.Second),
 	}
 	if provider.ClientID == "" || provider.ClientSecret == "" {

@@ -4,6 +4,7 @@ package config
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"kwhere/internal/serde/registry"
@@ -71,6 +72,9 @@ type Settings struct {
 	Lasting Flags
 	// Notes are for the user to see once.
 	Notes []string
+
+	location      location
+	readOnlyCause *atomic.Pointer[string]
 }
 
 // HasCluster reports that brokers or ZooKeeper were given.

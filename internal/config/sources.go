@@ -62,7 +62,7 @@ func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name str
 		if setting.Value.IsElsewhere() && !wanted(javaName(strings.ToLower(setting.Name))) {
 			continue
 		}
-		v := value{name: setting.Name, origin: printable(setting.Name), dirs: []string{dir}}
+		v := value{name: setting.Name, origin: printable(setting.Name), dirs: []string{dir}, doubt: doubtOfSetting(setting)}
 		if setting.Line > 0 {
 			v = v.at(configfile.Path(), setting.Line)
 		}
@@ -77,6 +77,7 @@ func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name str
 	vs.setIfGiven(zooKeeperName, c.ZooKeeper, fieldOrigin(c, "zookeeper"))
 	vs.setIfGiven(registryName, c.Registry, fieldOrigin(c, "registry"))
 	vs.setIfGiven(proxyName, c.Proxy, fieldOrigin(c, "proxy"))
+	vs.bind()
 	return vs, nil
 }
 
@@ -87,21 +88,30 @@ func (vs values) setIfGiven(name, text, origin string) {
 }
 
 func (vs values) readProperties(path string, dirs ...string) error {
-	entries, err := readEntries(path)
+	file, err := parseProperties(path)
 	if err != nil {
 		return err
 	}
-	if len(entries) == 0 {
+	if len(file.Entries) == 0 {
 		return fmt.Errorf("%s has no settings: is it the right file?", path)
 	}
-	for _, e := range entries {
-		v := value{name: e.Name, text: e.Value, dirs: dirs, inProperties: true, lostBackslash: e.LostBackslash}
-		if v = v.at(path, e.Line); runsOn(e) {
+	forKcat := !file.ForJava && (file.ForKcat || kcatFileName.MatchString(filepath.Base(path)))
+	if forKcat {
+		vs.set(kcatPartitioner)
+	}
+	for _, e := range file.Entries {
+		v := value{name: e.Name, text: e.Value, dirs: dirs, inProperties: true, inKcatFile: forKcat, lostBackslash: e.LostBackslash}
+		v = v.at(path, e.Line)
+		if runsOn(e) {
 			v.fault = v.errorf(`another setting starts within its value: give each a line of its own, with no \ at its end`)
 		}
 		vs.set(v)
 	}
 	vs.fillPlaceholders()
+	for _, v := range vs {
+		v.doubt = doubtOfProperty(*v)
+	}
+	vs.bind()
 	return nil
 }
 
@@ -114,16 +124,16 @@ func runsOn(e properties.Entry) bool {
 	return name != "sasl.jaas.config" && slices.Contains(knownNames(), name) && secretSetting.MatchString(e.Value)
 }
 
-func readEntries(path string) ([]properties.Entry, error) {
+func parseProperties(path string) (properties.File, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
-		return nil, readError(path, err)
+		return properties.File{}, readError(path, err)
 	}
-	entries, err := properties.Parse(string(text))
+	file, err := properties.Parse(string(text))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return file, fmt.Errorf("%s: %w", path, err)
 	}
-	return entries, nil
+	return file, nil
 }
 
 func readError(path string, err error) error {

@@ -72,7 +72,7 @@ func (r *resolver) authorities(prefix string) (*x509.CertPool, error) {
 	}
 	certificates, err := keystore.Authorities(data, password)
 	if err != nil {
-		return nil, store.blame(namePassword(err, prefix+"ssl.truststore.password", ""))
+		return nil, store.blame(r.namePassword(err, prefix+"ssl.truststore.password", ""))
 	}
 	pool := x509.NewCertPool()
 	for _, certificate := range certificates {
@@ -99,15 +99,15 @@ func (r *resolver) identities(prefix string) ([]tls.Certificate, error) {
 		return nil, nil
 	}
 	identities, err := keystore.Identities(passwords, stores...)
-	return identities, sources[0].blame(namePassword(err, storePassword, keyPassword))
+	return identities, sources[0].blame(r.namePassword(err, storePassword, keyPassword))
 }
 
-func namePassword(err error, storeSetting, keySetting string) error {
+func (r *resolver) namePassword(err error, storeSetting, keySetting string) error {
 	switch {
 	case errors.Is(err, keystore.ErrStorePassword):
-		return fmt.Errorf("%w: check %s", err, storeSetting)
+		return withAdvice(fmt.Errorf("%w: check %s", err, storeSetting), r.peek(storeSetting))
 	case errors.Is(err, keystore.ErrKeyPassword):
-		return fmt.Errorf("%w: check %s", err, keySetting)
+		return withAdvice(fmt.Errorf("%w: check %s", err, keySetting), r.peek(keySetting))
 	}
 	return err
 }

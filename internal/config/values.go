@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwhere/internal/config/configfile"
 	"kwhere/internal/suggest"
 )
 
@@ -30,7 +31,15 @@ type value struct {
 	// rank is higher for a setting that wins.
 	rank int
 
+	// cameWith is nil for a setting that was typed on the command line.
+	cameWith servers
+	// doubt says how the value may differ from what its writer meant.
+	doubt string
+
+	// isDefault marks a value that yields to any other.
+	isDefault     bool
 	inProperties  bool
+	inKcatFile    bool
 	lostBackslash bool
 	used          bool
 }
@@ -38,6 +47,15 @@ type value struct {
 // set puts a value above all that are there.
 func (vs values) set(v value) {
 	v.name, v.text, v.rank = strings.ToLower(strings.TrimSpace(v.name)), strings.TrimSpace(v.text), 0
+	v.name = withoutTopicPrefix(v.name)
+	switch name := javaName(v.name); {
+	case v.isDefault && vs[name] != nil:
+		return
+	case v.text == "" && v.fault == nil && slices.Contains(addressNames, name):
+		vs.unbind(name)
+	case configfile.IsReadOnlyName(v.name):
+		v.fault = v.errorf("%s has no effect as a setting: use --read-only, or 'read_only: true' in a named cluster", v.name)
+	}
 	for _, other := range vs {
 		v.rank = max(v.rank, other.rank)
 	}

@@ -12,6 +12,13 @@ import (
 	"unicode/utf8"
 )
 
+// File is what a file holds.
+type File struct {
+	Entries []Entry
+	// ForJava and ForKcat say that it has settings which only that client knows.
+	ForJava, ForKcat bool
+}
+
 // Entry is one setting. Its value has no space around it, as Kafka would have it.
 type Entry struct {
 	Name, Value string
@@ -28,23 +35,32 @@ const blanks = " \t\f\u00a0"
 
 // The two kinds of file look alike, but a backslash is an escape only in Java's. Their names tell them apart.
 var (
-	kcatName = regexp.MustCompile(`(?mi)^\s*(metadata\.broker\.list|sasl\.(username|password|mechanisms|oauthbearer\.(method|client\.(id|secret)))|ssl\.(ca|key|certificate)\.(location|pem))\s*=`)
-	javaName = regexp.MustCompile(`(?mi)^\s*(sasl\.jaas\.config|ssl\.truststore\.|ssl\.keystore\.(type|key|certificate))`)
+	kcatLogin = regexp.MustCompile(`(?mi)^\s*(metadata\.broker\.list|ssl\.(ca|key|certificate)\.(location|pem)|` +
+		`sasl\.(username|password|mechanisms|oauthbearer\.(method|client\.(id|secret))))\s*=`)
+	javaLogin = regexp.MustCompile(`(?mi)^\s*(sasl\.jaas\.config|ssl\.truststore\.|ssl\.keystore\.(type|key|certificate))`)
+	kcatName  = regexp.MustCompile(`(?mi)^\s*((topic|kcat|kafkacat|queue\.buffering|queued\.(min|max\.messages)|api\.version|` +
+		`broker\.(address|version))\.\S+|partitioner|debug|message\.(timeout\.ms|send\.max\.retries)|request\.required\.acks|` +
+		`compression\.codec|max\.in\.flight|batch\.num\.messages|socket\.(timeout\.ms|keepalive\.enable|nagle\.disable)|` +
+		`fetch\.(wait\.max\.ms|message\.max\.bytes)|enable\.(partition\.eof|ssl\.certificate\.verification))\s*=`)
+	javaName = regexp.MustCompile(`(?mi)^\s*((key|value)\.(de)?serializer|partitioner\.(class|ignore)|buffer\.memory|max\.(block|request)\.)`)
 	jaasFile = regexp.MustCompile(`(?m)^\s*(Kafka)?(Client|Server)\s*\{`)
 )
 
 // Parse reads the text of a file. Its settings must be UTF-8; its comments may be anything.
-func Parse(text string) ([]Entry, error) {
+func Parse(text string) (File, error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	switch {
 	case strings.Contains(text, "\x00"):
-		return nil, errors.New("it is not text: give a properties file, saved as UTF-8")
+		return File{}, errors.New("it is not text: give a properties file, saved as UTF-8")
 	case jaasFile.MatchString(text):
-		return nil, errors.New("it is a JAAS file: put what stands between its braces in a properties file, as sasl.jaas.config")
+		return File{}, errors.New("it is a JAAS file: put what stands between its braces in a properties file, as sasl.jaas.config")
 	}
 	// kcat's files have the same lines, without escapes or continuations.
-	escapes := !kcatName.MatchString(text) || javaName.MatchString(text)
-	var entries []Entry
+	escapes := !kcatLogin.MatchString(text) || javaLogin.MatchString(text)
+	file := File{
+		ForJava: javaLogin.MatchString(text) || javaName.MatchString(text),
+		ForKcat: kcatLogin.MatchString(text) || kcatName.MatchString(text),
+	}
 	for lines, i := strings.Split(text, "\n"), 0; i < len(lines); i++ {
 		line, number := strings.TrimLeft(lines[i], blanks), i+1
 		if line == "" || line[0] == '#' || line[0] == '!' {
@@ -61,12 +77,12 @@ func Parse(text string) ([]Entry, error) {
 		}
 		entry, err := parseEntry(joined.String()+line, escapes)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+			return File{}, fmt.Errorf("line %d: %w", number, err)
 		}
 		entry.Line = number
-		entries = append(entries, entry)
+		file.Entries = append(file.Entries, entry)
 	}
-	return entries, nil
+	return file, nil
 }
 
 // continues reports an odd number of backslashes at the end. Unlike Java it overlooks spaces after

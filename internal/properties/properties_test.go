@@ -20,9 +20,9 @@ func TestParse(t *testing.T) {
 		"sasl.password=a\\tb\\\nacks=1":           `1 sasl.password "a\\tb\\", 2 acks "1"`,
 		"sasl.password=a\\tb\nsasl.jaas.config=x": `1 sasl.password "a\tb", 2 sasl.jaas.config "x"`,
 	} {
-		entries, err := Parse(text)
+		file, err := Parse(text)
 		var got []string
-		for _, e := range entries {
+		for _, e := range file.Entries {
 			got = append(got, fmt.Sprintf("%d %s %q", e.Line, e.Name, e.Value))
 		}
 		if strings.Join(got, ", ") != want || err != nil {
@@ -82,11 +82,11 @@ func FuzzJAAS(f *testing.F) {
 		_, _ = Parse(text)
 		password := strings.ReplaceAll(strings.ToValidUTF8(text, ""), "\x00", "")
 		inJAAS := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(password)
-		entries, err := Parse(`sasl.jaas.config=M required password="` + strings.ReplaceAll(inJAAS, `\`, `\\`) + `";`)
+		file, err := Parse(`sasl.jaas.config=M required password="` + strings.ReplaceAll(inJAAS, `\`, `\\`) + `";`)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if login, err := ParseJAAS(entries[0].Value); err != nil || login.Options["password"] != password {
+		if login, err := ParseJAAS(file.Entries[0].Value); err != nil || login.Options["password"] != password {
 			t.Errorf("%q comes out as %q, %v", password, login.Options["password"], err)
 		}
 	})

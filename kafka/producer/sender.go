@@ -163,6 +163,9 @@ func (p *Producer) Refresh(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
+		if p.client.ReadOnly() { // by kafka.Config.ReadOnlyIf, which has just seen the brokers
+			return fmt.Errorf("%w, so nothing is produced", kafka.ErrReadOnly)
+		}
 		seen, found := topology.Topic(name)
 		if !found || seen.Err == nil && len(seen.Partitions) == 0 {
 			seen.Err = fmt.Errorf("the broker lists no partitions for topic %s", name)

@@ -3,6 +3,7 @@
 package configfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -107,6 +108,10 @@ func read(path string) (document, error) {
 		return document{}, err
 	}
 	doc, err := parse(strings.ReplaceAll(string(text), "\r", "\n"))
+	if at := bytes.IndexRune(text, '\u00a0'); err != nil && at >= 0 {
+		line := 1 + bytes.Count(text[:at], []byte("\n"))
+		err = fmt.Errorf("%w; line %d has a no-break space, as text from a web page does, which YAML does not take for a space", err, line)
+	}
 	if err != nil {
 		return document{}, fmt.Errorf("%s: %w", path, err)
 	}

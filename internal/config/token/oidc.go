@@ -1,6 +1,7 @@
 package token
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -25,6 +26,8 @@ type Provider struct {
 	Scope, Audience        string
 	TLS                    *tls.Config
 	Timeout                time.Duration
+	// LoginAdvice, if set, follows a refusal of the account.
+	LoginAdvice string
 }
 
 // Token asks with the client credentials grant.
@@ -66,7 +69,7 @@ func (p Provider) ask(ctx context.Context) ([]byte, error) {
 	defer reply.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(reply.Body, largestAnswer))
 	if reply.StatusCode != http.StatusOK {
-		return nil, refusal(reply.StatusCode, answer)
+		return nil, p.refusal(reply.StatusCode, answer)
 	}
 	return answer, err
 }
@@ -74,7 +77,7 @@ func (p Provider) ask(ctx context.Context) ([]byte, error) {
 var errorCode = regexp.MustCompile(`^(invalid|unauthorized|unsupported|access)_[a-z_]+$`)
 
 // refusal shows only the standard code of the answer, whose free text may repeat what was sent.
-func refusal(status int, answer []byte) error {
+func (p Provider) refusal(status int, answer []byte) error {
 	why := fmt.Sprintf("HTTP %d", status)
 	var reply struct {
 		Error string `json:"error"`
@@ -84,7 +87,7 @@ func refusal(status int, answer []byte) error {
 	}
 	switch status {
 	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("it refuses (%s): check the client's id, secret and scope", why)
+		return fmt.Errorf("it refuses (%s): %s", why, cmp.Or(p.LoginAdvice, "check the client's id, secret and scope"))
 	}
 	return fmt.Errorf("it answers %s: check sasl.oauthbearer.token.endpoint.url", why)
 }

@@ -86,14 +86,15 @@ func (t *Tunnel) Original(addr string) string {
 	_, port, _ := net.SplitHostPort(addr)
 	for _, r := range t.rules {
 		original := address{r.from.host, cmp.Or(r.from.port, port)}.String()
-		if !strings.Contains(original, "*") && strings.EqualFold(t.rewrite(original), addr) {
+		if !strings.Contains(original, "*") && strings.EqualFold(t.Rewritten(original), addr) {
 			return original
 		}
 	}
 	return addr
 }
 
-func (t *Tunnel) rewrite(addr string) string {
+// Rewritten returns the address that a connection to addr goes to.
+func (t *Tunnel) Rewritten(addr string) string {
 	host, port, _ := net.SplitHostPort(addr)
 	for _, r := range t.rules {
 		if matches, _ := path.Match(r.from.host, strings.ToLower(host)); matches && cmp.Or(r.from.port, port) == port {
@@ -105,7 +106,7 @@ func (t *Tunnel) rewrite(addr string) string {
 
 // Dial fails as a [net.Dialer] does, with the way that it took added to the cause.
 func (t *Tunnel) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
-	target := t.rewrite(addr)
+	target := t.Rewritten(addr)
 	conn, err := cmp.Or[proxy.ContextDialer](t.proxy, new(net.Dialer)).DialContext(ctx, network, target)
 	if err == nil {
 		return conn, nil

@@ -35,7 +35,7 @@ func TestRewriting(t *testing.T) {
 	for from, to := range map[string]string{
 		"a.TEST:1": "localhost:11", "a.test:2": "10.0.0.1:2", "b.test:2": "[::1]:2", "c.test:3": "localhost:33", "other:1": "other:1",
 	} {
-		if got := tunnel.rewrite(from); got != to {
+		if got := tunnel.Rewritten(from); got != to {
 			t.Errorf("%s goes to %s, want %s", from, got, to)
 		}
 	}

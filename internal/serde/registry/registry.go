@@ -23,7 +23,9 @@ type Config struct {
 	URL string
 	// Username and Password serve where the URL has none.
 	Username, Password string
-	TLS                *tls.Config
+	// LoginAdvice, if set, follows a refusal of those.
+	LoginAdvice string
+	TLS         *tls.Config
 	// Dial, if set, makes every connection, and no proxy is used.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// Timeout bounds each request. The default is 5 s.
@@ -44,10 +46,11 @@ func (c Config) Format(f fmt.State, _ rune) {
 
 // A Client is safe for concurrent use.
 type Client struct {
-	name     string // the URLs without credentials
-	api      *sr.Client
-	apicurio *sr.Client // its own API; nil for any other registry
-	http     *http.Client
+	name        string // the URLs without credentials
+	api         *sr.Client
+	apicurio    *sr.Client // its own API; nil for any other registry
+	http        *http.Client
+	loginAdvice string
 }
 
 var (
@@ -79,7 +82,7 @@ func New(cfg Config) (*Client, error) {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
 	client := &http.Client{Transport: transport, Timeout: cmp.Or(cfg.Timeout, 5*time.Second), CheckRedirect: sameHost}
-	c := &Client{name: strings.Join(names, ","), http: client}
+	c := &Client{name: strings.Join(names, ","), http: client, loginAdvice: cfg.LoginAdvice}
 	var err error
 	c.api, err = sr.NewClient(sr.URLs(urls...), sr.HTTPClient(client), sr.UserAgent("kwhere"))
 	if own := apicurioURLs(urls); own != nil && err == nil {
@@ -133,7 +136,7 @@ func (c *Client) explain(what string, err error) error {
 	case !ok:
 		return unavailable("its answer is not a Schema Registry's; check the URL")
 	case answer.StatusCode == http.StatusUnauthorized:
-		return unavailable("it wants a valid user and password (HTTP 401); give them as user:password@ in the URL")
+		return unavailable("it wants a valid user and password (HTTP 401); " + cmp.Or(c.loginAdvice, "give them as user:password@ in the URL"))
 	case answer.StatusCode == http.StatusForbidden:
 		return fmt.Errorf("the registry at %s denies access to %s (HTTP 403); check the user, the password and their rights", c.name, what)
 	case answer.ErrorCode/100 == http.StatusNotFound, answer.ErrorCode == http.StatusNotFound && c.IsApicurio():

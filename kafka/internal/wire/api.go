@@ -76,7 +76,7 @@ func (p *Pool) Permit(key kmsg.Key) error {
 	switch {
 	case !known:
 		return fmt.Errorf("%s is not a request that kwhere sends", key.Name())
-	case p.config.ReadOnly && !api.onlyReads:
+	case p.ReadOnly() && !api.onlyReads:
 		return fmt.Errorf("%w, so no %s request is sent", ErrReadOnly, key.Name())
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"crypto/tls"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/segmentio/kafka-go/sasl"
@@ -24,7 +25,9 @@ type Config struct {
 	ReadOnly bool
 	TLS      *tls.Config
 	SASL     sasl.Mechanism
-	Dial     func(ctx context.Context, network, addr string) (net.Conn, error)
+	// LoginAdvice, if set, follows a broker's rejection of the login.
+	LoginAdvice string
+	Dial        func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
 // Pool holds the connections to one cluster. It is safe for concurrent use.
@@ -32,6 +35,8 @@ type Pool struct {
 	config Config
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
+
+	becameReadOnly atomic.Bool
 
 	throttles throttles
 
@@ -54,6 +59,12 @@ func (p *Pool) Close() {
 		e.reset()
 	}
 }
+
+// ReadOnly reports whether changes are refused.
+func (p *Pool) ReadOnly() bool { return p.config.ReadOnly || p.becameReadOnly.Load() }
+
+// BecomeReadOnly refuses changes from now on.
+func (p *Pool) BecomeReadOnly() { p.becameReadOnly.Store(true) }
 
 // Timeout is the limit for one request.
 func (p *Pool) Timeout() time.Duration { return p.config.Timeout }

@@ -106,7 +106,7 @@ func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Res
 		}
 		reply := received.(*kmsg.SASLAuthenticateResponse)
 		if reply.ErrorCode != 0 {
-			return rejection(mechanism, reply)
+			return rejection(mechanism, reply, c.endpoint.pool.config.LoginAdvice)
 		}
 		if done, message, err = conversation.Next(ctx, reply.SASLAuthBytes); err != nil {
 			return fmt.Errorf("%w: %w", ErrAuthentication, err)
@@ -148,10 +148,13 @@ func propose(mechanism sasl.Mechanism, roundTrip func(kmsg.Request) (kmsg.Respon
 	}
 }
 
-func rejection(mechanism sasl.Mechanism, reply *kmsg.SASLAuthenticateResponse) error {
+func rejection(mechanism sasl.Mechanism, reply *kmsg.SASLAuthenticateResponse, advice string) error {
 	why := kerr.TypedErrorForCode(reply.ErrorCode).Message
 	if reply.ErrorMessage != nil {
 		why = strings.TrimPrefix(*reply.ErrorMessage, "Authentication failed: ")
+	}
+	if advice != "" {
+		why += "; " + advice
 	}
 	return fmt.Errorf("%w with %s: %s", ErrAuthentication, mechanism.Name(), why)
 }

@@ -1,0 +1,133 @@
+package config
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	"kwhere/internal/serde/registry"
+)
+
+// A login belongs to the servers that it came with. Each setting of a file or a named cluster
+// remembers the addresses beside it, and is checked against them where it is about to be used.
+
+// addressNames are the settings that name a server to which a login is sent.
+var addressNames = []string{brokersName, zooKeeperName, registryName, tokenEndpointName}
+
+// servers holds a source's addresses, by the names in addressNames. A login
+// whose source has none for its kind of server goes where the user says.
+type servers map[string]string
+
+// bind ties every setting to the addresses that are in effect, unless it is tied to others already.
+func (vs values) bind() {
+	for _, v := range vs {
+		if v.cameWith == nil {
+			v.cameWith = servers{}
+		}
+		for _, name := range addressNames {
+			if v.cameWith[name] == "" {
+				v.cameWith[name] = vs.peek(name).text
+			}
+		}
+	}
+}
+
+// unbind frees the settings from one kind of server. Users ask for it with an empty address, as in -X bootstrap.servers=.
+func (vs values) unbind(name string) {
+	for _, v := range vs {
+		delete(v.cameWith, name)
+	}
+}
+
+// serverKey spells an address so that two spellings of one server are equal.
+func serverKey(addr string) string {
+	host, port, err := net.SplitHostPort(strings.ToLower(addr))
+	if err != nil {
+		return addr
+	}
+	if host == "127.0.0.1" || host == "::1" {
+		host = "localhost"
+	}
+	return net.JoinHostPort(strings.TrimSuffix(host, "."), strings.TrimLeft(port, "0"))
+}
+
+func hasServer(addrs []string, addr string) bool {
+	return slices.ContainsFunc(addrs, func(other string) bool { return serverKey(other) == serverKey(addr) })
+}
+
+// withinEnsemble reports that every ZooKeeper server of given is one of own.
+func withinEnsemble(own, given string) bool {
+	ours, _ := parseZooKeeper(own)
+	theirs, _ := parseZooKeeper(given)
+	return !slices.ContainsFunc(theirs.Servers, func(addr string) bool { return !hasServer(ours.Servers, addr) })
+}
+
+// withinOrigins reports that every URL of given has the scheme, host and port of one of own.
+func withinOrigins(own, given string) bool {
+	ours, theirs := originsOf(own), originsOf(given)
+	return len(theirs) > 0 && !slices.ContainsFunc(theirs, func(origin string) bool { return !slices.Contains(ours, origin) })
+}
+
+func originsOf(list string) (origins []string) {
+	// A registry's Config prints its URLs without their passwords, which may hold commas.
+	for text := range strings.SplitSeq(fmt.Sprint(registry.Config{URL: list}), ",") {
+		u, err := url.Parse(text)
+		if err != nil || u.Host == "" {
+			continue
+		}
+		port := u.Port()
+		if port == "" {
+			port = map[string]string{"http": "80", "https": "443"}[u.Scheme]
+		}
+		origins = append(origins, u.Scheme+"://"+serverKey(net.JoinHostPort(u.Hostname(), port)))
+	}
+	return origins
+}
+
+// belongsTo reports whether a login may go to the ZooKeeper, registry or token endpoint at an address.
+func (v value) belongsTo(name, address string) bool {
+	switch own := v.cameWith[name]; {
+	case own == "" || own == address:
+		return true
+	case name == zooKeeperName:
+		return withinEnsemble(own, address)
+	default:
+		return withinOrigins(own, address)
+	}
+}
+
+func (r *resolver) noteWithheld(login value, server string) {
+	r.Notes = append(r.Notes, fmt.Sprintf("%s did not come with this %s, so it is not sent there: give its login with -X", login.origin, server))
+}
+
+// keepLoginToItsBrokers refuses to take the brokers' login to another cluster.
+// Of a list that has some of its brokers, only those are kept.
+func (r *resolver) keepLoginToItsBrokers() error {
+	const elsewhere = "%s came with other servers, and is not sent to these: if they are the same cluster, add -X %s= to say so"
+	for _, login := range r.brokerLogins {
+		own, _ := parseBrokers(login.cameWith[brokersName])
+		given := r.peek(brokersName)
+		if given.text == "" { // the brokers will be found through ZooKeeper
+			if connect := r.peek(zooKeeperName); !login.belongsTo(zooKeeperName, connect.text) {
+				return connect.errorf(elsewhere, "the login at "+login.origin, zooKeeperName)
+			}
+			continue
+		}
+		addrs, _ := parseBrokers(given.text)
+		var kept []string
+		for _, addr := range addrs {
+			// A rewrite says that one of the cluster's brokers stands behind this address.
+			original := r.tunnel.Original(addr)
+			if len(own) == 0 || hasServer(own, addr) || original != addr {
+				kept = append(kept, original)
+			}
+		}
+		if len(kept) == 0 {
+			return given.errorf(elsewhere, "the login at "+login.origin, brokersName)
+		}
+		r.Kafka.Brokers = slices.DeleteFunc(r.Kafka.Brokers, func(addr string) bool { return !slices.Contains(kept, addr) })
+	}
+	return nil
+}

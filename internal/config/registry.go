@@ -1,0 +1,72 @@
+package config
+
+import (
+	"strings"
+
+	"kwhere/internal/serde/registry"
+)
+
+const inheritedLogin = "SASL_INHERIT"
+
+var registrySources = []string{"USER_INFO", "URL", inheritedLogin}
+
+func (r *resolver) setRegistry() error {
+	url := r.take(registryName)
+	if url.text == "" {
+		return nil
+	}
+	r.Registry.URL = url.text
+	err := r.setRegistryLogin(url)
+	if err != nil {
+		return err
+	}
+	if r.Registry.TLS, err = r.tlsConfig("schema.registry."); err != nil {
+		return err
+	}
+	_, err = registry.New(r.Registry)
+	return url.blame(err)
+}
+
+func (r *resolver) setRegistryLogin(url value) error {
+	source := r.take(registrySourceName)
+	kind, err := source.choice(registrySources...)
+	if err != nil {
+		return err
+	}
+	var withheld value
+	if kind == inheritedLogin {
+		user, password := r.take("sasl.username"), r.take("sasl.password")
+		if mayInherit(source, password, url) {
+			r.Registry.Username, r.Registry.Password, r.Registry.LoginAdvice = user.text, password.text, advice(user, password)
+			return nil
+		}
+		withheld = password
+	}
+	switch user := r.take(registryUserName); {
+	case user.text == "":
+	case !user.belongsTo(registryName, url.text):
+		withheld = user
+	case !strings.Contains(user.text, ":"):
+		return withAdvice(user.errorf("write user:password"), user)
+	default:
+		r.Registry.Username, r.Registry.Password, _ = strings.Cut(user.text, ":")
+		r.Registry.LoginAdvice = advice(user)
+		return nil
+	}
+	if withheld.text != "" && !strings.Contains(url.text, "@") {
+		r.noteWithheld(withheld, "registry")
+	}
+	return nil
+}
+
+// mayInherit reports whether the brokers' password may go to a registry. A file
+// cannot ask for it to be sent to its own registry if the password came from elsewhere.
+func mayInherit(source, password, url value) bool {
+	switch {
+	case source.cameWith == nil: // the user has just asked for it
+		return true
+	case !source.belongsTo(registryName, url.text) || !password.belongsTo(registryName, url.text):
+		return false
+	}
+	return password.cameWith == nil || password.cameWith[registryName] != "" || !url.inProperties
+}
