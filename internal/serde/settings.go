@@ -20,6 +20,15 @@ func hintIn(settings map[string]string, of role) Type {
 	return t
 }
 
+// KeySerializer returns the class that writes keys by a client's settings. In a consumer's,
+// that is the counterpart of a deserializer of numbers or UUIDs.
+func KeySerializer(settings map[string]string) string {
+	if hint := hintIn(settings, keyRole); settings["key.serializer"] == "" && (hint.size() > 0 || hint == UUID) {
+		return strings.Replace(settings["key.deserializer"], "Deserializer", "Serializer", 1)
+	}
+	return settings["key.serializer"]
+}
+
 // fitsHint reports that data has the size of the number that the settings name.
 func (s *side) fitsHint(data []byte) bool { return len(data) > 0 && len(data) == s.hint.size() }
 

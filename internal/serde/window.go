@@ -97,11 +97,10 @@ func seemsWindowed(data []byte) bool {
 
 func isLikelyTime(millis int64) bool { return millis >= 1e12 && millis < 4.1e12 }
 
-// KeyBeforeWindow returns a key without its window. It reports false unless d's format for keys has one.
-func (d *Decoder) KeyBeforeWindow(key []byte) ([]byte, bool) {
-	w := d.key.format.window
-	if w == "" || len(key) < w.size() {
-		return nil, false
+// BeforeWindow returns the key within a windowed key, and any other as it is.
+func (d Decoded) BeforeWindow() Decoded {
+	if d.window == "" {
+		return d
 	}
-	return key[:len(key)-w.size()], true
+	return *d.inner
 }

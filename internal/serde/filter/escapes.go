@@ -17,7 +17,10 @@ func (p *pattern) match(data []byte) bool {
 	if p.matchBytes(data) {
 		return true
 	}
-	return bytes.IndexByte(data, '\\') >= 0 && jsontext.Starts(data) && p.matchUnescaped(data)
+	if bytes.IndexByte(data, '\\') < 0 || !jsontext.Starts(data) {
+		return false
+	}
+	return (!p.plainLiteral || contains(data, []byte(`\u`))) && p.matchUnescaped(data)
 }
 
 func (p *pattern) matchUnescaped(data []byte) bool {

@@ -34,3 +34,11 @@ func TestEveryJSONEscapeIsSearchedAsItsCharacter(t *testing.T) {
 		}
 	}
 }
+
+func TestALiteralThatIsAbsentCostsNoAllocation(t *testing.T) {
+	f := compile(t, Query{Grep: "refunded"}, nil)
+	r := record.Record{Key: []byte("k"), Value: []byte(`{"note":"say \"paid\"\n"}`)}
+	if n := testing.AllocsPerRun(10, func() { f.Match(t.Context(), origin, &r) }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}

@@ -2,15 +2,12 @@
 package filter
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"sync"
 
 	"github.com/itchyny/gojq"
 
 	"kwhere/internal/serde"
-	"kwhere/internal/serde/jsontext"
 	"kwhere/kafka/record"
 )
 
@@ -39,15 +36,12 @@ type Origin struct {
 
 // A Filter is safe for concurrent use. The nil Filter matches every record.
 type Filter struct {
-	key        []byte
-	hinted     []byte // the key as the serializer of the settings writes it, if there is one
+	key        *keyQuery
 	grep       *pattern
 	where      *gojq.Code
 	reads      reads
 	conditions []condition
 	decoder    *serde.Decoder
-	// detectsKeys says that no format has turned the typed key into bytes.
-	detectsKeys bool
 
 	mu     sync.Mutex
 	doubts Doubts
@@ -55,14 +49,12 @@ type Filter struct {
 
 // New compiles a query. A nil decoder detects formats and has no registry.
 func New(q Query, decoder *serde.Decoder) (f *Filter, err error) {
-	f = &Filter{key: q.Key, decoder: decoder}
+	f = &Filter{decoder: decoder}
 	if decoder == nil {
 		f.decoder = &serde.Decoder{}
 	}
-	keyFormat, _ := f.decoder.Formats()
-	f.detectsKeys = keyFormat == serde.Format{}
 	if q.Key != nil {
-		f.hinted = f.decoder.HintedKey(q.Key)
+		f.key = newKeyQuery(q.Key, f.decoder)
 	}
 	if q.Grep != "" {
 		if f.grep, err = compilePattern(q.Grep); err != nil {
@@ -84,9 +76,9 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 		return true
 	}
 	var undecoded, failure error
-	matched := f.key == nil || r.Key != nil && f.matchKeyBytes(r.Key)
-	if !matched && f.detectsKeys && f.decoder.MayConvertKey(at.Topic, r) {
-		matched, undecoded = f.matchDecodedKey(ctx, at.Topic, r)
+	matched := true
+	if f.key != nil {
+		matched, undecoded = f.key.match(ctx, at.Topic, r)
 	}
 	if matched && f.grep != nil {
 		matched, undecoded = f.matchPattern(ctx, at.Topic, r)
@@ -103,31 +95,4 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 		f.doubt(at, r, undecoded, failure)
 	}
 	return matched
-}
-
-func (f *Filter) matchKeyBytes(key []byte) bool {
-	if bytes.Equal(key, f.key) || f.hinted != nil && bytes.Equal(key, f.hinted) {
-		return true
-	}
-	if f.detectsKeys {
-		return false
-	}
-	key, windowed := f.decoder.KeyBeforeWindow(key)
-	return windowed && bytes.Equal(key, f.key)
-}
-
-// matchDecodedKey takes a key as it is shown, and a string also without its quotes.
-func (f *Filter) matchDecodedKey(ctx context.Context, topic string, r *record.Record) (matched bool, undecoded error) {
-	d := f.decoder.Key(ctx, topic, r)
-	if !d.Converted {
-		return false, d.Err
-	}
-	if d.Kind != serde.JSON {
-		return bytes.Equal(d.Data, f.key), d.Err
-	}
-	shown := jsontext.Readable(jsontext.Compact(d.Data))
-	if bytes.Equal(shown, jsontext.AppendString(nil, f.key)) {
-		return true, nil
-	}
-	return json.Valid(f.key) && bytes.Equal(shown, jsontext.Readable(jsontext.Compact(f.key))), d.Err
 }

@@ -23,6 +23,8 @@ type pattern struct {
 	re       *regexp.Regexp
 	needles  []needle // every match contains one of these; nil if none is known
 	complete bool     // finding a needle is a match
+	// plainLiteral says that the pattern is text in which only a \u escape can hide a character.
+	plainLiteral bool
 }
 
 // A needle is literal text; if folded, it is lower-case ASCII that matches in any case.
@@ -42,6 +44,7 @@ func compilePattern(expr string) (*pattern, error) {
 	}
 	p := &pattern{re: re, needles: needlesOf(tree)}
 	p.complete = p.needles != nil && tree.Op == syntax.OpLiteral && !p.needles[0].folded
+	p.plainLiteral = p.complete && !bytes.ContainsAny(p.needles[0].text, "\"\\/\b\f\n\r\t")
 	return p, nil
 }
 
