@@ -70,7 +70,8 @@ func askTraceKey(s *session, about subject) {
 		formats = append(formats, string(t))
 	}
 	key := hinted("key", "The newest record with this key is found, wherever it is.")
-	format := prefilled("format", cmp.Or(s.keyFormats[about.topic], formats[0]), "How the producer turns the key into bytes.", formats...)
+	configured, _ := serde.TypeOfSerializer(serde.KeySerializer(s.settings.Producer)) // another class is no hint
+	format := prefilled("format", cmp.Or(s.keyFormats[about.topic], string(configured), formats[0]), "How the producer turns the key into bytes.", formats...)
 	s.shell.Ask(&ui.Dialog{Title: "Trace a key in " + about.topic, Fields: []*ui.Field{key, format}, Verb: "trace", Submit: func() error {
 		encoded, err := serde.Type(format.Value()).Encode(key.Value())
 		if err == nil {

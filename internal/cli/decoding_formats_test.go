@@ -168,6 +168,7 @@ func TestAGzippedValueIsShownAndSearched(t *testing.T) {
 
 func TestNumbersInHeadersAreShownAndSearched(t *testing.T) {
 	c := newSampleTopic(t, "number-headers")
+	c.consume().expect(t, exitDone).expectOutput(t, "offset=4711, ", "partition=3, ", "timestamp=2026-05-29T10:00:00.000Z")
 	for _, pattern := range []string{"offset=4711", "^3$", "timestamp=2026-"} {
 		c.consume("--grep", pattern, "--raw").expect(t, exitDone).expectOutput(t, "v\n")
 	}

@@ -37,6 +37,7 @@ func TestTheSerializersOfAPropertiesFileServeReading(t *testing.T) {
 		c.consume(file, "--key", "name").expect(t, exitDone).expectOutput(t, "other")
 		c.consume(file, "--key", "43", "--key-format", "text").expect(t, exitDone, "no match")
 	}
+	run(t, "", "-b", c.Brokers[0], with("key.deserializer=LongDeserializer"), "trace", "t", "--key", "43").expect(t, exitDone)
 	bytes := with("key.serializer="+classes+"ByteArraySerializer", "value.deserializer=com.example.Own")
 	c.consume(bytes, "--key", "6e616d65").expect(t, exitDone).expectOutput(t, "other")
 	c.consume(bytes, "--key", "name").expect(t, exitDone).expectOutput(t, "other")

@@ -120,7 +120,7 @@ func newRecordCells(r *printedRecord, widths cellWidths) recordCells {
 	if len(r.Headers) > 0 {
 		var pairs []string
 		for _, h := range r.Headers[:min(len(r.Headers), widths.headers)] {
-			pairs = append(pairs, h.Key+"="+previewOf(h.Value, nil, widths.headers))
+			pairs = append(pairs, h.Key+"="+headerPreview(h, widths.headers))
 		}
 		text := serde.Decoded{Kind: serde.Text, Data: []byte(strings.Join(pairs, ", "))}
 		cells.Headers = new(text.Preview(widths.headers))
@@ -128,9 +128,20 @@ func newRecordCells(r *printedRecord, widths cellWidths) recordCells {
 	return cells
 }
 
+// isPlain reports text that shows as it is.
+func isPlain(raw []byte, width int) bool {
+	return len(raw) > 0 && len(raw) <= width && !slices.ContainsFunc(raw, func(c byte) bool { return c < ' ' || c > '~' || c == '\\' })
+}
+
+func headerPreview(h record.Header, width int) string {
+	if isPlain(h.Value, width) {
+		return string(h.Value)
+	}
+	return serde.Header(h).Preview(width)
+}
+
 func previewOf(raw []byte, decoded *serde.Decoded, width int) string {
-	plain := len(raw) > 0 && len(raw) <= width && !slices.ContainsFunc(raw, func(c byte) bool { return c < ' ' || c > '~' || c == '\\' })
-	if plain && (decoded == nil || !decoded.Converted && decoded.Kind != serde.Binary) {
+	if isPlain(raw, width) && (decoded == nil || !decoded.Converted && decoded.Kind != serde.Binary) {
 		return string(raw) // the usual case, and much quicker
 	}
 	if decoded == nil {

@@ -11,6 +11,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/explain/trace"
+	"kwhere/internal/serde"
 	"kwhere/kafka"
 )
 
@@ -92,7 +93,7 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 }
 
 func (o traceOptions) encodedKey(ctx context.Context, e *env, c *cluster.Cluster) ([]byte, error) {
-	encode, err := e.inputEncoding(ctx, "key", o.keyFormat, c.Settings.Producer["key.serializer"])
+	encode, err := e.inputEncoding(ctx, "key", o.keyFormat, serde.KeySerializer(c.Settings.Producer))
 	if err != nil {
 		return nil, err
 	}
