@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/proto"
@@ -57,10 +58,12 @@ func CompileSet(ctx context.Context, data []byte, source Source) (*File, error) 
 	return f.compile(ctx, roots...)
 }
 
-// A finder hands files to the compiler, which asks for one at a time.
+// A finder hands files to the compiler.
 type finder struct {
-	source  Source
-	set     map[string]*descriptorpb.FileDescriptorProto
+	source Source
+	set    map[string]*descriptorpb.FileDescriptorProto
+
+	mu      sync.Mutex // after an error, the compiler may still be asking for files
 	spelt   speltMaps
 	missing []string
 }
@@ -68,6 +71,8 @@ type finder struct {
 func (f *finder) compile(ctx context.Context, names ...string) (*File, error) {
 	compiler := protocompile.Compiler{Resolver: f, MaxParallelism: 1}
 	compiled, err := compiler.Compile(ctx, names...)
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	switch {
 	case err != nil && len(f.missing) > 0:
 		return nil, fmt.Errorf("not a valid Protobuf schema: %w; cannot find the import %q", err, f.missing[0])
@@ -87,6 +92,8 @@ func (f *finder) compile(ctx context.Context, names ...string) (*File, error) {
 // FindFileByPath gives an empty file for an import that cannot be found, since many serve only options.
 // If a field needs one of its types, the compiler still fails.
 func (f *finder) FindFileByPath(name string) (protocompile.SearchResult, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if file := f.set[name]; file != nil {
 		return protocompile.SearchResult{Proto: file}, nil
 	}
