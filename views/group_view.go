@@ -106,7 +106,7 @@ func (v *groupView) noEvents() ui.Text {
 		return ui.Dim("no rebalance seen yet")
 	case !v.journal.Loaded():
 		return ui.Dim("reading the past from " + kafka.OffsetsTopic + "…")
-	case v.journal.Value.Cut > 0:
+	case len(v.journal.Value.Caveats()) > 0:
 		return ui.Dim("no rebalance seen yet; " + v.journal.Value.Caveats()[0])
 	}
 	return ui.Dim("no rebalance seen yet, and none on record")

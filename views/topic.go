@@ -135,7 +135,10 @@ func (v *topicScreen) summary() ui.Text {
 	switch readers := v.live.Readers.Latest(); {
 	case !readers.Loaded() && readers.Err == nil:
 		facts = append(facts, ui.Dim("looking for groups…"))
-	case readers.Err == nil && len(readers.Value.ByTopic[v.name]) == 0:
+	case readers.Err != nil || len(readers.Value.ByTopic[v.name]) > 0:
+	case readers.Value.Unsure:
+		facts = append(facts, ui.Dim("no group is known to read it"))
+	default:
 		facts = append(facts, ui.Dim("no group reads it"))
 	}
 	return ui.Facts(append(facts, healthText(cluster.HealthOf(topic, v.storage.MinISR)))...)
@@ -165,7 +168,14 @@ func (v *topicScreen) detail(width int) []ui.Text {
 		facts = append(facts, ui.Dim("size "+v.storage.SizesErr.Error()))
 	}
 	if row.reader != nil && row.claim.Committed != cluster.Unknown {
-		facts = append(facts, ui.Cat(ui.Plain(row.groupName()).Abridge(width/2), ui.Plain(" committed "+human.Count(row.claim.Committed))))
+		stands := " committed "
+		if row.reader.Type == kafka.ShareGroup {
+			stands = " starts at "
+		}
+		facts = append(facts, ui.Cat(ui.Plain(row.groupName()).Abridge(width/2), ui.Plain(stands+human.Count(row.claim.Committed))))
+	}
+	if away := row.claim.WaitsFor; away != nil {
+		facts = append(facts, ui.Warning(cluster.MemberName(*away)+" has left, and its partitions wait for it"))
 	}
 	if len(row.claim.Owners) > 0 && row.reader.AssignmentsHidden() {
 		facts = append(facts, ui.Warning("last known owner, while the group rebalances"))

@@ -96,10 +96,10 @@ func lagCell(r partitionRow) ui.Text {
 		return ui.Warning("past end")
 	case known:
 		return count(lag)
+	case r.claim.CommitUnread || r.claim.Committed != cluster.Unknown:
+		return ui.Dim("?")
 	case r.reader.Type == kafka.ShareGroup:
-		return ui.Dim("shared")
-	case r.reader.Commits != nil && r.claim.Committed == cluster.Unknown:
-		return ui.Dim("no commit")
+		return ui.Dim("not started")
 	}
-	return ui.Dim("?")
+	return ui.Dim("no commit")
 }

@@ -10,6 +10,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/lag"
+	"kwhere/internal/human"
 	"kwhere/kafka"
 )
 
@@ -18,6 +19,7 @@ type ownerRow struct {
 	Topic     *string `json:"topic"`
 	Partition *int32  `json:"partition"`
 	MemberID  *string `json:"member_id" table:"-"`
+	Instance  *string `json:"instance_id" table:"-"`
 	ClientID  *string `json:"client_id"`
 	Host      *string `json:"host"`
 	Committed *int64  `json:"committed"`
@@ -48,7 +50,7 @@ func newOwnersCommand(e *env) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "go on, and print each line again when it changes")
-	cmd.Flags().BoolVar(&noBehind, "no-behind", false, "fetch no records, and so leave the age of the oldest unread one out")
+	cmd.Flags().BoolVar(&noBehind, "no-behind", false, "fetch no records, and so leave out the age of the oldest unread one, and the check for stuck partitions")
 	return cmd
 }
 
@@ -57,30 +59,24 @@ func listOwners(ctx context.Context, e *env, name string, behind bool) error {
 	if err != nil {
 		return err
 	}
-	groups, groupsErr := c.GroupsNamed(ctx, name)
-	bounds, boundsErr := c.Bounds(ctx, cluster.TopicsOf(groups...)...)
-	failures := []error{groupsErr, boundsErr}
+	survey, err := lag.Survey(ctx, c, name, lag.SurveyOptions{Behind: behind, Watching: func(p kafka.TopicPartition) {
+		e.notef("watching %s for up to %s: it may be stuck (--no-behind skips this)", p, human.Duration(lag.WatchFor))
+	}})
+	failures := []error{err}
 	var rows []ownerRow
-	for _, group := range groups {
-		ownership := bounds.Ownership(group)
-		report := assessLag(ctx, c, ownership, bounds, behind)
+	for _, group := range survey {
+		report := group.Report
 		if errors.Is(report.Err, kafka.ErrDenied) {
 			e.notef("the age of the oldest unread record is left out: %v", report.Err)
 		}
-		rows = append(rows, ownerRows(ownership, report)...)
-		failures = append(failures, unknownOwners(group), extraFailed("the age of the oldest unread record", report.Err), ctx.Err())
+		rows = append(rows, ownerRows(group.Ownership, report)...)
+		failures = append(failures, unknownOwners(group.Group), extraFailed("the age of the oldest unread record", report.Err), ctx.Err())
 	}
 	err = printResult(e, rows, kafka.Partial(failures...))
 	if e.format == tableFormat {
 		explainFindings(e, rows)
 	}
 	return err
-}
-
-func assessLag(ctx context.Context, c *cluster.Cluster, ownership cluster.Ownership, bounds cluster.Bounds, behind bool) lag.Report {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	return lag.NewTracker(c.Kafka).Assess(ctx, time.Now(), ownership, bounds.Topology, func(kafka.TopicPartition) bool { return behind })
 }
 
 // explainFindings spells out each kind of finding once, since a table has room only for its name.
@@ -116,12 +112,16 @@ func ownerRows(ownership cluster.Ownership, report lag.Report) []ownerRow {
 	var rows []ownerRow
 	add := func(row ownerRow, m kafka.Member) {
 		row.Group, row.Source, row.Findings, row.Notes = ownership.Name, ownership.Source(), list(row.Findings), list(row.Notes)
+		row.Instance = nonEmpty(m.InstanceID)
 		row.MemberID, row.ClientID, row.Host = nonEmpty(m.ID), nonEmpty(m.ClientID), nonEmpty(m.Host)
 		rows = append(rows, row)
 	}
 	for _, claim := range ownership.Claims {
 		row := claimRow(claim, report.Partitions[claim.TopicPartition])
-		if len(claim.Owners) == 0 {
+		switch {
+		case claim.WaitsFor != nil:
+			add(row, kafka.Member{InstanceID: claim.WaitsFor.InstanceID})
+		case len(claim.Owners) == 0:
 			add(row, kafka.Member{})
 		}
 		for _, owner := range claim.Owners {
@@ -132,6 +132,8 @@ func ownerRows(ownership cluster.Ownership, report lag.Report) []ownerRow {
 		switch {
 		case !ownership.ReadsPartitions(), m.Err != nil:
 			add(ownerRow{}, m)
+		case len(m.Assigned) == 0 && m.Away:
+			add(ownerRow{Findings: []string{string(lag.OwnerAway)}}, m)
 		case len(m.Assigned) == 0 && !ownership.AssignmentsHidden():
 			add(ownerRow{Findings: []string{"idle"}}, m)
 		}

@@ -68,8 +68,8 @@ func (f *followedOwners) changes(w *groupWatch) (rows []ownerRow) {
 	w.noteTrouble("members "+ownership.Source(), members.Err)
 	w.noteTrouble("offsets "+ownership.Source(), progress.Err)
 	w.noteTrouble("owners "+ownership.Source(), unknown)
-	if errors.Is(progress.Value.Lag.Err, kafka.ErrDenied) {
-		w.noteTrouble("behind", fmt.Errorf("the age of the oldest unread record is left out: %w", progress.Value.Lag.Err))
+	if err := progress.Value.Lag.Err; err != nil {
+		w.noteTrouble("behind", fmt.Errorf("the age of the oldest unread record is left out: %w", err))
 	}
 	if !progress.Loaded() || errors.Is(unknown, errOwnersHidden) {
 		return nil

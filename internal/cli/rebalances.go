@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -13,13 +14,16 @@ import (
 	"kwhere/kafka"
 )
 
-// rebalanceRow has null for the three lists if nothing is known of the time before.
+// rebalanceRow has null for its lists if nothing is known of the time before, and for moved if the assignments were not read.
 type rebalanceRow struct {
 	Time       int64       `json:"time" table:"time"`
 	Generation *int32      `json:"generation"`
 	Members    int         `json:"members"`
 	Joined     []memberRef `json:"joined" table:"-"`
 	Left       []memberRef `json:"left" table:"-"`
+	Restarted  []memberRef `json:"restarted" table:"-"`
+	Away       []memberRef `json:"away" table:"-"`
+	Rebalanced bool        `json:"rebalanced" table:"-"`
 	Moved      []moveRef   `json:"moved" table:"-"`
 	Duration   *int64      `json:"duration_ms" table:"-"`
 	Missing    *int32      `json:"missing_before" table:"-"`
@@ -29,6 +33,7 @@ type rebalanceRow struct {
 
 type memberRef struct {
 	MemberID string  `json:"member_id"`
+	Instance *string `json:"instance_id"`
 	ClientID *string `json:"client_id"`
 	Host     *string `json:"host"`
 }
@@ -101,6 +106,12 @@ func listRebalances(ctx context.Context, e *env, c *cluster.Cluster, name string
 		noteIfAny(e, event.MissingSentence())
 	}
 	noteIfAny(e, append(reach.Caveats(), history.Churn(time.Now()))...)
+	if history.Trimmed {
+		return partial(fmt.Errorf("only the last %d generations are kept: 'kwhere consume %s' has the older ones", len(rows), kafka.OffsetsTopic))
+	}
+	if reach.Cut > 0 && !history.Founded() {
+		return partial(errors.New("older generations were not read: a larger --scan-mib goes further back"))
+	}
 	if reach.Skipped > 0 {
 		return &exitError{code: exitPartial}
 	}
@@ -161,12 +172,17 @@ func newRebalanceRow(event rebalance.Event) rebalanceRow {
 	row := rebalanceRow{
 		Time: event.At.UnixMilli(), Generation: known(event.Generation, event.Generation != rebalance.Unnumbered), Members: len(event.Members),
 		Duration: known(event.Took.Milliseconds(), event.Took > 0), Missing: known(event.Missing, event.Logged()),
-		Source: event.Source(), Summary: strings.Join(event.Summary(), "; "),
+		Rebalanced: !event.NoRebalance, Source: event.Source(), Summary: strings.Join(event.Summary(), "; "),
 	}
 	if !event.Compared {
 		return row
 	}
-	row.Joined, row.Left, row.Moved = memberRefs(event.Joined), memberRefs(event.Left), make([]moveRef, len(event.Moved))
+	row.Joined, row.Left = memberRefs(event.Joined), memberRefs(event.Left)
+	row.Restarted, row.Away = memberRefs(event.Restarted), memberRefs(event.Away)
+	if event.AssignmentsUnread {
+		return row
+	}
+	row.Moved = make([]moveRef, len(event.Moved))
 	for i, move := range event.Moved {
 		ref := &row.Moved[i]
 		if ref.Topic, ref.Partition = move.Topic, move.Partition; move.From != nil {
@@ -182,7 +198,7 @@ func newRebalanceRow(event rebalance.Event) rebalanceRow {
 func memberRefs(members []kafka.Member) []memberRef {
 	refs := make([]memberRef, len(members))
 	for i, m := range members {
-		refs[i] = memberRef{m.ID, nonEmpty(m.ClientID), nonEmpty(m.Host)}
+		refs[i] = memberRef{m.ID, nonEmpty(m.InstanceID), nonEmpty(m.ClientID), nonEmpty(m.Host)}
 	}
 	return refs
 }

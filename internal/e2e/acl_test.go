@@ -164,5 +164,6 @@ func TestACLsUnderKRaft(t *testing.T) {
 		says(t, 0, "open to all if allow.everyone.if.no.acl.found is true")
 	c.kwhere(t, "acls", "add", "--principal", "alice", "--producer", "--topic", "unguarded").says(t, 2, "shuts everyone else out", "--yes")
 	c.addAndDeleteRules(t)
+	c.checkGroupOfAHiddenTopic(t)
 	c.compareVerdicts(t, "User:ANONYMOUS", c.client(t))
 }

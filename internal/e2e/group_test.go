@@ -19,6 +19,7 @@ type ownerLine struct {
 	Partition               *int32
 	MemberID                string `json:"member_id"`
 	ClientID                string `json:"client_id"`
+	InstanceID              string `json:"instance_id"`
 	Host                    string
 	Committed, Lag, Expired *int64
 	End                     *int64  `json:"end_offset"`
@@ -216,10 +217,10 @@ func (s kraftMode) GroupThatShares(t *testing.T) {
 		s.client(t, kgo.ClientID(name), kgo.ShareGroup(group), kgo.ConsumeTopics(topic))
 	}
 	lines := s.ownersOnce(t, group, ownedBy(map[string]int{"one": 1, "two": 1}))
-	if got := s.listedGroup(t, group); got.Type != "share" || got.Members != 2 || got.Lag != nil || lines[0].Lag != nil {
+	if got := s.listedGroup(t, group); got.Type != "share" || got.Members != 2 || len(lines) != 2 {
 		t.Errorf("groups says %+v, and owners %+v", got, lines)
 	}
-	s.openGroupOf(t, topic, group).waitFor("share", "ab 2 members", "shared")
+	s.openGroupOf(t, topic, group).waitFor("share", "ab 2 members")
 }
 
 // joinRaw makes a group's only member, with any bytes for its subscription and assignment.

@@ -28,6 +28,7 @@ type Cluster struct {
 	wake func()
 	// controllerAnswer is set while a question is open. Only the polls of State touch it.
 	controllerAnswer chan controllerAnswer
+	trackers         trackers
 }
 
 // State is the whole cluster's topology and health.

@@ -29,7 +29,6 @@ type Group struct {
 	key      cluster.GroupKey
 	recorder rebalance.Recorder
 	journal  *rebalance.Journal
-	trackers *trackers
 	// viewers counts those who want the members at the full pace.
 	viewers atomic.Int32
 	wanted  atomic.Pointer[[]kafka.TopicPartition]
@@ -50,7 +49,7 @@ type Progress struct {
 func (c *Cluster) NewGroup(key cluster.GroupKey, scan int64) *Group {
 	g := &Group{
 		Members: NewFeed[kafka.Group](c.wake), Progress: NewFeed[Progress](c.wake), Journal: NewFeed[rebalance.Reach](c.wake),
-		cluster: c, key: key, trackers: new(trackers),
+		cluster: c, key: key,
 	}
 	g.journal = rebalance.NewJournal(c.Kafka, &g.recorder, scan)
 	return g
@@ -198,7 +197,7 @@ func (g *Group) readProgress(ctx context.Context, _ Progress) (progress Progress
 	step(2*groupPatience, func(ctx context.Context) { progress.Bounds, boundsErr = g.cluster.BoundsOf(ctx, topology) })
 	step(groupPatience, func(ctx context.Context) {
 		wanted := g.wanted.Load()
-		tracker := g.trackers.of(g.key, g.cluster.Kafka)
+		tracker := g.cluster.trackers.of(g.key, g.cluster.Kafka)
 		progress.Lag = tracker.Assess(ctx, time.Now(), g.join(progress.Position, progress.Bounds), topology, func(p kafka.TopicPartition) bool {
 			return wanted == nil || slices.Contains(*wanted, p)
 		})

@@ -23,10 +23,9 @@ const groupsPerStep = 250
 // Groups is the list of groups.
 type Groups struct {
 	*Feed[[]GroupSummary]
-	cluster  *Cluster
-	focus    focus
-	all      sweep
-	trackers *trackers
+	cluster *Cluster
+	focus   focus
+	all     sweep
 }
 
 // GroupSummary is one row of the list.
@@ -44,7 +43,7 @@ type GroupSummary struct {
 
 // NewGroups returns a feed that runs with Run.
 func (c *Cluster) NewGroups() *Groups {
-	return &Groups{Feed: NewFeed[[]GroupSummary](c.wake), cluster: c, trackers: new(trackers)}
+	return &Groups{Feed: NewFeed[[]GroupSummary](c.wake), cluster: c}
 }
 
 // Focus names the groups on screen.
@@ -116,7 +115,7 @@ func (g *Groups) read(ctx context.Context, last []GroupSummary) ([]GroupSummary,
 	slices.SortStableFunc(rows, func(a, b GroupSummary) int { return cmp.Compare(a.Name, b.Name) })
 	addTrends(rows, last)
 	if listErr == nil {
-		g.trackers.keepOnly(rows)
+		c.trackers.keepOnly(rows)
 	}
 	if all && ctx.Err() == nil {
 		g.all.finish(g.Latest().Version)
@@ -136,7 +135,7 @@ func (g *Groups) summarize(ctx context.Context, groups []cluster.Group) ([]Group
 	summaries := make([]GroupSummary, len(groups))
 	for i, group := range groups {
 		looking.Go(func() error {
-			report := g.trackers.of(group.Key(), c.Kafka).Glance(ctx, time.Now(), bounds.Ownership(group), bounds.Topology)
+			report := c.trackers.of(group.Key(), c.Kafka).Glance(ctx, time.Now(), bounds.Ownership(group), bounds.Topology)
 			summaries[i] = GroupSummary{
 				Group: group, Described: true, Topics: cluster.TopicsOf(group), Lag: bounds.TotalLag(group),
 				Alarms: report.Alarms, Stuck: report.Stuck,

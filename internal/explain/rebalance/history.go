@@ -19,6 +19,8 @@ type History struct {
 	Events []Event
 	// RebalancingSince is when the rebalance under way was first seen, or zero.
 	RebalancingSince time.Time
+	// Trimmed says that older generations were found in the log, and not kept.
+	Trimmed bool
 	// Version changes when Events or the letters do.
 	Version int
 

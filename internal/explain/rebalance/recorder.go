@@ -135,6 +135,7 @@ func (r *Recorder) log(began time.Time, generations []generation) {
 	defer r.mu.Unlock()
 	for _, g := range generations {
 		g.after = r.history.loggedUntil
+		r.history.Trimmed = r.history.Trimmed || len(r.logged) == mostKept
 		r.logged = r.add(r.logged, g)
 	}
 	if r.history.loggedUntil = began; len(generations) > 0 {
