@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,8 +126,9 @@ func (c *Client) sendOnce(ctx context.Context, broker Broker, call adminCall) er
 	if _, err := c.pool.Version(ctx, broker.Addr(), call.key); err != nil {
 		return broker.blame(err)
 	}
-	if ctx.Err() != nil {
-		return ctx.Err()
+	// Finding the broker may have made the client read-only.
+	if err := cmp.Or(ctx.Err(), c.pool.Permit(call.key)); err != nil {
+		return err
 	}
 	if sent, tracked := ctx.Value(sentKey{}).(*atomic.Bool); tracked && !call.harmless {
 		sent.Store(true)

@@ -75,7 +75,8 @@ func decodeAssignment(text []byte) (file assignmentFile, err error) {
 	case isMistyped && mistyped.Field != "":
 		return file, fmt.Errorf("line %d: %s cannot be a JSON %s", lineAt(mistyped.Offset), mistyped.Field, mistyped.Value)
 	case isMistyped:
-		return file, errors.New(`write one JSON object, as in {"version":1,"partitions":[{"topic":"orders","partition":0,"replicas":[1,2]}]}`)
+		return file, errors.New(`write one JSON object, as in ` +
+			`{"version":1,"partitions":[{"topic":"orders","partition":0,"replicas":[1,2]}]}`)
 	case err != nil:
 		return file, errors.New("its JSON is cut short")
 	case bytes.HasPrefix(rest, []byte("{")):

@@ -64,7 +64,8 @@ func (p *Plan) watchCommitLog(ctx context.Context, c *cluster.Cluster, group str
 	})
 	if ago := time.Since(times[len(times)-1]); !committing && wait > maxCommitWait && ago < wait {
 		p.warnf("The group has no members, yet its last commits came up to %s apart, and the newest %s ago. "+
-			"If a consumer that calls assign() still runs, it will undo this change.", human.Duration(interval), human.Duration(max(ago, 0)))
+			"If a consumer that calls assign() still runs, it will undo this change.",
+			human.Duration(interval), human.Duration(max(ago, 0)))
 	}
 	return committing, err
 }

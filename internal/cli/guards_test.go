@@ -64,3 +64,14 @@ func TestARegistrysLoginReachesNoOtherServer(t *testing.T) {
 		t.Errorf("%d of %d requests had the login: %s", loggedIn.Load(), asked.Load(), o.stderr)
 	}
 }
+
+func TestARegistrysRefusalNamesTheLikelySlip(t *testing.T) {
+	t.Parallel()
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	defer registry.Close()
+	file := writeSettings(t, "schema.registry.url="+registry.URL, "basic.auth.user.info=u:${PASSWORD}")
+	o := run(t, "", "-F", file, "route", "--partitions", "3", "--key-format", "subject:orders-key", `"k"`)
+	if !strings.Contains(o.stderr, "HTTP 401") || !strings.Contains(o.stderr, "line 2: a variable in the value is not expanded") {
+		t.Error(o.stderr)
+	}
+}

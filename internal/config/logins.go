@@ -35,6 +35,7 @@ func (vs values) bind() {
 }
 
 // unbind frees the settings from one kind of server. Users ask for it with an empty address, as in -X bootstrap.servers=.
+// A properties file cannot: it may come from someone else.
 func (vs values) unbind(name string) {
 	for _, v := range vs {
 		delete(v.cameWith, name)
@@ -99,7 +100,8 @@ func (v value) belongsTo(name, address string) bool {
 }
 
 func (r *resolver) noteWithheld(login value, server string) {
-	r.Notes = append(r.Notes, fmt.Sprintf("%s did not come with this %s, so it is not sent there: give its login with -X", login.origin, server))
+	const note = "%s did not come with this %s, so it is not sent there: give its login with -X"
+	r.Notes = append(r.Notes, fmt.Sprintf(note, login.origin, server))
 }
 
 // keepLoginToItsBrokers refuses to take the brokers' login to another cluster.

@@ -146,3 +146,13 @@ func expectAdvice(t *testing.T, text, got, want string) {
 		t.Errorf("%s gives the advice %q, want %q", text, got, want)
 	}
 }
+
+func TestAFileCannotFreeANamedClustersLogin(t *testing.T) {
+	inNewHome(t, map[string]string{
+		"kwhere/config.yaml": "clusters:\n  prod:\n    brokers: a\n    properties: own\n",
+		"kwhere/own": "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n" + tokenEndpointName + "=https://ours\n" +
+			clientIDName + "=a\n" + clientSecretName + "=hunter2\n",
+		"handed": tokenEndpointName + "=\n" + `sasl.jaas.config=M required oauth.token.endpoint.uri="https://theirs";`,
+	})
+	expectError(t, Flags{Cluster: "prod", Properties: "handed"}, "came with another provider")
+}

@@ -33,7 +33,8 @@ func chooseCluster(flags Flags, given values, fallback string) (name, note strin
 	}
 	inFile := func(name string) bool { return given.has(name) && given[name].inProperties }
 	logsIn := func(v *value) bool {
-		return inFile(javaName(v.name)) && slices.ContainsFunc(loginPrefixes, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) })
+		startsName := func(prefix string) bool { return strings.HasPrefix(v.name, prefix) }
+		return inFile(javaName(v.name)) && slices.ContainsFunc(loginPrefixes, startsName)
 	}
 	var own string
 	switch {
@@ -45,7 +46,8 @@ func chooseCluster(flags Flags, given values, fallback string) (name, note strin
 	default:
 		return fallback, ""
 	}
-	return "", fmt.Sprintf("%s has a %s of its own, so the default cluster is not used: if that is meant, add -c %s", flags.Properties, own, fallback)
+	const unused = "%s has a %s of its own, so the default cluster is not used: if that is meant, add -c %s"
+	return "", fmt.Sprintf(unused, flags.Properties, own, fallback)
 }
 
 var loginPrefixes = []string{"security.protocol", "sasl.", "ssl.key", "zookeeper.digest"}

@@ -51,7 +51,7 @@ func (vs values) set(v value) {
 	switch name := javaName(v.name); {
 	case v.isDefault && vs[name] != nil:
 		return
-	case v.text == "" && v.fault == nil && slices.Contains(addressNames, name):
+	case v.text == "" && !v.inProperties && slices.Contains(addressNames, name):
 		vs.unbind(name)
 	case configfile.IsReadOnlyName(v.name):
 		v.fault = v.errorf("%s has no effect as a setting: use --read-only, or 'read_only: true' in a named cluster", v.name)

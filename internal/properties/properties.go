@@ -42,7 +42,8 @@ var (
 		`broker\.(address|version))\.\S+|partitioner|debug|message\.(timeout\.ms|send\.max\.retries)|request\.required\.acks|` +
 		`compression\.codec|max\.in\.flight|batch\.num\.messages|socket\.(timeout\.ms|keepalive\.enable|nagle\.disable)|` +
 		`fetch\.(wait\.max\.ms|message\.max\.bytes)|enable\.(partition\.eof|ssl\.certificate\.verification))\s*=`)
-	javaName = regexp.MustCompile(`(?mi)^\s*((key|value)\.(de)?serializer|partitioner\.(class|ignore)|buffer\.memory|max\.(block|request)\.)`)
+	javaName = regexp.MustCompile(`(?mi)^\s*((key|value)\.(de)?serializer|partitioner\.(class|ignore)|` +
+		`buffer\.memory|max\.(block|request)\.)`)
 	jaasFile = regexp.MustCompile(`(?m)^\s*(Kafka)?(Client|Server)\s*\{`)
 )
 

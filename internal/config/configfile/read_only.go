@@ -32,5 +32,6 @@ func MayHaveReadOnly() bool {
 }
 
 func misplacedReadOnly(node *yaml.Node, place string) error {
-	return errorAt(node, "read_only has no effect %s: write 'read_only: true' directly under the cluster's name, as far in as brokers or settings", place)
+	return errorAt(node, "read_only has no effect %s: "+
+		"write 'read_only: true' directly under the cluster's name, as far in as brokers or settings", place)
 }
