@@ -8,7 +8,6 @@ import (
 
 	"kwhere/internal/recordjson"
 	"kwhere/internal/serde"
-	"kwhere/internal/serde/jsontext"
 )
 
 type jsonRecords struct{ lineBuffer }
@@ -47,12 +46,11 @@ func appendDecodedJSON(out []byte, field string, d *serde.Decoded) []byte {
 	}
 	if d.Converted {
 		out = append(append(append(out, `,"`...), field...), `_decoded":`...)
-		if d.Kind == serde.JSON {
-			out = recordjson.AppendJSON(out, jsontext.Compact(d.Data))
-		} else {
-			out = recordjson.AppendText(out, d.String())
-		}
+		start := len(out)
+		out = recordjson.AppendDecoded(out, *d)
+		hash := recordjson.Hash(out[start:])
 		out = recordjson.AppendText(append(append(append(out, `,"`...), field...), `_format":`...), d.Format)
+		out = recordjson.AppendName(append(append(append(out, `,"`...), field...), `_decoded_hash":`...), hash)
 	}
 	if d.Err != nil {
 		out = recordjson.AppendText(append(append(append(out, `,"`...), field...), `_error":`...), d.Err.Error())

@@ -55,7 +55,7 @@ func TestDecodedFormsAreExtraFields(t *testing.T) {
 		decodedValue: &serde.Decoded{Kind: serde.JSON, Data: []byte("{\n \"id\": 9007199254740993, \"p\": 1.10}"), Format: "avro", Converted: true},
 	})
 	want := `{"topic":null,"partition":null,"offset":0,"timestamp":0,"key":"k","value_b64":"/w==","headers":[],` +
-		`"key_error":"not a long","value_decoded":{"id":9007199254740993,"p":1.10},"value_format":"avro"}` + "\n"
+		`"key_error":"not a long","value_decoded":{"id":9007199254740993,"p":1.10},"value_format":"avro","value_decoded_hash":"1bb265e8"}` + "\n"
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
