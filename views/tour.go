@@ -83,7 +83,7 @@ func (t *tour) fromConsole() string {
 	case !t.traced:
 		return "esc, then t, traces the record to its disk and its consumers"
 	case !t.burst:
-		return "ctrl+r sends ten records; without a key, they take turns"
+		return "clear the key; ctrl+r then sends ten records, which take turns"
 	case !t.switched:
 		return "ctrl+p switches the partitioner; ctrl+r shows the difference"
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -144,8 +145,7 @@ func (p *envelopeParser) bytesUnlessEdited(ctx context.Context, names partNames,
 		return nil, fmt.Errorf("it has only %q: give --%s-format to say how to encode that", names.decoded, names.plain)
 	}
 	exported, _ := stringField(names.hash, p.fields.get(names.hash)) // absent from the first release's exports
-	present := recordjson.Hash(decoded)
-	if string(exported) == present {
+	if string(exported) == recordjson.Hash(decoded) {
 		return data, nil
 	}
 
@@ -154,30 +154,82 @@ func (p *envelopeParser) bytesUnlessEdited(ctx context.Context, names partNames,
 		p.counts.unchecked++
 		return data, nil
 	}
-	originalHash := recordjson.Hash(recordjson.AppendDecoded(nil, original))
-	if ok && originalHash == present {
-		return data, nil
+	if !ok {
+		return nil, errEdited(names)
 	}
-	// Without a hash, the bytes may be what was edited, or the id may name another schema in this registry.
-	refusal := fmt.Errorf("%q was edited or does not match the bytes. --%s-format, as in subject:NAME, encodes it anew, "+
+	return p.encodeEdited(names, decoded, original, string(exported))
+}
+
+func errEdited(names partNames) error {
+	return fmt.Errorf("%q was edited or does not match the bytes. --%s-format, as in subject:NAME, encodes it anew, "+
 		"and --ignore-field %[1]s sends the exported bytes", names.decoded, names.plain)
-	_, notTyped := serde.ParseType(original.Format)
-	if !ok || exported == nil && notTyped != nil || exported != nil && originalHash != string(exported) {
-		return nil, refusal
+}
+
+// encodeEdited compares the decoded form with what the bytes decode to here. exportedHash is empty if the export has none.
+func (p *envelopeParser) encodeEdited(names partNames, decoded jsontext.Value, original serde.Decoded, exportedHash string) ([]byte, error) {
+	originalText := recordjson.AppendDecoded(nil, original)
+	originalHash := recordjson.Hash(originalText)
+	if originalHash == recordjson.Hash(decoded) {
+		return original.Raw, nil
 	}
+	if was, is := roundedNumber(originalText, decoded); was != "" {
+		return nil, fmt.Errorf("%q has %s where the bytes have %s, as if a tool such as jq 1.6 had rounded it. "+
+			"--ignore-field %[1]s sends the exported bytes, and --%[4]s-format encodes it as it is", names.decoded, is, was, names.plain)
+	}
+	_, err := serde.ParseType(original.Format)
+	hasSchema := err != nil
 	draft := original.Draft()
-	if draft.Warning != "" || notTyped != nil && draft.Text != original.String() {
-		return nil, refusal // it cannot be written back as it was read
+	switch {
+	case exportedHash != "" && exportedHash != originalHash:
+		return nil, errEdited(names) // the bytes were edited too, or the id names another schema in this registry
+	case draft.Warning != "" || hasSchema && draft.Text != original.String():
+		return nil, errEdited(names) // it cannot be written back as it was read
 	}
-	text, err := decodedText(names.decoded, decoded, notTyped != nil)
+	text, err := decodedText(names.decoded, decoded, hasSchema)
 	if err != nil {
 		return nil, err
 	}
-	anew, err := Format{encoder: draft.Encoder}.Encode("edited "+names.decoded, text)
-	if err == nil && !bytes.Equal(anew, data) {
+	anew, err := Format{encoder: draft.Encoder}.Encode(names.decoded, text)
+	switch {
+	case err == nil && bytes.Equal(anew, original.Raw):
+		return anew, nil // an earlier release spelt it otherwise
+	case exportedHash == "" && hasSchema:
+		return nil, errEdited(names) // nothing shows that this registry's schema is the export's
+	case err == nil:
 		p.counts.encodedAnew++
 	}
 	return anew, err
+}
+
+// roundedNumber finds a number of original that edited has only as the nearest float64. That is damage, not an edit.
+func roundedNumber(original, edited []byte) (was, is string) {
+	const exactDigits = 15 // which a float64 always holds
+	exact, long := map[string]bool{}, map[float64]string{}
+	for _, number := range numbersIn(original) {
+		exact[number] = true
+		if value, err := strconv.ParseFloat(number, 64); err == nil && len(number) > exactDigits {
+			long[value] = number
+		}
+	}
+	for _, number := range numbersIn(edited) {
+		if value, err := strconv.ParseFloat(number, 64); err == nil && !exact[number] && long[value] != "" {
+			return long[value], number
+		}
+	}
+	return "", ""
+}
+
+func numbersIn(text []byte) (numbers []string) {
+	decoder := newDecoder(bytes.NewBuffer(text))
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return numbers
+		}
+		if token.Kind() == '0' {
+			numbers = append(numbers, token.String())
+		}
+	}
 }
 
 // decode reads the bytes as the export says that they were read, and reports whether that was possible.

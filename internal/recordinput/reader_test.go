@@ -364,6 +364,8 @@ func TestTheDecodedFormOfAnExport(t *testing.T) {
 	} {
 		expect(t, Options{Kind: JSON}, input, want)
 	}
+	expect(t, Options{Kind: JSON}, `{"value_b64":"ACAAAAAAAAE=","value_format":"long","value_decoded":9007199254740992`+hashOf("9007199254740993"),
+		"ERROR …where the bytes have 9007199254740993…rounded…")
 	for input, want := range map[string]string{
 		framed + `{"a":2}}`: `1 null <{"a":2}>`,
 		`{"value":"\u0000\u0007x","value_decoded":"text"}`: `1 null <"text">`,
