@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -75,6 +76,9 @@ func checkACLs(ctx context.Context, e *env, selection access.Selection) error {
 	named := len(selection.Operations) > 0 || selection.Producer || selection.Consumer
 	if named && rules.Missing == nil && slices.ContainsFunc(verdicts, func(v access.Verdict) bool { return !v.Allowed }) {
 		return &exitError{code: exitFailed}
+	}
+	if rules.Missing == nil && slices.ContainsFunc(verdicts, func(v access.Verdict) bool { return v.Uncertain }) {
+		return partial(errors.New("the brokers may decide otherwise, by what kwhere cannot read"))
 	}
 	return partial(rules.Missing)
 }

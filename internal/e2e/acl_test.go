@@ -34,7 +34,12 @@ func allowedByBroker(t *testing.T, client *kgo.Client, topic string) (operations
 
 func allowedByCheck(t *testing.T, o outcome) (operations []string) {
 	t.Helper()
-	for _, verdict := range jsonLines[aclVerdict](t, o.ok(t)) {
+	exit := 0
+	if strings.Contains(o.stderr, "open to all if") { // the brokers hide that setting's value
+		exit = 3
+	}
+	o.says(t, exit)
+	for _, verdict := range jsonLines[aclVerdict](t, o.stdout) {
 		if verdict.Allowed {
 			operations = append(operations, strings.ToLower(verdict.Operation))
 		}
@@ -161,7 +166,7 @@ func TestACLsUnderKRaft(t *testing.T) {
 		"allow.everyone.if.no.acl.found": "true",
 	}})
 	c.kwhere(t, "acls", "check", "--principal", "ANONYMOUS", "--topic", "unguarded").
-		says(t, 0, "open to all if allow.everyone.if.no.acl.found is true")
+		says(t, 3, "open to all if allow.everyone.if.no.acl.found is true")
 	c.kwhere(t, "acls", "add", "--principal", "alice", "--producer", "--topic", "unguarded").says(t, 2, "shuts everyone else out", "--yes")
 	c.addAndDeleteRules(t)
 	c.checkGroupOfAHiddenTopic(t)

@@ -19,7 +19,7 @@ func (e *exam) examineCluster(ctx context.Context, client *kafka.Client, control
 		e.report(stageBrokers.unknown("Whether a broker is down or a partition has no leader is not known.").citing(err))
 		return
 	}
-	brokers, leaders, isr := brokersVerdict(topology), allLeadersVerdict(ctx, client, topology), allISRsVerdict(ctx, client, topology)
+	brokers, leaders, isr := brokersVerdict(topology), allLeadersVerdict(ctx, client, topology), e.allISRsVerdict(ctx, client, topology)
 	e.report(unlessStale(controller(), brokers, "Whether a broker is down"))
 	e.report(unlessStale(controller(), leaders, "Whether every partition has a leader"))
 	e.report(unlessStale(controller(), isr, "Whether all replicas are in sync"))
@@ -128,8 +128,11 @@ func anyBroker(ids []int32) string {
 	return "one of " + brokerIDs(ids)
 }
 
-func allISRsVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
-	_ = client.MarkReassignments(ctx, &topology) // without it, a replica being added counts as out of sync
+func (e *exam) allISRsVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
+	// This asks the controller, whose absence must not use up the time for the rest.
+	brief, cancel := context.WithTimeout(ctx, e.Limit/5)
+	defer cancel()
+	_ = client.MarkReassignments(brief, &topology) // without it, a replica being added counts as out of sync
 	short := whereInCluster(topology, func(p kafka.Partition) bool { return !p.Offline() && p.UnderReplicated() })
 	if len(short) == 0 {
 		return stageISR.passed("Wherever there is a leader, all replicas are in sync.")
