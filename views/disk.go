@@ -135,7 +135,7 @@ func (v *diskScreen) Actions() []ui.Action {
 func (s *session) copyActions(c disk.Copy) []ui.Action {
 	return []ui.Action{
 		do("w", "walk", "find an offset or a time through the indexes, step by step", func() { s.askWalk(c, s.shell.Push) }),
-		do("m", "records", "browse and search the records in these files", func() { s.browseDisk(c.Path, -1) }),
+		do("m", "records", "browse and search the records in these files", func() { s.browseDisk(c, -1) }),
 		do("v", "verify", "check the checksums, the order of offsets and the indexes", func() { s.shell.Push(newVerifyScreen(s, disk.Only(c), false)) }),
 	}
 }
@@ -203,15 +203,26 @@ func checkpointFacts(c disk.Copy) ui.Text {
 }
 
 // browseDisk opens the record screen on a partition's files, at an offset or, with -1, on the newest.
-func (s *session) browseDisk(path string, offset int64) {
+func (s *session) browseDisk(c disk.Copy, offset int64) {
+	type opened struct {
+		log    *disk.Log
+		absent []error
+	}
 	from := s.shell.Top()
-	ui.Await(s.ctx, s.shell, func(context.Context) (*logreader.Log, error) { return logreader.Open(path) }, func(log *logreader.Log, err error) {
+	ui.Await(s.ctx, s.shell, func(ctx context.Context) (opened, error) {
+		log, err := c.Open(ctx)
+		if err != nil {
+			return opened{}, err
+		}
+		absent, err := log.Absent(ctx)
+		return opened{log, absent}, err
+	}, func(o opened, err error) {
 		switch {
 		case s.shell.Top() != from: // the user has moved on
 		case err != nil:
 			s.shell.Fail(err)
 		default:
-			s.shell.Push(newDiskRecordsScreen(s, log, offset))
+			s.shell.Push(newDiskRecordsScreen(s, o.log, o.absent, offset))
 		}
 	})
 }

@@ -119,7 +119,7 @@ func (v *batchScreen) Actions() []ui.Action {
 	var actions []ui.Action
 	if r, ok := v.table.Selected(); ok && !v.content.Value.batch.Control {
 		actions = append(actions,
-			do("enter", "record", "open the record, decoded, among its neighbours", func() { v.browseDisk(v.replica.Path, r.offset) }),
+			do("enter", "record", "open the record, decoded, among its neighbours", func() { v.browseDisk(v.replica, r.offset) }),
 			do("w", "walk", "find this record through the indexes, step by step", func() { v.shell.Push(newWalkScreen(v.session, v.replica, walkToOffset(r.offset))) }))
 	}
 	return slices.Concat(actions, v.tabs.actions(), v.table.Actions(v.shell))

@@ -151,7 +151,7 @@ func (v *segmentScreen) Actions() []ui.Action {
 	open, movement := v.openAction()
 	actions := slices.Concat(open, v.tabs.actions(), []ui.Action{
 		do("w", "walk", "find an offset or a time through the indexes, step by step", func() { v.askWalk(v.replica, v.shell.Push) }),
-		do("m", "records", "browse and search the records from here on", func() { v.browseDisk(v.replica.Path, v.offsetInView()) }),
+		do("m", "records", "browse and search the records from here on", func() { v.browseDisk(v.replica, v.offsetInView()) }),
 	})
 	if next := v.neighbour(1); next != nil {
 		actions = append(actions, do("n", "next", "show the next segment", func() { v.switchTo(next) }))

@@ -287,4 +287,16 @@ func TestDiskSaysWhichRecordsAreDeleted(t *testing.T) {
 	screen.Type("w2")
 	screen.Press("enter")
 	screen.WaitFor("This record is deleted")
+	screen.Press("m")
+	screen.WaitFor("STATE", "2 deleted")
+}
+
+func TestRecordsOnDiskNameAMissingSegment(t *testing.T) {
+	t.Parallel()
+	partition := copyOfLog(t, "retained-0")
+	check(t, os.Remove(segmentFile(partition, 206, ".log")))
+	screen, _ := exploreDisk(t, partition)
+	screen.WaitFor("2 segments")
+	screen.Press("m")
+	screen.WaitFor("incomplete:", "offsets 206 to 237")
 }

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"kwhere/internal/browse"
+	"kwhere/internal/disk"
 	"kwhere/internal/when"
 	"kwhere/kafka"
-	"kwhere/logreader"
 	"kwhere/ui"
 )
 
@@ -28,6 +28,7 @@ type recordsScreen struct {
 	topic     string
 	partition *int32 // the only one shown
 	logPath   string // empty for the brokers
+	logStart  int64  // on disk, records below it are deleted
 	browser   browse.Browser
 	list      recordList
 	search    *recordSearch
@@ -47,16 +48,17 @@ type recordsScreen struct {
 
 func newRecordsScreen(s *session, topic string, partition *int32) *recordsScreen {
 	v := &recordsScreen{session: s, topic: topic, following: true, stop: func() {}}
-	v.browser.Decoder, v.list = s.recordDecoder(topic), newRecordList()
+	v.browser.Decoder, v.list = s.recordDecoder(topic), newRecordList(0)
 	v.showPartition(partition)
 	return v
 }
 
 // newDiskRecordsScreen shows the records in a partition's files, or in one
 // segment: from an offset, or with a negative one the newest.
-func newDiskRecordsScreen(s *session, log *logreader.Log, offset int64) *recordsScreen {
+func newDiskRecordsScreen(s *session, log *disk.Log, absent []error, offset int64) *recordsScreen {
 	v := &recordsScreen{session: s, topic: log.Topic, partition: &log.Partition, logPath: log.Path, stop: func() {}}
-	v.browser, v.list = browse.Browser{Source: browse.Disk(log), Decoder: s.recordDecoder(log.Topic), Uncommitted: true}, newRecordList()
+	v.browser = browse.Browser{Source: browse.Disk(log.Log, absent...), Decoder: s.recordDecoder(log.Topic), Uncommitted: true}
+	v.logStart, v.list = log.Start, newRecordList(log.Start)
 	position := when.Position{Kind: when.Latest}
 	if offset >= 0 {
 		position = when.Position{Kind: when.Offset, Offset: offset}

@@ -19,7 +19,8 @@ type recordList struct {
 	opened bool // the detail fills the screen
 }
 
-func newRecordList() recordList {
+// newRecordList marks the records below logStart, which only files still have, as deleted.
+func newRecordList(logStart int64) recordList {
 	const keyWidth, valueWidth = 36, 240
 	return recordList{table: ui.Table[*browse.Row]{
 		ID: func(r *browse.Row) string {
@@ -29,6 +30,12 @@ func newRecordList() recordList {
 			{Title: "TIME", Optional: 2, Cell: recordTimeCell},
 			{Title: "P", Numeric: true, Optional: 1, Cell: recordPartitionCell},
 			{Title: "OFFSET", Numeric: true, Cell: func(r *browse.Row) ui.Text { return count(r.Offset) }},
+			{Title: "STATE", Cell: func(r *browse.Row) ui.Text {
+				if r.Offset < logStart {
+					return ui.Warning("deleted")
+				}
+				return nil
+			}},
 			{Title: "TXN", Optional: 1, Cell: transactionCell},
 			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r *browse.Row) ui.Text {
 				if r.Batch.Control {

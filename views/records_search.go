@@ -49,7 +49,7 @@ func (v *recordsScreen) askQuery() {
 		}
 		v.hold()
 		v.closeSearch()
-		v.query, v.search = query, &recordSearch{query: query, list: newRecordList(), stop: func() {}}
+		v.query, v.search = query, &recordSearch{query: query, list: newRecordList(v.logStart), stop: func() {}}
 		v.search.start(v)
 		return nil
 	}})

@@ -13,9 +13,9 @@ import (
 	"kwhere/internal/browse"
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/demo/txn"
+	"kwhere/internal/disk"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
-	"kwhere/logreader"
 	"kwhere/ui/uitest"
 )
 
@@ -227,9 +227,9 @@ func TestSavingARecordNeverOverwritesUnasked(t *testing.T) {
 func TestRecordsOnDisk(t *testing.T) {
 	r := newRecordsRig(t, 1)
 	r.sim.StopBrokers()
-	log, err := logreader.Open("../logreader/testdata/logs/txn-0")
+	log, err := disk.List([]string{recordedLogs + "/txn-0"}).Copies[0].Open(t.Context())
 	check(t, err)
-	r.explorer.shell.Push(newDiskRecordsScreen(r.explorer.session, log, 1))
+	r.explorer.shell.Push(newDiskRecordsScreen(r.explorer.session, log, nil, 1))
 	r.WaitFor("txn-0 · on disk", "txn-0 offset 1 ")
 	r.Press("enter")
 	r.WaitFor("file 00000000000000000000.log at byte 0")

@@ -86,7 +86,7 @@ func (v *walkScreen) Actions() []ui.Action {
 	actions = append(actions, again, v.compareAction())
 	if r := w.Record; r != nil {
 		actions = append(actions,
-			do("m", "record", "open the record, decoded, among its neighbours", func() { v.browseDisk(v.replica.Path, r.Offset) }),
+			do("m", "record", "open the record, decoded, among its neighbours", func() { v.browseDisk(v.replica, r.Offset) }),
 			quiet(do("y", "copy", "copy the file and the byte position", func() { v.shell.Copy(fmt.Sprintf("%s position %d", r.Batch.Segment.Path, r.Batch.Position)) })))
 	}
 	return actions

@@ -19,11 +19,12 @@ const diskPoll = 500 * time.Millisecond
 type disk struct {
 	opened *logreader.Log
 	kafka.TopicPartition
+	absent []error
 }
 
-// Disk is a partition's files, or one segment of them.
-func Disk(log *logreader.Log) Source {
-	return disk{log, kafka.TopicPartition{Topic: log.Topic, Partition: log.Partition}}
+// Disk is a partition's files, or one segment of them. Absent names the offsets that the files are known to lack.
+func Disk(log *logreader.Log, absent ...error) Source {
+	return disk{log, kafka.TopicPartition{Topic: log.Topic, Partition: log.Partition}, absent}
 }
 
 // list finds the segments that a broker has rolled or deleted since.
@@ -52,6 +53,7 @@ func (s disk) Bounds(ctx context.Context, _ bool) (Bounds, error) {
 	if err == nil && bounds.Offsets() == 0 { // nothing will be read, so nothing else would meet the damage
 		bounds.Missing = firstDamage(ctx, log)
 	}
+	bounds.Missing = kafka.Partial(bounds.Missing, kafka.Partial(s.absent...))
 	return bounds, err
 }
 

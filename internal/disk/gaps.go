@@ -108,3 +108,17 @@ func (l *Log) StartNote() string {
 	}
 	return ""
 }
+
+// Absent names the partition's offsets that reading all the files would silently leave out: those in remote storage,
+// and those of missing segments. It fails only as ctx ends.
+func (l *Log) Absent(ctx context.Context) ([]error, error) {
+	var absent []error
+	if from, to := l.Remote(); from < to {
+		absent = append(absent, l.remoteError(from, to))
+	}
+	gaps, err := l.Gaps(ctx, 0, math.MaxInt64)
+	for _, gap := range gaps {
+		absent = append(absent, gap.Finding())
+	}
+	return absent, err
+}
