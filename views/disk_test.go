@@ -288,7 +288,7 @@ func TestDiskSaysWhichRecordsAreDeleted(t *testing.T) {
 	screen.Press("enter")
 	screen.WaitFor("This record is deleted")
 	screen.Press("m")
-	screen.WaitFor("STATE", "2 deleted")
+	screen.WaitFor("deleted 2")
 }
 
 func TestRecordsOnDiskNameAMissingSegment(t *testing.T) {

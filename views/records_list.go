@@ -29,12 +29,11 @@ func newRecordList(logStart int64) recordList {
 		Columns: []ui.Column[*browse.Row]{
 			{Title: "TIME", Optional: 2, Cell: recordTimeCell},
 			{Title: "P", Numeric: true, Optional: 1, Cell: recordPartitionCell},
-			{Title: "OFFSET", Numeric: true, Cell: func(r *browse.Row) ui.Text { return count(r.Offset) }},
-			{Title: "STATE", Cell: func(r *browse.Row) ui.Text {
+			{Title: "OFFSET", Numeric: true, Cell: func(r *browse.Row) ui.Text {
 				if r.Offset < logStart {
-					return ui.Warning("deleted")
+					return ui.Cat(ui.Warning("deleted "), count(r.Offset))
 				}
-				return nil
+				return count(r.Offset)
 			}},
 			{Title: "TXN", Optional: 1, Cell: transactionCell},
 			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r *browse.Row) ui.Text {

@@ -89,6 +89,9 @@ func (v *traceScreen) searchText(width int) (lines []ui.Text) {
 	case !search.Finished:
 		lines = ui.Alert(width, themes.Warning, "the search was stopped at "+evidence.Percent(search.Fraction())+", so a newer record may exist")
 	}
+	if search.Retrying != nil {
+		lines = append(lines, ui.Alert(width, themes.Warning, "retrying: "+search.Retrying.Error())...)
+	}
 	if search.Err != nil {
 		lines = append(lines, ui.Alert(width, themes.Warning, "incomplete: "+search.Err.Error())...)
 	}

@@ -21,10 +21,10 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error)
 	plan.Destructive, plan.TypedName = true, name
 	plan.step("partitions", strconv.Itoa(len(topic.Partitions)), none)
 	held := "unknown"
-	if start, end, err := cluster.StartsAndEnds(ctx, c.Kafka, topic.Partitions...); err == nil {
+	if extents, err := c.Kafka.Extents(ctx, topic.Partitions); err == nil {
 		var offsets int64
-		for p := range end {
-			offsets += end[p] - start[p]
+		for _, extent := range extents {
+			offsets += extent.End - extent.Start
 		}
 		held = human.Count(offsets)
 	}

@@ -49,8 +49,20 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 			plan.step(p.String(), offsetRange(start[p], end[p]), offsetRange(wanted[p], end[p]))
 		}
 	}
+	reach, err := found.hiddenAfter(ctx, c, wanted)
+	switch {
+	case err != nil:
+		return nil, err
+	case !reach.Whole() && len(cuts) == 0 && before.Kind != when.Offset:
+		return nil, fmt.Errorf("nothing can be purged yet: %w", cluster.Outright(reach.Err()))
+	case !reach.Whole():
+		plan.warnf("Kafka purges only below the high watermark, so some records stay: %v.", reach.Err())
+	}
 	if len(cuts) == 0 {
 		plan.Needless = "There is nothing to purge."
+		if before.Kind == when.Time {
+			plan.Needless = "There is nothing to purge: no partition starts with a record from before that time."
+		}
 		return plan, nil
 	}
 	plan.Destructive, plan.TypedName = true, name

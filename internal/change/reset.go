@@ -153,6 +153,13 @@ func (r *reset) finish(ctx context.Context, wanted kafka.Offsets) (*Plan, error)
 	if len(late) > 0 {
 		r.warnf("Out of range, so clamped to the end of the log: %s.", some(late))
 	}
+	reach, err := r.hiddenAfter(ctx, r.c, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if !reach.Whole() {
+		r.warnf("The group will still get records that are written already: %v.", reach.Err())
+	}
 	if !slices.ContainsFunc(r.Commits, func(commit Commit) bool { return commit.New != commit.Old }) {
 		r.Needless = "The group is there already."
 		return r.Plan, nil

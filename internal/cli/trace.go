@@ -31,7 +31,7 @@ func newTraceCommand(e *env) *cobra.Command {
 disk (with --log-dir), and whether each group has committed past it.
 
 --key finds the newest record with that key, wherever it is, aborted or not.
-If there is no such record, the exit code is 1.`,
+If there is no such record, the exit code is 1. If some offsets could not be read, it is 3.`,
 		Example: `  kwhere -b localhost:9092 trace orders --key order-42
   kwhere -b localhost:9092 trace sensors --key 1001 --key-format long
   kwhere -b localhost:9092 --log-dir /var/lib/kafka trace orders --partition 0 --offset 17`,
@@ -83,7 +83,13 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	if story.Trace, err = tracer.Trace(ctx); err != nil {
 		return err
 	}
-	if story.Now = time.Now(); story.State != trace.Present {
+	story.Now = time.Now()
+	switch {
+	case story.State == trace.Unread:
+		return partial(kafka.Partial(errors.New(story.Verdict().Text), missing))
+	case story.State != trace.Present && o.byKey: // the key may well have other records
+		return partial(fmt.Errorf("the record that the search found has just gone, so try again. %s", story.Verdict().Text))
+	case story.State != trace.Present:
 		return errors.New(story.Verdict().Text)
 	}
 	if err := printTrace(e, story); err != nil {
@@ -112,6 +118,9 @@ func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, to
 		if len(s.Sightings) > 0 {
 			found = fmt.Sprintf("newest so far: %s-%d at offset %d", topic, s.Sightings[0].Partition, s.Sightings[0].Offset)
 		}
+		if s.Retrying != nil {
+			found = "retrying: " + s.Retrying.Error()
+		}
 		show(evidence.Facts("searched "+evidence.Percent(s.Fraction()), found))
 	})
 	show("")
@@ -122,7 +131,11 @@ func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, to
 	if search.Complete() && search.Total > 0 && o.keyFormat == "" {
 		verdict += " If its keys are not text, add --key-format."
 	}
-	return nil, errors.Join(errors.New(verdict), search.Err)
+	err = errors.Join(errors.New(verdict), search.Err)
+	if search.Complete() || isHopeless(search.Err) {
+		return nil, err
+	}
+	return nil, partial(err)
 }
 
 func printTrace(e *env, story trace.Story) error {

@@ -24,10 +24,20 @@ type traceRow struct {
 	Position    *int64       `json:"position"`
 	Copies      []traceCopy  `json:"copies"`
 	Groups      []traceGroup `json:"groups"`
+	// Remote is true if the leader has the record only in remote storage.
+	Remote             bool          `json:"remote"`
+	AboveHighWatermark bool          `json:"above_high_watermark"`
+	HeldBy             *traceBlocker `json:"held_by"`
 	// Newest is null unless a complete search by key has shown it.
 	Newest  *bool        `json:"newest"`
 	AlsoIn  []tracePlace `json:"also_in"`
 	Verdict string       `json:"verdict"`
+}
+
+type traceBlocker struct {
+	TransactionalID *string `json:"transactional_id"`
+	ProducerID      *int64  `json:"producer_id"`
+	FirstOffset     int64   `json:"first_offset"`
 }
 
 type traceBatch struct {
@@ -67,6 +77,7 @@ func newTraceRow(s trace.Story) traceRow {
 		Tombstone: s.Record.Value == nil, Aborted: b.Outcome == record.Aborted, Transaction: nonEmpty(string(b.Outcome)),
 		Leader: s.Leader, ISR: list(s.ISR), Copies: traceCopies(s.Copies), Groups: traceGroups(s.Readers),
 		RoutedBy: []string{}, AlsoIn: []tracePlace{}, Verdict: s.Verdict().Text,
+		Remote: s.Remote(), AboveHighWatermark: s.Unreplicated(),
 		Batch: traceBatch{
 			BaseOffset: nonNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: nonNegative(b.Count),
 			Bytes: b.Size, Codec: b.Codec.String(), ProducerID: nonNegative(b.ProducerID),
@@ -77,6 +88,9 @@ func newTraceRow(s trace.Story) traceRow {
 	}
 	if len(row.Copies) > 0 {
 		row.Segment, row.Position = &row.Copies[0].Segment, &row.Copies[0].Position
+	}
+	if held := s.Blocker; held != nil {
+		row.HeldBy = &traceBlocker{nonEmpty(held.TransactionalID), nonNegative(held.ProducerID), held.FirstOffset}
 	}
 	if s.Search != nil {
 		row.Newest = known(true, s.Search.Complete())

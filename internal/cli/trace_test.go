@@ -49,5 +49,5 @@ func TestTraceOutput(t *testing.T) {
 
 	c.check(c.SetLeader("t", 5, sim.NoLeader))
 	expectFields(t, trace("--key", "order-42", "-o", "json").expect(t, exitPartial, "t-5 has no leader"), map[string]string{"newest": "null"})
-	trace("--key", "other").expect(t, exitFailed, "It may be in the rest", "t-5 has no leader")
+	trace("--key", "other").expect(t, exitPartial, "It may be in the rest", "t-5 has no leader")
 }

@@ -74,6 +74,16 @@ func (l *Log) Select(ctx context.Context, span Span) (*Selection, error) {
 	return s, nil
 }
 
+// SelectOffsets selects the batches of some offsets. Unlike [Log.Select], it starts at a marker too.
+func (l *Log) SelectOffsets(ctx context.Context, from, to int64) *Selection {
+	s := &Selection{log: l, from: from, to: to, since: math.MinInt64, until: math.MaxInt64}
+	if b := batchAt(ctx, l.Log, from); b != nil { // or else reading from the start finds out why there is none
+		s.start = b.Place()
+	}
+	s.coverage.Want(l.offsets(from, to))
+	return s
+}
+
 func (s *Selection) limit(ctx context.Context, span Span) error {
 	switch span.To.Kind {
 	case when.Earliest:

@@ -209,7 +209,7 @@ func (s bothModes) TraceDisbelievesAnEarlierTopicsFiles(t *testing.T) {
 		return nil
 	})
 	write("later")
-	if got := s.runTrace(t, spec.name, "--key", "k", "--log-dir", old).ok(t); !strings.Contains(got, "is not believed") || strings.Contains(got, ".log") {
+	if got := s.runTrace(t, spec.name, "--key", "k", "--log-dir", old).ok(t); !strings.Contains(got, "is ignored") || strings.Contains(got, ".log") {
 		t.Error(got)
 	}
 }

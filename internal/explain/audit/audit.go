@@ -6,7 +6,7 @@ import (
 	"context"
 
 	"kwhere/internal/cluster"
-	"kwhere/kafka"
+	"kwhere/internal/coverage"
 )
 
 // How many records a sample has, roughly. A part of it is held in memory; reading all holds none.
@@ -60,14 +60,22 @@ type Report struct {
 
 // Run audits a topic. It fails only if nothing could be read: see [Report.Missing].
 func Run(ctx context.Context, c *cluster.Cluster, name string, options Options) (*Report, error) {
-	topic, topology, err := c.LiveTopic(ctx, name)
+	topic, _, err := c.LiveTopic(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	bounds, boundsErr := c.BoundsOf(ctx, topology)
-	s := sampler{client: c.Kafka, tally: newTally(len(topic.Partitions), mostKeys), lastBatch: map[int32]int64{}, progress: options.Progress}
-	s.read(ctx, plan(topic, bounds, options))
-	missing := kafka.Partial(append(s.failures, boundsErr)...)
+	extents, held, err := coverage.Replicated(ctx, c.Kafka, topic)
+	s := &sampler{
+		client: c.Kafka, topic: topic, extents: extents, progress: options.Progress,
+		tally: newTally(len(topic.Partitions), mostKeys), lastBatch: map[int32]int64{}, resumeAt: map[int32]int64{},
+	}
+	s.coverage.Fail(err)
+	for _, hidden := range held {
+		s.coverage.Fail(hidden)
+	}
+	s.read(ctx, plan(topic, extents, options))
+	s.coverage.Fail(c.Kafka.CheckExtents(ctx, topic, extents))
+	missing := s.coverage.Verdict().Err()
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -75,7 +83,7 @@ func Run(ctx context.Context, c *cluster.Cluster, name string, options Options) 
 		return nil, missing
 	}
 	for _, p := range topic.Partitions {
-		if _, _, known := bounds.Of(p.TopicPartition); !known {
+		if e, known := extents[p.TopicPartition]; !known || e.HighWatermark < e.End {
 			s.tally.loads[p.Partition].Unread = true
 		}
 	}

@@ -43,7 +43,7 @@ func (r *Report) sampleLine() evidence.Line {
 	line := evidence.Line{Label: "read", Text: "all of " + human.Plural(r.Sampled, "record") + " in " + human.Plural(len(r.Loads), "partition")}
 	switch {
 	case r.Missing != nil:
-		line.Text, line.Tone = human.Plural(r.Sampled, "record")+", but not from every partition", evidence.Warning
+		line.Text, line.Tone = human.Plural(r.Sampled, "record")+", but some offsets could not be read", evidence.Warning
 	case !r.Whole:
 		line.Text = fmt.Sprintf("%s of about %s", human.Count(r.Sampled), human.Plural(r.Records(), "record"))
 		line.Aside = "from each partition's whole history"
@@ -106,9 +106,17 @@ func (r *Report) ifPartial() string {
 	return "in what could be read"
 }
 
+// scope limits a "none" to the keys that were compared.
+func (r *Report) scope() string {
+	if r.Missing == nil && (!r.Whole || r.KeysOneIn > 1) {
+		return "in the sample"
+	}
+	return r.ifPartial()
+}
+
 func (r *Report) splitLine() evidence.Line {
 	if len(r.Split) == 0 {
-		return evidence.Line{Label: "split keys", Text: "none", Aside: r.ifPartial()}
+		return evidence.Line{Label: "split keys", Text: "none", Aside: r.scope()}
 	}
 	return evidence.Line{
 		Label: "split keys", Text: human.Count(len(r.Split)), Tone: evidence.Warning,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 
-	"kwhere/internal/cluster"
 	"kwhere/kafka"
 )
 
@@ -34,19 +33,28 @@ type stretch struct {
 
 func (s *stretch) done() bool { return s.next >= s.to || s.records <= 0 || s.bytes <= 0 }
 
+// skipTo leaves out the offsets below one, which cannot be read. What was sampled stands for no others.
+func (s *stretch) skipTo(offset int64) {
+	offset = min(offset, s.to)
+	if offset > s.next {
+		s.from += offset - s.next
+		s.offsets, s.next = s.to-s.from, offset
+	}
+}
+
 // plan returns rounds of stretches, oldest first, with at most one of a partition
 // in each. Half of the sample is shared equally and half by size, so that neither
 // a quiet partition nor a busy one is judged by a handful.
-func plan(topic kafka.Topic, bounds cluster.Bounds, options Options) [][]*stretch {
+func plan(topic kafka.Topic, extents map[kafka.TopicPartition]kafka.Extent, options Options) [][]*stretch {
 	sample, total := float64(cmp.Or(options.Sample, DefaultSample)), 0.0
 	for _, p := range topic.Partitions {
-		start, end, _ := bounds.Of(p.TopicPartition)
+		start, end := extents[p.TopicPartition].Start, extents[p.TopicPartition].HighWatermark
 		total += float64(end - start)
 	}
 	partitions := float64(len(topic.Partitions))
 	rounds := make([][]*stretch, int(min(max(sample/partitions/100, fewestStretches), mostStretches)))
 	for _, p := range topic.Partitions {
-		start, end, _ := bounds.Of(p.TopicPartition)
+		start, end := extents[p.TopicPartition].Start, extents[p.TopicPartition].HighWatermark
 		cut := func(i int) int64 { return start + (end-start)*int64(i)/int64(len(rounds)) }
 		for i := range rounds {
 			s := &stretch{Partition: p, offsets: cut(i+1) - cut(i), from: cut(i), to: cut(i + 1), whole: options.All}

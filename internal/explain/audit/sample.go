@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/coverage"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -17,7 +18,11 @@ type sampler struct {
 	client   *kafka.Client
 	tally    *tally
 	decoder  record.Decoder
-	failures []error
+	topic    kafka.Topic
+	extents  map[kafka.TopicPartition]kafka.Extent
+	coverage coverage.Coverage
+	// resumeAt is, for a partition that has failed, the first offset that is worth trying.
+	resumeAt map[int32]int64
 	// lastBatch is the last offset of the batch that each partition gave last.
 	lastBatch map[int32]int64
 	// skipped says that some offsets were left out.
@@ -33,8 +38,10 @@ func (s *sampler) read(ctx context.Context, rounds [][]*stretch) {
 		s.planned += min(st.records, st.offsets)
 	}
 	for _, round := range rounds {
-		// A partition that failed would be waited for in every round.
-		round = slices.DeleteFunc(round, func(st *stretch) bool { return s.tally.loads[st.Partition.Partition].Unread })
+		for _, st := range round {
+			st.skipTo(s.resumeAt[st.Partition.Partition])
+		}
+		round = slices.DeleteFunc(round, (*stretch).done)
 		// Compaction leaves offsets without records, so a run that comes up short reaches further.
 		for left, reach := slices.Clone(round), int64(1); len(left) > 0 && ctx.Err() == nil; reach *= 8 {
 			s.readRuns(ctx, left, reach)
@@ -57,26 +64,45 @@ func (s *sampler) readRuns(ctx context.Context, stretches []*stretch, reach int6
 		ranges = append(ranges, kafka.Range{TopicPartition: st.TopicPartition, From: st.next, To: to})
 		byPartition[st.Partition.Partition], ends[st.Partition.Partition] = st, to
 	}
-	reader := s.client.NewReader(ranges, kafka.ReadOptions{Uncommitted: true})
+	reader := s.client.NewReader(ranges, kafka.ReadOptions{Uncommitted: true, Exact: true, TopicIDs: map[string]string{s.topic.Name: s.topic.ID}})
 	for batch, err := range reader.Batches(ctx) {
 		if err == nil {
 			st := byPartition[batch.Partition]
-			if err = s.take(st, batch, ends[batch.Partition]); st.done() {
+			err = s.take(st, batch, ends[batch.Partition])
+			if st.done() {
 				reader.Drop(batch.TopicPartition)
 			}
 			s.report()
 		}
 		if gap, ok := errors.AsType[*kafka.ReadError](err); ok && !errors.Is(err, kafka.ErrExpired) {
-			s.failures, s.tally.loads[gap.Partition].Unread = append(s.failures, err), true
-			byPartition[gap.Partition].records = 0
+			s.giveUp(ctx, byPartition[gap.Partition], gap)
+			delete(byPartition, gap.Partition)
 			reader.Drop(gap.TopicPartition)
 		}
 	}
-	for partition, st := range byPartition {
-		if !st.done() {
-			st.next = ends[partition]
+	s.coverage.Pass(reader.Passed()...)
+	for _, r := range ranges {
+		st, reading := byPartition[r.Partition]
+		if reading && !st.done() { // a run that has enough records needs no more of its range
+			s.coverage.Want(r)
+			st.next = r.To
 		}
 	}
+}
+
+// giveUp leaves out the rest of a partition, which would be waited for in every round.
+// If only the remote store fails, reading goes on where the leader's own disk starts.
+func (s *sampler) giveUp(ctx context.Context, st *stretch, gap *kafka.ReadError) {
+	resume := s.extents[st.TopicPartition].HighWatermark
+	if errors.Is(gap, kafka.ErrRemote) {
+		starts, _ := s.client.LocalStartOffsets(ctx, []kafka.Partition{st.Partition}) // without it, the rest is left out
+		if local := starts[st.TopicPartition]; local > gap.From {
+			resume = min(resume, local)
+		}
+	}
+	s.coverage.Fail(&kafka.ReadError{Range: kafka.Range{TopicPartition: st.TopicPartition, From: gap.From, To: resume}, Err: gap.Err})
+	s.resumeAt[gap.Partition], s.tally.loads[gap.Partition].Unread = resume, true
+	st.skipTo(resume)
 }
 
 // take samples a batch's records below an offset. It decodes the others too, for the batch's size before compression.

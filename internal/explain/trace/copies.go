@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/disk"
 	"kwhere/kafka"
 	"kwhere/logreader"
 )
@@ -19,7 +20,7 @@ type Copy struct {
 	Dir string
 	// Broker is [kafka.NoBroker] if the directory has no meta.properties.
 	Broker int32
-	// Err says why the record is not there, or the directory is not believed. The rest is then empty.
+	// Err says why the record is not there, or the directory is ignored. The rest is then empty.
 	Err error
 	// Path is the partition's directory, and Position the byte of Segment at which the batch starts.
 	Path, Segment string
@@ -28,11 +29,20 @@ type Copy struct {
 	IndexEntry int
 }
 
-// original is what a directory has to agree with.
-type original struct {
-	Trace
+// origin is the partition that a directory has to be a copy of.
+type origin struct {
+	kafka.Partition
 	clusterID, topicID string
 }
+
+// original is the record that a copy has to agree with.
+type original struct {
+	Trace
+	origin origin
+}
+
+// ErrRemote is wrapped by a copy's error if its broker has dropped the offset because remote storage has it.
+var ErrRemote = errors.New("no longer has this offset, which is in remote storage")
 
 var errNoReplica = errors.New("has no directory for the partition")
 
@@ -82,7 +92,7 @@ func (o original) lookIn(ctx context.Context, dirs []string) []Copy {
 		holds[c.Broker] = holds[c.Broker] || c.Err == nil
 		copies = append(copies, c)
 	}
-	// It is no news that a broker lacks a partition that is not its own, or that is on its other disk.
+	// A broker that is not a replica has no directory for the partition, and a replica has one on only one of its disks.
 	return slices.DeleteFunc(copies, func(c Copy) bool {
 		return errors.Is(c.Err, errNoReplica) && c.Broker != kafka.NoBroker && (holds[c.Broker] || !slices.Contains(o.Replicas, c.Broker))
 	})
@@ -91,11 +101,17 @@ func (o original) lookIn(ctx context.Context, dirs []string) []Copy {
 var errNotYet = errors.New("does not reach this offset yet")
 
 func (o original) find(ctx context.Context, c *Copy) error {
-	log, err := o.open(c)
+	log, broker, err := o.origin.open(ctx, c.Dir)
+	c.Broker = broker
 	if err != nil {
 		return err
 	}
-	lookup, err := log.FindOffset(ctx, o.Offset)
+	if from, to := log.Remote(); o.Offset < log.StartOffset() && (o.Remote() || from <= o.Offset && o.Offset < to) {
+		return fmt.Errorf("%w: its files start at %d", ErrRemote, log.StartOffset())
+	} else if o.Offset < log.StartOffset() {
+		return fmt.Errorf("no longer has this offset: its files start at %d", log.StartOffset())
+	}
+	lookup, err := log.Lookup(ctx, logreader.Query{Target: o.Offset})
 	if err != nil {
 		return fmt.Errorf("cannot be read: %w", err)
 	}
@@ -107,7 +123,7 @@ func (o original) find(ctx context.Context, c *Copy) error {
 	case found.Offset != o.Offset:
 		return fmt.Errorf("no longer has this offset: its next record is %d", found.Offset)
 	case found.Timestamp != o.Record.Timestamp || !bytes.Equal(found.Key, o.Record.Key) || !bytes.Equal(found.Value, o.Record.Value):
-		return errors.New("is not believed: it holds another record at this offset")
+		return errors.New("is ignored: it holds another record at this offset")
 	}
 	c.Path, c.Segment, c.Position, c.IndexEntry = log.Path, lookup.Record.Batch.Segment.Name(), lookup.Record.Batch.Position, -1
 	for _, step := range lookup.Steps {
@@ -121,32 +137,35 @@ func (o original) find(ctx context.Context, c *Copy) error {
 	return nil
 }
 
-// open returns the partition's log if the directory is of this cluster and this topic.
-func (o original) open(c *Copy) (*logreader.Log, error) {
-	dir, err := logreader.OpenDir(c.Dir)
+// open returns the partition's log if the path is of this cluster and this topic, and in any case its broker if that is known.
+func (o origin) open(ctx context.Context, path string) (log *disk.Log, broker int32, err error) {
+	listing, err := disk.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", err)
+		return nil, kafka.NoBroker, fmt.Errorf("cannot be read: %w", err)
 	}
+	dir := listing.Dirs[0]
 	if differ(dir.ClusterID, o.clusterID) {
-		return nil, fmt.Errorf("is not believed: it belongs to cluster %s, and this is %s", dir.ClusterID, o.clusterID)
+		return nil, kafka.NoBroker, fmt.Errorf("is ignored: it belongs to cluster %s, and this is %s", dir.ClusterID, o.clusterID)
 	}
-	c.Broker = dir.BrokerID
-	replica := dir.Replica(o.Topic, o.Partition.Partition)
-	if replica == nil {
-		return nil, errNoReplica
+	broker = dir.BrokerID
+	i := slices.IndexFunc(listing.Copies, func(c disk.Copy) bool {
+		return c.DirName == logreader.DirName{Topic: o.Topic, Partition: o.Partition.Partition}
+	})
+	if i < 0 {
+		return nil, broker, errNoReplica
 	}
-	log, err := logreader.Open(replica.Path)
+	log, err = listing.Copies[i].Open(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", err)
+		return nil, broker, fmt.Errorf("cannot be read: %w", err)
 	}
 	// An old broker writes no id. The record itself still has to agree.
 	if id, _ := log.TopicID(); differ(id, o.topicID) {
-		return nil, fmt.Errorf("is not believed: it holds another topic of this name, with id %s and not %s", id, o.topicID)
+		return nil, broker, fmt.Errorf("is ignored: it holds another topic of this name, with id %s and not %s", id, o.topicID)
 	}
-	if c.Broker != kafka.NoBroker && !slices.Contains(o.Replicas, c.Broker) {
-		return nil, fmt.Errorf("is not believed: broker %d is not a replica of the partition", c.Broker)
+	if broker != kafka.NoBroker && !slices.Contains(o.Replicas, broker) {
+		return nil, broker, fmt.Errorf("is ignored: broker %d is not a replica of the partition", broker)
 	}
-	return log, nil
+	return log, broker, nil
 }
 
 // differ reports that two ids are both known, and not the same.

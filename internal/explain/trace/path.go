@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ func (s Story) Path() []evidence.Line {
 	}
 	return slices.Concat(
 		[]evidence.Line{keyLine(s.key(), s.Record.Key), s.valueLine()}, s.routeLines(), s.elsewhere(),
-		[]evidence.Line{s.batchLine(), s.partitionLine(), s.offsetLine()}, s.diskLines())
+		[]evidence.Line{s.batchLine(), s.partitionLine(), s.offsetLine()}, s.blockerLines(), s.diskLines())
 }
 
 // keyLine shows a key with its bytes, which are what is hashed.
@@ -139,6 +140,9 @@ func (s Story) offsetLine() evidence.Line {
 	if s.Start >= s.End {
 		line.Aside = "the log is empty"
 	}
+	if s.Unreplicated() {
+		line.Aside = fmt.Sprintf("high watermark %d, leader's log end %d", s.End, s.LogEnd)
+	}
 	if s.HasRecord() && s.Record.Timestamp != record.NoTimestamp {
 		at := time.UnixMilli(s.Record.Timestamp)
 		line.Text += " · " + evidence.Moment(at, s.Now)
@@ -149,6 +153,15 @@ func (s Story) offsetLine() evidence.Line {
 	return line
 }
 
+// blockerLines names the transaction where the verdict is about something else.
+func (s Story) blockerLines() []evidence.Line {
+	outcome := s.Record.Batch.Outcome
+	if s.Blocker == nil || outcome != record.StillOpen && outcome != record.Aborted && !s.Unreplicated() {
+		return nil
+	}
+	return []evidence.Line{{Label: "held by", Text: s.Blocker.String()}}
+}
+
 func (s Story) diskLines() []evidence.Line {
 	var lines []evidence.Line
 	for _, c := range s.Copies {
@@ -157,6 +170,8 @@ func (s Story) diskLines() []evidence.Line {
 	switch {
 	case s.State != Present:
 		return nil
+	case s.Remote() && !slices.ContainsFunc(s.Copies, func(c Copy) bool { return !errors.Is(c.Err, ErrRemote) }):
+		lines = []evidence.Line{{Text: "in remote storage", Aside: fmt.Sprintf("the leader's disk starts at offset %d", s.LocalStart)}}
 	case !s.HasLogDirs:
 		lines = []evidence.Line{{Aside: "unknown: give a broker's --log-dir to see segment and byte"}}
 	case len(lines) == 0:
@@ -175,6 +190,9 @@ func (c Copy) line(leader int32) evidence.Line {
 		who += " in " + c.Dir
 	case c.Broker == leader:
 		who = fmt.Sprint("leader ", c.Broker)
+	}
+	if errors.Is(c.Err, ErrRemote) {
+		return evidence.Line{Text: fmt.Sprint(who, " ", c.Err)}
 	}
 	if c.Err != nil {
 		return evidence.Line{Text: fmt.Sprint(who, " ", c.Err), Tone: evidence.Warning}

@@ -146,6 +146,10 @@ func (t Trace) Standing(r Reader) (string, evidence.Tone) {
 		return "no commit in this partition", evidence.Neutral
 	case t.State == Expired:
 		return "deleted before it got there", evidence.Warning
+	case t.Unreplicated():
+		return "not yet: above the high watermark", evidence.Warning
+	case t.Blocker != nil && r.Committed <= t.Stable: // a commit past it shows that the group does not wait for transactions
+		return "not yet: behind an open transaction", evidence.Warning
 	case r.Committed == t.Offset:
 		return "not yet: it is next", evidence.Neutral
 	}

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/coverage"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
 )
@@ -41,6 +41,8 @@ type Search struct {
 	Finished bool
 	// Err names what could not be read.
 	Err error
+	// Retrying says what a search under way is waiting for, or is nil.
+	Retrying error
 }
 
 // Complete reports that no newer record can have been missed.
@@ -57,24 +59,41 @@ func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key []by
 	if err != nil {
 		return Search{}, err
 	}
-	bounds, err := c.BoundsOf(ctx, topology)
-	s := &searcher{client: c.Kafka, key: key, progress: progress, Search: Search{Began: time.Now(), Partitions: len(topic.Partitions), Err: err}}
+	s := &searcher{client: c.Kafka, topic: topic, key: key, progress: progress, Search: Search{Began: time.Now(), Partitions: len(topic.Partitions)}}
+	extents, held, err := coverage.Replicated(ctx, c.Kafka, topic)
+	s.fail(err)
+	localStarts, _ := c.Kafka.LocalStartOffsets(ctx, topic.Partitions) // they only decide what is read first
+	left := map[kafka.TopicPartition]*unread{}
 	var hashed, others []*unread
 	for _, p := range topic.Partitions {
-		start, end, known := bounds.Of(p.TopicPartition)
+		e, known := extents[p.TopicPartition]
 		if !known {
 			continue
 		}
-		s.Total += end - start
-		if u := (&unread{Partition: p, from: start, to: end, end: end}); len(routedBy(key, len(topic.Partitions), p.Partition)) > 0 {
+		s.Total += e.End - e.Start
+		s.coverage.Want(kafka.Range{TopicPartition: p.TopicPartition, From: e.Start, To: e.End})
+		u := &unread{Partition: p, from: e.Start, to: e.HighWatermark, localStart: localStarts[p.TopicPartition]}
+		u.recent = max(u.to-alwaysSearched, u.localStart)
+		left[p.TopicPartition] = u
+		if len(routedBy(key, len(topic.Partitions), p.Partition)) > 0 {
 			hashed = append(hashed, u)
 		} else {
 			others = append(others, u)
 		}
 	}
+	for _, hidden := range held {
+		u := left[hidden.TopicPartition]
+		s.searchHidden(ctx, c.Settings.LogDirs, origin{u.Partition, topology.ClusterID, topic.ID}, u, hidden)
+	}
 	s.search(ctx, hashed)
 	s.search(ctx, others)
+	if ctx.Err() == nil {
+		s.coverage.Fail(c.Kafka.CheckExtents(ctx, topic, extents))
+	}
 	s.Finished = ctx.Err() == nil
+	if s.Finished {
+		s.Err = s.coverage.Verdict().Err()
+	}
 	return s.Search, nil
 }
 
@@ -91,12 +110,16 @@ func routedBy(key []byte, partitions int, partition int32) (kinds []partitioner.
 // unread is what is left to search of a partition.
 type unread struct {
 	kafka.Partition
-	from, to, end int64
+	from, to int64
+	// Offsets below localStart are in remote storage. Those from recent on are read even if they are older than a sighting.
+	localStart, recent int64
 }
 
 type searcher struct {
 	Search
 	client     *kafka.Client
+	topic      kafka.Topic
+	coverage   coverage.Coverage
 	key        []byte
 	progress   func(Search)
 	reportedAt time.Time
@@ -104,10 +127,9 @@ type searcher struct {
 
 func (s *searcher) search(ctx context.Context, left []*unread) {
 	for window := int64(firstWindow); ctx.Err() == nil; window = min(4*window, largestWindow) {
-		if window > firstWindow {
-			s.skipOlder(ctx, left)
-		}
-		if left = slices.DeleteFunc(left, func(u *unread) bool { return u.from >= u.to }); len(left) == 0 {
+		s.skipOlder(ctx, left)
+		left = slices.DeleteFunc(left, func(u *unread) bool { return u.from >= u.to })
+		if len(left) == 0 {
 			return
 		}
 		s.readBack(ctx, left, window)
@@ -119,7 +141,7 @@ func (s *searcher) search(ctx context.Context, left []*unread) {
 func (s *searcher) skipOlder(ctx context.Context, left []*unread) {
 	var partitions []kafka.Partition
 	for _, u := range left {
-		if u.from < min(u.to, u.end-alwaysSearched) {
+		if u.from < min(u.to, u.recent) {
 			partitions = append(partitions, u.Partition)
 		}
 	}
@@ -129,10 +151,42 @@ func (s *searcher) skipOlder(ctx context.Context, left []*unread) {
 	firstNewer, _ := s.client.OffsetsAt(ctx, partitions, time.UnixMilli(s.Sightings[0].Timestamp)) // without an answer, all is read
 	for _, u := range left {
 		if offset, ok := firstNewer[u.TopicPartition]; ok {
-			from := max(u.from, min(offset, u.end-alwaysSearched, u.to))
-			s.Skipped, u.from = s.Skipped+from-u.from, from
+			s.skip(u, max(u.from, min(offset, u.recent, u.to)))
 		}
 	}
+}
+
+// skip leaves out the oldest offsets of a partition, since they cannot hold a newer record than a sighting.
+func (s *searcher) skip(u *unread, to int64) {
+	s.coverage.Pass(kafka.Range{TopicPartition: u.TopicPartition, From: u.from, To: to})
+	s.Skipped, u.from = s.Skipped+to-u.from, to
+}
+
+// sight takes a partition's last record with the key, after which its older offsets need not be read.
+func (s *searcher) sight(u *unread, sighting Sighting) {
+	sightings := append(slices.Clone(s.Sightings), sighting) // those that were reported stay as they are
+	slices.SortStableFunc(sightings, func(a, b Sighting) int { return cmp.Compare(b.Timestamp, a.Timestamp) })
+	s.Sightings = sightings
+	s.skip(u, u.to)
+}
+
+func (s *searcher) fail(err error) {
+	s.coverage.Fail(err)
+	s.Err = s.coverage.Failures()
+}
+
+// searchHidden looks through the offsets above a high watermark, which only a log directory can give.
+func (s *searcher) searchHidden(ctx context.Context, dirs []string, o origin, u *unread, hidden *kafka.ReadError) {
+	sighting, err := o.searchOnDisk(ctx, dirs, hidden.Range, s.key)
+	if sighting != nil {
+		s.sight(u, *sighting)
+	}
+	if err != nil {
+		s.fail(withDiskFailure(hidden, err))
+		return
+	}
+	s.coverage.Pass(hidden.Range)
+	s.Read += hidden.To - hidden.From
 }
 
 // readBack reads the last window of each partition. A sighting counts only once
@@ -141,33 +195,58 @@ func (s *searcher) readBack(ctx context.Context, left []*unread, window int64) {
 	ranges := make([]kafka.Range, len(left))
 	for i, u := range left {
 		ranges[i] = kafka.Range{TopicPartition: u.TopicPartition, From: max(u.from, u.to-window), To: u.to}
+		if u.localStart < u.to { // a window is read forwards, so a failing remote store would hide its local part
+			ranges[i].From = max(ranges[i].From, u.localStart)
+		}
 	}
 	seen, failed := s.read(ctx, ranges)
 	if ctx.Err() != nil {
 		return
 	}
-	sightings := slices.Clone(s.Sightings) // those that were reported stay as they are
 	for i, u := range left {
 		s.Read, u.to = s.Read+u.to-ranges[i].From, ranges[i].From
-		if sighting, ok := seen[u.Partition.Partition]; ok {
-			sightings = append(sightings, sighting)
-			s.Skipped, u.from = s.Skipped+u.to-u.from, u.to
+		sighting, sighted := seen[u.Partition.Partition]
+		if sighted {
+			s.sight(u, sighting)
 		}
-		if err := failed[u.Partition.Partition]; err != nil {
-			s.Err, u.from = kafka.Partial(s.Err, fmt.Errorf("the search of %s ended early: %w", u.TopicPartition, err)), u.to
+		for _, gap := range failed[u.Partition.Partition] {
+			switch {
+			case sighted && gap.To <= sighting.Offset: // it held only older records
+			case gap.From <= ranges[i].From && gap.To >= ranges[i].To: // an earlier window would be waited for in vain too
+				s.fail(&kafka.ReadError{Range: kafka.Range{TopicPartition: u.TopicPartition, From: u.from, To: gap.To}, Err: gap.Err})
+				u.from = u.to
+			default:
+				s.fail(gap)
+			}
 		}
 	}
-	slices.SortStableFunc(sightings, func(a, b Sighting) int { return cmp.Compare(b.Timestamp, a.Timestamp) })
-	s.Sightings = sightings
 }
 
-func (s *searcher) read(ctx context.Context, ranges []kafka.Range) (seen map[int32]Sighting, failed map[int32]error) {
-	seen, failed = map[int32]Sighting{}, map[int32]error{}
-	reader := s.client.NewReader(ranges, kafka.ReadOptions{Uncommitted: true})
+func (s *searcher) read(ctx context.Context, ranges []kafka.Range) (seen map[int32]Sighting, failed map[int32][]*kafka.ReadError) {
+	seen, failed = map[int32]Sighting{}, map[int32][]*kafka.ReadError{}
+	var reader *kafka.Reader
+	report := func(trouble error) {
+		if time.Since(s.reportedAt) > progressEvery {
+			offsets, _ := reader.Progress()
+			soFar := s.Search
+			soFar.Read, soFar.Retrying = soFar.Read+offsets, trouble
+			s.reportedAt = time.Now()
+			s.progress(soFar)
+		}
+	}
+	reader = s.client.NewReader(ranges, kafka.ReadOptions{
+		Uncommitted: true, Exact: true, TopicIDs: map[string]string{s.topic.Name: s.topic.ID},
+		Waiting: func(trouble error) {
+			if trouble != nil {
+				report(trouble)
+			}
+		},
+	})
 	records := 0
 	for r, err := range reader.Records(ctx) {
+		// Records that expire during the search are no longer in the topic.
 		if gap, ok := errors.AsType[*kafka.ReadError](err); ok && !errors.Is(err, kafka.ErrExpired) {
-			failed[gap.Partition] = gap.Err
+			failed[gap.Partition] = append(failed[gap.Partition], gap)
 		}
 		if err != nil {
 			continue
@@ -175,13 +254,11 @@ func (s *searcher) read(ctx context.Context, ranges []kafka.Range) (seen map[int
 		if r.Key != nil && bytes.Equal(r.Key, s.key) {
 			seen[r.Batch.Partition] = Sighting{r.Batch.Partition, r.Offset, r.Timestamp}
 		}
-		if records++; records%256 == 0 && time.Since(s.reportedAt) > progressEvery {
-			offsets, _ := reader.Progress()
-			soFar := s.Search
-			soFar.Read += offsets
-			s.reportedAt = time.Now()
-			s.progress(soFar)
+		records++
+		if records%256 == 0 {
+			report(nil)
 		}
 	}
+	s.coverage.Pass(reader.Passed()...)
 	return seen, failed
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -26,12 +25,14 @@ type State uint8
 
 // The states of an offset.
 const (
-	NotWritten State = iota // at or past the high watermark
+	NotWritten State = iota // at or past the end of the leader's log
 	Present
 	Expired   // below the log start
-	Compacted // within the log, and no record has it
+	Compacted // read past, on the leader's disk, in a topic that compacts
 	Marker    // the end of a transaction
 	Replaced  // not the record that was meant: the offset was used again
+	Empty     // read past, with no evidence of compaction
+	Unread    // within the log, and not read: see Trace.Err
 )
 
 // Trace is what is known of one offset at one moment.
@@ -46,9 +47,19 @@ type Trace struct {
 	Record kafka.Record
 	// Value is the record's, made readable.
 	Value serde.Decoded
-	// Partitions counts the topic's. Start and End bound this one.
+	// Err says why the offset is Unread.
+	Err error
+	// Partitions counts the topic's.
 	Partitions int
-	Start, End int64
+	// These bound the partition. Stable is its last stable offset, End its high watermark, and LogEnd the end of the
+	// leader's log. LocalStart is where the leader's disk starts, or [cluster.Unknown].
+	Start, LocalStart, Stable, End, LogEnd int64
+	// Policy is the topic's cleanup.policy for an offset without a record, and MinISR its min.insync.replicas
+	// for one above the high watermark. They are zero if unknown.
+	Policy string
+	MinISR int
+	// Blocker is nil unless an open transaction keeps read_committed consumers from the record.
+	Blocker *Blocker
 	// Copies has the leader's first. It is empty without log directories.
 	Copies  []Copy
 	Readers []Reader
@@ -99,33 +110,39 @@ func (tr *Tracer) Trace(ctx context.Context) (Trace, error) {
 
 func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 	t := tr.last
-	topic, clusterID, err := tr.topic(ctx)
+	topic, topology, err := tr.topic(ctx)
 	if err != nil {
 		return Trace{}, err
 	}
 	t.Partition, t.Partitions = topic.Partitions[tr.which.Partition], len(topic.Partitions)
 	// Commits come before the end, so that none lies past it by the order of reading.
 	reading, groupsErr := tr.groups.reading(ctx, tr.cluster, topic.Name)
-	if err := t.readBounds(ctx, tr.cluster.Kafka); err != nil {
+	if err := t.readExtent(ctx, tr.cluster.Kafka); err != nil {
 		return Trace{}, err
 	}
 	t.Readers, t.GroupsErr = t.readers(reading, tr.last.Readers), groupsErr
 	t.Hiding = tr.groups.hiding
-	fetched := tr.fetched
+	fetched, from := tr.fetched, origin{t.Partition, topology.ClusterID, topic.ID}
+	t.Err = nil
 	switch {
 	case t.Offset < t.Start:
 		t.State = Expired
-	case t.Offset >= t.End:
+	case t.Unreplicated():
+		t.readHidden(ctx, tr.cluster, topic, from)
+	case t.Offset >= t.LogEnd:
 		t.State, t.Record = NotWritten, kafka.Record{}
 	case tr.outdated(t):
-		if fetched, err = time.Now(), t.fetch(ctx, tr.cluster.Kafka); err != nil {
+		fetched = time.Now()
+		if err := t.fetch(ctx, tr.cluster.Kafka, topic); err != nil {
 			return Trace{}, err
 		}
 	}
-	if tr.checkMeant(&t); t.HasRecord() && !tr.last.HasRecord() {
+	tr.checkMeant(&t)
+	t.Blocker = t.blocker(ctx, tr.cluster.Kafka, topology.Brokers)
+	if t.HasRecord() && !tr.last.HasRecord() {
 		t.Value = tr.decode(ctx, t.Record)
 	}
-	t.Copies = tr.disks.copies(ctx, tr.cluster.Settings.LogDirs, original{t, clusterID, topic.ID})
+	t.Copies = tr.disks.copies(ctx, tr.cluster.Settings.LogDirs, original{t, from})
 	if err := ctx.Err(); err != nil {
 		return Trace{}, err
 	}
@@ -137,9 +154,9 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 // said to have passed a record that was not seen after it did.
 func (tr *Tracer) outdated(t Trace) bool {
 	switch {
-	case t.State == NotWritten, t.Leader != tr.last.Leader, t.LeaderEpoch != tr.last.LeaderEpoch:
+	case t.State == NotWritten, t.State == Unread, tr.last.Unreplicated(), t.Leader != tr.last.Leader, t.LeaderEpoch != tr.last.LeaderEpoch:
 		return true
-	case t.State != Present:
+	case t.State != Present, t.Remote() && t.Record.Batch.Outcome != record.StillOpen: // nothing compacts a remote segment
 		return false
 	}
 	return t.Record.Batch.Outcome == record.StillOpen || time.Since(tr.fetched) > fetchAgainAfter ||
@@ -164,16 +181,17 @@ func (tr *Tracer) checkMeant(t *Trace) {
 	}
 }
 
-func (tr *Tracer) topic(ctx context.Context) (topic kafka.Topic, clusterID string, err error) {
+func (tr *Tracer) topic(ctx context.Context) (kafka.Topic, kafka.Topology, error) {
 	topic, topology, err := tr.cluster.LiveTopic(ctx, tr.which.Topic)
 	if err != nil {
-		return topic, "", err
+		return topic, topology, err
 	}
-	if tr.topicID = cmp.Or(tr.topicID, topic.ID); topic.ID != "" && topic.ID != tr.topicID {
-		return topic, "", fmt.Errorf("%w, so its offsets now name other records", kafka.ErrRecreated)
+	tr.topicID = cmp.Or(tr.topicID, topic.ID)
+	if topic.ID != "" && topic.ID != tr.topicID {
+		return topic, topology, fmt.Errorf("%w, so its offsets now name other records", kafka.ErrRecreated)
 	}
 	_, err = cluster.Choose(topic, tr.which.Partition)
-	return topic, topology.ClusterID, err
+	return topic, topology, err
 }
 
 // decode does without a registry that fails: the value is only shown in passing.
@@ -184,38 +202,4 @@ func (tr *Tracer) decode(ctx context.Context, r kafka.Record) serde.Decoded {
 		}
 	}
 	return serde.Detect(r.Value)
-}
-
-func (t *Trace) readBounds(ctx context.Context, client *kafka.Client) error {
-	start, end, err := cluster.StartsAndEnds(ctx, client, t.Partition)
-	t.Start, t.End = start[t.TopicPartition], end[t.TopicPartition]
-	return err
-}
-
-func (t *Trace) fetch(ctx context.Context, client *kafka.Client) error {
-	t.State, t.Record = Compacted, kafka.Record{}
-	one := kafka.Range{TopicPartition: t.TopicPartition, From: t.Offset, To: t.Offset + 1}
-	reader := client.NewReader([]kafka.Range{one}, kafka.ReadOptions{Uncommitted: true, Markers: true})
-	for batch, err := range reader.Batches(ctx) {
-		switch {
-		case errors.Is(err, kafka.ErrExpired):
-			t.State = Expired
-			return nil
-		case err != nil:
-			return err
-		case batch.Control:
-			t.State, t.Record = Marker, (&kafka.Record{Batch: batch}).Clone()
-			return nil
-		}
-		for r, err := range batch.Records(new(record.Decoder)) {
-			if err != nil {
-				return err
-			}
-			t.State, t.Record = Present, (&kafka.Record{Record: *r, Batch: batch}).Clone()
-		}
-	}
-	if passed, _ := reader.Progress(); passed == 0 && t.State == Compacted {
-		t.State = NotWritten // a new leader's watermark lags at first
-	}
-	return nil
 }

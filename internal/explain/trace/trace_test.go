@@ -225,7 +225,7 @@ func TestAnotherRecordAtTheOffsetIsNotTraced(t *testing.T) {
 
 	pastTheEnd := r.tracer(0, 1)
 	pastTheEnd.Expect(record.Record{})
-	r.expect(pastTheEnd, "the record was lost, or is not on all in-sync replicas yet", "unknown: the record may be lost")
+	r.expect(pastTheEnd, "now ends at 1: the record was lost", "unknown: the record may be lost")
 }
 
 func TestAGroupDoesNotPassARecordThatWasCompactedAway(t *testing.T) {

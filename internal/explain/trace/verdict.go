@@ -1,11 +1,15 @@
 package trace
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"kwhere/internal/coverage"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/human"
+	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
 
@@ -30,9 +34,13 @@ func (s Story) Verdict() evidence.Line {
 	switch s.State {
 	case NotWritten:
 		if s.Expected {
-			return warn(" had this record, but the high watermark is now %d: the record was lost, or is not on all in-sync replicas yet.", s.End)
+			return warn(" had this record, but the leader's log now ends at %d: the record was lost.", s.LogEnd)
 		}
-		return warn(" is not written yet, or not on all in-sync replicas: the high watermark is %d.", s.End)
+		return warn(" is not written yet: the next offset is %d.", s.LogEnd)
+	case Unread:
+		return warn(" could not be read: %v.", unreadCause(s.Err))
+	case Empty:
+		return warn(" has no record, though the log goes on past it. %s", s.whyNotCompacted())
 	case Expired:
 		return warn(" was deleted by retention or a purge: the partition now starts at %d.", s.Start)
 	case Compacted:
@@ -51,15 +59,51 @@ func (s Story) recordVerdict() evidence.Line {
 	if s.Record.Value == nil {
 		line.Text += " It is a tombstone: its value is null."
 	}
-	switch s.Record.Batch.Outcome {
-	case record.Aborted:
+	switch outcome := s.Record.Batch.Outcome; {
+	case s.Unreplicated():
+		line.Text, line.Tone = line.Text+" It lies above the high watermark, so no consumer gets it yet: "+s.whyUnreplicated(), evidence.Warning
+	case outcome == record.Aborted:
 		line.Text, line.Tone = line.Text+" Its transaction was aborted, so read_committed consumers never get it.", evidence.Warning
-	case record.StillOpen:
+	case outcome == record.StillOpen:
 		line.Text, line.Tone = line.Text+" Its transaction is still open, so read_committed consumers wait for it.", evidence.Warning
+	case s.Blocker != nil:
+		line.Text = fmt.Sprintf("%s It lies behind %s, which holds read_committed consumers back. %s", line.Text, s.Blocker, s.groupsVerdict())
+		line.Tone = evidence.Warning
 	default:
 		line.Text += " " + s.groupsVerdict()
 	}
 	return line
+}
+
+// unreadCause leaves out the offsets, which the verdict has named.
+func unreadCause(err error) error {
+	gap, ok := errors.AsType[*kafka.ReadError](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(gap, coverage.ErrUnreplicated):
+		return fmt.Errorf("the leader has offsets %d to %d, but %w", gap.From, gap.To-1, gap.Err)
+	}
+	return gap.Err
+}
+
+func (s Story) whyNotCompacted() string {
+	switch {
+	case s.Policy == "":
+		return "Compaction would explain that, but the topic's cleanup.policy could not be read."
+	case s.Remote():
+		return "It lies in remote storage: the topic compacted before it was tiered, or a remote segment is missing."
+	case strings.Contains(s.Policy, "compact"):
+		return "Compaction would explain that, but the broker did not tell whether the offset is on its own disk."
+	}
+	return fmt.Sprintf("The topic has cleanup.policy=%s: it compacted earlier, or the leader has lost a part of its log.", s.Policy)
+}
+
+func (s Story) whyUnreplicated() string {
+	if s.UnderMinISR(s.MinISR) {
+		return fmt.Sprintf("the partition is under min ISR (%d in sync, %d needed).", len(s.ISR), s.MinISR)
+	}
+	return "a replica in the ISR has not copied it."
 }
 
 func (s Story) subject() string {

@@ -1,0 +1,96 @@
+package trace
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"kwhere/internal/disk"
+	"kwhere/kafka"
+	"kwhere/kafka/record"
+	"kwhere/logreader"
+)
+
+// This file reads offsets above the high watermark from log directories, since no broker serves them.
+
+// inSyncLogs returns the copies of the leader and of its in-sync followers, the leader's first.
+// Another replica may hold other records above the high watermark.
+func (o origin) inSyncLogs(ctx context.Context, dirs []string) (logs []*disk.Log) {
+	for _, dir := range dirs {
+		log, broker, err := o.open(ctx, dir)
+		switch {
+		case err != nil:
+		case broker == o.Leader:
+			logs = slices.Insert(logs, 0, log)
+		case slices.Contains(o.ISR, broker):
+			logs = append(logs, log)
+		}
+	}
+	return logs
+}
+
+// eachOnDisk visits the batches of a range, markers included, in the first in-sync copy that reaches its end.
+// It returns nil only if all of the range was read.
+func (o origin) eachOnDisk(ctx context.Context, dirs []string, r kafka.Range, visit func(*logreader.Batch) error) error {
+	logs := o.inSyncLogs(ctx, dirs)
+	i := slices.IndexFunc(logs, func(log *disk.Log) bool { return log.StartOffset() <= r.From && log.End(ctx) >= r.To })
+	if i < 0 {
+		return fmt.Errorf("--log-dir with broker %d's directory reads them there", o.Leader)
+	}
+	selection := logs[i].SelectOffsets(ctx, r.From, r.To)
+	for b, err := range selection.Batches(ctx) {
+		if err == nil && !b.Misnumbered && b.LastOffset >= r.From && b.BaseOffset < r.To {
+			err = visit(b)
+		}
+		if err == nil {
+			continue
+		}
+		if _, fatal := selection.Note(err); fatal != nil {
+			return fatal
+		}
+	}
+	return selection.Verdict().Err()
+}
+
+// searchOnDisk returns the last record with a key in a range, or nil.
+func (o origin) searchOnDisk(ctx context.Context, dirs []string, r kafka.Range, key []byte) (last *Sighting, err error) {
+	var decoder record.Decoder
+	err = o.eachOnDisk(ctx, dirs, r, func(b *logreader.Batch) error {
+		for found, err := range b.Records(&decoder) {
+			if err != nil {
+				return err
+			}
+			if !b.Control && found.Offset >= r.From && found.Offset < r.To && found.Key != nil && bytes.Equal(found.Key, key) {
+				last = &Sighting{r.Partition, found.Offset, found.Timestamp}
+			}
+		}
+		return nil
+	})
+	return last, err
+}
+
+// readOnDisk returns the record or the marker at an offset.
+func (o origin) readOnDisk(ctx context.Context, dirs []string, offset int64) (at kafka.Record, err error) {
+	err = o.eachOnDisk(ctx, dirs, kafka.Range{TopicPartition: o.TopicPartition, From: offset, To: offset + 1}, func(b *logreader.Batch) error {
+		batch := &kafka.Batch{Batch: b.Batch, TopicPartition: o.TopicPartition, Outcome: b.Outcome}
+		if b.Control {
+			batch.Outcome = b.Announces()
+			at = (&kafka.Record{Batch: batch}).Clone()
+			return nil
+		}
+		for r, err := range b.Records(new(record.Decoder)) {
+			if err != nil {
+				return err
+			}
+			if r.Offset == offset {
+				at = (&kafka.Record{Record: *r, Batch: batch}).Clone()
+			}
+		}
+		return nil
+	})
+	if at.Batch != nil {
+		return at, nil
+	}
+	return at, err
+}
