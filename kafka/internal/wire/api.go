@@ -48,6 +48,7 @@ var apis = map[kmsg.Key]api{
 	kmsg.DescribeQuorum:             {0, 1, true},
 	kmsg.DescribeACLs:               {1, 3, true},
 	kmsg.DescribeProducers:          {0, 0, true},
+	kmsg.DescribeTopicPartitions:    {0, 0, true},
 	kmsg.ListTransactions:           {0, 0, true},
 	kmsg.ListPartitionReassignments: {0, 0, true},
 	kmsg.SASLHandshake:              {1, 1, true},
