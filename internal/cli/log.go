@@ -77,7 +77,8 @@ func (e *env) openLog(ctx context.Context, path string) (*disk.Log, error) {
 		return nil, err
 	}
 	if len(listing.Copies) > 1 {
-		e.notef("%d log directories have %s; reading %s, which reaches at least as far as the others", len(listing.Copies), path, l.Copy.Path)
+		e.notef("%d log directories have %s; reading %s, which reaches at least as far as the others",
+			len(listing.Copies), path, l.Copy.Path)
 	}
 	if l.State != logreader.Current {
 		e.notef("%s is a -%s directory, not the broker's current copy of the partition", l.Copy.Folder, l.State)
@@ -119,5 +120,7 @@ func logOutcome(verdict coverage.Verdict, readAny bool) error {
 
 // printedFromDisk describes a batch's records, but for each one's own fields.
 func printedFromDisk(l *disk.Log, b *logreader.Batch) printedRecord {
-	return printedRecord{topic: l.Topic, partition: l.Partition, transaction: string(b.Outcome), segment: b.Segment.Name(), position: b.Position}
+	return printedRecord{
+		topic: l.Topic, partition: l.Partition, transaction: string(b.Outcome), segment: b.Segment.Name(), position: b.Position,
+	}
 }

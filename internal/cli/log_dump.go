@@ -31,7 +31,8 @@ readable and exits 3. With times, it prints the records whose own timestamp is i
 	dump.addTo(cmd)
 	cmd.Flags().StringVar(&dump.from, "from", "", "start at this `position`: an offset, a date or -15m")
 	cmd.Flags().StringVar(&dump.to, "to", "", "stop before this `position`")
-	cmd.Flags().BoolVar(&dump.assumeOrdered, "assume-ordered", false, "stop at the first record as late as --to, and miss any earlier one after it")
+	cmd.Flags().BoolVar(&dump.assumeOrdered, "assume-ordered", false,
+		"stop at the first record as late as --to, and miss any earlier one after it")
 	return cmd
 }
 
@@ -55,7 +56,8 @@ func (d *logDump) run(ctx context.Context, e *env, l *disk.Log) error {
 		withProgress.Streams = console.streams()
 		e = &withProgress
 	}
-	run := &dumpRun{decoding: decoding, env: e, log: l, selection: selection, progress: console.show, out: newDiskRecordPrinter(e, l.Deleted(l.StartOffset()))}
+	run := &dumpRun{decoding: decoding, env: e, log: l, selection: selection, progress: console.show}
+	run.out = newDiskRecordPrinter(e, l.Deleted(l.StartOffset()))
 	err = run.print(ctx)
 	console.show("")
 	if n := selection.Untimed(); n > 0 {

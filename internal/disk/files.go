@@ -35,7 +35,10 @@ var knownFiles = []File{
 	{Path: "log-start-offset-checkpoint", Holds: "where logs start", Layout: checkpointLayout},
 	{Path: "cleaner-offset-checkpoint", Holds: "how far logs are compacted", Layout: checkpointLayout},
 	{Path: ".kafka_cleanshutdown", Holds: "the broker stopped cleanly"},
-	{Path: "leader-epoch-checkpoint", Holds: "where each leader began", Layout: "The version, the number of rows, then: leader epoch, its first offset."},
+	{
+		Path: "leader-epoch-checkpoint", Holds: "where each leader began",
+		Layout: "The version, the number of rows, then: leader epoch, its first offset.",
+	},
 	{Path: "partition.metadata", Holds: "the topic's id"},
 	{Path: "quorum-state", Holds: "the controllers' last election"},
 }

@@ -20,8 +20,8 @@ type Gap struct {
 func (g Gap) Finding() *logreader.Finding {
 	return &logreader.Finding{
 		Kind: logreader.MissingOffsets, Path: g.After.Path, Position: g.After.Size, LastGoodOffset: g.From - 1,
-		Detail: fmt.Sprintf("offsets %d to %d are in no segment, and nothing shows that the log is compacted: a file is missing or cut short",
-			g.From, g.To-1),
+		Detail: fmt.Sprintf("offsets %d to %d are in no segment, and nothing shows that the log is compacted: "+
+			"a file is missing or cut short", g.From, g.To-1),
 	}
 }
 

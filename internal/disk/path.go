@@ -181,7 +181,9 @@ func looksLikeSegment(s *logreader.Segment) bool {
 		return true
 	}
 	spans, _ := s.SpansFrom(context.Background(), 0, 2) // it fails only as its context ends
-	return slices.ContainsFunc(spans, func(span logreader.Span) bool { return span.Batch != nil || span.Finding.Kind == logreader.Unreadable })
+	return slices.ContainsFunc(spans, func(span logreader.Span) bool {
+		return span.Batch != nil || span.Finding.Kind == logreader.Unreadable
+	})
 }
 
 // openWithoutSegments tells a log directory from an empty partition and from any other folder.

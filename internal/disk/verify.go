@@ -45,7 +45,8 @@ func (l Listing) Verify(ctx context.Context, options VerifyOptions) (Totals, err
 	v := verifier{VerifyOptions: options}
 	if l.Whole {
 		for _, problem := range l.Problems {
-			v.report(Finding{Finding: &logreader.Finding{Kind: logreader.Unreadable, Path: problem.Path, LastGoodOffset: -1, Detail: problem.Error()}})
+			f := &logreader.Finding{Kind: logreader.Unreadable, Path: problem.Path, LastGoodOffset: -1, Detail: problem.Error()}
+			v.report(Finding{Finding: f})
 		}
 	}
 	for _, c := range l.Copies {

@@ -12,7 +12,8 @@ import (
 
 var (
 	dateShape = regexp.MustCompile(`(?i)^(?:(?P<word>today|yesterday)|(?P<year>\d{4,9})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?))?` +
-		`(?:(?:^|[T_-]|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?(?:\s*(?P<half>[ap]m)\b)?)?` +
+		`(?:(?:^|[T_-]|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?` +
+		`(?:\s*(?P<half>[ap]m)\b)?)?` +
 		`\s*(?P<zone>[+-]\d\d(?::?\d\d)?|[a-z][\w/+:-]*)?$`)
 	yearLast = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b`)
 	// In these, what follows the last dash would pass for a zone.

@@ -30,7 +30,8 @@ func withNumericDate(text string, now time.Time) (string, error) {
 		return year + afterYear, nil
 	}
 	if month > now.Month()+6 { // December, typed in January
-		return "", fmt.Errorf(`%q has no year, and this year's is far ahead: write "%d%s" or "%d%[3]s"`, text, now.Year()-1, afterYear, now.Year())
+		return "", fmt.Errorf(`%q has no year, and this year's is far ahead: write "%d%s" or "%d%[3]s"`,
+			text, now.Year()-1, afterYear, now.Year())
 	}
 	return fmt.Sprint(now.Year(), afterYear), nil
 }

@@ -64,7 +64,8 @@ func (s *sampler) readRuns(ctx context.Context, stretches []*stretch, reach int6
 		ranges = append(ranges, kafka.Range{TopicPartition: st.TopicPartition, From: st.next, To: to})
 		byPartition[st.Partition.Partition], ends[st.Partition.Partition] = st, to
 	}
-	reader := s.client.NewReader(ranges, kafka.ReadOptions{Uncommitted: true, Exact: true, TopicIDs: map[string]string{s.topic.Name: s.topic.ID}})
+	options := kafka.ReadOptions{Uncommitted: true, Exact: true, TopicIDs: map[string]string{s.topic.Name: s.topic.ID}}
+	reader := s.client.NewReader(ranges, options)
 	for batch, err := range reader.Batches(ctx) {
 		if err == nil {
 			st := byPartition[batch.Partition]

@@ -72,7 +72,8 @@ func (o origin) searchOnDisk(ctx context.Context, dirs []string, r kafka.Range, 
 
 // readOnDisk returns the record or the marker at an offset.
 func (o origin) readOnDisk(ctx context.Context, dirs []string, offset int64) (at kafka.Record, err error) {
-	err = o.eachOnDisk(ctx, dirs, kafka.Range{TopicPartition: o.TopicPartition, From: offset, To: offset + 1}, func(b *logreader.Batch) error {
+	one := kafka.Range{TopicPartition: o.TopicPartition, From: offset, To: offset + 1}
+	err = o.eachOnDisk(ctx, dirs, one, func(b *logreader.Batch) error {
 		batch := &kafka.Batch{Batch: b.Batch, TopicPartition: o.TopicPartition, Outcome: b.Outcome}
 		if b.Control {
 			batch.Outcome = b.Announces()

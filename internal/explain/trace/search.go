@@ -59,7 +59,8 @@ func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key []by
 	if err != nil {
 		return Search{}, err
 	}
-	s := &searcher{client: c.Kafka, topic: topic, key: key, progress: progress, Search: Search{Began: time.Now(), Partitions: len(topic.Partitions)}}
+	s := &searcher{client: c.Kafka, topic: topic, key: key, progress: progress}
+	s.Began, s.Partitions = time.Now(), len(topic.Partitions)
 	extents, held, err := coverage.Replicated(ctx, c.Kafka, topic)
 	s.fail(err)
 	localStarts, _ := c.Kafka.LocalStartOffsets(ctx, topic.Partitions) // they only decide what is read first

@@ -61,13 +61,14 @@ func (s Story) recordVerdict() evidence.Line {
 	}
 	switch outcome := s.Record.Batch.Outcome; {
 	case s.Unreplicated():
-		line.Text, line.Tone = line.Text+" It lies above the high watermark, so no consumer gets it yet: "+s.whyUnreplicated(), evidence.Warning
+		line.Text += " It lies above the high watermark, so no consumer gets it yet: " + s.whyUnreplicated()
+		line.Tone = evidence.Warning
 	case outcome == record.Aborted:
 		line.Text, line.Tone = line.Text+" Its transaction was aborted, so read_committed consumers never get it.", evidence.Warning
 	case outcome == record.StillOpen:
 		line.Text, line.Tone = line.Text+" Its transaction is still open, so read_committed consumers wait for it.", evidence.Warning
 	case s.Blocker != nil:
-		line.Text = fmt.Sprintf("%s It lies behind %s, which holds read_committed consumers back. %s", line.Text, s.Blocker, s.groupsVerdict())
+		line.Text += fmt.Sprintf(" It lies behind %s, which holds read_committed consumers back. %s", s.Blocker, s.groupsVerdict())
 		line.Tone = evidence.Warning
 	default:
 		line.Text += " " + s.groupsVerdict()
