@@ -22,6 +22,8 @@ func RefuseActive(g kafka.Group) error {
 	switch {
 	case g.Type == cluster.OldGroup:
 		return fmt.Errorf("group %s is kept in ZooKeeper, to which kwhere never writes", g.Name)
+	case len(members) > 0 && !slices.ContainsFunc(g.Members, func(m kafka.Member) bool { return !m.Away }):
+		return fmt.Errorf("group %s still waits for static members that have left (%s): try again once their sessions have ended", g.Name, some(members))
 	case len(members) > 0:
 		return fmt.Errorf("group %s is active, with %s (%s): stop its consumers first", g.Name, human.Plural(len(members), "member"), some(members))
 	case g.Rebalancing():

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 // shareFromStart has a share group begin at the oldest record.
@@ -87,7 +89,10 @@ func (s kraftMode) GroupThatSharesHasABacklogWithoutMembers(t *testing.T) {
 
 func (s kraftMode) GroupOfStreamsOwnsWhatItsTasksRead(t *testing.T) {
 	wide, narrow, group := s.createTopic(t, topicSpec{partitions: 2}), s.createTopic(t, topicSpec{}), uniqueName(t)
-	client := s.client(t, kgo.ClientID("app"))
+	// franz-go is no Streams client: it must be told of the request, and of the broker that takes it.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.StreamsGroupHeartbeat.Int16(), 0)
+	client, admin := s.client(t, kgo.ClientID("app"), kgo.MaxVersions(versions)), s.admin(t)
 	beat := kmsg.NewPtrStreamsGroupHeartbeatRequest()
 	beat.Group, beat.MemberID, beat.ProcessID, beat.RebalanceTimeoutMillis = group, "member", new("process"), 60_000
 	beat.ActiveTasks, beat.StandbyTasks, beat.WarmupTasks = []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
@@ -95,12 +100,16 @@ func (s kraftMode) GroupOfStreamsOwnsWhatItsTasksRead(t *testing.T) {
 		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{wide, narrow}}},
 	}
 	eventually(t, func() error {
-		reply, err := beat.RequestWith(t.Context(), client)
+		coordinator := admin.FindGroupCoordinators(t.Context(), group)[group]
+		if coordinator.Err != nil {
+			return coordinator.Err
+		}
+		reply, err := beat.RequestWith(t.Context(), client.Broker(int(coordinator.NodeID)))
 		if err != nil {
 			return err
 		}
 		if reply.ErrorCode != 0 {
-			return kerr.ErrorForCode(reply.ErrorCode)
+			return fmt.Errorf("%w: %s", kerr.ErrorForCode(reply.ErrorCode), *cmp.Or(reply.ErrorMessage, new("")))
 		}
 		beat.MemberEpoch, beat.Topology = reply.MemberEpoch, nil
 		if len(reply.ActiveTasks) == 0 {
