@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -26,11 +27,29 @@ type proxy struct {
 
 // reply is a broker's answer on its way to a client.
 type reply struct {
-	broker string
-	to     kmsg.Key
-	first  bool            // on its connection
-	frame  []byte          // size included
-	hungUp <-chan struct{} // the connection has ended
+	broker  string
+	to      kmsg.Key
+	version int16
+	first   bool            // on its connection
+	frame   []byte          // size included
+	hungUp  <-chan struct{} // the connection has ended
+}
+
+// rewritten decodes the reply into response, lets change alter that, and returns it as a frame.
+func (r reply) rewritten(t *testing.T, response kmsg.Response, change func()) []byte {
+	response.SetVersion(r.version)
+	header := 8
+	if response.IsFlexible() {
+		header++ // for no tagged fields
+	}
+	if err := response.ReadFrom(r.frame[header:]); err != nil {
+		t.Errorf("decoding a %s reply: %v", r.to.Name(), err)
+		return r.frame
+	}
+	change()
+	frame := response.AppendTo(slices.Clone(r.frame[:header]))
+	binary.BigEndian.PutUint32(frame, uint32(len(frame)-4))
+	return frame
 }
 
 func startProxy(t *testing.T) *proxy {
@@ -40,7 +59,7 @@ func startProxy(t *testing.T) *proxy {
 	return p
 }
 
-// set has spoil say what clients get for each reply. If that is not of the reply's size, the connection ends after it.
+// set has spoil say what clients get for each reply. If that is not a whole frame, the connection ends after it.
 func (p *proxy) set(spoil func(reply) []byte) { p.spoil.Store(&spoil) }
 
 func (p *proxy) mend() { p.set(func(r reply) []byte { return r.frame }) }
@@ -102,19 +121,21 @@ func (p *proxy) relay(client net.Conn, broker string) {
 	p.running.Go(func() {
 		defer hangUp()
 		copyFrames(server, client, func(request []byte) []byte {
-			keys.Store([4]byte(request[8:]), kmsg.Key(binary.BigEndian.Uint16(request[4:])))
+			keys.Store([4]byte(request[8:]), [4]byte(request[4:]))
 			return request
 		})
 	})
 	replies := 0
 	copyFrames(client, server, func(frame []byte) []byte {
-		key, _ := keys.LoadAndDelete([4]byte(frame[4:]))
+		stored, _ := keys.LoadAndDelete([4]byte(frame[4:]))
+		header := stored.([4]byte)
+		key, version := kmsg.Key(binary.BigEndian.Uint16(header[:])), int16(binary.BigEndian.Uint16(header[2:]))
 		replies++
-		return (*p.spoil.Load())(reply{broker, key.(kmsg.Key), replies == 1, frame, ctx.Done()})
+		return (*p.spoil.Load())(reply{broker, key, version, replies == 1, frame, ctx.Done()})
 	})
 }
 
-// copyFrames ends when a connection does, or when pass changes a frame's size.
+// copyFrames ends when a connection does, or when pass returns anything but a whole frame.
 func copyFrames(to io.Writer, from io.Reader, pass func(frame []byte) []byte) {
 	for {
 		frame := make([]byte, 4)
@@ -125,7 +146,8 @@ func copyFrames(to io.Writer, from io.Reader, pass func(frame []byte) []byte) {
 		if _, err := io.ReadFull(from, frame[4:]); err != nil {
 			return
 		}
-		if n, _ := to.Write(pass(frame)); n != len(frame) {
+		frame = pass(frame)
+		if n, _ := to.Write(frame); n < 4 || n != 4+int(binary.BigEndian.Uint32(frame)) {
 			return
 		}
 	}
