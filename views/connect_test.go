@@ -95,7 +95,7 @@ func TestAClusterIsTriedBeforeItIsSaved(t *testing.T) {
 	}
 
 	screen.Press("enter")
-	if fillInCluster(t, screen, "passwords are", inVariables); strings.Contains(screen.Screen(), "hunter") {
+	if fillInCluster(t, screen, "passwords are", "in environment variables"); strings.Contains(screen.Screen(), "hunter") {
 		t.Errorf("the password shows:\n%s", screen.Screen())
 	}
 	fillInCluster(t, screen, "password", "KWHERE_TEST_SECRET")

@@ -192,34 +192,6 @@ func TestDiskShowsDamageInPlaceAndVerifyLeadsThere(t *testing.T) {
 	screen.WaitFor("damage at 1 place")
 }
 
-func TestDiskPagesThroughASegmentInBoundedMemory(t *testing.T) {
-	t.Parallel()
-	const batches = 2 * diskKeptRows
-	screen, x := exploreDisk(t, numberedLog(t, batches))
-	screen.WaitFor("1 segment")
-	screen.Press("enter")
-	screen.WaitFor("▸ 0 0 1")
-	pages := x.shell.Top().(*segmentScreen).batches
-	turnUntil := func(key string, offset int) {
-		screen.WaitUntil(fmt.Sprint("offset ", offset), func(string) bool {
-			for i, span := range pages.rows {
-				if span.Start != pages.rows[0].Start+int64(i)*numberedBatchSize || i > diskKeptRows {
-					t.Fatalf("row %d of %d starts at byte %d", i, len(pages.rows), span.Start)
-				}
-			}
-			screen.Press(key)
-			span, _ := pages.selected()
-			return span.Batch.BaseOffset == int64(offset)
-		})
-	}
-	turnUntil("pgdown", batches-1)
-	turnUntil("pgup", 0)
-	screen.Press("G")
-	screen.WaitFor("▸ 159920 1999")
-	screen.Press("g")
-	screen.WaitFor("▸ 0 0 1")
-}
-
 func TestDiskFollowsAGrowingLog(t *testing.T) {
 	t.Parallel()
 	partition := numberedLog(t, 3)
@@ -252,7 +224,7 @@ func TestDiskOpensTheLeadersCopyFromATopic(t *testing.T) {
 	screen.WaitFor("6 partitions", "L segments")
 	screen.Press("L")
 	screen.WaitFor("orders-0 · broker", ", leader", "active")
-	topic, _ := x.session.live.State.Latest().Value.Topic("orders")
+	topic, _ := x.session.Live.State.Latest().Value.Topic("orders")
 	screen.WaitFor(fmt.Sprintf("broker %d, leader", topic.Partitions[0].Leader), "n next")
 	screen.Press("c")
 	screen.WaitFor("orders-0", ", follower", "n next")

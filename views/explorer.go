@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -14,18 +15,21 @@ import (
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/ui/rescue"
+	"kwhere/views/kit"
 )
 
 // Explorer is the whole interactive program.
 type Explorer struct {
 	shell   *ui.Shell
 	theme   *themes.Theme
-	session *session
+	session *kit.Session
 	tour    tour
+	// chroot is what the status line says of the session's, once that is known.
+	chroot string
 	// flags hold on every cluster: --read-only outlasts a switch.
 	flags config.Flags
-	// unsent says what the producer console could not deliver when the program was made to end.
-	unsent atomic.Pointer[error]
+	// failure is what Run returns, such as the records that the console could not deliver.
+	failure atomic.Pointer[error]
 }
 
 // framesPerSecond is half of Bubble Tea's own. Its renderer wakes that often
@@ -46,8 +50,8 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
 	}
-	if unsent := x.unsent.Load(); unsent != nil {
-		err = errors.Join(err, *unsent)
+	if failure := x.failure.Load(); failure != nil {
+		err = errors.Join(err, *failure)
 	}
 	return err
 }
@@ -59,24 +63,30 @@ func newExplorer(ctx context.Context, settings config.Settings, theme *themes.Th
 }
 
 func (x *Explorer) close() {
-	x.session.close()
+	x.session.Close()
 	x.shell.Close()
 }
 
-// switchTo leaves the present cluster, once its guards agree, for another.
-func (x *Explorer) switchTo(settings config.Settings) {
-	x.session.leave(func() {
+// Flags implements [kit.App].
+func (x *Explorer) Flags() config.Flags { return x.flags }
+
+// FailAtExit implements [kit.App].
+func (x *Explorer) FailAtExit(err error) { x.failure.Store(&err) }
+
+// SwitchTo implements [kit.App].
+func (x *Explorer) SwitchTo(settings config.Settings) {
+	x.session.Leave(func() {
 		if err := x.enter(settings); err != nil {
 			x.shell.Fail(err)
 		}
 	})
 }
 
-// switchToDemo starts the simulated cluster, which lasts as long as its session.
-func (x *Explorer) switchToDemo() {
-	x.session.leave(func() {
+// SwitchToDemo implements [kit.App]. The simulated cluster lasts as long as its session.
+func (x *Explorer) SwitchToDemo() {
+	x.session.Leave(func() {
 		x.shell.Notify(ui.Dim("starting the demo…"))
-		base := config.Settings{ThemeDir: x.session.settings.ThemeDir}
+		base := config.Settings{ThemeDir: x.session.Settings.ThemeDir}
 		base.Kafka.ReadOnly = x.flags.ReadOnly
 		x.shell.Go(x.shell.Context(), func(ctx context.Context) {
 			running, err := demo.Start(ctx, demo.Options{})
@@ -92,7 +102,7 @@ func (x *Explorer) switchToDemo() {
 					stop()
 					return
 				}
-				x.session.cleanups = slices.Insert(x.session.cleanups, 0, func() { stop() })
+				x.session.AfterClose(stop)
 			})
 			<-ctx.Done()
 		})
@@ -100,14 +110,14 @@ func (x *Explorer) switchToDemo() {
 }
 
 func (x *Explorer) enter(settings config.Settings) error {
-	next, err := newSession(x, settings)
+	next, err := kit.NewSession(x, x.shell, settings, features)
 	if err != nil {
 		return err
 	}
 	if x.session != nil {
-		x.session.close()
+		x.session.Close()
 	}
-	x.session = next
+	x.session, x.chroot = next, ""
 	x.setTheme(x.theme)
 	places := x.Places()
 	if first := slices.IndexFunc(places, func(a ui.Action) bool { return a.Unavailable == "" }); first >= 0 {
@@ -122,40 +132,45 @@ func (x *Explorer) enter(settings config.Settings) error {
 
 func (x *Explorer) setTheme(theme *themes.Theme) {
 	x.theme = theme
-	x.shell.SetTheme(theme.WithClusterColor(x.session.settings.Color))
+	x.shell.SetTheme(theme.WithClusterColor(x.session.Settings.Color))
 }
 
 // Places implements [ui.App]. The first that is available is where the explorer starts.
-func (x *Explorer) Places() []ui.Action { return x.session.links(topLevel, subject{}) }
+func (x *Explorer) Places() []ui.Action {
+	places := x.session.Links(kit.TopLevel{})
+	rank := func(a ui.Action) int { return strings.Index("1234567890", a.Keys[0]) } // as on the keyboard
+	slices.SortFunc(places, func(a, b ui.Action) int { return rank(a) - rank(b) })
+	return places
+}
 
 // Actions implements [ui.App].
 func (x *Explorer) Actions() []ui.Action { return x.tourActions() }
 
 // ReadOnly implements [ui.App].
 func (x *Explorer) ReadOnly() bool {
-	return x.session.settings.Kafka.ReadOnly || x.session.settings.ReadOnlyCause() != ""
+	return x.session.Settings.Kafka.ReadOnly || x.session.Settings.ReadOnlyCause() != ""
 }
 
 // Leave implements [ui.App].
-func (x *Explorer) Leave(quit func()) { x.session.leave(quit) }
+func (x *Explorer) Leave(quit func()) { x.session.Leave(quit) }
 
 // Destinations implements [ui.App].
 func (x *Explorer) Destinations() (actions []ui.Action) {
-	themeNames := themes.Names(x.session.settings.ThemeDir)
-	if s := x.session; s.live != nil {
-		topics, groups := s.live.State.Latest().Value.Topics, s.live.Readers.Latest().Value.Groups
+	themeNames := themes.Names(x.session.Settings.ThemeDir)
+	if s := x.session; s.Live != nil {
+		topics, groups := s.Live.State.Latest().Value.Topics, s.Live.Readers.Latest().Value.Groups
 		actions = slices.Grow(actions, len(topics)+len(groups)+len(themeNames))
 		for i := range topics {
 			name := topics[i].Name
-			actions = append(actions, ui.Action{Label: name, Help: "topic", Run: func() { s.shell.Push(newTopicScreen(s, name)) }})
+			actions = append(actions, ui.Action{Label: name, Help: "topic", Run: func() { s.Show(kit.Topic{Name: name}) }})
 		}
 		for _, group := range groups {
-			actions = append(actions, ui.Action{Label: groupName(group) + " (group)", Run: func() { openGroup(s, subject{group: group}) }})
+			actions = append(actions, ui.Action{Label: kit.GroupName(group) + " (group)", Run: func() { s.Show(kit.Group{Key: group}) }})
 		}
 	}
 	for _, name := range themeNames {
 		actions = append(actions, ui.Action{Label: "theme " + name, Run: func() {
-			if theme, err := themes.Load(name, x.session.settings.ThemeDir); err != nil {
+			if theme, err := themes.Load(name, x.session.Settings.ThemeDir); err != nil {
 				x.shell.Fail(err)
 			} else {
 				x.setTheme(theme)

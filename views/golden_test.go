@@ -131,8 +131,9 @@ func TestGoldenFrames(t *testing.T) {
 				t.Parallel()
 				screen, x := explore(t, settings)
 				defer func() {
-					if x.session.producer != nil {
-						x.session.producer.discard() // or the held record would be sent
+					x.Leave(func() {})
+					if strings.Contains(screen.Screen(), "no broker has confirmed") {
+						screen.Press("d") // or the held record would be sent
 					}
 				}()
 				screen.Resize(size[0], size[1])

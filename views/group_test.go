@@ -12,7 +12,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/demo/sim"
-	"kwhere/kafka"
+	"kwhere/views/kit"
 )
 
 // joinGroup adds a member to the group g, on the topic orders. It neither reads nor commits.
@@ -28,7 +28,7 @@ func joinGroup(t *testing.T, simulated *sim.Cluster, clientID string, options ..
 }
 
 func showGroup(x *Explorer, name string) {
-	openGroup(x.session, subject{group: cluster.GroupKey{Name: name}})
+	x.session.Show(kit.Group{Key: cluster.GroupKey{Name: name}})
 }
 
 func TestGroupKeepsOwnersThroughARebalanceAndHistoryThroughAReturn(t *testing.T) {
@@ -95,7 +95,7 @@ func TestGroupsOfTheDemo(t *testing.T) {
 	showGroup(x, "fraud-check")
 	screen.Press("]")
 	screen.WaitFor("KIP-848", "TARGET", "reached")
-	openGroup(x.session, subject{group: cluster.GroupKey{Name: "legacy-mailer", InZooKeeper: true}})
+	x.session.Show(kit.Group{Key: cluster.GroupKey{Name: "legacy-mailer", InZooKeeper: true}})
 	screen.WaitFor("legacy-mailer (zk)", "shipments-0", "ZooKeeper keeps no past")
 	for _, keys := range [][]string{{"]"}, {"r", "+", "-", "]"}} {
 		showGroup(x, "billing")
@@ -104,15 +104,5 @@ func TestGroupsOfTheDemo(t *testing.T) {
 		screen.WaitFor("billing")
 		screen.Resize(200, 60)
 		screen.WaitFor("billing-3 left")
-	}
-}
-
-func TestPartitionList(t *testing.T) {
-	var partitions []kafka.TopicPartition
-	for _, n := range []int32{0, 1, 2, 5, 7, 8} {
-		partitions = append(partitions, kafka.TopicPartition{Topic: "a", Partition: n})
-	}
-	if got := partitionList(append(partitions, kafka.TopicPartition{Topic: "b", Partition: 9})); got != "a 0-2,5,7-8 · b 9" {
-		t.Error(got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"kwhere/ui"
+	"kwhere/views/kit"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/screens.md and the golden frames")
@@ -86,8 +87,10 @@ func TestManualListsEveryKey(t *testing.T) {
 		check(t, err)
 	}
 
-	inLists := x.shell.Top().(*topicsScreen).table.Actions(x.shell)
-	onTopics := x.session.links(onTopic, subject{})
+	// The topics screen offers enter, the keys of any list, and its links.
+	offered := x.shell.Top().Actions()
+	inLists := offered[1 : len(offered)-len(x.session.Links(kit.Topic{}, kit.TopicList{}))]
+	onTopics := x.session.Links(kit.Topic{})
 	goTo(screen, "orders")
 	manual := manualHead + keyTable("Everywhere", "`q` on a top-level screen quits.", x.shell.GlobalActions(), nil) +
 		keyTable("In a list", "A refresh keeps the cursor, the filter and the order. `esc` clears a filter.", inLists, nil) +

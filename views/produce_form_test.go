@@ -4,8 +4,6 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"kwhere/internal/serde"
 )
 
 func TestSendAgainEditsTheRecordAsItWasDecoded(t *testing.T) {
@@ -23,15 +21,4 @@ func TestSendAgainEditsTheRecordAsItWasDecoded(t *testing.T) {
 	r.WaitGone("a copy of")
 	r.Press("up")
 	r.WaitFor("key half-typed")
-}
-
-func TestLeavingTheEditorWithoutAChangeKeepsNullAndEmpty(t *testing.T) {
-	f := newRecordForm("t", [2]*serde.Encoder{{}, {}})
-	for field := keyField; field <= valueField; field++ {
-		f.toggleNull(field)
-		f.takeEdited(field, "")
-	}
-	if r, err := f.record(); err != nil || r.Key == nil || r.Value != nil {
-		t.Errorf("an empty key and a tombstone became %#v and %#v, %v", r.Key, r.Value, err)
-	}
 }

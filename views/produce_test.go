@@ -158,7 +158,7 @@ func TestLeavingAsksWhetherToFlush(t *testing.T) {
 func TestOutsideTheDemoTheFirstSendAndLargeBurstsAsk(t *testing.T) {
 	t.Parallel()
 	screen, _, x := openConsole(t, map[string]string{"linger.ms": "0"})
-	x.session.settings.Demo = false
+	x.session.Settings.Demo = false
 	screen.Press("enter", "enter")
 	screen.WaitFor("This writes 1 record to topic orders on cluster test")
 	screen.Press("y", "enter")

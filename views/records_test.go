@@ -10,13 +10,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kwhere/internal/browse"
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/demo/txn"
 	"kwhere/internal/disk"
-	"kwhere/internal/serde"
-	"kwhere/kafka/record"
 	"kwhere/ui/uitest"
+	"kwhere/views/kit"
 )
 
 // recordsRig is an explorer on a cluster with the topic "events".
@@ -229,7 +227,7 @@ func TestRecordsOnDisk(t *testing.T) {
 	r.sim.StopBrokers()
 	log, err := disk.List([]string{recordedLogs + "/txn-0"}).Copies[0].Open(t.Context())
 	check(t, err)
-	r.explorer.shell.Push(newDiskRecordsScreen(r.explorer.session, log, nil, 1))
+	r.explorer.session.Show(kit.Log{Log: log, Offset: 1})
 	r.WaitFor("txn-0 · on disk", "txn-0 offset 1 ")
 	r.Press("enter")
 	r.WaitFor("file 00000000000000000000.log at byte 0")
@@ -237,13 +235,4 @@ func TestRecordsOnDisk(t *testing.T) {
 	r.Type(".aborted")
 	r.Press("enter")
 	r.WaitFor("searched in", "aborted")
-}
-
-func BenchmarkOpeningALargeRecord(b *testing.B) {
-	value := []byte(`[` + strings.Repeat(`{"id":12345,"state":"paid"},`, 33_000) + `0]`)
-	row := &browse.Row{Record: &browse.Record{Record: record.Record{Value: value}, Batch: new(browse.Batch)}}
-	for b.Loop() {
-		row.DecodedValue = serde.Detect(value)
-		new(recordDetail).render(row, 78, 22)
-	}
 }

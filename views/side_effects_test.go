@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/internal/demo/sim"
+	"kwhere/views/kit"
 )
 
 func TestLookingOnlyReadsEvenOutsideReadOnlyMode(t *testing.T) {
@@ -40,7 +41,7 @@ func TestLookingOnlyReadsEvenOutsideReadOnlyMode(t *testing.T) {
 		"?▸ orders", "enter", "?g nobody 1", "c", "?cleanup.policy", "esc", "m", "?paid", "esc", "P", "?→ orders-0", "esc esc",
 		"2", "?▸ g", "enter", "?orders-0", "3", "?log directories", "4", "?is the controller",
 	})
-	x.shell.Push(newTopicScreen(x.session, "odrers"))
+	x.session.Show(kit.Topic{Name: "odrers"})
 	screen.WaitFor("odrers does not exist")
 
 	for key := range asked.Range {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"kwhere/internal/human"
@@ -13,6 +12,7 @@ import (
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
+	"kwhere/views/kit"
 	"kwhere/zkmeta"
 )
 
@@ -20,25 +20,25 @@ import (
 func (x *Explorer) Status() ui.Text {
 	s := x.session
 	var name, simulated, readOnly ui.Text
-	if s.settings.Color != "" {
-		name = ui.Styled(themes.Cluster, " "+s.settings.Name+" ")
+	if s.Settings.Color != "" {
+		name = ui.Styled(themes.Cluster, " "+s.Settings.Name+" ")
 	} else {
-		name = ui.Styled(themes.Cluster, s.settings.Name)
+		name = ui.Styled(themes.Cluster, s.Settings.Name)
 	}
-	if s.settings.Simulated {
+	if s.Settings.Simulated {
 		simulated = ui.Warning("simulated")
 	}
 	if x.ReadOnly() {
 		readOnly = ui.Accent("read-only")
 	}
-	return ui.Facts(name, simulated, readOnly, s.brokersStatus(), s.zooKeeperStatus())
+	return ui.Facts(name, simulated, readOnly, brokersStatus(s), x.zooKeeperStatus())
 }
 
-func (s *session) brokersStatus() ui.Text {
-	if s.live == nil {
+func brokersStatus(s *kit.Session) ui.Text {
+	if s.Live == nil {
 		return nil
 	}
-	switch state := s.live.State.Latest(); {
+	switch state := s.Live.State.Latest(); {
 	case state.Stale && errors.Is(state.Err, kafka.ErrAuthentication), errors.Is(state.Value.BrokersErr, kafka.ErrAuthentication):
 		return ui.Bad("login refused")
 	case state.Stale && errors.Is(state.Err, kafka.ErrStarting), errors.Is(state.Value.BrokersErr, kafka.ErrStarting):
@@ -58,16 +58,17 @@ func (s *session) brokersStatus() ui.Text {
 	}
 }
 
-func (s *session) zooKeeperStatus() ui.Text {
+func (x *Explorer) zooKeeperStatus() ui.Text {
+	s := x.session
 	switch {
-	case s.live == nil:
+	case s.Live == nil:
 		return nil
-	case s.cluster.ZooKeeper == nil && s.live.State.Latest().Value.Controller.KRaft:
+	case s.Cluster.ZooKeeper == nil && s.Live.State.Latest().Value.Controller.KRaft:
 		return ui.Dim("KRaft")
-	case s.cluster.ZooKeeper == nil:
+	case s.Cluster.ZooKeeper == nil:
 		return nil
 	}
-	stored := s.live.Stored.Latest()
+	stored := s.Live.Stored.Latest()
 	_, wrongChroot := errors.AsType[*zkmeta.ChrootError](stored.Err)
 	switch {
 	case stored.Stale && wrongChroot:
@@ -79,17 +80,17 @@ func (s *session) zooKeeperStatus() ui.Text {
 	case !stored.Loaded():
 		return nil
 	}
-	if s.chroot == "" {
-		s.chroot = s.settledChroot()
+	if x.chroot == "" {
+		x.chroot = settledChroot(s)
 	}
-	return ui.Dim("zk " + s.chroot)
+	return ui.Dim("zk " + x.chroot)
 }
 
 // settledChroot is for once a topology has come from ZooKeeper, when it does not wait.
-func (s *session) settledChroot() string {
-	ctx, cancel := context.WithTimeout(s.ctx, 50*time.Millisecond)
+func settledChroot(s *kit.Session) string {
+	ctx, cancel := context.WithTimeout(s.Ctx, 50*time.Millisecond)
 	defer cancel()
-	chroot, guessed, _ := s.cluster.ZooKeeper.Chroot(ctx)
+	chroot, guessed, _ := s.Cluster.ZooKeeper.Chroot(ctx)
 	if guessed {
 		return chroot + " (found)"
 	}
@@ -99,10 +100,10 @@ func (s *session) settledChroot() string {
 // Banner implements [ui.App]. It says when a source or the controller is missing, the sources disagree, or a broker keeps us waiting.
 func (x *Explorer) Banner(width int) (lines []ui.Text) {
 	s := x.session
-	if s.live == nil {
+	if s.Live == nil {
 		return nil
 	}
-	state, stored := s.live.State.Latest(), s.live.Stored.Latest()
+	state, stored := s.Live.State.Latest(), s.Live.Stored.Latest()
 	if state.Value.BrokersErr != nil && !state.Stale {
 		lines = ui.Alert(width, themes.Bad, state.Value.Caveat().Error())
 	}
@@ -112,7 +113,7 @@ func (x *Explorer) Banner(width int) (lines []ui.Text) {
 	if stored.Stale && state.Loaded() && !state.Stale {
 		lines = append(lines, ui.Alert(width, themes.Warning, "this is the brokers' view alone: "+stored.Err.Error())...)
 	}
-	return slices.Concat(lines, delayAlert(width, s.cluster.Kafka.Delays()), disagreement(width, state.Value.Disagreements()), x.tourLine(width))
+	return slices.Concat(lines, delayAlert(width, s.Cluster.Kafka.Delays()), kit.Disagreement(width, state.Value.Disagreements()), x.tourLine(width))
 }
 
 func delayAlert(width int, delays []kafka.Delay) []ui.Text {
@@ -121,18 +122,6 @@ func delayAlert(width int, delays []kafka.Delay) []ui.Text {
 	}
 	text := delays[0].String()
 	if more := len(delays) - 1; more > 0 {
-		text += fmt.Sprintf("; and %d more", more)
-	}
-	return ui.Alert(width, themes.Warning, text)
-}
-
-func disagreement(width int, differences []string) []ui.Text {
-	const mostShown = 2
-	if len(differences) == 0 {
-		return nil
-	}
-	text := "the brokers and ZooKeeper disagree: " + strings.Join(differences[:min(len(differences), mostShown)], "; ")
-	if more := len(differences) - mostShown; more > 0 {
 		text += fmt.Sprintf("; and %d more", more)
 	}
 	return ui.Alert(width, themes.Warning, text)

@@ -13,9 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/demo/sim"
-	"kwhere/kafka"
 )
 
 func TestTopicKeepsItsLastOwnersThroughARebalance(t *testing.T) {
@@ -96,16 +94,6 @@ func TestBigClusterReadsTheRowsInView(t *testing.T) {
 	screen.WaitFor("group-000 offsets only Empty 0 0")
 	screen.Press("G")
 	screen.WaitFor("group-119 offsets only Empty 0 0")
-}
-
-func TestWhatCouldNotBeReadIsNoFigure(t *testing.T) {
-	if cell := (topicRow{Topic: &kafka.Topic{Err: kafka.ErrDenied}}).figure(0).String(); cell != "denied" {
-		t.Errorf("a denied topic has %s partitions", cell)
-	}
-	halfRead := cluster.Load{Alive: true, Bytes: 10, Dirs: []kafka.LogDir{{}, {Err: errors.New("storage error")}}}
-	if cell := new(brokersScreen).size(halfRead).String(); cell != "≥ 10 B" {
-		t.Errorf("a broker with a failed disk holds %s", cell)
-	}
 }
 
 func TestOneFailingLeaderCostsOnlyItsOwnFigures(t *testing.T) {

@@ -3,6 +3,12 @@ package views
 import (
 	"kwhere/kafka/partitioner"
 	"kwhere/ui"
+	"kwhere/views/audit"
+	"kwhere/views/groups"
+	"kwhere/views/kit"
+	"kwhere/views/produce"
+	"kwhere/views/topics"
+	"kwhere/views/trace"
 )
 
 // tour points a newcomer to the next thing worth trying in the demo.
@@ -11,13 +17,13 @@ type tour struct {
 	sawTopic, sent, traced, burst, switched, group, audited bool
 }
 
-func (x *Explorer) touring() bool { return x.tour.on && x.session.settings.Demo }
+func (x *Explorer) touring() bool { return x.tour.on && x.session.Settings.Demo }
 
 func (x *Explorer) tourActions() []ui.Action {
 	if !x.touring() {
 		return nil
 	}
-	return []ui.Action{quiet(do("ctrl+x", "hide tips", "hide the demo's tips", func() { x.tour.on = false }))}
+	return []ui.Action{kit.Quiet(kit.Do("ctrl+x", "hide tips", "hide the demo's tips", func() { x.tour.on = false }))}
 }
 
 func (x *Explorer) tourLine(width int) []ui.Text {
@@ -34,29 +40,29 @@ func (x *Explorer) tourLine(width int) []ui.Text {
 // next notes what the user has reached, and returns a tip that fits 80 columns, or none.
 func (t *tour) next(screen ui.Screen) string {
 	switch v := screen.(type) {
-	case *topicsScreen:
+	case *topics.ListScreen:
 		return t.fromTopics()
-	case *topicScreen:
+	case *topics.PartitionsScreen:
 		t.sawTopic = true
-		if row, ok := v.table.Selected(); !ok || row.reader == nil {
+		if !v.OnGroup() {
 			return "P sends a record by hand, m reads records, esc goes back"
 		}
 		return "P sends a record by hand, m reads records, enter opens a group"
-	case *produceScreen:
-		t.sent = t.sent || v.snapshot.Totals.Acked > 0
-		t.burst = t.burst || v.snapshot.Totals.Acked >= 10
-		t.switched = t.switched || v.snapshot.Config.Partitioner != partitioner.Murmur2
+	case *produce.Screen:
+		t.sent = t.sent || v.Snapshot().Totals.Acked > 0
+		t.burst = t.burst || v.Snapshot().Totals.Acked >= 10
+		t.switched = t.switched || v.Snapshot().Config.Partitioner != partitioner.Murmur2
 		return t.fromConsole()
-	case *traceScreen:
-		if v.story.HasRecord() {
+	case *trace.Screen:
+		if v.HasRecord() {
 			t.traced = true
 			return "w walks through the index files to this record's byte on disk"
 		}
-	case *groupScreen:
+	case *groups.Screen:
 		if t.group = true; v.Title() == "billing" {
 			return "wait for billing-3 to join or leave; r tells what moved"
 		}
-	case *auditScreen:
+	case *audit.Screen:
 		t.audited = true
 	}
 	return ""

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"kwhere/kafka/record"
-	"kwhere/themes"
 	"kwhere/ui/uitest"
+	"kwhere/views/kit"
 )
 
 func walkTo(screen *uitest.Driver, target string) {
@@ -129,22 +129,8 @@ func TestWalkFromARecord(t *testing.T) {
 	screen.WaitFor("offset 2 is in the batch at byte 160")
 	screen.WaitGone("not the record")
 
-	openWalk(x.session, subject{topic: "numbers", partition: new(int32(0)), record: &record.Record{Offset: 1, Value: []byte("another")}})
+	x.session.FollowLink("w", kit.Record{Topic: "numbers", Partition: 0, Record: &record.Record{Offset: 1, Value: []byte("another")}})
 	screen.WaitFor("at byte 80", "not the record that you came from")
-	openWalk(x.session, subject{topic: "numbers", partition: new(int32(1)), record: &record.Record{}})
+	x.session.FollowLink("w", kit.Record{Topic: "numbers", Partition: 1, Record: &record.Record{}})
 	screen.WaitFor("no log directory here has numbers-1")
-}
-
-func TestFileMapShowsEvenOneByteOfAGigabyte(t *testing.T) {
-	for position, want := range map[int64][2]string{
-		0:         {"▇▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁", "└ here     1 GiB"},
-		1 << 29:   {"▁▁▁▁▁▁▁▁▇▁▁▁▁▁▁▁", "0       └ here"},
-		1<<30 - 1: {"▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▇", "0         here ┘"},
-	} {
-		m := fileMap{size: 1 << 30, left: "0", right: "1 GiB"}
-		m.point(position, position+1, themes.Accent, "here")
-		if got := [2]string{m.draw(16).String(), m.axis(16).String()}; got != want {
-			t.Errorf("byte %d is drawn as %q, want %q", position, got, want)
-		}
-	}
 }

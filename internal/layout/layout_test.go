@@ -17,7 +17,7 @@ var terminalLibraries = []string{"github.com/charmbracelet", "github.com/muesli"
 var tools = []string{
 	"kwhere/screenshots", "kwhere/internal/release", "kwhere/internal/termtest", "kwhere/internal/certtest",
 	"kwhere/internal/serde/registrytest",
-	"kwhere/internal/e2e", "kwhere/internal/bench", "kwhere/ui/uitest",
+	"kwhere/internal/e2e", "kwhere/internal/bench", "kwhere/ui/uitest", "kwhere/views/kit/kittest",
 }
 
 func within(path string, roots ...string) bool {
@@ -35,6 +35,16 @@ func layerOf(pkg string) int {
 	return len(layers)
 }
 
+// featureOf names the folder below views that a package is in, or nothing.
+func featureOf(pkg string) string {
+	below, ok := strings.CutPrefix(pkg, "kwhere/views/")
+	if !ok {
+		return ""
+	}
+	feature, _, _ := strings.Cut(below, "/")
+	return feature
+}
+
 // objection says which rule an import breaks, if any.
 func objection(pkg, imported string) string {
 	ours := within(imported, "kwhere")
@@ -47,6 +57,10 @@ func objection(pkg, imported string) string {
 		return "any other import delays its initialisation"
 	case ours && layerOf(imported) < layerOf(pkg):
 		return "imports run one way: main, cli, views, ui, themes, data"
+	case featureOf(pkg) != "" && imported == "kwhere/views":
+		return "the explorer imports its features, never the reverse"
+	case featureOf(pkg) != "" && featureOf(imported) != "" && featureOf(imported) != featureOf(pkg) && featureOf(imported) != "kit":
+		return "a feature reaches another's screens only through the links of a subject"
 	case layerOf(pkg) == len(layers) && within(imported, terminalLibraries...):
 		return "data packages are free of terminal libraries"
 	case within(pkg, "kwhere/ui", "kwhere/themes") && within(imported, "kwhere/kafka", "kwhere/zkmeta", "kwhere/logreader"):

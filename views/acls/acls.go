@@ -1,0 +1,157 @@
+package acls
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/access"
+	"kwhere/internal/change"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+func openACLs(s *kit.Session, _ kit.TopLevel) {
+	s.Shell.Reset(kit.Keep(s, "acls", func() *aclScreen { return newACLScreen(s, access.Selection{}) }))
+}
+
+func openTopicACLs(s *kit.Session, about kit.Topic) {
+	s.Shell.Push(newACLScreen(s, access.Selection{Topic: about.Name}))
+}
+
+func openGroupACLs(s *kit.Session, about kit.Group) {
+	s.Shell.Push(newACLScreen(s, access.Selection{Group: about.Key.Name}))
+}
+
+type aclScreen struct {
+	*kit.Session
+	feed     *live.Feed[access.Rules]
+	table    ui.Table[kafka.ACL]
+	versions kit.Versions
+	// concerning keeps the rules that bear on a principal or a resource, which a search by words would not find all of.
+	concerning access.Selection
+}
+
+func newACLScreen(s *kit.Session, concerning access.Selection) *aclScreen {
+	column := func(title string, shrink int, text func(kafka.ACL) string) ui.Column[kafka.ACL] {
+		return ui.Column[kafka.ACL]{Title: title, Shrink: shrink, Names: true, Compare: ui.By(text),
+			Cell: func(acl kafka.ACL) ui.Text { return ui.Plain(text(acl)) }}
+	}
+	permission := column("RULE", 0, access.Permission)
+	permission.Cell = func(acl kafka.ACL) ui.Text {
+		if acl.Deny {
+			return ui.Bad("deny")
+		}
+		return ui.Good("allow")
+	}
+	host := column("HOST", 9, func(acl kafka.ACL) string { return acl.Host })
+	pattern := column("PATTERN", 0, access.Pattern)
+	return &aclScreen{Session: s, concerning: concerning, feed: live.NewFeed[access.Rules](s.Shell.Wake), table: ui.Table[kafka.ACL]{
+		ID: access.Describe,
+		Words: func(acl kafka.ACL) string {
+			return access.Describe(acl) + " " + access.Pattern(acl) + " " + acl.ResourceName
+		},
+		Empty: ui.Dim("No rules. Press N to add some."),
+		Columns: []ui.Column[kafka.ACL]{
+			column("PRINCIPAL", 14, func(acl kafka.ACL) string { return acl.Principal }),
+			permission,
+			column("OPERATION", 9, func(acl kafka.ACL) string { return acl.Operation }),
+			column("TYPE", 7, func(acl kafka.ACL) string { return acl.ResourceType }),
+			column("NAME", 14, func(acl kafka.ACL) string { return acl.ResourceName }),
+			pattern, host,
+		},
+	}}
+}
+
+func (v *aclScreen) Title() string { return "acls" }
+
+func (v *aclScreen) Open(ctx context.Context) {
+	v.Shell.Go(ctx, func(ctx context.Context) {
+		// One more second for each thousand rules, which all come in every answer.
+		pace := func(last access.Rules) time.Duration { return time.Duration(5+len(last.ACLs)/1000) * time.Second }
+		v.feed.Poll(ctx, pace, func(ctx context.Context, _ access.Rules) (access.Rules, error) {
+			rules, err := access.Read(ctx, v.Cluster)
+			if err != nil {
+				return rules, err
+			}
+			return rules, kafka.Partial(rules.Missing)
+		})
+	})
+}
+
+func (v *aclScreen) Update(time.Time) {
+	if snapshot := v.feed.Latest(); v.versions.Moved(snapshot.Version) {
+		v.table.SetRows(v.concerning.Concerning(snapshot.Value.ACLs))
+	}
+}
+
+func (v *aclScreen) Actions() []ui.Action {
+	add := kit.Writing(kit.Do("N", "new rules", "add rules, such as a producer's or a consumer's", v.askToAdd))
+	remove := kit.Writing(kit.Do("D", "delete", "delete the rule under the cursor", v.proposeDeletion))
+	removeAll := kit.Quiet(kit.Writing(kit.Do("X", "delete matching", "list the rules of a principal or a resource, and delete those", v.askToDelete)))
+	if _, selected := v.table.Selected(); !selected {
+		remove.Unavailable = "there is no rule"
+	}
+	if err := v.feed.Latest().Value.BrokersErr; err != nil {
+		add.Unavailable, remove.Unavailable, removeAll.Unavailable = err.Error(), err.Error(), err.Error()
+	}
+	return slices.Concat([]ui.Action{
+		kit.Do("c", "check", "ask whether a principal may do something, and which rule decides", v.askToCheck),
+		kit.Do("f", "concerning", "show the rules that bear on a principal or a resource, through prefixes and wildcards too", v.askToNarrow),
+		add, remove, removeAll,
+	}, v.table.Actions(v.Shell))
+}
+
+func (v *aclScreen) proposeDeletion() {
+	chosen, _ := v.table.Selected()
+	v.Propose(v.changing("Delete 1 rule", func(ctx context.Context) (*change.Plan, error) {
+		return change.DeleteACLs(ctx, v.Cluster, func(acl kafka.ACL) bool { return acl == chosen })
+	}))
+}
+
+func (v *aclScreen) changing(title string, plan func(context.Context) (*change.Plan, error)) kit.Proposal {
+	return kit.Proposal{Title: title, Plan: plan, Applied: func(*change.Plan) bool { v.feed.Refresh(); return false }}
+}
+
+func (v *aclScreen) Render(width, height int) []ui.Text {
+	snapshot := v.feed.Latest()
+	notice, rules := kit.FeedNotice(width, snapshot), snapshot.Value
+	if !snapshot.Loaded() {
+		return notice
+	}
+	if caveat := rules.Caveat(); caveat != "" {
+		notice = append(notice, ui.Alert(width, themes.Warning, caveat)...)
+	}
+	if rules.Unenforced() && len(rules.ACLs) == 0 {
+		return notice
+	}
+	source := map[string]string{"brokers": "from the brokers", "zookeeper": "from ZooKeeper"}[rules.Source()]
+	head := append(ui.Facts(ui.Strong(human.Plural(len(rules.ACLs), "rule")), ui.Dim(source), v.narrowing()).Wrap(width), notice...)
+	var detail []ui.Text
+	if acl, ok := v.table.Selected(); ok {
+		detail = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Plain(access.Describe(acl)).Wrap(width)...)
+	}
+	return kit.Between(head, width, height, v.table.Render, detail)
+}
+
+func (v *aclScreen) narrowing() ui.Text {
+	c := v.concerning
+	var names []string
+	for _, part := range [][2]string{{"", c.Principal}, {"topic ", c.Topic}, {"group ", c.Group}, {"transactional id ", c.TransactionalID}} {
+		if part[1] != "" {
+			names = append(names, part[0]+part[1])
+		}
+	}
+	if c.Cluster {
+		names = append(names, "the cluster")
+	}
+	if names == nil {
+		return nil
+	}
+	return ui.Accent("showing those that bear on " + strings.Join(names, ", "))
+}

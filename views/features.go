@@ -1,0 +1,27 @@
+// Package views is the explorer: the list of its features, the status line and the tour. Each feature's screens
+// are in a package below it, and kit has what they share. They are the application's own: their names may change in any release.
+package views
+
+import (
+	"slices"
+
+	"kwhere/views/acls"
+	"kwhere/views/audit"
+	"kwhere/views/brokers"
+	"kwhere/views/clusters"
+	"kwhere/views/disk"
+	"kwhere/views/doctor"
+	"kwhere/views/groups"
+	"kwhere/views/produce"
+	"kwhere/views/records"
+	"kwhere/views/topics"
+	"kwhere/views/trace"
+	"kwhere/views/zookeeper"
+)
+
+// features has the links of every feature, in the order of the hints.
+var features = slices.Concat(
+	records.Links, produce.Links, groups.Links, topics.Links, brokers.Links, zookeeper.Links, disk.Links,
+	trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
+	topics.Changes, groups.Changes,
+)

@@ -1,0 +1,79 @@
+package groups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"kwhere/internal/change"
+	"kwhere/internal/cluster"
+	"kwhere/internal/when"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+func openReset(s *kit.Session, about kit.Group) {
+	title := "Reset group " + about.Key.Name
+	kit.Consult(s, title, func(ctx context.Context) (cluster.Group, error) { return changeable(ctx, s, about.Key) },
+		func(group cluster.Group, err error) {
+			if err != nil {
+				s.Refuse(title, err)
+			} else {
+				askToReset(s, title, group, about.Topic)
+			}
+		})
+}
+
+// changeable goes by the key, so that ZooKeeper's group is never taken for the brokers' of the same name.
+func changeable(ctx context.Context, s *kit.Session, key cluster.GroupKey) (cluster.Group, error) {
+	group, err := s.Cluster.Group(ctx, key)
+	return group, cmp.Or(err, change.RefuseActive(group.Group))
+}
+
+func askToReset(s *kit.Session, title string, group cluster.Group, inView string) {
+	topics := cluster.TopicsOf(group)
+	if len(topics) > 0 && !slices.Contains(topics, inView) {
+		inView = topics[0]
+	}
+	topic := ui.NewField("topic", inView, topics...)
+	position := kit.Hinted("position", "earliest, latest, an offset, a date or -15m. For a shift, a number such as -100.")
+	how := kit.Hinted("move", "", "to the position", "by a shift")
+	partitions := kit.PartitionsField()
+	s.AskFor(title, []*ui.Field{position, how, topic, partitions}, func() (kit.Proposal, error) {
+		numbers, err := kit.NumbersIn(partitions)
+		target := change.Target{Topic: kit.Typed(topic), Partitions: numbers}
+		if how.Value() == "by a shift" {
+			var shiftErr error
+			if target.Shift, shiftErr = strconv.ParseInt(kit.Typed(position), 10, 64); shiftErr != nil {
+				err = errors.New("a shift is a number of offsets, such as -100 or 5")
+			}
+		} else {
+			to, positionErr := when.Parse(position.Value(), time.Now(), time.Local)
+			target.To, err = &to, cmp.Or(positionErr, err)
+		}
+		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
+			return change.Reset(ctx, s.Cluster, group.Name, target)
+		}}, err
+	})
+}
+
+func proposeGroupDeletion(s *kit.Session, about kit.Group) {
+	s.Propose(kit.Proposal{
+		Title: "Delete group " + about.Key.Name,
+		Plan: func(ctx context.Context) (*change.Plan, error) {
+			if _, err := changeable(ctx, s, about.Key); err != nil {
+				return nil, err
+			}
+			return change.DeleteGroup(ctx, s.Cluster, about.Key.Name)
+		},
+		Applied: func(*change.Plan) bool {
+			if open, ok := s.Shell.Top().(*Screen); ok && open.key == about.Key {
+				s.Shell.Back()
+			}
+			return false
+		},
+	})
+}

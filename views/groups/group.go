@@ -1,0 +1,270 @@
+package groups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/explain/rebalance"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+// movedFor is how long a partition stays marked after it has changed hands.
+const movedFor = 30 * time.Second
+
+// openGroup starts with the cursor on the subject's topic and partition.
+func openGroup(s *kit.Session, about kit.Group) {
+	v := &Screen{groupView: newGroupView(s, about.Key), tabs: kit.Tabs{Names: []string{"partitions", "members"}}}
+	v.partitions, v.members = v.newPartitionTable(), v.newMemberTable()
+	if about.Topic != "" {
+		start := kafka.TopicPartition{Topic: about.Topic}
+		if about.Partition != nil {
+			start.Partition = *about.Partition
+		}
+		v.partitions.Select(start.String())
+	}
+	s.Shell.Push(v)
+}
+
+// Screen has a group's partitions or its members, and under them its recent past.
+type Screen struct {
+	groupView
+	progress  live.Snapshot[live.Progress]
+	ownership cluster.Ownership
+	moved     map[kafka.TopicPartition]kafka.Member
+	versions  kit.Versions
+
+	partitions ui.Table[claimRow]
+	members    ui.Table[kafka.Member]
+	tabs       kit.Tabs
+	// placed says that the first tab has been chosen.
+	placed bool
+}
+
+func (v *Screen) Title() string { return kit.GroupName(v.key) }
+
+func (v *Screen) Open(ctx context.Context) {
+	v.groupView.Open(ctx)
+	v.feeds.Focus(nil)
+	v.Shell.Go(ctx, v.feeds.RunProgress)
+}
+
+func (v *Screen) Update(now time.Time) {
+	v.groupView.Update(now)
+	v.progress, v.moved = v.feeds.Progress.Latest(), v.history.MovedSince(now.Add(-movedFor))
+	if v.versions.Moved(v.group.Version, v.progress.Version) {
+		v.ownership = v.feeds.Ownership()
+		rows := make([]claimRow, len(v.ownership.Claims))
+		for i, claim := range v.ownership.Claims {
+			placed, known := v.progress.Value.Topology.Partition(claim.TopicPartition)
+			rows[i] = claimRow{claim, placed, known, v.progress.Value.Lag.Partitions[claim.TopicPartition]}
+		}
+		v.partitions.SetRows(rows)
+		v.partitions.Empty, v.members.Empty = noPartitions(v.ownership.Group), noMembers(v.ownership.Group)
+		v.members.SetRows(v.ownership.Members)
+		// A group that reads no partitions, such as Connect's, starts on its members.
+		if !v.placed && v.ownership.Protocol != "" {
+			if v.placed = true; !v.ownership.ReadsPartitions() {
+				v.tabs.Current = 1
+			}
+		}
+	}
+	if !v.showsMembers() {
+		v.feeds.Focus(v.partitionsInView())
+	}
+}
+
+func noPartitions(group cluster.Group) ui.Text {
+	switch {
+	case group.Commits == nil:
+		return ui.Dim("Its commits are not known.")
+	case group.Err != nil || group.HidesTopics():
+		return ui.Dim("The group has no commit that we can see, and what it owns is not known.")
+	case !group.ReadsPartitions() && len(group.Members) > 0:
+		return ui.Dim("The group has no commits, and its assignments are not partitions.")
+	}
+	return ui.Dim("The group owns no partition, and has no commit in a topic that we may describe.")
+}
+
+func noMembers(group cluster.Group) ui.Text {
+	if group.Err != nil {
+		return ui.Dim("Its members are not known.")
+	}
+	return ui.Dim("No members. A consumer that picks its own partitions with assign() is never one.")
+}
+
+func (v *Screen) partitionsInView() (partitions []kafka.TopicPartition) {
+	for _, row := range v.partitions.InView() {
+		partitions = append(partitions, row.TopicPartition)
+	}
+	return partitions
+}
+
+func (v *Screen) showsMembers() bool { return v.tabs.Current == 1 }
+
+func (v *Screen) Actions() []ui.Action {
+	about := kit.Group{Key: v.key}
+	if v.showsMembers() {
+		return slices.Concat(v.tabs.Actions(), v.Links(about), v.members.Actions(v.Shell))
+	}
+	actions := v.tabs.Actions()
+	if row, ok := v.partitions.Selected(); ok {
+		about.Topic, about.Partition = row.Topic, &row.Partition
+		actions = append(actions, kit.Quiet(kit.Do("enter", "topic", "open the topic of this row", func() { v.Session.Show(kit.Topic{Name: row.Topic}) })))
+	}
+	return slices.Concat(actions, v.Links(about), v.partitions.Actions(v.Shell))
+}
+
+func (v *Screen) Render(width, height int) []ui.Text {
+	if !v.group.Loaded() {
+		return kit.FeedNotice(width, v.group)
+	}
+	head := slices.Concat(v.summary().Wrap(width), v.notices(width))
+	head = append(head[:min(len(head), height/3)], v.tabs.Render(width, v.remark()))
+	table, rows, detail := v.partitions.Render, v.partitions.Len(), v.lagDetail(width)
+	if v.showsMembers() {
+		table, rows, detail = v.members.Render, v.members.Len(), v.memberDetail(width)
+	}
+	detail = detail[:min(len(detail), height/3)]
+	room := height - len(head) - len(detail)
+
+	// A header, and a footer if there is a filter. The past keeps two fifths of a short screen.
+	const leastForPast = 10
+	tableRoom := room
+	if room >= leastForPast {
+		tableRoom = min(rows+2, room*3/5)
+	}
+	body := table(width, tableRoom)
+	body = append(body, v.past(width, room-len(body))...)
+	return slices.Concat(head, ui.Fill(body, room), detail)
+}
+
+func (v *Screen) summary() ui.Text {
+	group := v.ownership.Group
+	facts := []ui.Text{ui.Strong(group.Name), v.state(), ui.Dim(groupKind(group.Group)), ui.Plain(group.Assignor)}
+	if group.Err == nil {
+		facts = append(facts, ui.Plain(human.Plural(len(group.Members), "member")))
+	}
+	if idle := len(v.ownership.Idle()); idle > 0 && !group.Rebalancing() {
+		facts = append(facts, ui.Plain(human.Count(idle)+" idle"))
+	}
+	progress := v.progress.Value
+	if stuck := progress.Lag.Stuck; stuck > 0 && !v.progress.Stale {
+		facts = append(facts, ui.Warning(human.Plural(stuck, "partition")+" stuck"))
+	}
+	if total := progress.TotalLag(group); total.Known {
+		lag := "lag "
+		if total.Incomplete {
+			lag += "≥ "
+		}
+		trend := progress.Lag.Trend
+		parts := []ui.Text{ui.Plain(lag + human.Count(total.Offsets))}
+		if len(trend.Lags) > 1 && slices.Max(trend.Lags) > 0 && !v.progress.Stale {
+			parts = append(parts, ui.Sparkline(8, trend.Lags, themes.Accent), trendText(trend))
+		}
+		facts = append(facts, ui.Join(ui.Space(1), parts...))
+	}
+	return ui.Facts(facts...)
+}
+
+// groupKind is empty for the usual: a classic group of consumers.
+func groupKind(group kafka.Group) string {
+	switch {
+	case group.Type == kafka.ConsumerGroup && group.Epoch >= 0:
+		return "KIP-848, epoch " + strconv.Itoa(int(group.Epoch))
+	case group.Type != kafka.ClassicGroup:
+		return group.Type
+	case group.Protocol == "consumer", group.State == live.Gone:
+		return ""
+	}
+	return cmp.Or(group.Protocol, "offsets only")
+}
+
+func (v *Screen) notices(width int) []ui.Text {
+	lines := v.groupView.notices(width)
+	if v.progress.Err != nil && !v.group.Stale {
+		lines = append(lines, kit.FeedNotice(width, v.progress)...)
+	}
+	return lines
+}
+
+func (v *Screen) remark() ui.Text {
+	switch {
+	case v.ownership.AssignmentsHidden() && v.ownership.ReadsPartitions():
+		return ui.Warning("last known owners: hidden while it rebalances")
+	case v.showsMembers():
+		return nil
+	}
+	return v.arrowLegend()
+}
+
+// past has lanes for the partitions in view, and as many events as fit.
+func (v *Screen) past(width, height int) []ui.Text {
+	if height < 2 {
+		return nil
+	}
+	const leastEvents = 2
+	partitions := v.partitionsInView()
+	if v.showsMembers() {
+		partitions = nil
+	}
+	if fit := max(height-leastEvents-1, 0); len(partitions) > fit {
+		selected, _ := v.partitions.Selected()
+		from := min(max(slices.Index(partitions, selected.TopicPartition)-fit/2, 0), len(partitions)-fit)
+		partitions = partitions[from : from+fit]
+	}
+	lines := []ui.Text{ui.Rule(width, ui.Strong("rebalances"), nil)}
+	if len(partitions) > 0 {
+		l := v.lanes(width, partitions, min(v.fittingSpan(), 5*time.Minute))
+		lines = append([]ui.Text{l.rule("ownership")}, l.lines()...)
+	}
+	return append(lines, v.recentEvents(width, height-len(lines))...)
+}
+
+func (v *Screen) recentEvents(width, height int) (lines []ui.Text) {
+	var trouble []ui.Text
+	if err := v.journal.Err; err != nil && !errors.Is(err, errors.ErrUnsupported) && !v.group.Stale {
+		trouble = ui.Hang(width, ui.Space(2), ui.Warning(err.Error()))
+	}
+	for _, event := range slices.Backward(v.history.Events) {
+		if len(lines) >= height {
+			break
+		}
+		lines = append(lines, ui.Cat(ui.Space(2), ui.Dim(clockTime(event.At, v.now)), ui.Space(2), eventText(event)).Abridge(width))
+		if event.Missing > 0 {
+			lines = append(lines, ui.Cat(ui.Space(12), ui.Dim(event.MissingSentence())))
+		}
+	}
+	if len(lines) == 0 && trouble == nil {
+		lines = ui.Hang(width, ui.Space(2), v.noEvents())
+	}
+	return append(lines[:min(len(lines), max(height-len(trouble), 1))], trouble...)
+}
+
+func eventText(event rebalance.Event) ui.Text {
+	var phrases []ui.Text
+	for _, phrase := range event.Summary() {
+		phrases = append(phrases, ui.Plain(phrase))
+	}
+	return ui.Facts(phrases...)
+}
+
+// clockTime has as much of the date as differs from today's.
+func clockTime(t, now time.Time) string {
+	switch {
+	case t.Year() != now.Year():
+		return t.Format("2006-01-02 15:04")
+	case t.YearDay() == now.YearDay():
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format("Jan _2 15:04:05")
+}

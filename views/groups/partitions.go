@@ -1,0 +1,234 @@
+package groups
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/explain/lag"
+	"kwhere/internal/human"
+	"kwhere/kafka"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+type claimRow struct {
+	cluster.Claim
+	placed   kafka.Partition
+	isPlaced bool
+	meaning  lag.Partition
+}
+
+func (r claimRow) ownerNames() string {
+	var names []string
+	for _, owner := range r.Owners {
+		names = append(names, cluster.MemberName(owner), owner.Host)
+	}
+	return strings.Join(names, " ")
+}
+
+func (v *Screen) newPartitionTable() ui.Table[claimRow] {
+	type row = claimRow
+	placed := func(cell func(kafka.Partition) ui.Text) func(row) ui.Text {
+		return func(r row) ui.Text {
+			if !r.isPlaced {
+				return nil
+			}
+			return cell(r.placed)
+		}
+	}
+	offset := func(n int64) ui.Text {
+		if n == cluster.Unknown {
+			return nil
+		}
+		return kit.Count(n)
+	}
+	return ui.Table[row]{
+		ID:    func(r row) string { return r.String() },
+		Words: func(r row) string { return r.String() + " " + r.ownerNames() + " " + noteCell(r).String() },
+		Problem: func(r row) bool {
+			return r.meaning.Alarming() || len(r.Owners) == 0 || r.isPlaced && (r.placed.Offline() || r.placed.UnderReplicated())
+		},
+		Columns: []ui.Column[row]{
+			{Title: "PARTITION", Shrink: 18, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
+			{Title: "LEADER", Numeric: true, Optional: 2, Flash: true, Cell: placed(kit.LeaderCell)},
+			{Title: "ISR", Optional: 2, Flash: true, Cell: placed(kit.IsrCell)},
+			{Title: "OWNER", Shrink: 16, Names: true, Cell: v.ownerCell, Compare: ui.By(row.ownerNames)},
+			{Title: "HOST", Optional: 4, Cell: hostCell},
+			{Title: "COMMITTED", Numeric: true, Optional: 1, Cell: func(r row) ui.Text { return offset(r.Committed) }},
+			{Title: "END", Numeric: true, Optional: 3, Cell: func(r row) ui.Text { return offset(r.End) }},
+			{Title: "LAG", Numeric: true, Cell: v.lagCell, Compare: ui.By(func(r row) int64 {
+				if lag, known := r.Lag(); known {
+					return lag
+				}
+				return -1
+			})},
+			{Title: "BEHIND", Numeric: true, Cell: v.behindCell},
+			{Title: "TREND", Optional: 6, Cell: lagTrendCell},
+			{Title: "NOTE", Optional: 5, Cell: noteCell},
+		},
+	}
+}
+
+// ownerCell adds → and the letter of the member that the partition is on its way to, or ← and the one it came from.
+func (v *Screen) ownerCell(r claimRow) ui.Text {
+	var cell ui.Text
+	switch len(r.Owners) {
+	case 0:
+		cell = kit.OwnerCell(&v.ownership, r.Claim)
+	case 1:
+		cell = v.memberText(r.Owners[0])
+	default:
+		for _, owner := range r.Owners {
+			cell = ui.Cat(cell, v.letterText(owner))
+		}
+		cell = ui.Cat(cell, ui.Plain(" "+human.Plural(len(r.Owners), "member")))
+	}
+	before, moved := v.formerOwner(r)
+	switch {
+	case v.ownership.AssignmentsHidden() && len(r.Owners) > 0:
+		return ui.Cat(cell, ui.Plain("?")).As(themes.Dim)
+	case r.Target != nil:
+		return ui.Cat(cell, ui.Warning(" →"), v.letterText(*r.Target))
+	case moved:
+		return ui.Cat(cell, ui.Space(1), ui.Cat(ui.Plain("←"), v.letterText(before)).As(themes.Changed))
+	}
+	return cell
+}
+
+// formerOwner passes over a partition that has come back to the same letter.
+func (v *Screen) formerOwner(r claimRow) (before kafka.Member, moved bool) {
+	before, moved = v.moved[r.TopicPartition]
+	return before, moved && !slices.ContainsFunc(r.Owners, func(m kafka.Member) bool { return v.letterText(m).String() == v.letterText(before).String() })
+}
+
+// arrowLegend explains the arrows that are in view.
+func (v *Screen) arrowLegend() ui.Text {
+	var former, next ui.Text
+	for _, row := range v.partitions.InView() {
+		if _, moved := v.formerOwner(row); row.Target != nil {
+			next = ui.Dim("→ next owner")
+		} else if moved {
+			former = ui.Dim("← former owner")
+		}
+	}
+	return ui.Facts(former, next)
+}
+
+func hostCell(r claimRow) ui.Text {
+	if len(r.Owners) != 1 {
+		return nil
+	}
+	return ui.Dim(r.Owners[0].Host)
+}
+
+func (v *Screen) lagCell(r claimRow) ui.Text {
+	if !v.progress.Loaded() {
+		return kit.Missing(v.progress.Err)
+	}
+	cell := kit.LagCell(&v.ownership, r.Claim)
+	if r.meaning.Alarming() {
+		return ui.Cat(ui.Plain("! "), cell).As(themes.Warning)
+	}
+	return cell
+}
+
+func (v *Screen) behindCell(r claimRow) ui.Text {
+	// The age is as of the offsets beside it, and does not grow while those are stale.
+	switch age, known := r.meaning.Behind(v.progress.At); {
+	case known && age < time.Second:
+		return ui.Dim("<1 s")
+	case known:
+		return ui.Plain(human.Duration(age))
+	case r.meaning.Err != nil:
+		return kit.Missing(r.meaning.Err)
+	}
+	return nil
+}
+
+// lagTrendCell stays calm about the few records that are always on their way.
+func lagTrendCell(r claimRow) ui.Text {
+	const few = 10
+	if lags := r.meaning.Trend.Lags; len(lags) > 0 && slices.Max(lags) > few {
+		return kit.TrendCell(lags)
+	}
+	return nil
+}
+
+func noteCell(r claimRow) ui.Text {
+	var notes []ui.Text
+	for _, finding := range r.meaning.Findings {
+		if finding.Kind != lag.NoCommit { // the lag's cell says so
+			notes = append(notes, ui.Styled(findingRole(finding), strings.ReplaceAll(string(finding.Kind), "-", " ")))
+		}
+	}
+	return ui.Join(ui.Dim(", "), notes...)
+}
+
+func findingRole(finding lag.Finding) themes.Role {
+	if finding.Alarm {
+		return themes.Warning
+	}
+	return themes.Dim
+}
+
+func trendText(trend lag.Trend) ui.Text {
+	if trend.PerSecond > 0 {
+		return ui.Warning(trend.String())
+	}
+	return ui.Plain(trend.String())
+}
+
+// lagDetail explains the row under the cursor, and the first other row that is alarming.
+func (v *Screen) lagDetail(width int) (lines []ui.Text) {
+	row, ok := v.partitions.Selected()
+	if !ok {
+		return nil
+	}
+	var facts []ui.Text
+	for _, owner := range row.Owners {
+		facts = append(facts, ui.Join(ui.Space(1), v.memberText(owner), ui.Dim(owner.Host)))
+	}
+	if before, moved := v.formerOwner(row); moved {
+		how := "taken over from "
+		if len(row.Owners) == 0 {
+			how = "given up by "
+		}
+		facts = append(facts, ui.Dim(how+cluster.MemberName(before)))
+	}
+	if row.Target != nil {
+		facts = append(facts, ui.Warning("target "+cluster.MemberName(*row.Target)))
+	}
+	if trend := row.meaning.Trend; trend.String() != "" {
+		facts = append(facts, trendText(trend))
+	}
+	lines = append(lines, ui.Rule(width, ui.Facts(append([]ui.Text{ui.Strong(row.String())}, facts...)...), nil))
+	for _, finding := range row.meaning.Findings {
+		lines = append(lines, findingLines(width, "", finding)...)
+	}
+	if topic, _ := v.progress.Value.Topology.Topic(row.Topic); errors.Is(topic.Err, kafka.ErrNotFound) {
+		lines = append(lines, ui.Hang(width, ui.Space(2), ui.Dim("the topic no longer exists"))...)
+	}
+	if row.meaning.Err != nil {
+		lines = append(lines, ui.Hang(width, ui.Space(2), ui.Dim("the oldest unread record has no age: "+row.meaning.Err.Error()))...)
+	}
+	if len(lines) > 1 {
+		return lines
+	}
+	for _, claim := range v.ownership.Claims {
+		if findings := v.progress.Value.Lag.Partitions[claim.TopicPartition].Findings; len(findings) > 0 && findings[0].Alarm {
+			return append(lines, findingLines(width, claim.String()+": ", findings[0])...)
+		}
+	}
+	return lines
+}
+
+func findingLines(width int, prefix string, finding lag.Finding) []ui.Text {
+	if finding.Alarm {
+		return ui.Alert(width, themes.Warning, prefix+finding.Sentence)
+	}
+	return ui.Hang(width, ui.Space(2), ui.Plain(prefix+finding.Sentence))
+}

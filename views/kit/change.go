@@ -1,0 +1,194 @@
+package kit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"kwhere/internal/change"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+// PlanWidth fills a terminal of 80 columns.
+const PlanWidth = 74
+
+// Closing is for a dialog that has choices, and nothing to cancel.
+var Closing = ui.Action{Keys: []string{"esc", "enter", "q"}, Label: "close", Run: func() {}}
+
+// Proposal is one change on its way from a form, through its plan, to its result.
+type Proposal struct {
+	Title string
+	Plan  func(context.Context) (*change.Plan, error)
+	// refused, if set, shows why there is no plan, in place of a message.
+	refused func(error)
+	// applied, if set, follows a success. It reports whether it shows the result itself.
+	Applied func(*change.Plan) (shown bool)
+}
+
+// AskFor shows a form. submit reads the fields; the form comes back if either it or the cluster objects.
+func (s *Session) AskFor(title string, fields []*ui.Field, submit func() (Proposal, error)) {
+	form := &ui.Dialog{Title: title, Fields: fields, Verb: "review", Width: PlanWidth}
+	form.Submit = func() error {
+		form.Body = nil
+		p, err := submit()
+		if err != nil {
+			return err
+		}
+		p.Title, p.refused = title, func(err error) {
+			form.Body = ui.Alert(PlanWidth, themes.Bad, err.Error())
+			s.Shell.Ask(form)
+		}
+		s.Propose(p)
+		return nil
+	}
+	s.Shell.Ask(form)
+}
+
+// Consult covers the screen while work reads the cluster, so that keys meant for the screen cannot answer what comes next.
+func Consult[T any](s *Session, title string, work func(context.Context) (T, error), done func(T, error)) {
+	ctx, cancel := context.WithCancel(s.Ctx)
+	waiting := &ui.Dialog{Title: title, Width: PlanWidth, Body: []ui.Text{ui.Dim("reading the cluster…")},
+		Choices: []ui.Action{{Keys: []string{"esc", "q"}, Label: "cancel", Run: cancel}}}
+	s.Shell.Ask(waiting)
+	ui.Await(ctx, s.Shell, work, func(result T, err error) {
+		cancel()
+		s.Shell.Dismiss(waiting)
+		done(result, err)
+	})
+}
+
+func (s *Session) Propose(p Proposal) {
+	Consult(s, p.Title, p.Plan, func(plan *change.Plan, err error) {
+		switch {
+		case err != nil && p.refused != nil:
+			p.refused(err)
+		case err != nil:
+			s.Refuse(p.Title, err)
+		case plan.Needless != "":
+			s.Shell.Ask(&ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: append(planWarnings(plan), ui.Plain(plan.Needless))})
+		default:
+			s.review(p, plan)
+		}
+	})
+}
+
+func (s *Session) Refuse(title string, why error) {
+	s.Shell.Ask(&ui.Dialog{Title: title, Width: PlanWidth, Body: ui.Alert(PlanWidth, themes.Bad, why.Error())})
+}
+
+// review never takes a bare enter for consent: the form before it was left with one.
+func (s *Session) review(p Proposal, plan *change.Plan) {
+	dialog := &ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: planBody(plan)}
+	if plan.TypedName == "" {
+		dialog.Choices = []ui.Action{
+			Do("y", "go ahead", "", func() { s.apply(p, plan) }),
+			Quiet(Do("n", "no", "", func() {})),
+		}
+	} else {
+		name := Hinted("confirm", "Type "+plan.TypedName+" to go ahead.")
+		dialog.Fields, dialog.Verb = []*ui.Field{name}, "go ahead"
+		dialog.Submit = func() error {
+			if name.Value() != plan.TypedName {
+				return fmt.Errorf("type %s exactly, or press esc", plan.TypedName)
+			}
+			s.apply(p, plan)
+			return nil
+		}
+	}
+	s.Shell.Ask(dialog)
+}
+
+// planBody has the warnings above the steps, of which there may be more than fit.
+func planBody(plan *change.Plan) []ui.Text {
+	body := []ui.Text{ui.Cat(ui.Dim("on cluster "), ui.Styled(themes.Cluster, plan.Cluster))}
+	if len(plan.Warnings) > 0 {
+		body = slices.Concat(body, []ui.Text{nil}, planWarnings(plan))
+	}
+	if len(plan.Steps) > 0 {
+		body = append(body, nil)
+	}
+	subjects, befores := 0, 0
+	for _, step := range plan.Steps {
+		subjects, befores = max(subjects, ui.Plain(step.Subject).Width()), max(befores, ui.Plain(step.Before).Width())
+	}
+	for _, step := range plan.Steps {
+		subject, before, after := ui.Plain(step.Subject), ui.Dim(step.Before), ui.Cat(ui.Dim(" → "), ui.Strong(step.After))
+		if aligned := ui.Cat(subject.Fit(subjects+2), before.Right(befores), after); aligned.Width() <= PlanWidth {
+			body = append(body, aligned)
+		} else {
+			body = append(body, subject, ui.Cat(ui.Space(2), before, after))
+		}
+	}
+	return body
+}
+
+func planWarnings(plan *change.Plan) (lines []ui.Text) {
+	for _, warning := range plan.Warnings {
+		lines = append(lines, ui.Alert(PlanWidth, themes.Warning, warning)...)
+	}
+	return lines
+}
+
+func (s *Session) apply(p Proposal, plan *change.Plan) {
+	waiting := &ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: []ui.Text{ui.Dim("making the change and reading it back…")}}
+	s.Shell.Ask(waiting)
+	finished := s.HoldOpen(plan.Title + ": this is still under way, and may or may not happen.")
+	ui.Await(s.Ctx, s.Shell, plan.Apply, func(result string, err error) {
+		finished()
+		s.Shell.Dismiss(waiting)
+		s.Live.State.Refresh()
+		s.Live.Readers.Refresh()
+		outcome := &ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: []ui.Text{ui.Good(result)}}
+		if err != nil {
+			outcome.Body = ui.Alert(PlanWidth, themes.Bad, err.Error())
+		} else if p.Applied != nil && p.Applied(plan) {
+			return
+		}
+		s.offerUndo(outcome, plan)
+		s.Shell.Ask(outcome)
+	})
+}
+
+// HoldOpen has the user asked before leaving the cluster, until the returned function is called.
+func (s *Session) HoldOpen(why string) (release func()) {
+	s.unfinished = append(s.unfinished, why)
+	return func() {
+		if i := slices.Index(s.unfinished, why); i >= 0 {
+			s.unfinished = slices.Delete(s.unfinished, i, i+1)
+		}
+	}
+}
+
+func (s *Session) guardChanges(proceed func()) {
+	if len(s.unfinished) == 0 {
+		proceed()
+		return
+	}
+	var body []ui.Text
+	for _, reason := range s.unfinished {
+		body = append(body, ui.Plain(reason))
+	}
+	s.Shell.Confirm("Leave with a change unfinished?", body, "leave", proceed)
+}
+
+// offerUndo adds the old commits, and ways back to them, to the outcome of a plan that changed some.
+func (s *Session) offerUndo(outcome *ui.Dialog, plan *change.Plan) {
+	saved, ok := plan.Backup()
+	if !ok {
+		return
+	}
+	outcome.Body = append(outcome.Body, nil, ui.Dim("The old offsets; 'kwhere groups reset --from-file' restores a copy:"))
+	for _, step := range plan.Steps {
+		outcome.Body = append(outcome.Body, ui.Plain(step.Subject+"  "+step.Before))
+	}
+	outcome.Choices = []ui.Action{
+		Closing,
+		Do("c", "copy the old offsets", "", func() { s.Shell.Copy(saved.String()) }),
+		Do("u", "undo", "", func() {
+			s.Propose(Proposal{Title: "Reset group " + saved.Group, Plan: func(ctx context.Context) (*change.Plan, error) {
+				return change.Restore(ctx, s.Cluster, saved.Group, saved)
+			}})
+		}),
+	}
+}

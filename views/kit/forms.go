@@ -1,0 +1,62 @@
+package kit
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kwhere/internal/change"
+	"kwhere/internal/human"
+	"kwhere/ui"
+)
+
+// Hinted is an empty field or, with options, one that starts on the first.
+func Hinted(label, hint string, options ...string) *ui.Field {
+	field := ui.NewField(label, "", options...)
+	if field.Hint = hint; len(options) > 0 {
+		field.Set(options[0])
+	}
+	return field
+}
+
+func Prefilled(label, value, hint string, options ...string) *ui.Field {
+	field := Hinted(label, hint, options...)
+	field.Set(value)
+	return field
+}
+
+// Typed is a field's text without the spaces around it.
+func Typed(field *ui.Field) string { return strings.TrimSpace(field.Value()) }
+
+// WholeNumber reads 1000, 1,000 or 1_000.
+func WholeNumber[N int | int16 | int32](field *ui.Field, least N) (N, error) {
+	n, err := strconv.ParseInt(strings.NewReplacer(",", "", "_", "").Replace(Typed(field)), 10, 64)
+	switch {
+	case err != nil || n < int64(least) || !groupedByThousands(Typed(field)):
+		return 0, fmt.Errorf("%s must be a whole number, %d or more", field.Label, least)
+	case int64(N(n)) != n:
+		return 0, fmt.Errorf("%s: %s is too large", field.Label, human.Count(n))
+	}
+	return N(n), nil
+}
+
+// groupedByThousands keeps a list such as 1,2 from passing for 12.
+func groupedByThousands(number string) bool {
+	groups := strings.Split(strings.ReplaceAll(number, "_", ","), ",")
+	return !slices.ContainsFunc(groups[1:], func(group string) bool { return len(group) != 3 })
+}
+
+func NumbersIn(field *ui.Field) ([]int32, error) {
+	numbers, err := change.ParseNumbers(field.Value())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", field.Label, err)
+	}
+	return numbers, nil
+}
+
+func PartitionsField() *ui.Field {
+	field := Hinted("partitions", "Numbers such as 0,2. Leave it empty for all.")
+	field.Placeholder = "all"
+	return field
+}

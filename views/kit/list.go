@@ -1,0 +1,59 @@
+package kit
+
+import (
+	"context"
+	"time"
+
+	"kwhere/ui"
+)
+
+// List is an ordinary screen: a head, a table, and a note on the row under the cursor.
+// It implements [ui.Screen]. A screen that embeds it may replace any of the methods.
+type List[Row any] struct {
+	*Session
+	Name  string
+	Table ui.Table[Row]
+	// Watches are where the rows come from. Until the first has a value, only its notice is drawn.
+	Watches Watches
+	// Rows is called whenever a watch has a new snapshot.
+	Rows func() []Row
+	// Head is drawn above the table, and should end with the watches' notices.
+	Head func(width int) []ui.Text
+	// Note, if set, is drawn below the table.
+	Note func(selected Row, width int) []ui.Text
+	// Offers, if set, returns the actions that come before the table's own. Without a row, ok is false.
+	Offers func(selected Row, ok bool) []ui.Action
+}
+
+// Title implements [ui.Screen].
+func (l *List[Row]) Title() string { return l.Name }
+
+// Open implements [ui.Screen].
+func (l *List[Row]) Open(ctx context.Context) { l.Watches.Open(ctx) }
+
+// Update implements [ui.Screen].
+func (l *List[Row]) Update(time.Time) {
+	if l.Watches.Update() {
+		l.Table.SetRows(l.Rows())
+	}
+}
+
+// Actions implements [ui.Screen].
+func (l *List[Row]) Actions() (actions []ui.Action) {
+	if l.Offers != nil {
+		actions = l.Offers(l.Table.Selected())
+	}
+	return append(actions, l.Table.Actions(l.Shell)...)
+}
+
+// Render implements [ui.Screen].
+func (l *List[Row]) Render(width, height int) []ui.Text {
+	if first := l.Watches[0]; !first.Loaded() {
+		return first.Notice(width)
+	}
+	var note []ui.Text
+	if row, ok := l.Table.Selected(); ok && l.Note != nil {
+		note = l.Note(row, width)
+	}
+	return Between(l.Head(width), width, height, l.Table.Render, note)
+}

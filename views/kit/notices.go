@@ -1,0 +1,76 @@
+package kit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+	"kwhere/themes"
+	"kwhere/ui"
+)
+
+// FeedNotice says what is wrong with a feed, or nothing. Loading, denied,
+// unsupported, stale and incomplete each read differently.
+func FeedNotice[T any](width int, snapshot live.Snapshot[T]) []ui.Text {
+	err := snapshot.Err
+	switch {
+	case err == nil && !snapshot.Loaded():
+		return []ui.Text{ui.Dim("  loading…")}
+	case err == nil:
+		return nil
+	case !snapshot.Stale:
+		return ui.Alert(width, themes.Warning, "incomplete: "+err.Error())
+	case snapshot.Loaded():
+		return ui.Alert(width, themes.Bad, fmt.Sprintf("stale, %s old: %v", human.Duration(time.Since(snapshot.At)), err))
+	case errors.Is(err, kafka.ErrDenied), errors.Is(err, errors.ErrUnsupported):
+		return ui.Alert(width, themes.Warning, err.Error())
+	}
+	return ui.Alert(width, themes.Bad, err.Error()+"\nkwhere keeps trying.")
+}
+
+// Missing is a cell whose value could not be read.
+func Missing(err error) ui.Text {
+	switch {
+	case errors.Is(err, kafka.ErrDenied):
+		return ui.Dim("denied")
+	case err != nil:
+		return ui.Dim("?")
+	}
+	return ui.Dim("·")
+}
+
+// IsOld reports a value whose last poll failed, or whose next one hangs: a feed
+// learns of that only at the time-out. A screen just opened gets a moment to catch up.
+func IsOld[T any](snapshot live.Snapshot[T], pace time.Duration, opened time.Time) bool {
+	const patience, moment = 3 * time.Second, time.Second
+	return snapshot.Loaded() && (snapshot.Stale || time.Since(snapshot.At) > pace+patience && time.Since(opened) > moment)
+}
+
+// AgeNotice keeps old figures from passing for fresh ones.
+func AgeNotice(width int, what string, read time.Time) []ui.Text {
+	return ui.Alert(width, themes.Warning, what+" are "+human.Duration(time.Since(read))+" old: the brokers have not answered since")
+}
+
+// ErrorAlert is nothing for a nil error.
+func ErrorAlert(width int, role themes.Role, lead string, err error) []ui.Text {
+	if err == nil {
+		return nil
+	}
+	return ui.Alert(width, role, lead+err.Error())
+}
+
+func Disagreement(width int, differences []string) []ui.Text {
+	const mostShown = 2
+	if len(differences) == 0 {
+		return nil
+	}
+	text := "the brokers and ZooKeeper disagree: " + strings.Join(differences[:min(len(differences), mostShown)], "; ")
+	if more := len(differences) - mostShown; more > 0 {
+		text += fmt.Sprintf("; and %d more", more)
+	}
+	return ui.Alert(width, themes.Warning, text)
+}

@@ -1,0 +1,63 @@
+package kit
+
+import (
+	"kwhere/internal/cluster"
+	"kwhere/internal/disk"
+	"kwhere/kafka/record"
+)
+
+// Subject is what the user is looking at. Its type decides which links are offered for it. The
+// types here are those that several features share; a feature may add one of its own.
+type Subject any
+
+// TopLevel has the links that are on every screen and replace the stack.
+type TopLevel struct{}
+
+// TopicList is the list of all topics, whatever its cursor is on.
+type TopicList struct{}
+
+// Unreachable is a cluster that has not answered once.
+type Unreachable struct{}
+
+// Topic is a topic that is open or under the cursor.
+type Topic struct {
+	Name string
+	// Partition and group are those under the cursor, if any.
+	Partition *int32
+	Group     cluster.GroupKey
+}
+
+// Group is a group that is open or under the cursor.
+type Group struct {
+	Key cluster.GroupKey
+	// Topic and partition are those under the cursor, if any.
+	Topic     string
+	Partition *int32
+}
+
+// Record is one record.
+type Record struct {
+	Topic     string
+	Partition int32
+	// Record owns its bytes. Its offset is negative if unknown.
+	Record *record.Record
+	// LogPath is the folder that it was read from, and empty for a record from the brokers.
+	LogPath string
+}
+
+// Key is the records of a topic that have one key.
+type Key struct {
+	Topic string
+	Key   []byte
+}
+
+// Broker is a broker.
+type Broker struct{ Id int32 }
+
+// Log is the records in a partition's files, from an offset or, if that is negative, the newest.
+type Log struct {
+	Log *disk.Log
+	// Absent names the offsets that the log should have and its files lack.
+	Absent []error
+	Offset int64
+}

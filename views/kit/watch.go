@@ -1,0 +1,83 @@
+package kit
+
+import (
+	"context"
+	"time"
+
+	"kwhere/internal/live"
+	"kwhere/ui"
+)
+
+// Watch is how data gets to a screen. It keeps a feed filled while the screen is in view,
+// and holds the snapshot that the screen draws, which changes only in Update.
+type Watch[T any] struct {
+	live.Snapshot[T]
+	shell   *ui.Shell
+	feed    *live.Feed[T]
+	fillers []func(context.Context)
+	opened  time.Time
+	updated bool
+}
+
+// Poll watches what read returns. [live.Feed.Poll] has the contract of both functions.
+func Poll[T any](s *Session, pace live.Pace[T], read func(ctx context.Context, last T) (T, error)) *Watch[T] {
+	feed := live.NewFeed[T](s.Shell.Wake)
+	return Follow(s, feed, func(ctx context.Context) { feed.Poll(ctx, pace, read) })
+}
+
+// Follow watches a model's feed. The fillers run while the screen is in view; a feed that is always filled needs none.
+func Follow[T any](s *Session, feed *live.Feed[T], fillers ...func(context.Context)) *Watch[T] {
+	return &Watch[T]{shell: s.Shell, feed: feed, fillers: fillers}
+}
+
+// Open starts the fillers, which run until ctx ends.
+func (w *Watch[T]) Open(ctx context.Context) {
+	w.opened = time.Now()
+	for _, fill := range w.fillers {
+		w.shell.Go(ctx, fill)
+	}
+}
+
+// Update takes the latest snapshot, and reports whether it is a new one. The first always is.
+func (w *Watch[T]) Update() bool {
+	seen := w.Version
+	w.Snapshot = w.feed.Latest()
+	changed := !w.updated || w.Version != seen
+	w.updated = true
+	return changed
+}
+
+// Refresh cuts the wait for the next poll short.
+func (w *Watch[T]) Refresh() { w.feed.Refresh() }
+
+// Notice says what is wrong with the snapshot, or nothing.
+func (w *Watch[T]) Notice(width int) []ui.Text { return FeedNotice(width, w.Snapshot) }
+
+// Old reports a value whose last poll failed, or whose next one, due after pace, hangs.
+func (w *Watch[T]) Old(pace time.Duration) bool { return IsOld(w.Snapshot, pace, w.opened) }
+
+// Watcher is a [Watch] of any type.
+type Watcher interface {
+	Open(context.Context)
+	Update() bool
+	Loaded() bool
+	Notice(width int) []ui.Text
+}
+
+// Watches are all that one screen watches.
+type Watches []Watcher
+
+// Open opens each.
+func (all Watches) Open(ctx context.Context) {
+	for _, w := range all {
+		w.Open(ctx)
+	}
+}
+
+// Update updates each, and reports whether any has a new snapshot.
+func (all Watches) Update() (changed bool) {
+	for _, w := range all {
+		changed = w.Update() || changed
+	}
+	return changed
+}

@@ -1,0 +1,102 @@
+package produce
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"kwhere/internal/human"
+	"kwhere/kafka"
+	"kwhere/kafka/partitioner"
+	"kwhere/kafka/producer"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+var errSettingsPending = errors.New("known once the queued records are flushed and the new settings apply")
+
+// route is where the record in the form would go if it were sent now.
+func (v *Screen) route() (producer.Record, producer.Route, error) {
+	record, err := v.form.record()
+	if err != nil {
+		return record, producer.Route{}, err
+	}
+	if changing := v.snapshot.Config != v.sender.config; changing && v.snapshot.Totals.Queued > 0 {
+		return record, producer.Route{}, errSettingsPending
+	} else if changing {
+		return record, producer.Route{}, producer.ErrNotLoaded
+	}
+	route, err := v.sender.Preview(record)
+	if lookup := v.lookup.Latest(); errors.Is(err, producer.ErrNotLoaded) && lookup.Err != nil {
+		err = lookup.Err
+	}
+	return record, route, err
+}
+
+// routeLines are two at least, so that typing moves nothing below them.
+func (v *Screen) routeLines(width int) []ui.Text {
+	label, indent := ui.Dim("  route").Fit(formLabelWidth), ui.Space(formLabelWidth)
+	switcher := ui.Hint("ctrl+p", v.sender.config.Partitioner.String())
+	record, route, err := v.route()
+	if err != nil {
+		reason := ui.Warning(err.Error())
+		if errors.Is(err, producer.ErrNotLoaded) {
+			reason = ui.Dim("…")
+		} else if errors.Is(err, errSettingsPending) {
+			reason = reason.As(themes.Dim)
+		}
+		lines := ui.Hang(width, label, reason)
+		return ui.Fill(lines, max(len(lines), 2))
+	}
+
+	destination := ui.Cat(ui.Dim(" → "), ui.Styled(themes.Accent, fmt.Sprintf("%s-%d", v.topic, route.Choice.Partition)).Abridge(width/4))
+	leader := ui.Plain(fmt.Sprintf(" on broker %d", route.Leader))
+	if route.Leader == kafka.NoBroker {
+		leader = ui.Bad(", which has no leader")
+	}
+	rule := route.Choice.String()
+	if v.form.kept {
+		rule = "the original's partition"
+	}
+	lines := ui.Hang(width, label, ui.Cat(ui.Plain(rule), destination, leader))
+	remarks := ui.Facts(v.comparison(record, route), ui.Dim(v.form.origin), ui.Warning(v.form.warnings[keyField]),
+		ui.Warning(v.form.warnings[valueField]))
+	for _, doubt := range v.formDoubts(record, route) {
+		remarks = ui.Facts(remarks, ui.Warning(doubt))
+	}
+	lines = append(lines, ui.Hang(width-switcher.Width()-2, indent, remarks)...)
+	lines[len(lines)-1] = ui.Spread(width, lines[len(lines)-1], switcher)
+	if lookup := v.lookup.Latest(); lookup.Stale {
+		lines = append(lines, kit.FeedNotice(width, lookup)...)
+	}
+	return lines
+}
+
+// comparison says where other clients would put the key, or whose rule this is.
+func (v *Screen) comparison(record producer.Record, route producer.Route) ui.Text {
+	kind := v.sender.config.Partitioner
+	var others []partitioner.Choice
+	if route.Choice.Rule == partitioner.KeyHash {
+		others = kind.Others(record.Key, route.Partitions)
+	} else {
+		for _, hashing := range partitioner.Hashing() {
+			if choice, hashed := hashing.ByKey(record.Key, route.Partitions); hashed {
+				others = append(others, choice)
+			}
+		}
+	}
+	if len(others) == 0 && route.Choice.Rule == partitioner.Explicit {
+		return nil
+	}
+	if len(others) == 0 {
+		return ui.Dim(fmt.Sprintf("no key, over %s, as in %s", human.Plural(route.Partitions, "partition"), kind.AsIn()))
+	}
+	picks := make([]string, len(others))
+	for i, other := range others {
+		if picks[i] = fmt.Sprintf("%s %d", other.Kind.Client(), other.Partition); i == 0 {
+			picks[i] = fmt.Sprintf("%s would pick %d", other.Kind.Client(), other.Partition)
+		}
+	}
+	return ui.Dim(strings.Join(picks, ", "))
+}

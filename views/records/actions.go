@@ -1,0 +1,168 @@
+package records
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwhere/internal/browse"
+	"kwhere/internal/when"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+func (v *recordsScreen) Actions() []ui.Action {
+	list := v.activeList()
+	row, selected := list.table.Selected()
+	decode := kit.Do("d", "decode", "choose how keys and values are decoded", v.askFormats)
+	if selected && list.opened {
+		return slices.Concat(list.detail.actions(), v.stepActions(list), v.recordActions(row), []ui.Action{decode,
+			{Keys: []string{"esc", "q", "enter"}, Label: "close", Run: func() { list.opened = false }}})
+	}
+	var actions []ui.Action
+	if selected {
+		actions = append(actions, kit.Do("enter", "open", "show the whole record", func() { v.hold(); list.opened = true }))
+	}
+	if v.search != nil {
+		actions = slices.Concat(v.search.actions(v), actions)
+	} else {
+		actions = append(actions, v.windowActions()...)
+	}
+	searchAt := len(actions)
+	if selected {
+		actions = append(actions, v.recordActions(row)...)
+	}
+	if v.search != nil { // on a narrow hint line, what to do with a hit comes before another search
+		searchAt = len(actions)
+	}
+	actions = slices.Insert(actions, searchAt, kit.Do("/", "search", "search all records by key, regular expression or jq", v.askQuery))
+	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.movement(list))
+}
+
+func (v *recordsScreen) activeList() *recordList {
+	if v.search != nil {
+		return &v.search.list
+	}
+	return &v.list
+}
+
+func (v *recordsScreen) windowActions() []ui.Action {
+	follow := ui.Action{Keys: []string{"f", " "}, Label: "follow", Help: "go to the newest records, and show new ones as they come", Run: v.follow}
+	if v.following {
+		follow.Label, follow.Help, follow.Run = "pause", "stop following", v.hold
+	}
+	return []ui.Action{follow, kit.Do("s", "seek", "go to an offset, a date, or a time ago such as -15m", v.askPosition)}
+}
+
+func (v *recordsScreen) isolationAction() ui.Action {
+	action := kit.Do("u", "uncommitted", "also show aborted records, open transactions and markers", func() {
+		v.browser.Uncommitted = !v.browser.Uncommitted
+		v.reload()
+	})
+	if v.browser.Uncommitted {
+		action.Label, action.Help = "committed", "hide aborted records and markers"
+	}
+	return action
+}
+
+// movement is the table's, but that the ends are those of the log and not of the rows at hand.
+func (v *recordsScreen) movement(list *recordList) (actions []ui.Action) {
+	for _, action := range list.table.Actions(v.Shell) {
+		switch label, move := action.Label, action.Run; {
+		case label == "first" && v.search == nil:
+			action.Help, action.Run = "go to the oldest record", func() { v.seek(when.Position{Kind: when.Earliest}) }
+		case label == "last" && v.search == nil:
+			action.Help, action.Run = "go to the newest record", func() {
+				if !v.following {
+					v.seek(when.Position{Kind: when.Latest})
+				}
+			}
+		case slices.Contains([]string{"up", "down", "page up", "page down", "first", "last"}, label):
+			action.Run = func() {
+				v.hold()
+				if move(); !v.following {
+					v.pageOn(strings.HasSuffix(label, "up"))
+				}
+			}
+		default:
+			continue
+		}
+		actions = append(actions, action)
+	}
+	return actions
+}
+
+// stepActions move through the list while a record is open.
+func (v *recordsScreen) stepActions(list *recordList) (actions []ui.Action) {
+	for _, move := range v.movement(list) {
+		switch move.Label {
+		case "down":
+			actions = append(actions, ui.Action{Keys: []string{"n", "right", "l"}, Label: "next", Help: "open the next record", Run: move.Run})
+		case "up":
+			actions = append(actions, ui.Action{Keys: []string{"p", "left", "h"}, Label: "previous", Help: "open the record before", Run: move.Run, Quiet: true})
+		}
+	}
+	return actions
+}
+
+func (v *recordsScreen) recordActions(row *browse.Row) []ui.Action {
+	if row.Batch.Control {
+		return nil
+	}
+	var actions []ui.Action
+	if row.Batch.Topic != "" {
+		actions = v.Links(kit.Record{Topic: row.Batch.Topic, Partition: row.Batch.Partition, Record: &row.Record.Record, LogPath: v.logPath})
+	}
+	copyValue := kit.Do("y", "copy", "copy the value as it is shown", func() { v.Shell.Copy(row.DecodedValue.String()) })
+	if row.Value == nil {
+		copyValue.Unavailable = "the value is null: Y copies the whole record"
+	}
+	actions = append(actions, copyValue,
+		kit.Quiet(kit.Do("Y", "copy record", "copy the record as a line of JSON", func() { v.Shell.Copy(string(recordAsJSON(row))) })),
+		kit.Do("S", "save", "save the record as JSON, for produce --input jsonl", func() { askToSaveRecord(v.Session, row) }))
+	for i, action := range actions {
+		actions[i].Run = func() { v.hold(); action.Run() }
+	}
+	return actions
+}
+
+func (v *recordsScreen) askPosition() {
+	v.Shell.Prompt(ui.Prompt{Label: "seek", Placeholder: "an offset, 2026-12-25 14:05, 09:30, -15m, earliest or latest", Submit: func(text string) error {
+		position, err := when.Parse(text, time.Now(), time.Local)
+		if err != nil {
+			return err
+		}
+		echo := "at " + position.String()
+		if position.Kind == when.Offset && len(v.window.Bounds.Ranges) > 1 {
+			echo += " of each partition; p chooses one"
+		}
+		v.Shell.Notify(ui.Dim(echo))
+		v.seek(position)
+		return nil
+	}})
+}
+
+func (v *recordsScreen) partitionActions() []ui.Action {
+	if v.logPath != "" || v.window.Bounds.Partitions < 2 {
+		return nil
+	}
+	last := v.window.Bounds.Partitions - 1
+	choose := func(text string) error {
+		var only *int32
+		if text = strings.TrimSpace(text); text != "" && text != "all" {
+			n, err := strconv.Atoi(text)
+			if err != nil || n < 0 || n > last {
+				return fmt.Errorf("give a partition from 0 to %d, or nothing for all", last)
+			}
+			only = new(int32(n))
+		}
+		v.showPartition(only)
+		v.reload()
+		return nil
+	}
+	return []ui.Action{kit.Do("p", "partition", "show one partition, or all", func() {
+		v.Shell.Prompt(ui.Prompt{Label: "partition", Placeholder: fmt.Sprintf("0 to %d, or nothing for all", last), Submit: choose})
+	})}
+}

@@ -1,0 +1,153 @@
+package records
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/browse"
+	"kwhere/internal/human"
+	"kwhere/internal/serde"
+	"kwhere/kafka/record"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+// recordDetail shows all of a record. It lays a record out once, and colours only the lines in view.
+type recordDetail struct {
+	pager ui.Pager
+	hex   bool
+
+	row   *browse.Row
+	width int
+	facts []ui.Text
+	value valueLines
+}
+
+func (d *recordDetail) actions() []ui.Action {
+	toggle := kit.Do("x", "hex", "show the value's bytes", func() { d.hex, d.row = !d.hex, nil })
+	if d.hex {
+		toggle.Label, toggle.Help = "decoded", "show the value decoded"
+	}
+	return append(d.pager.Actions(), toggle)
+}
+
+func (d *recordDetail) render(row *browse.Row, width, height int) []ui.Text {
+	if row != d.row {
+		d.pager = ui.Pager{}
+	}
+	if row != d.row || width != d.width {
+		d.row, d.width, d.facts = row, width, recordFacts(row, width)
+		d.value = layOutValue(row.DecodedValue, d.hex || row.Batch.Control, width)
+	}
+	from, to := d.pager.Window(len(d.facts)+d.value.count, height-1)
+	var position ui.Text
+	if total := len(d.facts) + d.value.count; to-from < total {
+		position = ui.Dim(fmt.Sprintf("%s-%s of %s", human.Count(from+1), human.Count(to), human.Plural(total, "line")))
+	}
+	lines := []ui.Text{ui.Rule(width, ui.Strong(row.Place()), position)}
+	for i := from; i < to; i++ {
+		if i < len(d.facts) {
+			lines = append(lines, d.facts[i])
+		} else {
+			lines = append(lines, d.value.line(i-len(d.facts)))
+		}
+	}
+	return lines
+}
+
+// recordFacts is all that stands above the value.
+func recordFacts(r *browse.Row, width int) (lines []ui.Text) {
+	const labelWidth, mostHeaders, longest = 10, 500, 2000
+	add := func(label string, text ui.Text) {
+		if len(text) > 0 {
+			lines = append(lines, ui.Hang(width, ui.Dim(label).Fit(labelWidth), text)...)
+		}
+	}
+	if r.Batch.Control {
+		add("marker", ui.Plain(r.Marker()))
+	} else {
+		var format ui.Text
+		if len(r.Key) > 0 {
+			format = ui.Dim(r.DecodedKey.Label() + " · " + human.Bytes(len(r.Key)))
+		}
+		add("key", ui.Facts(decodedPreview(r.DecodedKey, longest), format))
+		lines = append(lines, decodingRemarks(r.DecodedKey, width)...)
+	}
+	add("time", recordTimeText(r))
+	for _, h := range r.Headers[:min(len(r.Headers), mostHeaders)] {
+		add("header", recordHeaderText(h, longest))
+	}
+	if more := len(r.Headers) - mostHeaders; more > 0 {
+		add("", ui.Dim("and "+human.Plural(more, "more header")+", which S saves"))
+	}
+	add("batch", ui.Facts(batchOffsets(r.Batch), batchFacts(r.Batch), ui.Plain(fmt.Sprintf("format v%d", r.Batch.Magic))))
+	add("producer", producerFacts(r))
+	if !r.Batch.Control {
+		add("txn", transactionCell(r))
+	}
+	if r.Batch.Segment != "" {
+		add("file", ui.Plain(fmt.Sprint(r.Batch.Segment, " at byte ", r.Batch.Position)))
+	}
+	return slices.Concat(lines, []ui.Text{ui.Rule(width, ui.Plain("value"), recordValueLabel(r))}, decodingRemarks(r.DecodedValue, width))
+}
+
+func recordTimeText(r *browse.Row) ui.Text {
+	if r.Timestamp == record.NoTimestamp {
+		return ui.Dim("none")
+	}
+	source := "set by the producer"
+	if r.Batch.LogAppendTime || r.Batch.Control {
+		source = "set by the broker"
+	}
+	return ui.Facts(ui.Plain(time.UnixMilli(r.Timestamp).Format("2006-01-02 15:04:05.000 MST")), ui.Dim(source))
+}
+
+func recordHeaderText(h record.Header, width int) ui.Text {
+	name := serde.Decoded{Kind: serde.Text, Data: []byte(strings.ToValidUTF8(h.Key, "\uFFFD"))}
+	return ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(serde.Header(h), width))
+}
+
+func batchOffsets(b *browse.Batch) ui.Text {
+	if b.BaseOffset < 0 || b.BaseOffset == b.LastOffset {
+		return nil
+	}
+	return ui.Plain("offsets " + human.Count(b.BaseOffset) + " to " + human.Count(b.LastOffset))
+}
+
+func batchFacts(b *browse.Batch) ui.Text {
+	size, codec := human.Bytes(b.Size), "uncompressed"
+	if b.Count >= 0 {
+		size = human.Plural(b.Count, "record") + " in " + size
+	}
+	if b.Codec != record.NoCompression {
+		codec = b.Codec.String()
+	}
+	return ui.Facts(ui.Plain(size), ui.Plain(codec))
+}
+
+func producerFacts(r *browse.Row) ui.Text {
+	b := r.Batch
+	if b.ProducerID < 0 {
+		return nil
+	}
+	facts := ui.Plain(fmt.Sprintf("id %d, epoch %d", b.ProducerID, b.ProducerEpoch))
+	if b.BaseSequence < 0 {
+		return facts
+	}
+	const sequences = 1 << 31 // they wrap to 0
+	return ui.Facts(facts, ui.Plain(fmt.Sprint("sequence ", (int64(b.BaseSequence)+r.Offset-b.BaseOffset)%sequences)))
+}
+
+func decodingRemarks(d serde.Decoded, width int) []ui.Text {
+	lines := kit.ErrorAlert(width, themes.Warning, "", d.Err)
+	if d.Warning != "" {
+		lines = append(lines, ui.Warning(d.Warning).Wrap(width)...)
+	}
+	if d.Note != "" {
+		lines = append(lines, ui.Dim(d.Note).Wrap(width)...)
+	}
+	return lines
+}

@@ -1,0 +1,13 @@
+// Package records browses, follows and searches records, from the brokers or from disk.
+package records
+
+import "kwhere/views/kit"
+
+// Links lead to the screens of this package.
+var Links = []kit.Link{
+	kit.Offer(kit.Keyed("m", "records", "read, follow and search the topic's records"), openRecords),
+	kit.Offer(kit.Quiet(kit.Keyed("M", "partition's records", "show only the partition under the cursor")), openPartitionRecords),
+	kit.Opens(func(s *kit.Session, about kit.Log) {
+		s.Shell.Push(newDiskRecordsScreen(s, about.Log, about.Absent, about.Offset))
+	}),
+}

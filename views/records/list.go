@@ -1,0 +1,185 @@
+package records
+
+import (
+	"strconv"
+	"time"
+
+	"kwhere/internal/browse"
+	"kwhere/internal/human"
+	"kwhere/internal/serde"
+	"kwhere/kafka/record"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+// recordList is a table of records, and the one under its cursor in more detail.
+type recordList struct {
+	table  ui.Table[*browse.Row]
+	detail recordDetail
+	opened bool // the detail fills the screen
+}
+
+// newRecordList marks the records below logStart, which only files still have, as deleted.
+func newRecordList(logStart int64) recordList {
+	const keyWidth, valueWidth = 36, 240
+	return recordList{table: ui.Table[*browse.Row]{
+		ID: func(r *browse.Row) string {
+			return strconv.Itoa(int(r.Batch.Partition)) + "@" + strconv.FormatInt(r.Offset, 10)
+		},
+		Columns: []ui.Column[*browse.Row]{
+			{Title: "TIME", Optional: 2, Cell: recordTimeCell},
+			{Title: "P", Numeric: true, Optional: 1, Cell: recordPartitionCell},
+			{Title: "OFFSET", Numeric: true, Cell: func(r *browse.Row) ui.Text {
+				if r.Offset < logStart {
+					return ui.Cat(ui.Warning("deleted "), kit.Count(r.Offset))
+				}
+				return kit.Count(r.Offset)
+			}},
+			{Title: "TXN", Optional: 1, Cell: transactionCell},
+			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r *browse.Row) ui.Text {
+				if r.Batch.Control {
+					return nil
+				}
+				return decodedPreview(r.DecodedKey, keyWidth)
+			}},
+			{Title: "VALUE", Shrink: 16, Cell: func(r *browse.Row) ui.Text { return recordValuePreview(r, valueWidth) }},
+		},
+	}}
+}
+
+// show replaces the rows and puts the cursor on one, among its
+// neighbours. With a negative cursor, what is on screen stays where it is.
+// An open record is closed rather than swapped for another.
+func (l *recordList) show(rows []*browse.Row, cursor int) {
+	inView := l.table.InView()
+	selected, _ := l.table.Selected()
+	l.table.SetRows(rows)
+	switch {
+	case cursor >= 0:
+		l.table.Select(l.table.ID(rows[cursor]))
+		l.table.Center()
+		l.opened = l.opened && selected != nil && l.table.ID(selected) == l.table.ID(rows[cursor])
+	case len(rows) > 0 && len(inView) > 0:
+		// The table scrolls only as far as its cursor takes it.
+		for _, row := range []*browse.Row{rows[len(rows)-1], inView[0], selected} {
+			l.table.Select(l.table.ID(row))
+			l.table.InView()
+		}
+	}
+}
+
+func (l *recordList) render(width, height int) []ui.Text {
+	const besideFrom, belowFrom = 140, 14
+	row, selected := l.table.Selected()
+	switch {
+	case !selected || height < belowFrom && width < besideFrom:
+		return l.rows(width, height)
+	case width >= besideFrom:
+		right := width * 2 / 5
+		left := width - right - 3
+		return ui.Beside(left, height, l.rows(left, height), l.detail.render(row, right, height))
+	}
+	below := min(height/3, 10)
+	return append(ui.Fill(l.rows(width, height-below), height-below), recordGlance(row, width, below)...)
+}
+
+// rows leaves out the table's own count, which would pass a window off as the whole log.
+func (l *recordList) rows(width, height int) []ui.Text {
+	if l.table.Len() > height {
+		height++
+		return ui.Fill(l.table.Render(width, height), height-1)
+	}
+	return l.table.Render(width, height)
+}
+
+// recordGlance is the least that is worth a pane.
+func recordGlance(r *browse.Row, width, height int) []ui.Text {
+	batch := ui.Cat(ui.Plain("batch of "), batchFacts(r.Batch))
+	if r.Batch.ProducerID >= 0 {
+		batch = ui.Facts(batch, ui.Plain("producer "+strconv.FormatInt(r.Batch.ProducerID, 10)))
+	}
+	lines := []ui.Text{ui.Rule(width, ui.Strong(r.Place()), recordValueLabel(r)), batch.As(themes.Dim)}
+	if len(r.Headers) > 0 {
+		var pairs []ui.Text
+		for _, h := range r.Headers[:min(len(r.Headers), width)] {
+			pairs = append(pairs, recordHeaderText(h, width))
+		}
+		lines = append(lines, ui.Facts(pairs...))
+	}
+	lines = append(lines, decodingRemarks(r.DecodedValue, width)...)
+	value := recordValuePreview(r, max(height-len(lines), 1)*width)
+	for at := 0; at < value.Width(); at += width {
+		lines = append(lines, value.Slice(at, at+width))
+	}
+	return ui.Fill(lines, height)
+}
+
+func recordTimeCell(r *browse.Row) ui.Text {
+	if r.Timestamp == record.NoTimestamp {
+		return nil
+	}
+	at, now := time.UnixMilli(r.Timestamp), time.Now()
+	switch {
+	case at.Year() != now.Year():
+		return ui.Dim(at.Format("2006-01-02 15:04"))
+	case at.YearDay() != now.YearDay():
+		return ui.Dim(at.Format("Jan 02 15:04:05"))
+	}
+	return ui.Dim(at.Format("15:04:05.000"))
+}
+
+func recordPartitionCell(r *browse.Row) ui.Text {
+	if r.Batch.Segment != "" {
+		return nil
+	}
+	return ui.Plain(strconv.Itoa(int(r.Batch.Partition)))
+}
+
+func transactionCell(r *browse.Row) ui.Text {
+	switch outcome := r.Batch.Outcome; {
+	case r.Batch.Control:
+		return ui.Dim("marker")
+	case outcome == record.Committed:
+		return ui.Dim(string(outcome))
+	case outcome == record.Aborted:
+		return ui.Bad(string(outcome))
+	default:
+		return ui.Warning(string(outcome))
+	}
+}
+
+func recordValuePreview(r *browse.Row, width int) ui.Text {
+	if r.Batch.Control {
+		return ui.Dim("<" + r.Marker() + " marker>")
+	}
+	return decodedPreview(r.DecodedValue, width)
+}
+
+func recordValueLabel(r *browse.Row) ui.Text {
+	if r.Value == nil || r.Batch.Control {
+		return nil
+	}
+	return ui.Dim(r.DecodedValue.Label() + " · " + human.Bytes(len(r.Value)))
+}
+
+// decodedPreview marks what did not decode with a !, and what decoded with a warning with a ?.
+func decodedPreview(d serde.Decoded, width int) (preview ui.Text) {
+	switch text := d.Preview(width); {
+	case len(d.Raw) == 0:
+		preview = ui.Dim(text)
+	case d.Kind == serde.JSON:
+		preview = highlightRecordJSON(text)
+	case d.Kind == serde.Binary:
+		preview = ui.Styled(themes.Number, text)
+	default:
+		preview = ui.Plain(text)
+	}
+	if d.Err != nil {
+		return ui.Cat(ui.Warning("! "), preview)
+	}
+	if d.Warning != "" {
+		return ui.Cat(ui.Warning("? "), preview)
+	}
+	return preview
+}

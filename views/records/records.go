@@ -1,0 +1,229 @@
+package records
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"kwhere/internal/browse"
+	"kwhere/internal/disk"
+	"kwhere/internal/when"
+	"kwhere/kafka"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+func openRecords(s *kit.Session, about kit.Topic) {
+	s.Shell.Push(newRecordsScreen(s, about.Name, nil))
+}
+
+func openPartitionRecords(s *kit.Session, about kit.Topic) {
+	s.Shell.Push(newRecordsScreen(s, about.Name, about.Partition))
+}
+
+// recordsScreen shows a window of records from the brokers or from disk: while
+// following the newest, and otherwise those around the cursor. A search's hits
+// take their place until it is closed.
+type recordsScreen struct {
+	*kit.Session
+	topic     string
+	partition *int32 // the only one shown
+	logPath   string // empty for the brokers
+	logStart  int64  // on disk, records below it are deleted
+	browser   browse.Browser
+	list      recordList
+	search    *recordSearch
+	query     recordQuery
+
+	shown     context.Context
+	stop      context.CancelFunc // ends the load or the following
+	loading   func()             // starts the load that is under way or was cut short
+	following bool
+	tail      *atomic.Pointer[browse.Tail]
+	arrivals  arrivalRate
+
+	window browse.Window
+	loaded bool
+	err    error
+}
+
+func newRecordsScreen(s *kit.Session, topic string, partition *int32) *recordsScreen {
+	v := &recordsScreen{Session: s, topic: topic, following: true, stop: func() {}}
+	v.browser.Decoder, v.list = s.RecordDecoder(topic), newRecordList(0)
+	v.showPartition(partition)
+	return v
+}
+
+// newDiskRecordsScreen shows the records in a partition's files, or in one
+// segment: from an offset, or with a negative one the newest.
+func newDiskRecordsScreen(s *kit.Session, log *disk.Log, absent []error, offset int64) *recordsScreen {
+	v := &recordsScreen{Session: s, topic: log.Topic, partition: &log.Partition, logPath: log.Path, stop: func() {}}
+	v.browser = browse.Browser{Source: browse.Disk(log.Log, absent...), Decoder: s.RecordDecoder(log.Topic), Uncommitted: true}
+	v.logStart, v.list = log.Start, newRecordList(log.Start)
+	position := when.Position{Kind: when.Latest}
+	if offset >= 0 {
+		position = when.Position{Kind: when.Offset, Offset: offset}
+	}
+	v.loading = func() { v.seek(position) }
+	return v
+}
+
+func (v *recordsScreen) showPartition(partition *int32) {
+	v.partition, v.browser.Source = nil, browse.Brokers(v.Cluster.Kafka, v.topic)
+	if partition != nil {
+		v.partition, v.browser.Source = new(*partition), browse.Brokers(v.Cluster.Kafka, v.topic, *partition)
+	}
+}
+
+func (v *recordsScreen) name() string {
+	switch {
+	case v.logPath != "":
+		return filepath.Base(v.logPath)
+	case v.partition != nil:
+		return kafka.TopicPartition{Topic: v.topic, Partition: *v.partition}.String()
+	}
+	return v.topic
+}
+
+func (v *recordsScreen) Title() string { return "records" }
+
+func (v *recordsScreen) Open(ctx context.Context) {
+	v.shown = ctx
+	switch {
+	case v.following:
+		v.follow()
+	case v.loading != nil:
+		v.loading()
+	}
+}
+
+// restart ends what was being read, and returns the context for what comes next.
+func (v *recordsScreen) restart() context.Context {
+	v.pause()
+	var ctx context.Context
+	ctx, v.stop = context.WithCancel(v.shown)
+	return ctx
+}
+
+func (v *recordsScreen) pause() {
+	v.stop()
+	v.following, v.loading = false, nil
+}
+
+// hold keeps the rows still, so that the record under the cursor stays the one meant.
+func (v *recordsScreen) hold() {
+	if v.following && v.loaded {
+		v.pause()
+	}
+}
+
+func (v *recordsScreen) follow() {
+	ctx, browser, latest := v.restart(), v.browser, new(atomic.Pointer[browse.Tail])
+	v.following, v.tail, v.arrivals = true, latest, arrivalRate{}
+	v.Shell.Go(ctx, func(ctx context.Context) {
+		browser.Follow(ctx, func(tail browse.Tail) {
+			latest.Store(&tail)
+			v.Shell.Wake()
+		})
+	})
+}
+
+func (v *recordsScreen) Update(now time.Time) {
+	if v.search != nil {
+		v.search.update()
+	}
+	if !v.following {
+		return
+	}
+	if tail := v.tail.Swap(nil); tail != nil {
+		v.window, v.err, v.loaded, v.arrivals.count = tail.Window, tail.Trouble, tail.Bounds.Ranges != nil, tail.Arrived
+		v.list.show(tail.Rows, len(tail.Rows)-1)
+	}
+	v.arrivals.update(now)
+}
+
+// load replaces the window. read also says which row to put the cursor on, or -1 to leave it.
+func (v *recordsScreen) load(read func(context.Context, browse.Browser) (browse.Window, int, error)) {
+	ctx, browser := v.restart(), v.browser
+	v.loading = func() { v.load(read) }
+	var cursor int
+	ui.Await(ctx, v.Shell, func(ctx context.Context) (w browse.Window, err error) {
+		w, cursor, err = read(ctx, browser)
+		return w, err
+	}, func(w browse.Window, err error) {
+		if v.loading, v.err = nil, err; err == nil {
+			v.window, v.loaded = w, true
+			v.list.show(w.Rows, min(cursor, len(w.Rows)-1))
+		} else if v.list.opened { // which leaves no room for notices
+			v.Shell.Fail(err)
+		}
+	})
+}
+
+func (v *recordsScreen) seek(position when.Position) {
+	v.load(func(ctx context.Context, b browse.Browser) (browse.Window, int, error) {
+		w, at, err := b.Seek(ctx, position)
+		if err == nil && at == len(w.Rows) && (position.Kind == when.Offset || position.Kind == when.Time) {
+			v.Shell.Post(func() {
+				v.Shell.Notify(ui.Warning("nothing at or after " + position.String() + "; these are the newest"))
+			})
+		}
+		return w, at, err
+	})
+}
+
+func (v *recordsScreen) showAround(row *browse.Row) {
+	v.load(func(ctx context.Context, b browse.Browser) (browse.Window, int, error) {
+		return b.Around(ctx, row.Record)
+	})
+}
+
+// reload reads the same place again, after a change in how to read it.
+func (v *recordsScreen) reload() {
+	if v.search != nil {
+		v.search.start(v)
+	}
+	switch row, selected := v.list.table.Selected(); {
+	case v.following:
+		v.follow()
+	case selected:
+		v.showAround(row)
+	default:
+		v.seek(when.Position{Kind: when.Latest})
+	}
+}
+
+// pageOn reads more before the cursor reaches the edge that it is moving to.
+func (v *recordsScreen) pageOn(older bool) {
+	if v.loading != nil || !v.loaded || v.search != nil {
+		return
+	}
+	w := v.window
+	row, _ := v.list.table.Selected()
+	left, more := slices.Index(w.Rows, row), w.Older
+	if !older {
+		left, more = len(w.Rows)-1-left, w.Newer
+	}
+	// At the very edge, there may be new records, or a partition that is back.
+	if left <= 0 && (!older || w.Unread != nil) || more && left <= min(60, len(w.Rows)/4) {
+		v.load(func(ctx context.Context, b browse.Browser) (browse.Window, int, error) {
+			extended, err := b.Extend(ctx, w, older)
+			return extended, -1, err
+		})
+	}
+}
+
+// arrivalRate is records a second, over the last second or two.
+type arrivalRate struct {
+	count, before int64
+	since         time.Time
+	perSecond     float64
+}
+
+func (a *arrivalRate) update(now time.Time) {
+	if elapsed := now.Sub(a.since); elapsed >= 2*time.Second {
+		a.perSecond, a.before, a.since = float64(a.count-a.before)/elapsed.Seconds(), a.count, now
+	}
+}

@@ -1,0 +1,113 @@
+package topics
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwhere/internal/change"
+	"kwhere/internal/when"
+	"kwhere/kafka"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+func askToCreate(s *kit.Session, _ kit.TopicList) {
+	const usualReplicas = 3
+	name := kit.Hinted("name", "Letters, digits, dots, underscores and hyphens.")
+	partitions := kit.Prefilled("partitions", "1", "The most consumers that can share the topic. To add more later moves keys.")
+	replicas := kit.Prefilled("replicas", strconv.Itoa(min(max(len(s.Live.State.Latest().Value.Brokers), 1), usualReplicas)), "Copies of each partition, each on another broker.")
+	configs := kit.Hinted("configs", "Overrides with spaces between: retention.ms=86400000 cleanup.policy=compact")
+	s.AskFor("New topic", []*ui.Field{name, partitions, replicas, configs}, func() (kit.Proposal, error) {
+		count, countErr := kit.WholeNumber[int32](partitions, 1)
+		factor, factorErr := kit.WholeNumber[int16](replicas, 1)
+		settings, settingsErr := change.ParseSettings(strings.Fields(configs.Value()))
+		topic := kafka.TopicSpec{Name: kit.Typed(name), Partitions: count, Replicas: factor, Configs: settings}
+		return kit.Proposal{
+			Plan: func(ctx context.Context) (*change.Plan, error) { return change.Create(ctx, s.Cluster, topic) },
+			Applied: func(*change.Plan) bool {
+				if list, ok := s.Shell.Top().(*ListScreen); ok {
+					list.table.Select(topic.Name)
+				}
+				return false
+			},
+		}, cmp.Or(countErr, factorErr, settingsErr)
+	})
+}
+
+func refusesInternal(done string) func(kit.Topic) error {
+	return func(about kit.Topic) error { return change.RefuseInternal(kafka.Topic{Name: about.Name}, done) }
+}
+
+func askToGrow(s *kit.Session, about kit.Topic) {
+	title := "Grow topic " + about.Name
+	topic, _ := s.Live.State.Latest().Value.Topic(about.Name)
+	to := kit.Hinted("partitions", fmt.Sprintf("The new total; it has %d. A multiple of that moves the fewest keys.", len(topic.Partitions)))
+	s.AskFor(title, []*ui.Field{to}, func() (kit.Proposal, error) {
+		count, err := kit.WholeNumber[int32](to, 1)
+		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
+			return change.Grow(ctx, s.Cluster, about.Name, count)
+		}}, err
+	})
+}
+
+func askToPurge(s *kit.Session, about kit.Topic) {
+	title := "Purge topic " + about.Name
+	before := kit.Prefilled("before", "latest", "Records from here on are kept: latest, an offset, a date or -15m.")
+	partitions := kit.PartitionsField()
+	s.AskFor(title, []*ui.Field{before, partitions}, func() (kit.Proposal, error) {
+		position, positionErr := when.Parse(before.Value(), time.Now(), time.Local)
+		numbers, numbersErr := kit.NumbersIn(partitions)
+		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
+			return change.Purge(ctx, s.Cluster, about.Name, numbers, position)
+		}}, cmp.Or(positionErr, numbersErr)
+	})
+}
+
+func askToConfigure(s *kit.Session, about settingSubject) {
+	name := kit.Prefilled("setting", about.name, "Such as retention.ms. All other settings stay as they are.")
+	value := kit.Hinted("value", "Times are in milliseconds, and sizes in bytes.")
+	action := kit.Hinted("action", "To unset removes the topic's override, so that the brokers' value applies.", "set", "unset")
+	title, fields := "Configure topic "+about.topic, []*ui.Field{name, value, action}
+	if about.name != "" {
+		title, fields = about.name+" of topic "+about.topic, fields[1:]
+	}
+	s.AskFor(title, fields, func() (kit.Proposal, error) {
+		setting, text := kit.Typed(name), kit.Typed(value)
+		edit := kafka.ConfigEdit{Set: map[string]string{setting: text}}
+		switch {
+		case setting == "":
+			return kit.Proposal{}, errors.New("name a setting")
+		case action.Value() == "unset":
+			edit = kafka.ConfigEdit{Unset: []string{setting}}
+		case text == "":
+			return kit.Proposal{}, errors.New("give a value, or change the action to unset")
+		}
+		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
+			return change.Configure(ctx, s.Cluster, about.topic, edit)
+		}}, nil
+	})
+}
+
+func proposeElection(s *kit.Session, about kit.Topic) {
+	s.Propose(kit.Proposal{Title: "Elect the preferred leaders of topic " + about.Name, Plan: func(ctx context.Context) (*change.Plan, error) {
+		return change.Elect(ctx, s.Cluster, about.Name, nil)
+	}})
+}
+
+func proposeTopicDeletion(s *kit.Session, about kit.Topic) {
+	s.Propose(kit.Proposal{
+		Title: "Delete topic " + about.Name,
+		Plan:  func(ctx context.Context) (*change.Plan, error) { return change.Delete(ctx, s.Cluster, about.Name) },
+		Applied: func(*change.Plan) bool {
+			if open, ok := s.Shell.Top().(*PartitionsScreen); ok && open.name == about.Name {
+				s.Shell.Back()
+			}
+			return false
+		},
+	})
+}

@@ -1,0 +1,191 @@
+package topics
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"kwhere/internal/change"
+	"kwhere/internal/cluster"
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
+
+func openMoves(s *kit.Session, about kit.Topic) { s.Shell.Push(movesOf(s, about.Name)) }
+
+func askToReassign(s *kit.Session, about kit.Topic) {
+	var ids []int32
+	for _, broker := range s.Live.State.Latest().Value.Brokers {
+		ids = append(ids, broker.ID)
+	}
+	brokers := kit.Prefilled("to brokers", human.IDs(ids), "The replicas are spread over these. Named partitions get exactly these, the preferred leader first.")
+	partitions := kit.PartitionsField()
+	replicas := kit.Hinted("replicas", "Another number of replicas for each partition.")
+	replicas.Placeholder = "as now"
+	throttle := kit.Hinted("throttle", "Bytes a second for each broker, such as 10MB. It is cleared when the moves end.")
+	throttle.Placeholder = "none"
+	s.AskFor("Reassign topic "+about.Name, []*ui.Field{brokers, partitions, replicas, throttle}, func() (kit.Proposal, error) {
+		to, brokersErr := kit.NumbersIn(brokers)
+		numbers, numbersErr := kit.NumbersIn(partitions)
+		rate, rateErr := change.ParseRate(throttle.Value())
+		count, countErr := kit.WholeNumber[int16](replicas, 1)
+		if kit.Typed(replicas) == "" {
+			countErr = nil
+		}
+		placement := change.Placement{Brokers: to, Partitions: numbers, Replicas: int(count), Throttle: rate}
+		return kit.Proposal{
+			Plan: func(ctx context.Context) (*change.Plan, error) {
+				return change.Reassign(ctx, s.Cluster, about.Name, placement)
+			},
+			Applied: func(plan *change.Plan) bool {
+				moves := movesOf(s, about.Name)
+				moves.follow(plan.Reassignments[0], rate > 0)
+				if s.Shell.Top() != moves {
+					s.Shell.Push(moves)
+				}
+				return true
+			},
+		}, cmp.Or(brokersErr, numbersErr, countErr, rateErr)
+	})
+}
+
+// movesScreen shows a topic's reassignment.
+type movesScreen struct {
+	*kit.Session
+	topic    string
+	feed     *live.Feed[change.Progress]
+	table    ui.Table[change.Copy]
+	versions kit.Versions
+
+	// stopFollowing is set while moves that were started here are awaited.
+	stopFollowing func()
+	result        string
+	failure       error
+	seen          bool // the outcome has been in view, and is old news next time
+}
+
+func movesOf(s *kit.Session, topic string) *movesScreen {
+	return kit.Keep(s, "moves of "+topic, func() *movesScreen {
+		v := &movesScreen{Session: s, topic: topic, feed: live.NewFeed[change.Progress](s.Shell.Wake)}
+		v.table = ui.Table[change.Copy]{ID: func(c change.Copy) string { return c.String() }, Columns: copyColumns()}
+		return v
+	})
+}
+
+func copyColumns() []ui.Column[change.Copy] {
+	const gaugeWidth = 20
+	size := func(n int64) ui.Text {
+		if n == cluster.Unknown {
+			return ui.Dim("?")
+		}
+		return ui.Plain(human.Bytes(n))
+	}
+	return []ui.Column[change.Copy]{
+		{Title: "PARTITION", Shrink: 14, Names: true, Cell: func(c change.Copy) ui.Text { return ui.Plain(c.String()) }},
+		{Title: "FROM", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.From())) }},
+		{Title: "TO", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.To())) }},
+		{Title: "COPIED", Numeric: true, Cell: func(c change.Copy) ui.Text { return size(c.Copied) }},
+		{Title: "OF", Numeric: true, Cell: func(c change.Copy) ui.Text { return size(c.Total) }},
+		{Title: "PROGRESS", Optional: 1, Cell: func(c change.Copy) ui.Text {
+			return ui.Gauge(gaugeWidth, float64(max(c.Copied, 0))/float64(max(c.Total, 1)), themes.Accent)
+		}},
+	}
+}
+
+// follow awaits the moves whichever screen is in view, so that their throttle is cleared.
+func (v *movesScreen) follow(moving *change.Reassignment, throttled bool) {
+	v.unfollow()
+	ctx, cancel := context.WithCancel(v.Ctx)
+	release := func() {}
+	if throttled {
+		release = v.HoldOpen("Topic " + v.topic + " is moving under a throttle. Afterwards, " + moving.Hint() + ".")
+	}
+	v.stopFollowing = func() { cancel(); release() }
+	await := func(ctx context.Context) (string, error) { return moving.Await(ctx, func(change.Progress, error) {}) }
+	ui.Await(ctx, v.Shell, await, func(result string, err error) {
+		v.unfollow()
+		v.result, v.failure, v.seen = result, err, v.Shell.Top() == v
+		v.Live.State.Refresh()
+		switch {
+		case v.seen:
+		case err != nil:
+			v.Shell.Fail(err)
+		default:
+			v.Shell.Notify(ui.Good(result))
+		}
+	})
+}
+
+func (v *movesScreen) unfollow() {
+	if v.stopFollowing != nil {
+		v.stopFollowing()
+	}
+	v.stopFollowing, v.result, v.failure = nil, "", nil
+	v.feed.Refresh()
+}
+
+func (v *movesScreen) Title() string { return "moves" }
+
+func (v *movesScreen) Open(ctx context.Context) {
+	if v.seen {
+		v.result, v.failure = "", nil
+	}
+	v.seen = true
+	moving := change.Follow(v.Cluster, v.topic)
+	v.Shell.Go(ctx, func(ctx context.Context) {
+		v.feed.Poll(ctx, live.Every[change.Progress](time.Second), func(ctx context.Context, _ change.Progress) (change.Progress, error) {
+			return moving.Progress(ctx)
+		})
+	})
+}
+
+func (v *movesScreen) Update(time.Time) {
+	if snapshot := v.feed.Latest(); v.versions.Moved(snapshot.Version) {
+		v.table.SetRows(snapshot.Value.Copies)
+	}
+}
+
+func (v *movesScreen) Actions() []ui.Action {
+	progress := v.feed.Latest().Value
+	cancel := kit.Writing(kit.Do("X", "cancel moves", "return the moving partitions to their old replicas, and clear the throttle", v.proposeCancellation))
+	switch {
+	case len(progress.Copies) > 0:
+	case progress.Throttled:
+		cancel.Label = "clear the throttle"
+	default:
+		cancel.Unavailable = "nothing is moving"
+	}
+	again := kit.Writing(kit.Do("R", "reassign", "move the topic's replicas, or change the throttle", func() { askToReassign(v.Session, kit.Topic{Name: v.topic}) }))
+	return slices.Concat([]ui.Action{cancel, again}, v.table.Actions(v.Shell))
+}
+
+func (v *movesScreen) proposeCancellation() {
+	v.Propose(kit.Proposal{
+		Title:   "Cancel the reassignment of topic " + v.topic,
+		Plan:    func(ctx context.Context) (*change.Plan, error) { return change.Cancel(ctx, v.Cluster, v.topic, nil) },
+		Applied: func(*change.Plan) bool { v.unfollow(); return false },
+	})
+}
+
+func (v *movesScreen) Render(width, height int) []ui.Text {
+	snapshot := v.feed.Latest()
+	head, progress := kit.FeedNotice(width, snapshot), snapshot.Value
+	status := func(text ui.Text) []ui.Text { return append(ui.Facts(ui.Strong(v.topic), text).Wrap(width), head...) }
+	switch {
+	case !snapshot.Loaded():
+		return head
+	case len(progress.Copies) > 0:
+		return kit.Above(status(ui.Plain(progress.String())), width, height, v.table.Render)
+	case v.stopFollowing != nil:
+		return status(ui.Dim("checking where the replicas are…"))
+	case v.failure != nil:
+		return append(status(nil), ui.Alert(width, themes.Bad, v.failure.Error())...)
+	case progress.Throttled && v.result == "":
+		return status(ui.Warning("nothing is moving, but a throttle is left"))
+	}
+	return append(status(ui.Dim("nothing is moving")), ui.Paragraph(width, themes.Good, v.result)...)
+}

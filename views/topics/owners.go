@@ -1,0 +1,28 @@
+package topics
+
+import (
+	"kwhere/internal/cluster"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+)
+
+// lastOwners has the members of each group as they were before its rebalance hid their assignments.
+type lastOwners map[cluster.GroupKey][]kafka.Member
+
+// apply returns the topic's readers, with the last owners in the claims of those that hide theirs.
+func (last *lastOwners) apply(traffic live.Traffic) []cluster.Ownership {
+	next, readers := lastOwners{}, make([]cluster.Ownership, len(traffic.Readers))
+	for i, reader := range traffic.Readers {
+		members := reader.Members
+		if reader.AssignmentsHidden() {
+			if members = (*last)[reader.Key()]; members != nil {
+				before := reader.Group
+				before.Members = members
+				reader.Claims = traffic.Ownership(before).Claims
+			}
+		}
+		next[reader.Key()], readers[i] = members, reader
+	}
+	*last = next
+	return readers
+}

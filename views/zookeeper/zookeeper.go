@@ -1,0 +1,182 @@
+package zookeeper
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/human"
+	"kwhere/internal/live"
+	"kwhere/internal/serde"
+	"kwhere/themes"
+	"kwhere/ui"
+	"kwhere/views/kit"
+	"kwhere/zkmeta"
+)
+
+func needsZooKeeper(s *kit.Session) string {
+	switch {
+	case s.Cluster != nil && s.Cluster.ZooKeeper != nil:
+		return ""
+	case s.Live != nil && s.Live.State.Latest().Value.Controller.KRaft:
+		return "this cluster runs on KRaft, and has no ZooKeeper"
+	}
+	return "no ZooKeeper was given; start with -z host:2181/kafka"
+}
+
+func openZooKeeper(s *kit.Session, _ kit.TopLevel) {
+	s.Shell.Reset(kit.Keep(s, "zookeeper", func() *zooKeeperScreen { return newZooKeeperScreen(s) }))
+}
+
+// zooKeeperScreen is the tree of znodes under the chroot.
+type zooKeeperScreen struct {
+	*kit.Session
+	feed     *live.Znodes
+	snapshot live.Snapshot[live.ZnodeTree]
+	open     map[string]bool
+	table    ui.Table[string] // of paths
+	versions kit.Versions
+}
+
+func newZooKeeperScreen(s *kit.Session) *zooKeeperScreen {
+	v := &zooKeeperScreen{Session: s, feed: s.Live.NewZnodes(), open: map[string]bool{"/": true, "/brokers": true, "/brokers/ids": true}}
+	v.table = ui.Table[string]{
+		ID: func(znode string) string { return znode },
+		Columns: []ui.Column[string]{
+			{Title: "ZNODE", Shrink: 28, Names: true, Cell: v.branch},
+			{Title: "MEANING", Shrink: 20, Flash: true, Cell: v.meaning},
+		},
+	}
+	return v
+}
+
+func (v *zooKeeperScreen) branch(znode string) ui.Text {
+	node := v.snapshot.Value.Nodes[znode]
+	mark, children := "  ", ""
+	switch {
+	case node.Stat.Children == 0:
+	case v.open[znode]:
+		mark = "- "
+	default:
+		mark, children = "+ ", " "+human.Count(node.Stat.Children)
+	}
+	return ui.Cat(ui.Space(2*strings.Count(znode, "/")-2), ui.Accent(mark), ui.Plain(path.Base(znode)), ui.Dim(children))
+}
+
+func (v *zooKeeperScreen) meaning(znode string) ui.Text {
+	switch node := v.snapshot.Value.Nodes[znode]; {
+	case errors.Is(node.Err, zkmeta.ErrDenied):
+		return ui.Warning("denied")
+	case node.Err != nil:
+		return ui.Warning(node.Err.Error())
+	case node.Data == nil:
+		return ui.Dim(node.Summary)
+	case node.Summary == "":
+		return ui.Dim(serde.Detect(node.Data).Preview(100))
+	default:
+		return ui.Plain(node.Summary)
+	}
+}
+
+func (v *zooKeeperScreen) Title() string { return "zookeeper" }
+
+func (v *zooKeeperScreen) Open(ctx context.Context) {
+	v.feed.Focus(slices.Sorted(maps.Keys(v.open)), v.table.InView())
+	v.Shell.Go(ctx, v.feed.Run)
+}
+
+func (v *zooKeeperScreen) Update(time.Time) {
+	if v.snapshot = v.feed.Latest(); v.versions.Moved(v.snapshot.Version) {
+		v.table.SetRows(v.below("/", nil))
+	}
+	v.feed.Focus(slices.Sorted(maps.Keys(v.open)), v.table.InView())
+}
+
+func (v *zooKeeperScreen) below(parent string, rows []string) []string {
+	for _, name := range v.snapshot.Value.Children[parent] {
+		child := path.Join(parent, name)
+		if rows = append(rows, child); v.open[child] {
+			rows = v.below(child, rows)
+		}
+	}
+	return rows
+}
+
+func (v *zooKeeperScreen) setOpen(znode string, open bool) {
+	if maps.DeleteFunc(v.open, func(other string, _ bool) bool { return strings.HasPrefix(other+"/", znode+"/") }); open {
+		v.open[znode] = true
+	}
+	v.table.Select(znode)
+	v.versions = kit.Versions{}
+	v.Update(time.Now())
+}
+
+func (v *zooKeeperScreen) Actions() []ui.Action {
+	znode, ok := v.table.Selected()
+	if !ok {
+		return v.table.Actions(v.Shell)
+	}
+	node := v.snapshot.Value.Nodes[znode]
+	view := func() {
+		v.Shell.Ask(&ui.Dialog{Title: znode, Width: 100, Body: znodeDetail(node, serde.Detect(node.Data).Indented())})
+	}
+	enter := ui.Action{Keys: []string{"enter", " "}, Label: "open", Help: "open or close the znode; show its data if it has no children", Run: view}
+	if node.Stat.Children > 0 || node.Path == "" {
+		enter.Run = func() { v.setOpen(znode, !v.open[znode]) }
+	}
+	return append([]ui.Action{
+		enter, kit.Do("v", "data", "show the znode's data", view),
+		{Keys: []string{"right", "l"}, Label: "expand", Run: func() { v.setOpen(znode, true) }, Quiet: true},
+		{Keys: []string{"left", "h"}, Label: "collapse", Help: "close the znode, or else its parent", Quiet: true, Run: func() {
+			if parent := path.Dir(znode); !v.open[znode] && parent != "/" {
+				znode = parent
+			}
+			v.setOpen(znode, false)
+		}},
+	}, v.table.Actions(v.Shell)...)
+}
+
+func znodeDetail(node zkmeta.Node, data string) []ui.Text {
+	if node.Path == "" || node.Err != nil {
+		return []ui.Text{kit.Missing(node.Err)}
+	}
+	facts := []ui.Text{ui.Dim(human.Bytes(node.Stat.Size)), ui.Dim("version " + human.Count(node.Stat.Version)), ui.Dim("changed " + human.Duration(time.Since(node.Stat.Modified)) + " ago")}
+	if node.Stat.EphemeralOwner != 0 {
+		facts = append(facts, ui.Accent("ephemeral"))
+	}
+	if node.Masked {
+		facts = append(facts, ui.Warning("secrets masked"))
+	}
+	lines := []ui.Text{ui.Facts(facts...)}
+	if node.Summary != "" {
+		lines = append(lines, ui.Strong(node.Summary))
+	}
+	if node.Data == nil {
+		return append(lines, ui.Dim("(no data)"))
+	}
+	for line := range strings.Lines(data) {
+		lines = append(lines, ui.Styled(themes.Plain, strings.TrimSuffix(line, "\n")))
+	}
+	return lines
+}
+
+func (v *zooKeeperScreen) Render(width, height int) []ui.Text {
+	notice := kit.FeedNotice(width, v.snapshot)
+	if !v.snapshot.Loaded() {
+		return notice
+	}
+	detailHeight := height / 3
+	lines := ui.Fill(kit.Above(notice, width, height-detailHeight, v.table.Render), height-detailHeight)
+	if znode, ok := v.table.Selected(); ok {
+		node := v.snapshot.Value.Nodes[znode]
+		lines = append(lines, ui.Rule(width, ui.Strong(znode), nil))
+		for _, line := range znodeDetail(node, serde.Detect(node.Data).Preview(width*detailHeight)) {
+			lines = append(lines, line.Wrap(width)...)
+		}
+	}
+	return lines
+}
