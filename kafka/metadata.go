@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -72,7 +73,11 @@ func (c *Client) askMetadata(ctx context.Context, addr string, wanted []kmsg.Met
 
 func (c *Client) metadata(ctx context.Context, wanted []kmsg.MetadataRequestTopic) (Topology, error) {
 	reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (metadataReply, error) {
-		return c.askMetadata(ctx, addr, wanted)
+		reply, err := c.askMetadata(ctx, addr, wanted)
+		if errors.Is(err, errOnlyOnDisk) && sleep(ctx, firstTopicWait) {
+			return c.askMetadata(ctx, addr, wanted)
+		}
+		return reply, err
 	})
 	if err != nil {
 		return Topology{}, err

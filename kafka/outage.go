@@ -18,6 +18,10 @@ import (
 // has seen no outage goes by what the broker has on disk.
 const topicsReturnWithin = 30 * time.Second
 
+// firstTopicWait is how long a broker gets to hear of a topic that it has on disk. A running cluster's
+// very first topic is in that state for a moment too, since a broker is told to make the log first.
+const firstTopicWait = time.Second
+
 // startingError is the evidence that a broker is starting.
 type startingError string
 
@@ -54,9 +58,15 @@ func (c *Client) doubtAbsence(ctx context.Context, addr string, reply *kmsg.Meta
 		return nil
 	}
 	if !listsAll {
+		denied := slices.DeleteFunc(slices.Clone(reply.Topics), func(t kmsg.MetadataResponseTopic) bool { return !isUnknown(t) })
 		reply, err = wire.Do[*kmsg.MetadataResponse](ctx, c.pool, addr, kmsg.NewPtrMetadataRequest())
 		if err != nil {
 			return err
+		}
+		for _, listed := range reply.Topics {
+			if slices.ContainsFunc(denied, func(t kmsg.MetadataResponseTopic) bool { return text(t.Topic) == text(listed.Topic) }) {
+				return errOnlyOnDisk // it has been told between the two replies, so the first must be asked for again
+			}
 		}
 	}
 	switch {

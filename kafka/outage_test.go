@@ -56,3 +56,23 @@ func TestABrokerThatComesBackWithoutTopicsIsNotBelievedAtOnce(t *testing.T) {
 	client.downAt = time.Now().Add(-topicsReturnWithin)
 	expect("orders", ErrNotFound)
 }
+
+func TestAClusterIsNotStartingWhileItsFirstTopicArrives(t *testing.T) {
+	cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "orders"))
+	defer cluster.Close()
+	seen := NewClient(Config{Brokers: cluster.ListenAddrs()})
+	defer seen.Close()
+	topology, err := seen.Brokers(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The first list comes before the broker has heard of the topic on its disk.
+	cluster.ControlKey(kmsg.Metadata.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		reply := req.ResponseKind().(*kmsg.MetadataResponse)
+		reply.Brokers = []kmsg.MetadataResponseBroker{{Host: topology.Brokers[0].Host, Port: topology.Brokers[0].Port}}
+		return reply, nil, req.(*kmsg.MetadataRequest).Topics == nil
+	})
+	if topology, err = seen.Topology(t.Context()); err != nil || len(topology.Topics) != 1 {
+		t.Errorf("the topics are %+v, with %v", topology.Topics, err)
+	}
+}
