@@ -8,8 +8,8 @@ import (
 	"syscall"
 
 	"kwhere/internal/cli"
+	"kwhere/internal/cli/quietinit"
 	_ "kwhere/internal/lategc" // for a quicker start
-	"kwhere/internal/quietinit"
 )
 
 func main() {

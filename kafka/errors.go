@@ -186,7 +186,8 @@ func unreachable(byAddr map[string]error) error {
 		if errors.As(err, &opErr) && opErr.Op == "dial" {
 			err = opErr.Err // its text repeats the address
 		}
-		if addrs[err.Error()] = append(addrs[err.Error()], addr); len(addrs[err.Error()]) == 1 {
+		addrs[err.Error()] = append(addrs[err.Error()], addr)
+		if len(addrs[err.Error()]) == 1 {
 			failures = append(failures, err)
 		}
 	}

@@ -28,7 +28,8 @@ func labelStable(batches []Batch, aborts []kmsg.FetchResponseTopicPartitionAbort
 		}
 		switch {
 		case b.Control:
-			if b.Outcome = b.Announces(); b.Outcome == record.Aborted {
+			b.Outcome = b.Announces()
+			if b.Outcome == record.Aborted {
 				delete(aborting, b.ProducerID)
 			}
 		case aborting[b.ProducerID]:
@@ -62,7 +63,8 @@ func (f *fetch) labelUnstable(ctx context.Context, c *chunk, part *kmsg.FetchRes
 			c.batches = c.batches[:i]
 			return nil
 		default:
-			if b.Outcome, err = f.outcomeAhead(ctx, c.ahead, b, part); err != nil {
+			b.Outcome, err = f.outcomeAhead(ctx, c.ahead, b, part)
+			if err != nil {
 				c.batches = c.batches[:i]
 				return err
 			}
@@ -151,7 +153,8 @@ func (m *markersAhead) outcome(b *Batch) record.Outcome {
 
 func (m *markersAhead) forget(below int64) {
 	for producer := range m.byProducer {
-		if m.byProducer[producer] = m.after(producer, below); len(m.byProducer[producer]) == 0 {
+		m.byProducer[producer] = m.after(producer, below)
+		if len(m.byProducer[producer]) == 0 {
 			delete(m.byProducer, producer)
 		}
 	}

@@ -88,7 +88,8 @@ func (c *Client) describeClassicGroups(ctx context.Context, coordinator int32, g
 		if g == nil || got.ErrorCode == 0 && got.State == "Dead" {
 			continue
 		}
-		if g.Err = groupRefusal(got.ErrorCode, g.Name, nil); g.Err != nil {
+		g.Err = groupRefusal(got.ErrorCode, g.Name, nil)
+		if g.Err != nil {
 			continue
 		}
 		g.Type, g.Protocol, g.State, g.Assignor, g.Epoch = ClassicGroup, got.ProtocolType, got.State, got.Protocol, -1
@@ -122,7 +123,8 @@ func (c *Client) describeConsumerGroups(ctx context.Context, coordinator int32, 
 		if g == nil {
 			continue
 		}
-		if g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage); g.Err != nil {
+		g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage)
+		if g.Err != nil {
 			continue
 		}
 		g.Type, g.State, g.Assignor, g.Epoch = ConsumerGroup, got.State, got.AssignorName, got.Epoch
@@ -148,7 +150,8 @@ func (c *Client) describeShareGroups(ctx context.Context, coordinator int32, gro
 		if g == nil {
 			continue
 		}
-		if g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage); g.Err != nil {
+		g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage)
+		if g.Err != nil {
 			continue
 		}
 		g.State, g.Assignor, g.Epoch = got.GroupState, got.Assignor, got.GroupEpoch
@@ -176,7 +179,8 @@ func (c *Client) describeStreamsGroups(ctx context.Context, coordinator int32, g
 		if g == nil {
 			continue
 		}
-		if g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage); g.Err != nil {
+		g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage)
+		if g.Err != nil {
 			continue
 		}
 		g.State, g.Epoch = got.State, got.Epoch

@@ -180,7 +180,8 @@ func (c *Client) relocate(ctx context.Context, wanted []TopicPartition) ([]Parti
 	partitions := make([]Partition, len(wanted))
 	for i, which := range wanted {
 		var found bool
-		if partitions[i], found = topology.Partition(which); !found {
+		partitions[i], found = topology.Partition(which)
+		if !found {
 			return nil, missingTopic(which.Topic)
 		}
 	}

@@ -31,7 +31,8 @@ func (f *inflater) inflate() {
 		if b := &f.run[i]; compressed(b) && len(f.buffer) < mostInflated {
 			var err error
 			// A batch that fails here fails again when it is read, and is reported then.
-			if f.plain[i], f.buffer, err = f.decoder.Inflate(f.buffer, b.Batch); err == nil {
+			f.plain[i], f.buffer, err = f.decoder.Inflate(f.buffer, b.Batch)
+			if err == nil {
 				b.inflated = &f.plain[i]
 			}
 		}
@@ -66,7 +67,8 @@ func (all inflaters) ahead(batches []Batch) iter.Seq[*Batch] {
 				f.working.Go(f.inflate)
 			}
 			f := &all[done%len(all)]
-			if f.working.Wait(); !yieldAll(f.run) {
+			f.working.Wait()
+			if !yieldAll(f.run) {
 				return
 			}
 		}

@@ -88,7 +88,8 @@ func (l *readLoop) run(ctx context.Context) {
 	defer l.requests.Wait()
 	defer cancel()
 	for !l.stopped {
-		if l.cursors = slices.DeleteFunc(l.cursors, (*cursor).finished); len(l.cursors) == 0 {
+		l.cursors = slices.DeleteFunc(l.cursors, (*cursor).finished)
+		if len(l.cursors) == 0 {
 			return
 		}
 		if apply := l.await(ctx, l.dispatch(ctx)); !l.interrupted(ctx) && apply != nil {
@@ -221,7 +222,8 @@ func (l *readLoop) deliver(ctx context.Context, c *cursor, got *chunk) {
 		if l.interrupted(ctx) || c.dropped {
 			return
 		}
-		if b.cursor = c; l.wants(b) {
+		b.cursor = c
+		if l.wants(b) {
 			l.emit(b, nil)
 		}
 		pass(b.LastOffset + 1)

@@ -44,7 +44,8 @@ func (l *readLoop) point(c *cursor, topology Topology) error {
 	misses := c.misses
 	c.misses = 0
 	missing := func(err error) error {
-		if c.misses = misses + 1; misses >= beliefAfter {
+		c.misses = misses + 1
+		if misses >= beliefAfter {
 			return finalError{err}
 		}
 		return err

@@ -216,10 +216,12 @@ func TestFollowerOutlivesFaults(t *testing.T) {
 	var seen []string
 	var last error
 	for found, err := range r.client.NewReader(wholeOfT(1), options).Records(ctx) {
-		if last = err; err != nil {
+		last = err
+		if err != nil {
 			continue
 		}
-		switch seen = append(seen, string(found.Value)); string(found.Value) {
+		seen = append(seen, string(found.Value))
+		switch string(found.Value) {
 		case "first":
 			r.check(r.sim.SetLeader("t", 0, 2))
 			r.write(r.writer, 0, "moved")

@@ -107,7 +107,8 @@ func (b *bearer) keep(token Token, err error, now time.Time) {
 	case !token.Expires.After(now):
 		err = fmt.Errorf("the new token expired at %s: check its source, and this machine's clock", token.Expires.Format(time.RFC3339))
 	}
-	if b.failure = err; err != nil {
+	b.failure = err
+	if err != nil {
 		b.askAt = now.Add(sourceRest)
 		return
 	}

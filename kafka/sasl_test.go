@@ -34,7 +34,8 @@ func TestTokensAreKeptAndRefreshed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		asked, broken := 0, errors.New("the provider is down")
 		tokens := OAuthBearer(func(context.Context) (Token, error) {
-			if asked++; asked == 3 || asked == 4 {
+			asked++
+			if asked == 3 || asked == 4 {
 				return Token{}, broken
 			}
 			return Token{Value: strconv.Itoa(asked), Expires: time.Now().Add(time.Hour)}, nil

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kwhere/internal/properties"
+	"kwhere/internal/text/properties"
 )
 
 // maxTextSize is room for a checkpoint of 200,000 partitions with the longest names.

@@ -127,7 +127,8 @@ func (s *scanner) resync(ctx context.Context, pos int64) (int64, error) {
 	var chunk []byte
 	for ; pos < s.w.size; pos += chunkSize {
 		b, err := s.w.peek(pos, chunkSize+record.HeaderSize)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		err = errors.Join(err, ctx.Err())
+		if err != nil {
 			return 0, err
 		}
 		chunk = append(chunk[:0], b...) // soundAt moves the window

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sort"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 )
 

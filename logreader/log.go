@@ -134,7 +134,8 @@ func openSegment(path string) (*Log, error) {
 	if suffix == logSuffix && l.list() == nil {
 		l.later = slices.DeleteFunc(l.Segments, func(other *Segment) bool { return other.BaseOffset <= base })
 	}
-	if s.renamed, s.Active = !named, len(l.later) == 0; !s.Active {
+	s.renamed, s.Active = !named, len(l.later) == 0
+	if !s.Active {
 		s.nextBase = l.later[0].BaseOffset
 	}
 	l.Segments, l.Leftovers = []*Segment{s}, nil

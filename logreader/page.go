@@ -107,7 +107,8 @@ func (s *Segment) eachSpan(ctx context.Context, position int64, visit func(Span)
 		switch {
 		case b != nil:
 			kept := *b
-			if kept.Bytes = nil; b.Control {
+			kept.Bytes = nil
+			if b.Control {
 				kept.Bytes = slices.Clone(b.Bytes)
 			}
 			span = Span{Start: b.Position, End: b.Position + int64(b.Size), Batch: &kept, Finding: f}

@@ -77,7 +77,8 @@ func (l *Log) Batches(ctx context.Context, from Place) iter.Seq2[*Batch, error] 
 		for {
 			b, err := s.next(ctx)
 			if err == nil {
-				if b.Outcome, err = txns.outcome(ctx, b); err != nil {
+				b.Outcome, err = txns.outcome(ctx, b)
+				if err != nil {
 					b = nil
 				}
 			}
@@ -110,7 +111,8 @@ func (l *Log) Records(ctx context.Context, from Place) iter.Seq2[*Record, error]
 					}
 					continue
 				}
-				if current = (Record{*r, b}); !yield(&current, nil) {
+				current = (Record{*r, b})
+				if !yield(&current, nil) {
 					return
 				}
 			}

@@ -162,7 +162,8 @@ func (s *scanner) read(pos int64) (record.Batch, error) {
 		return record.Batch{}, err
 	}
 	if s.mode == skim {
-		if s.w.readAhead = 0; h.Size <= smallBatch {
+		s.w.readAhead = 0
+		if h.Size <= smallBatch {
 			s.w.readAhead = skimReadAhead
 		} else if s.confirmed(pos, &h) {
 			return record.Batch{BatchHeader: h}, nil

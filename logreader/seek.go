@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 )
 

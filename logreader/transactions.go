@@ -90,7 +90,8 @@ func (t *transactions) forget(producer int64, upTo Place) {
 	for len(queue) > 0 && !upTo.before(queue[0].place) {
 		queue, t.kept = queue[1:], t.kept-1
 	}
-	if t.markers[producer] = queue; len(queue) == 0 {
+	t.markers[producer] = queue
+	if len(queue) == 0 {
 		delete(t.markers, producer)
 	}
 	if m, ok := t.distant[producer]; ok && !upTo.before(m.place) {
@@ -161,7 +162,8 @@ func (a *lookAhead) nextMarker(ctx context.Context) (producer int64, m marker, e
 		case err != nil:
 			return -1, marker{}, err
 		default:
-			if a.at = b.Place(); b.Control && b.Transactional {
+			a.at = b.Place()
+			if b.Control && b.Transactional {
 				return b.ProducerID, marker{cmp.Or(b.Announces(), record.Undecided), a.at, a.damage, b.Segment.Path, b.LastOffset, b.Size}, nil
 			}
 		}

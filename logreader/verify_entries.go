@@ -47,7 +47,8 @@ func (q *entries[E]) pop() {
 	for q.more = false; q.number+1 < q.index.Len; {
 		q.number++
 		var err error
-		if q.head, err = q.index.At(q.number); err != nil {
+		q.head, err = q.index.At(q.number)
+		if err != nil {
 			q.report(Unreadable, q.index.position(q.number), 0, err.Error())
 			return
 		}
@@ -80,7 +81,8 @@ func (q *entries[E]) reject(format string, args ...any) {
 }
 
 func (q *entries[E]) fault(number int, text string) {
-	if q.wrong++; q.wrong <= maxEntryFindings {
+	q.wrong++
+	if q.wrong <= maxEntryFindings {
 		q.report(BadIndex, q.index.position(number), int64(q.index.entrySize), fmt.Sprintf("entry %d %s", number, text))
 	}
 }

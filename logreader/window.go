@@ -44,7 +44,8 @@ func (w *window) peek(pos int64, n int) ([]byte, error) {
 	n = int(min(int64(n), w.size-pos))
 	var kept []byte
 	if i := pos - w.at; i >= 0 && i < int64(len(w.buf)) {
-		if kept = w.buf[i:]; len(kept) >= n {
+		kept = w.buf[i:]
+		if len(kept) >= n {
 			return kept[:n], nil
 		}
 	}

@@ -65,7 +65,8 @@ func plan(names []string, sizes, looks string) (shots []shot, err error) {
 				return nil, fmt.Errorf("there is no theme %q: choose from %s", s.theme, strings.Join(builtin, ", "))
 			}
 			for _, s.scene = range chosen {
-				if s.file = s.name + ".svg"; sizes != usualSize || looks != themes.Dark {
+				s.file = s.name + ".svg"
+				if sizes != usualSize || looks != themes.Dark {
 					s.file = fmt.Sprintf("%s-%s-%s.svg", s.name, size, s.theme)
 				}
 				shots = append(shots, s)

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"kwhere/internal/termtest"
+	"kwhere/internal/dev/termtest"
 )
 
 const (

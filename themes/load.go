@@ -15,8 +15,8 @@ import (
 	"github.com/muesli/termenv"
 	"go.yaml.in/yaml/v3"
 
-	"kwhere/internal/suggest"
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/suggest"
+	"kwhere/internal/text/textfile"
 )
 
 // The built-in themes.

@@ -104,7 +104,8 @@ func (d *Dialog) actions(s *Shell) []Action {
 	if d.Submit != nil {
 		actions = append(actions, Action{Keys: []string{"enter"}, Label: cmp.Or(d.Verb, "ok"), Run: func() {
 			s.dialog = nil
-			if d.err = d.Submit(); d.err != nil {
+			d.err = d.Submit()
+			if d.err != nil {
 				s.dialog = d
 			}
 		}})

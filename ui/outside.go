@@ -14,8 +14,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"kwhere/internal/human"
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/textfile"
 )
 
 // Copy puts text on the clipboard, both through the terminal, which works over
@@ -47,7 +47,8 @@ func (s *Shell) Edit(text, suffix string, done func(text string)) {
 	s.pending = append(s.pending, tea.ExecProcess(editorCommand(file.Name()), func(err error) tea.Msg {
 		defer func() { _ = os.Remove(file.Name()) }()
 		edited, readErr := readEdited(file.Name(), text)
-		if err = errors.Join(err, readErr); err != nil {
+		err = errors.Join(err, readErr)
+		if err != nil {
 			return func() { s.Fail(fmt.Errorf("the editor failed, so nothing changed (%w): check $EDITOR", err)) }
 		}
 		return func() { done(edited) }

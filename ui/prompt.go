@@ -45,12 +45,15 @@ func (p *prompt) press(s *Shell, key Key) {
 	p.err = nil
 	switch {
 	case key.Type == tea.KeyEscape:
-		if s.prompt = nil; p.Cancel != nil {
+		s.prompt = nil
+		if p.Cancel != nil {
 			p.Cancel()
 		}
 	case key.Type == tea.KeyEnter:
-		if s.prompt = nil; p.Submit != nil {
-			if p.err = p.Submit(p.input.Value()); p.err != nil {
+		s.prompt = nil
+		if p.Submit != nil {
+			p.err = p.Submit(p.input.Value())
+			if p.err != nil {
 				s.prompt = p
 			}
 		}

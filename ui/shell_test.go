@@ -103,7 +103,8 @@ func TestFastTypingIsKeysButAPasteIsNot(t *testing.T) {
 	screen, l := open(t, "a", "b", "c", "d")
 	screen.Type("jjj")
 	screen.WaitFor("▸ d")
-	if screen.Paste("D"); len(l.deleted) > 0 {
+	screen.Paste("D")
+	if len(l.deleted) > 0 {
 		t.Error("pasted text ran an action")
 	}
 }
@@ -116,7 +117,8 @@ func TestReadOnlyRefusesWritingActionsAndSaysWhy(t *testing.T) {
 	screen.Press("D")
 	screen.WaitFor("delete is unavailable: read-only mode is on")
 	screen.Type(":delete")
-	if screen.Press("enter"); len(l.deleted) > 0 {
+	screen.Press("enter")
+	if len(l.deleted) > 0 {
 		t.Error("the action ran")
 	}
 }
@@ -160,7 +162,8 @@ func TestFormStaysOpenOnAnError(t *testing.T) {
 	screen.WaitFor("! the name is missing")
 	screen.Type("q?")
 	screen.Press("tab", "right", "enter")
-	if screen.WaitGone("New"); got != "q? two" {
+	screen.WaitGone("New")
+	if got != "q? two" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 )
 
@@ -121,7 +121,8 @@ func (t *Table[R]) fit(room int) []int {
 		if t.widths[column.Title] > 0 || column.Optional == 0 {
 			widths[i] = max(t.widths[column.Title], title.Width())
 		}
-		if least[i] = widths[i]; column.Shrink > 0 {
+		least[i] = widths[i]
+		if column.Shrink > 0 {
 			least[i] = min(widths[i], column.Shrink)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 	"kwhere/themes"
 )
 
@@ -194,7 +194,8 @@ func (t Text) Wrap(width int) []Text {
 	for _, s := range t {
 		for rest := s.text; rest != ""; {
 			cluster, cells := ansi.FirstGraphemeCluster(rest, ansi.GraphemeWidth)
-			if rest = rest[len(cluster):]; cluster == " " {
+			rest = rest[len(cluster):]
+			if cluster == " " {
 				lastSpace = at
 			}
 			if at+cells-start > width && lastSpace > start {

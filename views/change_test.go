@@ -168,7 +168,8 @@ func TestAThrottledMoveIsWatchedAndGuardedUntilItIsCleared(t *testing.T) {
 	moving.Store(false)
 	screen.WaitFor("are in place. The throttle is cleared.")
 	left := false
-	if x.Leave(func() { left = true }); !left {
+	x.Leave(func() { left = true })
+	if !left {
 		t.Error("the finished move still holds the explorer open")
 	}
 }

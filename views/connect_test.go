@@ -35,7 +35,8 @@ func fillInCluster(t *testing.T, screen *uitest.Driver, label, value string) {
 	t.Helper()
 	pressUntil := func(key, wanted string) {
 		for presses := 0; !strings.Contains(screen.Screen(), wanted); presses++ {
-			if screen.Press(key); presses > 30 {
+			screen.Press(key)
+			if presses > 30 {
 				t.Fatalf("no %q in:\n%s", wanted, screen.Screen())
 			}
 		}
@@ -65,13 +66,15 @@ func TestSwitchingTakesEachClustersOwnReadOnlyFlag(t *testing.T) {
 		screen, x := exploreNothing(t, config.Flags{ReadOnly: flag}, clusters...)
 		screen.WaitFor("● prod", "PLAINTEXT read-only")
 		screen.Press("enter")
-		if screen.WaitFor("of-prod"); !x.ReadOnly() {
+		screen.WaitFor("of-prod")
+		if !x.ReadOnly() {
 			t.Error("prod can be changed")
 		}
 		goTo(screen, "clusters")
 		screen.WaitFor("read-only · open")
 		screen.Press("j", "enter")
-		if screen.WaitFor("of-test"); x.ReadOnly() != flag {
+		screen.WaitFor("of-test")
+		if x.ReadOnly() != flag {
 			t.Errorf("with --read-only=%v, test is read-only: %v", flag, x.ReadOnly())
 		}
 	}
@@ -95,7 +98,8 @@ func TestAClusterIsTriedBeforeItIsSaved(t *testing.T) {
 	}
 
 	screen.Press("enter")
-	if fillInCluster(t, screen, "passwords are", "in environment variables"); strings.Contains(screen.Screen(), "hunter") {
+	fillInCluster(t, screen, "passwords are", "in environment variables")
+	if strings.Contains(screen.Screen(), "hunter") {
 		t.Errorf("the password shows:\n%s", screen.Screen())
 	}
 	fillInCluster(t, screen, "password", "KWHERE_TEST_SECRET")

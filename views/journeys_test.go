@@ -9,7 +9,7 @@ import (
 
 	"kwhere/internal/config"
 	"kwhere/internal/demo/sim"
-	"kwhere/internal/porttest"
+	"kwhere/internal/dev/porttest"
 	"kwhere/kafka"
 	"kwhere/ui/uitest"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"

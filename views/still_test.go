@@ -70,7 +70,8 @@ func stillCluster(t *testing.T) config.Settings {
 func awaitStable(t *testing.T, client *kafka.Client, name string) {
 	for ; ; time.Sleep(5 * time.Millisecond) {
 		group, err := client.Group(t.Context(), name)
-		if check(t, err); group.State == "Stable" {
+		check(t, err)
+		if group.State == "Stable" {
 			return
 		}
 	}

@@ -103,7 +103,8 @@ func TestOneFailingLeaderCostsOnlyItsOwnFigures(t *testing.T) {
 	check(t, simulated.SetReplicas("orders", 0, 1))
 	check(t, simulated.SetReplicas("orders", 1, 2))
 	simulated.Kafka.ControlKey(kmsg.ListOffsets.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-		if simulated.Kafka.KeepControl(); simulated.Kafka.CurrentNode() == 2 {
+		simulated.Kafka.KeepControl()
+		if simulated.Kafka.CurrentNode() == 2 {
 			return nil, errors.New("hang up"), true
 		}
 		return nil, nil, false

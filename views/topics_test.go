@@ -140,7 +140,8 @@ func TestEveryScreenSurvivesEverySize(t *testing.T) {
 		screen.Press(strings.Fields(keys)...)
 		screen.WaitGone("loading")
 		for _, size := range [][2]int{{50, 12}, {40, 10}, {1, 1}, {51, 40}, {300, 12}} {
-			if screen.Resize(size[0], size[1]); len(x.shell.Frame()) != size[1] {
+			screen.Resize(size[0], size[1])
+			if len(x.shell.Frame()) != size[1] {
 				t.Errorf("%s at %v has %d lines", keys, size, len(x.shell.Frame()))
 			}
 		}

@@ -59,7 +59,8 @@ func (t *tour) next(screen ui.Screen) string {
 			return "w walks through the index files to this record's byte on disk"
 		}
 	case *groups.Screen:
-		if t.group = true; v.Title() == "billing" {
+		t.group = true
+		if v.Title() == "billing" {
 			return "wait for billing-3 to join or leave; r tells what moved"
 		}
 	case *audit.Screen:

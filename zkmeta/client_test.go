@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"kwhere/internal/porttest"
+	"kwhere/internal/dev/porttest"
 )
 
 // serve runs handle for each connection to a loopback port, until the test ends.

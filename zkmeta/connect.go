@@ -48,7 +48,8 @@ func parseConnect(connect string) (Ensemble, error) {
 	}
 	ensemble := Ensemble{Chroot: strings.TrimSuffix(chroot, "/")}
 	for host := range strings.SplitSeq(hosts, ",") {
-		if host = strings.TrimSpace(host); host == "" {
+		host = strings.TrimSpace(host)
+		if host == "" {
 			continue
 		}
 		server, err := parseServer(host)

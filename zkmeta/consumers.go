@@ -69,10 +69,12 @@ func (c *Client) ConsumerGroup(ctx context.Context, name string) (ConsumerGroup,
 	if err != nil {
 		return ConsumerGroup{}, err
 	}
-	if group.Members, err = readAll(ctx, ids, noting(&problems, t.member)); err != nil {
+	group.Members, err = readAll(ctx, ids, noting(&problems, t.member))
+	if err != nil {
 		return ConsumerGroup{}, err
 	}
-	if group.Partitions, err = t.groupPartitions(ctx, root, &problems); err != nil {
+	group.Partitions, err = t.groupPartitions(ctx, root, &problems)
+	if err != nil {
 		return ConsumerGroup{}, err
 	}
 	group.Problems = problems.sorted()

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/tlscheck"
+	"kwhere/internal/config/tlscheck"
 )
 
 // headStart is how long a server has before the next one is tried as well.

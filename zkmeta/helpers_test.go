@@ -28,7 +28,8 @@ func recorded(t testing.TB) map[string][]byte {
 	}
 	znodes := map[string][]byte{}
 	for path, text := range texts {
-		if znodes[path] = nil; text != nil {
+		znodes[path] = nil
+		if text != nil {
 			znodes[path] = []byte(*text)
 		}
 	}

@@ -98,10 +98,12 @@ func compareNames(a, b string) int {
 
 // locate cleans a caller's path, and turns stand-ins back into token ids.
 func (c *Client) locate(ctx context.Context, shown string) (t tree, stored string, err error) {
-	if shown, err = cleanPath(shown); err != nil {
+	shown, err = cleanPath(shown)
+	if err != nil {
 		return tree{}, "", err
 	}
-	if t, err = c.tree(ctx); err != nil {
+	t, err = c.tree(ctx)
+	if err != nil {
 		return tree{}, "", err
 	}
 	for _, name := range splitPath(shown) {

@@ -150,7 +150,8 @@ type libraryHooks struct {
 
 func (h *libraryHooks) dial(_, _ string, _ time.Duration) (net.Conn, error) {
 	socket := h.socket
-	if h.socket = nil; socket == nil {
+	h.socket = nil
+	if socket == nil {
 		return nil, errConnectionLost
 	}
 	return socket, nil

@@ -131,7 +131,8 @@ func readAll[In, Out any](ctx context.Context, items []In, read func(context.Con
 	for range min(len(items), maxInFlight) {
 		workers.Go(func() (err error) {
 			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
-				if results[i], err = read(ctx, items[i]); err != nil && !isLocal(err) {
+				results[i], err = read(ctx, items[i])
+				if err != nil && !isLocal(err) {
 					return err
 				}
 				gone[i] = errors.Is(err, ErrNotFound)

@@ -28,7 +28,8 @@ func (s Selection) Questions() ([]Question, error) {
 	}
 	var host string
 	if s.Host != "" && s.Host != wildcard {
-		if host, err = parseHost(s.Host); err != nil {
+		host, err = parseHost(s.Host)
+		if err != nil {
 			return nil, err
 		}
 		if strings.Contains(host, "/") {

@@ -75,7 +75,8 @@ func (s Selection) needs() ([]need, error) {
 func (s Selection) operations() (names []string, err error) {
 	names = make([]string, len(s.Operations))
 	for i, text := range s.Operations {
-		if names[i], err = parseOperation(text, s.resources()); err != nil {
+		names[i], err = parseOperation(text, s.resources())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -161,7 +162,8 @@ func parseHost(text string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the host %q is no IP address, and the brokers compare only those", text)
 	}
-	if addr = addr.Unmap(); addr.Is4() {
+	addr = addr.Unmap()
+	if addr.Is4() {
 		return addr.String(), nil
 	}
 	groups := strings.Split(addr.StringExpanded(), ":")

@@ -8,7 +8,7 @@ import (
 
 	"kwhere/internal/access"
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 

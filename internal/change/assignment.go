@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 

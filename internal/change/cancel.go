@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 
@@ -35,7 +35,8 @@ func Cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 		plan.Needless = "There is no move to cancel."
 		return plan, nil
 	}
-	if plan.Destructive = len(stopping) > 0; plan.Destructive {
+	plan.Destructive = len(stopping) > 0
+	if plan.Destructive {
 		plan.warnf("What was copied is thrown away. Partitions that have arrived stay where they are.")
 	}
 	plan.apply = func(ctx context.Context) (string, error) { return cancel(ctx, c, name, stopping, moves) }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
-	"kwhere/internal/offsetlog"
+	"kwhere/internal/serde/offsetlog"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )

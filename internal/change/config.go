@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
-	"kwhere/internal/suggest"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/suggest"
 	"kwhere/kafka"
 )
 
@@ -43,7 +43,8 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 	if err != nil {
 		return nil, err
 	}
-	if edit, err = effective(edit, current); err != nil {
+	edit, err = effective(edit, current)
+	if err != nil {
 		return nil, err
 	}
 	plan := newPlan(c, "Configure topic %s", name)
@@ -224,7 +225,8 @@ func editTopic(ctx context.Context, c *cluster.Cluster, topic string, edit kafka
 		return nil, err
 	}
 	err = readBack(ctx, c, func() (err error) {
-		if now, err = settingsOf(ctx, c, topic); err != nil {
+		now, err = settingsOf(ctx, c, topic)
+		if err != nil {
 			return err
 		}
 		for name, value := range edit.Set {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 
@@ -79,7 +79,8 @@ func isTopicName(name string) bool {
 // awaitPartitions returns once a topic has count partitions, and the leaders of the new ones serve them.
 func awaitPartitions(ctx context.Context, c *cluster.Cluster, name string, firstNew, count int) (topic kafka.Topic, err error) {
 	err = readBack(ctx, c, func() (err error) {
-		if topic, err = c.Kafka.Topic(ctx, name); err != nil {
+		topic, err = c.Kafka.Topic(ctx, name)
+		if err != nil {
 			return err
 		}
 		if len(topic.Partitions) < count {

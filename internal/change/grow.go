@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 // Grow plans to raise the number of a topic's partitions.

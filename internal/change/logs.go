@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 
@@ -34,7 +34,8 @@ func (l *logs) same(ctx context.Context, c *cluster.Cluster) error {
 	topics := map[string]kafka.Topic{}
 	for _, planned := range l.topics {
 		var err error
-		if topics[planned.Name], err = topicStill(ctx, c, planned); err != nil {
+		topics[planned.Name], err = topicStill(ctx, c, planned)
+		if err != nil {
 			return err
 		}
 	}

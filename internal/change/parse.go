@@ -40,7 +40,8 @@ var ratePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmg])(i?))?b?(?:/s)
 
 // ParseRate reads bytes a second: 1048576, 10MB, 1.5 MiB/s. Empty is 0, for no limit.
 func ParseRate(text string) (int64, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return 0, nil
 	}
 	match := ratePattern.FindStringSubmatch(strings.ToLower(text))

@@ -15,7 +15,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
 	"kwhere/internal/demo/sim"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 
@@ -203,7 +203,8 @@ func TestAThrottleOutlivesNeitherItsMoveNorARefusal(t *testing.T) {
 			return req.(*kmsg.IncrementalAlterConfigsRequest).Resources[0].ResourceType == kmsg.ConfigResourceTypeBroker
 		}})
 	r.refused(r.planned(Reassign(ctx, r.c, "t", move)), "needs AlterConfigs on the cluster")
-	if denial.Remove(); r.throttles() != clean {
+	denial.Remove()
+	if r.throttles() != clean {
 		t.Errorf("after a denial: %s", r.throttles())
 	}
 

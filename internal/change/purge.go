@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
-	"kwhere/internal/when"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 

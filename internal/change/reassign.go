@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 

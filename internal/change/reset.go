@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
-	"kwhere/internal/when"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 
@@ -120,7 +120,8 @@ func (r *reset) shifted(target Target) (kafka.Offsets, error) {
 			without = append(without, p)
 			continue
 		}
-		if wanted[p] = old + min(target.Shift, math.MaxInt64-old); wanted[p] == NoCommit {
+		wanted[p] = old + min(target.Shift, math.MaxInt64-old)
+		if wanted[p] == NoCommit {
 			wanted[p]-- // it is below the start all the same
 		}
 	}

@@ -116,7 +116,8 @@ func (r savedRow) addTo(byGroup map[string]kafka.Offsets) error {
 	}
 	offset := NoCommit
 	if text := r.fields["committed"]; text != "" {
-		if offset, err = strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64); err != nil || offset < 0 {
+		offset, err = strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64)
+		if err != nil || offset < 0 {
 			return notWhole("offset", text)
 		}
 	}

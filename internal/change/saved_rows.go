@@ -34,7 +34,8 @@ func jsonRows(text []byte) ([]savedRow, error) {
 		}
 		row := savedRow{line, map[string]string{}}
 		for name, value := range object {
-			if row.fields[strings.ToLower(name)] = ""; value != nil {
+			row.fields[strings.ToLower(name)] = ""
+			if value != nil {
 				row.fields[strings.ToLower(name)] = fmt.Sprint(value)
 			}
 		}

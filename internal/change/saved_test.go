@@ -28,7 +28,8 @@ func TestSavedOffsetsAreReadInEveryForm(t *testing.T) {
 		if got := fmt.Sprint(saved.Offsets); err != nil || got != "map[t-0:9007199254740993 t-1:-1]" {
 			t.Errorf("%s: %s, %v", name, got, err)
 		}
-		if saved.Group = "g"; saved.String() != first+"\n"+second+"\n" {
+		saved.Group = "g"
+		if saved.String() != first+"\n"+second+"\n" {
 			t.Errorf("%s is written as %s", name, saved)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"kwhere/internal/demo/sim"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 

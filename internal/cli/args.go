@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kwhere/internal/suggest"
+	"kwhere/internal/text/suggest"
 )
 
 // needs checks that exactly the named arguments are there.

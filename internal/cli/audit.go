@@ -10,7 +10,7 @@ import (
 
 	"kwhere/internal/explain/audit"
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 type auditOptions struct {

@@ -11,7 +11,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 )
 
 // Streams are the standard streams. Data goes to Out; notes, progress and errors go to Err.

@@ -69,7 +69,8 @@ func addCluster(ctx context.Context, e *env, name string, o addClusterOptions) e
 
 func (o addClusterOptions) cluster(name string, flags config.Flags) (configfile.Cluster, error) {
 	c, err := config.ClusterOf(name, flags)
-	if c.Color = o.color; err == nil && c.Color != "" {
+	c.Color = o.color
+	if err == nil && c.Color != "" {
 		err = themes.CheckColor(c.Color)
 	}
 	if err != nil {
@@ -85,7 +86,8 @@ func (o addClusterOptions) cluster(name string, flags config.Flags) (configfile.
 	} {
 		for _, pair := range source.pairs {
 			setting, where, _ := strings.Cut(pair, "=")
-			if setting, where = strings.TrimSpace(setting), strings.TrimSpace(where); setting == "" || where == "" {
+			setting, where = strings.TrimSpace(setting), strings.TrimSpace(where)
+			if setting == "" || where == "" {
 				return c, usageErrorf("name the setting and its source, as in --from-env sasl.password=KAFKA_PASSWORD")
 			}
 			c.Set(setting, source.value(where))

@@ -11,7 +11,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 	"kwhere/kafka"
 )
 

@@ -49,7 +49,8 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 	if !settings.HasCluster() {
 		return nil, errNoCluster
 	}
-	if e.opened, err = cluster.Open(settings); err != nil {
+	e.opened, err = cluster.Open(settings)
+	if err != nil {
 		return nil, usageErrorf("%w", err)
 	}
 	e.delays = watchDelays(e.opened.Kafka, e.Streams)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 	"kwhere/kafka"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kwhere/internal/browse"
 	"kwhere/internal/coverage"
-	"kwhere/internal/when"
+	"kwhere/internal/records"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 
@@ -93,8 +93,8 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	if err != nil {
 		return err
 	}
-	scan := &browse.Scan{
-		Source: browse.Brokers(c.Kafka, topic, o.partitions...), Filter: decoding.filter, Key: decoding.key,
+	scan := &records.Scan{
+		Source: records.Brokers(c.Kafka, topic, o.partitions...), Filter: decoding.filter, Key: decoding.key,
 		Options: kafka.ReadOptions{
 			Uncommitted: o.isolation == "uncommitted", Markers: o.markers, Patience: failoverTimeouts * c.Settings.Kafka.Timeout,
 		},
@@ -113,7 +113,7 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	if err := cmp.Or(from.CheckOffset(whole.End()), to.CheckOffset(whole.End())); err != nil {
 		return usageErrorf("%w", err)
 	}
-	scan.Bounds, err = whole.Within(ctx, scan.Source, browse.Span{From: from, To: to, AssumeOrdered: o.assumeOrdered})
+	scan.Bounds, err = whole.Within(ctx, scan.Source, records.Span{From: from, To: to, AssumeOrdered: o.assumeOrdered})
 	if err != nil {
 		return err
 	}
@@ -134,12 +134,12 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 }
 
 // awaitLeader returns the bounds once any partition can be read. The scan itself takes up the others.
-func awaitLeader(ctx context.Context, e *env, scan *browse.Scan, cause error) (browse.Bounds, error) {
+func awaitLeader(ctx context.Context, e *env, scan *records.Scan, cause error) (records.Bounds, error) {
 	e.notef("waiting: %v", cause)
 	for {
 		select {
 		case <-ctx.Done():
-			return browse.Bounds{}, errors.New("interrupted before any partition could be read")
+			return records.Bounds{}, errors.New("interrupted before any partition could be read")
 		case <-time.After(time.Second):
 		}
 		bounds, err := scan.Source.Bounds(ctx, scan.Options.Uncommitted)
@@ -153,7 +153,7 @@ func awaitLeader(ctx context.Context, e *env, scan *browse.Scan, cause error) (b
 }
 
 // explainBounds says where less will be read than was asked for.
-func explainBounds(e *env, whole browse.Bounds, from when.Position) {
+func explainBounds(e *env, whole records.Bounds, from when.Position) {
 	if from.Kind != when.Offset {
 		return
 	}

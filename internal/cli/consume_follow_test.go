@@ -95,7 +95,8 @@ func TestConsumeFollowsAPartitionThatHadNoLeaderAtLaunch(t *testing.T) {
 				return len(b), nil
 			})
 			out := writerFunc(func(b []byte) (int, error) {
-				if printed.Write(b); strings.Count(printed.String(), "\n") >= len(want.lines) {
+				printed.Write(b)
+				if strings.Count(printed.String(), "\n") >= len(want.lines) {
 					interrupt()
 				}
 				return len(b), nil

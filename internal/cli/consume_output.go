@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"kwhere/internal/browse"
-	"kwhere/internal/safetext"
+	"kwhere/internal/records"
+	"kwhere/internal/text/safetext"
 )
 
 // consumeSink prints the records of one worker.
@@ -29,7 +29,7 @@ func (c *consumer) newSink(ctx context.Context) *consumeSink {
 	return s
 }
 
-func (s *consumeSink) Add(r *browse.Record) error {
+func (s *consumeSink) Add(r *records.Record) error {
 	if r.Offset < s.floor {
 		return nil
 	}

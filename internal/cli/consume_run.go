@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kwhere/internal/browse"
 	"kwhere/internal/coverage"
-	"kwhere/internal/human"
-	"kwhere/internal/when"
+	"kwhere/internal/records"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 
@@ -25,7 +25,7 @@ type consumer struct {
 	*decoding
 	env     *env // writes through console
 	console *console
-	scan    *browse.Scan
+	scan    *records.Scan
 	// floor is the lowest offset to print, which --follow may have to wait for.
 	floor    int64
 	shared   recordPrinter
@@ -36,7 +36,7 @@ type consumer struct {
 	trouble string
 }
 
-func newConsumer(e *env, o *consumeOptions, d *decoding, scan *browse.Scan, from when.Position) *consumer {
+func newConsumer(e *env, o *consumeOptions, d *decoding, scan *records.Scan, from when.Position) *consumer {
 	c := &consumer{consumeOptions: o, decoding: d, console: e.newConsole(), scan: scan}
 	c.env = &env{Streams: c.console.streams(), format: e.format}
 	if from.Kind == when.Offset {
@@ -66,12 +66,13 @@ func (c *consumer) run(ctx context.Context) error {
 }
 
 func (c *consumer) read(ctx context.Context) error {
-	newSink := func() browse.Sink { return c.newSink(ctx) }
+	newSink := func() records.Sink { return c.newSink(ctx) }
 	c.scan.Options.Follow = c.follow
 	if c.set.Changed("last") {
 		stop := c.showProgress()
 		err := c.scan.Last(ctx, c.last, newSink())
-		if stop(); err != nil || !c.follow {
+		stop()
+		if err != nil || !c.follow {
 			return err
 		}
 		for i, r := range c.scan.Bounds.Ranges {

@@ -262,7 +262,8 @@ func TestConsumeGoesPastABadChecksumAndEndsAtACompactedTail(t *testing.T) {
 			builder := record.NewBuilder(nil)
 			builder.Append(&record.Record{Value: fmt.Append(nil, offset)})
 			batch, _ := builder.Finish(record.NoCompression)
-			if batch[7] = byte(offset); offset == 1 {
+			batch[7] = byte(offset)
+			if offset == 1 {
 				batch[len(batch)-1] ^= 1
 			}
 			part.RecordBatches = append(part.RecordBatches, batch...)

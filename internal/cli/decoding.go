@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
 	"kwhere/internal/serde/filter"
 	"kwhere/internal/serde/registry"
+	"kwhere/internal/text/human"
 )
 
 // decodingFlags are the flags of every command that prints records: how to read them, and which to pick.
@@ -71,17 +71,20 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 		jsonKeys: f.keyFormat.String() == "json", jsonValues: f.valueFormat.String() == "json", checksJSON: e.format == tableFormat,
 		warned: map[string]bool{},
 	}
-	if d.decoder, err = serde.NewDecoder(ctx, f.keyFormat, f.valueFormat, client); err != nil {
+	d.decoder, err = serde.NewDecoder(ctx, f.keyFormat, f.valueFormat, client)
+	if err != nil {
 		return nil, usageErrorf("%w", err)
 	}
 	d.decoder = d.decoder.WithSettings(settings.Producer).WithWarnings(func(text string) { d.warn(e, text) })
 	if f.set.Changed("key") {
-		if d.key, err = d.decoder.EncodeKey(ctx, f.key); err != nil {
+		d.key, err = d.decoder.EncodeKey(ctx, f.key)
+		if err != nil {
 			return nil, formatError("--key", err)
 		}
 	}
 	if d.key != nil || f.grep != "" || f.where != "" {
-		if d.filter, err = filter.New(filter.Query{Key: d.key, Grep: f.grep, Where: f.where}, d.decoder); err != nil {
+		d.filter, err = filter.New(filter.Query{Key: d.key, Grep: f.grep, Where: f.where}, d.decoder)
+		if err != nil {
 			return nil, usageErrorf("%w", err)
 		}
 	}

@@ -52,7 +52,8 @@ func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err 
 	settings.Kafka.ReadOnly = e.flags.ReadOnly // a -F file's read-only cluster is not the demo
 	var theme *themes.Theme
 	if !noUI {
-		if theme, err = e.explorerTheme(settings, "in a script, use --no-ui"); err != nil {
+		theme, err = e.explorerTheme(settings, "in a script, use --no-ui")
+		if err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/explain/doctor"
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 )
 
 type checkRow struct {
@@ -42,7 +42,8 @@ The exit code is 1 if any check fails, and 3 if one could not be finished.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var options doctor.Options
 			if len(args) > 0 {
-				if options.Topic = args[0]; options.Topic == "" {
+				options.Topic = args[0]
+				if options.Topic == "" {
 					return usageErrorf("TOPIC is empty: leave it out to check only the cluster")
 				}
 			}
@@ -66,7 +67,8 @@ func diagnose(ctx context.Context, e *env, options doctor.Options) error {
 	var checks []doctor.Check
 	var printErr error
 	doctor.Run(ctx, settings, options, func(check doctor.Check) {
-		if checks = append(checks, check); printErr == nil && ctx.Err() == nil {
+		checks = append(checks, check)
+		if printErr == nil && ctx.Err() == nil {
 			printErr = show(check)
 		}
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"kwhere/internal/recordinput"
+	"kwhere/internal/console/recordinput"
 	"kwhere/internal/serde"
 )
 

@@ -57,7 +57,8 @@ func (e *env) finish(ctx context.Context, err error) int {
 	code := exitFailed
 	var exit *exitError
 	if errors.As(err, &exit) {
-		if code = exit.code; exit.err == nil {
+		code = exit.code
+		if exit.err == nil {
 			return code
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
-	"kwhere/internal/textfile"
-	"kwhere/internal/when"
+	"kwhere/internal/text/textfile"
+	"kwhere/internal/text/when"
 )
 
 func newResetCommand(e *env) *cobra.Command {

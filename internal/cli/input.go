@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"kwhere/internal/recordinput"
-	"kwhere/internal/textfile"
+	"kwhere/internal/console/recordinput"
+	"kwhere/internal/text/textfile"
 )
 
 const longestLine = recordinput.MaxSize

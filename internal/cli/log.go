@@ -12,7 +12,7 @@ import (
 	"kwhere/internal/config"
 	"kwhere/internal/coverage"
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/logreader"
 )

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
-	"kwhere/internal/when"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/when"
 )
 
 type logDump struct {

@@ -27,7 +27,8 @@ func TestLongDumpIsInOrderAndNamesTheFirstFailure(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if record.StampOffset(batch, int64(i*each), 0); i == damaged {
+		record.StampOffset(batch, int64(i*each), 0)
+		if i == damaged {
 			batch[len(batch)-1] ^= 1
 		}
 		segment = append(segment, batch...)

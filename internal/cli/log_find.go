@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/logreader"
 )
 

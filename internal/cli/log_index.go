@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/logreader"
 )
 

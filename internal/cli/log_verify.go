@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/logreader"
 )
 

@@ -150,7 +150,8 @@ type lineBuffer struct {
 
 // endLine takes buf with a line added to it.
 func (b *lineBuffer) endLine(buf []byte) error {
-	if b.buf = append(buf, '\n'); len(b.buf) < 64<<10+b.extra {
+	b.buf = append(buf, '\n')
+	if len(b.buf) < 64<<10+b.extra {
 		return nil
 	}
 	return b.flush()

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 // column is one field of a row, as a table or CSV shows it.

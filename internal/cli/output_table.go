@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 )
 
 // maxColumnWidth keeps one huge cell from padding every other row. Such a cell pushes only its own row along.
@@ -49,7 +49,8 @@ func (t *table) add(cells []string) error {
 		}
 	}
 	t.added++
-	if t.waiting = append(t.waiting, row); len(t.waiting) > t.window {
+	t.waiting = append(t.waiting, row)
+	if len(t.waiting) > t.window {
 		return t.flush()
 	}
 	return nil

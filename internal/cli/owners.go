@@ -10,7 +10,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/lag"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 

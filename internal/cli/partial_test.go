@@ -45,7 +45,8 @@ func TestAFieldThatFailsMakesTheAnswerPartialUnlessItIsDenied(t *testing.T) {
 		var told strings.Builder
 		code := Run(ctx, append(strings.Fields(line), "-b", simulated.Brokers[0]), Streams{Out: t.Output(), Err: &told})
 		fault.Remove()
-		if interrupt(); code == exitDone || !strings.Contains(told.String(), "interrupted") {
+		interrupt()
+		if code == exitDone || !strings.Contains(told.String(), "interrupted") {
 			t.Errorf("%s, interrupted: exit %d, %q", line, code, told.String())
 		}
 	}

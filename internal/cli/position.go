@@ -3,7 +3,7 @@ package cli
 import (
 	"time"
 
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 )
 
 // positionFlag parses --from or --to, and echoes a time so that its zone is plain.
@@ -23,10 +23,12 @@ func (e *env) positionFlag(flag, text string, unset when.Kind) (when.Position, e
 
 // span parses --from and --to.
 func (e *env) span(fromText, toText string) (from, to when.Position, err error) {
-	if from, err = e.positionFlag("--from", fromText, when.Earliest); err != nil {
+	from, err = e.positionFlag("--from", fromText, when.Earliest)
+	if err != nil {
 		return from, to, err
 	}
-	if to, err = e.positionFlag("--to", toText, when.Latest); err != nil {
+	to, err = e.positionFlag("--to", toText, when.Latest)
+	if err != nil {
 		return from, to, err
 	}
 	if from.Kind == to.Kind && (from.Offset > to.Offset || from.Time.After(to.Time)) {

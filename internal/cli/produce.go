@@ -9,8 +9,8 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
-	"kwhere/internal/recordinput"
-	"kwhere/internal/topicrules"
+	"kwhere/internal/console/recordinput"
+	"kwhere/internal/console/topicrules"
 	"kwhere/kafka/producer"
 )
 

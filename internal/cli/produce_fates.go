@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kwhere/internal/recordjson"
+	"kwhere/internal/records/recordjson"
 	"kwhere/kafka/producer"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"kwhere/internal/human"
-	"kwhere/internal/recordinput"
+	"kwhere/internal/console/recordinput"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 )
 

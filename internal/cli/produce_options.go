@@ -16,7 +16,7 @@ import (
 
 	"kwhere/internal/config"
 	headless "kwhere/internal/console"
-	"kwhere/internal/recordinput"
+	"kwhere/internal/console/recordinput"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
@@ -157,21 +157,25 @@ func (o *produceOptions) reading(ctx context.Context, e *env, topic string, sett
 	keySerializer, valueSerializer := settings.Producer["key.serializer"], settings.Producer["value.serializer"]
 	if r.Kind == recordinput.JSON {
 		keySerializer, valueSerializer = "", "" // its fields are bytes already, whatever serializer once made them
-		if r.Registry, err = e.registry(ctx); err != nil {
+		r.Registry, err = e.registry(ctx)
+		if err != nil {
 			return r, err
 		}
 	}
 	if typ, _ := serde.TypeOfSerializer(valueSerializer); typ == serde.Hex && r.Kind != recordinput.Lines {
 		valueSerializer = "" // only on a line are bytes typed as hex
 	}
-	if r.KeyFormat, err = e.inputFormat(ctx, "key", o.keyFormat, keySerializer); err != nil {
+	r.KeyFormat, err = e.inputFormat(ctx, "key", o.keyFormat, keySerializer)
+	if err != nil {
 		return r, err
 	}
-	if r.ValueFormat, err = e.inputFormat(ctx, "value", o.valueFormat, valueSerializer); err != nil {
+	r.ValueFormat, err = e.inputFormat(ctx, "value", o.valueFormat, valueSerializer)
+	if err != nil {
 		return r, err
 	}
 	if o.flags.Changed("key") {
-		if r.Key, err = r.KeyFormat.Encode("key", append([]byte{}, o.key...)); err != nil {
+		r.Key, err = r.KeyFormat.Encode("key", append([]byte{}, o.key...))
+		if err != nil {
 			return r, usageErrorf("--key: %w", err)
 		}
 	}

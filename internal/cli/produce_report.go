@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 )
 
@@ -115,7 +115,8 @@ func (r *produceReport) batchEnded(b producer.BatchResult) {
 		if b.Err != nil {
 			row.Error = new(b.Err.Error())
 		}
-		if r.outputErr = r.batches.print(row); r.outputErr == nil {
+		r.outputErr = r.batches.print(row)
+		if r.outputErr == nil {
 			r.outputErr = r.batches.flush()
 		}
 	}
@@ -139,7 +140,8 @@ func (r *produceReport) complain(text string) {
 	if r.complaints[text] || len(r.complaints) > mostComplaints {
 		return
 	}
-	if r.complaints[text] = true; len(r.complaints) > mostComplaints {
+	r.complaints[text] = true
+	if len(r.complaints) > mostComplaints {
 		text = "further failures are not listed here; -o json or -o csv reports each one's error"
 	}
 	r.env.notef("%s", text)

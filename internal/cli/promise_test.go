@@ -153,7 +153,8 @@ func TestTheCommandLineKeepsItsPromise(t *testing.T) {
 		promised += readDoc(t, file)
 	}
 	for line := range strings.Lines(promised) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		if i := slices.Index(present, line); i >= 0 {

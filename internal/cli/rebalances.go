@@ -185,7 +185,8 @@ func newRebalanceRow(event rebalance.Event) rebalanceRow {
 	row.Moved = make([]moveRef, len(event.Moved))
 	for i, move := range event.Moved {
 		ref := &row.Moved[i]
-		if ref.Topic, ref.Partition = move.Topic, move.Partition; move.From != nil {
+		ref.Topic, ref.Partition = move.Topic, move.Partition
+		if move.From != nil {
 			ref.From, ref.FromClientID = &move.From.ID, nonEmpty(move.From.ClientID)
 		}
 		if move.To != nil {

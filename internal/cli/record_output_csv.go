@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"kwhere/internal/recordjson"
+	"kwhere/internal/records/recordjson"
 	"kwhere/internal/serde"
 )
 

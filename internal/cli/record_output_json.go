@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"kwhere/internal/recordjson"
+	"kwhere/internal/records/recordjson"
 	"kwhere/internal/serde"
 )
 

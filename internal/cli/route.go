@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/config"
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/textfile"
 	"kwhere/kafka/producer"
 )
 
@@ -60,13 +60,16 @@ func (o routeOptions) run(ctx context.Context, e *env, keys []string) error {
 		return err
 	}
 	r := keyRouter{out: newPrinter[routeRow](e)}
-	if r.config, err = producerConfig(settings, o.partitioner); err != nil {
+	r.config, err = producerConfig(settings, o.partitioner)
+	if err != nil {
 		return err
 	}
-	if r.encode, err = e.inputEncoding(ctx, "key", o.keyFormat, settings.Producer["key.serializer"]); err != nil {
+	r.encode, err = e.inputEncoding(ctx, "key", o.keyFormat, settings.Producer["key.serializer"])
+	if err != nil {
 		return err
 	}
-	if r.partitions, err = o.partitionCount(ctx, e); err != nil {
+	r.partitions, err = o.partitionCount(ctx, e)
+	if err != nil {
 		return err
 	}
 	if len(keys) == 0 {
@@ -74,7 +77,8 @@ func (o routeOptions) run(ctx context.Context, e *env, keys []string) error {
 	}
 	rows := make([]routeRow, len(keys))
 	for i, key := range keys {
-		if rows[i], err = r.route([]byte(key)); err != nil {
+		rows[i], err = r.route([]byte(key))
+		if err != nil {
 			return usageErrorf("%w", err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 
@@ -31,7 +31,8 @@ func newCreateCommand(e *env) *cobra.Command {
 		case cmd.Flags().Changed("replicas") && topic.Replicas == 0:
 			return nil, usageErrorf("a topic needs at least 1 replica")
 		}
-		if topic.Configs, err = change.ParseSettings(configs); err != nil {
+		topic.Configs, err = change.ParseSettings(configs)
+		if err != nil {
 			return nil, err
 		}
 		topic.Name = args[0]

@@ -75,7 +75,8 @@ interrupted they go on, and the same command or --watch finishes the job.
 }
 
 func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err error) {
-	if o.placement.Throttle, err = change.ParseRate(o.throttle); err != nil {
+	o.placement.Throttle, err = change.ParseRate(o.throttle)
+	if err != nil {
 		return usageErrorf("--throttle: %w", err)
 	}
 	switch {

@@ -64,10 +64,12 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	var missing error
 	var key []byte
 	if o.byKey {
-		if key, err = o.encodedKey(ctx, e, c); err != nil {
+		key, err = o.encodedKey(ctx, e, c)
+		if err != nil {
 			return err
 		}
-		if story.Search, err = o.search(ctx, e, c, topic, key); err != nil {
+		story.Search, err = o.search(ctx, e, c, topic, key)
+		if err != nil {
 			return err
 		}
 		o.partition, o.offset, missing = story.Search.Sightings[0].Partition, story.Search.Sightings[0].Offset, story.Search.Err
@@ -80,7 +82,8 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	}
 	tracer := trace.NewTracer(c, kafka.TopicPartition{Topic: topic, Partition: o.partition}, o.offset)
 	tracer.ExpectKey(key)
-	if story.Trace, err = tracer.Trace(ctx); err != nil {
+	story.Trace, err = tracer.Trace(ctx)
+	if err != nil {
 		return err
 	}
 	story.Now = time.Now()

@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 )
 
 // verdictPage lays out a verdict and its evidence for a person to read.
@@ -45,7 +45,8 @@ func (p *verdictPage) lines(lines []evidence.Line) {
 		if line.Tone == evidence.Warning {
 			label = "! "
 		}
-		if label += line.Label + strings.Repeat(" ", width-len(line.Label)); line.Clip {
+		label += line.Label + strings.Repeat(" ", width-len(line.Label))
+		if line.Clip {
 			text = ansi.Truncate(safetext.Line(text), p.width-len(label), "…")
 		}
 		p.hang(label, text)

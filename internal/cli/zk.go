@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kwhere/internal/safetext"
+	"kwhere/internal/text/safetext"
 	"kwhere/zkmeta"
 )
 

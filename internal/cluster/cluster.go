@@ -29,7 +29,8 @@ func Open(settings config.Settings) (*Cluster, error) {
 	kafkaConfig := settings.Kafka
 	if settings.ZooKeeper.Connect != "" {
 		var err error
-		if c.ZooKeeper, err = zkmeta.Open(settings.ZooKeeper); err != nil {
+		c.ZooKeeper, err = zkmeta.Open(settings.ZooKeeper)
+		if err != nil {
 			return nil, err
 		}
 		if len(kafkaConfig.Brokers) == 0 {

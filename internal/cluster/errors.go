@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"kwhere/internal/suggest"
+	"kwhere/internal/text/suggest"
 	"kwhere/kafka"
 )
 

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 

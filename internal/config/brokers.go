@@ -41,7 +41,8 @@ func parseBroker(entry string) (string, error) {
 	if _, rest, found := strings.Cut(entry, "://"); found {
 		addr = rest
 	}
-	if addr = strings.TrimSuffix(addr, "/"); strings.Contains(addr, "/") {
+	addr = strings.TrimSuffix(addr, "/")
+	if strings.Contains(addr, "/") {
 		return "", fmt.Errorf("%q has a path, which a broker address never does: for ZooKeeper use -z", entry)
 	}
 	if ip, err := netip.ParseAddr(strings.Trim(addr, "[]")); err == nil {

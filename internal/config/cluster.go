@@ -36,7 +36,8 @@ func Anchored(c configfile.Cluster) configfile.Cluster {
 	}
 	for i := range c.Settings {
 		name, value := strings.ToLower(c.Settings[i].Name), &c.Settings[i].Value
-		if value.File = anchored(value.File); namesFile(name, value.Text) {
+		value.File = anchored(value.File)
+		if namesFile(name, value.Text) {
 			value.Text = anchored(value.Text)
 		}
 	}
@@ -66,7 +67,8 @@ func OutlineOf(c configfile.Cluster) (outline Outline, err error) {
 		return outline, err
 	}
 	if list := vs.take(brokersName); list.text != "" {
-		if outline.Brokers, err = parseBrokers(list.text); err != nil {
+		outline.Brokers, err = parseBrokers(list.text)
+		if err != nil {
 			return outline, list.blame(err)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"kwhere/internal/suggest"
+	"kwhere/internal/text/suggest"
 	"kwhere/kafka/producer"
 )
 

@@ -21,7 +21,8 @@ var placeholder = regexp.MustCompile(`\$\{([^}:]*):(?:([^}]*):)?([^}]*)\}`)
 func (vs values) fillPlaceholders() {
 	classes := map[string]string{}
 	for name := range strings.SplitSeq(vs.text("config.providers"), ",") {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			classes[name] = vs.text("config.providers." + strings.ToLower(name) + ".class")
 		}
 	}

@@ -20,7 +20,8 @@ func (r *resolver) setRegistry() error {
 	if err != nil {
 		return err
 	}
-	if r.Registry.TLS, err = r.tlsConfig("schema.registry."); err != nil {
+	r.Registry.TLS, err = r.tlsConfig("schema.registry.")
+	if err != nil {
 		return err
 	}
 	_, err = registry.New(r.Registry)

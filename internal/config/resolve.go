@@ -35,7 +35,8 @@ func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 	name, note := chooseCluster(flags, given, file.Default)
 	var named configfile.Cluster
 	if name != "" {
-		if named, err = file.Cluster(name); err != nil {
+		named, err = file.Cluster(name)
+		if err != nil {
 			return Settings{}, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kwhere/internal/properties"
+	"kwhere/internal/text/properties"
 	"kwhere/kafka"
 )
 
@@ -32,11 +32,13 @@ var loginSettings = map[string]string{
 // setSecurity never guesses the protocol: credentials travel in clear only if the user wrote SASL_PLAINTEXT.
 func (r *resolver) setSecurity() (err error) {
 	protocol := r.take("security.protocol")
-	if r.SecurityProtocol, err = protocol.choice(protocols...); err != nil {
+	r.SecurityProtocol, err = protocol.choice(protocols...)
+	if err != nil {
 		return err
 	}
 	if strings.HasPrefix(r.SecurityProtocol, "SASL") {
-		if r.Kafka.SASL, err = r.sasl(protocol); err != nil {
+		r.Kafka.SASL, err = r.sasl(protocol)
+		if err != nil {
 			return err
 		}
 	}

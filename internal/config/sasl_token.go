@@ -10,7 +10,7 @@ import (
 
 	"kwhere/internal/config/secret"
 	"kwhere/internal/config/token"
-	"kwhere/internal/properties"
+	"kwhere/internal/text/properties"
 	"kwhere/kafka"
 )
 

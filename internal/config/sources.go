@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"kwhere/internal/config/configfile"
-	"kwhere/internal/properties"
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/properties"
+	"kwhere/internal/text/textfile"
 )
 
 // here is the current folder, as a start for relative paths.
@@ -20,7 +20,8 @@ const here = "."
 
 func splitOverride(override string) (name, text string, err error) {
 	name, text, ok := strings.Cut(override, "=")
-	if name = strings.TrimSpace(name); !ok || name == "" {
+	name = strings.TrimSpace(name)
+	if !ok || name == "" {
 		return "", "", errors.New("-X takes name=value, as in -X acks=1")
 	}
 	return name, strings.TrimSpace(text), nil
@@ -68,7 +69,8 @@ func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name str
 		}
 		setting.Value.File = configfile.Locate(setting.Value.File, dir)
 		var err error
-		if v.text, err = setting.Value.Get(ctx); err != nil {
+		v.text, err = setting.Value.Get(ctx)
+		if err != nil {
 			return nil, v.blame(err)
 		}
 		vs.set(v)

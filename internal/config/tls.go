@@ -13,9 +13,9 @@ import (
 
 	"kwhere/internal/config/configfile"
 	"kwhere/internal/config/keystore"
-	"kwhere/internal/properties"
-	"kwhere/internal/textfile"
-	"kwhere/internal/tlscheck"
+	"kwhere/internal/config/tlscheck"
+	"kwhere/internal/text/properties"
+	"kwhere/internal/text/textfile"
 )
 
 // systemAuthorities is librdkafka's word for them.
@@ -30,10 +30,12 @@ func (r *resolver) tlsConfig(prefix string) (*tls.Config, error) {
 	}
 	config := new(tls.Config)
 	var err error
-	if config.RootCAs, err = r.authorities(prefix); err != nil {
+	config.RootCAs, err = r.authorities(prefix)
+	if err != nil {
 		return nil, err
 	}
-	if config.Certificates, err = r.identities(prefix); err != nil {
+	config.Certificates, err = r.identities(prefix)
+	if err != nil {
 		return nil, err
 	}
 	return config, r.setVerification(config, prefix)

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"kwhere/internal/certtest"
-	"kwhere/internal/tlscheck"
+	"kwhere/internal/config/tlscheck"
+	"kwhere/internal/dev/certtest"
 )
 
 func TestEachWayToGiveCertificates(t *testing.T) {

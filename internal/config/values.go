@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"kwhere/internal/config/configfile"
-	"kwhere/internal/suggest"
+	"kwhere/internal/text/suggest"
 )
 
 // values holds the settings from every source, each under its Java name.
@@ -80,7 +80,8 @@ func (vs values) take(names ...string) value {
 	var winner value
 	for _, name := range names {
 		if v := vs[name]; v != nil {
-			if v.used = true; v.rank > winner.rank {
+			v.used = true
+			if v.rank > winner.rank {
 				winner = *v
 			}
 		}

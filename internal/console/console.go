@@ -62,7 +62,8 @@ func (c *Console) Run(ctx context.Context) {
 		for next, ok := c.firstJob(); ok; next, ok = c.firstJob() {
 			err := next.run(ctx)
 			c.mu.Lock()
-			if c.jobs = c.jobs[1:]; err != nil {
+			c.jobs = c.jobs[1:]
+			if err != nil {
 				c.failure = err
 			}
 			c.mu.Unlock()

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"time"
 
+	"kwhere/internal/console/topicrules"
 	"kwhere/internal/serde/jsontext"
-	"kwhere/internal/topicrules"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/producer"
 )

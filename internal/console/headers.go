@@ -35,7 +35,8 @@ func parseHeader(line string) (header record.Header, err error) {
 	if nameEnd == 0 && HasColonForEquals(rest, hasValue) {
 		return header, fmt.Errorf("%s: write name=value, or put a name that has a colon in quotes", line)
 	}
-	if header.Key, err = headerWord(line[:nameEnd] + rest); err != nil || !hasValue {
+	header.Key, err = headerWord(line[:nameEnd] + rest)
+	if err != nil || !hasValue {
 		return header, err
 	}
 	value, err = headerWord(value)

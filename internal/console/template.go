@@ -44,7 +44,8 @@ func expand(template string, sequence, key int) []byte {
 	text := make([]byte, 0, len(template)+16)
 	for {
 		before, after, found := strings.Cut(template, "{")
-		if text = append(text, before...); !found {
+		text = append(text, before...)
+		if !found {
 			return text
 		}
 		switch name, rest, closed := strings.Cut(after, "}"); {

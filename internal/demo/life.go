@@ -49,7 +49,8 @@ func newLife(ctx context.Context, brokers []string, prefix string, stride time.D
 	l := &Life{brokers: brokers, prefix: prefix, born: time.Now(), stride: stride}
 	l.ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
-	if l.client, err = l.newClient("demo-admin"); err != nil {
+	l.client, err = l.newClient("demo-admin")
+	if err != nil {
 		l.cancel()
 		return nil, err
 	}

@@ -10,7 +10,8 @@ func (c *Cluster) Settings(base config.Settings) config.Settings {
 		Producer: base.Producer, Theme: base.Theme, ThemeDir: base.ThemeDir, Lasting: base.Lasting,
 	}
 	settings.Kafka.ReadOnly, settings.Kafka.Timeout = base.Kafka.ReadOnly, base.Kafka.Timeout
-	if settings.ZooKeeper.Connect = c.ZooKeeper; c.ZooKeeper == "" {
+	settings.ZooKeeper.Connect = c.ZooKeeper
+	if c.ZooKeeper == "" {
 		settings.Kafka.Brokers = c.Brokers
 	}
 	return settings

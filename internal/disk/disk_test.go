@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 )
@@ -116,7 +116,8 @@ func TestAMissingSegmentIsNotTakenForCompaction(t *testing.T) {
 	l := openLog(t, partition)
 	for offset, whole := range map[int64]bool{gone.BaseOffset - 1: true, gone.BaseOffset + 1: false, l.Segments[1].BaseOffset: true} {
 		found, err := l.Lookup(t.Context(), logreader.Query{Target: offset})
-		if must(t, err); found.Verdict().Whole() != whole || found.NotExact != "" {
+		must(t, err)
+		if found.Verdict().Whole() != whole || found.NotExact != "" {
 			t.Errorf("offset %d: %v, %q", offset, found.Verdict().Err(), found.NotExact)
 		}
 	}
@@ -158,7 +159,8 @@ func TestAnOffsetWithoutARecordIsExplained(t *testing.T) {
 		offset    int64
 	}{"is a marker": {"txn-0", 58}, "was compacted away": {"compacted-0", 0}, "start at offset 175": {"retained-0", 3}} {
 		found, err := openLog(t, filepath.Join(recordedLogs, c.partition)).Lookup(t.Context(), logreader.Query{Target: c.offset})
-		if must(t, err); !strings.Contains(found.NotExact, want) {
+		must(t, err)
+		if !strings.Contains(found.NotExact, want) {
 			t.Errorf("%s at %d: %q", c.partition, c.offset, found.NotExact)
 		}
 	}
@@ -185,7 +187,8 @@ func TestANameResolvesToTheCopyThatReachesFurthest(t *testing.T) {
 		listing, err := Resolve(name, func() ([]string, error) { return []string{behind, filepath.Join(ahead, "plain-0")}, nil })
 		must(t, err)
 		l, err := Longest(t.Context(), listing.Copies)
-		if must(t, err); len(listing.Copies) != 2 || l.Copy.Dir.Path != ahead {
+		must(t, err)
+		if len(listing.Copies) != 2 || l.Copy.Dir.Path != ahead {
 			t.Errorf("%s: chose %s of %d", name, l.Path, len(listing.Copies))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"kwhere/internal/coverage"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 )

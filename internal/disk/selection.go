@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"kwhere/internal/coverage"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
@@ -62,7 +62,8 @@ func (l *Log) Select(ctx context.Context, span Span) (*Selection, error) {
 		if found.Record != nil {
 			s.start, s.from = found.Record.Batch.Place(), found.Record.Offset
 		}
-		if reachesRemote = found.Remote; found.Query.ByTime {
+		reachesRemote = found.Remote
+		if found.Query.ByTime {
 			s.since, s.byTime = found.Query.Target, true
 			reachesRemote = found.Remote || !span.AssumeOrdered
 		}

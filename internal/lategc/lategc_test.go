@@ -27,7 +27,8 @@ func TestOnlyTheFirstCollectionIsLate(t *testing.T) {
 	}
 
 	defer debug.SetGCPercent(debug.SetGCPercent(70))
-	if restore(100); pace() != 70 {
+	restore(100)
+	if pace() != 70 {
 		t.Errorf("a subcommand chose 70%%, and has %d%%", pace())
 	}
 }

@@ -100,12 +100,14 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	stored := c.Stored.Latest()
 	topology, err := c.Kafka.Topology(ctx)
 	if err != nil {
-		if stored = c.Stored.Latest(); !stored.Loaded() || stored.Stale || stored.Value.Loading {
+		stored = c.Stored.Latest()
+		if !stored.Loaded() || stored.Stale || stored.Value.Loading {
 			return state, err
 		}
 		state.BrokersErr, state.ControllerErr = err, nil
 		state.Controller = kafka.Controller{ID: stored.Value.Controller.ID, KRaft: stored.Value.Controller.KRaft}
-		if state.Topology, err = c.FromZooKeeper(ctx, stored.Value); err != nil {
+		state.Topology, err = c.FromZooKeeper(ctx, stored.Value)
+		if err != nil {
 			return state, errors.Join(state.BrokersErr, err)
 		}
 		state.count()

@@ -153,7 +153,8 @@ func (t *Topic) readGroups(ctx context.Context) ([]cluster.Group, error) {
 func (t *Topic) readStorage(ctx context.Context, last Storage) (Storage, error) {
 	topology, err := t.cluster.Kafka.Topics(ctx, t.name)
 	topic, _ := topology.Topic(t.name)
-	if err = errors.Join(err, topic.Err); err != nil {
+	err = errors.Join(err, topic.Err)
+	if err != nil {
 		return last, err
 	}
 	minISR, _ := t.cluster.Kafka.MinISR(ctx, t.name) // shown as unknown; the configs screen says why

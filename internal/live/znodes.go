@@ -55,7 +55,8 @@ func (z *Znodes) read(ctx context.Context, _ ZnodeTree) (ZnodeTree, error) {
 			names, err := z.client.Children(ctx, path)
 			mu.Lock()
 			defer mu.Unlock()
-			if tree.Children[path] = names; path == "/" {
+			tree.Children[path] = names
+			if path == "/" {
 				return err
 			}
 			return fatal(err)

@@ -83,7 +83,8 @@ func TestFormats(t *testing.T) {
 			`{"1":[150,2],"2":"hi","3":{"1":1},"4":"fixed32 0x3f800000","5":"bytes ff"}`, ""},
 	} {
 		got := valueDecoder(t, c.format, nil).Value(t.Context(), "t", withValue([]byte(c.data)))
-		if wantDecoded(t, got, c.label, c.text); got.Note != c.note {
+		wantDecoded(t, got, c.label, c.text)
+		if got.Note != c.note {
 			t.Errorf("%q: note %q, want %q", c.data, got.Note, c.note)
 		}
 	}
@@ -99,7 +100,8 @@ func TestWhatDoesNotDecodeStillShows(t *testing.T) {
 		{"auto", "\x00\x00\x00\x00\x07\x02\x02\x08\x01", `{"1":1}`, "schema id 7: give --registry"},
 	} {
 		got := valueDecoder(t, c.format, nil).Value(t.Context(), "t", withValue([]byte(c.data)))
-		if wantError(t, got.Err, c.reason); got.String() != c.text || got.Converted {
+		wantError(t, got.Err, c.reason)
+		if got.String() != c.text || got.Converted {
 			t.Errorf("%q shows as %s, converted %v", c.data, got, got.Converted)
 		}
 	}

@@ -105,7 +105,8 @@ func guess(data []byte) string {
 	}
 	text, _ := whole.read(data)
 	note := fmt.Sprintf("possibly the %s %s", whole, text)
-	if size = math.Abs(size); size > 1e-9 && size < 1e15 {
+	size = math.Abs(size)
+	if size > 1e-9 && size < 1e15 {
 		text, _ = fractional.read(data)
 		note += fmt.Sprintf(" or the %s %s", fractional, text)
 	}

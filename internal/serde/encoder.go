@@ -49,7 +49,8 @@ func NewEncoder(ctx context.Context, f Format, client *registry.Client) (*Encode
 	case f.scheme == schemeProtobuf:
 		err = errors.New("writing Protobuf needs a schema: use protobuf:FILE.proto or subject:NAME")
 	case f.needsRegistry():
-		if e.codec, err = loadRegistered(ctx, f, client); err == nil {
+		e.codec, err = loadRegistered(ctx, f, client)
+		if err == nil {
 			e.frame = e.codec.frame()
 		}
 	case !e.json:

@@ -43,7 +43,8 @@ var fileSchemes = map[string]string{
 func ParseFormat(text string) (Format, error) {
 	text = strings.TrimSpace(text)
 	scheme, rest, hasSource := strings.Cut(text, ":")
-	switch scheme = strings.ToLower(scheme); scheme {
+	scheme = strings.ToLower(scheme)
+	switch scheme {
 	case "", "auto":
 		if !hasSource {
 			return Format{}, nil
@@ -90,7 +91,8 @@ func parseSource(scheme, source string) (f Format, err error) {
 		f.number = int(id)
 	case schemeSubject:
 		var version string
-		if f.source, version = cutLast(f.source, "@"); f.source == "" {
+		f.source, version = cutLast(f.source, "@")
+		if f.source == "" {
 			return Format{}, errors.New("the format subject needs a name, as in subject:orders-value")
 		}
 		if version == "" || version == "latest" {

@@ -21,7 +21,8 @@ func (f frame) message(file *protoschema.File, fallback *protoschema.Message) (m
 		return m, f.body[size:], err
 	}
 	if name, rest := cutTypeName(f.body); name != "" && !f.inHeader {
-		if m, err = file.Message(name); err == nil || f.framing == apicurio {
+		m, err = file.Message(name)
+		if err == nil || f.framing == apicurio {
 			return m, rest, err
 		}
 	}
@@ -29,7 +30,8 @@ func (f frame) message(file *protoschema.File, fallback *protoschema.Message) (m
 		m, err = file.Message(f.class[strings.LastIndexAny(f.class, ".$")+1:])
 		if err != nil && (f.class == "" || strings.HasSuffix(f.class, ".DynamicMessage")) {
 			m, err = file.Message("")
-			if m = cmp.Or(m, fallback); m != nil {
+			m = cmp.Or(m, fallback)
+			if m != nil {
 				err = nil
 			}
 		}

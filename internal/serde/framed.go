@@ -68,13 +68,15 @@ func (d *Decoder) withRef(ctx context.Context, format Format, p part, ref regist
 func (c codec) readFramed(p part) (out Decoded, err error) {
 	f := p.frame
 	if f.zlib {
-		if f.body, err = inflate.Zlib(f.body); err != nil {
+		f.body, err = inflate.Zlib(f.body)
+		if err != nil {
 			return out, err
 		}
 	}
 	payload := f.body
 	if c.proto != nil {
-		if c.message, payload, err = f.message(c.proto, c.message); err != nil {
+		c.message, payload, err = f.message(c.proto, c.message)
+		if err != nil {
 			return out, err
 		}
 	}

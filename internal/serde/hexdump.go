@@ -39,7 +39,8 @@ func (h HexDump) Line(i int) string {
 	}
 	ascii := make([]byte, len(data))
 	for j, c := range data {
-		if ascii[j] = c; c < ' ' || c > '~' {
+		ascii[j] = c
+		if c < ' ' || c > '~' {
 			ascii[j] = '.'
 		}
 	}

@@ -3,7 +3,7 @@ package serde
 import (
 	"fmt"
 
-	"kwhere/internal/offsetlog"
+	"kwhere/internal/serde/offsetlog"
 	"kwhere/kafka/record"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/serde/registry"
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/textfile"
 )
 
 // A loader gives the text of a $ref. None of them uses the network.

@@ -39,12 +39,14 @@ func clip(text []byte, width int, more bool) string {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		shown, cells := printable(r)
-		if used += cells; used > width {
+		used += cells
+		if used > width {
 			more = true
 			break
 		}
 		line.WriteString(shown)
-		if text = text[size:]; used < width {
+		text = text[size:]
+		if used < width {
 			beforeEllipsis = line.Len()
 		}
 	}

@@ -66,7 +66,8 @@ func newRegistry(t *testing.T, options ...srfake.Option) (fake *srfake.Registry,
 	fake.SeedSchema("remote", 1, 8, sr.Schema{Type: sr.TypeJSON, Schema: `{"$ref":"` + fake.URL() + `/elsewhere"}`})
 	fake.SeedSchema("blob", 1, 9, sr.Schema{Schema: `"bytes"`})
 	fake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if requests.Add(1); r.Method != http.MethodGet || r.URL.Path == "/elsewhere" {
+		requests.Add(1)
+		if r.Method != http.MethodGet || r.URL.Path == "/elsewhere" {
 			t.Errorf("unwanted request: %s %s", r.Method, r.URL)
 		}
 		return false
@@ -170,7 +171,8 @@ func TestSchemasAreFetchedOnce(t *testing.T) {
 			}
 		})
 	}
-	if wg.Wait(); requests.Load() != 4 { // the schema, its subjects, its reference and the contexts
+	wg.Wait()
+	if requests.Load() != 4 { // the schema, its subjects, its reference and the contexts
 		t.Errorf("%d requests", requests.Load())
 	}
 }
@@ -207,7 +209,8 @@ func TestASilentRegistryStallsOnlyOnce(t *testing.T) {
 		}
 		before := dials.Load()
 		<-time.After(retryAfter + time.Second)
-		if d.Value(t.Context(), "t", withValue(framed(1, "x"))); before != 1 || dials.Load() != 2 {
+		d.Value(t.Context(), "t", withValue(framed(1, "x")))
+		if before != 1 || dials.Load() != 2 {
 			t.Errorf("%d dials, then %d", before, dials.Load())
 		}
 	})

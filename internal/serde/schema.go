@@ -14,7 +14,7 @@ import (
 	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/serde/protoschema"
 	"kwhere/internal/serde/registry"
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/textfile"
 )
 
 // A schema is compiled; the one field of its language is set.
@@ -70,7 +70,8 @@ func (c codec) read(data, payload []byte) (out Decoded, err error) {
 			out.warn(message.Verbatim)
 		}
 	default:
-		if err = jsontext.Check(payload); err == nil {
+		err = jsontext.Check(payload)
+		if err == nil {
 			out.Data = payload
 		}
 	}

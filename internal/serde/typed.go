@@ -195,7 +195,8 @@ func encodeHex(text string) ([]byte, error) {
 			}
 		}
 		var err error
-		if data, err = hex.AppendDecode(data, []byte(digits)); err != nil {
+		data, err = hex.AppendDecode(data, []byte(digits))
+		if err != nil {
 			return nil, fmt.Errorf("%.40q has an odd number of hex digits: each byte takes two", group)
 		}
 	}

@@ -130,7 +130,8 @@ func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.T
 		b.notes = append(b.notes, note{tag, now.Sub(b.created), p.choice})
 	}
 	a.totals.Queued++
-	if q.totals.Queued++; !p.fits && q.totals.Accepted() == 1 {
+	q.totals.Queued++
+	if !p.fits && q.totals.Accepted() == 1 {
 		q.topic.noteFirstUse()
 	}
 	if p.choice.Rule == partitioner.Sticky {

@@ -169,7 +169,8 @@ func TestAFullBatchTakesItsBrokersOthersAlong(t *testing.T) {
 		t.Errorf("the other broker's batch: %+v", got)
 	}
 	b.now = b.now.Add(600 * time.Millisecond)
-	if b.write(); b.first(2).Reason != ReasonLinger {
+	b.write()
+	if b.first(2).Reason != ReasonLinger {
 		t.Errorf("after linger.ms: %+v", b.first(2))
 	}
 }
@@ -216,7 +217,8 @@ func TestPoolReusesOnlyBuffersOfBatchSize(t *testing.T) {
 	if got, want := b.snapshot(b.now).Memory, (Memory{Total: 1000, Free: 1000, Reusable: 200}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if b.putSized(0, 900); b.snapshot(b.now).Memory.Reusable != 0 {
+	b.putSized(0, 900)
+	if b.snapshot(b.now).Memory.Reusable != 0 {
 		t.Error("the idle buffer did not make room for a large record")
 	}
 }
@@ -269,7 +271,8 @@ func TestATopicIsGoneOnlyOnceItStaysMissing(t *testing.T) {
 	if b.totals != (Totals{Failed: 1}) || !errors.Is(b.topics["t"].admits(nil), kafka.ErrNotFound) {
 		t.Fatalf("after it lasted: %+v", b.totals)
 	}
-	if b.setLeaders(2, 2); b.topics["t"].admits(new(int32(1))) != nil {
+	b.setLeaders(2, 2)
+	if b.topics["t"].admits(new(int32(1))) != nil {
 		t.Error("the topic was made again, and is still refused")
 	}
 }
@@ -309,7 +312,8 @@ func BenchmarkAccumulate(b *testing.B) {
 	r := record.Record{Key: []byte("order-42"), Value: make([]byte, 300)}
 	b.SetBytes(int64(len(r.Value)))
 	for i := 0; b.Loop(); i++ {
-		if acc.put(nil, r, 0); i%50 == 0 {
+		acc.put(nil, r, 0)
+		if i%50 == 0 {
 			for _, req := range acc.write() {
 				acc.reply(req, 0)
 			}

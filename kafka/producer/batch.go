@@ -156,7 +156,8 @@ func (b *batch) cut(limit int) ([]*batch, error) {
 			pieces = append(pieces, piece)
 		}
 		piece.add(r)
-		if done++; b.notes != nil {
+		done++
+		if b.notes != nil {
 			piece.notes = b.notes[done-piece.records : done]
 		}
 	}

@@ -186,11 +186,13 @@ func (a *accumulator) drain(n *node, now time.Time) *request {
 	size := 0
 	for range n.candidates {
 		b := n.candidates[n.rotation%len(n.candidates)]
-		if size += b.size(); size > a.config.MaxRequestSize && len(req.batches) > 0 {
+		size += b.size()
+		if size > a.config.MaxRequestSize && len(req.batches) > 0 {
 			break
 		}
 		n.rotation++
-		if b.reason = a.urge(b, now); b.reason == 0 {
+		b.reason = a.urge(b, now)
+		if b.reason == 0 {
 			b.reason = ReasonAlong
 		}
 		if a.config.Idempotent() {

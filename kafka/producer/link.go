@@ -117,7 +117,8 @@ func (l *link) send(ctx context.Context, conn *wire.Conn, req *request) error {
 	if err == nil {
 		err = l.keepSession(ctx, conn, req.acks)
 	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -138,7 +139,8 @@ func (l *link) send(ctx context.Context, conn *wire.Conn, req *request) error {
 		}
 	}
 	l.update(func() {
-		if l.node.writing = false; req.acks == AcksNone {
+		l.node.writing = false
+		if req.acks == AcksNone {
 			l.acc.answer(req, func(*batch) verdict { return verdict{offset: NoOffset} }, time.Now())
 		}
 	})

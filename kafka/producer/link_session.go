@@ -22,7 +22,8 @@ func (l *link) keepSession(ctx context.Context, conn *wire.Conn, acks Acks) erro
 	if err := conn.Renew(ctx, ask); err != nil || acks != AcksNone {
 		return err
 	}
-	if l.unconfirmed++; l.unconfirmed < mostUnconfirmed {
+	l.unconfirmed++
+	if l.unconfirmed < mostUnconfirmed {
 		return nil
 	}
 	nothing := kmsg.NewPtrMetadataRequest()

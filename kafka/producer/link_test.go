@@ -42,7 +42,8 @@ func TestAFrozenLeaderIsLeftOnceAnotherHasTakenOver(t *testing.T) {
 func TestZstdIsNotSentToABrokerThatLacksIt(t *testing.T) {
 	r := newRig(t, 1, "compression.type=zstd", kfake.MaxVersions(kversion.V2_0_0()))
 	r.send(3)
-	if r.flush(Totals{Failed: 3}); !errors.Is(r.results[0].Err, errNoZstd) {
+	r.flush(Totals{Failed: 3})
+	if !errors.Is(r.results[0].Err, errNoZstd) {
 		t.Errorf("got %+v", r.results[0])
 	}
 }

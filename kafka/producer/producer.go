@@ -88,7 +88,8 @@ func (p *Producer) flush(ctx context.Context) (err error) {
 	for err == nil && !p.acc.reported(upTo) {
 		err = p.await(ctx)
 	}
-	if p.flushes--; p.flushes == 0 {
+	p.flushes--
+	if p.flushes == 0 {
 		p.acc.flushUpTo = 0
 	}
 	return err

@@ -202,7 +202,8 @@ func TestMistakesFailAtOnceAndNameTheirCause(t *testing.T) {
 			t.Errorf("got %v and the preview %v, want %q", err, foreseen, tt.says)
 		}
 	}
-	if r.flush(Totals{}); r.cluster.TopicInfo("typo") != nil {
+	r.flush(Totals{})
+	if r.cluster.TopicInfo("typo") != nil {
 		t.Error("the mistyped topic was created")
 	}
 	readOnly := kafka.NewClient(kafka.Config{ReadOnly: true})
@@ -252,7 +253,8 @@ func TestReconfigureFlushesFirst(t *testing.T) {
 		t.Errorf("bad settings were taken: %v", err)
 	}
 	r.send(3)
-	if r.checkLog(); len(r.batches) != 5 {
+	r.checkLog()
+	if len(r.batches) != 5 {
 		t.Errorf("got %+v", r.batches)
 	}
 }
@@ -302,7 +304,8 @@ func TestASilentBrokerIsLeftAfterTheRequestTimeout(t *testing.T) {
 	r := newRig(t, 1, "request.timeout.ms=300")
 	r.cluster.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { return nil, nil, true })
 	r.send(1)
-	if r.checkLog(); r.batches[0].Status != StatusAcked || r.batches[0].Attempts < 2 {
+	r.checkLog()
+	if r.batches[0].Status != StatusAcked || r.batches[0].Attempts < 2 {
 		t.Errorf("got %+v", r.batches)
 	}
 }
@@ -342,7 +345,8 @@ func TestADeniedProducerIDFailsAtOnce(t *testing.T) {
 	r := newRig(t, 1, "")
 	r.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.InitProducerID}, Err: kerr.ClusterAuthorizationFailed, Count: -1})
 	r.send(1)
-	if r.flush(Totals{Failed: 1}); !strings.Contains(r.results[0].Err.Error(), "enable.idempotence=false") {
+	r.flush(Totals{Failed: 1})
+	if !strings.Contains(r.results[0].Err.Error(), "enable.idempotence=false") {
 		t.Errorf("got %v", r.results[0].Err)
 	}
 }

@@ -121,7 +121,8 @@ func (p *Producer) compress(b *batch) {
 	p.mu.Unlock()
 	_, err := b.content.seal()
 	p.mu.Lock()
-	if b.sealing = false; err == nil {
+	b.sealing = false
+	if err == nil {
 		b.noteSealed()
 	}
 }

@@ -98,7 +98,8 @@ func (p *Producer) begin(e *errand, todo *plan, now time.Time) bool {
 
 func (e *errand) end(err error) {
 	e.running, e.err, e.lastEnded = false, err, time.Now()
-	if e.failures++; err == nil {
+	e.failures++
+	if err == nil {
 		e.failures = 0
 	}
 }

@@ -129,7 +129,8 @@ func (a *accumulator) settle(b *batch, v verdict, now time.Time) {
 
 // retry leaves b where it is in its queue, to go again after a backoff.
 func (a *accumulator) retry(b *batch, err error, now time.Time) {
-	if b.failures++; b.failures > a.config.Retries {
+	b.failures++
+	if b.failures > a.config.Retries {
 		a.abandon(b, fmt.Errorf("no retries are left (retries=%d): %w", a.config.Retries, err), now)
 		return
 	}
@@ -201,7 +202,8 @@ func (a *accumulator) abandonAll(err error, now time.Time) {
 // abandonStuck ends b with err, and says what b was waiting for.
 func (a *accumulator) abandonStuck(b *batch, err error, now time.Time) {
 	state, cause := a.state(b, now)
-	if err = fmt.Errorf("%w with the batch %s", err, state); cause != nil {
+	err = fmt.Errorf("%w with the batch %s", err, state)
+	if cause != nil {
 		err = fmt.Errorf("%w: %w", err, cause)
 	}
 	a.abandon(b, err, now)

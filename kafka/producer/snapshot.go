@@ -124,7 +124,8 @@ func (a *accumulator) describe(b *batch, now time.Time) Batch {
 		Reason: a.urge(b, now), Attempts: b.attempts, MaybeWritten: b.doubtful || b.inFlight,
 		ExpiresIn: max(a.expiry(b).Sub(now), 0),
 	}
-	switch shown.State, shown.Err = a.state(b, now); shown.State {
+	shown.State, shown.Err = a.state(b, now)
+	switch shown.State {
 	case StateLingering:
 		shown.Wait = a.config.Linger - now.Sub(b.created)
 	case StateBackingOff:

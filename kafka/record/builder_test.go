@@ -58,7 +58,8 @@ func TestDecodeReturnsWhatWasEncoded(t *testing.T) {
 			r := &want[i]
 			r.Offset, newest = base+int64(i), max(newest, r.Timestamp)
 			before, size := b.Size(), b.SizeOf(r)
-			if b.Append(r); b.Size() != before+size || HeaderSize+size > UpperBound(r) {
+			b.Append(r)
+			if b.Size() != before+size || HeaderSize+size > UpperBound(r) {
 				t.Fatalf("grew by %d, SizeOf %d, UpperBound %d", b.Size()-before, size, UpperBound(r))
 			}
 		}

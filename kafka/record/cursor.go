@@ -21,7 +21,8 @@ func (c *cursor) varint() int64 {
 	case len(b) > 1 && b[1] < 0x80:
 		u, n = uint64(b[0]&0x7f)|uint64(b[1])<<7, 2
 	default:
-		if u, n = binary.Uvarint(b); n <= 0 {
+		u, n = binary.Uvarint(b)
+		if n <= 0 {
 			c.failed = true
 			return 0
 		}

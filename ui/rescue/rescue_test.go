@@ -13,7 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"kwhere/internal/termtest"
+	"kwhere/internal/dev/termtest"
 )
 
 const endingVariable = "RESCUE_TEST_ENDING"

@@ -8,8 +8,8 @@ import (
 
 	"kwhere/internal/access"
 	"kwhere/internal/change"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"

@@ -60,7 +60,8 @@ func openAudit(s *kit.Session, about kit.Topic) {
 func (v *Screen) Title() string { return "audit " + v.topic }
 
 func (v *Screen) Open(ctx context.Context) {
-	if v.ctx = ctx; v.report == nil || v.progress != nil {
+	v.ctx = ctx
+	if v.report == nil || v.progress != nil {
 		v.read(v.all)
 	}
 }
@@ -83,7 +84,8 @@ func (v *Screen) read(all bool) {
 		skew, _ := report.Skew()
 		return auditResult{report, report.Estimates(audit.UsualSettings()...), skew, time.Now()}, nil
 	}, func(result auditResult, err error) {
-		if v.stop(); err != nil {
+		v.stop()
+		if err != nil {
 			v.err = err
 			return
 		}
@@ -118,7 +120,8 @@ func (v *Screen) Actions() (actions []ui.Action) {
 func (v *Screen) reportActions() (actions []ui.Action) {
 	if key, ok := v.keys.Selected(); ok && v.tabs.Current == auditKeys {
 		trace := kit.Do("enter", "trace", "trace the newest record with this key", func() { v.Session.Show(kit.Key{Topic: v.topic, Key: key.Bytes}) })
-		if trace.Keys = append(trace.Keys, kit.TraceKey); key.Truncated {
+		trace.Keys = append(trace.Keys, kit.TraceKey)
+		if key.Truncated {
 			trace.Unavailable = "this key is too long for the audit to have kept"
 		}
 		actions = append(actions, trace)

@@ -8,7 +8,7 @@ import (
 
 	"kwhere/internal/explain/audit"
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -111,7 +111,8 @@ func (v *Screen) Render(width, height int) []ui.Text {
 	if v.report == nil {
 		return head
 	}
-	if head = append(kit.VerdictText(width, v.report.Verdict()), head...); v.report.Sampled == 0 {
+	head = append(kit.VerdictText(width, v.report.Verdict()), head...)
+	if v.report.Sampled == 0 {
 		return head
 	}
 	head = append(head, v.tabs.Render(width, ui.Dim("read at "+v.readAt.Format(time.TimeOnly))))

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -132,7 +132,8 @@ func (v *brokersScreen) Open(ctx context.Context) {
 }
 
 func (v *brokersScreen) Update(time.Time) {
-	if v.state, v.dirs = v.Live.State.Latest(), v.feed.Latest(); v.dirs.Stale {
+	v.state, v.dirs = v.Live.State.Latest(), v.feed.Latest()
+	if v.dirs.Stale {
 		v.dirs.Value = nil // a disk that was fine then may be why nothing answers now
 	}
 	if v.versions.Moved(v.state.Version, v.dirs.Version) {

@@ -195,7 +195,8 @@ func (v *connectScreen) confirmRemoval(name string) {
 }
 
 func (v *connectScreen) edited(err error) {
-	if v.reload(); err != nil {
+	v.reload()
+	if err != nil {
 		v.Shell.Fail(err)
 	}
 }

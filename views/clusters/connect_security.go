@@ -80,7 +80,8 @@ func (s *securityFields) fields(saves bool) []*ui.Field {
 		fields = append(fields, s.source)
 	}
 	if strings.HasPrefix(protocol, "SASL") {
-		switch fields = append(fields, s.mechanism); s.mechanism.Value() {
+		fields = append(fields, s.mechanism)
+		switch s.mechanism.Value() {
 		case "OAUTHBEARER":
 			fields = append(fields, s.tokenCommand)
 		case "AWS_MSK_IAM":
@@ -89,10 +90,12 @@ func (s *securityFields) fields(saves bool) []*ui.Field {
 		}
 	}
 	if strings.HasSuffix(protocol, "SSL") {
-		if fields = append(fields, s.trustStore); kit.Typed(s.trustStore) != "" {
+		fields = append(fields, s.trustStore)
+		if kit.Typed(s.trustStore) != "" {
 			fields = append(fields, s.trustPassword)
 		}
-		if fields = append(fields, s.keyStore); kit.Typed(s.keyStore) != "" {
+		fields = append(fields, s.keyStore)
+		if kit.Typed(s.keyStore) != "" {
 			fields = append(fields, s.keyStorePassword, s.keySecret)
 		}
 	}

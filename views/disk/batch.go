@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 	"kwhere/themes"
@@ -90,7 +90,8 @@ func (c *batchContent) take(b *logreader.Batch) {
 			c.problem = errors.Join(c.problem, fmt.Errorf("the batch cannot be read past %s: %w", human.Plural(c.total, "record"), err))
 			return
 		}
-		if c.total++; c.total > mostBatchRecords {
+		c.total++
+		if c.total > mostBatchRecords {
 			continue
 		}
 		row := batchRecord{r.Offset, r.Timestamp, len(r.Headers), diskPreview(r.Key, 40), diskPreview(r.Value, 200)}

@@ -100,7 +100,8 @@ func (d fieldDump) line(i, width int) ui.Text {
 	start += (i - len(d.fields)) * perRow
 	text := make([]byte, min(perRow, len(d.data)-start))
 	for j := range text {
-		if text[j] = d.data[start+j]; text[j] < ' ' || text[j] > '~' {
+		text[j] = d.data[start+j]
+		if text[j] < ' ' || text[j] > '~' {
 			text[j] = '.'
 		}
 	}

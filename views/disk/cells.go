@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
-	"kwhere/internal/when"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/when"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 	"kwhere/themes"

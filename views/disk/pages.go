@@ -79,7 +79,8 @@ func (p *diskPages[R]) read(rows func(context.Context) ([]R, error), take func([
 	p.reading, p.stopReading = context.WithCancel(p.shown)
 	ui.Await(p.reading, p.shell, rows, func(page []R, err error) {
 		p.stopReading()
-		if p.err, p.loaded, p.restUntil = err, true, time.Now().Add(diskRest(time.Since(start))); err == nil {
+		p.err, p.loaded, p.restUntil = err, true, time.Now().Add(diskRest(time.Since(start)))
+		if err == nil {
 			take(page)
 		}
 	})
@@ -134,7 +135,8 @@ func (p *diskPages[R]) readOn() {
 			return
 		}
 		p.rows, p.atEnd = slices.Concat(p.rows[:kept], page[min(kept, 1):]), len(page) < diskPageRows
-		if p.cursor = max(min(p.cursor, len(p.rows)-1), 0); p.following {
+		p.cursor = max(min(p.cursor, len(p.rows)-1), 0)
+		if p.following {
 			p.cursor = max(len(p.rows)-1, 0)
 		}
 		drop := max(min(len(p.rows)-diskKeptRows, p.cursor), 0)

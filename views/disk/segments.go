@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/logreader"
 	"kwhere/themes"
 	"kwhere/ui"

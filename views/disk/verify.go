@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/logreader"
 	"kwhere/themes"
 	"kwhere/ui"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 	"kwhere/ui"
@@ -105,7 +105,8 @@ func (v *walkScreen) movement() []ui.Action {
 
 func (v *walkScreen) compareAction() ui.Action {
 	label, goal := "without index", v.goal
-	if goal.scan = !goal.scan; !goal.scan {
+	goal.scan = !goal.scan
+	if !goal.scan {
 		label = "with index"
 	}
 	return kit.Do("s", label, "walk again "+label+", to compare the bytes read", func() {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/logreader"
 	"kwhere/themes"
 	"kwhere/ui"

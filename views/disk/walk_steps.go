@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"kwhere/internal/disk"
-	"kwhere/internal/human"
-	"kwhere/internal/when"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/when"
 	"kwhere/logreader"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -43,7 +43,8 @@ type walkStep struct {
 }
 
 func walkLog(ctx context.Context, c disk.Copy, goal walkGoal) (w walkResult, err error) {
-	if w.log, err = readDiskLog(ctx, c); err != nil {
+	w.log, err = readDiskLog(ctx, c)
+	if err != nil {
 		return w, err
 	}
 	query, err := w.log.Query(ctx, goal.Position)
@@ -51,7 +52,8 @@ func walkLog(ctx context.Context, c disk.Copy, goal walkGoal) (w walkResult, err
 		return w, err
 	}
 	query.Scan = goal.scan
-	if w.Lookup, err = w.log.Lookup(ctx, query); err != nil {
+	w.Lookup, err = w.log.Lookup(ctx, query)
+	if err != nil {
 		return w, err
 	}
 	for i := range w.Steps {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"kwhere/internal/explain/doctor"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -142,7 +142,8 @@ func (v *doctorScreen) headline() ui.Text {
 	if v.topic != "" {
 		subject = ui.Strong(v.topic)
 	}
-	if progress = ui.Dim("checking…"); found.complete && !found.repeating {
+	progress = ui.Dim("checking…")
+	if found.complete && !found.repeating {
 		progress = ui.Dim("checked just now")
 		if age := v.now.Sub(v.shown.At); age >= 2*time.Second {
 			progress = ui.Dim("checked " + strings.Replace(human.Duration(age.Truncate(time.Second)), ".0 ", " ", 1) + " ago")

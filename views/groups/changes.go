@@ -10,7 +10,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -47,7 +47,8 @@ func askToReset(s *kit.Session, title string, group cluster.Group, inView string
 		target := change.Target{Topic: kit.Typed(topic), Partitions: numbers}
 		if how.Value() == "by a shift" {
 			var shiftErr error
-			if target.Shift, shiftErr = strconv.ParseInt(kit.Typed(position), 10, 64); shiftErr != nil {
+			target.Shift, shiftErr = strconv.ParseInt(kit.Typed(position), 10, 64)
+			if shiftErr != nil {
 				err = errors.New("a shift is a number of offsets, such as -100 or 5")
 			}
 		} else {

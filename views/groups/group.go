@@ -10,8 +10,8 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -73,7 +73,8 @@ func (v *Screen) Update(now time.Time) {
 		v.members.SetRows(v.ownership.Members)
 		// A group that reads no partitions, such as Connect's, starts on its members.
 		if !v.placed && v.ownership.Protocol != "" {
-			if v.placed = true; !v.ownership.ReadsPartitions() {
+			v.placed = true
+			if !v.ownership.ReadsPartitions() {
 				v.tabs.Current = 1
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kwhere/internal/explain/rebalance"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"

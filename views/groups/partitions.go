@@ -8,7 +8,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/lag"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kwhere/internal/explain/rebalance"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -83,7 +83,8 @@ func (v *rebalancesScreen) Update(now time.Time) {
 	}
 	var rows []eventRow
 	for _, event := range slices.Backward(v.history.Events) {
-		if rows = append(rows, eventRow{Event: event}); event.Missing > 0 {
+		rows = append(rows, eventRow{Event: event})
+		if event.Missing > 0 {
 			rows = append(rows, eventRow{event, true})
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -42,7 +42,8 @@ func followGroup(s *kit.Session, key cluster.GroupKey) *live.Group {
 	}
 	ctx, stop := context.WithCancel(s.Ctx)
 	s.Shell.Go(ctx, f.feeds[key].RunMembers)
-	if f.polled = append(f.polled, polledGroup{key, stop}); len(f.polled) > mostFollowed {
+	f.polled = append(f.polled, polledGroup{key, stop})
+	if len(f.polled) > mostFollowed {
 		f.polled[0].stop()
 		f.polled = f.polled[1:]
 	}

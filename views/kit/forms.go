@@ -7,14 +7,15 @@ import (
 	"strings"
 
 	"kwhere/internal/change"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/ui"
 )
 
 // Hinted is an empty field or, with options, one that starts on the first.
 func Hinted(label, hint string, options ...string) *ui.Field {
 	field := ui.NewField(label, "", options...)
-	if field.Hint = hint; len(options) > 0 {
+	field.Hint = hint
+	if len(options) > 0 {
 		field.Set(options[0])
 	}
 	return field

@@ -57,7 +57,8 @@ func NewSession(owner app, shell *ui.Shell, settings config.Settings, links []Li
 	s.AddGuard(s.guardChanges)
 	if settings.HasCluster() {
 		var err error
-		if s.Cluster, err = cluster.Open(settings); err != nil {
+		s.Cluster, err = cluster.Open(settings)
+		if err != nil {
 			return nil, err
 		}
 		s.Live = live.New(s.Cluster, shell.Wake)

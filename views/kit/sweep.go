@@ -1,8 +1,8 @@
 package kit
 
 import (
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 )

@@ -18,7 +18,8 @@ func (t *Tabs) Actions() []ui.Action {
 func (t *Tabs) Render(width int, remark ui.Text) ui.Text {
 	tabs := make([]ui.Text, len(t.Names))
 	for i, name := range t.Names {
-		if tabs[i] = ui.Dim(name); i == t.Current {
+		tabs[i] = ui.Dim(name)
+		if i == t.Current {
 			tabs[i] = ui.Cat(ui.Accent("["), ui.Strong(name), ui.Accent("]"))
 		}
 	}

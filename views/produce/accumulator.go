@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/producer"
 	"kwhere/themes"

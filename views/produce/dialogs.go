@@ -40,7 +40,8 @@ func (v *Screen) startBurst() error {
 		return err
 	}
 	template := console.Template{Key: v.burst.key.Value(), Value: v.burst.value.Value()}
-	if template.Keys, err = kit.WholeNumber(v.burst.keys, 0); err != nil {
+	template.Keys, err = kit.WholeNumber(v.burst.keys, 0)
+	if err != nil {
 		return err
 	}
 	if err := template.Check(); err != nil {
@@ -59,7 +60,8 @@ func (v *Screen) startBurst() error {
 		record = base
 		key, value := template.Fill(sequence)
 		if template.HasKey() {
-			if record.Key, err = frame.encode(keyField, key); err != nil {
+			record.Key, err = frame.encode(keyField, key)
+			if err != nil {
 				return record, err
 			}
 			frame.original.Keep(&record)

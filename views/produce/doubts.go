@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"kwhere/internal/console"
+	"kwhere/internal/console/topicrules"
 	"kwhere/internal/serde"
-	"kwhere/internal/topicrules"
 	"kwhere/kafka/producer"
 	"kwhere/ui"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -46,7 +46,8 @@ func (f *recordForm) render(width, focus int) []ui.Text {
 
 func (f *recordForm) part(field, width int, focused bool) ui.Text {
 	input := &f.inputs[field]
-	if input.Placeholder = "(empty)"; f.null[field] {
+	input.Placeholder = "(empty)"
+	if f.null[field] {
 		input = &ui.Input{Placeholder: [...]string{"(null: no key)", "(null: a tombstone)"}[field]}
 	}
 	return input.Render(width, focused)

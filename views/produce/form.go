@@ -10,7 +10,7 @@ import (
 
 	"kwhere/internal/console"
 	"kwhere/internal/serde"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka/producer"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -73,7 +73,8 @@ func newRecordForm(topic string, encoders [2]*serde.Encoder) *recordForm {
 
 // setText also decides null: a cleared key is no key, but a tombstone is never made by accident.
 func (f *recordForm) setText(field int, text string) {
-	if f.text[field] = text; field <= valueField {
+	f.text[field] = text
+	if field <= valueField {
 		f.null[field] = field == keyField && text == ""
 	}
 	f.edited(field)
@@ -98,7 +99,8 @@ func (f *recordForm) setEncoder(field int, encoder *serde.Encoder) {
 }
 
 func (f *recordForm) edited(field int) {
-	if f.built = nil; field <= headersField {
+	f.built = nil
+	if field <= headersField {
 		f.origin = ""
 	}
 }
@@ -137,11 +139,13 @@ func (f *recordForm) remember() {
 // recall steps through what was sent, as a shell does, and back to what was being typed.
 func (f *recordForm) recall(step int) {
 	if f.recalled == len(f.past) {
-		if f.typed = f.draft; step < 0 && f.recalled > 1 && f.past[f.recalled-1] == f.draft {
+		f.typed = f.draft
+		if step < 0 && f.recalled > 1 && f.past[f.recalled-1] == f.draft {
 			step-- // the last one is still in the fields
 		}
 	}
-	if f.recalled = max(min(f.recalled+step, len(f.past)), 0); f.recalled == len(f.past) {
+	f.recalled = max(min(f.recalled+step, len(f.past)), 0)
+	if f.recalled == len(f.past) {
 		f.load(f.typed)
 	} else {
 		f.load(f.past[f.recalled])
@@ -157,7 +161,8 @@ func (f *recordForm) record() (producer.Record, error) {
 	record := *f.built
 	if text := strings.TrimSpace(f.text[timeField]); text != "" && f.builtErr == nil {
 		var err error
-		if record.Timestamp, err = when.ParseTime(text, time.Now(), time.Local); err != nil {
+		record.Timestamp, err = when.ParseTime(text, time.Now(), time.Local)
+		if err != nil {
 			return record, fmt.Errorf("time: %w", err)
 		}
 	}
@@ -173,10 +178,12 @@ func (f *recordForm) build() (record producer.Record, err error) {
 		}
 		record.Partition = new(int32(number))
 	}
-	if record.Headers, err = console.ParseHeaders(f.text[headersField]); err != nil {
+	record.Headers, err = console.ParseHeaders(f.text[headersField])
+	if err != nil {
 		return record, fmt.Errorf("headers: %w", err)
 	}
-	if record.Key, err = f.bytes(keyField); err != nil {
+	record.Key, err = f.bytes(keyField)
+	if err != nil {
 		return record, err
 	}
 	record.Value, err = f.bytes(valueField)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 	"kwhere/ui"
 	"kwhere/views/kit"

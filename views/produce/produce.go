@@ -112,7 +112,8 @@ func (v *Screen) Update(time.Time) {
 	for i := range rows {
 		rows[i] = &v.history.Entries[i]
 	}
-	if v.sent.SetRows(rows); len(rows) > 0 && (onNewest || v.focus != sentList) {
+	v.sent.SetRows(rows)
+	if len(rows) > 0 && (onNewest || v.focus != sentList) {
 		v.sent.Select(v.sent.ID(rows[0]))
 	}
 }

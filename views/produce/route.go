@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/producer"
@@ -94,7 +94,8 @@ func (v *Screen) comparison(record producer.Record, route producer.Route) ui.Tex
 	}
 	picks := make([]string, len(others))
 	for i, other := range others {
-		if picks[i] = fmt.Sprintf("%s %d", other.Kind.Client(), other.Partition); i == 0 {
+		picks[i] = fmt.Sprintf("%s %d", other.Kind.Client(), other.Partition)
+		if i == 0 {
 			picks[i] = fmt.Sprintf("%s would pick %d", other.Kind.Client(), other.Partition)
 		}
 	}

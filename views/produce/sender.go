@@ -9,8 +9,8 @@ import (
 
 	"kwhere/internal/config"
 	"kwhere/internal/console"
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -51,7 +51,8 @@ func senderOf(s *kit.Session) (*sender, error) {
 		return nil, err
 	}
 	var err error
-	if d.Console, err = console.New(s.Cluster.Kafka, d.config, d.wake); err != nil {
+	d.Console, err = console.New(s.Cluster.Kafka, d.config, d.wake)
+	if err != nil {
 		return nil, err
 	}
 	s.Shell.Go(s.Ctx, d.Run)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kwhere/internal/console"
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/producer"
 	"kwhere/kafka/record"

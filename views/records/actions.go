@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/browse"
-	"kwhere/internal/when"
+	"kwhere/internal/records"
+	"kwhere/internal/text/when"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -82,7 +82,8 @@ func (v *recordsScreen) movement(list *recordList) (actions []ui.Action) {
 		case slices.Contains([]string{"up", "down", "page up", "page down", "first", "last"}, label):
 			action.Run = func() {
 				v.hold()
-				if move(); !v.following {
+				move()
+				if !v.following {
 					v.pageOn(strings.HasSuffix(label, "up"))
 				}
 			}
@@ -107,7 +108,7 @@ func (v *recordsScreen) stepActions(list *recordList) (actions []ui.Action) {
 	return actions
 }
 
-func (v *recordsScreen) recordActions(row *browse.Row) []ui.Action {
+func (v *recordsScreen) recordActions(row *records.Row) []ui.Action {
 	if row.Batch.Control {
 		return nil
 	}
@@ -151,7 +152,8 @@ func (v *recordsScreen) partitionActions() []ui.Action {
 	last := v.window.Bounds.Partitions - 1
 	choose := func(text string) error {
 		var only *int32
-		if text = strings.TrimSpace(text); text != "" && text != "all" {
+		text = strings.TrimSpace(text)
+		if text != "" && text != "all" {
 			n, err := strconv.Atoi(text)
 			if err != nil || n < 0 || n > last {
 				return fmt.Errorf("give a partition from 0 to %d, or nothing for all", last)

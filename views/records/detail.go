@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/browse"
-	"kwhere/internal/human"
+	"kwhere/internal/records"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -20,7 +20,7 @@ type recordDetail struct {
 	pager ui.Pager
 	hex   bool
 
-	row   *browse.Row
+	row   *records.Row
 	width int
 	facts []ui.Text
 	value valueLines
@@ -34,7 +34,7 @@ func (d *recordDetail) actions() []ui.Action {
 	return append(d.pager.Actions(), toggle)
 }
 
-func (d *recordDetail) render(row *browse.Row, width, height int) []ui.Text {
+func (d *recordDetail) render(row *records.Row, width, height int) []ui.Text {
 	if row != d.row {
 		d.pager = ui.Pager{}
 	}
@@ -59,7 +59,7 @@ func (d *recordDetail) render(row *browse.Row, width, height int) []ui.Text {
 }
 
 // recordFacts is all that stands above the value.
-func recordFacts(r *browse.Row, width int) (lines []ui.Text) {
+func recordFacts(r *records.Row, width int) (lines []ui.Text) {
 	const labelWidth, mostHeaders, longest = 10, 500, 2000
 	add := func(label string, text ui.Text) {
 		if len(text) > 0 {
@@ -94,7 +94,7 @@ func recordFacts(r *browse.Row, width int) (lines []ui.Text) {
 	return slices.Concat(lines, []ui.Text{ui.Rule(width, ui.Plain("value"), recordValueLabel(r))}, decodingRemarks(r.DecodedValue, width))
 }
 
-func recordTimeText(r *browse.Row) ui.Text {
+func recordTimeText(r *records.Row) ui.Text {
 	if r.Timestamp == record.NoTimestamp {
 		return ui.Dim("none")
 	}
@@ -110,14 +110,14 @@ func recordHeaderText(h record.Header, width int) ui.Text {
 	return ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(serde.Header(h), width))
 }
 
-func batchOffsets(b *browse.Batch) ui.Text {
+func batchOffsets(b *records.Batch) ui.Text {
 	if b.BaseOffset < 0 || b.BaseOffset == b.LastOffset {
 		return nil
 	}
 	return ui.Plain("offsets " + human.Count(b.BaseOffset) + " to " + human.Count(b.LastOffset))
 }
 
-func batchFacts(b *browse.Batch) ui.Text {
+func batchFacts(b *records.Batch) ui.Text {
 	size, codec := human.Bytes(b.Size), "uncompressed"
 	if b.Count >= 0 {
 		size = human.Plural(b.Count, "record") + " in " + size
@@ -128,7 +128,7 @@ func batchFacts(b *browse.Batch) ui.Text {
 	return ui.Facts(ui.Plain(size), ui.Plain(codec))
 }
 
-func producerFacts(r *browse.Row) ui.Text {
+func producerFacts(r *records.Row) ui.Text {
 	b := r.Batch
 	if b.ProducerID < 0 {
 		return nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"kwhere/internal/browse"
+	"kwhere/internal/records"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
@@ -33,8 +33,8 @@ func TestARecordsPaneSaysHowItWasDecoded(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := &browse.Record{Record: record.Record{Value: []byte(c.value), Headers: []record.Header{offset}}, Batch: new(browse.Batch)}
-		row := &browse.Row{Record: r, DecodedValue: decoder.Value(t.Context(), "t", &r.Record)}
+		r := &records.Record{Record: record.Record{Value: []byte(c.value), Headers: []record.Header{offset}}, Batch: new(records.Batch)}
+		row := &records.Row{Record: r, DecodedValue: decoder.Value(t.Context(), "t", &r.Record)}
 		shown := decodedPreview(row.DecodedValue, 80).String()
 		for _, line := range recordFacts(row, 400) {
 			shown += "\n" + line.String()
@@ -49,7 +49,7 @@ func TestARecordsPaneSaysHowItWasDecoded(t *testing.T) {
 
 func BenchmarkOpeningALargeRecord(b *testing.B) {
 	value := []byte(`[` + strings.Repeat(`{"id":12345,"state":"paid"},`, 33_000) + `0]`)
-	row := &browse.Row{Record: &browse.Record{Record: record.Record{Value: value}, Batch: new(browse.Batch)}}
+	row := &records.Row{Record: &records.Record{Record: record.Record{Value: value}, Batch: new(records.Batch)}}
 	for b.Loop() {
 		row.DecodedValue = serde.Detect(value)
 		new(recordDetail).render(row, 78, 22)

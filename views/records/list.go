@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"time"
 
-	"kwhere/internal/browse"
-	"kwhere/internal/human"
+	"kwhere/internal/records"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -15,7 +15,7 @@ import (
 
 // recordList is a table of records, and the one under its cursor in more detail.
 type recordList struct {
-	table  ui.Table[*browse.Row]
+	table  ui.Table[*records.Row]
 	detail recordDetail
 	opened bool // the detail fills the screen
 }
@@ -23,27 +23,27 @@ type recordList struct {
 // newRecordList marks the records below logStart, which only files still have, as deleted.
 func newRecordList(logStart int64) recordList {
 	const keyWidth, valueWidth = 36, 240
-	return recordList{table: ui.Table[*browse.Row]{
-		ID: func(r *browse.Row) string {
+	return recordList{table: ui.Table[*records.Row]{
+		ID: func(r *records.Row) string {
 			return strconv.Itoa(int(r.Batch.Partition)) + "@" + strconv.FormatInt(r.Offset, 10)
 		},
-		Columns: []ui.Column[*browse.Row]{
+		Columns: []ui.Column[*records.Row]{
 			{Title: "TIME", Optional: 2, Cell: recordTimeCell},
 			{Title: "P", Numeric: true, Optional: 1, Cell: recordPartitionCell},
-			{Title: "OFFSET", Numeric: true, Cell: func(r *browse.Row) ui.Text {
+			{Title: "OFFSET", Numeric: true, Cell: func(r *records.Row) ui.Text {
 				if r.Offset < logStart {
 					return ui.Cat(ui.Warning("deleted "), kit.Count(r.Offset))
 				}
 				return kit.Count(r.Offset)
 			}},
 			{Title: "TXN", Optional: 1, Cell: transactionCell},
-			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r *browse.Row) ui.Text {
+			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r *records.Row) ui.Text {
 				if r.Batch.Control {
 					return nil
 				}
 				return decodedPreview(r.DecodedKey, keyWidth)
 			}},
-			{Title: "VALUE", Shrink: 16, Cell: func(r *browse.Row) ui.Text { return recordValuePreview(r, valueWidth) }},
+			{Title: "VALUE", Shrink: 16, Cell: func(r *records.Row) ui.Text { return recordValuePreview(r, valueWidth) }},
 		},
 	}}
 }
@@ -51,7 +51,7 @@ func newRecordList(logStart int64) recordList {
 // show replaces the rows and puts the cursor on one, among its
 // neighbours. With a negative cursor, what is on screen stays where it is.
 // An open record is closed rather than swapped for another.
-func (l *recordList) show(rows []*browse.Row, cursor int) {
+func (l *recordList) show(rows []*records.Row, cursor int) {
 	inView := l.table.InView()
 	selected, _ := l.table.Selected()
 	l.table.SetRows(rows)
@@ -62,7 +62,7 @@ func (l *recordList) show(rows []*browse.Row, cursor int) {
 		l.opened = l.opened && selected != nil && l.table.ID(selected) == l.table.ID(rows[cursor])
 	case len(rows) > 0 && len(inView) > 0:
 		// The table scrolls only as far as its cursor takes it.
-		for _, row := range []*browse.Row{rows[len(rows)-1], inView[0], selected} {
+		for _, row := range []*records.Row{rows[len(rows)-1], inView[0], selected} {
 			l.table.Select(l.table.ID(row))
 			l.table.InView()
 		}
@@ -94,7 +94,7 @@ func (l *recordList) rows(width, height int) []ui.Text {
 }
 
 // recordGlance is the least that is worth a pane.
-func recordGlance(r *browse.Row, width, height int) []ui.Text {
+func recordGlance(r *records.Row, width, height int) []ui.Text {
 	batch := ui.Cat(ui.Plain("batch of "), batchFacts(r.Batch))
 	if r.Batch.ProducerID >= 0 {
 		batch = ui.Facts(batch, ui.Plain("producer "+strconv.FormatInt(r.Batch.ProducerID, 10)))
@@ -115,7 +115,7 @@ func recordGlance(r *browse.Row, width, height int) []ui.Text {
 	return ui.Fill(lines, height)
 }
 
-func recordTimeCell(r *browse.Row) ui.Text {
+func recordTimeCell(r *records.Row) ui.Text {
 	if r.Timestamp == record.NoTimestamp {
 		return nil
 	}
@@ -129,14 +129,14 @@ func recordTimeCell(r *browse.Row) ui.Text {
 	return ui.Dim(at.Format("15:04:05.000"))
 }
 
-func recordPartitionCell(r *browse.Row) ui.Text {
+func recordPartitionCell(r *records.Row) ui.Text {
 	if r.Batch.Segment != "" {
 		return nil
 	}
 	return ui.Plain(strconv.Itoa(int(r.Batch.Partition)))
 }
 
-func transactionCell(r *browse.Row) ui.Text {
+func transactionCell(r *records.Row) ui.Text {
 	switch outcome := r.Batch.Outcome; {
 	case r.Batch.Control:
 		return ui.Dim("marker")
@@ -149,14 +149,14 @@ func transactionCell(r *browse.Row) ui.Text {
 	}
 }
 
-func recordValuePreview(r *browse.Row, width int) ui.Text {
+func recordValuePreview(r *records.Row, width int) ui.Text {
 	if r.Batch.Control {
 		return ui.Dim("<" + r.Marker() + " marker>")
 	}
 	return decodedPreview(r.DecodedValue, width)
 }
 
-func recordValueLabel(r *browse.Row) ui.Text {
+func recordValueLabel(r *records.Row) ui.Text {
 	if r.Value == nil || r.Batch.Control {
 		return nil
 	}

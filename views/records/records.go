@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kwhere/internal/browse"
 	"kwhere/internal/disk"
-	"kwhere/internal/when"
+	"kwhere/internal/records"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -32,7 +32,7 @@ type recordsScreen struct {
 	partition *int32 // the only one shown
 	logPath   string // empty for the brokers
 	logStart  int64  // on disk, records below it are deleted
-	browser   browse.Browser
+	browser   records.Browser
 	list      recordList
 	search    *recordSearch
 	query     recordQuery
@@ -41,10 +41,10 @@ type recordsScreen struct {
 	stop      context.CancelFunc // ends the load or the following
 	loading   func()             // starts the load that is under way or was cut short
 	following bool
-	tail      *atomic.Pointer[browse.Tail]
+	tail      *atomic.Pointer[records.Tail]
 	arrivals  arrivalRate
 
-	window browse.Window
+	window records.Window
 	loaded bool
 	err    error
 }
@@ -60,7 +60,7 @@ func newRecordsScreen(s *kit.Session, topic string, partition *int32) *recordsSc
 // segment: from an offset, or with a negative one the newest.
 func newDiskRecordsScreen(s *kit.Session, log *disk.Log, absent []error, offset int64) *recordsScreen {
 	v := &recordsScreen{Session: s, topic: log.Topic, partition: &log.Partition, logPath: log.Path, stop: func() {}}
-	v.browser = browse.Browser{Source: browse.Disk(log.Log, absent...), Decoder: s.RecordDecoder(log.Topic), Uncommitted: true}
+	v.browser = records.Browser{Source: records.Disk(log.Log, absent...), Decoder: s.RecordDecoder(log.Topic), Uncommitted: true}
 	v.logStart, v.list = log.Start, newRecordList(log.Start)
 	position := when.Position{Kind: when.Latest}
 	if offset >= 0 {
@@ -71,9 +71,9 @@ func newDiskRecordsScreen(s *kit.Session, log *disk.Log, absent []error, offset 
 }
 
 func (v *recordsScreen) showPartition(partition *int32) {
-	v.partition, v.browser.Source = nil, browse.Brokers(v.Cluster.Kafka, v.topic)
+	v.partition, v.browser.Source = nil, records.Brokers(v.Cluster.Kafka, v.topic)
 	if partition != nil {
-		v.partition, v.browser.Source = new(*partition), browse.Brokers(v.Cluster.Kafka, v.topic, *partition)
+		v.partition, v.browser.Source = new(*partition), records.Brokers(v.Cluster.Kafka, v.topic, *partition)
 	}
 }
 
@@ -120,10 +120,10 @@ func (v *recordsScreen) hold() {
 }
 
 func (v *recordsScreen) follow() {
-	ctx, browser, latest := v.restart(), v.browser, new(atomic.Pointer[browse.Tail])
+	ctx, browser, latest := v.restart(), v.browser, new(atomic.Pointer[records.Tail])
 	v.following, v.tail, v.arrivals = true, latest, arrivalRate{}
 	v.Shell.Go(ctx, func(ctx context.Context) {
-		browser.Follow(ctx, func(tail browse.Tail) {
+		browser.Follow(ctx, func(tail records.Tail) {
 			latest.Store(&tail)
 			v.Shell.Wake()
 		})
@@ -145,15 +145,16 @@ func (v *recordsScreen) Update(now time.Time) {
 }
 
 // load replaces the window. read also says which row to put the cursor on, or -1 to leave it.
-func (v *recordsScreen) load(read func(context.Context, browse.Browser) (browse.Window, int, error)) {
+func (v *recordsScreen) load(read func(context.Context, records.Browser) (records.Window, int, error)) {
 	ctx, browser := v.restart(), v.browser
 	v.loading = func() { v.load(read) }
 	var cursor int
-	ui.Await(ctx, v.Shell, func(ctx context.Context) (w browse.Window, err error) {
+	ui.Await(ctx, v.Shell, func(ctx context.Context) (w records.Window, err error) {
 		w, cursor, err = read(ctx, browser)
 		return w, err
-	}, func(w browse.Window, err error) {
-		if v.loading, v.err = nil, err; err == nil {
+	}, func(w records.Window, err error) {
+		v.loading, v.err = nil, err
+		if err == nil {
 			v.window, v.loaded = w, true
 			v.list.show(w.Rows, min(cursor, len(w.Rows)-1))
 		} else if v.list.opened { // which leaves no room for notices
@@ -163,7 +164,7 @@ func (v *recordsScreen) load(read func(context.Context, browse.Browser) (browse.
 }
 
 func (v *recordsScreen) seek(position when.Position) {
-	v.load(func(ctx context.Context, b browse.Browser) (browse.Window, int, error) {
+	v.load(func(ctx context.Context, b records.Browser) (records.Window, int, error) {
 		w, at, err := b.Seek(ctx, position)
 		if err == nil && at == len(w.Rows) && (position.Kind == when.Offset || position.Kind == when.Time) {
 			v.Shell.Post(func() {
@@ -174,8 +175,8 @@ func (v *recordsScreen) seek(position when.Position) {
 	})
 }
 
-func (v *recordsScreen) showAround(row *browse.Row) {
-	v.load(func(ctx context.Context, b browse.Browser) (browse.Window, int, error) {
+func (v *recordsScreen) showAround(row *records.Row) {
+	v.load(func(ctx context.Context, b records.Browser) (records.Window, int, error) {
 		return b.Around(ctx, row.Record)
 	})
 }
@@ -208,7 +209,7 @@ func (v *recordsScreen) pageOn(older bool) {
 	}
 	// At the very edge, there may be new records, or a partition that is back.
 	if left <= 0 && (!older || w.Unread != nil) || more && left <= min(60, len(w.Rows)/4) {
-		v.load(func(ctx context.Context, b browse.Browser) (browse.Window, int, error) {
+		v.load(func(ctx context.Context, b records.Browser) (records.Window, int, error) {
 			extended, err := b.Extend(ctx, w, older)
 			return extended, -1, err
 		})

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kwhere/internal/coverage"
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"

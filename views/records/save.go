@@ -10,14 +10,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kwhere/internal/browse"
-	"kwhere/internal/recordjson"
+	"kwhere/internal/records"
+	"kwhere/internal/records/recordjson"
 	"kwhere/kafka/record"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
 
-func recordAsJSON(r *browse.Row) []byte {
+func recordAsJSON(r *records.Row) []byte {
 	line := recordjson.Open(nil, r.Batch.Topic, r.Batch.Partition, &r.Record.Record)
 	if r.Batch.Outcome == record.Aborted {
 		line = append(line, `,"aborted":true`...)
@@ -25,10 +25,11 @@ func recordAsJSON(r *browse.Row) []byte {
 	return append(line, '}')
 }
 
-func askToSaveRecord(s *kit.Session, r *browse.Row) {
+func askToSaveRecord(s *kit.Session, r *records.Row) {
 	name := fmt.Sprintf("%s-%d-%d.json", cmp.Or(r.Batch.Topic, "record"), max(r.Batch.Partition, 0), r.Offset)
 	s.Shell.Prompt(ui.Prompt{Label: "save as", Text: name, Submit: func(path string) error {
-		if path = strings.TrimSpace(path); path == "" {
+		path = strings.TrimSpace(path)
+		if path == "" {
 			return errors.New("give the name of a file")
 		}
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
@@ -70,7 +71,8 @@ func writePrivately(path string, content []byte, exclusive int) error {
 	}
 	info, err := file.Stat()
 	if err == nil && info.Mode().IsRegular() { // a device or a pipe is not ours to change
-		if err = file.Chmod(0o600); err == nil {
+		err = file.Chmod(0o600)
+		if err == nil {
 			err = file.Truncate(0)
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"kwhere/internal/browse"
 	"kwhere/internal/coverage"
-	"kwhere/internal/human"
+	"kwhere/internal/records"
 	"kwhere/internal/serde/filter"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -31,8 +31,8 @@ func (q recordQuery) text() ui.Text {
 type recordSearch struct {
 	query  recordQuery
 	list   recordList
-	hits   browse.Hits
-	latest *atomic.Pointer[browse.Hits]
+	hits   records.Hits
+	latest *atomic.Pointer[records.Hits]
 	stop   context.CancelFunc
 }
 
@@ -66,24 +66,25 @@ func (v *recordsScreen) closeSearch() {
 func (s *recordSearch) start(v *recordsScreen) {
 	s.stop()
 	ctx, stop := context.WithCancel(v.shown)
-	browser, query, latest := v.browser, s.query, new(atomic.Pointer[browse.Hits])
-	s.hits, s.latest, s.stop = browse.Hits{}, latest, stop
-	publish := func(hits browse.Hits) {
+	browser, query, latest := v.browser, s.query, new(atomic.Pointer[records.Hits])
+	s.hits, s.latest, s.stop = records.Hits{}, latest, stop
+	publish := func(hits records.Hits) {
 		latest.Store(&hits)
 		v.Shell.Wake()
 	}
 	v.Shell.Go(ctx, func(ctx context.Context) {
 		if f, key, err := query.compile(ctx, browser); err != nil {
-			publish(browse.Hits{Done: true, Stopped: true, Unread: err})
+			publish(records.Hits{Done: true, Stopped: true, Unread: err})
 		} else {
 			browser.Search(ctx, f, key, publish)
 		}
 	})
 }
 
-func (q recordQuery) compile(ctx context.Context, b browse.Browser) (f *filter.Filter, key []byte, err error) {
+func (q recordQuery) compile(ctx context.Context, b records.Browser) (f *filter.Filter, key []byte, err error) {
 	if q.key != "" {
-		if key, err = b.Decoder.EncodeKey(ctx, q.key); err != nil {
+		key, err = b.Decoder.EncodeKey(ctx, q.key)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

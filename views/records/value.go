@@ -5,9 +5,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kwhere/internal/safetext"
 	"kwhere/internal/serde"
 	"kwhere/internal/serde/jsontext"
+	"kwhere/internal/text/safetext"
 	"kwhere/themes"
 	"kwhere/ui"
 )
@@ -40,7 +40,8 @@ func layOutValue(d serde.Decoded, hex bool, width int) valueLines {
 		style = highlightRecordJSON
 	}
 	for text := range strings.SplitSeq(d.Indented(), "\n") {
-		if text = safetext.Line(text); len(text) <= width { // no character is wider than it is long
+		text = safetext.Line(text)
+		if len(text) <= width { // no character is wider than it is long
 			lines = append(lines, line{whole: text})
 			continue
 		}

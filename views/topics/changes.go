@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"kwhere/internal/change"
-	"kwhere/internal/when"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -98,7 +98,8 @@ func (v *configScreen) Open(ctx context.Context) {
 }
 
 func (v *configScreen) Update(time.Time) {
-	if v.snapshot = v.feed.Latest(); v.versions.Moved(v.snapshot.Version) {
+	v.snapshot = v.feed.Latest()
+	if v.versions.Moved(v.snapshot.Version) {
 		own := slices.DeleteFunc(slices.Clone(v.snapshot.Value), func(s kafka.Setting) bool { return !v.overridden(s) })
 		v.overrides = len(own)
 		v.table.SetRows(append(own, slices.DeleteFunc(slices.Clone(v.snapshot.Value), v.overridden)...))

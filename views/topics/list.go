@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"

@@ -8,8 +8,8 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"

@@ -15,7 +15,8 @@ func (last *lastOwners) apply(traffic live.Traffic) []cluster.Ownership {
 	for i, reader := range traffic.Readers {
 		members := reader.Members
 		if reader.AssignmentsHidden() {
-			if members = (*last)[reader.Key()]; members != nil {
+			members = (*last)[reader.Key()]
+			if members != nil {
 				before := reader.Group
 				before.Members = members
 				reader.Claims = traffic.Ownership(before).Claims

@@ -2,7 +2,7 @@ package topics
 
 import (
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
 	"kwhere/internal/live"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -68,7 +68,8 @@ func (v *PartitionsScreen) Update(time.Time) {
 	storage := v.feeds.Storage.Latest()
 	v.layout, v.traffic, v.storage = v.feeds.Layout.Latest(), v.feeds.Traffic.Latest(), storage.Value
 	v.storage.MinISR = cmp.Or(v.layout.Value.MinISR, v.storage.MinISR)
-	if v.trafficOld = kit.IsOld(v.traffic, time.Second, v.opened); storage.Stale {
+	v.trafficOld = kit.IsOld(v.traffic, time.Second, v.opened)
+	if storage.Stale {
 		v.storage.Sizes, v.storage.SizesErr = nil, storage.Err
 	}
 	if v.groups.Moved(uint64(len(v.Live.Readers.Latest().Value.ByTopic[v.name]))) {

@@ -6,7 +6,7 @@ import (
 
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/explain/trace"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -35,7 +35,8 @@ func (v *Screen) Render(width, height int) []ui.Text {
 		return head
 	}
 	snapshot := v.followed.feed.Latest()
-	if head = append(head, kit.FeedNotice(width, snapshot)...); v.story.Partitions == 0 {
+	head = append(head, kit.FeedNotice(width, snapshot)...)
+	if v.story.Partitions == 0 {
 		return head
 	}
 	if err := v.story.GroupsErr; err != nil {

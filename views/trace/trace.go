@@ -99,7 +99,8 @@ func (v *Screen) Title() string {
 }
 
 func (v *Screen) Open(ctx context.Context) {
-	if v.ctx = ctx; v.followed != nil {
+	v.ctx = ctx
+	if v.followed != nil {
 		v.follow()
 	}
 	if v.key != nil && (v.searches == nil || v.searching) { // a search that was covered starts over
@@ -115,7 +116,8 @@ func (v *Screen) search() {
 		defer cancel()
 		return trace.FindKey(ctx, v.Cluster, v.topic, v.key, func(s trace.Search) { feed.Publish(s, nil) })
 	}, func(search trace.Search, err error) {
-		if v.searching = false; err != nil && !errors.Is(err, context.Canceled) {
+		v.searching = false
+		if err != nil && !errors.Is(err, context.Canceled) {
 			feed.Fail(err)
 		} else {
 			feed.Publish(search, nil)
@@ -144,7 +146,8 @@ func (v *Screen) follow() {
 }
 
 func (v *Screen) Update(now time.Time) {
-	if v.story.Now = now; v.searches != nil {
+	v.story.Now = now
+	if v.searches != nil {
 		v.story.Search = new(v.searches.Latest().Value)
 		switch seen := v.story.Search.Sightings; {
 		case len(seen) > 0 && (v.followed == nil || v.followed.Sighting != seen[0]):
@@ -155,7 +158,8 @@ func (v *Screen) Update(now time.Time) {
 			v.followed = nil
 		}
 	}
-	if v.story.Trace = (trace.Trace{}); v.followed != nil {
+	v.story.Trace = (trace.Trace{})
+	if v.followed != nil {
 		v.story.Trace = v.followed.feed.Latest().Value
 	}
 	v.table.SetRows(v.story.Readers)

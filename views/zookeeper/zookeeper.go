@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/human"
 	"kwhere/internal/live"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -90,7 +90,8 @@ func (v *zooKeeperScreen) Open(ctx context.Context) {
 }
 
 func (v *zooKeeperScreen) Update(time.Time) {
-	if v.snapshot = v.feed.Latest(); v.versions.Moved(v.snapshot.Version) {
+	v.snapshot = v.feed.Latest()
+	if v.versions.Moved(v.snapshot.Version) {
 		v.table.SetRows(v.below("/", nil))
 	}
 	v.feed.Focus(slices.Sorted(maps.Keys(v.open)), v.table.InView())
@@ -99,7 +100,8 @@ func (v *zooKeeperScreen) Update(time.Time) {
 func (v *zooKeeperScreen) below(parent string, rows []string) []string {
 	for _, name := range v.snapshot.Value.Children[parent] {
 		child := path.Join(parent, name)
-		if rows = append(rows, child); v.open[child] {
+		rows = append(rows, child)
+		if v.open[child] {
 			rows = v.below(child, rows)
 		}
 	}
@@ -107,7 +109,8 @@ func (v *zooKeeperScreen) below(parent string, rows []string) []string {
 }
 
 func (v *zooKeeperScreen) setOpen(znode string, open bool) {
-	if maps.DeleteFunc(v.open, func(other string, _ bool) bool { return strings.HasPrefix(other+"/", znode+"/") }); open {
+	maps.DeleteFunc(v.open, func(other string, _ bool) bool { return strings.HasPrefix(other+"/", znode+"/") })
+	if open {
 		v.open[znode] = true
 	}
 	v.table.Select(znode)

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"kwhere/internal/config/secret"
-	"kwhere/internal/suggest"
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/suggest"
+	"kwhere/internal/text/textfile"
 )
 
 // version is the newest layout that this release reads, and the one that it writes.

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // A bound on the length here would take a tenth of every command's start-up to compile.
@@ -129,7 +130,8 @@ func edit(change func(*document) error) error {
 		return errLayout
 	}
 	if doc.find("version").key == nil {
-		if doc, err = doc.withVersion(); err != nil {
+		doc, err = doc.withVersion()
+		if err != nil {
 			return errLayout
 		}
 	}

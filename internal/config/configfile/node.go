@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kwhere/internal/suggest"
+	"kwhere/internal/text/suggest"
 )
 
 type pair struct{ key, value *yaml.Node }
@@ -99,7 +99,8 @@ func into(text *string) func(*yaml.Node) error {
 func intoBool(on *bool) func(*yaml.Node) error {
 	return func(node *yaml.Node) error {
 		word := strings.ToLower(node.Value)
-		if *on = slices.Contains([]string{"true", "yes", "on"}, word); !*on && !slices.Contains([]string{"false", "no", "off"}, word) {
+		*on = slices.Contains([]string{"true", "yes", "on"}, word)
+		if !*on && !slices.Contains([]string{"false", "no", "off"}, word) {
 			return errorAt(node, "write true or false")
 		}
 		return nil

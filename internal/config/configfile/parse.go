@@ -31,7 +31,8 @@ func parse(text string) (document, error) {
 	if err != nil || root == nil {
 		return doc, err
 	}
-	if doc.top, err = pairsOf(root); err != nil {
+	doc.top, err = pairsOf(root)
+	if err != nil {
 		return doc, err
 	}
 	// The version comes first: a newer file may have anything in it.

@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/textfile"
 )
 
 const readOnlySpellings = `read[-_. ]?only`

@@ -81,7 +81,8 @@ func replace(path, text string) error {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
 	_, err = draft.WriteString(text)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+	err = errors.Join(err, draft.Sync(), draft.Close())
+	if err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {

@@ -52,7 +52,8 @@ func decodeBlock(kind, body string) (block *pem.Block, err error) {
 		block.Headers = map[string]string{"DEK-Info": cipher[1]}
 		body = strings.Replace(body, cipher[0], "", 1)
 	}
-	if block.Bytes, err = base64.StdEncoding.DecodeString(body); err != nil {
+	block.Bytes, err = base64.StdEncoding.DecodeString(body)
+	if err != nil {
 		return nil, errors.New("a PEM block is damaged: it is not base64")
 	}
 	return block, nil
@@ -63,7 +64,8 @@ func openKey(block *pem.Block, password string) (crypto.PrivateKey, error) {
 	var err error
 	switch {
 	case block.Type == "ENCRYPTED PRIVATE KEY":
-		if der, err = decryptPKCS8(block.Bytes, password); err != nil {
+		der, err = decryptPKCS8(block.Bytes, password)
+		if err != nil {
 			return nil, err
 		}
 	case block.Headers != nil:

@@ -110,7 +110,8 @@ func setUpPKCS12(parameters []byte, password string) (block cipher.Block, iv []b
 }
 
 func parseDerivation(der []byte) (d derivation, err error) {
-	if _, err = asn1.Unmarshal(der, &d); err == nil && (len(d.Salt) == 0 || d.Iterations < 1 || d.Iterations > mostIterations) {
+	_, err = asn1.Unmarshal(der, &d)
+	if err == nil && (len(d.Salt) == 0 || d.Iterations < 1 || d.Iterations > mostIterations) {
 		err = errEncryption
 	}
 	return d, err

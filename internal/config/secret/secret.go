@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/textfile"
+	"kwhere/internal/text/textfile"
 )
 
 // commandPatience leaves time to touch a key or to answer a password manager.

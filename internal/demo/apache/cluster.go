@@ -150,7 +150,8 @@ func (c *Cluster) addZooKeeper() error {
 
 func (c *Cluster) addBrokers() (err error) {
 	for _, l := range c.listeners() {
-		if c.addresses[l.Name], err = freeAddresses(c.options.Brokers); err != nil {
+		c.addresses[l.Name], err = freeAddresses(c.options.Brokers)
+		if err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// These tests stand shell scripts in for Java and Maven. The real ones are tested in internal/e2e.
+// These tests stand shell scripts in for Java and Maven. The real ones are tested in internal/dev/e2e.
 const (
 	java8       = `echo 'openjdk version "1.8.0_392"' >&2`
 	java17      = `echo 'openjdk version "17.0.15" 2025-04-15' >&2`

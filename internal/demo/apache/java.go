@@ -53,7 +53,8 @@ func inspectJava(ctx context.Context, name string) (java, error) {
 		return java{}, fmt.Errorf("%s was not found", name)
 	}
 	// The servers run in a folder of their own, where a relative path would mean nothing.
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return java{}, err
 	}
 	banner, err := exec.CommandContext(ctx, path, "-version").CombinedOutput()

@@ -22,7 +22,8 @@ func FreeAddress() (string, error) {
 			continue
 		}
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", address); err == nil {
+		listener, err = net.Listen("tcp", address)
+		if err == nil {
 			return address, listener.Close()
 		}
 	}
@@ -33,7 +34,8 @@ func freeAddresses(n int) ([]string, error) {
 	addresses := make([]string, n)
 	for i := range addresses {
 		var err error
-		if addresses[i], err = FreeAddress(); err != nil {
+		addresses[i], err = FreeAddress()
+		if err != nil {
 			return nil, err
 		}
 	}

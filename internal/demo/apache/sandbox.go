@@ -33,7 +33,8 @@ func newSandbox(parentDir string) (*sandbox, error) {
 	s := &sandbox{janitor: exec.Command(self, janitorArgument, parentDir)}
 	s.janitor.SysProcAttr = detached()
 	s.janitor.Stderr = &s.complaints
-	if s.orders, err = s.janitor.StdinPipe(); err != nil {
+	s.orders, err = s.janitor.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	replies, err := s.janitor.StdoutPipe()

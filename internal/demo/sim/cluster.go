@@ -85,7 +85,8 @@ func Start(opts Options) (*Cluster, error) {
 }
 
 func (c *Cluster) start(opts Options) (err error) {
-	if c.ZK, err = zkserver.Start(); err != nil {
+	c.ZK, err = zkserver.Start()
+	if err != nil {
 		return err
 	}
 	c.ZooKeeper = c.ZK.Addr() + Chroot
@@ -129,7 +130,8 @@ func (c *Cluster) startKafka(extra []kfake.Opt) (err error) {
 	}))
 	c.mu.Lock() // holds back any client that finds a port early
 	defer c.mu.Unlock()
-	if c.Kafka, err = kfake.NewCluster(opts...); err != nil {
+	c.Kafka, err = kfake.NewCluster(opts...)
+	if err != nil {
 		return err
 	}
 	c.listeners = listeners[1:]

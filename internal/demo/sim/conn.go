@@ -35,7 +35,8 @@ func (c *conn) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if c.unread, err = c.inspect(frame); err != nil {
+		c.unread, err = c.inspect(frame)
+		if err != nil {
 			return 0, err
 		}
 	}

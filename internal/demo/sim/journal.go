@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kwhere/internal/offsetlog"
+	"kwhere/internal/serde/offsetlog"
 )
 
 const offsetsPartitions = 5

@@ -79,7 +79,8 @@ func (c *Cluster) recordPast(ctx context.Context, group, topic string, generatio
 	j.groups[group] = groupJournal{generation: int32(len(generations)), awaited: len(members)}
 	facts := groupFacts{protocolType: "consumer", protocol: "range", sessionTimeout: 45_000, rebalanceTimeout: 60_000}
 	for i, g := range slices.Backward(generations) {
-		if members = pastMembers(topic, g, members); len(members) > 0 {
+		members = pastMembers(topic, g, members)
+		if len(members) > 0 {
 			facts.leader = members[0].MemberID
 		}
 		entries[i] = classicEntry(group, facts, int32(i+1), g.At, members)

@@ -28,7 +28,8 @@ func (r *rig) journalReader(partition int32) func(want ...string) {
 			if len(records) == 0 {
 				r.t.Fatalf("saw %q, and not %q", seen, want)
 			}
-			if seen = append(seen, summary(records[0])); seen[len(seen)-1] == want[0] {
+			seen = append(seen, summary(records[0]))
+			if seen[len(seen)-1] == want[0] {
 				want = want[1:]
 			}
 		}

@@ -66,7 +66,8 @@ func (c *Cluster) amendTopic(rt *kmsg.MetadataResponseTopic) {
 	}
 	t := c.topics[*rt.Topic]
 	if t == nil || len(t.partitions) != len(rt.Partitions) || rt.TopicID != t.id && rt.TopicID != [16]byte{} {
-		if t = c.refresh(*rt.Topic, nil); t == nil {
+		t = c.refresh(*rt.Topic, nil)
+		if t == nil {
 			return
 		}
 	}

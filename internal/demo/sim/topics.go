@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"kwhere/internal/offsetlog"
+	"kwhere/internal/serde/offsetlog"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"

@@ -90,7 +90,8 @@ func (c *conn) read(op int32, path string, watch bool) (body packet, code int32)
 	if watch {
 		c.childWatches[path] = true
 	}
-	if body = body.children(n); op == opGetChildren2 {
+	body = body.children(n)
+	if op == opGetChildren2 {
 		body = body.stat(n)
 	}
 	return body, codeOK

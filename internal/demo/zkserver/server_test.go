@@ -56,18 +56,22 @@ func TestReads(t *testing.T) {
 	if err != nil || string(data) != "two" || stat.Version != 1 || stat.Mzxid <= stat.Czxid || stat.EphemeralOwner != 0 {
 		t.Errorf("rewritten znode: %q %+v %v", data, stat, err)
 	}
-	if data, stat, err = conn.Get("/a/c"); err != nil || data == nil || stat.EphemeralOwner == 0 {
+	data, stat, err = conn.Get("/a/c")
+	if err != nil || data == nil || stat.EphemeralOwner == 0 {
 		t.Errorf("empty ephemeral znode: %#v %+v %v", data, stat, err)
 	}
-	if data, stat, err = conn.Get("/a"); err != nil || data != nil || stat.NumChildren != 2 {
+	data, stat, err = conn.Get("/a")
+	if err != nil || data != nil || stat.NumChildren != 2 {
 		t.Errorf("parent: %#v %+v %v", data, stat, err)
 	}
 	names, _, err := conn.Children("/a")
-	if slices.Sort(names); err != nil || !slices.Equal(names, []string{"b", "c"}) {
+	slices.Sort(names)
+	if err != nil || !slices.Equal(names, []string{"b", "c"}) {
 		t.Errorf("children: %v %v", names, err)
 	}
 	server.Delete("/a")
-	if _, _, err = conn.Get("/a/b"); !errors.Is(err, zk.ErrNoNode) {
+	_, _, err = conn.Get("/a/b")
+	if !errors.Is(err, zk.ErrNoNode) {
 		t.Errorf("deleted znode: %v", err)
 	}
 }

@@ -94,7 +94,8 @@ func (s *Server) find(path string) *node {
 		if name == "" {
 			continue
 		}
-		if n = n.children[name]; n == nil {
+		n = n.children[name]
+		if n == nil {
 			return nil
 		}
 	}

@@ -58,7 +58,8 @@ func bestRoute(left []placement, partitions int) (best []Route) {
 			route, fitting, possible := Route{hash: hash, Partitions: count}, 0, 0
 			for _, p := range left {
 				if int(p.partition) < count {
-					if possible++; route.fits(p.key, p.partition) {
+					possible++
+					if route.fits(p.key, p.partition) {
 						fitting++
 					}
 				}

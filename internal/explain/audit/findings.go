@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 )
 
@@ -141,7 +141,8 @@ func (r *Report) hotLine() evidence.Line {
 	for _, key := range r.Hot[:min(len(r.Hot), most)] {
 		parts = append(parts, fmt.Sprintf("%s has %s", key, evidence.Percent(key.Share)))
 	}
-	if line.Text = evidence.And(parts) + " of the records"; len(r.Hot) > most {
+	line.Text = evidence.And(parts) + " of the records"
+	if len(r.Hot) > most {
 		line.Aside = evidence.Facts(line.Aside, fmt.Sprint(len(r.Hot)-most, " more"))
 	}
 	if len(r.Loads) > 1 {

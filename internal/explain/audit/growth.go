@@ -39,7 +39,8 @@ func (r *Report) Grow(to int) Growth {
 				route = usual
 			}
 			hash := key.hashes[route.hash]
-			if records += p.records; hash%uint32(len(r.Loads)) != hash%uint32(to) {
+			records += p.records
+			if hash%uint32(len(r.Loads)) != hash%uint32(to) {
 				keys, moved = keys+1/float64(len(key.places)), moved+p.records
 			}
 		}
@@ -54,7 +55,8 @@ func (r *Report) GrowthLine(g Growth) evidence.Line {
 		return line
 	}
 	line.Text = fmt.Sprintf("%d partitions would move %s of the keys", g.To, evidence.Percent(g.Keys))
-	if line.Aside = evidence.Percent(g.Records) + " of keyed records"; g.Assumed {
+	line.Aside = evidence.Percent(g.Records) + " of keyed records"
+	if g.Assumed {
 		line.Aside += ", if murmur2 routes them"
 	}
 	return line

@@ -34,7 +34,8 @@ func (r *Report) describe(key *keyTally, records float64) Key {
 	for _, partition := range k.Partitions[:min(len(k.Partitions), mostCauses)] {
 		causes = append(causes, fmt.Sprint(partition, " ", r.cause(key, partition)))
 	}
-	if k.Cause = strings.Join(causes, ", "); len(k.Partitions) > mostCauses {
+	k.Cause = strings.Join(causes, ", ")
+	if len(k.Partitions) > mostCauses {
 		k.Cause = fmt.Sprintf("spread over %d partitions, whatever its hash", len(k.Partitions))
 	}
 	return k

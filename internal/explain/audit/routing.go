@@ -84,7 +84,8 @@ func explainRouting(keys []*keyTally, partitions int) Routing {
 		return r
 	}
 	r.Routes = findRoutes(all, partitions)
-	if r.Conclusive = len(r.Routes) > 0 || len(all) >= enough; r.Conclusive {
+	r.Conclusive = len(r.Routes) > 0 || len(all) >= enough
+	if r.Conclusive {
 		r.apportion(all, partitions)
 		slices.SortStableFunc(r.Routes, func(a, b Route) int { return cmp.Compare(b.Share, a.Share) })
 	}
@@ -96,7 +97,8 @@ func agreement(all []placement, partitions int) map[partitioner.Kind]float64 {
 	for hash, kind := range hashing {
 		var agreeing, records float64
 		for _, p := range all {
-			if records += p.records; (Route{hash: hash, Partitions: partitions}).fits(p.key, p.partition) {
+			records += p.records
+			if (Route{hash: hash, Partitions: partitions}).fits(p.key, p.partition) {
 				agreeing += p.records
 			}
 		}

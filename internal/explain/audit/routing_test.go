@@ -152,7 +152,8 @@ func TestGrowthGoesByTheKeysOwnHash(t *testing.T) {
 
 func TestASamplePromisesNoOrder(t *testing.T) {
 	r := onPaper(6).hash(java, 6, "k", 500).audit()
-	if r.Whole = false; r.Verdict().Text != "t looks healthy: every sampled key lies where murmur2 (Java) puts it." {
+	r.Whole = false
+	if r.Verdict().Text != "t looks healthy: every sampled key lies where murmur2 (Java) puts it." {
 		t.Error(r.Verdict().Text)
 	}
 }

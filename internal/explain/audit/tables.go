@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 func numbers(titles ...string) (columns []evidence.Column) {

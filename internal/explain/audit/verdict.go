@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 // Verdict is the one thing to know about the topic. Its tone is a warning only if something is wrong.

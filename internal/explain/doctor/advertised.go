@@ -32,7 +32,8 @@ func (e *exam) visitAdvertised(ctx context.Context, entry *visit, running *sync.
 func (e *exam) advertised(ctx context.Context, entry *visit, broker kafka.Broker) Check {
 	v := entry
 	if broker.Addr() != entry.addr {
-		if v = e.brokerVisit(broker.Addr()); !v.walkToBroker(ctx) {
+		v = e.brokerVisit(broker.Addr())
+		if !v.walkToBroker(ctx) {
 			check := unusable(broker.ID, v)
 			if isLocal(broker.Host) && !isLocal(entry.host()) && v.hook == nil {
 				check = check.because("%s means the client's own machine, not the broker's.", broker.Host)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 

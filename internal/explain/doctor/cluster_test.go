@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"kwhere/internal/demo/sim"
-	"kwhere/internal/porttest"
+	"kwhere/internal/dev/porttest"
 )
 
 func otherCluster(t *testing.T) string {

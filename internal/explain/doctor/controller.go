@@ -18,7 +18,8 @@ func (e *exam) controllerVerdict(ctx context.Context, client *kafka.Client) Chec
 	const restoreQuorum = "Bring back a majority of the KRaft controller nodes, and check that the brokers reach them."
 	if timedOut(err) {
 		// Only a request that is passed on to a KRaft controller hangs at a broker that answers others.
-		if _, err = client.Brokers(ctx); err == nil {
+		_, err = client.Brokers(ctx)
+		if err == nil {
 			e.noteDelays(client)
 			silent := e.silence(none.because("The brokers answer, but not a request that they pass on to the controller."), start)
 			if silent.Status == Failed {

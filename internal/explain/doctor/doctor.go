@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"kwhere/internal/config"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
 
@@ -104,7 +104,8 @@ func collect(ctx context.Context, checks <-chan Check, report func(Check)) bool 
 			if !open {
 				return true
 			}
-			if waiting = append(waiting, check); due == nil {
+			waiting = append(waiting, check)
+			if due == nil {
 				due = time.After(gather)
 			}
 		case <-due:

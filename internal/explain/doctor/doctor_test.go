@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
-	"kwhere/internal/porttest"
+	"kwhere/internal/dev/porttest"
 )
 
 func TestHealthyClusterRaisesNoAlarm(t *testing.T) {

@@ -44,7 +44,8 @@ func (v *visit) identify(ctx context.Context) sighting {
 			speaksTLS.Store(true)
 			return nil
 		}})
-		if err = anonymous.HandshakeContext(ctx); err != nil {
+		err = anonymous.HandshakeContext(ctx)
+		if err != nil {
 			speaksTLS.CompareAndSwap(false, isAlert(err))
 			conn.Close()
 		}
@@ -92,7 +93,8 @@ func probeHTTP(ctx context.Context, conn net.Conn) sighting {
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	reply := make([]byte, len(signature))
 	if _, err := io.WriteString(conn, "OPTIONS * HTTP/1.0\r\n\r\n"); err == nil {
-		if _, _ = io.ReadFull(conn, reply); string(reply) == signature {
+		_, _ = io.ReadFull(conn, reply)
+		if string(reply) == signature {
 			return sighting{service: httpService}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"kwhere/internal/certtest"
+	"kwhere/internal/dev/certtest"
 	"kwhere/kafka"
 )
 

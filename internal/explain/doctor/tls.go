@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"kwhere/internal/human"
-	"kwhere/internal/tlscheck"
+	"kwhere/internal/config/tlscheck"
+	"kwhere/internal/text/human"
 )
 
 // handshake is a TLS connection, and what was said of client certificates on it.
@@ -67,7 +67,8 @@ func (v *visit) secured(h *handshake) Check {
 			check = note.quoting(check)
 		}
 	}
-	if v.expiring = expiry("The certificate of "+v.addr, state.PeerCertificates[0]); v.expiring != nil {
+	v.expiring = expiry("The certificate of "+v.addr, state.PeerCertificates[0])
+	if v.expiring != nil {
 		return v.expiring.quoting(check)
 	}
 	return check

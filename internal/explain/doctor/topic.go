@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"kwhere/internal/human"
-	"kwhere/internal/suggest"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/suggest"
 	"kwhere/kafka"
 )
 

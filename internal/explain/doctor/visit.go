@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -182,7 +182,8 @@ func (r *race) next(impatience <-chan time.Time) *visit {
 		case <-impatience:
 			return nil
 		case v := <-r.ended:
-			if r.pending--; v.stopped == nil {
+			r.pending--
+			if v.stopped == nil {
 				return v
 			}
 			r.lost = append(r.lost, v)

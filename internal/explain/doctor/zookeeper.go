@@ -41,7 +41,8 @@ func (e *exam) enterZooKeeper(ctx context.Context, running *sync.WaitGroup) *vis
 		e.report(ensembleVerdict(through, byAddress(r.lost)))
 	})
 	found := chrootVerdict(ctx, server.zooKeeper, ensemble)
-	if e.report(found); found.Status != Passed {
+	e.report(found)
+	if found.Status != Passed {
 		return nil
 	}
 	return server
@@ -76,7 +77,8 @@ func (v *visit) walkToZooKeeper(ctx context.Context, chroot string) bool {
 func (v *visit) openSession(ctx context.Context, chroot string) (err error) {
 	config := v.ZooKeeper
 	config.Connect, config.Dial, config.Timeout = v.addr+chroot, v.dialer(), v.Limit
-	if v.zooKeeper, err = zkmeta.Open(config); err != nil {
+	v.zooKeeper, err = zkmeta.Open(config)
+	if err != nil {
 		return err
 	}
 	if _, _, err := v.zooKeeper.Chroot(ctx); !sessionGranted(err) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/human"
 	"kwhere/internal/serde"
+	"kwhere/internal/text/human"
 )
 
 // Tone says whether a statement is good or bad news.

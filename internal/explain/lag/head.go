@@ -121,19 +121,22 @@ func (t *Tracker) classify(ctx context.Context, heads map[kafka.TopicPartition]*
 
 func (t *Tracker) classifyRest(ctx context.Context, aborted, empty map[kafka.TopicPartition]*head) {
 	t.firstRecords(ctx, aborted, kafka.ReadOptions{}, func(_ kafka.TopicPartition, h *head, r *kafka.Record) {
-		if h.content = onlyAborted; r != nil {
+		h.content = onlyAborted
+		if r != nil {
 			h.take(r)
 		}
 	})
 	t.firstRecords(ctx, empty, kafka.ReadOptions{Uncommitted: true, Markers: true}, func(_ kafka.TopicPartition, h *head, r *kafka.Record) {
-		if h.content = nothing; r != nil {
+		h.content = nothing
+		if r != nil {
 			h.content = onlyMarkers
 		}
 	})
 }
 
 func (h *head) take(r *kafka.Record) {
-	if h.content, h.offset = aRecord, r.Offset; r.Timestamp > 0 {
+	h.content, h.offset = aRecord, r.Offset
+	if r.Timestamp > 0 {
 		h.written = time.UnixMilli(r.Timestamp)
 	}
 }

@@ -132,7 +132,8 @@ func TestFetchesOnlyWhatIsInViewOrStandsStill(t *testing.T) {
 	b.expect(16, 0, "16s stuck")
 	fetches := b.fetches.Load()
 	b.inView = true
-	if b.expect(17, 0, "17s stuck"); b.fetches.Load() != fetches {
+	b.expect(17, 0, "17s stuck")
+	if b.fetches.Load() != fetches {
 		t.Error("the same record was fetched again")
 	}
 	b.expect(18, 1, "18s")
@@ -190,7 +191,8 @@ func TestRefusalIsNotTakenForAnEmptyRest(t *testing.T) {
 	b.end(kgo.TryCommit)
 	b.denied.Store(true)
 	b.expect(0, 3, "-")
-	if b.expect(20, 3, "-"); b.fetches.Load() != 1 {
+	b.expect(20, 3, "-")
+	if b.fetches.Load() != 1 {
 		t.Errorf("%d fetches after a refusal", b.fetches.Load())
 	}
 }
@@ -204,14 +206,16 @@ func TestTrend(t *testing.T) {
 	} {
 		var s series
 		for second := range int64(31) {
-			if s.add(time.Unix(second, 0), lagAt(second), 1); second < 12 && s.trend().Known {
+			s.add(time.Unix(second, 0), lagAt(second), 1)
+			if second < 12 && s.trend().Known {
 				t.Errorf("a trend after %d s", second)
 			}
 		}
 		if got := s.trend().String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-		if s.add(time.Unix(31, 0), 0, 2); s.trend().Known {
+		s.add(time.Unix(31, 0), 0, 2)
+		if s.trend().Known {
 			t.Error("sums of different partitions were compared")
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 const (

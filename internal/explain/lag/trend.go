@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 const (
@@ -88,7 +88,8 @@ func (s *series) trend() (t Trend) {
 		return t
 	}
 	span := s.samples[len(s.samples)-1].at.Sub(s.samples[0].at)
-	if t.Known = span >= shortestTrend; !t.Known {
+	t.Known = span >= shortestTrend
+	if !t.Known {
 		return t
 	}
 	half := len(t.Lags) / 2

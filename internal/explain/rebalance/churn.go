@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 )
 
 // The window is long enough for a member that is thrown out at each

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/human"
-	"kwhere/internal/offsetlog"
+	"kwhere/internal/serde/offsetlog"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -135,7 +135,8 @@ func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range)
 		stretch.From = max(whole.From, whole.To-offsets)
 		found, err := j.scan(ctx, group, stretch, j.limit-all.bytes)
 		all.seenFrom = max(all.seenFrom, found.seenFrom)
-		if all.cut = found.cut; err != nil || found.cut {
+		all.cut = found.cut
+		if err != nil || found.cut {
 			return all, err
 		}
 		all.writes, all.skipped, all.bytes = append(found.writes, all.writes...), all.skipped+found.skipped, all.bytes+found.bytes
@@ -163,7 +164,8 @@ func (j *Journal) scan(ctx context.Context, group string, stretch kafka.Range, l
 		if err != nil {
 			return found, err
 		}
-		if found.bytes += int64(batch.Size); found.bytes > limit {
+		found.bytes += int64(batch.Size)
+		if found.bytes > limit {
 			return finds{cut: true, seenFrom: stretch.To}, nil
 		}
 		if batch.BaseOffset > next {
@@ -173,7 +175,8 @@ func (j *Journal) scan(ctx context.Context, group string, stretch kafka.Range, l
 		if !batch.Transactional {
 			found.take(group, batch, &decoder)
 		}
-		if next = batch.LastOffset + 1; int64(batch.Count) != next-batch.BaseOffset || found.skipped > skipped {
+		next = batch.LastOffset + 1
+		if int64(batch.Count) != next-batch.BaseOffset || found.skipped > skipped {
 			found.seenFrom = next
 		}
 	}
@@ -226,7 +229,8 @@ func (j *Journal) nameTopics(ctx context.Context, writes []write) error {
 	}
 	named := func(id string) bool { return j.topicNames[id] != "" }
 	for _, lookUp := range []func(context.Context) (kafka.Topology, error){someTopics, j.client.Topology} {
-		if ids = slices.DeleteFunc(ids, named); len(ids) == 0 {
+		ids = slices.DeleteFunc(ids, named)
+		if len(ids) == 0 {
 			return nil
 		}
 		topology, err := lookUp(ctx)

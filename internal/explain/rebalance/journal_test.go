@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kwhere/internal/demo/sim"
-	"kwhere/internal/offsetlog"
+	"kwhere/internal/serde/offsetlog"
 	"kwhere/kafka"
 )
 

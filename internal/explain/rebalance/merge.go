@@ -72,7 +72,8 @@ func narrate(sightings []sighting) (states, events []Event) {
 			e.compare(Event{})
 		}
 		if s.logged != nil && !s.logged.founding && (i == 0 || states[i-1].Logged()) {
-			if e.firstMissing = 1; i > 0 {
+			e.firstMissing = 1
+			if i > 0 {
 				e.firstMissing = states[i-1].Generation + 1
 			}
 			e.Missing = max(s.logged.first-e.firstMissing, 0)
@@ -111,7 +112,8 @@ func (s sighting) event() Event {
 		e.polled, e.Took, e.Members = polled.serial, cmp.Or(logged.took, polled.took), polled.members
 		e.opaque = polled.opaque
 		// It ended between two polls, whatever the broker's clock says.
-		if e.At = earlier(e.At, polled.at); e.At.Before(polled.after) {
+		e.At = earlier(e.At, polled.at)
+		if e.At.Before(polled.after) {
 			e.At = polled.at
 		}
 	}

@@ -138,7 +138,8 @@ func (r *Recorder) log(began time.Time, generations []generation) {
 		r.history.Trimmed = r.history.Trimmed || len(r.logged) == mostKept
 		r.logged = r.add(r.logged, g)
 	}
-	if r.history.loggedUntil = began; len(generations) > 0 {
+	r.history.loggedUntil = began
+	if len(generations) > 0 {
 		r.rebuild()
 	}
 	r.published.Store(new(r.history))

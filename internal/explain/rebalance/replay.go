@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/offsetlog"
+	"kwhere/internal/serde/offsetlog"
 	"kwhere/kafka"
 )
 
@@ -81,7 +81,8 @@ func newReplay(writes []write, present []kafka.Member, topicNames map[string]str
 	for _, w := range writes {
 		for _, record := range w.records {
 			if _, seen := joins[record.MemberID]; !seen && record.MemberID != "" {
-				if joins[record.MemberID] = record.Member != nil; record.Member == nil {
+				joins[record.MemberID] = record.Member != nil
+				if record.Member == nil {
 					r.member(record.MemberID)
 				}
 			}
@@ -167,7 +168,8 @@ func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
 	case record.TargetEpoch != nil:
 		r.targetEpoch = record.TargetEpoch.Epoch
 	case record.Epoch != nil && record.Epoch.Epoch != r.epoch:
-		if r.epoch = record.Epoch.Epoch; r.began.IsZero() {
+		r.epoch = record.Epoch.Epoch
+		if r.began.IsZero() {
 			// The first member makes epoch 1, or on newer brokers 2.
 			r.first, r.began, r.founding = r.epoch, at, wasEmpty && r.epoch <= 2
 		}

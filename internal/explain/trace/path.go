@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/record"

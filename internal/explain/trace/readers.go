@@ -9,7 +9,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -82,7 +82,8 @@ func (t Trace) readers(reading []cluster.Group, before []Reader) []Reader {
 			r.Known, r.Passed = true, true
 		}
 		if j := slices.IndexFunc(before, func(b Reader) bool { return b.Key() == group.Key() }); j >= 0 && r.Known && before[j].Known {
-			if r.Crossed = before[j].Crossed; r.Passed != before[j].Passed {
+			r.Crossed = before[j].Crossed
+			if r.Passed != before[j].Passed {
 				r.Crossed = time.Now()
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 	"kwhere/internal/coverage"
 	"kwhere/internal/explain/evidence"
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -126,7 +126,8 @@ func (s Story) key() string { return evidence.Typed(s.Key, s.Record.Key) }
 func (s Story) groupsVerdict() string {
 	passed, unknown := 0, s.GroupsErr != nil
 	for _, r := range s.Readers {
-		if unknown = unknown || !r.Known; r.Passed {
+		unknown = unknown || !r.Known
+		if r.Passed {
 			passed++
 		}
 	}

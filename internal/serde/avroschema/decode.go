@@ -47,7 +47,8 @@ type decoder struct {
 }
 
 func (d *decoder) value(n *node) error {
-	if d.depth++; d.depth > maxDepth || len(d.out) > maxJSON {
+	d.depth++
+	if d.depth > maxDepth || len(d.out) > maxJSON {
 		return fmt.Errorf("past the limit of %d levels or %d MiB of JSON", maxDepth, maxJSON>>20)
 	}
 	defer func() { d.depth-- }()

@@ -93,7 +93,8 @@ func appendSized[T string | []byte](out []byte, data T) []byte {
 func (n *node) encodeInteger(out []byte, v jsontext.Value) ([]byte, error) {
 	i, err := strconv.ParseInt(string(v.Raw), 10, 64)
 	if c, ok := n.logical.(clock); ok && v.Type() == "string" {
-		if i, err = c.parse(v.Text()); err != nil {
+		i, err = c.parse(v.Text())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -161,7 +162,8 @@ func (n *node) encodeRecord(out []byte, v jsontext.Value) (_ []byte, err error) 
 		given[j] = &v.Items[i]
 	}
 	for i, f := range n.fields {
-		if out, err = f.encode(out, given[i]); err != nil {
+		out, err = f.encode(out, given[i])
+		if err != nil {
 			return nil, at("."+f.name, err)
 		}
 	}
@@ -192,7 +194,8 @@ func (n *node) encodeCollection(out []byte, v jsontext.Value) (_ []byte, err err
 		if n.kind == "map" {
 			out, step = appendSized(out, item.Name), "."+item.Name
 		}
-		if out, err = n.item.encode(out, item); err != nil {
+		out, err = n.item.encode(out, item)
+		if err != nil {
 			return nil, at(step, err)
 		}
 	}

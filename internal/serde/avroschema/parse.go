@@ -39,7 +39,8 @@ func (p *parser) parseAll(sources []string) (root *node, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if root, err = p.parse(v, ""); err != nil {
+		root, err = p.parse(v, "")
+		if err != nil {
 			return nil, err
 		}
 	}

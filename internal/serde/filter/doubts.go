@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"kwhere/internal/human"
+	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 )
 

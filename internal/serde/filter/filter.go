@@ -57,7 +57,8 @@ func New(q Query, decoder *serde.Decoder) (f *Filter, err error) {
 		f.key = newKeyQuery(q.Key, f.decoder)
 	}
 	if q.Grep != "" {
-		if f.grep, err = compilePattern(q.Grep); err != nil {
+		f.grep, err = compilePattern(q.Grep)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"kwhere/internal/recordjson"
+	"kwhere/internal/records/recordjson"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
@@ -131,7 +131,8 @@ func TestDoubtsAreCountedAcrossGoroutines(t *testing.T) {
 	}
 	for query, want := range map[*Query]int64{{Where: ".offset == 99"}: 0, {Grep: "absent"}: 1, {Where: `tojson | test("absent")`}: 1} {
 		f := compile(t, *query, nil)
-		if hits(t.Context(), f); f.Doubts().Undecoded != want {
+		hits(t.Context(), f)
+		if f.Doubts().Undecoded != want {
 			t.Errorf("%+v: %+v", *query, f.Doubts())
 		}
 	}

@@ -63,7 +63,8 @@ func needlesOf(re *syntax.Regexp) (found []needle) {
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
 			needles := needlesOf(sub)
-			if found = append(found, needles...); needles == nil {
+			found = append(found, needles...)
+			if needles == nil {
 				return nil
 			}
 		}
@@ -131,7 +132,8 @@ func (p *pattern) matchHeaders(headers []record.Header) bool {
 		if p.matchBytes(pair) || p.match(h.Value) {
 			return true
 		}
-		if pair = append(append(pair, '='), h.Value...); h.Value != nil && p.matchBytes(pair) {
+		pair = append(append(pair, '='), h.Value...)
+		if h.Value != nil && p.matchBytes(pair) {
 			return true
 		}
 		if n, ok := serde.HeaderNumber(h); ok && p.matchNumber(pair[:len(h.Key)+1], n, h) {

@@ -60,7 +60,8 @@ func escape(src []byte) (r rune, size int) {
 	case !utf16.IsSurrogate(r):
 		return r, unitSize
 	}
-	if r = utf16.DecodeRune(r, codeUnit(src[unitSize:])); r == unicode.ReplacementChar {
+	r = utf16.DecodeRune(r, codeUnit(src[unitSize:]))
+	if r == unicode.ReplacementChar {
 		return -1, unitSize
 	}
 	return r, 2 * unitSize

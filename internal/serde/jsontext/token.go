@@ -41,7 +41,8 @@ func Tokens[T string | []byte](src T) iter.Seq[Token] {
 
 // next returns the first token at or after i; past the last, one that starts at len(src).
 func next[T string | []byte](src T, i int) Token {
-	if i = skipSpace(src, i); i == len(src) {
+	i = skipSpace(src, i)
+	if i == len(src) {
 		return Token{Invalid, i, i}
 	}
 	switch c := src[i]; {

@@ -125,7 +125,8 @@ func (r *Router) drawSticky(l Layout) int32 {
 	}
 	ticket := r.draw((longest+1)*len(l.Available) - queued)
 	for _, p := range l.Available {
-		if ticket -= longest + 1 - l.Queued(p); ticket < 0 {
+		ticket -= longest + 1 - l.Queued(p)
+		if ticket < 0 {
 			return p
 		}
 	}

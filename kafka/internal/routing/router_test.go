@@ -19,7 +19,8 @@ func TestCounterTakesTurnsOverAvailablePartitions(t *testing.T) {
 			r.Next([]byte("keyed records take no turn"), oneOffline)
 		}
 		starts[got[0]] = true
-		if slices.Sort(got); !slices.Equal(got, oneOffline.Available) {
+		slices.Sort(got)
+		if !slices.Equal(got, oneOffline.Available) {
 			t.Fatalf("three turns went to %v", got)
 		}
 	}

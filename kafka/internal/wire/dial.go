@@ -10,7 +10,7 @@ import (
 	"io"
 	"net"
 
-	"kwhere/internal/tlscheck"
+	"kwhere/internal/config/tlscheck"
 )
 
 // Socket holds buffer sizes in bytes. Zero or less leaves the system's default.
@@ -63,7 +63,8 @@ func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (*
 		return nil, err
 	}
 	raw := conn
-	if err = socket.apply(raw); err == nil && p.config.TLS != nil {
+	err = socket.apply(raw)
+	if err == nil && p.config.TLS != nil {
 		conn, err = handshake(ctx, raw, addr, p.config.TLS)
 	}
 	if err != nil {

@@ -108,7 +108,8 @@ func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Res
 		if reply.ErrorCode != 0 {
 			return rejection(mechanism, reply, c.endpoint.pool.config.LoginAdvice)
 		}
-		if done, message, err = conversation.Next(ctx, reply.SASLAuthBytes); err != nil {
+		done, message, err = conversation.Next(ctx, reply.SASLAuthBytes)
+		if err != nil {
 			return fmt.Errorf("%w: %w", ErrAuthentication, err)
 		}
 		c.session().renewAt = renewal(sent, reply.SessionLifetimeMillis)

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"kwhere/internal/text/human"
+)
+
+// jsonValue picks the value out of a record in JSON. Quotes are all that the data has to escape.
+func jsonValue() picker {
+	var value []byte
+	return func(line []byte) []byte {
+		_, rest, _ := bytes.Cut(line, []byte(`"value":"`))
+		escaped, _, found := bytes.Cut(rest, []byte(`","headers":`))
+		if !found {
+			return nil
+		}
+		value = value[:0]
+		for _, c := range escaped {
+			if c != '\\' {
+				value = append(value, c)
+			}
+		}
+		return value
+	}
+}
+
+func after(marker string) picker {
+	return func(line []byte) []byte {
+		_, rest, _ := bytes.Cut(line, []byte(marker))
+		return rest
+	}
+}
+
+func (l *lab) dumpCommand(d dataset, flags ...string) command {
+	return l.kwhere(append([]string{"log", "dump", d.dir, "-o", "json"}, flags...)...)
+}
+
+func (l *lab) dump(ctx context.Context) ([]result, error) {
+	java := func(d dataset) command {
+		return l.javaTool(ctx, "kafka.tools.DumpLogSegments", "--print-data-log", "--files", strings.Join(d.segments(), ","))
+	}
+	return l.perCodec(ctx, func(codec string, d dataset) (result, error) {
+		// Java is too slow to run twice on all the data, and a pipe would slow its one timed run.
+		small, err := l.dataset(ctx, codec, l.records()/100)
+		if err != nil {
+			return result{}, err
+		}
+		if err := rehearse(ctx, l.dumpCommand(d).expecting(d.values, jsonValue()), java(small).expecting(small.values, after(" payload: "))); err != nil {
+			return result{}, err
+		}
+		ours, theirs, err := l.alternate(ctx, l.dumpCommand(d).discarding(), java(d).discarding())
+		return faster("`log dump -o json`", ours, "DumpLogSegments", theirs, 12), err
+	})
+}
+
+func (l *lab) verify(ctx context.Context) ([]result, error) {
+	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
+		// It exits with 0 only if every byte of the segments belongs to a sound batch.
+		verify, cat := l.kwhere("log", "verify", d.dir).discarding(), l.command("cat", d.segments()...).discarding()
+		if err := rehearse(ctx, verify, cat); err != nil {
+			return result{}, err
+		}
+		ours, theirs, err := l.alternate(ctx, verify, cat)
+		return within("`log verify`", ours, "cat", theirs, 3), err
+	})
+}
+
+func (l *lab) find(ctx context.Context) ([]result, error) {
+	var finds []trial
+	for _, records := range []int{l.records(), l.records() / 100} {
+		d, err := l.dataset(ctx, "none", records)
+		if err != nil {
+			return nil, err
+		}
+		find := l.kwhere("log", "find", d.dir, "--offset", strconv.Itoa(d.middleIndex), "-o", "json")
+		finds = append(finds, find.expecting(d.middleValue, jsonValue()))
+	}
+	large, small, err := l.alternate(ctx, finds[0], finds[1])
+	if err != nil {
+		return nil, err
+	}
+	const noise = 1.2
+	return []result{within("`log find`", large, "in "+human.Bytes(int64(l.mebibytes)<<20/100), small, noise)}, nil
+}
+
+// growth compares streaming work on all the data with that on its first tenth.
+func (l *lab) growth(ctx context.Context) (results []result, _ error) {
+	d, err := l.dataset(ctx, "none", l.records())
+	if err != nil {
+		return nil, err
+	}
+	for _, work := range []struct {
+		name    string
+		command func(dataset, ...string) command
+	}{{"`log dump -o json`", l.dumpCommand}, {"`consume --raw`", l.consumeCommand}} {
+		all, tenth, err := l.alternate(ctx, work.command(d).discarding(), work.command(d, "--to", strconv.Itoa(d.records/10)).discarding())
+		if err != nil {
+			return results, err
+		}
+		r := within(work.name+", tenfold data", all, "on a tenth", tenth, 10)
+		r.target += fmt.Sprintf(", memory within %.0f%%", 100*(flatMemory-1))
+		r.met = r.met && float64(all.memory) <= flatMemory*float64(tenth.memory)
+		results = append(results, r)
+	}
+	return results, nil
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kwhere/internal/text/human"
+	"kwhere/kafka"
+)
+
+func settings(pairs ...string) (flags []string) {
+	for _, pair := range pairs {
+		flags = append(flags, "-X", pair)
+	}
+	return flags
+}
+
+// tunedKcat reads to the end. With its defaults it is up to 2.4 times slower.
+func (l *lab) tunedKcat(d dataset, flags ...string) command {
+	tuning := settings("queued.min.messages=10000000", "queued.max.messages.kbytes=2097151", "fetch.wait.max.ms=10", "fetch.message.max.bytes=8388608")
+	return l.command("kcat", slices.Concat([]string{"-b", d.broker, "-C", "-t", d.topic, "-o", "beginning", "-e", "-q"}, tuning, flags)...)
+}
+
+func (l *lab) consumeCommand(d dataset, flags ...string) command {
+	return l.kwhere(append([]string{"-b", d.broker, "consume", d.topic, "--raw"}, flags...)...)
+}
+
+func (l *lab) consume(ctx context.Context) ([]result, error) {
+	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
+		consume, kcat := l.consumeCommand(d), l.tunedKcat(d)
+		if err := rehearse(ctx, consume.expecting(d.values, wholeLine), kcat.expecting(d.values, wholeLine)); err != nil {
+			return result{}, err
+		}
+		ours, theirs, err := l.alternate(ctx, consume.discarding(), kcat.discarding())
+		return faster("`consume --raw`", ours, "kcat", theirs, 2).under(ours.memory, 150e6), err
+	})
+}
+
+// The searches print little, so every run is checked. Into /dev/null, grep would stop at its first match.
+func (l *lab) grep(ctx context.Context) ([]result, error) {
+	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
+		ours, theirs, err := l.alternate(ctx,
+			l.consumeCommand(d, "--grep", soughtCustomer).expecting(d.ofCustomer, wholeLine),
+			l.tunedKcat(d).pipedTo(l.command("grep", "-F", soughtCustomer)).expecting(d.ofCustomer, wholeLine))
+		return faster("`consume --grep`", ours, "kcat and grep", theirs, 3), err
+	})
+}
+
+func (l *lab) key(ctx context.Context) ([]result, error) {
+	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
+		ours, theirs, err := l.alternate(ctx,
+			l.consumeCommand(d, "--key", soughtKey).expecting(d.ofKey, wholeLine),
+			l.tunedKcat(d, "-K", "\t").pipedTo(l.command("grep", "^"+soughtKey+"\t")).expecting(d.ofKey, after("\t")))
+		return faster("`consume --key`", ours, "kcat and grep", theirs, 3), err
+	})
+}
+
+func (l *lab) produce(ctx context.Context) ([]result, error) {
+	const bufferMemory, allowance = 32 << 20, 64e6
+	c, err := l.realCluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	in, err := l.input(2_000_000 * l.mebibytes / 1024)
+	if err != nil {
+		return nil, err
+	}
+	// These are librdkafka's defaults: with Java's batches of 16 KiB, it is slower.
+	alike := settings("acks=all", "linger.ms=5", "batch.size=1000000", "enable.idempotence=false")
+	topics := 0
+	sending := func(program func(topic string) command) trial {
+		return func(ctx context.Context) (usage, error) {
+			topics++
+			d := dataset{input: in, topic: fmt.Sprint("produced-", topics), broker: c.address}
+			if err := c.client.CreateTopic(ctx, kafka.TopicSpec{Name: d.topic, Partitions: 6, Replicas: 1}); err != nil {
+				return usage{}, err
+			}
+			used, err := program(d.topic).reading(in.file).run(ctx, nil)
+			if err == nil {
+				err = rehearse(ctx, l.consumeCommand(d).expecting(in.values, wholeLine))
+			}
+			return used, errors.Join(err, c.client.DeleteTopic(ctx, d.topic))
+		}
+	}
+	ours, theirs, err := l.alternate(ctx,
+		sending(func(topic string) command {
+			return l.kwhere(append([]string{"-b", c.address, "produce", topic, "-K", "\t", "--report", "none"}, alike...)...)
+		}),
+		sending(func(topic string) command {
+			return l.command("kcat", append([]string{"-b", c.address, "-P", "-t", topic, "-K", "\t", "-X", "partitioner=murmur2_random"}, alike...)...)
+		}))
+	if err != nil {
+		return nil, err
+	}
+	work := "`produce`, " + human.Plural(in.records, "line")
+	return []result{faster(work, ours, "kcat -P", theirs, 1).under(ours.memory, bufferMemory+allowance)}, nil
+}

@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"kwhere/internal/records"
+)
+
+// growth is the moment at which a topic gets more records, once all who follow it have started.
+type growth struct {
+	starting sync.WaitGroup
+	done     chan struct{}
+	grown    *judgedLog // nil if writing failed
+}
+
+func (c *comparison) followAll(t *testing.T, topic *drawnTopic, questions []question, log judgedLog) {
+	g := &growth{done: make(chan struct{})}
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer close(g.done)
+	for _, q := range questions {
+		c.busy <- struct{}{}
+		g.starting.Add(1)
+		started := sync.OnceFunc(func() {
+			<-c.busy
+			g.starting.Done()
+		})
+		running.Go(func() {
+			defer started() // -run may have left it out
+			c.run(t, q, func(t *testing.T) (answer, error) {
+				return c.follow(t, q, log, func() judgedLog {
+					started()
+					<-g.done
+					if g.grown == nil {
+						t.Skip("the topic did not grow")
+					}
+					return *g.grown
+				})
+			})
+		})
+	}
+	g.starting.Wait()
+	topic.asking.Add(1)
+	defer topic.asking.Add(-1)
+	topic.grow(t)
+	g.grown = new(topic.judge(t))
+}
+
+// follow asks a question that has no end, and stops it once it has given all that the grown topic owes it.
+// A follower never gives up, so only the whole answer is right.
+func (c *comparison) follow(t *testing.T, q question, log judgedLog, grow func() judgedLog) (answer, error) {
+	r := c.roadFor(t, q, log)
+	start := c.followCommand
+	if q.way == throughTail {
+		start = c.followScreen
+	}
+	finish := start(t, q, log, r)
+	grown := grow()
+	owed := log.followed(q, grown)
+	got := finish(owed)
+
+	allowed := owed
+	if q.way == throughTail || !got.whole { // the screen starts with a page of older records
+		allowed = grown.matches(q)
+	}
+	if err := errors.Join(got.mistake, checkRecords(q, got.records, allowed), checkNothingMissing(got, owed)); err != nil {
+		return got, err
+	}
+	if got.failed || !got.whole && q.weather.healthy() && !log.holdsBack(q) {
+		return got, errors.New("it does not call the whole answer whole")
+	}
+	return got, nil
+}
+
+// waitUpTo polls until a state is reached or patience is spent. The caller's check then says what is missing.
+func waitUpTo(reached func() bool) {
+	for deadline := time.Now().Add(patience); !reached() && time.Now().Before(deadline); {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (c *comparison) followCommand(t *testing.T, q question, log judgedLog, r *road) (finish func(owed []javaRecord) answer) {
+	command := startKwhere(t, c.consumeArgs(q, log.topic, r)...)
+	select {
+	case <-r.fetching:
+	case <-command.ended:
+	case <-time.After(patience):
+		t.Fatalf("it fetches nothing:\n%s", &command.stderr)
+	}
+	return func(owed []javaRecord) answer {
+		waitUpTo(func() bool { return command.hasLines(len(owed)) == nil })
+		return commandAnswer(t, command.interrupt(t), log.topic)
+	}
+}
+
+func (c *comparison) followScreen(t *testing.T, q question, log judgedLog, r *road) (finish func(owed []javaRecord) answer) {
+	browser := c.browser(t, q, log.topic, r)
+	ctx, stop := context.WithCancel(t.Context())
+	var following sync.WaitGroup
+	t.Cleanup(following.Wait)
+	var mu sync.Mutex
+	var latest *records.Tail
+	following.Go(func() {
+		browser.Follow(ctx, func(tail records.Tail) {
+			mu.Lock()
+			defer mu.Unlock()
+			latest = &tail
+		})
+	})
+	shown := func() answer {
+		mu.Lock()
+		defer mu.Unlock()
+		if latest == nil || len(latest.Bounds.Ranges) == 0 {
+			return answer{failed: true}
+		}
+		got := answer{whole: true, said: fmt.Sprintln("trouble:", latest.Trouble)}
+		got.add(latest.Rows...)
+		got.addUnread(latest.Unread)
+		return got
+	}
+	waitUpTo(func() bool { return !shown().failed })
+	return func(owed []javaRecord) answer {
+		defer stop()
+		waitUpTo(func() bool { return checkNothingMissing(answer{records: shown().records}, owed) == nil })
+		return shown()
+	}
+}
