@@ -87,14 +87,21 @@ func (s bothModes) ConsumeEqualsDiskAndJava(t *testing.T) {
 		return nil
 	})
 	expectSame(t, "uncommitted", s.javaRead(t, topic), all)
-	committed, _ := s.consumed(t, topic)
+	upToOpen := func(flags ...string) []javaRecord {
+		o := s.kwhere(t, append([]string{"consume", topic, "-o", "json"}, flags...)...)
+		if o.exit != 3 || !strings.Contains(o.stderr, "an open transaction holds them back") {
+			t.Fatal(o)
+		}
+		printed, _ := asJavaReads(t, o.stdout)
+		return printed
+	}
+	committed := upToOpen()
 	expectSame(t, "committed", s.javaRead(t, topic, readCommitted), committed)
 	onDisk, outcomes := asJavaReads(t, runKwhere(t, "log", "dump", filepath.Join(s.LogDirs[0], topic+"-0"), "-o", "json").ok(t))
 	expectSame(t, "on disk", all[:161], onDisk)
 	expectSame(t, "transactions on disk", want[:161], outcomes)
 
-	newest, _ := s.consumed(t, topic, "--last", "25")
-	expectSame(t, "the last 25", committed[95:], newest)
+	expectSame(t, "the last 25", committed[95:], upToOpen("--last", "25"))
 	within, outcomes := s.consumed(t, topic, "-p", "0", "--from", "118", "--to", "123", "--isolation", "uncommitted")
 	expectSame(t, "within batches", all[118:122], within)
 	expectSame(t, "transactions within batches", want[118:122], outcomes)
