@@ -14,7 +14,8 @@ func (c *comparison) consumeArgs(q question, topic string, r *road) []string {
 	if r.proxy != nil {
 		address = r.proxy.flags(c.cluster)
 	}
-	return slices.Concat(address, []string{"--timeout", r.timeout.String(), "-X", "client.id=" + r.clientID, "consume", topic, "-o", "json"}, q.flags())
+	settings := []string{"--timeout", r.timeout.String(), "-X", "client.id=" + r.clientID}
+	return slices.Concat(address, settings, []string{"consume", topic, "-o", "json"}, q.flags())
 }
 
 func (c *comparison) askCommand(t *testing.T, q question, topic string, r *road) answer {
