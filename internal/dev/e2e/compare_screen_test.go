@@ -44,7 +44,7 @@ func (a *answer) add(rows ...*records.Row) {
 		}
 		r := javaRecord{Partition: row.Batch.Partition, Offset: row.Offset, Timestamp: row.Timestamp, Key: row.Key, Value: row.Value}
 		for _, header := range row.Headers {
-			r.Headers = append(r.Headers, javaHeader{string(header.Key), header.Value})
+			r.Headers = append(r.Headers, javaHeader{header.Key, header.Value})
 		}
 		a.records = append(a.records, r)
 	}

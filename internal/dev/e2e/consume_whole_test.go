@@ -115,7 +115,7 @@ func (s faults) ConsumeWaitsOutTheRemoteFetchQuota(t *testing.T) {
 	alter(kadm.SetConfig)
 	defer alter(kadm.DeleteConfig)
 	eventually(t, func() error { // each read that passes spends the quota for about ten seconds
-		if got := s.fetchOnce(t, "spender", 1, topic, 0).Topics[0].Partitions[0]; got.ErrorCode != 0 || len(got.RecordBatches) > 0 {
+		if got := s.fetchOnce(t, "spender", topic, 0).Topics[0].Partitions[0]; got.ErrorCode != 0 || len(got.RecordBatches) > 0 {
 			return fmt.Errorf("the quota is not spent: error %d, %d bytes", got.ErrorCode, len(got.RecordBatches))
 		}
 		return nil
@@ -131,7 +131,7 @@ func (s bothModes) ConsumeFromThePreferredReplica(t *testing.T) {
 	for _, policy := range []string{"delete", "compact"} {
 		topic := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 2}}, configs: map[string]string{"cleanup.policy": policy}})
 		s.produce(t, topic, kgo.KeyStringRecord("a", "one"), kgo.KeyStringRecord("b", "two"))
-		if got := s.fetchOnce(t, toFollower, 1, topic, 0).Topics[0].Partitions[0]; got.PreferredReadReplica != 2 {
+		if got := s.fetchOnce(t, toFollower, topic, 0).Topics[0].Partitions[0]; got.PreferredReadReplica != 2 {
 			t.Fatalf("the leader answers %+v", got)
 		}
 		expectSame(t, policy, []string{"one", "two"}, s.values(t, topic, "-X", "client.id="+toFollower))

@@ -12,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// fetchOnce sends one Fetch for partition 0 to a broker, and returns the reply as it is.
-func (c *cluster) fetchOnce(t *testing.T, clientID string, broker int, topic string, offset int64) *kmsg.FetchResponse {
+// fetchOnce sends one Fetch for partition 0 to broker 1, and returns the reply as it is.
+func (c *cluster) fetchOnce(t *testing.T, clientID, topic string, offset int64) *kmsg.FetchResponse {
 	t.Helper()
 	client := c.client(t, kgo.ClientID(clientID))
 	defer client.Close()
@@ -27,7 +27,7 @@ func (c *cluster) fetchOnce(t *testing.T, clientID string, broker int, topic str
 	request.Topics = []kmsg.FetchRequestTopic{
 		{Topic: topic, TopicID: metadata.Topics[0].TopicID, Partitions: []kmsg.FetchRequestTopicPartition{partition}},
 	}
-	response, err := request.RequestWith(patiently(t), client.Broker(broker))
+	response, err := request.RequestWith(patiently(t), client.Broker(1))
 	must(t, err)
 	return response
 }
@@ -38,7 +38,7 @@ func (s bothModes) HarnessRemoteStore(t *testing.T) {
 	s.moveToStore(t, topic)
 	s.produce(t, topic, kgo.StringRecord("local"))
 	fetch := func(offset int64) kmsg.FetchResponseTopicPartition {
-		return s.fetchOnce(t, "harness", 1, topic, offset).Topics[0].Partitions[0]
+		return s.fetchOnce(t, "harness", topic, offset).Topics[0].Partitions[0]
 	}
 
 	store := s.storeOf(t, topic)
@@ -68,12 +68,12 @@ func (s bothModes) HarnessQuotaAndSelector(t *testing.T) {
 	s.needKafka(t, "3.9", "the tests' replica selector")
 	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 2}}})
 	s.produce(t, topic, kgo.StringRecord("more than the quota allows"))
-	if got := s.fetchOnce(t, toFollower, 1, topic, 0).Topics[0].Partitions[0]; got.PreferredReadReplica != 2 || len(got.RecordBatches) > 0 {
+	if got := s.fetchOnce(t, toFollower, topic, 0).Topics[0].Partitions[0]; got.PreferredReadReplica != 2 || len(got.RecordBatches) > 0 {
 		t.Errorf("the leader answers %+v, want only the name of broker 2", got)
 	}
 	s.setQuota(t, topic, "consumer_byte_rate", 5)
 	eventually(t, func() error {
-		if s.fetchOnce(t, topic, 1, topic, 0).ThrottleMillis == 0 {
+		if s.fetchOnce(t, topic, topic, 0).ThrottleMillis == 0 {
 			return errors.New("the client is not throttled")
 		}
 		return nil
