@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,9 +63,9 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	}
 	story := trace.Story{Key: o.key, HasLogDirs: len(c.Settings.LogDirs) > 0}
 	var missing error
-	var key []byte
+	var foundKey []byte
 	if o.byKey {
-		key, err = o.encodedKey(ctx, e, c)
+		key, err := o.soughtKey(ctx, e, c)
 		if err != nil {
 			return err
 		}
@@ -72,7 +73,8 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 		if err != nil {
 			return err
 		}
-		o.partition, o.offset, missing = story.Search.Sightings[0].Partition, story.Search.Sightings[0].Offset, story.Search.Err
+		newest := story.Search.Sightings[0]
+		o.partition, o.offset, foundKey, missing = newest.Partition, newest.Offset, []byte(newest.Key), story.Search.Err
 		if !story.Search.Finished { // what was found before the interrupt is still worth a moment
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
@@ -81,7 +83,7 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 		}
 	}
 	tracer := trace.NewTracer(c, kafka.TopicPartition{Topic: topic, Partition: o.partition}, o.offset)
-	tracer.ExpectKey(key)
+	tracer.ExpectKey(foundKey)
 	story.Trace, err = tracer.Trace(ctx)
 	if err != nil {
 		return err
@@ -101,20 +103,33 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	return partial(kafka.Partial(missing, story.GroupsErr))
 }
 
-func (o traceOptions) encodedKey(ctx context.Context, e *env, c *cluster.Cluster) ([]byte, error) {
+// soughtKey encodes --key as produce would, with the decoder that consume would compare it through.
+func (o traceOptions) soughtKey(ctx context.Context, e *env, c *cluster.Cluster) (trace.Key, error) {
 	encode, err := e.inputEncoding(ctx, "key", o.keyFormat, serde.KeySerializer(c.Settings.Producer))
 	if err != nil {
-		return nil, err
+		return trace.Key{}, err
 	}
 	key, err := encode([]byte(o.key))
 	if err != nil {
-		return nil, usageErrorf("%w", err)
+		return trace.Key{}, usageErrorf("%w", err)
 	}
-	return key, nil
+	format, err := serde.ParseFormat(cmp.Or(o.keyFormat, "auto"))
+	if err != nil {
+		return trace.Key{}, usageErrorf("--key-format: %w", err)
+	}
+	registry, err := e.registry(ctx)
+	if err != nil {
+		return trace.Key{}, err
+	}
+	decoder, err := serde.NewDecoder(ctx, format, serde.Format{}, registry)
+	if err != nil {
+		return trace.Key{}, formatError("--key-format", err)
+	}
+	return trace.Key{Bytes: key, Text: o.key, Decoder: decoder.WithSettings(c.Settings.Producer)}, nil
 }
 
 // search fails unless it has a sighting.
-func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string, key []byte) (*trace.Search, error) {
+func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string, key trace.Key) (*trace.Search, error) {
 	show := e.newConsole().show
 	search, err := trace.FindKey(ctx, c, topic, key, func(s trace.Search) {
 		var found string
@@ -130,7 +145,7 @@ func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, to
 	if err != nil || len(search.Sightings) > 0 {
 		return &search, err
 	}
-	verdict := search.NotFound(topic, evidence.Typed(o.key, key))
+	verdict := search.NotFound(topic, evidence.Typed(o.key, key.Bytes))
 	if search.Complete() && search.Total > 0 && o.keyFormat == "" {
 		verdict += " If its keys are not text, add --key-format."
 	}

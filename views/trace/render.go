@@ -34,8 +34,7 @@ func (v *Screen) Render(width, height int) []ui.Text {
 	if v.followed == nil {
 		return head
 	}
-	snapshot := v.followed.feed.Latest()
-	head = append(head, kit.FeedNotice(width, snapshot)...)
+	head = append(head, v.followed.watch.Notice(width)...)
 	if v.story.Partitions == 0 {
 		return head
 	}
@@ -75,18 +74,18 @@ func (v *Screen) searchText(width int) (lines []ui.Text) {
 	if v.story.Search == nil {
 		return nil
 	}
-	search, key := *v.story.Search, evidence.Typed(v.story.Key, v.key)
-	if snapshot := v.searches.Latest(); snapshot.Stale {
-		return ui.Alert(width, themes.Bad, snapshot.Err.Error())
+	search, key := *v.story.Search, evidence.Typed(v.key.Text, v.key.Bytes)
+	if err := v.search.Value.Failure; err != nil {
+		return ui.Alert(width, themes.Bad, err.Error())
 	}
 	switch found := len(search.Sightings) > 0; {
-	case v.searching && found:
+	case v.searching() && found:
 		lines = []ui.Text{kit.ProgressText(search.Fraction(), ui.Plain("looking for a newer one"), ui.Dim(evidence.Percent(search.Fraction())))}
-	case v.searching:
+	case v.searching():
 		lines = []ui.Text{kit.ProgressText(search.Fraction(), ui.Plain("searching for "+key), ui.Dim(human.Plural(search.Read, "offset")+" read"))}
 	case !found:
 		lines = slices.Concat(kit.VerdictText(width, evidence.Line{Text: search.NotFound(v.topic, key), Tone: evidence.Warning}), []ui.Text{nil},
-			kit.EvidenceText(width, search.Missed(key, v.key)), []ui.Text{nil},
+			kit.EvidenceText(width, search.Missed(key, v.key.Bytes)), []ui.Text{nil},
 			kit.LimitsText(width, search.Limits(v.story.Now)))
 	case !search.Finished:
 		lines = ui.Alert(width, themes.Warning, "the search was stopped at "+evidence.Percent(search.Fraction())+", so a newer record may exist")

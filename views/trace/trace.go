@@ -27,37 +27,36 @@ type Screen struct {
 	// ctx lasts while the screen is in view.
 	ctx context.Context
 
-	// key is nil if the offset was given.
-	key        []byte
-	searches   *live.Feed[trace.Search]
-	stopSearch context.CancelFunc
-	searching  bool
-
-	followed   *followedRecord
-	stopFollow context.CancelFunc
+	// key and search are nil if the offset was given.
+	key    *trace.Key
+	search *kit.Job[trace.SearchState]
+	// followed is nil until a search has seen a record.
+	followed *followedRecord
 }
 
+// followedRecord is the record that the screen traces again and again.
 type followedRecord struct {
-	trace.Sighting
-	tracer *trace.Tracer
-	feed   *live.Feed[trace.Trace]
+	at    trace.Sighting
+	watch *kit.Watch[trace.Trace]
+	stop  context.CancelFunc
 }
 
-func newTraceScreen(s *kit.Session, topic string) *Screen {
+func newScreen(s *kit.Session, topic string) *Screen {
 	v := &Screen{Session: s, topic: topic, story: trace.Story{HasLogDirs: len(s.Settings.LogDirs) > 0}}
 	v.table = ui.Table[trace.Reader]{ID: trace.Reader.Label, Columns: v.columns()}
 	return v
 }
 
 func traceRecord(s *kit.Session, about kit.Record) {
-	switch {
-	case about.Record.Offset >= 0:
-		v := newTraceScreen(s, about.Topic)
-		v.aim(trace.Sighting{Partition: about.Partition, Offset: about.Record.Offset})
-		v.followed.tracer.Expect(*about.Record)
+	switch r := about.Record; {
+	case r.Offset >= 0:
+		tracer := trace.NewTracer(s.Cluster, kafka.TopicPartition{Topic: about.Topic, Partition: about.Partition}, r.Offset)
+		tracer.Expect(*r)
+		v := newScreen(s, about.Topic)
+		v.setFollowed(trace.Sighting{Partition: about.Partition, Offset: r.Offset}, tracer)
 		s.Shell.Push(v)
-	case about.Record.Key != nil:
-		traceByKey(s, about.Topic, "", about.Record.Key)
+	case r.Key != nil:
+		traceKey(s, about.Topic, trace.Key{Bytes: r.Key})
 	default:
 		s.Shell.Fail(errors.New("this record has no offset and no key to find it by"))
 	}
@@ -74,108 +73,108 @@ func askTraceKey(s *kit.Session, about kit.Topic) {
 	last := kit.Keep(s, about.Name, func() *keyFormat { return new(keyFormat) })
 	key := kit.Hinted("key", "The newest record with this key is found, wherever it is.")
 	configured, _ := serde.TypeOfSerializer(serde.KeySerializer(s.Settings.Producer)) // another class is no hint
-	format := kit.Prefilled("format", cmp.Or(last.name, string(configured), formats[0]), "How the producer turns the key into bytes.", formats...)
-	s.Shell.Ask(&ui.Dialog{Title: "Trace a key in " + about.Name, Fields: []*ui.Field{key, format}, Verb: "trace", Submit: func() error {
-		encoded, err := serde.Type(format.Value()).Encode(key.Value())
-		if err == nil {
-			last.name = format.Value()
-			traceByKey(s, about.Name, key.Value(), encoded)
+	usual := cmp.Or(string(configured), formats[0])
+	format := kit.Prefilled("format", cmp.Or(last.name, usual), "How the producer turns the key into bytes.", formats...)
+	submit := func() error {
+		chosen := serde.Type(format.Value())
+		encoded, err := chosen.Encode(key.Value())
+		if err != nil {
+			return err
 		}
-		return err
-	}})
+		decodeAs := chosen.Format()
+		if format.Value() == usual { // no choice was made, so formats are detected, as by consume without --key-format
+			decodeAs = serde.Format{}
+		}
+		decoder, err := s.RecordDecoder(about.Name).With(s.Ctx, decodeAs, serde.Format{}) // it reads no file for these formats
+		if err != nil {
+			return err
+		}
+		last.name = format.Value()
+		traceKey(s, about.Name, trace.Key{Bytes: encoded, Text: key.Value(), Decoder: decoder})
+		return nil
+	}
+	s.Shell.Ask(&ui.Dialog{Title: "Trace a key in " + about.Name, Fields: []*ui.Field{key, format}, Verb: "trace", Submit: submit})
 }
 
-func traceByKey(s *kit.Session, topic, typed string, key []byte) {
-	v := newTraceScreen(s, topic)
-	v.key, v.story.Key = key, typed
+func traceKey(s *kit.Session, topic string, key trace.Key) {
+	v := newScreen(s, topic)
+	v.key, v.story.Key = &key, key.Text
 	s.Shell.Push(v)
 }
 
 func (v *Screen) Title() string {
 	if v.key == nil {
-		return fmt.Sprintf("trace %d @ %d", v.followed.Partition, v.followed.Offset)
+		return fmt.Sprintf("trace %d @ %d", v.followed.at.Partition, v.followed.at.Offset)
 	}
-	return "trace " + evidence.Typed(v.story.Key, v.key)
+	return "trace " + evidence.Typed(v.key.Text, v.key.Bytes)
 }
 
 func (v *Screen) Open(ctx context.Context) {
 	v.ctx = ctx
 	if v.followed != nil {
-		v.follow()
+		v.followed.open(ctx)
 	}
-	if v.key != nil && (v.searches == nil || v.searching) { // a search that was covered starts over
-		v.search()
+	if v.key != nil && (v.search == nil || v.searching()) { // a search that was covered starts over
+		v.startSearch()
 	}
 }
 
-func (v *Screen) search() {
-	ctx, cancel := context.WithCancel(v.ctx)
-	feed := live.NewFeed[trace.Search](v.Shell.Wake)
-	v.searches, v.stopSearch, v.searching = feed, cancel, true
-	ui.Await(v.ctx, v.Shell, func(context.Context) (trace.Search, error) {
-		defer cancel()
-		return trace.FindKey(ctx, v.Cluster, v.topic, v.key, func(s trace.Search) { feed.Publish(s, nil) })
-	}, func(search trace.Search, err error) {
-		v.searching = false
-		if err != nil && !errors.Is(err, context.Canceled) {
-			feed.Fail(err)
-		} else {
-			feed.Publish(search, nil)
-		}
+func (v *Screen) searching() bool { return v.search != nil && !v.search.Value.Ended }
+
+func (v *Screen) startSearch() {
+	v.search = kit.Start(v.ctx, v.Session, func(ctx context.Context, feed *live.Feed[trace.SearchState]) {
+		trace.PublishSearch(ctx, v.Cluster, v.topic, *v.key, feed)
 	})
+	v.Update(time.Now())
 }
 
-func (v *Screen) aim(at trace.Sighting) {
-	tracer := trace.NewTracer(v.Cluster, kafka.TopicPartition{Topic: v.topic, Partition: at.Partition}, at.Offset)
-	tracer.ExpectKey(v.key)
-	v.followed = &followedRecord{at, tracer, live.NewFeed[trace.Trace](v.Shell.Wake)}
+func (v *Screen) setFollowed(at trace.Sighting, tracer *trace.Tracer) {
+	feed := live.NewFeed[trace.Trace](v.Shell.Wake)
+	v.followed = &followedRecord{at: at, watch: kit.Follow(v.Session, feed, func(ctx context.Context) { tracer.Follow(ctx, feed) })}
 }
 
-func (v *Screen) follow() {
-	if v.stopFollow != nil {
-		v.stopFollow()
-	}
-	ctx, cancel := context.WithCancel(v.ctx)
-	v.stopFollow = cancel
-	followed := v.followed
-	v.Shell.Go(ctx, func(ctx context.Context) {
-		followed.feed.Poll(ctx, live.Every[trace.Trace](time.Second), func(ctx context.Context, _ trace.Trace) (trace.Trace, error) {
-			return followed.tracer.Trace(ctx)
-		})
-	})
+func (f *followedRecord) open(ctx context.Context) {
+	ctx, f.stop = context.WithCancel(ctx)
+	f.watch.Open(ctx)
 }
 
 func (v *Screen) Update(now time.Time) {
-	v.story.Now = now
-	if v.searches != nil {
-		v.story.Search = new(v.searches.Latest().Value)
-		switch seen := v.story.Search.Sightings; {
-		case len(seen) > 0 && (v.followed == nil || v.followed.Sighting != seen[0]):
-			v.aim(seen[0])
-			v.follow()
-		case len(seen) == 0 && v.followed != nil:
-			v.stopFollow()
-			v.followed = nil
-		}
+	if v.search != nil && v.search.Update() {
+		v.story.Search = new(v.search.Value.Search)
+		v.followNewest()
 	}
-	v.story.Trace = (trace.Trace{})
+	v.story.Now, v.story.Trace = now, trace.Trace{}
 	if v.followed != nil {
-		v.story.Trace = v.followed.feed.Latest().Value
+		v.followed.watch.Update()
+		v.story.Trace = v.followed.watch.Value
 	}
 	v.table.SetRows(v.story.Readers)
 }
 
+// followNewest moves on to the newest record that the search has seen, or to none.
+func (v *Screen) followNewest() {
+	newest, found := v.search.Value.Newest()
+	if v.followed != nil && (!found || v.followed.at != newest) {
+		v.followed.stop()
+		v.followed = nil
+	}
+	if found && v.followed == nil {
+		v.setFollowed(newest, newest.Tracer(v.Cluster, v.topic))
+		v.followed.open(v.ctx)
+	}
+}
+
 func (v *Screen) Actions() (actions []ui.Action) {
-	if v.searching {
-		actions = append(actions, kit.Do("s", "stop", "stop the search, and keep what it has found", v.stopSearch))
+	if v.searching() {
+		actions = append(actions, kit.Do("s", "stop", "stop the search, and keep what it has found", v.search.Stop))
 	}
 	partition, topic := v.story.Partition.Partition, kit.Topic{Name: v.topic}
 	if reader, ok := v.table.Selected(); ok {
 		group := kit.Group{Key: reader.Key(), Topic: v.topic, Partition: &partition}
 		actions = append(actions, kit.Do("enter", "group", "open the group under the cursor", func() { v.Session.Show(group) }))
 	}
-	if v.key != nil && !v.searching {
-		actions = append(actions, kit.Do("r", "again", "look for a newer record with this key", v.search))
+	if v.key != nil && !v.searching() {
+		actions = append(actions, kit.Do("r", "again", "look for a newer record with this key", v.startSearch))
 	}
 	if v.story.HasRecord() {
 		links := v.Links(kit.Record{Topic: v.topic, Partition: partition, Record: new(v.story.Record.Record)})

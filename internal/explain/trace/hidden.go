@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -54,15 +53,15 @@ func (o origin) eachOnDisk(ctx context.Context, dirs []string, r kafka.Range, vi
 }
 
 // searchOnDisk returns the last record with a key in a range, or nil.
-func (o origin) searchOnDisk(ctx context.Context, dirs []string, r kafka.Range, key []byte) (last *Sighting, err error) {
+func (o origin) searchOnDisk(ctx context.Context, dirs []string, r kafka.Range, key keyMatcher) (last *Sighting, err error) {
 	var decoder record.Decoder
 	err = o.eachOnDisk(ctx, dirs, r, func(b *logreader.Batch) error {
 		for found, err := range b.Records(&decoder) {
 			if err != nil {
 				return err
 			}
-			if !b.Control && found.Offset >= r.From && found.Offset < r.To && found.Key != nil && bytes.Equal(found.Key, key) {
-				last = &Sighting{r.Partition, found.Offset, found.Timestamp}
+			if !b.Control && found.Offset >= r.From && found.Offset < r.To && key.matches(ctx, r.TopicPartition, found) {
+				last = &Sighting{r.Partition, found.Offset, found.Timestamp, string(found.Key)}
 			}
 		}
 		return nil

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -27,6 +26,8 @@ const (
 type Sighting struct {
 	Partition         int32
 	Offset, Timestamp int64
+	// Key has the record's own bytes, which may differ from those that were sought.
+	Key string
 }
 
 // Search is how far the search for a key has come.
@@ -54,12 +55,16 @@ func (s Search) Fraction() float64 { return float64(s.Read+s.Skipped) / float64(
 // FindKey looks for the newest record with a key, aborted or not: backwards from
 // the end, first in the partitions that the key hashes to. It calls progress
 // now and then. If ctx ends, it returns an unfinished search and no error.
-func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key []byte, progress func(Search)) (Search, error) {
+func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key Key, progress func(Search)) (Search, error) {
 	topic, topology, err := c.LiveTopic(ctx, topicName)
 	if err != nil {
 		return Search{}, err
 	}
-	s := &searcher{client: c.Kafka, topic: topic, key: key, progress: progress}
+	matcher, err := newKeyMatcher(key)
+	if err != nil {
+		return Search{}, err
+	}
+	s := &searcher{client: c.Kafka, topic: topic, key: matcher, progress: progress}
 	s.Began, s.Partitions = time.Now(), len(topic.Partitions)
 	extents, held, err := coverage.Replicated(ctx, c.Kafka, topic)
 	s.fail(err)
@@ -76,7 +81,7 @@ func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key []by
 		u := &unread{Partition: p, from: e.Start, to: e.HighWatermark, localStart: localStarts[p.TopicPartition]}
 		u.recent = max(u.to-alwaysSearched, u.localStart)
 		left[p.TopicPartition] = u
-		if len(routedBy(key, len(topic.Partitions), p.Partition)) > 0 {
+		if len(routedBy(key.Bytes, len(topic.Partitions), p.Partition)) > 0 {
 			hashed = append(hashed, u)
 		} else {
 			others = append(others, u)
@@ -88,6 +93,7 @@ func FindKey(ctx context.Context, c *cluster.Cluster, topicName string, key []by
 	}
 	s.search(ctx, hashed)
 	s.search(ctx, others)
+	s.fail(matcher.doubts())
 	if ctx.Err() == nil {
 		s.coverage.Fail(c.Kafka.CheckExtents(ctx, topic, extents))
 	}
@@ -121,7 +127,7 @@ type searcher struct {
 	client     *kafka.Client
 	topic      kafka.Topic
 	coverage   coverage.Coverage
-	key        []byte
+	key        keyMatcher
 	progress   func(Search)
 	reportedAt time.Time
 }
@@ -252,8 +258,8 @@ func (s *searcher) read(ctx context.Context, ranges []kafka.Range) (seen map[int
 		if err != nil {
 			continue
 		}
-		if r.Key != nil && bytes.Equal(r.Key, s.key) {
-			seen[r.Batch.Partition] = Sighting{r.Batch.Partition, r.Offset, r.Timestamp}
+		if s.key.matches(ctx, r.Batch.TopicPartition, &r.Record) {
+			seen[r.Batch.Partition] = Sighting{r.Batch.Partition, r.Offset, r.Timestamp, string(r.Key)}
 		}
 		records++
 		if records%256 == 0 {

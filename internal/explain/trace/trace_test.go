@@ -76,7 +76,7 @@ func (r rig) commit(offset int64) {
 }
 
 func (r rig) find(ctx context.Context, key string, progress func(Search)) Search {
-	search, err := FindKey(ctx, r.cluster, "t", []byte(key), progress)
+	search, err := FindKey(ctx, r.cluster, "t", Key{Bytes: []byte(key)}, progress)
 	r.must(err)
 	return search
 }

@@ -1,0 +1,27 @@
+package kit
+
+import (
+	"context"
+
+	"kwhere/internal/live"
+)
+
+// Job is a [Watch] on work that runs once and publishes as it goes, such as a search.
+// Each job has a feed of its own, so a job that was replaced cannot overwrite its successor.
+type Job[T any] struct {
+	*Watch[T]
+	// Stop ends the work. What it has published stays.
+	Stop context.CancelFunc
+}
+
+// Start runs work at once, until it returns, ctx ends or the job is stopped.
+func Start[T any](ctx context.Context, s *Session, work func(context.Context, *live.Feed[T])) *Job[T] {
+	feed := live.NewFeed[T](s.Shell.Wake)
+	ctx, stop := context.WithCancel(ctx)
+	watch := Follow(s, feed, func(ctx context.Context) {
+		defer stop()
+		work(ctx, feed)
+	})
+	watch.Open(ctx)
+	return &Job[T]{watch, stop}
+}
