@@ -17,7 +17,7 @@ import (
 	"kwhere/ui/uitest"
 )
 
-// TestMain shuts out the user's zone, clusters and terminal.
+// TestMain keeps the user's time zone, saved clusters and terminal settings out of the tests.
 func TestMain(m *testing.M) {
 	time.Local = time.UTC
 	home, err := os.MkdirTemp("", "kwhere-views-")
@@ -37,6 +37,7 @@ type frame struct {
 	steps []string
 }
 
+// Each trip has a cluster and an explorer of its own.
 var trips = map[string][]frame{
 	"topics": {
 		{"topics", []string{"?connect"}},
@@ -67,20 +68,24 @@ var trips = map[string][]frame{
 		{"produce-settings", []string{"ctrl+s"}},
 		{"produce-long", []string{"esc esc 1 g P", "?no key", "=注文-7"}},
 	},
+	// A trend gains a column at each poll, so these two frames are reached after about twelve seconds.
 	"groups": {
 		{"groups", []string{"2", "?Stable"}},
-		{"group-long", []string{"enter", "?orders-0"}},
-		{"group", []string{"esc j enter", "?号機"}},
+	},
+	"idle-group": {
+		{"group-long", []string{"2", "?Stable", "enter", "?last 60 s", "?orders-0 --", "?steady"}},
+	},
+	"group": {
+		{"group", []string{"2", "?Stable", "j enter", "?号機"}},
 		{"members", []string{"]"}},
 		{"rebalances", []string{"r", "?rebalances known"}},
+		{"rebalances-past", nil},
 	},
 	"cluster": {
 		{"brokers", []string{"3", "?controller 3"}},
 		{"zookeeper", []string{"4", "?is the controller"}},
 		{"acls", []string{"6", "?請求書"}},
 		{"doctor", []string{"1", ":" + longTopic, "d", "?checked"}},
-		{"clusters", []string{"0"}},
-		{"new-cluster", []string{"N"}},
 	},
 	"disk": {
 		{"disk", []string{"5", "?leader", "=/orders", "enter"}},
@@ -93,73 +98,107 @@ var trips = map[string][]frame{
 	},
 }
 
-// unsteady is what differs from run to run, and what stands for it in a golden frame.
-var unsteady = []struct {
-	pattern *regexp.Regexp
-	mask    string
+// clocks has the time at which a frame is drawn, where the present would give a picture that keeps moving.
+var clocks = map[string]time.Time{
+	"rebalances-past": longAgo.Add(90 * time.Minute),
+	"group-long":      time.Now().AddDate(0, 2, 0), // long after the last poll, so that its lanes say "not seen"
+}
+
+// masks has what differs from run to run, and what stands for it in a golden frame.
+var masks = []struct {
+	pattern     *regexp.Regexp
+	replacement string
 }{
 	{regexp.MustCompile(`127\.0\.0\.1:\d+`), "127.0.0.1:#####"},
 	{regexp.MustCompile(`(?:─+ )?\S*(/broker-\d\S*)(?: ─+)?`), "#$1"},
 	{regexp.MustCompile(`\b(in|changed) [\d.]+ (ms|s|min)\b *`), "$1 # "},
 	{regexp.MustCompile(`checked (just now|\d+ s ago)`), "checked #"},
 	{regexp.MustCompile(`\b\d{4} d\b`), "#### d"},
-	{regexp.MustCompile(`(?m)(read at |^ +)\d\d:\d\d:\d\d(\.\d{3})?`), "$1##:##:##"},
-	{regexp.MustCompile(`(__consumer_offsets .*  |  11  |33 partitions · )\b[\d.]{3,4} KiB`), "$1# KiB"}, // sizes that count that topic
-	{regexp.MustCompile(`([-…])[0-9a-f]{12,}\b`), "$1#"},                                                 // the end of a member's id
-	{regexp.MustCompile(`(\b30|#### d) +▇+ *`), "$1 # "},                                                 // a trend
-	{regexp.MustCompile(`(?m) +(-+|━+)$`), " #"},                                                         // lanes
-	{regexp.MustCompile(`(?m)^.*  now$`), " # now"},                                                      // their axis
+	{regexp.MustCompile(`read at \d\d:\d\d:\d\d`), "read at ##:##:##"},
+	// When the console sent a record.
+	{regexp.MustCompile(`(?m)^( +)\d\d:\d\d:\d\d(?:\.\d{3})?(  注文)`), "$1##:##:##$2"},
+	// Sizes that include __consumer_offsets.
+	{regexp.MustCompile(`(__consumer_offsets .*  |  11  |33 partitions · )\b[\d.]{3,4} KiB`), "$1# KiB"},
+	// The end of a member's id.
+	{regexp.MustCompile(`([^-]-|…)[0-9a-f]{12,}\b`), "$1#"},
+	// The start of an axis that ends in the present. In January it lies in another year, and is written so.
+	{regexp.MustCompile(`(?m)^( +)(?:\w{3} .\d \d\d:\d\d:\d\d |\d{4}-\d\d-\d\d \d\d:\d\d)( +now)$`), "$1### ## ##:##:## $2"},
+	// A column of the lanes lasts for hours, and now and then the polls fall on both sides of its start.
+	{regexp.MustCompile(`(?m) ━━$`), "  ━"},
 }
 
-func steady(screen string) string {
-	for _, u := range unsteady {
-		screen = u.pattern.ReplaceAllString(screen, u.mask)
+func mask(screen string) string {
+	for _, m := range masks {
+		screen = m.pattern.ReplaceAllString(screen, m.replacement)
 	}
 	return screen
 }
 
+type screenSize struct{ width, height int }
+
+func (s screenSize) String() string { return fmt.Sprintf("%dx%d", s.width, s.height) }
+
+var goldenSizes = []screenSize{{80, 24}, {160, 48}}
+
 func TestGoldenFrames(t *testing.T) {
 	t.Parallel()
-	settings := stillCluster(t)
-	saved := configfile.Cluster{Name: "production-eu-west-1", Brokers: "kafka-0.example.com:9093,kafka-1.example.com:9093", ReadOnly: true, Color: "red"}
-	check(t, configfile.Add(saved))
-	t.Cleanup(func() { check(t, configfile.Remove(saved.Name)) })
 	for name, trip := range trips {
-		for _, size := range [][2]int{{80, 24}, {160, 48}} {
-			folder := fmt.Sprintf("%dx%d", size[0], size[1])
-			t.Run(name+"-"+folder, func(t *testing.T) {
+		for _, size := range goldenSizes {
+			t.Run(name+"-"+size.String(), func(t *testing.T) {
 				t.Parallel()
-				screen, x := explore(t, settings)
-				defer func() {
-					x.Leave(func() {})
-					if strings.Contains(screen.Screen(), "no broker has confirmed") {
-						screen.Press("d") // or the held record would be sent
-					}
-				}()
-				screen.Resize(size[0], size[1])
-				for _, f := range trip {
-					follow(screen, f.steps)
-					awaitGolden(t, screen, filepath.Join("testdata", "frames", folder, f.name+".txt"), func() string {
-						screen.Resize(size[0]+1, size[1]) // columns forget what they held before
-						screen.Resize(size[0], size[1])
-						return steady(screen.Screen())
-					})
-					if f.name == "partitions-long" && size[0] == 80 {
-						awaitColours(t, screen, x)
-					}
-				}
+				takeTrip(t, trip, size)
 			})
 		}
 	}
 }
 
-// awaitColours holds the look of each theme. cat shows these frames.
+// This trip needs a config file, whose place is set for the whole process. So it is not parallel.
+func TestGoldenFramesOfSavedClusters(t *testing.T) {
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	check(t, configfile.Add(configfile.Cluster{
+		Name: "production-eu-west-1", Brokers: "kafka-0.example.com:9093,kafka-1.example.com:9093", ReadOnly: true, Color: "red",
+	}))
+	trip := []frame{{"clusters", []string{"?orders", "0"}}, {"new-cluster", []string{"N"}}}
+	for _, size := range goldenSizes {
+		t.Run(size.String(), func(t *testing.T) { takeTrip(t, trip, size) })
+	}
+}
+
+func takeTrip(t *testing.T, trip []frame, size screenSize) {
+	screen, x := explore(t, stillCluster(t))
+	defer func() {
+		x.Leave(func() {})
+		if strings.Contains(screen.Screen(), "no broker has confirmed") {
+			screen.Press("d") // discards the held record, which closing would wait to send
+		}
+	}()
+	screen.Resize(size.width, size.height)
+	for _, f := range trip {
+		follow(screen, f.steps)
+		awaitGolden(t, screen, filepath.Join("testdata", "frames", size.String(), f.name+".txt"), func() string {
+			if now, fixed := clocks[f.name]; fixed {
+				x.shell.Top().Update(now)
+			}
+			screen.Resize(size.width+1, size.height) // columns forget the widths that they had before
+			screen.Resize(size.width, size.height)
+			return mask(screen.Screen())
+		})
+		if f.name == "partitions-long" && size.width == 80 {
+			awaitColours(t, screen, x)
+		}
+	}
+}
+
+// awaitColours checks one frame in each theme. To see these frames, print them with cat.
 func awaitColours(t *testing.T, screen *uitest.Driver, x *Explorer) {
 	for _, name := range themes.Names("") {
 		goTo(screen, "theme "+name)
 		awaitGolden(t, screen, filepath.Join("testdata", "frames", "themes", name+".ansi"), func() string { return x.shell.View() + "\n" })
 	}
 }
+
+// betweenLooks keeps a long wait from using a whole core to draw frames.
+const betweenLooks = 40 * time.Millisecond
 
 func awaitGolden(t *testing.T, screen *uitest.Driver, path string, frame func() string) {
 	t.Helper()
@@ -178,6 +217,9 @@ func awaitGolden(t *testing.T, screen *uitest.Driver, path string, frame func() 
 	}()
 	screen.WaitUntil(path+", which -update rewrites", func(string) bool {
 		last = frame()
+		if last != string(golden) {
+			time.Sleep(betweenLooks)
+		}
 		return last == string(golden)
 	})
 }
@@ -186,6 +228,7 @@ func awaitGolden(t *testing.T, screen *uitest.Driver, path string, frame func() 
 func settled(screen *uitest.Driver, frame func() string) (last string) {
 	var since time.Time
 	screen.WaitUntil("a frame that stands still", func(string) bool {
+		time.Sleep(betweenLooks)
 		if now := frame(); now != last {
 			last, since = now, time.Now()
 		}

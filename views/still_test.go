@@ -42,10 +42,14 @@ func stillCluster(t *testing.T) config.Settings {
 	check(t, client.SetCommits(t.Context(), longGroup, kafka.Offsets{ordersAt(0): 90, {Topic: longTopic}: 2}))
 	check(t, client.CreateACLs(t.Context(), []kafka.ACL{
 		{Principal: "User:請求書", Host: "*", Operation: "Read", ResourceType: "Group", ResourceName: wideGroup},
-		{Principal: "User:CN=archiver,OU=payments,O=example,C=JP", Host: "10.0.0.7", Operation: "Write", ResourceType: "Topic", ResourceName: longTopic, Deny: true},
+		{
+			Principal: "User:CN=archiver,OU=payments,O=example,C=JP", Host: "10.0.0.7", Operation: "Write",
+			ResourceType: "Topic", ResourceName: longTopic, Deny: true,
+		},
 	}))
 	check(t, simulated.ContinuePast(t.Context(), wideGroup, "orders", []sim.Generation{
 		{At: longAgo, Owners: map[string][]int32{wideMember: {0, 1, 2}}},
+		{At: longAgo.Add(40 * time.Minute), Owners: map[string][]int32{wideMember: {0, 2}}},
 		{At: longAgo.Add(time.Hour), Owners: map[string][]int32{longMember: {0, 1}, wideMember: {2}}},
 	}, func(context.Context) error {
 		for _, member := range []string{longMember, wideMember} {
@@ -81,16 +85,17 @@ func ordersAt(partition int32) kafka.TopicPartition {
 	return kafka.TopicPartition{Topic: "orders", Partition: partition}
 }
 
-// writeOrders sends each record in a batch of its own, a minute apart, where Java would.
+// writeOrders sends each record in a batch of its own, a minute apart, to the partition that Java's client would choose.
 func writeOrders(t *testing.T, simulated *sim.Cluster, topic string, n int) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(simulated.Brokers...), kgo.DefaultProduceTopic(topic),
 		kgo.DisableIdempotentWrite(), kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()))
 	check(t, err)
 	defer client.Close()
+	const note = "a remark that is long enough to pass the edge of a small terminal"
 	for i := range n {
 		check(t, client.ProduceSync(t.Context(), &kgo.Record{
 			Key: fmt.Append(nil, "注文-", i%50), Timestamp: longAgo.Add(time.Duration(i) * time.Minute),
-			Value:   fmt.Appendf(nil, `{"id":%d,"都市":"東京都千代田区","paid":%t,"note":"a remark that is long enough to pass the edge of a small terminal"}`, i, i%2 == 0),
+			Value:   fmt.Appendf(nil, `{"id":%d,"都市":"東京都千代田区","paid":%t,"note":%q}`, i, i%2 == 0, note),
 			Headers: []kgo.RecordHeader{{Key: "送信元", Value: []byte("checkout")}},
 		}).FirstErr())
 	}
