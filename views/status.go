@@ -68,7 +68,7 @@ func (x *Explorer) zooKeeperStatus() ui.Text {
 	case s.Cluster.ZooKeeper == nil:
 		return nil
 	}
-	stored := s.Live.Stored.Latest()
+	stored := s.Live.FromZooKeeper.Latest()
 	_, wrongChroot := errors.AsType[*zkmeta.ChrootError](stored.Err)
 	switch {
 	case stored.Stale && wrongChroot:
@@ -103,7 +103,7 @@ func (x *Explorer) Banner(width int) (lines []ui.Text) {
 	if s.Live == nil {
 		return nil
 	}
-	state, stored := s.Live.State.Latest(), s.Live.Stored.Latest()
+	state, stored := s.Live.State.Latest(), s.Live.FromZooKeeper.Latest()
 	if state.Value.BrokersErr != nil && !state.Stale {
 		lines = ui.Alert(width, themes.Bad, state.Value.Caveat().Error())
 	}

@@ -1,6 +1,6 @@
-// Package change makes every change to a cluster in two steps. A plan is built
-// from what the cluster holds now and says what would differ; applying it makes
-// the change and reads it back. Screens and subcommands share both steps.
+// Package change makes every change to a cluster in two steps. A plan is built from what the cluster
+// holds now and says what would differ; applying it makes the change and reads it back. Screens and
+// subcommands share both steps. Each feature's package builds its own plans.
 package change
 
 import (
@@ -8,15 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/kafka"
 )
 
-// Plan is a change that has not been made.
+// Plan is a change that has not been made. It has either an apply function or a Needless reason.
 type Plan struct {
+	// Cluster is the cluster's name.
 	Cluster string
 	// Title is a command, such as "Delete topic orders".
 	Title    string
@@ -29,106 +29,99 @@ type Plan struct {
 	// Needless, if set, says why there is nothing to do.
 	Needless string
 
-	// Commits repeats the steps of a reset as numbers.
-	Commits []Commit
-	// Reassignments, one for each topic, go on after Apply.
-	Reassignments []*Reassignment
-
-	apply func(context.Context) (string, error)
-	// afterwards, if set, checks that the change has lasted.
-	afterwards func(context.Context) error
+	target *cluster.Cluster
+	apply  ApplyFunc
+	// onlyKafka says that apply changes nothing except through the Kafka client.
+	onlyKafka bool
 }
+
+// ApplyFunc makes a change, reads it back, and says in a sentence what the cluster shows then.
+type ApplyFunc func(ctx context.Context) (result string, err error)
 
 // Step is one thing that a plan changes.
 type Step struct{ Subject, Before, After string }
 
-// none stands in a step for what does not exist.
-const none = "none"
+// None stands in a step for what does not exist.
+const None = "none"
 
-func newPlan(c *cluster.Cluster, format string, args ...any) *Plan {
-	return &Plan{Cluster: c.Settings.Name, Title: fmt.Sprintf(format, args...)}
+// New returns an empty plan with a formatted title.
+func New(c *cluster.Cluster, format string, args ...any) *Plan {
+	return &Plan{Cluster: c.Settings.Name, Title: fmt.Sprintf(format, args...), target: c}
 }
 
-func (p *Plan) step(subject, before, after string) {
+// AddStep adds a step.
+func (p *Plan) AddStep(subject, before, after string) {
 	p.Steps = append(p.Steps, Step{subject, before, after})
 }
 
-func (p *Plan) warnf(format string, args ...any) {
+// Warnf adds a warning, which is a whole sentence.
+func (p *Plan) Warnf(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
+
+// SetApply says how the change is made, over any protocol. Once apply has begun, an interruption is
+// reported as leaving the outcome unknown, unless apply knows better and returns [ErrInterrupted].
+func (p *Plan) SetApply(apply ApplyFunc) { p.apply, p.onlyKafka = apply, false }
+
+// SetKafkaApply is [Plan.SetApply] for a function that changes nothing except through the Kafka client.
+// The client knows whether it has sent a change, so an interruption before that has changed nothing.
+func (p *Plan) SetKafkaApply(apply ApplyFunc) { p.apply, p.onlyKafka = apply, true }
 
 // ErrInterrupted ends a change that was given up before any of it was sent.
 var ErrInterrupted = errors.New("interrupted: nothing was changed")
 
 // Apply makes the change, waits until the cluster shows it, and says what it shows.
+// In read-only mode it fails with [kafka.ErrReadOnly], and never calls the apply function.
 func (p *Plan) Apply(ctx context.Context) (string, error) {
 	if p.Needless != "" {
 		return p.Needless, nil
 	}
+	err := p.checkWritable(ctx)
+	if ctx.Err() != nil {
+		return "", ErrInterrupted
+	}
+	if err != nil {
+		return "", err
+	}
 	ctx, sent := kafka.TrackChanges(ctx)
 	result, err := p.apply(ctx)
-	if err == nil && p.afterwards != nil {
-		err = p.afterwards(ctx)
-	}
 	switch {
 	case err == nil:
 		return result, nil
 	case ctx.Err() == nil:
 		return "", err
-	case !sent():
+	case !sent() && (p.onlyKafka || errors.Is(err, ErrInterrupted)):
 		return "", ErrInterrupted
 	}
 	// The error says how far the change came. Only Go's words for the interruption are replaced.
 	text := strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted")
-	if errors.Is(err, context.Canceled) && !errors.Is(err, kafka.ErrUncertain) {
+	switch {
+	case errors.Is(err, kafka.ErrUncertain):
+	case !p.onlyKafka:
+		text += "; the change may or may not have been made"
+	case errors.Is(err, context.Canceled):
 		text += "; a part of the change was sent before that"
 	}
 	return "", errors.New(text)
 }
 
-// validated takes the brokers' verdict on a trial, which read-only mode does not send.
-func (p *Plan) validated(verdict error) error {
-	if errors.Is(verdict, kafka.ErrReadOnly) {
-		p.warnf("The brokers have not checked this, since read-only mode sends no trial either.")
-		return nil
-	}
-	return verdict
-}
-
-// InputError says that a request makes no sense on any cluster.
-type InputError struct{ error }
-
-func inputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
-
-// readBack repeats a check until it passes: brokers learn of a change a moment after it was accepted.
-func readBack(ctx context.Context, c *cluster.Cluster, check func() error) error {
-	const leastPatience, pause = 10 * time.Second, 100 * time.Millisecond
-	deadline := time.Now().Add(max(c.Settings.Kafka.Timeout, leastPatience))
-	for {
-		err := check()
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() != nil || errors.Is(err, kafka.ErrDenied) || time.Now().After(deadline) {
-			// Not wrapped, or an interruption would be all that the user is told.
-			return errors.New("the brokers accepted the change, but it could not be read back: " + err.Error())
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
+// checkWritable fails in read-only mode. A cluster can also be recognised as read-only by its brokers' addresses. The Kafka
+// client reads those before any change of its own; for a change over another protocol they are read here.
+func (p *Plan) checkWritable(ctx context.Context) error {
+	client := p.target.Kafka
+	if !p.onlyKafka && !client.ReadOnly() && p.target.Settings.Kafka.ReadOnlyIf != nil {
+		if _, err := client.Brokers(ctx); err != nil {
+			return fmt.Errorf("nothing was changed, since only the brokers can show whether this cluster is read-only: %w", err)
 		}
 	}
-}
-
-// mostNamed is how much of a list a plan spells out.
-const mostNamed = 4
-
-func some[T any](items []T) string { return evidence.Some(items, mostNamed) }
-
-// perhapsInPart keeps the failure of one of several parts from passing for the failure of all.
-func perhapsInPart(err error, parts int) error {
-	if _, partial := errors.AsType[*kafka.PartialError](err); partial && parts > 1 && !errors.Is(err, kafka.ErrDenied) {
-		return fmt.Errorf("%w; the rest of the change may have been made", err)
+	if client.ReadOnly() {
+		return fmt.Errorf("%w, so nothing was changed", kafka.ErrReadOnly)
 	}
-	return err
+	return nil
 }
+
+// MaxNamed is how many items of a list a plan spells out.
+const MaxNamed = 4
+
+// Some words a list for a warning: its first items, and how many more there are.
+func Some[T any](items []T) string { return evidence.Some(items, MaxNamed) }

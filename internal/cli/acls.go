@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kwhere/internal/access"
+	"kwhere/internal/acls"
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
 )
@@ -23,7 +23,7 @@ type aclRow struct {
 }
 
 func newACLsCommand(e *env) *cobra.Command {
-	var selection access.Selection
+	var selection acls.Selection
 	cmd := &cobra.Command{
 		Use:   "acls",
 		Short: "List the access rules, change them, or ask what they allow",
@@ -39,7 +39,7 @@ A filter keeps the rules that bear on what it names, through a prefix or a wildc
 	return cmd
 }
 
-func addSubjectFlags(cmd *cobra.Command, s *access.Selection) {
+func addSubjectFlags(cmd *cobra.Command, s *acls.Selection) {
 	cmd.Flags().StringVar(&s.Principal, "principal", "", "a `principal`, such as User:alice")
 	cmd.Flags().StringVar(&s.Topic, "topic", "", "a topic's `name`")
 	cmd.Flags().StringVar(&s.Group, "group", "", "a group's `name`")
@@ -55,7 +55,7 @@ func refuseEmpty(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func addOperationFlags(cmd *cobra.Command, s *access.Selection) {
+func addOperationFlags(cmd *cobra.Command, s *acls.Selection) {
 	cmd.PreRunE = refuseEmpty
 	addSubjectFlags(cmd, s)
 	cmd.Flags().StringVar(&s.Host, "host", "", "a client's IP `address`")
@@ -64,12 +64,12 @@ func addOperationFlags(cmd *cobra.Command, s *access.Selection) {
 	cmd.Flags().BoolVar(&s.Consumer, "consumer", false, "Read and Describe on --topic, and Read on --group")
 }
 
-func listACLs(ctx context.Context, e *env, selection access.Selection) error {
+func listACLs(ctx context.Context, e *env, selection acls.Selection) error {
 	c, err := e.cluster(ctx)
 	if err != nil {
 		return err
 	}
-	rules, err := access.Read(ctx, c)
+	rules, err := acls.Read(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -79,15 +79,15 @@ func listACLs(ctx context.Context, e *env, selection access.Selection) error {
 	var rows []aclRow
 	for _, acl := range selection.Concerning(rules.ACLs) {
 		rows = append(rows, aclRow{
-			Principal: acl.Principal, Permission: access.Permission(acl), Operation: acl.Operation, Host: acl.Host,
-			ResourceType: acl.ResourceType, ResourceName: acl.ResourceName, Pattern: access.Pattern(acl), Source: rules.Source(),
+			Principal: acl.Principal, Permission: acls.Permission(acl), Operation: acl.Operation, Host: acl.Host,
+			ResourceType: acl.ResourceType, ResourceName: acl.ResourceName, Pattern: acls.Pattern(acl), Source: rules.Source(),
 		})
 	}
 	return printResult(e, rows, rules.Missing)
 }
 
 func newAddACLsCommand(e *env) *cobra.Command {
-	var selection access.Selection
+	var selection acls.Selection
 	cmd := &cobra.Command{
 		Use:   "add --principal P RESOURCE... (--operation OP | --producer | --consumer)",
 		Short: "Add access rules",
@@ -99,12 +99,12 @@ func newAddACLsCommand(e *env) *cobra.Command {
 	cmd.Flags().BoolVar(&selection.Prefixed, "prefixed", false, "the names are prefixes")
 	cmd.Flags().BoolVar(&selection.Deny, "deny", false, "deny in place of allow")
 	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, _ []string) (*change.Plan, error) {
-		return change.AddACLs(ctx, c, selection)
+		return acls.Add(ctx, c, selection)
 	})
 }
 
 func newDeleteACLsCommand(e *env) *cobra.Command {
-	var selection access.Selection
+	var selection acls.Selection
 	cmd := &cobra.Command{
 		Use:   "delete [--principal P] [RESOURCE...]",
 		Short: "List the access rules that match, and delete those",
@@ -124,6 +124,6 @@ What you name must be equal: --topic orders matches no rule for a prefix or for 
 		if err != nil {
 			return nil, usageErrorf("%w", err)
 		}
-		return change.DeleteACLs(ctx, c, matches)
+		return acls.Delete(ctx, c, matches)
 	})
 }

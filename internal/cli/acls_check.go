@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kwhere/internal/access"
+	"kwhere/internal/acls"
 )
 
 type verdictRow struct {
@@ -24,7 +24,7 @@ type verdictRow struct {
 }
 
 func newCheckACLsCommand(e *env) *cobra.Command {
-	var selection access.Selection
+	var selection acls.Selection
 	cmd := &cobra.Command{
 		Use:   "check --principal P RESOURCE... [--operation OP | --producer | --consumer]",
 		Short: "Say whether a principal may do something, and which rule decides",
@@ -40,7 +40,7 @@ The exit code is 1 if an operation that you name is denied. With none named, all
 	return cmd
 }
 
-func checkACLs(ctx context.Context, e *env, selection access.Selection) error {
+func checkACLs(ctx context.Context, e *env, selection acls.Selection) error {
 	questions, err := selection.Questions()
 	if err != nil {
 		return usageErrorf("%w", err)
@@ -49,14 +49,14 @@ func checkACLs(ctx context.Context, e *env, selection access.Selection) error {
 	if err != nil {
 		return err
 	}
-	rules, err := access.Read(ctx, c)
+	rules, err := acls.Read(ctx, c)
 	if err != nil {
 		return err
 	}
 	if rules.BrokersErr != nil && !rules.Unenforced() {
 		e.notef("%s", rules.Caveat())
 	}
-	verdicts := access.Check(rules, access.ReadPolicy(ctx, c), questions...)
+	verdicts := acls.Check(rules, acls.ReadPolicy(ctx, c), questions...)
 	rows := make([]verdictRow, len(verdicts))
 	for i, v := range verdicts {
 		rows[i] = verdictRow{
@@ -64,20 +64,20 @@ func checkACLs(ctx context.Context, e *env, selection access.Selection) error {
 			Allowed: v.Allowed, Reason: v.Reason, Caveats: list(v.Caveats), Source: rules.Source(),
 		}
 		if v.Rule != nil {
-			rows[i].Pattern = new(access.Pattern(*v.Rule))
+			rows[i].Pattern = new(acls.Pattern(*v.Rule))
 		}
 	}
 	if err := printRows(e, rows); err != nil {
 		return err
 	}
-	for _, caveat := range access.Caveats(verdicts) {
+	for _, caveat := range acls.Caveats(verdicts) {
 		e.notef("%s", caveat)
 	}
 	named := len(selection.Operations) > 0 || selection.Producer || selection.Consumer
-	if named && rules.Missing == nil && slices.ContainsFunc(verdicts, func(v access.Verdict) bool { return !v.Allowed }) {
+	if named && rules.Missing == nil && slices.ContainsFunc(verdicts, func(v acls.Verdict) bool { return !v.Allowed }) {
 		return &exitError{code: exitFailed}
 	}
-	if rules.Missing == nil && slices.ContainsFunc(verdicts, func(v access.Verdict) bool { return v.Uncertain }) {
+	if rules.Missing == nil && slices.ContainsFunc(verdicts, func(v acls.Verdict) bool { return v.Uncertain }) {
 		return partial(errors.New("the brokers may decide otherwise, by what kwhere cannot read"))
 	}
 	return partial(rules.Missing)

@@ -28,41 +28,41 @@ var errReadOnly = fmt.Errorf("%w, so nothing was changed; --dry-run shows what w
 type planner func(context.Context, *cluster.Cluster) (*change.Plan, error)
 
 // change shows a plan, gets the user's consent where that is needed, and applies it.
-func (e *env) change(ctx context.Context, given consent, makePlan planner) (*change.Plan, error) {
+func (e *env) change(ctx context.Context, given consent, makePlan planner, printSteps stepPrinter) error {
 	c, err := e.cluster(ctx)
 	if ctx.Err() != nil {
-		return nil, change.ErrInterrupted
+		return change.ErrInterrupted
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if c.Kafka.ReadOnly() && !given.dryRun {
-		return nil, errReadOnly
+		return errReadOnly
 	}
 	plan, err := makePlan(ctx, c)
 	if ctx.Err() != nil { // even a plan that was made may lack its warnings
-		return nil, change.ErrInterrupted
+		return change.ErrInterrupted
 	}
 	if c.Kafka.ReadOnly() && !given.dryRun { // the brokers' addresses have shown which cluster this is
-		return nil, errReadOnly
+		return errReadOnly
 	}
 	if err != nil {
-		return nil, asUsage(err)
+		return asUsage(err)
 	}
 	asking := plan.Destructive && !given.dryRun && !given.yes
-	if err := e.showPlan(plan, asking); err != nil {
-		return nil, err
+	if err := e.showPlan(plan, printSteps, asking); err != nil {
+		return err
 	}
 	if given.dryRun {
 		e.notef("%s", strings.TrimSpace(plan.Needless+" This was a dry run: nothing was changed."))
-		return plan, nil
+		return nil
 	}
 	if asking {
 		if err := e.confirm(ctx, plan); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return plan, e.tell(plan.Apply(ctx))
+	return e.tell(plan.Apply(ctx))
 }
 
 // tell notes what a change came to. An error becomes plain text: of an
@@ -116,10 +116,9 @@ func changing(e *env, cmd *cobra.Command, makePlan func(ctx context.Context, c *
 	var given consent
 	given.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, err := e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+		return e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
 			return makePlan(ctx, c, args)
-		})
-		return err
+		}, printStepRows)
 	}
 	return cmd
 }

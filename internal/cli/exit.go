@@ -47,7 +47,7 @@ func extraFailed(field string, err error) error {
 	if err == nil || errors.Is(err, kafka.ErrDenied) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, kafka.ErrNotFound) {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", field, cluster.Outright(err))
+	return fmt.Errorf("%s: %w", field, cluster.WithoutPartial(err))
 }
 
 func (e *env) finish(ctx context.Context, err error) int {

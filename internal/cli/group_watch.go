@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/groups"
 	"kwhere/internal/live"
 )
 
@@ -13,7 +14,7 @@ type groupWatch struct {
 	*env
 	ctx     context.Context
 	cancel  context.CancelFunc
-	live    *live.Cluster
+	monitor *groups.Monitor
 	changed chan struct{}
 	running sync.WaitGroup
 	noted   map[string]string
@@ -22,17 +23,17 @@ type groupWatch struct {
 func newGroupWatch(ctx context.Context, e *env, c *cluster.Cluster) *groupWatch {
 	w := &groupWatch{env: e, changed: make(chan struct{}, 1), noted: map[string]string{}}
 	w.ctx, w.cancel = context.WithCancel(ctx)
-	w.live = live.New(c, func() {
+	w.monitor = groups.NewMonitor(live.New(c, func() {
 		select {
 		case w.changed <- struct{}{}:
 		default:
 		}
-	})
+	}))
 	return w
 }
 
-func (w *groupWatch) start(feeds *live.Group, also func(context.Context)) {
-	feeds.Hurry(w.ctx)
+func (w *groupWatch) start(feeds *groups.Group, also func(context.Context)) {
+	feeds.PollFast(w.ctx)
 	w.running.Go(func() { feeds.RunMembers(w.ctx) })
 	w.running.Go(func() { also(w.ctx) })
 }

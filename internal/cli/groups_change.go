@@ -8,12 +8,13 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
+	"kwhere/internal/groups"
 	"kwhere/internal/text/textfile"
 	"kwhere/internal/text/when"
 )
 
 func newResetCommand(e *env) *cobra.Command {
-	var target change.Target
+	var target groups.Target
 	var to, file string
 	cmd := &cobra.Command{
 		Use:   "reset GROUP (--topic T (--to X | --shift N) | --from-file F)",
@@ -35,14 +36,14 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 	cmd.MarkFlagsMutuallyExclusive("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "topic")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "partition")
-	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
+	return changingCommits(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error) {
 		switch {
 		case flags.Changed("from-file"):
 			saved, err := readSaved(ctx, e, file, args[0])
 			if err != nil {
 				return nil, usageErrorf("--from-file %s: %w", file, err)
 			}
-			return change.Restore(ctx, c, args[0], saved)
+			return groups.Restore(ctx, c, args[0], saved)
 		case target.Topic == "":
 			return nil, usageErrorf("--topic is missing")
 		case flags.Changed("to"):
@@ -52,7 +53,7 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 			}
 			target.To = &position
 		}
-		return change.Reset(ctx, c, args[0], target)
+		return groups.Reset(ctx, c, args[0], target)
 	})
 }
 
@@ -64,12 +65,12 @@ func (e *env) readFileOrInput(ctx context.Context, path string) ([]byte, error) 
 	return textfile.Read(path)
 }
 
-func readSaved(ctx context.Context, e *env, path, group string) (change.Saved, error) {
+func readSaved(ctx context.Context, e *env, path, group string) (groups.Saved, error) {
 	text, err := e.readFileOrInput(ctx, path)
 	if err != nil {
-		return change.Saved{}, err
+		return groups.Saved{}, err
 	}
-	return change.ParseSaved(text, group)
+	return groups.ParseSaved(text, group)
 }
 
 func newDeleteGroupCommand(e *env) *cobra.Command {
@@ -79,7 +80,27 @@ func newDeleteGroupCommand(e *env) *cobra.Command {
 		Example: "  kwhere -b localhost:9092 groups delete nightly-export -o json > old.json",
 		Args:    needs("GROUP"),
 	}
-	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
-		return change.DeleteGroup(ctx, c, args[0])
+	return changingCommits(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error) {
+		return groups.Delete(ctx, c, args[0])
 	})
+}
+
+type commitPlanner func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error)
+
+// changingCommits is [changing] for a plan whose steps are printed as offsets, which --from-file reads back.
+func changingCommits(e *env, cmd *cobra.Command, makePlan commitPlanner) *cobra.Command {
+	var given consent
+	given.register(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var commits []groups.Commit
+		return e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+			plan, err := makePlan(ctx, c, args)
+			if err != nil {
+				return nil, err
+			}
+			commits = plan.Commits
+			return plan.Plan, nil
+		}, func(e *env, _ *change.Plan) error { return printCommitRows(e, commits) })
+	}
+	return cmd
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"kwhere/internal/explain/rebalance"
-	"kwhere/internal/live"
+	"kwhere/internal/groups"
 	"kwhere/kafka"
 )
 
@@ -24,14 +24,14 @@ func watchOwners(ctx context.Context, e *env, name string, behind bool) error {
 	if err != nil {
 		return err
 	}
-	groups, err := c.GroupsNamed(ctx, name)
-	if len(groups) == 0 {
+	named, err := c.GroupsNamed(ctx, name)
+	if len(named) == 0 {
 		return err
 	}
 	w := newGroupWatch(ctx, e, c)
-	followed := make([]followedOwners, len(groups))
-	for i, group := range groups {
-		feeds := w.live.NewGroup(group.Key(), rebalance.DefaultScan)
+	followed := make([]followedOwners, len(named))
+	for i, group := range named {
+		feeds := w.monitor.NewGroup(group.Key(), rebalance.DefaultScan)
 		if !behind {
 			feeds.Focus(nil)
 		}
@@ -56,7 +56,7 @@ func watchOwners(ctx context.Context, e *env, name string, behind bool) error {
 
 // followedOwners remembers what was printed of one group.
 type followedOwners struct {
-	feeds   *live.Group
+	feeds   *groups.Group
 	printed map[string]ownerRow
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"kwhere/internal/change"
+	"kwhere/internal/groups"
 )
 
 type stepRow struct {
@@ -21,7 +22,10 @@ type commitRow struct {
 	NewOffset *int64 `json:"new_offset"`
 }
 
-func (e *env) showPlan(plan *change.Plan, asking bool) error {
+// stepPrinter prints a plan's steps as rows.
+type stepPrinter func(*env, *change.Plan) error
+
+func (e *env) showPlan(plan *change.Plan, printSteps stepPrinter, asking bool) error {
 	e.notef("%s on cluster %s", plan.Title, plan.Cluster)
 	if err := printSteps(e, plan); err != nil {
 		// Not wrapped: a closed output would count as success.
@@ -37,20 +41,24 @@ func (e *env) showPlan(plan *change.Plan, asking bool) error {
 	return nil
 }
 
-func printSteps(e *env, plan *change.Plan) error {
+func printStepRows(e *env, plan *change.Plan) error {
 	if len(plan.Steps) == 0 {
 		return nil
-	}
-	if len(plan.Commits) > 0 {
-		rows := make([]commitRow, len(plan.Commits))
-		for i, c := range plan.Commits {
-			rows[i] = commitRow{c.Group, c.Topic, c.Partition, known(c.Old, c.Old != change.NoCommit), known(c.New, c.New != change.NoCommit)}
-		}
-		return printRows(e, rows)
 	}
 	rows := make([]stepRow, len(plan.Steps))
 	for i, step := range plan.Steps {
 		rows[i] = stepRow{step.Subject, step.Before, step.After}
+	}
+	return printRows(e, rows)
+}
+
+func printCommitRows(e *env, commits []groups.Commit) error {
+	if len(commits) == 0 {
+		return nil
+	}
+	rows := make([]commitRow, len(commits))
+	for i, c := range commits {
+		rows[i] = commitRow{c.Group, c.Topic, c.Partition, known(c.Old, c.Old != groups.NoCommit), known(c.New, c.New != groups.NoCommit)}
 	}
 	return printRows(e, rows)
 }

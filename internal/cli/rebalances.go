@@ -132,7 +132,7 @@ func watchRebalances(ctx context.Context, e *env, c *cluster.Cluster, name strin
 		return err
 	}
 	w := newGroupWatch(ctx, e, c)
-	feeds := w.live.NewGroup(groups[0].Key(), scan)
+	feeds := w.monitor.NewGroup(groups[0].Key(), scan)
 	w.start(feeds, feeds.RunJournal)
 	out := newPrinter[rebalanceRow](e)
 	var announcer rebalance.Announcer

@@ -9,6 +9,7 @@ import (
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
 	"kwhere/internal/text/when"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 )
 
@@ -31,12 +32,12 @@ func newCreateCommand(e *env) *cobra.Command {
 		case cmd.Flags().Changed("replicas") && topic.Replicas == 0:
 			return nil, usageErrorf("a topic needs at least 1 replica")
 		}
-		topic.Configs, err = change.ParseSettings(configs)
+		topic.Configs, err = topics.ParseSettings(configs)
 		if err != nil {
 			return nil, err
 		}
 		topic.Name = args[0]
-		return change.Create(ctx, c, topic)
+		return topics.Create(ctx, c, topic)
 	})
 }
 
@@ -53,7 +54,7 @@ func newGrowCommand(e *env) *cobra.Command {
 		if !cmd.Flags().Changed("to") {
 			return nil, usageErrorf("--to is missing")
 		}
-		return change.Grow(ctx, c, args[0], to)
+		return topics.Grow(ctx, c, args[0], to)
 	})
 }
 
@@ -65,7 +66,7 @@ func newDeleteTopicCommand(e *env) *cobra.Command {
 		Args:    needs("NAME"),
 	}
 	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
-		return change.Delete(ctx, c, args[0])
+		return topics.Delete(ctx, c, args[0])
 	})
 }
 
@@ -86,7 +87,7 @@ func newPurgeCommand(e *env) *cobra.Command {
 		if err != nil {
 			return nil, usageErrorf("--before: %w", err)
 		}
-		return change.Purge(ctx, c, args[0], partitions, position)
+		return topics.Purge(ctx, c, args[0], partitions, position)
 	})
 }
 
@@ -100,6 +101,6 @@ func newElectCommand(e *env) *cobra.Command {
 	}
 	addPartitionsFlag(cmd, &partitions)
 	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error) {
-		return change.Elect(ctx, c, args[0], partitions)
+		return topics.Elect(ctx, c, args[0], partitions)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 )
 
@@ -32,13 +33,13 @@ func newTopicConfigCommand(e *env) *cobra.Command {
 			if len(set)+len(unset) == 0 {
 				return listTopicConfig(cmd.Context(), e, args[0], onlyOverrides)
 			}
-			settings, err := change.ParseSettings(set)
+			settings, err := topics.ParseSettings(set)
 			if err != nil {
 				return usageErrorf("--set: %w", err)
 			}
-			_, err = e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
-				return change.Configure(ctx, c, args[0], kafka.ConfigEdit{Set: settings, Unset: unset})
-			})
+			err = e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+				return topics.Configure(ctx, c, args[0], kafka.ConfigEdit{Set: settings, Unset: unset})
+			}, printStepRows)
 			return err
 		},
 	}

@@ -11,11 +11,12 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
+	"kwhere/internal/topics"
 )
 
 type reassignOptions struct {
 	consent
-	placement             change.Placement
+	placement             topics.Placement
 	throttle, file        string
 	watch, detach, cancel bool
 }
@@ -75,7 +76,7 @@ interrupted they go on, and the same command or --watch finishes the job.
 }
 
 func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err error) {
-	o.placement.Throttle, err = change.ParseRate(o.throttle)
+	o.placement.Throttle, err = topics.ParseRate(o.throttle)
 	if err != nil {
 		return usageErrorf("--throttle: %w", err)
 	}
@@ -85,9 +86,9 @@ func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err err
 	case o.placement.Throttle > 0 || o.placement.Replicas != 0 || o.detach || len(o.placement.Partitions) > 0 && !o.cancel:
 		return usageErrorf("--to is missing")
 	case o.cancel:
-		_, err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
-			return change.Cancel(ctx, c, topic, o.placement.Partitions)
-		})
+		err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+			return topics.Cancel(ctx, c, topic, o.placement.Partitions)
+		}, printStepRows)
 		return err
 	}
 	c, err := e.cluster(ctx)
@@ -95,41 +96,51 @@ func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err err
 		return err
 	}
 	if o.watch && !o.dryRun {
-		return awaitMoves(ctx, e, change.Follow(c, topic))
+		return awaitMoves(ctx, e, topics.Follow(c, topic))
 	}
-	return listMoves(ctx, e, change.Follow(c, topic))
+	return listMoves(ctx, e, topics.Follow(c, topic))
+}
+
+func (o reassignOptions) plan(ctx context.Context, e *env, c *cluster.Cluster, topic string) (*topics.MovePlan, error) {
+	if o.file == "" {
+		return topics.Reassign(ctx, c, topic, o.placement)
+	}
+	assignment, err := readAssignment(ctx, e, o.file)
+	if err != nil {
+		return nil, usageErrorf("--from-file %s: %w", o.file, err)
+	}
+	return topics.Assign(ctx, c, assignment, topic, o.placement.Throttle)
 }
 
 func (o reassignOptions) start(ctx context.Context, e *env, topic string) error {
-	plan, err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
-		if o.file == "" {
-			return change.Reassign(ctx, c, topic, o.placement)
-		}
-		assignment, err := readAssignment(ctx, e, o.file)
+	var started []*topics.Reassignment
+	err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+		plan, err := o.plan(ctx, e, c, topic)
 		if err != nil {
-			return nil, usageErrorf("--from-file %s: %w", o.file, err)
+			return nil, err
 		}
-		return change.Assign(ctx, c, assignment, topic, o.placement.Throttle)
-	})
+		started = plan.Reassignments
+		return plan.Plan, nil
+	}, printStepRows)
 	if err != nil || o.dryRun {
 		return err
 	}
 	var failures []error
-	for _, moving := range plan.Reassignments { // each must be finished, or its throttle would stay
+	for _, moving := range started { // each must be finished, or its throttle would stay
 		failures = append(failures, o.finish(ctx, e, moving))
 	}
 	return errors.Join(failures...)
 }
 
-func readAssignment(ctx context.Context, e *env, path string) (change.Assignment, error) {
+func readAssignment(ctx context.Context, e *env, path string) (topics.Assignment, error) {
 	text, err := e.readFileOrInput(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	return change.ParseAssignment(text)
+	return topics.ParseAssignment(text)
 }
 
-func (o reassignOptions) finish(ctx context.Context, e *env, moving *change.Reassignment) error {
+func (o reassignOptions) finish(ctx context.Context, e *env, moving *topics.Reassignment) error {
 	if o.watch || o.placement.Throttle > 0 && !o.detach {
 		return awaitMoves(ctx, e, moving)
 	}
@@ -146,7 +157,7 @@ func (o reassignOptions) finish(ctx context.Context, e *env, moving *change.Reas
 	return nil
 }
 
-func listMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
+func listMoves(ctx context.Context, e *env, moving *topics.Reassignment) error {
 	progress, err := moving.Progress(ctx)
 	if err != nil {
 		return err
@@ -167,9 +178,9 @@ func listMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
 	return printRows(e, rows)
 }
 
-func awaitMoves(ctx context.Context, e *env, moving *change.Reassignment) error {
+func awaitMoves(ctx context.Context, e *env, moving *topics.Reassignment) error {
 	last := ""
-	return e.tell(moving.Await(ctx, func(progress change.Progress, err error) {
+	return e.tell(moving.Await(ctx, func(progress topics.Progress, err error) {
 		status := progress.String()
 		if err != nil {
 			status = fmt.Sprintf("%v; still trying", err)

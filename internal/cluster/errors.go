@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"kwhere/internal/text/suggest"
 	"kwhere/kafka"
@@ -33,10 +34,22 @@ func joinDistinct(first, second error) error {
 	return errors.Join(first, second)
 }
 
-// Outright keeps an error that comes without a result from being taken for a [*kafka.PartialError].
-func Outright(err error) error {
+// WithoutPartial keeps an error that comes without a result from being taken for a [*kafka.PartialError].
+func WithoutPartial(err error) error {
 	if _, partial := errors.AsType[*kafka.PartialError](err); partial {
 		return errors.New(err.Error())
 	}
 	return err
+}
+
+// WithoutOffline drops the failures of partitions without a leader, for screens whose rows show that.
+func WithoutOffline(err error) error {
+	var partial *kafka.PartialError
+	if !errors.As(err, &partial) {
+		return err
+	}
+	return kafka.Partial(slices.DeleteFunc(slices.Clone(partial.Failures), func(failure error) bool {
+		var offline *kafka.OfflineError
+		return errors.As(failure, &offline)
+	})...)
 }

@@ -32,7 +32,7 @@ func (c *Cluster) Overview(ctx context.Context, topics ...string) (Overview, err
 	}
 	stored, zkErr := c.ZooKeeper.Topology(ctx)
 	if zkErr == nil {
-		topology, zkErr = c.FromZooKeeper(ctx, stored, topics...)
+		topology, zkErr = c.ZooKeeperTopology(ctx, stored, topics...)
 	}
 	if zkErr != nil {
 		return Overview{}, joinDistinct(err, zkErr)
@@ -47,9 +47,9 @@ func (c *Cluster) fromBrokers(ctx context.Context, topics []string) (kafka.Topol
 	return c.Kafka.Topics(ctx, topics...)
 }
 
-// FromZooKeeper reads the leaders and ISRs of the named topics, or of all, and
+// ZooKeeperTopology reads the leaders and ISRs of the named topics, or of all, and
 // gives the result the shape of the brokers' view.
-func (c *Cluster) FromZooKeeper(ctx context.Context, stored zkmeta.Topology, names ...string) (kafka.Topology, error) {
+func (c *Cluster) ZooKeeperTopology(ctx context.Context, stored zkmeta.Topology, names ...string) (kafka.Topology, error) {
 	topics := stored.Topics
 	if len(names) > 0 {
 		topics = slices.DeleteFunc(slices.Clone(topics), func(t zkmeta.Topic) bool { return !slices.Contains(names, t.Name) })

@@ -19,16 +19,15 @@ const detailsPatience = 1500 * time.Millisecond
 // Cluster has the feeds that several screens share.
 type Cluster struct {
 	*cluster.Cluster
-	// State and Stored run for as long as Run does.
-	State  *Feed[State]
-	Stored *Feed[zkmeta.Topology]
+	// State and FromZooKeeper run for as long as Run does.
+	State         *Feed[State]
+	FromZooKeeper *Feed[zkmeta.Topology]
 	// Readers runs while a screen calls PollReaders.
 	Readers *Feed[Readers]
 
 	wake func()
 	// controllerAnswer is set while a question is open. Only the polls of State touch it.
 	controllerAnswer chan controllerAnswer
-	trackers         trackers
 }
 
 // State is the whole cluster's topology and health.
@@ -46,22 +45,25 @@ type State struct {
 	// Down lists the brokers that hold replicas and are not alive.
 	Down []int32
 
-	differences differences
+	differences Differences
 	sweptAt     time.Time // when MinISR was last read for healthy topics too
 }
 
 // Disagreements are the lasting differences between the brokers and ZooKeeper.
-func (s State) Disagreements() []string { return s.differences.lasting }
+func (s State) Disagreements() []string { return s.differences.Lasting() }
 
 // New returns feeds that call wake when they change.
 func New(c *cluster.Cluster, wake func()) *Cluster {
 	return &Cluster{
 		Cluster: c, wake: wake,
-		State: NewFeed[State](wake), Stored: NewFeed[zkmeta.Topology](wake), Readers: NewFeed[Readers](wake),
+		State: NewFeed[State](wake), FromZooKeeper: NewFeed[zkmeta.Topology](wake), Readers: NewFeed[Readers](wake),
 	}
 }
 
-// Run keeps State and Stored current until ctx ends.
+// Wake is for a model's own feeds: it tells the reader that something has changed.
+func (c *Cluster) Wake() { c.wake() }
+
+// Run keeps State and FromZooKeeper current until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
@@ -73,10 +75,10 @@ func (c *Cluster) Run(ctx context.Context) {
 
 func (c *Cluster) takeStored(stored zkmeta.Topology, err error) {
 	if err != nil {
-		c.Stored.Fail(err)
+		c.FromZooKeeper.Fail(err)
 		return
 	}
-	c.Stored.Publish(stored, nil)
+	c.FromZooKeeper.Publish(stored, nil)
 	if state := c.State.Latest(); state.Loaded() || state.Stale {
 		c.State.Refresh()
 	}
@@ -97,16 +99,16 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	if last.Brokers == nil {
 		state.Controller.ID, state.ControllerErr = kafka.NoBroker, errControllerPending
 	}
-	stored := c.Stored.Latest()
+	stored := c.FromZooKeeper.Latest()
 	topology, err := c.Kafka.Topology(ctx)
 	if err != nil {
-		stored = c.Stored.Latest()
+		stored = c.FromZooKeeper.Latest()
 		if !stored.Loaded() || stored.Stale || stored.Value.Loading {
 			return state, err
 		}
 		state.BrokersErr, state.ControllerErr = err, nil
 		state.Controller = kafka.Controller{ID: stored.Value.Controller.ID, KRaft: stored.Value.Controller.KRaft}
-		state.Topology, err = c.FromZooKeeper(ctx, stored.Value)
+		state.Topology, err = c.ZooKeeperTopology(ctx, stored.Value)
 		if err != nil {
 			return state, errors.Join(state.BrokersErr, err)
 		}
@@ -124,7 +126,7 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	details.Wait()
 	state.count()
 	if stored.Loaded() && !stored.Stale && !stored.Value.Loading {
-		state.differences = last.differences.next(compareTopologies(state, stored.Value), time.Now())
+		state.differences = last.differences.Next(compareTopologies(state, stored.Value), time.Now())
 	}
 	return state, nil
 }

@@ -14,14 +14,18 @@ import (
 // lastingAfter is longer than any change takes to reach the brokers of a healthy cluster.
 const lastingAfter = 5 * time.Second
 
-// differences remembers since when each difference has been seen.
-type differences struct {
+// Differences remembers since when each difference has been seen.
+type Differences struct {
 	since   map[string]time.Time
 	lasting []string
 }
 
-func (d differences) next(found []string, now time.Time) differences {
-	next := differences{since: make(map[string]time.Time, len(found))}
+// Lasting returns the differences that have outlasted a change's way to the brokers.
+func (d Differences) Lasting() []string { return d.lasting }
+
+// Next takes the differences that were found now, and forgets the others.
+func (d Differences) Next(found []string, now time.Time) Differences {
+	next := Differences{since: make(map[string]time.Time, len(found))}
 	for _, difference := range found {
 		since, seen := d.since[difference]
 		if !seen {
@@ -88,21 +92,6 @@ func compareTopics(topology kafka.Topology, stored zkmeta.Topology) (found []str
 	}
 	if len(unlisted) > 0 {
 		note("ZooKeeper has %s that the brokers do not list, such as %s (we may lack Describe on them)", human.Plural(len(unlisted), "topic"), unlisted[0])
-	}
-	return found
-}
-
-// compareStates finds leaders and ISRs that differ, for a topic whose states are watched.
-func compareStates(topic kafka.Topic, stored zkmeta.Topic) (found []string) {
-	for i, p := range topic.Partitions[:min(len(topic.Partitions), len(stored.Partitions))] {
-		state := stored.Partitions[i].State
-		switch {
-		case state == nil:
-		case state.Leader != p.Leader:
-			found = append(found, fmt.Sprintf("%s is led by %s, and in ZooKeeper by %s", p.TopicPartition, cluster.BrokerName(p.Leader), cluster.BrokerName(state.Leader)))
-		case !slices.Equal(slices.Sorted(slices.Values(state.ISR)), slices.Sorted(slices.Values(p.ISR))):
-			found = append(found, fmt.Sprintf("%s has ISR [%s], and [%s] in ZooKeeper", p.TopicPartition, human.IDs(p.ISR), human.IDs(state.ISR)))
-		}
 	}
 	return found
 }

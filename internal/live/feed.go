@@ -45,6 +45,14 @@ func NewFeed[T any](wake func()) *Feed[T] {
 	return &Feed[T]{wake: wake, refresh: make(chan struct{}, 1)}
 }
 
+// Seed gives a new feed a value that was read elsewhere, with that read's time and error.
+func (f *Feed[T]) Seed(snapshot Snapshot[T]) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	snapshot.Version = f.latest.Version + 1
+	f.latest = snapshot
+}
+
 // Latest returns the present snapshot.
 func (f *Feed[T]) Latest() Snapshot[T] {
 	f.mu.Lock()

@@ -5,14 +5,14 @@ import (
 	"sync"
 )
 
-// focus is the names of the rows on screen, which are the ones worth a costly poll.
-type focus struct {
+// Focus is the names of the rows on screen, which are the ones worth a costly poll.
+type Focus struct {
 	mu    sync.Mutex
 	names []string
 }
 
-// set reports whether a name is new.
-func (f *focus) set(names []string) bool {
+// Set replaces the names, and reports whether any is new.
+func (f *Focus) Set(names []string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	grown := slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(f.names, name) })
@@ -20,7 +20,8 @@ func (f *focus) set(names []string) bool {
 	return grown
 }
 
-func (f *focus) get() []string {
+// Get returns the names.
+func (f *Focus) Get() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.names

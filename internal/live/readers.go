@@ -33,7 +33,7 @@ func (c *Cluster) readReaders(ctx context.Context, last Readers) (Readers, error
 	if listErr != nil && !errors.As(listErr, &partial) {
 		return Readers{}, listErr
 	}
-	readers := Readers{ByTopic: map[string][]kafka.Group{}, Unsure: c.Stored.Latest().Stale}
+	readers := Readers{ByTopic: map[string][]kafka.Group{}, Unsure: c.FromZooKeeper.Latest().Stale}
 	add := func(groups []cluster.Group) {
 		for _, group := range groups {
 			topics := cluster.TopicsOf(group)
@@ -57,7 +57,7 @@ func (c *Cluster) readReaders(ctx context.Context, last Readers) (Readers, error
 		add(groups)
 		failures = append(failures, err)
 	}
-	old, err := c.oldGroups(ctx)
+	old, err := c.ReachableOldGroups(ctx)
 	add(old)
 	return readers, kafka.Partial(append(failures, err)...)
 }
@@ -70,4 +70,18 @@ func (r Readers) topicsOf(key cluster.GroupKey) (topics []string) {
 		}
 	}
 	return topics
+}
+
+// ReachableOldGroups does not wait for a ZooKeeper that is known to be out of reach: the banner says so.
+func (c *Cluster) ReachableOldGroups(ctx context.Context) ([]cluster.Group, error) {
+	if stored := c.FromZooKeeper.Latest(); stored.Stale {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	groups, err := c.OldGroups(ctx)
+	if ctx.Err() != nil {
+		err = errors.New("the groups under /consumers are missing: ZooKeeper is slow to answer")
+	}
+	return groups, err
 }

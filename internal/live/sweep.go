@@ -2,9 +2,9 @@ package live
 
 import "sync"
 
-// sweep is the request to read every row of a list that is too long to be read whole at each poll,
+// Sweep is the request to read every row of a list that is too long to be read whole at each poll,
 // as a sort needs it. It counts how far the first complete read has got.
-type sweep struct {
+type Sweep struct {
 	mu          sync.Mutex
 	wanted      bool
 	done, total int
@@ -19,8 +19,8 @@ type SweepProgress struct {
 	Done, Total int
 }
 
-// want reports whether a sweep has just been asked for.
-func (s *sweep) want(wanted bool) (started bool) {
+// Want reports whether a sweep has just been asked for.
+func (s *Sweep) Want(wanted bool) (started bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if wanted == s.wanted {
@@ -30,20 +30,22 @@ func (s *sweep) want(wanted bool) (started bool) {
 	return wanted
 }
 
-func (s *sweep) isWanted() bool {
+// Wanted reports whether all rows are to be read.
+func (s *Sweep) Wanted() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.wanted
 }
 
-func (s *sweep) advance(done, total int) {
+// Advance notes how many rows the present read has covered.
+func (s *Sweep) Advance(done, total int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.done, s.total = done, total
 }
 
-// finish is for a poll that has read all rows, and is about to publish them as the snapshot after a version.
-func (s *sweep) finish(version uint64) {
+// Finish is for a poll that has read all rows, and is about to publish them as the snapshot after a version.
+func (s *Sweep) Finish(version uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.complete == 0 {
@@ -51,7 +53,8 @@ func (s *sweep) finish(version uint64) {
 	}
 }
 
-func (s *sweep) progress(version uint64) SweepProgress {
+// Progress is as of the feed's snapshot with that version.
+func (s *Sweep) Progress(version uint64) SweepProgress {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return SweepProgress{Running: s.wanted && (s.complete == 0 || version < s.complete), Done: s.done, Total: s.total}

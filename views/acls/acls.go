@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/access"
+	"kwhere/internal/acls"
 	"kwhere/internal/change"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
@@ -17,32 +17,32 @@ import (
 )
 
 func openACLs(s *kit.Session, _ kit.TopLevel) {
-	s.Shell.Reset(kit.Keep(s, "acls", func() *aclScreen { return newACLScreen(s, access.Selection{}) }))
+	s.Shell.Reset(kit.Keep(s, "acls", func() *aclScreen { return newACLScreen(s, acls.Selection{}) }))
 }
 
 func openTopicACLs(s *kit.Session, about kit.Topic) {
-	s.Shell.Push(newACLScreen(s, access.Selection{Topic: about.Name}))
+	s.Shell.Push(newACLScreen(s, acls.Selection{Topic: about.Name}))
 }
 
 func openGroupACLs(s *kit.Session, about kit.Group) {
-	s.Shell.Push(newACLScreen(s, access.Selection{Group: about.Key.Name}))
+	s.Shell.Push(newACLScreen(s, acls.Selection{Group: about.Key.Name}))
 }
 
 type aclScreen struct {
 	*kit.Session
-	feed     *live.Feed[access.Rules]
+	feed     *live.Feed[acls.Rules]
 	table    ui.Table[kafka.ACL]
 	versions kit.Versions
 	// concerning keeps the rules that bear on a principal or a resource, which a search by words would not find all of.
-	concerning access.Selection
+	concerning acls.Selection
 }
 
-func newACLScreen(s *kit.Session, concerning access.Selection) *aclScreen {
+func newACLScreen(s *kit.Session, concerning acls.Selection) *aclScreen {
 	column := func(title string, shrink int, text func(kafka.ACL) string) ui.Column[kafka.ACL] {
 		return ui.Column[kafka.ACL]{Title: title, Shrink: shrink, Names: true, Compare: ui.By(text),
 			Cell: func(acl kafka.ACL) ui.Text { return ui.Plain(text(acl)) }}
 	}
-	permission := column("RULE", 0, access.Permission)
+	permission := column("RULE", 0, acls.Permission)
 	permission.Cell = func(acl kafka.ACL) ui.Text {
 		if acl.Deny {
 			return ui.Bad("deny")
@@ -50,11 +50,11 @@ func newACLScreen(s *kit.Session, concerning access.Selection) *aclScreen {
 		return ui.Good("allow")
 	}
 	host := column("HOST", 9, func(acl kafka.ACL) string { return acl.Host })
-	pattern := column("PATTERN", 0, access.Pattern)
-	return &aclScreen{Session: s, concerning: concerning, feed: live.NewFeed[access.Rules](s.Shell.Wake), table: ui.Table[kafka.ACL]{
-		ID: access.Describe,
+	pattern := column("PATTERN", 0, acls.Pattern)
+	return &aclScreen{Session: s, concerning: concerning, feed: live.NewFeed[acls.Rules](s.Shell.Wake), table: ui.Table[kafka.ACL]{
+		ID: acls.Describe,
 		Words: func(acl kafka.ACL) string {
-			return access.Describe(acl) + " " + access.Pattern(acl) + " " + acl.ResourceName
+			return acls.Describe(acl) + " " + acls.Pattern(acl) + " " + acl.ResourceName
 		},
 		Empty: ui.Dim("No rules. Press N to add some."),
 		Columns: []ui.Column[kafka.ACL]{
@@ -73,9 +73,9 @@ func (v *aclScreen) Title() string { return "acls" }
 func (v *aclScreen) Open(ctx context.Context) {
 	v.Shell.Go(ctx, func(ctx context.Context) {
 		// One more second for each thousand rules, which all come in every answer.
-		pace := func(last access.Rules) time.Duration { return time.Duration(5+len(last.ACLs)/1000) * time.Second }
-		v.feed.Poll(ctx, pace, func(ctx context.Context, _ access.Rules) (access.Rules, error) {
-			rules, err := access.Read(ctx, v.Cluster)
+		pace := func(last acls.Rules) time.Duration { return time.Duration(5+len(last.ACLs)/1000) * time.Second }
+		v.feed.Poll(ctx, pace, func(ctx context.Context, _ acls.Rules) (acls.Rules, error) {
+			rules, err := acls.Read(ctx, v.Cluster)
 			if err != nil {
 				return rules, err
 			}
@@ -110,12 +110,12 @@ func (v *aclScreen) Actions() []ui.Action {
 func (v *aclScreen) proposeDeletion() {
 	chosen, _ := v.table.Selected()
 	v.Propose(v.changing("Delete 1 rule", func(ctx context.Context) (*change.Plan, error) {
-		return change.DeleteACLs(ctx, v.Cluster, func(acl kafka.ACL) bool { return acl == chosen })
+		return acls.Delete(ctx, v.Cluster, func(acl kafka.ACL) bool { return acl == chosen })
 	}))
 }
 
 func (v *aclScreen) changing(title string, plan func(context.Context) (*change.Plan, error)) kit.Proposal {
-	return kit.Proposal{Title: title, Plan: plan, Applied: func(*change.Plan) bool { v.feed.Refresh(); return false }}
+	return kit.Proposal{Title: title, Plan: plan, Applied: func() bool { v.feed.Refresh(); return false }}
 }
 
 func (v *aclScreen) Render(width, height int) []ui.Text {
@@ -134,9 +134,9 @@ func (v *aclScreen) Render(width, height int) []ui.Text {
 	head := append(ui.Facts(ui.Strong(human.Plural(len(rules.ACLs), "rule")), ui.Dim(source), v.narrowing()).Wrap(width), notice...)
 	var detail []ui.Text
 	if acl, ok := v.table.Selected(); ok {
-		detail = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Plain(access.Describe(acl)).Wrap(width)...)
+		detail = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Plain(acls.Describe(acl)).Wrap(width)...)
 	}
-	return kit.Between(head, width, height, v.table.Render, detail)
+	return kit.WithHeaderAndFooter(head, width, height, v.table.Render, detail)
 }
 
 func (v *aclScreen) narrowing() ui.Text {

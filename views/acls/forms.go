@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/access"
+	"kwhere/internal/acls"
 	"kwhere/internal/change"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -21,7 +21,7 @@ type aclForm struct {
 
 const noRole = "none"
 
-func newACLForm(start access.Selection) aclForm {
+func newACLForm(start acls.Selection) aclForm {
 	f := aclForm{
 		principal:       kit.Prefilled("principal", start.Principal, "Such as User:alice. A bare name is a user's, and User:* is everyone."),
 		topic:           kit.Prefilled("topic", start.Topic, "A name, or * for every topic."),
@@ -43,8 +43,8 @@ func (f aclForm) subjects() []*ui.Field {
 	return []*ui.Field{f.principal, f.topic, f.group, f.transactionalID, f.cluster}
 }
 
-func (f aclForm) selection() access.Selection {
-	return access.Selection{
+func (f aclForm) selection() acls.Selection {
+	return acls.Selection{
 		Principal: kit.Typed(f.principal), Host: kit.Typed(f.host),
 		Topic: kit.Typed(f.topic), Group: kit.Typed(f.group), TransactionalID: kit.Typed(f.transactionalID), Cluster: kit.Typed(f.cluster) == "yes",
 		Prefixed:   kit.Typed(f.names) == "prefixes",
@@ -68,7 +68,7 @@ func (v *aclScreen) askToAdd() {
 	v.AskFor("Add rules", slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.permission, f.host}), func() (kit.Proposal, error) {
 		selection := f.selection()
 		_, err := selection.Rules()
-		return v.changing("", func(ctx context.Context) (*change.Plan, error) { return change.AddACLs(ctx, v.Cluster, selection) }), err
+		return v.changing("", func(ctx context.Context) (*change.Plan, error) { return acls.Add(ctx, v.Cluster, selection) }), err
 	})
 }
 
@@ -77,7 +77,7 @@ func (v *aclScreen) askToDelete() {
 	f.operations.Placeholder = "any"
 	v.AskFor("Delete the rules that match", slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.host}), func() (kit.Proposal, error) {
 		matches, err := f.selection().Matcher()
-		return v.changing("", func(ctx context.Context) (*change.Plan, error) { return change.DeleteACLs(ctx, v.Cluster, matches) }), err
+		return v.changing("", func(ctx context.Context) (*change.Plan, error) { return acls.Delete(ctx, v.Cluster, matches) }), err
 	})
 }
 
@@ -97,12 +97,12 @@ func (v *aclScreen) askToCheck() {
 	v.Shell.Ask(form)
 }
 
-func (v *aclScreen) check(form *ui.Dialog, questions []access.Question) {
+func (v *aclScreen) check(form *ui.Dialog, questions []acls.Question) {
 	title := "What " + questions[0].Principal + " may do"
-	kit.Consult(v.Session, title, func(ctx context.Context) ([]access.Verdict, error) {
-		rules, err := access.Read(ctx, v.Cluster)
-		return access.Check(rules, access.ReadPolicy(ctx, v.Cluster), questions...), err
-	}, func(verdicts []access.Verdict, err error) {
+	kit.ReadWithDialog(v.Session, title, func(ctx context.Context) ([]acls.Verdict, error) {
+		rules, err := acls.Read(ctx, v.Cluster)
+		return acls.Check(rules, acls.ReadPolicy(ctx, v.Cluster), questions...), err
+	}, func(verdicts []acls.Verdict, err error) {
 		if err != nil {
 			v.Refuse(title, err)
 			return
@@ -114,7 +114,7 @@ func (v *aclScreen) check(form *ui.Dialog, questions []access.Question) {
 	})
 }
 
-func verdictLines(verdicts []access.Verdict) (lines []ui.Text) {
+func verdictLines(verdicts []acls.Verdict) (lines []ui.Text) {
 	widest := 0
 	for _, verdict := range verdicts {
 		widest = max(widest, len(verdict.Operation))
@@ -130,7 +130,7 @@ func verdictLines(verdicts []access.Verdict) (lines []ui.Text) {
 		label := ui.Cat(ui.Space(2), ui.Plain(verdict.Operation).Fit(widest+2), answer.Fit(len("allowed")+2))
 		lines = append(lines, ui.Hang(kit.PlanWidth, label, ui.Dim(verdict.Reason))...)
 	}
-	for i, caveat := range access.Caveats(verdicts) {
+	for i, caveat := range acls.Caveats(verdicts) {
 		if i == 0 {
 			lines = append(lines, nil)
 		}

@@ -118,11 +118,11 @@ func (v *Screen) Render(width, height int) []ui.Text {
 	head = append(head, v.tabs.Render(width, ui.Dim("read at "+v.readAt.Format(time.TimeOnly))))
 	switch v.tabs.Current {
 	case auditKeys:
-		return kit.Above(head, width, height, v.keys.Render)
+		return kit.WithHeader(head, width, height, v.keys.Render)
 	case auditPartitions:
-		return kit.Above(head, width, height, v.loads.Render)
+		return kit.WithHeader(head, width, height, v.loads.Render)
 	}
-	return kit.Above(head, width, height, func(width, height int) []ui.Text {
+	return kit.WithHeader(head, width, height, func(width, height int) []ui.Text {
 		if v.tabs.Current == auditBatching {
 			return kit.Paged(&v.batchingPager, v.batching(width), width, height)
 		}

@@ -146,7 +146,7 @@ func (v *brokersScreen) Actions() []ui.Action {
 	if !ok {
 		return v.table.Actions(v.Shell)
 	}
-	configs := ui.Action{Keys: []string{"enter", "c"}, Label: "configs", Help: "show the broker's settings", Run: func() { v.Show(kit.Broker{Id: row.ID}) }}
+	configs := ui.Action{Keys: []string{"enter", "c"}, Label: "configs", Help: "show the broker's settings", Run: func() { v.Show(kit.Broker{ID: row.ID}) }}
 	if !row.Alive {
 		configs.Unavailable = "the broker is down"
 	}
@@ -161,7 +161,7 @@ func (v *brokersScreen) Render(width, height int) []ui.Text {
 	if notice == nil && v.dirs.Err != nil && v.state.Value.BrokersErr == nil {
 		notice = kit.FeedNotice(width, v.dirs)
 	}
-	return kit.Between(append(v.summary().Wrap(width), notice...), width, height, v.table.Render, v.detail(width))
+	return kit.WithHeaderAndFooter(append(v.summary().Wrap(width), notice...), width, height, v.table.Render, v.detail(width))
 }
 
 func (v *brokersScreen) summary() ui.Text {

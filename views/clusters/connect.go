@@ -209,7 +209,7 @@ func (v *connectScreen) Render(width, height int) []ui.Text {
 	case len(v.file.Clusters) == 0 && v.Live == nil:
 		head = welcome(width)
 	}
-	return kit.Above(head, width, height, v.table.Render)
+	return kit.WithHeader(head, width, height, v.table.Render)
 }
 
 func welcome(width int) []ui.Text {

@@ -143,15 +143,15 @@ func (v *batchScreen) Render(width, height int) []ui.Text {
 	dump := func(width, height int) []ui.Text { return content.dump.render(&v.pager, nil, width, height) }
 	switch {
 	case content.batch == nil:
-		return kit.Above(head, width, height, dump)
+		return kit.WithHeader(head, width, height, dump)
 	case v.tabs.Current == 1:
-		return kit.Above(append(head, v.tabs.Render(width, nil)), width, height, dump)
+		return kit.WithHeader(append(head, v.tabs.Render(width, nil)), width, height, dump)
 	}
 	var partly ui.Text
 	if content.total > len(content.records) {
 		partly = ui.Warning("only the first " + human.Count(len(content.records)) + ": enter browses all")
 	}
-	return kit.Above(slices.Concat(head, fieldGrid(content.dump.fields, width), []ui.Text{v.tabs.Render(width, partly)}), width, height, v.table.Render)
+	return kit.WithHeader(slices.Concat(head, fieldGrid(content.dump.fields, width), []ui.Text{v.tabs.Render(width, partly)}), width, height, v.table.Render)
 }
 
 // fieldGrid lays fields out in columns. A long one takes several.

@@ -151,9 +151,9 @@ func (v *diskScreen) Render(width, height int) []ui.Text {
 		return head
 	}
 	if v.tabs.Current == 1 {
-		return kit.Above(append(head, v.tabs.Render(width, nil)), width, height, v.files.table.Render)
+		return kit.WithHeader(append(head, v.tabs.Render(width, nil)), width, height, v.files.table.Render)
 	}
-	return kit.Between(append(head, v.tabs.Render(width, v.totals())), width, height, v.table.Render, v.detail(width))
+	return kit.WithHeaderAndFooter(append(head, v.tabs.Render(width, v.totals())), width, height, v.table.Render, v.detail(width))
 }
 
 func (v *diskScreen) totals() ui.Text {

@@ -113,5 +113,5 @@ func (v *diskFileScreen) Render(width, height int) []ui.Text {
 	if len(v.text.Value) == mostTextShown {
 		head = append(head, ui.Alert(width, themes.Warning, "only the first "+human.Bytes(mostTextShown)+" are shown")...)
 	}
-	return kit.Above(head, width, height, v.table.Render)
+	return kit.WithHeader(head, width, height, v.table.Render)
 }

@@ -229,7 +229,7 @@ func (v *segmentScreen) Render(width, height int) []ui.Text {
 	if following && v.segment.Active {
 		remark = ui.Good("following")
 	}
-	return kit.Between(append(head, v.tabs.Render(width, remark)), width, height, draw, note)
+	return kit.WithHeaderAndFooter(append(head, v.tabs.Render(width, remark)), width, height, draw, note)
 }
 
 // spanNote shows where in the file the cursor is, and what is wrong there.

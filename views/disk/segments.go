@@ -173,9 +173,9 @@ func (v *segmentsScreen) Render(width, height int) []ui.Text {
 	}
 	head = append(head, v.tabs.Render(width, kit.PathEnd(v.replica.Path, width-34)))
 	if v.tabs.Current == 1 {
-		return kit.Above(head, width, height, v.files.table.Render)
+		return kit.WithHeader(head, width, height, v.files.table.Render)
 	}
-	return kit.Above(head, width, height, v.table.Render)
+	return kit.WithHeader(head, width, height, v.table.Render)
 }
 
 func (v *segmentsScreen) summary() ui.Text {

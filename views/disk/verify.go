@@ -164,7 +164,7 @@ func (v *verifyScreen) Render(width, height int) []ui.Text {
 	if ok {
 		note = append([]ui.Text{ui.Rule(width, kit.PathEnd(f.Path, width-4), nil)}, ui.Paragraph(width, themes.Plain, f.Detail)...)
 	}
-	return kit.Between(append(head, ui.Rule(width, nil, nil)), width, height, v.table.Render, note)
+	return kit.WithHeaderAndFooter(append(head, ui.Rule(width, nil, nil)), width, height, v.table.Render, note)
 }
 
 func (s verification) progress(width int) []ui.Text {

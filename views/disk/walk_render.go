@@ -29,7 +29,7 @@ func (v *walkScreen) Render(width, height int) []ui.Text {
 	if !v.result.Loaded() {
 		return head
 	}
-	return kit.Above(head, width, height, func(width, height int) []ui.Text {
+	return kit.WithHeader(head, width, height, func(width, height int) []ui.Text {
 		if left := width - walkPaneWidth - 3; left >= 66 {
 			steps, cards := v.steps(left, height)
 			return ui.Beside(left, height, steps, v.pane(walkPaneWidth, height, !cards))

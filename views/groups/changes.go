@@ -10,6 +10,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
+	"kwhere/internal/groups"
 	"kwhere/internal/text/when"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -17,7 +18,7 @@ import (
 
 func openReset(s *kit.Session, about kit.Group) {
 	title := "Reset group " + about.Key.Name
-	kit.Consult(s, title, func(ctx context.Context) (cluster.Group, error) { return changeable(ctx, s, about.Key) },
+	kit.ReadWithDialog(s, title, func(ctx context.Context) (cluster.Group, error) { return changeable(ctx, s, about.Key) },
 		func(group cluster.Group, err error) {
 			if err != nil {
 				s.Refuse(title, err)
@@ -30,7 +31,7 @@ func openReset(s *kit.Session, about kit.Group) {
 // changeable goes by the key, so that ZooKeeper's group is never taken for the brokers' of the same name.
 func changeable(ctx context.Context, s *kit.Session, key cluster.GroupKey) (cluster.Group, error) {
 	group, err := s.Cluster.Group(ctx, key)
-	return group, cmp.Or(err, change.RefuseActive(group.Group))
+	return group, cmp.Or(err, groups.RefuseActive(group.Group))
 }
 
 func askToReset(s *kit.Session, title string, group cluster.Group, inView string) {
@@ -44,7 +45,7 @@ func askToReset(s *kit.Session, title string, group cluster.Group, inView string
 	partitions := kit.PartitionsField()
 	s.AskFor(title, []*ui.Field{position, how, topic, partitions}, func() (kit.Proposal, error) {
 		numbers, err := kit.NumbersIn(partitions)
-		target := change.Target{Topic: kit.Typed(topic), Partitions: numbers}
+		target := groups.Target{Topic: kit.Typed(topic), Partitions: numbers}
 		if how.Value() == "by a shift" {
 			var shiftErr error
 			target.Shift, shiftErr = strconv.ParseInt(kit.Typed(position), 10, 64)
@@ -55,26 +56,61 @@ func askToReset(s *kit.Session, title string, group cluster.Group, inView string
 			to, positionErr := when.Parse(position.Value(), time.Now(), time.Local)
 			target.To, err = &to, cmp.Or(positionErr, err)
 		}
-		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
-			return change.Reset(ctx, s.Cluster, group.Name, target)
-		}}, err
+		return undoable(s, title, func(ctx context.Context) (*groups.Plan, error) {
+			return groups.Reset(ctx, s.Cluster, group.Name, target)
+		}), err
 	})
 }
 
 func proposeGroupDeletion(s *kit.Session, about kit.Group) {
-	s.Propose(kit.Proposal{
-		Title: "Delete group " + about.Key.Name,
-		Plan: func(ctx context.Context) (*change.Plan, error) {
-			if _, err := changeable(ctx, s, about.Key); err != nil {
+	proposal := undoable(s, "Delete group "+about.Key.Name, func(ctx context.Context) (*groups.Plan, error) {
+		if _, err := changeable(ctx, s, about.Key); err != nil {
+			return nil, err
+		}
+		return groups.Delete(ctx, s.Cluster, about.Key.Name)
+	})
+	proposal.Applied = func() bool {
+		if open, ok := s.Shell.Top().(*Screen); ok && open.key == about.Key {
+			s.Shell.Back()
+		}
+		return false
+	}
+	s.Propose(proposal)
+}
+
+// undoable proposes a change of commits whose outcome offers the way back.
+func undoable(s *kit.Session, title string, makePlan func(context.Context) (*groups.Plan, error)) kit.Proposal {
+	var plan *groups.Plan
+	return kit.Proposal{
+		Title: title,
+		Plan: func(ctx context.Context) (_ *change.Plan, err error) {
+			plan, err = makePlan(ctx)
+			if err != nil {
 				return nil, err
 			}
-			return change.DeleteGroup(ctx, s.Cluster, about.Key.Name)
+			return plan.Plan, nil
 		},
-		Applied: func(*change.Plan) bool {
-			if open, ok := s.Shell.Top().(*Screen); ok && open.key == about.Key {
-				s.Shell.Back()
-			}
-			return false
-		},
-	})
+		Outcome: func(outcome *ui.Dialog) { offerUndo(s, outcome, plan) },
+	}
+}
+
+// offerUndo adds the old commits, and ways back to them, to the outcome of a plan that changed some.
+func offerUndo(s *kit.Session, outcome *ui.Dialog, plan *groups.Plan) {
+	saved, ok := plan.Backup()
+	if !ok {
+		return
+	}
+	outcome.Body = append(outcome.Body, nil, ui.Dim("The old offsets; 'kwhere groups reset --from-file' restores a copy:"))
+	for _, step := range plan.Steps {
+		outcome.Body = append(outcome.Body, ui.Plain(step.Subject+"  "+step.Before))
+	}
+	outcome.Choices = []ui.Action{
+		kit.Closing,
+		kit.Do("c", "copy the old offsets", "", func() { s.Shell.Copy(saved.String()) }),
+		kit.Do("u", "undo", "", func() {
+			s.Propose(undoable(s, "Reset group "+saved.Group, func(ctx context.Context) (*groups.Plan, error) {
+				return groups.Restore(ctx, s.Cluster, saved.Group, saved)
+			}))
+		}),
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
+	"kwhere/internal/groups"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
@@ -38,7 +39,7 @@ func openGroup(s *kit.Session, about kit.Group) {
 // Screen has a group's partitions or its members, and under them its recent past.
 type Screen struct {
 	groupView
-	progress  live.Snapshot[live.Progress]
+	progress  live.Snapshot[groups.Progress]
 	ownership cluster.Ownership
 	moved     map[kafka.TopicPartition]kafka.Member
 	versions  kit.Versions
@@ -184,7 +185,7 @@ func groupKind(group kafka.Group) string {
 		return "KIP-848, epoch " + strconv.Itoa(int(group.Epoch))
 	case group.Type != kafka.ClassicGroup:
 		return group.Type
-	case group.Protocol == "consumer", group.State == live.Gone:
+	case group.Protocol == "consumer", group.State == groups.Gone:
 		return ""
 	}
 	return cmp.Or(group.Protocol, "offsets only")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/groups"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
@@ -35,17 +36,17 @@ func openOwners(s *kit.Session, about kit.Topic) {
 type groupsScreen struct {
 	*kit.Session
 	topic    string
-	feed     *live.Groups
-	snapshot live.Snapshot[[]live.GroupSummary]
-	table    ui.Table[live.GroupSummary]
+	feed     *groups.List
+	snapshot live.Snapshot[[]groups.Summary]
+	table    ui.Table[groups.Summary]
 	versions kit.Versions
 	opened   time.Time
 	all      live.SweepProgress
 }
 
 func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
-	type row = live.GroupSummary
-	v := &groupsScreen{Session: s, topic: topic, feed: s.Live.NewGroups()}
+	type row = groups.Summary
+	v := &groupsScreen{Session: s, topic: topic, feed: monitorOf(s).NewList()}
 	v.table = ui.Table[row]{
 		ID: func(r row) string { return kit.GroupName(r.Key()) },
 		Words: func(r row) string {
@@ -68,7 +69,7 @@ func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 	return v
 }
 
-func groupInTrouble(r live.GroupSummary) bool {
+func groupInTrouble(r groups.Summary) bool {
 	unread := r.Err != nil || r.Lag.Incomplete || r.Described && r.Commits == nil
 	return unread || r.Alarms > 0 || r.Rebalancing() || r.Waiting() || r.State == streamsNotReady || abandoned(r)
 }
@@ -77,16 +78,16 @@ func groupInTrouble(r live.GroupSummary) bool {
 const streamsNotReady = "NotReady"
 
 // abandoned reports lag that nobody is there to read.
-func abandoned(r live.GroupSummary) bool { return r.Lag.Offsets > 0 && len(r.Members) == 0 }
+func abandoned(r groups.Summary) bool { return r.Lag.Offsets > 0 && len(r.Members) == 0 }
 
-func groupType(r live.GroupSummary) ui.Text {
+func groupType(r groups.Summary) ui.Text {
 	if r.Type == kafka.ClassicGroup && r.Protocol != "consumer" {
 		return ui.Dim(cmp.Or(r.Protocol, "offsets only"))
 	}
 	return ui.Dim(r.Type)
 }
 
-func groupStateCell(r live.GroupSummary) ui.Text {
+func groupStateCell(r groups.Summary) ui.Text {
 	switch {
 	case r.Rebalancing():
 		return ui.Warning("Rebalancing")
@@ -102,7 +103,7 @@ func groupStateCell(r live.GroupSummary) ui.Text {
 	return ui.Plain(r.State)
 }
 
-func memberCount(r live.GroupSummary) ui.Text {
+func memberCount(r groups.Summary) ui.Text {
 	switch {
 	case !r.Described:
 		return nil
@@ -112,7 +113,7 @@ func memberCount(r live.GroupSummary) ui.Text {
 	return kit.Count(len(r.Members))
 }
 
-func totalLagCell(r live.GroupSummary) ui.Text {
+func totalLagCell(r groups.Summary) ui.Text {
 	switch {
 	case !r.Described:
 		return kit.Missing(nil)
@@ -152,7 +153,7 @@ func (v *groupsScreen) Update(time.Time) {
 	if readers := v.Live.Readers.Latest(); v.versions.Moved(v.snapshot.Version, readers.Version) {
 		rows := v.snapshot.Value
 		if v.topic != "" {
-			rows = slices.DeleteFunc(slices.Clone(rows), func(r live.GroupSummary) bool {
+			rows = slices.DeleteFunc(slices.Clone(rows), func(r groups.Summary) bool {
 				return !r.Reads(v.topic) && !slices.ContainsFunc(readers.Value.ByTopic[v.topic], func(g kafka.Group) bool {
 					return cluster.Group{Group: g}.Key() == r.Key()
 				})
@@ -200,5 +201,5 @@ func (v *groupsScreen) Render(width, height int) []ui.Text {
 		}
 		head = append([]ui.Text{ui.Cat(ui.Plain("groups that read "), ui.Strong(v.topic))}, head...)
 	}
-	return kit.Above(head, width, height, v.table.Render)
+	return kit.WithHeader(head, width, height, v.table.Render)
 }

@@ -55,7 +55,7 @@ func (v *Screen) newPartitionTable() ui.Table[claimRow] {
 		Columns: []ui.Column[row]{
 			{Title: "PARTITION", Shrink: 18, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
 			{Title: "LEADER", Numeric: true, Optional: 2, Flash: true, Cell: placed(kit.LeaderCell)},
-			{Title: "ISR", Optional: 2, Flash: true, Cell: placed(kit.IsrCell)},
+			{Title: "ISR", Optional: 2, Flash: true, Cell: placed(kit.ISRCell)},
 			{Title: "OWNER", Shrink: 16, Names: true, Cell: v.ownerCell, Compare: ui.By(row.ownerNames)},
 			{Title: "HOST", Optional: 4, Cell: hostCell},
 			{Title: "COMMITTED", Numeric: true, Optional: 1, Cell: func(r row) ui.Text { return offset(r.Committed) }},

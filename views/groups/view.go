@@ -8,6 +8,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
+	"kwhere/internal/groups"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
@@ -21,7 +22,7 @@ const mostFollowed = 5
 
 // followedGroups keeps each opened group's history for the session.
 type followedGroups struct {
-	feeds  map[cluster.GroupKey]*live.Group
+	feeds  map[cluster.GroupKey]*groups.Group
 	polled []polledGroup // the last opened comes last
 }
 
@@ -30,10 +31,14 @@ type polledGroup struct {
 	stop context.CancelFunc
 }
 
-func followGroup(s *kit.Session, key cluster.GroupKey) *live.Group {
-	f := kit.Keep(s, "", func() *followedGroups { return &followedGroups{feeds: map[cluster.GroupKey]*live.Group{}} })
+func monitorOf(s *kit.Session) *groups.Monitor {
+	return kit.Keep(s, "", func() *groups.Monitor { return groups.NewMonitor(s.Live) })
+}
+
+func followGroup(s *kit.Session, key cluster.GroupKey) *groups.Group {
+	f := kit.Keep(s, "", func() *followedGroups { return &followedGroups{feeds: map[cluster.GroupKey]*groups.Group{}} })
 	if f.feeds[key] == nil {
-		f.feeds[key] = s.Live.NewGroup(key, rebalance.DefaultScan)
+		f.feeds[key] = monitorOf(s).NewGroup(key, rebalance.DefaultScan)
 	}
 	if i := slices.IndexFunc(f.polled, func(p polledGroup) bool { return p.key == key }); i >= 0 {
 		polled := f.polled[i]
@@ -54,7 +59,7 @@ func followGroup(s *kit.Session, key cluster.GroupKey) *live.Group {
 type groupView struct {
 	*kit.Session
 	key   cluster.GroupKey
-	feeds *live.Group
+	feeds *groups.Group
 
 	now     time.Time
 	group   live.Snapshot[kafka.Group]
@@ -68,7 +73,7 @@ func newGroupView(s *kit.Session, key cluster.GroupKey) groupView {
 }
 
 func (v *groupView) Open(ctx context.Context) {
-	followGroup(v.Session, v.key).Hurry(ctx)
+	followGroup(v.Session, v.key).PollFast(ctx)
 	v.Shell.Go(ctx, v.feeds.RunJournal)
 }
 
@@ -79,7 +84,7 @@ func (v *groupView) Update(now time.Time) {
 
 func (v *groupView) state() ui.Text {
 	switch group, since := v.group.Value, v.history.RebalancingSince; {
-	case group.State == live.Gone:
+	case group.State == groups.Gone:
 		return ui.Bad("does not exist")
 	case group.Rebalancing() && !since.IsZero() && !v.group.Stale:
 		return ui.Warning(group.State + " for " + human.Duration(max(v.now.Sub(since), 0).Truncate(100*time.Millisecond)))

@@ -1,12 +1,10 @@
 package kit
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
@@ -40,7 +38,7 @@ func ReplicasCell(p kafka.Partition) ui.Text {
 	return ui.Join(ui.Space(1), cells...)
 }
 
-func IsrCell(p kafka.Partition) ui.Text {
+func ISRCell(p kafka.Partition) ui.Text {
 	switch {
 	case len(p.ISR) == 0:
 		return ui.Bad("none")
@@ -48,41 +46,6 @@ func IsrCell(p kafka.Partition) ui.Text {
 		return ui.Warning(human.IDs(p.ISR))
 	}
 	return ui.Plain(human.IDs(p.ISR))
-}
-
-// HealthText names each kind of trouble, the worst first.
-func HealthText(health cluster.Health) ui.Text {
-	some := func(n int, role themes.Role, what string) ui.Text {
-		if n == 0 {
-			return nil
-		}
-		return ui.Styled(role, fmt.Sprintf("%s %s", human.Count(n), what))
-	}
-	return ui.Join(ui.Dim(", "),
-		some(health.Offline, themes.Bad, "offline"),
-		some(health.UnderMinISR, themes.Bad, "under min ISR"),
-		some(health.UnderReplicated, themes.Warning, "under-replicated"))
-}
-
-// Severity sorts the worst first.
-func Severity(health cluster.Health) int {
-	return -(min(health.Offline, 1)*4 + min(health.UnderMinISR, 1)*2 + min(health.UnderReplicated, 1))
-}
-
-func RateCell(rate live.Rate) ui.Text {
-	switch perSecond, known := rate.PerSecond(); {
-	case !known:
-		return Missing(nil)
-	case perSecond == 0:
-		return ui.Dim(human.Rate(0))
-	default:
-		return ui.Plain(human.Rate(perSecond))
-	}
-}
-
-func RateOf(rate live.Rate) float64 {
-	perSecond, _ := rate.PerSecond()
-	return perSecond
 }
 
 // GroupName tells a group under /consumers from one of the same name on the brokers.

@@ -22,8 +22,10 @@ type Proposal struct {
 	Plan  func(context.Context) (*change.Plan, error)
 	// refused, if set, shows why there is no plan, in place of a message.
 	refused func(error)
-	// applied, if set, follows a success. It reports whether it shows the result itself.
-	Applied func(*change.Plan) (shown bool)
+	// Applied, if set, follows a success. It reports whether it shows the result itself.
+	Applied func() (shown bool)
+	// Outcome, if set, may add to the dialog that tells of the success or the failure.
+	Outcome func(*ui.Dialog)
 }
 
 // AskFor shows a form. submit reads the fields; the form comes back if either it or the cluster objects.
@@ -45,8 +47,8 @@ func (s *Session) AskFor(title string, fields []*ui.Field, submit func() (Propos
 	s.Shell.Ask(form)
 }
 
-// Consult covers the screen while work reads the cluster, so that keys meant for the screen cannot answer what comes next.
-func Consult[T any](s *Session, title string, work func(context.Context) (T, error), done func(T, error)) {
+// ReadWithDialog covers the screen while work reads the cluster, so that keys meant for the screen cannot answer what comes next.
+func ReadWithDialog[T any](s *Session, title string, work func(context.Context) (T, error), done func(T, error)) {
 	ctx, cancel := context.WithCancel(s.Ctx)
 	waiting := &ui.Dialog{Title: title, Width: PlanWidth, Body: []ui.Text{ui.Dim("reading the cluster…")},
 		Choices: []ui.Action{{Keys: []string{"esc", "q"}, Label: "cancel", Run: cancel}}}
@@ -59,7 +61,7 @@ func Consult[T any](s *Session, title string, work func(context.Context) (T, err
 }
 
 func (s *Session) Propose(p Proposal) {
-	Consult(s, p.Title, p.Plan, func(plan *change.Plan, err error) {
+	ReadWithDialog(s, p.Title, p.Plan, func(plan *change.Plan, err error) {
 		switch {
 		case err != nil && p.refused != nil:
 			p.refused(err)
@@ -142,10 +144,12 @@ func (s *Session) apply(p Proposal, plan *change.Plan) {
 		outcome := &ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: []ui.Text{ui.Good(result)}}
 		if err != nil {
 			outcome.Body = ui.Alert(PlanWidth, themes.Bad, err.Error())
-		} else if p.Applied != nil && p.Applied(plan) {
+		} else if p.Applied != nil && p.Applied() {
 			return
 		}
-		s.offerUndo(outcome, plan)
+		if p.Outcome != nil {
+			p.Outcome(outcome)
+		}
 		s.Shell.Ask(outcome)
 	})
 }
@@ -170,25 +174,4 @@ func (s *Session) guardChanges(proceed func()) {
 		body = append(body, ui.Plain(reason))
 	}
 	s.Shell.Confirm("Leave with a change unfinished?", body, "leave", proceed)
-}
-
-// offerUndo adds the old commits, and ways back to them, to the outcome of a plan that changed some.
-func (s *Session) offerUndo(outcome *ui.Dialog, plan *change.Plan) {
-	saved, ok := plan.Backup()
-	if !ok {
-		return
-	}
-	outcome.Body = append(outcome.Body, nil, ui.Dim("The old offsets; 'kwhere groups reset --from-file' restores a copy:"))
-	for _, step := range plan.Steps {
-		outcome.Body = append(outcome.Body, ui.Plain(step.Subject+"  "+step.Before))
-	}
-	outcome.Choices = []ui.Action{
-		Closing,
-		Do("c", "copy the old offsets", "", func() { s.Shell.Copy(saved.String()) }),
-		Do("u", "undo", "", func() {
-			s.Propose(Proposal{Title: "Reset group " + saved.Group, Plan: func(ctx context.Context) (*change.Plan, error) {
-				return change.Restore(ctx, s.Cluster, saved.Group, saved)
-			}})
-		}),
-	}
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"kwhere/internal/change"
 	"kwhere/internal/text/human"
 	"kwhere/ui"
 )
@@ -48,10 +47,14 @@ func groupedByThousands(number string) bool {
 	return !slices.ContainsFunc(groups[1:], func(group string) bool { return len(group) != 3 })
 }
 
-func NumbersIn(field *ui.Field) ([]int32, error) {
-	numbers, err := change.ParseNumbers(field.Value())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", field.Label, err)
+// NumbersIn reads broker ids or partition numbers, with commas or spaces between them.
+func NumbersIn(field *ui.Field) (numbers []int32, err error) {
+	for word := range strings.FieldsFuncSeq(field.Value(), func(r rune) bool { return r == ',' || r == ' ' }) {
+		number, err := strconv.ParseUint(word, 10, 31)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %q is no whole number from 0 up", field.Label, word)
+		}
+		numbers = append(numbers, int32(number))
 	}
 	return numbers, nil
 }

@@ -2,15 +2,15 @@ package kit
 
 import "kwhere/ui"
 
-// Above puts lines over what draw makes of the remaining height.
-func Above(lines []ui.Text, width, height int, draw func(width, height int) []ui.Text) []ui.Text {
+// WithHeader puts lines over what draw makes of the remaining height.
+func WithHeader(lines []ui.Text, width, height int, draw func(width, height int) []ui.Text) []ui.Text {
 	lines = lines[:min(len(lines), height*2/3)]
 	return append(lines, draw(width, height-len(lines))...)
 }
 
-// Between is the usual screen: a head, what draw makes, and a note about the row under the cursor.
-func Between(head []ui.Text, width, height int, draw func(width, height int) []ui.Text, note []ui.Text) []ui.Text {
-	return Above(head, width, height, func(width, height int) []ui.Text {
+// WithHeaderAndFooter is the usual screen: a head, what draw makes, and a note about the row under the cursor.
+func WithHeaderAndFooter(head []ui.Text, width, height int, draw func(width, height int) []ui.Text, note []ui.Text) []ui.Text {
+	return WithHeader(head, width, height, func(width, height int) []ui.Text {
 		note = note[:min(len(note), max(height/2, 0))]
 		return append(ui.Fill(draw(width, height-len(note)), height-len(note)), note...)
 	})

@@ -55,5 +55,5 @@ func (l *List[Row]) Render(width, height int) []ui.Text {
 	if row, ok := l.Table.Selected(); ok && l.Note != nil {
 		note = l.Note(row, width)
 	}
-	return Between(l.Head(width), width, height, l.Table.Render, note)
+	return WithHeaderAndFooter(l.Head(width), width, height, l.Table.Render, note)
 }

@@ -52,7 +52,7 @@ type Key struct {
 }
 
 // Broker is a broker.
-type Broker struct{ Id int32 }
+type Broker struct{ ID int32 }
 
 // Log is the records in a partition's files, from an offset or, if that is negative, the newest.
 type Log struct {

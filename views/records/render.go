@@ -26,7 +26,7 @@ func (v *recordsScreen) Render(width, height int) []ui.Text {
 		list.table.Empty = v.empty()
 		head = slices.Concat(v.summary().Wrap(width), v.notices(width))
 	}
-	return kit.Above(head, width, height, list.render)
+	return kit.WithHeader(head, width, height, list.render)
 }
 
 func (v *recordsScreen) summary() ui.Text {

@@ -11,6 +11,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/text/when"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -25,11 +26,11 @@ func askToCreate(s *kit.Session, _ kit.TopicList) {
 	s.AskFor("New topic", []*ui.Field{name, partitions, replicas, configs}, func() (kit.Proposal, error) {
 		count, countErr := kit.WholeNumber[int32](partitions, 1)
 		factor, factorErr := kit.WholeNumber[int16](replicas, 1)
-		settings, settingsErr := change.ParseSettings(strings.Fields(configs.Value()))
+		settings, settingsErr := topics.ParseSettings(strings.Fields(configs.Value()))
 		topic := kafka.TopicSpec{Name: kit.Typed(name), Partitions: count, Replicas: factor, Configs: settings}
 		return kit.Proposal{
-			Plan: func(ctx context.Context) (*change.Plan, error) { return change.Create(ctx, s.Cluster, topic) },
-			Applied: func(*change.Plan) bool {
+			Plan: func(ctx context.Context) (*change.Plan, error) { return topics.Create(ctx, s.Cluster, topic) },
+			Applied: func() bool {
 				if list, ok := s.Shell.Top().(*ListScreen); ok {
 					list.table.Select(topic.Name)
 				}
@@ -40,7 +41,7 @@ func askToCreate(s *kit.Session, _ kit.TopicList) {
 }
 
 func refusesInternal(done string) func(kit.Topic) error {
-	return func(about kit.Topic) error { return change.RefuseInternal(kafka.Topic{Name: about.Name}, done) }
+	return func(about kit.Topic) error { return topics.RefuseInternal(kafka.Topic{Name: about.Name}, done) }
 }
 
 func askToGrow(s *kit.Session, about kit.Topic) {
@@ -50,7 +51,7 @@ func askToGrow(s *kit.Session, about kit.Topic) {
 	s.AskFor(title, []*ui.Field{to}, func() (kit.Proposal, error) {
 		count, err := kit.WholeNumber[int32](to, 1)
 		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
-			return change.Grow(ctx, s.Cluster, about.Name, count)
+			return topics.Grow(ctx, s.Cluster, about.Name, count)
 		}}, err
 	})
 }
@@ -63,7 +64,7 @@ func askToPurge(s *kit.Session, about kit.Topic) {
 		position, positionErr := when.Parse(before.Value(), time.Now(), time.Local)
 		numbers, numbersErr := kit.NumbersIn(partitions)
 		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
-			return change.Purge(ctx, s.Cluster, about.Name, numbers, position)
+			return topics.Purge(ctx, s.Cluster, about.Name, numbers, position)
 		}}, cmp.Or(positionErr, numbersErr)
 	})
 }
@@ -88,22 +89,22 @@ func askToConfigure(s *kit.Session, about settingSubject) {
 			return kit.Proposal{}, errors.New("give a value, or change the action to unset")
 		}
 		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
-			return change.Configure(ctx, s.Cluster, about.topic, edit)
+			return topics.Configure(ctx, s.Cluster, about.topic, edit)
 		}}, nil
 	})
 }
 
 func proposeElection(s *kit.Session, about kit.Topic) {
 	s.Propose(kit.Proposal{Title: "Elect the preferred leaders of topic " + about.Name, Plan: func(ctx context.Context) (*change.Plan, error) {
-		return change.Elect(ctx, s.Cluster, about.Name, nil)
+		return topics.Elect(ctx, s.Cluster, about.Name, nil)
 	}})
 }
 
 func proposeTopicDeletion(s *kit.Session, about kit.Topic) {
 	s.Propose(kit.Proposal{
 		Title: "Delete topic " + about.Name,
-		Plan:  func(ctx context.Context) (*change.Plan, error) { return change.Delete(ctx, s.Cluster, about.Name) },
-		Applied: func(*change.Plan) bool {
+		Plan:  func(ctx context.Context) (*change.Plan, error) { return topics.Delete(ctx, s.Cluster, about.Name) },
+		Applied: func() bool {
 			if open, ok := s.Shell.Top().(*PartitionsScreen); ok && open.name == about.Name {
 				s.Shell.Back()
 			}

@@ -23,7 +23,7 @@ func openTopicConfig(s *kit.Session, about kit.Topic) {
 }
 
 func openBrokerConfig(s *kit.Session, about kit.Broker) {
-	id := about.Id
+	id := about.ID
 	s.Shell.Push(newConfigScreen(s, "", fmt.Sprintf("broker %d", id), func(ctx context.Context) ([]kafka.Setting, error) {
 		return s.Cluster.Kafka.BrokerConfig(ctx, id)
 	}))
@@ -124,5 +124,5 @@ func (v *configScreen) Render(width, height int) []ui.Text {
 	if setting, ok := v.table.Selected(); ok && len(setting.Name)+len(setting.Value) > width-24 && !setting.Sensitive {
 		whole = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Paragraph(width, themes.Plain, setting.Name+"="+setting.Value)...)
 	}
-	return kit.Between(append([]ui.Text{summary}, notice...), width, height, v.table.Render, whole)
+	return kit.WithHeaderAndFooter(append([]ui.Text{summary}, notice...), width, height, v.table.Render, whole)
 }

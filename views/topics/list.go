@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -22,13 +23,13 @@ func openTopics(s *kit.Session, _ kit.TopLevel) {
 
 type ListScreen struct {
 	*kit.Session
-	activity *live.Activity
+	activity *topics.Activity
 	table    ui.Table[topicRow]
 	versions kit.Versions
 
 	state   live.Snapshot[live.State]
-	rates   live.Snapshot[map[string]live.Rate]
-	sizes   live.Snapshot[map[string]live.Size]
+	rates   live.Snapshot[map[string]topics.Rate]
+	sizes   live.Snapshot[map[string]topics.Size]
 	readers live.Readers
 
 	allRates, allSizes live.SweepProgress
@@ -45,7 +46,7 @@ type topicRow struct {
 }
 
 func newTopicsScreen(s *kit.Session) *ListScreen {
-	v := &ListScreen{Session: s, activity: s.Live.NewActivity()}
+	v := &ListScreen{Session: s, activity: topics.NewActivity(s.Live)}
 	v.table = ui.Table[topicRow]{
 		ID:      func(r topicRow) string { return r.Name },
 		Problem: func(r topicRow) bool { return r.health.Troubled() || r.Err != nil },
@@ -56,11 +57,11 @@ func newTopicsScreen(s *kit.Session) *ListScreen {
 				Compare: ui.By(func(r topicRow) int { return len(r.Partitions) })},
 			{Title: "RF", Numeric: true, Cell: func(r topicRow) ui.Text { return r.figure(r.ReplicationFactor()) }},
 			{Title: "WRITES", Numeric: true, Cell: v.rate,
-				Compare: ui.By(func(r topicRow) float64 { return kit.RateOf(v.rates.Value[r.Name]) })},
+				Compare: ui.By(func(r topicRow) float64 { return rateOf(v.rates.Value[r.Name]) })},
 			{Title: "TREND", Optional: 3, Cell: func(r topicRow) ui.Text { return kit.TrendCell(v.rates.Value[r.Name].History()) }},
 			{Title: "SIZE", Numeric: true, Optional: 1, Cell: v.size,
 				Compare: ui.By(func(r topicRow) int64 { return v.sizes.Value[r.Name].Bytes })},
-			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: v.health, Compare: ui.By(func(r topicRow) int { return kit.Severity(r.health) })},
+			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: v.health, Compare: ui.By(func(r topicRow) int { return severity(r.health) })},
 			{Title: "READ BY", Shrink: 12, Names: true, Optional: 2, Cell: v.readBy},
 		},
 	}
@@ -80,7 +81,7 @@ func (v *ListScreen) rate(r topicRow) ui.Text {
 	if r.Err != nil || r.health.Offline > 0 || !read && v.rates.Err != nil || kit.IsOld(v.rates, v.activity.RatePace(), v.opened) {
 		return ui.Dim("?")
 	}
-	return kit.RateCell(rate)
+	return rateCell(rate)
 }
 
 func topicName(r topicRow) ui.Text {
@@ -96,11 +97,11 @@ func (v *ListScreen) health(r topicRow) ui.Text {
 	case r.Err != nil:
 		return ui.Warning("unreadable")
 	case r.health.Offline > 0:
-		return kit.HealthText(cluster.Health{Offline: r.health.Offline})
+		return healthText(cluster.Health{Offline: r.health.Offline})
 	case r.health.UnderMinISR > 0:
-		return kit.HealthText(cluster.Health{UnderMinISR: r.health.UnderMinISR})
+		return healthText(cluster.Health{UnderMinISR: r.health.UnderMinISR})
 	case r.health.Troubled():
-		return kit.HealthText(r.health)
+		return healthText(r.health)
 	case v.state.Stale || v.state.Value.NoController() != nil:
 		return ui.Dim("?")
 	}
@@ -217,7 +218,7 @@ func (v *ListScreen) Render(width, height int) []ui.Text {
 	if notice == nil {
 		notice = kit.ErrorAlert(width, themes.Warning, "READ BY may lack a group: ", v.Live.Readers.Latest().Err)
 	}
-	totals := ui.Facts(ui.Strong(human.Plural(len(state.Topics), "topic")), ui.Plain(human.Plural(state.Partitions, "partition")), kit.HealthText(state.Total))
+	totals := ui.Facts(ui.Strong(human.Plural(len(state.Topics), "topic")), ui.Plain(human.Plural(state.Partitions, "partition")), healthText(state.Total))
 	head := append(totals.Wrap(width), notice...)
 	head = append(head, kit.ErrorAlert(width, themes.Warning, "an under-replicated topic may also be under min ISR: ", state.MinISRErr)...)
 	if errors.Is(v.sizes.Err, kafka.ErrDenied) {
@@ -225,5 +226,5 @@ func (v *ListScreen) Render(width, height int) []ui.Text {
 	}
 	head = append(head, kit.SweepNotice(width, "the write rates of all topics", v.allRates)...)
 	head = append(head, kit.SweepNotice(width, "the sizes of all topics", v.allSizes)...)
-	return kit.Above(head, width, height, v.table.Render)
+	return kit.WithHeader(head, width, height, v.table.Render)
 }

@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
+	"kwhere/internal/topics"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -31,19 +32,25 @@ func askToReassign(s *kit.Session, about kit.Topic) {
 	s.AskFor("Reassign topic "+about.Name, []*ui.Field{brokers, partitions, replicas, throttle}, func() (kit.Proposal, error) {
 		to, brokersErr := kit.NumbersIn(brokers)
 		numbers, numbersErr := kit.NumbersIn(partitions)
-		rate, rateErr := change.ParseRate(throttle.Value())
+		rate, rateErr := topics.ParseRate(throttle.Value())
 		count, countErr := kit.WholeNumber[int16](replicas, 1)
 		if kit.Typed(replicas) == "" {
 			countErr = nil
 		}
-		placement := change.Placement{Brokers: to, Partitions: numbers, Replicas: int(count), Throttle: rate}
+		placement := topics.Placement{Brokers: to, Partitions: numbers, Replicas: int(count), Throttle: rate}
+		var started *topics.Reassignment
 		return kit.Proposal{
 			Plan: func(ctx context.Context) (*change.Plan, error) {
-				return change.Reassign(ctx, s.Cluster, about.Name, placement)
+				plan, err := topics.Reassign(ctx, s.Cluster, about.Name, placement)
+				if err != nil {
+					return nil, err
+				}
+				started = plan.Reassignments[0]
+				return plan.Plan, nil
 			},
-			Applied: func(plan *change.Plan) bool {
+			Applied: func() bool {
 				moves := movesOf(s, about.Name)
-				moves.follow(plan.Reassignments[0], rate > 0)
+				moves.follow(started, rate > 0)
 				if s.Shell.Top() != moves {
 					s.Shell.Push(moves)
 				}
@@ -57,8 +64,8 @@ func askToReassign(s *kit.Session, about kit.Topic) {
 type movesScreen struct {
 	*kit.Session
 	topic    string
-	feed     *live.Feed[change.Progress]
-	table    ui.Table[change.Copy]
+	feed     *live.Feed[topics.Progress]
+	table    ui.Table[topics.Copy]
 	versions kit.Versions
 
 	// stopFollowing is set while moves that were started here are awaited.
@@ -70,13 +77,13 @@ type movesScreen struct {
 
 func movesOf(s *kit.Session, topic string) *movesScreen {
 	return kit.Keep(s, "moves of "+topic, func() *movesScreen {
-		v := &movesScreen{Session: s, topic: topic, feed: live.NewFeed[change.Progress](s.Shell.Wake)}
-		v.table = ui.Table[change.Copy]{ID: func(c change.Copy) string { return c.String() }, Columns: copyColumns()}
+		v := &movesScreen{Session: s, topic: topic, feed: live.NewFeed[topics.Progress](s.Shell.Wake)}
+		v.table = ui.Table[topics.Copy]{ID: func(c topics.Copy) string { return c.String() }, Columns: copyColumns()}
 		return v
 	})
 }
 
-func copyColumns() []ui.Column[change.Copy] {
+func copyColumns() []ui.Column[topics.Copy] {
 	const gaugeWidth = 20
 	size := func(n int64) ui.Text {
 		if n == cluster.Unknown {
@@ -84,20 +91,20 @@ func copyColumns() []ui.Column[change.Copy] {
 		}
 		return ui.Plain(human.Bytes(n))
 	}
-	return []ui.Column[change.Copy]{
-		{Title: "PARTITION", Shrink: 14, Names: true, Cell: func(c change.Copy) ui.Text { return ui.Plain(c.String()) }},
-		{Title: "FROM", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.From())) }},
-		{Title: "TO", Cell: func(c change.Copy) ui.Text { return ui.Plain(human.IDs(c.To())) }},
-		{Title: "COPIED", Numeric: true, Cell: func(c change.Copy) ui.Text { return size(c.Copied) }},
-		{Title: "OF", Numeric: true, Cell: func(c change.Copy) ui.Text { return size(c.Total) }},
-		{Title: "PROGRESS", Optional: 1, Cell: func(c change.Copy) ui.Text {
+	return []ui.Column[topics.Copy]{
+		{Title: "PARTITION", Shrink: 14, Names: true, Cell: func(c topics.Copy) ui.Text { return ui.Plain(c.String()) }},
+		{Title: "FROM", Cell: func(c topics.Copy) ui.Text { return ui.Plain(human.IDs(c.From())) }},
+		{Title: "TO", Cell: func(c topics.Copy) ui.Text { return ui.Plain(human.IDs(c.To())) }},
+		{Title: "COPIED", Numeric: true, Cell: func(c topics.Copy) ui.Text { return size(c.Copied) }},
+		{Title: "OF", Numeric: true, Cell: func(c topics.Copy) ui.Text { return size(c.Total) }},
+		{Title: "PROGRESS", Optional: 1, Cell: func(c topics.Copy) ui.Text {
 			return ui.Gauge(gaugeWidth, float64(max(c.Copied, 0))/float64(max(c.Total, 1)), themes.Accent)
 		}},
 	}
 }
 
 // follow awaits the moves whichever screen is in view, so that their throttle is cleared.
-func (v *movesScreen) follow(moving *change.Reassignment, throttled bool) {
+func (v *movesScreen) follow(moving *topics.Reassignment, throttled bool) {
 	v.unfollow()
 	ctx, cancel := context.WithCancel(v.Ctx)
 	release := func() {}
@@ -105,7 +112,7 @@ func (v *movesScreen) follow(moving *change.Reassignment, throttled bool) {
 		release = v.HoldOpen("Topic " + v.topic + " is moving under a throttle. Afterwards, " + moving.Hint() + ".")
 	}
 	v.stopFollowing = func() { cancel(); release() }
-	await := func(ctx context.Context) (string, error) { return moving.Await(ctx, func(change.Progress, error) {}) }
+	await := func(ctx context.Context) (string, error) { return moving.Await(ctx, func(topics.Progress, error) {}) }
 	ui.Await(ctx, v.Shell, await, func(result string, err error) {
 		v.unfollow()
 		v.result, v.failure, v.seen = result, err, v.Shell.Top() == v
@@ -135,9 +142,9 @@ func (v *movesScreen) Open(ctx context.Context) {
 		v.result, v.failure = "", nil
 	}
 	v.seen = true
-	moving := change.Follow(v.Cluster, v.topic)
+	moving := topics.Follow(v.Cluster, v.topic)
 	v.Shell.Go(ctx, func(ctx context.Context) {
-		v.feed.Poll(ctx, live.Every[change.Progress](time.Second), func(ctx context.Context, _ change.Progress) (change.Progress, error) {
+		v.feed.Poll(ctx, live.Every[topics.Progress](time.Second), func(ctx context.Context, _ topics.Progress) (topics.Progress, error) {
 			return moving.Progress(ctx)
 		})
 	})
@@ -166,8 +173,8 @@ func (v *movesScreen) Actions() []ui.Action {
 func (v *movesScreen) proposeCancellation() {
 	v.Propose(kit.Proposal{
 		Title:   "Cancel the reassignment of topic " + v.topic,
-		Plan:    func(ctx context.Context) (*change.Plan, error) { return change.Cancel(ctx, v.Cluster, v.topic, nil) },
-		Applied: func(*change.Plan) bool { v.unfollow(); return false },
+		Plan:    func(ctx context.Context) (*change.Plan, error) { return topics.Cancel(ctx, v.Cluster, v.topic, nil) },
+		Applied: func() bool { v.unfollow(); return false },
 	})
 }
 
@@ -179,7 +186,7 @@ func (v *movesScreen) Render(width, height int) []ui.Text {
 	case !snapshot.Loaded():
 		return head
 	case len(progress.Copies) > 0:
-		return kit.Above(status(ui.Plain(progress.String())), width, height, v.table.Render)
+		return kit.WithHeader(status(ui.Plain(progress.String())), width, height, v.table.Render)
 	case v.stopFollowing != nil:
 		return status(ui.Dim("checking where the replicas are…"))
 	case v.failure != nil:

@@ -2,7 +2,7 @@ package topics
 
 import (
 	"kwhere/internal/cluster"
-	"kwhere/internal/live"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 )
 
@@ -10,7 +10,7 @@ import (
 type lastOwners map[cluster.GroupKey][]kafka.Member
 
 // apply returns the topic's readers, with the last owners in the claims of those that hide theirs.
-func (last *lastOwners) apply(traffic live.Traffic) []cluster.Ownership {
+func (last *lastOwners) apply(traffic topics.Traffic) []cluster.Ownership {
 	next, readers := lastOwners{}, make([]cluster.Ownership, len(traffic.Readers))
 	for i, reader := range traffic.Readers {
 		members := reader.Members

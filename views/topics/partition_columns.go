@@ -19,13 +19,13 @@ func (v *PartitionsScreen) columns() []ui.Column[partitionRow] {
 		}
 		return kit.Missing(v.traffic.Err)
 	}
-	rate := func(r row) float64 { return kit.RateOf(v.traffic.Value.Rates[r.Partition.Partition]) }
+	rate := func(r row) float64 { return rateOf(v.traffic.Value.Rates[r.Partition.Partition]) }
 	return []ui.Column[row]{
 		{Title: "PART", Numeric: true, Once: true, Cell: func(r row) ui.Text { return kit.Count(r.Partition.Partition) }},
 		{Title: "LEADER", Numeric: true, Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.LeaderCell(r.Partition) },
 			Compare: ui.By(func(r row) int32 { return -r.Leader })},
 		{Title: "REPLICAS", Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.ReplicasCell(r.Partition) }},
-		{Title: "ISR", Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.IsrCell(r.Partition) }},
+		{Title: "ISR", Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.ISRCell(r.Partition) }},
 		{Title: "HEALTH", Once: true, Optional: 2, Cell: v.trouble},
 		{Title: "START", Numeric: true, Once: true, Optional: 5, Cell: func(r row) ui.Text { return offset(v.traffic.Value.Start, r) }},
 		{Title: "END", Numeric: true, Once: true, Optional: 2, Cell: func(r row) ui.Text { return offset(v.traffic.Value.End, r) },
@@ -51,7 +51,7 @@ func (v *PartitionsScreen) rate(r partitionRow) ui.Text {
 	if v.trafficOld || r.Offline() || !read && v.traffic.Err != nil {
 		return ui.Dim("?")
 	}
-	return kit.RateCell(rate)
+	return rateCell(rate)
 }
 
 func (v *PartitionsScreen) size(r partitionRow) ui.Text {

@@ -12,6 +12,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -21,14 +22,14 @@ import (
 type PartitionsScreen struct {
 	*kit.Session
 	name     string
-	feeds    *live.Topic
+	feeds    *topics.Topic
 	table    ui.Table[partitionRow]
 	versions kit.Versions
 	groups   kit.Versions
 
-	layout  live.Snapshot[live.Layout]
-	traffic live.Snapshot[live.Traffic]
-	storage live.Storage
+	layout  live.Snapshot[topics.Layout]
+	traffic live.Snapshot[topics.Traffic]
+	storage topics.Storage
 
 	opened     time.Time
 	trafficOld bool
@@ -43,7 +44,7 @@ type partitionRow struct {
 }
 
 func newTopicScreen(s *kit.Session, name string) *PartitionsScreen {
-	v := &PartitionsScreen{Session: s, name: name, feeds: s.Live.NewTopic(name)}
+	v := &PartitionsScreen{Session: s, name: name, feeds: topics.NewTopic(s.Live, name)}
 	v.table = ui.Table[partitionRow]{
 		ID: func(r partitionRow) string { return r.String() + " " + r.groupName() },
 		Words: func(r partitionRow) string {
@@ -121,7 +122,7 @@ func (v *PartitionsScreen) Render(width, height int) []ui.Text {
 		notice = append(notice, kit.AgeNotice(width, "offsets, owners and lag", v.traffic.At)...)
 	}
 	head := slices.Concat(v.summary().Wrap(width), notice, kit.Disagreement(width, v.layout.Value.Disagreements()))
-	return kit.Between(head, width, height, v.table.Render, v.detail(width))
+	return kit.WithHeaderAndFooter(head, width, height, v.table.Render, v.detail(width))
 }
 
 func (v *PartitionsScreen) summary() ui.Text {
@@ -146,7 +147,7 @@ func (v *PartitionsScreen) summary() ui.Text {
 	default:
 		facts = append(facts, ui.Dim("no group reads it"))
 	}
-	return ui.Facts(append(facts, kit.HealthText(cluster.HealthOf(topic, v.storage.MinISR)))...)
+	return ui.Facts(append(facts, healthText(cluster.HealthOf(topic, v.storage.MinISR)))...)
 }
 
 // detail has what a narrow screen leaves out of the row under the cursor.

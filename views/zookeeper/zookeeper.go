@@ -12,6 +12,7 @@ import (
 	"kwhere/internal/live"
 	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
+	"kwhere/internal/znodes"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -35,15 +36,15 @@ func openZooKeeper(s *kit.Session, _ kit.TopLevel) {
 // zooKeeperScreen is the tree of znodes under the chroot.
 type zooKeeperScreen struct {
 	*kit.Session
-	feed     *live.Znodes
-	snapshot live.Snapshot[live.ZnodeTree]
+	feed     *znodes.Browser
+	snapshot live.Snapshot[znodes.Tree]
 	open     map[string]bool
 	table    ui.Table[string] // of paths
 	versions kit.Versions
 }
 
 func newZooKeeperScreen(s *kit.Session) *zooKeeperScreen {
-	v := &zooKeeperScreen{Session: s, feed: s.Live.NewZnodes(), open: map[string]bool{"/": true, "/brokers": true, "/brokers/ids": true}}
+	v := &zooKeeperScreen{Session: s, feed: znodes.NewBrowser(s.Live), open: map[string]bool{"/": true, "/brokers": true, "/brokers/ids": true}}
 	v.table = ui.Table[string]{
 		ID: func(znode string) string { return znode },
 		Columns: []ui.Column[string]{
@@ -173,7 +174,7 @@ func (v *zooKeeperScreen) Render(width, height int) []ui.Text {
 		return notice
 	}
 	detailHeight := height / 3
-	lines := ui.Fill(kit.Above(notice, width, height-detailHeight, v.table.Render), height-detailHeight)
+	lines := ui.Fill(kit.WithHeader(notice, width, height-detailHeight, v.table.Render), height-detailHeight)
 	if znode, ok := v.table.Selected(); ok {
 		node := v.snapshot.Value.Nodes[znode]
 		lines = append(lines, ui.Rule(width, ui.Strong(znode), nil))

@@ -11,6 +11,7 @@ import (
 	joined "kwhere/internal/cluster"
 	"kwhere/internal/config"
 	"kwhere/internal/live"
+	"kwhere/internal/topics"
 	"kwhere/kafka/producer"
 	"kwhere/zkmeta"
 )
@@ -43,9 +44,9 @@ func (s *session) runFeeds(t *testing.T) {
 	must(t, err)
 	t.Cleanup(opened.Close)
 	feeds := live.New(opened, func() {})
-	activity := feeds.NewActivity()
+	activity := topics.NewActivity(feeds)
 	var running sync.WaitGroup
-	for _, run := range []func(context.Context){feeds.Run, feeds.NewTopic(s.topic).Run, activity.PollRates, activity.PollSizes} {
+	for _, run := range []func(context.Context){feeds.Run, topics.NewTopic(feeds, s.topic).Run, activity.PollRates, activity.PollSizes} {
 		running.Go(func() { run(t.Context()) })
 	}
 	t.Cleanup(running.Wait)

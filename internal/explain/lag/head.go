@@ -88,7 +88,7 @@ func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster
 		h.stable = cluster.OffsetOf(stable, which)
 		if h.stable == cluster.Unknown && h.err == nil {
 			// Without it, an open transaction would go unnoticed.
-			h.err = fmt.Errorf("the last stable offset of %s is unknown: %w", which, cmp.Or(cluster.Outright(stableErr), errNoAnswer))
+			h.err = fmt.Errorf("the last stable offset of %s is unknown: %w", which, cmp.Or(cluster.WithoutPartial(stableErr), errNoAnswer))
 			delete(aborted, which)
 		}
 	}

@@ -54,7 +54,7 @@ func withDiskFailure(held *kafka.ReadError, err error) error {
 	if err == nil {
 		return held
 	}
-	return &kafka.ReadError{Range: held.Range, Err: fmt.Errorf("%w; %w", held.Err, cluster.Outright(err))}
+	return &kafka.ReadError{Range: held.Range, Err: fmt.Errorf("%w; %w", held.Err, cluster.WithoutPartial(err))}
 }
 
 // fetch reads the offset from the leader. An offset is called empty only if the read went past it.

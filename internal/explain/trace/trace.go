@@ -105,7 +105,7 @@ func (tr *Tracer) ExpectKey(key []byte) { tr.key = key }
 // never a *kafka.PartialError.
 func (tr *Tracer) Trace(ctx context.Context) (Trace, error) {
 	t, err := tr.read(ctx)
-	return t, cluster.Outright(err)
+	return t, cluster.WithoutPartial(err)
 }
 
 func (tr *Tracer) read(ctx context.Context) (Trace, error) {

@@ -1,0 +1,165 @@
+package groups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/live"
+	"kwhere/kafka"
+)
+
+// fewGroups is the most groups that are all described at each poll. Beyond it,
+// only the rows on screen are, unless a sort or filter needs all.
+const fewGroups = 100
+
+// groupsPerStep is how many groups are described at once, so that a long read shows progress.
+const groupsPerStep = 250
+
+// maxTrend is how many earlier polls a group's trend keeps.
+const maxTrend = 31
+
+// List is the list of groups.
+type List struct {
+	*live.Feed[[]Summary]
+	cluster *live.Cluster
+	monitor *Monitor
+	focus   live.Focus
+	all     live.Sweep
+}
+
+// Summary is one row of the list.
+type Summary struct {
+	cluster.Group
+	// Described is false while only the name and state are known.
+	Described bool
+	Topics    []string
+	Lag       cluster.TotalLag
+	// Alarms counts the partitions with an alarm, and Stuck those of them that are stuck.
+	Alarms, Stuck int
+	// Trend is the lag at the last polls, oldest first.
+	Trend []float64
+}
+
+// NewList returns a feed that runs with Run.
+func (m *Monitor) NewList() *List {
+	return &List{Feed: live.NewFeed[[]Summary](m.cluster.Wake), cluster: m.cluster, monitor: m}
+}
+
+// Focus names the groups on screen.
+func (g *List) Focus(names []string) {
+	if g.focus.Set(names) {
+		g.Refresh()
+	}
+}
+
+// ReadAll has all groups described, however many there are.
+func (g *List) ReadAll(wanted bool) {
+	if g.all.Want(wanted) {
+		g.Refresh()
+	}
+}
+
+// Progress says how far the read that [List.ReadAll] asked for has got.
+func (g *List) Progress() live.SweepProgress {
+	latest := g.Latest()
+	if len(latest.Value) <= fewGroups {
+		return live.SweepProgress{}
+	}
+	return g.all.Progress(latest.Version)
+}
+
+// Pace is the wait between two polls.
+func (g *List) Pace(last []Summary) time.Duration {
+	each := time.Millisecond
+	if len(last) > fewGroups && g.all.Wanted() {
+		each *= 2
+	}
+	return time.Second + time.Duration(len(last))*each
+}
+
+// Run polls until ctx ends.
+func (g *List) Run(ctx context.Context) { g.Poll(ctx, g.Pace, g.read) }
+
+func (g *List) read(ctx context.Context, last []Summary) ([]Summary, error) {
+	c, all := g.cluster, g.all.Wanted()
+	listed, listErr := c.Kafka.Groups(ctx)
+	old, oldErr := c.ReachableOldGroups(ctx)
+	var unreachable *kafka.UnreachableError
+	if errors.As(listErr, &unreachable) && (len(last) > len(old) || len(old) == 0) {
+		return nil, listErr
+	}
+
+	var wanted []kafka.Group
+	var rows []Summary
+	focused := g.focus.Get()
+	for _, group := range listed {
+		if all || len(listed) <= fewGroups || slices.Contains(focused, group.Name) {
+			wanted = append(wanted, group)
+		} else {
+			rows = append(rows, Summary{Group: cluster.Group{Group: group}})
+		}
+	}
+	failures := []error{listErr, oldErr}
+	for some := range slices.Chunk(wanted, groupsPerStep) {
+		described, describeErr := c.Describe(ctx, some...)
+		summaries, err := g.summarize(ctx, described)
+		rows, failures = append(rows, summaries...), append(failures, describeErr, err)
+		if all && len(rows) < len(wanted) {
+			g.all.Advance(len(rows), len(wanted))
+			c.Wake()
+		}
+	}
+	summaries, err := g.summarize(ctx, old)
+	rows = append(rows, summaries...)
+	slices.SortStableFunc(rows, func(a, b Summary) int { return cmp.Compare(a.Name, b.Name) })
+	addTrends(rows, last)
+	if listErr == nil {
+		g.monitor.keepOnly(rows)
+	}
+	if all && ctx.Err() == nil {
+		g.all.Finish(g.Latest().Version)
+	}
+	return rows, kafka.Partial(append(failures, err)...)
+}
+
+// summarize reads the offsets of described groups, and looks for alarms as a group's own screen does.
+func (g *List) summarize(ctx context.Context, groups []cluster.Group) ([]Summary, error) {
+	const atOnce = 8
+	c := g.cluster
+	bounds, err := c.Bounds(ctx, cluster.TopicsOf(groups...)...)
+	ctx, cancel := context.WithTimeout(ctx, groupPatience)
+	defer cancel()
+	var looking errgroup.Group
+	looking.SetLimit(atOnce)
+	summaries := make([]Summary, len(groups))
+	for i, group := range groups {
+		looking.Go(func() error {
+			report := g.monitor.tracker(group.Key()).Glance(ctx, time.Now(), bounds.Ownership(group), bounds.Topology)
+			summaries[i] = Summary{
+				Group: group, Described: true, Topics: cluster.TopicsOf(group), Lag: bounds.TotalLag(group),
+				Alarms: report.Alarms, Stuck: report.Stuck,
+			}
+			return nil
+		})
+	}
+	_ = looking.Wait() // none fails
+	return summaries, cluster.WithoutOffline(err)
+}
+
+func addTrends(rows, last []Summary) {
+	trends := map[cluster.GroupKey][]float64{}
+	for _, summary := range last {
+		trends[summary.Key()] = summary.Trend
+	}
+	for i, row := range rows {
+		if trend := trends[row.Key()]; row.Lag.Known && !row.Lag.Incomplete {
+			rows[i].Trend = append(slices.Clip(trend[max(len(trend)-maxTrend, 0):]), float64(row.Lag.Offsets))
+		}
+	}
+}
