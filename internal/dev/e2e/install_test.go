@@ -49,6 +49,9 @@ func expectDemoToRun(t *testing.T, binary string) {
 }
 
 func TestInstallFromTheArchive(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the builds of a release")
+	}
 	if runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
 		t.Skip("there is no tar archive for " + runtime.GOOS)
 	}
@@ -79,9 +82,11 @@ func TestInstallFromTheArchive(t *testing.T) {
 
 // TestInstallFromAClone sees only what is committed, so it finds a file that the build needs and git ignores.
 func TestInstallFromAClone(t *testing.T) {
-	root, err := filepath.Abs(moduleRoot)
-	must(t, err)
-	if prefix, err := exec.Command("git", "-C", root, "rev-parse", "--show-prefix", "--verify", "HEAD").Output(); err != nil || prefix[0] != '\n' {
+	if testing.Short() {
+		t.Skip("-short leaves out the builds of a release")
+	}
+	prefix, err := exec.Command("git", "-C", moduleRoot, "rev-parse", "--show-prefix", "--verify", "HEAD").Output()
+	if err != nil || prefix[0] != '\n' {
 		t.Skip("this is not a git checkout, or there is no git")
 	}
 	if runtime.GOOS == "windows" {
@@ -90,7 +95,7 @@ func TestInstallFromAClone(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	t.Setenv("GOBIN", bin)
 	binary := filepath.Join(bin, "kwhere")
-	runIn(t, clone, "git", "clone", "--quiet", "--depth=1", "--no-tags", "file://"+root, ".")
+	runIn(t, clone, "git", "clone", "--quiet", "--depth=1", "--no-tags", "file://"+moduleRoot, ".")
 
 	runIn(t, clone, "go", "install", "-ldflags=-w", "-buildvcs=false", ".")
 	expectVersion(t, binary, `[\d.]+-dev`)

@@ -142,7 +142,7 @@ func (s bothModes) ConsumeFromThePreferredReplica(t *testing.T) {
 // produceFile writes a file of testdata, whose lines name their partitions and timestamps.
 func (c *cluster) produceFile(t *testing.T, topic, name string) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("testdata", name))
+	text, err := os.ReadFile(testdata(name))
 	must(t, err)
 	for _, line := range jsonLines[printedLine](t, string(text)) {
 		c.produce(t, topic, &kgo.Record{Partition: line.Partition, Value: []byte(*line.Value), Timestamp: time.UnixMilli(line.Timestamp)})

@@ -25,16 +25,10 @@ type cluster struct {
 	storeDir string // the remote storage; empty if there is none
 }
 
-// startCluster is for a top-level test that needs settings of its own. Such a test must not be parallel.
-func startCluster(t *testing.T, options apache.Options) *cluster {
-	t.Helper()
-	install(t, options.Version)
-	c := new(cluster)
-	must(t, c.start(t, options))
-	return c
-}
-
 func (c *cluster) start(owner *testing.T, options apache.Options) (err error) {
+	if err := awaitSlot(owner); err != nil {
+		return err
+	}
 	c.Cluster, err = apache.Start(owner.Context(), options)
 	if err != nil {
 		return err

@@ -59,7 +59,10 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	for r, err := range client.NewReader(ranges, kafka.ReadOptions{Follow: true}).Records(patiently(t)) {
 		if err != nil {
 			failures = append(failures, err)
-		} else if seen = append(seen, string(r.Value)); len(seen) == 3 {
+		} else {
+			seen = append(seen, string(r.Value))
+		}
+		if err == nil && len(seen) == 3 {
 			must(t, s.Kill(2))
 			must(t, s.Restart(patiently(t), 3))
 			write(3, "other-1", "other-2")

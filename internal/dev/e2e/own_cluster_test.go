@@ -9,24 +9,31 @@ import (
 	"testing"
 
 	"github.com/go-zookeeper/zk"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/internal/demo/apache"
 )
 
-// activeController asks the quorum under KRaft, where Metadata names any broker as the controller.
-func (c *cluster) activeController(t *testing.T) int32 {
+// startCluster is for a top-level test that needs settings of its own. Such a test must not be parallel.
+func startCluster(t *testing.T, options apache.Options) *cluster {
 	t.Helper()
-	if !c.kraft() {
-		metadata, err := c.admin(t).BrokerMetadata(patiently(t))
-		must(t, err)
-		return metadata.Controller
-	}
-	request := kmsg.NewPtrDescribeQuorumRequest()
-	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
-	quorum, err := request.RequestWith(patiently(t), c.client(t))
-	must(t, err)
-	return quorum.Topics[0].Partitions[0].LeaderID
+	install(t, options.Version)
+	c := new(cluster)
+	must(t, c.start(t, options))
+	return c
+}
+
+// KRaft has an authorizer of its own. Everyone is anonymous here, so the cluster works only by the default.
+func TestACLsUnderKRaft(t *testing.T) {
+	c := startCluster(t, apache.Options{Version: apache.KRaftVersion, Brokers: 1, Properties: map[string]string{
+		"authorizer.class.name":          "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+		"allow.everyone.if.no.acl.found": "true",
+	}})
+	c.kwhere(t, "acls", "check", "--principal", "ANONYMOUS", "--topic", "unguarded").
+		says(t, 3, "open to all if allow.everyone.if.no.acl.found is true")
+	c.kwhere(t, "acls", "add", "--principal", "alice", "--producer", "--topic", "unguarded").says(t, 2, "shuts everyone else out", "--yes")
+	c.addAndDeleteRules(t)
+	c.checkGroupOfAHiddenTopic(t)
+	c.compareVerdicts(t, "User:ANONYMOUS", c.client(t))
 }
 
 func TestClusterOptions(t *testing.T) {

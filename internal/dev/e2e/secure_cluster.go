@@ -47,24 +47,13 @@ const (
 	sessionLifetime = 4 * time.Second
 )
 
-func TestSecured(t *testing.T) {
+// RunSecured runs the tests on the secured cluster.
+func RunSecured(t *testing.T) {
 	install(t, apache.ZooKeeperVersion)
 	c := new(securedCluster)
 	options := c.prepare(t)
 	start := sync.OnceValue(func() error { return c.start(t, options) })
-	var running sync.WaitGroup
-	slots := make(chan struct{}, testsAtOnce)
-	for _, test := range testsOf(t, reflect.ValueOf(secured{c})) {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			t.Run(test.name, func(t *testing.T) {
-				must(t, start())
-				test.run(t)
-			})
-		})
-	}
-	running.Wait()
+	runTogether(t, start, testsOf(t, reflect.ValueOf(secured{c})))
 }
 
 // address is the broker's host:port on one listener.

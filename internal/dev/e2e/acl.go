@@ -9,8 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"kwhere/internal/demo/apache"
 )
 
 type aclVerdict struct {
@@ -157,18 +155,4 @@ func (s bothModes) ACLsWithoutAnAuthorizer(t *testing.T) {
 	s.kwhere(t, "acls").says(t, 0, "no authorizer")
 	s.kwhere(t, "acls", "check", "--principal", "alice", "--producer", "--topic", "x").says(t, 0, "no authorizer")
 	s.kwhere(t, "acls", "add", "--principal", "alice", "--producer", "--topic", "x").says(t, 1, "no authorizer")
-}
-
-// KRaft has an authorizer of its own. Everyone is anonymous here, so the cluster works only by the default.
-func TestACLsUnderKRaft(t *testing.T) {
-	c := startCluster(t, apache.Options{Version: apache.KRaftVersion, Brokers: 1, Properties: map[string]string{
-		"authorizer.class.name":          "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-		"allow.everyone.if.no.acl.found": "true",
-	}})
-	c.kwhere(t, "acls", "check", "--principal", "ANONYMOUS", "--topic", "unguarded").
-		says(t, 3, "open to all if allow.everyone.if.no.acl.found is true")
-	c.kwhere(t, "acls", "add", "--principal", "alice", "--producer", "--topic", "unguarded").says(t, 2, "shuts everyone else out", "--yes")
-	c.addAndDeleteRules(t)
-	c.checkGroupOfAHiddenTopic(t)
-	c.compareVerdicts(t, "User:ANONYMOUS", c.client(t))
 }

@@ -39,8 +39,7 @@ type comparison struct {
 type answerCounts struct{ whole, partial, failed, records int }
 
 // ComparisonWithKcat draws topics, questions and weather from a seed, and holds each answer against what kcat reads.
-// It breaks no server, but its load would disturb other tests.
-func (s faults) ComparisonWithKcat(t *testing.T) {
+func (s comparisons) ComparisonWithKcat(t *testing.T) {
 	s.needKafka(t, "3.9", "tiered storage")
 	needProgram(t, "kcat")
 	c := &comparison{
@@ -78,7 +77,8 @@ func (c *comparison) random(topic, question int) *rand.Rand {
 }
 
 func (c *comparison) howToRepeat(t *testing.T) string {
-	return fmt.Sprintf("go test ./internal/dev/e2e -run '%s' -compare.seed %d -compare.questions %d", t.Name(), c.seed, *compareQuestions)
+	return fmt.Sprintf("go test ./internal/dev/e2e/comparison -run '%s' -compare.seed %d -compare.questions %d",
+		t.Name(), c.seed, *compareQuestions)
 }
 
 // examine writes a topic and asks its questions. Those whose weather touches the whole topic go in rounds.

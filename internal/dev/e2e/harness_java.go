@@ -88,7 +88,7 @@ func compileJava(t *testing.T, release *apache.Release, class string) string {
 	t.Helper()
 	compilingJava.Lock()
 	defer compilingJava.Unlock()
-	path := filepath.Join("testdata", class+".java")
+	path := testdata(class + ".java")
 	source, err := os.ReadFile(path)
 	must(t, err)
 	classes := filepath.Join(release.Dir(), fmt.Sprintf("%s-%.6x", strings.ToLower(class), sha256.Sum256(source)))

@@ -19,12 +19,15 @@ import (
 	"testing"
 )
 
-const moduleRoot = "../../.."
+var (
+	// moduleRoot is the folder with go.mod.
+	moduleRoot string
+	// binaryDir lasts for the whole run, which no test's own temporary folder does.
+	binaryDir string
+)
 
-// binaryDir lasts for the whole run, which no test's own temporary folder does.
-var binaryDir string
-
-func TestMain(m *testing.M) {
+// Main is the TestMain of each package that runs these tests.
+func Main(m *testing.M) {
 	// Under nohup or in the background these are ignored, and the binary would inherit that unless they are caught.
 	for _, inherited := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
 		if signal.Ignored(inherited) {
@@ -32,13 +35,34 @@ func TestMain(m *testing.M) {
 		}
 	}
 	var err error
-	binaryDir, err = os.MkdirTemp("", "kwhere-e2e-")
+	moduleRoot, err = findModuleRoot()
+	if err == nil {
+		binaryDir, err = os.MkdirTemp("", "kwhere-e2e-")
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	defer func() { _ = os.RemoveAll(binaryDir) }()
 	m.Run()
+}
+
+func findModuleRoot() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("these tests must run inside the module")
+}
+
+// testdata returns the path of a file in this package's testdata, whichever package is running.
+func testdata(name string) string {
+	return filepath.Join(moduleRoot, "internal", "dev", "e2e", "testdata", name)
 }
 
 var buildKwhere = sync.OnceValues(func() (string, error) {
