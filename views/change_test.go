@@ -143,9 +143,10 @@ func holdMove(simulated *sim.Cluster) *atomic.Bool {
 	simulated.Kafka.ControlKey(kmsg.ListPartitionReassignments.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		simulated.Kafka.KeepControl()
 		reply := req.ResponseKind().(*kmsg.ListPartitionReassignmentsResponse)
-		reply.Topics = []kmsg.ListPartitionReassignmentsResponseTopic{{Topic: "orders", Partitions: []kmsg.ListPartitionReassignmentsResponseTopicPartition{
-			{Replicas: []int32{2, 1}, AddingReplicas: []int32{2}, RemovingReplicas: []int32{1}},
-		}}}
+		reply.Topics = []kmsg.ListPartitionReassignmentsResponseTopic{{Topic: "orders",
+			Partitions: []kmsg.ListPartitionReassignmentsResponseTopicPartition{
+				{Replicas: []int32{2, 1}, AddingReplicas: []int32{2}, RemovingReplicas: []int32{1}},
+			}}}
 		return reply, nil, moving.Load()
 	})
 	return moving
@@ -195,7 +196,8 @@ func TestACLsAreListedAddedCheckedAndDeleted(t *testing.T) {
 
 	screen.Press("c")
 	fillIn(screen, "bob")
-	screen.WaitFor("Read allowed allow User:bob Read on topics that start with ord", "Write denied no rule allows it", "Describe allowed implied by")
+	screen.WaitFor("Read allowed allow User:bob Read on topics that start with ord", "Write denied no rule allows it",
+		"Describe allowed implied by")
 	screen.Press("enter", "f")
 	fillIn(screen, "alice")
 	screen.WaitGone("User:bob")
@@ -213,7 +215,8 @@ func TestReadOnlyModeTurnsOffEveryWritingAction(t *testing.T) {
 	holdMove(simulated).Store(true)
 	changing := simulated.Kafka.Fault(kfake.Fault{Observe: true, Count: -1, Keys: []kmsg.Key{
 		kmsg.CreateTopics, kmsg.CreatePartitions, kmsg.DeleteTopics, kmsg.DeleteRecords, kmsg.IncrementalAlterConfigs, kmsg.ElectLeaders,
-		kmsg.AlterPartitionAssignments, kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.DeleteGroups, kmsg.CreateACLs, kmsg.DeleteACLs, kmsg.Produce,
+		kmsg.AlterPartitionAssignments, kmsg.OffsetCommit, kmsg.OffsetDelete, kmsg.DeleteGroups,
+		kmsg.CreateACLs, kmsg.DeleteACLs, kmsg.Produce,
 	}})
 	var refused []string
 	for _, visit := range []struct{ keys, shows string }{

@@ -85,7 +85,8 @@ func TestAClusterIsTriedBeforeItIsSaved(t *testing.T) {
 	addr := brokerWithTopic(t, "guarded", kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "alice", "hunter2"))
 	screen, _ := exploreNothing(t, config.Flags{})
 	screen.Press("N")
-	for _, field := range [][2]string{{"name", "prod"}, {"brokers", addr}, {"security", "SASL_PLAINTEXT"}, {"user", "alice"}, {"password", "hunter3"}} {
+	for _, field := range [][2]string{{"name", "prod"}, {"brokers", addr}, {"security", "SASL_PLAINTEXT"},
+		{"user", "alice"}, {"password", "hunter3"}} {
 		fillInCluster(t, screen, field[0], field[1])
 	}
 	if strings.Contains(screen.Screen(), "hunter") {
@@ -105,7 +106,8 @@ func TestAClusterIsTriedBeforeItIsSaved(t *testing.T) {
 	fillInCluster(t, screen, "password", "KWHERE_TEST_SECRET")
 	screen.Press("enter")
 	screen.WaitFor("prod", "guarded")
-	if saved, _ := os.ReadFile(configfile.Path()); !strings.Contains(string(saved), "env: KWHERE_TEST_SECRET") || strings.Contains(string(saved), "hunter") {
+	if saved, _ := os.ReadFile(configfile.Path()); !strings.Contains(string(saved), "env: KWHERE_TEST_SECRET") ||
+		strings.Contains(string(saved), "hunter") {
 		t.Errorf("the config file is:\n%s", saved)
 	}
 }

@@ -26,7 +26,8 @@ func BenchmarkKeyToFrame(b *testing.B) {
 	screen.WaitFor("100,000 partitions", "group-0000")
 
 	letter := func(r rune) ui.Key { return ui.Key{Type: tea.KeyRunes, Runes: []rune{r}} }
-	down, up, erase, escape := ui.Key{Type: tea.KeyDown}, ui.Key{Type: tea.KeyUp}, ui.Key{Type: tea.KeyBackspace}, ui.Key{Type: tea.KeyEscape}
+	down, up := ui.Key{Type: tea.KeyDown}, ui.Key{Type: tea.KeyUp}
+	erase, escape := ui.Key{Type: tea.KeyBackspace}, ui.Key{Type: tea.KeyEscape}
 	for _, list := range []struct{ name, key, loaded string }{{"topics", "1", "topic-00030"}, {"groups", "2", "group-0030"}} {
 		screen.Press("esc", "esc", list.key)
 		screen.WaitFor(list.loaded) // only here: a sort takes that row off the screen

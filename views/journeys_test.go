@@ -124,7 +124,8 @@ func TestAMistypedSettingIsExplainedWithoutAKey(t *testing.T) {
 	chroot.ZooKeeper.Connect = strings.Replace(chroot.ZooKeeper.Connect, "/kafka", "/kafak", 1)
 
 	guarded := brokerWithTopic(t, "guarded", kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "alice", "hunter2"))
-	password := config.Settings{SecurityProtocol: "SASL_PLAINTEXT", Kafka: kafka.Config{Brokers: []string{guarded}, SASL: kafka.ScramSHA512("alice", "hunter3")}}
+	password := config.Settings{SecurityProtocol: "SASL_PLAINTEXT",
+		Kafka: kafka.Config{Brokers: []string{guarded}, SASL: kafka.ScramSHA512("alice", "hunter3")}}
 
 	for _, mistake := range []struct {
 		settings config.Settings

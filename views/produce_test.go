@@ -76,7 +76,8 @@ func TestNullEmptyAndTheWordNullAreAllDifferent(t *testing.T) {
 	for _, r := range readBack(t, cluster, 3) {
 		got = append(got, fmt.Sprintf("%d %#v %#v %d", r.Partition, r.Key, r.Value, len(r.Headers)))
 	}
-	if want := []string{"3 []byte{} []byte{} 0", "3 []byte{} []byte{0x6e, 0x75, 0x6c, 0x6c} 0", "3 []byte{} []byte(nil) 3"}; !slices.Equal(got, want) {
+	want := []string{"3 []byte{} []byte{} 0", "3 []byte{} []byte{0x6e, 0x75, 0x6c, 0x6c} 0", "3 []byte{} []byte(nil) 3"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

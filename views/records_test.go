@@ -54,7 +54,8 @@ func (r *recordsRig) count(n int) {
 	var records []*kgo.Record
 	for i := range n {
 		at := time.Now().Add(time.Duration(i+1-n)*time.Minute - 10*time.Second)
-		records = append(records, &kgo.Record{Partition: int32(i % 3), Key: fmt.Append(nil, "k", i), Value: fmt.Appendf(nil, `{"n":%d}`, i), Timestamp: at})
+		records = append(records, &kgo.Record{Partition: int32(i % 3), Key: fmt.Append(nil, "k", i),
+			Value: fmt.Appendf(nil, `{"n":%d}`, i), Timestamp: at})
 	}
 	r.write(records...)
 }
@@ -217,7 +218,8 @@ func TestSavingARecordNeverOverwritesUnasked(t *testing.T) {
 	}
 	save("y")
 	r.WaitFor("jsonl sends it")
-	if saved, _ := os.ReadFile(path); string(saved) != `{"topic":"events","partition":0,"offset":0,"timestamp":5,"key_b64":"/w==","value":null,"headers":[]}`+"\n" {
+	const line = `{"topic":"events","partition":0,"offset":0,"timestamp":5,"key_b64":"/w==","value":null,"headers":[]}`
+	if saved, _ := os.ReadFile(path); string(saved) != line+"\n" {
 		t.Errorf("saved %s", saved)
 	}
 }

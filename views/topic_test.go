@@ -22,7 +22,8 @@ func TestTopicKeepsItsLastOwnersThroughARebalance(t *testing.T) {
 	check(t, simulated.CreateTopic("orders", 2, nil))
 	holding, release := context.WithCancel(t.Context())
 	defer release()
-	first := joinGroup(t, simulated, "first", kgo.OnPartitionsRevoked(func(context.Context, *kgo.Client, map[string][]int32) { <-holding.Done() }))
+	hold := func(context.Context, *kgo.Client, map[string][]int32) { <-holding.Done() }
+	first := joinGroup(t, simulated, "first", kgo.OnPartitionsRevoked(hold))
 	screen, _ := explore(t, settings)
 	screen.WaitFor("▸ orders")
 	screen.Press("enter")

@@ -28,7 +28,8 @@ func TestTroubleStandsOutAndOneKeyShowsOnlyThat(t *testing.T) {
 	check(t, cluster.SetISR("sick", 2, 2))
 	check(t, cluster.SetLeader("sick", 3, sim.NoLeader))
 	screen, _ := explore(t, settings)
-	if shown := screen.WaitFor("1 offline, 1 under min ISR, 2 under-replicated", "fine"); strings.Index(shown, "sick") > strings.Index(shown, "fine") {
+	shown := screen.WaitFor("1 offline, 1 under min ISR, 2 under-replicated", "fine")
+	if strings.Index(shown, "sick") > strings.Index(shown, "fine") {
 		t.Errorf("the topic with an offline partition is not first:\n%s", shown)
 	}
 	screen.Press("!")
@@ -112,7 +113,9 @@ func TestBrokersShowRackControllerAndTheDead(t *testing.T) {
 func TestZooKeeperTreeIsDecodedMaskedAndLive(t *testing.T) {
 	t.Parallel()
 	cluster, settings := simulate(t, sim.Options{})
-	cluster.PublishConfig("users/app", map[string]string{"SCRAM-SHA-256": "salt=c2VjcmV0,stored_key=c2VjcmV0,server_key=c2VjcmV0,iterations=4096"})
+	cluster.PublishConfig("users/app", map[string]string{
+		"SCRAM-SHA-256": "salt=c2VjcmV0,stored_key=c2VjcmV0,server_key=c2VjcmV0,iterations=4096",
+	})
 	screen, _ := explore(t, settings)
 	screen.Resize(120, 40)
 	screen.Press("4")

@@ -58,7 +58,8 @@ func TestTraceOfTheDemoFitsASmallTerminal(t *testing.T) {
 	screen.Press("t")
 	screen.Type("order-42")
 	screen.Press("enter")
-	shown := screen.WaitFor("The newest record with key order-42", "shipped", "ISR", ".log", "billing", "fraud-check", "no proof of processing")
+	shown := screen.WaitFor("The newest record with key order-42", "shipped", "ISR", ".log", "billing", "fraud-check",
+		"no proof of processing")
 	if strings.Count(shown, ".log") != 3 || strings.Contains(shown, "↑↓") {
 		t.Errorf("want three replicas and no scrolling:\n%s", shown)
 	}

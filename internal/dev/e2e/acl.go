@@ -55,16 +55,20 @@ var ruleSets = []struct {
 	{[]string{"ME --topic T --operation Write,AlterConfigs"}, "alterconfigs describe describeconfigs write"},
 	{[]string{"ME --topic PRE --prefixed --operation Delete"}, "delete describe"},
 	{[]string{"ME --topic T --prefixed --operation Alter"}, "alter describe"},
-	{[]string{"ME --topic Tx --prefixed --operation All", "ME --topic PRE --operation All", "ME --topic T --operation Describe"}, "describe"},
+	{[]string{"ME --topic Tx --prefixed --operation All", "ME --topic PRE --operation All", "ME --topic T --operation Describe"},
+		"describe"},
 	{[]string{"ME --topic T --producer"}, "create describe write"},
 	{[]string{"User:* --topic T --operation Read"}, "describe read"},
 	{[]string{"User:other --topic T --operation All"}, ""},
 	{[]string{"ME --topic T --operation Read --host 127.0.0.1", "ME --topic T --operation Write --host 192.0.2.7"}, "describe read"},
-	{[]string{"ME --topic T --operation Read,Write", "ME --topic T --operation Read --deny --host 192.0.2.7", "ME --topic T --operation Write --deny --host 127.0.0.1"}, "describe read"},
+	{[]string{"ME --topic T --operation Read,Write", "ME --topic T --operation Read --deny --host 192.0.2.7",
+		"ME --topic T --operation Write --deny --host 127.0.0.1"}, "describe read"},
 	{[]string{"ME --topic T --operation Read", "User:* --topic PRE --prefixed --operation Read --deny"}, "describe"},
-	{[]string{"ME --topic T --operation Describe,AlterConfigs", "ME --topic T --operation DescribeConfigs --deny"}, "alterconfigs describe"},
+	{[]string{"ME --topic T --operation Describe,AlterConfigs", "ME --topic T --operation DescribeConfigs --deny"},
+		"alterconfigs describe"},
 	{[]string{"ME --topic T --operation Read", "ME --topic PRE --prefixed --operation All --deny"}, ""},
-	{[]string{"ME --topic T --operation All", "ME --topic T --operation Write,Delete --deny"}, "alter alterconfigs create describe describeconfigs read"},
+	{[]string{"ME --topic T --operation All", "ME --topic T --operation Write,Delete --deny"},
+		"alter alterconfigs create describe describeconfigs read"},
 	// Last, since it covers the topics of the others.
 	{[]string{"ME --topic * --operation Write"}, "describe write"},
 }
@@ -85,7 +89,8 @@ func (c *cluster) compareVerdicts(t *testing.T, principal string, client *kgo.Cl
 			}
 			c.kwhere(t, args...).says(t, 0, "Added")
 		}
-		check := allowedByCheck(t, c.kwhere(t, "acls", "check", "--principal", principal, "--host", "127.0.0.1", "--topic", topic, "-o", "json"))
+		check := allowedByCheck(t, c.kwhere(t, "acls", "check", "--principal", principal, "--host", "127.0.0.1",
+			"--topic", topic, "-o", "json"))
 		if broker := allowedByBroker(t, client, topic); !slices.Equal(check, broker) || strings.Join(check, " ") != set.allowed {
 			t.Errorf("under %q kwhere allows %v and the broker %v; want [%s]", set.rules, check, broker, set.allowed)
 		}

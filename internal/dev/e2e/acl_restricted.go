@@ -11,12 +11,14 @@ type reader struct{ user, properties, topic, group, hidden string }
 func (s secured) newReader(t *testing.T) reader {
 	t.Helper()
 	prefix, user := uniqueName(t), s.newUser(t)
-	r := reader{user: user, properties: s.propertiesOf(t, user), topic: prefix + ".a", group: prefix + ".g", hidden: s.createTopic(t, topicSpec{})}
+	r := reader{user: user, properties: s.propertiesOf(t, user), topic: prefix + ".a", group: prefix + ".g",
+		hidden: s.createTopic(t, topicSpec{})}
 	s.createTopic(t, topicSpec{name: r.topic})
 	s.fill(t, r.topic, 0, 7)
 	s.fill(t, r.hidden, 0, 7)
 	s.kwhere(t, "groups", "reset", r.group, "--topic", r.topic, "--to", "2", "--yes").says(t, 0)
-	s.kwhere(t, "acls", "add", "--principal", user, "--operation", "Describe,Read", "--topic", prefix, "--group", prefix, "--prefixed").says(t, 0)
+	s.kwhere(t, "acls", "add", "--principal", user, "--operation", "Describe,Read", "--topic", prefix, "--group", prefix, "--prefixed").
+		says(t, 0)
 	return r
 }
 

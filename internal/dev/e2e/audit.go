@@ -64,7 +64,8 @@ func keysToAudit(n int) (records []javaRecord) {
 func (s bothModes) AuditTellsJavaFromKcat(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{partitions: 6})
 	s.javaProduce(t, topic, keysToAudit(300), javaPartitioner)
-	if got := s.audit(t, topic); got.Alarm || !got.hasShare("murmur2", 1) || !got.hasShare("crc32", 0) || len(got.SplitKeys)+len(got.HotKeys) > 0 {
+	if got := s.audit(t, topic); got.Alarm || !got.hasShare("murmur2", 1) || !got.hasShare("crc32", 0) ||
+		len(got.SplitKeys)+len(got.HotKeys) > 0 {
 		t.Errorf("a healthy topic: %+v", got)
 	}
 
@@ -172,14 +173,16 @@ func (s bothModes) AuditEstimatesJavasBatches(t *testing.T) {
 	s.javaProduce(t, topic, records, "batch.size=1000", "linger.ms=20000", "enable.idempotence=true")
 	got := s.audit(t, topic, "--batch-size", "1000,100", "--linger-ms", "20000")
 	producers, estimates := got.Batching.Producers, got.Batching.Estimates
-	if got.Alarm || got.NullShare != 1 || got.Partitioners["murmur2"] != nil || len(producers) != 1 || producers[0].ID == nil || len(estimates) != 2 {
+	if got.Alarm || got.NullShare != 1 || got.Partitioners["murmur2"] != nil || len(producers) != 1 ||
+		producers[0].ID == nil || len(estimates) != 2 {
 		t.Fatalf("keyless records in one partition: %+v", got)
 	}
 	onDisk := 0
 	for _, dir := range s.LogDirs {
 		onDisk += strings.Count(runKwhere(t, "log", "batches", filepath.Join(dir, topic+"-0"), "-o", "json").stdout, "\n")
 	}
-	if producers[0].Batches != onDisk || math.Abs(producers[0].Records-500/float64(onDisk)) > 0.01 || estimates[0].Batches != onDisk || estimates[1].Oversized != 500 {
+	if producers[0].Batches != onDisk || math.Abs(producers[0].Records-500/float64(onDisk)) > 0.01 ||
+		estimates[0].Batches != onDisk || estimates[1].Oversized != 500 {
 		t.Errorf("Java wrote %d batches: %+v", onDisk, got.Batching)
 	}
 

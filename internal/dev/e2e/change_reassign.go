@@ -76,12 +76,15 @@ func (s bothModes) ChangeReplicasUnderAThrottle(t *testing.T) {
 	s.kwhere(t, "topics", "reassign", kept, "--to", "3", "--yes").says(t, 1, "is moving to 2 already")
 	s.kwhere(t, "topics", "reassign", kept, "--cancel", "--yes", "--read-only").says(t, 1, "read-only")
 
-	s.kwhere(t, "topics", "reassign", cancelled, "--to", "3", "--throttle", "2KiB", "--detach", "--yes").says(t, 0, "Broker 1 keeps its throttle")
+	s.kwhere(t, "topics", "reassign", cancelled, "--to", "3", "--throttle", "2KiB", "--detach", "--yes").
+		says(t, 0, "Broker 1 keeps its throttle")
 	becomes(t, "the brokers with each rate", "[1 1 2 2 3 3]", func() []string { return throttledBrokers(t, admin) })
-	s.kwhere(t, "topics", "reassign", cancelled, "--cancel", "--yes").says(t, 0, "Cancelled the move of 1 partition", "stays on broker 1, for topic "+kept)
+	s.kwhere(t, "topics", "reassign", cancelled, "--cancel", "--yes").
+		says(t, 0, "Cancelled the move of 1 partition", "stays on broker 1, for topic "+kept)
 	expect(cancelled, "[1]", plain, "[1 1 2 2]")
 	expect(kept, "[2 1]", throttled, "[1 1 2 2]")
 
-	s.kwhere(t, "topics", "reassign", kept, "--to", "2", "--throttle", "1GiB", "--yes").says(t, 0, "under way", "are in place. The throttle is cleared.")
+	s.kwhere(t, "topics", "reassign", kept, "--to", "2", "--throttle", "1GiB", "--yes").
+		says(t, 0, "under way", "are in place. The throttle is cleared.")
 	expect(kept, "[2]", plain, "[]")
 }

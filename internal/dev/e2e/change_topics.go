@@ -56,7 +56,8 @@ func describedByFranz(t *testing.T, client *kgo.Client, topic string) kmsg.Metad
 	request.Topics, request.IncludeTopicAuthorizedOperations = []kmsg.MetadataRequestTopic{{Topic: &topic}}, true
 	response, err := request.RequestWith(patiently(t), client)
 	must(t, err)
-	slices.SortFunc(response.Topics[0].Partitions, func(a, b kmsg.MetadataResponseTopicPartition) int { return int(a.Partition - b.Partition) })
+	slices.SortFunc(response.Topics[0].Partitions,
+		func(a, b kmsg.MetadataResponseTopicPartition) int { return int(a.Partition - b.Partition) })
 	return response.Topics[0]
 }
 
@@ -75,11 +76,14 @@ func overridesByKadm(t *testing.T, admin *kadm.Client, topic string) map[string]
 
 func (s bothModes) ChangeATopicFromCreationToDeletion(t *testing.T) {
 	topic, client, admin := uniqueName(t), s.client(t), s.admin(t)
-	s.kwhere(t, "topics", "create", topic, "--partitions", "2", "--replicas", "1", "--config", "retention.msec=1", "--dry-run").says(t, 1, "retention.msec")
+	s.kwhere(t, "topics", "create", topic, "--partitions", "2", "--replicas", "1", "--config", "retention.msec=1", "--dry-run").
+		says(t, 1, "retention.msec")
 	s.kwhere(t, "topics", "create", topic, "--partitions", "2", "--replicas", "1", "--dry-run").says(t, 0, "dry run")
-	s.kwhere(t, "topics", "create", topic, "--partitions", "2", "--replicas", "2", "--config", "retention.ms=86400000", "--config", "segment.ms=3600000").
+	s.kwhere(t, "topics", "create", topic, "--partitions", "2", "--replicas", "2", "--config", "retention.ms=86400000",
+		"--config", "segment.ms=3600000").
 		says(t, 0, "2 partitions of 2 replicas each")
-	becomes(t, "the config", "map[retention.ms:86400000 segment.ms:3600000]", func() map[string]string { return overridesByKadm(t, admin, topic) })
+	becomes(t, "the config", "map[retention.ms:86400000 segment.ms:3600000]",
+		func() map[string]string { return overridesByKadm(t, admin, topic) })
 
 	s.kwhere(t, "topics", "grow", topic, "--to", "3", "--yes").says(t, 0, "66.7% of keys")
 	becomes(t, "the number of partitions", "3", func() int { return len(describedByFranz(t, client, topic).Partitions) })
@@ -130,7 +134,8 @@ func (s bothModes) ChangeSomeConfigsAndKeepTheRest(t *testing.T) {
 	}
 	s.kwhere(t, "topics", "config", topic, "--set", "retention.ms=60000").says(t, 2, "--yes")
 	s.kwhere(t, "topics", "config", topic, "--set", "retention.ms=soon", "--yes").says(t, 1, "soon")
-	s.kwhere(t, "topics", "config", topic, "--set", "cleanup.policy=compact, delete", "--set", "min.cleanable.dirty.ratio=0.40", "--yes").says(t, 0)
+	s.kwhere(t, "topics", "config", topic, "--set", "cleanup.policy=compact, delete",
+		"--set", "min.cleanable.dirty.ratio=0.40", "--yes").says(t, 0)
 	s.kwhere(t, "topics", "config", topic, "--unset", "retention.ms,cleanup.policy,min.cleanable.dirty.ratio", "--yes").
 		says(t, 0, "604800000 (7", "retention.ms=604800000")
 	becomes(t, "the config", "map[segment.ms:3600000]", func() map[string]string { return overridesByKadm(t, admin, topic) })
@@ -164,7 +169,8 @@ func (s bothModes) ChangeNothingWhenReadOnly(t *testing.T) {
 		p := describedByFranz(t, client, topic).Partitions
 		starts, err := admin.ListStartOffsets(patiently(t), topic)
 		must(t, err)
-		return fmt.Sprint(len(p), p[0].Leader, p[0].Replicas, starts[topic][0].Offset, slices.Sorted(maps.Keys(overridesByKadm(t, admin, topic))),
+		return fmt.Sprint(len(p), p[0].Leader, p[0].Replicas, starts[topic][0].Offset,
+			slices.Sorted(maps.Keys(overridesByKadm(t, admin, topic))),
 			commitsByKadm(t, admin, group, topic), describedByFranz(t, client, absent).ErrorCode)
 	}
 	const unchanged = "1 1 [2 1] 0 [] map[0:4] 3"

@@ -128,7 +128,8 @@ func (d *drawnTopic) configs() map[string]string {
 
 func (d *drawnTopic) producer(t *testing.T, codec int, options ...kgo.Opt) *kgo.Client {
 	return d.client(t, append(options, kgo.DefaultProduceTopic(d.name), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ManualFlushing(), kgo.ProducerBatchCompression(codecs[codec]), kgo.ProducerBatchMaxBytes(16<<20), kgo.UnknownTopicRetries(-1))...)
+		kgo.ManualFlushing(), kgo.ProducerBatchCompression(codecs[codec]), kgo.ProducerBatchMaxBytes(16<<20),
+		kgo.UnknownTopicRetries(-1))...)
 }
 
 func (w *transactionalWriter) begin(t *testing.T) *kgo.Client {

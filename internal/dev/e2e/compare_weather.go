@@ -67,7 +67,8 @@ func drawWeather(r *rand.Rand, plan topicPlan, follow bool) weather {
 	add(!follow, quota, errorsForGood)
 	add(plan.replicas > 1, fromFollower)
 	add(plan.replicas > 1 && !follow, leaderChanges, leaderChanges)
-	add(plan.tiered && !follow, storeSlowAtFirst, storeSlowAtFirst, storeFailsAtFirst, storeSlowForGood, storeSlowForGood, storeFailsForGood)
+	add(plan.tiered && !follow, storeSlowAtFirst, storeSlowAtFirst, storeFailsAtFirst, storeSlowForGood,
+		storeSlowForGood, storeFailsForGood)
 	if r.IntN(5) < 3 {
 		return calm
 	}

@@ -57,6 +57,7 @@ func (s kraftMode) ReadOnlyHoldsThroughAnotherBroker(t *testing.T) {
 func (s secured) ARefusedPasswordNamesTheLikelySlip(t *testing.T) {
 	user := s.newUser(t)
 	config := fmt.Sprintf("clusters:\n  prod:\n    properties: %s\n    settings:\n      sasl.password: ", s.propertiesOf(t, user))
-	withConfigFile(t, config+"abc #def\n", "-c", "prod", "topics").says(t, 1, "authentication failed", "line 5: the value ends before the #")
+	withConfigFile(t, config+"abc #def\n", "-c", "prod", "topics").
+		says(t, 1, "authentication failed", "line 5: the value ends before the #")
 	withConfigFile(t, config+"${KAFKA_PASSWORD}\n", "-c", "prod", "topics").says(t, 1, "authentication failed", "{env: NAME}")
 }

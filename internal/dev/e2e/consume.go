@@ -147,10 +147,12 @@ func (s bothModes) ConsumeIntoProduceKeepsEveryByte(t *testing.T) {
 	copied := s.createTopic(t, topicSpec{partitions: 2, replicas: 1})
 	large := []byte(strings.Repeat("\x00\xff", 400_000))
 	s.produce(t, source,
-		&kgo.Record{Timestamp: time.UnixMilli(1000), Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("1")}, {Key: "h", Value: []byte{0xff}}, {Key: "h"}}},
+		&kgo.Record{Timestamp: time.UnixMilli(1000),
+			Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("1")}, {Key: "h", Value: []byte{0xff}}, {Key: "h"}}},
 		&kgo.Record{Key: []byte{}, Value: []byte{}}, kgo.KeyStringRecord("null", "\x1b[2J 注文\u2028\n"),
 		&kgo.Record{Partition: 1, Key: []byte("\xff\xfe\x00A"), Value: large})
-	s.kwhereWithInput(t, s.kwhere(t, "consume", source, "-o", "json").ok(t), "produce", copied, "--input", "jsonl", "--keep-partition").ok(t)
+	s.kwhereWithInput(t, s.kwhere(t, "consume", source, "-o", "json").ok(t), "produce", copied, "--input", "jsonl",
+		"--keep-partition").ok(t)
 	original := s.javaRead(t, source)
 	if len(original) != 4 || original[0].Timestamp == 1000 {
 		t.Fatalf("Java read %d records, or the producer's time", len(original))
@@ -167,7 +169,8 @@ func (s bothModes) ConsumeDecodesConsumerOffsets(t *testing.T) {
 		Key   struct{ Group, Topic string } `json:"key_decoded"`
 		Value struct{ Offset int64 }        `json:"value_decoded"`
 	}
-	got := jsonLines[commit](t, s.kwhere(t, "consume", "__consumer_offsets", "--where", ".key.group == "+strconv.Quote(group)+" and .value.offset", "-o", "json").ok(t))
+	got := jsonLines[commit](t, s.kwhere(t, "consume", "__consumer_offsets",
+		"--where", ".key.group == "+strconv.Quote(group)+" and .value.offset", "-o", "json").ok(t))
 	if len(got) == 0 || got[0].Key.Topic != topic || got[0].Value.Offset != 77 {
 		t.Errorf("found %+v", got)
 	}

@@ -244,7 +244,8 @@ func (s faults) ConsumeUnderMinISR(t *testing.T) {
 	must(t, client.ProduceSync(patiently(t), kgo.KeyStringRecord("order-42", "hidden")).FirstErr())
 
 	for _, isolation := range []string{"committed", "uncommitted"} {
-		s.kwhere(t, "consume", topic, "--key", "order-42", "--isolation", isolation).says(t, 3, "offsets 1 to 1 of "+topic+"-0", "under min ISR")
+		s.kwhere(t, "consume", topic, "--key", "order-42", "--isolation", isolation).
+			says(t, 3, "offsets 1 to 1 of "+topic+"-0", "under min ISR")
 	}
 	expectSame(t, "below the high watermark", []string{"replicated"}, s.values(t, topic, "--to", "1"))
 	runKwhere(t, "log", "dump", filepath.Join(s.LogDirs[0], topic+"-0"), "--key", "order-42").says(t, 0, "hidden")

@@ -26,7 +26,8 @@ func (s bothModes) ConsumeDecodesTheTransactionLog(t *testing.T) {
 			Topics     []struct{ Topic string }
 		} `json:"value_decoded"`
 	}
-	got := jsonLines[entry](t, s.kwhere(t, "consume", "__transaction_state", "--where", ".key.transactional_id == "+strconv.Quote(id), "-o", "json").ok(t))
+	got := jsonLines[entry](t, s.kwhere(t, "consume", "__transaction_state",
+		"--where", ".key.transactional_id == "+strconv.Quote(id), "-o", "json").ok(t))
 	i := slices.IndexFunc(got, func(e entry) bool { return e.Value.State == "PrepareCommit" })
 	if i < 0 || got[i].Value.ProducerID != written.ProducerID || len(got[i].Value.Topics) != 1 || got[i].Value.Topics[0].Topic != topic {
 		t.Errorf("found %+v", got)

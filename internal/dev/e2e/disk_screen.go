@@ -15,13 +15,15 @@ import (
 // WalkNamesThePositionOfKafkasDumpTool gives the binary nothing but a running broker's log directory.
 func (s bothModes) WalkNamesThePositionOfKafkasDumpTool(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{1}}, configs: map[string]string{"index.interval.bytes": "1000"}})
-	client, start := s.client(t, kgo.DefaultProduceTopic(topic), kgo.ProducerBatchCompression(kgo.NoCompression())), time.Now().Add(-2*time.Minute)
+	client := s.client(t, kgo.DefaultProduceTopic(topic), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	start := time.Now().Add(-2 * time.Minute)
 	timeOf := func(offset int) time.Time { return start.Add(time.Duration(offset) * time.Second) }
 	write := func(first, end int) {
 		for ; first < end; first += 3 {
 			var batch []*kgo.Record
 			for offset := first; offset < first+3; offset++ {
-				batch = append(batch, &kgo.Record{Timestamp: timeOf(offset), Value: fmt.Appendf(nil, "record-%d %s", offset, strings.Repeat("x", offset))})
+				batch = append(batch, &kgo.Record{Timestamp: timeOf(offset),
+					Value: fmt.Appendf(nil, "record-%d %s", offset, strings.Repeat("x", offset))})
 			}
 			must(t, client.ProduceSync(patiently(t), batch...).FirstErr())
 		}
@@ -43,7 +45,8 @@ func (s bothModes) WalkNamesThePositionOfKafkasDumpTool(t *testing.T) {
 	}{{"70", "2. index", 70}, {fmt.Sprint("@", timeOf(94).UnixMilli()-1), "2. time index", 94}} {
 		term.typeText("w" + walk.target)
 		term.press("enter")
-		screen := term.waitFor(fmt.Sprintf("offset %d is in the batch at byte %s of 00000000000000000000.log", walk.offset, positionOf[walk.offset]),
+		screen := term.waitFor(fmt.Sprintf("offset %d is in the batch at byte %s of 00000000000000000000.log",
+			walk.offset, positionOf[walk.offset]),
 			fmt.Sprint("record-", walk.offset), walk.step, "└ ")
 		if strings.Contains(screen, "full scan") || strings.Contains(screen, "no entry") {
 			t.Errorf("the walk did without the broker's indexes:\n%s", screen)

@@ -48,7 +48,8 @@ func runDoctor(t *testing.T, args ...string) diagnosis {
 
 func (d diagnosis) find(check, status string, phrases ...string) error {
 	for _, c := range d {
-		if c.Check == check && c.Status == status && !slices.ContainsFunc(phrases, func(p string) bool { return !strings.Contains(c.Detail, p) }) {
+		if c.Check == check && c.Status == status &&
+			!slices.ContainsFunc(phrases, func(p string) bool { return !strings.Contains(c.Detail, p) }) {
 			return nil
 		}
 	}
@@ -140,7 +141,8 @@ func (s bothModes) DoctorSeesWhichBrokerAnswers(t *testing.T) {
 	doctor.Run(t.Context(), settings, doctor.Options{Limit: patience}, func(c doctor.Check) {
 		d = append(d, doctorCheck{Check: string(c.Stage), Status: c.Status.String(), Detail: c.String()})
 	})
-	d.failsAt(t, "advertised", "Broker 2 advertises "+s.Brokers[1], "leads to broker 1", "advertised.listeners").has(t, "advertised", "ok", "Broker 1")
+	d.failsAt(t, "advertised", "Broker 2 advertises "+s.Brokers[1], "leads to broker 1", "advertised.listeners").
+		has(t, "advertised", "ok", "Broker 1")
 }
 
 func (s kraftMode) DoctorKnowsAControllerPort(t *testing.T) {

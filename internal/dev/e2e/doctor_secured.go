@@ -39,17 +39,21 @@ func (s secured) DoctorTellsLoginFaultsApart(t *testing.T) {
 	admin := s.passwordLines("PLAIN", adminUser, passwordOf(adminUser))
 	doctorWith(t, admin).failing(t).has(t, "sasl", "ok", "OAUTHBEARER, PLAIN, SCRAM-SHA-256, SCRAM-SHA-512")
 	doctorWith(t, s.passwordLines("PLAIN", adminUser, "s3cret-but-wrong")).failsAt(t, "sasl", "refuses the user name or password")
-	doctorWith(t, s.passwordLines("SCRAM-SHA-256", "nobody", "s3cret")).failsAt(t, "sasl", "refuses the user name or password", "its own passwords")
+	doctorWith(t, s.passwordLines("SCRAM-SHA-256", "nobody", "s3cret")).
+		failsAt(t, "sasl", "refuses the user name or password", "its own passwords")
 	doctorWith(t, s.tlsLines(saslListener, "SSL")).failsAt(t, "sasl", "requires a SASL login", "to SASL_SSL")
-	runDoctor(t, "-b", s.address(clearSASLListener)).failsAt(t, "sasl", "requires a SASL login", "It offers SCRAM-SHA-512.", "to SASL_PLAINTEXT")
+	runDoctor(t, "-b", s.address(clearSASLListener)).
+		failsAt(t, "sasl", "requires a SASL login", "It offers SCRAM-SHA-512.", "to SASL_PLAINTEXT")
 
 	onClear := "bootstrap.servers=" + s.address(clearSASLListener)
 	doctorWith(t, admin, onClear).failsAt(t, "tls", "is a plaintext port", "to SASL_PLAINTEXT", "not be encrypted")
-	doctorWith(t, admin, onClear, "security.protocol=SASL_PLAINTEXT").failsAt(t, "sasl", "does not offer the SASL mechanism PLAIN", "It offers SCRAM-SHA-512.")
+	doctorWith(t, admin, onClear, "security.protocol=SASL_PLAINTEXT").
+		failsAt(t, "sasl", "does not offer the SASL mechanism PLAIN", "It offers SCRAM-SHA-512.")
 	doctorWith(t, admin, "bootstrap.servers="+s.bootstrap(), "security.protocol=SASL_PLAINTEXT").failsAt(t, "sasl", "does not use SASL")
 
 	doctorWith(t, s.oauthLines(adminUser)).failing(t).has(t, "sasl", "ok", "with OAUTHBEARER")
-	doctorWith(t, s.oauthLines(adminUser), "sasl.oauthbearer.token.endpoint.url="+s.issuer.URL+"/nowhere").failsAt(t, "sasl", "with OAUTHBEARER", "404")
+	doctorWith(t, s.oauthLines(adminUser), "sasl.oauthbearer.token.endpoint.url="+s.issuer.URL+"/nowhere").
+		failsAt(t, "sasl", "with OAUTHBEARER", "404")
 }
 
 func (s secured) DoctorReadsPermissions(t *testing.T) {
@@ -96,7 +100,8 @@ func (s secured) DoctorSeesThatAutoCreationIsOff(t *testing.T) {
 func (s secured) DoctorChecksZooKeeperToo(t *testing.T) {
 	runDoctor(t, "-z", s.secureZooKeeper).failsAt(t, "zookeeper", "expects TLS")
 	secure := []string{"zookeeper.ssl.client.enable=true", "zookeeper.ssl.truststore.location=" + filepath.ToSlash(s.authorityFile)}
-	runDoctor(t, "-z", s.secureZooKeeper, "-F", writeProperties(t, secure)).failsAt(t, "zookeeper", "wants a client certificate", "zookeeper.ssl.keystore.location")
+	runDoctor(t, "-z", s.secureZooKeeper, "-F", writeProperties(t, secure)).
+		failsAt(t, "zookeeper", "wants a client certificate", "zookeeper.ssl.keystore.location")
 	plain, _, _ := strings.Cut(s.ZooKeeper, "/")
 	runDoctor(t, "-z", plain, "-F", writeProperties(t, secure)).failsAt(t, "zookeeper", "plaintext port")
 

@@ -63,7 +63,8 @@ func (s bothModes) ListingsAgreeWithAnotherClient(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
-	if len(partitions) != 2 || *partitions[0].Bytes != 0 || *partitions[1].StartOffset != 0 || *partitions[1].EndOffset != 2 || *partitions[1].Bytes < 61 {
+	if len(partitions) != 2 || *partitions[0].Bytes != 0 || *partitions[1].StartOffset != 0 ||
+		*partitions[1].EndOffset != 2 || *partitions[1].Bytes < 61 {
 		t.Errorf("got %+v", partitions)
 	}
 
@@ -94,7 +95,8 @@ func (s bothModes) LookingAtAMistypedNameCreatesNothing(t *testing.T) {
 }
 
 func (s bothModes) ExplorerFollowsATopicAndItsOwners(t *testing.T) {
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{3, 1, 2}, {2, 3, 1}}, configs: map[string]string{"min.insync.replicas": "2"}})
+	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{3, 1, 2}, {2, 3, 1}},
+		configs: map[string]string{"min.insync.replicas": "2"}})
 	term := s.exploreTopic(t, topic, "--read-only")
 	term.press("c")
 	term.waitForRow(`\* min.insync.replicas 2 topic`)

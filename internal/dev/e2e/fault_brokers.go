@@ -94,11 +94,13 @@ func (s *session) watchDeathOf(t *testing.T, victim int32) (check func()) {
 	return func() {
 		defer client.Close()
 		cluster.until(t, "two brokers and a new controller", func(now zkmeta.Topology) bool {
-			return len(now.Brokers) == 2 && now.Controller.ID > 0 && now.Controller.ID != victim && now.Controller.Epoch > before.Controller.Epoch
+			return len(now.Brokers) == 2 && now.Controller.ID > 0 && now.Controller.ID != victim &&
+				now.Controller.Epoch > before.Controller.Epoch
 		})
 		topic.until(t, "the failover", func(now zkmeta.Topic) bool {
 			state := now.Partitions[led].State
-			return state.Leader > 0 && state.Leader != victim && !slices.Contains(state.ISR, victim) && state.LeaderEpoch > 0 && state.PartitionEpoch > 0
+			return state.Leader > 0 && state.Leader != victim && !slices.Contains(state.ISR, victim) &&
+				state.LeaderEpoch > 0 && state.PartitionEpoch > 0
 		})
 	}
 }

@@ -13,7 +13,8 @@ import (
 func (s zooKeeperMode) OneSessionOutlastsTheNetwork(t *testing.T) {
 	network := startProxy(t)
 	session := s.startSession(t, network)
-	for _, fault := range []func(*testing.T, *proxy){session.delayReplies, session.cutReplies, session.silenceABroker, session.answerAsAWebServer} {
+	for _, fault := range []func(*testing.T, *proxy){session.delayReplies, session.cutReplies, session.silenceABroker,
+		session.answerAsAWebServer} {
 		fault(t, network)
 		network.mend()
 		session.awaitHealth(t)

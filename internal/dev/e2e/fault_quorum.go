@@ -16,7 +16,8 @@ func (s faults) LostLeadersAndALostQuorumFailTheDoctor(t *testing.T) {
 	screen.selectTopic(short)
 
 	must(t, s.Stop(patiently(t), 3))
-	first := screen.waitUntil("trouble in the topic's row", func(shown string) bool { return strings.Contains(rowOf(shown, short), "under") })
+	first := screen.waitUntil("trouble in the topic's row",
+		func(shown string) bool { return strings.Contains(rowOf(shown, short), "under") })
 	if !strings.Contains(rowOf(first, short), "under min ISR") {
 		t.Errorf("the first sight of the short ISR is\n%s", first)
 	}

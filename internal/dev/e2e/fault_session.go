@@ -34,7 +34,8 @@ type session struct {
 func (c *cluster) startSession(t *testing.T, via *proxy) *session {
 	t.Helper()
 	s := &session{cluster: c}
-	s.topic = c.createTopic(t, topicSpec{assignment: [][]int32{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}}, configs: map[string]string{"min.insync.replicas": "2"}})
+	s.topic = c.createTopic(t, topicSpec{assignment: [][]int32{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}},
+		configs: map[string]string{"min.insync.replicas": "2"}})
 	address := c.address()
 	if via != nil {
 		address = via.flags(c)
@@ -63,7 +64,8 @@ func (p *numberedProducer) keepSending(t *testing.T) (stop func()) {
 	var sending sync.WaitGroup
 	sending.Go(func() {
 		for pace := time.Tick(5 * time.Millisecond); ctx.Err() == nil; <-pace {
-			if _, err := p.Send(t.Context(), producer.Record{Topic: p.topic, Tag: p.next, Value: fmt.Appendf(nil, "%020d", p.next)}); err == nil {
+			_, err := p.Send(t.Context(), producer.Record{Topic: p.topic, Tag: p.next, Value: fmt.Appendf(nil, "%020d", p.next)})
+			if err == nil {
 				p.next++
 			} else if ctx.Err() == nil {
 				t.Errorf("record %d was refused: %v", p.next, err)
@@ -97,7 +99,8 @@ func (s *session) awaitHealth(t *testing.T) {
 	t.Helper()
 	complaints := []string{"stale", "incomplete", " old", "zk lost", "down", "disagree", "under", "offline", "ZooKeeper", "?  "}
 	s.explorer.waitUntil("a healthy topic", func(screen string) bool {
-		return strings.Contains(screen, "3 brokers") && !slices.ContainsFunc(complaints, func(word string) bool { return strings.Contains(screen, word) })
+		return strings.Contains(screen, "3 brokers") &&
+			!slices.ContainsFunc(complaints, func(word string) bool { return strings.Contains(screen, word) })
 	})
 	s.awaitProgress(t)
 }
@@ -164,7 +167,8 @@ type follower struct {
 func follow(t *testing.T, topic string, flags ...string) *follower {
 	t.Helper()
 	dir := t.TempDir()
-	f := &follower{kwhereUntil(t.Context(), t, append([]string{"consume", topic, "--follow", "--raw"}, flags...)...), filepath.Join(dir, "out"), filepath.Join(dir, "err")}
+	f := &follower{kwhereUntil(t.Context(), t, append([]string{"consume", topic, "--follow", "--raw"}, flags...)...),
+		filepath.Join(dir, "out"), filepath.Join(dir, "err")}
 	stdout, err := os.Create(f.stdout)
 	must(t, err)
 	stderr, err := os.Create(f.stderr)

@@ -107,7 +107,8 @@ func (s zooKeeperMode) RetentionPassesAReader(t *testing.T) {
 // Brokers before 3.7 refuse such writes, and later ones lower the minimum.
 func (s bothModes) AMinISRAboveTheReplicasIsJudgedAsTheBrokersDo(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{configs: map[string]string{"min.insync.replicas": "2"}})
-	refused := s.client(t, kgo.RecordRetries(1), kgo.DisableIdempotentWrite()).ProduceSync(patiently(t), &kgo.Record{Topic: topic}).FirstErr() != nil
+	writer := s.client(t, kgo.RecordRetries(1), kgo.DisableIdempotentWrite())
+	refused := writer.ProduceSync(patiently(t), &kgo.Record{Topic: topic}).FirstErr() != nil
 	health, row := "ok", topic+",1,1,false,0,0,0\n"
 	if refused {
 		health, row = "1 under min ISR", topic+",1,1,false,0,1,0\n"

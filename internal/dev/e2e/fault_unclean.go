@@ -15,7 +15,8 @@ import (
 // and waits at the end of 3. Partition 1 changes leaders twice and loses nothing.
 func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	s.needKafka(t, "2.7", "divergence in Fetch replies")
-	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3}, {3, 2}, {2, 1}, {2, 3}}, configs: map[string]string{"unclean.leader.election.enable": "true"}})
+	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{2, 3}, {3, 2}, {2, 1}, {2, 3}},
+		configs: map[string]string{"unclean.leader.election.enable": "true"}})
 	write := func(partition int32, values ...string) {
 		for _, value := range values {
 			s.produce(t, topic, &kgo.Record{Partition: partition, Value: []byte(value)})
@@ -74,7 +75,8 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 		}
 	}
 	failure := errors.Join(failures...)
-	if fmt.Sprint(seen) != "[kept lost lost-last after]" || !errors.Is(failure, kafka.ErrCutBack) || strings.Count(failure.Error(), "cut back to offset 1") != 2 {
+	if fmt.Sprint(seen) != "[kept lost lost-last after]" || !errors.Is(failure, kafka.ErrCutBack) ||
+		strings.Count(failure.Error(), "cut back to offset 1") != 2 {
 		t.Errorf("read %q, and failed with %v", seen, failure)
 	}
 	if screen := term.waitFor("new-1", "new-3", "the partition was cut back"); strings.Contains(screen, "lost-last") {

@@ -141,7 +141,8 @@ func (s bothModes) GroupScreenFollowsJavaAndKcat(t *testing.T) {
 
 	term.press("r")
 	term.waitUntil("each rebalance once, with its generation", func(screen string) bool {
-		return strings.Contains(screen, "4 rebalances known") && strings.Count(screen, " both ") == 3 && !strings.Contains(screen, "keeps rebalancing")
+		return strings.Contains(screen, "4 rebalances known") && strings.Count(screen, " both ") == 3 &&
+			!strings.Contains(screen, "keeps rebalancing")
 	})
 }
 
@@ -158,10 +159,12 @@ func (s bothModes) GroupOwnersAgreeWithKafkasTool(t *testing.T) {
 	if idle := lines[3]; idle.Partition != nil || idle.ClientID != "m4" {
 		t.Errorf("the idle member's line is %+v", idle)
 	}
-	tool := s.recentRelease(t).Tool(patiently(t), "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand", "--bootstrap-server", s.bootstrap(), "--describe", "--group", group)
+	tool := s.recentRelease(t).Tool(patiently(t), "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
+		"--bootstrap-server", s.bootstrap(), "--describe", "--group", group)
 	theirs := strings.Join(strings.Fields(runCommand(t, tool, "").ok(t)), " ")
 	for _, l := range lines[:3] {
-		ours := strings.Join([]string{group, l.Topic, dashOr(l.Partition), dashOr(l.Committed), dashOr(l.End), dashOr(l.Lag), l.MemberID, "/" + l.Host, l.ClientID}, " ")
+		ours := strings.Join([]string{group, l.Topic, dashOr(l.Partition), dashOr(l.Committed), dashOr(l.End),
+			dashOr(l.Lag), l.MemberID, "/" + l.Host, l.ClientID}, " ")
 		if !strings.Contains(theirs, ours) {
 			t.Errorf("we say %s\nKafka's tool says %s", ours, theirs)
 		}
@@ -208,7 +211,8 @@ func (s kraftMode) GroupOfKIP848ShowsItsTarget(t *testing.T) {
 	holder.Close()
 	term.press("r")
 	term.waitUntil("each rebalance once", func(screen string) bool {
-		return strings.Contains(screen, "3 rebalances known") && strings.Count(screen, " both ") == 2 && !strings.Contains(screen, "missing")
+		return strings.Contains(screen, "3 rebalances known") && strings.Count(screen, " both ") == 2 &&
+			!strings.Contains(screen, "missing")
 	})
 }
 
@@ -253,7 +257,8 @@ func (c *cluster) joinUnsynced(t *testing.T, group, protocolType string, metadat
 		if joined.ErrorCode != 0 {
 			return fmt.Errorf("error code %d", joined.ErrorCode)
 		}
-		sync.Group, sync.Generation, sync.MemberID, sync.ProtocolType, sync.Protocol = group, joined.Generation, joined.MemberID, joined.ProtocolType, joined.Protocol
+		sync.Group, sync.Generation, sync.MemberID = group, joined.Generation, joined.MemberID
+		sync.ProtocolType, sync.Protocol = joined.ProtocolType, joined.Protocol
 		return nil
 	})
 	return client, sync
@@ -275,7 +280,8 @@ func (s bothModes) GroupsOfOtherKinds(t *testing.T) {
 	// A generation that nobody syncs is never stored.
 	unfinished := uniqueName(t)
 	_, joined := s.joinUnsynced(t, unfinished, "consumer", nil)
-	left, err := (&kmsg.LeaveGroupRequest{Group: unfinished, MemberID: joined.MemberID, Members: []kmsg.LeaveGroupRequestMember{{MemberID: joined.MemberID}}}).
+	left, err := (&kmsg.LeaveGroupRequest{Group: unfinished, MemberID: joined.MemberID,
+		Members: []kmsg.LeaveGroupRequestMember{{MemberID: joined.MemberID}}}).
 		RequestWith(patiently(t), s.client(t))
 	must(t, err)
 	if left.ErrorCode != 0 {
@@ -283,7 +289,9 @@ func (s bothModes) GroupsOfOtherKinds(t *testing.T) {
 	}
 	eventually(t, func() error {
 		got := s.kwhere(t, "rebalances", unfinished, "-o", "json")
-		if lines := jsonLines[rebalanceLine](t, got.stdout); len(lines) != 1 || lines[0].Missing != 1 || strings.Contains(got.stdout, "nothing moved") || !strings.Contains(got.stderr, "generation 1 did not finish") {
+		lines := jsonLines[rebalanceLine](t, got.stdout)
+		if len(lines) != 1 || lines[0].Missing != 1 || strings.Contains(got.stdout, "nothing moved") ||
+			!strings.Contains(got.stderr, "generation 1 did not finish") {
 			return fmt.Errorf("not as expected: %s", got)
 		}
 		return nil

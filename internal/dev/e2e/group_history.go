@@ -112,12 +112,14 @@ func (s secured) GroupNeedsOnlyDescribe(t *testing.T) {
 	eventually(t, func() error {
 		got := runKwhere(t, "-F", properties, "owners", group, "-o", "json")
 		lines := jsonLines[ownerLine](t, got.stdout)
-		if got.exit != 0 || len(lines) != 1 || dashOr(lines[0].Lag) != "1" || lines[0].Behind != nil || !strings.Contains(got.stderr, "needs Read on topic "+topic) {
+		if got.exit != 0 || len(lines) != 1 || dashOr(lines[0].Lag) != "1" || lines[0].Behind != nil ||
+			!strings.Contains(got.stderr, "needs Read on topic "+topic) {
 			return fmt.Errorf("not as expected: %s", got)
 		}
 		return nil
 	})
-	if got := runKwhere(t, "-F", properties, "rebalances", group); got.exit != 1 || !strings.Contains(got.stderr, "need Read on topic __consumer_offsets") {
+	if got := runKwhere(t, "-F", properties, "rebalances", group); got.exit != 1 ||
+		!strings.Contains(got.stderr, "need Read on topic __consumer_offsets") {
 		t.Error(got)
 	}
 }

@@ -150,7 +150,8 @@ func (s bothModes) GroupOfConnectMakesNoClaimAboutAssignments(t *testing.T) {
 	// A worker rejoins twice for each connector, and is given other tasks.
 	const generations = 9
 	for generation := 1; ; generation++ {
-		sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: sync.MemberID, MemberAssignment: fmt.Append(nil, generation)}}
+		sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: sync.MemberID,
+			MemberAssignment: fmt.Append(nil, generation)}}
 		synced, err := sync.RequestWith(patiently(t), client)
 		must(t, err)
 		must(t, kerr.ErrorForCode(synced.ErrorCode))
@@ -159,7 +160,8 @@ func (s bothModes) GroupOfConnectMakesNoClaimAboutAssignments(t *testing.T) {
 		}
 		join := kmsg.NewPtrJoinGroupRequest()
 		join.Group, join.MemberID, join.ProtocolType, join.SessionTimeoutMillis = group, sync.MemberID, "connect", 120_000
-		join.RebalanceTimeoutMillis, join.Protocols = 120_000, []kmsg.JoinGroupRequestProtocol{{Name: "own", Metadata: fmt.Append(nil, generation)}}
+		join.RebalanceTimeoutMillis = 120_000
+		join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "own", Metadata: fmt.Append(nil, generation)}}
 		joined, err := join.RequestWith(patiently(t), client)
 		must(t, err)
 		must(t, kerr.ErrorForCode(joined.ErrorCode))
@@ -221,7 +223,8 @@ func (s kraftMode) GroupWaitsForAStaticMemberOfKIP848(t *testing.T) {
 	const waits = "pod-0 has left, and its partitions wait for it"
 	s.ownersOnce(t, group, func(lines []ownerLine) bool {
 		return len(lines) == 2 && slices.ContainsFunc(lines, func(l ownerLine) bool {
-			return l.MemberID == "" && l.InstanceID == "pod-0" && slices.Contains(l.Findings, "owner-away") && strings.Contains(fmt.Sprint(l.Notes), waits)
+			return l.MemberID == "" && l.InstanceID == "pod-0" && slices.Contains(l.Findings, "owner-away") &&
+				strings.Contains(fmt.Sprint(l.Notes), waits)
 		})
 	})
 	s.lastEvent(t, group, waits)
@@ -283,7 +286,8 @@ func (c *cluster) checkGroupOfAHiddenTopic(t *testing.T) {
 	}
 	c.kwhere(t, "acls", "add", "--principal", "alice", "--operation", "Describe", "--topic", topic, "--yes").says(t, 0)
 	eventually(t, func() error {
-		if got := c.kwhere(t, "owners", modern); !strings.Contains(got.stderr, "needs Describe on every topic that group "+modern+" reads") {
+		want := "needs Describe on every topic that group " + modern + " reads"
+		if got := c.kwhere(t, "owners", modern); !strings.Contains(got.stderr, want) {
 			return fmt.Errorf("the topics' permission is not named: %s", got)
 		}
 		return nil

@@ -162,7 +162,8 @@ func (spec topicSpec) request() kmsg.CreateTopicsRequestTopic {
 }
 
 // everyBrokerSees checks the named topics, or all if nil, in the metadata of each broker that is awake.
-func (c *cluster) everyBrokerSees(ctx context.Context, client *kgo.Client, topics []string, check func(kmsg.MetadataResponseTopic) error) error {
+func (c *cluster) everyBrokerSees(ctx context.Context, client *kgo.Client, topics []string,
+	check func(kmsg.MetadataResponseTopic) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience/4)
 	defer cancel()
 	request := kmsg.NewPtrMetadataRequest()

@@ -15,7 +15,8 @@ func (c *cluster) activeController(t *testing.T) int32 {
 		return metadata.Controller
 	}
 	request := kmsg.NewPtrDescribeQuorumRequest()
-	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
+	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata",
+		Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
 	quorum, err := request.RequestWith(patiently(t), c.client(t))
 	must(t, err)
 	return quorum.Topics[0].Partitions[0].LeaderID

@@ -71,7 +71,8 @@ func (s bothModes) HarnessClientsAgree(t *testing.T) {
 func (s bothModes) HarnessTransactions(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{partitions: 6})
 	for _, ending := range []string{abortTransaction, commitTransaction, leaveTransactionOpen} {
-		written := s.javaProduce(t, topic, []javaRecord{{Partition: 3, Key: []byte("order-42"), Value: []byte(ending)}}, ending, javaPartitioner)
+		written := s.javaProduce(t, topic, []javaRecord{{Partition: 3, Key: []byte("order-42"), Value: []byte(ending)}},
+			ending, javaPartitioner)
 		if written[0].Partition != 0 {
 			t.Fatalf("Java put the key in partition %d, want 0", written[0].Partition)
 		}
@@ -79,8 +80,9 @@ func (s bothModes) HarnessTransactions(t *testing.T) {
 	if got := s.javaRead(t, topic, readCommitted); len(got) != 1 || string(got[0].Value) != commitTransaction {
 		t.Errorf("the committed records are %+v", got)
 	}
-	if got := s.kcat(t, "", "-C", "-e", "-t", topic, "-p", "0", "-X", "isolation.level=read_uncommitted", "-f", "%o ").ok(t); got != "0 2 4 " {
-		t.Errorf("all records have the offsets %q, want a marker between each two", got)
+	offsets := s.kcat(t, "", "-C", "-e", "-t", topic, "-p", "0", "-X", "isolation.level=read_uncommitted", "-f", "%o ").ok(t)
+	if offsets != "0 2 4 " {
+		t.Errorf("all records have the offsets %q, want a marker between each two", offsets)
 	}
 }
 
@@ -94,7 +96,8 @@ func (s bothModes) HarnessMembersShareAGroup(t *testing.T) {
 	}
 
 	kcat := s.kcatMember(t, group, "b-kcat", topic)
-	if theirs, ours := kcat.waitToOwn(t, topic, 2), java.waitToOwn(t, topic, 2); !slices.Equal(append(ours, theirs...), []int32{0, 1, 2, 3}) {
+	theirs, ours := kcat.waitToOwn(t, topic, 2), java.waitToOwn(t, topic, 2)
+	if !slices.Equal(append(ours, theirs...), []int32{0, 1, 2, 3}) {
 		t.Errorf("Java owns %v and kcat %v", ours, theirs)
 	}
 	s.produce(t, topic, &kgo.Record{Partition: 2})

@@ -69,7 +69,8 @@ func TestInstallFromTheArchive(t *testing.T) {
 	}
 
 	runIn(t, dist, tar, "-xzf", name+".tar.gz")
-	for _, file := range []string{"kwhere.1", "completions/kwhere.bash", "completions/_kwhere", "completions/kwhere.fish", "docs/install.md"} {
+	for _, file := range []string{"kwhere.1", "completions/kwhere.bash", "completions/_kwhere",
+		"completions/kwhere.fish", "docs/install.md"} {
 		text, err := os.ReadFile(filepath.Join(dist, name, file))
 		if err != nil || !strings.Contains(string(text), "kwhere") {
 			t.Errorf("%s holds %.100q, %v", file, text, err)

@@ -59,10 +59,13 @@ func (c *cluster) writeEveryKindOfBatch(t *testing.T, topic string) {
 		odd := &kgo.Record{Value: []byte{0xff, 0xfe, 0}, Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("1")}, {Key: "h"}}}
 		must(t, client.ProduceSync(patiently(t), append(records, odd, &kgo.Record{Key: []byte{}})...).FirstErr())
 	}
-	for _, codec := range []kgo.CompressionCodec{kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()} {
-		write(c.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(codec, kgo.NoCompression())))
+	for _, codec := range []kgo.CompressionCodec{kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(),
+		kgo.Lz4Compression(), kgo.ZstdCompression()} {
+		write(c.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+			kgo.ProducerBatchCompression(codec, kgo.NoCompression())))
 	}
-	client := c.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.TransactionalID(topic), kgo.TransactionTimeout(5*patience))
+	client := c.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.TransactionalID(topic), kgo.TransactionTimeout(5*patience))
 	for _, end := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit} {
 		must(t, client.BeginTransaction())
 		write(client)

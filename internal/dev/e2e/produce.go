@@ -47,7 +47,8 @@ func (s bothModes) ProduceIsReadByJavaInEveryCodec(t *testing.T) {
 			}))
 			want = append(want, r)
 		}
-		s.kwhereWithInput(t, input.String(), "produce", topic, "--input", "jsonl", "--keep-partition", "-X", "compression.type="+codec).ok(t)
+		s.kwhereWithInput(t, input.String(), "produce", topic, "--input", "jsonl", "--keep-partition",
+			"-X", "compression.type="+codec).ok(t)
 	}
 	expectSame(t, "what Java read", want, s.javaRead(t, topic))
 }

@@ -56,7 +56,8 @@ func (s bothModes) ProduceCopiesWhatKcatWroteToTheSamePartitions(t *testing.T) {
 func (s bothModes) ProduceDeletesAKeyWhereKcatPutIt(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{partitions: 6, replicas: 1})
 	s.kcat(t, "order-42:paid\n", "-P", "-t", topic, "-K", ":").ok(t)
-	s.kwhereWithInput(t, "order-42:null\n", "produce", topic, "-K", ":", "--null", "null").says(t, 1, "--partitioner crc32", "Nothing was sent")
+	s.kwhereWithInput(t, "order-42:null\n", "produce", topic, "-K", ":", "--null", "null").
+		says(t, 1, "--partitioner crc32", "Nothing was sent")
 
 	term := openKwhere(t, "-b", s.bootstrap(), "-X", "linger.ms=0")
 	term.selectTopic(topic)
@@ -125,7 +126,8 @@ func (s bothModes) ProduceRestoresOnlyTheCommittedRecordsOfADump(t *testing.T) {
 	source, restored := s.createTopic(t, topicSpec{assignment: [][]int32{{1}}}), s.createTopic(t, topicSpec{partitions: 1, replicas: 1})
 	s.writeEveryKindOfBatch(t, source)
 	dump := runKwhere(t, "log", "dump", filepath.Join(s.LogDirs[0], source+"-0"), "-o", "json").ok(t)
-	s.kwhereWithInput(t, dump, "produce", restored, "--input", "jsonl").says(t, 0, "20 aborted records left out", "20 records of open transactions")
+	s.kwhereWithInput(t, dump, "produce", restored, "--input", "jsonl").
+		says(t, 0, "20 aborted records left out", "20 records of open transactions")
 	const content = "%T %K %k %S %s %h"
 	want := s.kcatRead(t, source, content) // kcat reads committed records only
 	if len(want) != 120 {

@@ -12,7 +12,8 @@ import (
 
 func expectThrottled(t *testing.T, result outcome, clientID string) {
 	t.Helper()
-	if result.exit != 0 || !strings.Contains(result.stderr, "is throttling client id "+clientID) || strings.Contains(result.stderr, "frozen") {
+	if result.exit != 0 || !strings.Contains(result.stderr, "is throttling client id "+clientID) ||
+		strings.Contains(result.stderr, "frozen") {
 		t.Error(result)
 	}
 }
@@ -28,7 +29,8 @@ func (s bothModes) AByteQuotaIsWaitedOut(t *testing.T) {
 	for i := range records {
 		records[i] = &kgo.Record{Value: bytes.Repeat([]byte("x"), size)}
 	}
-	plain := s.client(t, kgo.DefaultProduceTopic(topic), kgo.ProducerBatchMaxBytes(50_000), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	plain := s.client(t, kgo.DefaultProduceTopic(topic), kgo.ProducerBatchMaxBytes(50_000),
+		kgo.ProducerBatchCompression(kgo.NoCompression()))
 	must(t, plain.ProduceSync(patiently(t), records...).FirstErr())
 	s.setQuota(t, clientID, "consumer_byte_rate", 100_000)
 

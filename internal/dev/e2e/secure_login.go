@@ -82,7 +82,8 @@ func (s secured) EachFileWorksForUsAndForKafkasOwnTool(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file, address := writeProperties(t, lines), strings.TrimPrefix(lines[0], "bootstrap.servers=")
-			tool := s.Tool(patiently(t), "org.apache.kafka.tools.TopicCommand", "--bootstrap-server", address, "--command-config", file, "--list")
+			tool := s.Tool(patiently(t), "org.apache.kafka.tools.TopicCommand", "--bootstrap-server", address,
+				"--command-config", file, "--list")
 			if listed := runCommand(t, tool, "").ok(t); !strings.Contains(listed, topic) {
 				t.Fatalf("Kafka's tool lists %q", listed)
 			}

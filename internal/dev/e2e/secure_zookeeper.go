@@ -20,13 +20,15 @@ func (s secured) ZooKeeperTakesACertificateAndADigest(t *testing.T) {
 	must(t, err)
 
 	identity := s.authority.Issue(t, "ops")
-	flags := []string{"-z", s.secureZooKeeper, "-F", writeProperties(t, s.passwordLines("PLAIN", adminUser, passwordOf(adminUser))[1:], []string{
-		"zookeeper.ssl.client.enable=true",
-		"zookeeper.clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty",
-		"zookeeper.ssl.truststore.location=" + filepath.ToSlash(s.authorityFile),
-		"zookeeper.ssl.keystore.location=" + filepath.ToSlash(writeTemp(t, "ops.pem", identity.KeyPEM()+identity.CertificatePEM())),
-	})}
-	if got := runKwhere(t, append(flags, "-X", "zookeeper.digest=ops:s3cret", "zk", "get", path)...); !strings.Contains(got.ok(t), "guarded") {
+	flags := []string{"-z", s.secureZooKeeper, "-F",
+		writeProperties(t, s.passwordLines("PLAIN", adminUser, passwordOf(adminUser))[1:], []string{
+			"zookeeper.ssl.client.enable=true",
+			"zookeeper.clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty",
+			"zookeeper.ssl.truststore.location=" + filepath.ToSlash(s.authorityFile),
+			"zookeeper.ssl.keystore.location=" + filepath.ToSlash(writeTemp(t, "ops.pem", identity.KeyPEM()+identity.CertificatePEM())),
+		})}
+	got := runKwhere(t, append(flags, "-X", "zookeeper.digest=ops:s3cret", "zk", "get", path)...)
+	if !strings.Contains(got.ok(t), "guarded") {
 		t.Error(got)
 	}
 	refused(t, runKwhere(t, append(flags, "-X", "zookeeper.digest=ops:s3cret-but-wrong", "zk", "get", path)...), path)

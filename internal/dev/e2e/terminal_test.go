@@ -118,7 +118,8 @@ func TestTerminalHonoursNoColor(t *testing.T) {
 func TestTerminalDemoServesUntilInterrupted(t *testing.T) {
 	cmd, temporary := demoCommand(t, "--no-ui")
 	term, demo := serveDemo(t, cmd)
-	for _, args := range [][]string{{"-b", demo.Brokers, "topics"}, {"-z", demo.ZooKeeper, "topics"}, {"log", "partitions", demo.LogDirs[0]}} {
+	for _, args := range [][]string{{"-b", demo.Brokers, "topics"}, {"-z", demo.ZooKeeper, "topics"},
+		{"log", "partitions", demo.LogDirs[0]}} {
 		if listing := runKwhere(t, args...).ok(t); !strings.Contains(listing, "orders") {
 			t.Errorf("%v prints:\n%s", args, listing)
 		}

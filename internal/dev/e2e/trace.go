@@ -122,7 +122,8 @@ func (s bothModes) TraceFollowsJavasRecord(t *testing.T) {
 // checkBytes reads the batch header and the index entry that each copy names.
 func (got traced) checkBytes(t *testing.T, topic string) {
 	t.Helper()
-	if len(got.Copies) != 3 || got.Copies[0].Broker != got.Leader || got.Copies[0].Position != got.Position || got.Copies[0].IndexEntry == nil {
+	if len(got.Copies) != 3 || got.Copies[0].Broker != got.Leader || got.Copies[0].Position != got.Position ||
+		got.Copies[0].IndexEntry == nil {
 		t.Fatalf("copies of a record led by %d: %+v", got.Leader, got.Copies)
 	}
 	for _, c := range got.Copies {
@@ -139,7 +140,8 @@ func (got traced) checkBytes(t *testing.T, topic string) {
 		index, err := os.ReadFile(strings.TrimSuffix(path, ".log") + ".index")
 		must(t, err)
 		entry := index[8**c.IndexEntry:]
-		if offset, position := int64(binary.BigEndian.Uint32(entry)), int64(binary.BigEndian.Uint32(entry[4:])); offset == 0 || offset > got.Offset || position > c.Position {
+		offset, position := int64(binary.BigEndian.Uint32(entry)), int64(binary.BigEndian.Uint32(entry[4:]))
+		if offset == 0 || offset > got.Offset || position > c.Position {
 			t.Errorf("entry %d of broker %d is offset %d at byte %d", *c.IndexEntry, c.Broker, offset, position)
 		}
 	}
@@ -150,7 +152,8 @@ func (s bothModes) TraceFindsAKeyWhereverItIs(t *testing.T) {
 	// Java would put the key in partition 0, kcat puts it in 4, and no client would in 5.
 	s.produce(t, topic, &kgo.Record{Key: []byte("order-42"), Value: []byte("first")})
 	s.kcat(t, "order-42:second\n", "-P", "-t", topic, "-K:").ok(t)
-	if got := s.trace(t, topic, "--key", "order-42"); got.Partition != 4 || !slices.Equal(got.RoutedBy, []string{"crc32"}) || len(got.AlsoIn) != 1 {
+	if got := s.trace(t, topic, "--key", "order-42"); got.Partition != 4 ||
+		!slices.Equal(got.RoutedBy, []string{"crc32"}) || len(got.AlsoIn) != 1 {
 		t.Errorf("after kcat: %+v", got)
 	}
 
@@ -162,7 +165,8 @@ func (s bothModes) TraceFindsAKeyWhereverItIs(t *testing.T) {
 	if got := s.trace(t, topic, "--key", "order-42"); got.Partition != 5 || got.Offset != 0 || !got.Tombstone || len(got.RoutedBy) != 0 {
 		t.Errorf("a tombstone under 30,000 records: %+v", got)
 	}
-	if absent := s.runTrace(t, topic, "--key", "order-43"); absent.exit != 1 || !strings.Contains(absent.stderr, "all of it, 30,003 offsets") {
+	absent := s.runTrace(t, topic, "--key", "order-43")
+	if absent.exit != 1 || !strings.Contains(absent.stderr, "all of it, 30,003 offsets") {
 		t.Error(absent)
 	}
 }
@@ -210,13 +214,15 @@ func (s bothModes) TraceDisbelievesAnEarlierTopicsFiles(t *testing.T) {
 		return nil
 	})
 	write("later")
-	if got := s.runTrace(t, spec.name, "--key", "k", "--log-dir", old).ok(t); !strings.Contains(got, "is ignored") || strings.Contains(got, ".log") {
+	if got := s.runTrace(t, spec.name, "--key", "k", "--log-dir", old).ok(t); !strings.Contains(got, "is ignored") ||
+		strings.Contains(got, ".log") {
 		t.Error(got)
 	}
 }
 
 func (s bothModes) TraceTellsOfCompaction(t *testing.T) {
-	topic := s.createTopic(t, topicSpec{configs: map[string]string{"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}})
+	topic := s.createTopic(t, topicSpec{configs: map[string]string{"cleanup.policy": "compact", "segment.ms": "100",
+		"min.cleanable.dirty.ratio": "0"}})
 	s.produce(t, topic, kgo.KeyStringRecord("kept", "1"), kgo.KeyStringRecord("replaced", "1"))
 	screen := openKwhere(t, "-b", s.bootstrap())
 	screen.traceKey(topic, "replaced")
@@ -224,7 +230,8 @@ func (s bothModes) TraceTellsOfCompaction(t *testing.T) {
 	s.produce(t, topic, kgo.KeyStringRecord("replaced", "2"))
 	eventually(t, func() error {
 		s.produce(t, topic, kgo.KeyStringRecord("next", "a write rolls the segment, which the cleaner may then take"))
-		if got := s.runTrace(t, topic, "--partition", "0", "--offset", "1"); got.exit != 1 || !strings.Contains(got.stderr, "compacted away") {
+		if got := s.runTrace(t, topic, "--partition", "0", "--offset", "1"); got.exit != 1 ||
+			!strings.Contains(got.stderr, "compacted away") {
 			return errors.New(got.String())
 		}
 		return nil

@@ -87,8 +87,10 @@ func (s faults) TraceFindsWhatAFrozenHighWatermarkHides(t *testing.T) {
 	must(t, trace("--key", "hidden", "--log-dir", s.LogDirs[2]).tells(3, why)) // the stopped follower lacks it
 
 	for _, dir := range []string{s.LogDirs[0], filepath.Join(s.LogDirs[0], topic+"-0")} {
-		must(t, trace("--key", "hidden", "--log-dir", dir).tells(0, "at offset 2", "no consumer gets it", "under min ISR", "leader 1 · 0000"))
-		must(t, trace("--key", "twice", "--log-dir", dir, "-o", "json").tells(0, `"offset":3`, `"above_high_watermark":true`, `"newest":true`))
+		must(t, trace("--key", "hidden", "--log-dir", dir).
+			tells(0, "at offset 2", "no consumer gets it", "under min ISR", "leader 1 · 0000"))
+		must(t, trace("--key", "twice", "--log-dir", dir, "-o", "json").
+			tells(0, `"offset":3`, `"above_high_watermark":true`, `"newest":true`))
 		must(t, trace("--key", "absent", "--log-dir", dir).tells(1, "the search covered all of it, 4 offsets"))
 	}
 	must(t, s.kwhere(t, "topics", "purge", topic, "--dry-run").tells(0, "offsets 2 to 3", why))

@@ -18,7 +18,8 @@ import (
 )
 
 func (s zooKeeperMode) ZnodesAgreeWithTheBrokers(t *testing.T) {
-	name := s.createTopic(t, topicSpec{assignment: [][]int32{{3, 1, 2}, {2, 3, 1}}, configs: map[string]string{"retention.ms": "123456789"}})
+	name := s.createTopic(t, topicSpec{assignment: [][]int32{{3, 1, 2}, {2, 3, 1}},
+		configs: map[string]string{"retention.ms": "123456789"}})
 	client, _ := openZnodes(t, s.ZooKeeper)
 	metadata, err := s.admin(t).Metadata(t.Context(), name)
 	must(t, err)

@@ -78,7 +78,8 @@ func (c *tappedZnodeConn) Read(p []byte) (int, error) {
 // Write gets one whole request: length, xid, operation and body.
 func (c *tappedZnodeConn) Write(p []byte) (int, error) {
 	const connect, exists, getData, ping, getChildren, closeSession = 0, 3, 4, 11, 12, -11
-	if op := int32(binary.BigEndian.Uint32(p[8:])); !slices.Contains([]int32{connect, exists, getData, ping, getChildren, closeSession}, op) {
+	op := int32(binary.BigEndian.Uint32(p[8:]))
+	if !slices.Contains([]int32{connect, exists, getData, ping, getChildren, closeSession}, op) {
 		c.t.Errorf("operation %d was sent to ZooKeeper", op)
 	}
 	return c.Conn.Write(p)
