@@ -79,7 +79,7 @@ func (n codeNames) code(name string) (code int8, ok bool) {
 	return int8(number), err == nil && number >= 2
 }
 
-// entry refuses a rule with a gap, which in a deletion would match anything.
+// entry refuses a rule with an empty field, which in a deletion would match anything.
 func (a ACL) entry() (kafkago.ACLEntry, error) {
 	resourceType, typeKnown := aclResourceTypes.code(a.ResourceType)
 	operation, operationKnown := aclOperations.code(a.Operation)
@@ -116,7 +116,7 @@ func (c *Client) ACLs(ctx context.Context) ([]ACL, error) {
 		}
 	}
 	slices.SortFunc(acls, ACL.Compare)
-	return acls, orNoAuthorizer(translate(reply.Error, "Describe", "the cluster"))
+	return acls, orNoAuthorizer(fromKafkaGo(reply.Error, "Describe", "the cluster"))
 }
 
 // CreateACLs adds rules. One that is there already is no error.
@@ -134,7 +134,7 @@ func (c *Client) CreateACLs(ctx context.Context, acls []ACL) error {
 		if err != nil {
 			return err
 		}
-		return aclRefusals(reply.Errors)
+		return aclErrors(reply.Errors)
 	}}))
 }
 
@@ -163,13 +163,13 @@ func (c *Client) DeleteACLs(ctx context.Context, acls []ACL) error {
 				errs = append(errs, match.Error)
 			}
 		}
-		return aclRefusals(errs)
+		return aclErrors(errs)
 	}}))
 }
 
-func aclRefusals(errs []error) error {
+func aclErrors(errs []error) error {
 	for i, err := range errs {
-		errs[i] = translate(err, "Alter", "the cluster")
+		errs[i] = fromKafkaGo(err, "Alter", "the cluster")
 	}
 	return Partial(errs...)
 }

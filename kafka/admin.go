@@ -14,11 +14,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka/internal/wire"
 )
 
-// ErrUncertain marks a change that was sent and got no verdict. It is never
-// sent again: look at the cluster before repeating it.
+// ErrUncertain marks a change that was sent, but neither confirmed nor refused. It is never sent again: look at the
+// cluster before repeating it.
 var ErrUncertain = errors.New("the change may have happened")
 
 // Feature is a kind of change that older brokers lack.
@@ -79,8 +80,8 @@ func TrackChanges(ctx context.Context) (tracked context.Context, sent func() boo
 // adminCall is one request that must reach a particular broker.
 type adminCall struct {
 	key kmsg.Key
-	// harmless says that it changes nothing, so that a lost reply leaves no doubt.
-	harmless bool
+	// onlyReads says that it changes nothing, so a lost reply is not an [ErrUncertain].
+	onlyReads bool
 	// send returns the broker's refusal as an [*Error].
 	send func(addr string) error
 }
@@ -88,7 +89,7 @@ type adminCall struct {
 var errNoController = errors.New("the cluster has no controller at the moment")
 
 func (c *Client) atController(ctx context.Context, call adminCall) error {
-	return c.follow(ctx, call, func() (Broker, error) {
+	return c.sendFollowingMoves(ctx, call, func() (Broker, error) {
 		topology, err := c.Brokers(ctx)
 		controller, alive := topology.Broker(topology.reportedController)
 		if err == nil && !alive {
@@ -99,12 +100,12 @@ func (c *Client) atController(ctx context.Context, call adminCall) error {
 }
 
 func (c *Client) atBroker(ctx context.Context, id int32, call adminCall) error {
-	return c.follow(ctx, call, func() (Broker, error) { return c.broker(ctx, id) })
+	return c.sendFollowingMoves(ctx, call, func() (Broker, error) { return c.broker(ctx, id) })
 }
 
-// follow sends a call to whoever locate names. It tries again only after a
-// broker has answered that it is not the one to ask.
-func (c *Client) follow(ctx context.Context, call adminCall, locate func() (Broker, error)) error {
+// sendFollowingMoves sends a call to the broker that locate returns. It retries only when the controller or coordinator
+// has moved or is not ready, because the change has surely not been made then.
+func (c *Client) sendFollowingMoves(ctx context.Context, call adminCall, locate func() (Broker, error)) error {
 	if err := c.pool.Permit(call.key); err != nil {
 		return err
 	}
@@ -116,21 +117,23 @@ func (c *Client) follow(ctx context.Context, call adminCall, locate func() (Brok
 		}
 		misdirected := errors.Is(err, errNoController) ||
 			hasCode(err, kerr.NotController, kerr.NotCoordinator, kerr.CoordinatorNotAvailable, kerr.CoordinatorLoadInProgress)
-		if !misdirected || time.Now().After(deadline) || !sleep(ctx, pause) {
+		if !misdirected || time.Now().After(deadline) || !wait.Sleep(ctx, pause) {
 			return err
 		}
 	}
 }
 
+// sendOnce sends a call and decides what a failure means. The change is uncertain if the broker timed out on it, or if
+// the request may have left and no reply came.
 func (c *Client) sendOnce(ctx context.Context, broker Broker, call adminCall) error {
 	if _, err := c.pool.Version(ctx, broker.Addr(), call.key); err != nil {
-		return broker.blame(err)
+		return broker.wrapError(err)
 	}
 	// Finding the broker may have made the client read-only.
 	if err := cmp.Or(ctx.Err(), c.pool.Permit(call.key)); err != nil {
 		return err
 	}
-	if sent, tracked := ctx.Value(sentKey{}).(*atomic.Bool); tracked && !call.harmless {
+	if sent, tracked := ctx.Value(sentKey{}).(*atomic.Bool); tracked && !call.onlyReads {
 		sent.Store(true)
 	}
 	err := call.send(broker.Addr())
@@ -138,14 +141,14 @@ func (c *Client) sendOnce(ctx context.Context, broker Broker, call adminCall) er
 		return nil
 	}
 	_, answered := errors.AsType[*Error](err)
-	doubtful := hasCode(err, kerr.RequestTimedOut) || !answered && !neverSent(err)
+	uncertain := hasCode(err, kerr.RequestTimedOut) || !answered && !neverSent(err)
 	if !answered {
 		if strings.HasPrefix(err.Error(), "kafka.(*Client).") {
 			err = errors.Unwrap(err) // kafka-go's method names mean nothing to users
 		}
-		err = broker.blame(err)
+		err = broker.wrapError(err)
 	}
-	if doubtful && !call.harmless {
+	if uncertain && !call.onlyReads {
 		return fmt.Errorf("%w, so look before you repeat it: %w", ErrUncertain, err)
 	}
 	return err
@@ -159,5 +162,5 @@ func neverSent(err error) bool {
 	return fromNetwork && opErr.Op == "dial" || fromHandshake || unsupported
 }
 
-// brokerWait is how long a broker may work on a change: short enough for its answer to arrive.
-func (c *Client) brokerWait() time.Duration { return c.pool.Timeout() * 3 / 4 }
+// brokerTimeout is how long a broker may work on a change. It is below our own timeout, so that the reply arrives.
+func (c *Client) brokerTimeout() time.Duration { return c.pool.Timeout() * 3 / 4 }

@@ -53,21 +53,21 @@ func (c *Client) editCall(ctx context.Context, kind kmsg.ConfigResourceType, nam
 	req := kmsg.NewPtrIncrementalAlterConfigsRequest()
 	req.Resources, req.ValidateOnly = append(req.Resources, resource), onlyValidate
 
-	guarded := "the cluster"
+	aclResource := "the cluster"
 	if kind == kmsg.ConfigResourceTypeTopic {
-		guarded = "topic " + name
+		aclResource = "topic " + name
 	}
-	return adminCall{key: kmsg.IncrementalAlterConfigs, harmless: onlyValidate, send: func(addr string) error {
+	return adminCall{key: kmsg.IncrementalAlterConfigs, onlyReads: onlyValidate, send: func(addr string) error {
 		reply, err := wire.Do[*kmsg.IncrementalAlterConfigsResponse](ctx, c.pool, addr, req)
 		if err != nil || len(reply.Resources) == 0 {
 			return err
 		}
-		return refusal(reply.Resources[0].ErrorCode, "AlterConfigs", guarded, reply.Resources[0].ErrorMessage)
+		return codeError(reply.Resources[0].ErrorCode, "AlterConfigs", aclResource, reply.Resources[0].ErrorMessage)
 	}}
 }
 
-// TopicDefaults returns the values that a topic's settings would have without
-// its overrides. It leaves out those that the brokers do not tell.
+// TopicDefaults returns the values that a topic's settings would have without its overrides. It leaves out those that
+// the brokers do not report.
 func (c *Client) TopicDefaults(ctx context.Context, topic string) (map[string]string, error) {
 	req := &kafkago.DescribeConfigsRequest{
 		Resources:       []kafkago.DescribeConfigRequestResource{{ResourceType: kafkago.ResourceTypeTopic, ResourceName: topic}},
@@ -93,18 +93,19 @@ func (c *Client) TopicDefaults(ctx context.Context, topic string) (map[string]st
 			defaults["retention.ms"] = retention
 		}
 	}
-	return defaults, translate(reply.Resources[0].Error, "DescribeConfigs", "topic "+topic)
+	return defaults, fromKafkaGo(reply.Resources[0].Error, "DescribeConfigs", "topic "+topic)
 }
 
-// defaultRetention reads what a topic's synonyms leave out. It is empty without DescribeConfigs on the cluster.
+// defaultRetention reads the default of retention.ms from a broker, for when the topic's synonyms lack it. It returns
+// "" without DescribeConfigs on the cluster.
 func (c *Client) defaultRetention(ctx context.Context) string {
 	topology, err := c.Brokers(ctx)
 	if err != nil {
 		return ""
 	}
-	strongestFirst := []string{"log.retention.ms", "log.retention.minutes", "log.retention.hours"}
-	settings, _ := c.BrokerConfig(ctx, topology.Brokers[0].ID, strongestFirst...)
-	for _, name := range strongestFirst {
+	byPrecedence := []string{"log.retention.ms", "log.retention.minutes", "log.retention.hours"}
+	settings, _ := c.BrokerConfig(ctx, topology.Brokers[0].ID, byPrecedence...)
+	for _, name := range byPrecedence {
 		if i := slices.IndexFunc(settings, func(s Setting) bool { return s.Name == name && s.Value != "" }); i >= 0 {
 			return inMilliseconds(name, settings[i].Value)
 		}

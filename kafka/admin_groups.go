@@ -32,24 +32,24 @@ func (c *Client) SetCommits(ctx context.Context, group string, offsets Offsets) 
 		if err != nil {
 			return err
 		}
-		var refusals []error
+		var failures []error
 		for _, t := range reply.Topics {
 			for _, p := range t.Partitions {
-				refusals = append(refusals, commitRefusal(p.ErrorCode, group, TopicPartition{t.Topic, p.Partition}))
+				failures = append(failures, commitError(p.ErrorCode, group, TopicPartition{t.Topic, p.Partition}))
 			}
 		}
-		return Partial(refusals...)
+		return Partial(failures...)
 	}})
 }
 
-func commitRefusal(code int16, group string, p TopicPartition) error {
+func commitError(code int16, group string, p TopicPartition) error {
 	switch code {
 	case kerr.TopicAuthorizationFailed.Code, kerr.UnknownTopicOrPartition.Code:
-		return partitionRefusal(code, "Read", p, nil)
+		return partitionError(code, "Read", p, nil)
 	case kerr.UnknownMemberID.Code, kerr.IllegalGeneration.Code, kerr.RebalanceInProgress.Code, kerr.GroupSubscribedToTopic.Code:
-		return refusal(code, "Read", "group "+group, new("it has members, which must stop first"))
+		return codeError(code, "Read", "group "+group, new("it has members, which must stop first"))
 	}
-	return refusal(code, "Read", "group "+group, nil)
+	return codeError(code, "Read", "group "+group, nil)
 }
 
 // DeleteCommits removes some of a group's commits. It needs [FeatureCommitDeletion].
@@ -64,16 +64,16 @@ func (c *Client) DeleteCommits(ctx context.Context, group string, partitions []T
 			return err
 		}
 		if reply.Error != nil {
-			return translate(reply.Error, "Delete", "group "+group)
+			return fromKafkaGo(reply.Error, "Delete", "group "+group)
 		}
-		var refusals []error
+		var failures []error
 		for topic, results := range reply.Topics {
 			for _, result := range results {
 				code, _ := errors.AsType[kafkago.Error](result.Error)
-				refusals = append(refusals, commitRefusal(int16(code), group, TopicPartition{topic, int32(result.Partition)}))
+				failures = append(failures, commitError(int16(code), group, TopicPartition{topic, int32(result.Partition)}))
 			}
 		}
-		return Partial(refusals...)
+		return Partial(failures...)
 	}})
 }
 
@@ -84,20 +84,21 @@ func (c *Client) DeleteGroup(ctx context.Context, group string) error {
 		if err != nil {
 			return err
 		}
-		return translate(reply.Errors[group], "Delete", "group "+group)
+		return fromKafkaGo(reply.Errors[group], "Delete", "group "+group)
 	}})
 }
 
 func (c *Client) atCoordinator(ctx context.Context, group string, call adminCall) error {
-	return c.follow(ctx, call, func() (Broker, error) {
+	return c.sendFollowingMoves(ctx, call, func() (Broker, error) {
 		reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (*kafkago.FindCoordinatorResponse, error) {
-			return c.pool.Client(addr).FindCoordinator(ctx, &kafkago.FindCoordinatorRequest{Key: group, KeyType: kafkago.CoordinatorKeyTypeConsumer})
+			req := &kafkago.FindCoordinatorRequest{Key: group, KeyType: kafkago.CoordinatorKeyTypeConsumer}
+			return c.pool.Client(addr).FindCoordinator(ctx, req)
 		})
 		if err != nil {
 			return Broker{}, err
 		}
 		if reply.Error != nil {
-			return Broker{}, translate(reply.Error, "Describe", "group "+group)
+			return Broker{}, fromKafkaGo(reply.Error, "Describe", "group "+group)
 		}
 		return c.broker(ctx, int32(reply.Coordinator.NodeID))
 	})

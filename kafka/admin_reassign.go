@@ -32,7 +32,7 @@ func (m Move) without(ids []int32) []int32 {
 // Moves asks the controller for every reassignment under way, sorted. It needs [FeatureReassignments].
 func (c *Client) Moves(ctx context.Context) ([]Move, error) {
 	var moves []Move
-	err := c.atController(ctx, adminCall{key: kmsg.ListPartitionReassignments, harmless: true, send: func(addr string) error {
+	err := c.atController(ctx, adminCall{key: kmsg.ListPartitionReassignments, onlyReads: true, send: func(addr string) error {
 		reply, err := wire.Do[*kmsg.ListPartitionReassignmentsResponse](ctx, c.pool, addr, kmsg.NewPtrListPartitionReassignmentsRequest())
 		if err != nil {
 			return err
@@ -42,7 +42,7 @@ func (c *Client) Moves(ctx context.Context) ([]Move, error) {
 				moves = append(moves, Move{TopicPartition{t.Topic, p.Partition}, p.Replicas, p.AddingReplicas, p.RemovingReplicas})
 			}
 		}
-		return refusal(reply.ErrorCode, "Describe", "the cluster", reply.ErrorMessage)
+		return codeError(reply.ErrorCode, "Describe", "the cluster", reply.ErrorMessage)
 	}})
 	slices.SortFunc(moves, func(a, b Move) int { return a.Compare(b.TopicPartition) })
 	return moves, err
@@ -51,7 +51,7 @@ func (c *Client) Moves(ctx context.Context) ([]Move, error) {
 // Reassign starts to move a topic's partitions, by number, to other replicas.
 // After a [*PartialError], those that it does not name are moving.
 func (c *Client) Reassign(ctx context.Context, topic string, targets map[int32][]int32) error {
-	req := &kafkago.AlterPartitionReassignmentsRequest{Topic: topic, Timeout: c.brokerWait()}
+	req := &kafkago.AlterPartitionReassignmentsRequest{Topic: topic, Timeout: c.brokerTimeout()}
 	for _, number := range slices.Sorted(maps.Keys(targets)) {
 		assignment := kafkago.AlterPartitionReassignmentsRequestAssignment{PartitionID: int(number)}
 		for _, id := range targets[number] {
@@ -65,13 +65,14 @@ func (c *Client) Reassign(ctx context.Context, topic string, targets map[int32][
 			return err
 		}
 		if reply.Error != nil {
-			return translate(reply.Error, "Alter", "the cluster")
+			return fromKafkaGo(reply.Error, "Alter", "the cluster")
 		}
-		var refusals []error
+		var failures []error
 		for _, result := range reply.PartitionResults {
-			refusals = append(refusals, translate(result.Error, "Alter", "partition "+TopicPartition{topic, int32(result.PartitionID)}.String()))
+			which := TopicPartition{topic, int32(result.PartitionID)}
+			failures = append(failures, fromKafkaGo(result.Error, "Alter", "partition "+which.String()))
 		}
-		return Partial(refusals...)
+		return Partial(failures...)
 	}})
 }
 
@@ -86,23 +87,23 @@ func (c *Client) CancelMoves(ctx context.Context, topic string, partitions []int
 		t.Partitions = append(t.Partitions, p)
 	}
 	req := kmsg.NewPtrAlterPartitionAssignmentsRequest()
-	req.Topics, req.TimeoutMillis = append(req.Topics, t), int32(c.brokerWait().Milliseconds())
+	req.Topics, req.TimeoutMillis = append(req.Topics, t), int32(c.brokerTimeout().Milliseconds())
 	return c.atController(ctx, adminCall{key: kmsg.AlterPartitionAssignments, send: func(addr string) error {
 		reply, err := wire.Do[*kmsg.AlterPartitionAssignmentsResponse](ctx, c.pool, addr, req)
 		if err != nil {
 			return err
 		}
 		if reply.ErrorCode != 0 {
-			return refusal(reply.ErrorCode, "Alter", "the cluster", reply.ErrorMessage)
+			return codeError(reply.ErrorCode, "Alter", "the cluster", reply.ErrorMessage)
 		}
-		var refusals []error
+		var failures []error
 		for _, t := range reply.Topics {
 			for _, p := range t.Partitions {
 				if p.ErrorCode != kerr.NoReassignmentInProgress.Code {
-					refusals = append(refusals, partitionRefusal(p.ErrorCode, "Alter", TopicPartition{t.Topic, p.Partition}, p.ErrorMessage))
+					failures = append(failures, partitionError(p.ErrorCode, "Alter", TopicPartition{t.Topic, p.Partition}, p.ErrorMessage))
 				}
 			}
 		}
-		return Partial(refusals...)
+		return Partial(failures...)
 	}})
 }

@@ -20,11 +20,13 @@ var anyRule = []kafka.ACL{{Principal: "User:a", Host: "*", Operation: "Read", Re
 func everyChange(t *testing.T, c *kafka.Client) map[kmsg.Key]func() error {
 	ctx, first := t.Context(), kafka.TopicPartition{Topic: "t"}
 	return map[kmsg.Key]func() error{
-		kmsg.CreateTopics:              func() error { return c.CreateTopic(ctx, kafka.TopicSpec{Name: "u", Partitions: 1, Replicas: 1}) },
-		kmsg.CreatePartitions:          func() error { return c.GrowTopic(ctx, "t", 2) },
-		kmsg.DeleteTopics:              func() error { return c.DeleteTopic(ctx, "t") },
-		kmsg.DeleteRecords:             func() error { return c.DeleteRecords(ctx, kafka.Offsets{first: 0}) },
-		kmsg.IncrementalAlterConfigs:   func() error { return c.EditTopicConfig(ctx, "t", kafka.ConfigEdit{Unset: []string{"retention.ms"}}) },
+		kmsg.CreateTopics:     func() error { return c.CreateTopic(ctx, kafka.TopicSpec{Name: "u", Partitions: 1, Replicas: 1}) },
+		kmsg.CreatePartitions: func() error { return c.GrowTopic(ctx, "t", 2) },
+		kmsg.DeleteTopics:     func() error { return c.DeleteTopic(ctx, "t") },
+		kmsg.DeleteRecords:    func() error { return c.DeleteRecords(ctx, kafka.Offsets{first: 0}) },
+		kmsg.IncrementalAlterConfigs: func() error {
+			return c.EditTopicConfig(ctx, "t", kafka.ConfigEdit{Unset: []string{"retention.ms"}})
+		},
 		kmsg.ElectLeaders:              func() error { return c.ElectPreferredLeaders(ctx, "t", []int32{0}) },
 		kmsg.AlterPartitionAssignments: func() error { return c.Reassign(ctx, "t", map[int32][]int32{0: {0}}) },
 		kmsg.OffsetCommit:              func() error { return c.SetCommits(ctx, "g", kafka.Offsets{first: 0}) },
@@ -115,8 +117,11 @@ func TestOldBrokersAreRefusedWithTheReleaseThatIsNeeded(t *testing.T) {
 	if err := client.Supports(t.Context(), kafka.FeatureElections); err != nil {
 		t.Error(err)
 	}
-	for feature, release := range map[kafka.Feature]string{kafka.FeatureConfigEdits: "2.3", kafka.FeatureReassignments: "2.4", kafka.FeatureDefaultReplication: "2.4"} {
-		if err := client.Supports(t.Context(), feature); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "needs Kafka "+release) {
+	for feature, release := range map[kafka.Feature]string{
+		kafka.FeatureConfigEdits: "2.3", kafka.FeatureReassignments: "2.4", kafka.FeatureDefaultReplication: "2.4",
+	} {
+		err := client.Supports(t.Context(), feature)
+		if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "needs Kafka "+release) {
 			t.Errorf("feature %d: %v", feature, err)
 		}
 	}

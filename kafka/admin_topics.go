@@ -44,12 +44,13 @@ func (c *Client) createTopic(ctx context.Context, topic TopicSpec, onlyValidate 
 	for _, name := range slices.Sorted(maps.Keys(topic.Configs)) {
 		wanted.ConfigEntries = append(wanted.ConfigEntries, kafkago.ConfigEntry{ConfigName: name, ConfigValue: topic.Configs[name]})
 	}
-	return c.atController(ctx, adminCall{key: kmsg.CreateTopics, harmless: onlyValidate, send: func(addr string) error {
-		reply, err := c.pool.Client(addr).CreateTopics(ctx, &kafkago.CreateTopicsRequest{Topics: []kafkago.TopicConfig{wanted}, ValidateOnly: onlyValidate})
+	return c.atController(ctx, adminCall{key: kmsg.CreateTopics, onlyReads: onlyValidate, send: func(addr string) error {
+		req := &kafkago.CreateTopicsRequest{Topics: []kafkago.TopicConfig{wanted}, ValidateOnly: onlyValidate}
+		reply, err := c.pool.Client(addr).CreateTopics(ctx, req)
 		if err != nil {
 			return err
 		}
-		return translate(reply.Errors[topic.Name], "Create", "topic "+topic.Name)
+		return fromKafkaGo(reply.Errors[topic.Name], "Create", "topic "+topic.Name)
 	}})
 }
 
@@ -62,7 +63,7 @@ func (c *Client) GrowTopic(ctx context.Context, topic string, count int32) error
 		if err != nil {
 			return err
 		}
-		return translate(reply.Errors[topic], "Alter", "topic "+topic)
+		return fromKafkaGo(reply.Errors[topic], "Alter", "topic "+topic)
 	}})
 }
 
@@ -73,7 +74,7 @@ func (c *Client) DeleteTopic(ctx context.Context, topic string) error {
 		if err != nil {
 			return err
 		}
-		return translate(reply.Errors[topic], "Delete", "topic "+topic)
+		return fromKafkaGo(reply.Errors[topic], "Delete", "topic "+topic)
 	}})
 }
 
@@ -83,7 +84,7 @@ func (c *Client) DeleteRecords(ctx context.Context, below Offsets) error {
 	if err := c.pool.Permit(kmsg.DeleteRecords); err != nil {
 		return err
 	}
-	partitions, err := c.relocate(ctx, below.partitions())
+	partitions, err := c.currentLeaders(ctx, below.partitions())
 	if err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (c *Client) DeleteRecords(ctx context.Context, below Offsets) error {
 
 func (c *Client) deleteRecordsAt(ctx context.Context, addr string, partitions []TopicPartition, below Offsets) error {
 	req := kmsg.NewPtrDeleteRecordsRequest()
-	req.TimeoutMillis = int32(c.brokerWait().Milliseconds())
+	req.TimeoutMillis = int32(c.brokerTimeout().Milliseconds())
 	for topic, numbers := range numbersByTopic(partitions) {
 		t := kmsg.NewDeleteRecordsRequestTopic()
 		t.Topic = topic
@@ -118,19 +119,19 @@ func (c *Client) deleteRecordsAt(ctx context.Context, addr string, partitions []
 	if err != nil {
 		return err
 	}
-	var refusals []error
+	var failures []error
 	for _, t := range reply.Topics {
 		for _, p := range t.Partitions {
-			refusals = append(refusals, partitionRefusal(p.ErrorCode, "Delete", TopicPartition{t.Topic, p.Partition}, nil))
+			failures = append(failures, partitionError(p.ErrorCode, "Delete", TopicPartition{t.Topic, p.Partition}, nil))
 		}
 	}
-	return Partial(refusals...)
+	return Partial(failures...)
 }
 
 // ElectPreferredLeaders hands some of a topic's partitions to their first
 // replicas. One that is led by it already is no error.
 func (c *Client) ElectPreferredLeaders(ctx context.Context, topic string, partitions []int32) error {
-	req := &kafkago.ElectLeadersRequest{Topic: topic, Timeout: c.brokerWait()}
+	req := &kafkago.ElectLeadersRequest{Topic: topic, Timeout: c.brokerTimeout()}
 	for _, number := range partitions {
 		req.Partitions = append(req.Partitions, int(number))
 	}
@@ -140,28 +141,28 @@ func (c *Client) ElectPreferredLeaders(ctx context.Context, topic string, partit
 			return err
 		}
 		if reply.Error != nil {
-			return translate(reply.Error, "Alter", "the cluster")
+			return fromKafkaGo(reply.Error, "Alter", "the cluster")
 		}
-		var refusals []error
+		var failures []error
 		for _, result := range reply.PartitionResults {
-			err := translate(result.Error, "Alter", fmt.Sprintf("partition %s-%d", topic, result.Partition))
+			err := fromKafkaGo(result.Error, "Alter", fmt.Sprintf("partition %s-%d", topic, result.Partition))
 			if errors.Is(err, ErrDenied) {
-				return translate(result.Error, "Alter", "the cluster")
+				return fromKafkaGo(result.Error, "Alter", "the cluster")
 			}
 			if !hasCode(err, kerr.ElectionNotNeeded) {
-				refusals = append(refusals, err)
+				failures = append(failures, err)
 			}
 		}
-		return Partial(refusals...)
+		return Partial(failures...)
 	}})
 }
 
-// partitionRefusal names the partition, unless the code is a denial: rules are about topics.
-func partitionRefusal(code int16, operation string, p TopicPartition, message *string) error {
+// partitionError names the partition in the error. A denial names the topic instead, because ACLs are set on topics.
+func partitionError(code int16, operation string, p TopicPartition, message *string) error {
 	if code == kerr.TopicAuthorizationFailed.Code {
-		return refusal(code, operation, "topic "+p.Topic, message)
+		return codeError(code, operation, "topic "+p.Topic, message)
 	}
-	return refusal(code, operation, "partition "+p.String(), message)
+	return codeError(code, operation, "partition "+p.String(), message)
 }
 
 func (o Offsets) partitions() []TopicPartition {

@@ -1,8 +1,9 @@
 // Package kafka reads and changes a Kafka cluster through blocking calls.
 //
-// Nothing is cached but addresses, and reading has no side effects: it creates
-// no topic, joins no group and commits nothing. A call that needs several
-// brokers returns what it could read together with a [*PartialError].
+// Start with [NewClient]. Only addresses are cached, and reading has no side effects: it creates no topic, joins no
+// group and commits nothing. A call that needs several brokers returns what it could read together with a
+// [*PartialError], whose [PartialError.Failures] say what is missing. Test for [ErrNotFound], [ErrDenied] and
+// [ErrReadOnly] with [errors.Is].
 package kafka
 
 import (
@@ -19,7 +20,7 @@ import (
 	"kwhere/kafka/internal/wire"
 )
 
-// askNextAfter is how long one broker has to itself before the next is asked too.
+// askNextAfter is how long askAny waits for one broker before it also asks the next.
 const askNextAfter = time.Second
 
 type handle = wire.Handle
@@ -30,19 +31,19 @@ type Client struct {
 	config Config
 	pool   *wire.Pool
 
-	mu          sync.Mutex
-	brokers     []Broker // as last reported, by id
-	preferred   string   // the address that answered last
-	hadTopics   bool
-	bootChecked bool           // whether the cluster is starting has been looked into
-	downAt      time.Time      // when no broker answered last
-	loads       map[int32]load // by broker
+	mu             sync.Mutex
+	brokers        []Broker // as last reported, by id
+	preferred      string   // the address that answered last
+	hadTopics      bool
+	startupChecked bool                    // checkStillStarting has found that the cluster is not starting
+	downAt         time.Time               // when no broker answered last
+	loads          map[int32]loadingPeriod // by broker
 }
 
 // NewClient returns a client that connects on first use.
 func NewClient(config Config) *Client {
 	pool := wire.NewPool(config.wire())
-	return &Client{handle: pool.Handle(), config: config, pool: pool, loads: map[int32]load{}}
+	return &Client{handle: pool.Handle(), config: config, pool: pool, loads: map[int32]loadingPeriod{}}
 }
 
 // Close ends all connections. Calls under way fail.
@@ -77,7 +78,7 @@ func ask[Reply kmsg.Response](ctx context.Context, c *Client, id int32, req kmsg
 		return none, err
 	}
 	reply, err := wire.Do[Reply](ctx, c.pool, broker.Addr(), req)
-	return reply, broker.blame(err)
+	return reply, broker.wrapError(err)
 }
 
 // askAny runs a read against whichever broker answers first. It may run
@@ -109,8 +110,11 @@ func askAny[T any](ctx context.Context, c *Client, read func(ctx context.Context
 	return result, errors.New("no broker address is known")
 }
 
-// firstAnswer returns the first result and who gave it, or "" with every failure noted.
-func firstAnswer[T any](ctx context.Context, addrs []string, failures map[string]error, read func(context.Context, string) (T, error)) (result T, from string) {
+// firstAnswer tries addrs in order, and starts the next as soon as one fails or is slow. It returns the first result
+// and the address that gave it, or "" if all failed. Each error is added to failures.
+func firstAnswer[T any](
+	ctx context.Context, addrs []string, failures map[string]error, read func(context.Context, string) (T, error),
+) (result T, from string) {
 	type answer struct {
 		addr   string
 		result T
@@ -123,7 +127,7 @@ func firstAnswer[T any](ctx context.Context, addrs []string, failures map[string
 
 	answers := make(chan answer, len(addrs))
 	for asked, failed := 0, 0; failed < len(addrs); {
-		var impatience <-chan time.Time
+		var askNext <-chan time.Time
 		if asked < len(addrs) {
 			addr := addrs[asked]
 			asked++
@@ -131,10 +135,10 @@ func firstAnswer[T any](ctx context.Context, addrs []string, failures map[string
 				result, err := read(ctx, addr)
 				answers <- answer{addr, result, err}
 			})
-			impatience = time.After(askNextAfter)
+			askNext = time.After(askNextAfter)
 		}
 		select {
-		case <-impatience:
+		case <-askNext:
 		case got := <-answers:
 			if got.err == nil {
 				return got.result, got.addr
@@ -146,6 +150,7 @@ func firstAnswer[T any](ctx context.Context, addrs []string, failures map[string
 	return result, ""
 }
 
+// candidates lists the addresses to try: the one that answered last, the bootstrap addresses, then the other brokers.
 func (c *Client) candidates() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -165,8 +170,8 @@ func (c *Client) candidates() []string {
 	return addrs
 }
 
-// everyBroker is the shares with which askEach asks all of the brokers.
-func everyBroker(brokers []Broker) map[int32]Broker {
+// brokersByID returns the argument with which askEach asks every broker.
+func brokersByID(brokers []Broker) map[int32]Broker {
 	byID := make(map[int32]Broker, len(brokers))
 	for _, broker := range brokers {
 		byID[broker.ID] = broker

@@ -84,7 +84,7 @@ func (c *Client) fetchCommits(ctx context.Context, coordinator int32, names []st
 	}
 	version, err := c.pool.Version(ctx, broker.Addr(), kmsg.OffsetFetch)
 	if err != nil {
-		return broker.blame(err)
+		return broker.wrapError(err)
 	}
 	if version >= batchedOffsetFetch {
 		return c.fetchCommitsTogether(ctx, coordinator, names, keep)
@@ -104,7 +104,7 @@ func (c *Client) fetchCommitsTogether(ctx context.Context, coordinator int32, na
 		return err
 	}
 	for _, g := range reply.Groups {
-		offsets, err := Offsets{}, groupRefusal(g.ErrorCode, g.Group, nil)
+		offsets, err := Offsets{}, groupError(g.ErrorCode, g.Group, nil)
 		for _, t := range g.Topics {
 			for _, p := range t.Partitions {
 				err = cmp.Or(err, offsets.addCommit(g.Group, TopicPartition{t.Topic, p.Partition}, p.Offset, p.ErrorCode))
@@ -127,7 +127,7 @@ func (c *Client) fetchCommitsSingly(ctx context.Context, coordinator int32, name
 			if err != nil {
 				return err
 			}
-			offsets, err := Offsets{}, groupRefusal(reply.ErrorCode, name, nil)
+			offsets, err := Offsets{}, groupError(reply.ErrorCode, name, nil)
 			for _, t := range reply.Topics {
 				for _, p := range t.Partitions {
 					err = cmp.Or(err, offsets.addCommit(name, TopicPartition{t.Topic, p.Partition}, p.Offset, p.ErrorCode))
@@ -153,7 +153,7 @@ func (c *Client) fetchShareOffsets(ctx context.Context, coordinator int32, names
 	}
 	for _, g := range reply.Groups {
 		position := Position{Commits: Offsets{}, ShareLags: map[TopicPartition]int64{}}
-		err := groupRefusal(g.ErrorCode, g.GroupID, g.ErrorMessage)
+		err := groupError(g.ErrorCode, g.GroupID, g.ErrorMessage)
 		for _, t := range g.Topics {
 			for _, p := range t.Partitions {
 				which := TopicPartition{t.Topic, p.Partition}
@@ -168,14 +168,14 @@ func (c *Client) fetchShareOffsets(ctx context.Context, coordinator int32, names
 	return nil
 }
 
-// addCommit fails for an offset that the broker could not tell, which must not pass for no commit.
+// addCommit returns an error for an offset that the broker could not read, so that it is not mistaken for no commit.
 func (o Offsets) addCommit(group string, p TopicPartition, offset int64, errorCode int16) error {
 	switch {
 	case errorCode == kerr.UnknownTopicOrPartition.Code: // the topic was deleted, and its commits go with it
 	case errorCode == kerr.TopicAuthorizationFailed.Code:
-		return refusal(errorCode, "Describe", "topic "+p.Topic, nil)
+		return codeError(errorCode, "Describe", "topic "+p.Topic, nil)
 	case errorCode != 0:
-		return refusal(errorCode, "Describe", fmt.Sprintf("group %s in %s", group, p), nil)
+		return codeError(errorCode, "Describe", fmt.Sprintf("group %s in %s", group, p), nil)
 	case offset >= 0:
 		o[p] = offset
 	}

@@ -32,6 +32,18 @@ type Config struct {
 	// Dial, if set, opens connections in place of a plain TCP dial. TLS still
 	// verifies the name in addr, wherever Dial connects to.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+	// Advice is added to the errors that a program's own options can cure.
+	Advice Advice
+}
+
+// Advice holds a program's own hints for its users, such as the name of an option. Each may be empty.
+type Advice struct {
+	// Timeout follows the error for a request that a broker did not answer in time.
+	Timeout string
+	// HostName follows the error for a certificate that is for other host names.
+	HostName string
+	// Login follows a broker's rejection of the credentials.
+	Login string
 }
 
 func (c Config) wire() wire.Config {
@@ -41,9 +53,10 @@ func (c Config) wire() wire.Config {
 		ReadOnly: c.ReadOnly,
 		TLS:      c.TLS,
 		Dial:     c.Dial,
+		Advice:   wire.Advice(c.Advice),
 	}
 	if c.SASL != nil {
-		config.SASL, config.LoginAdvice = c.SASL.mechanism(), c.SASL.advice
+		config.SASL = c.SASL.mechanism()
 	}
 	return config
 }

@@ -21,8 +21,8 @@ type Controller struct {
 
 // Controller finds the active controller. Under KRaft that takes Describe on the cluster.
 //
-// [NoBroker] with a nil error says that the cluster has none. The brokers then go on telling the
-// leaders and ISRs that they last heard of, whichever brokers have died since.
+// [NoBroker] with a nil error says that the cluster has none. The brokers then keep reporting the last leaders and ISRs
+// that they know, even if those brokers have died since.
 func (c *Client) Controller(ctx context.Context) (Controller, error) {
 	start := time.Now()
 	topology, err := c.Brokers(ctx)
@@ -31,13 +31,13 @@ func (c *Client) Controller(ctx context.Context) (Controller, error) {
 	}
 
 	// A broker forwards this request, and holds it for a minute while it knows no controller.
-	patient, cancel := context.WithTimeout(ctx, c.controllerPatience()+2*time.Since(start))
+	limited, cancel := context.WithTimeout(ctx, c.controllerTimeout()+2*time.Since(start))
 	defer cancel()
-	reply, err := c.describeQuorum(patient)
+	reply, err := c.describeQuorum(limited)
 	none := Controller{ID: NoBroker, KRaft: true}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-		return none, c.excuseSilence(ctx)
+		return none, c.otherCauseOfTimeout(ctx)
 	case err != nil:
 		return Controller{ID: NoBroker}, err
 	case reply == nil:
@@ -53,18 +53,19 @@ func (c *Client) Controller(ctx context.Context) (Controller, error) {
 			}
 		}
 	}
-	err = refusal(code, "Describe", "the cluster", nil)
+	err = codeError(code, "Describe", "the cluster", nil)
 	if hasCode(err, kerr.NotLeaderForPartition, kerr.NotController, kerr.RequestTimedOut) {
 		return none, nil
 	}
 	return none, err
 }
 
-// controllerPatience is how long a request that a broker passes on to the controller may take.
-func (c *Client) controllerPatience() time.Duration { return max(c.pool.Timeout()/4, 2*time.Second) }
+// controllerTimeout is how long a request that a broker passes on to the controller may take.
+func (c *Client) controllerTimeout() time.Duration { return max(c.pool.Timeout()/4, 2*time.Second) }
 
-// excuseSilence returns what, other than a missing controller, can have kept a forwarded request waiting.
-func (c *Client) excuseSilence(ctx context.Context) error {
+// otherCauseOfTimeout checks whether a forwarded request timed out because the brokers are unreachable or throttle us.
+// It returns nil if the only explanation left is that there is no controller.
+func (c *Client) otherCauseOfTimeout(ctx context.Context) error {
 	if _, err := c.Brokers(ctx); err != nil {
 		return err
 	}
@@ -91,9 +92,10 @@ func (c *Client) describeQuorum(ctx context.Context) (*kmsg.DescribeQuorumRespon
 	})
 }
 
-// hasMajority reports that most voters still fetch from the quorum's leader. Without them it can decide
-// nothing, though it goes on answering: for some seconds, and in older releases for good.
-// The times are all the leader's, and its own is that of the reply. They are -1 where it does not know them.
+// hasMajority reports whether most voters still fetch from the quorum's leader. A leader without a majority can commit
+// nothing, but it keeps answering: for some seconds, and in older releases for ever.
+//
+// All fetch times are on the leader's clock, or -1 if unknown. The leader's own is the time of the reply.
 func hasMajority(quorum kmsg.DescribeQuorumResponseTopicPartition) bool {
 	const silentAfterMillis = 5000 // a voter fetches twice a second
 	var now int64
@@ -115,7 +117,7 @@ func (c *Client) MarkReassignments(ctx context.Context, topology *Topology) erro
 	if !hasShortISR(topology) || topology.reportedController == NoBroker {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.controllerPatience())
+	ctx, cancel := context.WithTimeout(ctx, c.controllerTimeout())
 	defer cancel()
 	req := kmsg.NewPtrListPartitionReassignmentsRequest()
 	reply, err := ask[*kmsg.ListPartitionReassignmentsResponse](ctx, c, topology.reportedController, req)
@@ -131,7 +133,7 @@ func (c *Client) MarkReassignments(ctx context.Context, topology *Topology) erro
 			}
 		}
 	}
-	return refusal(reply.ErrorCode, "Describe", "the cluster", reply.ErrorMessage)
+	return codeError(reply.ErrorCode, "Describe", "the cluster", reply.ErrorMessage)
 }
 
 func hasShortISR(topology *Topology) bool {

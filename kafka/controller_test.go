@@ -21,7 +21,8 @@ func TestAQuorumLeaderNeedsMostOfItsVoters(t *testing.T) {
 	} {
 		var quorum kmsg.DescribeQuorumResponseTopicPartition
 		for _, at := range c.lastFetches {
-			quorum.CurrentVoters = append(quorum.CurrentVoters, kmsg.DescribeQuorumResponseTopicPartitionReplicaState{LastFetchTimestamp: at})
+			quorum.CurrentVoters = append(quorum.CurrentVoters,
+				kmsg.DescribeQuorumResponseTopicPartitionReplicaState{LastFetchTimestamp: at})
 		}
 		if got := hasMajority(quorum); got != c.want {
 			t.Errorf("%v: got %t", c.lastFetches, got)

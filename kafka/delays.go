@@ -11,8 +11,8 @@ import (
 // DelayCause is why a broker that is alive keeps a client waiting.
 type DelayCause int
 
-// A reply tells how long to pause, but not for which quota. So the causes go by the kind of request,
-// and a fetch or a write that is over the request quota counts as FetchQuota or ProduceQuota.
+// A reply says how long to pause, but not for which quota. So the cause follows from the kind of request, and a fetch
+// or a write that is over the request quota counts as FetchQuota or ProduceQuota.
 const (
 	RequestQuota DelayCause = iota
 	FetchQuota

@@ -42,10 +42,11 @@ func (c *Client) EligibleLeaders(ctx context.Context, topics ...string) (map[Top
 			return nil, err
 		}
 		for _, t := range reply.Topics {
-			failures = append(failures, refusal(t.ErrorCode, "Describe", "topic "+text(t.Topic), nil))
+			failures = append(failures, codeError(t.ErrorCode, "Describe", "topic "+stringOrEmpty(t.Topic), nil))
 			for _, p := range t.Partitions {
 				if len(p.EligibleLeaderReplicas)+len(p.LastKnownELR) > 0 {
-					eligible[TopicPartition{text(t.Topic), p.Partition}] = EligibleLeaders{p.EligibleLeaderReplicas, p.LastKnownELR}
+					which := TopicPartition{stringOrEmpty(t.Topic), p.Partition}
+					eligible[which] = EligibleLeaders{p.EligibleLeaderReplicas, p.LastKnownELR}
 				}
 			}
 		}

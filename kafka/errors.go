@@ -20,11 +20,11 @@ var (
 	ErrReadOnly = wire.ErrReadOnly
 	ErrNotFound = errors.New("not found")
 	ErrDenied   = errors.New("denied")
-	// ErrStarting says that the brokers answer, but have not yet heard which topics exist.
+	// ErrStarting says that the brokers answer, but have not yet been sent the list of topics.
 	ErrStarting = errors.New("the cluster is starting")
 )
 
-// Error is a broker's refusal.
+// Error is an error code in a broker's reply.
 type Error struct {
 	// Code is Kafka's error code.
 	Code int16
@@ -64,22 +64,22 @@ func (e *Error) Is(target error) bool {
 	return false
 }
 
-// refusal returns nil for code 0.
-func refusal(code int16, operation, resource string, message *string) error {
+// codeError turns a reply's error code into an [*Error], or nil for code 0.
+func codeError(code int16, operation, resource string, message *string) error {
 	if code == 0 {
 		return nil
 	}
-	return &Error{Code: code, Resource: resource, Operation: operation, Message: text(message)}
+	return &Error{Code: code, Resource: resource, Operation: operation, Message: stringOrEmpty(message)}
 }
 
-// translate turns the error code in a kafka-go result into an [*Error].
-func translate(err error, operation, resource string) error {
+// fromKafkaGo turns the error code in a kafka-go result into an [*Error].
+func fromKafkaGo(err error, operation, resource string) error {
 	var code kafkago.Error
 	if !errors.As(err, &code) {
 		return err
 	}
 	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), code.Error()), ": ")
-	return refusal(int16(code), operation, resource, &message)
+	return codeError(int16(code), operation, resource, &message)
 }
 
 func hasCode(err error, kinds ...*kerr.Error) bool {
@@ -87,7 +87,7 @@ func hasCode(err error, kinds ...*kerr.Error) bool {
 	return errors.As(err, &refused) && slices.ContainsFunc(kinds, func(kind *kerr.Error) bool { return kind.Code == refused.Code })
 }
 
-func text(nullable *string) string {
+func stringOrEmpty(nullable *string) string {
 	if nullable == nil {
 		return ""
 	}
@@ -100,12 +100,12 @@ type PartialError struct {
 }
 
 func (e *PartialError) Error() string {
-	const mostShown = 3
+	const maxShown = 3
 	var shown []string
-	for _, err := range e.Failures[:min(len(e.Failures), mostShown)] {
+	for _, err := range e.Failures[:min(len(e.Failures), maxShown)] {
 		shown = append(shown, err.Error())
 	}
-	if more := len(e.Failures) - mostShown; more > 0 {
+	if more := len(e.Failures) - maxShown; more > 0 {
 		shown = append(shown, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(shown, "; ")
@@ -145,7 +145,8 @@ type BrokerError struct {
 func (e *BrokerError) Error() string {
 	var opErr *net.OpError
 	if errors.As(e.Err, &opErr) && opErr.Op == "dial" {
-		return fmt.Sprintf("broker %d cannot be reached at %s (%v): it is down, or its advertised.listeners names an address that does not work from here",
+		return fmt.Sprintf("broker %d cannot be reached at %s (%v): "+
+			"it is down, or its advertised.listeners names an address that does not work from here",
 			e.Broker.ID, e.Broker.Addr(), opErr.Err)
 	}
 	return fmt.Sprintf("broker %d at %s: %v", e.Broker.ID, e.Broker.Addr(), e.Err)
@@ -153,7 +154,8 @@ func (e *BrokerError) Error() string {
 
 func (e *BrokerError) Unwrap() error { return e.Err }
 
-func (b Broker) blame(err error) error {
+// wrapError names the broker in err. It leaves nil and [ErrReadOnly] as they are.
+func (b Broker) wrapError(err error) error {
 	if err == nil || errors.Is(err, ErrReadOnly) {
 		return err
 	}
@@ -177,9 +179,10 @@ func (e *UnreachableError) Error() string {
 
 func (e *UnreachableError) Unwrap() []error { return e.Failures }
 
+// unreachable groups the addresses by their error's text, so that each cause is printed once.
 func unreachable(byAddr map[string]error) error {
 	var failures []error
-	addrs := map[string][]string{} // by the cause's text, which is told once
+	addrs := map[string][]string{} // by the cause's text, which is printed once
 	for _, addr := range slices.Sorted(maps.Keys(byAddr)) {
 		err := byAddr[addr]
 		var opErr *net.OpError
@@ -192,10 +195,10 @@ func unreachable(byAddr map[string]error) error {
 		}
 	}
 	for i, err := range failures {
-		const mostNamed = 3
+		const maxNamed = 3
 		named := addrs[err.Error()]
-		if more := len(named) - mostNamed; more > 0 {
-			named = append(named[:mostNamed], fmt.Sprintf("and %d more", more))
+		if more := len(named) - maxNamed; more > 0 {
+			named = append(named[:maxNamed], fmt.Sprintf("and %d more", more))
 		}
 		failures[i] = fmt.Errorf("%s: %w", strings.Join(named, ", "), err)
 	}
@@ -203,9 +206,9 @@ func unreachable(byAddr map[string]error) error {
 }
 
 func missingTopic(name string) error {
-	return refusal(kerr.UnknownTopicOrPartition.Code, "Describe", "topic "+name, nil)
+	return codeError(kerr.UnknownTopicOrPartition.Code, "Describe", "topic "+name, nil)
 }
 
 func incompleteTopic(name string) error {
-	return refusal(kerr.LeaderNotAvailable.Code, "Describe", "topic "+name, new("the broker knows only some of its partitions so far"))
+	return codeError(kerr.LeaderNotAvailable.Code, "Describe", "topic "+name, new("the broker knows only some of its partitions so far"))
 }

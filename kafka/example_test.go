@@ -5,22 +5,17 @@ import (
 	"fmt"
 	"log"
 
-	"kwhere/internal/demo/sim"
+	"github.com/twmb/franz-go/pkg/kfake"
+
 	"kwhere/kafka"
 )
 
 func Example() {
-	cluster, err := sim.Start(sim.Options{})
-	if err == nil {
-		defer func() { _ = cluster.Close() }()
-		err = cluster.CreateTopic("orders", 2, nil)
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
+	cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "orders")) // in place of a real cluster
+	defer cluster.Close()
 
 	ctx := context.Background()
-	client := kafka.NewClient(kafka.Config{Brokers: cluster.Brokers, ReadOnly: true})
+	client := kafka.NewClient(kafka.Config{Brokers: cluster.ListenAddrs(), ReadOnly: true})
 	defer client.Close()
 	topic, err := client.Topic(ctx, "orders")
 	if err != nil {
@@ -34,6 +29,6 @@ func Example() {
 		fmt.Println(p.TopicPartition, "leader", p.Leader, "ISR", p.ISR, "end", ends[p.TopicPartition])
 	}
 	// Output:
-	// orders-0 leader 1 ISR [1 2 3] end 0
-	// orders-1 leader 2 ISR [2 3 1] end 0
+	// orders-0 leader 0 ISR [0] end 0
+	// orders-1 leader 0 ISR [0] end 0
 }

@@ -22,14 +22,14 @@ type Extent struct {
 	Epoch int32
 }
 
-// Extents returns the extent of each partition that answers. End lies above all that was
-// written before the call. The others are asked later, so they are below it only if records are held back.
+// Extents returns the extent of each partition that answers. End is above every record that was written before the
+// call. Stable and HighWatermark are read after End, so they are below it only if the broker holds records back.
 func (c *Client) Extents(ctx context.Context, partitions []Partition) (map[TopicPartition]Extent, error) {
 	var starts Offsets
 	var startErr error
 	var asking sync.WaitGroup
 	asking.Go(func() { starts, startErr = c.StartOffsets(ctx, partitions) })
-	ends, endErr := c.LogEndOffsets(ctx, partitions)
+	ends, endErr := c.logEndOffsets(ctx, partitions)
 	asking.Wait()
 
 	partitions = keepPartitions(partitions, func(which TopicPartition) bool {
@@ -37,7 +37,7 @@ func (c *Client) Extents(ctx context.Context, partitions []Partition) (map[Topic
 		_, hasEnd := ends[which]
 		return hasStart && hasEnd
 	})
-	stable, stableErr := c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark, committed: true})
+	stable, stableErr := c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestTimestamp, committed: true})
 	held := keepPartitions(partitions, func(which TopicPartition) bool {
 		answer, answered := stable[which]
 		return answered && answer.offset < ends[which]

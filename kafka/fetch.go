@@ -16,31 +16,33 @@ import (
 // fetchWait is how long a broker may hold a fetch for which it has nothing.
 const fetchWait = 500 * time.Millisecond
 
-// place is how far a partition has been fetched, and what was learnt on the way.
-type place struct {
+// fetchPosition is how far a partition has been fetched, and what the replies so far have shown about it.
+type fetchPosition struct {
 	TopicPartition
-	next, to int64
-	anyStart bool  // nothing is missed if the log starts above next
-	answered bool  // to has been cut to the partition's end
-	stable   int64 // the last stable offset, as last reported
-	empties  int   // replies in a row that owed it a batch and had none
-	ahead    *markersAhead
-	mark     epochMark
+	next, to     int64
+	fromLogStart bool  // nothing is missed if the log starts above next
+	answered     bool  // a reply has come, so the range is capped at the partition's end
+	stable       int64 // the last stable offset, as last reported
+	emptyReplies int   // empty replies in a row, each although a batch was due
+	ahead        *markersAhead
+	mark         epochMark
 
 	bytesPerOffset, batchBytes int64
 }
 
-// appetite is how many bytes to ask for: a short range should not cost a full fetch.
-func (p *place) appetite(sparing bool, limit int) int {
+// fetchSize estimates how many bytes to ask for, so that a short range does not cost a full fetch: one batch, plus the
+// remaining offsets at the size per offset seen so far. With smallFetches, the first fetch asks for just the one batch,
+// and later ones for 1,000 offsets at most.
+func (p *fetchPosition) fetchSize(smallFetches bool, limit int) int {
 	const usualBatch, usualRecord = 16 << 10, 256
 	bytes := max(p.batchBytes, usualBatch)
-	if !sparing || p.answered {
+	if !smallFetches || p.answered {
 		perOffset := p.bytesPerOffset + 1
 		if !p.answered {
 			perOffset = usualRecord
 		}
 		offsets := min(p.to-p.next, int64(limit))
-		if sparing {
+		if smallFetches {
 			offsets = min(offsets, 1000)
 		}
 		bytes += offsets * perOffset
@@ -50,7 +52,7 @@ func (p *place) appetite(sparing bool, limit int) int {
 
 // chunk is one partition's share of a fetch.
 type chunk struct {
-	place
+	fetchPosition
 	from    int64
 	asked   int
 	batches []Batch
@@ -58,23 +60,25 @@ type chunk struct {
 	err     error
 	// replica is the broker to which the leader sent us, or nil.
 	replica *int32
-	// owed says that no earlier partition of the request got data. The broker then
-	// sends one batch whatever its size, if it has one at hand.
-	owed bool
+	// batchDue says that no earlier partition of the request got data. The broker must then send one batch of this
+	// partition, whatever its size, if it has one ready.
+	batchDue bool
 }
 
-// fetch is one request to one broker, and the work on its reply that needs no caller.
+// fetch is one Fetch request to one broker. It runs in its own goroutine, which also parses the reply.
 type fetch struct {
 	client *Client
-	lane
-	limit                        int
-	follow, uncommitted, sparing bool
-	exact                        bool
-	chunks                       []chunk
-	buffer                       []byte
-	took                         time.Duration // from the request to its reply
+	fetchTarget
+	limit                             int
+	follow, uncommitted, smallFetches bool
+	exact                             bool
+	chunks                            []chunk
+	buffer                            []byte
+	took                              time.Duration // from the request to its reply
 }
 
+// run sends the request and gives each chunk its batches or its error. Replies that do not say why a partition got
+// nothing are explained afterwards, with further requests.
 func (f *fetch) run(ctx context.Context) {
 	if f.follow {
 		f.markStarts(ctx)
@@ -86,8 +90,8 @@ func (f *fetch) run(ctx context.Context) {
 	for _, part := range parts {
 		received += len(part.RecordBatches)
 	}
-	f.markOwed(parts)
-	var outside, unserved []*chunk
+	f.markBatchDue(parts)
+	var outOfRange, undelivered []*chunk
 	for i := range f.chunks {
 		c := &f.chunks[i]
 		switch part := parts[c.TopicPartition]; {
@@ -98,23 +102,23 @@ func (f *fetch) run(ctx context.Context) {
 		case part == nil:
 			c.err = fmt.Errorf("broker %d left %s out of its reply", f.broker, c.TopicPartition)
 		case part.ErrorCode == kerr.OffsetOutOfRange.Code:
-			outside = append(outside, c)
+			outOfRange = append(outOfRange, c)
 		case part.ErrorCode != 0:
-			c.err = fetchRefusal(part.ErrorCode, c.TopicPartition)
+			c.err = fetchError(part.ErrorCode, c.TopicPartition)
 		case part.DivergingEpoch.EndOffset >= 0:
 			c.diverge(part.DivergingEpoch)
 		default:
 			f.accept(ctx, c, part, received)
 		}
 		if errors.Is(c.err, ErrNotSent) || hasCode(c.err, kerr.UnknownServerError) {
-			unserved = append(unserved, c)
+			undelivered = append(undelivered, c)
 		}
 	}
-	if len(unserved) > 0 {
-		f.explainUnserved(ctx, unserved, parts)
+	if len(undelivered) > 0 {
+		f.explainUndelivered(ctx, undelivered, parts)
 	}
-	if len(outside) > 0 {
-		f.explainOutside(ctx, outside)
+	if len(outOfRange) > 0 {
+		f.explainOutOfRange(ctx, outOfRange)
 	}
 }
 
@@ -128,7 +132,7 @@ func (f *fetch) exchange(ctx context.Context) (map[TopicPartition]*kmsg.FetchRes
 	case errors.Is(err, errors.ErrUnsupported):
 		return nil, 0, finalError{err}
 	case err != nil:
-		return nil, 0, broker.blame(err)
+		return nil, 0, broker.wrapError(err)
 	}
 	parts := make(map[TopicPartition]*kmsg.FetchResponseTopicPartition, len(f.chunks))
 	for _, t := range reply.Topics {
@@ -136,7 +140,8 @@ func (f *fetch) exchange(ctx context.Context) (map[TopicPartition]*kmsg.FetchRes
 			parts[TopicPartition{t.Topic, t.Partitions[i].Partition}] = &t.Partitions[i]
 		}
 	}
-	return parts, time.Duration(reply.ThrottleMillis) * time.Millisecond, refusal(reply.ErrorCode, "Read", fmt.Sprint("broker ", f.broker), nil)
+	throttle := time.Duration(reply.ThrottleMillis) * time.Millisecond
+	return parts, throttle, codeError(reply.ErrorCode, "Read", fmt.Sprint("broker ", f.broker), nil)
 }
 
 func (f *fetch) request() *kmsg.FetchRequest {
@@ -158,7 +163,7 @@ func (f *fetch) request() *kmsg.FetchRequest {
 			req.Topics = append(req.Topics, kmsg.NewFetchRequestTopic())
 			req.Topics[t].Topic = c.Topic
 		}
-		c.asked = c.appetite(f.sparing, f.limit)
+		c.asked = c.fetchSize(f.smallFetches, f.limit)
 		partition := kmsg.NewFetchRequestTopicPartition()
 		partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = c.Partition, c.next, int32(c.asked)
 		if c.marked() {
@@ -169,35 +174,35 @@ func (f *fetch) request() *kmsg.FetchRequest {
 	return req
 }
 
-// fetchRefusal is final only for a cause that is known to last. UNKNOWN_SERVER_ERROR, for
-// one, is how a broker reports that its remote store failed this time.
-func fetchRefusal(code int16, which TopicPartition) error {
+// fetchError marks an error as final only if its cause is known to last. UNKNOWN_SERVER_ERROR is retried: it is how a
+// broker reports a single failure of its remote store.
+func fetchError(code int16, which TopicPartition) error {
 	switch kerr.TypedErrorForCode(code) {
 	case kerr.TopicAuthorizationFailed:
-		return finalError{refusal(code, "Read", "topic "+which.Topic, nil)}
+		return finalError{codeError(code, "Read", "topic "+which.Topic, nil)}
 	case kerr.CorruptMessage, kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException:
-		return finalError{refusal(code, "Read", "partition "+which.String(), nil)}
+		return finalError{codeError(code, "Read", "partition "+which.String(), nil)}
 	}
-	return refusal(code, "Read", "partition "+which.String(), nil)
+	return codeError(code, "Read", "partition "+which.String(), nil)
 }
 
-// accept takes in a partition's part of a reply that held received bytes in all.
+// accept processes one partition of a reply. received is the number of record bytes in the whole reply.
 func (f *fetch) accept(ctx context.Context, c *chunk, part *kmsg.FetchResponseTopicPartition, received int) {
 	if !c.answered && !f.follow && !f.exact {
 		c.to = min(c.to, readableEnd(part, !f.uncommitted))
 	}
 	c.answered, c.stable = true, max(c.stable, part.LastStableOffset)
 
-	damage := c.frame(part.RecordBatches)
+	damage := c.splitBatches(part.RecordBatches)
 	if len(c.batches) == 0 && damage == nil {
-		f.acceptNothing(c, part, received)
+		f.acceptEmpty(c, part, received)
 		return
 	}
 	framed := len(c.batches)
 	if f.committed {
-		labelStable(c.batches, part.AbortedTransactions)
+		setStableOutcomes(c.batches, part.AbortedTransactions)
 	} else {
-		c.err = f.labelUnstable(ctx, c, part)
+		c.err = f.setUnstableOutcomes(ctx, c, part)
 	}
 	c.advance()
 	if damage != nil && len(c.batches) == framed {
@@ -213,8 +218,9 @@ func readableEnd(part *kmsg.FetchResponseTopicPartition, committed bool) int64 {
 	return part.HighWatermark
 }
 
-// frame splits data into batches, up to the first damaged one. A broker cuts the last one short.
-func (c *chunk) frame(data []byte) (damage *ReadError) {
+// splitBatches parses data into batches, and stops at the first damaged one. A truncated last batch is normal: the
+// broker cuts the data at the requested size.
+func (c *chunk) splitBatches(data []byte) (damage *ReadError) {
 	for next := c.next; len(data) > 0 && next < c.to; {
 		batch, err := record.ParseBatch(data)
 		c.batchBytes = max(c.batchBytes, int64(batch.Size))
@@ -236,6 +242,7 @@ func (c *chunk) frame(data []byte) (damage *ReadError) {
 	return nil
 }
 
+// advance moves the position past the chunk's batches, and updates the size per offset that fetchSize uses.
 func (c *chunk) advance() {
 	if len(c.batches) == 0 {
 		return
@@ -244,7 +251,7 @@ func (c *chunk) advance() {
 	for i := range c.batches {
 		bytes += c.batches[i].Size
 	}
-	c.next, c.empties, c.anyStart = last.LastOffset+1, 0, false
+	c.next, c.emptyReplies, c.fromLogStart = last.LastOffset+1, 0, false
 	c.mark = epochMark{below: c.next, epoch: last.LeaderEpoch, exact: true}
 	c.bytesPerOffset = int64(bytes) / (c.next - min(max(first.BaseOffset, 0), c.from))
 	if last.BaseOffset >= c.to { // compaction took the rest of the range

@@ -17,9 +17,9 @@ import (
 // long, and for a remote fetch quota that is spent. So an empty reply alone proves nothing.
 
 const (
-	// emptiesForGap is how many empty replies in a row a compacted log must give. One or
+	// emptyRepliesForGap is how many empty replies in a row a compacted log must give. One or
 	// two can come from a new leader that has not yet placed its high watermark in a segment.
-	emptiesForGap = 5
+	emptyRepliesForGap = 5
 	// A broker that refuses a remote read for its quota answers at once. One that
 	// tries it answers after remote.fetch.max.wait.ms, which is 500 ms by default.
 	quotaReplyWithin = 400 * time.Millisecond
@@ -27,8 +27,8 @@ const (
 	quotaWindow = 15 * time.Second
 )
 
-// markOwed goes through the partitions in the order in which the request lists them.
-func (f *fetch) markOwed(parts map[TopicPartition]*kmsg.FetchResponseTopicPartition) {
+// markBatchDue sets batchDue on each chunk up to the first that got data, in the order of the request.
+func (f *fetch) markBatchDue(parts map[TopicPartition]*kmsg.FetchResponseTopicPartition) {
 	var topics []string
 	for i := range f.chunks {
 		if topic := f.chunks[i].Topic; !slices.Contains(topics, topic) {
@@ -41,7 +41,7 @@ func (f *fetch) markOwed(parts map[TopicPartition]*kmsg.FetchResponseTopicPartit
 			if c.Topic != topic {
 				continue
 			}
-			c.owed = true
+			c.batchDue = true
 			if part := parts[c.TopicPartition]; part != nil && len(part.RecordBatches) > 0 {
 				return
 			}
@@ -49,8 +49,9 @@ func (f *fetch) markOwed(parts map[TopicPartition]*kmsg.FetchResponseTopicPartit
 	}
 }
 
-// acceptNothing takes in a part without a whole batch, of a reply that held received bytes in all.
-func (f *fetch) acceptNothing(c *chunk, part *kmsg.FetchResponseTopicPartition, received int) {
+// acceptEmpty handles a partition for which the reply has no whole batch. It decides whether the range is done, another
+// replica should be asked, the next fetch must be larger, or the broker failed to deliver.
+func (f *fetch) acceptEmpty(c *chunk, part *kmsg.FetchResponseTopicPartition, received int) {
 	end, own := readableEnd(part, f.committed), len(part.RecordBatches)
 	switch {
 	case c.next >= c.to:
@@ -59,7 +60,7 @@ func (f *fetch) acceptNothing(c *chunk, part *kmsg.FetchResponseTopicPartition, 
 	case c.next >= end && f.follow:
 	case c.next >= end: // a new leader's watermark lags at first
 		c.err = fmt.Errorf("the partition now ends at offset %d", end)
-	case !c.owed:
+	case !c.batchDue:
 		// Only a reply's first batch may exceed the limits, so ours may be larger than we asked for.
 		if received+c.asked <= f.limit && own == 0 {
 			c.batchBytes = min(4*int64(c.asked), int64(f.limit))
@@ -67,14 +68,15 @@ func (f *fetch) acceptNothing(c *chunk, part *kmsg.FetchResponseTopicPartition, 
 	case own > 0:
 		c.err = fmt.Errorf("broker %d sends no whole batch at offset %d", f.broker, c.next)
 	default:
-		c.empties++
+		c.emptyReplies++
 		c.err = ErrNotSent
 	}
 }
 
-// explainUnserved names the cause for partitions that were owed a batch. It passes over
-// their offsets only on evidence: they are on the broker's own disk, and the topic compacts.
-func (f *fetch) explainUnserved(ctx context.Context, chunks []*chunk, parts map[TopicPartition]*kmsg.FetchResponseTopicPartition) {
+// explainUndelivered finds out why partitions got no batch although one was due. It skips their offsets only if
+// compaction explains the gap: the offsets are on the broker's own disk, the topic is compacted, and several replies in
+// a row were empty.
+func (f *fetch) explainUndelivered(ctx context.Context, chunks []*chunk, parts map[TopicPartition]*kmsg.FetchResponseTopicPartition) {
 	localStarts, _ := f.client.LocalStartOffsets(ctx, f.partitionsOf(chunks)) // without them, the cause stays unknown
 	var gaps []*chunk
 	for _, c := range chunks {
@@ -83,7 +85,7 @@ func (f *fetch) explainUnserved(ctx context.Context, chunks []*chunk, parts map[
 		switch {
 		case known && c.next < localStart:
 			c.err = &remoteError{broker: f.broker, failed: !empty, quota: empty && f.took < quotaReplyWithin}
-		case known && empty && c.empties >= emptiesForGap:
+		case known && empty && c.emptyReplies >= emptyRepliesForGap:
 			gaps = append(gaps, c)
 		}
 	}
@@ -93,7 +95,7 @@ func (f *fetch) explainUnserved(ctx context.Context, chunks []*chunk, parts map[
 	compacts := f.client.compacts(ctx, f.partitionsOf(gaps))
 	for _, c := range gaps {
 		if compacts[c.Topic] {
-			c.next, c.empties, c.err = readableEnd(parts[c.TopicPartition], f.committed), 0, nil
+			c.next, c.emptyReplies, c.err = readableEnd(parts[c.TopicPartition], f.committed), 0, nil
 		}
 	}
 }
@@ -132,18 +134,21 @@ type remoteError struct {
 func (e *remoteError) Error() string {
 	switch {
 	case e.failed:
-		return fmt.Sprintf("%v, and broker %d fails to read from the store (UNKNOWN_SERVER_ERROR); its log has the cause", ErrRemote, e.broker)
+		return fmt.Sprintf("%v, and broker %d fails to read from the store (UNKNOWN_SERVER_ERROR); its log has the cause",
+			ErrRemote, e.broker)
 	case e.quota:
 		return fmt.Sprintf("%v, and broker %d sends none: its quota, remote.log.manager.fetch.max.bytes.per.second, is spent, "+
 			"or the store is slower than its remote.fetch.max.wait.ms", ErrRemote, e.broker)
 	}
-	return fmt.Sprintf("%v, and the store is slower than broker %d waits for it: raise the broker's remote.fetch.max.wait.ms", ErrRemote, e.broker)
+	return fmt.Sprintf("%v, and the store is slower than broker %d waits for it: raise the broker's remote.fetch.max.wait.ms",
+		ErrRemote, e.broker)
 }
 
 func (e *remoteError) Unwrap() error { return ErrRemote }
 
-// explainOutside finds out on which side of the log each offset lies.
-func (f *fetch) explainOutside(ctx context.Context, chunks []*chunk) {
+// explainOutOfRange handles OFFSET_OUT_OF_RANGE. Below the log's start, the records have expired and reading goes on
+// from the start. Above its end, the log was truncated or the range was wrong.
+func (f *fetch) explainOutOfRange(ctx context.Context, chunks []*chunk) {
 	partitions := f.partitionsOf(chunks)
 	starts, startErr := f.client.StartOffsets(ctx, partitions)
 	ends, endErr := f.client.EndOffsets(ctx, partitions)
@@ -152,8 +157,8 @@ func (f *fetch) explainOutside(ctx context.Context, chunks []*chunk) {
 		end, hasEnd := ends[c.TopicPartition]
 		switch {
 		case !hasStart || !hasEnd:
-			c.err = Partial(startErr, endErr, fetchRefusal(kerr.OffsetNotAvailable.Code, c.TopicPartition))
-		case c.next < start && c.anyStart:
+			c.err = Partial(startErr, endErr, fetchError(kerr.OffsetNotAvailable.Code, c.TopicPartition))
+		case c.next < start && c.fromLogStart:
 			c.from, c.next = start, start
 		case c.next < start:
 			c.skip(&ReadError{Range{c.TopicPartition, c.next, min(start, c.to)}, ErrExpired})
@@ -163,7 +168,7 @@ func (f *fetch) explainOutside(ctx context.Context, chunks []*chunk) {
 			c.err = finalError{fmt.Errorf("the partition ends at offset %d", end)}
 		default:
 			c.mark = epochMark{} // a leader that does not know the epoch gives this error too
-			c.err = refusal(kerr.OffsetOutOfRange.Code, "Read", "partition "+c.String(), nil)
+			c.err = codeError(kerr.OffsetOutOfRange.Code, "Read", "partition "+c.String(), nil)
 		}
 	}
 }

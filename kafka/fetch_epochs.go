@@ -7,30 +7,31 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// epochMark names the log that a place is in, since offsets are used again after an unclean
-// election. Sent its epoch with a fetch, a leader from Kafka 2.7 on says if its log is another.
+// epochMark identifies the log that a position belongs to, since offsets are reused after an unclean election. A fetch
+// carries the epoch, and from Kafka 2.7 on the leader replies if its log has diverged.
 type epochMark struct {
 	below int64
 	epoch int32 // no batch below that offset has a higher leader epoch
 	exact bool  // the last of them has this one
 }
 
-func (p *place) marked() bool { return p.next > 0 && p.mark.below == p.next }
+func (p *fetchPosition) marked() bool { return p.next > 0 && p.mark.below == p.next }
 
-// markStarts takes the leader's own epoch for those that have read no batch, and may
-// wait long for one. A failure costs only the check: the fetch reports its cause.
+// markStarts gives the leader's current epoch to the partitions that have read no batch yet, since under Follow they
+// may wait long for one. If this fails, only the check for divergence is lost: the fetch reports the error.
 func (f *fetch) markStarts(ctx context.Context) {
 	unmarked := map[TopicPartition]*chunk{}
 	var partitions []Partition
 	for i := range f.chunks {
 		if c := &f.chunks[i]; !c.answered && c.next > 0 && !c.marked() {
-			unmarked[c.TopicPartition], partitions = c, append(partitions, Partition{TopicPartition: c.TopicPartition})
+			unmarked[c.TopicPartition] = c
+			partitions = append(partitions, Partition{TopicPartition: c.TopicPartition})
 		}
 	}
 	if len(partitions) == 0 {
 		return
 	}
-	reply, err := ask[*kmsg.ListOffsetsResponse](ctx, f.client, f.broker, offsetQuery{timestamp: latestMark}.request(partitions))
+	reply, err := ask[*kmsg.ListOffsetsResponse](ctx, f.client, f.broker, offsetQuery{timestamp: latestTimestamp}.request(partitions))
 	if err != nil {
 		return
 	}
@@ -43,7 +44,8 @@ func (f *fetch) markStarts(ctx context.Context) {
 	}
 }
 
-// diverge takes in the leader's newest epoch up to ours, and where that ends.
+// diverge handles a reply that says that the logs have diverged. theirs is the leader's newest epoch up to ours, and
+// its end offset. That is harmless only if our epoch was a guess in which nothing was written.
 func (c *chunk) diverge(theirs kmsg.FetchResponseTopicPartitionDivergingEpoch) {
 	if !c.mark.exact && theirs.EndOffset >= c.next && theirs.Epoch < c.mark.epoch { // nothing was written in ours
 		c.mark.epoch = theirs.Epoch

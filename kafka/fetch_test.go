@@ -27,13 +27,13 @@ func TestAReplyCutAtAnyByteIsNoDamage(t *testing.T) {
 		for whole < len(ends) && ends[whole] <= size {
 			whole++
 		}
-		c := chunk{place: place{to: NoEnd}}
-		if damage := c.frame(reply[:size]); damage != nil || len(c.batches) != whole {
+		c := chunk{fetchPosition: fetchPosition{to: NoEnd}}
+		if damage := c.splitBatches(reply[:size]); damage != nil || len(c.batches) != whole {
 			t.Fatalf("cut at byte %d: %d batches, want %d; damage: %v", size, len(c.batches), whole, damage)
 		}
 	}
-	c := chunk{place: place{to: NoEnd}}
-	if damage := c.frame(bytes.Repeat([]byte{0}, record.HeaderSize)); damage == nil {
+	c := chunk{fetchPosition: fetchPosition{to: NoEnd}}
+	if damage := c.splitBatches(bytes.Repeat([]byte{0}, record.HeaderSize)); damage == nil {
 		t.Error("a whole header of zeros passed for a cut")
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"kwhere/kafka/record"
 )
 
-// labelStable sets the outcomes in a read_committed reply, which holds aborted
+// setStableOutcomes sets the outcomes in a read_committed reply, which holds aborted
 // batches too and lists where each aborted transaction starts.
-func labelStable(batches []Batch, aborts []kmsg.FetchResponseTopicPartitionAbortedTransaction) {
+func setStableOutcomes(batches []Batch, aborts []kmsg.FetchResponseTopicPartitionAbortedTransaction) {
 	slices.SortFunc(aborts, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
 		return cmp.Compare(a.FirstOffset, b.FirstOffset)
 	})
@@ -40,13 +40,12 @@ func labelStable(batches []Batch, aborts []kmsg.FetchResponseTopicPartitionAbort
 	}
 }
 
-// labelUnstable sets the outcomes in a read_uncommitted reply, and drops the
-// batches from the first one on that it cannot label.
+// setUnstableOutcomes sets the outcomes in a read_uncommitted reply. At the first batch whose outcome it cannot find,
+// it drops that batch and the rest, to be fetched again.
 //
-// Below the last stable offset a read_committed fetch will tell. Above it the
-// broker tells nothing, though only one transaction there need be open: the
-// others' markers are looked for.
-func (f *fetch) labelUnstable(ctx context.Context, c *chunk, part *kmsg.FetchResponseTopicPartition) error {
+// Below the last stable offset, a read_committed fetch will list the aborts. Above it the broker lists none, although
+// some transactions there may have ended, so their markers are searched for in the log.
+func (f *fetch) setUnstableOutcomes(ctx context.Context, c *chunk, part *kmsg.FetchResponseTopicPartition) error {
 	if c.ahead == nil {
 		c.ahead = &markersAhead{byProducer: map[int64][]marker{}, oldestOpen: -1}
 	}
@@ -73,7 +72,11 @@ func (f *fetch) labelUnstable(ctx context.Context, c *chunk, part *kmsg.FetchRes
 	return nil
 }
 
-func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch, part *kmsg.FetchResponseTopicPartition) (record.Outcome, error) {
+// outcomeAhead fetches ahead of the reader until it finds the marker of b's transaction. If there is none up to the
+// high watermark, the transaction is still open.
+func (f *fetch) outcomeAhead(
+	ctx context.Context, ahead *markersAhead, b *Batch, part *kmsg.FetchResponseTopicPartition,
+) (record.Outcome, error) {
 	if b.BaseOffset == part.LastStableOffset {
 		ahead.oldestOpen, ahead.oldestProducer = b.BaseOffset, b.ProducerID
 	}
@@ -83,9 +86,9 @@ func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch,
 	if ahead.oldestOpen == part.LastStableOffset && ahead.oldestProducer == b.ProducerID {
 		return record.StillOpen, nil // spares a scan of all that has piled up behind a hanging transaction
 	}
-	scan := fetch{client: f.client, lane: lane{broker: f.broker}, limit: smallestFetch}
+	scan := fetch{client: f.client, fetchTarget: fetchTarget{broker: f.broker}, limit: minFetchBytes}
 	for ahead.scanned < part.HighWatermark && ahead.outcome(b) == record.StillOpen {
-		scan.chunks = []chunk{{place: place{TopicPartition: b.TopicPartition, next: ahead.scanned, to: NoEnd}}}
+		scan.chunks = []chunk{{fetchPosition: fetchPosition{TopicPartition: b.TopicPartition, next: ahead.scanned, to: NoEnd}}}
 		parts, throttle, err := scan.exchange(ctx)
 		if err != nil {
 			return "", err
@@ -95,10 +98,10 @@ func (f *fetch) outcomeAhead(ctx context.Context, ahead *markersAhead, b *Batch,
 		}
 		found, c := parts[b.TopicPartition], &scan.chunks[0]
 		if found != nil && found.ErrorCode != 0 {
-			return "", fetchRefusal(found.ErrorCode, b.TopicPartition)
+			return "", fetchError(found.ErrorCode, b.TopicPartition)
 		}
 		if found != nil {
-			if damage := c.frame(found.RecordBatches); damage != nil {
+			if damage := c.splitBatches(found.RecordBatches); damage != nil {
 				return "", finalError{damage}
 			}
 		}

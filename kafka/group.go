@@ -42,8 +42,8 @@ func (g Group) Waiting() bool {
 	return slices.ContainsFunc(g.Members, func(m Member) bool { return m.Away }) && !slices.ContainsFunc(g.Members, moving)
 }
 
-// AssignmentsHidden reports that the members may own partitions although none
-// are listed: a classic group tells its assignments only while it is stable.
+// AssignmentsHidden reports that the members may own partitions although none are listed: the coordinator reports a
+// classic group's assignments only while it is stable.
 func (g Group) AssignmentsHidden() bool {
 	return g.State == "PreparingRebalance" || g.State == "CompletingRebalance"
 }

@@ -38,14 +38,16 @@ func (c *Client) DescribeGroups(ctx context.Context, listed ...Group) []Group {
 // describer fills in the groups that a broker's answer covers.
 type describer func(ctx context.Context, coordinator int32, groups map[string]*Group, names []string) error
 
+// describeAt describes one coordinator's groups, each with the request for its type.
 func (c *Client) describeAt(ctx context.Context, coordinator int32, groups []*Group) {
 	describe := func(with describer, wanted func(*Group) bool) {
 		byName := map[string]*Group{}
 		var names []string
 		for _, g := range groups {
 			if wanted(g) {
-				byName[g.Name], names = g, append(names, g.Name)
-				g.Err = groupRefusal(kerr.GroupIDNotFound.Code, g.Name, nil) // until the answer has it
+				byName[g.Name] = g
+				names = append(names, g.Name)
+				g.Err = groupError(kerr.GroupIDNotFound.Code, g.Name, nil) // until the answer has it
 			}
 		}
 		if len(names) == 0 {
@@ -57,17 +59,17 @@ func (c *Client) describeAt(ctx context.Context, coordinator int32, groups []*Gr
 			}
 		}
 	}
-	// A group can change between classic and KIP-848 at any time, and each request disowns the other's groups.
+	// A group can change between classic and KIP-848 at any time, and each request finds only groups of its own type.
 	describe(c.describeConsumerGroups, func(g *Group) bool { return g.Type == ConsumerGroup })
 	describe(c.describeClassicGroups, func(g *Group) bool {
-		disowned := errors.Is(g.Err, ErrNotFound) || errors.Is(g.Err, errors.ErrUnsupported)
-		return g.Type == "" || g.Type == ClassicGroup || disowned
+		notConsumerGroup := errors.Is(g.Err, ErrNotFound) || errors.Is(g.Err, errors.ErrUnsupported)
+		return g.Type == "" || g.Type == ClassicGroup || notConsumerGroup
 	})
 	describe(c.describeConsumerGroups, func(g *Group) bool { return g.Type != ConsumerGroup && errors.Is(g.Err, ErrNotFound) })
 	for _, g := range groups {
 		switch {
 		case errors.Is(g.Err, errors.ErrUnsupported):
-			g.Err = groupRefusal(kerr.GroupIDNotFound.Code, g.Name, nil)
+			g.Err = groupError(kerr.GroupIDNotFound.Code, g.Name, nil)
 		case !slices.Contains([]string{"", ClassicGroup, ConsumerGroup, ShareGroup, StreamsGroup}, g.Type):
 			g.Err = fmt.Errorf("group %s is of type %s, whose members kwhere cannot read: %w", g.Name, g.Type, errors.ErrUnsupported)
 		}
@@ -88,7 +90,7 @@ func (c *Client) describeClassicGroups(ctx context.Context, coordinator int32, g
 		if g == nil || got.ErrorCode == 0 && got.State == "Dead" {
 			continue
 		}
-		g.Err = groupRefusal(got.ErrorCode, g.Name, nil)
+		g.Err = groupError(got.ErrorCode, g.Name, nil)
 		if g.Err != nil {
 			continue
 		}
@@ -123,7 +125,7 @@ func (c *Client) describeConsumerGroups(ctx context.Context, coordinator int32, 
 		if g == nil {
 			continue
 		}
-		g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage)
+		g.Err = groupError(got.ErrorCode, g.Name, got.ErrorMessage)
 		if g.Err != nil {
 			continue
 		}
@@ -150,7 +152,7 @@ func (c *Client) describeShareGroups(ctx context.Context, coordinator int32, gro
 		if g == nil {
 			continue
 		}
-		g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage)
+		g.Err = groupError(got.ErrorCode, g.Name, got.ErrorMessage)
 		if g.Err != nil {
 			continue
 		}
@@ -179,7 +181,7 @@ func (c *Client) describeStreamsGroups(ctx context.Context, coordinator int32, g
 		if g == nil {
 			continue
 		}
-		g.Err = groupRefusal(got.ErrorCode, g.Name, got.ErrorMessage)
+		g.Err = groupError(got.ErrorCode, g.Name, got.ErrorMessage)
 		if g.Err != nil {
 			continue
 		}
@@ -239,5 +241,5 @@ func taskInputs(topology *kmsg.StreamsGroupDescribeResponseGroupTopology, tasks 
 }
 
 func newMember(id string, instanceID *string, clientID, host string, topics []string) Member {
-	return Member{ID: id, InstanceID: text(instanceID), ClientID: clientID, Host: strings.TrimPrefix(host, "/"), Topics: topics}
+	return Member{ID: id, InstanceID: stringOrEmpty(instanceID), ClientID: clientID, Host: strings.TrimPrefix(host, "/"), Topics: topics}
 }

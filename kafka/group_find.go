@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 )
 
@@ -24,7 +26,7 @@ func (c *Client) Group(ctx context.Context, name string) (Group, error) {
 			group, err = c.unlistedGroup(ctx, name, time.Since(began))
 		}
 		moving := errors.Is(err, errNoCoordinator) || hasCode(err, kerr.NotCoordinator)
-		if !moving || time.Since(began) > c.pool.Timeout() || !sleep(ctx, coordinatorPause) {
+		if !moving || time.Since(began) > c.pool.Timeout() || !wait.Sleep(ctx, coordinatorPause) {
 			return group, err
 		}
 	}
@@ -37,7 +39,7 @@ func (c *Client) listedGroup(ctx context.Context, name string) (Group, error) {
 		group := c.DescribeGroups(ctx, groups[i])[0]
 		return group, group.Err
 	}
-	return Group{}, cmp.Or(err, groupRefusal(kerr.GroupIDNotFound.Code, name, nil))
+	return Group{}, cmp.Or(err, groupError(kerr.GroupIDNotFound.Code, name, nil))
 }
 
 // unlistedGroup asks every broker about a group that no list has. Lists leave out,
@@ -48,8 +50,8 @@ func (c *Client) unlistedGroup(ctx context.Context, name string, waited time.Dur
 		return Group{}, err
 	}
 	var answer atomic.Pointer[Group]
-	failures := askEach(everyBroker(topology.Brokers), func(id int32, _ Broker) error {
-		group := Group{Name: name, Coordinator: id, Err: groupRefusal(kerr.GroupIDNotFound.Code, name, nil)}
+	failures := askEach(brokersByID(topology.Brokers), func(id int32, _ Broker) error {
+		group := Group{Name: name, Coordinator: id, Err: groupError(kerr.GroupIDNotFound.Code, name, nil)}
 		if err := c.describeClassicGroups(ctx, id, map[string]*Group{name: &group}, []string{name}); err != nil {
 			return err
 		}
@@ -61,19 +63,21 @@ func (c *Client) unlistedGroup(ctx context.Context, name string, waited time.Dur
 		}
 		return nil
 	})
-	// A cluster without this topic has no coordinators. If we may not know, none having come for a while must do.
+	// A cluster without this topic has no coordinators. If we may not describe it, we assume the same once no
+	// coordinator has answered for a while.
 	offsetsTopic, _ := topology.Topic(OffsetsTopic)
-	newCluster := errors.Is(offsetsTopic.Err, ErrNotFound) || errors.Is(offsetsTopic.Err, ErrDenied) && waited > c.coordinatorPatience()
+	newCluster := errors.Is(offsetsTopic.Err, ErrNotFound) || errors.Is(offsetsTopic.Err, ErrDenied) && waited > c.coordinatorTimeout()
 	switch group := answer.Load(); {
 	case group != nil && group.Err == nil:
 		*group = c.DescribeGroups(ctx, *group)[0]
 		return *group, group.Err
-	case group != nil: // that request disowns groups of the newer types, but by now the coordinator would list them
+	case group != nil: // DescribeGroups finds only classic groups, but by now the coordinator would list the others
 		return c.listedGroup(ctx, name)
 	case len(failures) > 0:
 		return Group{}, failures[0]
 	case newCluster:
-		return Group{}, groupRefusal(kerr.GroupIDNotFound.Code, name, nil)
+		return Group{}, groupError(kerr.GroupIDNotFound.Code, name, nil)
 	}
-	return Group{}, fmt.Errorf("%w of group %s at the moment: try again once the brokers have taken over %s", errNoCoordinator, name, OffsetsTopic)
+	return Group{}, fmt.Errorf("%w of group %s at the moment: try again once the brokers have taken over %s",
+		errNoCoordinator, name, OffsetsTopic)
 }

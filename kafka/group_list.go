@@ -28,8 +28,8 @@ func (c *Client) Groups(ctx context.Context) ([]Group, error) {
 	}
 }
 
-// listGroups stops waiting for the other brokers once one has listed a group that is enough.
-// With a nil enough, it wants all groups, and makes sure that none was changing brokers.
+// listGroups asks every broker for its groups, and stops early once one lists a group for which enough is true. If
+// enough is nil, it waits for all brokers, and checks that no group was changing brokers meanwhile.
 func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Group, error) {
 	const grace = 100 * time.Millisecond // a request that is given up costs its connection
 	ctx, cancel := context.WithCancel(ctx)
@@ -51,7 +51,7 @@ func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Gro
 	}
 	var groups []Group
 	var mu sync.Mutex
-	failures := askEach(everyBroker(topology.Brokers), func(_ int32, broker Broker) error {
+	failures := askEach(brokersByID(topology.Brokers), func(_ int32, broker Broker) error {
 		listed, err := list(broker)
 		mu.Lock()
 		defer mu.Unlock()
@@ -66,7 +66,7 @@ func (c *Client) listGroups(ctx context.Context, enough func(Group) bool) ([]Gro
 	return slices.CompactFunc(groups, func(a, b Group) bool { return a.Name == b.Name }), Partial(failures...)
 }
 
-// groupsAt lists one broker's groups. While it loads some, it may list the others beside its refusal.
+// groupsAt lists one broker's groups. A broker that is still loading some returns the others along with an error.
 func (c *Client) groupsAt(ctx context.Context, broker Broker, enough func(Group) bool) ([]Group, error) {
 	for {
 		reply, err := ask[*kmsg.ListGroupsResponse](ctx, c, broker.ID, kmsg.NewPtrListGroupsRequest())
@@ -81,7 +81,7 @@ func (c *Client) groupsAt(ctx context.Context, broker Broker, enough func(Group)
 			}
 		}
 		if !stillLoading(reply) || slices.ContainsFunc(groups, enough) || !c.awaitLoad(ctx, broker.ID) {
-			return groups, broker.blame(refusal(reply.ErrorCode, "Describe", "the list of groups", nil))
+			return groups, broker.wrapError(codeError(reply.ErrorCode, "Describe", "the list of groups", nil))
 		}
 	}
 }
@@ -89,10 +89,10 @@ func (c *Client) groupsAt(ctx context.Context, broker Broker, enough func(Group)
 // OffsetsTopic is where the brokers keep groups and their commits.
 const OffsetsTopic = "__consumer_offsets"
 
-func groupRefusal(code int16, group string, message *string) error {
+func groupError(code int16, group string, message *string) error {
 	if code == kerr.TopicAuthorizationFailed.Code {
 		// A group of the newer types is described only to those who may describe all of its topics.
-		return refusal(code, "Describe", "every topic that group "+group+" reads", message)
+		return codeError(code, "Describe", "every topic that group "+group+" reads", message)
 	}
-	return refusal(code, "Describe", "group "+group, message)
+	return codeError(code, "Describe", "group "+group, message)
 }

@@ -5,16 +5,18 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const coordinatorPause = 100 * time.Millisecond
 
-// load is the time over which a broker has said that it is loading groups.
-type load struct{ first, last time.Time }
+// loadingPeriod is when a broker first and last said that it is loading groups.
+type loadingPeriod struct{ first, last time.Time }
 
-func (c *Client) coordinatorPatience() time.Duration { return c.pool.Timeout() / 4 }
+func (c *Client) coordinatorTimeout() time.Duration { return c.pool.Timeout() / 4 }
 
 // askCoordinator is ask for a read of groups. A broker that has just taken over
 // groups refuses while it loads them, mostly for a moment, so it is asked again.
@@ -35,9 +37,9 @@ func (c *Client) awaitLoad(ctx context.Context, id int32) bool {
 	if now.Sub(seen.last) > c.pool.Timeout() {
 		seen.first = now
 	}
-	c.loads[id] = load{seen.first, now}
+	c.loads[id] = loadingPeriod{seen.first, now}
 	c.mu.Unlock()
-	return now.Sub(seen.first) < c.coordinatorPatience() && sleep(ctx, coordinatorPause)
+	return now.Sub(seen.first) < c.coordinatorTimeout() && wait.Sleep(ctx, coordinatorPause)
 }
 
 func stillLoading(reply kmsg.Response) bool {
@@ -46,7 +48,8 @@ func stillLoading(reply kmsg.Response) bool {
 	case *kmsg.ListGroupsResponse:
 		return r.ErrorCode == loading
 	case *kmsg.OffsetFetchResponse:
-		return r.ErrorCode == loading || slices.ContainsFunc(r.Groups, func(g kmsg.OffsetFetchResponseGroup) bool { return g.ErrorCode == loading })
+		return r.ErrorCode == loading ||
+			slices.ContainsFunc(r.Groups, func(g kmsg.OffsetFetchResponseGroup) bool { return g.ErrorCode == loading })
 	case *kmsg.DescribeGroupsResponse:
 		return slices.ContainsFunc(r.Groups, func(g kmsg.DescribeGroupsResponseGroup) bool { return g.ErrorCode == loading })
 	case *kmsg.ConsumerGroupDescribeResponse:

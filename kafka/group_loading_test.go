@@ -68,7 +68,9 @@ func TestALongLoadIsReportedAndWaitedForOnce(t *testing.T) {
 }
 
 // rigWithGroup has the group g. Each ListGroups is answered by list, unless that returns nil.
-func rigWithGroup(t *testing.T, list func(empty *kmsg.ListGroupsResponse) *kmsg.ListGroupsResponse) (*kfake.Cluster, *kafka.Client, *atomic.Int32) {
+func rigWithGroup(
+	t *testing.T, list func(empty *kmsg.ListGroupsResponse) *kmsg.ListGroupsResponse,
+) (*kfake.Cluster, *kafka.Client, *atomic.Int32) {
 	fake, client := adminRig(t, kafka.Config{Timeout: time.Minute}, kfake.SeedTopics(1, kafka.OffsetsTopic))
 	if err := client.SetCommits(t.Context(), "g", kafka.Offsets{{Topic: "t"}: 0}); err != nil {
 		t.Fatal(err)
@@ -97,7 +99,9 @@ func TestALoadedGroupDoesNotWaitForItsBrokersOthers(t *testing.T) {
 
 // A broker that has yet to take over a group lists nothing, and no error.
 func TestAGroupIsNotCalledMissingWhileItChangesBrokers(t *testing.T) {
-	for name, offsetsTopic := range map[string]*kerr.Error{"known": nil, "denied": kerr.TopicAuthorizationFailed, "leaderless": kerr.LeaderNotAvailable} {
+	for name, offsetsTopic := range map[string]*kerr.Error{
+		"known": nil, "denied": kerr.TopicAuthorizationFailed, "leaderless": kerr.LeaderNotAvailable,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			fake, client, _ := rigWithGroup(t, func(empty *kmsg.ListGroupsResponse) *kmsg.ListGroupsResponse { return empty })

@@ -12,9 +12,10 @@ import (
 
 var errGroupsMoving = errors.New("is changing brokers")
 
-// settledGroupsAt lists a broker's groups, and fails if some were in no broker's hands meanwhile. A broker
-// coordinates the groups of the partitions of __consumer_offsets that it leads, and its list says nothing of those
-// that it has given up or not yet taken over. So it must lead, before and after, all that the metadata says it does.
+// settledGroupsAt lists a broker's groups, and fails if some may have been changing brokers meanwhile. A broker
+// coordinates the groups in the partitions of __consumer_offsets that it leads. Its list silently omits those that it
+// has given up or not yet taken over. So we check, before and after listing, that it leads all the partitions that the
+// metadata assigns to it.
 func (c *Client) settledGroupsAt(ctx context.Context, broker Broker, offsetsTopic Topic) ([]Group, error) {
 	before := c.confirmLeader(ctx, broker, offsetsTopic)
 	if before != nil && !errors.Is(before, errGroupsMoving) {
@@ -37,7 +38,7 @@ func (c *Client) confirmLeader(ctx context.Context, broker Broker, offsetsTopic 
 	for _, p := range offsetsTopic.Partitions {
 		if p.Leader == broker.ID {
 			asked := kmsg.NewListOffsetsRequestTopicPartition()
-			asked.Partition, asked.Timestamp = p.Partition, earliestMark
+			asked.Partition, asked.Timestamp = p.Partition, earliestTimestamp
 			topic.Partitions = append(topic.Partitions, asked)
 		}
 	}

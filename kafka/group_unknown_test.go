@@ -40,7 +40,8 @@ func TestACommitThatWasNotToldIsNotTakenForNone(t *testing.T) {
 			reply.Groups = groups
 			return reply, nil, true
 		})
-		if commits, err := client.Commits(t.Context(), kafka.Group{Name: "g"}); len(commits) != 0 || !strings.Contains(fmt.Sprint(err), want) {
+		commits, err := client.Commits(t.Context(), kafka.Group{Name: "g"})
+		if len(commits) != 0 || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v and %v, want %q", commits, err, want)
 		}
 	}
@@ -68,7 +69,8 @@ func TestAStreamsGroupsTasksAreKnownOnlyWithItsTopology(t *testing.T) {
 			fake.KeepControl()
 			reply := req.ResponseKind().(*kmsg.ApiVersionsResponse)
 			reply.ApiKeys = []kmsg.ApiVersionsResponseApiKey{
-				{ApiKey: kmsg.ApiVersions.Int16(), MaxVersion: 3}, {ApiKey: kmsg.Metadata.Int16(), MaxVersion: 12}, {ApiKey: kmsg.StreamsGroupDescribe.Int16()},
+				{ApiKey: kmsg.ApiVersions.Int16(), MaxVersion: 3}, {ApiKey: kmsg.Metadata.Int16(), MaxVersion: 12},
+				{ApiKey: kmsg.StreamsGroupDescribe.Int16()},
 			}
 			return reply, nil, true
 		})

@@ -44,7 +44,7 @@ func (c *Client) LogDirs(ctx context.Context, brokers []Broker, topics ...Topic)
 
 	var dirs []LogDir
 	var mu sync.Mutex
-	failures := askEach(everyBroker(brokers), func(id int32, _ Broker) error {
+	failures := askEach(brokersByID(brokers), func(id int32, _ Broker) error {
 		req := kmsg.NewPtrDescribeLogDirsRequest()
 		req.Topics = wanted
 		reply, err := ask[*kmsg.DescribeLogDirsResponse](ctx, c, id, req)
@@ -59,7 +59,7 @@ func (c *Client) LogDirs(ctx context.Context, brokers []Broker, topics ...Topic)
 		for _, dir := range reply.Dirs {
 			dirs = append(dirs, newLogDir(id, dir))
 		}
-		return refusal(reply.ErrorCode, "Describe", "the cluster", nil)
+		return codeError(reply.ErrorCode, "Describe", "the cluster", nil)
 	})
 	slices.SortFunc(dirs, func(a, b LogDir) int { return cmp.Or(cmp.Compare(a.Broker, b.Broker), cmp.Compare(a.Path, b.Path)) })
 	return dirs, Partial(failures...)
@@ -68,7 +68,7 @@ func (c *Client) LogDirs(ctx context.Context, brokers []Broker, topics ...Topic)
 func newLogDir(broker int32, dir kmsg.DescribeLogDirsResponseDir) LogDir {
 	logDir := LogDir{
 		Broker: broker, Path: dir.Dir, Capacity: dir.TotalBytes, Free: dir.UsableBytes,
-		Err: refusal(dir.ErrorCode, "Describe", "log directory "+dir.Dir, nil),
+		Err: codeError(dir.ErrorCode, "Describe", "log directory "+dir.Dir, nil),
 	}
 	for _, t := range dir.Topics {
 		for _, p := range t.Partitions {

@@ -5,51 +5,36 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kbin"
+	"kwhere/internal/consumerproto"
 )
 
-var errOddAssignment = errors.New("its assignment is not in the consumer protocol's format")
+var errBadAssignment = errors.New("its assignment is not in the consumer protocol's format")
 
-// decodeSubscription reads the start that all versions share, or returns nil.
-//
-//	version i16 | topics [string] | ...
-func decodeSubscription(data []byte) (topics []string) {
-	r := kbin.Reader{Src: data}
-	r.Int16()
-	for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
-		topics = append(topics, r.String())
-	}
-	if !r.Ok() || slices.ContainsFunc(topics, impossibleTopic) {
+// decodeSubscription returns a member's topics, or nil if the bytes are not a subscription.
+func decodeSubscription(data []byte) []string {
+	topics := consumerproto.Subscription(data)
+	if len(topics) == 0 || slices.ContainsFunc(topics, invalidTopicName) {
 		return nil
 	}
 	return topics
 }
 
-// decodeAssignment reads the start that all versions share. No bytes at all mean no partitions.
-//
-//	version i16 | [topic string, partitions [i32]] | ...
+// decodeAssignment returns a member's partitions, sorted and without repeats.
 func decodeAssignment(data []byte) (partitions []TopicPartition, err error) {
-	if len(data) == 0 {
-		return nil, nil
+	topics, ok := consumerproto.Assignment(data)
+	if !ok {
+		return nil, errBadAssignment
 	}
-	r := kbin.Reader{Src: data}
-	r.Int16()
-	for topics := r.ArrayLen(); topics > 0 && r.Ok(); topics-- {
-		topic := r.String()
-		if impossibleTopic(topic) {
-			return nil, errOddAssignment
+	for _, topic := range topics {
+		if invalidTopicName(topic.Name) || slices.ContainsFunc(topic.Partitions, func(p int32) bool { return p < 0 }) {
+			return nil, errBadAssignment
 		}
-		for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
-			partitions = append(partitions, TopicPartition{topic, r.Int32()})
-		}
-	}
-	if !r.Ok() || slices.ContainsFunc(partitions, func(p TopicPartition) bool { return p.Partition < 0 }) {
-		return nil, errOddAssignment
+		partitions = appendPartitions(partitions, topic.Name, topic.Partitions)
 	}
 	return sortedPartitions(partitions), nil
 }
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
-// impossibleTopic tells bytes that merely parse from a name. Brokers store whatever a member sends.
-func impossibleTopic(name string) bool { return !topicName.MatchString(name) }
+// invalidTopicName catches bytes of another protocol that happen to parse. Brokers store whatever a member sends.
+func invalidTopicName(name string) bool { return !topicName.MatchString(name) }

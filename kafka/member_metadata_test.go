@@ -8,7 +8,8 @@ import (
 )
 
 func encodedAssignment(version int16, topic string, partitions ...int32) []byte {
-	return (&kmsg.ConsumerMemberAssignment{Version: version, Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: topic, Partitions: partitions}}}).AppendTo(nil)
+	topics := []kmsg.ConsumerMemberAssignmentTopic{{Topic: topic, Partitions: partitions}}
+	return (&kmsg.ConsumerMemberAssignment{Version: version, Topics: topics}).AppendTo(nil)
 }
 
 func TestDecodeAssignment(t *testing.T) {

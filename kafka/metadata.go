@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka/internal/wire"
 )
 
@@ -62,9 +63,9 @@ func (c *Client) askMetadata(ctx context.Context, addr string, wanted []kmsg.Met
 		return metadataReply{}, err
 	}
 	if len(reply.Brokers) == 0 {
-		return metadataReply{}, errStillStarting // its empty topic list would be believed
+		return metadataReply{}, errStillStarting // or its empty list of topics would pass for an empty cluster
 	}
-	if err := c.doubtAbsence(ctx, addr, reply, wanted == nil); err != nil {
+	if err := c.checkStillStarting(ctx, addr, reply, wanted == nil); err != nil {
 		return metadataReply{}, err
 	}
 	produce, err := c.pool.Version(ctx, addr, kmsg.Produce)
@@ -74,7 +75,7 @@ func (c *Client) askMetadata(ctx context.Context, addr string, wanted []kmsg.Met
 func (c *Client) metadata(ctx context.Context, wanted []kmsg.MetadataRequestTopic) (Topology, error) {
 	reply, err := askAny(ctx, c, func(ctx context.Context, addr string) (metadataReply, error) {
 		reply, err := c.askMetadata(ctx, addr, wanted)
-		if errors.Is(err, errOnlyOnDisk) && sleep(ctx, firstTopicWait) {
+		if errors.Is(err, errOnlyOnDisk) && wait.Sleep(ctx, firstTopicWait) {
 			return c.askMetadata(ctx, addr, wanted)
 		}
 		return reply, err
@@ -83,9 +84,9 @@ func (c *Client) metadata(ctx context.Context, wanted []kmsg.MetadataRequestTopi
 		return Topology{}, err
 	}
 
-	topology := Topology{ClusterID: text(reply.ClusterID), reportedController: reply.ControllerID}
+	topology := Topology{ClusterID: stringOrEmpty(reply.ClusterID), reportedController: reply.ControllerID}
 	for _, b := range reply.Brokers {
-		topology.Brokers = append(topology.Brokers, Broker{ID: b.NodeID, Host: b.Host, Port: b.Port, Rack: text(b.Rack)})
+		topology.Brokers = append(topology.Brokers, Broker{ID: b.NodeID, Host: b.Host, Port: b.Port, Rack: stringOrEmpty(b.Rack)})
 	}
 	slices.SortFunc(topology.Brokers, func(a, b Broker) int { return cmp.Compare(a.ID, b.ID) })
 	topology.Topics = make([]Topic, len(reply.Topics))
@@ -105,9 +106,9 @@ func (c *Client) metadata(ctx context.Context, wanted []kmsg.MetadataRequestTopi
 }
 
 func newTopic(t *kmsg.MetadataResponseTopic, live Topology, strictMinISR bool) Topic {
-	topic := Topic{Name: text(t.Topic), Internal: t.IsInternal, Partitions: make([]Partition, len(t.Partitions))}
+	topic := Topic{Name: stringOrEmpty(t.Topic), Internal: t.IsInternal, Partitions: make([]Partition, len(t.Partitions))}
 	if t.ErrorCode != 0 {
-		topic.Err = refusal(t.ErrorCode, "Describe", "topic "+topic.Name, nil)
+		topic.Err = codeError(t.ErrorCode, "Describe", "topic "+topic.Name, nil)
 	}
 	if t.TopicID != [16]byte{} {
 		topic.ID = base64.RawURLEncoding.EncodeToString(t.TopicID[:])

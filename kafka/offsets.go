@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -15,7 +17,7 @@ import (
 // Offsets holds an offset for each partition that has one.
 type Offsets map[TopicPartition]int64
 
-// offsetQuery is what ListOffsets is asked for: a time in Unix milliseconds, or a mark.
+// offsetQuery is what ListOffsets is asked for: a time in Unix milliseconds, or one of the special timestamps below.
 type offsetQuery struct {
 	timestamp int64
 	committed bool
@@ -23,12 +25,13 @@ type offsetQuery struct {
 	unreplicated bool
 }
 
-const latestMark, earliestMark, maxTimestampMark, earliestLocalMark = -1, -2, -3, -4
+const latestTimestamp, earliestTimestamp, maxTimestamp, earliestLocalTimestamp = -1, -2, -3, -4
 
-// markSince is the first version of ListOffsets that knows a mark. Older brokers may take it for a time.
-var markSince = map[int64]int16{maxTimestampMark: 7, earliestLocalMark: 8}
+// minVersionFor is the first version of ListOffsets that knows a special timestamp. Older brokers may take it for a
+// time.
+var minVersionFor = map[int64]int16{maxTimestamp: 7, earliestLocalTimestamp: 8}
 
-// listedOffset is a partition's answer. A leader that is too old for the mark gives only tooOld.
+// listedOffset is a partition's answer. Only tooOld is set if the leader does not know the special timestamp.
 type listedOffset struct {
 	offset, timestamp int64
 	epoch             int32
@@ -47,35 +50,35 @@ func offsetsOf(listed listedOffsets, err error) (Offsets, error) {
 
 // StartOffsets returns the first offset that each partition still keeps.
 func (c *Client) StartOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: earliestMark}))
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: earliestTimestamp}))
 }
 
 // EndOffsets returns each partition's high watermark.
 func (c *Client) EndOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark}))
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestTimestamp}))
 }
 
 // StableOffsets returns where a read_committed consumer stops: before the oldest open transaction.
 func (c *Client) StableOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark, committed: true}))
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestTimestamp, committed: true}))
 }
 
 // LocalStartOffsets returns the first offset on each leader's own disk. Those from
 // the start offset up to it are in remote storage only.
 func (c *Client) LocalStartOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	listed, err := c.listOffsets(ctx, partitions, offsetQuery{timestamp: earliestLocalMark})
+	listed, err := c.listOffsets(ctx, partitions, offsetQuery{timestamp: earliestLocalTimestamp})
 	// A broker from before tiered storage has everything on its disk.
 	old := keepPartitions(partitions, func(which TopicPartition) bool { return listed[which].tooOld })
 	maps.DeleteFunc(listed, func(_ TopicPartition, answer listedOffset) bool { return answer.tooOld })
-	starts, startErr := c.listOffsets(ctx, old, offsetQuery{timestamp: earliestMark})
+	starts, startErr := c.listOffsets(ctx, old, offsetQuery{timestamp: earliestTimestamp})
 	maps.Copy(listed, starts)
 	return offsetsOf(listed, Partial(err, startErr))
 }
 
-// LogEndOffsets returns where each leader's log ends. No consumer is served the offsets
-// from the high watermark up to there, though a producer with acks=1 was told that they are written.
-func (c *Client) LogEndOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
-	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestMark, unreplicated: true}))
+// logEndOffsets returns where each leader's log ends. Consumers cannot read the offsets from the high watermark up to
+// there, although they are acknowledged under acks=1.
+func (c *Client) logEndOffsets(ctx context.Context, partitions []Partition) (Offsets, error) {
+	return offsetsOf(c.listOffsets(ctx, partitions, offsetQuery{timestamp: latestTimestamp, unreplicated: true}))
 }
 
 // listOffsets sends one request a leader, and follows leaders that have just moved.
@@ -90,8 +93,8 @@ func (c *Client) listOffsets(ctx context.Context, partitions []Partition, query 
 			break
 		}
 		var err error
-		if attempt < attempts && sleep(ctx, time.Duration(attempt-1)*pause) {
-			partitions, err = c.relocate(ctx, slices.Collect(maps.Keys(moved)))
+		if attempt < attempts && wait.Sleep(ctx, time.Duration(attempt-1)*pause) {
+			partitions, err = c.currentLeaders(ctx, slices.Collect(maps.Keys(moved)))
 		}
 		if attempt == attempts || err != nil || ctx.Err() != nil {
 			for _, which := range slices.SortedFunc(maps.Keys(moved), TopicPartition.Compare) {
@@ -103,7 +106,8 @@ func (c *Client) listOffsets(ctx context.Context, partitions []Partition, query 
 	return offsets, Partial(failures...)
 }
 
-// askLeaders adds to offsets. It returns the refusals that another leader may not repeat apart from the rest.
+// askLeaders adds the leaders' answers to offsets. moved holds the errors that are worth a retry with fresh metadata,
+// and failures the others.
 func (c *Client) askLeaders(
 	ctx context.Context, partitions []Partition, query offsetQuery, offsets listedOffsets,
 ) (moved map[TopicPartition]error, failures []error) {
@@ -128,17 +132,17 @@ func (c *Client) askLeaders(
 			for _, p := range t.Partitions {
 				which := TopicPartition{t.Topic, p.Partition}
 				switch code := kerr.TypedErrorForCode(p.ErrorCode); {
-				case reply.Version < markSince[query.timestamp]:
+				case reply.Version < minVersionFor[query.timestamp]:
 					offsets[which] = listedOffset{tooOld: true}
 				case code == nil:
 					offsets[which] = listedOffset{offset: p.Offset, timestamp: p.Timestamp, epoch: p.LeaderEpoch}
 				case code == kerr.RequestTimedOut && query.timestamp >= 0: // another try would take as long
-					failures = append(failures, refusal(p.ErrorCode, "Describe", "partition "+which.String(),
+					failures = append(failures, codeError(p.ErrorCode, "Describe", "partition "+which.String(),
 						new("remote storage did not find the offset of the time within remote.list.offsets.request.timeout.ms")))
 				case code.Retriable:
-					moved[which] = refusal(p.ErrorCode, "Describe", "partition "+which.String(), nil)
+					moved[which] = codeError(p.ErrorCode, "Describe", "partition "+which.String(), nil)
 				default:
-					failures = append(failures, refusal(p.ErrorCode, "Describe", "topic "+t.Topic, nil))
+					failures = append(failures, codeError(p.ErrorCode, "Describe", "topic "+t.Topic, nil))
 				}
 			}
 		}
@@ -171,8 +175,8 @@ func (q offsetQuery) request(partitions []Partition) *kmsg.ListOffsetsRequest {
 	return req
 }
 
-// relocate looks up the present leaders. It fails if a partition is gone.
-func (c *Client) relocate(ctx context.Context, wanted []TopicPartition) ([]Partition, error) {
+// currentLeaders looks up the present leaders. It fails if a partition is gone.
+func (c *Client) currentLeaders(ctx context.Context, wanted []TopicPartition) ([]Partition, error) {
 	topology, err := c.Topics(ctx, topicsOf(wanted)...)
 	if err != nil {
 		return nil, err
@@ -203,13 +207,3 @@ type OfflineError struct {
 }
 
 func (e *OfflineError) Error() string { return fmt.Sprintf("partition %s has no leader", e.Partition) }
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

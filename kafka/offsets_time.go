@@ -23,10 +23,10 @@ func (c *Client) OffsetsAt(ctx context.Context, partitions []Partition, t time.T
 
 	// A broker searches only the first segment with a timestamp that high. If that record lies
 	// below the log's start, as after a purge, it answers "none" whatever the later segments hold.
-	doubted, doubtErr := c.doubtNone(ctx, none, byTime.timestamp)
-	again, againErr := offsetsOf(c.listOffsets(ctx, doubted, byTime)) // the record may have come just now
+	suspects, suspectErr := c.suspectPartitions(ctx, none, byTime.timestamp)
+	again, againErr := offsetsOf(c.listOffsets(ctx, suspects, byTime)) // the record may have come just now
 	var ranges []Range
-	for _, p := range doubted {
+	for _, p := range suspects {
 		delete(offsets, p.TopicPartition)
 		if offset, answered := again[p.TopicPartition]; answered && offset >= 0 {
 			offsets[p.TopicPartition] = offset
@@ -36,17 +36,18 @@ func (c *Client) OffsetsAt(ctx context.Context, partitions []Partition, t time.T
 	}
 	found, scanErr := c.scanForTime(ctx, ranges, byTime.timestamp)
 	maps.Copy(offsets, found)
-	return offsets, Partial(err, doubtErr, againErr, scanErr)
+	return offsets, Partial(err, suspectErr, againErr, scanErr)
 }
 
-// doubtNone returns the partitions that may have a record at or after a time, though their leaders found none.
-func (c *Client) doubtNone(ctx context.Context, partitions []Partition, timestamp int64) ([]Partition, error) {
+// suspectPartitions returns the partitions that may have a record at or after a time, though their leaders found none.
+func (c *Client) suspectPartitions(ctx context.Context, partitions []Partition, timestamp int64) ([]Partition, error) {
 	starts, startErr := c.StartOffsets(ctx, partitions)
 	trimmed := keepPartitions(partitions, func(which TopicPartition) bool { return starts[which] > 0 })
-	newest, newestErr := c.listOffsets(ctx, trimmed, offsetQuery{timestamp: maxTimestampMark})
-	untold := keepPartitions(trimmed, func(which TopicPartition) bool { return newest[which].tooOld || newest[which].offset < 0 })
-	// Where the highest timestamp is not told, a lookup that finds no record of any time gives the fault away.
-	oldest, oldestErr := c.listOffsets(ctx, untold, offsetQuery{timestamp: 0})
+	newest, newestErr := c.listOffsets(ctx, trimmed, offsetQuery{timestamp: maxTimestamp})
+	unknownMax := keepPartitions(trimmed, func(which TopicPartition) bool { return newest[which].tooOld || newest[which].offset < 0 })
+	// Some brokers cannot report the highest timestamp. There we look up time 0, which must match any record: if it
+	// finds none, the lookup is faulty.
+	oldest, oldestErr := c.listOffsets(ctx, unknownMax, offsetQuery{timestamp: 0})
 	return keepPartitions(trimmed, func(which TopicPartition) bool {
 		if first, asked := oldest[which]; asked {
 			return first.offset < 0

@@ -12,14 +12,14 @@ import (
 	"kwhere/kafka/internal/wire"
 )
 
-// When a cluster with ZooKeeper comes back, its new controller first tells the brokers of each
-// other, and of the topics only once it has loaded them. Meanwhile they deny that any topic exists.
-// So for this long after an outage, a broker without a single topic is not believed. A client that
-// has seen no outage goes by what the broker has on disk.
+// topicsReturnWithin is how long after an outage an empty list of topics counts as "still starting". When a cluster
+// with ZooKeeper comes back, its new controller sends the brokers the list of brokers first, and the topics only once
+// it has loaded them. Meanwhile the brokers answer that no topic exists. A client that has seen no outage looks at the
+// broker's log directories instead.
 const topicsReturnWithin = 30 * time.Second
 
-// firstTopicWait is how long a broker gets to hear of a topic that it has on disk. A running cluster's
-// very first topic is in that state for a moment too, since a broker is told to make the log first.
+// firstTopicWait is how long we wait for a broker's metadata to show a topic that it has on disk. That also happens for
+// a moment with a running cluster's very first topic, because a broker creates the log first.
 const firstTopicWait = time.Second
 
 // startingError is the evidence that a broker is starting.
@@ -37,7 +37,7 @@ const (
 func (c *Client) noteOutage(failures map[string]error) {
 	for _, err := range failures {
 		if errors.Is(err, errNoTopicsYet) {
-			return // or a cluster that came back empty would be doubted for ever
+			return // or a cluster that came back empty would count as starting for ever
 		}
 	}
 	c.mu.Lock()
@@ -45,16 +45,17 @@ func (c *Client) noteOutage(failures map[string]error) {
 	c.downAt = time.Now()
 }
 
-// doubtAbsence fails if the reply may lack topics only because its broker has not heard of them yet.
-func (c *Client) doubtAbsence(ctx context.Context, addr string, reply *kmsg.MetadataResponse, listsAll bool) (err error) {
+// checkStillStarting returns an error if a reply may lack topics only because its broker has just started. That is so
+// if the broker knows no topic at all, and either we saw topics before a recent outage or it has some on disk.
+func (c *Client) checkStillStarting(ctx context.Context, addr string, reply *kmsg.MetadataResponse, listsAll bool) (err error) {
 	c.mu.Lock()
 	returning := c.hadTopics && time.Since(c.downAt) < topicsReturnWithin
-	newcomer := !c.hadTopics && !c.bootChecked
+	firstContact := !c.hadTopics && !c.startupChecked
 	c.mu.Unlock()
 	if !listsAll && !slices.ContainsFunc(reply.Topics, isUnknown) || listsAll && len(reply.Topics) > 0 {
 		return nil
 	}
-	if !returning && (!newcomer || c.hasQuorum(ctx, addr)) {
+	if !returning && (!firstContact || c.hasQuorum(ctx, addr)) {
 		return nil
 	}
 	if !listsAll {
@@ -64,8 +65,9 @@ func (c *Client) doubtAbsence(ctx context.Context, addr string, reply *kmsg.Meta
 			return err
 		}
 		for _, listed := range reply.Topics {
-			if slices.ContainsFunc(denied, func(t kmsg.MetadataResponseTopic) bool { return text(t.Topic) == text(listed.Topic) }) {
-				return errOnlyOnDisk // it has been told between the two replies, so the first must be asked for again
+			same := func(t kmsg.MetadataResponseTopic) bool { return stringOrEmpty(t.Topic) == stringOrEmpty(listed.Topic) }
+			if slices.ContainsFunc(denied, same) {
+				return errOnlyOnDisk // the topics arrived between the two replies, so the first is out of date
 			}
 		}
 	}
@@ -81,7 +83,7 @@ func (c *Client) doubtAbsence(ctx context.Context, addr string, reply *kmsg.Meta
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.hadTopics, c.bootChecked = c.hadTopics || len(reply.Topics) > 0, true
+	c.hadTopics, c.startupChecked = c.hadTopics || len(reply.Topics) > 0, true
 	return nil
 }
 
@@ -95,8 +97,8 @@ func (c *Client) hasQuorum(ctx context.Context, addr string) bool {
 	return err == nil
 }
 
-// deniesTopicOnDisk reports a broker that holds a topic's log and says that there is no such topic.
-// It is false if that cannot be told, as without Describe on the cluster.
+// deniesTopicOnDisk reports whether a broker has a topic's log on disk but no metadata for it. It is false if the log
+// directories cannot be read, as without Describe on the cluster.
 func (c *Client) deniesTopicOnDisk(ctx context.Context, addr string) bool {
 	dirs, err := wire.Do[*kmsg.DescribeLogDirsResponse](ctx, c.pool, addr, kmsg.NewPtrDescribeLogDirsRequest())
 	if err != nil {
@@ -118,5 +120,7 @@ func (c *Client) deniesTopicOnDisk(ctx context.Context, addr string) bool {
 	}
 	named, err := wire.Do[*kmsg.MetadataResponse](ctx, c.pool, addr, req)
 	// A topic that is known by now shows just as well that the empty list came too early.
-	return err == nil && slices.ContainsFunc(named.Topics, func(t kmsg.MetadataResponseTopic) bool { return isUnknown(t) || t.ErrorCode == 0 })
+	return err == nil && slices.ContainsFunc(named.Topics, func(t kmsg.MetadataResponseTopic) bool {
+		return isUnknown(t) || t.ErrorCode == 0
+	})
 }

@@ -30,7 +30,8 @@ func TestABrokerThatComesBackWithoutTopicsIsNotBelievedAtOnce(t *testing.T) {
 		reply := req.ResponseKind().(*kmsg.MetadataResponse)
 		reply.Brokers = []kmsg.MetadataResponseBroker{{Host: topology.Brokers[0].Host, Port: topology.Brokers[0].Port}}
 		for _, topic := range req.(*kmsg.MetadataRequest).Topics {
-			reply.Topics = append(reply.Topics, kmsg.MetadataResponseTopic{Topic: topic.Topic, ErrorCode: kerr.UnknownTopicOrPartition.Code})
+			reply.Topics = append(reply.Topics,
+				kmsg.MetadataResponseTopic{Topic: topic.Topic, ErrorCode: kerr.UnknownTopicOrPartition.Code})
 		}
 		return reply, nil, true
 	})
@@ -72,7 +73,8 @@ func TestAClusterIsNotStartingWhileItsFirstTopicArrives(t *testing.T) {
 		reply.Brokers = []kmsg.MetadataResponseBroker{{Host: topology.Brokers[0].Host, Port: topology.Brokers[0].Port}}
 		return reply, nil, req.(*kmsg.MetadataRequest).Topics == nil
 	})
-	if topology, err = seen.Topology(t.Context()); err != nil || len(topology.Topics) != 1 {
+	topology, err = seen.Topology(t.Context())
+	if err != nil || len(topology.Topics) != 1 {
 		t.Errorf("the topics are %+v, with %v", topology.Topics, err)
 	}
 }

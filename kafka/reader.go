@@ -47,7 +47,7 @@ type ReadOptions struct {
 	// TopicIDs are the ids that topics had when the ranges were looked up, by name. A topic
 	// that has another by the time it is read fails with [ErrRecreated].
 	TopicIDs map[string]string
-	// Patience is how long a partition may fail before it is given up; by default the client's timeout.
+	// Patience is how long a failing partition is retried before it is given up; by default the client's timeout.
 	Patience time.Duration
 	// Memory is about how many bytes of replies to hold, 16 MiB by default. A broker gets 1 MiB at least.
 	Memory int
@@ -64,12 +64,12 @@ type ReadOptions struct {
 // Each broker is sent one Fetch for all its partitions, and the next while
 // the reply to the last is being yielded. A partition's batches come in order.
 type Reader struct {
-	client  *Client
-	options ReadOptions
-	cursors []*cursor // those still being read
-	given   []*cursor // one for each range
-	// sparing asks for about one batch at a time.
-	sparing bool
+	client    *Client
+	options   ReadOptions
+	cursors   []*cursor // those still being read
+	requested []*cursor // one for each range
+	// smallFetches asks for about one batch at a time.
+	smallFetches bool
 
 	offsets, bytes atomic.Int64
 }
@@ -82,7 +82,7 @@ func (c *Client) NewReader(ranges []Range, options ReadOptions) *Reader {
 	for _, which := range ranges {
 		r.cursors = append(r.cursors, newCursor(which))
 	}
-	r.given = slices.Clone(r.cursors)
+	r.requested = slices.Clone(r.cursors)
 	return r
 }
 
@@ -90,8 +90,8 @@ func (c *Client) NewReader(ranges []Range, options ReadOptions) *Reader {
 // its offsets was yielded, is known to hold nothing to yield, or was named in a [*ReadError].
 // Only the body of the loop, or what follows it, may call it.
 func (r *Reader) Passed() []Range {
-	passed := make([]Range, len(r.given))
-	for i, c := range r.given {
+	passed := make([]Range, len(r.requested))
+	for i, c := range r.requested {
 		passed[i] = c.passed
 	}
 	return passed

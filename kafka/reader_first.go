@@ -4,9 +4,11 @@ import "context"
 
 // FirstOf returns the first record of each range, in small fetches. A range that has none is left out, and
 // is known to be empty only as far as passed says: see [Reader.Passed]. The error names what could not be read.
-func (c *Client) FirstOf(ctx context.Context, ranges []Range, options ReadOptions) (first map[TopicPartition]Record, passed []Range, err error) {
+func (c *Client) FirstOf(
+	ctx context.Context, ranges []Range, options ReadOptions,
+) (first map[TopicPartition]Record, passed []Range, err error) {
 	reader := c.NewReader(ranges, options)
-	reader.sparing = true
+	reader.smallFetches = true
 	first = map[TopicPartition]Record{}
 	var failures []error
 	for r, err := range reader.Records(ctx) {

@@ -12,8 +12,8 @@ const (
 	runsAhead = 4
 	// runBytes of compressed batches are enough work to be worth a goroutine.
 	runBytes = 48 << 10
-	// Past mostInflated, the rest of a run is left for the reader to decompress, batch by batch.
-	mostInflated = 2 << 20
+	// Past maxInflatedAhead, the rest of a run is left for the reader to decompress, batch by batch.
+	maxInflatedAhead = 2 << 20
 )
 
 // inflater decompresses a run of batches, and holds the result until its next run.
@@ -28,7 +28,7 @@ type inflater struct {
 func (f *inflater) inflate() {
 	f.buffer, f.plain = f.buffer[:0], slices.Grow(f.plain[:0], len(f.run))[:len(f.run)]
 	for i := range f.run {
-		if b := &f.run[i]; compressed(b) && len(f.buffer) < mostInflated {
+		if b := &f.run[i]; compressed(b) && len(f.buffer) < maxInflatedAhead {
 			var err error
 			// A batch that fails here fails again when it is read, and is reported then.
 			f.plain[i], f.buffer, err = f.decoder.Inflate(f.buffer, b.Batch)
@@ -44,7 +44,8 @@ func compressed(b *Batch) bool { return b.Codec != record.NoCompression }
 // inflaters take runs in turn.
 type inflaters []inflater
 
-// ahead yields the batches in order. With no inflaters, or little to do, that is all.
+// ahead yields the batches in order, while the inflaters decompress the runs that follow. It starts no goroutine if
+// there are no inflaters or only one run.
 func (all inflaters) ahead(batches []Batch) iter.Seq[*Batch] {
 	return func(yield func(*Batch) bool) {
 		yieldAll := func(run []Batch) bool {

@@ -16,7 +16,7 @@ func TestInflatingAheadYieldsTheSameRecordsAndErrors(t *testing.T) {
 	var values [][]byte
 	var batches []Batch
 	for i := range 100 {
-		value := make([]byte, 8<<10+i%20/19*2*mostInflated) // some overfill a run
+		value := make([]byte, 8<<10+i%20/19*2*maxInflatedAhead) // some overfill a run
 		_, _ = random.Read(value[:8<<10])
 		builder := record.NewBuilder(nil)
 		builder.Append(&record.Record{Value: value})

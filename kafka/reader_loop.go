@@ -12,22 +12,22 @@ import (
 )
 
 const (
-	smallestFetch, largestFetch = 1 << 20, 4 << 20
-	// relocateAfter bounds how long a recreated topic or a deposed leader goes unnoticed.
+	minFetchBytes, maxFetchBytes = 1 << 20, 4 << 20
+	// relocateAfter bounds how long a recreated topic or a leader change goes unnoticed.
 	relocateAfter = 5 * time.Second
 )
 
-// cursor is a partition's state. It belongs to the loop: a fetch works on a copy of its place.
+// cursor is a partition's state. Only the loop touches it: a fetch works on a copy of its position.
 type cursor struct {
-	place
-	passed    Range
-	leader    int32 // or the replica that it prefers us to read from
-	locatedAt time.Time
-	busy      bool // being fetched or located
-	dropped   bool
-	servedAt  int // the turn in which it last got data
+	fetchPosition
+	passed     Range
+	leader     int32 // or the replica that it prefers us to read from
+	locatedAt  time.Time
+	busy       bool // being fetched or located
+	dropped    bool
+	servedTurn int // the turn in which it last got data
 
-	trouble      error
+	lastErr      error
 	failures     int
 	misses       int // lookups in a row that did not find it
 	failingSince time.Time
@@ -37,15 +37,16 @@ type cursor struct {
 func newCursor(r Range) *cursor {
 	from := max(r.From, 0)
 	return &cursor{
-		place:  place{TopicPartition: r.TopicPartition, next: from, to: r.To, anyStart: r.From < 0},
-		passed: Range{r.TopicPartition, from, from},
+		fetchPosition: fetchPosition{TopicPartition: r.TopicPartition, next: from, to: r.To, fromLogStart: r.From < 0},
+		passed:        Range{r.TopicPartition, from, from},
 	}
 }
 
 func (c *cursor) finished() bool { return c.dropped || c.next >= c.to }
 
-// lane is a series of fetches. The isolation level belongs to a whole request, so a broker may have two.
-type lane struct {
+// fetchTarget is a broker and an isolation level. Each has one fetch in flight at most. The isolation level applies to
+// a whole request, so one broker may be two targets.
+type fetchTarget struct {
 	broker    int32
 	committed bool
 }
@@ -57,21 +58,21 @@ type readLoop struct {
 	yield   func(*Batch, error) bool
 	stopped bool
 
-	requests  sync.WaitGroup
-	results   chan func(context.Context)
-	fetching  map[lane]bool
-	spare     [][]byte
-	inflaters inflaters
-	turn      int
-	dataAt    time.Time         // when a reply last had a batch
-	topicIDs  map[string]string // as first seen
-	highest   map[string]int32  // of each topic's partitions that have had a cursor
+	requests     sync.WaitGroup
+	results      chan func(context.Context)
+	fetching     map[fetchTarget]bool
+	spareBuffers [][]byte
+	inflaters    inflaters
+	turn         int
+	dataAt       time.Time         // when a reply last had a batch
+	topicIDs     map[string]string // as first seen
+	highest      map[string]int32  // of each topic's partitions that have had a cursor
 }
 
 func newReadLoop(r *Reader, yield func(*Batch, error) bool) *readLoop {
 	l := &readLoop{
 		Reader: r, yield: yield, results: make(chan func(context.Context)),
-		fetching: map[lane]bool{}, topicIDs: map[string]string{}, highest: map[string]int32{},
+		fetching: map[fetchTarget]bool{}, topicIDs: map[string]string{}, highest: map[string]int32{},
 	}
 	maps.Copy(l.topicIDs, r.options.TopicIDs)
 	for _, c := range r.cursors {
@@ -98,6 +99,7 @@ func (l *readLoop) run(ctx context.Context) {
 	}
 }
 
+// await returns the result of the next request to finish, or nil when a retry is due or ctx ends.
 func (l *readLoop) await(ctx context.Context, retryAt time.Time) func(context.Context) {
 	select {
 	case apply := <-l.results:
@@ -105,7 +107,7 @@ func (l *readLoop) await(ctx context.Context, retryAt time.Time) func(context.Co
 	default:
 	}
 	if l.options.Waiting != nil {
-		l.options.Waiting(l.trouble())
+		l.options.Waiting(l.retryCause())
 	}
 	var retry <-chan time.Time
 	if !retryAt.IsZero() {
@@ -136,8 +138,8 @@ func (l *readLoop) start(ctx context.Context, request func() (apply func(context
 // dispatch sends every request that can be sent, and returns when the next retry is due.
 func (l *readLoop) dispatch(ctx context.Context) (retryAt time.Time) {
 	now := time.Now()
-	var lost []*cursor
-	ready := map[lane][]*cursor{}
+	var unlocated []*cursor
+	ready := map[fetchTarget][]*cursor{}
 	for _, c := range l.cursors {
 		switch {
 		case c.busy || c.finished():
@@ -146,68 +148,73 @@ func (l *readLoop) dispatch(ctx context.Context) (retryAt time.Time) {
 				retryAt = c.retryAt
 			}
 		case now.Sub(c.locatedAt) > relocateAfter:
-			lost = append(lost, c)
+			unlocated = append(unlocated, c)
 		default:
-			via := lane{c.leader, !l.options.Uncommitted || c.next < c.stable}
-			if !l.fetching[via] {
-				ready[via] = append(ready[via], c)
+			target := fetchTarget{c.leader, !l.options.Uncommitted || c.next < c.stable}
+			if !l.fetching[target] {
+				ready[target] = append(ready[target], c)
 			}
 		}
 	}
-	if len(lost) > 0 {
-		l.locate(ctx, lost)
+	if len(unlocated) > 0 {
+		l.locate(ctx, unlocated)
 	}
 	// There is one reply a broker, and the one being yielded.
-	limit := min(max(l.options.Memory/(len(l.fetching)+len(ready)+1), smallestFetch), largestFetch)
-	for via, cursors := range ready {
-		l.fetch(ctx, via, cursors, limit)
+	limit := min(max(l.options.Memory/(len(l.fetching)+len(ready)+1), minFetchBytes), maxFetchBytes)
+	for target, cursors := range ready {
+		l.fetch(ctx, target, cursors, limit)
 	}
 	return retryAt
 }
 
-func (l *readLoop) fetch(ctx context.Context, via lane, cursors []*cursor, limit int) {
+func (l *readLoop) fetch(ctx context.Context, target fetchTarget, cursors []*cursor, limit int) {
 	// A broker fills its reply in the order asked, so those left out last time go first.
-	slices.SortStableFunc(cursors, func(a, b *cursor) int { return cmp.Compare(a.servedAt, b.servedAt) })
-	f := &fetch{client: l.client, lane: via, limit: limit, follow: l.options.Follow, uncommitted: l.options.Uncommitted, sparing: l.sparing}
-	f.exact = l.options.Exact
+	slices.SortStableFunc(cursors, func(a, b *cursor) int { return cmp.Compare(a.servedTurn, b.servedTurn) })
+	f := &fetch{
+		client: l.client, fetchTarget: target, limit: limit, smallFetches: l.smallFetches,
+		follow: l.options.Follow, uncommitted: l.options.Uncommitted, exact: l.options.Exact,
+	}
 	for _, c := range cursors {
 		c.busy = true
-		f.chunks = append(f.chunks, chunk{place: c.place, from: c.next})
+		f.chunks = append(f.chunks, chunk{fetchPosition: c.fetchPosition, from: c.next})
 	}
-	if n := len(l.spare); n > 0 {
-		f.buffer, l.spare = l.spare[n-1], l.spare[:n-1]
+	if n := len(l.spareBuffers); n > 0 {
+		f.buffer, l.spareBuffers = l.spareBuffers[n-1], l.spareBuffers[:n-1]
 	}
-	l.fetching[via] = true
+	l.fetching[target] = true
 	l.start(ctx, func() func(context.Context) {
 		f.run(ctx)
 		return func(ctx context.Context) { l.receive(ctx, f, cursors) }
 	})
 }
 
+// receive applies a finished fetch to its cursors. It sends the next fetches before it yields the batches, so that the
+// network and the caller work at the same time.
 func (l *readLoop) receive(ctx context.Context, f *fetch, cursors []*cursor) {
-	delete(l.fetching, f.lane)
+	delete(l.fetching, f.fetchTarget)
 	l.turn++
 	for i, c := range cursors {
 		got := &f.chunks[i]
-		c.place, c.busy = got.place, got.err != nil
+		c.fetchPosition, c.busy = got.fetchPosition, got.err != nil
 		if got.replica != nil { // no success yet: that replica may be the one that fails
 			c.leader = *got.replica
 		} else if got.err == nil || len(got.batches) > 0 {
-			c.trouble, c.failures = nil, 0
+			c.lastErr, c.failures = nil, 0
 		}
 		if len(got.batches) > 0 {
-			c.servedAt, l.dataAt = l.turn, time.Now()
+			c.servedTurn, l.dataAt = l.turn, time.Now()
 		}
 	}
-	if !l.sparing { // which mostly needs no second fetch
+	if !l.smallFetches { // small fetches seldom need a second
 		l.dispatch(ctx)
 	}
 	for i, c := range cursors {
 		l.deliver(ctx, c, &f.chunks[i])
 	}
-	l.spare = append(l.spare, f.buffer)
+	l.spareBuffers = append(l.spareBuffers, f.buffer)
 }
 
+// deliver yields a chunk's batches and errors, and records how far the partition has been passed.
 func (l *readLoop) deliver(ctx context.Context, c *cursor, got *chunk) {
 	passed := got.from
 	pass := func(to int64) {

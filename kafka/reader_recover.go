@@ -6,10 +6,12 @@ import (
 	"errors"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 )
 
-// finalError is a partition's failure that no retry mends.
+// finalError is a partition's failure that is not worth a retry.
 type finalError struct{ error }
 
 // errThrottled is what a fetch gets in place of its data while the client's byte quota is spent.
@@ -30,7 +32,7 @@ func (l *readLoop) locate(ctx context.Context, cursors []*cursor) {
 				c.busy, c.locatedAt = false, now
 				if err != nil {
 					l.fail(c, err)
-				} else if err := l.point(c, topology); err != nil {
+				} else if err := l.setLeader(c, topology); err != nil {
 					l.fail(c, err)
 				}
 			}
@@ -38,14 +40,16 @@ func (l *readLoop) locate(ctx context.Context, cursors []*cursor) {
 	})
 }
 
-func (l *readLoop) point(c *cursor, topology Topology) error {
-	// A broker may not have heard of a new topic or partition yet.
-	const beliefAfter = 3
+// setLeader points c at its partition's leader in fresh metadata. Its error is final if the topic is denied, was
+// created again, or has been missing for several lookups in a row.
+func (l *readLoop) setLeader(c *cursor, topology Topology) error {
+	// A broker's metadata may not have a new topic or partition yet.
+	const maxMisses = 3
 	misses := c.misses
 	c.misses = 0
 	missing := func(err error) error {
 		c.misses = misses + 1
-		if misses >= beliefAfter {
+		if misses >= maxMisses {
 			return finalError{err}
 		}
 		return err
@@ -62,11 +66,11 @@ func (l *readLoop) point(c *cursor, topology Topology) error {
 	case firstID != "" && topic.ID != "" && firstID != topic.ID:
 		return finalError{ErrRecreated}
 	}
-	l.remember(topic)
+	l.noteTopic(topic)
 	partition, found := topology.Partition(c.TopicPartition)
 	switch {
 	case !found:
-		return missing(refusal(kerr.UnknownTopicOrPartition.Code, "Describe", "partition "+c.String(), nil))
+		return missing(codeError(kerr.UnknownTopicOrPartition.Code, "Describe", "partition "+c.String(), nil))
 	case partition.Offline():
 		return &OfflineError{c.TopicPartition}
 	}
@@ -74,7 +78,8 @@ func (l *readLoop) point(c *cursor, topology Topology) error {
 	return nil
 }
 
-func (l *readLoop) remember(topic Topic) {
+// noteTopic remembers the topic's id and, under NewPartitions, adds a cursor for each partition that it has gained.
+func (l *readLoop) noteTopic(topic Topic) {
 	l.topicIDs[topic.Name] = cmp.Or(topic.ID, l.topicIDs[topic.Name])
 	if !l.options.NewPartitions {
 		return
@@ -85,9 +90,10 @@ func (l *readLoop) remember(topic Topic) {
 	}
 }
 
-// fail has a partition located and tried again, or gives it up.
+// fail schedules a partition's retry with a fresh leader lookup. If the error is final or has lasted too long, it drops
+// the partition and yields a [*ReadError].
 func (l *readLoop) fail(c *cursor, err error) {
-	const firstPause, longestPause = 25 * time.Millisecond, time.Second
+	backoff := wait.Backoff{Min: 25 * time.Millisecond, Max: time.Second}
 	if c.finished() {
 		return
 	}
@@ -99,15 +105,16 @@ func (l *readLoop) fail(c *cursor, err error) {
 	if errors.As(err, &final) {
 		err = final.error
 	} else if l.options.Follow || now.Before(l.giveUpAt(c, err)) {
-		c.trouble, c.locatedAt = err, time.Time{}
-		c.retryAt = now.Add(min(firstPause<<min(c.failures, 10), longestPause))
+		c.lastErr, c.locatedAt = err, time.Time{}
 		c.failures++
+		c.retryAt = now.Add(backoff.Delay(c.failures))
 		return
 	}
 	c.dropped = true
 	l.emit(nil, &ReadError{Range{c.TopicPartition, c.next, c.to}, err})
 }
 
+// giveUpAt returns when a failing partition's retries end. Quotas and remote storage get more time than other causes.
 func (l *readLoop) giveUpAt(c *cursor, cause error) time.Time {
 	remote, isRemote := errors.AsType[*remoteError](cause)
 	throttled := errors.Is(cause, errThrottled)
@@ -115,25 +122,25 @@ func (l *readLoop) giveUpAt(c *cursor, cause error) time.Time {
 		return c.failingSince.Add(l.options.Patience)
 	}
 	// Partitions take turns at the remote store and share quotas, so one waits while any other advances.
-	since, patience := c.failingSince, l.options.Patience
+	since, timeout := c.failingSince, l.options.Patience
 	if l.dataAt.After(since) {
 		since = l.dataAt
 	}
 	switch {
 	case throttled: // each try is followed by a pause of up to a window
-		patience = max(patience, 4*quotaWindow)
+		timeout = max(timeout, 4*quotaWindow)
 	case remote.quota:
-		patience = max(patience, quotaWindow)
+		timeout = max(timeout, quotaWindow)
 	}
-	return since.Add(patience)
+	return since.Add(timeout)
 }
 
-// trouble passes over a first failure, which is all that a moved leader costs.
-// Throttles are told by [Client.Delays].
-func (l *readLoop) trouble() error {
+// retryCause returns the error of a partition that keeps failing, or nil. It ignores a single failure, which any leader
+// change causes, and throttles, which [Client.Delays] reports.
+func (l *readLoop) retryCause() error {
 	for _, c := range l.cursors {
-		if c.failures > 1 && !errors.Is(c.trouble, errThrottled) {
-			return c.trouble
+		if c.failures > 1 && !errors.Is(c.lastErr, errThrottled) {
+			return c.lastErr
 		}
 	}
 	return nil

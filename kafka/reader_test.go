@@ -194,7 +194,8 @@ func TestReaderGivesUpOnlyWhatFails(t *testing.T) {
 	if !slices.Equal(seen, []string{"b"}) || fmt.Sprint(failures) != "[t-0 was not read: partition t-0 has no leader]" {
 		t.Errorf("read %q with failures %v", seen, failures)
 	}
-	if _, failures := r.read(kafka.ReadOptions{}, rangeOfT(1, 9, kafka.NoEnd)); !strings.Contains(fmt.Sprint(failures), "ends at offset 1") {
+	_, failures = r.read(kafka.ReadOptions{}, rangeOfT(1, 9, kafka.NoEnd))
+	if !strings.Contains(fmt.Sprint(failures), "ends at offset 1") {
 		t.Errorf("past the end: %v", failures)
 	}
 }

@@ -17,7 +17,6 @@ var ErrAuthentication = wire.ErrAuthentication
 type SASL struct {
 	// A function, since fmt would print the fields of a value.
 	mechanism func() sasl.Mechanism
-	advice    string
 }
 
 func newSASL(mechanism sasl.Mechanism) *SASL {
@@ -38,9 +37,6 @@ func ScramSHA256(user, password string) *SASL {
 func ScramSHA512(user, password string) *SASL {
 	return newScram("SCRAM-SHA-512", scram.SHA512, user, password)
 }
-
-// WithAdvice returns the same login, whose rejection by a broker ends with advice, such as where a slip may be.
-func (s *SASL) WithAdvice(advice string) *SASL { return &SASL{s.mechanism, advice} }
 
 // Mechanism is the name that brokers know it by, such as "SCRAM-SHA-512". It is empty for nil.
 func (s *SASL) Mechanism() string {

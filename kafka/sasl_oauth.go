@@ -14,8 +14,8 @@ import (
 const (
 	// assumedLifetime is for a token that does not say when it expires.
 	assumedLifetime = time.Minute
-	// sourceRest keeps a failing or stuck source from being asked for every request.
-	sourceRest = 2 * time.Second
+	// sourceRetryDelay keeps a failing or stuck source from being asked for every request.
+	sourceRetryDelay = 2 * time.Second
 )
 
 // Token is a bearer token.
@@ -33,7 +33,7 @@ func (t Token) Format(f fmt.State, _ rune) {
 // OAuthBearer logs in with tokens from source, which is asked by one goroutine at a time, and only
 // when half of the last token's life is over. Extensions, if any, go to the broker with each token.
 func OAuthBearer(source func(context.Context) (Token, error), extensions map[string]string) *SASL {
-	b := &bearer{source: source, turn: make(chan struct{}, 1)}
+	b := &bearer{source: source, lock: make(chan struct{}, 1)}
 	for _, name := range slices.Sorted(maps.Keys(extensions)) {
 		b.extensions += name + "=" + extensions[name] + "\x01"
 	}
@@ -44,7 +44,7 @@ type bearer struct {
 	source     func(context.Context) (Token, error)
 	extensions string
 
-	turn    chan struct{} // a lock that a context can give up on
+	lock    chan struct{} // a lock that a context can give up on
 	token   Token
 	failure error // the source's last
 	askAt   time.Time
@@ -78,8 +78,8 @@ func (b *bearer) Next(_ context.Context, reason []byte) (bool, []byte, error) {
 // current keeps to a token that is still valid while the source fails.
 func (b *bearer) current(ctx context.Context) (string, error) {
 	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
+	case b.lock <- struct{}{}:
+		defer func() { <-b.lock }()
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
@@ -109,7 +109,7 @@ func (b *bearer) keep(token Token, err error, now time.Time) {
 	}
 	b.failure = err
 	if err != nil {
-		b.askAt = now.Add(sourceRest)
+		b.askAt = now.Add(sourceRetryDelay)
 		return
 	}
 	b.token, b.askAt = token, now.Add(token.Expires.Sub(now)/2)

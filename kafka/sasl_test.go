@@ -51,7 +51,7 @@ func TestTokensAreKeptAndRefreshed(t *testing.T) {
 			{31 * time.Minute, "2", nil}, // the source fails, and the token is still good
 			{30 * time.Minute, "", broken},
 			{0, "", broken}, // not asked again at once
-			{sourceRest, "5", nil},
+			{sourceRetryDelay, "5", nil},
 		} {
 			time.Sleep(step.after)
 			if token, err := tokens.current(t.Context()); token != step.token || !errors.Is(err, step.err) {

@@ -30,7 +30,7 @@ func (c *Client) TopicAccess(ctx context.Context, name string) (TopicAccess, err
 		return TopicAccess{}, missingTopic(name)
 	}
 	topic := reply.Topics[0]
-	if err := refusal(topic.ErrorCode, "Describe", "topic "+name, nil); err != nil {
+	if err := codeError(topic.ErrorCode, "Describe", "topic "+name, nil); err != nil {
 		return TopicAccess{}, err
 	}
 	allows := func(operation kmsg.ACLOperation) bool { return topic.AuthorizedOperations&(1<<operation) != 0 }

@@ -46,7 +46,7 @@ func (c *Client) TopicConfigs(ctx context.Context, topics []string, names ...str
 	var failures []error
 	for _, resource := range reply.Resources {
 		if resource.Error != nil {
-			failures = append(failures, translate(resource.Error, "DescribeConfigs", "topic "+resource.ResourceName))
+			failures = append(failures, fromKafkaGo(resource.Error, "DescribeConfigs", "topic "+resource.ResourceName))
 		} else {
 			configs[resource.ResourceName] = settingsOf(resource)
 		}
@@ -66,9 +66,9 @@ func (c *Client) BrokerConfig(ctx context.Context, id int32, names ...string) ([
 		},
 	})
 	if err != nil || len(reply.Resources) == 0 {
-		return nil, broker.blame(err)
+		return nil, broker.wrapError(err)
 	}
-	return settingsOf(reply.Resources[0]), translate(reply.Resources[0].Error, "DescribeConfigs", "the cluster")
+	return settingsOf(reply.Resources[0]), fromKafkaGo(reply.Resources[0].Error, "DescribeConfigs", "the cluster")
 }
 
 var sourceNames = map[kmsg.ConfigSource]string{

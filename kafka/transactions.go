@@ -33,7 +33,7 @@ func (c *Client) OpenTransactions(ctx context.Context, p Partition) ([]OpenTrans
 	var open []OpenTransaction
 	for _, t := range reply.Topics {
 		for _, part := range t.Partitions {
-			if err := refusal(part.ErrorCode, "Read", "topic "+p.Topic, part.ErrorMessage); err != nil {
+			if err := codeError(part.ErrorCode, "Read", "topic "+p.Topic, part.ErrorMessage); err != nil {
 				return nil, err
 			}
 			for _, producer := range part.ActiveProducers {
@@ -69,7 +69,7 @@ func (c *Client) TransactionalID(ctx context.Context, brokers []Broker, producer
 				id = state.TransactionalID
 			}
 		}
-		return refusal(reply.ErrorCode, "Describe", "the transactional ids", nil)
+		return codeError(reply.ErrorCode, "Describe", "the transactional ids", nil)
 	})
 	if id != "" {
 		return id, nil

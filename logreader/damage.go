@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka/record"
 )
 
@@ -44,6 +45,7 @@ func (s *scanner) passDamage(ctx context.Context, h record.BatchHeader, cause er
 	return f, nil
 }
 
+// measureZeros decides whether the zeros at s.pos are padding, the start of a torn batch, or a hole with data after it.
 func (s *scanner) measureZeros(ctx context.Context) (*Finding, error) {
 	data, err := s.w.skipZeros(s.pos)
 	switch n := data - s.pos; {
@@ -58,6 +60,7 @@ func (s *scanner) measureZeros(ctx context.Context) (*Finding, error) {
 	return s.finding(Hole, end-s.pos, fmt.Sprintf("zeros stand where a batch should; %d bytes skipped", end-s.pos)), err
 }
 
+// measureDamage finds the length of the damage at s.pos, and decides whether it is a torn write or corruption.
 func (s *scanner) measureDamage(ctx context.Context, h *record.BatchHeader, cause error) (*Finding, error) {
 	end, err := s.endOfDamage(ctx, h)
 	if err != nil {
@@ -71,13 +74,14 @@ func (s *scanner) measureDamage(ctx context.Context, h *record.BatchHeader, caus
 		return s.finding(Torn, n, fmt.Sprintf("the file ends %d bytes into a batch of %d", n, h.Size)), nil
 	case kind == Torn:
 		return s.finding(Torn, n, fmt.Sprintf("the file ends %d bytes into a batch", n)), nil
-	case kind == BadCRC && s.fadesIntoPadding(h):
+	case kind == BadCRC && s.endsInPadding(h):
 		return s.finding(Torn, s.w.size-s.pos, fmt.Sprintf("a batch of %d bytes breaks off, and only zeros follow", h.Size)), nil
 	}
 	return s.finding(kind, n, fmt.Sprintf("%v; %d bytes skipped", cause, n)), nil
 }
 
-// endOfDamage prefers the end that the damaged batch claims, where there is reason to believe it.
+// endOfDamage returns where reading resumes: at the end that the damaged batch's header gives, if what follows looks
+// like a batch, and otherwise at the next batch with a valid CRC.
 func (s *scanner) endOfDamage(ctx context.Context, h *record.BatchHeader) (int64, error) {
 	claimed := s.pos + int64(h.Size)
 	if h.Size > 0 && claimed < s.w.size && s.confirmed(s.pos, h) {
@@ -90,16 +94,16 @@ func (s *scanner) endOfDamage(ctx context.Context, h *record.BatchHeader) (int64
 	return end, err
 }
 
-// fadesIntoPadding recognises an unfinished write to a preallocated file. A
+// endsInPadding recognises an unfinished write to a preallocated file. A
 // whole batch ends in a zero byte or a few, but hardly in eight.
-func (s *scanner) fadesIntoPadding(h *record.BatchHeader) bool {
+func (s *scanner) endsInPadding(h *record.BatchHeader) bool {
 	end := s.pos + int64(h.Size)
 	data, err := s.w.skipZeros(end - 8)
 	return err == nil && end < s.w.size && data == s.w.size
 }
 
-// recheck tells a writer at work from damage. It reports whether the bytes parse
-// now, as happens in a preallocated file, and makes f Growing if the file has grown.
+// recheck reads the bytes of f again, in case a broker is still writing them. It reports whether they parse now, as
+// happens in a preallocated file, and makes f Growing if the file has grown.
 func (s *scanner) recheck(ctx context.Context, f *Finding) bool {
 	for deadline := time.Now().Add(growthWait); ; {
 		if f.Kind == Torn && s.w.grown() {
@@ -110,13 +114,11 @@ func (s *scanner) recheck(ctx context.Context, f *Finding) bool {
 		if _, err := s.read(s.pos); err == nil {
 			return true
 		}
-		if f.Kind != Torn || s.impatient || time.Now().After(deadline) {
+		if f.Kind != Torn || s.skipGrowthWait || time.Now().After(deadline) {
 			return false
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, growthPoll) {
 			return false
-		case <-time.After(growthPoll):
 		}
 	}
 }
@@ -131,12 +133,12 @@ func (s *scanner) resync(ctx context.Context, pos int64) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		chunk = append(chunk[:0], b...) // soundAt moves the window
+		chunk = append(chunk[:0], b...) // validBatchAt moves the window
 		for i := range min(chunkSize, len(chunk)-magicAt) {
 			if length := be.Uint32(chunk[i+offsetSize:]); chunk[i+magicAt] > 2 || length == 0 || length > record.MaxBatchSize {
 				continue
 			}
-			if h, err := record.ParseHeader(chunk[i:]); err == nil && s.soundAt(pos+int64(i), h) {
+			if h, err := record.ParseHeader(chunk[i:]); err == nil && s.validBatchAt(pos+int64(i), h) {
 				return pos + int64(i), nil
 			}
 		}
@@ -144,9 +146,9 @@ func (s *scanner) resync(ctx context.Context, pos int64) (int64, error) {
 	return s.w.size, nil
 }
 
-// soundAt checks the CRC of a candidate. Binary values often look like a v0
+// validBatchAt checks the CRC of a candidate. Binary values often look like a v0
 // header, so a candidate that is costly to check must also end on a boundary.
-func (s *scanner) soundAt(pos int64, h record.BatchHeader) bool {
+func (s *scanner) validBatchAt(pos int64, h record.BatchHeader) bool {
 	costly := h.Size > 2<<20 || h.Magic < 2 && h.Size > 4<<10
 	if !s.plausible(&h) || costly && !s.boundaryAt(pos+int64(h.Size)) {
 		return false

@@ -80,13 +80,14 @@ func TestDamageIsToldApartAndReadAround(t *testing.T) {
 		"length a little off":  {flip(a.Start + 11), []fault{at(BadCRC, a)}, []Span{a}},
 		"length past the end":  {flip(a.Start + 9), []fault{at(Invalid, a)}, []Span{a}},
 		"length of 2 GiB":      {overwrite(a.Start+8, 0x7f), []fault{at(PastLimit, a)}, []Span{a}},
-		"garbage":              {overwrite(a.Start, bytes.Repeat([]byte{0xab}, int(b.Start-a.Start)+20)...), []fault{at(Invalid, a)}, []Span{a, b}},
-		"zeroed block":         {overwrite(a.Start, make([]byte, b.End-a.Start)...), []fault{at(Hole, a)}, []Span{a, b}},
-		"torn in the records":  {cut(last.End-5, 0), []fault{at(Torn, last)}, []Span{last}},
-		"torn in the header":   {cut(last.Start+20, 0), []fault{at(Torn, last)}, []Span{last}},
-		"torn in the offset":   {cut(last.Start+3, 0), []fault{at(Torn, last)}, []Span{last}},
-		"torn, preallocated":   {cut(last.Start+62, 4096), []fault{at(Torn, last)}, []Span{last}},
-		"padding":              {cut(last.End, 200_000), []fault{{Padding, last.End, last.Batch.LastOffset}}, nil},
+		"garbage": {overwrite(a.Start, bytes.Repeat([]byte{0xab}, int(b.Start-a.Start)+20)...),
+			[]fault{at(Invalid, a)}, []Span{a, b}},
+		"zeroed block":        {overwrite(a.Start, make([]byte, b.End-a.Start)...), []fault{at(Hole, a)}, []Span{a, b}},
+		"torn in the records": {cut(last.End-5, 0), []fault{at(Torn, last)}, []Span{last}},
+		"torn in the header":  {cut(last.Start+20, 0), []fault{at(Torn, last)}, []Span{last}},
+		"torn in the offset":  {cut(last.Start+3, 0), []fault{at(Torn, last)}, []Span{last}},
+		"torn, preallocated":  {cut(last.Start+62, 4096), []fault{at(Torn, last)}, []Span{last}},
+		"padding":             {cut(last.End, 200_000), []fault{{Padding, last.End, last.Batch.LastOffset}}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := copyOf(t, "plain-0")
@@ -126,7 +127,8 @@ func TestMisnumberedBatch(t *testing.T) {
 			for _, want := range all[bad.Batch.BaseOffset-25:][:60] {
 				found := must(l.FindOffset(t.Context(), want.Offset))
 				right := found.Record != nil && found.Record.Offset == want.Offset && found.Record.Batch.Position == want.Position
-				if lost := want.Offset >= bad.Batch.BaseOffset && want.Offset <= bad.Batch.LastOffset; !right && (!lost || len(found.Findings) == 0) {
+				lost := want.Offset >= bad.Batch.BaseOffset && want.Offset <= bad.Batch.LastOffset
+				if !right && (!lost || len(found.Findings) == 0) {
 					t.Fatalf("byte %d, off by %d: the lookup of %d gave %+v", bad.Start, shift, want.Offset, found)
 				}
 			}

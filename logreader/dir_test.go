@@ -24,7 +24,9 @@ func TestOpenDir(t *testing.T) {
 		"recovery-point-offset-checkpoint": {Data: []byte("0\n5\nmy-orders 2 9\n")},
 		"notes-1":                          {},
 	}
-	for _, dir := range []string{"my-orders-10", "my-orders-2", "my-orders-2" + id + "future", "a.b-0" + id + "delete", "c-1" + id + "stray", "lost+found"} {
+	for _, dir := range []string{
+		"my-orders-10", "my-orders-2", "my-orders-2" + id + "future", "a.b-0" + id + "delete", "c-1" + id + "stray", "lost+found",
+	} {
 		files[dir] = &fstest.MapFile{Mode: fs.ModeDir}
 	}
 	path := t.TempDir()
@@ -77,7 +79,8 @@ func TestLeftoversAndRenamedSegmentsAreReadOnlyWhenNamed(t *testing.T) {
 	}
 	for path, first := range map[string]int64{deleted: 175, renamed: 206} {
 		l := must(Open(path))
-		if records, findings := dump(t, l); records[0].Offset != first || findings != nil || must(l.FindOffset(t.Context(), first+9)).Record.Offset != first+9 {
+		records, findings := dump(t, l)
+		if records[0].Offset != first || findings != nil || must(l.FindOffset(t.Context(), first+9)).Record.Offset != first+9 {
 			t.Errorf("%s: starts at %d, %v", path, records[0].Offset, findings)
 		}
 	}

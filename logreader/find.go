@@ -122,13 +122,13 @@ func (w *walk) searchSegment(ctx context.Context, s *Segment) error {
 	if err := w.scan(ctx, s, start); err != nil || w.Record == nil {
 		return err
 	}
-	return w.settleTransaction(ctx)
+	return w.findOutcome(ctx)
 }
 
 func (w *walk) whySegment(s *Segment) string {
 	switch {
 	case w.query.ByTime:
-		return fmt.Sprintf("The segment from offset %d is the first that may reach %s.", s.BaseOffset, formatTime(w.query.Target))
+		return fmt.Sprintf("The segment from offset %d is the first that may reach %s.", s.BaseOffset, human.Timestamp(w.query.Target))
 	case s.BaseOffset <= w.query.Target:
 		return fmt.Sprintf("The segment from offset %d is the last that starts at or below %d.", s.BaseOffset, w.query.Target)
 	case len(w.Steps) == 0:
@@ -151,7 +151,7 @@ func (w *walk) foldSkipped(s *Segment, firstStep int) {
 	w.skipped++
 	skip := Step{Kind: StepSkip, Path: s.Path, Entry: -1, End: s.Size, Text: fmt.Sprintf(
 		"Passed over %s: by the time index and the batches after its last entry, no record is as late as %s.",
-		human.Plural(w.skipped, "segment"), formatTime(w.query.Target))}
+		human.Plural(w.skipped, "segment"), human.Timestamp(w.query.Target))}
 	for _, step := range w.Steps[firstStep:] {
 		skip.BytesRead += step.BytesRead
 	}
@@ -160,7 +160,7 @@ func (w *walk) foldSkipped(s *Segment, firstStep int) {
 
 // scan skims a segment from a position on, and opens only batches whose header reaches the target.
 func (w *walk) scan(ctx context.Context, segment *Segment, start int64) error {
-	s := newScanner(skim, start, segment)
+	s := newScanner(headersOnly, start, segment)
 	defer s.close()
 	step, passed := Step{Kind: StepScan, Path: segment.Path, Entry: -1, Start: start, End: start}, 0
 	for w.Record == nil {

@@ -59,7 +59,8 @@ func TestWrongIndexNeverGivesAWrongAnswer(t *testing.T) {
 				t.Error("no lookup said that it scanned")
 			}
 			findings := verify(t, l)
-			if len(findings) == 0 || slices.ContainsFunc(findings, func(f *Finding) bool { return f.Kind != BadIndex || filepath.Ext(f.Path) != c.suffix }) {
+			if len(findings) == 0 ||
+				slices.ContainsFunc(findings, func(f *Finding) bool { return f.Kind != BadIndex || filepath.Ext(f.Path) != c.suffix }) {
 				t.Errorf("verify: %v", findings)
 			}
 		})
@@ -78,7 +79,8 @@ func TestVerifyNamesTheOneWrongEntry(t *testing.T) {
 		path := l.Segments[0].indexPath(c.suffix)
 		edit(t, path, flip(c.at))
 		findings := verify(t, l)
-		if len(findings) == 0 || findings[0].Path != path || findings[0].Position != c.entry || len(findings) > 1 && c.suffix != ".txnindex" {
+		if len(findings) == 0 || findings[0].Path != path || findings[0].Position != c.entry ||
+			len(findings) > 1 && c.suffix != ".txnindex" {
 			t.Errorf("%+v: %v", c, findings)
 		}
 	}
@@ -122,7 +124,8 @@ func TestLookupInAGibibyteReadsLittle(t *testing.T) {
 		}
 		for _, q := range []Query{{Target: target}, {Target: 1000 + target, ByTime: true}} {
 			found := must(l.Find(t.Context(), q))
-			if beyond := found.BytesRead - size; found.Record.Offset != target || found.Findings != nil || beyond <= 0 || beyond >= 256<<10 {
+			beyond := found.BytesRead - size
+			if found.Record.Offset != target || found.Findings != nil || beyond <= 0 || beyond >= 256<<10 {
 				t.Errorf("batches of %d, %+v: offset %d after %d bytes more, %v", size, q, found.Record.Offset, beyond, found.Findings)
 			}
 		}
@@ -142,7 +145,8 @@ func TestStepsOfALookupByTime(t *testing.T) {
 	}
 	index := must(l.Segments[2].OffsetIndex())
 	defer index.Close()
-	if e, scan := must(index.At(found.Steps[3].Entry)), found.Steps[4]; scan.Start != e.Position || scan.End != found.Record.Batch.Position {
+	e, scan := must(index.At(found.Steps[3].Entry)), found.Steps[4]
+	if scan.Start != e.Position || scan.End != found.Record.Batch.Position {
 		t.Errorf("entry %+v, then %+v", e, scan)
 	}
 }
@@ -157,7 +161,8 @@ func TestPagingBackwardsMatchesForwards(t *testing.T) {
 		s := copyOf(t, "follower-0").Segments[1]
 		change(s)
 		var backwards, forwards []int64
-		for page := must(s.SpansBefore(t.Context(), math.MaxInt64, 3)); len(page) > 0; page = must(s.SpansBefore(t.Context(), page[0].Start, 3)) {
+		pageBefore := func(position int64) []Span { return must(s.SpansBefore(t.Context(), position, 3)) }
+		for page := pageBefore(math.MaxInt64); len(page) > 0; page = pageBefore(page[0].Start) {
 			if len(page) != 3 && page[0].Start != 0 {
 				t.Errorf("%s: a page of %d", name, len(page))
 			}
@@ -180,7 +185,8 @@ func FuzzIndexes(f *testing.F) {
 	l := copyOf(f, "txn-0")
 	s := l.Segments[1]
 	suffixes := []string{offsetIndexSuffix, timeIndexSuffix, txnIndexSuffix}
-	f.Add(must(os.ReadFile(s.indexPath(suffixes[0]))), must(os.ReadFile(s.indexPath(suffixes[1]))), must(os.ReadFile(s.indexPath(suffixes[2]))), uint8(60))
+	read := func(i int) []byte { return must(os.ReadFile(s.indexPath(suffixes[i]))) }
+	f.Add(read(0), read(1), read(2), uint8(60))
 	records := readLines[recordedRecord](f, "txn-0.records.jsonl")
 	f.Fuzz(func(t *testing.T, offsets, times, aborts []byte, target uint8) {
 		for i, data := range [][]byte{offsets, times, aborts} {

@@ -7,8 +7,8 @@ import (
 	"kwhere/kafka/record"
 )
 
-// settleTransaction sets the outcome of the record that was found. It reads on to the marker, however far that is.
-func (w *walk) settleTransaction(ctx context.Context) error {
+// findOutcome sets the outcome of the record that was found. It reads on to the marker, however far that is.
+func (w *walk) findOutcome(ctx context.Context) error {
 	b := w.Record.Batch
 	if !b.Transactional {
 		return nil
@@ -18,7 +18,7 @@ func (w *walk) settleTransaction(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.Outcome = txns.judge(b, m)
+	b.Outcome = txns.outcomeFrom(b, m)
 	step := Step{Kind: StepTransaction, Path: b.Segment.Path, Entry: -1, Start: b.Position, End: b.Position, BytesRead: txns.readSoFar}
 	switch {
 	case !m.damage.before(b.Place()) && b.Outcome == record.Aborted:

@@ -40,7 +40,7 @@ func (s *Segment) SpansBefore(ctx context.Context, position int64, n int) ([]Spa
 	}
 	var page []Span
 	for limit := position; limit > 0 && len(page) < n; {
-		start := s.anchorBefore(limit, n-len(page))
+		start := s.indexedPositionBefore(limit, n-len(page))
 		var run []Span
 		err := s.eachSpan(ctx, start, func(span Span) bool {
 			if span.Start < limit {
@@ -59,7 +59,7 @@ func (s *Segment) SpansBefore(ctx context.Context, position int64, n int) ([]Spa
 // PositionOf returns where the first batch starts that reaches an offset, be it
 // a marker or empty, and -1 if the segment has none.
 func (s *Segment) PositionOf(ctx context.Context, offset int64) (int64, error) {
-	scan := newScanner(skim, new(walk).seekOffset(s, offset), s)
+	scan := newScanner(headersOnly, new(walk).seekOffset(s, offset), s)
 	defer scan.close()
 	for {
 		switch b, err := scan.next(ctx); {
@@ -73,8 +73,8 @@ func (s *Segment) PositionOf(ctx context.Context, offset int64) (int64, error) {
 	}
 }
 
-// anchorBefore returns the start of a batch about n index entries before a position, or 0.
-func (s *Segment) anchorBefore(position int64, n int) int64 {
+// indexedPositionBefore returns the start of a batch about n index entries before a position, or 0.
+func (s *Segment) indexedPositionBefore(position int64, n int) int64 {
 	index, err := s.OffsetIndex()
 	if err != nil {
 		return 0

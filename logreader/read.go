@@ -28,7 +28,7 @@ type Batch struct {
 	Position int64
 	// Outcome is set for the data batches of Log.Batches, Log.Records and lookups.
 	Outcome record.Outcome
-	// Misnumbered says that its offsets are not to be believed. An OutOfOrder finding comes before it.
+	// Misnumbered says that its offsets may be wrong. An OutOfOrder finding comes before it.
 	Misnumbered bool
 }
 
@@ -111,7 +111,7 @@ func (l *Log) Records(ctx context.Context, from Place) iter.Seq2[*Record, error]
 					}
 					continue
 				}
-				current = (Record{*r, b})
+				current = Record{*r, b}
 				if !yield(&current, nil) {
 					return
 				}

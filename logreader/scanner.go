@@ -23,15 +23,15 @@ type scanMode int
 const (
 	// readAll reads every batch whole and checks its CRC.
 	readAll scanMode = iota
-	// skim hops from header to header, and leaves Bytes nil where it can.
-	skim
+	// headersOnly hops from header to header, and leaves Bytes nil where it can.
+	headersOnly
 )
 
 // scanner walks the batches of a run of segments, in order and around damage.
 type scanner struct {
 	mode scanMode
-	// impatient scanners do not wait to see whether a torn tail is being written.
-	impatient bool
+	// skipGrowthWait reports a torn tail at once, without waiting to see whether it is still being written.
+	skipGrowthWait bool
 
 	segments  []*Segment // the current one first
 	w         *window    // nil until the current segment is opened
@@ -135,15 +135,15 @@ func (s *scanner) accept(b record.Batch) (*Batch, error) {
 	return &s.batch, nil
 }
 
-// belongsInGap tells a batch that is numbered too high from one after a
-// compaction gap: what follows it goes back into the gap, and leaves room for it.
+// belongsInGap reports that a batch's offsets are too high, and not merely after a compaction gap. That is so if the
+// next batch goes back into the gap, and leaves room there for this one.
 func (s *scanner) belongsInGap(h *record.BatchHeader, gap int64) bool {
 	if s.lastGood < 0 && s.pos > 0 { // what came before is not known
 		return false
 	}
 	next := s.segments[0].nextBase
 	if end := s.pos + int64(h.Size); end < s.w.size {
-		following, err := record.ParseHeader(s.w.glance(end, record.HeaderSize))
+		following, err := record.ParseHeader(s.w.peekAside(end, record.HeaderSize))
 		if err != nil {
 			return false
 		}
@@ -161,7 +161,7 @@ func (s *scanner) read(pos int64) (record.Batch, error) {
 	if err != nil {
 		return record.Batch{}, err
 	}
-	if s.mode == skim {
+	if s.mode == headersOnly {
 		s.w.readAhead = 0
 		if h.Size <= smallBatch {
 			s.w.readAhead = skimReadAhead
@@ -191,8 +191,8 @@ func (s *scanner) readWhole(pos int64, h record.BatchHeader) (record.Batch, erro
 	return record.ParseBatch(b)
 }
 
-// confirmed reports whether what follows a header bears out its length and
-// offsets: the end of the file, or a batch that starts with the next offset.
+// confirmed reports whether a header's length and offsets agree with what follows it: the end of the file, or a batch
+// that starts with the next offset.
 func (s *scanner) confirmed(pos int64, h *record.BatchHeader) bool {
 	end := pos + int64(h.Size)
 	if end >= s.w.size {
@@ -232,7 +232,7 @@ func (s *scanner) abandonSegment(err error) *Finding {
 	return f
 }
 
-// firstOffset is the lowest offset that a header admits to. A v0 or v1 wrapper names only its last.
+// firstOffset is the lowest offset that a header gives. A v0 or v1 wrapper gives only its last.
 func firstOffset(h *record.BatchHeader) int64 {
 	if h.Magic < 2 {
 		return h.LastOffset

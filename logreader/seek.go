@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"time"
 
 	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
@@ -40,7 +39,8 @@ func (w *walk) seekOffset(s *Segment, offset int64) int64 {
 		step.Text = fmt.Sprintf("The index has %s and none at or below offset %d, so the scan starts at byte 0.",
 			human.Plural(index.Len, "entry"), offset)
 	default:
-		step.Text = fmt.Sprintf("Index entry %d of %d is the last at or below %d: offset %d, byte %d.", i, index.Len, offset, e.Offset, e.Position)
+		step.Text = fmt.Sprintf("Index entry %d of %d is the last at or below %d: offset %d, byte %d.",
+			i, index.Len, offset, e.Offset, e.Position)
 	}
 	w.Steps = append(w.Steps, step)
 	return e.Position
@@ -49,7 +49,7 @@ func (w *walk) seekOffset(s *Segment, offset int64) int64 {
 // checkEntry makes sure that it is safe to start at an entry: a batch starts
 // there, and not above the entry's offset. It also returns the bytes it read.
 func (s *Segment) checkEntry(e OffsetEntry) (int64, error) {
-	scan := newScanner(skim, e.Position, s)
+	scan := newScanner(headersOnly, e.Position, s)
 	if err := scan.open(); err != nil {
 		return 0, err
 	}
@@ -89,13 +89,14 @@ func (w *walk) seekTime(ctx context.Context, s *Segment) int64 {
 		return w.fallBack(step, err)
 	}
 	if i < 0 {
-		step.Text = fmt.Sprintf("The time index has %s and none before that time, so the scan starts at byte 0.", human.Plural(index.Len, "entry"))
+		step.Text = fmt.Sprintf("The time index has %s and none before that time, so the scan starts at byte 0.",
+			human.Plural(index.Len, "entry"))
 		w.Steps = append(w.Steps, step)
 		return 0
 	}
 	step.Entry, step.Start, step.End = i, index.position(i), index.position(i+1)
 	step.Text = fmt.Sprintf("Time index entry %d of %d is the last before that time: up to offset %d, nothing is later than %s.",
-		i, index.Len, e.Offset, formatTime(e.Timestamp))
+		i, index.Len, e.Offset, human.Timestamp(e.Timestamp))
 	at := len(w.Steps)
 	w.Steps = append(w.Steps, step)
 	start := w.seekOffset(s, e.Offset)
@@ -111,9 +112,9 @@ func (w *walk) seekTime(ctx context.Context, s *Segment) int64 {
 // checkTimeEntry makes sure that the batch with the entry's offset has the
 // entry's time, and that none from start up to it is later. It also returns the bytes it read.
 func (s *Segment) checkTimeEntry(ctx context.Context, e TimeEntry, start int64) (int64, error) {
-	scan := newScanner(skim, start, s)
+	scan := newScanner(headersOnly, start, s)
 	defer scan.close()
-	scan.impatient = true
+	scan.skipGrowthWait = true
 	for {
 		b, err := scan.next(ctx)
 		switch {
@@ -143,5 +144,3 @@ func (w *walk) fallBack(step Step, cause error) int64 {
 	w.Steps = append(w.Steps, step)
 	return 0
 }
-
-func formatTime(ms int64) string { return time.UnixMilli(ms).Format("2006-01-02 15:04:05.000 MST") }

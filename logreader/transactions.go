@@ -72,10 +72,12 @@ func (t *transactions) outcome(ctx context.Context, b *Batch) (record.Outcome, e
 	if err != nil {
 		return record.Undecided, err
 	}
-	return t.judge(b, m), nil
+	return t.outcomeFrom(b, m), nil
 }
 
-func (t *transactions) judge(b *Batch, m marker) record.Outcome {
+// outcomeFrom returns the outcome of b, given its producer's next marker. If there is damage between the two, an
+// earlier marker may have been lost, and only the transaction index can decide.
+func (t *transactions) outcomeFrom(b *Batch, m marker) record.Outcome {
 	switch {
 	case m.damage.before(b.Place()):
 		return m.outcome
@@ -99,6 +101,7 @@ func (t *transactions) forget(producer int64, upTo Place) {
 	}
 }
 
+// markerOf returns the next marker of b's producer, and remembers those of other producers that it passes on the way.
 func (t *transactions) markerOf(ctx context.Context, b *Batch) (marker, error) {
 	if queue := t.markers[b.ProducerID]; len(queue) > 0 {
 		return queue[0], nil
@@ -142,8 +145,8 @@ func (t *transactions) segmentsFrom(b *Batch) []*Segment {
 }
 
 func (t *transactions) lookPast(b *Batch) *lookAhead {
-	s := newScanner(skim, b.Position+int64(b.Size), t.segmentsFrom(b)...)
-	s.impatient = true
+	s := newScanner(headersOnly, b.Position+int64(b.Size), t.segmentsFrom(b)...)
+	s.skipGrowthWait = true
 	return &lookAhead{scanner: s, at: b.Place(), damage: Place{Segment: -1}}
 }
 
@@ -164,13 +167,16 @@ func (a *lookAhead) nextMarker(ctx context.Context) (producer int64, m marker, e
 		default:
 			a.at = b.Place()
 			if b.Control && b.Transactional {
-				return b.ProducerID, marker{cmp.Or(b.Announces(), record.Undecided), a.at, a.damage, b.Segment.Path, b.LastOffset, b.Size}, nil
+				return b.ProducerID, marker{
+					outcome: cmp.Or(b.Announces(), record.Undecided), place: a.at, damage: a.damage,
+					path: b.Segment.Path, offset: b.LastOffset, size: b.Size,
+				}, nil
 			}
 		}
 	}
 }
 
-// indexedAsAborted is the second opinion, for when damage may have taken the marker.
+// indexedAsAborted looks b up in the transaction indexes, for when damage may have destroyed its marker.
 func (t *transactions) indexedAsAborted(b *Batch) bool {
 	for _, s := range t.segmentsFrom(b) {
 		if aborted, settled := t.searchTxnIndex(s, b); settled {

@@ -27,12 +27,12 @@ type entries[E IndexEntry] struct {
 	head     E
 	more     bool // head is an entry
 	wrong    int
-	// sane rejects an entry that cannot lie between its neighbours, before it holds up the queue.
-	sane func(e, next E) bool
+	// ordered rejects an entry that cannot lie between its neighbours, before it holds up the queue.
+	ordered func(e, next E) bool
 }
 
-func (q *entries[E]) start(v *verifier, index *Index[E], sane func(e, next E) bool) {
-	q.verifier, q.index, q.sane, q.number = v, index, sane, -1
+func (q *entries[E]) start(v *verifier, index *Index[E], ordered func(e, next E) bool) {
+	q.verifier, q.index, q.ordered, q.number = v, index, ordered, -1
 	if index == nil {
 		return
 	}
@@ -52,7 +52,7 @@ func (q *entries[E]) pop() {
 			q.report(Unreadable, q.index.position(q.number), 0, err.Error())
 			return
 		}
-		if !q.sticksOut() {
+		if !q.headOutOfOrder() {
 			q.more = true
 			return
 		}
@@ -60,14 +60,14 @@ func (q *entries[E]) pop() {
 	}
 }
 
-// sticksOut reports whether the head is out of order with the next two entries,
-// and so is the wrong one itself.
-func (q *entries[E]) sticksOut() bool {
+// headOutOfOrder reports whether the head is out of order with both of the next two entries. The head is then the wrong
+// entry, and not they.
+func (q *entries[E]) headOutOfOrder() bool {
 	for i := q.number + 1; i <= q.number+2; i++ {
 		if i >= q.index.Len {
 			return false
 		}
-		if next, err := q.index.At(i); err != nil || q.sane(q.head, next) {
+		if next, err := q.index.At(i); err != nil || q.ordered(q.head, next) {
 			return false
 		}
 	}

@@ -43,7 +43,8 @@ func (c *offsetCheck) batch(b *Batch) {
 
 func (c *offsetCheck) settle(right bool) {
 	if c.pendingNumber >= 0 && !right {
-		c.fault(c.pendingNumber, fmt.Sprintf("puts offset %d at byte %d, but no batch written there ends with it", c.pending.Offset, c.pending.Position))
+		c.fault(c.pendingNumber, fmt.Sprintf("puts offset %d at byte %d, but no batch written there ends with it",
+			c.pending.Offset, c.pending.Position))
 	}
 	c.pendingNumber = -1
 }
@@ -132,7 +133,8 @@ func (c *txnCheck) batch(b *Batch) {
 		switch e := c.head; {
 		case c.damaged && e.LastOffset < b.BaseOffset:
 			c.pop()
-		case isMarker && e.LastOffset == b.LastOffset && e.ProducerID == b.ProducerID && e.FirstOffset <= e.LastOffset && b.Announces() != record.Committed:
+		case isMarker && e.LastOffset == b.LastOffset && e.ProducerID == b.ProducerID &&
+			e.FirstOffset <= e.LastOffset && b.Announces() != record.Committed:
 			listed = true
 			c.pop()
 		default:
@@ -159,7 +161,8 @@ func (c *txnCheck) unlisted(b *Batch) {
 	}
 	f := &Finding{
 		Kind: BadIndex, Path: c.segment.indexPath(txnIndexSuffix), LastGoodOffset: c.verifier.lastGood,
-		Detail: fmt.Sprintf("it lacks the abort by producer %d at offset %d, so consumers would get those records as committed", b.ProducerID, b.LastOffset),
+		Detail: fmt.Sprintf("it lacks the abort by producer %d at offset %d, so consumers would get those records as committed",
+			b.ProducerID, b.LastOffset),
 	}
 	if c.index != nil {
 		f.Position = c.index.position(c.number)

@@ -64,8 +64,8 @@ func (w *window) peek(pos int64, n int) ([]byte, error) {
 	return w.buf[:min(n, len(w.buf))], nil
 }
 
-// glance is a peek that leaves earlier ones valid. It returns what it could read.
-func (w *window) glance(pos int64, n int) []byte {
+// peekAside is a peek that leaves earlier ones valid. It returns what it could read.
+func (w *window) peekAside(pos int64, n int) []byte {
 	if i := pos - w.at; i >= 0 && i+int64(n) <= int64(len(w.buf)) {
 		return w.buf[i:][:n]
 	}

@@ -123,7 +123,8 @@ func (t *Theme) apply(data []byte, fromUser bool) error {
 			return fmt.Errorf("line %d: there is no role %q%s", node.Line, name, suggest.Question(name, roleNames[:]))
 		}
 		if node.Tag == "!!null" || node.Kind != yaml.ScalarNode || node.Style == 0 && isHexColor(node.LineComment) {
-			return fmt.Errorf(`line %d: write the style in quotes, as in %s: "bold #ff8800", or YAML takes # for a comment`, node.Line, name)
+			return fmt.Errorf(`line %d: write the style in quotes, as in %s: "bold #ff8800", or YAML takes # for a comment`,
+				node.Line, name)
 		}
 		style, err := parseStyle(node.Value)
 		if err != nil {

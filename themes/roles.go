@@ -1,5 +1,4 @@
-// Package themes gives each role that text can have a look. It is the
-// application's own: its names may change in any release.
+// Package themes maps the roles of text to styles. It is the application's own: its names may change in any release.
 package themes
 
 // Role says what a piece of text is, not how it looks.

@@ -9,7 +9,7 @@ import (
 	"kwhere/themes"
 )
 
-const leastWidth, leastHeight = 50, 12
+const minWidth, minHeight = 50, 12
 
 // View implements [tea.Model].
 func (s *Shell) View() string {
@@ -25,8 +25,8 @@ func (s *Shell) View() string {
 
 // Frame draws the whole terminal.
 func (s *Shell) Frame() []Text {
-	if s.width < leastWidth || s.height < leastHeight {
-		lines := Fill(Plain(fmt.Sprintf("Too small: kwhere needs %dx%d.", leastWidth, leastHeight)).Wrap(s.width), s.height)
+	if s.width < minWidth || s.height < minHeight {
+		lines := Fill(Plain(fmt.Sprintf("Too small: kwhere needs %dx%d.", minWidth, minHeight)).Wrap(s.width), s.height)
 		for i := range lines {
 			lines[i] = lines[i].Slice(0, s.width)
 		}
@@ -35,7 +35,7 @@ func (s *Shell) Frame() []Text {
 	width := s.width - 2 // a margin on each side
 	top := []Text{s.titleLine(width)}
 	if len(s.stack) == 1 {
-		top = append(top, s.placesLine(width))
+		top = append(top, s.tabsLine(width))
 	}
 	banner := s.app.Banner(width)
 	top = append(top, banner[:min(len(banner), s.height/3)]...)
@@ -74,7 +74,7 @@ func (s *Shell) titleLine(width int) Text {
 	return Spread(width, status.Clip(width-path.Width()-2), path)
 }
 
-func (s *Shell) placesLine(width int) Text {
+func (s *Shell) tabsLine(width int) Text {
 	var tabs []Text
 	for _, place := range s.app.Places() {
 		switch {

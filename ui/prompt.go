@@ -108,7 +108,8 @@ func (s *Shell) openCommands() {
 	seen := map[string]bool{"go to": true}
 	for i, action := range own {
 		if !seen[action.Label] && !isMovement(action) {
-			seen[action.Label], all = true, append(all, &own[i])
+			seen[action.Label] = true
+			all = append(all, &own[i])
 		}
 	}
 	for i := range destinations {

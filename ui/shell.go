@@ -25,18 +25,18 @@ type Shell struct {
 	mu      sync.Mutex
 	posted  []func()
 
-	stack   []Screen
-	cover   context.CancelFunc // ends the top screen's context
-	dialog  *Dialog
-	prompt  *prompt
-	notice  notice
-	pending []tea.Cmd
+	stack     []Screen
+	cancelTop context.CancelFunc // ends the top screen's context
+	dialog    *Dialog
+	prompt    *prompt
+	notice    notice
+	pending   []tea.Cmd
 }
 
 // NewShell returns a shell with no screen yet. terminal is where the program draws.
 func NewShell(ctx context.Context, app App, theme *themes.Theme, terminal io.Writer) *Shell {
 	ctx, stop := context.WithCancel(ctx)
-	return &Shell{app: app, theme: theme, terminal: terminal, ctx: ctx, stop: stop, wake: make(chan struct{}, 1), cover: func() {}}
+	return &Shell{app: app, theme: theme, terminal: terminal, ctx: ctx, stop: stop, wake: make(chan struct{}, 1), cancelTop: func() {}}
 }
 
 // Close ends all work that was started through the shell, and waits for it.
@@ -72,9 +72,9 @@ func (s *Shell) Back() {
 }
 
 func (s *Shell) show(stack []Screen) {
-	s.cover()
+	s.cancelTop()
 	var ctx context.Context
-	ctx, s.cover = context.WithCancel(s.ctx)
+	ctx, s.cancelTop = context.WithCancel(s.ctx)
 	s.stack, s.prompt = stack, nil
 	s.Top().Open(ctx)
 	s.Top().Update(time.Now())

@@ -56,7 +56,8 @@ func open(t testing.TB, rows ...string) (*uitest.Driver, *list) {
 		Problem: func(r string) bool { return strings.HasSuffix(r, "!") },
 		Columns: []ui.Column[string]{
 			{Title: "NAME", Shrink: 8, Cell: ui.Plain},
-			{Title: "BYTES", Numeric: true, Compare: ui.By(func(r string) int { return len(r) }), Cell: func(r string) ui.Text { return ui.Plain(fmt.Sprint(len(r))) }},
+			{Title: "BYTES", Numeric: true, Compare: ui.By(func(r string) int { return len(r) }),
+				Cell: func(r string) ui.Text { return ui.Plain(fmt.Sprint(len(r))) }},
 		},
 	}}
 	theme, err := themes.Load(themes.Dark, "")

@@ -148,6 +148,7 @@ func (t *Table[R]) matches(row R, wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) })
 }
 
+// follow keeps the cursor on the row that it was on, by ID, when the rows change.
 func (t *Table[R]) follow() {
 	row, ok := t.Selected()
 	switch {
@@ -190,6 +191,11 @@ func (t *Table[R]) sortByNext(step int) {
 	t.restart()
 }
 
+func (t *Table[R]) reverse() {
+	t.reversed = !t.reversed
+	t.restart()
+}
+
 // restart shows a new filter or order from its top.
 func (t *Table[R]) restart() {
 	t.cursor, t.followed = 0, ""
@@ -205,7 +211,10 @@ func (t *Table[R]) Actions(shell *Shell) []Action {
 			t.arrange()
 		}})
 	}
-	actions = append(actions, Action{Keys: []string{"/"}, Label: "filter", Help: "show only rows with these words", Run: func() { t.askFilter(shell) }})
+	actions = append(actions, Action{
+		Keys: []string{"/"}, Label: "filter", Help: "show only rows with these words",
+		Run: func() { t.askFilter(shell) },
+	})
 	if t.Problem != nil {
 		actions = append(actions, Action{Keys: []string{"!"}, Label: "problems", Help: "show only rows with a problem", Run: func() {
 			t.onlyProblems = !t.onlyProblems
@@ -215,8 +224,11 @@ func (t *Table[R]) Actions(shell *Shell) []Action {
 	if slices.ContainsFunc(t.Columns, func(c Column[R]) bool { return c.Compare != nil }) {
 		actions = append(actions,
 			Action{Keys: []string{">"}, Label: "sort", Help: "sort by the next column", Run: func() { t.sortByNext(1) }, Quiet: true},
-			Action{Keys: []string{"<"}, Label: "sort back", Help: "sort by the previous column", Run: func() { t.sortByNext(-1) }, Quiet: true},
-			Action{Keys: []string{"~"}, Label: "reverse", Help: "reverse the sort", Run: func() { t.reversed = !t.reversed; t.restart() }, Quiet: true})
+			Action{
+				Keys: []string{"<"}, Label: "sort back", Help: "sort by the previous column",
+				Run: func() { t.sortByNext(-1) }, Quiet: true,
+			},
+			Action{Keys: []string{"~"}, Label: "reverse", Help: "reverse the sort", Run: t.reverse, Quiet: true})
 	}
 	actions = append(actions, Action{Keys: []string{"y"}, Label: "copy", Run: func() { t.copy(shell) }, Quiet: true})
 	return append(actions, Movement(t.height-1, t.move)...)

@@ -113,38 +113,39 @@ func (t *Table[R]) cellsOf(rows []R) [][]Text {
 	return cells
 }
 
-// fit returns each column's width; 0 for one that is dropped or has nothing in it.
+// fit returns each column's width, or 0 for one that is dropped or empty. It starts from the minimum widths, drops
+// optional columns until the rest fit, and then shares out the room that is left.
 func (t *Table[R]) fit(room int) []int {
-	widths, least := make([]int, len(t.Columns)), make([]int, len(t.Columns))
+	widths, minWidths := make([]int, len(t.Columns)), make([]int, len(t.Columns))
 	for i, title := range t.titles() {
 		column := t.Columns[i]
 		if t.widths[column.Title] > 0 || column.Optional == 0 {
 			widths[i] = max(t.widths[column.Title], title.Width())
 		}
-		least[i] = widths[i]
+		minWidths[i] = widths[i]
 		if column.Shrink > 0 {
-			least[i] = min(widths[i], column.Shrink)
+			minWidths[i] = min(widths[i], column.Shrink)
 		}
 	}
-	for totalWidth(least) > room {
+	for totalWidth(minWidths) > room {
 		drop := -1
 		for i, column := range t.Columns {
-			if least[i] > 0 && column.Optional > 0 && (drop < 0 || column.Optional >= t.Columns[drop].Optional) {
+			if minWidths[i] > 0 && column.Optional > 0 && (drop < 0 || column.Optional >= t.Columns[drop].Optional) {
 				drop = i
 			}
 		}
 		if drop < 0 { // the widest gives way, rather than the last being cut off
-			widest := slices.Index(least, slices.Max(least))
+			widest := slices.Index(minWidths, slices.Max(minWidths))
 			if t.Columns[widest].Shrink > 0 {
-				least[widest] = max(least[widest]-(totalWidth(least)-room), least[widest]/2)
+				minWidths[widest] = max(minWidths[widest]-(totalWidth(minWidths)-room), minWidths[widest]/2)
 			}
 			break
 		}
-		widths[drop], least[drop] = 0, 0
+		widths[drop], minWidths[drop] = 0, 0
 	}
-	spare := t.widen(least, widths, room-totalWidth(least), false)
-	t.widen(least, widths, spare, true)
-	return least
+	spare := t.widen(minWidths, widths, room-totalWidth(minWidths), false)
+	t.widen(minWidths, widths, spare, true)
+	return minWidths
 }
 
 // widen hands spare room to the optional columns or to the others, a cell at a

@@ -145,7 +145,7 @@ func (t Text) Clip(width int) Text {
 // Abridge fits the text to a width by cutting the middle out of its longest
 // words. It is for names, which differ at their ends: a partition, a pod, "-dlq".
 func (t Text) Abridge(width int) (abridged Text) {
-	const shortest = 13
+	const minWordWidth = 13
 	excess := t.Width() - width
 	if excess <= 0 {
 		return t
@@ -154,7 +154,7 @@ func (t Text) Abridge(width int) (abridged Text) {
 	for word := range strings.SplitSeq(t.String(), " ") {
 		lengths = append(lengths, ansi.StringWidth(word))
 	}
-	limit, floor := slices.Max(lengths), min(shortest, max(width-2, 5))
+	limit, floor := slices.Max(lengths), min(minWordWidth, max(width-2, 5))
 	for ; excess > 0 && limit > floor; limit-- {
 		for _, length := range lengths {
 			if length >= limit {

@@ -40,7 +40,8 @@ func TestTextFitsExactlyAndIsHarmless(t *testing.T) {
 		if slices.ContainsFunc(lines, func(line Text) bool { return line.Width() > width }) {
 			t.Fatalf("%q is wider than %d", lineTexts(lines), width)
 		}
-		if got, want := strings.Join(lineTexts(lines), ""), text.String(); strings.ReplaceAll(got, " ", "") != strings.ReplaceAll(want, " ", "") {
+		got, want := strings.Join(lineTexts(lines), ""), text.String()
+		if strings.ReplaceAll(got, " ", "") != strings.ReplaceAll(want, " ", "") {
 			t.Fatalf("wrapping %q gave %q", want, got)
 		}
 	})

@@ -12,8 +12,8 @@ import (
 // Bubble Tea renders after every message, and keys share that queue. So data
 // never travels in messages, and wake-ups are few.
 const (
-	shortestFrame = 50 * time.Millisecond
-	longestFrame  = time.Second
+	minFrameInterval = 50 * time.Millisecond
+	maxFrameInterval = time.Second
 )
 
 // Wake asks for the screen to be updated soon. Any goroutine may call it, as often as it likes.
@@ -25,10 +25,10 @@ func (s *Shell) Wake() {
 }
 
 func (s *Shell) nextRefresh() tea.Msg {
-	time.Sleep(shortestFrame)
+	time.Sleep(minFrameInterval)
 	select {
 	case <-s.wake:
-	case <-time.After(longestFrame - shortestFrame):
+	case <-time.After(maxFrameInterval - minFrameInterval):
 	case <-s.ctx.Done():
 		return nil
 	}

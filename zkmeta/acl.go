@@ -36,13 +36,13 @@ func (c *Client) ACLs(ctx context.Context) ([]ACL, error) {
 	var problems problems
 	paths := []string{literalACLsPath, prefixedACLsPath}
 	for range 2 { // down through the types to the resources
-		below, err := readAll(ctx, paths, noting(&problems, t.childPaths))
+		below, err := readAll(ctx, paths, collectProblems(&problems, t.childPaths))
 		if err != nil {
 			return nil, err
 		}
 		paths = slices.Concat(below...)
 	}
-	acls, err := readAll(ctx, paths, noting(&problems, t.resourceACLs))
+	acls, err := readAll(ctx, paths, collectProblems(&problems, t.resourceACLs))
 	if err != nil {
 		return nil, err
 	}

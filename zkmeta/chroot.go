@@ -79,7 +79,7 @@ func (c *Client) findChroot(ctx context.Context, root tree) (string, error) {
 func (t tree) withKafka(ctx context.Context, chroot string) (string, error) {
 	_, err := t.read(ctx, chroot+brokersPath, readExists)
 	if errors.Is(err, ErrDenied) {
-		err = nil // only a znode that exists is denied
+		err = nil // ZooKeeper denies access only to a znode that exists
 	}
 	return cmp.Or(chroot, "/"), err
 }

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"kwhere/internal/wait"
 )
 
 // Errors that calls wrap. Test for them with errors.Is.
@@ -48,17 +50,16 @@ type Config struct {
 
 // Client is a read-only connection to ZooKeeper, safe for concurrent use.
 type Client struct {
-	config   Config
-	ensemble Ensemble
-	chroot   atomic.Pointer[string] // nil until Kafka has been found
-	link     atomic.Pointer[link]
-	stop     context.CancelFunc
-	running  sync.WaitGroup
+	config    Config
+	ensemble  Ensemble
+	chroot    atomic.Pointer[string] // nil until Kafka has been found
+	connState atomic.Pointer[connState]
+	stop      context.CancelFunc
+	running   sync.WaitGroup
 }
 
-// link is the state of the connection: up, failed, or with neither field set,
-// being made.
-type link struct {
+// connState is the state of the connection: up (session is set), failed (err is set), or being made (neither is).
+type connState struct {
 	session  *session
 	err      error
 	replaced chan struct{}
@@ -80,7 +81,7 @@ func Open(config Config) (*Client, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Client{config: config, ensemble: ensemble, stop: stop}
-	c.link.Store(&link{replaced: make(chan struct{})})
+	c.connState.Store(&connState{replaced: make(chan struct{})})
 	c.running.Go(func() { c.stayConnected(ctx) })
 	return c, nil
 }
@@ -92,39 +93,39 @@ func (c *Client) Close() {
 	c.running.Wait()
 }
 
-// stayConnected starts a new session for every connection. A reader loses
-// nothing by that: an expiry needs no handling of its own, and an ensemble that
-// was rebuilt, which refuses a client that has seen a later zxid, accepts it.
+// stayConnected starts a new session for every connection, which costs a reader nothing. An expired session then needs
+// no special handling. Nor does a rebuilt ensemble, which would refuse a client that has seen a later zxid.
 func (c *Client) stayConnected(ctx context.Context) {
 	defer c.publish(nil, ErrClosed)
-	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
+	backoff := wait.Backoff{Min: minBackoff, Max: maxBackoff}
+	for failures := 1; ; failures++ {
 		if s, err := c.connectAny(ctx); err == nil {
 			began := time.Now()
 			c.publish(s, nil)
-			<-s.life.Done()
+			<-s.ctx.Done()
 			c.publish(nil, nil)
 			if time.Since(began) > maxBackoff {
-				backoff = minBackoff
+				failures = 1
 			}
 		} else if ctx.Err() == nil {
 			c.publish(nil, err)
 		}
-		if !pause(ctx, backoff) {
+		if !wait.Sleep(ctx, backoff.Delay(failures)) {
 			return
 		}
 	}
 }
 
 func (c *Client) publish(s *session, err error) {
-	close(c.link.Swap(&link{session: s, err: err, replaced: make(chan struct{})}).replaced)
+	close(c.connState.Swap(&connState{session: s, err: err, replaced: make(chan struct{})}).replaced)
 }
 
 // session waits for a first attempt to connect, but fails at once after one
 // has failed: callers should not queue behind a ZooKeeper that is down.
 func (c *Client) session(ctx context.Context) (*session, error) {
 	for {
-		l := c.link.Load()
-		if l.err != nil || l.session != nil && l.session.life.Err() == nil {
+		l := c.connState.Load()
+		if l.err != nil || l.session != nil && l.session.ctx.Err() == nil {
 			return l.session, l.err
 		}
 		select {
@@ -133,13 +134,4 @@ func (c *Client) session(ctx context.Context) (*session, error) {
 			return nil, fmt.Errorf("connect to ZooKeeper at %s: %w", c.ensemble, ctx.Err())
 		}
 	}
-}
-
-// pause waits for d, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

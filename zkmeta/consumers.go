@@ -31,7 +31,7 @@ type Member struct {
 	Since        time.Time
 }
 
-// GroupPartition is a group's hold on one partition.
+// GroupPartition is a group's owner and committed offset for one partition.
 type GroupPartition struct {
 	Topic       string
 	Partition   int32
@@ -69,7 +69,7 @@ func (c *Client) ConsumerGroup(ctx context.Context, name string) (ConsumerGroup,
 	if err != nil {
 		return ConsumerGroup{}, err
 	}
-	group.Members, err = readAll(ctx, ids, noting(&problems, t.member))
+	group.Members, err = readAll(ctx, ids, collectProblems(&problems, t.member))
 	if err != nil {
 		return ConsumerGroup{}, err
 	}
@@ -91,11 +91,11 @@ func (t tree) member(ctx context.Context, memberPath string) (Member, error) {
 }
 
 func (t tree) groupPartitions(ctx context.Context, root string, problems *problems) ([]GroupPartition, error) {
-	topics, err := readAll(ctx, []string{root + "/owners", root + "/offsets"}, noting(problems, t.childPaths))
+	topics, err := readAll(ctx, []string{root + "/owners", root + "/offsets"}, collectProblems(problems, t.childPaths))
 	if err != nil {
 		return nil, err
 	}
-	byTopic, err := readAll(ctx, slices.Concat(topics...), noting(problems, t.listedPartitions))
+	byTopic, err := readAll(ctx, slices.Concat(topics...), collectProblems(problems, t.listedPartitions))
 	if err != nil {
 		return nil, err
 	}
@@ -103,9 +103,10 @@ func (t tree) groupPartitions(ctx context.Context, root string, problems *proble
 	slices.SortFunc(partitions, func(a, b GroupPartition) int {
 		return cmp.Or(strings.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	})
-	return readAll(ctx, slices.Compact(partitions), noting(problems, func(ctx context.Context, p GroupPartition) (GroupPartition, error) {
+	read := func(ctx context.Context, p GroupPartition) (GroupPartition, error) {
 		return t.ownerAndOffset(ctx, root, p)
-	}))
+	}
+	return readAll(ctx, slices.Compact(partitions), collectProblems(problems, read))
 }
 
 func (t tree) listedPartitions(ctx context.Context, topicPath string) ([]GroupPartition, error) {
@@ -123,7 +124,7 @@ func (t tree) ownerAndOffset(ctx context.Context, root string, p GroupPartition)
 	if ownerErr == nil {
 		p.Owner = string(owner.data)
 		p.MemberID, _ = splitOwner(p.Owner)
-	} else if !isLocal(ownerErr) {
+	} else if !isZnodeError(ownerErr) {
 		return p, ownerErr
 	}
 	offset, node, err := load(ctx, t, root+"/offsets"+partition, decodeNumber)

@@ -20,7 +20,7 @@ func describeBroker(n Node) (string, error) {
 		}
 		endpoints = append(endpoints, text)
 	}
-	summary := fmt.Sprintf("broker %s at %s", n.Name(), few(endpoints))
+	summary := fmt.Sprintf("broker %s at %s", n.Name(), joinFirst(endpoints))
 	if broker.Rack != "" {
 		summary += ", in rack " + broker.Rack
 	}
@@ -88,7 +88,7 @@ func describeConfig(n Node) (string, error) {
 	for _, key := range slices.Sorted(maps.Keys(config)) {
 		settings = append(settings, key+"="+config[key])
 	}
-	return cmp.Or(few(settings), "no overrides"), err
+	return cmp.Or(joinFirst(settings), "no overrides"), err
 }
 
 func describeConfigChange(n Node) (string, error) {
@@ -119,7 +119,7 @@ func describeRequest(what string) describer {
 			}
 			partitions = append(partitions, text)
 		}
-		return what + " " + cmp.Or(few(partitions), "no partition"), err
+		return what + " " + cmp.Or(joinFirst(partitions), "no partition"), err
 	}
 }
 
@@ -130,7 +130,7 @@ func describeMember(n Node) (string, error) {
 		topics = append(topics, fmt.Sprintf("%s (%s)", topic, count(member.Subscription[topic], "thread")))
 	}
 	scope := map[string]string{"white_list": "topics that match ", "black_list": "topics that do not match "}[member.Pattern]
-	return "reads " + scope + cmp.Or(few(topics), "nothing"), err
+	return "reads " + scope + cmp.Or(joinFirst(topics), "nothing"), err
 }
 
 func describeOwner(n Node) (string, error) {
@@ -155,7 +155,7 @@ func describeACLs(n Node) (string, error) {
 		}
 		rules = append(rules, rule)
 	}
-	return cmp.Or(few(rules), "no ACLs"), err
+	return cmp.Or(joinFirst(rules), "no ACLs"), err
 }
 
 func describeACLChange(n Node) (string, error) {
@@ -189,7 +189,7 @@ func describeFeatures(n Node) (string, error) {
 	if raw.Status == 0 {
 		return "feature versioning is off", err
 	}
-	return "feature versioning is on; finalized: " + cmp.Or(few(slices.Sorted(maps.Keys(raw.Features))), "none"), err
+	return "feature versioning is on; finalized: " + cmp.Or(joinFirst(slices.Sorted(maps.Keys(raw.Features))), "none"), err
 }
 
 func describeProducerIDs(n Node) (string, error) {

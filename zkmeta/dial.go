@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kwhere/internal/config/tlscheck"
+	"kwhere/internal/wait"
 )
 
 // headStart is how long a server has before the next one is tried as well.
@@ -29,7 +30,7 @@ func (c *Client) connectAny(ctx context.Context) (*session, error) {
 	for turn, i := range rand.Perm(len(servers)) {
 		c.running.Go(func() {
 			defer func() { finished <- struct{}{} }()
-			pause(attempts, time.Duration(turn)*stagger)
+			wait.Sleep(attempts, time.Duration(turn)*stagger)
 			s, err := c.connect(ctx, attempts, servers[i])
 			if err != nil {
 				failures[i] = servers[i] + ": " + err.Error()

@@ -9,7 +9,8 @@ import (
 
 // described has a znode of each kind that the recorded cluster lacks.
 var described = []struct{ path, data, summary string }{
-	{"/brokers/ids/7", `{"endpoints":["OUT://secret.example:9093"],"listener_security_protocol_map":{"OUT":"SSL"}}`, "broker 7 at OUT://secret.example:9093 (SSL)"},
+	{"/brokers/ids/7", `{"endpoints":["OUT://secret.example:9093"],"listener_security_protocol_map":{"OUT":"SSL"}}`,
+		"broker 7 at OUT://secret.example:9093 (SSL)"},
 	{"/brokers/ids/8", `{}`, "cannot be decoded: it names no endpoint"},
 	{"/brokers/topics/t/partitions/0/state", `{"leader":-1,"isr":[2],"leader_epoch":4}`, "no leader, ISR [2], leader epoch 4"},
 	{"/controller", `{"brokerid":3000,"kraftControllerEpoch":2}`, "KRaft controller 3000 has taken over"},
@@ -17,7 +18,8 @@ var described = []struct{ path, data, summary string }{
 	{"/admin/preferred_replica_election", `{"partitions":[{"topic":"t","partition":1}]}`, "preferred leader election for t-1"},
 	{"/isr_change_notification/isr_change_0", `{"partitions":[{"topic":"t","partition":1}]}`, "the ISR changed for t-1"},
 	{"/log_dir_event_notification/log_dir_event_0", `{"version":1,"broker":2,"event":1}`, "a log directory of broker 2 failed"},
-	{"/migration", `{"kraft_controller_id":9,"kraft_metadata_offset":55}`, "migration to KRaft: controller 9 has written back up to metadata offset 55"},
+	{"/migration", `{"kraft_controller_id":9,"kraft_metadata_offset":55}`,
+		"migration to KRaft: controller 9 has written back up to metadata offset 55"},
 	{"/config/changes/config_change_9", `{"version":1,"entity_type":"topics","entity_name":"t"}`, "the settings of topics/t changed"},
 	{"/config/users/u/clients/c", `{"config":{"request_percentage":"a\nb"}}`, "request_percentage=a b"},
 	{"/consumers/g/ids/c", `{"subscription":{"password-.*":2},"pattern":"white_list"}`, "reads topics that match password-.* (2 threads)"},
@@ -80,14 +82,17 @@ func TestTheTree(t *testing.T) {
 
 // secrets has S3CR3T wherever a secret can be.
 var secrets = map[string]string{
-	"/config/users/alice":  `{"version":1,"config":{"SCRAM-SHA-256":"salt=S3CR3T,stored_key=S3CR3T,server_key=S3CR3T,iterations=4096","producer_byte_rate":"9"}}`,
+	"/config/users/alice": `{"version":1,"config":{"SCRAM-SHA-256":"salt=S3CR3T,stored_key=S3CR3T,server_key=S3CR3T,iterations=4096",` +
+		`"producer_byte_rate":"9"}}`,
 	"/config/users/broken": `{"config":{"SCRAM-SHA-512":"S3CR3T`,
 	"/config/users/string": `"{S3CR3T"`,
 	"/config/brokers/1": `{"config":{"listener.name.a.ssl.key.password":"S3CR3T","listener.name.a.plain.sasl.jaas.config":"S3CR3T",
 		"ssl.keystore.key":"S3CR3T","ssl.keystore.certificate.chain":"S3CR3T","ssl.truststore.certificates":"S3CR3T",
 		"delegation.token.secret.key":"S3CR3T","delegation.token.master.key":"S3CR3T","password.encoder.secret" : "S3CR3T"}}`,
-	"/config/topics/orders":                                `{"config":{"tier.Pass\u0077ord":"S3CR3T","tier.url":"https://u:S3CR3T@h","tier.login":"user=u password=\"S3CR3T\""}}`,
-	"/delegation_token/tokens/S3CR3T-id":                   `{"version":1,"owner":"User%3Aalice","renewers":[],"expiryTimestamp":86400000,"tokenId":"S3CR3T-id"}`,
+	"/config/topics/orders": `{"config":{"tier.Pass\u0077ord":"S3CR3T","tier.url":"https://u:S3CR3T@h",` +
+		`"tier.login":"user=u password=\"S3CR3T\""}}`,
+	"/delegation_token/tokens/S3CR3T-id": `{"version":1,"owner":"User%3Aalice","renewers":[],` +
+		`"expiryTimestamp":86400000,"tokenId":"S3CR3T-id"}`,
 	"/delegation_token/tokens/S3CR3T-broken":               `S3CR3T`,
 	"/delegation_token/token_changes/token_change_0":       `S3CR3T-id`,
 	"/kafka-acl/DelegationToken/S3CR3T-id":                 `{"acls":[{"principal":"User:bob"}]}`,

@@ -13,11 +13,11 @@ type problems struct {
 	list []error
 }
 
-// noting wraps a read for readAll, so that its local errors are collected.
-func noting[In, Out any](p *problems, read func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+// collectProblems wraps a read for readAll, so that the errors of single znodes are added to p.
+func collectProblems[In, Out any](p *problems, read func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	return func(ctx context.Context, in In) (Out, error) {
 		out, err := read(ctx, in)
-		if isLocal(unlessMissing(err)) {
+		if isZnodeError(unlessMissing(err)) {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			p.list = append(p.list, err)

@@ -26,7 +26,7 @@ type session struct {
 	server  string
 	config  Config
 	conn    *zk.Conn
-	life    context.Context
+	ctx     context.Context
 	end     context.CancelCauseFunc
 	granted chan struct{}
 	watches watches
@@ -36,7 +36,7 @@ type session struct {
 // itself ends with attempt.
 func (c *Client) connect(client, attempt context.Context, server string) (*session, error) {
 	s := &session{server: server, config: c.config, granted: make(chan struct{})}
-	s.life, s.end = context.WithCancelCause(client)
+	s.ctx, s.end = context.WithCancelCause(client)
 	socket, err := c.config.dial(attempt, server)
 	if err == nil {
 		err = s.start(socket, &c.running)
@@ -65,9 +65,9 @@ func (s *session) start(socket net.Conn, owner *sync.WaitGroup) error {
 	}
 	s.conn = conn
 	owner.Go(func() {
-		<-s.life.Done()
+		<-s.ctx.Done()
 		if conn.State() != zk.StateHasSession {
-			socket.Close() // nobody is there to take a goodbye
+			socket.Close() // there is no session to close on the server
 		}
 		conn.Close()
 		socket.Close()
@@ -80,8 +80,8 @@ func (s *session) start(socket net.Conn, owner *sync.WaitGroup) error {
 func (s *session) awaitGrant(ctx context.Context) error {
 	select {
 	case <-s.granted:
-	case <-s.life.Done():
-		return context.Cause(s.life)
+	case <-s.ctx.Done():
+		return context.Cause(s.ctx)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -118,7 +118,7 @@ func (s *session) request(ctx context.Context, call func() (*znode, error)) (*zn
 		s.end(errConnectionLost)
 	case <-timeout.C:
 		s.end(s.config.errSilent())
-	case <-s.life.Done():
+	case <-s.ctx.Done():
 	case <-ctx.Done():
 		return nil, fmt.Errorf("read from ZooKeeper at %s: %w", s.server, ctx.Err())
 	}
@@ -134,7 +134,7 @@ func endsSession(err error) bool {
 }
 
 func (s *session) whyEnded() error {
-	cause := context.Cause(s.life)
+	cause := context.Cause(s.ctx)
 	if errors.Is(cause, context.Canceled) {
 		return ErrClosed
 	}

@@ -95,10 +95,13 @@ func (c *guardedSocket) readHead() error {
 	if _, err := io.ReadFull(c.in, head[sizeEnd:]); err != nil {
 		return err
 	}
-	if !greeting {
+	if greeting {
+		timeout, session := int32(binary.BigEndian.Uint32(head[8:])), binary.BigEndian.Uint64(head[12:])
+		if session != 0 && timeout <= 0 {
+			return errNotZooKeeper
+		}
+	} else {
 		clear(head[xidEnd:zxidEnd])
-	} else if timeout, session := int32(binary.BigEndian.Uint32(head[8:])), binary.BigEndian.Uint64(head[12:]); session != 0 && timeout <= 0 {
-		return errNotZooKeeper
 	}
 	c.head, c.body = head, size-(headerEnd-sizeEnd)
 	return nil

@@ -16,7 +16,8 @@ func sized(content string) string {
 
 func TestTheLibrarySeesNoZxid(t *testing.T) {
 	stream := func(zxid string) string {
-		return sized(strings.Repeat("g", 37)) + sized("xid1"+zxid+"code") + sized("xid2"+zxid+"code"+strings.Repeat("body", 3000)) + sized("xid3"+zxid+"code!")
+		return sized(strings.Repeat("g", 37)) + sized("xid1"+zxid+"code") +
+			sized("xid2"+zxid+"code"+strings.Repeat("body", 3000)) + sized("xid3"+zxid+"code!")
 	}
 	whole := func(r io.Reader) io.Reader { return r }
 	pieces := []func(io.Reader) io.Reader{whole, iotest.OneByteReader, iotest.HalfReader}

@@ -118,8 +118,8 @@ func count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// few joins the first items, and says how many more there are.
-func few(items []string) string {
+// joinFirst joins the first items, and says how many more there are.
+func joinFirst(items []string) string {
 	const shown = 5
 	if len(items) <= shown {
 		return strings.Join(items, ", ")

@@ -82,7 +82,7 @@ func (t tree) outline(ctx context.Context) (Topology, error) {
 		_, topology.Topics[i].Deleting = slices.BinarySearch(deleting, name)
 	}
 	for _, err := range []error{deletingErr, clusterErr, epochErr, controllerErr} {
-		if err != nil && !isLocal(err) {
+		if err != nil && !isZnodeError(err) {
 			return Topology{}, err
 		}
 		topology.report(unlessMissing(err))

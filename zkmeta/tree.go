@@ -115,14 +115,14 @@ func unlessMissing(err error) error {
 	return err
 }
 
-// isLocal tells an error that spoils one znode from one that ends a whole read.
-func isLocal(err error) bool {
+// isZnodeError reports an error that affects only one znode, so that the others can still be read.
+func isZnodeError(err error) bool {
 	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrDenied) || errors.Is(err, ErrUndecodable)
 }
 
-// readAll reads every item, a bounded number at a time, and keeps their order.
-// It leaves out those that have gone since they were listed. Other local errors
-// are for read to record in its result; anything else ends the lot.
+// readAll reads every item, a bounded number at a time, and keeps their order. It leaves out those that have gone since
+// they were listed. For another error of a single znode, read must record it in its result. Any other error ends the
+// whole read.
 func readAll[In, Out any](ctx context.Context, items []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
 	results := make([]Out, len(items))
 	gone := make([]bool, len(items))
@@ -132,7 +132,7 @@ func readAll[In, Out any](ctx context.Context, items []In, read func(context.Con
 		workers.Go(func() (err error) {
 			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
 				results[i], err = read(ctx, items[i])
-				if err != nil && !isLocal(err) {
+				if err != nil && !isZnodeError(err) {
 					return err
 				}
 				gone[i] = errors.Is(err, ErrNotFound)

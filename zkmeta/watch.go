@@ -5,13 +5,15 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"kwhere/internal/wait"
 )
 
 const (
-	// coalesce is the least time between two deliveries of a watch.
-	coalesce = 50 * time.Millisecond
-	// patience is how long Watch waits for assignments before it delivers without.
-	patience = 200 * time.Millisecond
+	// minDeliveryInterval is the least time between two deliveries of a watch.
+	minDeliveryInterval = 50 * time.Millisecond
+	// assignmentsTimeout is how long Watch waits for assignments before it delivers without.
+	assignmentsTimeout = 200 * time.Millisecond
 )
 
 // Watch calls deliver with the topology, and again whenever a broker, the
@@ -36,7 +38,7 @@ func (c *Client) Watch(ctx context.Context, deliver func(Topology, error)) {
 		}()
 		select {
 		case <-read:
-		case <-time.After(patience):
+		case <-time.After(assignmentsTimeout):
 			last = outline.loading(last)
 			deliver(last, nil)
 			<-read
@@ -65,7 +67,7 @@ func (c *Client) WatchTopic(ctx context.Context, name string, deliver func(Topic
 	last := Topic{Name: name}
 	c.follow(ctx, func(t tree) error {
 		topic, err := t.topicWithStates(ctx, name)
-		if err != nil && !isLocal(err) {
+		if err != nil && !isZnodeError(err) {
 			return err
 		}
 		last = topic
@@ -83,7 +85,7 @@ func (t tree) topicWithStates(ctx context.Context, name string) (Topic, error) {
 		return topic, err
 	}
 	_, err = t.get(ctx, deletionsPath+"/"+name)
-	if err != nil && !isLocal(err) {
+	if err != nil && !isZnodeError(err) {
 		return Topic{}, err
 	}
 	topic.Deleting = !errors.Is(err, ErrNotFound)
@@ -105,7 +107,7 @@ func (c *Client) follow(ctx context.Context, pass func(tree) error, report func(
 		if ctx.Err() != nil {
 			return
 		}
-		link := c.link.Load()
+		link := c.connState.Load()
 		report(err)
 		if errors.Is(err, ErrClosed) {
 			return
@@ -130,12 +132,12 @@ func (t tree) follow(ctx context.Context, pass func(tree) error) error {
 			return err
 		}
 		t.mirror.endPass()
-		if !pause(ctx, coalesce) {
+		if !wait.Sleep(ctx, minDeliveryInterval) {
 			return ctx.Err()
 		}
 		select {
 		case <-t.mirror.stale:
-		case <-t.session.life.Done():
+		case <-t.session.ctx.Done():
 			return t.session.whyEnded()
 		case <-ctx.Done():
 			return ctx.Err()

@@ -90,6 +90,7 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 		Theme:     flags.Theme,
 		Lasting:   flags.lasting(),
 	}}
+	r.Kafka.Advice = kafka.Advice{Timeout: "--timeout waits longer", HostName: "behind a port-forward, with --rewrite"}
 	r.setProducer()
 	if dir := configfile.Dir(); dir != "" {
 		r.ThemeDir = filepath.Join(dir, "themes")

@@ -75,9 +75,10 @@ func (r *resolver) sasl(protocol value) (*kafka.SASL, error) {
 		return nil, withAdvice(chosen.errorf(missing, mechanism), user, password)
 	}
 	r.brokerLogins = append(r.brokerLogins, password)
+	r.Kafka.Advice.Login = advice(user, password)
 	return map[string]func(user, password string) *kafka.SASL{
 		"PLAIN": kafka.Plain, "SCRAM-SHA-256": kafka.ScramSHA256, "SCRAM-SHA-512": kafka.ScramSHA512,
-	}[mechanism](user.text, password.text).WithAdvice(advice(user, password)), nil
+	}[mechanism](user.text, password.text), nil
 }
 
 // readLogin turns the options of sasl.jaas.config into settings of its own rank.

@@ -38,8 +38,7 @@ func Kinds() []Kind {
 	return []Kind{Murmur2, Murmur2Sticky, Murmur2Uniform, CRC32, FNV1a, RoundRobin}
 }
 
-// Hashing lists one partitioner for each hash function: all that a keyed
-// record's place can tell apart.
+// Hashing lists one partitioner for each hash function. Those that share a function route keyed records alike.
 func Hashing() []Kind { return []Kind{Murmur2, CRC32, FNV1a} }
 
 // Parse returns the partitioner with the given name, in any case.

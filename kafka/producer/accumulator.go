@@ -10,40 +10,39 @@ import (
 	"kwhere/kafka/record"
 )
 
-// accumulator is the whole of the producer's state and logic. It has no clock,
-// lock or network: its owner tells it the time and what happened, and carries
-// out the plan that step returns.
+// accumulator is all of the producer's state and logic. It has no clock, lock or network: its owner passes in the time
+// and the events, and executes the plan that step returns.
 type accumulator struct {
-	config    Config
-	keepNotes bool
-	seeds     *rand.PCG
-	pool      pool
-	topics    map[string]*topic
-	active    []*queue // those with batches
-	nodes     map[int32]*node
-	nodeList  []*node
-	identity  identity
-	lastBatch uint64
-	totals    Totals
+	config      Config
+	keepResults bool
+	seeds       *rand.PCG
+	pool        pool
+	topics      map[string]*topic
+	active      []*queue // those with batches
+	nodes       map[int32]*node
+	nodeList    []*node
+	producerID  producerID
+	lastBatch   uint64
+	totals      Totals
 
-	held      bool
-	flushUpTo uint64 // batches up to this id neither linger nor are held
-	blocked   int    // sends that wait for memory
-	stale     bool   // an attempt failed in a way that new metadata may cure
+	held          bool
+	flushUpTo     uint64 // batches up to this id neither linger nor are held
+	blocked       int    // sends that wait for memory
+	metadataStale bool   // an attempt failed in a way that new metadata may cure
 
-	metadata, naming errand
+	metadata, initProducerID retryTask
 
 	unreported []*batch // ended, and still holding their memory
 }
 
-func newAccumulator(config Config, keepNotes bool, seed uint64) *accumulator {
+func newAccumulator(config Config, keepResults bool, seed uint64) *accumulator {
 	return &accumulator{
-		config:    config,
-		keepNotes: keepNotes,
-		seeds:     rand.NewPCG(seed, seed),
-		pool:      pool{total: config.BufferMemory, batchSize: config.BatchSize},
-		topics:    map[string]*topic{},
-		nodes:     map[int32]*node{},
+		config:      config,
+		keepResults: keepResults,
+		seeds:       rand.NewPCG(seed, seed),
+		pool:        pool{total: config.BufferMemory, batchSize: config.BatchSize},
+		topics:      map[string]*topic{},
+		nodes:       map[int32]*node{},
 	}
 }
 
@@ -62,13 +61,15 @@ func (a *accumulator) configure(config Config) {
 
 // placement is where a record would go. Working it out changes nothing.
 type placement struct {
-	choice partitioner.Choice
-	queue  *queue
-	fits   bool           // in the queue's last batch
-	misfit *batch         // an open batch that it was tried in first
-	router routing.Router // as it would be afterwards
+	choice     partitioner.Choice
+	queue      *queue
+	fits       bool           // in the queue's last batch
+	overflowed *batch         // an open batch that it was tried in first
+	router     routing.Router // as it would be afterwards
 }
 
+// place chooses r's partition, and checks whether r fits in its open batch. A sticky partitioner may move on to another
+// partition when its batch is full, and r is then routed again.
 func (a *accumulator) place(t *topic, partition *int32, r *record.Record) placement {
 	p := placement{router: t.router}
 	choose := func() {
@@ -89,7 +90,7 @@ func (a *accumulator) place(t *topic, partition *int32, r *record.Record) placem
 		choose()
 	}
 	if !p.fits {
-		p.misfit = p.queue.tail()
+		p.overflowed = p.queue.tail()
 		if p.router.NewBatch(p.choice.Partition, t.layout) && sticky {
 			choose()
 		}
@@ -97,26 +98,26 @@ func (a *accumulator) place(t *topic, partition *int32, r *record.Record) placem
 	return p
 }
 
-// bufferSize is what a new batch for r in q takes from the pool.
+// bufferSize is how much memory a new batch for r in q takes from the pool.
 //
-// Under MaxBatchSize, a batch has room for twice what the one before it holds. It gets no more than leaves each
-// busy partition a batch to fill, one to queue and its batches in flight: were the pool to run dry,
-// batches would be sent as soon as they are opened, with a record each.
+// With MaxBatchSize, a batch gets twice the size of the previous one. That is capped so that each busy partition can
+// still have one batch filling, one queued and the rest in flight. If the pool ran out, every batch would be sent as
+// soon as it was opened, with a single record.
 func (a *accumulator) bufferSize(q *queue, r *record.Record) int {
 	size := a.config.BatchSize
 	if a.config.MaxBatchSize > size {
-		share := a.config.BufferMemory / (min(a.config.MaxInFlight, rememberedBatches) + 2) / max(len(a.active), 1)
+		share := a.config.BufferMemory / (min(a.config.MaxInFlight, maxIdempotentInFlight) + 2) / max(len(a.active), 1)
 		size = max(size, min(2*q.filled, share, a.config.MaxBatchSize, a.config.MaxRequestSize))
 	}
 	return max(size, record.UpperBound(r))
 }
 
-// add carries out a placement. Unless it fits, bufferSize must be available.
-// It reports whether the sender has something new to look at.
+// add appends r where p says. If r needs a new batch, the pool must have bufferSize bytes available. It reports whether
+// the sender should make a new plan.
 func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.Time) bool {
 	q, before := p.queue, 0
-	if p.misfit != nil {
-		p.misfit.closed = true
+	if p.overflowed != nil {
+		p.overflowed.closed = true
 	}
 	if p.fits {
 		before = q.tail().size()
@@ -126,8 +127,8 @@ func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.T
 	b := q.tail()
 	b.add(r)
 	q.filled = b.size()
-	if a.keepNotes {
-		b.notes = append(b.notes, note{tag, now.Sub(b.created), p.choice})
+	if a.keepResults {
+		b.infos = append(b.infos, recordInfo{tag, now.Sub(b.created), p.choice})
 	}
 	a.totals.Queued++
 	q.totals.Queued++
@@ -138,7 +139,7 @@ func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.T
 		p.router.Added(b.size()-before, a.config.BatchSize, b.open())
 	}
 	q.topic.router = p.router
-	return !p.fits || p.misfit != nil || b.full()
+	return !p.fits || p.overflowed != nil || b.full()
 }
 
 func (a *accumulator) openBatch(q *queue, memory lease, now time.Time) {
@@ -147,11 +148,12 @@ func (a *accumulator) openBatch(q *queue, memory lease, now time.Time) {
 	b.start(a.config.Compression, memory.buffer)
 	if tail := q.tail(); tail != nil {
 		tail.closed = true
-		b.notes = slices.Grow(b.notes, len(tail.notes))
+		b.infos = slices.Grow(b.infos, len(tail.infos))
 	}
 	q.batches = append(q.batches, b)
 	if !q.listed {
-		q.listed, a.active = true, append(a.active, q)
+		q.listed = true
+		a.active = append(a.active, q)
 	}
 }
 

@@ -24,7 +24,7 @@ type bench struct {
 
 func newBench(config Config, leaders ...int32) *bench {
 	b := &bench{newAccumulator(config, true, 1), time.UnixMilli(1700000000000)}
-	b.identity = identity{id: 7, valid: true}
+	b.producerID = producerID{id: 7, valid: true}
 	b.setLeaders(leaders...)
 	for _, n := range b.nodeList {
 		n.connected = true
@@ -35,9 +35,10 @@ func newBench(config Config, leaders ...int32) *bench {
 func (b *bench) setLeaders(leaders ...int32) {
 	t := kafka.Topic{Name: "t"}
 	for i, leader := range leaders {
-		t.Partitions = append(t.Partitions, kafka.Partition{TopicPartition: kafka.TopicPartition{Topic: "t", Partition: int32(i)}, Leader: leader})
+		t.Partitions = append(t.Partitions,
+			kafka.Partition{TopicPartition: kafka.TopicPartition{Topic: "t", Partition: int32(i)}, Leader: leader})
 	}
-	b.learn(kafka.Topology{Brokers: []kafka.Broker{{ID: 1}, {ID: 2}}, Topics: []kafka.Topic{t}}, b.now)
+	b.applyMetadata(kafka.Topology{Brokers: []kafka.Broker{{ID: 1}, {ID: 2}}, Topics: []kafka.Topic{t}}, b.now)
 }
 
 // put reports false if there is no memory for r.
@@ -72,7 +73,7 @@ func (b *bench) write() (written []*request) {
 }
 
 func (b *bench) reply(req *request, code int16) {
-	b.answer(req, func(x *batch) verdict { return judge(x.queue.TopicPartition, req.acks, code, 0, "") }, b.now)
+	b.completeRequest(req, func(x *batch) attemptResult { return classifyResponse(x.queue.TopicPartition, req.acks, code, 0, "") }, b.now)
 }
 
 func (b *bench) first(partition int) Batch { return b.snapshot(b.now).Partitions[partition].Batches[0] }
@@ -230,17 +231,21 @@ func TestOnlyWhatCannotHaveBeenWrittenFails(t *testing.T) {
 		want     Status
 		mentions string
 	}{
-		"never sent":       {"", func(b *bench) { b.setLeaders(kafka.NoBroker) }, StatusFailed, "without a leader"},
-		"never answered":   {"", func(b *bench) { b.write() }, StatusUnknown, "in flight"},
-		"connection lost":  {"", func(b *bench) { b.disconnect(b.write()[0].node, errors.New("cut"), b.now) }, StatusUnknown, "cut"},
-		"too few replicas": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicas.Code) }, StatusFailed, "NOT_ENOUGH_REPLICAS"},
-		"after the append": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicasAfterAppend.Code) }, StatusUnknown, "AFTER_APPEND"},
-		"deposed leader":   {"", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) }, StatusUnknown, "NOT_LEADER"},
-		"wrong leader":     {"acks=1", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) }, StatusFailed, "NOT_LEADER"},
+		"never sent":      {"", func(b *bench) { b.setLeaders(kafka.NoBroker) }, StatusFailed, "without a leader"},
+		"never answered":  {"", func(b *bench) { b.write() }, StatusUnknown, "in flight"},
+		"connection lost": {"", func(b *bench) { b.disconnect(b.write()[0].node, errors.New("cut"), b.now) }, StatusUnknown, "cut"},
+		"too few replicas": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicas.Code) },
+			StatusFailed, "NOT_ENOUGH_REPLICAS"},
+		"after the append": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotEnoughReplicasAfterAppend.Code) },
+			StatusUnknown, "AFTER_APPEND"},
+		"deposed leader": {"", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) }, StatusUnknown, "NOT_LEADER"},
+		"wrong leader": {"acks=1", func(b *bench) { b.reply(b.write()[0], kerr.NotLeaderForPartition.Code) },
+			StatusFailed, "NOT_LEADER"},
 		"no retries":       {"retries=0", func(b *bench) { b.reply(b.write()[0], kerr.RequestTimedOut.Code) }, StatusUnknown, "retries=0"},
 		"a new error code": {"", func(b *bench) { b.reply(b.write()[0], 9999) }, StatusUnknown, "topic t"},
-		"denied":           {"", func(b *bench) { b.reply(b.write()[0], kerr.TopicAuthorizationFailed.Code) }, StatusFailed, "Write on topic t"},
-		"a duplicate":      {"", func(b *bench) { b.reply(b.write()[0], kerr.DuplicateSequenceNumber.Code) }, StatusAcked, ""},
+		"denied": {"", func(b *bench) { b.reply(b.write()[0], kerr.TopicAuthorizationFailed.Code) },
+			StatusFailed, "Write on topic t"},
+		"a duplicate": {"", func(b *bench) { b.reply(b.write()[0], kerr.DuplicateSequenceNumber.Code) }, StatusAcked, ""},
 		"denied on a retry": {"", func(b *bench) {
 			b.reply(b.write()[0], kerr.RequestTimedOut.Code)
 			b.now = b.now.Add(time.Second)
@@ -253,7 +258,8 @@ func TestOnlyWhatCannotHaveBeenWrittenFails(t *testing.T) {
 		b.now = b.now.Add(2 * time.Minute)
 		b.step(b.now)
 		got := b.unreported[0].result
-		if got.Status != tt.want || (got.Err == nil) != (tt.want == StatusAcked) || got.Err != nil && !strings.Contains(got.Err.Error(), tt.mentions) {
+		if got.Status != tt.want || (got.Err == nil) != (tt.want == StatusAcked) ||
+			got.Err != nil && !strings.Contains(got.Err.Error(), tt.mentions) {
 			t.Errorf("%s: %s (%v), want %s and %q", name, got.Status, got.Err, tt.want, tt.mentions)
 		}
 	}
@@ -263,16 +269,16 @@ func TestATopicIsGoneOnlyOnceItStaysMissing(t *testing.T) {
 	b := newBench(DefaultConfig(), 1)
 	b.putSized(0, 10)
 	missing := kafka.Topology{Topics: []kafka.Topic{{Name: "t", Err: &kafka.Error{Code: kerr.UnknownTopicOrPartition.Code}}}}
-	b.learn(missing, b.now)
-	if got := b.first(0); got.State != StateNoLeader || !errors.Is(got.Err, kafka.ErrNotFound) || b.topics["t"].admits(nil) != nil {
+	b.applyMetadata(missing, b.now)
+	if got := b.first(0); got.State != StateNoLeader || !errors.Is(got.Err, kafka.ErrNotFound) || b.topics["t"].checkPartition(nil) != nil {
 		t.Fatalf("after one answer: %+v", got)
 	}
-	b.learn(missing, b.now.Add(goneAfter))
-	if b.totals != (Totals{Failed: 1}) || !errors.Is(b.topics["t"].admits(nil), kafka.ErrNotFound) {
+	b.applyMetadata(missing, b.now.Add(goneAfter))
+	if b.totals != (Totals{Failed: 1}) || !errors.Is(b.topics["t"].checkPartition(nil), kafka.ErrNotFound) {
 		t.Fatalf("after it lasted: %+v", b.totals)
 	}
 	b.setLeaders(2, 2)
-	if b.topics["t"].admits(new(int32(1))) != nil {
+	if b.topics["t"].checkPartition(new(int32(1))) != nil {
 		t.Error("the topic was made again, and is still refused")
 	}
 }
@@ -298,11 +304,11 @@ func TestSequencesWrapAndEpochsRunOut(t *testing.T) {
 		t.Errorf("the sequence wrapped to %d, want 3", got)
 	}
 	b := newBench(configWith(t, "batch.size=0"), 1)
-	b.identity.epoch = 1<<15 - 2
+	b.producerID.epoch = 1<<15 - 2
 	b.putSized(0, 100)
 	b.putSized(0, 100)
 	b.reply(b.write()[0], kerr.InvalidRecord.Code)
-	if todo := b.step(b.now); len(todo.identityFrom) == 0 || b.first(0).State != StateNoProducerID {
+	if todo := b.step(b.now); len(todo.producerIDFrom) == 0 || b.first(0).State != StateNoProducerID {
 		t.Errorf("no new id was asked for: %+v", b.first(0))
 	}
 }

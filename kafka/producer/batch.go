@@ -13,8 +13,8 @@ import (
 // Java's estimate of the compression ratio falls slowly, rises fast, and is padded.
 const (
 	ratioFall, ratioRise, ratioPadding = 0.005, 0.05, 1.05
-	// leastRatio bounds the raw bytes that an open batch holds beyond its lease.
-	leastRatio = 1.0 / 16
+	// minRatio bounds the raw bytes that an open batch holds beyond its lease.
+	minRatio = 1.0 / 16
 )
 
 // batch is one record batch from its first record to its end. The producer's
@@ -28,29 +28,29 @@ type batch struct {
 	ratio   float32
 	content content
 	records int
-	raw     int    // bytes of uncompressed records
-	sealed  int    // the final size, once known
-	notes   []note // one for each record, if results are wanted
+	raw     int          // bytes of uncompressed records
+	sealed  int          // the final size, once known
+	infos   []recordInfo // one for each record, if results are wanted
 
-	closed   bool // to further records
-	sealing  bool // by Send
-	inFlight bool
-	reason   Reason
-	stamp    stamp
-	attempts int
-	failures int // the attempts that count against retries
-	retryAt  time.Time
-	err      error // of the last failure
-	doubtful bool  // some attempt may have written it
+	closed       bool // to further records
+	sealing      bool // by Send
+	inFlight     bool
+	reason       Reason
+	stamp        stamp
+	attempts     int
+	failures     int // the attempts that count against retries
+	retryAt      time.Time
+	err          error // of the last failure
+	maybeWritten bool  // some attempt may have written it
 
 	ended  time.Time
 	result BatchResult
 }
 
-// note is what a record's [Result] needs.
-type note struct {
+// recordInfo is what a record's [Result] needs.
+type recordInfo struct {
 	tag    uint64
-	after  time.Duration // the batch's creation
+	after  time.Duration // how long after the batch's creation it was accepted
 	choice partitioner.Choice
 }
 
@@ -58,7 +58,7 @@ type note struct {
 type content struct {
 	codec   record.Codec
 	builder *record.Builder
-	home    []byte // the leased buffer
+	leased  []byte // the leased buffer
 	once    sync.Once
 	data    []byte
 	err     error
@@ -67,8 +67,8 @@ type content struct {
 func (c *content) seal() ([]byte, error) {
 	c.once.Do(func() {
 		c.data, c.err = c.builder.Finish(c.codec)
-		if cap(c.data) > cap(c.home) {
-			c.data = append(c.home, c.data...) // lets go of the larger, uncompressed form
+		if cap(c.data) > cap(c.leased) {
+			c.data = append(c.leased, c.data...) // lets go of the larger, uncompressed form
 		}
 		c.builder = nil
 	})
@@ -76,7 +76,7 @@ func (c *content) seal() ([]byte, error) {
 }
 
 func (b *batch) start(codec record.Codec, buffer []byte) {
-	b.content = content{codec: codec, builder: record.NewBuilder(buffer), home: buffer}
+	b.content = content{codec: codec, builder: record.NewBuilder(buffer), leased: buffer}
 }
 
 // size is exact, except that it is Java's estimate until a compressed batch is sealed.
@@ -115,7 +115,7 @@ func (b *batch) noteSealed() {
 	if seen > t.ratio {
 		t.ratio = max(t.ratio+ratioRise, seen)
 	} else {
-		t.ratio = max(t.ratio-ratioFall, seen, leastRatio)
+		t.ratio = max(t.ratio-ratioFall, seen, minRatio)
 	}
 }
 
@@ -150,15 +150,15 @@ func (b *batch) cut(limit int) ([]*batch, error) {
 		if piece == nil || record.HeaderSize+piece.raw+piece.content.builder.SizeOf(r) > limit {
 			piece = &batch{
 				id: b.id, queue: b.queue, created: b.created, limit: max(limit, record.UpperBound(r)), ratio: 1, closed: true,
-				reason: ReasonSplit, stamp: b.stamp.plus(done), attempts: b.attempts, failures: b.failures, doubtful: b.doubtful,
+				reason: ReasonSplit, stamp: b.stamp.plus(done), attempts: b.attempts, failures: b.failures, maybeWritten: b.maybeWritten,
 			}
 			piece.start(b.content.codec, nil)
 			pieces = append(pieces, piece)
 		}
 		piece.add(r)
 		done++
-		if b.notes != nil {
-			piece.notes = b.notes[done-piece.records : done]
+		if b.infos != nil {
+			piece.infos = b.infos[done-piece.records : done]
 		}
 	}
 	return pieces, nil

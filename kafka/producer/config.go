@@ -7,13 +7,14 @@ import (
 	"math"
 	"time"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/record"
 )
 
-// rememberedBatches is how many of a producer's batches a broker can recognise
+// maxIdempotentInFlight is how many of a producer's batches a broker can recognise
 // as duplicates, for each partition.
-const rememberedBatches = 5
+const maxIdempotentInFlight = 5
 
 // Acks is how many replicas must have a batch before the broker answers.
 type Acks int16
@@ -96,8 +97,8 @@ func (c Config) idempotenceConflict() error {
 		return fmt.Errorf("acks=all, not acks=%d", c.Acks)
 	case c.Retries == 0:
 		return errors.New("retries above 0")
-	case c.MaxInFlight > rememberedBatches:
-		return fmt.Errorf("max.in.flight.requests.per.connection of at most %d, not %d", rememberedBatches, c.MaxInFlight)
+	case c.MaxInFlight > maxIdempotentInFlight:
+		return fmt.Errorf("max.in.flight.requests.per.connection of at most %d, not %d", maxIdempotentInFlight, c.MaxInFlight)
 	}
 	return nil
 }
@@ -114,10 +115,12 @@ func (c Config) Validate() error {
 		return fmt.Errorf("enable.idempotence=true needs %w: change one of the two", conflict)
 	}
 	if c.BatchSize > c.BufferMemory {
-		return fmt.Errorf("batch.size (%d) is more than buffer.memory (%d), so no batch could be made: change one of the two", c.BatchSize, c.BufferMemory)
+		return fmt.Errorf("batch.size (%d) is more than buffer.memory (%d), so no batch could be made: change one of the two",
+			c.BatchSize, c.BufferMemory)
 	}
 	if c.deliveryTimeout() < c.Linger+c.RequestTimeout {
-		return fmt.Errorf("delivery.timeout.ms (%d) must be at least linger.ms (%d) plus request.timeout.ms (%d): raise it, or lower those too",
+		return fmt.Errorf("delivery.timeout.ms (%d) must be at least linger.ms (%d) plus request.timeout.ms (%d): "+
+			"raise it, or lower those too",
 			c.DeliveryTimeout.Milliseconds(), c.Linger.Milliseconds(), c.RequestTimeout.Milliseconds())
 	}
 	return nil
@@ -129,8 +132,7 @@ func (c *Config) deliveryTimeout() time.Duration {
 
 // backoff is the wait after that many failures in a row: it doubles up to the maximum.
 func (c *Config) backoff(failures int) time.Duration {
-	const mostDoublings = 10 // keeps the largest setting from overflowing
-	return min(c.RetryBackoff<<min(max(failures-1, 0), mostDoublings), c.RetryBackoffMax)
+	return wait.Backoff{Min: c.RetryBackoff, Max: c.RetryBackoffMax}.Delay(failures)
 }
 
 // checkSize refuses a record whose batch, by Java's upper bound, could not be sent or held.

@@ -60,7 +60,8 @@ func TestConflicts(t *testing.T) {
 		if c := configWith(t, conflict); c.Validate() != nil || c.Idempotent() {
 			t.Errorf("%s should turn default idempotence off", conflict)
 		}
-		if err := configWith(t, conflict+" enable.idempotence=true").Validate(); err == nil || !strings.Contains(err.Error(), conflict[:4]) {
+		err := configWith(t, conflict+" enable.idempotence=true").Validate()
+		if err == nil || !strings.Contains(err.Error(), conflict[:4]) {
 			t.Errorf("%s with idempotence asked for: %v", conflict, err)
 		}
 	}

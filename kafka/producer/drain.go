@@ -18,19 +18,19 @@ var errNoZstd = errors.New("zstd needs Kafka 2.1 or later: choose another compre
 
 // node is the accumulator's view of one broker and the connection to it.
 type node struct {
-	broker    kafka.Broker
-	unlisted  bool // the cluster has given it up
-	link      errand
-	connected bool
-	lacksZstd bool // it would say only that something unexpected happened
-	writing   bool
-	requests  []*request // unanswered, oldest first
-	throttled time.Time  // the broker's quota asks for silence until then
-	rotation  int
+	broker         kafka.Broker
+	unlisted       bool // the metadata no longer lists it
+	link           retryTask
+	connected      bool
+	lacksZstd      bool // it would reject zstd with only UNKNOWN_SERVER_ERROR
+	writing        bool
+	requests       []*request // unanswered, oldest first
+	throttledUntil time.Time  // the broker's quota asks for silence until then
+	rotation       int
 
-	// Scratch for one step: the batches that could go, and whether one of them wants to.
-	candidates []*batch
-	urged      bool
+	// These last for one step: the batches that could be sent, and whether one of them has a reason to be.
+	candidates    []*batch
+	hasReadyBatch bool
 }
 
 // request is one Produce request, with at most one batch for each partition.
@@ -45,14 +45,14 @@ type request struct {
 
 // plan is the work that the network should do now.
 type plan struct {
-	requests      []*request
-	connect       []*node
-	overdue       []*node // their oldest request has timed out
-	deposed       []*node // they are slow, and others have taken over what they hold
-	needsMetadata bool
-	slow          bool      // batches wait for a broker that may no longer lead them
-	identityFrom  []*node   // brokers to ask, if a producer id is needed
-	next          time.Time // when to plan again even if nothing happens; zero for never
+	requests        []*request
+	connect         []*node
+	overdue         []*node // their oldest request has timed out
+	replacedLeaders []*node // they are slow, and others have taken over what they hold
+	needsMetadata   bool
+	slow            bool      // batches wait for a broker that may no longer lead them
+	producerIDFrom  []*node   // brokers to ask, if a producer id is needed
+	next            time.Time // when to plan again even if nothing happens; zero for never
 }
 
 func (p *plan) wakeAt(t time.Time) {
@@ -73,30 +73,32 @@ func (a *accumulator) node(id int32) *node {
 func (a *accumulator) step(now time.Time) (todo plan) {
 	a.active = slices.DeleteFunc(a.active, func(q *queue) bool {
 		a.expire(q, now)
-		a.mend(q, now)
+		a.restartSequence(q, now)
 		q.listed = len(q.batches) > 0
 		return !q.listed
 	})
 	for _, q := range a.active {
-		a.survey(q, &todo, now)
+		a.planQueue(q, &todo, now)
 	}
 	for _, n := range a.nodeList {
-		if n.urged && !n.connected {
+		if n.hasReadyBatch && !n.connected {
 			todo.connect = append(todo.connect, n)
 			todo.slow = todo.slow || n.link.running
-		} else if n.urged && a.nodeState(n, now) == StateReady {
+		} else if n.hasReadyBatch && a.nodeState(n, now) == StateReady {
 			todo.requests = append(todo.requests, a.drain(n, now))
 		}
 		clear(n.candidates)
-		n.candidates, n.urged = n.candidates[:0], false
-		todo.watch(n, now)
+		n.candidates, n.hasReadyBatch = n.candidates[:0], false
+		todo.checkInFlight(n, now)
 	}
 	return todo
 }
 
-func (p *plan) watch(n *node, now time.Time) {
-	if n.throttled.After(now) {
-		p.wakeAt(n.throttled)
+// checkInFlight decides what to do about n's oldest unanswered request: wait, check whether n is still the leader, or
+// close the connection because the request has timed out or n has been replaced.
+func (p *plan) checkInFlight(n *node, now time.Time) {
+	if n.throttledUntil.After(now) {
+		p.wakeAt(n.throttledUntil)
 	}
 	if !n.connected || len(n.requests) == 0 {
 		return
@@ -108,15 +110,15 @@ func (p *plan) watch(n *node, now time.Time) {
 	case waited < slowAfter:
 		p.wakeAt(oldest.made.Add(min(slowAfter, oldest.timeout)))
 	case n.replaced():
-		p.deposed = append(p.deposed, n)
+		p.replacedLeaders = append(p.replacedLeaders, n)
 	default:
 		p.slow = true
 		p.wakeAt(oldest.made.Add(oldest.timeout))
 	}
 }
 
-// replaced reports that n counts as dead, and that another leader waits for a batch in flight to it.
-// A live broker is left to answer even so: hanging up would put all of its batches in doubt.
+// replaced reports that n has left the cluster, and that a batch in flight to it has a new leader. A broker that is
+// still in the cluster keeps its connection: closing it would leave the outcome of all its batches unknown.
 func (n *node) replaced() bool {
 	return n.unlisted && slices.ContainsFunc(n.requests, func(req *request) bool {
 		return slices.ContainsFunc(req.batches, func(b *batch) bool {
@@ -133,8 +135,8 @@ func (a *accumulator) expire(q *queue, now time.Time) {
 	}
 }
 
-// survey offers q's next batch to its leader, or notes what it waits for.
-func (a *accumulator) survey(q *queue, todo *plan, now time.Time) {
+// planQueue makes q's next batch a candidate for its leader's next request, or adds what it waits for to the plan.
+func (a *accumulator) planQueue(q *queue, todo *plan, now time.Time) {
 	todo.wakeAt(a.expiry(q.batches[0]))
 	b := q.next()
 	if b == nil {
@@ -144,7 +146,7 @@ func (a *accumulator) survey(q *queue, todo *plan, now time.Time) {
 	case StateNoLeader:
 		todo.needsMetadata = true
 	case StateNoProducerID:
-		todo.identityFrom = append(todo.identityFrom, a.nodes[q.leader])
+		todo.producerIDFrom = append(todo.producerIDFrom, a.nodes[q.leader])
 	case StateBackingOff:
 		todo.wakeAt(b.retryAt)
 	case StateReady:
@@ -154,16 +156,16 @@ func (a *accumulator) survey(q *queue, todo *plan, now time.Time) {
 			return
 		}
 		n.candidates = append(n.candidates, b)
-		if a.urge(b, now) != 0 {
-			n.urged = true
+		if a.drainReason(b, now) != 0 {
+			n.hasReadyBatch = true
 		} else {
 			todo.wakeAt(b.created.Add(a.config.Linger))
 		}
 	}
 }
 
-// urge returns why b wants to leave, or 0 while it lingers.
-func (a *accumulator) urge(b *batch, now time.Time) Reason {
+// drainReason returns why b should be sent now, or 0 while it lingers.
+func (a *accumulator) drainReason(b *batch, now time.Time) Reason {
 	switch {
 	case b.reason != 0:
 		return b.reason
@@ -191,12 +193,12 @@ func (a *accumulator) drain(n *node, now time.Time) *request {
 			break
 		}
 		n.rotation++
-		b.reason = a.urge(b, now)
+		b.reason = a.drainReason(b, now)
 		if b.reason == 0 {
 			b.reason = ReasonAlong
 		}
 		if a.config.Idempotent() {
-			b.queue.sequence.stamp(b, a.identity)
+			b.queue.sequence.stamp(b, a.producerID)
 		}
 		b.closed, b.inFlight = true, true
 		b.attempts++

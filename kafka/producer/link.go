@@ -17,39 +17,39 @@ import (
 	"kwhere/kafka/record"
 )
 
-// mostUnread bounds a connection's unanswered requests, whatever max.in.flight says.
-const mostUnread = 1024
+// maxUnread bounds a connection's unanswered requests, whatever max.in.flight says.
+const maxUnread = 1024
 
 var (
-	errReconnect = errors.New("the socket's settings changed")
-	errDeposed   = errors.New("it does not answer, and another broker has taken over")
+	errReconnect      = errors.New("the socket's settings changed")
+	errLeaderReplaced = errors.New("it does not answer, and another broker has taken over")
 )
 
 // link is one connection's life: a writer, and a reader of the replies, which come in order.
 type link struct {
 	*Producer
-	node   *node
-	cut    context.CancelCauseFunc
-	outbox chan *request
-	unread chan wire.Pending
-	asides chan kmsg.Response // replies that are not to Produce, from the reader to the writer
+	node         *node
+	cancel       context.CancelCauseFunc
+	outbox       chan *request
+	unread       chan wire.Pending
+	otherReplies chan kmsg.Response // replies that are not to Produce, from the reader to the writer
 
 	unconfirmed int // requests without acks since the broker last answered; the writer's own
 }
 
 // connect starts n's link. It needs the lock.
 func (p *Producer) connect(n *node) {
-	ctx, cut := context.WithCancelCause(p.ctx)
-	l := &link{Producer: p, node: n, cut: cut, outbox: make(chan *request, 1), unread: make(chan wire.Pending, mostUnread)}
-	l.asides = make(chan kmsg.Response, 1)
+	ctx, cancel := context.WithCancelCause(p.ctx)
+	l := &link{Producer: p, node: n, cancel: cancel, outbox: make(chan *request, 1), unread: make(chan wire.Pending, maxUnread)}
+	l.otherReplies = make(chan kmsg.Response, 1)
 	p.links[n] = l
 	broker, socket := n.broker, wire.Socket{SendBuffer: p.acc.config.SendBuffer, ReceiveBuffer: p.acc.config.ReceiveBuffer}
-	patience := max(p.acc.config.RequestTimeout, wire.Of(p.client).Timeout())
-	impatience := time.AfterFunc(patience, func() { cut(fmt.Errorf("no connection within %s", patience)) })
+	timeout := max(p.acc.config.RequestTimeout, wire.Of(p.client).Timeout())
+	connectTimer := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no connection within %s", timeout)) })
 	p.network.Go(func() {
-		defer impatience.Stop()
-		cut(wire.Of(p.client).Borrow(ctx, broker.Addr(), socket, func(conn *wire.Conn) error {
-			impatience.Stop()
+		defer connectTimer.Stop()
+		cancel(wire.Of(p.client).Borrow(ctx, broker.Addr(), socket, func(conn *wire.Conn) error {
+			connectTimer.Stop()
 			return l.serve(ctx, conn)
 		}))
 		p.update(func() { l.finish(broker, context.Cause(ctx)) })
@@ -59,7 +59,7 @@ func (p *Producer) connect(n *node) {
 // hangUp ends n's link. It needs the lock.
 func (p *Producer) hangUp(n *node, why error) {
 	n.connected = false
-	p.links[n].cut(why)
+	p.links[n].cancel(why)
 }
 
 // finish runs once the writer and the reader have stopped, so that no batch is requeued under them.
@@ -76,11 +76,11 @@ func (l *link) finish(broker kafka.Broker, err error) {
 	err = &kafka.BrokerError{Broker: broker, Err: err}
 	l.acc.disconnect(n, err, time.Now())
 	if errors.Is(err, errReconnect) {
-		n.link = errand{}
+		n.link = retryTask{}
 		return
 	}
 	n.link.end(err)
-	l.acc.stale = true
+	l.acc.metadataStale = true
 }
 
 func (l *link) serve(ctx context.Context, conn *wire.Conn) error {
@@ -93,8 +93,8 @@ func (l *link) serve(ctx context.Context, conn *wire.Conn) error {
 		l.node.connected, l.node.lacksZstd, l.node.link.err = ctx.Err() == nil, version < firstWithZstd, nil
 	})
 	var reader sync.WaitGroup
-	reader.Go(func() { l.cut(l.read(ctx, conn)) })
-	l.cut(l.write(ctx, conn))
+	reader.Go(func() { l.cancel(l.read(ctx, conn)) })
+	l.cancel(l.write(ctx, conn))
 	reader.Wait()
 	return context.Cause(ctx)
 }
@@ -141,7 +141,7 @@ func (l *link) send(ctx context.Context, conn *wire.Conn, req *request) error {
 	l.update(func() {
 		l.node.writing = false
 		if req.acks == AcksNone {
-			l.acc.answer(req, func(*batch) verdict { return verdict{offset: NoOffset} }, time.Now())
+			l.acc.completeRequest(req, func(*batch) attemptResult { return attemptResult{offset: NoOffset} }, time.Now())
 		}
 	})
 	return nil
@@ -151,7 +151,7 @@ func (l *link) send(ctx context.Context, conn *wire.Conn, req *request) error {
 func (req *request) encode() (*kmsg.ProduceRequest, error) {
 	produce := kmsg.NewPtrProduceRequest()
 	produce.Acks, produce.TimeoutMillis = int16(req.acks), int32(min(req.timeout.Milliseconds(), math.MaxInt32))
-	places := map[string]int{}
+	topicIndex := map[string]int{}
 	for _, b := range req.batches {
 		data, err := b.content.seal()
 		if err != nil {
@@ -160,11 +160,11 @@ func (req *request) encode() (*kmsg.ProduceRequest, error) {
 		if b.stamp.valid {
 			record.StampProducer(data, b.stamp.id, b.stamp.epoch, b.stamp.sequence)
 		}
-		at, listed := places[b.queue.Topic]
+		at, listed := topicIndex[b.queue.Topic]
 		if !listed {
 			topic := kmsg.NewProduceRequestTopic()
 			topic.Topic = b.queue.Topic
-			at, places[topic.Topic] = len(produce.Topics), len(produce.Topics)
+			at, topicIndex[topic.Topic] = len(produce.Topics), len(produce.Topics)
 			produce.Topics = append(produce.Topics, topic)
 		}
 		partition := kmsg.NewProduceRequestTopicPartition()
@@ -191,35 +191,35 @@ func (l *link) read(ctx context.Context, conn *wire.Conn) error {
 				return err
 			}
 			if produced, ok := reply.(*kmsg.ProduceResponse); ok {
-				l.update(func() { l.take(produced, time.Now()) })
+				l.update(func() { l.handleResponse(produced, time.Now()) })
 			} else {
-				l.asides <- reply
+				l.otherReplies <- reply
 			}
 		}
 	}
 }
 
-func (l *link) take(reply *kmsg.ProduceResponse, now time.Time) {
+func (l *link) handleResponse(reply *kmsg.ProduceResponse, now time.Time) {
 	n := l.node
 	n.link.failures = 0
-	n.throttled = now.Add(time.Duration(reply.ThrottleMillis) * time.Millisecond)
-	req, verdicts := n.requests[0], map[kafka.TopicPartition]verdict{}
+	n.throttledUntil = now.Add(time.Duration(reply.ThrottleMillis) * time.Millisecond)
+	req, results := n.requests[0], map[kafka.TopicPartition]attemptResult{}
 	for _, t := range reply.Topics {
 		for _, p := range t.Partitions {
 			where := kafka.TopicPartition{Topic: t.Topic, Partition: p.Partition}
-			verdicts[where] = judge(where, req.acks, p.ErrorCode, p.BaseOffset, wording(&p))
+			results[where] = classifyResponse(where, req.acks, p.ErrorCode, p.BaseOffset, errorMessage(&p))
 		}
 	}
-	l.acc.answer(req, func(b *batch) verdict {
-		if v, ok := verdicts[b.queue.TopicPartition]; ok {
+	l.acc.completeRequest(req, func(b *batch) attemptResult {
+		if v, ok := results[b.queue.TopicPartition]; ok {
 			return v
 		}
-		return verdict{err: errNoAnswer, doubtful: true, remedy: retry}
+		return attemptResult{err: errNoAnswer, maybeWritten: true, recovery: retry}
 	}, now)
 }
 
-// wording prefers what the broker says of the record at fault, which took the rest of its batch with it.
-func wording(p *kmsg.ProduceResponseTopicPartition) string {
+// errorMessage prefers the broker's message about the invalid record, because one such record fails its whole batch.
+func errorMessage(p *kmsg.ProduceResponseTopicPartition) string {
 	switch {
 	case len(p.ErrorRecords) > 0 && p.ErrorRecords[0].ErrorMessage != nil:
 		return fmt.Sprintf("record %d of the batch: %s", p.ErrorRecords[0].RelativeOffset+1, *p.ErrorRecords[0].ErrorMessage)

@@ -8,9 +8,9 @@ import (
 	"kwhere/kafka/internal/wire"
 )
 
-// mostUnconfirmed bounds how far a writer without acks runs ahead of the broker while its session can
+// maxUnconfirmed bounds how far a writer without acks runs ahead of the broker while its session can
 // expire. Requests that still wait in the socket at the session's end would be dropped unseen.
-const mostUnconfirmed = 5
+const maxUnconfirmed = 5
 
 // keepSession runs before each request, and keeps the SASL session from expiring. Staying on the
 // connection keeps the batches in their order and leaves none in doubt, with or without idempotence.
@@ -23,7 +23,7 @@ func (l *link) keepSession(ctx context.Context, conn *wire.Conn, acks Acks) erro
 		return err
 	}
 	l.unconfirmed++
-	if l.unconfirmed < mostUnconfirmed {
+	if l.unconfirmed < maxUnconfirmed {
 		return nil
 	}
 	nothing := kmsg.NewPtrMetadataRequest()
@@ -43,7 +43,7 @@ func (l *link) ask(ctx context.Context, conn *wire.Conn, req kmsg.Request) (kmsg
 	case <-ctx.Done():
 	}
 	select {
-	case reply := <-l.asides:
+	case reply := <-l.otherReplies:
 		l.unconfirmed = 0
 		return reply, nil
 	case <-ctx.Done():

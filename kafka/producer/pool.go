@@ -20,7 +20,10 @@ func (p *pool) available() int { return p.total - p.pooled - p.oneOff }
 func (p *pool) take(size int) lease {
 	if size != p.batchSize {
 		p.oneOff += size
-	} else if p.pooled += size; len(p.idle) > 0 {
+	} else {
+		p.pooled += size
+	}
+	if size == p.batchSize && len(p.idle) > 0 {
 		return lease{size, p.popIdle()}
 	}
 	for len(p.idle)*p.batchSize > p.available() {
@@ -40,7 +43,10 @@ func (p *pool) popIdle() []byte {
 func (p *pool) give(l lease) {
 	if l.size != p.batchSize {
 		p.oneOff -= l.size
-	} else if p.pooled -= l.size; l.buffer != nil {
+		return
+	}
+	p.pooled -= l.size
+	if l.buffer != nil {
 		p.idle = append(p.idle, l.buffer)
 	}
 }

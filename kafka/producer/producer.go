@@ -1,12 +1,12 @@
-// Package producer writes records to Kafka the way the Java client does, and
-// lets a program watch it happen.
+// Package producer writes records to Kafka the way the Java client does, and lets a program watch it happen.
 //
-// [Producer.Send] routes a record and copies it into its partition's last
-// batch. Batches take their memory from a pool. A sender drains them by broker,
-// with several requests in flight on each connection, and retries in order.
-// Every accepted record ends exactly once, with a [Status] given to [Hooks].
-// [Producer.Snapshot] shows all of it, and [Replay] runs the same batching on
-// paper. The producer never creates a topic.
+// [Producer.Send] routes a record and copies it into its partition's last batch. Batches take their memory from a pool.
+// A sender drains them by broker, with several requests in flight on each connection, and retries in order. Every
+// accepted record ends exactly once, with a [Status] given to [Hooks]: [StatusAcked], [StatusSent], or else
+// [StatusFailed] or [StatusUnknown] with [Result.Err]. [Config.Set] takes the Java client's settings by name.
+//
+// [Producer.Snapshot] shows the queues, and [Replay] simulates the batching without a cluster. The producer never
+// creates a topic.
 package producer
 
 import (
@@ -29,7 +29,7 @@ type Producer struct {
 	ctx      context.Context // ends when sending stops
 	stop     context.CancelFunc
 	network  sync.WaitGroup
-	nudge    chan struct{} // asks for a new plan
+	wake     chan struct{} // asks for a new plan
 	ended    chan struct{} // says that there are results; closed after the last
 	finished chan struct{} // closed once they are all reported
 	stopping sync.Once
@@ -37,7 +37,7 @@ type Producer struct {
 	mu       sync.Mutex
 	acc      *accumulator
 	links    map[*node]*link
-	line     []*int        // sends that wait for memory, first come first served
+	waiters  []*int        // sends that wait for memory, first come first served
 	changed  chan struct{} // see await
 	flushes  int
 	changing bool // Reconfigure is flushing
@@ -56,7 +56,7 @@ func New(client *kafka.Client, config Config, hooks Hooks) (*Producer, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &Producer{
 		client: client, hooks: hooks, ctx: ctx, stop: stop,
-		nudge: make(chan struct{}, 1), ended: make(chan struct{}, 1), finished: make(chan struct{}),
+		wake: make(chan struct{}, 1), ended: make(chan struct{}, 1), finished: make(chan struct{}),
 		acc:   newAccumulator(config, hooks.Record != nil, rand.Uint64()),
 		links: map[*node]*link{},
 	}
@@ -84,7 +84,7 @@ func (p *Producer) flush(ctx context.Context) (err error) {
 	upTo := p.acc.lastBatch
 	p.acc.flushUpTo = upTo
 	p.flushes++
-	signal(p.nudge)
+	signal(p.wake)
 	for err == nil && !p.acc.reported(upTo) {
 		err = p.await(ctx)
 	}
@@ -121,7 +121,7 @@ func (p *Producer) Reconfigure(ctx context.Context, config Config) error {
 	p.changing = true
 	defer func() {
 		p.changing = false
-		p.announce()
+		p.broadcast()
 	}()
 	if err := p.flush(ctx); err != nil {
 		return err
@@ -132,14 +132,14 @@ func (p *Producer) Reconfigure(ctx context.Context, config Config) error {
 		}
 	}
 	p.acc.configure(config)
-	signal(p.nudge)
+	signal(p.wake)
 	return nil
 }
 
 // Close refuses further records, flushes, and stops. If ctx ends first, it
 // goes on as [Producer.Abort] and returns ctx's error.
 func (p *Producer) Close(ctx context.Context) error {
-	p.update(p.refuse)
+	p.update(p.markClosed)
 	defer p.Abort()
 	return p.Flush(ctx)
 }
@@ -148,7 +148,7 @@ func (p *Producer) Close(ctx context.Context) error {
 // [StatusFailed], or as [StatusUnknown] if they may have been written, before it returns.
 func (p *Producer) Abort() {
 	p.stopping.Do(func() {
-		p.update(p.refuse)
+		p.update(p.markClosed)
 		p.stop()
 		p.network.Wait()
 		p.mu.Lock()
@@ -159,9 +159,9 @@ func (p *Producer) Abort() {
 	<-p.finished
 }
 
-func (p *Producer) refuse() {
+func (p *Producer) markClosed() {
 	p.closed = true
-	p.announce()
+	p.broadcast()
 }
 
 // report hands ended batches to the hooks, and then frees their memory.
@@ -177,7 +177,7 @@ func (p *Producer) report() {
 		}
 		p.mu.Lock()
 		p.acc.release(len(batches))
-		p.announce()
+		p.broadcast()
 		p.mu.Unlock()
 	}
 }
@@ -187,7 +187,7 @@ func (p *Producer) update(change func()) {
 	p.mu.Lock()
 	change()
 	p.mu.Unlock()
-	signal(p.nudge)
+	signal(p.wake)
 }
 
 // await gives up the lock until the next announce. It is a sync.Cond that heeds a context.
@@ -206,7 +206,7 @@ func (p *Producer) await(ctx context.Context) error {
 	}
 }
 
-func (p *Producer) announce() {
+func (p *Producer) broadcast() {
 	if p.changed != nil {
 		close(p.changed)
 		p.changed = nil

@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
 )
@@ -84,7 +85,7 @@ func (r *rig) until(reached func(Snapshot) bool) Snapshot {
 		if reached(s) {
 			return s
 		}
-		if !sleep(r.ctx, time.Millisecond) {
+		if !wait.Sleep(r.ctx, time.Millisecond) {
 			r.t.Fatalf("never reached; last %+v", s)
 		}
 	}
@@ -142,7 +143,7 @@ func (r *rig) stall() {
 	})
 }
 
-func mostInFlight(s Snapshot) int { return max(s.Brokers[0].InFlight, s.Brokers[1].InFlight) }
+func maxInFlight(s Snapshot) int { return max(s.Brokers[0].InFlight, s.Brokers[1].InFlight) }
 
 func TestEveryCodecArrivesInOrder(t *testing.T) {
 	for _, codec := range compressionField.choices {
@@ -175,7 +176,8 @@ func TestPreviewIsWhatSendDoes(t *testing.T) {
 			rec := Record{Topic: "t", Key: [][]byte{nil, nil, {}, {byte(i)}}[i%4], Value: make([]byte, i%70), Timestamp: time.UnixMilli(1)}
 			route, err := r.Preview(rec)
 			r.must(err)
-			if choice, err := r.Send(r.ctx, rec); err != nil || choice != route.Choice || route.Leader != r.cluster.LeaderFor("t", choice.Partition) {
+			if choice, err := r.Send(r.ctx, rec); err != nil || choice != route.Choice ||
+				route.Leader != r.cluster.LeaderFor("t", choice.Partition) {
 				t.Fatalf("%s: previewed %+v, chose %+v, %v", kind, route, choice, err)
 			}
 		}
@@ -234,7 +236,8 @@ func TestSendGivesUpAfterMaxBlock(t *testing.T) {
 		_, err := r.Send(r.ctx, Record{Topic: "t", Value: make([]byte, 30)})
 		return err == nil // the first calls find no metadata, and have it fetched
 	})
-	if _, err := r.Send(r.ctx, Record{Topic: "t", Value: make([]byte, 30)}); !errors.Is(err, ErrBufferFull) || !strings.Contains(err.Error(), "max.block.ms") {
+	if _, err := r.Send(r.ctx, Record{Topic: "t", Value: make([]byte, 30)}); !errors.Is(err, ErrBufferFull) ||
+		!strings.Contains(err.Error(), "max.block.ms") {
 		t.Errorf("got %v", err)
 	}
 	r.flush(Totals{Acked: 1})
@@ -265,7 +268,7 @@ func TestFiveRequestsArePipelinedAndAbortAccountsForThem(t *testing.T) {
 	r.flush(Totals{Acked: 1})
 	r.stall()
 	r.send(8)
-	r.until(func(s Snapshot) bool { return mostInFlight(s) == 5 })
+	r.until(func(s Snapshot) bool { return maxInFlight(s) == 5 })
 	r.Abort()
 	r.flush(Totals{Acked: 1, Unknown: 5, Failed: 3})
 	if _, err := r.Send(r.ctx, Record{Topic: "t"}); !errors.Is(err, ErrClosed) || !errors.Is(r.results[8].Err, ErrClosed) {
@@ -274,7 +277,9 @@ func TestFiveRequestsArePipelinedAndAbortAccountsForThem(t *testing.T) {
 }
 
 func TestRetriesNeitherDoubleNorReorder(t *testing.T) {
-	for _, fault := range []*kerr.Error{kerr.RequestTimedOut, kerr.NotEnoughReplicas, kerr.NotLeaderForPartition, kerr.UnknownProducerID, kerr.OutOfOrderSequenceNumber} {
+	for _, fault := range []*kerr.Error{
+		kerr.RequestTimedOut, kerr.NotEnoughReplicas, kerr.NotLeaderForPartition, kerr.UnknownProducerID, kerr.OutOfOrderSequenceNumber,
+	} {
 		r := newRig(t, 2, "batch.size=200")
 		r.send(50)
 		r.flush(Totals{Acked: 50})

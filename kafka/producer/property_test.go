@@ -57,7 +57,7 @@ func (l *modelLog) append(data []byte) (offset int64, _ *kerr.Error) {
 		}
 	}
 	batch.BaseOffset = int64(len(l.tags))
-	l.recent = append(l.recent[max(len(l.recent)-rememberedBatches+1, 0):], batch.BatchHeader)
+	l.recent = append(l.recent[max(len(l.recent)-maxIdempotentInFlight+1, 0):], batch.BatchHeader)
 	batch.LastOffset += batch.BaseOffset
 	for r, err := range new(record.Decoder).Records(batch) {
 		if err != nil {
@@ -88,8 +88,8 @@ func (w *world) send(t *rapid.T) {
 
 // process lets the broker act on a request. With a fault, it answers that
 // instead, having appended or not as the fault allows.
-func (w *world) process(req *request, fault *kerr.Error, appends bool) map[*batch]verdict {
-	verdicts := map[*batch]verdict{}
+func (w *world) process(req *request, fault *kerr.Error, appends bool) map[*batch]attemptResult {
+	verdicts := map[*batch]attemptResult{}
 	for _, b := range req.batches {
 		offset, refusal, code := NoOffset, (*kerr.Error)(nil), int16(0)
 		if appends {
@@ -100,7 +100,7 @@ func (w *world) process(req *request, fault *kerr.Error, appends bool) map[*batc
 		} else if fault != nil {
 			code = fault.Code
 		}
-		verdicts[b] = judge(b.queue.TopicPartition, req.acks, code, offset, "")
+		verdicts[b] = classifyResponse(b.queue.TopicPartition, req.acks, code, offset, "")
 	}
 	return verdicts
 }
@@ -108,7 +108,7 @@ func (w *world) process(req *request, fault *kerr.Error, appends bool) map[*batc
 func (w *world) answerOldest(n *node, fault *kerr.Error, appends bool) {
 	if len(n.requests) > 0 {
 		verdicts := w.process(n.requests[0], fault, appends)
-		w.answer(n.requests[0], func(b *batch) verdict { return verdicts[b] }, w.now)
+		w.completeRequest(n.requests[0], func(b *batch) attemptResult { return verdicts[b] }, w.now)
 	}
 }
 
@@ -197,7 +197,8 @@ func (w *world) heal(t *rapid.T) {
 func (w *world) compareWithLogs(t *rapid.T) {
 	for tag, r := range w.results {
 		log := w.logs[r.Choice.Partition].tags
-		if r.Status == StatusAcked && log[r.Offset] != tag || r.Status == StatusFailed && slices.Contains(log, tag) || (r.Err == nil) != (r.Status == StatusAcked) {
+		if r.Status == StatusAcked && log[r.Offset] != tag || r.Status == StatusFailed && slices.Contains(log, tag) ||
+			(r.Err == nil) != (r.Status == StatusAcked) {
 			t.Fatalf("%+v, and the log is %v", r, log)
 		}
 	}

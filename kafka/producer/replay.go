@@ -71,7 +71,8 @@ func (r *replay) add(arrival Arrival) {
 	q := r.queues[arrival.Partition]
 	if q == nil {
 		q = &queue{TopicPartition: kafka.TopicPartition{Partition: arrival.Partition}, topic: new(topic), leader: max(arrival.Leader, 0)}
-		r.queues[arrival.Partition], r.acc.node(q.leader).connected = q, true
+		r.queues[arrival.Partition] = q
+		r.acc.node(q.leader).connected = true
 	}
 	key, value := max(arrival.KeyBytes, 0), max(arrival.ValueBytes, 0)
 	r.zeros = slices.Grow(r.zeros, max(key, value))
@@ -90,13 +91,13 @@ func (r *replay) run(now time.Time) {
 	for ; len(todo.requests) > 0; todo = r.acc.step(now) {
 		for _, req := range todo.requests {
 			req.node.writing = false
-			r.acc.answer(req, func(*batch) verdict { return verdict{offset: NoOffset} }, now)
+			r.acc.completeRequest(req, func(*batch) attemptResult { return attemptResult{offset: NoOffset} }, now)
 		}
 	}
 	for _, b := range r.acc.unreported {
 		r.Batches = append(r.Batches, b.result)
 		r.MaxDelay = max(r.MaxDelay, now.Sub(b.created))
-		for _, note := range b.notes {
+		for _, note := range b.infos {
 			r.delay += float64(now.Sub(b.created) - note.after)
 		}
 	}

@@ -18,7 +18,7 @@ var (
 	ErrNotLoaded = errors.New("the topic's partitions are not known yet")
 )
 
-// NoOffset stands where the broker has not told an offset.
+// NoOffset stands where the broker has not returned an offset.
 const NoOffset int64 = -1
 
 // Status is how a record ended.
@@ -98,7 +98,7 @@ type Hooks struct {
 
 func (h Hooks) report(b *batch) {
 	end := b.result
-	for i, note := range b.notes {
+	for i, note := range b.infos {
 		offset := end.BaseOffset
 		if offset != NoOffset {
 			offset += int64(i)
@@ -125,5 +125,6 @@ func (t Totals) Accepted() int64 { return t.Queued + t.Acked + t.Sent + t.Failed
 
 func (t *Totals) end(status Status, records int) {
 	t.Queued -= int64(records)
-	*[...]*int64{StatusAcked: &t.Acked, StatusSent: &t.Sent, StatusFailed: &t.Failed, StatusUnknown: &t.Unknown}[status] += int64(records)
+	counters := [...]*int64{StatusAcked: &t.Acked, StatusSent: &t.Sent, StatusFailed: &t.Failed, StatusUnknown: &t.Unknown}
+	*counters[status] += int64(records)
 }

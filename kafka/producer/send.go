@@ -46,7 +46,7 @@ type Route struct {
 }
 
 // Preview returns where Send would put r at this moment, even where the
-// partitioner draws lots, or the error that Send would give. It changes nothing
+// partitioner chooses at random, or the error that Send would give. It changes nothing
 // and does not wait: for a topic that neither Send nor [Producer.Refresh] has
 // looked up, it returns [ErrNotLoaded].
 func (p *Producer) Preview(r Record) (Route, error) {
@@ -57,7 +57,7 @@ func (p *Producer) Preview(r Record) (Route, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	t, bound := p.acc.topics[r.Topic], record.UpperBound(&stored)
-	if err := errors.Join(p.acc.config.checkSize(bound), t.admits(r.Partition)); err != nil {
+	if err := errors.Join(p.acc.config.checkSize(bound), t.checkPartition(r.Partition)); err != nil {
 		return Route{}, err
 	}
 	at := p.acc.place(t, r.Partition, &stored)
@@ -73,17 +73,17 @@ func (p *Producer) Preview(r Record) (Route, error) {
 func (p *Producer) Send(ctx context.Context, r Record) (partitioner.Choice, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	choice, err := p.offer(&r, nil)
+	choice, err := p.trySend(&r, nil)
 	if err != nil {
-		return p.insist(ctx, &r, err)
+		return p.sendBlocking(ctx, &r, err)
 	}
 	return choice, nil
 }
 
 var errChanging = errors.New("the settings are being changed, and the flush before that has not finished")
 
-// offer accepts r if that takes no waiting. ticket is the caller's place in the line for memory, if it has one.
-func (p *Producer) offer(r *Record, ticket *int) (none partitioner.Choice, _ error) {
+// trySend accepts r if that needs no waiting. ticket identifies the caller among the waiters for memory, or is nil.
+func (p *Producer) trySend(r *Record, ticket *int) (none partitioner.Choice, _ error) {
 	a, now := p.acc, time.Now()
 	stored, err := r.stored(now)
 	switch {
@@ -98,16 +98,16 @@ func (p *Producer) offer(r *Record, ticket *int) (none partitioner.Choice, _ err
 		return none, err
 	}
 	t := a.topics[r.Topic]
-	if err := t.admits(r.Partition); err != nil {
+	if err := t.checkPartition(r.Partition); err != nil {
 		return none, err
 	}
 	at := a.place(t, r.Partition, &stored)
-	if !at.fits && (len(p.line) > 0 && p.line[0] != ticket || a.bufferSize(at.queue, &stored) > a.pool.available()) {
+	if !at.fits && (len(p.waiters) > 0 && p.waiters[0] != ticket || a.bufferSize(at.queue, &stored) > a.pool.available()) {
 		return none, ErrBufferFull
 	}
 	if a.add(&at, &stored, r.Tag, now) {
-		signal(p.nudge)
-		p.compress(at.misfit)
+		signal(p.wake)
+		p.compress(at.overflowed)
 	}
 	return at.choice, nil
 }

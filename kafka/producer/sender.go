@@ -9,12 +9,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 	"kwhere/kafka/internal/wire"
 )
 
-// errand is network work that runs once at a time, and backs off while it fails.
-type errand struct {
+// retryTask is the state of a network task that never runs twice at once, and backs off while it fails.
+type retryTask struct {
 	running   bool
 	failures  int
 	err       error
@@ -29,13 +30,13 @@ func (p *Producer) schedule() {
 		select {
 		case <-p.ctx.Done():
 			return
-		case <-p.nudge:
+		case <-p.wake:
 		case <-timer.C:
 		}
 		p.mu.Lock()
 		now := time.Now()
 		todo := p.acc.step(now)
-		p.carryOut(&todo, now)
+		p.execute(&todo, now)
 		if len(p.acc.unreported) > 0 {
 			signal(p.ended)
 		}
@@ -48,7 +49,8 @@ func (p *Producer) schedule() {
 	}
 }
 
-func (p *Producer) carryOut(todo *plan, now time.Time) {
+// execute starts the network work of a plan, and refreshes the metadata when it is needed or too old.
+func (p *Producer) execute(todo *plan, now time.Time) {
 	a := p.acc
 	for _, req := range todo.requests {
 		p.links[req.node].outbox <- req // it has room: a node gets no request while it writes one
@@ -56,8 +58,8 @@ func (p *Producer) carryOut(todo *plan, now time.Time) {
 	for _, n := range todo.overdue {
 		p.hangUp(n, fmt.Errorf("no answer within request.timeout.ms (%s)", n.requests[0].timeout))
 	}
-	for _, n := range todo.deposed {
-		p.hangUp(n, errDeposed)
+	for _, n := range todo.replacedLeaders {
+		p.hangUp(n, errLeaderReplaced)
 	}
 	for _, n := range todo.connect {
 		if p.begin(&n.link, todo, now) {
@@ -65,30 +67,30 @@ func (p *Producer) carryOut(todo *plan, now time.Time) {
 			todo.wakeAt(now.Add(slowAfter))
 		}
 	}
-	if len(todo.identityFrom) > 0 && p.begin(&a.naming, todo, now) {
-		broker := todo.identityFrom[a.naming.failures%len(todo.identityFrom)].broker
-		p.network.Go(func() { p.askIdentity(broker) })
+	if len(todo.producerIDFrom) > 0 && p.begin(&a.initProducerID, todo, now) {
+		broker := todo.producerIDFrom[a.initProducerID.failures%len(todo.producerIDFrom)].broker
+		p.network.Go(func() { p.initProducerID(broker) })
 	}
 	maxAge := a.config.MetadataMaxAge
 	if todo.slow {
 		maxAge = min(maxAge, slowAfter)
 	}
-	if aged := a.metadata.lastEnded.Add(maxAge); !todo.needsMetadata && !a.stale && aged.After(now) {
+	if aged := a.metadata.lastEnded.Add(maxAge); !todo.needsMetadata && !a.metadataStale && aged.After(now) {
 		todo.wakeAt(aged)
 	} else if p.begin(&a.metadata, todo, now) {
-		a.stale = false
+		a.metadataStale = false
 		names := a.knownTopics()
-		p.network.Go(func() { p.askMetadata(names) })
+		p.network.Go(func() { p.refreshMetadata(names) })
 	}
 }
 
 // begin marks e as running, unless it is already or must still wait.
-func (p *Producer) begin(e *errand, todo *plan, now time.Time) bool {
-	const leastPause = 10 * time.Millisecond // whatever retry.backoff.ms says
+func (p *Producer) begin(e *retryTask, todo *plan, now time.Time) bool {
+	const minBackoff = 10 * time.Millisecond // whatever retry.backoff.ms says
 	if e.running {
 		return false
 	}
-	if due := e.lastEnded.Add(max(p.acc.config.backoff(e.failures), leastPause)); due.After(now) {
+	if due := e.lastEnded.Add(max(p.acc.config.backoff(e.failures), minBackoff)); due.After(now) {
 		todo.wakeAt(due)
 		return false
 	}
@@ -96,7 +98,7 @@ func (p *Producer) begin(e *errand, todo *plan, now time.Time) bool {
 	return true
 }
 
-func (e *errand) end(err error) {
+func (e *retryTask) end(err error) {
 	e.running, e.err, e.lastEnded = false, err, time.Now()
 	e.failures++
 	if err == nil {
@@ -104,20 +106,20 @@ func (e *errand) end(err error) {
 	}
 }
 
-func (p *Producer) askMetadata(names []string) {
+func (p *Producer) refreshMetadata(names []string) {
 	var topology kafka.Topology
 	var err error
 	if len(names) > 0 {
 		topology, err = p.client.Topics(p.ctx, names...)
 	}
 	p.update(func() {
-		p.acc.learn(topology, time.Now())
+		p.acc.applyMetadata(topology, time.Now())
 		p.acc.metadata.end(p.unlessStopped(err))
-		p.acc.stale = p.acc.stale || err != nil
+		p.acc.metadataStale = p.acc.metadataStale || err != nil
 	})
 }
 
-func (p *Producer) askIdentity(broker kafka.Broker) {
+func (p *Producer) initProducerID(broker kafka.Broker) {
 	reply, err := wire.Do[*kmsg.InitProducerIDResponse](p.ctx, wire.Of(p.client), broker.Addr(), kmsg.NewPtrInitProducerIDRequest())
 	switch {
 	case err != nil:
@@ -129,16 +131,16 @@ func (p *Producer) askIdentity(broker kafka.Broker) {
 	}
 	p.update(func() {
 		a := p.acc
-		a.naming.end(p.unlessStopped(err))
+		a.initProducerID.end(p.unlessStopped(err))
 		switch {
 		case err == nil:
-			a.identity = identity{id: reply.ProducerID, epoch: reply.ProducerEpoch, valid: true}
+			a.producerID = producerID{id: reply.ProducerID, epoch: reply.ProducerEpoch, valid: true}
 		case errors.Is(err, kafka.ErrDenied), errors.Is(err, errors.ErrUnsupported):
 			for _, q := range a.active {
 				a.abandonWaiting(q, err, time.Now())
 			}
 		default:
-			a.stale = true
+			a.metadataStale = true
 		}
 	})
 }
@@ -171,8 +173,8 @@ func (p *Producer) Refresh(ctx context.Context, name string) error {
 		if !found || seen.Err == nil && len(seen.Partitions) == 0 {
 			seen.Err = fmt.Errorf("the broker lists no partitions for topic %s", name)
 		}
-		if seen.Err == nil || look == looks || errors.Is(seen.Err, kafka.ErrDenied) || !sleep(ctx, pause) {
-			p.update(func() { p.acc.learn(topology, time.Now()) })
+		if seen.Err == nil || look == looks || errors.Is(seen.Err, kafka.ErrDenied) || !wait.Sleep(ctx, pause) {
+			p.update(func() { p.acc.applyMetadata(topology, time.Now()) })
 			return seen.Err
 		}
 	}

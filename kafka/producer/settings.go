@@ -100,13 +100,13 @@ var settings = []setting{
 	{"partitioner.ignore.keys", "", "whether keyed records are routed as keyless ones", ignoreKeysField},
 }
 
-func number(least, most int, at func(*Config) *int) field {
+func number(minimum, maximum int, at func(*Config) *int) field {
 	return field{
 		get: func(c *Config) string { return strconv.Itoa(*at(c)) },
 		set: func(c *Config, text string) error {
 			n, err := strconv.Atoi(text)
-			if err != nil || n < least || n > most {
-				return fmt.Errorf("use a whole number from %d to %d, without a unit", least, most)
+			if err != nil || n < minimum || n > maximum {
+				return fmt.Errorf("use a whole number from %d to %d, without a unit", minimum, maximum)
 			}
 			*at(c) = n
 			return nil
@@ -116,14 +116,14 @@ func number(least, most int, at func(*Config) *int) field {
 
 // millis takes fractions, as librdkafka does. Anything beyond 24 days is cut to
 // that, since Java's configurations say "for ever" with a long's largest value.
-func millis(least time.Duration, at func(*Config) *time.Duration) field {
+func millis(minimum time.Duration, at func(*Config) *time.Duration) field {
 	const unit = float64(time.Millisecond)
 	return field{
 		get: func(c *Config) string { return strconv.FormatFloat(float64(*at(c))/unit, 'f', -1, 64) },
 		set: func(c *Config, text string) error {
 			ms, err := strconv.ParseFloat(text, 64)
-			if err != nil || math.IsNaN(ms) || ms*unit < float64(least) {
-				return fmt.Errorf("use a number of milliseconds, %d or more, without a unit", least.Milliseconds())
+			if err != nil || math.IsNaN(ms) || ms*unit < float64(minimum) {
+				return fmt.Errorf("use a number of milliseconds, %d or more, without a unit", minimum.Milliseconds())
 			}
 			*at(c) = time.Duration(min(ms, math.MaxInt32) * unit)
 			return nil

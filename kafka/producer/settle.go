@@ -11,27 +11,27 @@ import (
 	"kwhere/kafka"
 )
 
-// verdict is what one attempt showed.
-type verdict struct {
-	offset   int64
-	err      error
-	doubtful bool // it may have been written in spite of err
-	remedy   remedy
+// attemptResult is the result of sending one batch once.
+type attemptResult struct {
+	offset       int64
+	err          error
+	maybeWritten bool // it may have been written in spite of err
+	recovery     recovery
 }
 
-type remedy uint8
+type recovery uint8
 
 const (
-	giveUp remedy = iota
+	giveUp recovery = iota
 	retry
 	retryWithMetadata
 	resequence
 	split
 )
 
-// refusals are the errors that a broker gives before it appends anything. Any
+// errorsBeforeAppend are the errors that a broker gives before it appends anything. Any
 // other may come after the append.
-var refusals = map[*kerr.Error]remedy{
+var errorsBeforeAppend = map[*kerr.Error]recovery{
 	kerr.NotEnoughReplicas:           retry,
 	kerr.LeaderNotAvailable:          retryWithMetadata,
 	kerr.UnknownTopicOrPartition:     retryWithMetadata,
@@ -51,21 +51,22 @@ var refusals = map[*kerr.Error]remedy{
 	kerr.UnsupportedForMessageFormat: giveUp,
 }
 
-// judge reads a broker's answer for one partition.
-func judge(where kafka.TopicPartition, acks Acks, code int16, offset int64, message string) verdict {
+// classifyResponse decides, from a partition's error code, whether the batch may have been written and how to recover.
+func classifyResponse(where kafka.TopicPartition, acks Acks, code int16, offset int64, message string) attemptResult {
 	kind := kerr.TypedErrorForCode(code)
 	if kind == nil || kind == kerr.DuplicateSequenceNumber {
-		return verdict{offset: max(offset, NoOffset)}
+		return attemptResult{offset: max(offset, NoOffset)}
 	}
-	v := verdict{err: &kafka.Error{Code: code, Resource: "topic " + where.Topic, Operation: "Write", Message: message}}
-	remedy, refused := refusals[kind]
+	v := attemptResult{err: &kafka.Error{Code: code, Resource: "topic " + where.Topic, Operation: "Write", Message: message}}
+	recovery, refused := errorsBeforeAppend[kind]
 	if !refused && kind.Retriable {
-		remedy = retryWithMetadata
+		recovery = retryWithMetadata
 	}
-	// A leader that is deposed while it waits for its followers says this too.
-	v.remedy, v.doubtful = remedy, !refused && (kind != kerr.NotLeaderForPartition || acks == AcksAll)
+	// Under acks=all, NOT_LEADER can also come after the append, if the leader changes while it waits for its
+	// followers.
+	v.recovery, v.maybeWritten = recovery, !refused && (kind != kerr.NotLeaderForPartition || acks == AcksAll)
 	switch {
-	case remedy == split:
+	case recovery == split:
 		v.err = fmt.Errorf("%w for the topic's max.message.bytes or segment.bytes: %w", ErrTooLarge, v.err)
 	case kind == kerr.ClusterAuthorizationFailed:
 		v.err = idempotenceDenied(code)
@@ -80,14 +81,14 @@ func idempotenceDenied(code int16) error {
 
 var errNoAnswer = errors.New("the broker's reply left this partition out")
 
-// answer settles a request's batches, but for those that have expired meanwhile.
-func (a *accumulator) answer(req *request, verdictFor func(*batch) verdict, now time.Time) {
+// completeRequest settles a request's batches, except those that have expired meanwhile.
+func (a *accumulator) completeRequest(req *request, resultFor func(*batch) attemptResult, now time.Time) {
 	req.node.requests = slices.DeleteFunc(req.node.requests, func(other *request) bool { return other == req })
 	for _, b := range req.batches {
 		b.inFlight = false
 		b.queue.inFlight--
 		if b.ended.IsZero() {
-			a.settle(b, verdictFor(b), now)
+			a.settle(b, resultFor(b), now)
 		}
 	}
 }
@@ -96,14 +97,15 @@ func (a *accumulator) answer(req *request, verdictFor func(*batch) verdict, now 
 func (a *accumulator) disconnect(n *node, err error, now time.Time) {
 	n.connected, n.writing = false, false
 	for len(n.requests) > 0 {
-		lost := verdict{err: err, doubtful: n.requests[0].begun, remedy: retryWithMetadata}
-		a.answer(n.requests[0], func(*batch) verdict { return lost }, now)
+		lost := attemptResult{err: err, maybeWritten: n.requests[0].begun, recovery: retryWithMetadata}
+		a.completeRequest(n.requests[0], func(*batch) attemptResult { return lost }, now)
 	}
 }
 
-func (a *accumulator) settle(b *batch, v verdict, now time.Time) {
+// settle ends b after a successful attempt. After a failed one it retries, splits or abandons b, as the result says.
+func (a *accumulator) settle(b *batch, v attemptResult, now time.Time) {
 	q := b.queue
-	q.sequence.proven = v.err == nil
+	q.sequence.acknowledged = v.err == nil
 	if v.err == nil {
 		status := StatusAcked
 		if a.config.Acks == AcksNone {
@@ -113,14 +115,14 @@ func (a *accumulator) settle(b *batch, v verdict, now time.Time) {
 		return
 	}
 
-	b.doubtful = b.doubtful || v.doubtful
-	a.stale = a.stale || v.remedy == retryWithMetadata
+	b.maybeWritten = b.maybeWritten || v.maybeWritten
+	a.metadataStale = a.metadataStale || v.recovery == retryWithMetadata
 	switch {
-	case v.remedy == resequence:
+	case v.recovery == resequence:
 		a.resequence(b, v.err, now)
-	case v.remedy == split && b.records > 1:
+	case v.recovery == split && b.records > 1:
 		a.split(b, now)
-	case v.remedy == giveUp, v.remedy == split:
+	case v.recovery == giveUp, v.recovery == split:
 		a.abandon(b, v.err, now)
 	default:
 		a.retry(b, v.err, now)
@@ -137,13 +139,14 @@ func (a *accumulator) retry(b *batch, err error, now time.Time) {
 	b.err, b.retryAt = err, now.Add(a.config.backoff(b.failures))
 }
 
-// resequence handles a broker that will not take b's stamp.
+// resequence handles a broker's rejection of b's sequence or producer id. The partition starts again in a new epoch,
+// and b is sent again only if it was surely not written.
 func (a *accumulator) resequence(b *batch, err error, now time.Time) {
 	q := b.queue
 	switch {
 	case b != q.batches[0]:
-		// Only the echo of an earlier batch's failure, which costs b no retry.
-	case b.doubtful:
+		// An earlier batch's failure caused this one, so it does not count against b's retries.
+	case b.maybeWritten:
 		a.abandon(b, fmt.Errorf("%w: %w", errSequenceLost, err), now)
 	case !q.sequence.broken:
 		q.sequence.broken = true
@@ -154,7 +157,7 @@ func (a *accumulator) resequence(b *batch, err error, now time.Time) {
 // abandon ends b without an acknowledgement.
 func (a *accumulator) abandon(b *batch, err error, now time.Time) {
 	status := StatusFailed
-	if b.doubtful || b.inFlight {
+	if b.maybeWritten || b.inFlight {
 		status = StatusUnknown
 	}
 	if b.stamp.valid {

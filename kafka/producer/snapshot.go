@@ -8,8 +8,8 @@ import (
 	"kwhere/kafka"
 )
 
-// mostBatchesShown keeps a snapshot cheap when a partition has thousands queued.
-const mostBatchesShown = 32
+// maxBatchesShown keeps a snapshot cheap when a partition has thousands queued.
+const maxBatchesShown = 32
 
 // Snapshot is the producer at one moment. It shares nothing with the producer.
 type Snapshot struct {
@@ -108,7 +108,7 @@ func (a *accumulator) snapshot(now time.Time) Snapshot {
 func (a *accumulator) describeQueue(q *queue, now time.Time) Partition {
 	p := Partition{TopicPartition: q.TopicPartition, Leader: q.leader, Totals: q.totals}
 	if tail := q.tail(); tail != nil {
-		shown := min(len(q.batches), mostBatchesShown)
+		shown := min(len(q.batches), maxBatchesShown)
 		p.Batches, p.Omitted = make([]Batch, 0, shown), len(q.batches)-shown
 		for _, b := range q.batches[:shown-1] {
 			p.Batches = append(p.Batches, a.describe(b, now))
@@ -121,7 +121,7 @@ func (a *accumulator) describeQueue(q *queue, now time.Time) Partition {
 func (a *accumulator) describe(b *batch, now time.Time) Batch {
 	shown := Batch{
 		Bytes: b.size(), Limit: b.limit, Records: b.records, OneOff: b.limit > a.config.BatchSize,
-		Reason: a.urge(b, now), Attempts: b.attempts, MaybeWritten: b.doubtful || b.inFlight,
+		Reason: a.drainReason(b, now), Attempts: b.attempts, MaybeWritten: b.maybeWritten || b.inFlight,
 		ExpiresIn: max(a.expiry(b).Sub(now), 0),
 	}
 	shown.State, shown.Err = a.state(b, now)
@@ -131,7 +131,7 @@ func (a *accumulator) describe(b *batch, now time.Time) Batch {
 	case StateBackingOff:
 		shown.Wait = b.retryAt.Sub(now)
 	case StateThrottled:
-		shown.Wait = a.nodes[b.queue.leader].throttled.Sub(now)
+		shown.Wait = a.nodes[b.queue.leader].throttledUntil.Sub(now)
 	}
 	return shown
 }

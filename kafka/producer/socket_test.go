@@ -28,7 +28,7 @@ func TestSocketBuffersAreSetAndChanged(t *testing.T) {
 	r := newRig(t, 1, "")
 	var mu sync.Mutex
 	var conns []net.Conn
-	client := kafka.NewClient(kafka.Config{Brokers: r.cluster.ListenAddrs(), Dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
+	dial := func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
 		if err == nil {
 			mu.Lock()
@@ -36,7 +36,8 @@ func TestSocketBuffersAreSetAndChanged(t *testing.T) {
 			conns = append(conns, conn)
 		}
 		return conn, err
-	}})
+	}
+	client := kafka.NewClient(kafka.Config{Brokers: r.cluster.ListenAddrs(), Dial: dial})
 	t.Cleanup(client.Close)
 	var err error
 	r.Producer, err = New(client, configWith(t, "send.buffer.bytes=70000 receive.buffer.bytes=90000"), Hooks{})

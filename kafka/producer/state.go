@@ -41,7 +41,7 @@ func (a *accumulator) state(b *batch, now time.Time) (State, error) {
 	}
 	if state == StateReady {
 		switch {
-		case a.urge(b, now) == 0:
+		case a.drainReason(b, now) == 0:
 			state = StateLingering
 		case b != q.next():
 			state = StateBehind
@@ -53,7 +53,7 @@ func (a *accumulator) state(b *batch, now time.Time) (State, error) {
 	case StateNoLeader:
 		return state, cmp.Or(q.missing, a.metadata.err, b.err)
 	case StateNoProducerID:
-		return state, a.naming.err
+		return state, a.initProducerID.err
 	case StateConnecting:
 		return state, cmp.Or(a.nodes[q.leader].link.err, b.err)
 	}
@@ -68,7 +68,7 @@ func (a *accumulator) queueState(b *batch, now time.Time) State {
 		return StateHeld
 	case q.leader == kafka.NoBroker:
 		return StateNoLeader
-	case idempotent && !a.identity.valid:
+	case idempotent && !a.producerID.valid:
 		return StateNoProducerID
 	case b.retryAt.After(now):
 		return StateBackingOff
@@ -83,7 +83,7 @@ func (a *accumulator) nodeState(n *node, now time.Time) State {
 	switch {
 	case !n.connected:
 		return StateConnecting
-	case n.throttled.After(now):
+	case n.throttledUntil.After(now):
 		return StateThrottled
 	case n.writing || len(n.requests) >= a.config.MaxInFlight:
 		return StateWindowFull

@@ -72,8 +72,8 @@ func (q *queue) remove(b *batch) {
 	q.batches = q.batches[1:]
 }
 
-// admits says why a record cannot go to this topic, as last seen.
-func (t *topic) admits(partition *int32) error {
+// checkPartition says why a record cannot go to this topic, as last seen.
+func (t *topic) checkPartition(partition *int32) error {
 	switch {
 	case t == nil, t.err == nil && t.layout.Partitions == 0:
 		return ErrNotLoaded
@@ -103,8 +103,8 @@ func (t *topic) waiting(partition int32) int {
 	return max(len(q.batches)-q.inFlight, 0)
 }
 
-// learn takes in fresh metadata.
-func (a *accumulator) learn(topology kafka.Topology, now time.Time) {
+// applyMetadata takes in fresh metadata.
+func (a *accumulator) applyMetadata(topology kafka.Topology, now time.Time) {
 	for _, broker := range topology.Brokers {
 		a.node(broker.ID).broker = broker
 	}
@@ -115,14 +115,14 @@ func (a *accumulator) learn(topology kafka.Topology, now time.Time) {
 	for _, seen := range topology.Topics {
 		switch {
 		case seen.Err == nil && len(seen.Partitions) > 0:
-			a.learnPartitions(a.topic(seen.Name), seen.Partitions, now)
+			a.applyPartitions(a.topic(seen.Name), seen.Partitions, now)
 		case isFinal(seen.Err):
-			a.learnRefusal(a.topic(seen.Name), seen.Err, now)
+			a.applyTopicError(a.topic(seen.Name), seen.Err, now)
 		}
 	}
 }
 
-// isFinal tells a broker's refusal from a state that will pass, such as a topic being made.
+// isFinal reports an error from a broker that will not pass by itself, unlike that for a topic being created.
 func isFinal(err error) bool {
 	var refusal *kafka.Error
 	return errors.Is(err, kafka.ErrNotFound) || errors.As(err, &refusal) && !kerr.IsRetriable(kerr.ErrorForCode(refusal.Code))
@@ -135,7 +135,7 @@ func (a *accumulator) topic(name string) *topic {
 	return a.topics[name]
 }
 
-func (a *accumulator) learnPartitions(t *topic, partitions []kafka.Partition, now time.Time) {
+func (a *accumulator) applyPartitions(t *topic, partitions []kafka.Partition, now time.Time) {
 	t.err, t.layout = nil, routing.Layout{Partitions: len(partitions)}
 	for i, p := range partitions {
 		if i == len(t.queues) {
@@ -148,34 +148,34 @@ func (a *accumulator) learnPartitions(t *topic, partitions []kafka.Partition, no
 		}
 	}
 	for _, q := range t.queues[len(partitions):] {
-		a.miss(q, t.outOfRange(q.Partition), goneAfter, now)
+		a.markMissing(q, t.outOfRange(q.Partition), goneAfter, now)
 	}
 	t.noteFirstUse()
 }
 
-func (a *accumulator) learnRefusal(t *topic, err error, now time.Time) {
-	var patience time.Duration
+func (a *accumulator) applyTopicError(t *topic, err error, now time.Time) {
+	var grace time.Duration
 	if errors.Is(err, kafka.ErrNotFound) {
-		patience = goneAfter
+		grace = goneAfter
 	}
 	t.layout.Available = nil
 	gone := true
 	for _, q := range t.queues {
-		gone = a.miss(q, err, patience, now) && gone
+		gone = a.markMissing(q, err, grace, now) && gone
 	}
 	if gone {
 		t.err = err
 	}
 }
 
-// miss notes that metadata lacks q. Once that has lasted, it ends q's batches and reports true.
-func (a *accumulator) miss(q *queue, err error, patience time.Duration, now time.Time) bool {
+// markMissing records that the metadata lacks q. Once that has lasted for grace, it ends q's batches and reports true.
+func (a *accumulator) markMissing(q *queue, err error, grace time.Duration, now time.Time) bool {
 	if q.missing == nil {
 		q.missingSince = now
 	}
 	q.missing = err
 	q.setLeader(kafka.NoBroker)
-	if now.Sub(q.missingSince) < patience {
+	if now.Sub(q.missingSince) < grace {
 		return false
 	}
 	a.abandonWaiting(q, err, now)
@@ -187,7 +187,7 @@ func (q *queue) setLeader(id int32) {
 		return
 	}
 	q.leader = id
-	q.sequence.proven = false
+	q.sequence.acknowledged = false
 	for _, b := range q.batches {
 		b.retryAt = time.Time{} // the backoff was meant for the old leader
 	}

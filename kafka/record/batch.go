@@ -81,8 +81,8 @@ type Batch struct {
 	Bytes []byte // the whole batch, header included
 }
 
-// ParseHeader reads the header at the start of b, which need not hold the rest
-// of the batch. Nothing vouches for the result until the CRC has been checked.
+// ParseHeader reads the header at the start of b, which need not hold the rest of the batch. The result may be corrupt:
+// only ParseBatch checks the CRC.
 func ParseHeader(b []byte) (BatchHeader, error) {
 	if len(b) <= magicAt {
 		if len(b) > 0 && allZero(b) {

@@ -3,7 +3,6 @@ package record
 import (
 	"encoding/binary"
 	"errors"
-	"math/bits"
 	"sync"
 )
 
@@ -113,21 +112,8 @@ func (b *Builder) bodySize(r *Record) int {
 	if b.count > 0 {
 		timestampDelta = r.Timestamp - b.baseTimestamp
 	}
-	return 1 + varintSize(timestampDelta) + varintSize(int64(b.count)) + payloadSize(r)
+	return bodySize(r, timestampDelta, int64(b.count))
 }
-
-func payloadSize(r *Record) int {
-	n := fieldSize(len(r.Key)) + fieldSize(len(r.Value)) + varintSize(int64(len(r.Headers)))
-	for _, h := range r.Headers {
-		n += fieldSize(len(h.Key)) + fieldSize(len(h.Value))
-	}
-	return n
-}
-
-// fieldSize holds for null too, since -1 and 0 both take one byte.
-func fieldSize(length int) int { return varintSize(int64(length)) + length }
-
-func varintSize(v int64) int { return (bits.Len64(uint64(v<<1^v>>63)|1) + 6) / 7 }
 
 func appendField(dst, field []byte) []byte {
 	if field == nil {

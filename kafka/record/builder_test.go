@@ -130,7 +130,10 @@ func TestOnlyAMarkerAnnouncesAnOutcome(t *testing.T) {
 		kind       ControlType
 		attributes byte
 		want       Outcome
-	}{{ControlCommit, controlBit, Committed}, {ControlAbort, controlBit, Aborted}, {2, controlBit, NoTransaction}, {ControlCommit, 0, NoTransaction}} {
+	}{
+		{ControlCommit, controlBit, Committed}, {ControlAbort, controlBit, Aborted},
+		{2, controlBit, NoTransaction}, {ControlCommit, 0, NoTransaction},
+	} {
 		b := NewBuilder(nil)
 		b.Append(&Record{Key: []byte{0, 0, 0, byte(c.kind)}, Value: []byte{0, 0, 0, 0, 0, 4}})
 		encoded, _ := b.Finish(NoCompression)

@@ -177,7 +177,8 @@ func FuzzDecode(f *testing.F) {
 		f.Add(first.Bytes)
 	}
 	known := func(err error) bool {
-		return slices.ContainsFunc([]error{nil, ErrPadding, ErrTruncated, ErrInvalid, ErrCRC, ErrLimit}, func(e error) bool { return errors.Is(err, e) })
+		known := []error{nil, ErrPadding, ErrTruncated, ErrInvalid, ErrCRC, ErrLimit}
+		return slices.ContainsFunc(known, func(e error) bool { return errors.Is(err, e) })
 	}
 	var d Decoder
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -199,7 +200,8 @@ func TestZstdOfUnknownSize(t *testing.T) {
 		for _, unit := range []string{"\x00", "a few words that repeat. "} {
 			want := bytes.Repeat([]byte(unit), size/len(unit)+1)[:size]
 			var stream bytes.Buffer
-			w, _ := zstd.NewWriter(&stream, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(128<<10))
+			w, _ := zstd.NewWriter(&stream,
+				zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(128<<10))
 			_, err := w.Write(want)
 			if err := errors.Join(err, w.Flush(), w.Close()); err != nil {
 				t.Fatal(err)

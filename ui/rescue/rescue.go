@@ -22,8 +22,8 @@ import (
 
 const (
 	argument = "--rescue-terminal"
-	// allClear goes down the pipe when the program has restored the terminal itself.
-	allClear = 0
+	// cleanExit goes down the pipe when the program has restored the terminal itself.
+	cleanExit = 0
 
 	normalScreen = ansi.ResetStyle + ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor + ansi.ShowCursor
 )
@@ -32,7 +32,7 @@ const (
 func init() {
 	if len(os.Args) == 2 && os.Args[1] == argument {
 		signal.Ignore(ignored...)
-		standBy(os.Stdin, os.Stdout, os.Stderr)
+		awaitCrash(os.Stdin, os.Stdout, os.Stderr)
 		os.Exit(0)
 	}
 }
@@ -61,21 +61,21 @@ func Start(terminal io.Writer) (stop func()) {
 	_ = debug.SetCrashOutput(crashes, debug.CrashOptions{}) // without it, only the report is missing
 	return func() {
 		_ = debug.SetCrashOutput(nil, debug.CrashOptions{})
-		_, _ = crashes.Write([]byte{allClear})
+		_, _ = crashes.Write([]byte{cleanExit})
 		_ = crashes.Close()
 		_ = rescuer.Wait()
 	}
 }
 
-// standBy closes ready once it knows the modes to go back to. reports ends when the program does.
-func standBy(reports io.Reader, ready io.Closer, terminal *os.File) {
+// awaitCrash closes ready once it knows the modes to go back to. reports ends when the program does.
+func awaitCrash(reports io.Reader, ready io.Closer, terminal *os.File) {
 	modes, err := term.GetState(int(terminal.Fd()))
 	ready.Close()
 	if err != nil {
 		return
 	}
 	pipe := bufio.NewReader(reports)
-	if first, _ := pipe.Peek(1); bytes.Equal(first, []byte{allClear}) {
+	if first, _ := pipe.Peek(1); bytes.Equal(first, []byte{cleanExit}) {
 		return
 	}
 	// The modes go back while the program is still dying, before a shell can take the raw ones for the user's own.

@@ -11,7 +11,7 @@ import (
 	"kwhere/ui"
 )
 
-const patience = 30 * time.Second
+const waitTimeout = 30 * time.Second
 
 // Driver presses keys and reads the screen. It runs no Bubble Tea commands, so nothing quits or starts an editor.
 type Driver struct {
@@ -75,7 +75,7 @@ func (d *Driver) Screen() string {
 // WaitUntil lets data arrive until the screen is as wanted, and returns it.
 func (d *Driver) WaitUntil(what string, wanted func(screen string) bool) string {
 	d.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); ; time.Sleep(5 * time.Millisecond) {
 		d.shell.Update(ui.Refresh{})
 		screen := d.Screen()
 		if wanted(screen) {

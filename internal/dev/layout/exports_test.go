@@ -2,44 +2,17 @@ package layout
 
 import (
 	"fmt"
-	"go/importer"
 	"go/token"
 	"go/types"
-	"io"
+	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-const promiseFiles = "testdata/promised*.txt"
-
-// loadLibrary returns the packages that other programs may import.
-func loadLibrary(t *testing.T) (library []*types.Package) {
-	listing, err := exec.Command("go", "list", "-export", "-f", "{{.ImportPath}}\t{{.Dir}}\t{{.Export}}",
-		"kwhere/kafka/...", "kwhere/zkmeta/...", "kwhere/logreader/...").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(listing)) {
-		fields := strings.Split(strings.TrimSpace(line), "\t")
-		path, dir, compiled := fields[0], fields[1], fields[2]
-		if strings.Contains(path, "/internal/") {
-			continue
-		}
-		watchFolder(t, dir)
-		open := func(string) (io.ReadCloser, error) { return os.Open(compiled) }
-		pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", open).Import(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		library = append(library, pkg)
-	}
-	return library
-}
+const promiseFile = "testdata/promised.txt"
 
 // parameterName matches what a caller cannot depend on.
 var parameterName = regexp.MustCompile(`(\(|, )\w+ `)
@@ -84,43 +57,56 @@ func describeExports(pkg *types.Package, qualify types.Qualifier) (lines []strin
 	return lines
 }
 
-func TestTheLibraryKeepsItsPromise(t *testing.T) {
-	var present []string
-	for _, pkg := range loadLibrary(t) {
-		present = append(present, describeExports(pkg, func(other *types.Package) string {
+// exports returns the line of each exported name, by that name.
+func (l *library) exports(t *testing.T) map[string]string {
+	lines := map[string]string{}
+	for _, pkg := range l.packages {
+		qualify := func(other *types.Package) string {
 			if first, _, _ := strings.Cut(other.Path(), "/"); strings.Contains(first, ".") || strings.Contains(other.Path(), "/internal/") {
 				t.Errorf("%s exports a type of %s, which may change under its users", pkg.Path(), other.Path())
 			}
-			if other == pkg {
+			if other == pkg.Package {
 				return ""
 			}
 			return other.Name()
-		})...)
+		}
+		for _, line := range describeExports(pkg.Package, qualify) {
+			name, _, _ := strings.Cut(line, ":")
+			lines[name] = line
+		}
 	}
-	files, err := filepath.Glob(promiseFiles)
+	return lines
+}
+
+// Every name that a package comment or an example shows is promised, and a promised name keeps its type for good.
+// Other exported names need no line.
+func TestTheLibraryKeepsItsPromise(t *testing.T) {
+	l := loadLibrary(t)
+	exports, unpromised := l.exports(t), l.shown(t)
+	promised, err := os.ReadFile(promiseFile)
 	if err != nil {
 		t.Fatal(err)
-	}
-	var promised []byte
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		promised = append(promised, text...)
 	}
 	for line := range strings.Lines(string(promised)) {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		if i := slices.Index(present, line); i >= 0 {
-			present = slices.Delete(present, i, i+1)
-		} else {
-			t.Errorf("programs rely on this, and it is gone: %s", line)
+		name, _, _ := strings.Cut(line, ":")
+		if exports[name] != line {
+			t.Errorf("programs rely on this, and it is gone or has changed: %s", line)
 		}
+		delete(unpromised, name)
 	}
-	if len(present) > 0 {
-		t.Errorf("if these are meant to last, add them to %s:\n%s", promiseFiles, strings.Join(present, "\n"))
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(unpromised)) {
+		if exports[name] == "" {
+			t.Errorf("a package comment links to %s, which does not exist", name)
+			continue
+		}
+		missing = append(missing, exports[name])
+	}
+	if len(missing) > 0 {
+		t.Errorf("a package comment or an example shows these, so add them to %s:\n%s", promiseFile, strings.Join(missing, "\n"))
 	}
 }

@@ -1,8 +1,9 @@
 package offsetlog
 
 import (
-	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/internal/consumerproto"
 )
 
 // A Commit is a committed offset. Times are Unix milliseconds, and nil is unknown.
@@ -90,40 +91,23 @@ func decodeClassic(value []byte) (*ClassicGroup, error) {
 			RebalanceTimeoutMs: known(m.RebalanceTimeoutMillis, v.Version >= 1),
 		}
 		if v.ProtocolType == "consumer" {
-			group.Members[i].Subscription = decodeSubscription(m.Subscription)
+			group.Members[i].Subscription = consumerproto.Subscription(m.Subscription)
 			group.Members[i].Assignment = decodeAssignment(m.Assignment)
 		}
 	}
 	return group, nil
 }
 
-// decodeSubscription reads only the topics, with which every version starts:
-// clients write these bytes, and some get the later fields wrong.
-func decodeSubscription(data []byte) []string {
-	r := kbin.Reader{Src: data}
-	r.Int16()
-	topics := []string{}
-	for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
-		topics = append(topics, r.String())
-	}
-	if !r.Ok() {
-		return nil
-	}
-	return topics
-}
-
+// decodeAssignment returns nil for bytes that are no assignment, and an empty list for an empty one.
 func decodeAssignment(data []byte) []TopicPartition {
-	partitions := []TopicPartition{}
-	if len(data) == 0 { // the leader left this member out
-		return partitions
-	}
-	v := kmsg.NewConsumerMemberAssignment()
-	if v.ReadFrom(data) != nil {
+	topics, ok := consumerproto.Assignment(data)
+	if !ok {
 		return nil
 	}
-	for _, t := range v.Topics {
-		for _, p := range t.Partitions {
-			partitions = append(partitions, TopicPartition{t.Topic, p})
+	partitions := []TopicPartition{}
+	for _, topic := range topics {
+		for _, number := range topic.Partitions {
+			partitions = append(partitions, TopicPartition{topic.Name, number})
 		}
 	}
 	return partitions

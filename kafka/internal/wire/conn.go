@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const largestReply = 256 << 20
+const maxReplySize = 256 << 20
 
 // Conn is a borrowed connection. One goroutine may Send while another Receives.
 type Conn struct {
@@ -66,7 +66,7 @@ func (c *Conn) Receive(pending Pending, buffer *[]byte) (kmsg.Response, error) {
 		return nil, err
 	}
 	size := int(int32(binary.BigEndian.Uint32(header[:]))) - 4
-	if size < 0 || size > largestReply || int32(binary.BigEndian.Uint32(header[4:])) != pending.id {
+	if size < 0 || size > maxReplySize || int32(binary.BigEndian.Uint32(header[4:])) != pending.id {
 		return nil, fmt.Errorf("the reply has an impossible header (% x)", header)
 	}
 	if buffer == nil {

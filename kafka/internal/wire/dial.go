@@ -37,7 +37,7 @@ func (e *endpoint) connect(ctx context.Context, network string, socket Socket) (
 	if err != nil {
 		return nil, err
 	}
-	conn.pulse = &e.pulse
+	conn.liveness = &e.liveness
 	if e.pool.config.SASL == nil {
 		return conn, nil
 	}
@@ -48,8 +48,8 @@ func (e *endpoint) connect(ctx context.Context, network string, socket Socket) (
 	return conn, nil
 }
 
-// dial adds TLS itself, rather than leaving it to the Transport, so that the
-// greeting of an HTTPS server is checked like any other.
+// dial adds TLS itself, rather than leaving it to the Transport, so that the first reply of an HTTPS server is checked
+// like any other.
 func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (*checkedConn, error) {
 	if err := p.ctx.Err(); err != nil {
 		return nil, net.ErrClosed
@@ -65,13 +65,14 @@ func (p *Pool) dial(ctx context.Context, network, addr string, socket Socket) (*
 	raw := conn
 	err = socket.apply(raw)
 	if err == nil && p.config.TLS != nil {
-		conn, err = handshake(ctx, raw, addr, p.config.TLS)
+		conn, err = p.handshake(ctx, raw, addr)
 	}
 	if err != nil {
 		raw.Close()
 		return nil, err
 	}
-	return &checkedConn{Conn: conn, session: session{Addr: conn.LocalAddr()}, release: context.AfterFunc(p.ctx, func() { raw.Close() })}, nil
+	release := context.AfterFunc(p.ctx, func() { raw.Close() })
+	return &checkedConn{Conn: conn, session: session{Addr: conn.LocalAddr()}, release: release}, nil
 }
 
 func (s Socket) apply(conn net.Conn) error {
@@ -89,53 +90,60 @@ func (s Socket) apply(conn net.Conn) error {
 	return errors.Join(sendErr, receiveErr)
 }
 
-func handshake(ctx context.Context, conn net.Conn, addr string, config *tls.Config) (net.Conn, error) {
-	secured := tls.Client(conn, tlscheck.For(config, addr))
+func (p *Pool) handshake(ctx context.Context, conn net.Conn, addr string) (net.Conn, error) {
+	secured := tls.Client(conn, tlscheck.For(p.config.TLS, addr))
 	if err := secured.HandshakeContext(ctx); err != nil {
-		return nil, fmt.Errorf("TLS handshake: %w%s", err, handshakeAdvice(err))
+		return nil, fmt.Errorf("TLS handshake: %w%s", err, p.handshakeAdvice(err))
 	}
 	return secured, nil
 }
 
-func handshakeAdvice(err error) string {
+func (p *Pool) handshakeAdvice(err error) string {
 	switch {
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return "; set ssl.truststore.location to that authority's certificate"
 	case errors.As(err, new(x509.HostnameError)):
-		return "; use a name that it has, behind a port-forward with --rewrite"
+		return "; use a name that it has" + inParentheses(p.config.Advice.HostName)
 	case isBroken(err), errors.As(err, new(tls.RecordHeaderError)):
 		return "; if the port has no TLS, set security.protocol to PLAINTEXT or SASL_PLAINTEXT"
 	}
 	return ""
 }
 
+func inParentheses(advice string) string {
+	if advice == "" {
+		return ""
+	}
+	return " (" + advice + ")"
+}
+
 // checkedConn looks at the size of the first reply, which is to ApiVersions
 // and small. kafka-go would trust it, and allocate gigabytes for "HTTP".
 type checkedConn struct {
 	net.Conn
-	release func() bool
-	greeted bool
-	refusal error // repeated, since kafka-go reads on after an error
-	session session
-	pulse   *pulse // told of every read, unless nil
+	release  func() bool
+	checked  bool
+	refusal  error // repeated, since kafka-go reads on after an error
+	session  session
+	liveness *liveness // records every read, unless nil
 }
 
 func (c *checkedConn) LocalAddr() net.Addr { return &c.session }
 
 func (c *checkedConn) Read(b []byte) (n int, err error) {
-	if c.greeted {
+	if c.checked {
 		n, err = c.Conn.Read(b)
 	} else {
-		n, err = c.readGreeting(b)
+		n, err = c.readFirstReply(b)
 	}
-	if n > 0 && c.pulse != nil {
-		c.pulse.hear()
+	if n > 0 && c.liveness != nil {
+		c.liveness.noteRead()
 	}
 	return n, err
 }
 
-func (c *checkedConn) readGreeting(b []byte) (int, error) {
-	const sizeField, largestGreeting = 4, 64 << 10
+func (c *checkedConn) readFirstReply(b []byte) (int, error) {
+	const sizeField, maxFirstReply = 4, 64 << 10
 	if c.refusal != nil {
 		return 0, c.refusal
 	}
@@ -143,11 +151,11 @@ func (c *checkedConn) readGreeting(b []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if binary.BigEndian.Uint32(b) > largestGreeting {
+	if binary.BigEndian.Uint32(b) > maxFirstReply {
 		c.refusal = &NotKafkaError{Greeting: append([]byte(nil), b[:min(n, 12)]...)}
 		return 0, c.refusal
 	}
-	c.greeted = true
+	c.checked = true
 	return n, nil
 }
 

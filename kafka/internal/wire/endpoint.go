@@ -22,7 +22,7 @@ type endpoint struct {
 	addr      string
 	transport *kafkago.Transport
 	versions  atomic.Pointer[versions]
-	pulse     pulse
+	liveness  liveness
 	lookups   lookups
 }
 
@@ -49,28 +49,28 @@ func (e *endpoint) reset() {
 	e.transport.CloseIdleConnections()
 }
 
-// loan is a kafka-go message whose whole exchange is a function of ours. The
+// rawExchange is a kafka-go message whose whole exchange is a function of ours. The
 // RawExchanger hook that allows this is documented for SASL only, which is why
 // kafka-go's version is pinned.
-type loan func(*protocol.Conn) error
+type rawExchange func(*protocol.Conn) error
 
 // ApiKey is none of Kafka's.
-func (loan) ApiKey() protocol.ApiKey { return -1 } //nolint:revive // kafka-go's name
+func (rawExchange) ApiKey() protocol.ApiKey { return -1 } //nolint:revive // kafka-go's name
 
-func (loan) Required(map[protocol.ApiKey]int16) bool { return true }
+func (rawExchange) Required(map[protocol.ApiKey]int16) bool { return true }
 
-func (l loan) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
+func (l rawExchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
 	return l, l(conn.(*protocol.Conn)) // after an error the Transport closes the connection
 }
 
-// with gives use sole use of an authenticated connection. When ctx ends the
-// connection is closed; use is never running once with has returned.
-func (e *endpoint) with(ctx context.Context, use func(*Conn) error) error {
+// withConn calls use with an authenticated connection that nothing else is using. When ctx ends, the connection is
+// closed. use has always returned by the time that withConn does.
+func (e *endpoint) withConn(ctx context.Context, use func(*Conn) error) error {
 	if e.pool.ctx.Err() != nil {
 		return net.ErrClosed
 	}
 	var running sync.Mutex
-	_, err := e.transport.RoundTrip(ctx, kafkago.TCP(e.addr), loan(func(raw *protocol.Conn) error {
+	_, err := e.transport.RoundTrip(ctx, kafkago.TCP(e.addr), rawExchange(func(raw *protocol.Conn) error {
 		running.Lock()
 		defer running.Unlock()
 		if err := ctx.Err(); err != nil {
@@ -94,6 +94,7 @@ func (e *endpoint) with(ctx context.Context, use func(*Conn) error) error {
 	return err
 }
 
+// lend renews the connection's session and learns the broker's versions, where needed, and then calls use.
 func (e *endpoint) lend(ctx context.Context, raw *protocol.Conn, use func(*Conn) error) error {
 	conn := &Conn{raw: raw, endpoint: e, versions: renewalVersions}
 	if err := conn.Renew(ctx, conn.roundTrip); err != nil {

@@ -14,7 +14,7 @@ const (
 	// rightly search remote storage for the offset of a time.
 	remoteLookupWait = 30 * time.Second
 	// slowLookupAfter leaves time for the probe that tells a slow broker from a frozen one.
-	slowLookupAfter = 2 * suspectAfter
+	slowLookupAfter = 2 * probeAfter
 )
 
 // lookups holds the start of each lookup by time that is under way at one broker.
@@ -55,7 +55,7 @@ func (p *Pool) SlowLookups() []string {
 		starts := slices.Collect(maps.Values(e.lookups.started))
 		e.lookups.mu.Unlock()
 		slow := func(start time.Time) bool {
-			return time.Since(start) > slowLookupAfter && e.pulse.heardSince(start.Add(suspectAfter))
+			return time.Since(start) > slowLookupAfter && e.liveness.readSince(start.Add(probeAfter))
 		}
 		if slices.ContainsFunc(starts, slow) {
 			addrs = append(addrs, addr)

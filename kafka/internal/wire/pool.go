@@ -25,10 +25,12 @@ type Config struct {
 	ReadOnly bool
 	TLS      *tls.Config
 	SASL     sasl.Mechanism
-	// LoginAdvice, if set, follows a broker's rejection of the login.
-	LoginAdvice string
-	Dial        func(ctx context.Context, network, addr string) (net.Conn, error)
+	Advice   Advice
+	Dial     func(ctx context.Context, network, addr string) (net.Conn, error)
 }
+
+// Advice is kafka.Advice: the program's own hints, which are added to errors.
+type Advice struct{ Timeout, HostName, Login string }
 
 // Pool holds the connections to one cluster. It is safe for concurrent use.
 type Pool struct {

@@ -89,17 +89,19 @@ func (r roundTripper) RoundTrip(ctx context.Context, addr net.Addr, req kafkago.
 func (p *Pool) Borrow(ctx context.Context, addr string, socket Socket, use func(*Conn) error) error {
 	private := newEndpoint(p, addr, socket)
 	defer private.reset()
-	return private.with(ctx, use)
+	return private.withConn(ctx, use)
 }
 
 // extraTime is what a request gets on top of the timeout.
 type extraTime struct {
-	// held is a wait that the request asks for, so it raises no suspicion.
+	// held is a wait that the request itself asks for, so no probe is sent during it.
 	held time.Duration
 	// busy is for work that is slow only at times, so the broker is probed meanwhile.
 	busy time.Duration
 }
 
+// exchange runs one request within its timeout. A read fails early if the broker falls silent, and is tried once more
+// if its connection broke. A change gets a new connection and a single attempt.
 func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, extra extraTime, use func(*Conn) error) error {
 	if key != kmsg.ApiVersions {
 		// kafka-go would send a request that the broker lacks anyway, at v0.
@@ -116,29 +118,30 @@ func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, extra
 	defer cancel()
 	if apis[key].onlyReads {
 		var stop func()
-		ctx, stop = e.watch(ctx, extra.held)
+		ctx, stop = e.cancelIfSilent(ctx, extra.held)
 		defer stop()
 	} else {
 		// A change is not retried, so it must not be the one to find an idle connection dead.
 		e.transport.CloseIdleConnections()
 	}
 
-	err := e.with(ctx, use)
+	err := e.withConn(ctx, use)
 	if isBroken(err) && ctx.Err() == nil {
 		e.reset()
 		if apis[key].onlyReads {
-			err = e.with(ctx, use)
+			err = e.withConn(ctx, use)
 		}
 	}
-	err = explain(parent, ctx, err, timeout)
-	if _, silent := errors.AsType[*SilentError](err); silent && e.pulse.current().Err() == nil && e.pulse.heardSince(start.Add(suspectAfter)) {
-		return &SlowError{Request: key.Name(), Waited: time.Since(start)}
+	err = p.explain(parent, ctx, err, timeout)
+	_, silent := errors.AsType[*SilentError](err)
+	if silent && e.liveness.current().Err() == nil && e.liveness.readSince(start.Add(probeAfter)) {
+		return &SlowError{Request: key.Name(), Waited: time.Since(start), advice: p.config.Advice.Timeout}
 	}
 	return err
 }
 
 // explain replaces the errors that say nothing by themselves.
-func explain(parent, ctx context.Context, err error, timeout time.Duration) error {
+func (p *Pool) explain(parent, ctx context.Context, err error, timeout time.Duration) error {
 	var silent *SilentError
 	switch {
 	case err == nil:
@@ -148,7 +151,7 @@ func explain(parent, ctx context.Context, err error, timeout time.Duration) erro
 	case errors.As(context.Cause(ctx), &silent):
 		return silent
 	case isTimeout(err):
-		return &SilentError{Waited: timeout}
+		return &SilentError{Waited: timeout, advice: p.config.Advice.Timeout}
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the connection was closed: the broker is stopping, or expects another security.protocol (%w)", err)
 	}

@@ -61,7 +61,8 @@ func TestReadOnlyModeRefusesEveryChangeOnEveryPath(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := pool.Client(addr).DeleteTopics(t.Context(), &kafkago.DeleteTopicsRequest{Topics: []string{"x"}}); !errors.Is(err, ErrReadOnly) {
+	_, err = pool.Client(addr).DeleteTopics(t.Context(), &kafkago.DeleteTopicsRequest{Topics: []string{"x"}})
+	if !errors.Is(err, ErrReadOnly) {
 		t.Errorf("kafka-go's client gave %v", err)
 	}
 	if err := listGroups(t, pool, addr); err != nil {
@@ -120,7 +121,8 @@ func TestServerThatIsNotKafkaIsNamedAsSuch(t *testing.T) {
 		}
 	}()
 	var notKafka *NotKafkaError
-	if err := listGroups(t, poolFor(t, Config{}), listener.Addr().String()); !errors.As(err, &notKafka) || !strings.Contains(err.Error(), "HTTP/1.1") {
+	err = listGroups(t, poolFor(t, Config{}), listener.Addr().String())
+	if !errors.As(err, &notKafka) || !strings.Contains(err.Error(), "HTTP/1.1") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -18,8 +18,8 @@ import (
 // ErrAuthentication says that a broker does not accept our credentials, or that we could get none.
 var ErrAuthentication = errors.New("authentication failed")
 
-// soonestRenewal keeps to the broker's rule of one renewal a second at most.
-const soonestRenewal = 1100 * time.Millisecond
+// minRenewalInterval keeps to the broker's rule of one renewal a second at most.
+const minRenewalInterval = 1100 * time.Millisecond
 
 // renewalVersions are those of every broker that lets sessions expire. They serve where a broker's own
 // are not at hand, since an expired session may not even ask for them.
@@ -91,7 +91,7 @@ func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Res
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrAuthentication, err)
 	}
-	if err := propose(mechanism, roundTrip); err != nil {
+	if err := handshakeSASL(mechanism, roundTrip); err != nil {
 		return err
 	}
 	for done := false; !done; {
@@ -106,7 +106,7 @@ func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Res
 		}
 		reply := received.(*kmsg.SASLAuthenticateResponse)
 		if reply.ErrorCode != 0 {
-			return rejection(mechanism, reply, c.endpoint.pool.config.LoginAdvice)
+			return rejection(mechanism, reply, c.endpoint.pool.config.Advice.Login)
 		}
 		done, message, err = conversation.Next(ctx, reply.SASLAuthBytes)
 		if err != nil {
@@ -120,16 +120,16 @@ func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Res
 // renewal leaves half of the session for requests that wait their turn at the broker.
 // It goes by the wall clock, which also runs while a laptop sleeps.
 func renewal(start time.Time, lifetimeMillis int64) time.Time {
-	const longest = 24 * time.Hour
+	const maxLifetime = 24 * time.Hour
 	if lifetimeMillis <= 0 {
 		return time.Time{}
 	}
-	lifetime := time.Duration(min(lifetimeMillis, longest.Milliseconds())) * time.Millisecond
-	return start.Round(0).Add(max(lifetime/2, soonestRenewal))
+	lifetime := time.Duration(min(lifetimeMillis, maxLifetime.Milliseconds())) * time.Millisecond
+	return start.Round(0).Add(max(lifetime/2, minRenewalInterval))
 }
 
-// propose names the mechanism. No credential is sent unless the broker agrees to it.
-func propose(mechanism sasl.Mechanism, roundTrip func(kmsg.Request) (kmsg.Response, error)) error {
+// handshakeSASL names the mechanism. No credential is sent unless the broker agrees to it.
+func handshakeSASL(mechanism sasl.Mechanism, roundTrip func(kmsg.Request) (kmsg.Response, error)) error {
 	req := kmsg.NewPtrSASLHandshakeRequest()
 	req.Mechanism = mechanism.Name()
 	received, err := roundTrip(req)
@@ -143,7 +143,8 @@ func propose(mechanism sasl.Mechanism, roundTrip func(kmsg.Request) (kmsg.Respon
 		return fmt.Errorf("%w: the listener does not offer %s: set sasl.mechanism to %s",
 			ErrAuthentication, req.Mechanism, strings.Join(reply.SupportedMechanisms, " or "))
 	case kerr.IllegalSaslState.Code:
-		return fmt.Errorf("%w: the listener does not use SASL: set security.protocol to PLAINTEXT or SSL, or use another port", ErrAuthentication)
+		return fmt.Errorf("%w: the listener does not use SASL: set security.protocol to PLAINTEXT or SSL, or use another port",
+			ErrAuthentication)
 	default:
 		return fmt.Errorf("%w: %w", ErrAuthentication, kerr.ErrorForCode(reply.ErrorCode))
 	}

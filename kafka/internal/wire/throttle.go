@@ -123,7 +123,8 @@ func (c *Conn) kafkaGoRoundTrip(req protocol.Message) (protocol.Message, error) 
 		return nil, err
 	}
 	// kafka-go's replies have no method for this, and spell the field in two ways.
-	field := reflect.ValueOf(reply).Elem().FieldByNameFunc(func(name string) bool { return name == "ThrottleTimeMs" || name == "ThrottleTime" })
+	isThrottle := func(name string) bool { return name == "ThrottleTimeMs" || name == "ThrottleTime" }
+	field := reflect.ValueOf(reply).Elem().FieldByNameFunc(isThrottle)
 	if field.CanInt() {
 		c.noteThrottle(kmsg.Key(req.ApiKey()), int32(field.Int()))
 	}
