@@ -20,14 +20,14 @@ type journey struct {
 	keys int
 }
 
-func startJourney(t *testing.T, mostKeys int) *journey {
+func startJourney(t *testing.T, maxKeys int) *journey {
 	t.Parallel()
 	screen, x := exploreDemo(t)
 	x.tour.on = true
 	j := &journey{Driver: screen}
 	t.Cleanup(func() {
-		if j.keys > mostKeys {
-			t.Errorf("it took %d keys, and used to take %d", j.keys, mostKeys)
+		if j.keys > maxKeys {
+			t.Errorf("it took %d keys, and used to take %d", j.keys, maxKeys)
 		}
 	})
 	return j

@@ -106,7 +106,7 @@ func (s secured) ACLVerdictsAreTheAuthorizers(t *testing.T) {
 	mayCreate := func(exit int, phrase string) {
 		t.Helper()
 		s.kwhere(t, "acls", "check", "--principal", user, "--operation", "Create", "--topic", topic).says(t, exit, phrase)
-		results, err := kadm.NewClient(client).ValidateCreateTopics(patiently(t), 1, 1, nil, topic)
+		results, err := kadm.NewClient(client).ValidateCreateTopics(stepContext(t), 1, 1, nil, topic)
 		must(t, err)
 		if (results.Error() == nil) != (exit == 0) {
 			t.Errorf("kwhere's exit is %d, and the broker answers %v", exit, results.Error())
@@ -121,7 +121,7 @@ func rulesByKadm(t *testing.T, admin *kadm.Client, principal string) (rules []st
 	t.Helper()
 	filter := kadm.NewACLs().AnyResource().ResourcePatternType(kmsg.ACLResourcePatternTypeAny).Operations().
 		Allow(principal).AllowHosts().Deny(principal).DenyHosts()
-	results, err := admin.DescribeACLs(patiently(t), filter)
+	results, err := admin.DescribeACLs(stepContext(t), filter)
 	must(t, err)
 	for _, result := range results {
 		must(t, result.Err)

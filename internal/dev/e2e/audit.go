@@ -101,7 +101,7 @@ func (s bothModes) AuditNamesTheCountBeforeGrowth(t *testing.T) {
 	before := s.javaProduce(t, topic, keysToAudit(400), javaPartitioner)
 	predicted := s.audit(t, topic, "--grow-to", "7").Growth.Keys
 
-	grown, err := s.admin(t).UpdatePartitions(patiently(t), 7, topic)
+	grown, err := s.admin(t).UpdatePartitions(stepContext(t), 7, topic)
 	must(t, err)
 	must(t, grown.Error())
 	client := s.client(t)
@@ -141,7 +141,7 @@ func (s bothModes) AuditWeighsHotKeysAndSkew(t *testing.T) {
 		records = append(records, kgo.KeyStringRecord(key, "v"))
 	}
 	client := s.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)))
-	must(t, client.ProduceSync(patiently(t), records...).FirstErr())
+	must(t, client.ProduceSync(stepContext(t), records...).FirstErr())
 	got := s.audit(t, topic, "--sample", "2000")
 	if len(got.HotKeys) != 1 || math.Abs(got.HotKeys[0].Share-0.6) > 0.03 || !strings.Contains(got.Verdict, "Key hot is hot") {
 		t.Errorf("one key has 60%% of the records: %+v", got)

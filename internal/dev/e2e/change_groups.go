@@ -11,7 +11,7 @@ import (
 
 func commitsByKadm(t *testing.T, admin *kadm.Client, group, topic string) map[int32]int64 {
 	t.Helper()
-	fetched, err := admin.FetchOffsets(patiently(t), group)
+	fetched, err := admin.FetchOffsets(stepContext(t), group)
 	must(t, err)
 	commits := map[int32]int64{}
 	for partition, commit := range fetched[topic] {
@@ -49,7 +49,7 @@ func (s bothModes) ChangeCommitsAndRestoreThem(t *testing.T) {
 	}
 
 	undo = s.kwhere(t, "groups", "delete", group, "--yes").says(t, 0, "Deleted group").stdout
-	listed, err := admin.ListGroups(patiently(t))
+	listed, err := admin.ListGroups(stepContext(t))
 	must(t, err)
 	if slices.Contains(listed.Groups(), group) {
 		t.Errorf("%s is still listed", group)

@@ -16,9 +16,9 @@ func commitEverySecond(t *testing.T, admin *kadm.Client, group, topic string, of
 	var offsets kadm.Offsets
 	offsets.AddOffset(topic, 0, offset, -1)
 	ticker := time.NewTicker(time.Second)
-	must(t, admin.CommitAllOffsets(patiently(t), group, offsets))
+	must(t, admin.CommitAllOffsets(stepContext(t), group, offsets))
 	<-ticker.C
-	must(t, admin.CommitAllOffsets(patiently(t), group, offsets))
+	must(t, admin.CommitAllOffsets(stepContext(t), group, offsets))
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -58,7 +58,8 @@ func (s kraftMode) ChangeAsTheFilesOfKafkasToolsSay(t *testing.T) {
 	other := s.createTopic(t, topicSpec{assignment: [][]int32{{1}}})
 	s.fill(t, topic, 0, 5)
 	tool := func(class string, args ...string) string {
-		o := runCommand(t, s.Tool(patiently(t), "org.apache.kafka.tools."+class, append(args, "--bootstrap-server", s.bootstrap())...), "")
+		o := runCommand(t, s.Tool(stepContext(t), "org.apache.kafka.tools."+class,
+			append(args, "--bootstrap-server", s.bootstrap())...), "")
 		return o.ok(t)
 	}
 

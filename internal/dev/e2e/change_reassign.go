@@ -27,7 +27,7 @@ func (c *cluster) heavyTopic(t *testing.T) string {
 func throttledBrokers(t *testing.T, admin *kadm.Client) (ids []string) {
 	t.Helper()
 	for id := range int32(3) {
-		configs, err := admin.DescribeBrokerConfigs(patiently(t), id+1)
+		configs, err := admin.DescribeBrokerConfigs(stepContext(t), id+1)
 		must(t, err)
 		for _, config := range configs[0].Configs {
 			if strings.HasSuffix(config.Key, "replication.throttled.rate") && config.Source == kmsg.ConfigSourceDynamicBrokerConfig {

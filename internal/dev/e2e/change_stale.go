@@ -24,7 +24,7 @@ func (term terminal) refuses(answer, reason string) {
 func (c *cluster) deleteTopic(t *testing.T, topic string) {
 	t.Helper()
 	client, admin := c.client(t), c.admin(t)
-	_, err := admin.DeleteTopic(patiently(t), topic)
+	_, err := admin.DeleteTopic(stepContext(t), topic)
 	must(t, err)
 	eventually(t, func() error {
 		if err := c.everyBrokerSees(t.Context(), client, []string{topic}, func(seen kmsg.MetadataResponseTopic) error {
@@ -53,7 +53,7 @@ func (s bothModes) ChangeNothingInATopicCreatedAgain(t *testing.T) {
 func (s bothModes) ChangeNothingInATopicThatGrew(t *testing.T) {
 	topic, client := s.createTopic(t, topicSpec{}), s.client(t)
 	s.overtakePlans(t, topic, "has grown to 3 partitions", func() {
-		grown, err := s.admin(t).UpdatePartitions(patiently(t), 3, topic)
+		grown, err := s.admin(t).UpdatePartitions(stepContext(t), 3, topic)
 		must(t, errors.Join(err, grown.Error()))
 		eventually(t, func() error {
 			return s.everyBrokerSees(t.Context(), client, []string{topic}, func(seen kmsg.MetadataResponseTopic) error {

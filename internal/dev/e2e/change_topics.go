@@ -54,7 +54,7 @@ func describedByFranz(t *testing.T, client *kgo.Client, topic string) kmsg.Metad
 	t.Helper()
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics, request.IncludeTopicAuthorizedOperations = []kmsg.MetadataRequestTopic{{Topic: &topic}}, true
-	response, err := request.RequestWith(patiently(t), client)
+	response, err := request.RequestWith(stepContext(t), client)
 	must(t, err)
 	slices.SortFunc(response.Topics[0].Partitions,
 		func(a, b kmsg.MetadataResponseTopicPartition) int { return int(a.Partition - b.Partition) })
@@ -63,7 +63,7 @@ func describedByFranz(t *testing.T, client *kgo.Client, topic string) kmsg.Metad
 
 func overridesByKadm(t *testing.T, admin *kadm.Client, topic string) map[string]string {
 	t.Helper()
-	configs, err := admin.DescribeTopicConfigs(patiently(t), topic)
+	configs, err := admin.DescribeTopicConfigs(stepContext(t), topic)
 	must(t, err)
 	overrides := map[string]string{}
 	for _, config := range configs[0].Configs {
@@ -117,7 +117,7 @@ func (s bothModes) ChangeATopicFromCreationToDeletion(t *testing.T) {
 	})
 }
 
-// refusedAsTooOld reports brokers from before a release, on which it checks that the command names that release.
+// refusedAsTooOld reports whether the brokers predate a release. If so, the command must name that release.
 func (c *cluster) refusedAsTooOld(t *testing.T, release string, args ...string) bool {
 	t.Helper()
 	if c.since(release) {
@@ -167,7 +167,7 @@ func (s bothModes) ChangeNothingWhenReadOnly(t *testing.T) {
 	s.kwhere(t, "topics", "reassign", topic, "--partition", "0", "--to", "2,1", "--watch", "--yes").says(t, 0)
 	state := func() string {
 		p := describedByFranz(t, client, topic).Partitions
-		starts, err := admin.ListStartOffsets(patiently(t), topic)
+		starts, err := admin.ListStartOffsets(stepContext(t), topic)
 		must(t, err)
 		return fmt.Sprint(len(p), p[0].Leader, p[0].Replicas, starts[topic][0].Offset,
 			slices.Sorted(maps.Keys(overridesByKadm(t, admin, topic))),

@@ -33,12 +33,12 @@ type comparison struct {
 	busy, waiting chan struct{}
 
 	mu    sync.Mutex
-	tally map[weather]*answerCounts
+	tally map[condition]*answerCounts
 }
 
 type answerCounts struct{ whole, partial, failed, records int }
 
-// ComparisonWithKcat draws topics, questions and weather from a seed, and holds each answer against what kcat reads.
+// ComparisonWithKcat draws topics, questions and conditions from a seed, and compares each answer with what kcat reads.
 func (s comparisons) ComparisonWithKcat(t *testing.T) {
 	s.needKafka(t, "3.9", "tiered storage")
 	needProgram(t, "kcat")
@@ -47,7 +47,7 @@ func (s comparisons) ComparisonWithKcat(t *testing.T) {
 		seed:    cmp.Or(*compareSeed, rand.Uint64N(1e9)+1),
 		busy:    make(chan struct{}, busyAtOnce),
 		waiting: make(chan struct{}, waitingAtOnce),
-		tally:   map[weather]*answerCounts{},
+		tally:   map[condition]*answerCounts{},
 	}
 	var running sync.WaitGroup
 	slots := make(chan struct{}, topicsAtOnce)
@@ -59,7 +59,7 @@ func (s comparisons) ComparisonWithKcat(t *testing.T) {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			t.Run(fmt.Sprintf("topic-%04d", number), func(t *testing.T) { c.examine(t, number, plan, questions) })
+			t.Run(fmt.Sprintf("topic-%04d", number), func(t *testing.T) { c.checkTopic(t, number, plan, questions) })
 		})
 	}
 	running.Wait()
@@ -81,19 +81,19 @@ func (c *comparison) howToRepeat(t *testing.T) string {
 		t.Name(), c.seed, *compareQuestions)
 }
 
-// examine writes a topic and asks its questions. Those whose weather touches the whole topic go in rounds.
+// checkTopic writes a topic and asks its questions. Those whose condition touches the whole topic go in rounds.
 // Those that follow come last, since the topic grows for them.
-func (c *comparison) examine(t *testing.T, number int, plan topicPlan, questions int) {
+func (c *comparison) checkTopic(t *testing.T, number int, plan topicPlan, questions int) {
 	defer func() {
 		if t.Failed() {
 			t.Logf("the topic is %+v\nrepeat with: %s", plan, c.howToRepeat(t))
 		}
 	}()
 	topic := c.writeTopic(t, plan)
-	log := topic.judge(t)
-	topic.checkJudge(t, log)
+	log := topic.readReference(t)
+	topic.checkReference(t, log)
 
-	rounds := map[weather][]question{}
+	rounds := map[condition][]question{}
 	var following []question
 	for i := range questions {
 		q := drawQuestion(c.random(number, i), plan, log)
@@ -101,16 +101,16 @@ func (c *comparison) examine(t *testing.T, number int, plan topicPlan, questions
 		switch {
 		case q.follow:
 			following = append(following, q)
-		case q.weather.touchesTopic():
-			rounds[q.weather] = append(rounds[q.weather], q)
+		case q.condition.touchesTopic():
+			rounds[q.condition] = append(rounds[q.condition], q)
 		default:
-			rounds[calm] = append(rounds[calm], q)
+			rounds[baseline] = append(rounds[baseline], q)
 		}
 	}
-	for _, sky := range slices.Sorted(maps.Keys(rounds)) {
-		topic.during(t, sky, func() {
+	for _, cond := range slices.Sorted(maps.Keys(rounds)) {
+		topic.during(t, cond, func() {
 			var running sync.WaitGroup
-			for _, q := range rounds[sky] {
+			for _, q := range rounds[cond] {
 				running.Go(func() {
 					defer c.admit(q.mostlyWaits(log))()
 					topic.asking.Add(1)
@@ -122,7 +122,7 @@ func (c *comparison) examine(t *testing.T, number int, plan topicPlan, questions
 		})
 	}
 	if len(following) > 0 {
-		topic.during(t, plan.followWeather, func() { c.followAll(t, topic, following, log) })
+		topic.during(t, plan.followCondition, func() { c.followAll(t, topic, following, log) })
 	}
 }
 
@@ -154,54 +154,54 @@ func (c *comparison) run(t *testing.T, q question, ask func(*testing.T) (answer,
 		if err != nil {
 			t.Errorf("%v\n%.1500s", err, got.said)
 		}
-		c.count(q.weather, got)
+		c.count(q.condition, got)
 	})
 }
 
-func (c *comparison) ask(t *testing.T, q question, log judgedLog) (answer, error) {
+func (c *comparison) ask(t *testing.T, q question, log referenceLog) (answer, error) {
 	ask := c.askCommand
-	if q.way != throughCommand {
+	if q.method != throughCommand {
 		ask = c.askScreen
 	}
-	road := c.roadFor(t, q, log)
-	if q.weather == quota {
+	route := c.routeFor(t, q, log)
+	if q.condition == quota {
 		measured := q
-		measured.weather = calm
-		got := ask(t, measured, log.topic, road)
+		measured.condition = baseline
+		got := ask(t, measured, log.topic, route)
 		if err := log.check(measured, got); err != nil {
 			return got, fmt.Errorf("before the quota was set: %w", err)
 		}
-		c.fitQuota(t, road)
+		c.fitQuota(t, route)
 	}
-	got := ask(t, q, log.topic, road)
+	got := ask(t, q, log.topic, route)
 	return got, log.check(q, got)
 }
 
-func (c *comparison) count(sky weather, got answer) {
+func (c *comparison) count(cond condition, got answer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.tally[sky] == nil {
-		c.tally[sky] = new(answerCounts)
+	if c.tally[cond] == nil {
+		c.tally[cond] = new(answerCounts)
 	}
-	c.tally[sky].records += len(got.records)
+	c.tally[cond].records += len(got.records)
 	switch {
 	case got.failed:
-		c.tally[sky].failed++
+		c.tally[cond].failed++
 	case got.whole:
-		c.tally[sky].whole++
+		c.tally[cond].whole++
 	default:
-		c.tally[sky].partial++
+		c.tally[cond].partial++
 	}
 }
 
 func (c *comparison) summary() string {
 	var lines strings.Builder
 	asked := 0
-	for _, sky := range slices.Sorted(maps.Keys(c.tally)) {
-		counts := c.tally[sky]
+	for _, cond := range slices.Sorted(maps.Keys(c.tally)) {
+		counts := c.tally[cond]
 		asked += counts.whole + counts.partial + counts.failed
 		fmt.Fprintf(&lines, "\n%-22s %6d whole %5d partial %5d failed outright %9d records",
-			sky, counts.whole, counts.partial, counts.failed, counts.records)
+			cond, counts.whole, counts.partial, counts.failed, counts.records)
 	}
 	return fmt.Sprintf("%d questions with the seed %d%s", asked, c.seed, &lines)
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-func (c *comparison) consumeArgs(q question, topic string, r *road) []string {
+func (c *comparison) consumeArgs(q question, topic string, r *route) []string {
 	address := []string{"-b", c.bootstrap()}
 	if r.proxy != nil {
 		address = r.proxy.flags(c.cluster)
@@ -18,7 +18,7 @@ func (c *comparison) consumeArgs(q question, topic string, r *road) []string {
 	return slices.Concat(address, settings, []string{"consume", topic, "-o", "json"}, q.flags())
 }
 
-func (c *comparison) askCommand(t *testing.T, q question, topic string, r *road) answer {
+func (c *comparison) askCommand(t *testing.T, q question, topic string, r *route) answer {
 	return commandAnswer(t, runKwhere(t, c.consumeArgs(q, topic, r)...), topic)
 }
 

@@ -15,10 +15,10 @@ import (
 type growth struct {
 	starting sync.WaitGroup
 	done     chan struct{}
-	grown    *judgedLog // nil if writing failed
+	grown    *referenceLog // nil if writing failed
 }
 
-func (c *comparison) followAll(t *testing.T, topic *drawnTopic, questions []question, log judgedLog) {
+func (c *comparison) followAll(t *testing.T, topic *drawnTopic, questions []question, log referenceLog) {
 	g := &growth{done: make(chan struct{})}
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -33,7 +33,7 @@ func (c *comparison) followAll(t *testing.T, topic *drawnTopic, questions []ques
 		running.Go(func() {
 			defer started() // -run may have left it out
 			c.run(t, q, func(t *testing.T) (answer, error) {
-				return c.follow(t, q, log, func() judgedLog {
+				return c.follow(t, q, log, func() referenceLog {
 					started()
 					<-g.done
 					if g.grown == nil {
@@ -48,57 +48,57 @@ func (c *comparison) followAll(t *testing.T, topic *drawnTopic, questions []ques
 	topic.asking.Add(1)
 	defer topic.asking.Add(-1)
 	topic.grow(t)
-	g.grown = new(topic.judge(t))
+	g.grown = new(topic.readReference(t))
 }
 
-// follow asks a question that has no end, and stops it once it has given all that the grown topic owes it.
+// follow asks a question that has no end, and stops it once it has given all the matching records of the grown topic.
 // A follower never gives up, so only the whole answer is right.
-func (c *comparison) follow(t *testing.T, q question, log judgedLog, grow func() judgedLog) (answer, error) {
-	r := c.roadFor(t, q, log)
+func (c *comparison) follow(t *testing.T, q question, log referenceLog, grow func() referenceLog) (answer, error) {
+	r := c.routeFor(t, q, log)
 	start := c.followCommand
-	if q.way == throughTail {
+	if q.method == throughTail {
 		start = c.followScreen
 	}
 	finish := start(t, q, log, r)
 	grown := grow()
-	owed := log.followed(q, grown)
-	got := finish(owed)
+	required := log.followed(q, grown)
+	got := finish(required)
 
-	allowed := owed
-	if q.way == throughTail || !got.whole { // the screen starts with a page of older records
+	allowed := required
+	if q.method == throughTail || !got.whole { // the screen starts with a page of older records
 		allowed = grown.matches(q)
 	}
-	if err := errors.Join(got.mistake, checkRecords(q, got.records, allowed), checkNothingMissing(got, owed)); err != nil {
+	if err := errors.Join(got.mistake, checkRecords(q, got.records, allowed), checkNothingMissing(got, required)); err != nil {
 		return got, err
 	}
-	if got.failed || !got.whole && q.weather.healthy() && !log.holdsBack(q) {
+	if got.failed || !got.whole && q.condition.healthy() && !log.holdsBack(q) {
 		return got, errors.New("it does not call the whole answer whole")
 	}
 	return got, nil
 }
 
-// waitUpTo polls until a state is reached or patience is spent. The caller's check then says what is missing.
+// waitUpTo polls until a state is reached or maxWait has passed. The caller's check then says what is missing.
 func waitUpTo(reached func() bool) {
-	for deadline := time.Now().Add(patience); !reached() && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(maxWait); !reached() && time.Now().Before(deadline); {
 		time.Sleep(50 * time.Millisecond)
 	}
 }
 
-func (c *comparison) followCommand(t *testing.T, q question, log judgedLog, r *road) (finish func(owed []javaRecord) answer) {
+func (c *comparison) followCommand(t *testing.T, q question, log referenceLog, r *route) (finish func(required []javaRecord) answer) {
 	command := startKwhere(t, c.consumeArgs(q, log.topic, r)...)
 	select {
 	case <-r.fetching:
 	case <-command.ended:
-	case <-time.After(patience):
+	case <-time.After(maxWait):
 		t.Fatalf("it fetches nothing:\n%s", &command.stderr)
 	}
-	return func(owed []javaRecord) answer {
-		waitUpTo(func() bool { return command.hasLines(len(owed)) == nil })
+	return func(required []javaRecord) answer {
+		waitUpTo(func() bool { return command.hasLines(len(required)) == nil })
 		return commandAnswer(t, command.interrupt(t), log.topic)
 	}
 }
 
-func (c *comparison) followScreen(t *testing.T, q question, log judgedLog, r *road) (finish func(owed []javaRecord) answer) {
+func (c *comparison) followScreen(t *testing.T, q question, log referenceLog, r *route) (finish func(required []javaRecord) answer) {
 	browser := c.browser(t, q, log.topic, r)
 	ctx, stop := context.WithCancel(t.Context())
 	var following sync.WaitGroup
@@ -124,9 +124,9 @@ func (c *comparison) followScreen(t *testing.T, q question, log judgedLog, r *ro
 		return got
 	}
 	waitUpTo(func() bool { return !shown().failed })
-	return func(owed []javaRecord) answer {
+	return func(required []javaRecord) answer {
 		defer stop()
-		waitUpTo(func() bool { return checkNothingMissing(answer{records: shown().records}, owed) == nil })
+		waitUpTo(func() bool { return checkNothingMissing(answer{records: shown().records}, required) == nil })
 		return shown()
 	}
 }

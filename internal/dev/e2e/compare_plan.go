@@ -51,7 +51,7 @@ type topicPlan struct {
 	compacted, tiered    bool
 	localTail            bool // of a tiered topic
 	deletesPrefixes      bool
-	followWeather        weather
+	followCondition      condition
 	maxQuestions         int // fewer where each costs more
 	contentSeed          uint64
 }
@@ -105,13 +105,13 @@ func drawTopic(r *rand.Rand, kind topicKind) topicPlan {
 	case hugeRecords:
 		p.records, p.hugeValues, p.tiered, p.maxQuestions = 10+r.IntN(60), 1+r.IntN(3), oneIn(r, 4), 60
 	}
-	skies := []weather{calm}
+	choices := []condition{baseline}
 	if p.replicas > 1 {
-		skies = append(skies, leaderChanges)
+		choices = append(choices, leaderChanges)
 	}
 	if p.tiered {
-		skies = append(skies, storeSlowAtFirst, storeFailsAtFirst)
+		choices = append(choices, storeSlowAtFirst, storeFailsAtFirst)
 	}
-	p.followWeather = pick(r, skies...)
+	p.followCondition = pick(r, choices...)
 	return p
 }

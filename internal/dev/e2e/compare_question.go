@@ -13,30 +13,30 @@ import (
 	"kwhere/internal/text/when"
 )
 
-// way is what a question is put to.
-type way string
+// method is the part of kwhere that answers a question.
+type method string
 
 const (
-	throughCommand way = "consume"
-	throughPaging  way = "the screen's paging"
-	throughSearch  way = "the screen's search"
-	throughTail    way = "the screen's following"
+	throughCommand method = "consume"
+	throughPaging  method = "the screen's paging"
+	throughSearch  method = "the screen's search"
+	throughTail    method = "the screen's following"
 )
 
 // question is what was drawn for one run of the command or of the screen's model.
 type question struct {
-	number      int
-	way         way
-	partitions  []int32 // all if nil
-	from, to    when.Position
-	seek        when.Position // where paging starts
-	last, most  int           // none if zero
-	key, word   string
-	where       whereClause
-	uncommitted bool
-	follow      bool
-	weather     weather
-	weatherSeed uint64
+	number        int
+	method        method
+	partitions    []int32 // all if nil
+	from, to      when.Position
+	seek          when.Position // where paging starts
+	last, most    int           // none if zero
+	key, word     string
+	where         whereClause
+	uncommitted   bool
+	follow        bool
+	condition     condition
+	conditionSeed uint64
 }
 
 // whereClause is a jq expression, and the same in Go.
@@ -45,15 +45,15 @@ type whereClause struct {
 	matches func(javaRecord) bool
 }
 
-func drawQuestion(r *rand.Rand, plan topicPlan, log judgedLog) question {
+func drawQuestion(r *rand.Rand, plan topicPlan, log referenceLog) question {
 	q := question{
-		way:         throughCommand,
-		to:          when.Position{Kind: when.Latest},
-		uncommitted: oneIn(r, 3),
-		follow:      oneIn(r, 16),
-		weatherSeed: r.Uint64(),
+		method:        throughCommand,
+		to:            when.Position{Kind: when.Latest},
+		uncommitted:   oneIn(r, 3),
+		follow:        oneIn(r, 16),
+		conditionSeed: r.Uint64(),
 	}
-	q.weather = drawWeather(r, plan, q.follow)
+	q.condition = drawCondition(r, plan, q.follow)
 	if oneIn(r, 4) {
 		for _, partition := range r.Perm(plan.partitions)[:logUniform(r, plan.partitions)] {
 			q.partitions = append(q.partitions, int32(partition))
@@ -61,12 +61,12 @@ func drawQuestion(r *rand.Rand, plan topicPlan, log judgedLog) question {
 	}
 	switch screen := r.IntN(5) < 2; {
 	case screen && q.follow:
-		q.way = throughTail
+		q.method = throughTail
 	case screen && oneIn(r, 3):
-		q.way = throughPaging
+		q.method = throughPaging
 		q.seek = pick(r, when.Position{}, q.to, drawOffset(r, log), drawTime(r, log))
 	case screen:
-		q.way = throughSearch
+		q.method = throughSearch
 		q.drawFilter(r, plan)
 	default:
 		q.drawFlags(r, plan, log)
@@ -74,7 +74,7 @@ func drawQuestion(r *rand.Rand, plan topicPlan, log judgedLog) question {
 	return q
 }
 
-func (q *question) drawFlags(r *rand.Rand, plan topicPlan, log judgedLog) {
+func (q *question) drawFlags(r *rand.Rand, plan topicPlan, log referenceLog) {
 	latest := q.to
 	q.from = pick(r, when.Position{}, when.Position{}, drawOffset(r, log), drawTime(r, log), drawTime(r, log))
 	if !q.follow {
@@ -117,7 +117,7 @@ func (q *question) drawFilter(r *rand.Rand, plan topicPlan) {
 }
 
 // drawOffset is at or beside a record, or anywhere up to past the end.
-func drawOffset(r *rand.Rand, log judgedLog) when.Position {
+func drawOffset(r *rand.Rand, log referenceLog) when.Position {
 	offset := r.Int64N(slices.Max(log.ends) + 3)
 	if len(log.uncommitted) > 0 && oneIn(r, 2) {
 		offset = pick(r, log.uncommitted...).Offset + r.Int64N(2)
@@ -126,7 +126,7 @@ func drawOffset(r *rand.Rand, log judgedLog) when.Position {
 }
 
 // drawTime is at or beside a record's, and now and then far from all.
-func drawTime(r *rand.Rand, log judgedLog) when.Position {
+func drawTime(r *rand.Rand, log referenceLog) when.Position {
 	millis := int64(firstTimestamp)
 	if len(log.uncommitted) > 0 {
 		millis = pick(r, log.uncommitted...).Timestamp
@@ -135,7 +135,7 @@ func drawTime(r *rand.Rand, log judgedLog) when.Position {
 	return when.Position{Kind: when.Time, Time: time.UnixMilli(millis)}
 }
 
-// asksFor judges a record by the range and the filters. Isolation, --last and --max are not its business.
+// asksFor tests a record against the range and the filters. It ignores isolation, --last and --max.
 func (q question) asksFor(r javaRecord) bool {
 	switch {
 	case !q.spans(r.Partition, r.Offset, r.Offset+1),
@@ -162,11 +162,11 @@ func (q question) spans(partition int32, from, to int64) bool {
 
 // inOffsetOrder reports that each partition's records must come in order. With times, stragglers come last.
 func (q question) inOffsetOrder() bool {
-	return q.way == throughCommand && q.last == 0 && q.from.Kind != when.Time && q.to.Kind != when.Time
+	return q.method == throughCommand && q.last == 0 && q.from.Kind != when.Time && q.to.Kind != when.Time
 }
 
-func (q question) mostlyWaits(log judgedLog) bool {
-	return !q.weather.healthy() || log.holdsBack(q)
+func (q question) mostlyWaits(log referenceLog) bool {
+	return !q.condition.healthy() || log.holdsBack(q)
 }
 
 // flags are those of consume. For the screen they only describe the question.
@@ -206,9 +206,9 @@ func positionFlag(p when.Position) string {
 }
 
 func (q question) String() string {
-	way := string(q.way)
-	if q.way == throughPaging {
-		way += " from " + positionFlag(q.seek)
+	method := string(q.method)
+	if q.method == throughPaging {
+		method += " from " + positionFlag(q.seek)
 	}
-	return fmt.Sprintf("%s %.300s, weather: %s", way, strings.Join(q.flags(), " "), q.weather)
+	return fmt.Sprintf("%s %.300s, condition: %s", method, strings.Join(q.flags(), " "), q.condition)
 }

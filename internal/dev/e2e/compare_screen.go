@@ -18,7 +18,7 @@ import (
 // searchRows is how many of its hits a search on screen keeps.
 const searchRows = 1000
 
-func (c *comparison) browser(t *testing.T, q question, topic string, r *road) records.Browser {
+func (c *comparison) browser(t *testing.T, q question, topic string, r *route) records.Browser {
 	config := kafka.Config{Brokers: c.Brokers, ClientID: r.clientID, Timeout: r.timeout, ReadOnly: true}
 	if r.proxy != nil {
 		config.Dial = r.proxy.dial
@@ -28,15 +28,15 @@ func (c *comparison) browser(t *testing.T, q question, topic string, r *road) re
 	return records.Browser{Source: records.Brokers(client, topic, q.partitions...), Decoder: new(serde.Decoder), Uncommitted: q.uncommitted}
 }
 
-func (c *comparison) askScreen(t *testing.T, q question, topic string, r *road) answer {
+func (c *comparison) askScreen(t *testing.T, q question, topic string, r *route) answer {
 	browser := c.browser(t, q, topic, r)
-	if q.way == throughSearch {
+	if q.method == throughSearch {
 		return search(t, browser, q)
 	}
-	return pageThrough(patiently(t), browser, q)
+	return pageThrough(stepContext(t), browser, q)
 }
 
-// add takes rows but for markers, which kcat does not show.
+// add takes all rows except markers, which kcat does not show.
 func (a *answer) add(rows ...*records.Row) {
 	for _, row := range rows {
 		if row.Batch.Control {
@@ -75,7 +75,7 @@ func search(t *testing.T, browser records.Browser, q question) answer {
 	f, err := filter.New(query, browser.Decoder)
 	must(t, err)
 	var hits records.Hits
-	browser.Search(patiently(t), f, query.Key, func(latest records.Hits) { hits = latest })
+	browser.Search(stepContext(t), f, query.Key, func(latest records.Hits) { hits = latest })
 
 	got := answer{found: int(hits.Found), failed: hits.Stopped}
 	got.add(hits.Rows...)

@@ -61,7 +61,7 @@ func (c *comparison) writeTopic(t *testing.T, plan topicPlan) *drawnTopic {
 		partitions: int32(plan.partitions), replicas: int16(plan.replicas), tiered: plan.tiered, configs: d.configs(),
 	})
 	t.Cleanup(func() {
-		_, err := d.admin.DeleteTopic(patiently(t), d.name)
+		_, err := d.admin.DeleteTopic(stepContext(t), d.name)
 		must(t, err)
 	})
 	for _, codec := range plan.codecs {
@@ -142,7 +142,7 @@ func (w *transactionalWriter) begin(t *testing.T) *kgo.Client {
 
 func (d *drawnTopic) end(t *testing.T, w *transactionalWriter) {
 	if w.open {
-		must(t, txn.End(patiently(t), w.Client, pick(d.random, kgo.TryCommit, kgo.TryAbort)))
+		must(t, txn.End(stepContext(t), w.Client, pick(d.random, kgo.TryCommit, kgo.TryAbort)))
 		w.open = false
 	}
 }
@@ -194,7 +194,7 @@ func (d *drawnTopic) writeBatches(t *testing.T, client *kgo.Client, most int) {
 }
 
 func (d *drawnTopic) send(t *testing.T, client *kgo.Client, records []*kgo.Record) {
-	ctx := patiently(t)
+	ctx := stepContext(t)
 	results := kgo.AbortingFirstErrPromise(client)
 	for _, r := range records {
 		d.used[r.Partition] = true
@@ -247,7 +247,7 @@ func (d *drawnTopic) deletePrefixes(t *testing.T) {
 			starts.Add(kadm.Offset{Topic: d.name, Partition: partition, At: int64(share * float64(ends[partition]))})
 		}
 	}
-	deleted, err := d.admin.DeleteRecords(patiently(t), starts)
+	deleted, err := d.admin.DeleteRecords(stepContext(t), starts)
 	must(t, err)
 	must(t, deleted.Error())
 }
@@ -258,8 +258,8 @@ func (d *drawnTopic) grow(t *testing.T) {
 	d.endTransactions(t)
 }
 
-// checkJudge makes sure that the judge itself has missed nothing, where the writer can know.
-func (d *drawnTopic) checkJudge(t *testing.T, log judgedLog) {
+// checkReference makes sure that kcat itself has missed nothing, as far as the writer can tell.
+func (d *drawnTopic) checkReference(t *testing.T, log referenceLog) {
 	if !d.compacted && !d.deletesPrefixes && len(log.uncommitted) != d.written {
 		t.Fatalf("kcat read %d of %d records", len(log.uncommitted), d.written)
 	}

@@ -72,8 +72,8 @@ func (s bothModes) ConsumeEqualsDiskAndJava(t *testing.T) {
 	// In partition 0, this one ends behind a transaction that is still open.
 	late := s.client(t, kgo.DefaultProduceTopic(topic), kgo.TransactionalID(topic+"-late"), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	must(t, late.BeginTransaction())
-	must(t, late.ProduceSync(patiently(t), kgo.StringRecord("late"), &kgo.Record{Partition: 1, Value: []byte("late")}).FirstErr())
-	must(t, txn.End(patiently(t), late, kgo.TryAbort))
+	must(t, late.ProduceSync(stepContext(t), kgo.StringRecord("late"), &kgo.Record{Partition: 1, Value: []byte("late")}).FirstErr())
+	must(t, txn.End(stepContext(t), late, kgo.TryAbort))
 
 	want := slices.Concat(make([]string, 100), slices.Repeat([]string{"aborted"}, 20), slices.Repeat([]string{"committed"}, 20),
 		slices.Repeat([]string{"open"}, 20), []string{"aborted", "aborted"})
@@ -164,7 +164,7 @@ func (s bothModes) ConsumeDecodesConsumerOffsets(t *testing.T) {
 	topic, group := s.createTopic(t, topicSpec{partitions: 1, replicas: 1}), uniqueName(t)
 	var offsets kadm.Offsets
 	offsets.Add(kadm.Offset{Topic: topic, At: 77, LeaderEpoch: -1})
-	eventually(t, func() error { return s.admin(t).CommitAllOffsets(patiently(t), group, offsets) })
+	eventually(t, func() error { return s.admin(t).CommitAllOffsets(stepContext(t), group, offsets) })
 	type commit struct {
 		Key   struct{ Group, Topic string } `json:"key_decoded"`
 		Value struct{ Offset int64 }        `json:"value_decoded"`

@@ -54,18 +54,18 @@ func (c *cluster) tieredTopic(t *testing.T) (topic string, values []string) {
 	return topic, values
 }
 
-// outlasts starts consume with and without --follow, and mends the store once both have met its trouble more than once.
+// outlasts starts consume with and without --follow, and repairs the store once both have met its fault more than once.
 func (c *cluster) outlasts(t *testing.T, store remoteStore, topic string, want []string, trouble time.Duration) {
 	t.Helper()
 	args := []string{"-b", c.bootstrap(), "consume", topic, "--raw"}
-	before := store.troubledReads()
+	before := store.faultyReads()
 	once, following := startKwhere(t, args...), startKwhere(t, append(args, "--follow")...)
-	store.awaitTroubledReads(t, before+4)
+	store.awaitFaultyReads(t, before+4)
 	time.Sleep(trouble) // the length of the fault, and no wait for a state
 	if got := following.stdout.String(); got != "" {
 		t.Errorf("--follow has jumped over what is remote, to %q", got)
 	}
-	store.mend(t)
+	store.repair(t)
 	expectSame(t, "the values", want, strings.Fields(once.wait(t).ok(t)))
 	eventually(t, func() error { return following.hasLines(len(want)) })
 	expectSame(t, "the values followed", want, strings.Fields(following.interrupt(t).ok(t)))
@@ -107,7 +107,7 @@ func (s faults) ConsumeWaitsOutTheRemoteFetchQuota(t *testing.T) {
 	s.produce(t, topic, kgo.StringRecord("local"))
 	admin := s.admin(t)
 	alter := func(op kadm.IncrementalOp) {
-		altered, err := admin.AlterBrokerConfigs(patiently(t),
+		altered, err := admin.AlterBrokerConfigs(stepContext(t),
 			[]kadm.AlterConfig{{Op: op, Name: "remote.log.manager.fetch.max.bytes.per.second", Value: new("1")}}, 1)
 		must(t, err)
 		must(t, altered[0].Err)
@@ -121,7 +121,7 @@ func (s faults) ConsumeWaitsOutTheRemoteFetchQuota(t *testing.T) {
 		return nil
 	})
 
-	// The quota outlasts the three seconds that this timeout gives other troubles.
+	// The quota outlasts the three seconds that this timeout allows for other faults.
 	expectSame(t, "the values", []string{"remote", "local"}, s.values(t, topic, "--timeout", "1s"))
 }
 
@@ -176,7 +176,7 @@ func (s bothModes) ConsumeBehindAnOpenTransaction(t *testing.T) {
 	s.produce(t, topic, kgo.KeyStringRecord("early", "before"))
 	other := s.client(t, kgo.DefaultProduceTopic(topic), kgo.TransactionalID(topic), kgo.TransactionTimeout(5*time.Minute))
 	must(t, other.BeginTransaction())
-	must(t, other.ProduceSync(patiently(t), kgo.KeyStringRecord("other", "undecided")).FirstErr())
+	must(t, other.ProduceSync(stepContext(t), kgo.KeyStringRecord("other", "undecided")).FirstErr())
 	s.produce(t, topic, kgo.KeyStringRecord("order-42", "behind"))
 
 	args := []string{"-b", s.bootstrap(), "consume", topic, "--raw", "--key", "order-42"}
@@ -195,7 +195,7 @@ func (s bothModes) ConsumeBehindAnOpenTransaction(t *testing.T) {
 	case <-asked:
 	case <-search.ended:
 	}
-	must(t, txn.End(patiently(t), other, kgo.TryAbort))
+	must(t, txn.End(stepContext(t), other, kgo.TryAbort))
 	admin := s.admin(t)
 	eventually(t, func() error {
 		if _, stable, _ := listOffsets(t, admin, topic); stable[0] != 4 {
@@ -234,14 +234,14 @@ func (s faults) ConsumeUnderMinISR(t *testing.T) {
 	s.needKafka(t, "3.7", "a high watermark that waits for min.insync.replicas")
 	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 3}}, configs: map[string]string{"min.insync.replicas": "2"}})
 	s.produce(t, topic, kgo.KeyStringRecord("early", "replicated"))
-	must(t, s.Stop(patiently(t), 3))
+	must(t, s.Stop(stepContext(t), 3))
 	client := s.client(t, kgo.DefaultProduceTopic(topic), kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())
 	eventually(t, func() error {
 		return s.everyBrokerSees(t.Context(), client, []string{topic}, func(topic kmsg.MetadataResponseTopic) error {
 			return everyPartition(topic, "has its follower", func(p kmsg.MetadataResponseTopicPartition) bool { return len(p.ISR) == 1 })
 		})
 	})
-	must(t, client.ProduceSync(patiently(t), kgo.KeyStringRecord("order-42", "hidden")).FirstErr())
+	must(t, client.ProduceSync(stepContext(t), kgo.KeyStringRecord("order-42", "hidden")).FirstErr())
 
 	for _, isolation := range []string{"committed", "uncommitted"} {
 		s.kwhere(t, "consume", topic, "--key", "order-42", "--isolation", isolation).

@@ -15,9 +15,9 @@ func (s bothModes) ConsumeDecodesTheTransactionLog(t *testing.T) {
 	topic, id := s.createTopic(t, topicSpec{partitions: 1, replicas: 1}), uniqueName(t)
 	client := s.client(t, kgo.TransactionalID(id), kgo.DefaultProduceTopic(topic), kgo.UnknownTopicRetries(-1))
 	must(t, client.BeginTransaction())
-	written, err := client.ProduceSync(patiently(t), kgo.StringRecord("paid")).First()
+	written, err := client.ProduceSync(stepContext(t), kgo.StringRecord("paid")).First()
 	must(t, err)
-	must(t, txn.End(patiently(t), client, kgo.TryCommit))
+	must(t, txn.End(stepContext(t), client, kgo.TryCommit))
 
 	type entry struct {
 		Value struct {

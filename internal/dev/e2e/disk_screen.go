@@ -25,7 +25,7 @@ func (s bothModes) WalkNamesThePositionOfKafkasDumpTool(t *testing.T) {
 				batch = append(batch, &kgo.Record{Timestamp: timeOf(offset),
 					Value: fmt.Appendf(nil, "record-%d %s", offset, strings.Repeat("x", offset))})
 			}
-			must(t, client.ProduceSync(patiently(t), batch...).FirstErr())
+			must(t, client.ProduceSync(stepContext(t), batch...).FirstErr())
 		}
 	}
 	write(0, 90)
@@ -64,7 +64,7 @@ func (c *cluster) dumpedPositions(t *testing.T, segment string) map[int]string {
 	if c.kraft() {
 		tool = "org.apache." + tool
 	}
-	dump := runCommand(t, c.Tool(patiently(t), tool, "--files", segment), "").ok(t)
+	dump := runCommand(t, c.Tool(stepContext(t), tool, "--files", segment), "").ok(t)
 	positions := map[int]string{}
 	for _, batch := range regexp.MustCompile(`lastOffset: (\d+) .* position: (\d+) `).FindAllStringSubmatch(dump, -1) {
 		last, err := strconv.Atoi(batch[1])

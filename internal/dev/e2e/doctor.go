@@ -111,7 +111,7 @@ func (s bothModes) DoctorFindsNothingWrong(t *testing.T) {
 func (s bothModes) DoctorCreatesNoMissingTopic(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{})
 	runDoctor(t, "-b", s.Brokers[0], topic+"x").failsAt(t, "topic", "does not exist", "Did you mean "+topic, "Auto-creation is on")
-	topics, err := s.admin(t).ListTopics(patiently(t))
+	topics, err := s.admin(t).ListTopics(stepContext(t))
 	must(t, err)
 	if topics.Has(topic + "x") {
 		t.Error("the doctor created the topic")
@@ -123,7 +123,7 @@ func (s bothModes) DoctorAgreesWithAWrite(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{configs: map[string]string{"min.insync.replicas": "2"}})
 	d := runDoctor(t, "-b", s.Brokers[0], topic)
 	client := s.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordRetries(3))
-	if err := client.ProduceSync(patiently(t), kgo.StringRecord("x")).FirstErr(); err == nil {
+	if err := client.ProduceSync(stepContext(t), kgo.StringRecord("x")).FirstErr(); err == nil {
 		d.failing(t).has(t, "isr", "note", "acks=all work, on fewer replicas")
 	} else {
 		d.failsAt(t, "isr", "always fail")
@@ -138,7 +138,7 @@ func (s bothModes) DoctorSeesWhichBrokerAnswers(t *testing.T) {
 		return new(net.Dialer).DialContext(ctx, network, s.Brokers[0])
 	}
 	var d diagnosis
-	doctor.Run(t.Context(), settings, doctor.Options{Limit: patience}, func(c doctor.Check) {
+	doctor.Run(t.Context(), settings, doctor.Options{Limit: maxWait}, func(c doctor.Check) {
 		d = append(d, doctorCheck{Check: string(c.Stage), Status: c.Status.String(), Detail: c.String()})
 	})
 	d.failsAt(t, "advertised", "Broker 2 advertises "+s.Brokers[1], "leads to broker 1", "advertised.listeners").
@@ -163,7 +163,7 @@ func (s faults) DoctorSeesWhatALostBrokerBreaks(t *testing.T) {
 	strict := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 3}}, configs: map[string]string{"min.insync.replicas": "2"}})
 	lenient := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 3}}})
 	lone := s.createTopic(t, topicSpec{assignment: [][]int32{{1}, {3}}})
-	must(t, s.Stop(patiently(t), 3))
+	must(t, s.Stop(stepContext(t), 3))
 	for topic, want := range map[string][]string{
 		strict:  {"isr", "failed", "acks=all fail on partition 0", "in sync on broker 1."},
 		lenient: {"isr", "note", "a replica of partition 0 is out of sync"},

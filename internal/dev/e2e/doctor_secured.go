@@ -62,7 +62,7 @@ func (s secured) DoctorReadsPermissions(t *testing.T) {
 	runDoctor(t, "-F", properties, topic).failsAt(t, "describe", "may not describe").has(t, "topic", "unknown")
 
 	allow := func(operation kadm.ACLOperation, name string) {
-		created, err := s.admin(t).CreateACLs(patiently(t), kadm.NewACLs().Allow("User:"+user).Topics(name).
+		created, err := s.admin(t).CreateACLs(stepContext(t), kadm.NewACLs().Allow("User:"+user).Topics(name).
 			ResourcePatternType(kadm.ACLPatternLiteral).Operations(operation))
 		must(t, err)
 		must(t, created[0].Err)

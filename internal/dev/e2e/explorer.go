@@ -54,7 +54,7 @@ func (s bothModes) ListingsAgreeWithAnotherClient(t *testing.T) {
 		return runKwhere(t, slices.Concat(args, s.address(), []string{"-o", "json", "--read-only"})...).ok(t)
 	}
 
-	details, err := s.admin(t).ListTopics(patiently(t), topic)
+	details, err := s.admin(t).ListTopics(stepContext(t), topic)
 	must(t, err)
 	partitions := jsonLines[listedPartition](t, list("partitions", topic))
 	for _, got := range partitions {

@@ -120,7 +120,7 @@ func (s *session) killAllBrokers(t *testing.T) {
 
 func (s *session) restartEachBroker(t *testing.T) {
 	for broker := range 3 {
-		must(t, s.Stop(patiently(t), broker+1))
+		must(t, s.Stop(stepContext(t), broker+1))
 		s.awaitProgress(t)
 		s.heal(t)
 	}

@@ -16,7 +16,7 @@ func (s zooKeeperMode) OneSessionOutlastsTheNetwork(t *testing.T) {
 	for _, fault := range []func(*testing.T, *proxy){session.delayReplies, session.cutReplies, session.silenceABroker,
 		session.answerAsAWebServer} {
 		fault(t, network)
-		network.mend()
+		network.repair()
 		session.awaitHealth(t)
 	}
 	session.finish(t)

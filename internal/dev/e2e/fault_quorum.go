@@ -15,7 +15,7 @@ func (s faults) LostLeadersAndALostQuorumFailTheDoctor(t *testing.T) {
 	screen := openKwhere(t, "-b", s.Brokers[0])
 	screen.selectTopic(short)
 
-	must(t, s.Stop(patiently(t), 3))
+	must(t, s.Stop(stepContext(t), 3))
 	first := screen.waitUntil("trouble in the topic's row",
 		func(shown string) bool { return strings.Contains(rowOf(shown, short), "under") })
 	if !strings.Contains(rowOf(first, short), "under min ISR") {

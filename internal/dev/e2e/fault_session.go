@@ -86,7 +86,7 @@ func (s *session) awaitProgress(t *testing.T) {
 	t.Helper()
 	want := s.producer.Snapshot().Totals.Accepted() + 3
 	s.producer.until(t, func(now producer.Snapshot) bool { return now.Totals.Accepted() >= want })
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), maxWait)
 	defer cancel()
 	if err := s.producer.Flush(ctx); err != nil {
 		t.Fatalf("the producer is stuck at %.3000s", fmt.Sprintf("%+v", s.producer.Snapshot()))

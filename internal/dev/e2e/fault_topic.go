@@ -34,7 +34,7 @@ func (s bothModes) OneSessionOutlastsItsTopic(t *testing.T) {
 	sendAndSee(2)
 	follower.awaitLines(t, 2)
 
-	grown, err := admin.UpdatePartitions(patiently(t), 3, topic)
+	grown, err := admin.UpdatePartitions(stepContext(t), 3, topic)
 	must(t, errors.Join(err, grown.Error()))
 	p.until(t, func(now producer.Snapshot) bool { return len(now.Partitions) == 3 && now.Partitions[2].Leader > 0 })
 	sendAndSee(6)
@@ -42,7 +42,7 @@ func (s bothModes) OneSessionOutlastsItsTopic(t *testing.T) {
 	partitions.waitFor("3 partitions")
 	s.checkNumbers(t, p)
 
-	_, err = admin.DeleteTopic(patiently(t), topic)
+	_, err = admin.DeleteTopic(stepContext(t), topic)
 	must(t, err)
 	eventually(t, func() error {
 		if _, err := p.Send(t.Context(), producer.Record{Topic: topic}); !errors.Is(err, kafka.ErrNotFound) {
@@ -50,7 +50,7 @@ func (s bothModes) OneSessionOutlastsItsTopic(t *testing.T) {
 		}
 		return nil
 	})
-	must(t, p.Flush(patiently(t)))
+	must(t, p.Flush(stepContext(t)))
 	if last := p.results[len(p.results)-1]; last.Status != producer.StatusFailed || !errors.Is(last.Err, kafka.ErrNotFound) {
 		t.Errorf("a record that was queued for it: %+v", last)
 	}
@@ -63,7 +63,7 @@ func (s bothModes) OneSessionOutlastsItsTopic(t *testing.T) {
 	}
 
 	s.createTopic(t, topicSpec{name: topic, partitions: 2})
-	must(t, p.Refresh(patiently(t), topic))
+	must(t, p.Refresh(stepContext(t), topic))
 	sendAndSee(4)
 	partitions.waitForRow(`2 partitions(?s:.*)\s1 \d \d \d 0 2\s`)
 	if screen := records.Screen(); strings.Contains(screen, fmt.Sprintf("%020d", 0)) {
@@ -84,7 +84,7 @@ func (s zooKeeperMode) RetentionPassesAReader(t *testing.T) {
 
 	network.set(func(reply) []byte { return nil })
 	s.produce(t, topic, &kgo.Record{Timestamp: yesterday}, &kgo.Record{Timestamp: yesterday})
-	_, err := admin.AlterTopicConfigsState(patiently(t), []kadm.AlterConfig{{Name: "retention.ms", Value: new("3600000")}}, topic)
+	_, err := admin.AlterTopicConfigsState(stepContext(t), []kadm.AlterConfig{{Name: "retention.ms", Value: new("3600000")}}, topic)
 	must(t, err)
 	eventually(t, func() error {
 		starts, err := admin.ListStartOffsets(t.Context(), topic)
@@ -94,7 +94,7 @@ func (s zooKeeperMode) RetentionPassesAReader(t *testing.T) {
 		return err
 	})
 	s.produce(t, topic, kgo.StringRecord("kept"))
-	network.mend()
+	network.repair()
 
 	gap := "offsets 1 to 2 of " + topic + "-0 were not read"
 	follower.awaitNote(t, gap)
@@ -108,7 +108,7 @@ func (s zooKeeperMode) RetentionPassesAReader(t *testing.T) {
 func (s bothModes) AMinISRAboveTheReplicasIsJudgedAsTheBrokersDo(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{configs: map[string]string{"min.insync.replicas": "2"}})
 	writer := s.client(t, kgo.RecordRetries(1), kgo.DisableIdempotentWrite())
-	refused := writer.ProduceSync(patiently(t), &kgo.Record{Topic: topic}).FirstErr() != nil
+	refused := writer.ProduceSync(stepContext(t), &kgo.Record{Topic: topic}).FirstErr() != nil
 	health, row := "ok", topic+",1,1,false,0,0,0\n"
 	if refused {
 		health, row = "1 under min ISR", topic+",1,1,false,0,1,0\n"

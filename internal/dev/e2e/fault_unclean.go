@@ -25,7 +25,7 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	write(0, "kept")
 	write(1, "before")
 	write(3, "stays")
-	must(t, s.Stop(patiently(t), 3))
+	must(t, s.Stop(stepContext(t), 3))
 	write(3, "gone")
 	write(0, "lost", "lost-last")
 
@@ -57,7 +57,7 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 	}
 	var seen []string
 	var failures []error
-	for r, err := range client.NewReader(ranges, kafka.ReadOptions{Follow: true}).Records(patiently(t)) {
+	for r, err := range client.NewReader(ranges, kafka.ReadOptions{Follow: true}).Records(stepContext(t)) {
 		if err != nil {
 			failures = append(failures, err)
 		} else {
@@ -65,7 +65,7 @@ func (s zooKeeperFaults) ReaderNoticesAnUncleanElection(t *testing.T) {
 		}
 		if err == nil && len(seen) == 3 {
 			must(t, s.Kill(2))
-			must(t, s.Restart(patiently(t), 3))
+			must(t, s.Restart(stepContext(t), 3))
 			write(3, "other-1", "other-2")
 			write(0, "new-1", "new-2", "new-3")
 			write(1, "after")

@@ -159,7 +159,7 @@ func (s bothModes) GroupOwnersAgreeWithKafkasTool(t *testing.T) {
 	if idle := lines[3]; idle.Partition != nil || idle.ClientID != "m4" {
 		t.Errorf("the idle member's line is %+v", idle)
 	}
-	tool := s.recentRelease(t).Tool(patiently(t), "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
+	tool := s.recentRelease(t).Tool(stepContext(t), "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
 		"--bootstrap-server", s.bootstrap(), "--describe", "--group", group)
 	theirs := strings.Join(strings.Fields(runCommand(t, tool, "").ok(t)), " ")
 	for _, l := range lines[:3] {
@@ -233,7 +233,7 @@ func (c *cluster) joinRaw(t *testing.T, group, protocolType string, metadata, as
 	t.Helper()
 	client, sync := c.joinUnsynced(t, group, protocolType, metadata)
 	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: sync.MemberID, MemberAssignment: assignment}}
-	synced, err := sync.RequestWith(patiently(t), client)
+	synced, err := sync.RequestWith(stepContext(t), client)
 	must(t, err)
 	if synced.ErrorCode != 0 {
 		t.Fatalf("SyncGroup: error code %d", synced.ErrorCode)
@@ -282,7 +282,7 @@ func (s bothModes) GroupsOfOtherKinds(t *testing.T) {
 	_, joined := s.joinUnsynced(t, unfinished, "consumer", nil)
 	left, err := (&kmsg.LeaveGroupRequest{Group: unfinished, MemberID: joined.MemberID,
 		Members: []kmsg.LeaveGroupRequestMember{{MemberID: joined.MemberID}}}).
-		RequestWith(patiently(t), s.client(t))
+		RequestWith(stepContext(t), s.client(t))
 	must(t, err)
 	if left.ErrorCode != 0 {
 		t.Fatalf("LeaveGroup: error code %d", left.ErrorCode)

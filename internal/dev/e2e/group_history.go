@@ -105,7 +105,7 @@ func (s secured) GroupNeedsOnlyDescribe(t *testing.T) {
 	topic, group, user := s.createTopic(t, topicSpec{}), uniqueName(t), s.newUser(t)
 	s.produce(t, topic, &kgo.Record{}, &kgo.Record{})
 	s.commitAt(t, group, topic, map[int32]int64{0: 1})
-	_, err := s.admin(t).CreateACLs(patiently(t), kadm.NewACLs().Allow("User:"+user).AllowHosts("*").
+	_, err := s.admin(t).CreateACLs(stepContext(t), kadm.NewACLs().Allow("User:"+user).AllowHosts("*").
 		Topics(topic, "__consumer_offsets").Groups(group).Operations(kadm.OpDescribe).ResourcePatternType(kadm.ACLPatternLiteral))
 	must(t, err)
 	properties := s.propertiesOf(t, user)

@@ -25,7 +25,7 @@ func (c *cluster) shareFromStart(t *testing.T, group string) {
 	resource.Configs = append(resource.Configs, setting)
 	req := kmsg.NewPtrIncrementalAlterConfigsRequest()
 	req.Resources = append(req.Resources, resource)
-	reply, err := req.RequestWith(patiently(t), c.client(t))
+	reply, err := req.RequestWith(stepContext(t), c.client(t))
 	must(t, err)
 	must(t, kerr.ErrorForCode(reply.Resources[0].ErrorCode))
 }
@@ -37,7 +37,7 @@ func (s kraftMode) GroupThatSharesHasABacklogWithoutMembers(t *testing.T) {
 	member := s.client(t, kgo.ShareGroup(group), kgo.ConsumeTopics(topic))
 	// Offset 3 is never acknowledged, so the start offset stays at or below it, and 4 is acknowledged beyond it.
 	for acknowledged := 0; acknowledged < 4; {
-		fetches := member.PollFetches(patiently(t))
+		fetches := member.PollFetches(stepContext(t))
 		must(t, fetches.Err())
 		for r := range fetches.RecordsAll() {
 			if r.Offset == 3 {
@@ -54,7 +54,7 @@ func (s kraftMode) GroupThatSharesHasABacklogWithoutMembers(t *testing.T) {
 	line := s.ownersOnce(t, group, func(l []ownerLine) bool {
 		return len(l) == 1 && l[0].MemberID == "" && dashOr(l[0].End) == "15" && dashOr(l[0].Lag) == "11"
 	})[0]
-	tool := s.Tool(patiently(t), "org.apache.kafka.tools.consumer.group.ShareGroupCommand",
+	tool := s.Tool(stepContext(t), "org.apache.kafka.tools.consumer.group.ShareGroupCommand",
 		"--bootstrap-server", s.bootstrap(), "--describe", "--group", group)
 	theirs := strings.Join(strings.Fields(runCommand(t, tool, "").ok(t)), " ")
 	if ours := fmt.Sprint(group, " ", topic, " 0 ", dashOr(line.Committed), " 11"); !strings.Contains(theirs, ours) {
@@ -70,7 +70,7 @@ func (s kraftMode) GroupThatSharesHasABacklogWithoutMembers(t *testing.T) {
 
 	member = s.client(t, kgo.ShareGroup(group), kgo.ConsumeTopics(topic))
 	for read := 0; read < 11; {
-		fetches := member.PollFetches(patiently(t))
+		fetches := member.PollFetches(stepContext(t))
 		must(t, fetches.Err())
 		read += fetches.NumRecords()
 		for r := range fetches.RecordsAll() {
@@ -152,7 +152,7 @@ func (s bothModes) GroupOfConnectMakesNoClaimAboutAssignments(t *testing.T) {
 	for generation := 1; ; generation++ {
 		sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: sync.MemberID,
 			MemberAssignment: fmt.Append(nil, generation)}}
-		synced, err := sync.RequestWith(patiently(t), client)
+		synced, err := sync.RequestWith(stepContext(t), client)
 		must(t, err)
 		must(t, kerr.ErrorForCode(synced.ErrorCode))
 		if generation == generations {
@@ -162,7 +162,7 @@ func (s bothModes) GroupOfConnectMakesNoClaimAboutAssignments(t *testing.T) {
 		join.Group, join.MemberID, join.ProtocolType, join.SessionTimeoutMillis = group, sync.MemberID, "connect", 120_000
 		join.RebalanceTimeoutMillis = 120_000
 		join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "own", Metadata: fmt.Append(nil, generation)}}
-		joined, err := join.RequestWith(patiently(t), client)
+		joined, err := join.RequestWith(stepContext(t), client)
 		must(t, err)
 		must(t, kerr.ErrorForCode(joined.ErrorCode))
 		sync.Generation = joined.Generation

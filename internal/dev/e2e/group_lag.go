@@ -31,13 +31,13 @@ func (c *cluster) commitAt(t *testing.T, group, topic string, at map[int32]int64
 func (c *cluster) lagTracker(t *testing.T, topic string) func(seconds int, committed, end int64) lag.Partition {
 	client := kafka.NewClient(kafka.Config{Brokers: c.Brokers})
 	t.Cleanup(client.Close)
-	topology, err := client.Topics(patiently(t), topic)
+	topology, err := client.Topics(stepContext(t), topic)
 	must(t, err)
 	tracker, start, which := lag.NewTracker(client), time.Now(), kafka.TopicPartition{Topic: topic}
 	return func(seconds int, committed, end int64) lag.Partition {
 		ownership := owners.Ownership{Claims: []owners.Claim{{TopicPartition: which, Committed: committed, End: end}}}
 		now := start.Add(time.Duration(seconds) * time.Second)
-		return tracker.Assess(patiently(t), now, ownership, topology, func(kafka.TopicPartition) bool { return true }).Partitions[which]
+		return tracker.Assess(stepContext(t), now, ownership, topology, func(kafka.TopicPartition) bool { return true }).Partitions[which]
 	}
 }
 
@@ -50,17 +50,17 @@ func (s bothModes) GroupLagIsExplained(t *testing.T) {
 		kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	for partition, ending := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort} {
 		must(t, producer.BeginTransaction())
-		must(t, producer.ProduceSync(patiently(t), three(int32(partition))...).FirstErr())
-		must(t, txn.End(patiently(t), producer, ending))
+		must(t, producer.ProduceSync(stepContext(t), three(int32(partition))...).FirstErr())
+		must(t, txn.End(stepContext(t), producer, ending))
 	}
 	must(t, producer.BeginTransaction())
-	must(t, producer.ProduceSync(patiently(t), three(2)...).FirstErr())
+	must(t, producer.ProduceSync(stepContext(t), three(2)...).FirstErr())
 	old := three(5)
 	old[0].Timestamp, old[1].Timestamp = time.Now().Add(-2*time.Hour), time.Now().Add(-time.Hour)
 	s.produce(t, topic, slices.Concat(three(3), three(4), old, three(6))...)
 	purge := kadm.Offsets{}
 	purge.AddOffset(topic, 3, 2, -1)
-	_, err := s.admin(t).DeleteRecords(patiently(t), purge)
+	_, err := s.admin(t).DeleteRecords(stepContext(t), purge)
 	must(t, err)
 	s.commitAt(t, group, topic, map[int32]int64{0: 3, 1: 0, 2: 0, 3: 0, 4: 10, 5: 1, 6: 3})
 
@@ -85,7 +85,7 @@ func (s bothModes) GroupLagIsExplained(t *testing.T) {
 		t.Error(got)
 	}
 
-	must(t, txn.End(patiently(t), producer, kgo.TryCommit))
+	must(t, txn.End(stepContext(t), producer, kgo.TryCommit))
 	s.ownersOnce(t, group, func(lines []ownerLine) bool { return dashOr(lines[2].Lag) == "4" && len(lines[2].Findings) == 0 })
 }
 

@@ -14,8 +14,8 @@ import (
 	"kwhere/internal/demo/apache"
 )
 
-// patience bounds each wait. It is long because machines are busy; a passing test never uses it up.
-const patience = time.Minute
+// maxWait bounds each wait. It is long because machines are busy; a passing test never uses it up.
+const maxWait = time.Minute
 
 // install fetches a release unless it is cached, and skips the test if it cannot be had.
 func install(t *testing.T, version string) *apache.Release {
@@ -68,20 +68,20 @@ func must(t *testing.T, err error) {
 // eventually repeats check until it returns nil, and fails the test with its last error if it never does.
 func eventually(t *testing.T, check func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(maxWait); ; time.Sleep(100 * time.Millisecond) {
 		err := check()
 		if err == nil {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("still after %v: %v", patience, err)
+			t.Fatalf("still after %v: %v", maxWait, err)
 		}
 	}
 }
 
-// patiently returns a context for one step of a test. Unlike t.Context, it also works in a cleanup.
-func patiently(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 2*patience)
+// stepContext returns a context for one step of a test. Unlike t.Context, it also works in a cleanup.
+func stepContext(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 2*maxWait)
 	t.Cleanup(cancel)
 	return ctx
 }

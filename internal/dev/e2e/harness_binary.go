@@ -91,7 +91,7 @@ var buildKwhere = sync.OnceValues(func() (string, error) {
 // Append to its Env to set a variable.
 func kwhereCommand(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
-	return kwhereUntil(patiently(t), t, args...)
+	return kwhereUntil(stepContext(t), t, args...)
 }
 
 func kwhereUntil(ctx context.Context, t *testing.T, args ...string) *exec.Cmd {

@@ -81,7 +81,7 @@ func (c *cluster) produce(t *testing.T, topic string, records ...*kgo.Record) {
 	t.Helper()
 	client := c.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(-1))
 	defer client.Close()
-	must(t, client.ProduceSync(patiently(t), records...).FirstErr())
+	must(t, client.ProduceSync(stepContext(t), records...).FirstErr())
 }
 
 var (
@@ -120,7 +120,7 @@ func (c *cluster) createTopic(t *testing.T, spec topicSpec) string {
 	request.Topics = []kmsg.CreateTopicsRequestTopic{spec.request()}
 	client := c.client(t)
 	defer client.Close()
-	response, err := request.RequestWith(patiently(t), client)
+	response, err := request.RequestWith(stepContext(t), client)
 	must(t, err)
 	if err := kerr.ErrorForCode(response.Topics[0].ErrorCode); err != nil {
 		t.Fatalf("creating topic %+v: %v", spec, err)
@@ -164,7 +164,7 @@ func (spec topicSpec) request() kmsg.CreateTopicsRequestTopic {
 // everyBrokerSees checks the named topics, or all if nil, in the metadata of each broker that is awake.
 func (c *cluster) everyBrokerSees(ctx context.Context, client *kgo.Client, topics []string,
 	check func(kmsg.MetadataResponseTopic) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience/4)
+	ctx, cancel := context.WithTimeout(ctx, maxWait/4)
 	defer cancel()
 	request := kmsg.NewPtrMetadataRequest()
 	for _, name := range topics {
@@ -200,7 +200,7 @@ func everyPartition(topic kmsg.MetadataResponseTopic, otherwise string, ok func(
 // Leaders stay where the faults moved them.
 func (c *cluster) heal(t *testing.T) {
 	t.Helper()
-	ctx := patiently(t)
+	ctx := stepContext(t)
 	client := c.client(t)
 	defer client.Close()
 	eventually(t, func() error {

@@ -10,14 +10,14 @@ import (
 func (c *cluster) activeController(t *testing.T) int32 {
 	t.Helper()
 	if !c.kraft() {
-		metadata, err := c.admin(t).BrokerMetadata(patiently(t))
+		metadata, err := c.admin(t).BrokerMetadata(stepContext(t))
 		must(t, err)
 		return metadata.Controller
 	}
 	request := kmsg.NewPtrDescribeQuorumRequest()
 	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata",
 		Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
-	quorum, err := request.RequestWith(patiently(t), c.client(t))
+	quorum, err := request.RequestWith(stepContext(t), c.client(t))
 	must(t, err)
 	return quorum.Topics[0].Partitions[0].LeaderID
 }

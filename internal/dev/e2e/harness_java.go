@@ -38,7 +38,7 @@ const readCommitted = "isolation.level=read_committed"
 // The records are sorted by partition and offset. Settings are the consumer's, as key=value.
 func (c *cluster) javaRead(t *testing.T, topic string, settings ...string) []javaRecord {
 	t.Helper()
-	return jsonLines[javaRecord](t, runCommand(t, c.peer(patiently(t), t, "read", topic, settings), "").ok(t))
+	return jsonLines[javaRecord](t, runCommand(t, c.peer(stepContext(t), t, "read", topic, settings), "").ok(t))
 }
 
 // How javaProduce ends a transaction. Each is a setting, and without one there is no transaction.
@@ -60,7 +60,7 @@ func (c *cluster) javaProduce(t *testing.T, topic string, records []javaRecord, 
 	for _, record := range records {
 		must(t, json.NewEncoder(&input).Encode(record))
 	}
-	return jsonLines[javaRecord](t, runCommand(t, c.peer(patiently(t), t, "produce", topic, settings), input.String()).ok(t))
+	return jsonLines[javaRecord](t, runCommand(t, c.peer(stepContext(t), t, "produce", topic, settings), input.String()).ok(t))
 }
 
 // recentRelease has a client and tools that speak to the oldest brokers too.
@@ -102,7 +102,7 @@ func compileJava(t *testing.T, release *apache.Release, class string) string {
 	javac := needProgram(t, "javac")
 	staging := fmt.Sprintf("%s.%d", classes, os.Getpid())
 	defer func() { _ = os.RemoveAll(staging) }()
-	runCommand(t, exec.CommandContext(patiently(t), javac, "-J-XX:TieredStopAtLevel=1", "--release", "11", "-proc:none",
+	runCommand(t, exec.CommandContext(stepContext(t), javac, "-J-XX:TieredStopAtLevel=1", "--release", "11", "-proc:none",
 		"-cp", release.ClassPath(), "-d", staging, path), "").ok(t)
 	if err := os.Rename(staging, classes); !compiled() { // another run may have been quicker
 		t.Fatalf("caching the class %s: %v", class, err)

@@ -36,7 +36,7 @@ func (c *cluster) javaMember(t *testing.T, group, clientID, topics string, setti
 // kcat runs kcat with -b set to the cluster.
 func (c *cluster) kcat(t *testing.T, stdin string, args ...string) outcome {
 	t.Helper()
-	return runCommand(t, exec.CommandContext(patiently(t), needProgram(t, "kcat"), c.kcatArgs(args)...), stdin)
+	return runCommand(t, exec.CommandContext(stepContext(t), needProgram(t, "kcat"), c.kcatArgs(args)...), stdin)
 }
 
 // kcatMember is javaMember with kcat, whose commits may come a moment after it has read. Settings are librdkafka's.

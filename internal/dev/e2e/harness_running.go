@@ -65,7 +65,7 @@ func (r *running) wait(t *testing.T) outcome {
 	t.Helper()
 	select {
 	case <-r.ended:
-	case <-patiently(t).Done():
+	case <-stepContext(t).Done():
 		t.Fatalf("%s does not end; on standard error:\n%.2000s", commandLine(r.cmd), &r.stderr)
 	}
 	return outcome{commandLine(r.cmd), r.stdout.String(), r.stderr.String(), r.cmd.ProcessState.ExitCode()}

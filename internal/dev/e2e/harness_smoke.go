@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// These tests hold the helpers against each other, so that a failure elsewhere points at kwhere.
+// These tests check the helpers against each other, so that a failure elsewhere points at kwhere.
 
 func (s bothModes) HarnessClusterIsAsDescribed(t *testing.T) {
 	brokers, err := s.admin(t).ListBrokers(t.Context())

@@ -79,7 +79,7 @@ func (c *cluster) setTopicConfig(t *testing.T, topic, name, value string) {
 	t.Helper()
 	client := c.client(t)
 	defer client.Close()
-	altered, err := kadm.NewClient(client).AlterTopicConfigs(patiently(t), []kadm.AlterConfig{{Name: name, Value: &value}}, topic)
+	altered, err := kadm.NewClient(client).AlterTopicConfigs(stepContext(t), []kadm.AlterConfig{{Name: name, Value: &value}}, topic)
 	must(t, err)
 	must(t, altered[0].Err)
 	request := kmsg.NewPtrDescribeConfigsRequest()
@@ -128,8 +128,8 @@ func (s remoteStore) fail(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(s.dir, "fail"), nil, 0o600))
 }
 
-// mend ends slow and fail.
-func (s remoteStore) mend(t *testing.T) {
+// repair undoes slow and fail.
+func (s remoteStore) repair(t *testing.T) {
 	t.Helper()
 	for _, name := range []string{"delay", "fail"} {
 		if err := os.Remove(filepath.Join(s.dir, name)); !errors.Is(err, fs.ErrNotExist) {
@@ -138,17 +138,17 @@ func (s remoteStore) mend(t *testing.T) {
 	}
 }
 
-// troubledReads counts the reads that were slowed or failed so far.
-func (s remoteStore) troubledReads() int {
+// faultyReads counts the reads that were slowed or failed so far.
+func (s remoteStore) faultyReads() int {
 	marks, _ := os.ReadFile(filepath.Join(s.dir, "troubled")) // there is no file before the first
 	return len(marks)
 }
 
-// awaitTroubledReads waits until that many reads in all were slowed or failed.
-func (s remoteStore) awaitTroubledReads(t *testing.T, count int) {
+// awaitFaultyReads waits until that many reads in all were slowed or failed.
+func (s remoteStore) awaitFaultyReads(t *testing.T, count int) {
 	t.Helper()
 	eventually(t, func() error {
-		if got := s.troubledReads(); got < count {
+		if got := s.faultyReads(); got < count {
 			return fmt.Errorf("the store has slowed or failed %d reads, want %d", got, count)
 		}
 		return nil
@@ -161,7 +161,7 @@ func (c *cluster) setQuota(t *testing.T, clientID, name string, value float64) {
 	c.needKafka(t, "2.6", "AlterClientQuotas")
 	client := c.client(t)
 	defer client.Close()
-	altered, err := kadm.NewClient(client).AlterClientQuotas(patiently(t), []kadm.AlterClientQuotaEntry{{
+	altered, err := kadm.NewClient(client).AlterClientQuotas(stepContext(t), []kadm.AlterClientQuotaEntry{{
 		Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: &clientID}},
 		Ops:    []kadm.AlterClientQuotaOp{{Key: name, Value: value}},
 	}})

@@ -19,7 +19,7 @@ func (c *cluster) fetchOnce(t *testing.T, clientID, topic string, offset int64) 
 	defer client.Close()
 	named := kmsg.NewPtrMetadataRequest()
 	named.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
-	metadata, err := named.RequestWith(patiently(t), client)
+	metadata, err := named.RequestWith(stepContext(t), client)
 	must(t, err)
 	partition := kmsg.NewFetchRequestTopicPartition()
 	partition.FetchOffset, partition.PartitionMaxBytes = offset, 1<<20
@@ -27,7 +27,7 @@ func (c *cluster) fetchOnce(t *testing.T, clientID, topic string, offset int64) 
 	request.Topics = []kmsg.FetchRequestTopic{
 		{Topic: topic, TopicID: metadata.Topics[0].TopicID, Partitions: []kmsg.FetchRequestTopicPartition{partition}},
 	}
-	response, err := request.RequestWith(patiently(t), client.Broker(1))
+	response, err := request.RequestWith(stepContext(t), client.Broker(1))
 	must(t, err)
 	return response
 }
@@ -49,7 +49,7 @@ func (s bothModes) HarnessRemoteStore(t *testing.T) {
 	if got := fetch(1); !bytes.Contains(got.RecordBatches, []byte("local")) {
 		t.Errorf("the local record is read as %+v", got)
 	}
-	store.mend(t)
+	store.repair(t)
 	store.fail(t)
 	eventually(t, func() error { // on a busy machine the broker's wait may end first
 		if got := fetch(0); got.ErrorCode != kerr.UnknownServerError.Code {
@@ -57,8 +57,8 @@ func (s bothModes) HarnessRemoteStore(t *testing.T) {
 		}
 		return nil
 	})
-	store.awaitTroubledReads(t, 2)
-	store.mend(t)
+	store.awaitFaultyReads(t, 2)
+	store.repair(t)
 	if got := s.kcat(t, "", "-C", "-e", "-t", topic).ok(t); got != "remote\nlocal\n" {
 		t.Errorf("kcat read %q", got)
 	}

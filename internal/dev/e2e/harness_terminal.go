@@ -26,7 +26,7 @@ func openTerminal(t *testing.T, cmd *exec.Cmd, width, height int, options ...ter
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no pseudo-terminals of this kind")
 	}
-	term, err := termtest.Start(cmd, width, height, append([]termtest.Option{termtest.Timeout(patience)}, options...)...)
+	term, err := termtest.Start(cmd, width, height, append([]termtest.Option{termtest.Timeout(maxWait)}, options...)...)
 	must(t, err)
 	t.Cleanup(term.Close)
 	return terminal{term, t}

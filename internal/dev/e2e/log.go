@@ -57,7 +57,7 @@ func (c *cluster) writeEveryKindOfBatch(t *testing.T, topic string) {
 			records = append(records, kgo.KeyStringRecord(strconv.Itoa(i), strings.Repeat("value ", 20+i)))
 		}
 		odd := &kgo.Record{Value: []byte{0xff, 0xfe, 0}, Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("1")}, {Key: "h"}}}
-		must(t, client.ProduceSync(patiently(t), append(records, odd, &kgo.Record{Key: []byte{}})...).FirstErr())
+		must(t, client.ProduceSync(stepContext(t), append(records, odd, &kgo.Record{Key: []byte{}})...).FirstErr())
 	}
 	for _, codec := range []kgo.CompressionCodec{kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(),
 		kgo.Lz4Compression(), kgo.ZstdCompression()} {
@@ -65,11 +65,11 @@ func (c *cluster) writeEveryKindOfBatch(t *testing.T, topic string) {
 			kgo.ProducerBatchCompression(codec, kgo.NoCompression())))
 	}
 	client := c.client(t, kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.TransactionalID(topic), kgo.TransactionTimeout(5*patience))
+		kgo.TransactionalID(topic), kgo.TransactionTimeout(5*maxWait))
 	for _, end := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit} {
 		must(t, client.BeginTransaction())
 		write(client)
-		must(t, txn.End(patiently(t), client, end))
+		must(t, txn.End(stepContext(t), client, end))
 	}
 	must(t, client.BeginTransaction())
 	write(client)

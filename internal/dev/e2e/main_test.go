@@ -48,7 +48,7 @@ func TestNoMoreClustersRunThanThereAreSlots(t *testing.T) {
 	}
 
 	must(t, first.Unlock())
-	third, err := lockSlot(patiently(t), dir, slots)
+	third, err := lockSlot(stepContext(t), dir, slots)
 	must(t, err)
 	must(t, third.Unlock())
 }

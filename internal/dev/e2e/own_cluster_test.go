@@ -49,7 +49,7 @@ func TestClusterOptions(t *testing.T) {
 	})
 
 	server, chroot, _ := strings.Cut(c.ZooKeeper, "/")
-	conn, _, err := zk.Connect([]string{server}, patience, zk.WithLogger(log.New(io.Discard, "", 0)))
+	conn, _, err := zk.Connect([]string{server}, maxWait, zk.WithLogger(log.New(io.Discard, "", 0)))
 	must(t, err)
 	defer conn.Close()
 	znode, _, err := conn.Get("/" + chroot + "/brokers/ids/1")

@@ -60,7 +60,7 @@ func routingKeys() (lines []string) {
 	return lines
 }
 
-// checkRouting holds both route and produce to where another client put each key.
+// checkRouting checks that route and produce put each key where another client did.
 func (c *cluster) checkRouting(t *testing.T, topic, partitioner string, want map[string]int32) {
 	t.Helper()
 	keys := routingKeys()
@@ -96,7 +96,7 @@ func (s bothModes) ProduceRoutesKeysAsJavaDoes(t *testing.T) {
 func (s bothModes) ProduceRoutesKeysAsKcatDoes(t *testing.T) {
 	kcat, topic := needProgram(t, "kcat"), s.createTopic(t, topicSpec{partitions: 7})
 	run := func(stdin string, args ...string) string {
-		cmd := exec.CommandContext(patiently(t), kcat, append([]string{"-b", s.bootstrap(), "-t", topic}, args...)...)
+		cmd := exec.CommandContext(stepContext(t), kcat, append([]string{"-b", s.bootstrap(), "-t", topic}, args...)...)
 		cmd.Env = []string{"HOME=" + t.TempDir()} // so that it finds no kcat.conf
 		return runCommand(t, cmd, stdin).ok(t)
 	}

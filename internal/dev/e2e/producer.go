@@ -29,7 +29,7 @@ type numberedProducer struct {
 
 func (c *cluster) numberedProducer(t *testing.T, topic string, via *proxy, settings ...string) *numberedProducer {
 	t.Helper()
-	access, config := kafka.Config{Brokers: c.Brokers, Timeout: patience}, producer.DefaultConfig()
+	access, config := kafka.Config{Brokers: c.Brokers, Timeout: maxWait}, producer.DefaultConfig()
 	if via != nil {
 		access.Dial = via.dial
 	}
@@ -56,7 +56,7 @@ func (c *cluster) numberedProducer(t *testing.T, topic string, via *proxy, setti
 
 func (p *numberedProducer) send(t *testing.T, count int) {
 	t.Helper()
-	ctx := patiently(t)
+	ctx := stepContext(t)
 	for range count {
 		_, err := p.Send(ctx, producer.Record{Topic: p.topic, Tag: p.next, Value: fmt.Appendf(nil, "%020d", p.next)})
 		must(t, err)
@@ -66,7 +66,7 @@ func (p *numberedProducer) send(t *testing.T, count int) {
 
 func (p *numberedProducer) flush(t *testing.T, want producer.Totals) {
 	t.Helper()
-	must(t, p.Flush(patiently(t)))
+	must(t, p.Flush(stepContext(t)))
 	if got := p.Snapshot().Totals; got != want {
 		i := slices.IndexFunc(p.results, func(r producer.Result) bool { return r.Err != nil })
 		t.Fatalf("got %+v, want %+v; for example %+v", got, want, p.results[max(i, 0)])
@@ -100,7 +100,7 @@ func (c *cluster) checkNumbers(t *testing.T, p *numberedProducer) {
 		}
 		return nil
 	})
-	reader, ctx := c.client(t, kgo.ConsumeTopics(p.topic), kgo.FetchMaxWait(100*time.Millisecond)), patiently(t)
+	reader, ctx := c.client(t, kgo.ConsumeTopics(p.topic), kgo.FetchMaxWait(100*time.Millisecond)), stepContext(t)
 	logs := map[int32][]uint64{}
 	for left := acked; left > 0; {
 		for _, r := range reader.PollFetches(ctx).Records() {

@@ -13,11 +13,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// proxy stands between clients and the test's brokers, and spoils replies.
+// proxy stands between clients and the test's brokers, and can rewrite replies.
 // Give its dial method to kafka.Config, or its flags to the binary.
 type proxy struct {
 	t       *testing.T
-	spoil   atomic.Pointer[func(reply) []byte]
+	rewrite atomic.Pointer[func(reply) []byte]
 	open    atomic.Int64 // connections
 	running sync.WaitGroup
 
@@ -54,15 +54,15 @@ func (r reply) rewritten(t *testing.T, response kmsg.Response, change func()) []
 
 func startProxy(t *testing.T) *proxy {
 	p := &proxy{t: t, fronts: map[string]string{}}
-	p.mend()
+	p.repair()
 	t.Cleanup(p.running.Wait)
 	return p
 }
 
-// set has spoil say what clients get for each reply. If that is not a whole frame, the connection ends after it.
-func (p *proxy) set(spoil func(reply) []byte) { p.spoil.Store(&spoil) }
+// set has rewrite say what clients get for each reply. If that is not a whole frame, the connection ends after it.
+func (p *proxy) set(rewrite func(reply) []byte) { p.rewrite.Store(&rewrite) }
 
-func (p *proxy) mend() { p.set(func(r reply) []byte { return r.frame }) }
+func (p *proxy) repair() { p.set(func(r reply) []byte { return r.frame }) }
 
 func (p *proxy) dial(ctx context.Context, network, broker string) (net.Conn, error) {
 	front, err := p.front(broker)
@@ -131,7 +131,7 @@ func (p *proxy) relay(client net.Conn, broker string) {
 		header := stored.([4]byte)
 		key, version := kmsg.Key(binary.BigEndian.Uint16(header[:])), int16(binary.BigEndian.Uint16(header[2:]))
 		replies++
-		return (*p.spoil.Load())(reply{broker, key, version, replies == 1, frame, ctx.Done()})
+		return (*p.rewrite.Load())(reply{broker, key, version, replies == 1, frame, ctx.Done()})
 	})
 }
 

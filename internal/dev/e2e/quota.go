@@ -24,14 +24,14 @@ func (s bothModes) AByteQuotaIsWaitedOut(t *testing.T) {
 	topic, clientID := s.createTopic(t, topicSpec{assignment: [][]int32{{1}}}), uniqueName(t)
 	open := s.client(t, kgo.DefaultProduceTopic(topic), kgo.TransactionalID(topic))
 	must(t, open.BeginTransaction())
-	must(t, open.ProduceSync(patiently(t), kgo.StringRecord("open")).FirstErr())
+	must(t, open.ProduceSync(stepContext(t), kgo.StringRecord("open")).FirstErr())
 	records := make([]*kgo.Record, count)
 	for i := range records {
 		records[i] = &kgo.Record{Value: bytes.Repeat([]byte("x"), size)}
 	}
 	plain := s.client(t, kgo.DefaultProduceTopic(topic), kgo.ProducerBatchMaxBytes(50_000),
 		kgo.ProducerBatchCompression(kgo.NoCompression()))
-	must(t, plain.ProduceSync(patiently(t), records...).FirstErr())
+	must(t, plain.ProduceSync(stepContext(t), records...).FirstErr())
 	s.setQuota(t, clientID, "consumer_byte_rate", 100_000)
 
 	result := s.kwhere(t, "consume", topic, "--isolation", "uncommitted", "-o", "json", "-X", "client.id="+clientID, "--timeout", "4s")
@@ -39,7 +39,7 @@ func (s bothModes) AByteQuotaIsWaitedOut(t *testing.T) {
 	if got := strings.Count(result.stdout, "\n"); got != count+1 || !strings.Contains(result.stderr, "Broker 1 is throttling") {
 		t.Errorf("%d of %d records were printed, with: %s", got, count+1, result.stderr)
 	}
-	must(t, open.EndTransaction(patiently(t), kgo.TryAbort))
+	must(t, open.EndTransaction(stepContext(t), kgo.TryAbort))
 }
 
 func (s kraftMode) ARequestQuotaIsWaitedOut(t *testing.T) {
@@ -73,7 +73,7 @@ func (s bothModes) ASlowRemoteLookupByTimeIsWaitedOut(t *testing.T) {
 	s.moveToStore(t, topic)
 	store := s.storeOf(t, topic)
 	store.slow(t, 4*time.Second)
-	defer store.mend(t)
+	defer store.repair(t)
 
 	at := start.Add(10 * time.Second).UTC().Format(time.RFC3339)
 	result := s.kwhere(t, "groups", "reset", uniqueName(t), "--topic", topic, "--to", at, "--dry-run", "--timeout", "3s")

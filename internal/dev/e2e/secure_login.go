@@ -31,7 +31,7 @@ func (s secured) writesAndReads(t *testing.T, topic string, flags ...string) {
 func (s secured) topicOf(t *testing.T, user string) string {
 	t.Helper()
 	topic := s.createTopic(t, topicSpec{})
-	created, err := s.admin(t).CreateACLs(patiently(t), kadm.NewACLs().Allow("User:"+user).Topics(topic).
+	created, err := s.admin(t).CreateACLs(stepContext(t), kadm.NewACLs().Allow("User:"+user).Topics(topic).
 		ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpAll))
 	must(t, err)
 	must(t, created[0].Err)
@@ -82,7 +82,7 @@ func (s secured) EachFileWorksForUsAndForKafkasOwnTool(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file, address := writeProperties(t, lines), strings.TrimPrefix(lines[0], "bootstrap.servers=")
-			tool := s.Tool(patiently(t), "org.apache.kafka.tools.TopicCommand", "--bootstrap-server", address,
+			tool := s.Tool(stepContext(t), "org.apache.kafka.tools.TopicCommand", "--bootstrap-server", address,
 				"--command-config", file, "--list")
 			if listed := runCommand(t, tool, "").ok(t); !strings.Contains(listed, topic) {
 				t.Fatalf("Kafka's tool lists %q", listed)
@@ -100,7 +100,7 @@ func (s secured) AFileWorksForUsAndForKcat(t *testing.T) {
 		"sasl.mechanisms=SCRAM-SHA-256", "sasl.username=" + user, "sasl.password=" + passwordOf(user),
 	})
 	s.writesAndReads(t, topic, "-F", file)
-	kcat := exec.CommandContext(patiently(t), needProgram(t, "kcat"), "-F", file, "-C", "-e", "-q", "-t", topic)
+	kcat := exec.CommandContext(stepContext(t), needProgram(t, "kcat"), "-F", file, "-C", "-e", "-q", "-t", topic)
 	if read := runCommand(t, kcat, "").ok(t); strings.Count(read, "\n") != 1 {
 		t.Errorf("kcat read %q", read)
 	}

@@ -20,7 +20,7 @@ import (
 // watchedClient counts the connections that it closes, as it must when the broker hangs up on an expired session.
 func watchedClient(t *testing.T, lines []string) (*kafka.Client, *atomic.Int32) {
 	t.Helper()
-	settings, err := config.Resolve(t.Context(), config.Flags{Properties: writeProperties(t, lines), Timeout: patience})
+	settings, err := config.Resolve(t.Context(), config.Flags{Properties: writeProperties(t, lines), Timeout: maxWait})
 	must(t, err)
 	closed := new(atomic.Int32)
 	settings.Kafka.Dial = func(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -79,13 +79,13 @@ func produceAcrossSessions(t *testing.T, client *kafka.Client, topic string, set
 		sent++
 	}
 	send()
-	must(t, p.Flush(patiently(t)))
+	must(t, p.Flush(stepContext(t)))
 	for end := time.Now().Add(sessionLifetime * 5 / 4); time.Now().Before(end); time.Sleep(2 * time.Millisecond) {
 		send()
 	}
 	time.Sleep(sessionLifetime * 5 / 4)
 	send()
-	must(t, p.Flush(patiently(t)))
+	must(t, p.Flush(stepContext(t)))
 	if totals := p.Snapshot().Totals; totals.Failed+totals.Unknown > 0 {
 		t.Errorf("of %d records: %+v", sent, totals)
 	}
@@ -93,7 +93,7 @@ func produceAcrossSessions(t *testing.T, client *kafka.Client, topic string, set
 }
 
 func (s secured) expectInOrder(t *testing.T, topic string, count int) {
-	consumer, ctx := s.client(t, kgo.ConsumeTopics(topic)), patiently(t)
+	consumer, ctx := s.client(t, kgo.ConsumeTopics(topic)), stepContext(t)
 	for next := 0; next < count; {
 		fetches := consumer.PollFetches(ctx)
 		must(t, fetches.Err())
@@ -110,7 +110,7 @@ func (s secured) followAcrossSessions(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{})
 	client, closed := watchedClient(t, s.oauthLines(adminUser))
 	const records = 4
-	ctx, read := patiently(t), 0
+	ctx, read := stepContext(t), 0
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	other := s.client(t, kgo.DefaultProduceTopic(topic))

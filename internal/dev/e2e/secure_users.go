@@ -30,17 +30,17 @@ func passwordOf(user string) string { return "s3cret ${x}=#;" + user }
 func (c *securedCluster) newUser(t *testing.T) string {
 	t.Helper()
 	user := uniqueName(t)
-	c.enrol(t, user)
+	c.addCredentials(t, user)
 	return user
 }
 
-// enrol returns once the user can log in with both SCRAMs.
-func (c *securedCluster) enrol(t *testing.T, user string) {
+// addCredentials returns once the user can log in with both SCRAMs.
+func (c *securedCluster) addCredentials(t *testing.T, user string) {
 	t.Helper()
 	admin := c.admin(t)
 	// One request may name a user once. SHA-512 comes last, so a login with it proves both.
 	for _, mechanism := range []kadm.ScramMechanism{kadm.ScramSha256, kadm.ScramSha512} {
-		altered, err := admin.AlterUserSCRAMs(patiently(t), nil,
+		altered, err := admin.AlterUserSCRAMs(stepContext(t), nil,
 			[]kadm.UpsertSCRAM{{User: user, Mechanism: mechanism, Iterations: 4096, Password: passwordOf(user)}})
 		must(t, err)
 		must(t, altered.Error())
@@ -118,7 +118,7 @@ func (c *securedCluster) oauthLines(user string) []string {
 
 func (s secured) NewUsersHaveNoRights(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{})
-	visible, err := kadm.NewClient(s.clientAs(t, s.newUser(t))).ListTopics(patiently(t))
+	visible, err := kadm.NewClient(s.clientAs(t, s.newUser(t))).ListTopics(stepContext(t))
 	must(t, err)
 	if visible.Has(topic) {
 		t.Errorf("a new user sees %s", topic)

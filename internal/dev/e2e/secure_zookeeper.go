@@ -12,7 +12,7 @@ import (
 
 func (s secured) ZooKeeperTakesACertificateAndADigest(t *testing.T) {
 	hosts, _, _ := strings.Cut(s.ZooKeeper, "/")
-	conn, _, err := zk.Connect([]string{hosts}, patience, zk.WithLogger(log.New(io.Discard, "", 0)))
+	conn, _, err := zk.Connect([]string{hosts}, maxWait, zk.WithLogger(log.New(io.Discard, "", 0)))
 	must(t, err)
 	defer conn.Close()
 	path := "/" + uniqueName(t)

@@ -97,7 +97,7 @@ func (s bothModes) TraceFollowsJavasRecord(t *testing.T) {
 	if got.Partition != newest.Partition || got.Offset != newest.Offset || !got.Newest || !slices.Equal(got.RoutedBy, []string{"murmur2"}) {
 		t.Fatalf("traced %+v, but Java wrote %+v", got, newest)
 	}
-	topics, err := s.admin(t).ListTopics(patiently(t), topic)
+	topics, err := s.admin(t).ListTopics(stepContext(t), topic)
 	must(t, err)
 	if p := topics[topic].Partitions[got.Partition]; got.Leader != p.Leader || len(got.ISR) != len(p.ISR) {
 		t.Errorf("leader %d and ISR %v, but franz-go sees %+v", got.Leader, got.ISR, p)
@@ -176,7 +176,7 @@ func (s bothModes) TraceTellsWhatIsAtAnOffset(t *testing.T) {
 	s.writeEveryKindOfBatch(t, topic)
 	purge := kadm.Offsets{}
 	purge.AddOffset(topic, 0, 10, -1)
-	deleted, err := s.admin(t).DeleteRecords(patiently(t), purge)
+	deleted, err := s.admin(t).DeleteRecords(stepContext(t), purge)
 	must(t, err)
 	must(t, deleted.Error())
 	for offset, want := range map[int]string{

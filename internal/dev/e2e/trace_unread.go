@@ -29,10 +29,10 @@ func (s bothModes) TraceNamesTheTransactionThatHoldsARecordBack(t *testing.T) {
 	s.needKafka(t, "3.0", "listing transactions")
 	topic := s.createTopic(t, topicSpec{})
 	s.produce(t, topic, kgo.KeyStringRecord("first", "v"))
-	open := s.client(t, kgo.DefaultProduceTopic(topic), kgo.TransactionalID(topic+"-tx"), kgo.TransactionTimeout(5*patience))
+	open := s.client(t, kgo.DefaultProduceTopic(topic), kgo.TransactionalID(topic+"-tx"), kgo.TransactionTimeout(5*maxWait))
 	must(t, open.BeginTransaction())
 	inside := kgo.KeyStringRecord("inside", "v")
-	must(t, open.ProduceSync(patiently(t), inside).FirstErr())
+	must(t, open.ProduceSync(stepContext(t), inside).FirstErr())
 	s.produce(t, topic, kgo.KeyStringRecord("behind", "v"))
 	commit := kadm.Offsets{}
 	commit.AddOffset(topic, 0, 1, -1)
@@ -60,7 +60,7 @@ func (s bothModes) TraceAndAuditOfASlowRemoteStore(t *testing.T) {
 
 	store := s.storeOf(t, topic)
 	store.slow(t, 600*time.Millisecond)
-	defer store.mend(t)
+	defer store.repair(t)
 	impatient := func(args ...string) outcome { return s.kwhere(t, append(args, "--timeout", "2s")...) }
 	const setting = "remote.fetch.max.wait.ms"
 	must(t, s.runTrace(t, topic, "--key", "new").tells(0, "The newest record with key new"))
@@ -73,10 +73,10 @@ func (s faults) TraceFindsWhatAFrozenHighWatermarkHides(t *testing.T) {
 	s.needKafka(t, "3.7", "a high watermark that waits for min ISR")
 	topic := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 3}}, configs: map[string]string{"min.insync.replicas": "2"}})
 	s.produce(t, topic, kgo.KeyStringRecord("seen", "v"), kgo.KeyStringRecord("twice", "old"))
-	must(t, s.Stop(patiently(t), 3))
+	must(t, s.Stop(stepContext(t), 3))
 	eventually(t, func() error { return s.kwhere(t, "trace", topic, "--key", "seen").tells(0, "out of sync: 3") })
 	leaderOnly := s.client(t, kgo.DefaultProduceTopic(topic), kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())
-	must(t, leaderOnly.ProduceSync(patiently(t), kgo.KeyStringRecord("hidden", "v"), kgo.KeyStringRecord("twice", "new")).FirstErr())
+	must(t, leaderOnly.ProduceSync(stepContext(t), kgo.KeyStringRecord("hidden", "v"), kgo.KeyStringRecord("twice", "new")).FirstErr())
 
 	const why = "under min ISR (1 in sync, 2 needed)"
 	trace := func(args ...string) outcome { return s.kwhere(t, append([]string{"trace", topic}, args...)...) }

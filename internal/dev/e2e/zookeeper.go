@@ -159,7 +159,7 @@ func (s zooKeeperMode) ZnodesBehindADigest(t *testing.T) {
 	}
 	hosts, _, _ := strings.Cut(s.ZooKeeper, "/")
 	for digest, want := range map[string]error{"": zkmeta.ErrDenied, "admin:wrong": zkmeta.ErrDenied, "admin:pw": nil} {
-		client, err := zkmeta.Open(zkmeta.Config{Connect: hosts + top + "/kafka", Digest: digest, Timeout: patience})
+		client, err := zkmeta.Open(zkmeta.Config{Connect: hosts + top + "/kafka", Digest: digest, Timeout: maxWait})
 		must(t, err)
 		t.Cleanup(client.Close)
 		if _, err := client.Brokers(t.Context()); !errors.Is(err, want) {

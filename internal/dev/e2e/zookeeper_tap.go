@@ -25,7 +25,7 @@ import (
 func openZnodes(t *testing.T, connect string) (*zkmeta.Client, *znodeTap) {
 	t.Helper()
 	tap := &znodeTap{t: t}
-	client, err := zkmeta.Open(zkmeta.Config{Connect: connect, Timeout: patience, Dial: tap.dial})
+	client, err := zkmeta.Open(zkmeta.Config{Connect: connect, Timeout: maxWait, Dial: tap.dial})
 	must(t, err)
 	t.Cleanup(client.Close)
 	return client, tap
@@ -35,7 +35,7 @@ func openZnodes(t *testing.T, connect string) (*zkmeta.Client, *znodeTap) {
 func znodeWriter(t *testing.T, connect string) (*zk.Conn, string) {
 	t.Helper()
 	hosts, chroot, _ := strings.Cut(connect, "/")
-	conn, _, err := zk.Connect([]string{hosts}, patience, zk.WithLogger(log.New(io.Discard, "", 0)))
+	conn, _, err := zk.Connect([]string{hosts}, maxWait, zk.WithLogger(log.New(io.Discard, "", 0)))
 	must(t, err)
 	t.Cleanup(conn.Close)
 	return conn, "/" + chroot
@@ -96,7 +96,7 @@ func (tap *znodeTap) expireSession(t *testing.T) {
 	conn, err := net.Dial("tcp", tapped.RemoteAddr().String())
 	must(t, err)
 	defer conn.Close()
-	must(t, conn.SetDeadline(time.Now().Add(patience)))
+	must(t, conn.SetDeadline(time.Now().Add(maxWait)))
 	exchange := func(words []int32, rest []byte) []byte {
 		must(t, binary.Write(conn, binary.BigEndian, slices.Insert(words, 0, int32(4*len(words)+len(rest)))))
 		_, err := conn.Write(rest)

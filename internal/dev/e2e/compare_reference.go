@@ -16,15 +16,15 @@ import (
 	"kwhere/internal/text/when"
 )
 
-// judgedLog is a topic as kcat reads it. Every right answer follows from it.
-type judgedLog struct {
+// referenceLog is a topic as kcat reads it. Every right answer follows from it.
+type referenceLog struct {
 	topic                  string
 	committed, uncommitted []javaRecord // by partition and offset
 	starts, stable, ends   []int64      // by partition
 }
 
-func (d *drawnTopic) judge(t *testing.T) judgedLog {
-	log := judgedLog{topic: d.name}
+func (d *drawnTopic) readReference(t *testing.T) referenceLog {
+	log := referenceLog{topic: d.name}
 	log.starts, log.stable, log.ends = listOffsets(t, d.admin, d.name)
 	log.committed, log.uncommitted = d.kcatRecords(t, d.name, "read_committed"), d.kcatRecords(t, d.name, "read_uncommitted")
 	return log
@@ -145,7 +145,7 @@ func newest(records []javaRecord, n int) []javaRecord {
 	return slices.SortedFunc(slices.Values(records), byTime)[max(0, len(records)-n):]
 }
 
-// lastN is, of each partition's last n records, the newest n.
+// lastN takes each partition's last n records, and returns the newest n of those.
 func lastN(records []javaRecord, n int) []javaRecord {
 	var candidates []javaRecord
 	for i, r := range records {
@@ -157,7 +157,7 @@ func lastN(records []javaRecord, n int) []javaRecord {
 }
 
 // matches are the records that a question's isolation, range and filters let through.
-func (l judgedLog) matches(q question) []javaRecord {
+func (l referenceLog) matches(q question) []javaRecord {
 	if q.uncommitted {
 		return keep(l.uncommitted, q.asksFor)
 	}
@@ -165,7 +165,7 @@ func (l judgedLog) matches(q question) []javaRecord {
 }
 
 // holdsBack reports that an open transaction hides offsets which may be in range.
-func (l judgedLog) holdsBack(q question) bool {
+func (l referenceLog) holdsBack(q question) bool {
 	for partition, end := range l.ends {
 		if !q.uncommitted && q.spans(int32(partition), l.stable[partition], end) {
 			return true
@@ -174,14 +174,14 @@ func (l judgedLog) holdsBack(q question) bool {
 	return false
 }
 
-// check returns what is wrong with an answer. It is either the judge's own, or says that it is not whole and
-// names offsets that cover all that is missing. With a healthy cluster only an open transaction excuses that.
-func (l judgedLog) check(q question, got answer) error {
+// check returns what is wrong with an answer. It must either equal kcat's, or say that it is not whole and
+// name offsets that cover all that is missing. With a healthy cluster only an open transaction excuses that.
+func (l referenceLog) check(q question, got answer) error {
 	matches := l.matches(q)
 	switch err := cmp.Or(got.mistake, checkRecords(q, got.records, matches)); {
 	case err != nil:
 		return err
-	case got.failed && (len(got.records) > 0 || !q.weather.spoilsLookups()):
+	case got.failed && (len(got.records) > 0 || !q.condition.breaksLookups()):
 		return fmt.Errorf("it failed outright, with %d records", len(got.records))
 	case got.failed: // with no partition's offsets known there is no range to name, and nothing is claimed
 		return nil
@@ -191,7 +191,7 @@ func (l judgedLog) check(q question, got answer) error {
 		return errors.New("it does not call the answer whole, and names no unread offsets")
 	}
 	for _, u := range got.unread {
-		if q.weather.healthy() && (!l.holdsBack(q) || u.from < l.stable[u.partition]) {
+		if q.condition.healthy() && (!l.holdsBack(q) || u.from < l.stable[u.partition]) {
 			return fmt.Errorf("a false alarm: nothing kept it from reading %v", recordID{u.partition, u.from})
 		}
 	}
@@ -201,20 +201,20 @@ func (l judgedLog) check(q question, got answer) error {
 	if q.most > 0 && len(got.records) == q.most {
 		return nil // any of the matches will do
 	}
-	if q.way == throughSearch && (got.found > len(matches) || got.found < len(matches)-len(keep(matches, got.names))) {
+	if q.method == throughSearch && (got.found > len(matches) || got.found < len(matches)-len(keep(matches, got.names))) {
 		return fmt.Errorf("it counts %d hits, and kcat %d", got.found, len(matches))
 	}
 	held := keep(l.uncommitted, func(r javaRecord) bool { return !q.uncommitted && r.Offset >= l.stable[r.Partition] && q.asksFor(r) })
-	if q.way == throughPaging {
+	if q.method == throughPaging {
 		held = nil // pages claim nothing of what lies past their end
 	}
-	return checkNothingMissing(got, append(owed(q, got, matches), held...))
+	return checkNothingMissing(got, append(required(q, got, matches), held...))
 }
 
-// owed are the matches that an answer must give or name.
-func owed(q question, got answer, matches []javaRecord) []javaRecord {
+// required returns the matches that an answer must give or name.
+func required(q question, got answer, matches []javaRecord) []javaRecord {
 	switch {
-	case q.way == throughSearch && got.found > len(got.records):
+	case q.method == throughSearch && got.found > len(got.records):
 		read := keep(matches, func(r javaRecord) bool { return !got.names(r) })
 		return newest(read, len(got.records)-len(keep(got.records, got.names)))
 	case q.last > 0:
@@ -227,9 +227,9 @@ func owed(q question, got answer, matches []javaRecord) []javaRecord {
 	}
 }
 
-func checkNothingMissing(got answer, owed []javaRecord) error {
+func checkNothingMissing(got answer, required []javaRecord) error {
 	given := byID(got.records)
-	missing := keep(owed, func(r javaRecord) bool {
+	missing := keep(required, func(r javaRecord) bool {
 		_, found := given[r.id()]
 		return !found && !got.names(r)
 	})
@@ -245,9 +245,9 @@ func checkNothingMissing(got answer, owed []javaRecord) error {
 
 // checkRecords finds a record that is given twice, out of range, out of order or with other content.
 func checkRecords(q question, records, allowed []javaRecord) error {
-	judged, seen, previous := byID(allowed), map[recordID]bool{}, map[int32]int64{}
+	known, seen, previous := byID(allowed), map[recordID]bool{}, map[int32]int64{}
 	for _, r := range records {
-		want, found := judged[r.id()]
+		want, found := known[r.id()]
 		switch {
 		case seen[r.id()]:
 			return fmt.Errorf("it gives %v twice", r.id())
@@ -269,15 +269,15 @@ func sameRecord(a, b javaRecord) bool {
 		slices.EqualFunc(a.Headers, b.Headers, func(a, b javaHeader) bool { return a.Key == b.Key && same(a.Value, b.Value) })
 }
 
-// followed are the records that a question gives if it starts to follow this log, which then grows to another.
-func (l judgedLog) followed(q question, grown judgedLog) []javaRecord {
+// followed returns the records that a question must give if it follows this log while that becomes grown.
+func (l referenceLog) followed(q question, grown referenceLog) []javaRecord {
 	ends := l.stable
 	if q.uncommitted {
 		ends = l.ends
 	}
 	arrivals := keep(grown.matches(q), func(r javaRecord) bool { return r.Offset >= ends[r.Partition] })
 	switch {
-	case q.from.Kind == when.Latest, q.way == throughTail:
+	case q.from.Kind == when.Latest, q.method == throughTail:
 		return arrivals
 	case q.last > 0:
 		return append(lastN(l.matches(q), q.last), arrivals...)

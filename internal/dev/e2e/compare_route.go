@@ -11,55 +11,55 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// road is how one question reaches the brokers, with the weather that is its alone.
-type road struct {
+// route is how one question reaches the brokers, with the faults that affect only that question.
+type route struct {
 	clientID string
 	timeout  time.Duration
-	proxy    *proxy        // nil if the road is direct
+	proxy    *proxy        // nil if the route is direct
 	fetching chan struct{} // closed at the first reply to a Fetch, by when the reader has settled where it starts
 
 	t          *testing.T
-	weather    weather
+	condition  condition
 	onFetch    func()
 	mu         sync.Mutex
 	random     *rand.Rand
-	spoilsLeft int
-	broken     recordID       // lasting weather holds from here on
+	faultsLeft int
+	broken     recordID       // a lasting fault starts at this record
 	fetched    map[string]int // bytes, by broker
 }
 
-// passingErrors are those for which Java's consumer fetches again.
-var passingErrors = []*kerr.Error{
+// retriableErrors are those for which Java's consumer fetches again.
+var retriableErrors = []*kerr.Error{
 	kerr.NotLeaderForPartition, kerr.ReplicaNotAvailable, kerr.KafkaStorageError, kerr.FencedLeaderEpoch,
 	kerr.UnknownLeaderEpoch, kerr.OffsetNotAvailable, kerr.UnknownServerError,
 }
 
-func (c *comparison) roadFor(t *testing.T, q question, log judgedLog) *road {
-	r := &road{
-		clientID: uniqueName(t), timeout: patience, fetching: make(chan struct{}),
-		t: t, weather: q.weather, random: rand.New(rand.NewPCG(q.weatherSeed, 0)), fetched: map[string]int{},
+func (c *comparison) routeFor(t *testing.T, q question, log referenceLog) *route {
+	r := &route{
+		clientID: uniqueName(t), timeout: maxWait, fetching: make(chan struct{}),
+		t: t, condition: q.condition, random: rand.New(rand.NewPCG(q.conditionSeed, 0)), fetched: map[string]int{},
 	}
 	r.onFetch = sync.OnceFunc(func() { close(r.fetching) })
-	r.spoilsLeft = 1 + r.random.IntN(4)
+	r.faultsLeft = 1 + r.random.IntN(4)
 	if len(log.uncommitted) > 0 {
 		r.broken = pick(r.random, log.uncommitted...).id()
 	}
-	if q.weather == fromFollower {
+	if q.condition == fromFollower {
 		r.clientID = toFollower + r.clientID
 	}
-	if q.weather.lasts() {
-		r.timeout = time.Second // which also shortens the reader's patience
+	if q.condition.lasts() {
+		r.timeout = time.Second // which also shortens the reader's retries
 	}
-	if q.weather != calm || q.follow {
+	if q.condition != baseline || q.follow {
 		r.proxy = startProxy(t)
-		r.proxy.set(r.spoil)
+		r.proxy.set(r.rewrite)
 	}
 	return r
 }
 
-// fitQuota takes a road that a question has used once, and gives it a new client id with a quota that the
+// fitQuota takes a route that a question has used once, and gives it a new client id with a quota that the
 // question's last fetches exceed. A broker averages over ten to eleven seconds.
-func (c *comparison) fitQuota(t *testing.T, r *road) {
+func (c *comparison) fitQuota(t *testing.T, r *route) {
 	r.clientID = uniqueName(t)
 	r.mu.Lock()
 	most := 1000
@@ -70,8 +70,8 @@ func (c *comparison) fitQuota(t *testing.T, r *road) {
 	c.setQuota(t, r.clientID, "consumer_byte_rate", float64(int(float64(most)/10.4)))
 }
 
-func (r *road) spoil(reply reply) []byte {
-	if r.weather == leaderChanges {
+func (r *route) rewrite(reply reply) []byte {
+	if r.condition == leaderChanges {
 		time.Sleep(30 * time.Millisecond) // so that leaders move between a question's requests
 	}
 	r.mu.Lock()
@@ -82,18 +82,18 @@ func (r *road) spoil(reply reply) []byte {
 	}
 	switch {
 	case reply.to != kmsg.Fetch && reply.to != kmsg.ListOffsets:
-	case r.weather == lostConnections && r.strikes():
+	case r.condition == lostConnections && r.injects():
 		return reply.frame[:r.random.IntN(len(reply.frame))]
-	case reply.to == kmsg.ListOffsets && r.weather == errorsAtFirst && r.strikes():
+	case reply.to == kmsg.ListOffsets && r.condition == errorsAtFirst && r.injects():
 		response := kmsg.NewPtrListOffsetsResponse()
-		return reply.rewritten(r.t, response, func() { r.spoilOffsets(response) })
+		return reply.rewritten(r.t, response, func() { r.failOffsets(response) })
 	case reply.to == kmsg.Fetch && r.rewritesFetches():
 		response := kmsg.NewPtrFetchResponse()
 		return reply.rewritten(r.t, response, func() {
-			striking := r.strikes()
+			injecting := r.injects()
 			for _, topic := range response.Topics {
 				for i := range topic.Partitions {
-					r.spoilPartition(&topic.Partitions[i], striking)
+					r.rewritePartition(&topic.Partitions[i], injecting)
 				}
 			}
 		})
@@ -101,25 +101,25 @@ func (r *road) spoil(reply reply) []byte {
 	return reply.frame
 }
 
-func (r *road) rewritesFetches() bool {
-	switch r.weather {
-	case shortReplies, emptyAtFirst, errorsAtFirst, emptyForGood, errorsForGood:
+func (r *route) rewritesFetches() bool {
+	switch r.condition {
+	case shortReplies, emptyAtFirst, errorsAtFirst, alwaysEmpty, alwaysErrors:
 		return true
 	default:
 		return false
 	}
 }
 
-// strikes decides whether passing weather hits a reply.
-func (r *road) strikes() bool {
-	if r.spoilsLeft == 0 || oneIn(r.random, 2) {
+// injects decides whether a temporary fault affects a reply.
+func (r *route) injects() bool {
+	if r.faultsLeft == 0 || oneIn(r.random, 2) {
 		return false
 	}
-	r.spoilsLeft--
+	r.faultsLeft--
 	return true
 }
 
-func (r *road) spoilOffsets(response *kmsg.ListOffsetsResponse) {
+func (r *route) failOffsets(response *kmsg.ListOffsetsResponse) {
 	for _, topic := range response.Topics {
 		p := &topic.Partitions[r.random.IntN(len(topic.Partitions))]
 		p.ErrorCode = pick(r.random, kerr.NotLeaderForPartition, kerr.OffsetNotAvailable, kerr.UnknownLeaderEpoch).Code
@@ -127,15 +127,15 @@ func (r *road) spoilOffsets(response *kmsg.ListOffsetsResponse) {
 	}
 }
 
-func (r *road) spoilPartition(p *kmsg.FetchResponseTopicPartition, striking bool) {
+func (r *route) rewritePartition(p *kmsg.FetchResponseTopicPartition, injecting bool) {
 	batches := wholeBatches(p.RecordBatches)
 	switch {
 	case len(batches) == 0:
-	case r.weather == shortReplies:
+	case r.condition == shortReplies:
 		// Half of the cuts fall in a batch's first bytes, where its offset and length are. Few fall early, or reading would crawl.
 		end := batches[max(r.random.IntN(len(batches)), r.random.IntN(len(batches)))].end
 		p.RecordBatches = p.RecordBatches[:min(len(p.RecordBatches), end+r.random.IntN(pick(r.random, 13, 200)))]
-	case r.weather.lasts() && p.Partition == r.broken.partition:
+	case r.condition.lasts() && p.Partition == r.broken.partition:
 		readable := 0
 		for _, batch := range batches {
 			if batch.lastOffset < r.broken.offset {
@@ -143,14 +143,14 @@ func (r *road) spoilPartition(p *kmsg.FetchResponseTopicPartition, striking bool
 			}
 		}
 		p.RecordBatches = p.RecordBatches[:readable]
-		if readable == 0 && r.weather == errorsForGood {
-			failPartition(p, pick(r.random, passingErrors...))
+		if readable == 0 && r.condition == alwaysErrors {
+			failPartition(p, pick(r.random, retriableErrors...))
 		}
-	case r.weather.lasts() || !striking || oneIn(r.random, 3):
-	case r.weather == emptyAtFirst:
+	case r.condition.lasts() || !injecting || oneIn(r.random, 3):
+	case r.condition == emptyAtFirst:
 		p.RecordBatches = p.RecordBatches[:0]
 	default:
-		failPartition(p, pick(r.random, passingErrors...))
+		failPartition(p, pick(r.random, retriableErrors...))
 	}
 }
 
