@@ -79,16 +79,16 @@ func TestOnlyTextThatWasMeantAsJSONIsChecked(t *testing.T) {
 
 func TestLogIsBoundedAndIgnoresResultsOfWhatItDropped(t *testing.T) {
 	var c Console
-	for range mostEntries + 10 {
+	for range maxEntries + 10 {
 		c.log.add(producer.Record{Topic: "t"})
 	}
 	c.log.settle(producer.Result{Tag: 3, Status: producer.StatusFailed})
 	c.log.settle(producer.Result{Tag: 11, Status: producer.StatusAcked})
 	entries := c.History("t", History{}).Entries
-	if oldest := entries[len(entries)-1]; len(entries) != mostEntries || oldest.Tag != 11 || oldest.Result.Status != producer.StatusAcked {
+	if oldest := entries[len(entries)-1]; len(entries) != maxEntries || oldest.Tag != 11 || oldest.Result.Status != producer.StatusAcked {
 		t.Errorf("%d entries, the oldest %+v", len(entries), oldest)
 	}
-	c.log.add(producer.Record{Topic: "t", Value: make([]byte, mostBytes+1)})
+	c.log.add(producer.Record{Topic: "t", Value: make([]byte, maxBytes+1)})
 	if entries := c.History("t", History{}).Entries; len(entries) != 1 {
 		t.Errorf("%d entries beside a huge one", len(entries))
 	}
@@ -97,7 +97,7 @@ func TestLogIsBoundedAndIgnoresResultsOfWhatItDropped(t *testing.T) {
 func TestRefusalCountsAfterItsEntryIsGone(t *testing.T) {
 	var c Console
 	waiting := c.log.add(producer.Record{Topic: "t"})
-	for range mostEntries {
+	for range maxEntries {
 		c.log.add(producer.Record{Topic: "t"})
 	}
 	before := c.History("t", History{})

@@ -13,8 +13,8 @@ import (
 
 // The log keeps the newest records within both limits. Totals count them all.
 const (
-	mostEntries = 2000
-	mostBytes   = 16 << 20
+	maxEntries = 2000
+	maxBytes   = 16 << 20
 )
 
 // Entry is one record and, as far as it is known, its fate.
@@ -48,7 +48,7 @@ func (l *log) add(record producer.Record) producer.Record {
 	record.Tag = l.lastTag
 	l.entries = append(l.entries, Entry{Record: record, At: now})
 	l.bytes += len(record.Key) + len(record.Value)
-	for len(l.entries) > mostEntries || l.bytes > mostBytes && len(l.entries) > 1 {
+	for len(l.entries) > maxEntries || l.bytes > maxBytes && len(l.entries) > 1 {
 		l.bytes -= len(l.entries[0].Key) + len(l.entries[0].Value)
 		l.entries[0] = Entry{}
 		l.entries = l.entries[1:]

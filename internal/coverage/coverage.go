@@ -23,7 +23,7 @@ type Coverage struct {
 	mu         sync.Mutex
 	partitions map[kafka.TopicPartition]*partition
 	failures   []error
-	told       map[string]bool // the failures' texts
+	seen       map[string]bool // the failures' texts
 }
 
 type partition struct{ wanted, passed, failed spans }
@@ -47,7 +47,7 @@ func (c *Coverage) Want(ranges ...kafka.Range) {
 	}
 }
 
-// Pass adds offsets that a reader has left behind, as from [kafka.Reader.Passed].
+// Pass adds offsets that a reader has gone past, as from [kafka.Reader.Passed].
 // Those that a failure names stay unread.
 func (c *Coverage) Pass(ranges ...kafka.Range) {
 	c.mu.Lock()
@@ -59,32 +59,32 @@ func (c *Coverage) Pass(ranges ...kafka.Range) {
 
 // Fail adds a reason for which the answer is not whole: a [*kafka.ReadError], which names its offsets, or
 // any other, such as a failed lookup or a record that did not decode. It takes a [*kafka.PartialError]
-// apart, ignores nil, and returns the reasons that it had not heard before.
-func (c *Coverage) Fail(err error) (news []error) {
+// apart, ignores nil, and returns the reasons that are new.
+func (c *Coverage) Fail(err error) (added []error) {
 	if err == nil {
 		return nil
 	}
 	parts := []error{err}
-	if partial, ok := err.(*kafka.PartialError); ok { //nolint:errorlint // a wrapped one has words of its own
+	if partial, ok := err.(*kafka.PartialError); ok { //nolint:errorlint // a wrapper adds to the message, so it is kept whole
 		parts = partial.Failures
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.told == nil {
-		c.told = map[string]bool{}
+	if c.seen == nil {
+		c.seen = map[string]bool{}
 	}
 	for _, part := range parts {
 		if unread, ok := errors.AsType[*kafka.ReadError](part); ok {
 			c.partition(unread.TopicPartition).failed.add(unread.From, unread.To)
 		}
-		if text := part.Error(); !c.told[text] {
-			news = append(news, part)
+		if text := part.Error(); !c.seen[text] {
+			added = append(added, part)
 			if len(c.failures) < maxFailures {
-				c.told[text], c.failures = true, append(c.failures, part)
+				c.seen[text], c.failures = true, append(c.failures, part)
 			}
 		}
 	}
-	return news
+	return added
 }
 
 // Failures returns what [Coverage.Fail] was told, or nil. Unlike a verdict, it suits a read that is still under way.

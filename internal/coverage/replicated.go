@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
@@ -13,7 +14,7 @@ import (
 func Replicated(ctx context.Context, client *kafka.Client, topic kafka.Topic) (
 	extents map[kafka.TopicPartition]kafka.Extent, held []*kafka.ReadError, err error,
 ) {
-	const patience, pause = 2 * time.Second, 100 * time.Millisecond
+	const maxWait, pollInterval = 2 * time.Second, 100 * time.Millisecond
 	extents, err = client.Extents(ctx, topic.Partitions)
 	caughtUp := func(p kafka.Partition) bool {
 		return extents[p.TopicPartition].HighWatermark >= extents[p.TopicPartition].End
@@ -23,14 +24,11 @@ func Replicated(ctx context.Context, client *kafka.Client, topic kafka.Topic) (
 		return extents, nil, err
 	}
 	minISR := MinISR(ctx, client, topic)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && ctx.Err() == nil; {
+	for deadline := time.Now().Add(maxWait); time.Now().Before(deadline) && ctx.Err() == nil; {
 		if !slices.ContainsFunc(behind, func(p kafka.Partition) bool { return !p.UnderMinISR(minISR) }) {
 			break
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		wait.Sleep(ctx, pollInterval)
 		watermarks, _ := client.EndOffsets(ctx, behind) // without an answer, the offsets stay held
 		for which, watermark := range watermarks {
 			e := extents[which]

@@ -136,7 +136,7 @@ func Longest(ctx context.Context, copies []Copy) (*Log, error) {
 	return longest, nil
 }
 
-// Usage is the room that a copy takes.
+// Usage is the disk space that a copy takes.
 type Usage struct {
 	Size     int64
 	Segments int

@@ -15,7 +15,7 @@ import (
 	"kwhere/logreader"
 )
 
-// Span is a question for a log's records. A time selects by each record's own timestamp, and To is exclusive.
+// Span says which of a log's records to select. A time selects by each record's own timestamp, and To is exclusive.
 type Span struct {
 	From, To when.Position
 	// AssumeOrdered stops at the first record that is as late as To.
@@ -24,11 +24,12 @@ type Span struct {
 	Search bool
 }
 
-// Selection is the records of a [Span], and the account of reading them.
+// Selection is the records of a [Span], with the coverage of reading them.
 type Selection struct {
 	// Fallbacks are the lookup steps that did without a missing or wrong index.
 	Fallbacks []logreader.Step
-	// Stragglers, if set, is called for each batch from the first that is too late on, with the share of the rest that is read.
+	// Stragglers, if set, reports progress through the part of the log that lies past the time range, which is read
+	// because it may hold older records.
 	Stragglers func(fraction float64)
 
 	log          *Log
@@ -43,7 +44,7 @@ type Selection struct {
 
 var pastAnyLog = logreader.Place{Segment: math.MaxInt64}
 
-// Select finds where to start reading.
+// Select finds the batch at which to start reading a span, and notes the offsets of it that only remote storage has.
 func (l *Log) Select(ctx context.Context, span Span) (*Selection, error) {
 	s := &Selection{log: l, from: math.MinInt64, to: math.MaxInt64, since: math.MinInt64, until: math.MaxInt64}
 	if err := s.limit(ctx, span); err != nil {
@@ -206,9 +207,9 @@ func (s *Selection) InTime(r *record.Record) bool {
 // Untimed counts the records that [Selection.InTime] has left out because they have no timestamp.
 func (s *Selection) Untimed() int64 { return s.untimed.Load() }
 
-// Note takes account of an error of [Selection.Batches] or of a batch's records. It returns what a user has not been
-// told yet, or nil, and as fatal an error after which reading cannot go on.
-func (s *Selection) Note(err error) (news, fatal error) {
+// Note records an error of [Selection.Batches] or of a batch's records. It returns the error as warning if the
+// user has not seen it yet, and as fatal if reading cannot go on.
+func (s *Selection) Note(err error) (warning, fatal error) {
 	f, isFinding := errors.AsType[*logreader.Finding](err)
 	switch {
 	case !isFinding && !errors.Is(err, kafka.ErrRemote):

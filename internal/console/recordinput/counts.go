@@ -13,7 +13,7 @@ var Withheld = []string{"aborted", "open", "deleted"}
 // Totals in [Options.Include] lets a row of CSV pass that looks like a spreadsheet's sum.
 const Totals = "totals"
 
-// counts are what was passed over or is worth a word, though it stopped nothing.
+// counts are the lines and records that were skipped or changed without an error. [Reader.Remarks] reports them.
 type counts struct {
 	blank                  int
 	aborted, open, deleted int

@@ -77,7 +77,7 @@ func readRow(in *bufio.Reader) (row []byte, _ error) {
 	}
 }
 
-// findSeparator takes the one that cuts the header into several cells. Among several, the first row of data decides.
+// findSeparator takes the one that splits the header into several cells. Among several, the first row of data decides.
 func findSeparator(rows [][]byte) (rune, error) {
 	if len(rows) < 2 {
 		rows = append(rows, slices.Concat(rows...), nil)
@@ -88,10 +88,10 @@ func findSeparator(rows [][]byte) (rune, error) {
 		cells, _ := reader.Read()
 		return len(cells)
 	}
-	cutting := func(row []byte) []rune {
+	splitting := func(row []byte) []rune {
 		return slices.DeleteFunc(slices.Clone(separators), func(separator rune) bool { return width(row, separator) < 2 })
 	}
-	inHeader := cutting(rows[0])
+	inHeader := splitting(rows[0])
 	inBoth := slices.DeleteFunc(slices.Clone(inHeader),
 		func(separator rune) bool { return width(rows[0], separator) != width(rows[1], separator) })
 	switch {
@@ -102,7 +102,7 @@ func findSeparator(rows [][]byte) (rune, error) {
 	case len(inHeader) > 1:
 		return 0, fmt.Errorf("either %q or %q could separate the columns: say which with --column-separator", inHeader[0], inHeader[1])
 	}
-	if inData := cutting(rows[1]); len(inData) > 0 {
+	if inData := splitting(rows[1]); len(inData) > 0 {
 		return 0, fmt.Errorf("the first row has one column, but the next has %q in it. If the first is a title, remove it: "+
 			"the first row must name the columns. Otherwise give --column-separator", inData[0])
 	}

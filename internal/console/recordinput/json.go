@@ -65,7 +65,7 @@ func (s *jsonSource) read(ctx context.Context, r *Record) (bool, error) {
 	return s.parser.parse(ctx, object, r)
 }
 
-// explain words a syntax error for a person, and passes the end of input and failed reads on.
+// explain rewords a syntax error for the user. It returns the end of input and read errors unchanged.
 func (s *jsonSource) explain(err error) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	switch {

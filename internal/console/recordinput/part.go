@@ -70,6 +70,7 @@ func compact(value jsontext.Value) []byte {
 	return value
 }
 
+// partBytes decides which field gives the bytes of a key or a value: the plain, the base64 or the decoded one.
 func (p *envelopeParser) partBytes(ctx context.Context, names partNames, format Format, r *Record) ([]byte, error) {
 	plain, b64, decoded := p.fields.get(names.plain), p.fields.get(names.b64), p.fields.get(names.decoded)
 	// An export has a null decoded form only with its format. Any other was made up by a tool that picks fields.

@@ -23,7 +23,7 @@ import (
 // MaxSize limits a line, a row, a record in JSON and a file. It is above the 100 MiB that a broker takes by default.
 const MaxSize = 128 << 20
 
-// Kind is how input is cut into records.
+// Kind is how input is split into records.
 type Kind string
 
 // The values of --input.
@@ -89,7 +89,7 @@ type Span struct {
 	First, Last int
 }
 
-// source cuts one kind of input into records.
+// source splits one kind of input into records.
 type source interface {
 	// read fills in r and reports true, or passes over something and reports false.
 	// It keeps the reader's span up to date, and returns io.EOF at the end.

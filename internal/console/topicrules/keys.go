@@ -9,7 +9,7 @@ import (
 	"kwhere/kafka/partitioner"
 )
 
-// The sample is small and soon given up, because a send waits for it.
+// The sample is small and has a short timeout, because a send waits for it.
 const (
 	sampledPartitions = 16
 	sampledRecords    = 20 // from the end of each
@@ -22,7 +22,7 @@ type KeyLayout struct {
 	fits       []partitioner.Kind
 }
 
-// SampleKeys reads a few of the topic's newest records. What cannot be read, as without the right to, gives no evidence.
+// SampleKeys reads a few of the topic's newest records. Records that cannot be read give no evidence.
 func SampleKeys(ctx context.Context, client *kafka.Client, name string) KeyLayout {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()

@@ -96,7 +96,7 @@ const (
 
 // CheckTimestamp says why a record with this timestamp, in Unix milliseconds, should not be sent unasked.
 func (r Rules) CheckTimestamp(millis int64, now time.Time) error {
-	date := func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+	date := func(t time.Time) string { return human.Time(t.UTC()) }
 	switch {
 	case r.BrokerTime:
 		return nil

@@ -67,7 +67,7 @@ func Run(ctx context.Context, c *cluster.Cluster, name string, options Options) 
 	extents, held, err := coverage.Replicated(ctx, c.Kafka, topic)
 	s := &sampler{
 		client: c.Kafka, topic: topic, extents: extents, progress: options.Progress,
-		tally: newTally(len(topic.Partitions), mostKeys), lastBatch: map[int32]int64{}, resumeAt: map[int32]int64{},
+		tally: newTally(len(topic.Partitions), maxKeys), lastBatch: map[int32]int64{}, resumeAt: map[int32]int64{},
 	}
 	s.coverage.Fail(err)
 	for _, hidden := range held {

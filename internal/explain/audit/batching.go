@@ -11,8 +11,8 @@ import (
 // NoProducerID stands for all producers that are not idempotent: they cannot be told apart.
 const NoProducerID int64 = -1
 
-// mostProducers bounds the producer ids that are told apart. The others count only in the total.
-const mostProducers = 1000
+// maxProducers bounds the producer ids that are told apart. The others count only in the total.
+const maxProducers = 1000
 
 // Batching is how a producer, or all of them, batched.
 type Batching struct {
@@ -41,7 +41,7 @@ func (t *batchTally) add(batch *sampledBatch, weight float64) {
 	if batch.Codec == record.NoCompression {
 		plain = batch.Size
 	}
-	if !batch.again {
+	if !batch.continued {
 		t.sampled++
 	}
 	t.batches, t.records = t.batches+part, t.records+records
@@ -59,7 +59,7 @@ type batchTable struct {
 func (t *batchTable) add(batch *sampledBatch, weight float64) {
 	t.total.add(batch, weight)
 	id := max(batch.ProducerID, NoProducerID)
-	if t.byProducer[id] == nil && len(t.byProducer) < mostProducers {
+	if t.byProducer[id] == nil && len(t.byProducer) < maxProducers {
 		t.byProducer[id] = new(batchTally)
 	}
 	if producer := t.byProducer[id]; producer != nil {

@@ -6,18 +6,18 @@ import (
 )
 
 const (
-	// falseAlarm bounds how often chance alone may name a route.
-	falseAlarm = 0.001
-	mostRoutes = 6
-	// mostTried bounds the work of trying every earlier count on a topic with many partitions.
-	mostTried = 3000
+	// falseAlarmRate bounds how often chance alone may name a route.
+	falseAlarmRate = 0.001
+	maxRoutes      = 6
+	// maxPlacementsTried bounds the work of trying every earlier count on a topic with many partitions.
+	maxPlacementsTried = 3000
 )
 
-// findRoutes takes the route that beats chance by most, sets aside what it
-// explains, and goes on with the rest.
+// findRoutes takes the route that is least likely to fit by chance, removes the placements that it
+// explains, and repeats that with the rest.
 func findRoutes(all []placement, partitions int) (routes []Route) {
-	for left := slices.Clone(all); len(left) > 0 && len(routes) < mostRoutes; {
-		found := bestRoute(spread(left, mostTried), partitions)
+	for left := slices.Clone(all); len(left) > 0 && len(routes) < maxRoutes; {
+		found := bestRoute(spread(left, maxPlacementsTried), partitions)
 		if found == nil {
 			found = coveringRoutes(left, partitions, routes)
 		}
@@ -46,13 +46,13 @@ func spread(all []placement, n int) []placement {
 	return some
 }
 
-// bestRoute returns one route or none. An earlier count has a higher bar, since so many are tried.
+// bestRoute returns one route or none. An earlier partition count needs stronger evidence, since so many are tried.
 func bestRoute(left []placement, partitions int) (best []Route) {
 	bestSurprise := 0.0
 	for count := partitions; count >= 2; count-- {
-		bar := -math.Log(falseAlarm)
+		threshold := -math.Log(falseAlarmRate)
 		if count < partitions {
-			bar += math.Log(float64(len(hashing) * partitions))
+			threshold += math.Log(float64(len(hashing) * partitions))
 		}
 		for hash := range hashing {
 			route, fitting, possible := Route{hash: hash, Partitions: count}, 0, 0
@@ -64,7 +64,7 @@ func bestRoute(left []placement, partitions int) (best []Route) {
 					}
 				}
 			}
-			if s := surprise(fitting, possible, 1/float64(count)); s >= bar && s > bestSurprise {
+			if s := surprise(fitting, possible, 1/float64(count)); s >= threshold && s > bestSurprise {
 				best, bestSurprise = []Route{route}, s
 			}
 		}
@@ -72,7 +72,7 @@ func bestRoute(left []placement, partitions int) (best []Route) {
 	return best
 }
 
-// surprise is Chernoff's bound: so many hits have a probability below e^-surprise.
+// surprise is Chernoff's bound: the probability of that many hits by chance is below e^-surprise.
 func surprise(hits, trials int, chance float64) float64 {
 	rate := ratio(float64(hits), float64(trials))
 	if rate <= chance {
@@ -91,7 +91,9 @@ func coveringRoutes(left []placement, partitions int, known []Route) []Route {
 	covers := func(routes ...Route) bool {
 		return !slices.ContainsFunc(left, func(p placement) bool { return !p.explainedBy(routes) })
 	}
-	unlikely := func(chance float64) bool { return surprise(len(left), len(left), chance) >= -math.Log(falseAlarm/3) }
+	unlikely := func(chance float64) bool {
+		return surprise(len(left), len(left), chance) >= -math.Log(falseAlarmRate/3)
+	}
 	// A client that was seen before the topic grew is expected after it.
 	for _, earlier := range known {
 		if now := (Route{hash: earlier.hash, Partitions: partitions}); covers(now) {

@@ -22,12 +22,12 @@ const (
 
 // Check refuses what cannot be replayed: a replay really allocates its batches.
 func (s Setting) Check() error {
-	const largest, longest = 16 << 20, 3_600_000
+	const maxBatchSize, maxLingerMillis = 16 << 20, 3_600_000
 	switch {
-	case s.BatchSize < 0 || s.BatchSize > largest:
-		return fmt.Errorf("batch.size must be from 0 to %d", largest)
-	case s.LingerMillis < 0 || s.LingerMillis > longest:
-		return fmt.Errorf("linger.ms must be from 0 to %d", longest)
+	case s.BatchSize < 0 || s.BatchSize > maxBatchSize:
+		return fmt.Errorf("batch.size must be from 0 to %d", maxBatchSize)
+	case s.LingerMillis < 0 || s.LingerMillis > maxLingerMillis:
+		return fmt.Errorf("linger.ms must be from 0 to %d", maxLingerMillis)
 	}
 	return nil
 }
@@ -52,17 +52,17 @@ type Estimate struct {
 type arrivals map[int64][]producer.Arrival
 
 // add passes over a record whose time is not its producer's.
-func (a arrivals) add(st *stretch, batch *kafka.Batch, r *record.Record) {
+func (a arrivals) add(slice *logSlice, batch *kafka.Batch, r *record.Record) {
 	id := max(batch.ProducerID, NoProducerID)
-	if st.replayRecords <= 0 || st.replayBytes <= 0 || batch.LogAppendTime || r.Timestamp <= 0 || a[id] == nil && len(a) >= mostProducers {
+	if slice.replayRecords <= 0 || slice.replayBytes <= 0 || batch.LogAppendTime || r.Timestamp <= 0 || a[id] == nil && len(a) >= maxProducers {
 		return
 	}
 	arrival := producer.Arrival{
-		At: time.UnixMilli(r.Timestamp), Partition: batch.Partition, Leader: st.Leader,
+		At: time.UnixMilli(r.Timestamp), Partition: batch.Partition, Leader: slice.Leader,
 		KeyBytes: len(r.Key), ValueBytes: len(r.Value) + headersSize(r),
 	}
 	a[id] = append(a[id], arrival)
-	st.replayRecords, st.replayBytes = st.replayRecords-1, st.replayBytes-int64(arrival.KeyBytes+arrival.ValueBytes)
+	slice.replayRecords, slice.replayBytes = slice.replayRecords-1, slice.replayBytes-int64(arrival.KeyBytes+arrival.ValueBytes)
 }
 
 // Estimates replays each producer's sampled records through an accumulator of its

@@ -80,7 +80,7 @@ func (r *Report) routeLines(now time.Time) (lines []evidence.Line) {
 			line.Aside = "as in " + route.Partitioner().Client()
 		}
 		if len(r.Routes) > 1 && !route.Newest.IsZero() {
-			line.Aside = evidence.Facts(line.Aside, "last seen "+evidence.Moment(route.Newest, now))
+			line.Aside = evidence.Facts(line.Aside, "last seen "+human.Moment(route.Newest, now))
 		}
 		lines = append(lines, line)
 	}
@@ -132,18 +132,18 @@ func partitionsText(partitions []int32) string {
 }
 
 func (r *Report) hotLine() evidence.Line {
-	const most = 3
+	const maxNamed = 3
 	line := evidence.Line{Label: "hot keys", Text: "none", Aside: r.ifPartial()}
 	if len(r.Hot) == 0 {
 		return line
 	}
 	var parts []string
-	for _, key := range r.Hot[:min(len(r.Hot), most)] {
+	for _, key := range r.Hot[:min(len(r.Hot), maxNamed)] {
 		parts = append(parts, fmt.Sprintf("%s has %s", key, evidence.Percent(key.Share)))
 	}
 	line.Text = evidence.And(parts) + " of the records"
-	if len(r.Hot) > most {
-		line.Aside = evidence.Facts(line.Aside, fmt.Sprint(len(r.Hot)-most, " more"))
+	if len(r.Hot) > maxNamed {
+		line.Aside = evidence.Facts(line.Aside, fmt.Sprint(len(r.Hot)-maxNamed, " more"))
 	}
 	if len(r.Loads) > 1 {
 		line.Tone = evidence.Warning

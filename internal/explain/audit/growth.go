@@ -18,9 +18,9 @@ type Growth struct {
 
 // CheckGrowth refuses a count that a topic cannot grow to.
 func CheckGrowth(partitions, to int) error {
-	const most = 1_000_000
-	if to <= partitions || to > most {
-		return fmt.Errorf("the topic can only grow: give a count from %d to %d", partitions+1, most)
+	const maxPartitions = 1_000_000
+	if to <= partitions || to > maxPartitions {
+		return fmt.Errorf("the topic can only grow: give a count from %d to %d", partitions+1, maxPartitions)
 	}
 	return nil
 }
@@ -33,7 +33,7 @@ func (r *Report) Grow(to int) Growth {
 	}
 	var keys, moved, records float64
 	for _, key := range r.keys {
-		for _, p := range key.places {
+		for _, p := range key.partitions {
 			route, fits := r.routeOf(key, p.partition)
 			if !fits || route.Partitions == 1 { // one partition shows no hash
 				route = usual
@@ -41,7 +41,7 @@ func (r *Report) Grow(to int) Growth {
 			hash := key.hashes[route.hash]
 			records += p.records
 			if hash%uint32(len(r.Loads)) != hash%uint32(to) {
-				keys, moved = keys+1/float64(len(key.places)), moved+p.records
+				keys, moved = keys+1/float64(len(key.partitions)), moved+p.records
 			}
 		}
 	}

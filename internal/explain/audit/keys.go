@@ -24,18 +24,18 @@ type Key struct {
 func (k Key) String() string { return evidence.Key(k.Bytes) }
 
 func (r *Report) describe(key *keyTally, records float64) Key {
-	const mostCauses = 4
+	const maxCauses = 4
 	k := Key{Bytes: []byte(key.key), Truncated: key.keyBytes > len(key.key), Sampled: key.sampled, Share: ratio(key.records, records)}
-	for _, p := range key.places {
+	for _, p := range key.partitions {
 		k.Partitions = append(k.Partitions, p.partition)
 	}
 	slices.Sort(k.Partitions)
 	var causes []string
-	for _, partition := range k.Partitions[:min(len(k.Partitions), mostCauses)] {
+	for _, partition := range k.Partitions[:min(len(k.Partitions), maxCauses)] {
 		causes = append(causes, fmt.Sprint(partition, " ", r.cause(key, partition)))
 	}
 	k.Cause = strings.Join(causes, ", ")
-	if len(k.Partitions) > mostCauses {
+	if len(k.Partitions) > maxCauses {
 		k.Cause = fmt.Sprintf("spread over %d partitions, whatever its hash", len(k.Partitions))
 	}
 	return k
@@ -61,25 +61,25 @@ func (r *Report) cause(key *keyTally, partition int32) string {
 
 func (r *Report) splitKeys(records float64) (split []Key) {
 	for _, key := range r.keys {
-		if len(key.places) > 1 {
+		if len(key.partitions) > 1 {
 			split = append(split, r.describe(key, records))
 		}
 	}
 	return split
 }
 
-// hotKeys are a burden to their partition, and far above the other keys: sixteen
-// equal keys have 6% each, and none is hot.
+// hotKeys returns the keys that have a large share of a partition's records, and several times the share of
+// the other keys. Sixteen equal keys have 6% each, and none is hot.
 func (r *Report) hotKeys(t *tally) (hot []Key) {
-	const fewestRecords, timesTheOthers = 20, 4
-	burden := min(0.1, max(0.5/float64(len(r.Loads)), 0.01))
+	const minRecords, minRatioToOthers = 20, 4
+	minShare := min(0.1, max(0.5/float64(len(r.Loads)), 0.01))
 	distinct := float64(r.Keys * r.KeysOneIn)
 	for _, key := range t.keys.all() {
 		usual := ratio(t.keys.records-key.records, distinct-1)
-		if key.records < burden*t.records || key.records < timesTheOthers*usual {
+		if key.records < minShare*t.records || key.records < minRatioToOthers*usual {
 			break
 		}
-		if key.sampled >= fewestRecords {
+		if key.sampled >= minRecords {
 			hot = append(hot, r.describe(key, t.records))
 		}
 	}

@@ -8,19 +8,19 @@ import (
 )
 
 const (
-	// Each partition's history is cut into stretches, and a run of records is read from each.
-	fewestStretches, mostStretches = 4, 12
-	shortestRun                    = 8
+	// Each partition's log is divided into slices, and one run of consecutive records is read from each.
+	minSlices, maxSlices = 4, 12
+	minRunRecords        = 8
 	// bytesPerRecord turns the size of the sample into a bound on what is fetched.
 	bytesPerRecord = 2 << 10
-	// The replay takes the start of each run, in proportion to what the run stands for.
+	// These bound what the batching estimate replays. Each run gives its first records, in proportion to its slice.
 	replayedRecords, replayedBytes = 40_000, 32 << 20
 )
 
-// stretch is a part of a partition's history, and how much of it to read.
-type stretch struct {
+// logSlice is a range of a partition's offsets, and the run of records that is read to represent it.
+type logSlice struct {
 	kafka.Partition
-	// offsets is how many it stands for. Its run starts at from, has reached next, and must stop by to.
+	// offsets is the slice's length. Its run starts at from, has reached next, and must stop before to.
 	offsets, from, next, to int64
 	// What is left to read, and to keep for the replay.
 	records, bytes             int64
@@ -31,10 +31,10 @@ type stretch struct {
 	waiting []*sampledBatch
 }
 
-func (s *stretch) done() bool { return s.next >= s.to || s.records <= 0 || s.bytes <= 0 }
+func (s *logSlice) done() bool { return s.next >= s.to || s.records <= 0 || s.bytes <= 0 }
 
 // skipTo leaves out the offsets below one, which cannot be read. What was sampled stands for no others.
-func (s *stretch) skipTo(offset int64) {
+func (s *logSlice) skipTo(offset int64) {
 	offset = min(offset, s.to)
 	if offset > s.next {
 		s.from += offset - s.next
@@ -42,27 +42,27 @@ func (s *stretch) skipTo(offset int64) {
 	}
 }
 
-// plan returns rounds of stretches, oldest first, with at most one of a partition
+// plan returns rounds of slices, oldest first, with at most one of a partition
 // in each. Half of the sample is shared equally and half by size, so that neither
 // a quiet partition nor a busy one is judged by a handful.
-func plan(topic kafka.Topic, extents map[kafka.TopicPartition]kafka.Extent, options Options) [][]*stretch {
+func plan(topic kafka.Topic, extents map[kafka.TopicPartition]kafka.Extent, options Options) [][]*logSlice {
 	sample, total := float64(cmp.Or(options.Sample, DefaultSample)), 0.0
 	for _, p := range topic.Partitions {
 		start, end := extents[p.TopicPartition].Start, extents[p.TopicPartition].HighWatermark
 		total += float64(end - start)
 	}
 	partitions := float64(len(topic.Partitions))
-	rounds := make([][]*stretch, int(min(max(sample/partitions/100, fewestStretches), mostStretches)))
+	rounds := make([][]*logSlice, int(min(max(sample/partitions/100, minSlices), maxSlices)))
 	for _, p := range topic.Partitions {
 		start, end := extents[p.TopicPartition].Start, extents[p.TopicPartition].HighWatermark
-		cut := func(i int) int64 { return start + (end-start)*int64(i)/int64(len(rounds)) }
+		boundary := func(i int) int64 { return start + (end-start)*int64(i)/int64(len(rounds)) }
 		for i := range rounds {
-			s := &stretch{Partition: p, offsets: cut(i+1) - cut(i), from: cut(i), to: cut(i + 1), whole: options.All}
+			s := &logSlice{Partition: p, offsets: boundary(i+1) - boundary(i), from: boundary(i), to: boundary(i + 1), whole: options.All}
 			if s.offsets <= 0 {
 				continue
 			}
 			share := float64(s.offsets) / total
-			s.records = max(int64(sample*(share+1/partitions/float64(len(rounds)))/2), shortestRun)
+			s.records = max(int64(sample*(share+1/partitions/float64(len(rounds)))/2), minRunRecords)
 			if total <= sample {
 				s.records = max(s.records, s.offsets)
 			}

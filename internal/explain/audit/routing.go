@@ -64,18 +64,18 @@ func (r Routing) routeOf(key *keyTally, partition int32) (Route, bool) {
 	return Route{}, false
 }
 
-// placement is a key in a partition: one throw of the dice, however many records it has.
+// placement is a key in a partition. It counts as one trial, however many records it has.
 type placement struct {
 	key *keyTally
-	place
+	partitionTally
 }
 
 func explainRouting(keys []*keyTally, partitions int) Routing {
 	// With this many placements, a partitioner that made most of them would have shown.
-	const enough = 24
+	const minPlacements = 24
 	var all []placement
 	for _, key := range keys {
-		for _, p := range key.places {
+		for _, p := range key.partitions {
 			all = append(all, placement{key, p})
 		}
 	}
@@ -84,9 +84,9 @@ func explainRouting(keys []*keyTally, partitions int) Routing {
 		return r
 	}
 	r.Routes = findRoutes(all, partitions)
-	r.Conclusive = len(r.Routes) > 0 || len(all) >= enough
+	r.Conclusive = len(r.Routes) > 0 || len(all) >= minPlacements
 	if r.Conclusive {
-		r.apportion(all, partitions)
+		r.estimateShares(all, partitions)
 		slices.SortStableFunc(r.Routes, func(a, b Route) int { return cmp.Compare(b.Share, a.Share) })
 	}
 	return r
@@ -109,10 +109,10 @@ func agreement(all []placement, partitions int) map[partitioner.Kind]float64 {
 	return shares
 }
 
-// apportion finds the shares that make the sample likeliest, by expectation
+// estimateShares finds the shares that make the sample likeliest, by expectation
 // maximisation. A record that several routes explain is divided among them, and
 // with the rest, which is taken to be placed at random.
-func (r *Routing) apportion(all []placement, partitions int) {
+func (r *Routing) estimateShares(all []placement, partitions int) {
 	const steps = 300
 	byFit, records := r.recordsByFit(all)
 	rest := len(r.Routes)

@@ -16,7 +16,7 @@ import (
 // paper is a topic that exists only as a tally.
 type paper struct{ *tally }
 
-func onPaper(partitions int) paper { return paper{newTally(partitions, mostKeys)} }
+func onPaper(partitions int) paper { return paper{newTally(partitions, maxKeys)} }
 
 func (p paper) put(key []byte, partition int32) {
 	sampled := sampleOf(&record.Record{Key: key, Timestamp: 1}, p.keys.seed)
@@ -161,8 +161,8 @@ func TestASamplePromisesNoOrder(t *testing.T) {
 func TestPastTheKeyLimitLateTroubleStillShows(t *testing.T) {
 	const limit = 2000
 	topic := paper{newTally(6, limit)}.hash(java, 4, "k", 10_000).hash(java, 6, "k", 10_000).repeat([]byte("order-42"), 0, 5000)
-	if topic.keys.places > limit {
-		t.Errorf("%d places are kept", topic.keys.places)
+	if topic.keys.partitions > limit {
+		t.Errorf("%d places are kept", topic.keys.partitions)
 	}
 	r := topic.audit()
 	if !slices.Equal(r.EarlierCounts(), []int{4}) || !near(float64(len(r.Split))/float64(r.Keys), 2.0/3, 0.12) || !near(float64(r.Keys*r.KeysOneIn), 10_000, 2700) {
@@ -174,7 +174,7 @@ func TestPastTheKeyLimitLateTroubleStillShows(t *testing.T) {
 }
 
 func TestLongKeysThatStartAlikeAreNotOneKey(t *testing.T) {
-	if r := onPaper(6).hash(java, 6, strings.Repeat("x", longestKey), 100).audit(); r.Keys != 100 || len(r.Split) > 0 {
+	if r := onPaper(6).hash(java, 6, strings.Repeat("x", maxKeyBytes), 100).audit(); r.Keys != 100 || len(r.Split) > 0 {
 		t.Errorf("%d keys, %d split", r.Keys, len(r.Split))
 	}
 }

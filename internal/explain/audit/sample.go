@@ -13,7 +13,7 @@ import (
 
 const progressEvery = 100 * time.Millisecond
 
-// sampler reads the planned stretches into a tally.
+// sampler reads the planned slices into a tally.
 type sampler struct {
 	client   *kafka.Client
 	tally    *tally
@@ -33,44 +33,45 @@ type sampler struct {
 	reportedAt   time.Time
 }
 
-func (s *sampler) read(ctx context.Context, rounds [][]*stretch) {
-	for _, st := range slices.Concat(rounds...) {
-		s.planned += min(st.records, st.offsets)
+func (s *sampler) read(ctx context.Context, rounds [][]*logSlice) {
+	for _, slice := range slices.Concat(rounds...) {
+		s.planned += min(slice.records, slice.offsets)
 	}
 	for _, round := range rounds {
-		for _, st := range round {
-			st.skipTo(s.resumeAt[st.Partition.Partition])
+		for _, slice := range round {
+			slice.skipTo(s.resumeAt[slice.Partition.Partition])
 		}
-		round = slices.DeleteFunc(round, (*stretch).done)
+		round = slices.DeleteFunc(round, (*logSlice).done)
 		// Compaction leaves offsets without records, so a run that comes up short reaches further.
-		for left, reach := slices.Clone(round), int64(1); len(left) > 0 && ctx.Err() == nil; reach *= 8 {
-			s.readRuns(ctx, left, reach)
-			left = slices.DeleteFunc(left, (*stretch).done)
+		for left, widening := slices.Clone(round), int64(1); len(left) > 0 && ctx.Err() == nil; widening *= 8 {
+			s.readRuns(ctx, left, widening)
+			left = slices.DeleteFunc(left, (*logSlice).done)
 		}
-		for _, st := range round {
-			s.weigh(st)
+		for _, slice := range round {
+			s.weigh(slice)
 		}
 	}
 }
 
-func (s *sampler) readRuns(ctx context.Context, stretches []*stretch, reach int64) {
+// readRuns continues the run of each slice, over widening times as many offsets as it still lacks records.
+func (s *sampler) readRuns(ctx context.Context, logSlices []*logSlice, widening int64) {
 	var ranges []kafka.Range
-	byPartition, ends := map[int32]*stretch{}, map[int32]int64{}
-	for _, st := range stretches {
-		to := st.to
-		if st.records < (st.to-st.next)/reach {
-			to = st.next + st.records*reach
+	byPartition, ends := map[int32]*logSlice{}, map[int32]int64{}
+	for _, slice := range logSlices {
+		to := slice.to
+		if slice.records < (slice.to-slice.next)/widening {
+			to = slice.next + slice.records*widening
 		}
-		ranges = append(ranges, kafka.Range{TopicPartition: st.TopicPartition, From: st.next, To: to})
-		byPartition[st.Partition.Partition], ends[st.Partition.Partition] = st, to
+		ranges = append(ranges, kafka.Range{TopicPartition: slice.TopicPartition, From: slice.next, To: to})
+		byPartition[slice.Partition.Partition], ends[slice.Partition.Partition] = slice, to
 	}
 	options := kafka.ReadOptions{Uncommitted: true, Exact: true, TopicIDs: map[string]string{s.topic.Name: s.topic.ID}}
 	reader := s.client.NewReader(ranges, options)
 	for batch, err := range reader.Batches(ctx) {
 		if err == nil {
-			st := byPartition[batch.Partition]
-			err = s.take(st, batch, ends[batch.Partition])
-			if st.done() {
+			slice := byPartition[batch.Partition]
+			err = s.take(slice, batch, ends[batch.Partition])
+			if slice.done() {
 				reader.Drop(batch.TopicPartition)
 			}
 			s.report()
@@ -83,67 +84,67 @@ func (s *sampler) readRuns(ctx context.Context, stretches []*stretch, reach int6
 	}
 	s.coverage.Pass(reader.Passed()...)
 	for _, r := range ranges {
-		st, reading := byPartition[r.Partition]
-		if reading && !st.done() { // a run that has enough records needs no more of its range
+		slice, reading := byPartition[r.Partition]
+		if reading && !slice.done() { // a run that has enough records needs no more of its range
 			s.coverage.Want(r)
-			st.next = r.To
+			slice.next = r.To
 		}
 	}
 }
 
 // giveUp leaves out the rest of a partition, which would be waited for in every round.
 // If only the remote store fails, reading goes on where the leader's own disk starts.
-func (s *sampler) giveUp(ctx context.Context, st *stretch, gap *kafka.ReadError) {
-	resume := s.extents[st.TopicPartition].HighWatermark
+func (s *sampler) giveUp(ctx context.Context, slice *logSlice, gap *kafka.ReadError) {
+	resume := s.extents[slice.TopicPartition].HighWatermark
 	if errors.Is(gap, kafka.ErrRemote) {
-		starts, _ := s.client.LocalStartOffsets(ctx, []kafka.Partition{st.Partition}) // without it, the rest is left out
-		if local := starts[st.TopicPartition]; local > gap.From {
+		starts, _ := s.client.LocalStartOffsets(ctx, []kafka.Partition{slice.Partition}) // without it, the rest is left out
+		if local := starts[slice.TopicPartition]; local > gap.From {
 			resume = min(resume, local)
 		}
 	}
-	s.coverage.Fail(&kafka.ReadError{Range: kafka.Range{TopicPartition: st.TopicPartition, From: gap.From, To: resume}, Err: gap.Err})
+	s.coverage.Fail(&kafka.ReadError{Range: kafka.Range{TopicPartition: slice.TopicPartition, From: gap.From, To: resume}, Err: gap.Err})
 	s.resumeAt[gap.Partition], s.tally.loads[gap.Partition].Unread = resume, true
-	st.skipTo(resume)
+	slice.skipTo(resume)
 }
 
 // take samples a batch's records below an offset. It decodes the others too, for the batch's size before compression.
-func (s *sampler) take(st *stretch, batch *kafka.Batch, to int64) error {
+func (s *sampler) take(slice *logSlice, batch *kafka.Batch, to int64) error {
 	sampled := &sampledBatch{BatchHeader: batch.BatchHeader, partition: batch.Partition, plainBytes: record.HeaderSize}
 	for r, err := range s.decoder.Records(batch.Batch) {
 		if err != nil {
-			return &kafka.ReadError{Range: kafka.Range{TopicPartition: batch.TopicPartition, From: st.next, To: st.to}, Err: err}
+			return &kafka.ReadError{Range: kafka.Range{TopicPartition: batch.TopicPartition, From: slice.next, To: slice.to}, Err: err}
 		}
 		sampled.count++
 		sampled.plainBytes += storedSize(r, batch.BatchHeader)
-		if r.Offset < st.next || r.Offset >= to || st.records <= 0 {
+		if r.Offset < slice.next || r.Offset >= to || slice.records <= 0 {
 			continue
 		}
 		sampled.records = append(sampled.records, sampleOf(r, s.tally.keys.seed))
-		s.tally.arrivals.add(st, batch, r)
-		st.next, st.records = r.Offset+1, st.records-1
+		s.tally.arrivals.add(slice, batch, r)
+		slice.next, slice.records = r.Offset+1, slice.records-1
 	}
 	if len(sampled.records) > 0 {
 		last, seen := s.lastBatch[batch.Partition]
-		sampled.again, s.lastBatch[batch.Partition] = seen && last == batch.LastOffset, batch.LastOffset
+		sampled.continued, s.lastBatch[batch.Partition] = seen && last == batch.LastOffset, batch.LastOffset
 	}
 	s.got += int64(len(sampled.records))
-	st.bytes -= int64(batch.Size * len(sampled.records) / max(sampled.count, 1))
-	if st.whole {
+	slice.bytes -= int64(batch.Size * len(sampled.records) / max(sampled.count, 1))
+	if slice.whole {
 		s.tally.add(sampled, 1)
 	} else {
-		st.waiting = append(st.waiting, sampled)
+		slice.waiting = append(slice.waiting, sampled)
 	}
 	return nil
 }
 
-// weigh counts each record of a run for as many as the stretch is longer than the run.
-func (s *sampler) weigh(st *stretch) {
-	covered := max(st.next-st.from, 1)
-	s.skipped = s.skipped || covered < st.offsets
-	for _, batch := range st.waiting {
-		s.tally.add(batch, float64(st.offsets)/float64(covered))
+// weigh adds a run to the tally. Each record counts as the slice's length divided by the run's.
+func (s *sampler) weigh(slice *logSlice) {
+	covered := max(slice.next-slice.from, 1)
+	s.skipped = s.skipped || covered < slice.offsets
+	for _, batch := range slice.waiting {
+		s.tally.add(batch, float64(slice.offsets)/float64(covered))
 	}
-	st.waiting = nil
+	slice.waiting = nil
 }
 
 func (s *sampler) report() {

@@ -25,7 +25,7 @@ type Skew struct {
 // Skew reports false if there is nothing to compare, or a partition is unread: that may be the busiest.
 // Busiest and Quietest are then of the others.
 func (r *Report) Skew() (Skew, bool) {
-	const enoughEach = 20
+	const minChoicesPerPartition = 20
 	var read []int
 	var records float64
 	for i, load := range r.Loads {
@@ -41,9 +41,9 @@ func (r *Report) Skew() (Skew, bool) {
 	if len(read) < len(r.Loads) {
 		return s, false
 	}
-	most, count := r.Loads[s.Busiest].Records, float64(len(read))
+	busiest, count := r.Loads[s.Busiest].Records, float64(len(read))
 	// Keyless records go to a partition a batch at a time, so a few batches are uneven by nature.
 	choices := records * (1 - r.NullShare + r.NullShare/max(r.Batching.Records, 1))
-	s.Ratio, s.Uneven = most*count/records, choices >= enoughEach*count && most >= 2*(records-most)/(count-1)
+	s.Ratio, s.Uneven = busiest*count/records, choices >= minChoicesPerPartition*count && busiest >= 2*(records-busiest)/(count-1)
 	return s, true
 }

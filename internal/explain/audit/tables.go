@@ -8,7 +8,7 @@ import (
 	"kwhere/internal/text/human"
 )
 
-func numbers(titles ...string) (columns []evidence.Column) {
+func numericColumns(titles ...string) (columns []evidence.Column) {
 	for _, title := range titles {
 		columns = append(columns, evidence.Column{Title: title, Numeric: true})
 	}
@@ -23,24 +23,24 @@ func firstOf(shown, all int) string {
 }
 
 // SplitTable lists the most frequent split keys.
-func (r *Report) SplitTable(most int) evidence.Table {
+func (r *Report) SplitTable(maxRows int) evidence.Table {
 	table := evidence.Table{
-		Title: "split keys", Remark: firstOf(most, len(r.Split)),
+		Title: "split keys", Remark: firstOf(maxRows, len(r.Split)),
 		Columns: []evidence.Column{{Title: "KEY"}, {Title: "SHARE", Numeric: true}, {Title: "PARTITIONS"}},
 	}
-	for _, key := range r.Split[:min(len(r.Split), most)] {
+	for _, key := range r.Split[:min(len(r.Split), maxRows)] {
 		table.Rows = append(table.Rows, []string{key.String(), evidence.Percent(key.Share), key.Cause})
 	}
 	return table
 }
 
 // ProducerTable shows how the busiest producers batch.
-func (r *Report) ProducerTable(most int) evidence.Table {
+func (r *Report) ProducerTable(maxRows int) evidence.Table {
 	table := evidence.Table{
-		Title: "batches as stored", Remark: firstOf(most, len(r.Producers)),
-		Columns: append(numbers("PRODUCER ID", "SHARE", "RECORDS/BATCH", "BYTES/BATCH", "RATIO"), evidence.Column{Title: "CODEC"}),
+		Title: "batches as stored", Remark: firstOf(maxRows, len(r.Producers)),
+		Columns: append(numericColumns("PRODUCER ID", "SHARE", "RECORDS/BATCH", "BYTES/BATCH", "RATIO"), evidence.Column{Title: "CODEC"}),
 	}
-	for _, b := range r.Producers[:min(len(r.Producers), most)] {
+	for _, b := range r.Producers[:min(len(r.Producers), maxRows)] {
 		id := "none"
 		if b.ProducerID != NoProducerID {
 			id = strconv.FormatInt(b.ProducerID, 10)
@@ -56,7 +56,7 @@ func (r *Report) ProducerTable(most int) evidence.Table {
 func EstimateTable(estimates []Estimate) evidence.Table {
 	table := evidence.Table{
 		Title:   "estimate for other settings",
-		Columns: numbers("BATCH.SIZE", "LINGER.MS", "BATCHES", "RECORDS/BATCH", "DELAY", "AT MOST", "OVERSIZED"),
+		Columns: numericColumns("BATCH.SIZE", "LINGER.MS", "BATCHES", "RECORDS/BATCH", "DELAY", "AT MOST", "OVERSIZED"),
 	}
 	for _, e := range estimates {
 		table.Remark = human.Plural(e.Records, "record") + " replayed"

@@ -12,17 +12,17 @@ import (
 )
 
 const (
-	// mostKeys and longestKey bound the memory for keys, to some 100 MiB.
-	mostKeys   = 200_000
-	longestKey = 256
+	// maxKeys and maxKeyBytes bound the memory for keys, to some 100 MiB.
+	maxKeys     = 200_000
+	maxKeyBytes = 256
 )
 
-// hashing are the partitioners that a key's place can tell apart.
+// hashing are the partitioners that can be told apart by the partition of a key.
 var hashing = [3]partitioner.Kind(partitioner.Hashing())
 
 // sampledRecord is what the audit needs of a record.
 type sampledRecord struct {
-	key       string // at most longestKey bytes of it
+	key       string // at most maxKeyBytes bytes of it
 	keyBytes  int    // -1 for null
 	id        uint64
 	hashes    [len(hashing)]uint32
@@ -33,7 +33,7 @@ func sampleOf(r *record.Record, seed maphash.Seed) sampledRecord {
 	if r.Key == nil {
 		return sampledRecord{keyBytes: -1}
 	}
-	s := sampledRecord{key: string(r.Key[:min(len(r.Key), longestKey)]), keyBytes: len(r.Key), id: maphash.Bytes(seed, r.Key), timestamp: r.Timestamp}
+	s := sampledRecord{key: string(r.Key[:min(len(r.Key), maxKeyBytes)]), keyBytes: len(r.Key), id: maphash.Bytes(seed, r.Key), timestamp: r.Timestamp}
 	for i, kind := range hashing {
 		s.hashes[i], _ = kind.Hash(r.Key)
 	}
@@ -46,8 +46,8 @@ type sampledBatch struct {
 	partition         int32
 	count, plainBytes int
 	records           []sampledRecord
-	// again says that an earlier stretch had some of it.
-	again bool
+	// continued says that the slice before had a part of this batch.
+	continued bool
 }
 
 // tally adds up a sample in bounded memory. Its floats are weighted counts of records.
@@ -92,31 +92,30 @@ func (t *tally) add(batch *sampledBatch, weight float64) {
 // keyTally is a key and the partitions in which it was seen.
 type keyTally struct {
 	sampledRecord
-	sampled int64
-	records float64
-	places  []place
+	sampled    int64
+	records    float64
+	partitions []partitionTally
 }
 
-type place struct {
+type partitionTally struct {
 	partition int32
 	records   float64
 	newest    int64 // timestamp
 }
 
-// keyTable holds every key up to a limit. Past it, it keeps the frequent keys,
-// and the one in 2^level whose id ends in that many zeros: a fair choice over
-// time and partitions, which has all the places of each key.
+// keyTable holds every key up to a limit. Past it, it keeps the frequent keys, and the one key in 2^level
+// whose id ends in level zero bits. That sample is unbiased over time and partitions, and has every partition of each key.
 type keyTable struct {
-	seed    maphash.Seed
-	limit   int
-	level   int
-	byID    map[uint64]*keyTally
-	records float64
-	places  int
+	seed       maphash.Seed
+	limit      int
+	level      int
+	byID       map[uint64]*keyTally
+	records    float64
+	partitions int
 }
 
 func (t *keyTable) add(r *sampledRecord, partition int32, weight float64) {
-	if t.places >= t.limit {
+	if t.partitions >= t.limit {
 		t.thin()
 	}
 	key := t.byID[r.id]
@@ -124,29 +123,30 @@ func (t *keyTable) add(r *sampledRecord, partition int32, weight float64) {
 		key = &keyTally{sampledRecord: *r}
 		t.byID[r.id] = key
 	}
-	i := slices.IndexFunc(key.places, func(p place) bool { return p.partition == partition })
+	i := slices.IndexFunc(key.partitions, func(p partitionTally) bool { return p.partition == partition })
 	if i < 0 {
-		i, key.places = len(key.places), append(key.places, place{partition: partition})
-		t.places++
+		i, key.partitions = len(key.partitions), append(key.partitions, partitionTally{partition: partition})
+		t.partitions++
 	}
-	key.places[i].records += weight
-	key.places[i].newest = max(key.places[i].newest, r.timestamp)
+	key.partitions[i].records += weight
+	key.partitions[i].newest = max(key.partitions[i].newest, r.timestamp)
 	key.sampled, key.records, t.records = key.sampled+1, key.records+weight, t.records+weight
 }
 
 func (t *keyTable) chosen(key *keyTally) bool { return bits.TrailingZeros64(key.id) >= t.level }
 
+// thin raises the level until the table is at most three quarters full.
 func (t *keyTable) thin() {
 	for frequent := 4 * t.records / float64(t.limit); ; t.level, frequent = t.level+1, 2*frequent {
-		t.places = 0
+		t.partitions = 0
 		for id, key := range t.byID {
-			if t.chosen(key) || key.records > frequent*float64(len(key.places)) {
-				t.places += len(key.places)
+			if t.chosen(key) || key.records > frequent*float64(len(key.partitions)) {
+				t.partitions += len(key.partitions)
 			} else {
 				delete(t.byID, id)
 			}
 		}
-		if t.places <= t.limit*3/4 {
+		if t.partitions <= t.limit*3/4 {
 			return
 		}
 	}
@@ -159,7 +159,7 @@ func (t *keyTable) all() []*keyTally {
 	})
 }
 
-// compared returns the fair choice of them.
+// compared returns the unbiased sample, without the keys that were kept only for being frequent.
 func (t *keyTable) compared() []*keyTally {
 	return slices.DeleteFunc(t.all(), func(key *keyTally) bool { return !t.chosen(key) })
 }

@@ -12,74 +12,76 @@ import (
 	"kwhere/kafka"
 )
 
-// reach holds, by broker id, a function that waits for the check of that broker's address.
-type reach map[int32]func() Check
+// brokerChecks has, by broker id, a function that waits for the check of that broker's advertised address.
+type brokerChecks map[int32]func() Check
 
-func (e *exam) visitAdvertised(ctx context.Context, entry *visit, running *sync.WaitGroup) reach {
-	brokers := reach{}
+// checkAllAdvertised starts a check of each broker's advertised address. entry is the broker that listed them.
+func (d *diagnosis) checkAllAdvertised(ctx context.Context, entry *endpoint, running *sync.WaitGroup) brokerChecks {
+	brokers := brokerChecks{}
 	for _, broker := range entry.cluster.Brokers {
-		settle := sync.OnceValue(func() Check {
-			check := e.advertised(ctx, entry, broker)
+		result := sync.OnceValue(func() Check {
+			check := d.checkAdvertised(ctx, entry, broker)
 			check.broker = broker.ID
 			return check
 		})
-		brokers[broker.ID] = settle
-		running.Go(func() { e.report(settle()) })
+		brokers[broker.ID] = result
+		running.Go(func() { d.report(result()) })
 	}
 	return brokers
 }
 
-func (e *exam) advertised(ctx context.Context, entry *visit, broker kafka.Broker) Check {
-	v := entry
+// checkAdvertised fails an address that cannot be reached, or that leads to another cluster or another broker.
+func (d *diagnosis) checkAdvertised(ctx context.Context, entry *endpoint, broker kafka.Broker) Check {
+	ep := entry
 	if broker.Addr() != entry.addr {
-		v = e.brokerVisit(broker.Addr())
-		if !v.walkToBroker(ctx) {
-			check := unusable(broker.ID, v)
-			if isLocal(broker.Host) && !isLocal(entry.host()) && v.hook == nil {
+		ep = d.brokerEndpoint(broker.Addr())
+		if !ep.checkBroker(ctx) {
+			check := unusableAddress(broker.ID, ep)
+			if isLocal(broker.Host) && !isLocal(entry.host()) && ep.customDial == nil {
 				check = check.because("%s means the client's own machine, not the broker's.", broker.Host)
 			}
 			return check
 		}
 	}
-	misled := func(where string, args ...any) Check {
-		return stageAdvertised.failed("Broker %d advertises %s, which leads to "+where+".", append([]any{broker.ID, v.addr}, args...)...).
+	misrouted := func(where string, args ...any) Check {
+		return stageAdvertised.failed("Broker %d advertises %s, which leads to "+where+".", append([]any{broker.ID, ep.addr}, args...)...).
 			then("Give each broker an address of its own in advertised.listeners, and a port-forward or --rewrite rule of its own if it needs one.")
 	}
-	if v.cluster.ClusterID != entry.cluster.ClusterID {
-		return misled("another cluster").because("There is %s; %s is in %s.", v.describe(), entry.addr, entry.describe())
+	if ep.cluster.ClusterID != entry.cluster.ClusterID {
+		return misrouted("another cluster").because("There is %s; %s is in %s.", ep.describe(), entry.addr, entry.describe())
 	}
 
-	check := stageAdvertised.passed("Broker %d answers at %s.", broker.ID, v.addr)
+	check := stageAdvertised.passed("Broker %d answers at %s.", broker.ID, ep.addr)
 	if len(entry.cluster.Brokers) > 1 {
-		twin := slices.IndexFunc(entry.cluster.Brokers, func(b kafka.Broker) bool { return b.ID != broker.ID && b.Addr() == v.addr })
+		sameAddr := slices.IndexFunc(entry.cluster.Brokers, func(b kafka.Broker) bool { return b.ID != broker.ID && b.Addr() == ep.addr })
 		switch answering, err := brokerAt(ctx, entry.client, broker.ID); {
 		case err == nil && answering != broker.ID:
-			return misled("broker %d", answering)
-		case err != nil && twin >= 0:
-			return misled("one broker at most").because("Broker %d advertises the same.", entry.cluster.Brokers[twin].ID)
+			return misrouted("broker %d", answering)
+		case err != nil && sameAddr >= 0:
+			return misrouted("one broker at most").because("Broker %d advertises the same.", entry.cluster.Brokers[sameAddr].ID)
 		case err != nil:
-			check = stageAdvertised.passed("The cluster answers at %s, the address of broker %d.", v.addr, broker.ID)
+			check = stageAdvertised.passed("The cluster answers at %s, the address of broker %d.", ep.addr, broker.ID)
 		}
 	}
-	if v.expiring != nil && v != entry {
-		return check.as(Noted).quoting(*v.expiring).then("%s", v.expiring.Next)
+	if ep.expiring != nil && ep != entry {
+		return check.as(Noted).withEvidenceOf(*ep.expiring).then("%s", ep.expiring.Next)
 	}
 	return check
 }
 
-// unusable words a visit to an advertised address that stopped short.
-func unusable(id int32, v *visit) Check {
-	cause := *v.stopped
+// unusableAddress is the verdict on an advertised address that did not pass every stage.
+func unusableAddress(id int32, ep *endpoint) Check {
+	cause := *ep.failure
 	if cause.Status == Unknown {
-		return stageAdvertised.unknown("Broker %d advertises %s, which could not be checked.", id, v.addr).quoting(cause).outOfTime()
+		return stageAdvertised.unknown("Broker %d advertises %s, which could not be checked.", id, ep.addr).withEvidenceOf(cause).outOfTime()
 	}
-	check := stageAdvertised.failed("Broker %d advertises %s, which does not work from here.", id, v.addr).quoting(cause)
+	check := stageAdvertised.failed("Broker %d advertises %s, which does not work from here.", id, ep.addr).withEvidenceOf(cause)
 	check.broker = id
 	if cause.Stage != stageDNS && cause.Stage != stageTCP {
 		return check.then("%s", cause.Next).then("The address comes from the broker's advertised.listeners.")
 	}
 	return check.then("Unless the broker has just gone down, set its advertised.listeners to an address that clients can reach.").
-		then("Behind a port-forward, use --rewrite %s=localhost:PORT.", v.addr)
+		then("Behind a port-forward, use --rewrite %s=localhost:PORT.", ep.addr)
 }
 
 func isLocal(host string) bool {

@@ -81,8 +81,8 @@ type Check struct {
 	incomplete bool
 }
 
-// Incomplete reports a check that stayed unknown because of a failure or for lack of time. One that
-// takes a permission that we lack, or a newer Kafka, has its whole answer.
+// Incomplete reports a check that stayed unknown because of a failure or for lack of time. A check that
+// needs a missing permission or a newer Kafka is not incomplete: repeating it would tell no more.
 func (c Check) Incomplete() bool { return c.Status == Unknown && c.incomplete }
 
 // Compare gives the reading order, for a stable sort.
@@ -136,6 +136,7 @@ func (c Check) as(status Status) Check {
 	return c
 }
 
+// because adds a sentence of evidence.
 func (c Check) because(format string, args ...any) Check {
 	c.Evidence = append(slices.Clip(c.Evidence), fmt.Sprintf(format, args...))
 	return c
@@ -146,24 +147,26 @@ func (c Check) outOfTime() Check {
 	return c.then(waitLonger)
 }
 
-func (c Check) citing(err error) Check {
+// withError adds err as evidence. Unless it is a denial or a lack of support, the check becomes incomplete.
+func (c Check) withError(err error) Check {
 	lasting := errors.Is(err, kafka.ErrDenied) || errors.Is(err, zkmeta.ErrDenied) || errors.Is(err, errors.ErrUnsupported)
 	c.incomplete = c.incomplete || !lasting
 	return c.because("Error: %s.", strings.TrimSuffix(err.Error(), "."))
 }
 
-// quoting takes over another check's story as evidence.
-func (c Check) quoting(other Check) Check {
+// withEvidenceOf adds another check's verdict and evidence as evidence.
+func (c Check) withEvidenceOf(other Check) Check {
 	c.Evidence = slices.Concat(c.Evidence, []string{other.Verdict}, other.Evidence)
 	return c
 }
 
+// then adds a step for the user to take.
 func (c Check) then(format string, args ...any) Check {
 	c.Next = strings.TrimSpace(c.Next + " " + fmt.Sprintf(format, args...))
 	return c
 }
 
-// mostNamed is how much of a list a check spells out.
-const mostNamed = 5
+// maxNamed is how many items of a list a check names.
+const maxNamed = 5
 
-func some[T any](items []T) string { return evidence.Some(items, mostNamed) }
+func some[T any](items []T) string { return evidence.Some(items, maxNamed) }

@@ -23,7 +23,7 @@ func otherCluster(t *testing.T) string {
 func TestAdvertisedAddresses(t *testing.T) {
 	c := simulate(t)
 	second := c.Brokers[1]
-	leadingTo := func(target string) diagnosis {
+	leadingTo := func(target string) outcome {
 		settings := brokers(c.Brokers[0])
 		settings.Kafka.Dial = redirect(map[string]string{second: target})
 		return diagnose(t, settings, "orders")

@@ -8,20 +8,20 @@ import (
 	"kwhere/kafka"
 )
 
-// controllerVerdict comes before any word on leaders and ISRs. Without a controller, brokers repeat what they last heard.
-func (e *exam) controllerVerdict(ctx context.Context, client *kafka.Client) Check {
+// controllerVerdict says whether a controller is active. Without one, the brokers report stale leaders and ISRs.
+func (d *diagnosis) controllerVerdict(ctx context.Context, client *kafka.Client) Check {
 	start := time.Now()
-	patient, cancel := context.WithTimeout(ctx, e.patience)
+	attempt, cancel := context.WithTimeout(ctx, d.stepTimeout)
 	defer cancel()
-	controller, err := client.Controller(patient)
+	controller, err := client.Controller(attempt)
 	none := stageController.failed("No controller is active: leaders and ISRs are stale, no leader can be elected, and nothing can be changed.")
 	const restoreQuorum = "Bring back a majority of the KRaft controller nodes, and check that the brokers reach them."
 	if timedOut(err) {
 		// Only a request that is passed on to a KRaft controller hangs at a broker that answers others.
 		_, err = client.Brokers(ctx)
 		if err == nil {
-			e.noteDelays(client)
-			silent := e.silence(none.because("The brokers answer, but not a request that they pass on to the controller."), start)
+			d.noteDelays(client)
+			silent := d.timeoutVerdict(none.because("The brokers answer, but not a request that they pass on to the controller."), start)
 			if silent.Status == Failed {
 				return silent.then(restoreQuorum)
 			}
@@ -32,7 +32,7 @@ func (e *exam) controllerVerdict(ctx context.Context, client *kafka.Client) Chec
 	case errors.Is(err, kafka.ErrDenied):
 		return stageController.unknown("Whether a controller is active is not known: that takes Describe on the cluster.")
 	case err != nil:
-		return stageController.unknown("Whether a controller is active is not known.").citing(err)
+		return stageController.unknown("Whether a controller is active is not known.").withError(err)
 	case controller.ID == kafka.NoBroker && controller.KRaft:
 		return none.because("The quorum has no leader that most of its voters follow.").then(restoreQuorum)
 	case controller.ID == kafka.NoBroker:
@@ -43,7 +43,8 @@ func (e *exam) controllerVerdict(ctx context.Context, client *kafka.Client) Chec
 	return stageController.passed("Broker %d is the controller.", controller.ID)
 }
 
-// unlessStale withdraws good news that rests on the brokers' metadata, if no controller is known to keep that current.
+// unlessStale turns a check that rests on the brokers' metadata into an unknown one, if no controller is known to be active.
+// A failed check stands.
 func unlessStale(controller, check Check, question string) Check {
 	if check.Status == Failed || controller.Status != Failed && !controller.Incomplete() {
 		return check

@@ -1,7 +1,7 @@
 // Package doctor finds out why a cluster or a topic cannot be used.
 //
-// It goes the way that a client goes, a stage at a time and on connections of its own, and
-// where a stage fails it looks at what is there instead. It changes nothing. Credentials go
+// It connects as a client does, a stage at a time and on connections of its own. Where a stage
+// fails, it probes for what listens there instead. It changes nothing. Credentials go
 // only where the settings would send them anyway, and in the same way.
 package doctor
 
@@ -21,8 +21,8 @@ import (
 
 const (
 	defaultLimit = 5 * time.Second
-	// gather is how long a check waits for others, so that those of a quick cluster come in order.
-	gather = 200 * time.Millisecond
+	// batchDelay is how long a check is held back, so that the checks of a quick cluster are reported in order.
+	batchDelay = 200 * time.Millisecond
 )
 
 // Options say what to examine beyond the cluster, and for how long.
@@ -34,16 +34,16 @@ type Options struct {
 	Resolver *net.Resolver
 }
 
-// exam is one diagnosis under way.
-type exam struct {
+// diagnosis is one call of [Run].
+type diagnosis struct {
 	config.Settings
 	Options
-	// patience is how long a server may be silent before that counts as its failure.
-	patience time.Duration
+	// stepTimeout is how long a server may be silent before that counts as its failure.
+	stepTimeout time.Duration
 
 	report func(Check) // safe for concurrent use
-	// over ends with the last check. What is kept open for later stages is closed then.
-	over    context.Context
+	// done ends after the last check. The clients that were kept open for later stages are closed then.
+	done    context.Context
 	closing sync.WaitGroup
 	// throttled says that a broker has been seen to throttle the client id.
 	throttled atomic.Bool
@@ -60,21 +60,21 @@ func Run(ctx context.Context, settings config.Settings, options Options, report 
 	defer finish()
 
 	checks, closed := make(chan Check), make(chan struct{})
-	e := &exam{Settings: settings, Options: options, patience: options.Limit / 2, over: working}
-	e.report = func(check Check) {
+	d := &diagnosis{Settings: settings, Options: options, stepTimeout: options.Limit / 2, done: working}
+	d.report = func(check Check) {
 		select {
 		case checks <- check:
 		case <-collecting.Done():
 		}
 	}
 	// The client's own watch for frozen brokers, at a quarter of its timeout, must not come before ours.
-	e.Kafka.Timeout, e.Kafka.ReadOnly, e.Kafka.Discover = 4*options.Limit, true, nil
+	d.Kafka.Timeout, d.Kafka.ReadOnly, d.Kafka.Discover = 4*options.Limit, true, nil
 	go func() {
 		defer close(closed)
-		e.examine(working)
+		d.examine(working)
 		close(checks)
 		finish()
-		e.closing.Wait()
+		d.closing.Wait()
 	}()
 
 	if !collect(collecting, checks, report) && ctx.Err() == nil {
@@ -106,7 +106,7 @@ func collect(ctx context.Context, checks <-chan Check, report func(Check)) bool 
 			}
 			waiting = append(waiting, check)
 			if due == nil {
-				due = time.After(gather)
+				due = time.After(batchDelay)
 			}
 		case <-due:
 			flush()
@@ -116,46 +116,47 @@ func collect(ctx context.Context, checks <-chan Check, report func(Check)) bool 
 	}
 }
 
-func (e *exam) examine(ctx context.Context) {
+// examine connects to one broker, directly or through ZooKeeper, and runs all other checks side by side through it.
+func (d *diagnosis) examine(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	zooKeeper := sync.OnceValue(func() *visit { return e.enterZooKeeper(ctx, &running) })
+	zooKeeper := sync.OnceValue(func() *endpoint { return d.connectZooKeeper(ctx, &running) })
 
-	var entry *visit
-	if len(e.Kafka.Brokers) > 0 {
+	var entry *endpoint
+	if len(d.Kafka.Brokers) > 0 {
 		running.Go(func() { zooKeeper() })
-		entry = e.enterBootstrap(ctx, &running)
+		entry = d.connectBootstrap(ctx, &running)
 	} else if server := zooKeeper(); server != nil {
-		entry = e.enterRegistered(ctx, server.zooKeeper, &running)
+		entry = d.connectRegistered(ctx, server.zooKeeper, &running)
 	}
 	if entry == nil {
-		if e.Topic != "" {
-			e.report(stageTopic.unknown("Topic %s was not checked, since no broker could be asked.", e.Topic))
+		if d.Topic != "" {
+			d.report(stageTopic.unknown("Topic %s was not checked, since no broker could be asked.", d.Topic))
 		}
 		return
 	}
 
-	brokers := e.visitAdvertised(ctx, entry, &running)
-	controller := sync.OnceValue(func() Check { return e.controllerVerdict(ctx, entry.client) })
+	brokers := d.checkAllAdvertised(ctx, entry, &running)
+	controller := sync.OnceValue(func() Check { return d.controllerVerdict(ctx, entry.client) })
 	running.Go(func() {
 		check := controller()
-		e.noteDelays(entry.client)
-		e.report(check)
+		d.noteDelays(entry.client)
+		d.report(check)
 	})
-	if e.Topic != "" {
-		running.Go(func() { e.examineTopic(ctx, entry, brokers, controller) })
+	if d.Topic != "" {
+		running.Go(func() { d.examineTopic(ctx, entry, brokers, controller) })
 	} else {
-		running.Go(func() { e.examineCluster(ctx, entry.client, controller) })
+		running.Go(func() { d.examineCluster(ctx, entry.client, controller) })
 	}
 	if server := zooKeeper(); server != nil {
-		e.report(sameCluster(ctx, server.zooKeeper, entry.cluster))
+		d.report(sameCluster(ctx, server.zooKeeper, entry.cluster))
 	}
 }
 
 // closeAtEnd keeps a client open for the later stages.
-func (e *exam) closeAtEnd(closeClient func()) {
-	e.closing.Go(func() {
-		<-e.over.Done()
+func (d *diagnosis) closeAtEnd(closeClient func()) {
+	d.closing.Go(func() {
+		<-d.done.Done()
 		closeClient()
 	})
 }
@@ -163,27 +164,28 @@ func (e *exam) closeAtEnd(closeClient func()) {
 const waitLonger = "If the link is just slow, 'kwhere doctor --timeout 30s' waits longer."
 
 // noteThrottle reports the first throttle that is seen.
-func (e *exam) noteThrottle(throttle kafka.Delay) {
-	if !e.throttled.Swap(true) {
-		e.report(stageQuota.noted("%s.", throttle).
+func (d *diagnosis) noteThrottle(throttle kafka.Delay) {
+	if !d.throttled.Swap(true) {
+		d.report(stageQuota.noted("%s.", throttle).
 			then("Raise request_percentage for this user or client id. Until then, 'kwhere doctor --timeout 30s' has time for every check."))
 	}
 }
 
-func (e *exam) noteDelays(client *kafka.Client) {
+func (d *diagnosis) noteDelays(client *kafka.Client) {
 	if delays := client.Delays(); len(delays) > 0 {
-		e.noteThrottle(delays[0])
+		d.noteThrottle(delays[0])
 	}
 }
 
-// silence words a step that got no answer. One that the end of the diagnosis cut short proves nothing.
-func (e *exam) silence(verdict Check, since time.Time) Check {
+// timeoutVerdict completes the verdict on a step that got no answer. It is unknown, not failed,
+// if a throttle or the diagnosis's own time limit may be the cause.
+func (d *diagnosis) timeoutVerdict(verdict Check, since time.Time) Check {
 	waited := time.Since(since)
-	if e.throttled.Load() {
+	if d.throttled.Load() {
 		verdict.Next = ""
 		return verdict.as(Unknown).because("The time ran out after %s, which the throttle may explain.", human.Duration(waited)).outOfTime()
 	}
-	if waited < e.patience {
+	if waited < d.stepTimeout {
 		return verdict.as(Unknown).because("The time ran out after %s, which is too soon to tell.", human.Duration(waited)).outOfTime()
 	}
 	return verdict.because("Nothing came within %s.", human.Duration(waited))

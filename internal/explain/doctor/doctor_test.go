@@ -86,7 +86,7 @@ func TestWhatIsNotKafka(t *testing.T) {
 	server, _, _ := strings.Cut(simulate(t).ZooKeeper, "/")
 	diagnose(t, brokers(server), "").failsOnly(t, stageKafka, "is ZooKeeper", "-z "+server+"/kafka")
 
-	diagnose(t, brokers(serve(t, func(net.Conn) {})), "").failsOnly(t, stageKafka, "hangs up without a word", "port-forward")
+	diagnose(t, brokers(serve(t, func(net.Conn) {})), "").failsOnly(t, stageKafka, "closes it without an answer", "port-forward")
 	ssh := serve(t, func(conn net.Conn) {
 		_, _ = io.WriteString(conn, "SSH-2.0-OpenSSH\r\n")
 		_ = conn.(*net.TCPConn).CloseWrite()
@@ -141,7 +141,7 @@ func TestChecksComeWhileOthersHang(t *testing.T) {
 	settings := brokers(c.Brokers[0], serve(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) }))
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	var d diagnosis
+	var d outcome
 	Run(ctx, settings, Options{Topic: "orders", Limit: time.Minute}, func(check Check) {
 		if ctx.Err() == nil {
 			d = append(d, check)
@@ -154,8 +154,8 @@ func TestChecksComeWhileOthersHang(t *testing.T) {
 }
 
 func TestShortSilenceProvesNothing(t *testing.T) {
-	e := &exam{patience: time.Hour}
-	if check := e.silence(stageTCP.failed("No answer."), time.Now()); check.Status != Unknown {
+	e := &diagnosis{stepTimeout: time.Hour}
+	if check := e.timeoutVerdict(stageTCP.failed("No answer."), time.Now()); check.Status != Unknown {
 		t.Errorf("%s: %s", check.Status, check)
 	}
 }

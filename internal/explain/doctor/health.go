@@ -9,36 +9,34 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/text/human"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
 // examineCluster checks the brokers, leaders and ISRs of every topic that we may describe.
-func (e *exam) examineCluster(ctx context.Context, client *kafka.Client, controller func() Check) {
-	topology, err := e.settledTopology(ctx, client)
+func (d *diagnosis) examineCluster(ctx context.Context, client *kafka.Client, controller func() Check) {
+	topology, err := d.stableTopology(ctx, client)
 	if err != nil {
-		e.report(stageBrokers.unknown("Whether a broker is down or a partition has no leader is not known.").citing(err))
+		d.report(stageBrokers.unknown("Whether a broker is down or a partition has no leader is not known.").withError(err))
 		return
 	}
-	brokers, leaders, isr := brokersVerdict(topology), allLeadersVerdict(ctx, client, topology), e.allISRsVerdict(ctx, client, topology)
-	e.report(unlessStale(controller(), brokers, "Whether a broker is down"))
-	e.report(unlessStale(controller(), leaders, "Whether every partition has a leader"))
-	e.report(unlessStale(controller(), isr, "Whether all replicas are in sync"))
+	brokers, leaders, isr := brokersVerdict(topology), allLeadersVerdict(ctx, client, topology), d.allISRsVerdict(ctx, client, topology)
+	d.report(unlessStale(controller(), brokers, "Whether a broker is down"))
+	d.report(unlessStale(controller(), leaders, "Whether every partition has a leader"))
+	d.report(unlessStale(controller(), isr, "Whether all replicas are in sync"))
 }
 
-// settledTopology looks twice at a topic that lacks a leader while no broker is down, as one does for a moment
-// when it is created or deleted. A topic that came between the two looks is left out.
-func (e *exam) settledTopology(ctx context.Context, client *kafka.Client) (kafka.Topology, error) {
+// stableTopology reads the metadata a second time if a topic lacks a leader while no broker is down, as happens for
+// a moment when a topic is created or deleted. A topic that appeared between the two reads is left out.
+func (d *diagnosis) stableTopology(ctx context.Context, client *kafka.Client) (kafka.Topology, error) {
 	first, err := client.Topology(ctx)
-	unsettled := func(t kafka.Topic) bool {
+	leaderless := func(t kafka.Topic) bool {
 		return t.Err != nil || slices.ContainsFunc(t.Partitions, kafka.Partition.Offline)
 	}
-	if err != nil || len(cluster.Down(first)) > 0 || !slices.ContainsFunc(first.Topics, unsettled) {
+	if err != nil || len(cluster.Down(first)) > 0 || !slices.ContainsFunc(first.Topics, leaderless) {
 		return first, err
 	}
-	select {
-	case <-time.After(min(e.Limit/5, 2*time.Second)):
-	case <-ctx.Done():
-	}
+	wait.Sleep(ctx, min(d.Limit/5, 2*time.Second))
 	second, err := client.Topology(ctx)
 	second.Topics = slices.DeleteFunc(second.Topics, func(t kafka.Topic) bool {
 		_, seen := first.Topic(t.Name)
@@ -47,7 +45,7 @@ func (e *exam) settledTopology(ctx context.Context, client *kafka.Client) (kafka
 	return second, err
 }
 
-// brokersVerdict looks for brokers that are down. Those advertise nothing, so only their replicas tell of them.
+// brokersVerdict looks for brokers that are down. Metadata lists such a broker only as a replica.
 func brokersVerdict(topology kafka.Topology) Check {
 	if down := cluster.Down(topology); len(down) > 0 {
 		return stageBrokers.noted("Down, and holding replicas: %s.", brokerIDs(down))
@@ -56,48 +54,48 @@ func brokersVerdict(topology kafka.Topology) Check {
 }
 
 func allLeadersVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
-	if offline := whereInCluster(topology, kafka.Partition.Offline); len(offline) > 0 {
+	if offline := clusterPartitionsWhere(topology, kafka.Partition.Offline); len(offline) > 0 {
 		check := stageLeaders.failed("No leader for %s of %s: nothing can be read or written there.",
 			human.Plural(len(offline), "partition"), some(topicNames(offline)))
-		return withWayBack(ctx, client, check, offline, topology)
+		return withRecoverySteps(ctx, client, check, offline, topology)
 	}
 	for _, topic := range topology.Topics {
 		if topic.Err != nil {
-			return stageLeaders.unknown("Whether every partition has a leader is not known.").citing(topic.Err)
+			return stageLeaders.unknown("Whether every partition has a leader is not known.").withError(topic.Err)
 		}
 	}
 	return stageLeaders.passed("Every partition that we may describe has a leader.")
 }
 
-// withWayBack names the brokers whose return gives the offline partitions a leader again.
-func withWayBack(ctx context.Context, client *kafka.Client, check Check, offline []kafka.Partition, live kafka.Topology) Check {
+// withRecoverySteps names the brokers whose return gives the offline partitions a leader again.
+func withRecoverySteps(ctx context.Context, client *kafka.Client, check Check, offline []kafka.Partition, live kafka.Topology) Check {
 	// From Kafka 4.0 on the ISR can be empty, and the controller keeps its last members apart.
 	emptied := slices.DeleteFunc(slices.Clone(offline), func(p kafka.Partition) bool { return len(p.ISR) > 0 })
 	eligible, err := client.EligibleLeaders(ctx, topicNames(emptied)...)
 
 	waiting := map[string][]kafka.Partition{} // by the step that mends them
 	for _, p := range offline {
-		step := wayBack(p, eligible[p.TopicPartition], live)
+		step := recoveryStep(p, eligible[p.TopicPartition], live)
 		waiting[step] = append(waiting[step], p)
 	}
 	steps := slices.Sorted(maps.Keys(waiting))
-	for _, step := range steps[:min(len(steps), mostNamed)] {
+	for _, step := range steps[:min(len(steps), maxNamed)] {
 		if len(steps) > 1 {
 			step = "for " + some(waiting[step]) + ", " + step
 		}
 		check = check.then("%s.", strings.ToUpper(step[:1])+step[1:])
 	}
-	if len(steps) > mostNamed {
+	if len(steps) > maxNamed {
 		check = check.then("Diagnose a topic for the rest.")
 	}
 	if err != nil {
-		check = check.because("The eligible leader replicas could not be read.").citing(err)
+		check = check.because("The eligible leader replicas could not be read.").withError(err)
 	}
 	return check.then("An unclean election also ends the wait, and can lose records.")
 }
 
-// wayBack is the step that gives an offline partition a leader. Any one of the brokers that it names is enough.
-func wayBack(p kafka.Partition, eligible kafka.EligibleLeaders, live kafka.Topology) string {
+// recoveryStep is the step that gives an offline partition a leader. Any one of the brokers that it names is enough.
+func recoveryStep(p kafka.Partition, eligible kafka.EligibleLeaders, live kafka.Topology) string {
 	candidates, why := p.Replicas, "it holds a replica, but which one is complete is not known"
 	switch {
 	case len(p.ISR) > 0:
@@ -128,18 +126,19 @@ func anyBroker(ids []int32) string {
 	return "one of " + brokerIDs(ids)
 }
 
-func (e *exam) allISRsVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
+// allISRsVerdict notes partitions that are under-replicated, and fails those that are under min ISR.
+func (d *diagnosis) allISRsVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
 	// This asks the controller, whose absence must not use up the time for the rest.
-	brief, cancel := context.WithTimeout(ctx, e.Limit/5)
+	brief, cancel := context.WithTimeout(ctx, d.Limit/5)
 	defer cancel()
 	_ = client.MarkReassignments(brief, &topology) // without it, a replica being added counts as out of sync
-	short := whereInCluster(topology, func(p kafka.Partition) bool { return !p.Offline() && p.UnderReplicated() })
-	if len(short) == 0 {
+	underReplicated := clusterPartitionsWhere(topology, func(p kafka.Partition) bool { return !p.Offline() && p.UnderReplicated() })
+	if len(underReplicated) == 0 {
 		return stageISR.passed("Wherever there is a leader, all replicas are in sync.")
 	}
-	minimums, err := client.MinISR(ctx, topicNames(short)...)
+	minimums, err := client.MinISR(ctx, topicNames(underReplicated)...)
 	var refusing, unread []kafka.Partition
-	for _, p := range short {
+	for _, p := range underReplicated {
 		minimum, known := minimums[p.Topic]
 		switch {
 		case !known:
@@ -148,25 +147,25 @@ func (e *exam) allISRsVerdict(ctx context.Context, client *kafka.Client, topolog
 			refusing = append(refusing, p)
 		}
 	}
-	check := stageISR.noted("A replica is out of sync in %s of %s.", human.Plural(len(short), "partition"), some(topicNames(short)))
+	check := stageISR.noted("A replica is out of sync in %s of %s.", human.Plural(len(underReplicated), "partition"), some(topicNames(underReplicated)))
 	if len(refusing) > 0 {
-		short = refusing
+		underReplicated = refusing
 		check = stageISR.failed("Writes with acks=all fail on %s of %s: fewer replicas are in sync than min.insync.replicas.",
 			human.Plural(len(refusing), "partition"), some(topicNames(refusing)))
 	}
 	if len(unread) > 0 {
 		check = check.because("Whether acks=all works on %s is not known, since min.insync.replicas could not be read.", some(topicNames(unread)))
 		if err != nil {
-			check = check.citing(err)
+			check = check.withError(err)
 		}
 	}
-	return withCatchUp(check, short, topology)
+	return withCatchUp(check, underReplicated, topology)
 }
 
 // withCatchUp names the brokers that the partitions' ISRs lack.
-func withCatchUp(check Check, short []kafka.Partition, live kafka.Topology) Check {
+func withCatchUp(check Check, underReplicated []kafka.Partition, live kafka.Topology) Check {
 	down, lagging := map[int32]bool{}, map[int32]bool{}
-	for _, p := range short {
+	for _, p := range underReplicated {
 		for _, id := range p.Replicas {
 			_, alive := live.Broker(id)
 			switch {
@@ -187,9 +186,9 @@ func withCatchUp(check Check, short []kafka.Partition, live kafka.Topology) Chec
 	return check
 }
 
-func whereInCluster(topology kafka.Topology, wanted func(kafka.Partition) bool) (partitions []kafka.Partition) {
+func clusterPartitionsWhere(topology kafka.Topology, wanted func(kafka.Partition) bool) (partitions []kafka.Partition) {
 	for _, topic := range topology.Topics {
-		partitions = append(partitions, where(topic, wanted)...)
+		partitions = append(partitions, partitionsWhere(topic, wanted)...)
 	}
 	return partitions
 }

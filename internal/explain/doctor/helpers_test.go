@@ -15,9 +15,9 @@ import (
 	"kwhere/internal/demo/sim"
 )
 
-type diagnosis []Check
+type outcome []Check
 
-func (d diagnosis) String() string {
+func (d outcome) String() string {
 	var text strings.Builder
 	for _, check := range d {
 		text.WriteString("\n" + check.Status.String() + " " + string(check.Stage) + ": " + check.String())
@@ -26,18 +26,18 @@ func (d diagnosis) String() string {
 }
 
 // diagnose has all the time that a busy machine needs, so nothing in it may hang.
-func diagnose(t *testing.T, settings config.Settings, topic string) diagnosis {
+func diagnose(t *testing.T, settings config.Settings, topic string) outcome {
 	return diagnoseWith(t, settings, Options{Topic: topic, Limit: time.Minute})
 }
 
-func diagnoseWith(t *testing.T, settings config.Settings, options Options) (d diagnosis) {
+func diagnoseWith(t *testing.T, settings config.Settings, options Options) (d outcome) {
 	Run(t.Context(), settings, options, func(check Check) { d = append(d, check) })
 	t.Log(d)
 	return d
 }
 
 // has wants a check of the stage, with that status and all the phrases.
-func (d diagnosis) has(t *testing.T, stage Stage, status Status, phrases ...string) diagnosis {
+func (d outcome) has(t *testing.T, stage Stage, status Status, phrases ...string) outcome {
 	t.Helper()
 	if !slices.ContainsFunc(d, func(check Check) bool {
 		return check.Stage == stage && check.Status == status &&
@@ -49,7 +49,7 @@ func (d diagnosis) has(t *testing.T, stage Stage, status Status, phrases ...stri
 }
 
 // failsOnly wants that failure, and no other stage's.
-func (d diagnosis) failsOnly(t *testing.T, stage Stage, phrases ...string) diagnosis {
+func (d outcome) failsOnly(t *testing.T, stage Stage, phrases ...string) outcome {
 	t.Helper()
 	if slices.ContainsFunc(d, func(check Check) bool { return check.Status == Failed && check.Stage != stage }) {
 		t.Errorf("more than %s failed", stage)
@@ -57,7 +57,7 @@ func (d diagnosis) failsOnly(t *testing.T, stage Stage, phrases ...string) diagn
 	return d.has(t, stage, Failed, phrases...)
 }
 
-func (d diagnosis) atWorst(t *testing.T, status Status) diagnosis {
+func (d outcome) atWorst(t *testing.T, status Status) outcome {
 	t.Helper()
 	if len(d) == 0 || Worst(d) != status {
 		t.Errorf("the worst of %d checks is %s, want %s", len(d), Worst(d), status)

@@ -20,8 +20,8 @@ const (
 	zooKeeperService
 )
 
-// sighting is what listens at an address that did not answer as expected.
-type sighting struct {
+// probeResult is what listens at an address that did not answer as expected.
+type probeResult struct {
 	service  service
 	tls      bool
 	greeting kafka.Greeting // of Kafka
@@ -30,17 +30,17 @@ type sighting struct {
 
 // identify tries other protocols, each on a new connection. None of them carries a credential,
 // which is why any certificate will do.
-func (v *visit) identify(ctx context.Context) sighting {
-	ctx, cancel := context.WithTimeout(ctx, v.patience)
+func (ep *endpoint) identify(ctx context.Context) probeResult {
+	ctx, cancel := context.WithTimeout(ctx, ep.stepTimeout)
 	defer cancel()
 	var speaksTLS atomic.Bool
-	clear := func() (net.Conn, error) { return v.dialer()(ctx, "tcp", v.addr) }
+	clear := func() (net.Conn, error) { return ep.dialer()(ctx, "tcp", ep.addr) }
 	secured := func() (net.Conn, error) {
 		conn, err := clear()
 		if err != nil {
 			return nil, err
 		}
-		anonymous := tls.Client(conn, &tls.Config{ServerName: v.host(), InsecureSkipVerify: true, VerifyConnection: func(tls.ConnectionState) error {
+		anonymous := tls.Client(conn, &tls.Config{ServerName: ep.host(), InsecureSkipVerify: true, VerifyConnection: func(tls.ConnectionState) error {
 			speaksTLS.Store(true)
 			return nil
 		}})
@@ -53,12 +53,12 @@ func (v *visit) identify(ctx context.Context) sighting {
 	}
 
 	dials := []func() (net.Conn, error){clear, secured}
-	probes := []func(context.Context, net.Conn) sighting{v.probeKafka, probeHTTP}
-	answers := make(chan sighting, len(dials)*len(probes))
+	probes := []func(context.Context, net.Conn) probeResult{ep.probeKafka, probeHTTP}
+	answers := make(chan probeResult, len(dials)*len(probes))
 	for _, dial := range dials {
 		for _, probe := range probes {
 			go func() {
-				var seen sighting
+				var seen probeResult
 				if conn, err := dial(); err == nil {
 					seen = probe(ctx, conn)
 					_, seen.tls = conn.(*tls.Conn)
@@ -73,21 +73,21 @@ func (v *visit) identify(ctx context.Context) sighting {
 		}
 	}
 	if speaksTLS.Load() {
-		return sighting{tls: true}
+		return probeResult{tls: true}
 	}
 	// This comes last, since a broker would take ZooKeeper's greeting for an empty Produce request.
-	return v.probeZooKeeper(ctx)
+	return ep.probeZooKeeper(ctx)
 }
 
-func (v *visit) probeKafka(ctx context.Context, conn net.Conn) sighting {
-	greeting, err := kafka.Greet(ctx, conn, v.Kafka)
+func (ep *endpoint) probeKafka(ctx context.Context, conn net.Conn) probeResult {
+	greeting, err := kafka.Greet(ctx, conn, ep.Kafka)
 	if err != nil {
-		return sighting{}
+		return probeResult{}
 	}
-	return sighting{service: kafkaService, greeting: greeting}
+	return probeResult{service: kafkaService, greeting: greeting}
 }
 
-func probeHTTP(ctx context.Context, conn net.Conn) sighting {
+func probeHTTP(ctx context.Context, conn net.Conn) probeResult {
 	const signature = "HTTP/"
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
@@ -95,27 +95,27 @@ func probeHTTP(ctx context.Context, conn net.Conn) sighting {
 	if _, err := io.WriteString(conn, "OPTIONS * HTTP/1.0\r\n\r\n"); err == nil {
 		_, _ = io.ReadFull(conn, reply)
 		if string(reply) == signature {
-			return sighting{service: httpService}
+			return probeResult{service: httpService}
 		}
 	}
-	return sighting{}
+	return probeResult{}
 }
 
-func (v *visit) probeZooKeeper(ctx context.Context) sighting {
+func (ep *endpoint) probeZooKeeper(ctx context.Context) probeResult {
 	if ctx.Err() != nil {
-		return sighting{}
+		return probeResult{}
 	}
-	client, err := zkmeta.Open(zkmeta.Config{Connect: v.addr, Dial: v.dialer()})
+	client, err := zkmeta.Open(zkmeta.Config{Connect: ep.addr, Dial: ep.dialer()})
 	if err != nil {
-		return sighting{}
+		return probeResult{}
 	}
-	defer v.closing.Go(client.Close)
+	defer ep.closing.Go(client.Close)
 	chroot, _, err := client.Chroot(ctx)
 	if !sessionGranted(err) {
-		return sighting{}
+		return probeResult{}
 	}
 	if elsewhere := chrootError(err); elsewhere != nil && len(elsewhere.Found) > 0 {
 		chroot = elsewhere.Found[0]
 	}
-	return sighting{service: zooKeeperService, chroot: chroot}
+	return probeResult{service: zooKeeperService, chroot: chroot}
 }

@@ -17,17 +17,17 @@ type registration struct {
 	broker int32
 }
 
-// enterRegistered finds a broker through ZooKeeper, as the client does: by the first listener
+// connectRegistered finds a broker through ZooKeeper, as the client does: by the first listener
 // that fits the settings and answers. It returns nil if none does.
-func (e *exam) enterRegistered(ctx context.Context, client *zkmeta.Client, running *sync.WaitGroup) *visit {
+func (d *diagnosis) connectRegistered(ctx context.Context, client *zkmeta.Client, running *sync.WaitGroup) *endpoint {
 	brokers, err := client.Brokers(ctx)
 	if err != nil {
-		e.report(unreadRegistrations(err))
+		d.report(unreadRegistrations(err))
 		return nil
 	}
-	addrs, verdict := e.fittingAddrs(brokers)
+	addrs, verdict := d.fittingAddrs(brokers)
 	if len(addrs) == 0 {
-		e.report(verdict)
+		d.report(verdict)
 		return nil
 	}
 	registered := map[string]registration{}
@@ -38,35 +38,35 @@ func (e *exam) enterRegistered(ctx context.Context, client *zkmeta.Client, runni
 	}
 
 	r := newRace()
-	var entry *visit
+	var entry *endpoint
 	var tried []string
 	for entry == nil && len(addrs) > 0 {
 		listener := registered[addrs[0]].Listener
 		tried = append(tried, listener)
 		addrs = slices.DeleteFunc(addrs, func(addr string) bool {
 			if registered[addr].Listener == listener {
-				r.start(ctx, e.brokerVisit(addr), (*visit).walkToBroker)
+				r.start(ctx, d.brokerEndpoint(addr), (*endpoint).checkBroker)
 			}
 			return registered[addr].Listener == listener
 		})
-		var impatience <-chan time.Time
+		var timeout <-chan time.Time
 		if len(addrs) > 0 {
-			impatience = time.After(e.Limit / 5)
+			timeout = time.After(d.Limit / 5)
 		}
-		entry = r.next(impatience)
+		entry = r.next(timeout)
 	}
 	if entry == nil {
-		e.reportUnusable(tried, r.lost, registered)
+		d.reportUnusable(tried, r.failed, registered)
 		return nil
 	}
 	running.Go(func() { r.rest() })
-	e.report(listenerVerdict(registered[entry.addr].Endpoint, tried, brokers))
+	d.report(listenerVerdict(registered[entry.addr].Endpoint, tried, brokers))
 	entry.reportPassed()
 	return entry
 }
 
 func unreadRegistrations(err error) Check {
-	check := stageListener.failed("The brokers' addresses could not be read from ZooKeeper.").citing(err)
+	check := stageListener.failed("The brokers' addresses could not be read from ZooKeeper.").withError(err)
 	if errors.Is(err, zkmeta.ErrDenied) {
 		return check.then("Give ZooKeeper's credentials, or a broker with -b.")
 	}
@@ -74,8 +74,8 @@ func unreadRegistrations(err error) Check {
 }
 
 // fittingAddrs returns addresses, or why there are none.
-func (e *exam) fittingAddrs(brokers []zkmeta.Broker) ([]string, Check) {
-	addrs, err := cluster.ListenerAddrs(brokers, e.Settings)
+func (d *diagnosis) fittingAddrs(brokers []zkmeta.Broker) ([]string, Check) {
+	addrs, err := cluster.ListenerAddrs(brokers, d.Settings)
 	switch {
 	case err == nil:
 		return addrs, Check{}
@@ -83,22 +83,22 @@ func (e *exam) fittingAddrs(brokers []zkmeta.Broker) ([]string, Check) {
 		return nil, stageListener.failed("No broker is registered in ZooKeeper.").then("All are down, or have lost their sessions: see their logs.")
 	case len(listenersOf(brokers)) == 0 && brokers[0].Err != nil:
 		return nil, unreadRegistrations(brokers[0].Err)
-	case e.Listener != "":
-		return nil, stageListener.failed("No broker has a listener named %s.", e.Listener).
+	case d.Listener != "":
+		return nil, stageListener.failed("No broker has a listener named %s.", d.Listener).
 			because("They have %s.", some(listenersOf(brokers))).then("Give one of those names to --listener.")
 	}
-	return nil, stageListener.failed("No broker has a listener for %s.", e.SecurityProtocol).
+	return nil, stageListener.failed("No broker has a listener for %s.", d.SecurityProtocol).
 		because("They have %s.", some(listenersOf(brokers))).then("Set security.protocol to fit one, with -X or in the -F file.")
 }
 
-func (e *exam) reportUnusable(tried []string, lost []*visit, registered map[string]registration) {
-	e.report(stageListener.failed("No broker can be used through listener %s.", some(tried)))
-	if !slices.ContainsFunc(lost, func(v *visit) bool { return v.stopped.Stage == stageDNS || v.stopped.Stage == stageTCP }) {
-		e.reportLost(lost) // the addresses are good, and the settings are not
+func (d *diagnosis) reportUnusable(tried []string, failed []*endpoint, registered map[string]registration) {
+	d.report(stageListener.failed("No broker can be used through listener %s.", some(tried)))
+	if !slices.ContainsFunc(failed, func(ep *endpoint) bool { return ep.failure.Stage == stageDNS || ep.failure.Stage == stageTCP }) {
+		d.reportFailed(failed) // the addresses are good, and the settings are not
 		return
 	}
-	for _, v := range byAddress(lost) {
-		e.report(unusable(registered[v.addr].broker, v))
+	for _, ep := range byAddress(failed) {
+		d.report(unusableAddress(registered[ep.addr].broker, ep))
 	}
 }
 

@@ -11,25 +11,25 @@ import (
 	"kwhere/kafka"
 )
 
-// agreeOnSASL keeps credentials from a listener that is known not to take them.
-func (v *visit) agreeOnSASL() bool {
-	mechanism, offered := v.Kafka.SASL.Mechanism(), v.greeting.Mechanisms
+// agreeOnSASL fails the endpoint before any credential is sent, if the listener is known not to take the mechanism.
+func (ep *endpoint) agreeOnSASL() bool {
+	mechanism, offered := ep.Kafka.SASL.Mechanism(), ep.greeting.Mechanisms
 	switch {
 	case mechanism == "":
 		return true // only a request shows for sure that a login is needed
-	case v.greeting.NoSASL:
-		return v.stop(stageSASL.failed("%s does not use SASL, and the settings say %s.", v.addr, v.protocol()).
+	case ep.greeting.NoSASL:
+		return ep.stop(stageSASL.failed("%s does not use SASL, and the settings say %s.", ep.addr, ep.protocol()).
 			because("No credential was sent.").
-			then("Use the port of the broker's SASL listener, or set security.protocol to %s.", protocolName(v.tls != nil, false)))
+			then("Use the port of the broker's SASL listener, or set security.protocol to %s.", protocolName(ep.tls != nil, false)))
 	case len(offered) > 0 && !slices.Contains(offered, mechanism):
-		return v.stop(v.withOffer(stageSASL.failed("%s does not offer the SASL mechanism %s.", v.addr, mechanism)).
+		return ep.stop(ep.withMechanisms(stageSASL.failed("%s does not offer the SASL mechanism %s.", ep.addr, mechanism)).
 			then("Set sasl.mechanism to one that it offers."))
 	}
 	return true
 }
 
-func (v *visit) withOffer(check Check) Check {
-	switch offered := v.greeting.Mechanisms; {
+func (ep *endpoint) withMechanisms(check Check) Check {
+	switch offered := ep.greeting.Mechanisms; {
 	case len(offered) == 0:
 		return check
 	case slices.Equal(offered, []string{"GSSAPI"}):
@@ -39,55 +39,56 @@ func (v *visit) withOffer(check Check) Check {
 	}
 }
 
-// logIn leaves the rest to the real client, so that what passes here works elsewhere.
-func (v *visit) logIn(ctx context.Context) bool {
-	config := v.Kafka
-	config.Brokers, config.Dial = []string{v.addr}, v.dialer()
-	v.client = kafka.NewClient(config)
+// logIn uses the real client to log in and read the brokers, so that what passes here works in the other commands.
+func (ep *endpoint) logIn(ctx context.Context) bool {
+	config := ep.Kafka
+	config.Brokers, config.Dial = []string{ep.addr}, ep.dialer()
+	ep.client = kafka.NewClient(config)
 	start := time.Now()
 	var err error
-	v.cluster, err = v.client.Brokers(ctx)
-	v.noteDelays(v.client)
+	ep.cluster, err = ep.client.Brokers(ctx)
+	ep.noteDelays(ep.client)
 	if err != nil {
-		v.client.Close() // or it would keep trying a wrong password
-		return v.stop(v.unserved(err, start))
+		ep.client.Close() // or it would keep trying a wrong password
+		return ep.stop(ep.explainMetadataFailure(err, start))
 	}
-	v.closeAtEnd(v.client.Close)
-	if mechanism := v.Kafka.SASL.Mechanism(); mechanism != "" {
-		v.pass(v.withOffer(stageSASL.passed("The login with %s is accepted.", mechanism)))
+	ep.closeAtEnd(ep.client.Close)
+	if mechanism := ep.Kafka.SASL.Mechanism(); mechanism != "" {
+		ep.pass(ep.withMechanisms(stageSASL.passed("The login with %s is accepted.", mechanism)))
 	}
 	return true
 }
 
-func (v *visit) unserved(err error, start time.Time) Check {
+// explainMetadataFailure decides whether the login or the broker is to blame for a failed Metadata request.
+func (ep *endpoint) explainMetadataFailure(err error, start time.Time) Check {
 	if unreachable, ok := errors.AsType[*kafka.UnreachableError](err); ok {
 		err = cmp.Or(errors.Unwrap(unreachable.Failures[0]), err) // without the address
 	}
-	mechanism := v.Kafka.SASL.Mechanism()
+	mechanism := ep.Kafka.SASL.Mechanism()
 	usesPassword := mechanism == "PLAIN" || strings.HasPrefix(mechanism, "SCRAM-")
 	switch {
 	case errors.Is(err, kafka.ErrStarting):
-		return stageKafka.failed("The cluster is starting: %s does not know its brokers yet.", v.addr).
+		return stageKafka.failed("The cluster is starting: %s does not know its brokers yet.", ep.addr).
 			then("Try again in a moment. If it lasts, see whether the broker's log names a controller.")
 	case timedOut(err) && mechanism != "" && !usesPassword:
-		return v.silence(stageSASL.failed("The login with %s at %s does not finish.", mechanism, v.addr).
+		return ep.timeoutVerdict(stageSASL.failed("The login with %s at %s does not finish.", mechanism, ep.addr).
 			then("The source of the token may be slow: 'kwhere doctor --timeout 30s' waits longer."), start)
 	case timedOut(err):
-		return v.silence(stageKafka.failed("%s is Kafka, but does not name its brokers.", v.addr).then("It may be overloaded: see its log."), start)
+		return ep.timeoutVerdict(stageKafka.failed("%s is Kafka, but does not name its brokers.", ep.addr).then("It may be overloaded: see its log."), start)
 	case errors.Is(err, kafka.ErrAuthentication) && usesPassword:
-		check := stageSASL.failed("%s refuses the user name or password.", v.addr).citing(err).then("Check both in sasl.jaas.config.")
+		check := stageSASL.failed("%s refuses the user name or password.", ep.addr).withError(err).then("Check both in sasl.jaas.config.")
 		if mechanism != "PLAIN" {
 			check = check.then("Each SCRAM mechanism has its own passwords, so the user may have none for %s.", mechanism)
 		}
-		return v.withOffer(check)
+		return ep.withMechanisms(check)
 	case errors.Is(err, kafka.ErrAuthentication):
-		return v.withOffer(stageSASL.failed("The login with %s at %s fails.", mechanism, v.addr).citing(err).
+		return ep.withMechanisms(stageSASL.failed("The login with %s at %s fails.", mechanism, ep.addr).withError(err).
 			then("Check where the token comes from, and the audience and issuer that the broker expects."))
-	case mechanism == "" && len(v.greeting.Mechanisms) > 0:
-		return v.withOffer(stageSASL.failed("%s requires a SASL login, and none is set.", v.addr)).
-			then("Set security.protocol to %s, with sasl.mechanism and sasl.jaas.config.", protocolName(v.tls != nil, true))
-	case mechanism == "" && !v.greeting.NoSASL && hungUp(err):
-		return stageKafka.failed("%s is Kafka, but hangs up when asked for its brokers.", v.addr).then("It may require a SASL login: see its log.")
+	case mechanism == "" && len(ep.greeting.Mechanisms) > 0:
+		return ep.withMechanisms(stageSASL.failed("%s requires a SASL login, and none is set.", ep.addr)).
+			then("Set security.protocol to %s, with sasl.mechanism and sasl.jaas.config.", protocolName(ep.tls != nil, true))
+	case mechanism == "" && !ep.greeting.NoSASL && hungUp(err):
+		return stageKafka.failed("%s is Kafka, but hangs up when asked for its brokers.", ep.addr).then("It may require a SASL login: see its log.")
 	}
-	return stageKafka.failed("%s is Kafka, but does not name its brokers.", v.addr).citing(err).then("See the broker's log.")
+	return stageKafka.failed("%s is Kafka, but does not name its brokers.", ep.addr).withError(err).then("See the broker's log.")
 }

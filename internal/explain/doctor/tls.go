@@ -16,7 +16,7 @@ import (
 	"kwhere/internal/text/human"
 )
 
-// handshake is a TLS connection, and what was said of client certificates on it.
+// handshake is a TLS connection, and what happened to the client certificate on it.
 type handshake struct {
 	*tls.Conn
 	request *tls.CertificateRequestInfo // nil unless the server asked for one
@@ -24,15 +24,15 @@ type handshake struct {
 	sent    bool
 }
 
-func (v *visit) handshake(ctx context.Context, conn net.Conn) (*handshake, error) {
-	h, config := new(handshake), tlscheck.For(v.tls, v.addr)
+func (ep *endpoint) handshake(ctx context.Context, conn net.Conn) (*handshake, error) {
+	h, config := new(handshake), tlscheck.For(ep.tls, ep.addr)
 	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		chosen, err := choose(v.tls, request)
+		chosen, err := choose(ep.tls, request)
 		h.request, h.sent = request, err == nil && len(chosen.Certificate) > 0
 		if h.sent {
 			h.own, _ = x509.ParseCertificate(chosen.Certificate[0])
-		} else if len(v.tls.Certificates) > 0 {
-			h.own, _ = x509.ParseCertificate(v.tls.Certificates[0].Certificate[0])
+		} else if len(ep.tls.Certificates) > 0 {
+			h.own, _ = x509.ParseCertificate(ep.tls.Certificates[0].Certificate[0])
 		}
 		return chosen, err
 	}
@@ -53,23 +53,23 @@ func choose(config *tls.Config, request *tls.CertificateRequestInfo) (*tls.Certi
 	return new(tls.Certificate), nil
 }
 
-// secured words a handshake that the server has accepted.
-func (v *visit) secured(h *handshake) Check {
+// handshakeVerdict describes a handshake that succeeded, and notes a certificate that expires soon.
+func (ep *endpoint) handshakeVerdict(h *handshake) Check {
 	state := h.ConnectionState()
 	check := stageTLS.passed("%s works; the certificate is for %s, from %s, until %s.", tls.VersionName(state.Version),
-		namesOf(state.PeerCertificates[0]), nameOf(state.PeerCertificates[0].Issuer), day(state.PeerCertificates[0].NotAfter))
-	if v.tls.InsecureSkipVerify && v.tls.VerifyConnection == nil && v.tls.VerifyPeerCertificate == nil {
+		namesOf(state.PeerCertificates[0]), nameOf(state.PeerCertificates[0].Issuer), localDate(state.PeerCertificates[0].NotAfter))
+	if ep.tls.InsecureSkipVerify && ep.tls.VerifyConnection == nil && ep.tls.VerifyPeerCertificate == nil {
 		check = check.because("The settings turn its verification off.")
 	}
 	if h.sent && h.own != nil {
 		check = check.because("It accepts our certificate, %s.", h.own.Subject)
 		if note := expiry("Our client certificate", h.own); note != nil {
-			check = note.quoting(check)
+			check = note.withEvidenceOf(check)
 		}
 	}
-	v.expiring = expiry("The certificate of "+v.addr, state.PeerCertificates[0])
-	if v.expiring != nil {
-		return v.expiring.quoting(check)
+	ep.expiring = expiry("The certificate of "+ep.addr, state.PeerCertificates[0])
+	if ep.expiring != nil {
+		return ep.expiring.withEvidenceOf(check)
 	}
 	return check
 }
@@ -80,52 +80,52 @@ func expiry(whose string, certificate *x509.Certificate) *Check {
 	if left <= 0 || left >= warningPeriod(certificate) {
 		return nil
 	}
-	return new(stageTLS.noted("%s expires in %s.", whose, human.Duration(left)).then("Renew it before %s.", moment(certificate.NotAfter)))
+	return new(stageTLS.noted("%s expires in %s.", whose, human.Duration(left)).then("Renew it before %s.", localTime(certificate.NotAfter)))
 }
 
 // warningPeriod is short for a short-lived certificate, which is renewed by a machine.
 func warningPeriod(certificate *x509.Certificate) time.Duration {
-	const longest = 14 * 24 * time.Hour
-	return min(longest, certificate.NotAfter.Sub(certificate.NotBefore)/5)
+	const maxPeriod = 14 * 24 * time.Hour
+	return min(maxPeriod, certificate.NotAfter.Sub(certificate.NotBefore)/5)
 }
 
-// distrusted words our refusal of the server's certificate, if err is one.
-func (v *visit) distrusted(err error) (Check, bool) {
+// explainCertificateError reports whether err is our refusal of the server's certificate, and why.
+func (ep *endpoint) explainCertificateError(err error) (Check, bool) {
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		verdict := stageTLS.failed("The certificate of %s expired on %s.", v.addr, moment(invalid.Cert.NotAfter))
+		verdict := stageTLS.failed("The certificate of %s expired on %s.", ep.addr, localTime(invalid.Cert.NotAfter))
 		if time.Now().Before(invalid.Cert.NotBefore) {
-			verdict = stageTLS.failed("The certificate of %s is not valid before %s.", v.addr, moment(invalid.Cert.NotBefore))
+			verdict = stageTLS.failed("The certificate of %s is not valid before %s.", ep.addr, localTime(invalid.Cert.NotBefore))
 		}
-		return verdict.because("It is %s, from %s. This machine's clock says %s.", nameOf(invalid.Cert.Subject), nameOf(invalid.Cert.Issuer), moment(time.Now())).
+		return verdict.because("It is %s, from %s. This machine's clock says %s.", nameOf(invalid.Cert.Subject), nameOf(invalid.Cert.Issuer), localTime(time.Now())).
 			then("If that clock is right, the server needs another certificate."), true
 	}
 	if misnamed, ok := errors.AsType[x509.HostnameError](err); ok {
-		return stageTLS.failed("The certificate of %s is for another host name.", v.addr).
+		return stageTLS.failed("The certificate of %s is for another host name.", ep.addr).
 			because("It names %s, not %s.", namesOf(misnamed.Certificate), misnamed.Host).
-			then("Connect by a name that it has (behind a port-forward, with --rewrite NAME:PORT=%s), or have %s added to it.", v.addr, misnamed.Host), true
+			then("Connect by a name that it has (behind a port-forward, with --rewrite NAME:PORT=%s), or have %s added to it.", ep.addr, misnamed.Host), true
 	}
 	if untrusted, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		check := stageTLS.failed("The certificate of %s is signed by an unknown authority.", v.addr)
+		check := stageTLS.failed("The certificate of %s is signed by an unknown authority.", ep.addr)
 		if untrusted.Cert != nil {
 			check = check.because("It is %s, from %s.", nameOf(untrusted.Cert.Subject), nameOf(untrusted.Cert.Issuer))
 		}
-		return check.then("Set %sssl.truststore.location to a file with that authority's certificate, and any intermediate one.", v.prefix), true
+		return check.then("Set %sssl.truststore.location to a file with that authority's certificate, and any intermediate one.", ep.settingPrefix), true
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return stageTLS.failed("The certificate of %s is not valid.", v.addr).citing(err).
-			then("Check %sssl.truststore.location, and the server's certificate.", v.prefix), true
+		return stageTLS.failed("The certificate of %s is not valid.", ep.addr).withError(err).
+			then("Check %sssl.truststore.location, and the server's certificate.", ep.settingPrefix), true
 	}
 	return Check{}, false
 }
 
-// turnedAway words the end of a connection on which the server had asked for a certificate.
-func (v *visit) turnedAway(h *handshake, err error) Check {
-	check := stageTLS.failed("%s refuses our client certificate.", v.addr)
+// explainClientAuthFailure is the verdict on a server that asked for a client certificate and then closed the connection.
+func (ep *endpoint) explainClientAuthFailure(h *handshake, err error) Check {
+	check := stageTLS.failed("%s refuses our client certificate.", ep.addr)
 	switch {
 	case h.own == nil:
-		check = stageTLS.failed("%s wants a client certificate, and none is set.", v.addr)
+		check = stageTLS.failed("%s wants a client certificate, and none is set.", ep.addr)
 	case time.Now().After(h.own.NotAfter):
-		check = check.because("Ours, %s, expired on %s.", nameOf(h.own.Subject), moment(h.own.NotAfter))
+		check = check.because("Ours, %s, expired on %s.", nameOf(h.own.Subject), localTime(h.own.NotAfter))
 	default:
 		check = check.because("Ours is %s, from %s.", nameOf(h.own.Subject), nameOf(h.own.Issuer))
 	}
@@ -135,7 +135,7 @@ func (v *visit) turnedAway(h *handshake, err error) Check {
 	if !isAlert(err) {
 		check = check.because("It asked for one and then hung up, without giving a reason.")
 	}
-	return check.then("Set %sssl.keystore.location to a valid certificate from an authority that it accepts, with its key.", v.prefix)
+	return check.then("Set %sssl.keystore.location to a valid certificate from an authority that it accepts, with its key.", ep.settingPrefix)
 }
 
 // isAlert reports that the other side ended a TLS connection with a reason.
@@ -167,5 +167,5 @@ func namesOf(certificate *x509.Certificate) string {
 	return cmp.Or(some(names), "no host (only the common name "+nameOf(certificate.Subject)+")")
 }
 
-func day(t time.Time) string    { return t.Local().Format(time.DateOnly) }
-func moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }
+func localDate(t time.Time) string { return human.Date(t.Local()) }
+func localTime(t time.Time) string { return human.Time(t.Local()) }

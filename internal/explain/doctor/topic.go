@@ -12,41 +12,41 @@ import (
 	"kwhere/kafka"
 )
 
-func (e *exam) examineTopic(ctx context.Context, entry *visit, brokers reach, controller func() Check) {
-	topic, err := entry.client.Topic(ctx, e.Topic)
+func (d *diagnosis) examineTopic(ctx context.Context, entry *endpoint, brokers brokerChecks, controller func() Check) {
+	topic, err := entry.client.Topic(ctx, d.Topic)
 	switch {
 	case errors.Is(err, kafka.ErrNotFound):
-		e.report(e.missingTopic(ctx, entry, brokers))
+		d.report(d.missingTopic(ctx, entry, brokers))
 	case errors.Is(err, kafka.ErrDenied):
-		e.report(stageTopic.unknown("The brokers do not tell us whether topic %s exists.", e.Topic))
-		e.report(stageDescribe.failed("We may not describe topic %s, so no client with these credentials can use it.", e.Topic).
+		d.report(stageTopic.unknown("The brokers do not tell us whether topic %s exists.", d.Topic))
+		d.report(stageDescribe.failed("We may not describe topic %s, so no client with these credentials can use it.", d.Topic).
 			then("Check its name, then ask for Read or Write on it: each includes Describe."))
 	case timedOut(err):
-		e.report(stageTopic.unknown("The time ran out before topic %s was checked.", e.Topic).outOfTime())
+		d.report(stageTopic.unknown("The time ran out before topic %s was checked.", d.Topic).outOfTime())
 	case err != nil:
-		e.report(stageTopic.failed("The brokers do not describe topic %s.", e.Topic).citing(err))
+		d.report(stageTopic.failed("The brokers do not describe topic %s.", d.Topic).withError(err))
 	default:
-		e.report(stageTopic.passed("Topic %s exists, with %s of %s.", topic.Name,
+		d.report(stageTopic.passed("Topic %s exists, with %s of %s.", topic.Name,
 			human.Plural(len(topic.Partitions), "partition"), human.Plural(topic.ReplicationFactor(), "replica")))
 		var running sync.WaitGroup
-		running.Go(func() { e.reportAccess(ctx, entry.client) })
-		running.Go(func() { e.report(leadersVerdict(ctx, entry, topic, brokers)) })
+		running.Go(func() { d.reportAccess(ctx, entry.client) })
+		running.Go(func() { d.report(leadersVerdict(ctx, entry, topic, brokers)) })
 		running.Go(func() {
 			isr := isrVerdict(ctx, entry, topic)
-			e.report(unlessStale(controller(), isr, "Whether acks=all works"))
+			d.report(unlessStale(controller(), isr, "Whether acks=all works"))
 		})
 		running.Wait()
 	}
 }
 
-func (e *exam) missingTopic(ctx context.Context, entry *visit, brokers reach) Check {
-	check := stageTopic.failed("Topic %s does not exist.", e.Topic)
+func (d *diagnosis) missingTopic(ctx context.Context, entry *endpoint, brokers brokerChecks) Check {
+	check := stageTopic.failed("Topic %s does not exist.", d.Topic)
 	if all, err := entry.client.Topology(ctx); err == nil {
 		var names []string
 		for _, topic := range all.Topics {
 			names = append(names, topic.Name)
 		}
-		if near := suggest.Nearest(e.Topic, names); len(near) > 0 {
+		if near := suggest.Nearest(d.Topic, names); len(near) > 0 {
 			check = check.because("Did you mean %s?", strings.Join(near, " or "))
 		}
 	}
@@ -59,11 +59,11 @@ func (e *exam) missingTopic(ctx context.Context, entry *visit, brokers reach) Ch
 	default:
 		check = check.because("Auto-creation is off (%s): a producer waits for it until max.block.ms is over.", setting)
 	}
-	return check.then("Correct the name, or make it with 'kwhere topics create %s --partitions N'.", e.Topic)
+	return check.then("Correct the name, or make it with 'kwhere topics create %s --partitions N'.", d.Topic)
 }
 
 // brokerSetting asks the first broker whose address works.
-func brokerSetting(ctx context.Context, entry *visit, brokers reach, name string) (string, error) {
+func brokerSetting(ctx context.Context, entry *endpoint, brokers brokerChecks, name string) (string, error) {
 	for _, broker := range entry.cluster.Brokers {
 		if brokers[broker.ID]().Status == Failed {
 			continue
@@ -80,21 +80,21 @@ func brokerSetting(ctx context.Context, entry *visit, brokers reach, name string
 	return "", errors.New("no broker's own address works")
 }
 
-func (e *exam) reportAccess(ctx context.Context, client *kafka.Client) {
-	e.report(stageDescribe.passed("We may describe it."))
-	access, err := client.TopicAccess(ctx, e.Topic)
+func (d *diagnosis) reportAccess(ctx context.Context, client *kafka.Client) {
+	d.report(stageDescribe.passed("We may describe it."))
+	access, err := client.TopicAccess(ctx, d.Topic)
 	verdict := func(stage Stage, allowed bool, operation string) Check {
 		switch {
 		case errors.Is(err, errors.ErrUnsupported):
 			return stage.unknown("Whether we may %s it is not known: brokers tell that from Kafka 2.3 on.", stage)
 		case err != nil:
-			return stage.unknown("Whether we may %s it is not known.", stage).citing(err)
+			return stage.unknown("Whether we may %s it is not known.", stage).withError(err)
 		case allowed:
 			return stage.passed("We may %s it.", stage)
 		}
-		return stage.failed("We may not %s topic %s.", stage, e.Topic).
+		return stage.failed("We may not %s topic %s.", stage, d.Topic).
 			then("If that is needed, ask for %s on the topic. 'kwhere acls check' finds the rule that decides.", operation)
 	}
-	e.report(verdict(stageRead, access.Read, "Read"))
-	e.report(verdict(stageWrite, access.Write, "Write"))
+	d.report(verdict(stageRead, access.Read, "Read"))
+	d.report(verdict(stageWrite, access.Write, "Write"))
 }

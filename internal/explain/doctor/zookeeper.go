@@ -13,79 +13,79 @@ import (
 	"kwhere/zkmeta"
 )
 
-// enterZooKeeper returns a visit to a server that holds Kafka's znodes, or nil.
-func (e *exam) enterZooKeeper(ctx context.Context, running *sync.WaitGroup) *visit {
-	if e.ZooKeeper.Connect == "" {
+// connectZooKeeper returns the first server that answers, if it holds Kafka's znodes, or else nil.
+func (d *diagnosis) connectZooKeeper(ctx context.Context, running *sync.WaitGroup) *endpoint {
+	if d.ZooKeeper.Connect == "" {
 		return nil
 	}
-	ensemble, err := zkmeta.ParseConnect(e.ZooKeeper.Connect)
+	ensemble, err := zkmeta.ParseConnect(d.ZooKeeper.Connect)
 	if err != nil {
-		e.report(stageZooKeeper.failed("ZooKeeper's address is malformed.").citing(err))
+		d.report(stageZooKeeper.failed("ZooKeeper's address is malformed.").withError(err))
 		return nil
 	}
 	r := newRace()
 	for _, addr := range slices.Compact(slices.Sorted(slices.Values(ensemble.Servers))) {
-		v := &visit{exam: e, addr: addr, hook: e.ZooKeeper.Dial, tls: e.ZooKeeper.TLS, prefix: "zookeeper."}
-		r.start(ctx, v, func(v *visit, ctx context.Context) bool { return v.walkToZooKeeper(ctx, ensemble.Chroot) })
+		ep := &endpoint{diagnosis: d, addr: addr, customDial: d.ZooKeeper.Dial, tls: d.ZooKeeper.TLS, settingPrefix: "zookeeper."}
+		r.start(ctx, ep, func(ep *endpoint, ctx context.Context) bool { return ep.checkZooKeeper(ctx, ensemble.Chroot) })
 	}
 	server := r.next(nil)
 	if server == nil {
-		for _, v := range r.lost {
-			v.passed, v.stopped.Stage = nil, stageZooKeeper // the other stages' names are the brokers'
+		for _, ep := range r.failed {
+			ep.passed, ep.failure.Stage = nil, stageZooKeeper // the other stages' names are the brokers'
 		}
-		e.reportLost(r.lost)
+		d.reportFailed(r.failed)
 		return nil
 	}
 	running.Go(func() {
-		through := byAddress(append(r.rest(), server))
-		e.report(ensembleVerdict(through, byAddress(r.lost)))
+		working := byAddress(append(r.rest(), server))
+		d.report(ensembleVerdict(working, byAddress(r.failed)))
 	})
 	found := chrootVerdict(ctx, server.zooKeeper, ensemble)
-	e.report(found)
+	d.report(found)
 	if found.Status != Passed {
 		return nil
 	}
 	return server
 }
 
-func (v *visit) walkToZooKeeper(ctx context.Context, chroot string) bool {
-	conn := v.connect(ctx)
+func (ep *endpoint) checkZooKeeper(ctx context.Context, chroot string) bool {
+	conn := ep.connect(ctx)
 	if conn == nil {
 		return false
 	}
 	defer conn.Close()
 	start := time.Now()
-	attempt, cancel := context.WithTimeout(ctx, v.patience)
+	attempt, cancel := context.WithTimeout(ctx, ep.stepTimeout)
 	defer cancel()
 	var h *handshake
 	var err error
-	if v.tls != nil {
-		h, err = v.handshake(attempt, conn)
+	if ep.tls != nil {
+		h, err = ep.handshake(attempt, conn)
 	}
 	if err == nil {
-		err = v.openSession(attempt, chroot)
+		err = ep.openSession(attempt, chroot)
 	}
 	if err != nil {
-		return v.stop(v.sessionless(ctx, h, err, start))
+		return ep.stop(ep.explainSessionFailure(ctx, h, err, start))
 	}
 	if h != nil {
-		v.pass(v.secured(h))
+		ep.pass(ep.handshakeVerdict(h))
 	}
 	return true
 }
 
-func (v *visit) openSession(ctx context.Context, chroot string) (err error) {
-	config := v.ZooKeeper
-	config.Connect, config.Dial, config.Timeout = v.addr+chroot, v.dialer(), v.Limit
-	v.zooKeeper, err = zkmeta.Open(config)
+func (ep *endpoint) openSession(ctx context.Context, chroot string) (err error) {
+	config := ep.ZooKeeper
+	config.Connect, config.Dial, config.Timeout = ep.addr+chroot, ep.dialer(), ep.Limit
+	ep.zooKeeper, err = zkmeta.Open(config)
 	if err != nil {
 		return err
 	}
-	if _, _, err := v.zooKeeper.Chroot(ctx); !sessionGranted(err) {
-		v.closing.Go(v.zooKeeper.Close)
+	if _, _, err := ep.zooKeeper.Chroot(ctx); !sessionGranted(err) {
+		ep.closing.Go(ep.zooKeeper.Close)
 		return err
 	}
-	v.closeAtEnd(v.zooKeeper.Close)
+	ep.closeAtEnd(ep.zooKeeper.Close)
 	return nil
 }
 
@@ -99,43 +99,43 @@ func chrootError(err error) *zkmeta.ChrootError {
 	return elsewhere
 }
 
-// sessionless finds out why. h is nil without TLS.
-func (v *visit) sessionless(ctx context.Context, h *handshake, err error, start time.Time) Check {
-	if check, ok := v.distrusted(err); ok {
+// explainSessionFailure finds out why a server granted no ZooKeeper session. h is nil without TLS.
+func (ep *endpoint) explainSessionFailure(ctx context.Context, h *handshake, err error, start time.Time) Check {
+	if check, ok := ep.explainCertificateError(err); ok {
 		return check
 	}
-	silent := v.silence(stageZooKeeper.failed("%s accepts a connection, but grants no ZooKeeper session.", v.addr).
+	silent := ep.timeoutVerdict(stageZooKeeper.failed("%s accepts a connection, but grants no ZooKeeper session.", ep.addr).
 		then("The server may be frozen, or a proxy in front of it leads nowhere."), start)
-	switch seen := v.identify(ctx); {
+	switch seen := ep.identify(ctx); {
 	case seen.service == kafkaService:
-		return stageZooKeeper.failed("%s is Kafka, not ZooKeeper.", v.addr).then("Give a broker with -b. ZooKeeper usually has port 2181.")
+		return stageZooKeeper.failed("%s is Kafka, not ZooKeeper.", ep.addr).then("Give a broker with -b. ZooKeeper usually has port 2181.")
 	case seen.service == httpService:
-		return stageZooKeeper.failed("%s is an HTTP server, not ZooKeeper.", v.addr).then("Use ZooKeeper's clientPort, usually 2181.")
-	case seen.tls && v.tls == nil:
-		return stageZooKeeper.failed("%s expects TLS, which is not set for ZooKeeper.", v.addr).
+		return stageZooKeeper.failed("%s is an HTTP server, not ZooKeeper.", ep.addr).then("Use ZooKeeper's clientPort, usually 2181.")
+	case seen.tls && ep.tls == nil:
+		return stageZooKeeper.failed("%s expects TLS, which is not set for ZooKeeper.", ep.addr).
 			then("Set zookeeper.ssl.client.enable to true, or use the plain clientPort.")
-	case seen.service == zooKeeperService && v.tls != nil:
-		return stageZooKeeper.failed("%s is ZooKeeper's plaintext port, and the settings ask for TLS.", v.addr).then("Use its secureClientPort.")
+	case seen.service == zooKeeperService && ep.tls != nil:
+		return stageZooKeeper.failed("%s is ZooKeeper's plaintext port, and the settings ask for TLS.", ep.addr).then("Use its secureClientPort.")
 	case timedOut(err):
 		return silent
 	case h != nil && h.request != nil && !h.sent:
-		return v.turnedAway(h, err)
+		return ep.explainClientAuthFailure(h, err)
 	}
-	return stageZooKeeper.failed("%s grants no ZooKeeper session.", v.addr).citing(err).then("See that server's log.")
+	return stageZooKeeper.failed("%s grants no ZooKeeper session.", ep.addr).withError(err).then("See that server's log.")
 }
 
-func ensembleVerdict(through, lost []*visit) Check {
-	if len(lost) > 0 {
-		return partly(stageZooKeeper, "ZooKeeper servers", len(through), lost)
+func ensembleVerdict(working, failed []*endpoint) Check {
+	if len(failed) > 0 {
+		return partlyUsable(stageZooKeeper, "ZooKeeper servers", len(working), failed)
 	}
 	var addrs []string
-	for _, v := range through {
-		if i := slices.IndexFunc(v.passed, func(c Check) bool { return c.Status == Noted }); i >= 0 {
-			note := v.passed[i]
+	for _, ep := range working {
+		if i := slices.IndexFunc(ep.passed, func(c Check) bool { return c.Status == Noted }); i >= 0 {
+			note := ep.passed[i]
 			note.Stage = stageZooKeeper
 			return note
 		}
-		addrs = append(addrs, v.addr)
+		addrs = append(addrs, ep.addr)
 	}
 	return stageZooKeeper.passed("ZooKeeper grants a session at %s.", some(addrs))
 }
@@ -150,7 +150,7 @@ func chrootVerdict(ctx context.Context, client *zkmeta.Client, given zkmeta.Ense
 		return stageChroot.failed("There is no Kafka under %s, nor near ZooKeeper's root.", cmp.Or(given.Chroot, "/")).
 			then("Copy zookeeper.connect from a broker's settings. A KRaft cluster keeps nothing in ZooKeeper: use -b alone.")
 	case err != nil:
-		return stageChroot.failed("ZooKeeper does not show where Kafka is.").citing(err)
+		return stageChroot.failed("ZooKeeper does not show where Kafka is.").withError(err)
 	case guessed:
 		return stageChroot.passed("Kafka's znodes are under %s.", chroot).because("No chroot was given, and the root has none. Other tools need it spelt out.")
 	}
@@ -160,7 +160,7 @@ func chrootVerdict(ctx context.Context, client *zkmeta.Client, given zkmeta.Ense
 func sameCluster(ctx context.Context, client *zkmeta.Client, brokers kafka.Topology) Check {
 	switch held, err := client.Identity(ctx); {
 	case err != nil:
-		return stageSameCluster.unknown("ZooKeeper's cluster id could not be read.").citing(err)
+		return stageSameCluster.unknown("ZooKeeper's cluster id could not be read.").withError(err)
 	case held.ClusterID == "" || brokers.ClusterID == "":
 		return stageSameCluster.unknown("ZooKeeper or the brokers have no cluster id to compare.")
 	case held.ClusterID != brokers.ClusterID:

@@ -72,26 +72,26 @@ func And[T any](items []T) string {
 }
 
 // Some is [And] for at most so many items, and counts the rest: "a, b and 7 more".
-func Some[T any](items []T, most int) string {
+func Some[T any](items []T, limit int) string {
 	var names []string
-	for _, item := range items[:min(len(items), most)] {
+	for _, item := range items[:min(len(items), limit)] {
 		names = append(names, fmt.Sprint(item))
 	}
-	if more := len(items) - most; more > 0 {
+	if more := len(items) - limit; more > 0 {
 		names = append(names, human.Count(more)+" more")
 	}
 	return And(names)
 }
 
 // Named puts a noun before some of its kind: "broker 2", "partitions 0 and 3", "no topic".
-func Named[T any](noun string, items []T, most int) string {
+func Named[T any](noun string, items []T, limit int) string {
 	switch len(items) {
 	case 0:
 		return "no " + noun
 	case 1:
 		return noun + " " + And(items)
 	}
-	return noun + "s " + Some(items, most)
+	return noun + "s " + Some(items, limit)
 }
 
 // Percent rounds a share, but never to none or to all.

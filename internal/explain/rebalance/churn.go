@@ -13,46 +13,46 @@ import (
 const (
 	churnWindow = 30 * time.Minute
 	calmAfter   = 10 * time.Minute
-	// The repeats that raise the alarm: of one member, and of anything else.
-	fewVisits, manyRepeats = 3, 6
+	// How many repeats raise the alarm: those of one member, and those of the group as a whole.
+	minMemberRepeats, minGroupRepeats = 3, 6
 )
 
-// visit is a member that both joined and left.
-type visit struct {
+// membership is the time from a member's joining to its leaving.
+type membership struct {
 	identity
 	Span
 }
 
 // Churn says that the group keeps rebalancing, and because of whom; or it is empty.
 //
-// It counts visits that follow one another, not rebalances: scaling up or a
-// rolling restart makes many of those, but whoever joins then stays.
+// It counts members that join and leave again, not rebalances: scaling up or a rolling
+// restart also causes many rebalances, but the members that join then stay.
 func (h History) Churn(now time.Time) string {
 	events := h.Events[:0:0]
 	if first := slices.IndexFunc(h.Events, func(e Event) bool { return now.Sub(e.At) <= churnWindow }); first >= 0 {
 		events = h.Events[first:]
 	}
 	events = slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return e.NoRebalance })
-	visits := visitsIn(events)
-	byMember := map[identity][]visit{}
-	var worst []visit
-	for _, v := range visits {
+	memberships := membershipsIn(events)
+	byMember := map[identity][]membership{}
+	var worst []membership
+	for _, v := range memberships {
 		byMember[v.identity] = append(byMember[v.identity], v)
-		if own := inTurn(byMember[v.identity]); len(own) >= len(worst) && now.Sub(v.To) < calmAfter {
+		if own := nonOverlapping(byMember[v.identity]); len(own) >= len(worst) && now.Sub(v.To) < calmAfter {
 			worst = own
 		}
 	}
 	const start = "the group keeps rebalancing: "
-	if len(worst) >= fewVisits {
+	if len(worst) >= minMemberRepeats {
 		return start + fmt.Sprintf("%s has joined and left %d times in %s", worst[0].identity, len(worst), human.Duration(now.Sub(worst[0].From)))
 	}
-	if all := inTurn(visits); len(all) >= manyRepeats && now.Sub(all[len(all)-1].To) < calmAfter {
+	if all := nonOverlapping(memberships); len(all) >= minGroupRepeats && now.Sub(all[len(all)-1].To) < calmAfter {
 		return start + fmt.Sprintf("%d members have joined and left one after another in %s, the last being %s",
 			len(all), human.Duration(now.Sub(all[0].From)), all[len(all)-1].identity)
 	}
 	idle := slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return !e.changedNothing() })
 	// Scaling a cooperative group up ends each step with such a rebalance.
-	if len(idle) >= manyRepeats && 2*len(idle) > len(events) && now.Sub(idle[len(idle)-1].At) < calmAfter {
+	if len(idle) >= minGroupRepeats && 2*len(idle) > len(events) && now.Sub(idle[len(idle)-1].At) < calmAfter {
 		return start + fmt.Sprintf("%d times in %s with the same members and owners", len(idle), human.Duration(now.Sub(idle[0].At)))
 	}
 	return ""
@@ -70,26 +70,26 @@ func (who identity) String() string {
 	return who.name + " on " + who.host
 }
 
-// visitsIn returns visits in the order of their ends.
-func visitsIn(events []Event) (visits []visit) {
-	joined := map[seat]time.Time{}
+// membershipsIn returns the completed memberships, in the order of their ends.
+func membershipsIn(events []Event) (memberships []membership) {
+	joined := map[memberKey]time.Time{}
 	for _, e := range events {
-		// A restart that took a rebalance ends one visit and begins the next.
+		// A restart that took a rebalance ends one membership and begins the next.
 		for _, m := range slices.Concat(e.Left, e.Restarted) {
-			if at, seen := joined[seatOf(m)]; seen {
-				visits = append(visits, visit{identityOf(m), Span{at, e.At}})
+			if at, seen := joined[keyOf(m)]; seen {
+				memberships = append(memberships, membership{identityOf(m), Span{at, e.At}})
 			}
 		}
 		for _, m := range slices.Concat(e.Joined, e.Restarted) {
-			joined[seatOf(m)] = e.At
+			joined[keyOf(m)] = e.At
 		}
 	}
-	return visits
+	return memberships
 }
 
-// inTurn keeps the most visits that do not overlap. Members often share a client id and a host.
-func inTurn(visits []visit) (kept []visit) {
-	for _, v := range visits {
+// nonOverlapping keeps as many memberships as follow one another. Members often share a client id and a host.
+func nonOverlapping(memberships []membership) (kept []membership) {
+	for _, v := range memberships {
 		if len(kept) == 0 || !v.From.Before(kept[len(kept)-1].To) {
 			kept = append(kept, v)
 		}

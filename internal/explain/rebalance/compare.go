@@ -8,42 +8,44 @@ import (
 	"kwhere/kafka"
 )
 
-// seat is a member's place in its group. A static member keeps it when it restarts under a new member id.
-type seat struct {
+// memberKey is a member's instance id if it is static, or else its member id. A static member keeps it over a restart.
+type memberKey struct {
 	id     string
 	static bool
 }
 
-func seatOf(m kafka.Member) seat { return seat{cmp.Or(m.InstanceID, m.ID), m.InstanceID != ""} }
-
-// seated finds each member of one state in another: by id, or else by its seat.
-type seated struct {
-	members []kafka.Member // by id
-	bySeat  map[seat]kafka.Member
+func keyOf(m kafka.Member) memberKey {
+	return memberKey{cmp.Or(m.InstanceID, m.ID), m.InstanceID != ""}
 }
 
-func newSeated(members []kafka.Member) seated {
-	s := seated{members, map[seat]kafka.Member{}}
+// memberIndex finds a member of one generation in another: by member id, or else by instance id.
+type memberIndex struct {
+	members []kafka.Member // by id
+	byKey   map[memberKey]kafka.Member
+}
+
+func newMemberIndex(members []kafka.Member) memberIndex {
+	s := memberIndex{members, map[memberKey]kafka.Member{}}
 	for _, m := range members {
 		if m.InstanceID != "" {
-			s.bySeat[seatOf(m)] = m
+			s.byKey[keyOf(m)] = m
 		}
 	}
 	return s
 }
 
-func (s seated) counterpart(m kafka.Member) (kafka.Member, bool) {
+func (s memberIndex) counterpart(m kafka.Member) (kafka.Member, bool) {
 	if same, found := find(s.members, m.ID); found {
 		return same, true
 	}
-	other, found := s.bySeat[seatOf(m)]
+	other, found := s.byKey[keyOf(m)]
 	return other, found
 }
 
 // compare fills in the changes since an earlier state.
 func (e *Event) compare(earlier Event) {
-	before, after := newSeated(earlier.Members), newSeated(e.Members)
-	e.Compared, e.AssignmentsUnread = true, e.opaque || earlier.opaque
+	before, after := newMemberIndex(earlier.Members), newMemberIndex(e.Members)
+	e.Compared, e.AssignmentsUnread = true, e.assignmentsUnread || earlier.assignmentsUnread
 	for _, m := range e.Members {
 		switch was, stayed := before.counterpart(m); {
 		case !stayed:
@@ -88,7 +90,7 @@ func moves(lost, gained map[kafka.TopicPartition][]*kafka.Member) (moved []Move)
 }
 
 // handedOver lists, by partition, the members that have it in one state and not in the other.
-func handedOver(in []kafka.Member, notIn seated) map[kafka.TopicPartition][]*kafka.Member {
+func handedOver(in []kafka.Member, notIn memberIndex) map[kafka.TopicPartition][]*kafka.Member {
 	holders := map[kafka.TopicPartition][]*kafka.Member{}
 	for i, m := range in {
 		other, _ := notIn.counterpart(m)

@@ -28,8 +28,8 @@ func TestAStaticMembersRestartIsNoRebalance(t *testing.T) {
 
 	var logged Recorder
 	logged.log(second(9), []generation{
-		{at: second(1), first: 1, number: 1, members: pod("a", false), founding: true},
-		{at: second(2), first: 1, number: 1, members: pod("b", false), founding: true},
+		{at: second(1), first: 1, number: 1, members: pod("a", false), isFirst: true},
+		{at: second(2), first: 1, number: 1, members: pod("b", false), isFirst: true},
 		{at: second(3), first: 2, number: 2, members: pod("c", false)},
 	})
 	expectEvents(t, logged.History().Events[1:], "1 log: pod restarted, no rebalance", "2 log: pod restarted")

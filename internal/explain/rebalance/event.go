@@ -50,8 +50,8 @@ type Event struct {
 	// The serial numbers of what each source saw; 0 for nothing.
 	polled, logged int
 	firstMissing   int32
-	// opaque says that the assignments of Members were not read.
-	opaque bool
+	// assignmentsUnread says that the assignments of Members were not read.
+	assignmentsUnread bool
 }
 
 // Move is a partition changing hands. A nil member is nobody.
@@ -171,8 +171,8 @@ func (e Event) MissingSentence() string {
 }
 
 func names(members []kafka.Member) string {
-	const mostNamed = 3
-	if len(members) > mostNamed {
+	const maxNamed = 3
+	if len(members) > maxNamed {
 		return human.Plural(len(members), "member")
 	}
 	all := make([]string, len(members))

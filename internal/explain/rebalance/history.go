@@ -90,21 +90,21 @@ func (h History) Letter(memberID string) (n int, known bool) {
 
 // Moment is a group during one short span.
 type Moment struct {
-	// Polled says that kwhere was looking.
+	// Polled says that kwhere was polling the group.
 	Polled bool
-	// Known says that either source vouches for Members.
+	// Known says that the polls or the log show who the Members were.
 	Known       bool
 	Rebalancing bool
 	// Members are those at the end of the span.
 	Members []kafka.Member
 }
 
-// During looks at a span.
+// During returns what is known of the group during a span.
 func (h History) During(span Span) Moment {
 	moment := Moment{Polled: slices.ContainsFunc(h.polled, span.overlaps)}
 	if last := len(h.polled) - 1; last >= 0 {
 		// The next poll is not late yet.
-		moment.Polled = moment.Polled || span.overlaps(Span{h.polled[last].To, h.polled[last].To.Add(longestPause)})
+		moment.Polled = moment.Polled || span.overlaps(Span{h.polled[last].To, h.polled[last].To.Add(maxPollGap)})
 	}
 	moment.Rebalancing = moment.Polled && !h.RebalancingSince.IsZero() && h.RebalancingSince.Before(span.To)
 	next := sort.Search(len(h.states), func(i int) bool { return h.states[i].At.After(span.To) })

@@ -68,6 +68,7 @@ func (j *Journal) Read(ctx context.Context, group kafka.Group) (Reach, error) {
 	return j.reach, nil
 }
 
+// read scans the offsets since the last call and replays them. After a gap, the replay starts afresh.
 func (j *Journal) read(ctx context.Context, group kafka.Group) error {
 	began := time.Now()
 	whole, err := j.locate(ctx, group.Name)
@@ -85,10 +86,10 @@ func (j *Journal) read(ctx context.Context, group kafka.Group) error {
 	if err != nil {
 		return err
 	}
-	if found.cut {
+	if found.hitLimit {
 		j.reach.Cut = j.limit
 	}
-	if broken || found.cut {
+	if broken || found.hitLimit {
 		if group.Type != kafka.ConsumerGroup {
 			group.Members = nil
 		}
@@ -117,31 +118,31 @@ func (j *Journal) locate(ctx context.Context, group string) (kafka.Range, error)
 	return kafka.Range{TopicPartition: own.TopicPartition, From: start[own.TopicPartition], To: end[own.TopicPartition]}, err
 }
 
-// finds is what a scan has found, oldest first.
-type finds struct {
-	writes  []write
-	skipped int
-	bytes   int64
-	cut     bool
+// scanResult is what a scan has found, oldest first.
+type scanResult struct {
+	writes   []write
+	skipped  int
+	bytes    int64
+	hitLimit bool
 	// seenFrom is above every offset that was gone, undecodable or beyond the limit.
 	seenFrom int64
 }
 
-// scanBack reads growing stretches from the end. Compaction makes offsets no
-// measure of size, so a stretch that proves too large is given up whole.
-func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range) (all finds, err error) {
+// scanBack reads growing ranges, from the end backwards, up to the byte limit. Under compaction a range's
+// length says little of its size, so a range that turns out to pass the limit is dropped as a whole.
+func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range) (all scanResult, err error) {
 	for offsets := int64(1024); whole.To > whole.From; {
-		stretch := whole
-		stretch.From = max(whole.From, whole.To-offsets)
-		found, err := j.scan(ctx, group, stretch, j.limit-all.bytes)
+		part := whole
+		part.From = max(whole.From, whole.To-offsets)
+		found, err := j.scan(ctx, group, part, j.limit-all.bytes)
 		all.seenFrom = max(all.seenFrom, found.seenFrom)
-		all.cut = found.cut
-		if err != nil || found.cut {
+		all.hitLimit = found.hitLimit
+		if err != nil || found.hitLimit {
 			return all, err
 		}
 		all.writes, all.skipped, all.bytes = append(found.writes, all.writes...), all.skipped+found.skipped, all.bytes+found.bytes
 		fitting := (j.limit - all.bytes) / (found.bytes/offsets + 1)
-		whole.To, offsets = stretch.From, 4*offsets
+		whole.To, offsets = part.From, 4*offsets
 		if found.bytes > offsets/4 { // not emptied by compaction, so the next may be as dense
 			offsets = max(min(offsets, fitting*9/10), 1024)
 		}
@@ -149,11 +150,11 @@ func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range)
 	return all, nil
 }
 
-func (j *Journal) scan(ctx context.Context, group string, stretch kafka.Range, limit int64) (found finds, err error) {
+func (j *Journal) scan(ctx context.Context, group string, part kafka.Range, limit int64) (found scanResult, err error) {
 	var decoder record.Decoder
 	// An open transaction of commits must not hide the generations behind it.
-	reader := j.client.NewReader([]kafka.Range{stretch}, kafka.ReadOptions{Uncommitted: true, Markers: true})
-	next := stretch.From
+	reader := j.client.NewReader([]kafka.Range{part}, kafka.ReadOptions{Uncommitted: true, Markers: true})
+	next := part.From
 	for batch, err := range reader.Batches(ctx) {
 		if errors.Is(err, kafka.ErrExpired) {
 			continue
@@ -166,7 +167,7 @@ func (j *Journal) scan(ctx context.Context, group string, stretch kafka.Range, l
 		}
 		found.bytes += int64(batch.Size)
 		if found.bytes > limit {
-			return finds{cut: true, seenFrom: stretch.To}, nil
+			return scanResult{hitLimit: true, seenFrom: part.To}, nil
 		}
 		if batch.BaseOffset > next {
 			found.seenFrom = batch.BaseOffset
@@ -180,13 +181,13 @@ func (j *Journal) scan(ctx context.Context, group string, stretch kafka.Range, l
 			found.seenFrom = next
 		}
 	}
-	if next < stretch.To {
-		found.seenFrom = stretch.To
+	if next < part.To {
+		found.seenFrom = part.To
 	}
 	return found, nil
 }
 
-func (f *finds) take(group string, batch *kafka.Batch, decoder *record.Decoder) {
+func (f *scanResult) take(group string, batch *kafka.Batch, decoder *record.Decoder) {
 	w := write{offset: batch.LastOffset}
 	for r, err := range batch.Records(decoder) {
 		if err != nil {

@@ -30,14 +30,14 @@ func TestScanIsBoundedAndThenFollows(t *testing.T) {
 	journal := NewJournal(client, &r, 290_000) // each takes about 270 bytes
 	reach, err := journal.Read(t.Context(), kafka.Group{Name: "g"})
 	events := r.History().Events
-	if err != nil || reach.Cut == 0 || len(events) != mostKept || events[mostKept-1].Generation != 1200 {
+	if err != nil || reach.Cut == 0 || len(events) != maxKept || events[maxKept-1].Generation != 1200 {
 		t.Fatalf("%d events, %+v, %v", len(events), reach, err)
 	}
 	if events[0].Missing == 0 || events[0].Unfinished {
 		t.Errorf("of the generations beyond the limit it says %q", events[0].MissingSentence())
 	}
 	record(1)
-	if _, err := journal.Read(t.Context(), kafka.Group{Name: "g"}); err != nil || r.History().Events[mostKept-1].Generation != 1 {
+	if _, err := journal.Read(t.Context(), kafka.Group{Name: "g"}); err != nil || r.History().Events[maxKept-1].Generation != 1 {
 		t.Errorf("the group's new start was not read: %v", err)
 	}
 	if _, err := journal.Read(t.Context(), kafka.Group{Name: "g", Type: kafka.ShareGroup}); !errors.Is(err, errors.ErrUnsupported) {

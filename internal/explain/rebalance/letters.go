@@ -44,9 +44,9 @@ func (l letters) extended(rosters [][]kafka.Member) letters {
 			}
 		}
 	}
-	bearers := map[int]identity{}
+	holders := map[int]identity{}
 	for _, given := range next {
-		bearers[given.number] = given.identity
+		holders[given.number] = given.identity
 	}
 	for _, roster := range rosters {
 		if next.cover(roster) {
@@ -56,16 +56,16 @@ func (l letters) extended(rosters [][]kafka.Member) letters {
 			return cmp.Compare(cluster.MemberName(a), cluster.MemberName(b))
 		}) {
 			if _, has := next[m.ID]; !has {
-				number := freeLetter(identityOf(m), bearers, next.beside(m.ID, rosters))
-				next[m.ID], bearers[number] = letter{identityOf(m), number}, identityOf(m)
+				number := freeLetter(identityOf(m), holders, next.takenByPeers(m.ID, rosters))
+				next[m.ID], holders[number] = letter{identityOf(m), number}, identityOf(m)
 			}
 		}
 	}
 	return next
 }
 
-// beside returns the letters of all that were ever in the group together with a member.
-func (l letters) beside(id string, rosters [][]kafka.Member) map[int]bool {
+// takenByPeers returns the letters of all that were ever in the group together with a member.
+func (l letters) takenByPeers(id string, rosters [][]kafka.Member) map[int]bool {
 	taken := map[int]bool{}
 	for _, roster := range rosters {
 		if _, there := find(roster, id); !there {
@@ -80,14 +80,14 @@ func (l letters) beside(id string, rosters [][]kafka.Member) map[int]bool {
 	return taken
 }
 
-func freeLetter(who identity, bearers map[int]identity, taken map[int]bool) int {
-	for _, number := range slices.Sorted(maps.Keys(bearers)) {
-		if bearers[number] == who && !taken[number] {
+func freeLetter(who identity, holders map[int]identity, taken map[int]bool) int {
+	for _, number := range slices.Sorted(maps.Keys(holders)) {
+		if holders[number] == who && !taken[number] {
 			return number
 		}
 	}
 	for number := 0; ; number++ {
-		if _, used := bearers[number]; !used {
+		if _, used := holders[number]; !used {
 			return number
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// sighting is one generation as either source, or both, saw it.
-type sighting struct{ polled, logged *generation }
+// observation is one generation as either source, or both, saw it.
+type observation struct{ polled, logged *generation }
 
 // matchScore is positive if a poll and a record can be of one generation, and
 // higher the likelier that is. Time only breaks ties: the record's comes from the broker's clock.
@@ -20,15 +20,15 @@ func matchScore(polled, logged *generation) int64 {
 		return 0
 	}
 	later := logged.at.Sub(polled.at).Milliseconds()
-	penalty := match/4 + later // a poll that was looking saw the first of several alike
-	if (polled.found || polled.unwatched > 0) && later <= 0 {
-		penalty = -later // after a gap, it found what the last had left
+	penalty := match/4 + later // continuous polling saw the first of several equal generations
+	if (polled.baseline || polled.unwatched > 0) && later <= 0 {
+		penalty = -later // a poll after a gap saw the last of them
 	}
 	return match - min(max(penalty, 0), match/2)
 }
 
 // merge pairs as many generations as the order of both sources allows: their longest common subsequence.
-func merge(polled, logged []generation) (merged []sighting) {
+func merge(polled, logged []generation) (merged []observation) {
 	best := make([][]int64, len(polled)+1)
 	for i := range best {
 		best[i] = make([]int64, len(logged)+1)
@@ -43,23 +43,23 @@ func merge(polled, logged []generation) (merged []sighting) {
 		logAlone := j < len(logged) && best[i][j] == best[i][j+1]
 		switch {
 		case pollAlone && (!logAlone || polled[i].at.Before(logged[j].at)):
-			merged = append(merged, sighting{polled: &polled[i]})
+			merged = append(merged, observation{polled: &polled[i]})
 			i++
 		case logAlone:
-			merged = append(merged, sighting{logged: &logged[j]})
+			merged = append(merged, observation{logged: &logged[j]})
 			j++
 		default:
-			merged = append(merged, sighting{&polled[i], &logged[j]})
+			merged = append(merged, observation{&polled[i], &logged[j]})
 			i, j = i+1, j+1
 		}
 	}
 	return merged
 }
 
-// narrate compares each generation with the one before.
-func narrate(sightings []sighting) (states, events []Event) {
-	states = make([]Event, len(sightings))
-	for i, s := range sightings {
+// buildEvents compares each generation with the one before.
+func buildEvents(observations []observation) (states, events []Event) {
+	states = make([]Event, len(observations))
+	for i, s := range observations {
 		e := &states[i]
 		*e = s.event()
 		if i > 0 {
@@ -68,10 +68,10 @@ func narrate(sightings []sighting) (states, events []Event) {
 			if e.NoRebalance {
 				e.Took = 0
 			}
-		} else if s.logged != nil && s.logged.founding {
+		} else if s.logged != nil && s.logged.isFirst {
 			e.compare(Event{})
 		}
-		if s.logged != nil && !s.logged.founding && (i == 0 || states[i-1].Logged()) {
+		if s.logged != nil && !s.logged.isFirst && (i == 0 || states[i-1].Logged()) {
 			e.firstMissing = 1
 			if i > 0 {
 				e.firstMissing = states[i-1].Generation + 1
@@ -83,8 +83,8 @@ func narrate(sightings []sighting) (states, events []Event) {
 	for i := len(states) - 2; i >= 0; i-- { // two clocks must not turn the order round
 		states[i].At = earlier(states[i].At, states[i+1].At)
 	}
-	for i, s := range sightings {
-		if !cmp.Or(s.logged, s.polled).found {
+	for i, s := range observations {
+		if !cmp.Or(s.logged, s.polled).baseline {
 			events = append(events, states[i])
 		}
 	}
@@ -92,25 +92,25 @@ func narrate(sightings []sighting) (states, events []Event) {
 }
 
 // keptGeneration reports that no rebalance lies between an earlier state and the sighting.
-func (s sighting) keptGeneration(earlier Event) bool {
+func (s observation) keptGeneration(earlier Event) bool {
 	if number := cmp.Or(s.logged, s.polled).number; number != Unnumbered && earlier.Generation != Unnumbered {
 		return number == earlier.Generation
 	}
 	return s.logged == nil && s.polled.quiet
 }
 
-func (s sighting) event() Event {
+func (s observation) event() Event {
 	polled, logged := s.polled, s.logged
 	if logged == nil {
 		return Event{
 			At: polled.at, Generation: polled.number, Took: polled.took, Members: polled.members, Unwatched: polled.unwatched,
-			polled: polled.serial, opaque: polled.opaque,
+			polled: polled.serial, assignmentsUnread: polled.assignmentsUnread,
 		}
 	}
-	e := Event{At: logged.at, Generation: logged.number, Took: logged.took, Members: logged.members, logged: logged.serial, opaque: logged.opaque}
-	if polled != nil && !polled.found {
+	e := Event{At: logged.at, Generation: logged.number, Took: logged.took, Members: logged.members, logged: logged.serial, assignmentsUnread: logged.assignmentsUnread}
+	if polled != nil && !polled.baseline {
 		e.polled, e.Took, e.Members = polled.serial, cmp.Or(logged.took, polled.took), polled.members
-		e.opaque = polled.opaque
+		e.assignmentsUnread = polled.assignmentsUnread
 		// It ended between two polls, whatever the broker's clock says.
 		e.At = earlier(e.At, polled.at)
 		if e.At.Before(polled.after) {

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// longestPause between two polls still counts as looking.
-	longestPause = 3 * time.Second
-	// mostKept bounds the generations of each source, and the spans of polling.
-	mostKept = 300
+	// maxPollGap is the longest time between two polls that still counts as continuous polling.
+	maxPollGap = 3 * time.Second
+	// maxKept bounds the generations of each source, and the spans of polling.
+	maxKept = 300
 )
 
 // generation is a settled group, as one source saw it.
@@ -27,15 +27,15 @@ type generation struct {
 	first, number int32
 	members       []kafka.Member // by id
 	took          time.Duration
-	// found marks a state that no rebalance is known to have led to.
-	found bool
-	// founding marks a group's first generation.
-	founding bool
+	// baseline marks a state that was simply there: no rebalance is known to have led to it.
+	baseline bool
+	// isFirst marks a group's first generation.
+	isFirst bool
 	// unfinished counts the generations just before it that an unbroken log shows never to have been stored.
 	unfinished int32
 	unwatched  time.Duration
-	// opaque says that the assignments of the members are not partitions, or could not be decoded.
-	opaque bool
+	// assignmentsUnread says that the assignments of the members are not partitions, or could not be decoded.
+	assignmentsUnread bool
 	// quiet says that the polls before it had no gap, and saw no rebalance.
 	quiet bool
 }
@@ -101,7 +101,7 @@ func (r *Recorder) notePoll(now time.Time) (gap time.Duration) {
 	if last >= 0 {
 		gap = now.Sub(spans[last].To)
 	}
-	if last >= 0 && gap <= longestPause {
+	if last >= 0 && gap <= maxPollGap {
 		spans[last].To, gap = now, 0
 	} else {
 		spans = append(spans, Span{now, now})
@@ -110,18 +110,19 @@ func (r *Recorder) notePoll(now time.Time) (gap time.Duration) {
 	return gap
 }
 
+// settle takes in a poll that found the group stable, and reports whether that is a new generation.
 func (r *Recorder) settle(now time.Time, gap time.Duration, group kafka.Group) (changed bool) {
 	began, epoch := r.history.RebalancingSince, group.Epoch
 	g := generation{at: now, after: r.settledAt, first: epoch, number: epoch, members: r.present, unwatched: gap}
 	g.quiet = began.IsZero() && gap == 0
-	g.opaque = slices.ContainsFunc(g.members, func(m kafka.Member) bool { return m.Err != nil || !group.ReadsPartitions() })
+	g.assignmentsUnread = slices.ContainsFunc(g.members, func(m kafka.Member) bool { return m.Err != nil || !group.ReadsPartitions() })
 	r.history.RebalancingSince, r.settledAt = time.Time{}, now
 	switch last := len(r.polled) - 1; {
 	case !began.IsZero() && r.startSeen:
 		g.took = now.Sub(began)
 	case !began.IsZero():
 	case last < 0:
-		g.found = true
+		g.baseline = true
 	case g.sameOwners(r.polled[last]) && (epoch == r.polled[last].number || len(g.members) == 0):
 		return false
 	}
@@ -135,7 +136,7 @@ func (r *Recorder) log(began time.Time, generations []generation) {
 	defer r.mu.Unlock()
 	for _, g := range generations {
 		g.after = r.history.loggedUntil
-		r.history.Trimmed = r.history.Trimmed || len(r.logged) == mostKept
+		r.history.Trimmed = r.history.Trimmed || len(r.logged) == maxKept
 		r.logged = r.add(r.logged, g)
 	}
 	r.history.loggedUntil = began
@@ -151,11 +152,11 @@ func (r *Recorder) add(to []generation, g generation) []generation {
 	return newest(append(to, g))
 }
 
-func newest[T any](all []T) []T { return all[max(len(all)-mostKept, 0):] }
+func newest[T any](all []T) []T { return all[max(len(all)-maxKept, 0):] }
 
 func (r *Recorder) rebuild() {
 	h := &r.history
-	h.states, h.Events = narrate(merge(r.polled, r.logged))
+	h.states, h.Events = buildEvents(merge(r.polled, r.logged))
 	rosters := [][]kafka.Member{r.present}
 	for _, state := range slices.Backward(h.states) {
 		rosters = append(rosters, state.Members)

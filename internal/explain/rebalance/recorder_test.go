@@ -36,7 +36,7 @@ func (r *Recorder) poll(at float64, spec string) {
 }
 
 func stored(at float64, number int32, spec string) generation {
-	return generation{at: second(at), first: number, number: number, members: owning(spec), founding: number == 1}
+	return generation{at: second(at), first: number, number: number, members: owning(spec), isFirst: number == 1}
 }
 
 func expectEvents(t *testing.T, events []Event, want ...string) {

@@ -30,9 +30,9 @@ type replay struct {
 	members            map[string]*replayedMember
 	epoch, targetEpoch int32
 	// first and began are of the rebalance under way.
-	first    int32
-	began    time.Time
-	founding bool
+	first   int32
+	began   time.Time
+	isFirst bool
 }
 
 type replayedMember struct {
@@ -142,7 +142,7 @@ func classicGeneration(at time.Time, group *offsetlog.ClassicGroup) generation {
 	}
 	number := group.Generation
 	opaque := slices.ContainsFunc(group.Members, func(m offsetlog.ClassicMember) bool { return m.Assignment == nil })
-	return generation{at: at, first: number, number: number, members: byID(members), found: number == 0, founding: number <= 1, opaque: opaque}
+	return generation{at: at, first: number, number: number, members: byID(members), baseline: number == 0, isFirst: number <= 1, assignmentsUnread: opaque}
 }
 
 func newMember(id string, instanceID *string, clientID, host string, topics []string) kafka.Member {
@@ -171,7 +171,7 @@ func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
 		r.epoch = record.Epoch.Epoch
 		if r.began.IsZero() {
 			// The first member makes epoch 1, or on newer brokers 2.
-			r.first, r.began, r.founding = r.epoch, at, wasEmpty && r.epoch <= 2
+			r.first, r.began, r.isFirst = r.epoch, at, wasEmpty && r.epoch <= 2
 		}
 	}
 }
@@ -189,8 +189,8 @@ func (r *replay) settled() bool {
 func (r *replay) generation(at time.Time) generation {
 	g := generation{at: at, first: r.epoch, number: r.epoch}
 	if !r.began.IsZero() {
-		g.first, g.founding = r.first, r.founding
-		if r.founding || r.last != nil && r.last.number+1 == r.first { // else its start may be among what is missing
+		g.first, g.isFirst = r.first, r.isFirst
+		if r.isFirst || r.last != nil && r.last.number+1 == r.first { // else its start may be among what is missing
 			g.took = max(at.Sub(r.began), 0)
 		}
 		r.began = time.Time{}
