@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,26 +95,14 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	scan := &records.Scan{
 		Source: records.Brokers(c.Kafka, topic, o.partitions...), Filter: decoding.filter, Key: decoding.key,
 		Options: kafka.ReadOptions{
-			Uncommitted: o.isolation == "uncommitted", Markers: o.markers, Patience: failoverTimeouts * c.Settings.Kafka.Timeout,
+			Uncommitted: o.isolation == "uncommitted", Markers: o.markers, Follow: o.follow,
+			Patience: failoverTimeouts * c.Settings.Kafka.Timeout,
 		},
 	}
 	launch := when.Position{Kind: when.Time, Time: time.Now()}
-	whole, err := scan.Source.Bounds(ctx, scan.Options.Uncommitted)
-	if _, offline := errors.AsType[*kafka.OfflineError](err); offline && o.follow {
-		if from.Kind == when.Latest { // or what comes between a leader's return and our next look would be lost
-			from = launch
-		}
-		whole, err = awaitLeader(ctx, e, scan, err)
-	}
+	whole, err := lookUpBounds(ctx, e, scan, records.Span{From: from, To: to, AssumeOrdered: o.assumeOrdered})
 	if err != nil {
 		return c.Suggesting(ctx, topic, err)
-	}
-	if err := cmp.Or(from.CheckOffset(whole.End()), to.CheckOffset(whole.End())); err != nil {
-		return usageErrorf("%w", err)
-	}
-	scan.Bounds, err = whole.Within(ctx, scan.Source, records.Span{From: from, To: to, AssumeOrdered: o.assumeOrdered})
-	if err != nil {
-		return err
 	}
 	if o.follow { // they are printed when they are released
 		for _, held := range scan.Bounds.Held {
@@ -133,23 +120,33 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	return newConsumer(e, o, decoding, scan, from).run(ctx)
 }
 
-// awaitLeader returns the bounds once any partition can be read. The scan itself takes up the others.
-func awaitLeader(ctx context.Context, e *env, scan *records.Scan, cause error) (records.Bounds, error) {
-	e.notef("waiting: %v", cause)
-	for {
-		select {
-		case <-ctx.Done():
-			return records.Bounds{}, errors.New("interrupted before any partition could be read")
-		case <-time.After(time.Second):
-		}
-		bounds, err := scan.Source.Bounds(ctx, scan.Options.Uncommitted)
-		if err == nil {
+// lookUpBounds says when it waits, and gives each failure its exit code.
+func lookUpBounds(ctx context.Context, e *env, scan *records.Scan, span records.Span) (records.Bounds, error) {
+	waiting := false
+	scan.Trouble = func(cause error) {
+		if cause == nil {
 			e.notef("no longer waiting")
+		} else if !waiting {
+			e.notef("waiting: %v", cause)
 		}
-		if err == nil || isHopeless(err) {
-			return bounds, err
-		}
+		waiting = cause != nil
 	}
+	whole, err := scan.LookUp(ctx, span)
+	_, mistyped := errors.AsType[records.PositionError](err)
+	failures, isPartial := errors.AsType[*kafka.PartialError](err)
+	_, unreadable := errors.AsType[*kafka.ReadError](err)
+	switch {
+	case mistyped:
+		return whole, usageErrorf("%w", err)
+	case waiting && ctx.Err() != nil:
+		return whole, errors.New("interrupted before any partition could be read")
+	case isPartial && unreadable && !records.IsPermanent(err):
+		for _, failure := range failures.Failures {
+			e.notef("%v", failure)
+		}
+		return whole, partial(errors.New("no partition could be read"))
+	}
+	return whole, err
 }
 
 // explainBounds says where less will be read than was asked for.

@@ -137,7 +137,7 @@ func TestConsumeWaitsWhileNoPartitionHasALeader(t *testing.T) {
 			c.count(2, 1)
 			topic, err := kadm.NewClient(c.writer).ListTopics(t.Context(), "t")
 			c.check(cmp.Or(err, c.SetLeader("t", 0, sim.NoLeader)))
-			c.consume().expect(t, exitFailed, "t-0 has no leader")
+			c.consume().expect(t, exitPartial, "t-0 has no leader")
 
 			ctx, interrupt := context.WithTimeout(t.Context(), time.Minute)
 			defer interrupt()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -9,9 +10,12 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kwhere/internal/demo/sim"
 	"kwhere/internal/demo/txn"
 )
 
@@ -117,4 +121,17 @@ func TestADateTypedAsANumberIsNoOffset(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	c.count(2, 1)
 	c.consume("--from", "20231114").expect(t, exitUsage, "did you mean the time")
+}
+
+func TestALookupByTimeOutlastsAFailingStore(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.stamp(0, 0, 0, 1, 2)
+	c.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.UnknownServerError, Count: 3})
+	c.expectIDs("1 2", "--from", minute(1)).expect(t, exitDone, "waiting: ")
+}
+
+func TestEachPartitionIsNamedWhenNoneCanBeRead(t *testing.T) {
+	c := newConsumed(t, "t", 2)
+	c.check(errors.Join(c.SetLeader("t", 0, sim.NoLeader), c.SetLeader("t", 1, sim.NoLeader)))
+	c.consume().expect(t, exitPartial, "t-0 was not read", "t-1 was not read")
 }

@@ -39,7 +39,7 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 	}
 	bounds := Bounds{Partitions: len(topic.Partitions), at: time.Now(), topic: topic}
 	bounds.extents, err = s.client.Extents(ctx, partitions)
-	if len(bounds.extents) == 0 {
+	if len(bounds.extents) == 0 && (IsPermanent(err) || ctx.Err() != nil) {
 		return Bounds{}, err
 	}
 	minISR := sync.OnceValue(func() int { return coverage.MinISR(ctx, s.client, topic) })
@@ -60,6 +60,9 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 		}
 	}
 	bounds.Missing = kafka.Partial(lost...)
+	if len(bounds.Ranges) == 0 {
+		return Bounds{}, bounds.Missing
+	}
 	return bounds, nil
 }
 

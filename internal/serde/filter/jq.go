@@ -66,6 +66,9 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 	for i, h := range r.Headers {
 		header := map[string]any{}
 		setRaw(header, "key", []byte(h.Key))
+		if !utf8.ValidString(h.Key) { // a header's key is never null
+			delete(header, "key")
+		}
 		setRaw(header, "value", h.Value)
 		headers[i] = header
 	}
@@ -137,6 +140,8 @@ func setRaw(object map[string]any, name string, data []byte) {
 	case utf8.Valid(data):
 		object[name] = string(data)
 	default:
+		// -o json leaves the plain field out, but here a missing field would equal null, which means a tombstone.
+		object[name] = string(data)
 		object[name+"_b64"] = base64.StdEncoding.EncodeToString(data)
 	}
 }
