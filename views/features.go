@@ -9,6 +9,7 @@ import (
 	"kwhere/views/audit"
 	"kwhere/views/brokers"
 	"kwhere/views/clusters"
+	"kwhere/views/configs"
 	"kwhere/views/disk"
 	"kwhere/views/doctor"
 	"kwhere/views/groups"
@@ -21,7 +22,7 @@ import (
 
 // features has the links of every feature, in the order of the hints.
 var features = slices.Concat(
-	records.Links, produce.Links, groups.Links, topics.Links, brokers.Links, zookeeper.Links, disk.Links,
-	trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
+	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
+	disk.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
 	topics.Changes, groups.Changes,
 )

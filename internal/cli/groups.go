@@ -5,8 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kwhere/internal/cluster"
-	"kwhere/kafka"
+	"kwhere/internal/groups"
 )
 
 type groupRow struct {
@@ -36,20 +35,14 @@ func listGroups(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	groups, groupsErr := c.Groups(ctx)
-	bounds, boundsErr := c.Bounds(ctx, cluster.TopicsOf(groups...)...)
-	incomplete := false
-	rows := make([]groupRow, len(groups))
-	for i, g := range groups {
-		lag := bounds.TotalLag(g)
-		incomplete = incomplete || lag.Incomplete
+	summaries, err := groups.Summaries(ctx, c)
+	rows := make([]groupRow, len(summaries))
+	for i, g := range summaries {
 		rows[i] = groupRow{
 			Group: g.Name, Type: nonEmpty(g.Type), Protocol: nonEmpty(g.Protocol), State: nonEmpty(g.State),
-			Members: known(len(g.Members), g.Err == nil), Lag: known(lag.Offsets, lag.Known && !lag.Incomplete), Source: g.Source(),
+			Members: known(len(g.Members), g.Err == nil), Lag: known(g.Lag.Offsets, g.Lag.Known && !g.Lag.Incomplete),
+			Source: g.Source(),
 		}
 	}
-	if !incomplete {
-		boundsErr = nil // it concerns no committed partition
-	}
-	return printResult(e, rows, kafka.Partial(groupsErr, boundsErr))
+	return printResult(e, rows, err)
 }

@@ -17,7 +17,12 @@ type Health struct {
 // Troubled reports any trouble.
 func (h Health) Troubled() bool { return h != Health{} }
 
-// HealthOf counts. With minISR 0, for unknown, no partition is under it.
+// Severity ranks by the kinds of trouble, not by their counts: offline above under min ISR above under-replicated.
+func (h Health) Severity() int {
+	return min(h.Offline, 1)*4 + min(h.UnderMinISR, 1)*2 + min(h.UnderReplicated, 1)
+}
+
+// HealthOf counts a topic's troubled partitions. With minISR 0, for unknown, no partition is under it.
 func HealthOf(topic kafka.Topic, minISR int) (health Health) {
 	for _, p := range topic.Partitions {
 		if p.UnderReplicated() {

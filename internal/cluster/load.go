@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,6 +25,28 @@ type Load struct {
 // FailedDirs counts the log directories whose contents Bytes lacks.
 func (l Load) FailedDirs() int {
 	return len(slices.DeleteFunc(slices.Clone(l.Dirs), func(dir kafka.LogDir) bool { return dir.Err == nil }))
+}
+
+// Troubled reports a broker that is down, has a replica out of sync, or has a failed disk.
+func (l Load) Troubled() bool { return !l.Alive || l.OutOfSync > 0 || l.FailedDirs() > 0 }
+
+// FullestVolume is the used share, from 0 to 1, of the broker's fullest disk. Older brokers do not tell it.
+func (l Load) FullestVolume() (used float64, known bool) {
+	for _, dir := range l.Dirs {
+		if dir.Capacity > 0 {
+			used, known = max(used, 1-float64(dir.Free)/float64(dir.Capacity)), true
+		}
+	}
+	return used, known
+}
+
+// LogDirs reads the log directories of all live brokers.
+func (c *Cluster) LogDirs(ctx context.Context) ([]kafka.LogDir, error) {
+	topology, err := c.Kafka.Brokers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.Kafka.LogDirs(ctx, topology.Brokers)
 }
 
 // Loads returns every broker's load, by id.

@@ -130,10 +130,22 @@ func (o Ownership) Claim(p kafka.TopicPartition) (Claim, bool) {
 
 // Idle returns the members that are known to own nothing.
 func (o Ownership) Idle() []kafka.Member {
-	if o.AssignmentsHidden() || !o.ReadsPartitions() {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(o.Members), func(m kafka.Member) bool { return len(m.Assigned) > 0 || m.Err != nil || m.Away })
+	return slices.DeleteFunc(slices.Clone(o.Members), func(m kafka.Member) bool { return !o.IsIdle(m) })
+}
+
+// IsIdle reports a member that is known to own nothing.
+func (g Group) IsIdle(m kafka.Member) bool {
+	return len(m.Assigned) == 0 && m.Err == nil && !m.Away && g.ReadsPartitions() && !g.AssignmentsHidden()
+}
+
+// HasTargets reports a group whose coordinator gives each member a target assignment, as under KIP-848.
+func (g Group) HasTargets() bool {
+	return g.Type == kafka.ConsumerGroup || g.Type == kafka.StreamsGroup
+}
+
+// IsReconciling reports a member that has not reached its target assignment.
+func (g Group) IsReconciling(m kafka.Member) bool {
+	return g.HasTargets() && !slices.Equal(m.Assigned, m.Target)
 }
 
 // TotalLag is a sum over a group's partitions.
@@ -159,6 +171,17 @@ func (b Bounds) TotalLag(group Group) (total TotalLag) {
 	}
 	total.Incomplete = total.Incomplete || b.hidesCommits(group)
 	return total
+}
+
+// MemberLag sums the lag of the partitions that one member owns.
+func (b Bounds) MemberLag(group Group, m kafka.Member) TotalLag {
+	owned := kafka.Offsets{}
+	for _, p := range m.Assigned {
+		if offset, ok := group.Commits[p]; ok {
+			owned[p] = offset
+		}
+	}
+	return b.TotalLag(Group{Commits: owned, ShareLags: group.ShareLags})
 }
 
 // hidesCommits reports that the group reads a topic that we may not describe. The brokers leave its commits out.

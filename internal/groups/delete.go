@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,13 @@ func RefuseActive(g kafka.Group) error {
 		return fmt.Errorf("group %s is active and rebalancing: stop its consumers first", g.Name)
 	}
 	return nil
+}
+
+// Changeable reads a group, and fails if it can be neither reset nor deleted now. It goes by
+// the key, so that ZooKeeper's group is never taken for the brokers' group of the same name.
+func Changeable(ctx context.Context, c *cluster.Cluster, key cluster.GroupKey) (cluster.Group, error) {
+	group, err := c.Group(ctx, key)
+	return group, cmp.Or(err, RefuseActive(group.Group))
 }
 
 // idleGroup reads a group that may be changed. Of two with one name, that is the brokers'.

@@ -33,19 +33,6 @@ type List struct {
 	all     live.Sweep
 }
 
-// Summary is one row of the list.
-type Summary struct {
-	cluster.Group
-	// Described is false while only the name and state are known.
-	Described bool
-	Topics    []string
-	Lag       cluster.TotalLag
-	// Alarms counts the partitions with an alarm, and Stuck those of them that are stuck.
-	Alarms, Stuck int
-	// Trend is the lag at the last polls, oldest first.
-	Trend []float64
-}
-
 // NewList returns a feed that runs with Run.
 func (m *Monitor) NewList() *List {
 	return &List{Feed: live.NewFeed[[]Summary](m.cluster.Wake), cluster: m.cluster, monitor: m}
@@ -130,25 +117,20 @@ func (g *List) read(ctx context.Context, last []Summary) ([]Summary, error) {
 
 // summarize reads the offsets of described groups, and looks for alarms as a group's own screen does.
 func (g *List) summarize(ctx context.Context, groups []cluster.Group) ([]Summary, error) {
-	const atOnce = 8
-	c := g.cluster
-	bounds, err := c.Bounds(ctx, cluster.TopicsOf(groups...)...)
+	const maxConcurrent = 8
+	summaries, bounds, err := withLag(ctx, g.cluster.Cluster, groups)
 	ctx, cancel := context.WithTimeout(ctx, groupPatience)
 	defer cancel()
-	var looking errgroup.Group
-	looking.SetLimit(atOnce)
-	summaries := make([]Summary, len(groups))
+	var checks errgroup.Group
+	checks.SetLimit(maxConcurrent)
 	for i, group := range groups {
-		looking.Go(func() error {
+		checks.Go(func() error {
 			report := g.monitor.tracker(group.Key()).Glance(ctx, time.Now(), bounds.Ownership(group), bounds.Topology)
-			summaries[i] = Summary{
-				Group: group, Described: true, Topics: cluster.TopicsOf(group), Lag: bounds.TotalLag(group),
-				Alarms: report.Alarms, Stuck: report.Stuck,
-			}
+			summaries[i].Alarms, summaries[i].Stuck = report.Alarms, report.Stuck
 			return nil
 		})
 	}
-	_ = looking.Wait() // none fails
+	_ = checks.Wait() // none fails
 	return summaries, cluster.WithoutOffline(err)
 }
 

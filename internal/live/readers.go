@@ -62,10 +62,15 @@ func (c *Cluster) readReaders(ctx context.Context, last Readers) (Readers, error
 	return readers, kafka.Partial(append(failures, err)...)
 }
 
-// topicsOf stands in while a rebalance hides what a group reads.
+// Reads reports that the group was seen to read the topic.
+func (r Readers) Reads(key cluster.GroupKey, topic string) bool {
+	return slices.ContainsFunc(r.ByTopic[topic], func(g kafka.Group) bool { return cluster.Group{Group: g}.Key() == key })
+}
+
+// topicsOf returns what a group was seen to read, which stands in while a rebalance hides its assignments.
 func (r Readers) topicsOf(key cluster.GroupKey) (topics []string) {
-	for topic, groups := range r.ByTopic {
-		if slices.ContainsFunc(groups, func(g kafka.Group) bool { return cluster.Group{Group: g}.Key() == key }) {
+	for topic := range r.ByTopic {
+		if r.Reads(key, topic) {
 			topics = append(topics, topic)
 		}
 	}

@@ -42,8 +42,9 @@ func (l Layout) Disagreements() []string { return l.differences.Lasting() }
 // Traffic is a topic's offsets, and who reads it.
 type Traffic struct {
 	cluster.Bounds
-	Rates   map[int32]Rate
-	Total   Rate
+	Rates map[int32]Rate
+	Total Rate
+	// Readers have the last known owners in their claims while a rebalance hides the assignments.
 	Readers []cluster.Ownership
 }
 
@@ -75,7 +76,7 @@ func (t *Topic) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { t.cluster.PollReaders(ctx) })
-	running.Go(func() { t.Traffic.Poll(ctx, live.Every[Traffic](time.Second), t.readTraffic) })
+	running.Go(func() { t.pollTraffic(ctx) })
 	running.Go(func() { t.Storage.Poll(ctx, live.Every[Storage](5*time.Second), t.readStorage) })
 	if zooKeeper := t.cluster.ZooKeeper; zooKeeper != nil {
 		running.Go(func() { zooKeeper.WatchTopic(ctx, t.name, t.takeStored) })
@@ -115,6 +116,18 @@ func (t *Topic) readLayout(ctx context.Context, last Layout) (Layout, error) {
 		layout.differences = last.differences.Next(compareStates(topic, stored.Value), time.Now())
 	}
 	return layout, topic.Err
+}
+
+// pollTraffic remembers owners only while it runs: it cannot know who has owned a partition since an earlier run.
+func (t *Topic) pollTraffic(ctx context.Context) {
+	var owners lastOwners
+	t.Traffic.Poll(ctx, live.Every[Traffic](time.Second), func(ctx context.Context, last Traffic) (Traffic, error) {
+		traffic, err := t.readTraffic(ctx, last)
+		if len(traffic.Topology.Topics) > 0 { // a poll that failed says nothing about the owners
+			traffic.Readers = owners.apply(traffic)
+		}
+		return traffic, err
+	})
 }
 
 func (t *Topic) readTraffic(ctx context.Context, last Traffic) (Traffic, error) {

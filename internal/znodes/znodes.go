@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"path"
+
 	"kwhere/internal/live"
 	"kwhere/zkmeta"
 )
@@ -24,6 +26,20 @@ type Browser struct {
 type Tree struct {
 	Children map[string][]string
 	Nodes    map[string]zkmeta.Node
+}
+
+// Paths lists the znodes below the root, each open one followed by its children.
+func (t Tree) Paths(open map[string]bool) []string { return t.appendBelow(nil, "/", open) }
+
+func (t Tree) appendBelow(paths []string, parent string, open map[string]bool) []string {
+	for _, name := range t.Children[parent] {
+		child := path.Join(parent, name)
+		paths = append(paths, child)
+		if open[child] {
+			paths = t.appendBelow(paths, child, open)
+		}
+	}
+	return paths
 }
 
 // NewBrowser returns a feed that runs with Run.
@@ -52,25 +68,25 @@ func (z *Browser) read(ctx context.Context, _ Tree) (Tree, error) {
 		}
 		return err
 	}
-	for _, path := range z.open.Get() {
+	for _, znode := range z.open.Get() {
 		reads.Go(func() error {
-			names, err := z.client.Children(ctx, path)
+			names, err := z.client.Children(ctx, znode)
 			mu.Lock()
 			defer mu.Unlock()
-			tree.Children[path] = names
-			if path == "/" {
+			tree.Children[znode] = names
+			if znode == "/" {
 				return err
 			}
 			return fatal(err)
 		})
 	}
-	for _, path := range z.inView.Get() {
+	for _, znode := range z.inView.Get() {
 		reads.Go(func() error {
-			node, err := z.client.Get(ctx, path)
-			node.Path, node.Err = path, err
+			node, err := z.client.Get(ctx, znode)
+			node.Path, node.Err = znode, err
 			mu.Lock()
 			defer mu.Unlock()
-			tree.Nodes[path] = node
+			tree.Nodes[znode] = node
 			return fatal(err)
 		})
 	}

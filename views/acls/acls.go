@@ -2,13 +2,11 @@ package acls
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	"kwhere/internal/acls"
 	"kwhere/internal/change"
-	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
@@ -29,15 +27,31 @@ func openGroupACLs(s *kit.Session, about kit.Group) {
 }
 
 type aclScreen struct {
-	*kit.Session
-	feed     *live.Feed[acls.Rules]
-	table    ui.Table[kafka.ACL]
-	versions kit.Versions
-	// concerning keeps the rules that bear on a principal or a resource, which a search by words would not find all of.
-	concerning acls.Selection
+	kit.List[kafka.ACL]
+	rules *kit.Watch[acls.Rules]
+	// only narrows the list to the rules that apply to a principal or a resource. A search by words would miss prefixes and wildcards.
+	only acls.Selection
 }
 
-func newACLScreen(s *kit.Session, concerning acls.Selection) *aclScreen {
+func newACLScreen(s *kit.Session, only acls.Selection) *aclScreen {
+	// One more second for each thousand rules, which all come in every answer.
+	pace := func(last acls.Rules) time.Duration { return time.Duration(5+len(last.ACLs)/1000) * time.Second }
+	v := &aclScreen{only: only, rules: kit.Poll(s, pace, func(ctx context.Context, _ acls.Rules) (acls.Rules, error) {
+		rules, err := acls.Read(ctx, s.Cluster)
+		if err != nil {
+			return rules, err
+		}
+		return rules, kafka.Partial(rules.Missing)
+	})}
+	v.List = kit.List[kafka.ACL]{
+		Session: s, Name: "acls", Table: newTable(), Watches: kit.Watches{v.rules},
+		Rows: func() []kafka.ACL { return v.only.Concerning(v.rules.Value.ACLs) },
+		Head: v.head, Note: inWords, Offers: v.offers,
+	}
+	return v
+}
+
+func newTable() ui.Table[kafka.ACL] {
 	column := func(title string, shrink int, text func(kafka.ACL) string) ui.Column[kafka.ACL] {
 		return ui.Column[kafka.ACL]{Title: title, Shrink: shrink, Names: true, Compare: ui.By(text),
 			Cell: func(acl kafka.ACL) ui.Text { return ui.Plain(text(acl)) }}
@@ -51,7 +65,7 @@ func newACLScreen(s *kit.Session, concerning acls.Selection) *aclScreen {
 	}
 	host := column("HOST", 9, func(acl kafka.ACL) string { return acl.Host })
 	pattern := column("PATTERN", 0, acls.Pattern)
-	return &aclScreen{Session: s, concerning: concerning, feed: live.NewFeed[acls.Rules](s.Shell.Wake), table: ui.Table[kafka.ACL]{
+	return ui.Table[kafka.ACL]{
 		ID: acls.Describe,
 		Words: func(acl kafka.ACL) string {
 			return acls.Describe(acl) + " " + acls.Pattern(acl) + " " + acl.ResourceName
@@ -65,82 +79,67 @@ func newACLScreen(s *kit.Session, concerning acls.Selection) *aclScreen {
 			column("NAME", 14, func(acl kafka.ACL) string { return acl.ResourceName }),
 			pattern, host,
 		},
-	}}
-}
-
-func (v *aclScreen) Title() string { return "acls" }
-
-func (v *aclScreen) Open(ctx context.Context) {
-	v.Shell.Go(ctx, func(ctx context.Context) {
-		// One more second for each thousand rules, which all come in every answer.
-		pace := func(last acls.Rules) time.Duration { return time.Duration(5+len(last.ACLs)/1000) * time.Second }
-		v.feed.Poll(ctx, pace, func(ctx context.Context, _ acls.Rules) (acls.Rules, error) {
-			rules, err := acls.Read(ctx, v.Cluster)
-			if err != nil {
-				return rules, err
-			}
-			return rules, kafka.Partial(rules.Missing)
-		})
-	})
-}
-
-func (v *aclScreen) Update(time.Time) {
-	if snapshot := v.feed.Latest(); v.versions.Moved(snapshot.Version) {
-		v.table.SetRows(v.concerning.Concerning(snapshot.Value.ACLs))
 	}
 }
 
-func (v *aclScreen) Actions() []ui.Action {
+func (v *aclScreen) offers(_ kafka.ACL, selected bool) []ui.Action {
 	add := kit.Writing(kit.Do("N", "new rules", "add rules, such as a producer's or a consumer's", v.askToAdd))
 	remove := kit.Writing(kit.Do("D", "delete", "delete the rule under the cursor", v.proposeDeletion))
-	removeAll := kit.Quiet(kit.Writing(kit.Do("X", "delete matching", "list the rules of a principal or a resource, and delete those", v.askToDelete)))
-	if _, selected := v.table.Selected(); !selected {
+	removeAll := kit.Changing("X", "delete matching", "list the rules of a principal or a resource, and delete those")
+	removeAll.Run = v.askToDelete
+	if !selected {
 		remove.Unavailable = "there is no rule"
 	}
-	if err := v.feed.Latest().Value.BrokersErr; err != nil {
+	if err := v.rules.Value.BrokersErr; err != nil {
 		add.Unavailable, remove.Unavailable, removeAll.Unavailable = err.Error(), err.Error(), err.Error()
 	}
-	return slices.Concat([]ui.Action{
+	return []ui.Action{
 		kit.Do("c", "check", "ask whether a principal may do something, and which rule decides", v.askToCheck),
-		kit.Do("f", "concerning", "show the rules that bear on a principal or a resource, through prefixes and wildcards too", v.askToNarrow),
+		kit.Do("f", "concerning", "show the rules that bear on a principal or a resource, through prefixes and wildcards too",
+			v.askToNarrow),
 		add, remove, removeAll,
-	}, v.table.Actions(v.Shell))
+	}
 }
 
 func (v *aclScreen) proposeDeletion() {
-	chosen, _ := v.table.Selected()
+	chosen, _ := v.Table.Selected()
 	v.Propose(v.changing("Delete 1 rule", func(ctx context.Context) (*change.Plan, error) {
 		return acls.Delete(ctx, v.Cluster, func(acl kafka.ACL) bool { return acl == chosen })
 	}))
 }
 
 func (v *aclScreen) changing(title string, plan func(context.Context) (*change.Plan, error)) kit.Proposal {
-	return kit.Proposal{Title: title, Plan: plan, Applied: func() bool { v.feed.Refresh(); return false }}
+	return kit.Proposal{Title: title, Plan: plan, Applied: func() bool { v.rules.Refresh(); return false }}
 }
 
 func (v *aclScreen) Render(width, height int) []ui.Text {
-	snapshot := v.feed.Latest()
-	notice, rules := kit.FeedNotice(width, snapshot), snapshot.Value
-	if !snapshot.Loaded() {
-		return notice
+	if rules := v.rules.Value; rules.Unenforced() && len(rules.ACLs) == 0 {
+		return v.notices(width) // an empty table would invite adding rules
 	}
-	if caveat := rules.Caveat(); caveat != "" {
-		notice = append(notice, ui.Alert(width, themes.Warning, caveat)...)
+	return v.List.Render(width, height)
+}
+
+func (v *aclScreen) notices(width int) []ui.Text {
+	lines := v.rules.Notice(width)
+	if caveat := v.rules.Value.Caveat(); caveat != "" {
+		lines = append(lines, ui.Alert(width, themes.Warning, caveat)...)
 	}
-	if rules.Unenforced() && len(rules.ACLs) == 0 {
-		return notice
-	}
+	return lines
+}
+
+func (v *aclScreen) head(width int) []ui.Text {
+	rules := v.rules.Value
 	source := map[string]string{"brokers": "from the brokers", "zookeeper": "from ZooKeeper"}[rules.Source()]
-	head := append(ui.Facts(ui.Strong(human.Plural(len(rules.ACLs), "rule")), ui.Dim(source), v.narrowing()).Wrap(width), notice...)
-	var detail []ui.Text
-	if acl, ok := v.table.Selected(); ok {
-		detail = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Plain(acls.Describe(acl)).Wrap(width)...)
-	}
-	return kit.WithHeaderAndFooter(head, width, height, v.table.Render, detail)
+	summary := ui.Facts(ui.Strong(human.Plural(len(rules.ACLs), "rule")), ui.Dim(source), v.narrowing())
+	return append(summary.Wrap(width), v.notices(width)...)
+}
+
+func inWords(acl kafka.ACL, width int) []ui.Text {
+	return append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Plain(acls.Describe(acl)).Wrap(width)...)
 }
 
 func (v *aclScreen) narrowing() ui.Text {
-	c := v.concerning
+	c := v.only
 	var names []string
 	for _, part := range [][2]string{{"", c.Principal}, {"topic ", c.Topic}, {"group ", c.Group}, {"transactional id ", c.TransactionalID}} {
 		if part[1] != "" {

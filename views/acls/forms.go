@@ -55,16 +55,17 @@ func (f aclForm) selection() acls.Selection {
 }
 
 func (v *aclScreen) askToNarrow() {
-	f := newACLForm(v.concerning)
+	f := newACLForm(v.only)
 	v.Shell.Ask(&ui.Dialog{Title: "Show the rules that bear on", Fields: f.subjects(), Verb: "show", Submit: func() error {
-		v.concerning, v.versions = f.selection(), kit.Versions{}
+		v.only = f.selection()
+		v.rules.Invalidate()
 		v.Update(time.Now())
 		return nil
 	}})
 }
 
 func (v *aclScreen) askToAdd() {
-	f := newACLForm(v.concerning)
+	f := newACLForm(v.only)
 	v.AskFor("Add rules", slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.permission, f.host}), func() (kit.Proposal, error) {
 		selection := f.selection()
 		_, err := selection.Rules()
@@ -73,7 +74,7 @@ func (v *aclScreen) askToAdd() {
 }
 
 func (v *aclScreen) askToDelete() {
-	f := newACLForm(v.concerning)
+	f := newACLForm(v.only)
 	f.operations.Placeholder = "any"
 	v.AskFor("Delete the rules that match", slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.host}), func() (kit.Proposal, error) {
 		matches, err := f.selection().Matcher()
@@ -82,7 +83,7 @@ func (v *aclScreen) askToDelete() {
 }
 
 func (v *aclScreen) askToCheck() {
-	f := newACLForm(v.concerning)
+	f := newACLForm(v.only)
 	f.operations.Placeholder = "each"
 	f.topic.Hint, f.group.Hint = "", ""
 	form := &ui.Dialog{Title: "May this principal do this?", Width: kit.PlanWidth, Verb: "check",

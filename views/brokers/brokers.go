@@ -21,22 +21,30 @@ func openBrokers(s *kit.Session, _ kit.TopLevel) {
 }
 
 type brokersScreen struct {
-	*kit.Session
-	feed     *live.Feed[[]kafka.LogDir]
-	state    live.Snapshot[live.State]
-	dirs     live.Snapshot[[]kafka.LogDir]
-	table    ui.Table[cluster.Load]
-	versions kit.Versions
+	kit.List[cluster.Load]
+	state *kit.Watch[live.State]
+	dirs  *kit.Watch[[]kafka.LogDir]
 }
 
 func newBrokersScreen(s *kit.Session) *brokersScreen {
 	type row = cluster.Load
-	v := &brokersScreen{Session: s, feed: live.NewFeed[[]kafka.LogDir](s.Shell.Wake)}
-	v.table = ui.Table[row]{
+	// The answer lists every replica, so a large cluster is asked seldom.
+	pace := func([]kafka.LogDir) time.Duration {
+		return 5*time.Second + time.Duration(s.Live.State.Latest().Value.Partitions)*time.Millisecond
+	}
+	v := &brokersScreen{
+		state: kit.Follow(s, s.Live.State),
+		dirs:  kit.Poll(s, pace, func(ctx context.Context, _ []kafka.LogDir) ([]kafka.LogDir, error) { return s.Cluster.LogDirs(ctx) }),
+	}
+	v.List = kit.List[row]{
+		Session: s, Name: "brokers", Watches: kit.Watches{v.state, v.dirs},
+		Rows: v.rows, Head: v.head, Note: logDirLines, Offers: v.offers,
+	}
+	v.Table = ui.Table[row]{
 		ID:      func(r row) string { return strconv.Itoa(int(r.ID)) },
 		Words:   func(r row) string { return fmt.Sprint(r.ID, " ", r.Addr(), " ", r.Rack) },
 		Copy:    row.Addr,
-		Problem: func(r row) bool { return !r.Alive || r.OutOfSync > 0 || r.FailedDirs() > 0 },
+		Problem: row.Troubled,
 		Empty:   ui.Dim("No broker is alive."),
 		Columns: []ui.Column[row]{
 			{Title: "ID", Numeric: true, Cell: func(r row) ui.Text { return ui.Plain(strconv.Itoa(int(r.ID))) }},
@@ -97,13 +105,8 @@ func (v *brokersScreen) size(r cluster.Load) ui.Text {
 }
 
 func fullestVolume(r cluster.Load) ui.Text {
-	used := -1.0
-	for _, dir := range r.Dirs {
-		if dir.Capacity > 0 {
-			used = max(used, 1-float64(dir.Free)/float64(dir.Capacity))
-		}
-	}
-	if used < 0 {
+	used, known := r.FullestVolume()
+	if !known {
 		return nil
 	}
 	role := themes.Dim
@@ -113,55 +116,27 @@ func fullestVolume(r cluster.Load) ui.Text {
 	return ui.Cat(ui.Gauge(6, used, role), ui.Styled(role, fmt.Sprintf("%3.0f%%", 100*used)))
 }
 
-func (v *brokersScreen) Title() string { return "brokers" }
-
-func (v *brokersScreen) Open(ctx context.Context) {
-	// The answer lists every replica, so a large cluster is asked seldom.
-	pace := func([]kafka.LogDir) time.Duration {
-		return 5*time.Second + time.Duration(v.Live.State.Latest().Value.Partitions)*time.Millisecond
-	}
-	v.Shell.Go(ctx, func(ctx context.Context) {
-		v.feed.Poll(ctx, pace, func(ctx context.Context, _ []kafka.LogDir) ([]kafka.LogDir, error) {
-			topology, err := v.Cluster.Kafka.Brokers(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return v.Cluster.Kafka.LogDirs(ctx, topology.Brokers)
-		})
-	})
-}
-
-func (v *brokersScreen) Update(time.Time) {
-	v.state, v.dirs = v.Live.State.Latest(), v.feed.Latest()
+func (v *brokersScreen) rows() []cluster.Load {
+	dirs := v.dirs.Value
 	if v.dirs.Stale {
-		v.dirs.Value = nil // a disk that was fine then may be why nothing answers now
+		dirs = nil // a disk that was fine then may be why nothing answers now
 	}
-	if v.versions.Moved(v.state.Version, v.dirs.Version) {
-		v.table.SetRows(cluster.Loads(v.state.Value.Topology, v.dirs.Value))
-	}
+	return cluster.Loads(v.state.Value.Topology, dirs)
 }
 
-func (v *brokersScreen) Actions() []ui.Action {
-	row, ok := v.table.Selected()
+func (v *brokersScreen) offers(row cluster.Load, ok bool) []ui.Action {
 	if !ok {
-		return v.table.Actions(v.Shell)
+		return nil
 	}
-	configs := ui.Action{Keys: []string{"enter", "c"}, Label: "configs", Help: "show the broker's settings", Run: func() { v.Show(kit.Broker{ID: row.ID}) }}
-	if !row.Alive {
-		configs.Unavailable = "the broker is down"
-	}
-	return append([]ui.Action{configs}, v.table.Actions(v.Shell)...)
+	return v.Links(kit.Broker{ID: row.ID, Down: !row.Alive})
 }
 
-func (v *brokersScreen) Render(width, height int) []ui.Text {
-	notice := kit.FeedNotice(width, v.state)
-	if !v.state.Loaded() {
-		return notice
-	}
+func (v *brokersScreen) head(width int) []ui.Text {
+	notice := v.state.Notice(width)
 	if notice == nil && v.dirs.Err != nil && v.state.Value.BrokersErr == nil {
-		notice = kit.FeedNotice(width, v.dirs)
+		notice = v.dirs.Notice(width)
 	}
-	return kit.WithHeaderAndFooter(append(v.summary().Wrap(width), notice...), width, height, v.table.Render, v.detail(width))
+	return append(v.summary().Wrap(width), notice...)
 }
 
 func (v *brokersScreen) summary() ui.Text {
@@ -180,8 +155,7 @@ func (v *brokersScreen) summary() ui.Text {
 	return ui.Facts(ui.Strong(human.Plural(len(state.Brokers), "broker")), controller, ui.Dim("cluster id "+state.ClusterID))
 }
 
-func (v *brokersScreen) detail(width int) []ui.Text {
-	row, _ := v.table.Selected()
+func logDirLines(row cluster.Load, width int) []ui.Text {
 	if len(row.Dirs) == 0 {
 		return nil
 	}

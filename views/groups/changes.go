@@ -18,20 +18,14 @@ import (
 
 func openReset(s *kit.Session, about kit.Group) {
 	title := "Reset group " + about.Key.Name
-	kit.ReadWithDialog(s, title, func(ctx context.Context) (cluster.Group, error) { return changeable(ctx, s, about.Key) },
-		func(group cluster.Group, err error) {
-			if err != nil {
-				s.Refuse(title, err)
-			} else {
-				askToReset(s, title, group, about.Topic)
-			}
-		})
-}
-
-// changeable goes by the key, so that ZooKeeper's group is never taken for the brokers' of the same name.
-func changeable(ctx context.Context, s *kit.Session, key cluster.GroupKey) (cluster.Group, error) {
-	group, err := s.Cluster.Group(ctx, key)
-	return group, cmp.Or(err, groups.RefuseActive(group.Group))
+	read := func(ctx context.Context) (cluster.Group, error) { return groups.Changeable(ctx, s.Cluster, about.Key) }
+	kit.ReadWithDialog(s, title, read, func(group cluster.Group, err error) {
+		if err != nil {
+			s.Refuse(title, err)
+			return
+		}
+		askToReset(s, title, group, about.Topic)
+	})
 }
 
 func askToReset(s *kit.Session, title string, group cluster.Group, inView string) {
@@ -64,7 +58,7 @@ func askToReset(s *kit.Session, title string, group cluster.Group, inView string
 
 func proposeGroupDeletion(s *kit.Session, about kit.Group) {
 	proposal := undoable(s, "Delete group "+about.Key.Name, func(ctx context.Context) (*groups.Plan, error) {
-		if _, err := changeable(ctx, s, about.Key); err != nil {
+		if _, err := groups.Changeable(ctx, s.Cluster, about.Key); err != nil {
 			return nil, err
 		}
 		return groups.Delete(ctx, s.Cluster, about.Key.Name)

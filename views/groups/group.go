@@ -11,7 +11,6 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/internal/groups"
-	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
@@ -25,6 +24,7 @@ const movedFor = 30 * time.Second
 // openGroup starts with the cursor on the subject's topic and partition.
 func openGroup(s *kit.Session, about kit.Group) {
 	v := &Screen{groupView: newGroupView(s, about.Key), tabs: kit.Tabs{Names: []string{"partitions", "members"}}}
+	v.progress = kit.Follow(s, v.feeds.Progress, v.feeds.RunProgress)
 	v.partitions, v.members = v.newPartitionTable(), v.newMemberTable()
 	if about.Topic != "" {
 		start := kafka.TopicPartition{Topic: about.Topic}
@@ -36,52 +36,58 @@ func openGroup(s *kit.Session, about kit.Group) {
 	s.Shell.Push(v)
 }
 
-// Screen has a group's partitions or its members, and under them its recent past.
+// Screen has a group's partitions or its members, and under them its recent rebalances.
 type Screen struct {
 	groupView
-	progress  live.Snapshot[groups.Progress]
+	progress  *kit.Watch[groups.Progress]
 	ownership cluster.Ownership
 	moved     map[kafka.TopicPartition]kafka.Member
-	versions  kit.Versions
 
 	partitions ui.Table[claimRow]
 	members    ui.Table[kafka.Member]
 	tabs       kit.Tabs
-	// placed says that the first tab has been chosen.
-	placed bool
+	// tabChosen is set once the kind of group has decided which tab comes first.
+	tabChosen bool
 }
 
+// Title implements [ui.Screen].
 func (v *Screen) Title() string { return kit.GroupName(v.key) }
 
+// Open implements [ui.Screen].
 func (v *Screen) Open(ctx context.Context) {
 	v.groupView.Open(ctx)
 	v.feeds.Focus(nil)
-	v.Shell.Go(ctx, v.feeds.RunProgress)
+	v.progress.Open(ctx)
 }
 
+// Update implements [ui.Screen].
 func (v *Screen) Update(now time.Time) {
-	v.groupView.Update(now)
-	v.progress, v.moved = v.feeds.Progress.Latest(), v.history.MovedSince(now.Add(-movedFor))
-	if v.versions.Moved(v.group.Version, v.progress.Version) {
-		v.ownership = v.feeds.Ownership()
-		rows := make([]claimRow, len(v.ownership.Claims))
-		for i, claim := range v.ownership.Claims {
-			placed, known := v.progress.Value.Topology.Partition(claim.TopicPartition)
-			rows[i] = claimRow{claim, placed, known, v.progress.Value.Lag.Partitions[claim.TopicPartition]}
-		}
-		v.partitions.SetRows(rows)
-		v.partitions.Empty, v.members.Empty = noPartitions(v.ownership.Group), noMembers(v.ownership.Group)
-		v.members.SetRows(v.ownership.Members)
-		// A group that reads no partitions, such as Connect's, starts on its members.
-		if !v.placed && v.ownership.Protocol != "" {
-			v.placed = true
-			if !v.ownership.ReadsPartitions() {
-				v.tabs.Current = 1
-			}
-		}
+	described, progressed := v.update(now), v.progress.Update()
+	v.moved = v.history.MovedSince(now.Add(-movedFor))
+	if described || progressed {
+		v.setRows()
 	}
 	if !v.showsMembers() {
 		v.feeds.Focus(v.partitionsInView())
+	}
+}
+
+func (v *Screen) setRows() {
+	v.ownership = v.feeds.Ownership()
+	rows := make([]claimRow, len(v.ownership.Claims))
+	for i, claim := range v.ownership.Claims {
+		replicas, known := v.progress.Value.Topology.Partition(claim.TopicPartition)
+		rows[i] = claimRow{claim, replicas, known, v.progress.Value.Lag.Partitions[claim.TopicPartition]}
+	}
+	v.partitions.SetRows(rows)
+	v.partitions.Empty, v.members.Empty = noPartitions(v.ownership.Group), noMembers(v.ownership.Group)
+	v.members.SetRows(v.ownership.Members)
+	// A group that reads no partitions, such as Connect's, starts on its members.
+	if !v.tabChosen && v.ownership.Protocol != "" {
+		v.tabChosen = true
+		if !v.ownership.ReadsPartitions() {
+			v.tabs.Current = 1
+		}
 	}
 }
 
@@ -113,6 +119,7 @@ func (v *Screen) partitionsInView() (partitions []kafka.TopicPartition) {
 
 func (v *Screen) showsMembers() bool { return v.tabs.Current == 1 }
 
+// Actions implements [ui.Screen].
 func (v *Screen) Actions() []ui.Action {
 	about := kit.Group{Key: v.key}
 	if v.showsMembers() {
@@ -121,14 +128,16 @@ func (v *Screen) Actions() []ui.Action {
 	actions := v.tabs.Actions()
 	if row, ok := v.partitions.Selected(); ok {
 		about.Topic, about.Partition = row.Topic, &row.Partition
-		actions = append(actions, kit.Quiet(kit.Do("enter", "topic", "open the topic of this row", func() { v.Session.Show(kit.Topic{Name: row.Topic}) })))
+		open := func() { v.Show(kit.Topic{Name: row.Topic}) }
+		actions = append(actions, kit.Quiet(kit.Do("enter", "topic", "open the topic of this row", open)))
 	}
 	return slices.Concat(actions, v.Links(about), v.partitions.Actions(v.Shell))
 }
 
+// Render implements [ui.Screen].
 func (v *Screen) Render(width, height int) []ui.Text {
 	if !v.group.Loaded() {
-		return kit.FeedNotice(width, v.group)
+		return v.group.Notice(width)
 	}
 	head := slices.Concat(v.summary().Wrap(width), v.notices(width))
 	head = append(head[:min(len(head), height/3)], v.tabs.Render(width, v.remark()))
@@ -139,14 +148,14 @@ func (v *Screen) Render(width, height int) []ui.Text {
 	detail = detail[:min(len(detail), height/3)]
 	room := height - len(head) - len(detail)
 
-	// A header, and a footer if there is a filter. The past keeps two fifths of a short screen.
-	const leastForPast = 10
+	// A header, and a footer if there is a filter. The history keeps two fifths of a short screen.
+	const minRoomForHistory = 10
 	tableRoom := room
-	if room >= leastForPast {
+	if room >= minRoomForHistory {
 		tableRoom = min(rows+2, room*3/5)
 	}
 	body := table(width, tableRoom)
-	body = append(body, v.past(width, room-len(body))...)
+	body = append(body, v.historyLines(width, room-len(body))...)
 	return slices.Concat(head, ui.Fill(body, room), detail)
 }
 
@@ -194,7 +203,7 @@ func groupKind(group kafka.Group) string {
 func (v *Screen) notices(width int) []ui.Text {
 	lines := v.groupView.notices(width)
 	if v.progress.Err != nil && !v.group.Stale {
-		lines = append(lines, kit.FeedNotice(width, v.progress)...)
+		lines = append(lines, v.progress.Notice(width)...)
 	}
 	return lines
 }
@@ -209,17 +218,17 @@ func (v *Screen) remark() ui.Text {
 	return v.arrowLegend()
 }
 
-// past has lanes for the partitions in view, and as many events as fit.
-func (v *Screen) past(width, height int) []ui.Text {
+// historyLines has lanes for the partitions in view, and as many events as fit.
+func (v *Screen) historyLines(width, height int) []ui.Text {
 	if height < 2 {
 		return nil
 	}
-	const leastEvents = 2
+	const minEvents = 2
 	partitions := v.partitionsInView()
 	if v.showsMembers() {
 		partitions = nil
 	}
-	if fit := max(height-leastEvents-1, 0); len(partitions) > fit {
+	if fit := max(height-minEvents-1, 0); len(partitions) > fit {
 		selected, _ := v.partitions.Selected()
 		from := min(max(slices.Index(partitions, selected.TopicPartition)-fit/2, 0), len(partitions)-fit)
 		partitions = partitions[from : from+fit]
@@ -241,7 +250,7 @@ func (v *Screen) recentEvents(width, height int) (lines []ui.Text) {
 		if len(lines) >= height {
 			break
 		}
-		lines = append(lines, ui.Cat(ui.Space(2), ui.Dim(clockTime(event.At, v.now)), ui.Space(2), eventText(event)).Abridge(width))
+		lines = append(lines, ui.Cat(ui.Space(2), ui.Dim(human.Recent(event.At, v.now)), ui.Space(2), eventText(event)).Abridge(width))
 		if event.Missing > 0 {
 			lines = append(lines, ui.Cat(ui.Space(12), ui.Dim(event.MissingSentence())))
 		}
@@ -258,15 +267,4 @@ func eventText(event rebalance.Event) ui.Text {
 		phrases = append(phrases, ui.Plain(phrase))
 	}
 	return ui.Facts(phrases...)
-}
-
-// clockTime has as much of the date as differs from today's.
-func clockTime(t, now time.Time) string {
-	switch {
-	case t.Year() != now.Year():
-		return t.Format("2006-01-02 15:04")
-	case t.YearDay() == now.YearDay():
-		return t.Format(time.TimeOnly)
-	}
-	return t.Format("Jan _2 15:04:05")
 }

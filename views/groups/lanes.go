@@ -121,10 +121,10 @@ func (l lanes) polling() ui.Text {
 // axis has the time at the left, and a mark under one moment.
 func (l lanes) axis(marked time.Time) ui.Text {
 	width := len(l.moments)
-	axis := ui.Spread(width, ui.Dim(clockTime(l.from, l.view.now)), ui.Dim("now"))
+	axis := ui.Spread(width, ui.Dim(human.Recent(l.from, l.view.now)), ui.Dim("now"))
 	if !marked.Before(l.from) {
 		column := min(int(marked.Sub(l.from)/l.step), width-1)
-		if column < len(clockTime(l.from, l.view.now)) || column >= width-len("now") {
+		if column < len(human.Recent(l.from, l.view.now)) || column >= width-len("now") {
 			axis = ui.Space(width)
 		}
 		axis = ui.Cat(axis.Slice(0, column), ui.Accent("▲"), axis.Slice(column+1, width))

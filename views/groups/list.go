@@ -2,8 +2,6 @@ package groups
 
 import (
 	"cmp"
-	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -34,26 +32,34 @@ func openOwners(s *kit.Session, about kit.Topic) {
 
 // groupsScreen lists all groups, or those that read one topic.
 type groupsScreen struct {
-	*kit.Session
-	topic    string
-	feed     *groups.List
-	snapshot live.Snapshot[[]groups.Summary]
-	table    ui.Table[groups.Summary]
-	versions kit.Versions
-	opened   time.Time
-	all      live.SweepProgress
+	kit.List[groups.Summary]
+	topic     string
+	feed      *groups.List
+	summaries *kit.Watch[[]groups.Summary]
+	// readers is watched only with a topic.
+	readers *kit.Watch[live.Readers]
+	sweep   live.SweepProgress
 }
 
 func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 	type row = groups.Summary
-	v := &groupsScreen{Session: s, topic: topic, feed: monitorOf(s).NewList()}
-	v.table = ui.Table[row]{
+	v := &groupsScreen{topic: topic, feed: monitorOf(s).NewList()}
+	v.summaries = kit.Follow(s, v.feed.Feed, v.feed.Run)
+	v.List = kit.List[row]{
+		Session: s, Name: "groups", Watches: kit.Watches{v.summaries},
+		Rows: v.rows, Head: v.head, Offers: v.offers, OffersLast: v.links,
+	}
+	if topic != "" {
+		v.readers = kit.Follow(s, s.Live.Readers, s.Live.PollReaders)
+		v.Watches = append(v.Watches, v.readers)
+	}
+	v.Table = ui.Table[row]{
 		ID: func(r row) string { return kit.GroupName(r.Key()) },
 		Words: func(r row) string {
 			return kit.GroupName(r.Key()) + " " + r.State + " " + groupStateCell(r).String() + " " + r.Type
 		},
 		Copy:    func(r row) string { return r.Name },
-		Problem: groupInTrouble,
+		Problem: row.Troubled,
 		Empty:   ui.Dim("No groups yet, or none that we may describe. One appears as soon as a consumer joins or commits."),
 		Columns: []ui.Column[row]{
 			{Title: "GROUP", Shrink: 20, Names: true, Cell: func(r row) ui.Text { return ui.Plain(kit.GroupName(r.Key())) }, Compare: ui.By(func(r row) string { return r.Name })},
@@ -68,17 +74,6 @@ func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 	}
 	return v
 }
-
-func groupInTrouble(r groups.Summary) bool {
-	unread := r.Err != nil || r.Lag.Incomplete || r.Described && r.Commits == nil
-	return unread || r.Alarms > 0 || r.Rebalancing() || r.Waiting() || r.State == streamsNotReady || abandoned(r)
-}
-
-// streamsNotReady is the state of a Streams group that runs no task, since its topics are missing or do not fit.
-const streamsNotReady = "NotReady"
-
-// abandoned reports lag that nobody is there to read.
-func abandoned(r groups.Summary) bool { return r.Lag.Offsets > 0 && len(r.Members) == 0 }
 
 func groupType(r groups.Summary) ui.Text {
 	if r.Type == kafka.ClassicGroup && r.Protocol != "consumer" {
@@ -95,7 +90,7 @@ func groupStateCell(r groups.Summary) ui.Text {
 		return ui.Warning("Stuck")
 	case r.Waiting():
 		return ui.Warning("Member away")
-	case r.State == streamsNotReady:
+	case r.State == groups.StreamsNotReady:
 		return ui.Warning(r.State)
 	case r.State == "Empty":
 		return ui.Dim(r.State)
@@ -131,75 +126,72 @@ func totalLagCell(r groups.Summary) ui.Text {
 	return kit.Count(r.Lag.Offsets)
 }
 
-func (v *groupsScreen) Title() string { return "groups" }
-
-func (v *groupsScreen) Open(ctx context.Context) {
-	v.opened = time.Now()
-	v.Shell.Go(ctx, v.feed.Run)
-	if v.topic != "" {
-		v.Shell.Go(ctx, v.Live.PollReaders)
-	}
-}
-
-func (v *groupsScreen) Update(time.Time) {
-	sortedBy := v.table.SortedBy()
-	v.feed.ReadAll(v.table.OnlyProblems() || sortedBy != "" && sortedBy != "GROUP")
-	setRows := v.table.SetRows
-	if v.all.Running {
-		setRows = v.table.SetLateRows
-	}
-	v.all = v.feed.Progress()
-	v.snapshot = v.feed.Latest()
-	if readers := v.Live.Readers.Latest(); v.versions.Moved(v.snapshot.Version, readers.Version) {
-		rows := v.snapshot.Value
-		if v.topic != "" {
-			rows = slices.DeleteFunc(slices.Clone(rows), func(r groups.Summary) bool {
-				return !r.Reads(v.topic) && !slices.ContainsFunc(readers.Value.ByTopic[v.topic], func(g kafka.Group) bool {
-					return cluster.Group{Group: g}.Key() == r.Key()
-				})
-			})
-			v.table.Empty = ui.Dim("No group owns or has committed a partition of " + v.topic + ".")
-			if readers.Value.Unsure {
-				v.table.Empty = ui.Dim("No group is known to read " + v.topic + ", but not every group's topics can be seen at the moment.")
-			}
-		}
-		setRows(rows)
-	}
+// Update also says which groups are worth describing: those in view, or all that a sort or filter needs.
+func (v *groupsScreen) Update(now time.Time) {
+	sortedBy := v.Table.SortedBy()
+	v.feed.ReadAll(v.Table.OnlyProblems() || sortedBy != "" && sortedBy != "GROUP")
+	v.Filling = v.sweep.Running // as of the last update, so that a sweep's last rows count too
+	v.sweep = v.feed.Progress()
+	v.List.Update(now)
 	var names []string
-	for _, row := range v.table.InView() {
+	for _, row := range v.Table.InView() {
 		names = append(names, row.Name)
 	}
 	v.feed.Focus(names)
 }
 
-func (v *groupsScreen) Actions() []ui.Action {
-	row, ok := v.table.Selected()
-	if !ok {
-		return v.table.Actions(v.Shell)
+func (v *groupsScreen) rows() []groups.Summary {
+	if v.topic == "" {
+		return v.summaries.Value
 	}
-	about := kit.Group{Key: row.Key(), Topic: v.topic}
-	open := kit.Do("enter", "open", "show the group's partitions and members", func() { openGroup(v.Session, about) })
-	return slices.Concat([]ui.Action{open}, v.table.Actions(v.Shell), v.Links(about))
+	v.Table.Empty = ui.Dim("No group owns or has committed a partition of " + v.topic + ".")
+	if v.readers.Value.Unsure {
+		v.Table.Empty = ui.Dim("No group is known to read " + v.topic + ", but not every group's topics can be seen at the moment.")
+	}
+	return groups.Reading(v.topic, v.summaries.Value, v.readers.Value)
 }
 
+func (v *groupsScreen) offers(row groups.Summary, ok bool) []ui.Action {
+	if !ok {
+		return nil
+	}
+	open := func() { v.Show(kit.Group{Key: row.Key(), Topic: v.topic}) }
+	return []ui.Action{kit.Do("enter", "open", "show the group's partitions and members", open)}
+}
+
+func (v *groupsScreen) links(row groups.Summary, ok bool) []ui.Action {
+	if !ok {
+		return nil
+	}
+	return v.Links(kit.Group{Key: row.Key(), Topic: v.topic})
+}
+
+// Render draws no empty table while the groups are unknown, since that would say that there are none.
 func (v *groupsScreen) Render(width, height int) []ui.Text {
-	head := kit.FeedNotice(width, v.snapshot)
-	if !v.snapshot.Loaded() || v.snapshot.Err != nil && len(v.snapshot.Value) == 0 {
+	switch {
+	case !v.summaries.Loaded() || v.summaries.Err != nil && len(v.summaries.Value) == 0:
+		return v.summaries.Notice(width)
+	case v.topic != "" && v.Table.Len() == 0 && v.readersUnknown():
+		return v.readers.Notice(width)
+	}
+	return v.List.Render(width, height)
+}
+
+func (v *groupsScreen) readersUnknown() bool {
+	return !v.readers.Loaded() || v.readers.Err != nil && len(v.readers.Value.ByTopic[v.topic]) == 0
+}
+
+func (v *groupsScreen) head(width int) []ui.Text {
+	head := v.summaries.Notice(width)
+	if !v.summaries.Stale && v.summaries.Old(v.feed.Pace(v.summaries.Value)) {
+		head = append(head, kit.AgeNotice(width, "states and lag", v.summaries.At)...)
+	}
+	head = append(head, kit.SweepNotice(width, "the members and lag of all groups", v.sweep)...)
+	if v.topic == "" {
 		return head
 	}
-	if pace := v.feed.Pace(v.snapshot.Value); !v.snapshot.Stale && kit.IsOld(v.snapshot, pace, v.opened) {
-		head = append(head, kit.AgeNotice(width, "states and lag", v.snapshot.At)...)
+	if v.summaries.Err == nil {
+		head = append(head, v.readers.Notice(width)...)
 	}
-	head = append(head, kit.SweepNotice(width, "the members and lag of all groups", v.all)...)
-	if v.topic != "" {
-		readers := v.Live.Readers.Latest()
-		if v.table.Len() == 0 && (!readers.Loaded() || readers.Err != nil && len(readers.Value.ByTopic[v.topic]) == 0) {
-			return kit.FeedNotice(width, readers) // which is not the same as none
-		}
-		if v.snapshot.Err == nil {
-			head = append(head, kit.FeedNotice(width, readers)...)
-		}
-		head = append([]ui.Text{ui.Cat(ui.Plain("groups that read "), ui.Strong(v.topic))}, head...)
-	}
-	return kit.WithHeader(head, width, height, v.table.Render)
+	return append([]ui.Text{ui.Cat(ui.Plain("groups that read "), ui.Strong(v.topic))}, head...)
 }

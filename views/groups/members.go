@@ -19,7 +19,9 @@ func (v *Screen) newMemberTable() ui.Table[kafka.Member] {
 		Words: func(m row) string {
 			return strings.Join([]string{m.ID, m.InstanceID, m.ClientID, m.Host, v.assignedCell(m).String()}, " ")
 		},
-		Problem: func(m row) bool { return m.Err != nil || m.Away || v.idle(m) || v.reconciling(m) },
+		Problem: func(m row) bool {
+			return m.Err != nil || m.Away || v.ownership.IsIdle(m) || v.ownership.IsReconciling(m)
+		},
 		Columns: []ui.Column[row]{
 			{Title: "MEMBER", Shrink: 18, Names: true, Cell: v.memberText, Compare: ui.By(cluster.MemberName)},
 			{Title: "HOST", Optional: 2, Cell: func(m row) ui.Text { return ui.Plain(m.Host) }, Compare: ui.By(func(m row) string { return m.Host })},
@@ -29,18 +31,6 @@ func (v *Screen) newMemberTable() ui.Table[kafka.Member] {
 			{Title: "ID", Shrink: 30, Names: true, Optional: 4, Cell: func(m row) ui.Text { return ui.Dim(m.ID) }},
 		},
 	}
-}
-
-func (v *Screen) idle(m kafka.Member) bool {
-	return len(m.Assigned) == 0 && m.Err == nil && !m.Away && v.ownership.ReadsPartitions() && !v.ownership.AssignmentsHidden()
-}
-
-func (v *Screen) hasTargets() bool {
-	return v.ownership.Type == kafka.ConsumerGroup || v.ownership.Type == kafka.StreamsGroup
-}
-
-func (v *Screen) reconciling(m kafka.Member) bool {
-	return v.hasTargets() && !slices.Equal(m.Assigned, m.Target)
 }
 
 func (v *Screen) assignedCell(m kafka.Member) ui.Text {
@@ -53,7 +43,7 @@ func (v *Screen) assignedCell(m kafka.Member) ui.Text {
 		return ui.Warning("has left")
 	case m.Away:
 		return ui.Warning("has left; kept for it: " + partitionList(m.Assigned))
-	case v.idle(m):
+	case v.ownership.IsIdle(m):
 		return ui.Warning("idle")
 	case !v.ownership.AssignmentsHidden():
 		return ui.Plain(partitionList(m.Assigned))
@@ -67,9 +57,9 @@ func (v *Screen) assignedCell(m kafka.Member) ui.Text {
 
 func (v *Screen) targetCell(m kafka.Member) ui.Text {
 	switch {
-	case !v.hasTargets():
+	case !v.ownership.HasTargets():
 		return nil
-	case !v.reconciling(m):
+	case !v.ownership.IsReconciling(m):
 		return ui.Dim("reached")
 	case len(m.Target) == 0:
 		return ui.Warning("nothing")
@@ -78,13 +68,7 @@ func (v *Screen) targetCell(m kafka.Member) ui.Text {
 }
 
 func (v *Screen) memberLag(m kafka.Member) cluster.TotalLag {
-	own := kafka.Offsets{}
-	for _, p := range m.Assigned {
-		if offset, ok := v.ownership.Commits[p]; ok {
-			own[p] = offset
-		}
-	}
-	return v.progress.Value.TotalLag(cluster.Group{Commits: own, ShareLags: v.ownership.ShareLags})
+	return v.progress.Value.MemberLag(v.ownership.Group, m)
 }
 
 func (v *Screen) memberLagCell(m kafka.Member) ui.Text {

@@ -17,9 +17,9 @@ import (
 
 type claimRow struct {
 	cluster.Claim
-	placed   kafka.Partition
-	isPlaced bool
-	meaning  lag.Partition
+	replicas    kafka.Partition
+	hasReplicas bool
+	analysis    lag.Partition
 }
 
 func (r claimRow) ownerNames() string {
@@ -32,12 +32,12 @@ func (r claimRow) ownerNames() string {
 
 func (v *Screen) newPartitionTable() ui.Table[claimRow] {
 	type row = claimRow
-	placed := func(cell func(kafka.Partition) ui.Text) func(row) ui.Text {
+	ifKnown := func(cell func(kafka.Partition) ui.Text) func(row) ui.Text {
 		return func(r row) ui.Text {
-			if !r.isPlaced {
+			if !r.hasReplicas {
 				return nil
 			}
-			return cell(r.placed)
+			return cell(r.replicas)
 		}
 	}
 	offset := func(n int64) ui.Text {
@@ -50,22 +50,17 @@ func (v *Screen) newPartitionTable() ui.Table[claimRow] {
 		ID:    func(r row) string { return r.String() },
 		Words: func(r row) string { return r.String() + " " + r.ownerNames() + " " + noteCell(r).String() },
 		Problem: func(r row) bool {
-			return r.meaning.Alarming() || len(r.Owners) == 0 || r.isPlaced && (r.placed.Offline() || r.placed.UnderReplicated())
+			return r.analysis.Alarming() || len(r.Owners) == 0 || r.hasReplicas && (r.replicas.Offline() || r.replicas.UnderReplicated())
 		},
 		Columns: []ui.Column[row]{
 			{Title: "PARTITION", Shrink: 18, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
-			{Title: "LEADER", Numeric: true, Optional: 2, Flash: true, Cell: placed(kit.LeaderCell)},
-			{Title: "ISR", Optional: 2, Flash: true, Cell: placed(kit.ISRCell)},
+			{Title: "LEADER", Numeric: true, Optional: 2, Flash: true, Cell: ifKnown(kit.LeaderCell)},
+			{Title: "ISR", Optional: 2, Flash: true, Cell: ifKnown(kit.ISRCell)},
 			{Title: "OWNER", Shrink: 16, Names: true, Cell: v.ownerCell, Compare: ui.By(row.ownerNames)},
 			{Title: "HOST", Optional: 4, Cell: hostCell},
 			{Title: "COMMITTED", Numeric: true, Optional: 1, Cell: func(r row) ui.Text { return offset(r.Committed) }},
 			{Title: "END", Numeric: true, Optional: 3, Cell: func(r row) ui.Text { return offset(r.End) }},
-			{Title: "LAG", Numeric: true, Cell: v.lagCell, Compare: ui.By(func(r row) int64 {
-				if lag, known := r.Lag(); known {
-					return lag
-				}
-				return -1
-			})},
+			{Title: "LAG", Numeric: true, Cell: v.lagCell, Compare: ui.By(func(r row) int64 { return kit.LagOrder(r.Claim) })},
 			{Title: "BEHIND", Numeric: true, Cell: v.behindCell},
 			{Title: "TREND", Optional: 6, Cell: lagTrendCell},
 			{Title: "NOTE", Optional: 5, Cell: noteCell},
@@ -99,10 +94,11 @@ func (v *Screen) ownerCell(r claimRow) ui.Text {
 	return cell
 }
 
-// formerOwner passes over a partition that has come back to the same letter.
+// formerOwner returns who had the partition before its recent move, unless its owner now has the same letter.
 func (v *Screen) formerOwner(r claimRow) (before kafka.Member, moved bool) {
 	before, moved = v.moved[r.TopicPartition]
-	return before, moved && !slices.ContainsFunc(r.Owners, func(m kafka.Member) bool { return v.letterText(m).String() == v.letterText(before).String() })
+	sameLetter := func(m kafka.Member) bool { return v.letterText(m).String() == v.letterText(before).String() }
+	return before, moved && !slices.ContainsFunc(r.Owners, sameLetter)
 }
 
 // arrowLegend explains the arrows that are in view.
@@ -130,7 +126,7 @@ func (v *Screen) lagCell(r claimRow) ui.Text {
 		return kit.Missing(v.progress.Err)
 	}
 	cell := kit.LagCell(&v.ownership, r.Claim)
-	if r.meaning.Alarming() {
+	if r.analysis.Alarming() {
 		return ui.Cat(ui.Plain("! "), cell).As(themes.Warning)
 	}
 	return cell
@@ -138,21 +134,21 @@ func (v *Screen) lagCell(r claimRow) ui.Text {
 
 func (v *Screen) behindCell(r claimRow) ui.Text {
 	// The age is as of the offsets beside it, and does not grow while those are stale.
-	switch age, known := r.meaning.Behind(v.progress.At); {
+	switch age, known := r.analysis.Behind(v.progress.At); {
 	case known && age < time.Second:
 		return ui.Dim("<1 s")
 	case known:
 		return ui.Plain(human.Duration(age))
-	case r.meaning.Err != nil:
-		return kit.Missing(r.meaning.Err)
+	case r.analysis.Err != nil:
+		return kit.Missing(r.analysis.Err)
 	}
 	return nil
 }
 
-// lagTrendCell stays calm about the few records that are always on their way.
+// lagTrendCell draws nothing for the few records by which any busy consumer lags.
 func lagTrendCell(r claimRow) ui.Text {
 	const few = 10
-	if lags := r.meaning.Trend.Lags; len(lags) > 0 && slices.Max(lags) > few {
+	if lags := r.analysis.Trend.Lags; len(lags) > 0 && slices.Max(lags) > few {
 		return kit.TrendCell(lags)
 	}
 	return nil
@@ -160,7 +156,7 @@ func lagTrendCell(r claimRow) ui.Text {
 
 func noteCell(r claimRow) ui.Text {
 	var notes []ui.Text
-	for _, finding := range r.meaning.Findings {
+	for _, finding := range r.analysis.Findings {
 		if finding.Kind != lag.NoCommit { // the lag's cell says so
 			notes = append(notes, ui.Styled(findingRole(finding), strings.ReplaceAll(string(finding.Kind), "-", " ")))
 		}
@@ -202,18 +198,18 @@ func (v *Screen) lagDetail(width int) (lines []ui.Text) {
 	if row.Target != nil {
 		facts = append(facts, ui.Warning("target "+cluster.MemberName(*row.Target)))
 	}
-	if trend := row.meaning.Trend; trend.String() != "" {
+	if trend := row.analysis.Trend; trend.String() != "" {
 		facts = append(facts, trendText(trend))
 	}
 	lines = append(lines, ui.Rule(width, ui.Facts(append([]ui.Text{ui.Strong(row.String())}, facts...)...), nil))
-	for _, finding := range row.meaning.Findings {
+	for _, finding := range row.analysis.Findings {
 		lines = append(lines, findingLines(width, "", finding)...)
 	}
 	if topic, _ := v.progress.Value.Topology.Topic(row.Topic); errors.Is(topic.Err, kafka.ErrNotFound) {
 		lines = append(lines, ui.Hang(width, ui.Space(2), ui.Dim("the topic no longer exists"))...)
 	}
-	if row.meaning.Err != nil {
-		lines = append(lines, ui.Hang(width, ui.Space(2), ui.Dim("the oldest unread record has no age: "+row.meaning.Err.Error()))...)
+	if row.analysis.Err != nil {
+		lines = append(lines, ui.Hang(width, ui.Space(2), ui.Dim("the oldest unread record has no age: "+row.analysis.Err.Error()))...)
 	}
 	if len(lines) > 1 {
 		return lines

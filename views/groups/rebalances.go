@@ -18,7 +18,8 @@ type rebalancesScreen struct {
 	groupView
 	events     ui.Table[eventRow]
 	partitions []kafka.TopicPartition
-	versions   kit.Versions
+	// rowsOf is the version of the history that the rows show.
+	rowsOf int
 	// span is 0 to fit all that is known.
 	span               time.Duration
 	firstLane, laneFit int
@@ -27,14 +28,14 @@ type rebalancesScreen struct {
 // eventRow is an event, or the generations that are missing before it.
 type eventRow struct {
 	rebalance.Event
-	hole bool
+	gap bool
 }
 
 func (r eventRow) text() ui.Text {
 	switch {
-	case r.hole && r.Unfinished:
+	case r.gap && r.Unfinished:
 		return ui.Dim(r.MissingSentence())
-	case r.hole:
+	case r.gap:
 		return ui.Warning(r.MissingSentence())
 	}
 	return eventText(r.Event)
@@ -42,10 +43,10 @@ func (r eventRow) text() ui.Text {
 
 func openRebalances(s *kit.Session, about kit.Group) {
 	type row = eventRow
-	v := &rebalancesScreen{groupView: newGroupView(s, about.Key)}
+	v := &rebalancesScreen{groupView: newGroupView(s, about.Key), rowsOf: -1}
 	ofEvent := func(cell func(row) ui.Text) func(row) ui.Text {
 		return func(r row) ui.Text {
-			if r.hole {
+			if r.gap {
 				return nil
 			}
 			return cell(r)
@@ -53,12 +54,12 @@ func openRebalances(s *kit.Session, about kit.Group) {
 	}
 	v.events = ui.Table[row]{
 		ID: func(r row) string {
-			return r.At.String() + strconv.Itoa(int(r.Generation)) + strconv.FormatBool(r.hole)
+			return r.At.String() + strconv.Itoa(int(r.Generation)) + strconv.FormatBool(r.gap)
 		},
 		Words: func(r row) string { return r.text().String() },
 		Copy:  func(r row) string { return r.At.Format(time.RFC3339) + " " + r.text().String() },
 		Columns: []ui.Column[row]{
-			{Title: "TIME", Cell: ofEvent(func(r row) ui.Text { return ui.Plain(clockTime(r.At, v.now)) })},
+			{Title: "TIME", Cell: ofEvent(func(r row) ui.Text { return ui.Plain(human.Recent(r.At, v.now)) })},
 			{Title: "GEN", Numeric: true, Cell: ofEvent(func(r row) ui.Text {
 				if r.Generation == rebalance.Unnumbered {
 					return nil
@@ -76,11 +77,12 @@ func openRebalances(s *kit.Session, about kit.Group) {
 func (v *rebalancesScreen) Title() string { return "rebalances" }
 
 func (v *rebalancesScreen) Update(now time.Time) {
-	v.groupView.Update(now)
+	v.update(now)
 	v.events.Empty = v.noEvents()
-	if !v.versions.Moved(uint64(v.history.Version)) {
+	if v.history.Version == v.rowsOf {
 		return
 	}
+	v.rowsOf = v.history.Version
 	var rows []eventRow
 	for _, event := range slices.Backward(v.history.Events) {
 		rows = append(rows, eventRow{Event: event})
@@ -117,7 +119,7 @@ func (v *rebalancesScreen) Actions() []ui.Action {
 
 func (v *rebalancesScreen) Render(width, height int) []ui.Text {
 	if !v.group.Loaded() {
-		return kit.FeedNotice(width, v.group)
+		return v.group.Notice(width)
 	}
 	summary := ui.Facts(ui.Strong(kit.GroupName(v.key)), v.state(), ui.Plain(human.Plural(v.history.Rebalances(), "rebalance")+" known"))
 	lines := slices.Concat(summary.Wrap(width), v.notices(width), v.caveats(width))
@@ -153,7 +155,7 @@ func (v *rebalancesScreen) caveats(width int) (lines []ui.Text) {
 
 // detail has a line for each pair of members between which the event moved something.
 func (v *rebalancesScreen) detail(width int, row eventRow) []ui.Text {
-	if row.hole || len(row.Moved) == 0 {
+	if row.gap || len(row.Moved) == 0 {
 		return nil
 	}
 	type handover struct{ from, to *kafka.Member }
@@ -172,13 +174,14 @@ func (v *rebalancesScreen) detail(width int, row eventRow) []ui.Text {
 		}
 		return v.memberText(*m).Abridge(width / 3)
 	}
-	title := "moved at " + clockTime(row.At, v.now)
+	title := "moved at " + human.Recent(row.At, v.now)
 	if row.Missing > 0 && !row.Unfinished {
 		title += ", or in the missing generations"
 	}
 	lines := []ui.Text{ui.Rule(width, ui.Strong(title), ui.Dim(human.Plural(len(row.Moved), "partition")))}
 	for _, h := range handovers {
-		lines = append(lines, ui.Hang(width, ui.Space(2), ui.Cat(who(h.from), ui.Plain(" → "), who(h.to), ui.Plain("  "+partitionList(moved[h]))))...)
+		text := ui.Cat(who(h.from), ui.Plain(" → "), who(h.to), ui.Plain("  "+partitionList(moved[h])))
+		lines = append(lines, ui.Hang(width, ui.Space(2), text)...)
 	}
 	return lines
 }

@@ -9,7 +9,6 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/internal/groups"
-	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/themes"
@@ -17,8 +16,8 @@ import (
 	"kwhere/views/kit"
 )
 
-// mostFollowed is how many of the groups last opened are still polled, slowly, when out of view.
-const mostFollowed = 5
+// maxFollowed is how many of the groups last opened are still polled, slowly, when out of view.
+const maxFollowed = 5
 
 // followedGroups keeps each opened group's history for the session.
 type followedGroups struct {
@@ -48,7 +47,7 @@ func followGroup(s *kit.Session, key cluster.GroupKey) *groups.Group {
 	ctx, stop := context.WithCancel(s.Ctx)
 	s.Shell.Go(ctx, f.feeds[key].RunMembers)
 	f.polled = append(f.polled, polledGroup{key, stop})
-	if len(f.polled) > mostFollowed {
+	if len(f.polled) > maxFollowed {
 		f.polled[0].stop()
 		f.polled = f.polled[1:]
 	}
@@ -62,24 +61,32 @@ type groupView struct {
 	feeds *groups.Group
 
 	now     time.Time
-	group   live.Snapshot[kafka.Group]
-	journal live.Snapshot[rebalance.Reach]
+	group   *kit.Watch[kafka.Group]
+	journal *kit.Watch[rebalance.Reach]
 	history rebalance.History
 	churn   string
 }
 
 func newGroupView(s *kit.Session, key cluster.GroupKey) groupView {
-	return groupView{Session: s, key: key, feeds: followGroup(s, key)}
+	feeds := followGroup(s, key)
+	return groupView{
+		Session: s, key: key, feeds: feeds,
+		group: kit.Follow(s, feeds.Members), journal: kit.Follow(s, feeds.Journal, feeds.RunJournal),
+	}
 }
 
 func (v *groupView) Open(ctx context.Context) {
 	followGroup(v.Session, v.key).PollFast(ctx)
-	v.Shell.Go(ctx, v.feeds.RunJournal)
+	kit.Watches{v.group, v.journal}.Open(ctx)
 }
 
-func (v *groupView) Update(now time.Time) {
-	v.now, v.group, v.journal, v.history = now, v.feeds.Members.Latest(), v.feeds.Journal.Latest(), v.feeds.History()
+// update reports whether the group has been described anew.
+func (v *groupView) update(now time.Time) (described bool) {
+	described = v.group.Update()
+	v.journal.Update()
+	v.now, v.history = now, v.feeds.History()
 	v.churn = v.history.Churn(now)
+	return described
 }
 
 func (v *groupView) state() ui.Text {
@@ -98,7 +105,7 @@ func (v *groupView) state() ui.Text {
 }
 
 func (v *groupView) notices(width int) []ui.Text {
-	lines := kit.FeedNotice(width, v.group)
+	lines := v.group.Notice(width)
 	if v.churn != "" {
 		lines = append(lines, ui.Alert(width, themes.Warning, v.churn)...)
 	}

@@ -20,24 +20,6 @@ func LeaderCell(p kafka.Partition) ui.Text {
 	return ui.Plain(strconv.Itoa(int(p.Leader)))
 }
 
-// ReplicasCell marks a replica that a reassignment adds with + and removes with -, and one out of sync with !.
-func ReplicasCell(p kafka.Partition) ui.Text {
-	cells := make([]ui.Text, len(p.Replicas))
-	for i, id := range p.Replicas {
-		switch number := strconv.Itoa(int(id)); {
-		case slices.Contains(p.Adding, id):
-			cells[i] = ui.Accent("+" + number)
-		case slices.Contains(p.Removing, id):
-			cells[i] = ui.Accent("-" + number)
-		case !slices.Contains(p.ISR, id):
-			cells[i] = ui.Warning(number + "!")
-		default:
-			cells[i] = ui.Plain(number)
-		}
-	}
-	return ui.Join(ui.Space(1), cells...)
-}
-
 func ISRCell(p kafka.Partition) ui.Text {
 	switch {
 	case len(p.ISR) == 0:

@@ -57,3 +57,11 @@ func LagCell(reader *cluster.Ownership, claim cluster.Claim) ui.Text {
 	}
 	return ui.Dim("no commit")
 }
+
+// LagOrder sorts a column of [LagCell], with an unknown lag below zero.
+func LagOrder(claim cluster.Claim) int64 {
+	if lag, known := claim.Lag(); known {
+		return lag
+	}
+	return -1
+}

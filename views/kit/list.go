@@ -23,6 +23,10 @@ type List[Row any] struct {
 	Note func(selected Row, width int) []ui.Text
 	// Offers, if set, returns the actions that come before the table's own. Without a row, ok is false.
 	Offers func(selected Row, ok bool) []ui.Action
+	// OffersLast is like Offers, for the actions that come after the table's.
+	OffersLast func(selected Row, ok bool) []ui.Action
+	// Filling is set while a sort still waits for the values of some rows, which then go through [ui.Table.SetLateRows].
+	Filling bool
 }
 
 // Title implements [ui.Screen].
@@ -33,7 +37,11 @@ func (l *List[Row]) Open(ctx context.Context) { l.Watches.Open(ctx) }
 
 // Update implements [ui.Screen].
 func (l *List[Row]) Update(time.Time) {
-	if l.Watches.Update() {
+	switch {
+	case !l.Watches.Update():
+	case l.Filling:
+		l.Table.SetLateRows(l.Rows())
+	default:
 		l.Table.SetRows(l.Rows())
 	}
 }
@@ -43,7 +51,11 @@ func (l *List[Row]) Actions() (actions []ui.Action) {
 	if l.Offers != nil {
 		actions = l.Offers(l.Table.Selected())
 	}
-	return append(actions, l.Table.Actions(l.Shell)...)
+	actions = append(actions, l.Table.Actions(l.Shell)...)
+	if l.OffersLast != nil {
+		actions = append(actions, l.OffersLast(l.Table.Selected())...)
+	}
+	return actions
 }
 
 // Render implements [ui.Screen].

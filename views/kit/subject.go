@@ -51,8 +51,20 @@ type Key struct {
 	Key   []byte
 }
 
-// Broker is a broker.
-type Broker struct{ ID int32 }
+// Broker is a broker that is under the cursor.
+type Broker struct {
+	ID   int32
+	Down bool
+}
+
+// TopicSetting is one of a topic's settings or, without a name, any of them.
+type TopicSetting struct{ Topic, Name string }
+
+// BrokerSetting is one of a broker's settings or, without a name, any of them.
+type BrokerSetting struct {
+	Broker int32
+	Name   string
+}
 
 // Log is the records in a partition's files, from an offset or, if that is negative, the newest.
 type Log struct {

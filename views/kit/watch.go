@@ -47,14 +47,22 @@ func (w *Watch[T]) Update() bool {
 	return changed
 }
 
+// Invalidate has the next Update report a change, for a screen whose rows also depend on what the user has chosen.
+func (w *Watch[T]) Invalidate() { w.updated = false }
+
 // Refresh cuts the wait for the next poll short.
 func (w *Watch[T]) Refresh() { w.feed.Refresh() }
 
 // Notice says what is wrong with the snapshot, or nothing.
 func (w *Watch[T]) Notice(width int) []ui.Text { return FeedNotice(width, w.Snapshot) }
 
-// Old reports a value whose last poll failed, or whose next one, due after pace, hangs.
-func (w *Watch[T]) Old(pace time.Duration) bool { return IsOld(w.Snapshot, pace, w.opened) }
+// Old reports a value whose last poll failed, or whose next one, due after pace, hangs: a feed
+// learns of that only at the time-out. A screen that was just opened gets a moment to catch up.
+func (w *Watch[T]) Old(pace time.Duration) bool {
+	const maxDelay, graceAfterOpen = 3 * time.Second, time.Second
+	overdue := time.Since(w.At) > pace+maxDelay && time.Since(w.opened) > graceAfterOpen
+	return w.Loaded() && (w.Stale || overdue)
+}
 
 // Watcher is a [Watch] of any type.
 type Watcher interface {

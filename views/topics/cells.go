@@ -2,10 +2,13 @@ package topics
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/text/human"
 	"kwhere/internal/topics"
+	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -25,11 +28,6 @@ func healthText(health cluster.Health) ui.Text {
 		some(health.UnderReplicated, themes.Warning, "under-replicated"))
 }
 
-// severity sorts the worst first.
-func severity(health cluster.Health) int {
-	return -(min(health.Offline, 1)*4 + min(health.UnderMinISR, 1)*2 + min(health.UnderReplicated, 1))
-}
-
 func rateCell(rate topics.Rate) ui.Text {
 	switch perSecond, known := rate.PerSecond(); {
 	case !known:
@@ -44,4 +42,22 @@ func rateCell(rate topics.Rate) ui.Text {
 func rateOf(rate topics.Rate) float64 {
 	perSecond, _ := rate.PerSecond()
 	return perSecond
+}
+
+// replicasCell marks a replica that a reassignment adds with + and removes with -, and one out of sync with !.
+func replicasCell(p kafka.Partition) ui.Text {
+	cells := make([]ui.Text, len(p.Replicas))
+	for i, id := range p.Replicas {
+		switch number := strconv.Itoa(int(id)); {
+		case slices.Contains(p.Adding, id):
+			cells[i] = ui.Accent("+" + number)
+		case slices.Contains(p.Removing, id):
+			cells[i] = ui.Accent("-" + number)
+		case !slices.Contains(p.ISR, id):
+			cells[i] = ui.Warning(number + "!")
+		default:
+			cells[i] = ui.Plain(number)
+		}
+	}
+	return ui.Join(ui.Space(1), cells...)
 }

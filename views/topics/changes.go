@@ -32,7 +32,7 @@ func askToCreate(s *kit.Session, _ kit.TopicList) {
 			Plan: func(ctx context.Context) (*change.Plan, error) { return topics.Create(ctx, s.Cluster, topic) },
 			Applied: func() bool {
 				if list, ok := s.Shell.Top().(*ListScreen); ok {
-					list.table.Select(topic.Name)
+					list.Table.Select(topic.Name)
 				}
 				return false
 			},
@@ -69,13 +69,13 @@ func askToPurge(s *kit.Session, about kit.Topic) {
 	})
 }
 
-func askToConfigure(s *kit.Session, about settingSubject) {
-	name := kit.Prefilled("setting", about.name, "Such as retention.ms. All other settings stay as they are.")
+func askToConfigure(s *kit.Session, about kit.TopicSetting) {
+	name := kit.Prefilled("setting", about.Name, "Such as retention.ms. All other settings stay as they are.")
 	value := kit.Hinted("value", "Times are in milliseconds, and sizes in bytes.")
 	action := kit.Hinted("action", "To unset removes the topic's override, so that the brokers' value applies.", "set", "unset")
-	title, fields := "Configure topic "+about.topic, []*ui.Field{name, value, action}
-	if about.name != "" {
-		title, fields = about.name+" of topic "+about.topic, fields[1:]
+	title, fields := "Configure topic "+about.Topic, []*ui.Field{name, value, action}
+	if about.Name != "" {
+		title, fields = about.Name+" of topic "+about.Topic, fields[1:]
 	}
 	s.AskFor(title, fields, func() (kit.Proposal, error) {
 		setting, text := kit.Typed(name), kit.Typed(value)
@@ -89,7 +89,7 @@ func askToConfigure(s *kit.Session, about settingSubject) {
 			return kit.Proposal{}, errors.New("give a value, or change the action to unset")
 		}
 		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
-			return topics.Configure(ctx, s.Cluster, about.topic, edit)
+			return topics.Configure(ctx, s.Cluster, about.Topic, edit)
 		}}, nil
 	})
 }
@@ -105,7 +105,7 @@ func proposeTopicDeletion(s *kit.Session, about kit.Topic) {
 		Title: "Delete topic " + about.Name,
 		Plan:  func(ctx context.Context) (*change.Plan, error) { return topics.Delete(ctx, s.Cluster, about.Name) },
 		Applied: func() bool {
-			if open, ok := s.Shell.Top().(*PartitionsScreen); ok && open.name == about.Name {
+			if open, ok := s.Shell.Top().(*PartitionsScreen); ok && open.Name == about.Name {
 				s.Shell.Back()
 			}
 			return false

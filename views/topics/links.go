@@ -1,4 +1,4 @@
-// Package topics shows topics, their partitions and their settings, and changes them.
+// Package topics shows topics and their partitions, and changes them.
 package topics
 
 import "kwhere/views/kit"
@@ -7,8 +7,6 @@ import "kwhere/views/kit"
 var Links = []kit.Link{
 	kit.Offer(kit.Keyed("1", "topics", ""), openTopics),
 	kit.Opens(func(s *kit.Session, about kit.Topic) { s.Shell.Push(newTopicScreen(s, about.Name)) }),
-	kit.Offer(kit.Keyed("c", "configs", "show the topic's settings"), openTopicConfig),
-	kit.Opens(openBrokerConfig),
 }
 
 // Changes lead to the changes of a topic.
@@ -16,7 +14,7 @@ var Changes = []kit.Link{
 	kit.Offer(kit.Writing(kit.Keyed("N", "new topic", "create a topic")), askToCreate),
 	kit.Offer(kit.Writing(kit.Keyed("e", "edit", configureHelp)), askToConfigure),
 	kit.Offer(kit.Changing("C", "set a config", configureHelp), func(s *kit.Session, about kit.Topic) {
-		askToConfigure(s, settingSubject{topic: about.Name})
+		askToConfigure(s, kit.TopicSetting{Topic: about.Name})
 	}),
 	kit.OfferUnless(refusesInternal("grown"), kit.Changing("+", "grow", "add partitions, after showing the share of keys that move"), askToGrow),
 	kit.Offer(kit.Changing("E", "elect leaders", "hand the partitions to their preferred leaders"), proposeElection),
@@ -27,6 +25,3 @@ var Changes = []kit.Link{
 }
 
 const configureHelp = "set or unset one of the topic's overrides"
-
-// settingSubject is one of a topic's settings or, without a name, any.
-type settingSubject struct{ topic, name string }

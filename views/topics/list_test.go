@@ -7,7 +7,7 @@ import (
 )
 
 func TestADeniedTopicHasNoFigures(t *testing.T) {
-	if cell := (topicRow{Topic: &kafka.Topic{Err: kafka.ErrDenied}}).figure(0).String(); cell != "denied" {
+	if cell := figure(topicRow{Topic: &kafka.Topic{Err: kafka.ErrDenied}}, 0).String(); cell != "denied" {
 		t.Errorf("a denied topic has %s partitions", cell)
 	}
 }

@@ -3,7 +3,6 @@ package topics
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"kwhere/internal/change"
@@ -62,23 +61,27 @@ func askToReassign(s *kit.Session, about kit.Topic) {
 
 // movesScreen shows a topic's reassignment.
 type movesScreen struct {
-	*kit.Session
+	kit.List[topics.Copy]
 	topic    string
-	feed     *live.Feed[topics.Progress]
-	table    ui.Table[topics.Copy]
-	versions kit.Versions
+	progress *kit.Watch[topics.Progress]
 
 	// stopFollowing is set while moves that were started here are awaited.
 	stopFollowing func()
 	result        string
 	failure       error
-	seen          bool // the outcome has been in view, and is old news next time
+	seen          bool // the outcome has been in view, so the next Open clears it
 }
 
 func movesOf(s *kit.Session, topic string) *movesScreen {
 	return kit.Keep(s, "moves of "+topic, func() *movesScreen {
-		v := &movesScreen{Session: s, topic: topic, feed: live.NewFeed[topics.Progress](s.Shell.Wake)}
-		v.table = ui.Table[topics.Copy]{ID: func(c topics.Copy) string { return c.String() }, Columns: copyColumns()}
+		moving := topics.Follow(s.Cluster, topic)
+		read := func(ctx context.Context, _ topics.Progress) (topics.Progress, error) { return moving.Progress(ctx) }
+		v := &movesScreen{topic: topic, progress: kit.Poll(s, live.Every[topics.Progress](time.Second), read)}
+		v.List = kit.List[topics.Copy]{
+			Session: s, Name: "moves", Watches: kit.Watches{v.progress}, Offers: v.offers,
+			Table: ui.Table[topics.Copy]{ID: topics.Copy.String, Columns: copyColumns()},
+			Rows:  func() []topics.Copy { return v.progress.Value.Copies },
+		}
 		return v
 	})
 }
@@ -132,33 +135,21 @@ func (v *movesScreen) unfollow() {
 		v.stopFollowing()
 	}
 	v.stopFollowing, v.result, v.failure = nil, "", nil
-	v.feed.Refresh()
+	v.progress.Refresh()
 }
-
-func (v *movesScreen) Title() string { return "moves" }
 
 func (v *movesScreen) Open(ctx context.Context) {
 	if v.seen {
 		v.result, v.failure = "", nil
 	}
 	v.seen = true
-	moving := topics.Follow(v.Cluster, v.topic)
-	v.Shell.Go(ctx, func(ctx context.Context) {
-		v.feed.Poll(ctx, live.Every[topics.Progress](time.Second), func(ctx context.Context, _ topics.Progress) (topics.Progress, error) {
-			return moving.Progress(ctx)
-		})
-	})
+	v.List.Open(ctx)
 }
 
-func (v *movesScreen) Update(time.Time) {
-	if snapshot := v.feed.Latest(); v.versions.Moved(snapshot.Version) {
-		v.table.SetRows(snapshot.Value.Copies)
-	}
-}
-
-func (v *movesScreen) Actions() []ui.Action {
-	progress := v.feed.Latest().Value
-	cancel := kit.Writing(kit.Do("X", "cancel moves", "return the moving partitions to their old replicas, and clear the throttle", v.proposeCancellation))
+func (v *movesScreen) offers(topics.Copy, bool) []ui.Action {
+	progress := v.progress.Value
+	cancel := kit.Writing(kit.Do("X", "cancel moves", "return the moving partitions to their old replicas, and clear the throttle",
+		v.proposeCancellation))
 	switch {
 	case len(progress.Copies) > 0:
 	case progress.Throttled:
@@ -166,8 +157,8 @@ func (v *movesScreen) Actions() []ui.Action {
 	default:
 		cancel.Unavailable = "nothing is moving"
 	}
-	again := kit.Writing(kit.Do("R", "reassign", "move the topic's replicas, or change the throttle", func() { askToReassign(v.Session, kit.Topic{Name: v.topic}) }))
-	return slices.Concat([]ui.Action{cancel, again}, v.table.Actions(v.Shell))
+	reassign := func() { askToReassign(v.Session, kit.Topic{Name: v.topic}) }
+	return []ui.Action{cancel, kit.Writing(kit.Do("R", "reassign", "move the topic's replicas, or change the throttle", reassign))}
 }
 
 func (v *movesScreen) proposeCancellation() {
@@ -179,14 +170,13 @@ func (v *movesScreen) proposeCancellation() {
 }
 
 func (v *movesScreen) Render(width, height int) []ui.Text {
-	snapshot := v.feed.Latest()
-	head, progress := kit.FeedNotice(width, snapshot), snapshot.Value
+	head, progress := v.progress.Notice(width), v.progress.Value
 	status := func(text ui.Text) []ui.Text { return append(ui.Facts(ui.Strong(v.topic), text).Wrap(width), head...) }
 	switch {
-	case !snapshot.Loaded():
+	case !v.progress.Loaded():
 		return head
 	case len(progress.Copies) > 0:
-		return kit.WithHeader(status(ui.Plain(progress.String())), width, height, v.table.Render)
+		return kit.WithHeader(status(ui.Plain(progress.String())), width, height, v.Table.Render)
 	case v.stopFollowing != nil:
 		return status(ui.Dim("checking where the replicas are…"))
 	case v.failure != nil:

@@ -24,7 +24,7 @@ func (v *PartitionsScreen) columns() []ui.Column[partitionRow] {
 		{Title: "PART", Numeric: true, Once: true, Cell: func(r row) ui.Text { return kit.Count(r.Partition.Partition) }},
 		{Title: "LEADER", Numeric: true, Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.LeaderCell(r.Partition) },
 			Compare: ui.By(func(r row) int32 { return -r.Leader })},
-		{Title: "REPLICAS", Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.ReplicasCell(r.Partition) }},
+		{Title: "REPLICAS", Once: true, Flash: true, Cell: func(r row) ui.Text { return replicasCell(r.Partition) }},
 		{Title: "ISR", Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.ISRCell(r.Partition) }},
 		{Title: "HEALTH", Once: true, Optional: 2, Cell: v.trouble},
 		{Title: "START", Numeric: true, Once: true, Optional: 5, Cell: func(r row) ui.Text { return offset(v.traffic.Value.Start, r) }},
@@ -34,15 +34,11 @@ func (v *PartitionsScreen) columns() []ui.Column[partitionRow] {
 			Cell: v.rate},
 		{Title: "SIZE", Numeric: true, Once: true, Optional: 4, Cell: v.size,
 			Compare: ui.By(func(r row) int64 { return v.storage.Sizes[r.TopicPartition] })},
-		{Title: "GROUP", Shrink: 11, Names: true, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(r.groupName()) }, Compare: ui.By(row.groupName)},
-		{Title: "OWNER", Shrink: 14, Names: true, Optional: 1, Flash: true, Cell: func(r partitionRow) ui.Text { return kit.OwnerCell(r.reader, r.claim) }},
+		{Title: "GROUP", Shrink: 11, Names: true, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(groupName(r)) }, Compare: ui.By(groupName)},
+		{Title: "OWNER", Shrink: 14, Names: true, Optional: 1, Flash: true, Cell: func(r row) ui.Text { return kit.OwnerCell(r.Reader, r.Claim) }},
 		{Title: "COMMITTED", Numeric: true, Optional: 6, Cell: committedCell},
-		{Title: "LAG", Numeric: true, Optional: 1, Cell: func(r partitionRow) ui.Text { return kit.LagCell(r.reader, r.claim) }, Compare: ui.By(func(r row) int64 {
-			if lag, known := r.claim.Lag(); known {
-				return lag
-			}
-			return -1
-		})},
+		{Title: "LAG", Numeric: true, Optional: 1, Cell: func(r row) ui.Text { return kit.LagCell(r.Reader, r.Claim) },
+			Compare: ui.By(func(r row) int64 { return kit.LagOrder(r.Claim) })},
 	}
 }
 
@@ -73,16 +69,16 @@ func sizeText(bytes int64, tiered bool) string {
 	return human.Bytes(bytes)
 }
 
-func (r partitionRow) groupName() string {
-	if r.reader == nil {
+func groupName(r partitionRow) string {
+	if r.Reader == nil {
 		return ""
 	}
-	return kit.GroupName(r.reader.Key())
+	return kit.GroupName(r.Reader.Key())
 }
 
 func committedCell(r partitionRow) ui.Text {
-	if r.reader == nil || r.claim.Committed == cluster.Unknown {
+	if r.Reader == nil || r.Claim.Committed == cluster.Unknown {
 		return nil
 	}
-	return kit.Count(r.claim.Committed)
+	return kit.Count(r.Claim.Committed)
 }

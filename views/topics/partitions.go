@@ -2,7 +2,6 @@ package topics
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,35 +19,37 @@ import (
 
 // PartitionsScreen has a row for each partition and each group that reads it.
 type PartitionsScreen struct {
-	*kit.Session
-	name     string
-	feeds    *topics.Topic
-	table    ui.Table[partitionRow]
-	versions kit.Versions
-	groups   kit.Versions
+	kit.List[partitionRow]
+	layout  *kit.Watch[topics.Layout]
+	traffic *kit.Watch[topics.Traffic]
+	sizes   *kit.Watch[topics.Storage]
+	readers *kit.Watch[live.Readers]
 
-	layout  live.Snapshot[topics.Layout]
-	traffic live.Snapshot[topics.Traffic]
-	storage topics.Storage
-
-	opened     time.Time
+	// storage is the value of sizes without what is stale, and with the newest min ISR.
+	storage    topics.Storage
 	trafficOld bool
-	owners     lastOwners
+	// groupCount is how many groups read the topic at the last update.
+	groupCount int
 }
 
-type partitionRow struct {
-	kafka.Partition
-	// reader is nil if no group reads the topic.
-	reader *cluster.Ownership
-	claim  cluster.Claim
-}
+type partitionRow = topics.PartitionClaim
 
 func newTopicScreen(s *kit.Session, name string) *PartitionsScreen {
-	v := &PartitionsScreen{Session: s, name: name, feeds: topics.NewTopic(s.Live, name)}
-	v.table = ui.Table[partitionRow]{
-		ID: func(r partitionRow) string { return r.String() + " " + r.groupName() },
+	feeds := topics.NewTopic(s.Live, name)
+	v := &PartitionsScreen{
+		layout:  kit.Follow(s, feeds.Layout, feeds.Run),
+		traffic: kit.Follow(s, feeds.Traffic),
+		sizes:   kit.Follow(s, feeds.Storage),
+		readers: kit.Follow(s, s.Live.Readers),
+	}
+	v.List = kit.List[partitionRow]{
+		Session: s, Name: name, Watches: kit.Watches{v.layout, v.traffic, v.sizes, v.readers},
+		Rows: v.rows, Head: v.head, Note: v.detail, Offers: v.offers,
+	}
+	v.Table = ui.Table[partitionRow]{
+		ID: func(r partitionRow) string { return r.String() + " " + groupName(r) },
 		Words: func(r partitionRow) string {
-			return r.String() + " " + r.groupName() + " " + kit.OwnerCell(r.reader, r.claim).String()
+			return r.String() + " " + groupName(r) + " " + kit.OwnerCell(r.Reader, r.Claim).String()
 		},
 		Copy:      func(r partitionRow) string { return r.String() },
 		Problem:   func(r partitionRow) bool { return v.trouble(r) != nil },
@@ -58,77 +59,55 @@ func newTopicScreen(s *kit.Session, name string) *PartitionsScreen {
 	return v
 }
 
-func (v *PartitionsScreen) Title() string { return v.name }
-
-func (v *PartitionsScreen) Open(ctx context.Context) {
-	v.opened, v.owners = time.Now(), nil
-	v.Shell.Go(ctx, v.feeds.Run)
+// Update implements [ui.Screen].
+func (v *PartitionsScreen) Update(now time.Time) {
+	v.List.Update(now)
+	v.trafficOld = v.traffic.Old(time.Second)
+	if count := len(v.readers.Value.ByTopic[v.Name]); count != v.groupCount {
+		v.groupCount = count
+		v.traffic.Refresh()
+	}
 }
 
-func (v *PartitionsScreen) Update(time.Time) {
-	storage := v.feeds.Storage.Latest()
-	v.layout, v.traffic, v.storage = v.feeds.Layout.Latest(), v.feeds.Traffic.Latest(), storage.Value
+// rows first brings storage up to date, since the table sorts and filters by it.
+func (v *PartitionsScreen) rows() []partitionRow {
+	v.storage = v.sizes.Value
 	v.storage.MinISR = cmp.Or(v.layout.Value.MinISR, v.storage.MinISR)
-	v.trafficOld = kit.IsOld(v.traffic, time.Second, v.opened)
-	if storage.Stale {
-		v.storage.Sizes, v.storage.SizesErr = nil, storage.Err
+	if v.sizes.Stale {
+		v.storage.Sizes, v.storage.SizesErr = nil, v.sizes.Err
 	}
-	if v.groups.Moved(uint64(len(v.Live.Readers.Latest().Value.ByTopic[v.name]))) {
-		v.feeds.Traffic.Refresh()
-	}
-	if !v.versions.Moved(v.layout.Version, v.traffic.Version) {
-		return
-	}
-	var rows []partitionRow
-	readers := v.owners.apply(v.traffic.Value)
-	for _, p := range v.layout.Value.Partitions {
-		before := len(rows)
-		for i := range readers {
-			reader := &readers[i]
-			if claim, ok := reader.Claim(p.TopicPartition); ok {
-				rows = append(rows, partitionRow{p, reader, claim})
-			}
-		}
-		if len(rows) == before {
-			rows = append(rows, partitionRow{Partition: p})
-		}
-	}
-	v.table.SetRows(rows)
+	return v.traffic.Value.Claims(v.layout.Value.Partitions)
 }
 
-func (v *PartitionsScreen) Actions() []ui.Action {
-	about := kit.Topic{Name: v.name}
-	var actions []ui.Action
-	if row, ok := v.table.Selected(); ok {
+func (v *PartitionsScreen) offers(row partitionRow, ok bool) (actions []ui.Action) {
+	about := kit.Topic{Name: v.Name}
+	if ok {
 		about.Partition = &row.Partition.Partition
-		if row.reader != nil {
-			about.Group = row.reader.Key()
-			group := kit.Group{Key: about.Group, Topic: v.name, Partition: about.Partition}
-			actions = append(actions, kit.Quiet(kit.Do("enter", "group", "open the group of this row", func() { v.Session.Show(group) })))
+		if row.Reader != nil {
+			about.Group = row.Reader.Key()
+			group := kit.Group{Key: about.Group, Topic: v.Name, Partition: about.Partition}
+			actions = append(actions, kit.Quiet(kit.Do("enter", "group", "open the group of this row", func() { v.Show(group) })))
 		}
 	}
-	return slices.Concat(actions, v.Links(about), v.table.Actions(v.Shell))
+	return append(actions, v.Links(about)...)
 }
 
-func (v *PartitionsScreen) Render(width, height int) []ui.Text {
-	notice := kit.FeedNotice(width, v.layout)
-	if !v.layout.Loaded() {
-		return notice
-	}
+func (v *PartitionsScreen) head(width int) []ui.Text {
+	notice := v.layout.Notice(width)
 	if notice == nil && v.traffic.Err != nil && v.layout.Value.Overview.BrokersErr == nil {
-		notice = kit.FeedNotice(width, v.traffic)
+		notice = v.traffic.Notice(width)
 	}
 	if v.trafficOld && !v.layout.Stale && (notice == nil || !v.traffic.Stale) {
 		notice = append(notice, kit.AgeNotice(width, "offsets, owners and lag", v.traffic.At)...)
 	}
-	head := slices.Concat(v.summary().Wrap(width), notice, kit.Disagreement(width, v.layout.Value.Disagreements()))
-	return kit.WithHeaderAndFooter(head, width, height, v.table.Render, v.detail(width))
+	return slices.Concat(v.summary().Wrap(width), notice, kit.Disagreement(width, v.layout.Value.Disagreements()))
 }
 
 func (v *PartitionsScreen) summary() ui.Text {
 	topic := v.layout.Value.Topic
 	facts := []ui.Text{
-		ui.Strong(topic.Name), ui.Plain(human.Plural(len(topic.Partitions), "partition")), ui.Plain("RF " + strconv.Itoa(topic.ReplicationFactor())),
+		ui.Strong(topic.Name), ui.Plain(human.Plural(len(topic.Partitions), "partition")),
+		ui.Plain("RF " + strconv.Itoa(topic.ReplicationFactor())),
 	}
 	if v.storage.MinISR > 0 {
 		facts = append(facts, ui.Plain("min ISR "+strconv.Itoa(v.storage.MinISR)))
@@ -138,10 +117,10 @@ func (v *PartitionsScreen) summary() ui.Text {
 	if rate, known := v.traffic.Value.Total.PerSecond(); known && !v.trafficOld {
 		facts = append(facts, ui.Join(ui.Space(1), ui.Plain(human.Rate(rate)), kit.Activity(12, v.traffic.Value.Total.History())))
 	}
-	switch readers := v.Live.Readers.Latest(); {
+	switch readers := v.readers; {
 	case !readers.Loaded() && readers.Err == nil:
 		facts = append(facts, ui.Dim("looking for groups…"))
-	case readers.Err != nil || len(readers.Value.ByTopic[v.name]) > 0:
+	case readers.Err != nil || len(readers.Value.ByTopic[v.Name]) > 0:
 	case readers.Value.Unsure:
 		facts = append(facts, ui.Dim("no group is known to read it"))
 	default:
@@ -151,11 +130,7 @@ func (v *PartitionsScreen) summary() ui.Text {
 }
 
 // detail has what a narrow screen leaves out of the row under the cursor.
-func (v *PartitionsScreen) detail(width int) []ui.Text {
-	row, ok := v.table.Selected()
-	if !ok {
-		return nil
-	}
+func (v *PartitionsScreen) detail(row partitionRow, width int) []ui.Text {
 	facts := []ui.Text{v.trouble(row)}
 	start, hasStart := v.traffic.Value.Start[row.TopicPartition]
 	if end, hasEnd := v.traffic.Value.End[row.TopicPartition]; hasStart && hasEnd {
@@ -173,20 +148,20 @@ func (v *PartitionsScreen) detail(width int) []ui.Text {
 	} else if errors.Is(v.storage.SizesErr, kafka.ErrDenied) {
 		facts = append(facts, ui.Dim("size "+v.storage.SizesErr.Error()))
 	}
-	if row.reader != nil && row.claim.Committed != cluster.Unknown {
-		stands := " committed "
-		if row.reader.Type == kafka.ShareGroup {
-			stands = " starts at "
+	if row.Reader != nil && row.Claim.Committed != cluster.Unknown {
+		verb := " committed "
+		if row.Reader.Type == kafka.ShareGroup {
+			verb = " starts at "
 		}
-		facts = append(facts, ui.Cat(ui.Plain(row.groupName()).Abridge(width/2), ui.Plain(stands+human.Count(row.claim.Committed))))
+		facts = append(facts, ui.Cat(ui.Plain(groupName(row)).Abridge(width/2), ui.Plain(verb+human.Count(row.Claim.Committed))))
 	}
-	if away := row.claim.WaitsFor; away != nil {
+	if away := row.Claim.WaitsFor; away != nil {
 		facts = append(facts, ui.Warning(cluster.MemberName(*away)+" has left, and its partitions wait for it"))
 	}
-	if len(row.claim.Owners) > 0 && row.reader.AssignmentsHidden() {
+	if len(row.Claim.Owners) > 0 && row.Reader.AssignmentsHidden() {
 		facts = append(facts, ui.Warning("last known owner, while the group rebalances"))
 	}
-	for _, owner := range row.claim.Owners {
+	for _, owner := range row.Claim.Owners {
 		facts = append(facts, ui.Cat(ui.Plain(cluster.MemberName(owner)).Abridge(width), ui.Dim(" "+owner.Host)))
 	}
 	return append([]ui.Text{ui.Rule(width, ui.Strong(row.String()), nil)}, ui.Facts(facts...).Wrap(width)...)
@@ -207,6 +182,6 @@ func (v *PartitionsScreen) trouble(r partitionRow) ui.Text {
 
 // OnGroup reports that the row under the cursor names a group.
 func (v *PartitionsScreen) OnGroup() bool {
-	row, ok := v.table.Selected()
-	return ok && row.reader != nil
+	row, ok := v.Table.Selected()
+	return ok && row.Reader != nil
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/live"
 	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
 	"kwhere/internal/znodes"
@@ -35,17 +34,20 @@ func openZooKeeper(s *kit.Session, _ kit.TopLevel) {
 
 // zooKeeperScreen is the tree of znodes under the chroot.
 type zooKeeperScreen struct {
-	*kit.Session
-	feed     *znodes.Browser
-	snapshot live.Snapshot[znodes.Tree]
-	open     map[string]bool
-	table    ui.Table[string] // of paths
-	versions kit.Versions
+	kit.List[string] // of paths
+	browser          *znodes.Browser
+	tree             *kit.Watch[znodes.Tree]
+	open             map[string]bool
 }
 
 func newZooKeeperScreen(s *kit.Session) *zooKeeperScreen {
-	v := &zooKeeperScreen{Session: s, feed: znodes.NewBrowser(s.Live), open: map[string]bool{"/": true, "/brokers": true, "/brokers/ids": true}}
-	v.table = ui.Table[string]{
+	v := &zooKeeperScreen{browser: znodes.NewBrowser(s.Live), open: map[string]bool{"/": true, "/brokers": true, "/brokers/ids": true}}
+	v.tree = kit.Follow(s, v.browser.Feed, v.browser.Run)
+	v.List = kit.List[string]{
+		Session: s, Name: "zookeeper", Watches: kit.Watches{v.tree},
+		Rows: func() []string { return v.tree.Value.Paths(v.open) }, Offers: v.offers,
+	}
+	v.Table = ui.Table[string]{
 		ID: func(znode string) string { return znode },
 		Columns: []ui.Column[string]{
 			{Title: "ZNODE", Shrink: 28, Names: true, Cell: v.branch},
@@ -56,7 +58,7 @@ func newZooKeeperScreen(s *kit.Session) *zooKeeperScreen {
 }
 
 func (v *zooKeeperScreen) branch(znode string) ui.Text {
-	node := v.snapshot.Value.Nodes[znode]
+	node := v.tree.Value.Nodes[znode]
 	mark, children := "  ", ""
 	switch {
 	case node.Stat.Children == 0:
@@ -69,7 +71,7 @@ func (v *zooKeeperScreen) branch(znode string) ui.Text {
 }
 
 func (v *zooKeeperScreen) meaning(znode string) ui.Text {
-	switch node := v.snapshot.Value.Nodes[znode]; {
+	switch node := v.tree.Value.Nodes[znode]; {
 	case errors.Is(node.Err, zkmeta.ErrDenied):
 		return ui.Warning("denied")
 	case node.Err != nil:
@@ -83,30 +85,18 @@ func (v *zooKeeperScreen) meaning(znode string) ui.Text {
 	}
 }
 
-func (v *zooKeeperScreen) Title() string { return "zookeeper" }
-
 func (v *zooKeeperScreen) Open(ctx context.Context) {
-	v.feed.Focus(slices.Sorted(maps.Keys(v.open)), v.table.InView())
-	v.Shell.Go(ctx, v.feed.Run)
+	v.focus()
+	v.List.Open(ctx)
 }
 
-func (v *zooKeeperScreen) Update(time.Time) {
-	v.snapshot = v.feed.Latest()
-	if v.versions.Moved(v.snapshot.Version) {
-		v.table.SetRows(v.below("/", nil))
-	}
-	v.feed.Focus(slices.Sorted(maps.Keys(v.open)), v.table.InView())
+func (v *zooKeeperScreen) Update(now time.Time) {
+	v.List.Update(now)
+	v.focus()
 }
 
-func (v *zooKeeperScreen) below(parent string, rows []string) []string {
-	for _, name := range v.snapshot.Value.Children[parent] {
-		child := path.Join(parent, name)
-		rows = append(rows, child)
-		if v.open[child] {
-			rows = v.below(child, rows)
-		}
-	}
-	return rows
+func (v *zooKeeperScreen) focus() {
+	v.browser.Focus(slices.Sorted(maps.Keys(v.open)), v.Table.InView())
 }
 
 func (v *zooKeeperScreen) setOpen(znode string, open bool) {
@@ -114,25 +104,25 @@ func (v *zooKeeperScreen) setOpen(znode string, open bool) {
 	if open {
 		v.open[znode] = true
 	}
-	v.table.Select(znode)
-	v.versions = kit.Versions{}
+	v.Table.Select(znode)
+	v.tree.Invalidate()
 	v.Update(time.Now())
 }
 
-func (v *zooKeeperScreen) Actions() []ui.Action {
-	znode, ok := v.table.Selected()
+func (v *zooKeeperScreen) offers(znode string, ok bool) []ui.Action {
 	if !ok {
-		return v.table.Actions(v.Shell)
+		return nil
 	}
-	node := v.snapshot.Value.Nodes[znode]
+	node := v.tree.Value.Nodes[znode]
 	view := func() {
 		v.Shell.Ask(&ui.Dialog{Title: znode, Width: 100, Body: znodeDetail(node, serde.Detect(node.Data).Indented())})
 	}
-	enter := ui.Action{Keys: []string{"enter", " "}, Label: "open", Help: "open or close the znode; show its data if it has no children", Run: view}
+	enter := kit.Do("enter", "open", "open or close the znode; show its data if it has no children", view)
+	enter.Keys = append(enter.Keys, " ")
 	if node.Stat.Children > 0 || node.Path == "" {
 		enter.Run = func() { v.setOpen(znode, !v.open[znode]) }
 	}
-	return append([]ui.Action{
+	return []ui.Action{
 		enter, kit.Do("v", "data", "show the znode's data", view),
 		{Keys: []string{"right", "l"}, Label: "expand", Run: func() { v.setOpen(znode, true) }, Quiet: true},
 		{Keys: []string{"left", "h"}, Label: "collapse", Help: "close the znode, or else its parent", Quiet: true, Run: func() {
@@ -141,7 +131,7 @@ func (v *zooKeeperScreen) Actions() []ui.Action {
 			}
 			v.setOpen(znode, false)
 		}},
-	}, v.table.Actions(v.Shell)...)
+	}
 }
 
 func znodeDetail(node zkmeta.Node, data string) []ui.Text {
@@ -169,14 +159,14 @@ func znodeDetail(node zkmeta.Node, data string) []ui.Text {
 }
 
 func (v *zooKeeperScreen) Render(width, height int) []ui.Text {
-	notice := kit.FeedNotice(width, v.snapshot)
-	if !v.snapshot.Loaded() {
+	notice := v.tree.Notice(width)
+	if !v.tree.Loaded() {
 		return notice
 	}
 	detailHeight := height / 3
-	lines := ui.Fill(kit.WithHeader(notice, width, height-detailHeight, v.table.Render), height-detailHeight)
-	if znode, ok := v.table.Selected(); ok {
-		node := v.snapshot.Value.Nodes[znode]
+	lines := ui.Fill(kit.WithHeader(notice, width, height-detailHeight, v.Table.Render), height-detailHeight)
+	if znode, ok := v.Table.Selected(); ok {
+		node := v.tree.Value.Nodes[znode]
 		lines = append(lines, ui.Rule(width, ui.Strong(znode), nil))
 		for _, line := range znodeDetail(node, serde.Detect(node.Data).Preview(width*detailHeight)) {
 			lines = append(lines, line.Wrap(width)...)
