@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"kwhere/kafka/record"
@@ -81,26 +80,4 @@ func (t *batchTable) report() (total Batching, producers []Batching) {
 		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.ProducerID, b.ProducerID))
 	})
 	return of(NoProducerID, &t.total), producers
-}
-
-// storedSize is a record's size in an uncompressed v2 batch.
-func storedSize(r *record.Record, batch record.BatchHeader) int {
-	const attributes = 1
-	body := attributes + varintSize(r.Timestamp-batch.BaseTimestamp) + varintSize(r.Offset-batch.BaseOffset) +
-		fieldSize(len(r.Key)) + fieldSize(len(r.Value)) + varintSize(int64(len(r.Headers))) + headersSize(r)
-	return fieldSize(body)
-}
-
-func headersSize(r *record.Record) (size int) {
-	for _, h := range r.Headers {
-		size += fieldSize(len(h.Key)) + fieldSize(len(h.Value))
-	}
-	return size
-}
-
-func fieldSize(length int) int { return varintSize(int64(length)) + length }
-
-func varintSize(n int64) int {
-	var buffer [binary.MaxVarintLen64]byte
-	return binary.PutVarint(buffer[:], n)
 }

@@ -59,7 +59,7 @@ func (a arrivals) add(slice *logSlice, batch *kafka.Batch, r *record.Record) {
 	}
 	arrival := producer.Arrival{
 		At: time.UnixMilli(r.Timestamp), Partition: batch.Partition, Leader: slice.Leader,
-		KeyBytes: len(r.Key), ValueBytes: len(r.Value) + headersSize(r),
+		KeyBytes: len(r.Key), ValueBytes: len(r.Value) + record.HeadersSize(r),
 	}
 	a[id] = append(a[id], arrival)
 	slice.replayRecords, slice.replayBytes = slice.replayRecords-1, slice.replayBytes-int64(arrival.KeyBytes+arrival.ValueBytes)

@@ -115,7 +115,7 @@ func (s *sampler) take(slice *logSlice, batch *kafka.Batch, to int64) error {
 			return &kafka.ReadError{Range: kafka.Range{TopicPartition: batch.TopicPartition, From: slice.next, To: slice.to}, Err: err}
 		}
 		sampled.count++
-		sampled.plainBytes += storedSize(r, batch.BatchHeader)
+		sampled.plainBytes += record.StoredSize(r, batch.BatchHeader)
 		if r.Offset < slice.next || r.Offset >= to || slice.records <= 0 {
 			continue
 		}
