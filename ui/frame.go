@@ -76,13 +76,13 @@ func (s *Shell) titleLine(width int) Text {
 
 func (s *Shell) tabsLine(width int) Text {
 	var tabs []Text
-	for _, place := range s.app.Places() {
+	for _, tab := range s.app.Tabs() {
 		switch {
-		case len(place.Keys) == 0:
-		case place.Label == s.Top().Title():
-			tabs = append(tabs, Cat(Accent("["+place.Keys[0]+" "), Strong(place.Label), Accent("]")))
-		case place.Unavailable == "":
-			tabs = append(tabs, Cat(Accent(place.Keys[0]+" "), Dim(place.Label)))
+		case len(tab.Keys) == 0:
+		case tab.Label == s.Top().Title():
+			tabs = append(tabs, Cat(Accent("["+tab.Keys[0]+" "), Strong(tab.Label), Accent("]")))
+		case tab.Unavailable == "":
+			tabs = append(tabs, Cat(Accent(tab.Keys[0]+" "), Dim(tab.Label)))
 		}
 	}
 	switch line := Join(Space(2), tabs...); {

@@ -73,15 +73,15 @@ func (s *Shell) actions() []Action { return slices.Concat(s.Top().Actions(), s.G
 
 // GlobalActions are those that apply on every screen.
 func (s *Shell) GlobalActions() []Action {
-	places := s.app.Places()
-	for i := range places {
-		places[i].Quiet = true
+	tabs := s.app.Tabs()
+	for i := range tabs {
+		tabs[i].Quiet = true
 	}
 	leave := Action{Keys: []string{"q"}, Label: "quit", Help: "quit, from a top-level screen", Run: s.Quit, Quiet: true}
 	if len(s.stack) > 1 {
 		leave = Action{Keys: []string{"esc", "q"}, Label: "back", Run: s.Back}
 	}
-	return slices.Concat(places, s.app.Actions(), []Action{
+	return slices.Concat(tabs, s.app.Actions(), []Action{
 		leave,
 		{Keys: []string{":"}, Label: "go to", Help: "find a screen, an action, a topic or a group by name", Run: s.openCommands},
 		{Keys: []string{"?", "f1"}, Label: "help", Run: s.openHelp, Quiet: true},

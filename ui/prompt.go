@@ -103,7 +103,7 @@ func Row(width int, line Text, selected bool) Text {
 
 // openCommands offers every action and destination by name.
 func (s *Shell) openCommands() {
-	own, destinations := slices.Concat(s.app.Places(), s.actions()), s.app.Destinations()
+	own, destinations := slices.Concat(s.app.Tabs(), s.actions()), s.app.Destinations()
 	all := make([]*Action, 0, len(own)+len(destinations))
 	seen := map[string]bool{"go to": true}
 	for i, action := range own {

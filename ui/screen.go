@@ -69,8 +69,8 @@ type App interface {
 	Status() Text
 	// Banner is drawn above every screen.
 	Banner(width int) []Text
-	// Places are the top-level screens. One is current if its label is the first screen's title.
-	Places() []Action
+	// Tabs are the top-level screens. One is current if its label is the first screen's title.
+	Tabs() []Action
 	// Actions apply on every screen.
 	Actions() []Action
 	// Destinations are further choices for the prompt.

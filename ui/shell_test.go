@@ -33,7 +33,7 @@ func (app) Actions() []ui.Action { return nil }
 
 func (l *list) Status() ui.Text           { return nil }
 func (l *list) Banner(int) []ui.Text      { return nil }
-func (l *list) Places() []ui.Action       { return nil }
+func (l *list) Tabs() []ui.Action         { return nil }
 func (l *list) Destinations() []ui.Action { return nil }
 func (l *list) ReadOnly() bool            { return l.readOnly }
 func (l *list) Leave(quit func())         { quit() }

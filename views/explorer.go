@@ -119,9 +119,9 @@ func (x *Explorer) enter(settings config.Settings) error {
 	}
 	x.session, x.chroot = next, ""
 	x.setTheme(x.theme)
-	places := x.Places()
-	if first := slices.IndexFunc(places, func(a ui.Action) bool { return a.Unavailable == "" }); first >= 0 {
-		places[first].Run()
+	tabs := x.Tabs()
+	if first := slices.IndexFunc(tabs, func(a ui.Action) bool { return a.Unavailable == "" }); first >= 0 {
+		tabs[first].Run()
 		if cause := settings.ReadOnlyCause(); cause != "" {
 			x.shell.Notify(ui.Warning(cause))
 		}
@@ -135,12 +135,12 @@ func (x *Explorer) setTheme(theme *themes.Theme) {
 	x.shell.SetTheme(theme.WithClusterColor(x.session.Settings.Color))
 }
 
-// Places implements [ui.App]. The first that is available is where the explorer starts.
-func (x *Explorer) Places() []ui.Action {
-	places := x.session.Links(kit.TopLevel{})
+// Tabs implements [ui.App]. The first that is available is where the explorer starts.
+func (x *Explorer) Tabs() []ui.Action {
+	tabs := x.session.Links(kit.TopLevel{})
 	rank := func(a ui.Action) int { return strings.Index("1234567890", a.Keys[0]) } // as on the keyboard
-	slices.SortFunc(places, func(a, b ui.Action) int { return rank(a) - rank(b) })
-	return places
+	slices.SortFunc(tabs, func(a, b ui.Action) int { return rank(a) - rank(b) })
+	return tabs
 }
 
 // Actions implements [ui.App].

@@ -35,7 +35,7 @@ type app struct{}
 
 func (app) Status() ui.Text           { return nil }
 func (app) Banner(int) []ui.Text      { return nil }
-func (app) Places() []ui.Action       { return nil }
+func (app) Tabs() []ui.Action         { return nil }
 func (app) Actions() []ui.Action      { return nil }
 func (app) Destinations() []ui.Action { return nil }
 func (app) ReadOnly() bool            { return false }
