@@ -18,8 +18,8 @@ import (
 const (
 	// frameTime is the time between two looks at a scene that is filmed.
 	frameTime = 100 * time.Millisecond
-	// patience bounds each wait. A rebalance in the demo can be half a minute away.
-	patience = 60 * time.Second
+	// waitTimeout bounds each wait. A rebalance in the demo can be half a minute away.
+	waitTimeout = 60 * time.Second
 )
 
 // shot is a scene in one size and theme.
@@ -37,7 +37,7 @@ func (s shot) save(ctx context.Context, binary, path string) error {
 	defer func() { _ = os.RemoveAll(home) }()
 	cmd := exec.CommandContext(ctx, binary, "demo", "--theme", s.theme)
 	cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "TMPDIR=" + home, "TZ=UTC", "LANG=C.UTF-8"}
-	terminal, err := termtest.Start(cmd, s.columns, s.rows, termtest.Timeout(patience))
+	terminal, err := termtest.Start(cmd, s.columns, s.rows, termtest.Timeout(waitTimeout))
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (c *camera) look() grid {
 // see waits for a screen that matches all of the regular expressions.
 func see(patterns ...string) step {
 	return func(c *camera) error {
-		for deadline := time.Now().Add(patience); ; {
+		for deadline := time.Now().Add(waitTimeout); ; {
 			screen := c.look().String()
 			missing := slices.IndexFunc(patterns, func(p string) bool { return !regexp.MustCompile(p).MatchString(screen) })
 			if missing < 0 {

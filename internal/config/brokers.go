@@ -61,7 +61,7 @@ func parseBroker(entry string) (string, error) {
 	return addr, nil
 }
 
-// parseZooKeeper keeps from zkmeta, whose errors quote it, an address that may have a password in it.
+// parseZooKeeper refuses an address that may hold a password before zkmeta sees it, since zkmeta's errors quote the address.
 func parseZooKeeper(connect string) (zkmeta.Ensemble, error) {
 	if hosts, _, _ := strings.Cut(connect, "/"); strings.Contains(hosts, "=") || strings.Contains(connect, "@") {
 		return zkmeta.Ensemble{}, errors.New("write host:port,host:port/chroot; a user and password go in zookeeper.digest")

@@ -27,7 +27,7 @@ func ClusterOf(name string, flags Flags) (configfile.Cluster, error) {
 	return c, nil
 }
 
-// Anchored returns the cluster with its paths, which were typed in the current folder, made to hold anywhere.
+// Anchored returns the cluster with its relative paths made absolute, so that they work from any folder.
 func Anchored(c configfile.Cluster) configfile.Cluster {
 	c.Properties = anchored(c.Properties)
 	c.LogDirs, c.Settings = slices.Clone(c.LogDirs), slices.Clone(c.Settings)
@@ -63,19 +63,19 @@ type Outline struct {
 // OutlineOf reads the cluster's properties file, but runs no command and opens no store.
 func OutlineOf(c configfile.Cluster) (outline Outline, err error) {
 	vs, err := readCluster(context.Background(), c, func(string) bool { return false })
-	if err := cmp.Or(err, vs.peek(brokersName).fault, vs.peek(zooKeeperName).fault); err != nil {
+	if err := cmp.Or(err, vs.peek(brokersName).invalid, vs.peek(zooKeeperName).invalid); err != nil {
 		return outline, err
 	}
 	if list := vs.take(brokersName); list.text != "" {
 		outline.Brokers, err = parseBrokers(list.text)
 		if err != nil {
-			return outline, list.blame(err)
+			return outline, list.withOrigin(err)
 		}
 	}
 	if connect := vs.take(zooKeeperName); connect.text != "" {
 		ensemble, err := parseZooKeeper(connect.text)
 		if err != nil {
-			return outline, connect.blame(err)
+			return outline, connect.withOrigin(err)
 		}
 		outline.ZooKeeper = ensemble.String()
 	}

@@ -11,7 +11,7 @@ import (
 	"kwhere/kafka/producer"
 )
 
-// kcatFileName tells a kcat config whose settings could also be Java's.
+// kcatFileName recognises a kcat config by its name, for when its settings could also be Java's.
 var kcatFileName = regexp.MustCompile(`(?i)(^|[^a-z])(kcat|kafkacat|librdkafka)`)
 
 // kcatTopicNames are the producer's settings that kcat also takes after "topic.".
@@ -27,32 +27,32 @@ func withoutTopicPrefix(name string) string {
 	return name
 }
 
-// kcatPartitioner stands in for a kcat config that names none, so that a key goes where kcat sends it.
+// kcatPartitioner is the default for a kcat config that names no partitioner, so that a key goes where kcat sends it.
 var kcatPartitioner = value{name: "partitioner", text: "consistent_random", isDefault: true}
 
-// fromLibrdkafka reports a setting that is meant as librdkafka means it.
+// fromLibrdkafka reports whether a setting has librdkafka's meaning rather than Java's.
 func (v value) fromLibrdkafka() bool { return v.inKcatFile || javaName(v.name) != v.name }
 
-var forEver = strconv.Itoa(math.MaxInt32)
+var maxMillis = strconv.Itoa(math.MaxInt32)
 
 // librdkafkaValues translates, for each of Java's names, the values that have a special meaning to librdkafka.
 var librdkafkaValues = map[string]map[string]string{
-	"delivery.timeout.ms":  {"0": forEver},
-	"metadata.max.age.ms":  {"-1": forEver, "0": forEver},
+	"delivery.timeout.ms":  {"0": maxMillis},
+	"metadata.max.age.ms":  {"-1": maxMillis, "0": maxMillis},
 	"send.buffer.bytes":    {"0": "-1"},
 	"receive.buffer.bytes": {"0": "-1"},
 	"partitioner.class":    {"fnv1a_random": "fnv1a"},
 }
 
-func (v value) inJavaTerms() string {
+func (v value) javaValue() string {
 	if text, special := librdkafkaValues[javaName(v.name)][v.text]; special && v.fromLibrdkafka() {
 		return text
 	}
 	return v.text
 }
 
-// fitRequestTimeout shortens requests to librdkafka's message.timeout.ms. Unlike
-// Java's delivery.timeout.ms, that may be less than the time that a request has.
+// fitRequestTimeout caps the request timeout at librdkafka's message.timeout.ms, which may be the shorter of the two. Java's
+// delivery.timeout.ms may not.
 func (r *resolver) fitRequestTimeout() {
 	timeout := r.peek("delivery.timeout.ms")
 	if !timeout.given() || !timeout.fromLibrdkafka() {
@@ -60,7 +60,7 @@ func (r *resolver) fitRequestTimeout() {
 	}
 	config := producer.DefaultConfig()
 	for name, text := range r.Producer {
-		_ = config.Set(name, text) // whoever produces is told of a bad one
+		_ = config.Set(name, text) // a bad value is reported when a command produces
 	}
 	if room := config.DeliveryTimeout - config.Linger; room >= time.Millisecond && room < config.RequestTimeout {
 		r.Producer["request.timeout.ms"] = strconv.FormatInt(room.Milliseconds(), 10)

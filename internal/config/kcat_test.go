@@ -48,7 +48,7 @@ func TestAKcatConfigRoutesKeysAsKcatDoes(t *testing.T) {
 }
 
 func TestLibrdkafkasValuesMeanWhatTheyDoInKcat(t *testing.T) {
-	const longest = math.MaxInt32 * time.Millisecond
+	const maxTimeout = math.MaxInt32 * time.Millisecond
 	inNewHome(t, map[string]string{
 		"short":   "topic.message.timeout.ms=10000\nrequest.timeout.ms=20000\nlinger.ms=100\ntopic.request.required.acks=1\n",
 		"endless": "message.timeout.ms=0\ntopic.metadata.refresh.interval.ms=-1\nsocket.send.buffer.bytes=0\n",
@@ -59,7 +59,7 @@ func TestLibrdkafkasValuesMeanWhatTheyDoInKcat(t *testing.T) {
 		t.Errorf("a short timeout gives %s", got)
 	}
 	endless := producerOf(t, Flags{Properties: "endless"})
-	if endless.DeliveryTimeout != longest || endless.MetadataMaxAge != longest || endless.SendBuffer != -1 {
+	if endless.DeliveryTimeout != maxTimeout || endless.MetadataMaxAge != maxTimeout || endless.SendBuffer != -1 {
 		t.Errorf("no limits give %+v", endless)
 	}
 	if s := resolved(t, Flags{Properties: "java"}); len(s.Producer) != 1 {

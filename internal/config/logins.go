@@ -10,25 +10,25 @@ import (
 	"kwhere/internal/serde/registry"
 )
 
-// A login belongs to the servers that it came with. Each setting of a file or a named cluster
-// remembers the addresses beside it, and is checked against them where it is about to be used.
+// A login may be sent only to the servers that it was configured with. Each setting from a file or a named cluster remembers
+// the addresses of that source, and is checked against them just before it is used.
 
 // addressNames are the settings that name a server to which a login is sent.
 var addressNames = []string{brokersName, zooKeeperName, registryName, tokenEndpointName}
 
-// servers holds a source's addresses, by the names in addressNames. A login
-// whose source has none for its kind of server goes where the user says.
+// servers holds a source's addresses, by the names in addressNames. If a source has no address for a kind of server, its
+// login may go to whichever one the user gives.
 type servers map[string]string
 
 // bind ties every setting to the addresses that are in effect, unless it is tied to others already.
 func (vs values) bind() {
 	for _, v := range vs {
-		if v.cameWith == nil {
-			v.cameWith = servers{}
+		if v.boundTo == nil {
+			v.boundTo = servers{}
 		}
 		for _, name := range addressNames {
-			if v.cameWith[name] == "" {
-				v.cameWith[name] = vs.peek(name).text
+			if v.boundTo[name] == "" {
+				v.boundTo[name] = vs.peek(name).text
 			}
 		}
 	}
@@ -38,7 +38,7 @@ func (vs values) bind() {
 // A properties file cannot: it may come from someone else.
 func (vs values) unbind(name string) {
 	for _, v := range vs {
-		delete(v.cameWith, name)
+		delete(v.boundTo, name)
 	}
 }
 
@@ -89,7 +89,7 @@ func originsOf(list string) (origins []string) {
 
 // belongsTo reports whether a login may go to the ZooKeeper, registry or token endpoint at an address.
 func (v value) belongsTo(name, address string) bool {
-	switch own := v.cameWith[name]; {
+	switch own := v.boundTo[name]; {
 	case own == "" || own == address:
 		return true
 	case name == zooKeeperName:
@@ -104,12 +104,12 @@ func (r *resolver) noteWithheld(login value, server string) {
 	r.Notes = append(r.Notes, fmt.Sprintf(note, login.origin, server))
 }
 
-// keepLoginToItsBrokers refuses to take the brokers' login to another cluster.
-// Of a list that has some of its brokers, only those are kept.
-func (r *resolver) keepLoginToItsBrokers() error {
+// restrictLoginToItsBrokers refuses to send the brokers' login to another cluster. If only some of the given brokers belong
+// to the login, the others are dropped.
+func (r *resolver) restrictLoginToItsBrokers() error {
 	const elsewhere = "%s came with other servers, and is not sent to these: if they are the same cluster, add -X %s= to say so"
 	for _, login := range r.brokerLogins {
-		own, _ := parseBrokers(login.cameWith[brokersName])
+		own, _ := parseBrokers(login.boundTo[brokersName])
 		given := r.peek(brokersName)
 		if given.text == "" { // the brokers will be found through ZooKeeper
 			if connect := r.peek(zooKeeperName); !login.belongsTo(zooKeeperName, connect.text) {

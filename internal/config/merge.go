@@ -10,7 +10,8 @@ import (
 	"kwhere/internal/config/configfile"
 )
 
-// Reach says which servers a command talks to. A named cluster's settings for the others are left out, and their secrets unfetched.
+// Reach says which servers a command talks to. A named cluster's settings for other servers are left out, so their secrets
+// are not fetched.
 type Reach int
 
 // From the widest to the narrowest.
@@ -25,8 +26,8 @@ func (r Reach) needs(name string) bool {
 	return r == AllServers || r == OnlyRegistry && forRegistry || slices.Contains(producerNames(), name)
 }
 
-// chooseCluster falls back on the default only if nothing hints that another cluster is meant.
-// Most client.properties name no server, so one that logs in may well be another cluster's.
+// chooseCluster uses the default cluster only if nothing suggests that another is meant. A properties file with a login
+// counts as such a sign, since most client.properties files name no server.
 func chooseCluster(flags Flags, given values, fallback string) (name, note string) {
 	if flags.Cluster != "" || fallback == "" || flags.NoDefault || given.has(brokersName) || given.has(zooKeeperName) {
 		return flags.Cluster, ""
@@ -65,12 +66,12 @@ func merge(ctx context.Context, named configfile.Cluster, given values, reach Re
 		all.unbind(brokersName)
 		all.bind()
 	}
-	maps.DeleteFunc(all, func(name string, v *value) bool { return !reach.needs(name) || v.fault != nil && given[name] != nil })
-	if err := all.fault(); err != nil {
+	maps.DeleteFunc(all, func(name string, v *value) bool { return !reach.needs(name) || v.invalid != nil && given[name] != nil })
+	if err := all.invalid(); err != nil {
 		return nil, err
 	}
 	if named.Name != "" && reach == AllServers {
-		if err := keepToServers(named.Name, all, given); err != nil {
+		if err := restrictToClusterServers(named.Name, all, given); err != nil {
 			return nil, err
 		}
 	}
@@ -78,12 +79,12 @@ func merge(ctx context.Context, named configfile.Cluster, given values, reach Re
 	if source, _ := all.peek(registrySourceName).choice(registrySources...); reach == OnlyRegistry && source == inheritedLogin {
 		return merge(ctx, named, given, AllServers)
 	}
-	return all, all.fault()
+	return all, all.invalid()
 }
 
-// keepToServers sees to it that a named cluster's credentials go only to its own brokers and ZooKeeper.
-// Of a list that has some of its brokers, only those are kept.
-func keepToServers(name string, own, given values) error {
+// restrictToClusterServers ensures that a named cluster's credentials go only to its own brokers and ZooKeeper. If only some
+// of the given brokers belong to the cluster, the others are dropped.
+func restrictToClusterServers(name string, own, given values) error {
 	if !own.has(brokersName) && !own.has(zooKeeperName) {
 		return fmt.Errorf("the cluster %s has neither brokers nor zookeeper, nor a properties file with bootstrap.servers", name)
 	}

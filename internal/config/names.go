@@ -94,18 +94,18 @@ var knownNames = sync.OnceValue(func() []string {
 
 var dottedName = regexp.MustCompile(`^[a-z][a-z_-]*(\.[a-z][a-z0-9_-]*)+$`)
 
-// printable is "" for what does not look like a setting's name: a stray line may be part of a secret.
-func printable(name string) string {
+// safeName returns name if it looks like a setting's name, and otherwise "": a stray line may be part of a secret.
+func safeName(name string) string {
 	if lower := strings.ToLower(name); dottedName.MatchString(lower) || slices.Contains(knownNames(), lower) {
 		return name
 	}
 	return ""
 }
 
-// meant returns the known name that this one is a slip away from, or "".
-func meant(name string) string {
-	const mostMissing = 3 // beyond that, it is just a part of a longer name
-	if near := suggest.Nearest(name, knownNames()); len(near) > 0 && len(near[0]) <= len(name)+mostMissing {
+// nearestName returns the known name of which this one is probably a misspelling, or "".
+func nearestName(name string) string {
+	const maxMissing = 3 // beyond that, it is just a part of a longer name
+	if near := suggest.Nearest(name, knownNames()); len(near) > 0 && len(near[0]) <= len(name)+maxMissing {
 		return near[0]
 	}
 	return ""
@@ -123,9 +123,9 @@ func (r *resolver) noteUnused() {
 		case slices.Contains(knownNames(), v.name):
 			unused = append(unused, v.name)
 			securityUnused = securityUnused || r.needsOtherProtocol(v.name)
-		case meant(v.name) != "":
-			unused = append(unused, fmt.Sprintf("%s (did you mean %s?)", v.name, meant(v.name)))
-		case printable(v.name) == "" || v.text == "":
+		case nearestName(v.name) != "":
+			unused = append(unused, fmt.Sprintf("%s (did you mean %s?)", v.name, nearestName(v.name)))
+		case safeName(v.name) == "" || v.text == "":
 			unused = append(unused, cmp.Or(v.place, "one without a proper name"))
 		default:
 			unused = append(unused, v.name)

@@ -34,7 +34,7 @@ func (vs values) fillPlaceholders() {
 				return whole
 			}
 			text, err := provide(class, parts[2], parts[3])
-			v.fault = cmp.Or(v.fault, v.blame(err))
+			v.invalid = cmp.Or(v.invalid, v.withOrigin(err))
 			return text
 		})
 	}

@@ -9,12 +9,12 @@ import (
 	"kwhere/kafka/producer"
 )
 
-// setProducer checks no value, so that an application's own partitioner, say, stops only those who produce.
+// setProducer does not check values, so that a setting such as a custom partitioner fails only the commands that produce.
 func (r *resolver) setProducer() {
 	r.Producer, r.lines = map[string]string{}, map[string]string{}
 	for _, name := range producerNames() {
 		if v := r.take(name); v.given() {
-			r.Producer[v.name], r.lines[v.name] = v.inJavaTerms(), v.line
+			r.Producer[v.name], r.lines[v.name] = v.javaValue(), v.line
 		}
 	}
 	r.fitRequestTimeout()
@@ -25,7 +25,7 @@ func (r *resolver) setProducer() {
 	}
 }
 
-// ApplyProducer puts the producer's settings in config, but for those with the given Java names.
+// ApplyProducer puts the producer's settings in config, except those with the given Java names.
 func (s Settings) ApplyProducer(config *producer.Config, except ...string) error {
 	for _, name := range slices.Sorted(maps.Keys(s.Producer)) {
 		if slices.Contains(except, javaName(name)) {

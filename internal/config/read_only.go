@@ -26,7 +26,7 @@ type location struct {
 func locationOf(c configfile.Cluster) location {
 	var way tunnel.Tunnel
 	for _, rule := range c.Rewrites {
-		_ = way.AddRewrite(rule) // whoever connects is told of a bad one
+		_ = way.AddRewrite(rule) // a bad rule is reported on connecting
 	}
 	bare := configfile.Cluster{Brokers: c.Brokers, ZooKeeper: c.ZooKeeper}
 	for _, setting := range c.Settings {
@@ -73,9 +73,9 @@ func sameFile(a, b string) bool {
 	return err == nil && otherErr == nil && os.SameFile(first, second)
 }
 
-// protect makes the settings read-only if they lead to a cluster that is saved so: at once if
-// they name its file or servers, or else as soon as the brokers list one of its addresses.
-func (s *Settings) protect(file configfile.File, fileErr error, properties string) {
+// inheritReadOnly makes the settings read-only if they lead to a saved read-only cluster. That happens at once if they name
+// its file or servers, and otherwise as soon as the brokers list one of its addresses.
+func (s *Settings) inheritReadOnly(file configfile.File, fileErr error, properties string) {
 	if s.Kafka.ReadOnly || !s.HasCluster() {
 		return
 	}
@@ -114,7 +114,8 @@ func (s *Settings) protect(file configfile.File, fileErr error, properties strin
 	}
 }
 
-// ReadOnlyCause says why the cluster is read-only although neither a flag nor its own name says so. It is empty otherwise.
+// ReadOnlyCause says why the cluster is read-only when no flag and no entry of its own asked for that. Otherwise it is
+// empty.
 func (s Settings) ReadOnlyCause() string {
 	if s.readOnlyCause == nil || s.readOnlyCause.Load() == nil {
 		return ""

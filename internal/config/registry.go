@@ -25,7 +25,7 @@ func (r *resolver) setRegistry() error {
 		return err
 	}
 	_, err = registry.New(r.Registry)
-	return url.blame(err)
+	return url.withOrigin(err)
 }
 
 func (r *resolver) setRegistryLogin(url value) error {
@@ -38,7 +38,7 @@ func (r *resolver) setRegistryLogin(url value) error {
 	if kind == inheritedLogin {
 		user, password := r.take("sasl.username"), r.take("sasl.password")
 		if mayInherit(source, password, url) {
-			r.Registry.Username, r.Registry.Password, r.Registry.LoginAdvice = user.text, password.text, advice(user, password)
+			r.Registry.Username, r.Registry.Password, r.Registry.LoginAdvice = user.text, password.text, joinHints(user, password)
 			return nil
 		}
 		withheld = password
@@ -48,10 +48,10 @@ func (r *resolver) setRegistryLogin(url value) error {
 	case !user.belongsTo(registryName, url.text):
 		withheld = user
 	case !strings.Contains(user.text, ":"):
-		return withAdvice(user.errorf("write user:password"), user)
+		return withHints(user.errorf("write user:password"), user)
 	default:
 		r.Registry.Username, r.Registry.Password, _ = strings.Cut(user.text, ":")
-		r.Registry.LoginAdvice = advice(user)
+		r.Registry.LoginAdvice = joinHints(user)
 		return nil
 	}
 	if withheld.text != "" && !strings.Contains(url.text, "@") {
@@ -64,10 +64,10 @@ func (r *resolver) setRegistryLogin(url value) error {
 // cannot ask for it to be sent to its own registry if the password came from elsewhere.
 func mayInherit(source, password, url value) bool {
 	switch {
-	case source.cameWith == nil: // the user has just asked for it
+	case source.boundTo == nil: // the user has just asked for it
 		return true
 	case !source.belongsTo(registryName, url.text) || !password.belongsTo(registryName, url.text):
 		return false
 	}
-	return password.cameWith == nil || password.cameWith[registryName] != "" || !url.inProperties
+	return password.boundTo == nil || password.boundTo[registryName] != "" || !url.inProperties
 }

@@ -15,8 +15,8 @@ import (
 	"kwhere/zkmeta"
 )
 
-// Resolve checks the flags and applies them. They win over -X, that over -F, and that over the
-// named cluster, which is the config file's default if nothing else names a server.
+// Resolve checks the flags and applies them. The order of priority is: flags, -X, -F, the named cluster. If nothing names a
+// server, the named cluster is the config file's default.
 func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 	if flags.Cluster != "" && flags.Brokers+flags.ZooKeeper != "" {
 		return Settings{}, errors.New("-c cannot go with -b or -z, which would send one cluster's credentials to another: use one or the other")
@@ -42,7 +42,7 @@ func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 	}
 	settings, err := resolve(ctx, flags, given, named)
 	if flags.Cluster == "" {
-		settings.protect(file, fileErr, configfile.Locate(flags.Properties, here))
+		settings.inheritReadOnly(file, fileErr, configfile.Locate(flags.Properties, currentDir))
 	}
 	if note != "" {
 		settings.Notes = append(settings.Notes, note)
@@ -56,13 +56,13 @@ func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 
 // ResolveCluster is Resolve for a cluster that need not be in the config file, and need not have a name.
 func ResolveCluster(ctx context.Context, flags Flags, cluster configfile.Cluster) (Settings, error) {
-	settings, err := resolve(ctx, flags.lasting(), values{}, cluster)
+	settings, err := resolve(ctx, flags.persistentFlags(), values{}, cluster)
 	if err == nil && !settings.HasCluster() {
 		err = errors.New("give brokers or ZooKeeper, or a properties file with bootstrap.servers")
 	}
 	if cluster.Name == "" {
 		file, fileErr := configfile.Load()
-		settings.protect(file, fileErr, configfile.Locate(cluster.Properties, configfile.Dir()))
+		settings.inheritReadOnly(file, fileErr, configfile.Locate(cluster.Properties, configfile.Dir()))
 	}
 	return settings, err
 }
@@ -88,7 +88,7 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 		Listener:  cmp.Or(flags.Listener, named.Listener),
 		LogDirs:   logDirs(flags, named),
 		Theme:     flags.Theme,
-		Lasting:   flags.lasting(),
+		Lasting:   flags.persistentFlags(),
 	}}
 	r.Kafka.Advice = kafka.Advice{Timeout: "--timeout waits longer", HostName: "behind a port-forward, with --rewrite"}
 	r.setProducer()
@@ -97,7 +97,7 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 	}
 	for _, step := range []func() error{
 		func() error { return r.setRewrites(flags, named) },
-		r.setProxy, r.setBrokers, r.setSecurity, r.setZooKeeper, r.keepLoginToItsBrokers, r.setRegistry,
+		r.setProxy, r.setBrokers, r.setSecurity, r.setZooKeeper, r.restrictLoginToItsBrokers, r.setRegistry,
 	} {
 		if err := step(); err != nil {
 			return Settings{}, err
@@ -135,7 +135,7 @@ func (r *resolver) setRewrites(flags Flags, named configfile.Cluster) error {
 
 func (r *resolver) setProxy() error {
 	if proxy := r.take(proxyName); proxy.text != "" {
-		return proxy.blame(r.tunnel.SetProxy(proxy.text))
+		return proxy.withOrigin(r.tunnel.SetProxy(proxy.text))
 	}
 	return nil
 }
@@ -147,7 +147,7 @@ func (r *resolver) setBrokers() error {
 	}
 	brokers, err := parseBrokers(list.text)
 	if err != nil {
-		return list.blame(err)
+		return list.withOrigin(err)
 	}
 	r.Name = cmp.Or(r.Name, brokers[0])
 	for _, addr := range brokers {
@@ -163,7 +163,7 @@ func (r *resolver) setZooKeeper() error {
 	}
 	ensemble, err := parseZooKeeper(connect.text)
 	if err != nil {
-		return connect.blame(err)
+		return connect.withOrigin(err)
 	}
 	r.Name, r.ZooKeeper.Connect = cmp.Or(r.Name, ensemble.Servers[0]+ensemble.Chroot), connect.text
 	digest := r.take("zookeeper.digest")
@@ -172,7 +172,7 @@ func (r *resolver) setZooKeeper() error {
 	case !digest.belongsTo(zooKeeperName, connect.text):
 		r.noteWithheld(digest, "ZooKeeper")
 	case !strings.Contains(digest.text, ":"):
-		return withAdvice(digest.errorf("write user:password"), digest)
+		return withHints(digest.errorf("write user:password"), digest)
 	default:
 		r.ZooKeeper.Digest = digest.text
 	}

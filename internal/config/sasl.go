@@ -56,9 +56,9 @@ func (r *resolver) sasl(protocol value) (*kafka.SASL, error) {
 	chosen := r.take("sasl.mechanism")
 	switch {
 	case strings.EqualFold(chosen.text, "GSSAPI"):
-		return nil, chosen.blame(errKerberos)
+		return nil, chosen.withOrigin(errKerberos)
 	case chosen.text == "" && login.Module == "Krb5LoginModule":
-		return nil, r.take("sasl.jaas.config").blame(errKerberos)
+		return nil, r.take("sasl.jaas.config").withOrigin(errKerberos)
 	case chosen.text == "":
 		return nil, protocol.errorf("set sasl.mechanism too: %s; Kafka's default, Kerberos, is not supported", strings.Join(Mechanisms, ", "))
 	}
@@ -72,16 +72,16 @@ func (r *resolver) sasl(protocol value) (*kafka.SASL, error) {
 	user, password := r.take("sasl.username"), r.take("sasl.password")
 	if user.text == "" || password.text == "" {
 		const missing = "%s needs a user and a password: set sasl.username and sasl.password, or username and password in sasl.jaas.config"
-		return nil, withAdvice(chosen.errorf(missing, mechanism), user, password)
+		return nil, withHints(chosen.errorf(missing, mechanism), user, password)
 	}
 	r.brokerLogins = append(r.brokerLogins, password)
-	r.Kafka.Advice.Login = advice(user, password)
+	r.Kafka.Advice.Login = joinHints(user, password)
 	return map[string]func(user, password string) *kafka.SASL{
 		"PLAIN": kafka.Plain, "SCRAM-SHA-256": kafka.ScramSHA256, "SCRAM-SHA-512": kafka.ScramSHA512,
 	}[mechanism](user.text, password.text), nil
 }
 
-// readLogin turns the options of sasl.jaas.config into settings of its own rank.
+// readLogin turns the options of sasl.jaas.config into settings with the same priority.
 func (r *resolver) readLogin() (properties.Login, error) {
 	jaas := r.take("sasl.jaas.config")
 	if jaas.text == "" {
@@ -89,18 +89,18 @@ func (r *resolver) readLogin() (properties.Login, error) {
 	}
 	login, err := properties.ParseJAAS(jaas.text)
 	if err != nil {
-		return login, withAdvice(jaas.blame(err), jaas)
+		return login, withHints(jaas.withOrigin(err), jaas)
 	}
-	if endpoint := login.Options["oauth.token.endpoint.uri"]; endpoint != "" && jaas.cameWith != nil {
-		jaas.cameWith = maps.Clone(jaas.cameWith)
-		jaas.cameWith[tokenEndpointName] = endpoint
+	if endpoint := login.Options["oauth.token.endpoint.uri"]; endpoint != "" && jaas.boundTo != nil {
+		jaas.boundTo = maps.Clone(jaas.boundTo)
+		jaas.boundTo[tokenEndpointName] = endpoint
 	}
 	for _, option := range slices.Sorted(maps.Keys(login.Options)) {
 		name := loginSettings[option]
 		if tlsName := strings.TrimPrefix(option, "oauth."); slices.Contains(tlsNames, tlsName) {
 			name = providerPrefix + tlsName
 		}
-		if old := r.values[name]; name != "" && (old == nil || old.rank < jaas.rank) {
+		if old := r.values[name]; name != "" && (old == nil || old.priority < jaas.priority) {
 			derived := jaas
 			derived.name, derived.text, derived.origin = name, login.Options[option], fmt.Sprintf("%s: %s", jaas.origin, option)
 			r.values[name] = &derived

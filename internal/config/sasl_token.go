@@ -64,7 +64,7 @@ func (r *resolver) tokens(chosen value) (token.Source, error) {
 	case from.text == "":
 		return nil, chosen.errorf("OAUTHBEARER needs tokens: set %s with a client's id and secret, or -X %s", tokenEndpointName, tokenCommandName)
 	case from.name == tokenCommandName && from.inProperties:
-		// Such files come from other people, and nobody expects one to run anything.
+		// Properties files often come from other people, and nobody expects one to run a command.
 		return nil, from.errorf("kwhere runs no command from a properties file: give it with -X, or among a named cluster's settings")
 	case from.name == tokenCommandName:
 		return token.From(secret.Value{Command: from.text}), nil
@@ -83,7 +83,7 @@ func (r *resolver) tokens(chosen value) (token.Source, error) {
 	}
 	r.brokerLogins = append(r.brokerLogins, clientSecret)
 	provider := token.Provider{
-		Endpoint: endpoint, ClientID: id.text, ClientSecret: clientSecret.text, LoginAdvice: advice(id, clientSecret),
+		Endpoint: endpoint, ClientID: id.text, ClientSecret: clientSecret.text, LoginAdvice: joinHints(id, clientSecret),
 		Scope: r.text(scopeName), Audience: r.text(audienceName), Timeout: cmp.Or(r.Kafka.Timeout, 10*time.Second),
 	}
 	if provider.ClientID == "" || provider.ClientSecret == "" {

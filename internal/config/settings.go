@@ -27,13 +27,13 @@ type Flags struct {
 	ReadOnly   bool
 	Timeout    time.Duration
 	Theme      string
-	// NoDefault passes over the config file's default cluster.
+	// NoDefault ignores the config file's default cluster.
 	NoDefault bool
 	Reach     Reach
 }
 
-// lasting keeps the flags that still hold when the user switches to another cluster.
-func (f Flags) lasting() Flags {
+// persistentFlags keeps the flags that still hold when the user switches to another cluster.
+func (f Flags) persistentFlags() Flags {
 	return Flags{ReadOnly: f.ReadOnly, Timeout: f.Timeout, Theme: f.Theme}
 }
 
@@ -61,7 +61,7 @@ type Settings struct {
 	Registry registry.Config
 	// Producer holds the producer's settings, by the names that the user gave. Their values are not checked yet.
 	Producer map[string]string
-	// lines say where in a file each of those stands.
+	// lines gives the file and line of each setting in Producer.
 	lines map[string]string
 	// Transactional is set if the settings ask for transactions. Nothing may be produced then.
 	Transactional error

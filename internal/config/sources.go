@@ -15,8 +15,8 @@ import (
 	"kwhere/internal/text/textfile"
 )
 
-// here is the current folder, as a start for relative paths.
-const here = "."
+// currentDir is the current folder, as a start for relative paths.
+const currentDir = "."
 
 func splitOverride(override string) (name, text string, err error) {
 	name, text, ok := strings.Cut(override, "=")
@@ -31,9 +31,9 @@ func splitOverride(override string) (name, text string, err error) {
 func readFlags(flags Flags) (values, error) {
 	vs := values{}
 	if flags.Properties != "" {
-		path := configfile.Locate(flags.Properties, here)
+		path := configfile.Locate(flags.Properties, currentDir)
 		// Java looks in the current folder; people who are handed a folder of files expect that one.
-		if err := vs.readProperties(path, here, filepath.Dir(path)); err != nil {
+		if err := vs.readProperties(path, currentDir, filepath.Dir(path)); err != nil {
 			return nil, err
 		}
 	}
@@ -42,16 +42,17 @@ func readFlags(flags Flags) (values, error) {
 		if err != nil {
 			return nil, err
 		}
-		vs.set(value{name: name, text: text, origin: strings.TrimSpace("-X " + printable(name)), dirs: []string{here}})
+		vs.set(value{name: name, text: text, origin: strings.TrimSpace("-X " + safeName(name)), dirs: []string{currentDir}})
 	}
 	vs.setIfGiven(brokersName, flags.Brokers, "-b")
 	vs.setIfGiven(zooKeeperName, flags.ZooKeeper, "-z")
 	vs.setIfGiven(registryName, flags.Registry, "--registry")
 	vs.setIfGiven(proxyName, flags.Proxy, "--proxy")
-	return vs, vs.fault()
+	return vs, vs.invalid()
 }
 
-// readCluster gathers a cluster's settings. Of those kept elsewhere, it fetches only the wanted.
+// readCluster gathers a cluster's settings. A value from the environment, a file or a command is fetched only if it is
+// wanted.
 func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name string) bool) (values, error) {
 	vs, dir := values{}, configfile.Dir()
 	if path := configfile.Locate(c.Properties, dir); path != "" {
@@ -63,7 +64,7 @@ func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name str
 		if setting.Value.IsElsewhere() && !wanted(javaName(strings.ToLower(setting.Name))) {
 			continue
 		}
-		v := value{name: setting.Name, origin: printable(setting.Name), dirs: []string{dir}, doubt: doubtOfSetting(setting)}
+		v := value{name: setting.Name, origin: safeName(setting.Name), dirs: []string{dir}, hint: hintForSetting(setting)}
 		if setting.Line > 0 {
 			v = v.at(configfile.Path(), setting.Line)
 		}
@@ -71,7 +72,7 @@ func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name str
 		var err error
 		v.text, err = setting.Value.Get(ctx)
 		if err != nil {
-			return nil, v.blame(err)
+			return nil, v.withOrigin(err)
 		}
 		vs.set(v)
 	}
@@ -104,14 +105,14 @@ func (vs values) readProperties(path string, dirs ...string) error {
 	for _, e := range file.Entries {
 		v := value{name: e.Name, text: e.Value, dirs: dirs, inProperties: true, inKcatFile: forKcat, lostBackslash: e.LostBackslash}
 		v = v.at(path, e.Line)
-		if runsOn(e) {
-			v.fault = v.errorf(`another setting starts within its value: give each a line of its own, with no \ at its end`)
+		if containsAnotherSetting(e) {
+			v.invalid = v.errorf(`another setting starts within its value: give each a line of its own, with no \ at its end`)
 		}
 		vs.set(v)
 	}
 	vs.fillPlaceholders()
 	for _, v := range vs {
-		v.doubt = doubtOfProperty(*v)
+		v.hint = hintForProperty(*v)
 	}
 	vs.bind()
 	return nil
@@ -119,9 +120,9 @@ func (vs values) readProperties(path string, dirs ...string) error {
 
 var secretSetting = regexp.MustCompile(`(?i)\.(password|secret|jaas\.config|digest|user\.info|key|key\.pem)\s*=`)
 
-// runsOn reports a line that has lost its end, and so has a secret in a value that an error may quote.
-// A login's options look just like that.
-func runsOn(e properties.Entry) bool {
+// containsAnotherSetting detects two lines that were joined by mistake, which could put a secret into a value that an error
+// quotes. JAAS options look the same, and are exempt.
+func containsAnotherSetting(e properties.Entry) bool {
 	name := strings.ToLower(e.Name)
 	return name != "sasl.jaas.config" && slices.Contains(knownNames(), name) && secretSetting.MatchString(e.Value)
 }
@@ -146,7 +147,7 @@ func readError(path string, err error) error {
 }
 
 func (v value) at(path string, line int) value {
-	v.origin = strings.TrimSuffix(fmt.Sprintf("%s: line %d: %s", path, line, printable(v.name)), ": ")
+	v.origin = strings.TrimSuffix(fmt.Sprintf("%s: line %d: %s", path, line, safeName(v.name)), ": ")
 	v.line = fmt.Sprintf("%s: line %d", path, line)
 	v.place = fmt.Sprintf("line %d of %s", line, filepath.Base(path))
 	return v

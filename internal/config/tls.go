@@ -18,7 +18,7 @@ import (
 	"kwhere/internal/text/textfile"
 )
 
-// systemAuthorities is librdkafka's word for them.
+// systemAuthorities is librdkafka's value for the system's certificate authorities.
 const systemAuthorities = "probe"
 
 // tlsConfig reads the ssl.* settings whose names start with prefix.
@@ -74,7 +74,7 @@ func (r *resolver) authorities(prefix string) (*x509.CertPool, error) {
 	}
 	certificates, err := keystore.Authorities(data, password)
 	if err != nil {
-		return nil, store.blame(r.namePassword(err, prefix+"ssl.truststore.password", ""))
+		return nil, store.withOrigin(r.namePassword(err, prefix+"ssl.truststore.password", ""))
 	}
 	pool := x509.NewCertPool()
 	for _, certificate := range certificates {
@@ -101,15 +101,15 @@ func (r *resolver) identities(prefix string) ([]tls.Certificate, error) {
 		return nil, nil
 	}
 	identities, err := keystore.Identities(passwords, stores...)
-	return identities, sources[0].blame(r.namePassword(err, storePassword, keyPassword))
+	return identities, sources[0].withOrigin(r.namePassword(err, storePassword, keyPassword))
 }
 
 func (r *resolver) namePassword(err error, storeSetting, keySetting string) error {
 	switch {
 	case errors.Is(err, keystore.ErrStorePassword):
-		return withAdvice(fmt.Errorf("%w: check %s", err, storeSetting), r.peek(storeSetting))
+		return withHints(fmt.Errorf("%w: check %s", err, storeSetting), r.peek(storeSetting))
 	case errors.Is(err, keystore.ErrKeyPassword):
-		return withAdvice(fmt.Errorf("%w: check %s", err, keySetting), r.peek(keySetting))
+		return withHints(fmt.Errorf("%w: check %s", err, keySetting), r.peek(keySetting))
 	}
 	return err
 }
@@ -134,7 +134,7 @@ func (v value) content() ([]byte, error) {
 		case err == nil:
 			return data, nil
 		case !errors.Is(err, fs.ErrNotExist):
-			return nil, v.blame(readError(path, err))
+			return nil, v.withOrigin(readError(path, err))
 		case !slices.Contains(tried, path):
 			tried = append(tried, path)
 		}

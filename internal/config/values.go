@@ -22,19 +22,19 @@ type value struct {
 	text string
 	// origin starts an error: a flag, or a file, a line and a name.
 	origin string
-	// place is the line of a file that has the setting, if one has. line says the same at an error's start.
+	// place is the file and line of the setting, if it is from a file. line is the same, in the form that starts an error.
 	place, line string
-	// fault counts only if the setting is needed, and no other wins over it.
-	fault error
+	// invalid says why the value cannot be used. It is reported only if the setting is needed and not overridden.
+	invalid error
 	// dirs are where a relative path may start.
 	dirs []string
-	// rank is higher for a setting that wins.
-	rank int
+	// priority decides between settings that do the same job: the highest wins.
+	priority int
 
-	// cameWith is nil for a setting that was typed on the command line.
-	cameWith servers
-	// doubt says how the value may differ from what its writer meant.
-	doubt string
+	// boundTo holds the servers that the setting may be sent to. It is nil for a setting from the command line.
+	boundTo servers
+	// hint says how the value may differ from what its writer meant.
+	hint string
 
 	// isDefault marks a value that yields to any other.
 	isDefault     bool
@@ -44,9 +44,9 @@ type value struct {
 	used          bool
 }
 
-// set puts a value above all that are there.
+// set adds a value with the highest priority so far.
 func (vs values) set(v value) {
-	v.name, v.text, v.rank = strings.ToLower(strings.TrimSpace(v.name)), strings.TrimSpace(v.text), 0
+	v.name, v.text, v.priority = strings.ToLower(strings.TrimSpace(v.name)), strings.TrimSpace(v.text), 0
 	v.name = withoutTopicPrefix(v.name)
 	switch name := javaName(v.name); {
 	case v.isDefault && vs[name] != nil:
@@ -54,12 +54,12 @@ func (vs values) set(v value) {
 	case v.text == "" && !v.inProperties && slices.Contains(addressNames, name):
 		vs.unbind(name)
 	case configfile.IsReadOnlyName(v.name):
-		v.fault = v.errorf("%s has no effect as a setting: use --read-only, or 'read_only: true' in a named cluster", v.name)
+		v.invalid = v.errorf("%s has no effect as a setting: use --read-only, or 'read_only: true' in a named cluster", v.name)
 	}
 	for _, other := range vs {
-		v.rank = max(v.rank, other.rank)
+		v.priority = max(v.priority, other.priority)
 	}
-	v.rank++
+	v.priority++
 	vs[javaName(v.name)] = &v
 }
 
@@ -70,18 +70,18 @@ func (vs values) overlay(winners values) {
 }
 
 func (vs values) inOrder() []*value {
-	return slices.SortedFunc(maps.Values(vs), func(a, b *value) int { return a.rank - b.rank })
+	return slices.SortedFunc(maps.Values(vs), func(a, b *value) int { return a.priority - b.priority })
 }
 
 func (vs values) has(name string) bool { return vs[name] != nil && vs[name].text != "" }
 
-// take returns the winner among settings that do the same job, and counts them all as used.
+// take returns the highest in priority of some settings that do the same job, and marks them all as used.
 func (vs values) take(names ...string) value {
 	var winner value
 	for _, name := range names {
 		if v := vs[name]; v != nil {
 			v.used = true
-			if v.rank > winner.rank {
+			if v.priority > winner.priority {
 				winner = *v
 			}
 		}
@@ -92,26 +92,28 @@ func (vs values) take(names ...string) value {
 // peek returns a setting without counting it as used.
 func (vs values) peek(name string) value { return *cmp.Or(vs[name], new(value)) }
 
-func (vs values) fault() (first error) {
+func (vs values) invalid() (first error) {
 	for _, v := range vs.inOrder() {
-		first = cmp.Or(first, v.fault)
+		first = cmp.Or(first, v.invalid)
 	}
 	return first
 }
 
 func (vs values) text(name string) string { return vs.take(name).text }
 
-func (v value) given() bool { return v.rank > 0 }
+func (v value) given() bool { return v.priority > 0 }
 
-// blame adds the origin to an error. It passes nil on.
-func (v value) blame(err error) error {
+// withOrigin adds the origin to an error. A nil error stays nil.
+func (v value) withOrigin(err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", v.origin, err)
 }
 
-func (v value) errorf(format string, args ...any) error { return v.blame(fmt.Errorf(format, args...)) }
+func (v value) errorf(format string, args ...any) error {
+	return v.withOrigin(fmt.Errorf(format, args...))
+}
 
 var quotedOrCommented = regexp.MustCompile(`^["'“‘]|\s#`)
 
@@ -132,7 +134,7 @@ func (v value) choice(choices ...string) (string, error) {
 		hint = ", with no quotes around it and no comment after it"
 	}
 	last := len(choices) - 1
-	return "", v.blame(errors.New("use " + strings.Join(choices[:last], ", ") + " or " + choices[last] + hint))
+	return "", v.withOrigin(errors.New("use " + strings.Join(choices[:last], ", ") + " or " + choices[last] + hint))
 }
 
 func (v value) boolean(otherwise bool) (bool, error) {

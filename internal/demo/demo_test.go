@@ -21,6 +21,7 @@ import (
 
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/explain/rebalance"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 	"kwhere/logreader"
 )
@@ -44,7 +45,7 @@ func check(t testing.TB, err error) {
 func (v visitor) await(t *testing.T, what string, reached func() bool) {
 	t.Helper()
 	for !reached() {
-		if !pause(v.ctx, 50*time.Millisecond) {
+		if !wait.Sleep(v.ctx, 50*time.Millisecond) {
 			t.Fatalf("never seen: %s", what)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -13,11 +15,11 @@ import (
 
 // group is a consumer group, whose members are called NAME-1, NAME-2 and so on.
 type group struct {
-	name, topic string
-	members     int
-	balancer    kgo.GroupBalancer
-	behind      time.Duration // how old its first commits are
-	rest        time.Duration // between two polls
+	name, topic  string
+	members      int
+	balancer     kgo.GroupBalancer
+	initialLag   time.Duration // how old its first commits are
+	pollInterval time.Duration // between two polls
 
 	slow          bool // takes one record of each partition in a poll
 	flapping      bool // the last member comes and goes
@@ -35,14 +37,14 @@ const (
 func groups() []group {
 	const second = time.Second
 	return []group{
-		{name: billing, topic: orders, members: 3, balancer: kgo.RangeBalancer(), rest: second, flapping: true},
-		{name: "analytics", topic: clicks, members: 2, balancer: kgo.RoundRobinBalancer(), behind: 12 * time.Minute, rest: 2 * second, slow: true},
-		{name: "search-indexer", topic: profiles, members: 4, balancer: kgo.CooperativeStickyBalancer(), rest: second},
-		{name: "fraud-check", topic: orders, members: 2, balancer: kgo.StickyBalancer(), rest: 2 * second, incremental: true},
-		{name: "warehouse", topic: inventory, members: 2, balancer: kgo.RangeBalancer(), behind: 5 * time.Minute, rest: second, stuck: true},
-		{name: "ledger", topic: payments, members: 1, balancer: kgo.RangeBalancer(), behind: time.Minute, rest: second, readCommitted: true},
-		{name: "sandbox-reader", topic: sandbox, members: 2, balancer: kgo.RangeBalancer(), rest: 3 * second},
-		{name: "nightly-export", topic: sensors, behind: 55 * time.Minute},
+		{name: billing, topic: orders, members: 3, balancer: kgo.RangeBalancer(), pollInterval: second, flapping: true},
+		{name: "analytics", topic: clicks, members: 2, balancer: kgo.RoundRobinBalancer(), initialLag: 12 * time.Minute, pollInterval: 2 * second, slow: true},
+		{name: "search-indexer", topic: profiles, members: 4, balancer: kgo.CooperativeStickyBalancer(), pollInterval: second},
+		{name: "fraud-check", topic: orders, members: 2, balancer: kgo.StickyBalancer(), pollInterval: 2 * second, incremental: true},
+		{name: "warehouse", topic: inventory, members: 2, balancer: kgo.RangeBalancer(), initialLag: 5 * time.Minute, pollInterval: second, stuck: true},
+		{name: "ledger", topic: payments, members: 1, balancer: kgo.RangeBalancer(), initialLag: time.Minute, pollInterval: second, readCommitted: true},
+		{name: "sandbox-reader", topic: sandbox, members: 2, balancer: kgo.RangeBalancer(), pollInterval: 3 * second},
+		{name: "nightly-export", topic: sensors, initialLag: 55 * time.Minute},
 	}
 }
 
@@ -84,7 +86,7 @@ func (l *Life) hasIncrementalGroups(ctx context.Context) (bool, error) {
 
 // commitStart gives a group the commits that it would have had at the start.
 func (l *Life) commitStart(ctx context.Context, g group) error {
-	offsets, err := l.offsetsAt(ctx, g.topic, g.behind)
+	offsets, err := l.offsetsAt(ctx, g.topic, g.initialLag)
 	if err != nil {
 		return err
 	}
@@ -105,7 +107,7 @@ func (l *Life) expireUnread(ctx context.Context) error {
 }
 
 func (l *Life) offsetsAt(ctx context.Context, topic string, ago time.Duration) (kadm.Offsets, error) {
-	listed, err := l.admin.ListOffsetsAfterMilli(ctx, l.born.Add(-ago).UnixMilli(), l.prefix+topic)
+	listed, err := l.admin.ListOffsetsAfterMilli(ctx, l.startedAt.Add(-ago).UnixMilli(), l.prefix+topic)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +118,7 @@ func (l *Life) offsetsAt(ctx context.Context, topic string, ago time.Duration) (
 func retry(ctx context.Context, try func() error) error {
 	for failures := 0; ; failures++ {
 		err := try()
-		if !kerr.IsRetriable(err) || failures == 40 || !pause(ctx, backoff(failures)) {
+		if !kerr.IsRetriable(err) || failures == 40 || !wait.Sleep(ctx, backoff.Delay(failures+1)) {
 			return err
 		}
 	}

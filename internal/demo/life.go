@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
@@ -17,10 +19,10 @@ const history = time.Hour
 
 // Life is the demo's topics, producers and consumers on some cluster.
 type Life struct {
-	brokers []string
-	prefix  string
-	born    time.Time
-	stride  time.Duration // how much history goes into one batch
+	brokers   []string
+	prefix    string
+	startedAt time.Time
+	batchSpan time.Duration // how much history goes into one batch
 
 	client *kgo.Client
 	admin  *kadm.Client
@@ -45,8 +47,8 @@ func StartLife(ctx context.Context, brokers []string, prefix string) (*Life, err
 	return l, nil
 }
 
-func newLife(ctx context.Context, brokers []string, prefix string, stride time.Duration) (*Life, error) {
-	l := &Life{brokers: brokers, prefix: prefix, born: time.Now(), stride: stride}
+func newLife(ctx context.Context, brokers []string, prefix string, batchSpan time.Duration) (*Life, error) {
+	l := &Life{brokers: brokers, prefix: prefix, startedAt: time.Now(), batchSpan: batchSpan}
 	l.ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
 	l.client, err = l.newClient("demo-admin")
@@ -85,22 +87,12 @@ func (l *Life) Close() {
 func (l *Life) newClient(id string, opts ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(slices.Concat([]kgo.Opt{
 		kgo.SeedBrokers(l.brokers...), kgo.ClientID(id), kgo.WithContext(l.ctx), kgo.DisableClientMetrics(),
-		kgo.MetadataMinAge(250 * time.Millisecond), kgo.RetryBackoffFn(backoff),
+		kgo.MetadataMinAge(250 * time.Millisecond), kgo.RetryBackoffFn(backoff.Delay),
 	}, opts)...)
 }
 
-// backoff starts short, since a new cluster says "not yet" to many first requests.
-func backoff(failures int) time.Duration { return 25 * time.Millisecond << min(failures, 6) }
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
+// backoff starts short, since a new cluster answers many first requests with a retriable error.
+var backoff = wait.Backoff{Min: 25 * time.Millisecond, Max: 1600 * time.Millisecond}
 
 // inParallel runs fn on every item, and stops the rest at the first error.
 func inParallel[T any](ctx context.Context, items []T, fn func(context.Context, T) error) error {

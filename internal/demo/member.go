@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -19,7 +21,7 @@ func (l *Life) runMember(g group, n int) {
 		stay, leave := context.WithTimeout(l.ctx, flapEvery)
 		l.join(stay, g, n)
 		leave()
-		if !pause(l.ctx, flapEvery) {
+		if !wait.Sleep(l.ctx, flapEvery) {
 			return
 		}
 	}
@@ -42,7 +44,7 @@ func (l *Life) join(ctx context.Context, g group, n int) {
 			records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Partition == stuckPartition })
 		}
 		// Resting before the commit lets a person watch a group pass a record.
-		if pause(ctx, g.rest) && len(records) > 0 {
+		if wait.Sleep(ctx, g.pollInterval) && len(records) > 0 {
 			_ = client.CommitRecords(ctx, records...)
 		}
 		client.AllowRebalance()

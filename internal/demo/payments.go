@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kwhere/internal/demo/txn"
+	"kwhere/internal/wait"
 )
 
 // Of the transactions on payments, every fifth is aborted, and every eighth
@@ -26,8 +27,8 @@ func (l *Life) startPayments(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for n := 1; n <= int(history/l.stride); n++ {
-		until := l.born.Add(time.Duration(n)*l.stride - history)
+	for n := 1; n <= int(history/l.batchSpan); n++ {
+		until := l.startedAt.Add(time.Duration(n)*l.batchSpan - history)
 		if err := p.transact(ctx, n%abortEvery != 3, func() error { return p.writeUntil(ctx, until) }); err != nil {
 			return fmt.Errorf("write a transaction to %s: %w", payments, err)
 		}
@@ -37,7 +38,7 @@ func (l *Life) startPayments(ctx context.Context) error {
 }
 
 func (p *producer) runTransactions(ctx context.Context) {
-	for n := 1; pause(ctx, 2*p.every); n++ {
+	for n := 1; wait.Sleep(ctx, 2*p.every); n++ {
 		records := 2
 		if n%lingerEvery == 3 {
 			records = int(lingerFor / p.every)
@@ -48,7 +49,7 @@ func (p *producer) runTransactions(ctx context.Context) {
 
 func (p *producer) trickle(ctx context.Context, records int) error {
 	for i := range records {
-		if i > 0 && !pause(ctx, p.every) {
+		if i > 0 && !wait.Sleep(ctx, p.every) {
 			return ctx.Err()
 		}
 		if err := p.client.ProduceSync(ctx, p.next(time.Now())).FirstErr(); err != nil {

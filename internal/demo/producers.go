@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/pierrec/lz4/v4"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -34,7 +36,7 @@ func (l *Life) streams() [][]stream {
 		{{profiles, "accounts", 4 * time.Second, profileRecord, nil}},
 		{{sensors, "gateway", time.Second, sensorRecord, nil}},
 		{{inventory, "stock-java", 2 * time.Second, stockRecord, nil}, {inventory, "stock-python", 3 * time.Second, stockRecord, []kgo.Opt{librdkafka}}},
-		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{javaLZ4, grownAt(l.born.Add(-10*time.Minute), 4)}}},
+		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{javaLZ4, grownAt(l.startedAt.Add(-10*time.Minute), 4)}}},
 	}
 }
 
@@ -68,7 +70,7 @@ func grownAt(moment time.Time, countBefore int) kgo.Opt {
 type producer struct {
 	stream
 	client *kgo.Client
-	dice   *rand.Rand
+	random *rand.Rand
 	count  int
 	due    time.Time // of the next record of the past
 }
@@ -86,11 +88,11 @@ func (l *Life) newProducer(s stream) (*producer, error) {
 		client.Close()
 	})
 	seed := uint64(crc32.ChecksumIEEE([]byte(s.clientID)))
-	return &producer{stream: s, client: client, dice: rand.New(rand.NewPCG(seed, seed)), due: l.born.Add(-history)}, nil
+	return &producer{stream: s, client: client, random: rand.New(rand.NewPCG(seed, seed)), due: l.startedAt.Add(-history)}, nil
 }
 
 func (p *producer) next(at time.Time) *kgo.Record {
-	r := p.record(p.count, p.dice)
+	r := p.record(p.count, p.random)
 	r.Timestamp = at
 	p.count++
 	return r
@@ -114,7 +116,7 @@ func (p *producer) writeUntil(ctx context.Context, until time.Time) error {
 
 // run ignores errors: the user may delete a topic, or stop a broker.
 func (p *producer) run(ctx context.Context) {
-	for pause(ctx, p.every/2+rand.N(p.every)) {
+	for wait.Sleep(ctx, p.every/2+rand.N(p.every)) {
 		p.client.Produce(ctx, p.next(time.Now()), nil)
 	}
 }
@@ -143,9 +145,9 @@ func (l *Life) writeHistory(ctx context.Context, streams ...stream) ([]*producer
 		}
 		producers = append(producers, p)
 	}
-	for ago := history - l.stride; ago >= 0; ago -= l.stride {
+	for ago := history - l.batchSpan; ago >= 0; ago -= l.batchSpan {
 		for _, p := range producers {
-			if err := p.writeUntil(ctx, l.born.Add(-ago)); err != nil {
+			if err := p.writeUntil(ctx, l.startedAt.Add(-ago)); err != nil {
 				return nil, err
 			}
 		}

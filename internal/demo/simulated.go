@@ -32,7 +32,7 @@ func startSimulated(ctx context.Context, opts Options) (*Cluster, error) {
 		s := simulation{life, cluster}
 		err = life.startSteps(ctx,
 			s.createTopics, life.startProducers, s.loseBroker, s.compact,
-			s.addOldConsumer, s.addUser, s.startGroupsWithAPast, cluster.Sync)
+			s.addOldConsumer, s.addUser, s.startGroupsWithHistory, cluster.Sync)
 	}
 	if err != nil {
 		return nil, errors.Join(err, cluster.Close())
@@ -66,7 +66,7 @@ func (s simulation) loseBroker(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(p.writeUntil(ctx, s.born.Add(-8*time.Minute)), s.cluster.Sync(ctx)); err != nil {
+	if err := errors.Join(p.writeUntil(ctx, s.startedAt.Add(-8*time.Minute)), s.cluster.Sync(ctx)); err != nil {
 		return err
 	}
 	var errs []error
@@ -88,12 +88,12 @@ func (s simulation) compact(ctx context.Context) error {
 	return s.cluster.Sync(ctx)
 }
 
-// startGroupsWithAPast has billing-3 come back, as it often has, just before the start.
-func (s simulation) startGroupsWithAPast(ctx context.Context) error {
+// startGroupsWithHistory has billing-3 come back, as it often has, just before the start.
+func (s simulation) startGroupsWithHistory(ctx context.Context) error {
 	one := map[string][]int32{"billing-1": {0, 1, 2, 3, 4, 5}}
 	two := map[string][]int32{"billing-1": {0, 1, 2}, "billing-2": {3, 4, 5}}
 	three := map[string][]int32{"billing-1": {0, 1}, "billing-2": {2, 3}, "billing-3": {4, 5}}
-	ago := func(seconds time.Duration) time.Time { return s.born.Add(-seconds * time.Second) }
+	ago := func(seconds time.Duration) time.Time { return s.startedAt.Add(-seconds * time.Second) }
 	return s.cluster.ContinuePast(ctx, billing, orders, []sim.Generation{
 		{At: ago(3590), Owners: one},
 		{At: ago(3580), Owners: two},
@@ -114,7 +114,7 @@ func (s simulation) addOldConsumer(ctx context.Context) error {
 		return err
 	}
 	const root = sim.Chroot + "/consumers/legacy-mailer"
-	started := s.born.Add(-history).UnixMilli()
+	started := s.startedAt.Add(-history).UnixMilli()
 	id := fmt.Sprintf("legacy-mailer_mail-1-%d-5f3a9c1e", started)
 	zk := s.cluster.ZK
 	zk.SetEphemeral(root+"/ids/"+id, fmt.Appendf(nil, `{"version":1,"subscription":{%q:1},"pattern":"static","timestamp":"%d"}`, shipments, started))

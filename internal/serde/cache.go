@@ -37,8 +37,8 @@ func (k schemaKey) subjectName() string {
 
 // A schemaCache holds compiled schemas for ever, as ids never change their meaning.
 type schemaCache struct {
-	client *registry.Client
-	turn   chan struct{} // held to fetch; a channel, so that waiting can be cancelled
+	client    *registry.Client
+	fetchLock chan struct{} // held to fetch; a channel, so that waiting can be cancelled
 
 	mu      sync.RWMutex
 	schemas map[schemaKey]*schema
@@ -52,7 +52,7 @@ type schemaCache struct {
 
 func newSchemaCache(client *registry.Client) *schemaCache {
 	return &schemaCache{
-		client: client, turn: make(chan struct{}, 1),
+		client: client, fetchLock: make(chan struct{}, 1),
 		schemas: map[schemaKey]*schema{}, failures: map[schemaKey]error{}, count: map[role]int{},
 	}
 }
@@ -68,8 +68,8 @@ func (c *schemaCache) get(ctx context.Context, key schemaKey) (*schema, error) {
 		return s, nil
 	}
 	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
+	case c.fetchLock <- struct{}{}:
+		defer func() { <-c.fetchLock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -56,7 +56,7 @@ type Decoded struct {
 	verbatim      bool // a part of Data has no form that could be encoded
 }
 
-func (d *Decoded) whole() bool { return d.Converted && d.Err == nil }
+func (d *Decoded) isComplete() bool { return d.Converted && d.Err == nil }
 
 func (d *Decoded) warn(text string) {
 	if d.Warning != "" {

@@ -115,7 +115,7 @@ func (s *side) isAuto() bool {
 func (s *side) mayConvert(topic string, headers []record.Header, data []byte) bool {
 	switch {
 	case s.isAuto():
-		return mayBeFramed(headers, data) || s.fitsHint(data) || inflate.IsGzip(data) || avroschema.IsContainer(data) || isKafkasOwn(topic)
+		return mayBeFramed(headers, data) || s.fitsHint(data) || inflate.IsGzip(data) || avroschema.IsContainer(data) || isInternalTopic(topic)
 	case s.format.window != "":
 		return true
 	case s.format.scheme == schemeJSON:
@@ -132,8 +132,8 @@ func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, r 
 	switch {
 	case data == nil:
 		return Decoded{Kind: Null, Format: "null"}
-	case s.isAuto() && isKafkasOwn(topic):
-		return decodeKafkasOwn(topic, of, r)
+	case s.isAuto() && isInternalTopic(topic):
+		return decodeInternalTopic(topic, of, r)
 	case s.format.window != "":
 		out = s.format.window.decode(data, read)
 	case s.format.typ == "" && inflate.IsGzip(data) && !s.fitsHint(data):
@@ -172,14 +172,14 @@ func (d *Decoder) read(ctx context.Context, s *side, p part) Decoded {
 		return detect(p)
 	}
 	out := d.fromRegistry(ctx, s.format, p)
-	if out.Err != nil && p.frame.mayBeChance(p.data) && d.wasChance(p, out.Err) {
+	if out.Err != nil && p.frame.mayBePlainNumbers(p.data) && d.isFalseFrame(p, out.Err) {
 		return plain(p.data)
 	}
 	return out
 }
 
-// wasChance judges bytes that start like a frame, may be plain numbers, and did not decode.
-func (d *Decoder) wasChance(p part, err error) bool {
+// isFalseFrame judges bytes that start like a frame, may be plain numbers, and did not decode.
+func (d *Decoder) isFalseFrame(p part, err error) bool {
 	if p.frame.framing == apicurio && d.Registry().IsApicurio() && len(p.data)%Long.size() != 0 {
 		return false
 	}

@@ -97,7 +97,10 @@ func parseSource(scheme, source string) (f Format, err error) {
 		}
 		if version == "" || version == "latest" {
 			f.number = registry.Latest
-		} else if f.number, err = strconv.Atoi(version); err != nil || f.number < 1 {
+			break
+		}
+		f.number, err = strconv.Atoi(version)
+		if err != nil || f.number < 1 {
 			return Format{}, fmt.Errorf("%q is not a version of a subject: use a number from 1, or latest", version)
 		}
 	default:

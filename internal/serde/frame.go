@@ -56,8 +56,8 @@ type frame struct {
 
 func (f frame) inRegistry() bool { return f.framing == confluent || f.framing == apicurio }
 
-// mayBeChance is true where plain numbers look the same: a long, or several, whose high bytes are zero.
-func (f frame) mayBeChance(data []byte) bool {
+// mayBePlainNumbers is true where plain numbers look the same: a long, or several, whose high bytes are zero.
+func (f frame) mayBePlainNumbers(data []byte) bool {
 	return !f.inHeader && (f.framing == apicurio || f.framing == confluent && len(data) == Long.size())
 }
 

@@ -29,10 +29,10 @@ func (d *Decoder) fromRegistry(ctx context.Context, format Format, p part) Decod
 	// Nothing in Apicurio's frame says whether the id is a global one, its default, or a content id.
 	other := d.withRef(ctx, format, p, registry.Ref{ID: p.frame.ref.ID, Space: registry.ContentIDs})
 	switch {
-	case !other.whole():
-	case out.whole() && !bytes.Equal(out.Data, other.Data):
+	case !other.isComplete():
+	case out.isComplete() && !bytes.Equal(out.Data, other.Data):
 		out.warn(fmt.Sprintf("schema id %d was taken as a global id; as a content id it names another schema, which fits too", out.SchemaID))
-	case !out.whole() && !errors.Is(out.Err, registry.ErrUnavailable):
+	case !out.isComplete() && !errors.Is(out.Err, registry.ErrUnavailable):
 		return other
 	}
 	return out
@@ -58,8 +58,8 @@ func (d *Decoder) withRef(ctx context.Context, format Format, p part, ref regist
 		}
 	}
 	out.Err, out.Subject = err, s.subject
-	if s.doubt != "" {
-		out.warn(s.doubt)
+	if s.warning != "" {
+		out.warn(s.warning)
 	}
 	return out
 }
@@ -104,14 +104,14 @@ func (d *Decoder) fromFile(ctx context.Context, s *side, p part) Decoded {
 		return bare
 	}
 	if p.frame.inRegistry() && d.cache != nil {
-		if out := d.fromRegistry(ctx, s.format, p); out.codec.schema != nil && (out.whole() || !bare.Converted) {
-			if bare.whole() {
+		if out := d.fromRegistry(ctx, s.format, p); out.codec.schema != nil && (out.isComplete() || !bare.Converted) {
+			if bare.isComplete() {
 				out.warn(fmt.Sprintf("read by the frame that names %s, though the bytes also fit %s as they are", p.frame, s.format.source))
 			}
 			return out
 		}
 	}
-	if bare.whole() { // Avro data may start like a frame by chance
+	if bare.isComplete() { // Avro data may start like a frame by chance
 		return bare
 	}
 	return s.readUnchecked(p)
@@ -173,7 +173,7 @@ func withoutSchema(p part, err error) Decoded {
 		f.label(&out)
 		return out
 	}
-	if _, message, cutErr := f.cutIndexes(); cutErr == nil && f.framing == confluent && !f.mayBeChance(p.data) && len(message) > 0 {
+	if _, message, cutErr := f.cutIndexes(); cutErr == nil && f.framing == confluent && !f.mayBePlainNumbers(p.data) && len(message) > 0 {
 		if out := decodeFields(p); out.Err == nil {
 			out.Converted, out.Note, out.Err = false, "possibly Protobuf, shown by field number", err
 			return out

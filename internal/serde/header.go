@@ -35,7 +35,7 @@ func HeaderNumber(h record.Header) (int64, bool) {
 	if size == Int.size() || size == Long.size() {
 		leadingZeros = h.Value[0] == 0 && h.Value[size/Int.size()-1] == 0
 	}
-	if !leadingZeros && (!isSpringsNumber(h.Key) || isText(h.Value)) {
+	if !leadingZeros && (!isSpringNumber(h.Key) || isText(h.Value)) {
 		return 0, false
 	}
 	n := int64(int8(h.Value[0]))
@@ -45,8 +45,8 @@ func HeaderNumber(h record.Header) (int64, bool) {
 	return n, true
 }
 
-// isSpringsNumber includes the times of retry topics, which have as few bytes as they need.
-func isSpringsNumber(name string) bool {
+// isSpringNumber includes the times of retry topics, which have as few bytes as they need.
+func isSpringNumber(name string) bool {
 	if !strings.HasPrefix(name, "kafka_") && !strings.HasPrefix(name, "retry_topic-") {
 		return false
 	}

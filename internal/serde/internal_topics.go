@@ -7,8 +7,8 @@ import (
 	"kwhere/kafka/record"
 )
 
-// isKafkasOwn names the topics that brokers write. Their records start with a version, which looks like a schema id.
-func isKafkasOwn(topic string) bool {
+// isInternalTopic names the topics that brokers write. Their records start with a version, which looks like a schema id.
+func isInternalTopic(topic string) bool {
 	switch topic {
 	case offsetlog.Topic, offsetlog.TransactionsTopic, "__share_group_state", "__cluster_metadata", "__remote_log_metadata":
 		return true
@@ -16,8 +16,8 @@ func isKafkasOwn(topic string) bool {
 	return false
 }
 
-// decodeKafkasOwn reads a key or a value that is not null. In __consumer_offsets, the key says what the value is.
-func decodeKafkasOwn(topic string, of role, r *record.Record) (out Decoded) {
+// decodeInternalTopic reads a key or a value that is not null. In __consumer_offsets, the key says what the value is.
+func decodeInternalTopic(topic string, of role, r *record.Record) (out Decoded) {
 	data := of.data(r)
 	switch {
 	case topic == offsetlog.Topic && of == keyRole:

@@ -95,7 +95,7 @@ func compileValidator(address string, load loader) (func([]byte) error, error) {
 		if err := jsontext.Check(input); err != nil {
 			return err
 		}
-		err := patterns.during(func() error { return compiled.Validate(jsontext.Native(input)) })
+		err := patterns.validate(func() error { return compiled.Validate(jsontext.Native(input)) })
 		if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 			found := violations(invalid)
 			slices.Sort(found)

@@ -46,6 +46,6 @@ func (d *Decoder) InnerKey(ctx context.Context, topic string, key []byte) Decode
 	s := d.key
 	s.format = s.format.withoutWindow()
 	out := d.decode(ctx, &s, topic, keyRole, &record.Record{Key: key})
-	out.Converted = out.whole()
+	out.Converted = out.isComplete()
 	return out
 }

@@ -48,8 +48,8 @@ func (p pattern) MatchString(text string) bool {
 	return matched
 }
 
-// during runs a validation, and returns the failure of a pattern in place of its verdict.
-func (p *patterns) during(validate func() error) error {
+// validate runs a validation, and returns the failure of a pattern in place of its verdict.
+func (p *patterns) validate(validate func() error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.failure = nil

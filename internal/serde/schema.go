@@ -22,7 +22,7 @@ type schema struct {
 	language registry.Language
 	id       int // 0 for a local file
 	subject  string
-	doubt    string // why it may not be the one that was meant
+	warning  string // why it may not be the one that was meant
 
 	avro     *avroschema.Schema
 	proto    *protoschema.File
@@ -99,7 +99,7 @@ func (c codec) encode(input []byte) ([]byte, error) {
 const registeredName = "(schema)"
 
 func compileRegistered(ctx context.Context, name string, found registry.Schema) (s *schema, err error) {
-	s = &schema{language: found.Language, id: found.ID, subject: found.Subject, doubt: found.Doubt}
+	s = &schema{language: found.Language, id: found.ID, subject: found.Subject, warning: found.Warning}
 	var texts []string
 	for _, ref := range found.References {
 		texts = append(texts, ref.Text)

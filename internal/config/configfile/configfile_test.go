@@ -50,7 +50,7 @@ func TestVersion1AlwaysOpens(t *testing.T) {
 	file, err := Load()
 	check(t, err)
 	want := File{Default: "staging", Theme: "light", Clusters: []Cluster{prod, {Name: "staging", Brokers: "staging:9092"}}}
-	if !reflect.DeepEqual(file.meaning(), want) {
+	if !reflect.DeepEqual(file.normalized(), want) {
 		t.Errorf("the file reads as %v", file)
 	}
 }
@@ -69,7 +69,7 @@ func TestAddingAndRemovingLeavesEveryOtherLine(t *testing.T) {
 		check(t, Add(added))
 		file, err := Load()
 		check(t, err)
-		if got, err := file.meaning().Cluster("new"); err != nil || !reflect.DeepEqual(got, added) {
+		if got, err := file.normalized().Cluster("new"); err != nil || !reflect.DeepEqual(got, added) {
 			t.Errorf("the new cluster reads differently from:\n%s", textOf(t, Path()))
 		}
 		check(t, Remove("new"))

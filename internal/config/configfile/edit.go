@@ -13,15 +13,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// A bound on the length here would take a tenth of every command's start-up to compile.
+// The length is checked separately: a bound in the pattern would take a tenth of every command's start-up to compile.
 var clusterName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
-const longestName = 64
+const maxNameLength = 64
 
 // CheckNewName says why a new cluster cannot have a name.
 func (f File) CheckNewName(name string) error {
 	switch {
-	case !clusterName.MatchString(name), utf8.RuneCountInString(name) > longestName:
+	case !clusterName.MatchString(name), utf8.RuneCountInString(name) > maxNameLength:
 		return errors.New("a cluster's name is a word of letters, digits, dots, dashes and underscores")
 	case slices.Contains(f.Names(), name):
 		return fmt.Errorf("there is a cluster named %s already: choose another name, or remove it first", name)
@@ -110,7 +110,8 @@ func (d *document) endOf(key *yaml.Node) int {
 	return end
 }
 
-// edit lets change alter both the lines and what they should then say, and writes them only if they do.
+// edit lets change alter both the file's lines and the File that they should parse to. It saves the lines only if the two
+// agree.
 func edit(change func(*document) error) error {
 	path := Path()
 	if path == "" {
@@ -138,7 +139,7 @@ func edit(change func(*document) error) error {
 	if err := change(&doc); err != nil {
 		return err
 	}
-	if result, err := parse(doc.text()); err != nil || !reflect.DeepEqual(result.meaning(), doc.meaning()) {
+	if result, err := parse(doc.text()); err != nil || !reflect.DeepEqual(result.normalized(), doc.normalized()) {
 		return errLayout
 	}
 	return replace(path, doc.text())
@@ -155,8 +156,8 @@ func (d *document) withVersion() (document, error) {
 
 func (d *document) text() string { return strings.Join(d.lines, "\n") + "\n" }
 
-// meaning is the file in a form to compare: without line numbers or comments, and with no list both empty and not nil.
-func (f File) meaning() File {
+// normalized is the file in a form to compare: it has no line numbers or comments, and an empty list equals a nil one.
+func (f File) normalized() File {
 	plain := File{Default: f.Default, Theme: f.Theme}
 	for _, c := range f.Clusters {
 		c.Line = 0

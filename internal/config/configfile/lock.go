@@ -16,8 +16,8 @@ const (
 	lockRetry   = 10 * time.Millisecond
 )
 
-// lock keeps other edits of the file waiting until unlock is called or the process ends. The lock
-// is on a file of its own, which stays: each edit replaces the config file, and a lock would go with it.
+// lock blocks other edits until unlock is called or the process ends. It locks a separate, permanent file, because each edit
+// replaces the config file and would drop a lock on it.
 func lock(path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot save %s: %w", path, err)

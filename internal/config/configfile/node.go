@@ -24,7 +24,7 @@ func isEmpty(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && node.Value == "" && node.Style == 0
 }
 
-func followed(node *yaml.Node) *yaml.Node {
+func resolveAlias(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
@@ -44,7 +44,7 @@ func pairsOf(node *yaml.Node) ([]pair, error) {
 		return slices.ContainsFunc(own, func(other pair) bool { return other.key.Value == p.key.Value })
 	}
 	for entry := range slices.Chunk(node.Content, 2) {
-		p := pair{entry[0], followed(entry[1])}
+		p := pair{entry[0], resolveAlias(entry[1])}
 		switch {
 		case p.key.Tag == "!!merge" && p.value.Line >= node.Line:
 			return nil, errorAt(p.key, "<< takes one mapping from further up")
@@ -116,7 +116,7 @@ func intoList(list *[]string) func(*yaml.Node) error {
 		}
 		for _, item := range items {
 			var text string
-			if err := into(&text)(followed(item)); err != nil {
+			if err := into(&text)(resolveAlias(item)); err != nil {
 				return err
 			}
 			if text != "" {

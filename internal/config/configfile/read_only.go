@@ -13,7 +13,7 @@ const readOnlySpellings = `read[-_. ]?only`
 
 var (
 	readOnlyName = regexp.MustCompile(`(?i)^` + readOnlySpellings + `(:\w+)?$`)
-	// readOnlyInValue is a line that YAML has taken for more of the value above it.
+	// readOnlyInValue matches a read_only line that YAML has read as a continuation of the value above it.
 	readOnlyInValue = regexp.MustCompile(`(?i)(^|\s)` + readOnlySpellings + `:\s*(true|yes|on)\b`)
 	readOnlyInFile  = regexp.MustCompile(`(?im)^[^#\n]*` + readOnlySpellings)
 )
@@ -21,7 +21,7 @@ var (
 // IsReadOnlyName reports read_only in any spelling.
 func IsReadOnlyName(name string) bool { return readOnlyName.MatchString(name) }
 
-// MayHaveReadOnly is for a config file that [Load] refuses. It reports whether a read-only cluster may be lost with it.
+// MayHaveReadOnly reports whether a config file that [Load] refuses may mark a cluster as read-only.
 func MayHaveReadOnly() bool {
 	text, err := textfile.Read(Path())
 	if err != nil {

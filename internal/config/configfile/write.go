@@ -67,7 +67,7 @@ func quoted(text string) string {
 	return strconv.Quote(text)
 }
 
-// replace swaps in the new text in one step, for the owner's eyes only. A link stays a link, and CRLF stays.
+// replace writes the new text atomically, readable only by its owner. It keeps a symbolic link and CRLF line ends.
 func replace(path, text string) error {
 	path = linkTarget(path)
 	if old, _ := os.ReadFile(path); bytes.Contains(old, []byte("\r\n")) {
@@ -93,8 +93,8 @@ func replace(path, text string) error {
 
 // linkTarget also follows a link to a file that does not exist yet.
 func linkTarget(path string) string {
-	const mostLinks = 40
-	for range mostLinks {
+	const maxLinks = 40
+	for range maxLinks {
 		target, err := os.Readlink(path)
 		if err != nil {
 			break

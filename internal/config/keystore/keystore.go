@@ -84,7 +84,7 @@ func open(data []byte, passwords Passwords, withKeys bool) (contents, error) {
 	return openPKCS12(data, passwords)
 }
 
-// add passes over a certificate that Go refuses, as do some old ones in a copy of Java's cacerts.
+// add skips a certificate that Go cannot parse. Java's cacerts has some old ones of that kind.
 func (c *contents) add(der []byte) {
 	if certificate, err := x509.ParseCertificate(der); err == nil {
 		c.certificates = append(c.certificates, certificate)

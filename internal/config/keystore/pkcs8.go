@@ -23,8 +23,8 @@ const (
 	pbeSHA1And3  = "1.2.840.113549.1.12.1.3" // PBE-SHA1-3DES, which Kafka's users choose since older Javas read no other
 	pbkdf2Scheme = "1.2.840.113549.1.5.12"
 
-	// mostIterations keeps a damaged file from taking hours.
-	mostIterations = 10_000_000
+	// maxIterations keeps a damaged file from taking hours.
+	maxIterations = 10_000_000
 )
 
 var errEncryption = errors.New("the key's encryption is damaged or not supported: convert it with openssl pkcs8 -topk8 -v2 aes-256-cbc")
@@ -111,7 +111,7 @@ func setUpPKCS12(parameters []byte, password string) (block cipher.Block, iv []b
 
 func parseDerivation(der []byte) (d derivation, err error) {
 	_, err = asn1.Unmarshal(der, &d)
-	if err == nil && (len(d.Salt) == 0 || d.Iterations < 1 || d.Iterations > mostIterations) {
+	if err == nil && (len(d.Salt) == 0 || d.Iterations < 1 || d.Iterations > maxIterations) {
 		err = errEncryption
 	}
 	return d, err

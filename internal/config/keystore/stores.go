@@ -50,13 +50,13 @@ func openJKS(data []byte, passwords Passwords, withKeys bool) (contents, error) 
 	return found, nil
 }
 
-// jksPassword suits the library, which takes each byte for a character.
+// jksPassword converts a password for the library, which treats each byte as one character.
 func jksPassword(password string) []byte {
 	latin1, _ := charmap.ISO8859_1.NewEncoder().Bytes([]byte(password))
 	return latin1
 }
 
-// openPKCS12 tries the key's password too, which is where kcat's users and Java's may have put the only one.
+// openPKCS12 also tries the key's password, since users of kcat and of Java may have set only that one.
 func openPKCS12(data []byte, passwords Passwords) (contents, error) {
 	password := cmp.Or(passwords.Store, passwords.Key)
 	if trusted, err := pkcs12.DecodeTrustStore(data, password); err == nil {

@@ -16,8 +16,8 @@ import (
 	"kwhere/internal/text/textfile"
 )
 
-// commandPatience leaves time to touch a key or to answer a password manager.
-const commandPatience = time.Minute
+// commandTimeout leaves time to touch a key or to answer a password manager.
+const commandTimeout = time.Minute
 
 // Value is a setting's value, or where to get it. At most one field is set.
 type Value struct {
@@ -75,7 +75,7 @@ func nonEmpty(data []byte, err error, complaint string) (string, error) {
 
 // run gives the command no input, since ours may be records to produce, and drops its error output.
 func run(parent context.Context, command string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(parent, commandPatience)
+	ctx, cancel := context.WithTimeout(parent, commandTimeout)
 	defer cancel()
 	cmd := shell(ctx, command)
 	cmd.WaitDelay = time.Second // an agent that it started may keep the pipe open
@@ -86,7 +86,7 @@ func run(parent context.Context, command string) ([]byte, error) {
 	case parent.Err() != nil:
 		return nil, parent.Err()
 	case ctx.Err() != nil:
-		return nil, fmt.Errorf("the command did not end within %s", commandPatience)
+		return nil, fmt.Errorf("the command did not end within %s", commandTimeout)
 	}
 	return nil, fmt.Errorf("the command failed (%s): run it yourself to see why", err.Error())
 }

@@ -1,5 +1,5 @@
-// Package tlscheck verifies a server as Kafka's own clients do. Unlike Go, they take the common name
-// of a certificate that lists no host names, and many a cluster's certificates were made that way.
+// Package tlscheck verifies a server as Kafka's own clients do. Unlike Go, they accept the common name of a certificate that
+// lists no host names, and many clusters have such certificates.
 package tlscheck
 
 import (
@@ -16,7 +16,7 @@ func For(config *tls.Config, addr string) *tls.Config {
 	host, _, _ := net.SplitHostPort(addr)
 	own := config.Clone()
 	own.ServerName = cmp.Or(config.ServerName, host)
-	// A caller's own checks may count on the verified chains that Go's gives them.
+	// A caller's own checks may need the verified chains that Go's verification provides.
 	if config.InsecureSkipVerify || config.VerifyConnection != nil || config.VerifyPeerCertificate != nil {
 		return own
 	}
@@ -26,7 +26,7 @@ func For(config *tls.Config, addr string) *tls.Config {
 		if err == nil {
 			err = checkName(paths, own.ServerName)
 		}
-		return refusal(state.PeerCertificates, err)
+		return verificationError(state.PeerCertificates, err)
 	}
 	return own
 }
@@ -34,7 +34,7 @@ func For(config *tls.Config, addr string) *tls.Config {
 // Chain checks a server's certificates against config's authorities, whatever host they are for.
 func Chain(chain []*x509.Certificate, config *tls.Config) error {
 	_, err := verify(chain, config)
-	return refusal(chain, err)
+	return verificationError(chain, err)
 }
 
 // verify returns each path from the server's certificate to an authority.
@@ -58,7 +58,7 @@ func checkName(paths [][]*x509.Certificate, host string) error {
 	if byCommonName := (&x509.Certificate{DNSNames: []string{certificate.Subject.CommonName}}); byCommonName.VerifyHostname(host) != nil {
 		return err
 	}
-	// Go holds only the listed names to an authority's name constraints. Java holds the common name to them too.
+	// Go checks an authority's name constraints only against the listed names. Java checks the common name too.
 	for _, path := range paths {
 		if !slices.ContainsFunc(path[1:], func(authority *x509.Certificate) bool { return forbids(authority, host) }) {
 			return nil
@@ -80,8 +80,8 @@ func forbids(authority *x509.Certificate, host string) bool {
 		len(authority.PermittedDNSDomains) > 0 && !slices.ContainsFunc(authority.PermittedDNSDomains, covers)
 }
 
-// refusal gives an error the type that crypto/tls would.
-func refusal(chain []*x509.Certificate, err error) error {
+// verificationError gives an error the type that crypto/tls would.
+func verificationError(chain []*x509.Certificate, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -12,9 +12,9 @@ import (
 func TestServersAreVerifiedAsJavaDoes(t *testing.T) {
 	authority := certtest.NewAuthority(t, "ours")
 	for _, test := range []struct {
-		name, addr string
-		server     certtest.Identity
-		refusal    string
+		name, addr        string
+		server            certtest.Identity
+		verificationError string
 	}{
 		{"listed name", "a.test:1", authority.Issue(t, "x", "a.test"), ""},
 		{"listed address", "127.0.0.1:1", authority.Issue(t, "x", "127.0.0.1"), ""},
@@ -27,8 +27,8 @@ func TestServersAreVerifiedAsJavaDoes(t *testing.T) {
 		{"expired", "a.test:1", authority.IssueUntil(t, time.Now().Add(-time.Hour), "a.test"), "expired"},
 	} {
 		err := certtest.Handshake(t, For(&tls.Config{RootCAs: authority.Pool()}, test.addr), test.server)
-		if (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
-			t.Errorf("%s: got %v, want %q", test.name, err, test.refusal)
+		if (err == nil) != (test.verificationError == "") || err != nil && !strings.Contains(err.Error(), test.verificationError) {
+			t.Errorf("%s: got %v, want %q", test.name, err, test.verificationError)
 		}
 	}
 }

@@ -19,8 +19,8 @@ import (
 	"kwhere/kafka"
 )
 
-// awsPatience covers a credential process, a single sign-on and a role, one after the other.
-const awsPatience = 30 * time.Second
+// awsTimeout covers a credential process, a single sign-on and a role, one after the other.
+const awsTimeout = 30 * time.Second
 
 // AWS signs tokens for Amazon MSK's IAM access control.
 type AWS struct {
@@ -44,7 +44,7 @@ func RegionOf(addr string) string {
 
 // Token signs a request to connect, which is what MSK takes for a token.
 func (a AWS) Token(ctx context.Context) (kafka.Token, error) {
-	ctx, cancel := context.WithTimeout(ctx, awsPatience)
+	ctx, cancel := context.WithTimeout(ctx, awsTimeout)
 	defer cancel()
 	keys, err := a.credentials(ctx)
 	if err != nil {

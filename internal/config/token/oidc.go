@@ -17,7 +17,7 @@ import (
 	"kwhere/kafka"
 )
 
-const largestAnswer = 1 << 20
+const maxResponseBytes = 1 << 20
 
 // Provider is an OpenID provider's token endpoint, and our account there.
 type Provider struct {
@@ -67,17 +67,17 @@ func (p Provider) ask(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer reply.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(reply.Body, largestAnswer))
+	answer, err := io.ReadAll(io.LimitReader(reply.Body, maxResponseBytes))
 	if reply.StatusCode != http.StatusOK {
-		return nil, p.refusal(reply.StatusCode, answer)
+		return nil, p.statusError(reply.StatusCode, answer)
 	}
 	return answer, err
 }
 
 var errorCode = regexp.MustCompile(`^(invalid|unauthorized|unsupported|access)_[a-z_]+$`)
 
-// refusal shows only the standard code of the answer, whose free text may repeat what was sent.
-func (p Provider) refusal(status int, answer []byte) error {
+// statusError shows only the standard error code of the response, whose free text may repeat the secret.
+func (p Provider) statusError(status int, answer []byte) error {
 	why := fmt.Sprintf("HTTP %d", status)
 	var reply struct {
 		Error string `json:"error"`

@@ -17,14 +17,14 @@ import (
 	"golang.org/x/net/proxy"
 )
 
-// Tunnel opens connections. Whoever adds TLS still knows the server by its own name.
+// Tunnel opens TCP connections. TLS on top of them still verifies the server's original name.
 type Tunnel struct {
 	rules     []rule
 	proxy     proxy.ContextDialer
 	proxyAddr string
 }
 
-// rule sends connections for one address to another. A port is empty for "any" and "the same".
+// rule redirects connections from one address to another. An empty port means "any" in from, and "the same" in to.
 type rule struct{ from, to address }
 
 type address struct{ host, port string }
@@ -80,8 +80,8 @@ func (t *Tunnel) SetProxy(text string) error {
 // Direct reports that there is neither a rule nor a proxy.
 func (t *Tunnel) Direct() bool { return len(t.rules) == 0 && t.proxy == nil }
 
-// Original returns an address that is rewritten to addr, or else addr. A port-forward's near
-// end is what people give as the broker, and no certificate has that name.
+// Original returns an address that is rewritten to addr, or else addr. People give the local end of a port-forward as the
+// broker, and no certificate has that name.
 func (t *Tunnel) Original(addr string) string {
 	_, port, _ := net.SplitHostPort(addr)
 	for _, r := range t.rules {
@@ -104,7 +104,7 @@ func (t *Tunnel) Rewritten(addr string) string {
 	return addr
 }
 
-// Dial fails as a [net.Dialer] does, with the way that it took added to the cause.
+// Dial fails as a [net.Dialer] does, and adds the rewrite or the proxy to the error.
 func (t *Tunnel) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
 	target := t.Rewritten(addr)
 	conn, err := cmp.Or[proxy.ContextDialer](t.proxy, new(net.Dialer)).DialContext(ctx, network, target)

@@ -56,11 +56,11 @@ func runJanitor(parentDir string, orders io.Reader, replies io.Writer) error {
 	for _, p := range alive {
 		_ = p.Kill() // fails only if it has ended by itself
 	}
-	return removePatiently(dir)
+	return removeWithRetries(dir)
 }
 
-// removePatiently retries, since a dying process may still add a file, or on Windows hold one open.
-func removePatiently(dir string) error {
+// removeWithRetries retries, since a dying process may still add a file, or on Windows hold one open.
+func removeWithRetries(dir string) error {
 	deadline := time.Now().Add(10 * time.Second)
 	for {
 		err := os.RemoveAll(dir)

@@ -27,12 +27,12 @@ const pomTemplate = `<project>
 `
 
 // Old ZooKeeper clients cannot connect on Java 14 or later, so Kafka before 2.8 gets the one that 2.8 brings.
-const mendedZooKeeper = `<dependency><groupId>org.apache.zookeeper</groupId><artifactId>zookeeper</artifactId><version>3.5.9</version></dependency>`
+const newerZooKeeper = `<dependency><groupId>org.apache.zookeeper</groupId><artifactId>zookeeper</artifactId><version>3.5.9</version></dependency>`
 
 func (v version) pom() string {
 	override := ""
 	if v.major == 2 && v.minor < 8 {
-		override = mendedZooKeeper
+		override = newerZooKeeper
 	}
 	return fmt.Sprintf(pomTemplate, v, v.scala(), override)
 }
@@ -99,13 +99,13 @@ func (r *Release) runMaven(ctx context.Context, mvn string, staging *sandbox, pr
 	}
 	if maven.err != nil {
 		return fmt.Errorf("%w %s: Maven could not fetch its jars; check that this version exists, the network, and Maven's settings.xml. Maven said:\n%s",
-			ErrUnavailable, r.version, mavenComplaint(maven.log()))
+			ErrUnavailable, r.version, firstMavenError(maven.log()))
 	}
 	return nil
 }
 
-// mavenComplaint picks the first error of a log: those after it are advice on Maven's flags.
-func mavenComplaint(log string) string {
+// firstMavenError picks the first error of a log: those after it are advice on Maven's flags.
+func firstMavenError(log string) string {
 	for line := range strings.Lines(log) {
 		if _, complaint, ok := strings.Cut(line, "[ERROR] "); ok {
 			return strings.TrimSpace(complaint)

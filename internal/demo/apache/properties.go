@@ -23,9 +23,9 @@ const (
 
 type properties map[string]string
 
-// smallAndQuick sizes a broker for a laptop, and shortens what a person or a test would otherwise wait for.
+// laptopProperties sizes a broker for a laptop, and shortens what a person or a test would otherwise wait for.
 // A broker ignores the settings that its version does not know.
-var smallAndQuick = properties{
+var laptopProperties = properties{
 	"num.network.threads":            "2",
 	"num.io.threads":                 "4",
 	"background.threads":             "4",
@@ -66,7 +66,7 @@ func (c *Cluster) brokerProperties(id int) properties {
 		"transaction.state.log.replication.factor":         replicas,
 		"share.coordinator.state.topic.replication.factor": replicas,
 	}
-	maps.Copy(p, smallAndQuick)
+	maps.Copy(p, laptopProperties)
 	maps.Copy(p, c.listenerProperties(id))
 	maps.Copy(p, c.modeProperties(id))
 	maps.Copy(p, c.options.Properties)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/go-zookeeper/zk"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -38,9 +40,7 @@ func await(ctx context.Context, s *server, needed []*server, probe func(context.
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pollInterval) {
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}

@@ -15,10 +15,10 @@ import (
 
 // A sandbox is a temporary folder and the processes that work in it. Neither outlives this program.
 type sandbox struct {
-	dir        string
-	janitor    *exec.Cmd
-	orders     io.WriteCloser
-	complaints bytes.Buffer
+	dir     string
+	janitor *exec.Cmd
+	stdin   io.WriteCloser
+	stderr  bytes.Buffer
 }
 
 func newSandbox(parentDir string) (*sandbox, error) {
@@ -32,8 +32,8 @@ func newSandbox(parentDir string) (*sandbox, error) {
 	}
 	s := &sandbox{janitor: exec.Command(self, janitorArgument, parentDir)}
 	s.janitor.SysProcAttr = detached()
-	s.janitor.Stderr = &s.complaints
-	s.orders, err = s.janitor.StdinPipe()
+	s.janitor.Stderr = &s.stderr
+	s.stdin, err = s.janitor.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func newSandbox(parentDir string) (*sandbox, error) {
 	dir, err := bufio.NewReader(replies).ReadString('\n')
 	if err != nil {
 		_ = s.close()
-		return nil, fmt.Errorf("making a temporary folder: %s", strings.TrimSpace(s.complaints.String()))
+		return nil, fmt.Errorf("making a temporary folder: %s", strings.TrimSpace(s.stderr.String()))
 	}
 	s.dir = strings.TrimSuffix(dir, "\n")
 	return s, nil
@@ -61,7 +61,7 @@ func (s *sandbox) start(name string, cmd *exec.Cmd) (*process, error) {
 		return nil, err
 	}
 	defer func() { _ = log.Close() }()
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = s.dir, log, log, dependent()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = s.dir, log, log, killedWithParent()
 
 	started := make(chan error)
 	go func() {
@@ -72,10 +72,10 @@ func (s *sandbox) start(name string, cmd *exec.Cmd) (*process, error) {
 			started <- err
 			return
 		}
-		fmt.Fprintf(s.orders, "+%d\n", cmd.Process.Pid)
+		fmt.Fprintf(s.stdin, "+%d\n", cmd.Process.Pid)
 		started <- nil
 		p.err = cmd.Wait()
-		fmt.Fprintf(s.orders, "-%d\n", cmd.Process.Pid)
+		fmt.Fprintf(s.stdin, "-%d\n", cmd.Process.Pid)
 		close(p.exited)
 	}()
 	if err := <-started; err != nil {
@@ -102,7 +102,7 @@ func (s *sandbox) run(ctx context.Context, name string, cmd *exec.Cmd) error {
 
 // close kills what still runs and removes the folder.
 func (s *sandbox) close() error {
-	_ = s.orders.Close()
+	_ = s.stdin.Close()
 	if err := s.janitor.Wait(); err != nil {
 		// The janitor was killed, or gave up.
 		return os.RemoveAll(s.dir)

@@ -56,7 +56,7 @@ type Cluster struct {
 	ZK    *zkserver.Server
 
 	listeners []*listener
-	keeper    *keeper       // nil if it would have nothing to do
+	syncer    *syncer       // nil if it would have nothing to do
 	changed   chan struct{} // wakes the keeper
 
 	mu            sync.Mutex
@@ -64,7 +64,7 @@ type Cluster struct {
 	topics        map[string]*topic
 	topicsByID    map[[16]byte]*topic
 	onDisk        map[string]*topic            // nil without Options.LogDirs
-	groups        map[string]*groupFacts       // nil without Options.ConsumerOffsets
+	groups        map[string]*groupInfo        // nil without Options.ConsumerOffsets
 	brokerConfigs map[string]map[string]string // by broker id; "" for all brokers
 	acls          map[string][]aclEntry        // by znode
 }
@@ -105,7 +105,7 @@ func (c *Cluster) start(opts Options) (err error) {
 	}
 	c.mu.Unlock()
 	if opts.LogDirs || opts.ConsumerOffsets {
-		return c.startKeeper(opts)
+		return c.startSyncer(opts)
 	}
 	return nil
 }
@@ -159,8 +159,8 @@ func (c *Cluster) Close() (err error) {
 	if c.locked(func() error { c.closed = true; return nil }) != nil {
 		return nil
 	}
-	if c.keeper != nil {
-		err = c.keeper.stop()
+	if c.syncer != nil {
+		err = c.syncer.stop()
 	}
 	if c.Kafka != nil {
 		c.Kafka.Close()

@@ -173,7 +173,7 @@ func (c *Cluster) configsChanged(kind kmsg.ConfigResourceType, name string, brok
 		c.PublishConfig("brokers/"+cmp.Or(name, "<default>"), brokerConfigs)
 		for _, t := range c.topics {
 			for _, p := range t.partitions {
-				c.guard(t, p)
+				c.updateFault(t, p)
 			}
 		}
 	}

@@ -39,10 +39,10 @@ var amenders = map[kmsg.Key]amender{
 	kmsg.ConsumerGroupHeartbeat:    typed((*Cluster).heartbeated),
 	kmsg.ConsumerGroupDescribe:     typed((*Cluster).nameAssignedTopics),
 	kmsg.OffsetCommit:              typed((*Cluster).committed),
-	kmsg.SyncGroup:                 nudge,
-	kmsg.LeaveGroup:                nudge,
-	kmsg.EndTxn:                    nudge,
-	kmsg.DeleteRecords:             nudge,
+	kmsg.SyncGroup:                 wakeSyncer,
+	kmsg.LeaveGroup:                wakeSyncer,
+	kmsg.EndTxn:                    wakeSyncer,
+	kmsg.DeleteRecords:             wakeSyncer,
 }
 
 // manyTopics is where listing every topic through kfake gets slow. Below it,

@@ -5,8 +5,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// groupFacts is what only a group's requests tell: kfake does not give it out.
-type groupFacts struct {
+// groupInfo is what only a group's requests tell: kfake does not give it out.
+type groupInfo struct {
 	incremental                      bool // KIP-848
 	heartbeats                       int
 	protocolType                     string
@@ -15,12 +15,12 @@ type groupFacts struct {
 }
 
 // group starts to follow a group for the journal.
-func (c *Cluster) group(name string) *groupFacts {
+func (c *Cluster) group(name string) *groupInfo {
 	if c.groups == nil {
-		return &groupFacts{}
+		return &groupInfo{}
 	}
 	if c.groups[name] == nil {
-		c.groups[name] = &groupFacts{}
+		c.groups[name] = &groupInfo{}
 	}
 	c.wake()
 	return c.groups[name]
@@ -28,7 +28,7 @@ func (c *Cluster) group(name string) *groupFacts {
 
 func (c *Cluster) joined(_ exchange, req *kmsg.JoinGroupRequest, resp *kmsg.JoinGroupResponse) {
 	if resp.ErrorCode == 0 && resp.Protocol != nil {
-		*c.group(req.Group) = groupFacts{
+		*c.group(req.Group) = groupInfo{
 			protocolType: req.ProtocolType, protocol: *resp.Protocol, leader: resp.LeaderID,
 			sessionTimeout: req.SessionTimeoutMillis, rebalanceTimeout: req.RebalanceTimeoutMillis,
 		}
@@ -68,12 +68,12 @@ func (c *Cluster) committed(_ exchange, req *kmsg.OffsetCommitRequest, _ *kmsg.O
 	c.group(req.Group)
 }
 
-// nudge is for requests after which the keeper has work.
-func nudge(c *Cluster, _ exchange, _ kmsg.Response) { c.wake() }
+// wakeSyncer is for requests after which the keeper has work.
+func wakeSyncer(c *Cluster, _ exchange, _ kmsg.Response) { c.wake() }
 
 // groupState is a group at one moment. Its info is nil once it is deleted.
 type groupState struct {
-	groupFacts
+	groupInfo
 	name string
 	info *kfake.GroupInfo
 }

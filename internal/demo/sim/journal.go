@@ -40,11 +40,11 @@ type groupJournal struct {
 }
 
 func (c *Cluster) startJournal() error {
-	c.keeper.journal = &journal{client: c.keeper.client, groups: map[string]groupJournal{}}
+	c.syncer.journal = &journal{client: c.syncer.client, groups: map[string]groupJournal{}}
 	return errors.Join(
 		// Unlike Kafka, kfake applies retention to a compacted topic too.
 		c.CreateTopic(offsetlog.Topic, offsetsPartitions, map[string]string{"cleanup.policy": "compact", "compression.type": "producer", "retention.ms": "-1"}),
-		c.locked(func() error { c.groups = map[string]*groupFacts{}; return nil }),
+		c.locked(func() error { c.groups = map[string]*groupInfo{}; return nil }),
 	)
 }
 
@@ -99,7 +99,7 @@ func (j *journal) updateMembership(ctx context.Context, g *groupJournal, state g
 		g.awaited = 0
 	default:
 		g.generation++
-		g.membership = []entry{classicEntry(state.name, state.groupFacts, g.generation, time.Now(), info.Members)}
+		g.membership = []entry{classicEntry(state.name, state.groupInfo, g.generation, time.Now(), info.Members)}
 	}
 	g.epoch, g.empty, g.heartbeats = info.Epoch, empty, state.heartbeats
 	return nil

@@ -9,11 +9,13 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/wait"
+
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-func classicEntry(group string, facts groupFacts, generation int32, at time.Time, members []kfake.GroupMember) entry {
+func classicEntry(group string, facts groupInfo, generation int32, at time.Time, members []kfake.GroupMember) entry {
 	key := kmsg.GroupMetadataKey{Version: 2, Group: group}
 	value := kmsg.GroupMetadataValue{Version: 3, ProtocolType: facts.protocolType, Generation: generation, CurrentStateTimestamp: at.UnixMilli()}
 	if len(members) > 0 {
@@ -66,18 +68,18 @@ func (c *Cluster) ContinuePast(ctx context.Context, group, topic string, generat
 }
 
 func (c *Cluster) recordPast(ctx context.Context, group, topic string, generations []Generation, present func() ([]kfake.GroupMember, error)) error {
-	if c.keeper == nil || c.keeper.journal == nil || len(generations) == 0 {
+	if c.syncer == nil || c.syncer.journal == nil || len(generations) == 0 {
 		return errors.New("a past needs a generation, and Options.ConsumerOffsets")
 	}
-	c.keeper.mu.Lock() // nothing live may be written before the past
-	defer c.keeper.mu.Unlock()
+	c.syncer.mu.Lock() // nothing live may be written before the past
+	defer c.syncer.mu.Unlock()
 	members, err := present()
 	if err != nil {
 		return err
 	}
-	j, entries := c.keeper.journal, make([]entry, len(generations))
+	j, entries := c.syncer.journal, make([]entry, len(generations))
 	j.groups[group] = groupJournal{generation: int32(len(generations)), awaited: len(members)}
-	facts := groupFacts{protocolType: "consumer", protocol: "range", sessionTimeout: 45_000, rebalanceTimeout: 60_000}
+	facts := groupInfo{protocolType: "consumer", protocol: "range", sessionTimeout: 45_000, rebalanceTimeout: 60_000}
 	for i, g := range slices.Backward(generations) {
 		members = pastMembers(topic, g, members)
 		if len(members) > 0 {
@@ -102,10 +104,8 @@ func (c *Cluster) awaitMembers(ctx context.Context, group string, count int) ([]
 		if info != nil && len(info.Members) >= count {
 			return info.Members, nil
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, 5*time.Millisecond) {
 			return nil, ctx.Err()
-		case <-time.After(5 * time.Millisecond):
 		}
 	}
 }

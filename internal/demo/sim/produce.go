@@ -31,7 +31,7 @@ func (c *Cluster) divertProduce(x exchange, req *kmsg.ProduceRequest) kmsg.Reque
 	for _, rt := range req.Topics {
 		t := c.topicOf(rt)
 		c.keepOnDisk(t)
-		if !t.isInternal() || c.groups == nil || x.clientID == keeperClientID {
+		if !t.isInternal() || c.groups == nil || x.clientID == syncerClientID {
 			standIn.Topics = append(standIn.Topics, rt)
 		}
 	}

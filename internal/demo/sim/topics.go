@@ -16,18 +16,18 @@ import (
 const NoLeader = -1
 
 type topic struct {
-	name       string
-	id         [16]byte
-	configs    map[string]string
-	partitions []*partition
-	firstSeat  int // spreads the leaders of different topics
+	name        string
+	id          [16]byte
+	configs     map[string]string
+	partitions  []*partition
+	firstLeader int // spreads the leaders of different topics
 }
 
 // partition's slices are replaced and never changed, since responses share them.
 type partition struct {
 	index, leader, epoch int32
 	replicas, isr        []int32
-	refusal              *kfake.FaultHandle // set while the partition turns requests away
+	fault                *kfake.FaultHandle // set while the partition turns requests away
 }
 
 // partition returns nil if there is no such partition, or no such topic.
@@ -124,14 +124,14 @@ func (c *Cluster) lead(t *topic, p *partition, leader int32) {
 }
 
 func (c *Cluster) partitionChanged(t *topic, p *partition) {
-	c.guard(t, p)
+	c.updateFault(t, p)
 	c.publishState(t, p)
 }
 
-// guard makes kfake refuse what a real broker would in the partition's state.
-func (c *Cluster) guard(t *topic, p *partition) {
-	old := p.refusal
-	p.refusal = nil
+// updateFault makes kfake refuse what a real broker would in the partition's state.
+func (c *Cluster) updateFault(t *topic, p *partition) {
+	old := p.fault
+	p.fault = nil
 	fault := kfake.Fault{Topic: t.name, Partitions: []int32{p.index}, Count: -1}
 	switch {
 	case p.leader == NoLeader:
@@ -146,7 +146,7 @@ func (c *Cluster) guard(t *topic, p *partition) {
 		}
 	}
 	if fault.Err != nil {
-		p.refusal = c.Kafka.Fault(fault)
+		p.fault = c.Kafka.Fault(fault)
 	}
 	if old != nil {
 		old.Remove()
@@ -166,7 +166,7 @@ func (c *Cluster) refresh(name string, asked map[int32][]int32) *topic {
 		return nil
 	}
 	if t == nil {
-		t = &topic{name: name, id: info.TopicID, firstSeat: len(c.topics)}
+		t = &topic{name: name, id: info.TopicID, firstLeader: len(c.topics)}
 		c.topics[name], c.topicsByID[t.id] = t, t
 		c.keepOnDisk(t)
 	}
@@ -188,7 +188,7 @@ func (c *Cluster) setTopicConfigs(t *topic, overrides map[string]*string) {
 	t.configs = configs
 	c.PublishConfig("topics/"+t.name, configs)
 	for _, p := range t.partitions {
-		c.guard(t, p)
+		c.updateFault(t, p)
 	}
 }
 
@@ -201,7 +201,7 @@ func (c *Cluster) addPartitions(t *topic, replicationFactor int, asked map[int32
 	for _, info := range infos[known:] {
 		p := &partition{index: info.Partition, leader: NoLeader, epoch: info.Epoch, replicas: asked[info.Partition]}
 		if len(p.replicas) == 0 {
-			p.replicas = rotation(t.firstSeat, int(p.index))[:min(max(replicationFactor, 1), brokerCount)]
+			p.replicas = rotation(t.firstLeader, int(p.index))[:min(max(replicationFactor, 1), brokerCount)]
 		}
 		p.isr = p.replicas
 		t.partitions = append(t.partitions, p)
@@ -214,19 +214,19 @@ func (c *Cluster) addPartitions(t *topic, replicationFactor int, asked map[int32
 
 // rotation places replicas as Kafka does: leaders take turns, and the
 // followers change order with each round.
-func rotation(firstSeat, index int) []int32 {
+func rotation(firstLeader, index int) []int32 {
 	step := 1 + index/brokerCount%(brokerCount-1)
 	replicas := make([]int32, brokerCount)
 	for i := range replicas {
-		replicas[i] = int32((firstSeat+index+i*step)%brokerCount + 1)
+		replicas[i] = int32((firstLeader+index+i*step)%brokerCount + 1)
 	}
 	return replicas
 }
 
 func (c *Cluster) drop(t *topic) {
 	for _, p := range t.partitions {
-		if p.refusal != nil {
-			p.refusal.Remove()
+		if p.fault != nil {
+			p.fault.Remove()
 		}
 	}
 	delete(c.topics, t.name)

@@ -27,10 +27,10 @@ type input struct {
 	records, middleIndex int
 }
 
-func (l *lab) records() int { return l.mebibytes * recordsPerMiB }
+func (l *fixtures) records() int { return l.mebibytes * recordsPerMiB }
 
 // input returns the first records of one fixed series.
-func (l *lab) input(records int) (*input, error) {
+func (l *fixtures) input(records int) (*input, error) {
 	if in := l.inputs[records]; in != nil {
 		return in, nil
 	}

@@ -20,25 +20,25 @@ import (
 // A row is one kind of work. It may give several lines of the table.
 type row struct {
 	name    string
-	measure func(*lab, context.Context) ([]result, error)
+	measure func(*fixtures, context.Context) ([]result, error)
 }
 
 // Those on real Kafka come first, so that it can be stopped before the simulated cluster starts.
 var allRows = []row{
-	{"dump", (*lab).dump},
-	{"verify", (*lab).verify},
-	{"find", (*lab).find},
-	{"consume", (*lab).consume},
-	{"grep", (*lab).grep},
-	{"key", (*lab).key},
-	{"growth", (*lab).growth},
-	{"produce", (*lab).produce},
-	{"topics", (*lab).topics},
-	{"owners", (*lab).owners},
-	{"large", (*lab).large},
-	{"idle", (*lab).idle},
-	{"tail", (*lab).tail},
-	{"burst", (*lab).burst},
+	{"dump", (*fixtures).dump},
+	{"verify", (*fixtures).verify},
+	{"find", (*fixtures).find},
+	{"consume", (*fixtures).consume},
+	{"grep", (*fixtures).grep},
+	{"key", (*fixtures).key},
+	{"growth", (*fixtures).growth},
+	{"produce", (*fixtures).produce},
+	{"topics", (*fixtures).topics},
+	{"owners", (*fixtures).owners},
+	{"large", (*fixtures).large},
+	{"idle", (*fixtures).idle},
+	{"tail", (*fixtures).tail},
+	{"burst", (*fixtures).burst},
 }
 
 type options struct {
@@ -97,7 +97,7 @@ func (o options) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	l, err := newLab(ctx, o)
+	l, err := newFixtures(ctx, o)
 	if err != nil {
 		return err
 	}

@@ -83,8 +83,8 @@ func (c command) run(ctx context.Context, out io.Writer) (total usage, err error
 // runMeasured polls for the peak memory: the figure that the system gives at
 // the exit is never below that of the parent, which may hold a simulated cluster.
 func runMeasured(cmd *exec.Cmd) (used usage, err error) {
-	var complaints bytes.Buffer
-	cmd.Stderr = &complaints
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
 		return used, err
@@ -98,7 +98,7 @@ func runMeasured(cmd *exec.Cmd) (used usage, err error) {
 		case err := <-exited:
 			used.wall, used.cpu = time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
 			if err != nil {
-				err = fmt.Errorf("%s %s: %w\n%.2000s", filepath.Base(cmd.Path), strings.Join(cmd.Args[1:], " "), err, &complaints)
+				err = fmt.Errorf("%s %s: %w\n%.2000s", filepath.Base(cmd.Path), strings.Join(cmd.Args[1:], " "), err, &stderr)
 			}
 			return used, err
 		}

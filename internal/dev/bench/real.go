@@ -29,7 +29,7 @@ type dataset struct {
 	topic, dir, broker string
 }
 
-func (l *lab) realCluster(ctx context.Context) (*realCluster, error) {
+func (l *fixtures) realCluster(ctx context.Context) (*realCluster, error) {
 	if l.real != nil {
 		return l.real, nil
 	}
@@ -46,7 +46,7 @@ func (l *lab) realCluster(ctx context.Context) (*realCluster, error) {
 	return l.real, nil
 }
 
-func (l *lab) closeReal() error {
+func (l *fixtures) closeReal() error {
 	for _, in := range l.inputs {
 		_ = in.file.Close() // it was only scratch
 	}
@@ -60,7 +60,7 @@ func (l *lab) closeReal() error {
 	return c.Close()
 }
 
-func (l *lab) dataset(ctx context.Context, codec string, records int) (dataset, error) {
+func (l *fixtures) dataset(ctx context.Context, codec string, records int) (dataset, error) {
 	c, err := l.realCluster(ctx)
 	if err != nil {
 		return dataset{}, err
@@ -83,7 +83,7 @@ func (l *lab) dataset(ctx context.Context, codec string, records int) (dataset, 
 }
 
 // perCodec measures some work on the full data in each codec, and adds the codec to its name.
-func (l *lab) perCodec(ctx context.Context, measure func(codec string, d dataset) (result, error)) (results []result, _ error) {
+func (l *fixtures) perCodec(ctx context.Context, measure func(codec string, d dataset) (result, error)) (results []result, _ error) {
 	for _, codec := range codecs {
 		d, err := l.dataset(ctx, codec, l.records())
 		if err != nil {
@@ -107,7 +107,7 @@ func (d dataset) segments() []string {
 }
 
 // javaTool runs one of Kafka's tools with the heap and collector that its scripts give it.
-func (l *lab) javaTool(ctx context.Context, mainClass string, args ...string) command {
+func (l *fixtures) javaTool(ctx context.Context, mainClass string, args ...string) command {
 	flags := []string{
 		"-Xmx256M", "-XX:+UseG1GC", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + l.dir,
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", l.real.ClassPath(), mainClass,

@@ -59,7 +59,7 @@ func seconds(d time.Duration) string {
 
 func megabytes(bytes int64) string { return fmt.Sprintf("%.0f MB", float64(bytes)/1e6) }
 
-func (l *lab) report(results []result) string {
+func (l *fixtures) report(results []result) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s of %s, %s of memory, %s/%s, %s", human.Plural(runtime.NumCPU(), "core"),
 		cmp.Or(procField("/proc/cpuinfo", "model name"), "an unnamed processor"),

@@ -15,14 +15,15 @@ import (
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/dev/termtest"
 	"kwhere/internal/text/human"
+	"kwhere/internal/wait"
 )
 
 const (
 	floodTopic = "flood"
 	floodRate  = 100_000 // records a second
 	floodSpan  = 8 * time.Second
-	// slowestKey is about where people begin to notice a delay.
-	slowestKey = 100 * time.Millisecond
+	// maxKeyDelay is about where people begin to notice a delay.
+	maxKeyDelay = 100 * time.Millisecond
 )
 
 // explorer is kwhere on a terminal of 160 by 48.
@@ -31,7 +32,7 @@ type explorer struct {
 	process
 }
 
-func (l *lab) explore(ctx context.Context, args ...string) (explorer, error) {
+func (l *fixtures) explore(ctx context.Context, args ...string) (explorer, error) {
 	cmd := l.kwhere(args...).prepare(ctx)
 	terminal, err := termtest.Start(cmd, 160, 48)
 	if err != nil {
@@ -64,16 +65,8 @@ func (x explorer) keyResponse() (time.Duration, error) {
 	return took, err
 }
 
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
 // flooded opens the explorer on a cluster of one topic, has start set records flowing, and presses keys meanwhile.
-func (l *lab) flooded(ctx context.Context, work string, start func(*sim.Cluster, explorer) error) (_ []result, err error) {
+func (l *fixtures) flooded(ctx context.Context, work string, start func(*sim.Cluster, explorer) error) (_ []result, err error) {
 	if err := errors.Join(l.closeReal(), l.closeSimulated()); err != nil {
 		return nil, err
 	}
@@ -102,7 +95,8 @@ func (l *lab) flooded(ctx context.Context, work string, start func(*sim.Cluster,
 	var halfway int64
 	for time.Since(began) < floodSpan {
 		took, err := x.keyResponse()
-		if err := errors.Join(err, pause(ctx, 200*time.Millisecond)); err != nil {
+		wait.Sleep(ctx, 200*time.Millisecond)
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		responses = append(responses, took)
@@ -116,8 +110,8 @@ func (l *lab) flooded(ctx context.Context, work string, start func(*sim.Cluster,
 		work:    fmt.Sprintf("%s %s records a second", work, human.Count(int(rate+500)/1000*1000)),
 		ours:    fmt.Sprintf("%s halfway, %s at the end", megabytes(halfway), megabytes(memory)),
 		outcome: fmt.Sprintf("a key shows in %s, at worst %s", seconds(usual), seconds(worst)),
-		target:  fmt.Sprintf("keys under %s, memory within %.0f%%", seconds(slowestKey), 100*(flatMemory-1)),
-		met:     rate > 0.95*floodRate && worst < slowestKey && float64(memory) <= flatMemory*float64(halfway),
+		target:  fmt.Sprintf("keys under %s, memory within %.0f%%", seconds(maxKeyDelay), 100*(flatMemory-1)),
+		met:     rate > 0.95*floodRate && worst < maxKeyDelay && float64(memory) <= flatMemory*float64(halfway),
 	}}, nil
 }
 
@@ -128,7 +122,7 @@ func recordsIn(cluster *sim.Cluster) (total int64) {
 	return total
 }
 
-func (l *lab) tail(ctx context.Context) ([]result, error) {
+func (l *fixtures) tail(ctx context.Context) ([]result, error) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -153,7 +147,7 @@ func sendSteadily(ctx context.Context, client *kgo.Client) {
 	for i := range values {
 		values[i] = order{id: i, customer: i}.appendJSON(nil, random)
 	}
-	for start, sent := time.Now(), 0; pause(ctx, 10*time.Millisecond) == nil; {
+	for start, sent := time.Now(), 0; wait.Sleep(ctx, 10*time.Millisecond); {
 		for due := int(time.Since(start).Seconds() * floodRate); sent < due; sent++ {
 			value := values[sent%len(values)]
 			client.Produce(ctx, &kgo.Record{Key: value[:12], Value: value}, nil)
@@ -162,7 +156,7 @@ func sendSteadily(ctx context.Context, client *kgo.Client) {
 }
 
 // burst has the producer console send as fast as it can.
-func (l *lab) burst(ctx context.Context) ([]result, error) {
+func (l *fixtures) burst(ctx context.Context) ([]result, error) {
 	return l.flooded(ctx, "Bursting", func(_ *sim.Cluster, x explorer) error {
 		for _, step := range [][]string{
 			{"→ " + floodTopic, "P"}, {"Burst to", "ctrl+r"}, {"This writes 100,000,000", "0", "0", "0", "0", "0", "0", "0", "enter"},

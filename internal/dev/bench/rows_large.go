@@ -14,6 +14,7 @@ import (
 
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/text/human"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
@@ -29,7 +30,7 @@ type largeCluster struct {
 	requests map[string]int
 }
 
-func (l *lab) largeCluster(ctx context.Context) (*largeCluster, error) {
+func (l *fixtures) largeCluster(ctx context.Context) (*largeCluster, error) {
 	if err := l.closeReal(); err != nil || l.simulated != nil {
 		return l.simulated, err
 	}
@@ -53,7 +54,7 @@ func (l *lab) largeCluster(ctx context.Context) (*largeCluster, error) {
 	return c, nil
 }
 
-func (l *lab) closeSimulated() error {
+func (l *fixtures) closeSimulated() error {
 	c := l.simulated
 	if c == nil {
 		return nil
@@ -88,7 +89,7 @@ func (c *largeCluster) takeRequests() map[string]int {
 	return taken
 }
 
-func (l *lab) large(ctx context.Context) ([]result, error) {
+func (l *fixtures) large(ctx context.Context) ([]result, error) {
 	c, err := l.largeCluster(ctx)
 	if err != nil {
 		return nil, err
@@ -98,7 +99,7 @@ func (l *lab) large(ctx context.Context) ([]result, error) {
 		want.add(fmt.Appendf(nil, "topic-%05d 10", i))
 	}
 	list, kcat := l.kwhere("-b", c.Brokers[0], "topics"), l.command("kcat", "-b", c.Brokers[0], "-L")
-	if err := rehearse(ctx,
+	if err := warmUp(ctx,
 		list.expecting(want, matching(`^(topic-\d+) +(\d+)`)),
 		kcat.expecting(want, matching(`^  topic "(.*)" with (\d+) partitions`))); err != nil {
 		return nil, err
@@ -126,7 +127,7 @@ func (l *lab) large(ctx context.Context) ([]result, error) {
 }
 
 // idle leaves the explorer on its first screen, with ZooKeeper watched too.
-func (l *lab) idle(ctx context.Context) ([]result, error) {
+func (l *fixtures) idle(ctx context.Context) ([]result, error) {
 	const span = 45 * time.Second // takes in the slowest poll, that of all groups
 	c, err := l.largeCluster(ctx)
 	if err != nil {
@@ -142,8 +143,8 @@ func (l *lab) idle(ctx context.Context) ([]result, error) {
 	}
 	c.takeRequests()
 	cpu, read := x.cpu(), x.bytesRead()
-	if err := pause(ctx, span); err != nil {
-		return nil, err
+	if !wait.Sleep(ctx, span) {
+		return nil, ctx.Err()
 	}
 	share, memory := (x.cpu()-cpu).Seconds()/span.Seconds(), x.peakMemory()
 	read, requests := x.bytesRead()-read, c.takeRequests()

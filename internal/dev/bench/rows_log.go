@@ -36,11 +36,11 @@ func after(marker string) picker {
 	}
 }
 
-func (l *lab) dumpCommand(d dataset, flags ...string) command {
+func (l *fixtures) dumpCommand(d dataset, flags ...string) command {
 	return l.kwhere(append([]string{"log", "dump", d.dir, "-o", "json"}, flags...)...)
 }
 
-func (l *lab) dump(ctx context.Context) ([]result, error) {
+func (l *fixtures) dump(ctx context.Context) ([]result, error) {
 	java := func(d dataset) command {
 		return l.javaTool(ctx, "kafka.tools.DumpLogSegments", "--print-data-log", "--files", strings.Join(d.segments(), ","))
 	}
@@ -50,7 +50,7 @@ func (l *lab) dump(ctx context.Context) ([]result, error) {
 		if err != nil {
 			return result{}, err
 		}
-		if err := rehearse(ctx, l.dumpCommand(d).expecting(d.values, jsonValue()), java(small).expecting(small.values, after(" payload: "))); err != nil {
+		if err := warmUp(ctx, l.dumpCommand(d).expecting(d.values, jsonValue()), java(small).expecting(small.values, after(" payload: "))); err != nil {
 			return result{}, err
 		}
 		ours, theirs, err := l.alternate(ctx, l.dumpCommand(d).discarding(), java(d).discarding())
@@ -58,11 +58,11 @@ func (l *lab) dump(ctx context.Context) ([]result, error) {
 	})
 }
 
-func (l *lab) verify(ctx context.Context) ([]result, error) {
+func (l *fixtures) verify(ctx context.Context) ([]result, error) {
 	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
 		// It exits with 0 only if every byte of the segments belongs to a sound batch.
 		verify, cat := l.kwhere("log", "verify", d.dir).discarding(), l.command("cat", d.segments()...).discarding()
-		if err := rehearse(ctx, verify, cat); err != nil {
+		if err := warmUp(ctx, verify, cat); err != nil {
 			return result{}, err
 		}
 		ours, theirs, err := l.alternate(ctx, verify, cat)
@@ -70,7 +70,7 @@ func (l *lab) verify(ctx context.Context) ([]result, error) {
 	})
 }
 
-func (l *lab) find(ctx context.Context) ([]result, error) {
+func (l *fixtures) find(ctx context.Context) ([]result, error) {
 	var finds []trial
 	for _, records := range []int{l.records(), l.records() / 100} {
 		d, err := l.dataset(ctx, "none", records)
@@ -89,7 +89,7 @@ func (l *lab) find(ctx context.Context) ([]result, error) {
 }
 
 // growth compares streaming work on all the data with that on its first tenth.
-func (l *lab) growth(ctx context.Context) (results []result, _ error) {
+func (l *fixtures) growth(ctx context.Context) (results []result, _ error) {
 	d, err := l.dataset(ctx, "none", l.records())
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ func matching(expr string) picker {
 	}
 }
 
-func (l *lab) topics(ctx context.Context) ([]result, error) {
+func (l *fixtures) topics(ctx context.Context) ([]result, error) {
 	c, err := l.realCluster(ctx)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (l *lab) topics(ctx context.Context) ([]result, error) {
 	return []result{faster("`topics`", ours, "kafka-topics", theirs, 30)}, nil
 }
 
-func (l *lab) owners(ctx context.Context) ([]result, error) {
+func (l *fixtures) owners(ctx context.Context) ([]result, error) {
 	const group, topic, partitions = "billing", "orders", 6
 	c, err := l.realCluster(ctx)
 	if err != nil {

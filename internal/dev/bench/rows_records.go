@@ -18,19 +18,19 @@ func settings(pairs ...string) (flags []string) {
 }
 
 // tunedKcat reads to the end. With its defaults it is up to 2.4 times slower.
-func (l *lab) tunedKcat(d dataset, flags ...string) command {
+func (l *fixtures) tunedKcat(d dataset, flags ...string) command {
 	tuning := settings("queued.min.messages=10000000", "queued.max.messages.kbytes=2097151", "fetch.wait.max.ms=10", "fetch.message.max.bytes=8388608")
 	return l.command("kcat", slices.Concat([]string{"-b", d.broker, "-C", "-t", d.topic, "-o", "beginning", "-e", "-q"}, tuning, flags)...)
 }
 
-func (l *lab) consumeCommand(d dataset, flags ...string) command {
+func (l *fixtures) consumeCommand(d dataset, flags ...string) command {
 	return l.kwhere(append([]string{"-b", d.broker, "consume", d.topic, "--raw"}, flags...)...)
 }
 
-func (l *lab) consume(ctx context.Context) ([]result, error) {
+func (l *fixtures) consume(ctx context.Context) ([]result, error) {
 	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
 		consume, kcat := l.consumeCommand(d), l.tunedKcat(d)
-		if err := rehearse(ctx, consume.expecting(d.values, wholeLine), kcat.expecting(d.values, wholeLine)); err != nil {
+		if err := warmUp(ctx, consume.expecting(d.values, wholeLine), kcat.expecting(d.values, wholeLine)); err != nil {
 			return result{}, err
 		}
 		ours, theirs, err := l.alternate(ctx, consume.discarding(), kcat.discarding())
@@ -39,7 +39,7 @@ func (l *lab) consume(ctx context.Context) ([]result, error) {
 }
 
 // The searches print little, so every run is checked. Into /dev/null, grep would stop at its first match.
-func (l *lab) grep(ctx context.Context) ([]result, error) {
+func (l *fixtures) grep(ctx context.Context) ([]result, error) {
 	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
 		ours, theirs, err := l.alternate(ctx,
 			l.consumeCommand(d, "--grep", soughtCustomer).expecting(d.ofCustomer, wholeLine),
@@ -48,7 +48,7 @@ func (l *lab) grep(ctx context.Context) ([]result, error) {
 	})
 }
 
-func (l *lab) key(ctx context.Context) ([]result, error) {
+func (l *fixtures) key(ctx context.Context) ([]result, error) {
 	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
 		ours, theirs, err := l.alternate(ctx,
 			l.consumeCommand(d, "--key", soughtKey).expecting(d.ofKey, wholeLine),
@@ -57,7 +57,7 @@ func (l *lab) key(ctx context.Context) ([]result, error) {
 	})
 }
 
-func (l *lab) produce(ctx context.Context) ([]result, error) {
+func (l *fixtures) produce(ctx context.Context) ([]result, error) {
 	const bufferMemory, allowance = 32 << 20, 64e6
 	c, err := l.realCluster(ctx)
 	if err != nil {
@@ -79,7 +79,7 @@ func (l *lab) produce(ctx context.Context) ([]result, error) {
 			}
 			used, err := program(d.topic).reading(in.file).run(ctx, nil)
 			if err == nil {
-				err = rehearse(ctx, l.consumeCommand(d).expecting(in.values, wholeLine))
+				err = warmUp(ctx, l.consumeCommand(d).expecting(in.values, wholeLine))
 			}
 			return used, errors.Join(err, c.client.DeleteTopic(ctx, d.topic))
 		}

@@ -76,8 +76,8 @@ func (c command) expecting(want digest, pick picker) trial {
 	}
 }
 
-// rehearse runs trials without timing them: to check their output, and to warm the caches.
-func rehearse(ctx context.Context, trials ...trial) error {
+// warmUp runs trials without timing them: to check their output, and to warm the caches.
+func warmUp(ctx context.Context, trials ...trial) error {
 	for _, try := range trials {
 		if _, err := try(ctx); err != nil {
 			return err
@@ -88,7 +88,7 @@ func rehearse(ctx context.Context, trials ...trial) error {
 
 // alternate runs two trials in turn, and returns the medians of each. One that
 // is slow runs less often than asked, and one that is very quick more often.
-func (l *lab) alternate(ctx context.Context, ours, theirs trial) (our, their usage, err error) {
+func (l *fixtures) alternate(ctx context.Context, ours, theirs trial) (our, their usage, err error) {
 	const slowRun, quickRun, moreOften = 3 * time.Second, 100 * time.Millisecond, 10
 	var runs [2][]usage
 	var spent [2]time.Duration

@@ -65,9 +65,9 @@ func DecodeContainer(data []byte) ([]byte, error) {
 		}
 	}
 	if total == 1 {
-		return objects.out[1:], objects.flaw
+		return objects.out[1:], objects.warning
 	}
-	return append(objects.out, ']'), objects.flaw
+	return append(objects.out, ']'), objects.warning
 }
 
 func (d *decoder) metadata() (map[string]string, error) {

@@ -37,13 +37,13 @@ func (s *Schema) Decode(data []byte) ([]byte, error) {
 	if len(d.in) > 0 {
 		return d.out, fmt.Errorf("%d of %d %w", len(d.in), len(data), ErrLeftOver)
 	}
-	return d.out, d.flaw
+	return d.out, d.warning
 }
 
 type decoder struct {
 	in, out           []byte
 	depth, emptyItems int
-	flaw              error // the first that did not stop the decoding
+	warning           error // the first that did not stop the decoding
 }
 
 func (d *decoder) value(n *node) error {
@@ -137,7 +137,7 @@ func (d *decoder) integer(n *node) error {
 	if n.kind == "int" && int64(int32(v)) != v {
 		return fmt.Errorf("%d is too large for an int", v)
 	}
-	if c, ok := n.logical.(clock); ok {
+	if c, ok := n.logical.(timeType); ok {
 		d.out = c.append(d.out, v)
 	} else {
 		d.out = strconv.AppendInt(d.out, v, 10)
@@ -176,7 +176,7 @@ func floatBits(n *node) int {
 func (d *decoder) string() error {
 	b, err := d.sized()
 	if !utf8.Valid(b) {
-		d.flaw = cmp.Or(d.flaw, errors.New("a string is not valid UTF-8, and shows with \ufffd for the bytes that are not"))
+		d.warning = cmp.Or(d.warning, errors.New("a string is not valid UTF-8, and shows with \ufffd for the bytes that are not"))
 		b = bytes.ToValidUTF8(b, []byte("\ufffd"))
 	}
 	d.out = jsontext.AppendString(d.out, b)
@@ -199,7 +199,7 @@ func (d *decoder) bytes(n *node) (err error) {
 			d.out = out
 			return nil
 		}
-		d.flaw = cmp.Or(d.flaw, err)
+		d.warning = cmp.Or(d.warning, err)
 	}
 	// As in Avro's own JSON, each byte is the character of that number.
 	d.out = append(d.out, '"')

@@ -13,11 +13,11 @@ const maxDefaultValues = 10_000
 
 // encodeDefault judges a default only now that it is needed: registries hold many that do not fit their fields.
 func (f field) encodeDefault(out []byte) ([]byte, error) {
-	if f.fallback == nil {
+	if f.defaultValue == nil {
 		return nil, fmt.Errorf("missing, and it has no default; want %s", f.typ.describe())
 	}
 	var e defaultEncoder
-	out, ok := e.encode(out, f.typ, f.fallback)
+	out, ok := e.encode(out, f.typ, f.defaultValue)
 	if !ok {
 		return nil, errors.New("missing, and its default in the schema does not fit its type; want " + f.typ.describe())
 	}
@@ -56,7 +56,7 @@ func (e *defaultEncoder) record(out []byte, n *node, v *jsontext.Value) ([]byte,
 	for i := 0; ok && i < len(n.fields); i++ {
 		given := member(*v, n.fields[i].name)
 		if given == nil {
-			given = n.fields[i].fallback
+			given = n.fields[i].defaultValue
 		}
 		out, ok = e.encode(out, n.fields[i].typ, given)
 	}

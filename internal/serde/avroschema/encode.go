@@ -59,7 +59,7 @@ func (n *node) encode(out []byte, v jsontext.Value) ([]byte, error) {
 // accepts reports whether v has a type of JSON that n can take.
 func (n *node) accepts(v jsontext.Value) bool {
 	switch n.logical.(type) {
-	case clock, decimal:
+	case timeType, decimal:
 		return v.Type() == "number" || v.Type() == "string"
 	}
 	if n.kind == "float" || n.kind == "double" {
@@ -92,7 +92,7 @@ func appendSized[T string | []byte](out []byte, data T) []byte {
 
 func (n *node) encodeInteger(out []byte, v jsontext.Value) ([]byte, error) {
 	i, err := strconv.ParseInt(string(v.Raw), 10, 64)
-	if c, ok := n.logical.(clock); ok && v.Type() == "string" {
+	if c, ok := n.logical.(timeType); ok && v.Type() == "string" {
 		i, err = c.parse(v.Text())
 		if err != nil {
 			return nil, err
@@ -203,22 +203,22 @@ func (n *node) encodeCollection(out []byte, v jsontext.Value) (_ []byte, err err
 }
 
 // A reading is one way to take a value as a branch of a union.
-type reading struct {
+type candidate struct {
 	branch int
 	value  jsontext.Value
 }
 
-// readings lists the ways to take v, with the one that Decode would write first.
-func (n *node) readings(v jsontext.Value) []reading {
-	var usual, lenient, tagged []reading
+// candidates lists the ways to take v, with the one that Decode would write first.
+func (n *node) candidates(v jsontext.Value) []candidate {
+	var usual, lenient, tagged []candidate
 	for i, b := range n.branches {
 		if v.Type() == "object" && len(v.Items) == 1 && v.Items[0].Name == b.name {
-			tagged = append(tagged, reading{i, v.Items[0]})
+			tagged = append(tagged, candidate{i, v.Items[0]})
 		}
 		if b.jsonType() == v.Type() {
-			usual = append(usual, reading{i, v})
+			usual = append(usual, candidate{i, v})
 		} else if b.accepts(v) {
-			lenient = append(lenient, reading{i, v})
+			lenient = append(lenient, candidate{i, v})
 		}
 	}
 	if n.tagged {
@@ -229,7 +229,7 @@ func (n *node) readings(v jsontext.Value) []reading {
 
 func (n *node) encodeUnion(out []byte, v jsontext.Value) ([]byte, error) {
 	var failure error
-	for _, r := range n.readings(v) {
+	for _, r := range n.candidates(v) {
 		encoded, err := n.branches[r.branch].encode(binary.AppendVarint(out, int64(r.branch)), r.value)
 		if err == nil {
 			return encoded, nil

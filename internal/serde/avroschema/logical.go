@@ -44,8 +44,8 @@ func logicalOf(n *node, v jsontext.Value) logicalType {
 	if name == "date" || name == "time-millis" {
 		kind = "int"
 	}
-	if i := slices.IndexFunc(clocks, func(c clock) bool { return c.name == name }); i >= 0 && n.kind == kind {
-		return clocks[i]
+	if i := slices.IndexFunc(timeTypes, func(c timeType) bool { return c.name == name }); i >= 0 && n.kind == kind {
+		return timeTypes[i]
 	}
 	return nil
 }

@@ -34,9 +34,9 @@ type node struct {
 }
 
 type field struct {
-	name     string
-	typ      *node
-	fallback *jsontext.Value // the default; nil if there is none
+	name         string
+	typ          *node
+	defaultValue *jsontext.Value // the default; nil if there is none
 }
 
 // IsBytes reports whether the whole schema is the type bytes.

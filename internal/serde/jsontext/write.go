@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// margin is the deepest indentation, so that deep nesting cannot multiply the size without bound.
-var margin = "\n" + strings.Repeat("  ", 32)
+// maxIndent is the deepest indentation, so that deep nesting cannot multiply the size without bound.
+var maxIndent = "\n" + strings.Repeat("  ", 32)
 
 // Indent lays out valid JSON with one member a line and two spaces a level.
 func Indent(src []byte) []byte {
@@ -22,7 +22,7 @@ func Indent(src []byte) []byte {
 			depth = max(depth-1, 0)
 		}
 		if opened != closes || last == ',' {
-			out = append(out, margin[:min(1+2*depth, len(margin))]...)
+			out = append(out, maxIndent[:min(1+2*depth, len(maxIndent))]...)
 		} else if last == ':' {
 			out = append(out, ' ')
 		}

@@ -47,8 +47,8 @@ type TopicPartition struct {
 	Partition int32  `json:"partition"`
 }
 
-// known is nil for Kafka's -1, and for a field that the record's version lacks.
-func known[T int32 | int64](n T, present bool) *T {
+// nilIfUnset is nil for Kafka's -1, and for a field that the record's version lacks.
+func nilIfUnset[T int32 | int64](n T, present bool) *T {
 	if !present || n < 0 {
 		return nil
 	}
@@ -60,10 +60,10 @@ func decodeCommit(value []byte) (*Commit, error) {
 	err := v.ReadFrom(value)
 	return &Commit{
 		Offset:          v.Offset,
-		LeaderEpoch:     known(v.LeaderEpoch, v.Version >= 3),
+		LeaderEpoch:     nilIfUnset(v.LeaderEpoch, v.Version >= 3),
 		Metadata:        v.Metadata,
 		CommitTimestamp: v.CommitTimestamp,
-		ExpireTimestamp: known(v.ExpireTimestamp, v.Version == 1),
+		ExpireTimestamp: nilIfUnset(v.ExpireTimestamp, v.Version == 1),
 		TopicID:         v.TopicID,
 	}, err
 }
@@ -78,7 +78,7 @@ func decodeClassic(value []byte) (*ClassicGroup, error) {
 		Generation:     v.Generation,
 		Protocol:       v.Protocol,
 		Leader:         v.Leader,
-		StateTimestamp: known(v.CurrentStateTimestamp, v.Version >= 2),
+		StateTimestamp: nilIfUnset(v.CurrentStateTimestamp, v.Version >= 2),
 		Members:        make([]ClassicMember, len(v.Members)),
 	}
 	for i, m := range v.Members {
@@ -88,7 +88,7 @@ func decodeClassic(value []byte) (*ClassicGroup, error) {
 			ClientID:           m.ClientID,
 			ClientHost:         m.ClientHost,
 			SessionTimeoutMs:   m.SessionTimeoutMillis,
-			RebalanceTimeoutMs: known(m.RebalanceTimeoutMillis, v.Version >= 1),
+			RebalanceTimeoutMs: nilIfUnset(m.RebalanceTimeoutMillis, v.Version >= 1),
 		}
 		if v.ProtocolType == "consumer" {
 			group.Members[i].Subscription = consumerproto.Subscription(m.Subscription)

@@ -114,7 +114,7 @@ func (r *reader) modernValue(rec *Record) {
 		rec.Member.Classic = first.Int8() == 1
 	case KindTargetEpoch:
 		ms := first.Int64()
-		rec.TargetEpoch.Timestamp = known(ms, ms != 0)
+		rec.TargetEpoch.Timestamp = nilIfUnset(ms, ms != 0)
 	}
 }
 
@@ -126,7 +126,7 @@ func (r *reader) member() *Member {
 		ClientHost:         r.CompactString(),
 		Subscription:       list(r, r.CompactString),
 		Regex:              r.CompactNullableString(),
-		RebalanceTimeoutMs: known(r.Int32(), true),
+		RebalanceTimeoutMs: nilIfUnset(r.Int32(), true),
 		Assignor:           r.CompactNullableString(),
 	}
 }

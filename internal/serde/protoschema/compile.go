@@ -29,7 +29,7 @@ type Source func(name string) (string, error)
 
 // Compile compiles the named file.
 func Compile(ctx context.Context, name string, source Source) (*File, error) {
-	return (&finder{source: source, spelt: speltMaps{}}).compile(ctx, name)
+	return (&finder{source: source, explicit: explicitMaps{}}).compile(ctx, name)
 }
 
 // ErrNoDescriptorSet means that the bytes are something else, such as the text of a schema.
@@ -41,7 +41,7 @@ func CompileSet(ctx context.Context, data []byte, source Source) (*File, error) 
 	if err := proto.Unmarshal(data, &set); err != nil || len(set.File) == 0 || !strings.HasSuffix(set.File[0].GetName(), ".proto") {
 		return nil, ErrNoDescriptorSet
 	}
-	f := &finder{source: source, spelt: speltMaps{}, set: map[string]*descriptorpb.FileDescriptorProto{}}
+	f := &finder{source: source, explicit: explicitMaps{}, set: map[string]*descriptorpb.FileDescriptorProto{}}
 	var names, imported []string
 	for _, file := range set.File {
 		if file.GetEdition() == descriptorpb.Edition_EDITION_2024 {
@@ -63,9 +63,9 @@ type finder struct {
 	source Source
 	set    map[string]*descriptorpb.FileDescriptorProto
 
-	mu      sync.Mutex // after an error, the compiler may still be asking for files
-	spelt   speltMaps
-	missing []string
+	mu       sync.Mutex // after an error, the compiler may still be asking for files
+	explicit explicitMaps
+	missing  []string
 }
 
 func (f *finder) compile(ctx context.Context, names ...string) (*File, error) {
@@ -79,7 +79,7 @@ func (f *finder) compile(ctx context.Context, names ...string) (*File, error) {
 	case err != nil:
 		return nil, fmt.Errorf("not a valid Protobuf schema: %w", err)
 	}
-	file := &File{spelt: f.spelt}
+	file := &File{explicit: f.explicit}
 	known := new(protoregistry.Files)
 	for _, root := range compiled {
 		file.roots = append(file.roots, root)
@@ -100,7 +100,7 @@ func (f *finder) FindFileByPath(name string) (protocompile.SearchResult, error) 
 	text, err := f.source(name)
 	switch {
 	case err == nil:
-		return f.spelt.load(name, text)
+		return f.explicit.load(name, text)
 	case !errors.Is(err, fs.ErrNotExist):
 		return protocompile.SearchResult{}, err
 	}

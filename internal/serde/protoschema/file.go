@@ -14,10 +14,10 @@ import (
 
 // A File is a compiled schema. It and its messages are safe for concurrent use.
 type File struct {
-	roots []protoreflect.FileDescriptor // what no other file imports; only a descriptor set has several
-	files []protoreflect.FileDescriptor // those and their imports
-	types *dynamicpb.Types
-	spelt speltMaps
+	roots    []protoreflect.FileDescriptor // what no other file imports; only a descriptor set has several
+	files    []protoreflect.FileDescriptor // those and their imports
+	types    *dynamicpb.Types
+	explicit explicitMaps
 }
 
 // Of returns the schema in which places are counted as in the file that defines m.
@@ -132,7 +132,7 @@ func (f *File) messages(level protoreflect.MessageDescriptors, parent []int) []*
 func (f *File) declaredIn(level protoreflect.MessageDescriptors) []protoreflect.MessageDescriptor {
 	var declared []protoreflect.MessageDescriptor
 	for i := range level.Len() {
-		if m := level.Get(i); !m.IsMapEntry() || f.spelt[m.FullName()] {
+		if m := level.Get(i); !m.IsMapEntry() || f.explicit[m.FullName()] {
 			declared = append(declared, m)
 		}
 	}

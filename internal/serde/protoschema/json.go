@@ -49,7 +49,7 @@ func (m *Message) decode(data []byte, discard bool) (Decoded, error) {
 	w := jsonWriter{types: m.types, discard: discard}
 	msg, err := w.unmarshal(data, m.descriptor)
 	if err != nil {
-		return Decoded{}, plain(err)
+		return Decoded{}, withoutLibraryPrefix(err)
 	}
 	w.JSON = make([]byte, 0, 64+3*len(data))
 	w.message(msg)

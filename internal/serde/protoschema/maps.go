@@ -8,13 +8,13 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 )
 
-// speltMaps names the entry messages of maps that a schema spells out, with the
+// explicitMaps names the entry messages of maps that a schema spells out, with the
 // option map_entry, as Java's serializer registers them.
-type speltMaps map[protoreflect.FullName]bool
+type explicitMaps map[protoreflect.FullName]bool
 
 // mark makes a map of each entry message that is named after one of the fields
 // beside it, as Protobuf requires. Any other stays a list of the same bytes.
-func (s speltMaps) mark(scope protoreflect.FullName, messages []*descriptorpb.DescriptorProto, beside []*descriptorpb.FieldDescriptorProto) {
+func (s explicitMaps) mark(scope protoreflect.FullName, messages []*descriptorpb.DescriptorProto, beside []*descriptorpb.FieldDescriptorProto) {
 	for _, m := range messages {
 		name := scope.Append(protoreflect.Name(m.GetName()))
 		s.mark(name, m.NestedType, m.Field)

@@ -37,11 +37,11 @@ func (m *Message) Encode(input []byte) ([]byte, error) {
 	}
 	msg := dynamicpb.NewMessage(m.descriptor)
 	if err := (protojson.UnmarshalOptions{Resolver: m.types}).Unmarshal(input, msg); err != nil {
-		return nil, plain(err)
+		return nil, withoutLibraryPrefix(err)
 	}
 	data, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend([]byte{}, msg)
 	if err != nil {
-		return nil, plain(err)
+		return nil, withoutLibraryPrefix(err)
 	}
 	sortFields(data, m.descriptor)
 	return data, nil
@@ -64,7 +64,7 @@ func sortFields(data []byte, message protoreflect.MessageDescriptor) {
 	copy(data, sorted.Bytes())
 }
 
-// plain drops the library's prefix, whose space varies from build to build on purpose.
-func plain(err error) error {
+// withoutLibraryPrefix drops the library's prefix, whose space varies from build to build on purpose.
+func withoutLibraryPrefix(err error) error {
 	return errors.New(strings.TrimLeft(strings.TrimPrefix(err.Error(), "proto:"), " \u00a0"))
 }

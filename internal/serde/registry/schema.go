@@ -37,7 +37,7 @@ type Schema struct {
 	Subject    string      // the one asked with if the schema is in it, else any; empty if the registry will not say
 	References []Reference // direct or not, each after those that it needs
 	// Doubt, if not empty, says why this may not be the schema that was meant.
-	Doubt string
+	Warning string
 }
 
 // A Reference is a schema under the name by which another imports it.
@@ -77,7 +77,7 @@ func (c *Client) ByRef(ctx context.Context, ref Ref, subject string) (Schema, er
 	}
 	schema, err := c.byID(ctx, int(ref.ID), subject)
 	if ref.Space == GlobalIDs {
-		schema.Doubt = fmt.Sprintf("Apicurio's global id %d was looked up as a Confluent id, which may name another schema: "+
+		schema.Warning = fmt.Sprintf("Apicurio's global id %d was looked up as a Confluent id, which may name another schema: "+
 			"give a registry URL with /apis/ccompat/ in it", ref.ID)
 	}
 	return schema, err
@@ -106,9 +106,9 @@ func (c *Client) byID(ctx context.Context, id int, subject string) (Schema, erro
 		found.Subject = subjects[0]
 	}
 	found.ID = id
-	schema, err := c.complete(ctx, what, found)
+	schema, err := c.withReferences(ctx, what, found)
 	if err == nil && subject != "" && contextOf(subject) == "" && found.Subject == withoutContext(found.Subject) && found.Subject != subject {
-		schema.Doubt = c.doubtOfContext(ctx, id, subject)
+		schema.Warning = c.contextWarning(ctx, id, subject)
 	}
 	return schema, err
 }
@@ -121,8 +121,8 @@ func (c *Client) schemaByID(ctx context.Context, id int, what string) (found sr.
 	return found, nil
 }
 
-// doubtOfContext is for an id that is not under the topic's subject, as with a copied topic or subjects named after records.
-func (c *Client) doubtOfContext(ctx context.Context, id int, subject string) string {
+// contextWarning is for an id that is not under the topic's subject, as with a copied topic or subjects named after records.
+func (c *Client) contextWarning(ctx context.Context, id int, subject string) string {
 	var contexts []string
 	if strings.Contains(c.name, "/contexts/") || c.api.Do(ctx, http.MethodGet, "/contexts", nil, &contexts) != nil || len(contexts) < 2 {
 		return ""
@@ -143,7 +143,7 @@ func (c *Client) byGUID(ctx context.Context, ref Ref) (Schema, error) {
 			found.Subject = ":" + strings.Trim(ids[0].Context, ":") + ":"
 		}
 	}
-	schema, err := c.complete(ctx, ref.String(), found)
+	schema, err := c.withReferences(ctx, ref.String(), found)
 	schema.Subject = ""
 	return schema, err
 }
@@ -154,7 +154,7 @@ func (c *Client) BySubject(ctx context.Context, subject string, version int) (Sc
 	if err != nil {
 		return Schema{}, err
 	}
-	return c.complete(ctx, fmt.Sprintf("schema id %d", found.ID), found)
+	return c.withReferences(ctx, fmt.Sprintf("schema id %d", found.ID), found)
 }
 
 func (c *Client) version(ctx context.Context, subject string, version int) (sr.SubjectSchema, error) {
@@ -180,8 +180,8 @@ func contextOf(subject string) string {
 
 func withoutContext(subject string) string { return strings.TrimPrefix(subject, contextOf(subject)) }
 
-// complete follows the references. One that names no context lies in that of the schema which refers to it.
-func (c *Client) complete(ctx context.Context, what string, found sr.SubjectSchema) (Schema, error) {
+// withReferences follows the references. One that names no context lies in that of the schema which refers to it.
+func (c *Client) withReferences(ctx context.Context, what string, found sr.SubjectSchema) (Schema, error) {
 	schema := Schema{ID: found.ID, Language: languages[found.Type], Text: found.Schema.Schema, Subject: found.Subject}
 	// Old records still need a reference that has been soft-deleted since.
 	ctx = sr.WithParams(ctx, sr.ShowDeleted)

@@ -10,7 +10,7 @@ import (
 // Nearest returns up to three of the known names that are a slip or two from
 // typed, or contain it, the closest first.
 func Nearest(typed string, known []string) []string {
-	const most = 3
+	const maxSuggestions = 3
 	lower := strings.ToLower(typed)
 	tolerance := min(1+len(lower)/6, 3)
 	distances := map[string]int{}
@@ -19,14 +19,14 @@ func Nearest(typed string, known []string) []string {
 		candidate := strings.ToLower(name)
 		distance := tolerance + 1
 		if gap := len(candidate) - len(lower); -tolerance <= gap && gap <= tolerance {
-			distance = min(distance, slips(lower, candidate))
+			distance = min(distance, editDistance(lower, candidate))
 		}
 		if name != typed && (distance <= tolerance || len(lower) > 2 && strings.Contains(candidate, lower)) {
 			distances[name], near = distance, append(near, name)
 		}
 	}
 	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
-	return near[:min(len(near), most)]
+	return near[:min(len(near), maxSuggestions)]
 }
 
 // Question is " (did you mean a or b?)", or empty.
@@ -38,8 +38,8 @@ func Question(typed string, known []string) string {
 	return " (did you mean " + strings.Join(near, " or ") + "?)"
 }
 
-// slips counts the insertions, deletions, changes and swaps of neighbours between two names.
-func slips(a, b string) int {
+// editDistance counts the insertions, deletions, changes and swaps of neighbours between two names.
+func editDistance(a, b string) int {
 	before, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range previous {
 		previous[j] = j

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	day        = 24 * time.Hour
-	longestAgo = 200 * 365 * day // well inside what a Duration holds
+	day    = 24 * time.Hour
+	maxAgo = 200 * 365 * day // well inside what a Duration holds
 )
 
 var (
@@ -35,7 +35,7 @@ func parseAgo(text string) (time.Duration, error) {
 			return 0, fmt.Errorf("unknown unit %q in %q: use ms, s, m (minutes), h, d or w", term[2], text)
 		}
 		count, err := strconv.ParseFloat(term[1], 64)
-		if err != nil || count*float64(size) > float64(longestAgo-total) {
+		if err != nil || count*float64(size) > float64(maxAgo-total) {
 			return 0, fmt.Errorf("%q is too long ago: use earliest", text)
 		}
 		total += time.Duration(count * float64(size))

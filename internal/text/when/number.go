@@ -47,10 +47,10 @@ func parseOffset(text string, now time.Time) (Position, error) {
 	if unit == "" {
 		return p, nil
 	}
-	p.orTime = Format(t)
+	p.asTime = Format(t)
 	if offset >= commonOffsets {
 		return Position{}, fmt.Errorf("%s would be an offset: did you mean the time %s? Write @%d for that, or \"offset %[1]s\"",
-			text, p.orTime, t.UnixMilli())
+			text, p.asTime, t.UnixMilli())
 	}
 	return p, nil
 }
@@ -58,10 +58,10 @@ func parseOffset(text string, now time.Time) (Position, error) {
 // CheckOffset refuses a number that was typed for a time: one that reads as a date or as Unix seconds, and as an
 // offset lies past end. Call it with the highest end offset of the partitions that the position is for.
 func (p Position) CheckOffset(end int64) error {
-	if p.Kind != Offset || p.orTime == "" || p.Offset <= end {
+	if p.Kind != Offset || p.asTime == "" || p.Offset <= end {
 		return nil
 	}
-	return fmt.Errorf("offset %d lies past the end, which is %d: did you mean the time %s? Write %[3]q for that", p.Offset, end, p.orTime)
+	return fmt.Errorf("offset %d lies past the end, which is %d: did you mean the time %s? Write %[3]q for that", p.Offset, end, p.asTime)
 }
 
 // parseMilliseconds refuses a number that was plainly meant in another unit.

@@ -27,7 +27,7 @@ type Position struct {
 	Offset int64     // when Kind is Offset
 	Time   time.Time // when Kind is Time; in the location given to Parse
 
-	orTime string // the time that the offset also reads as, if any
+	asTime string // the time that the offset also reads as, if any
 }
 
 // String echoes the position for a person: "offset 7", or a time with its zone.

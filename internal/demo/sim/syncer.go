@@ -9,14 +9,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kwhere/internal/demo/sim/logdir"
+	"kwhere/internal/wait"
 )
 
-const keeperClientID = "kwhere-sim-keeper"
+const syncerClientID = "kwhere-sim-syncer"
 
-// keeper does in the background what real brokers do and kfake does not: it
+// syncer does in the background what real brokers do and kfake does not: it
 // writes __consumer_offsets and the log directories, and applies retention.
 // It is a client of the brokers, so it meets the faults that tests inject.
-type keeper struct {
+type syncer struct {
 	client *kgo.Client
 	cancel context.CancelFunc
 	done   sync.WaitGroup
@@ -26,9 +27,9 @@ type keeper struct {
 	journal *journal   // nil without Options.ConsumerOffsets
 }
 
-func (c *Cluster) startKeeper(opts Options) error {
+func (c *Cluster) startSyncer(opts Options) error {
 	client, err := kgo.NewClient(
-		kgo.SeedBrokers(c.Brokers...), kgo.ClientID(keeperClientID), kgo.MetadataMinAge(100*time.Millisecond),
+		kgo.SeedBrokers(c.Brokers...), kgo.ClientID(syncerClientID), kgo.MetadataMinAge(100*time.Millisecond),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableIdempotentWrite(), kgo.DisableClientMetrics(),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 	)
@@ -36,8 +37,8 @@ func (c *Cluster) startKeeper(opts Options) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	k := &keeper{client: client, cancel: cancel}
-	c.keeper = k
+	k := &syncer{client: client, cancel: cancel}
+	c.syncer = k
 	if opts.LogDirs {
 		if err := c.startMirror(); err != nil {
 			return err
@@ -48,7 +49,7 @@ func (c *Cluster) startKeeper(opts Options) error {
 			return err
 		}
 	}
-	k.done.Go(func() { c.keep(ctx) })
+	k.done.Go(func() { c.runSyncer(ctx) })
 	return nil
 }
 
@@ -57,7 +58,7 @@ func (c *Cluster) startMirror() error {
 	if err != nil {
 		return err
 	}
-	c.keeper.mirror = &mirror{root: root, client: c.keeper.client}
+	c.syncer.mirror = &mirror{root: root, client: c.syncer.client}
 	return c.locked(func() error {
 		c.onDisk = map[string]*topic{}
 		for _, dir := range root.Dirs {
@@ -67,8 +68,8 @@ func (c *Cluster) startMirror() error {
 	})
 }
 
-// keep drops errors: each round starts from what is there, so the next one retries.
-func (c *Cluster) keep(ctx context.Context) {
+// runSyncer drops errors: each round starts from what is there, so the next one retries.
+func (c *Cluster) runSyncer(ctx context.Context) {
 	everySecond, everyMinute := time.NewTicker(time.Second), time.NewTicker(time.Minute)
 	defer everySecond.Stop()
 	defer everyMinute.Stop()
@@ -81,10 +82,7 @@ func (c *Cluster) keep(ctx context.Context) {
 			_ = c.Sync(ctx)
 		case <-c.changed:
 			_ = c.catchUp(ctx, false)
-			select { // lets changes gather
-			case <-ctx.Done():
-			case <-time.After(50 * time.Millisecond):
-			}
+			wait.Sleep(ctx, 50*time.Millisecond) // lets changes gather
 		}
 	}
 }
@@ -99,14 +97,14 @@ func (c *Cluster) wake() {
 // Sync returns once __consumer_offsets and the log directories hold all that
 // was acknowledged before the call. Unasked, that takes some 50 ms.
 func (c *Cluster) Sync(ctx context.Context) error {
-	if c.keeper == nil {
+	if c.syncer == nil {
 		return nil
 	}
 	return c.catchUp(ctx, true)
 }
 
 func (c *Cluster) catchUp(ctx context.Context, checkpoint bool) error {
-	k := c.keeper
+	k := c.syncer
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	var errs []error
@@ -126,7 +124,7 @@ func (c *Cluster) catchUp(ctx context.Context, checkpoint bool) error {
 	return errors.Join(errs...)
 }
 
-func (k *keeper) stop() error {
+func (k *syncer) stop() error {
 	k.cancel()
 	k.client.Close()
 	k.done.Wait()

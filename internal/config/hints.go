@@ -8,8 +8,8 @@ import (
 	"kwhere/internal/config/configfile"
 )
 
-// Any text can be a password, so one that looks like a slip is sent as it is. If it
-// is refused, the failure names the slip. No doubt quotes a part of the value.
+// Any text can be a password, so a value that looks mistyped is still sent as it is. If the server refuses it, the error
+// carries a hint about the likely mistake. No hint quotes any part of the value.
 
 var (
 	variableReference = regexp.MustCompile(`\$\{[^}]+\}|(^|:)(\$[A-Za-z_]\w*|%\w+%)$`)
@@ -17,7 +17,7 @@ var (
 	trailingComment   = regexp.MustCompile(`\s#`)
 )
 
-func doubtOfSetting(s configfile.Setting) string {
+func hintForSetting(s configfile.Setting) string {
 	switch {
 	case s.Value.IsElsewhere():
 		return ""
@@ -29,8 +29,8 @@ func doubtOfSetting(s configfile.Setting) string {
 	return ""
 }
 
-// doubtOfProperty takes a value with its placeholders filled in.
-func doubtOfProperty(v value) string {
+// hintForProperty takes a value with its placeholders filled in.
+func hintForProperty(v value) string {
 	switch {
 	case variableReference.MatchString(v.text):
 		return "a variable in the value is not expanded: that takes ${env:NAME}, with an EnvVarConfigProvider in config.providers"
@@ -44,20 +44,20 @@ func doubtOfProperty(v value) string {
 	return ""
 }
 
-// advice joins the doubts about some settings, to follow a failure that they may have caused.
-func advice(settings ...value) string {
-	var doubts []string
+// joinHints joins the hints about some settings, for the end of an error that they may have caused.
+func joinHints(settings ...value) string {
+	var hints []string
 	for _, v := range settings {
-		if v.doubt == "" {
+		if v.hint == "" {
 			continue
 		}
-		// A login's options share their line, and so their doubt.
-		text := fmt.Sprintf("see %s: %s", v.where(), v.doubt)
-		if len(doubts) == 0 || doubts[len(doubts)-1] != text {
-			doubts = append(doubts, text)
+		// The options of one JAAS line share a hint, which is given once.
+		text := fmt.Sprintf("see %s: %s", v.where(), v.hint)
+		if len(hints) == 0 || hints[len(hints)-1] != text {
+			hints = append(hints, text)
 		}
 	}
-	return strings.Join(doubts, "; ")
+	return strings.Join(hints, "; ")
 }
 
 func (v value) where() string {
@@ -67,9 +67,9 @@ func (v value) where() string {
 	return v.line
 }
 
-// withAdvice adds the doubts about some settings to an error. It passes nil on.
-func withAdvice(err error, settings ...value) error {
-	if text := advice(settings...); err != nil && text != "" {
+// withHints adds the hints about some settings to an error. A nil error stays nil.
+func withHints(err error, settings ...value) error {
+	if text := joinHints(settings...); err != nil && text != "" {
 		return fmt.Errorf("%w; %s", err, text)
 	}
 	return err

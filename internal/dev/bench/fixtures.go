@@ -11,8 +11,8 @@ import (
 	"runtime"
 )
 
-// lab has what the rows share. Each part is made when a row first needs it.
-type lab struct {
+// fixtures has what the rows share. Each part is made when a row first needs it.
+type fixtures struct {
 	options
 	dir       string
 	inputs    map[int]*input // by the number of records
@@ -22,7 +22,7 @@ type lab struct {
 	kafkaVersion string // empty unless it has run
 }
 
-func newLab(ctx context.Context, o options) (*lab, error) {
+func newFixtures(ctx context.Context, o options) (*fixtures, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("this runs only on Linux, since it reads /proc")
 	}
@@ -33,7 +33,7 @@ func newLab(ctx context.Context, o options) (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{options: o, dir: dir, inputs: map[int]*input{}}
+	l := &fixtures{options: o, dir: dir, inputs: map[int]*input{}}
 	if l.binary == "" {
 		log.Println("building kwhere")
 		l.binary = filepath.Join(dir, "kwhere")
@@ -44,13 +44,13 @@ func newLab(ctx context.Context, o options) (*lab, error) {
 	return l, nil
 }
 
-func (l *lab) close() error {
+func (l *fixtures) close() error {
 	return errors.Join(l.closeReal(), l.closeSimulated(), os.RemoveAll(l.dir))
 }
 
 // command keeps a program from the user's settings.
-func (l *lab) command(program string, args ...string) command {
+func (l *fixtures) command(program string, args ...string) command {
 	return command{program: program, args: args, env: []string{"HOME=" + l.dir, "LANG=C.UTF-8"}}
 }
 
-func (l *lab) kwhere(args ...string) command { return l.command(l.binary, args...) }
+func (l *fixtures) kwhere(args ...string) command { return l.command(l.binary, args...) }

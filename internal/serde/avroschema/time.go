@@ -8,7 +8,7 @@ import (
 )
 
 // A clock is a logical type that counts units since 1970, or since midnight.
-type clock struct {
+type timeType struct {
 	name   string
 	unit   time.Duration
 	layout string // a fixed number of digits, so that text sorts as time does
@@ -16,7 +16,7 @@ type clock struct {
 
 const day = 24 * time.Hour
 
-var clocks = []clock{
+var timeTypes = []timeType{
 	{"date", day, time.DateOnly},
 	{"time-millis", time.Millisecond, "15:04:05.000"},
 	{"time-micros", time.Microsecond, "15:04:05.000000"},
@@ -28,11 +28,11 @@ var clocks = []clock{
 	{"local-timestamp-nanos", time.Nanosecond, "2006-01-02T15:04:05.000000000"},
 }
 
-func (c clock) String() string  { return c.name }
-func (clock) jsonType() string  { return "string" }
-func (c clock) timeOfDay() bool { return strings.HasPrefix(c.name, "time-") }
+func (c timeType) String() string  { return c.name }
+func (timeType) jsonType() string  { return "string" }
+func (c timeType) timeOfDay() bool { return strings.HasPrefix(c.name, "time-") }
 
-func (c clock) time(count int64) time.Time {
+func (c timeType) time(count int64) time.Time {
 	if c.unit == day {
 		return time.Unix(count*86400, 0).UTC()
 	}
@@ -41,7 +41,7 @@ func (c clock) time(count int64) time.Time {
 }
 
 // append writes a count that the layout cannot hold as the bare number.
-func (c clock) append(out []byte, count int64) []byte {
+func (c timeType) append(out []byte, count int64) []byte {
 	t := c.time(count)
 	if t.Year() < 0 || t.Year() > 9999 || c.timeOfDay() && (count < 0 || count >= int64(day/c.unit)) {
 		return strconv.AppendInt(out, count, 10)
@@ -49,7 +49,7 @@ func (c clock) append(out []byte, count int64) []byte {
 	return append(t.AppendFormat(append(out, '"'), c.layout), '"')
 }
 
-func (c clock) parse(text string) (int64, error) {
+func (c timeType) parse(text string) (int64, error) {
 	// A layout with no fraction takes any.
 	layout := strings.NewReplacer(".000000000", "", ".000000", "", ".000", "").Replace(c.layout)
 	t, err := time.Parse(layout, text)

@@ -5,4 +5,4 @@ package apache
 import "syscall"
 
 // dependent relies on the janitor alone: only Linux can tie a process to its parent.
-func dependent() *syscall.SysProcAttr { return detached() }
+func killedWithParent() *syscall.SysProcAttr { return detached() }
