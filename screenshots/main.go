@@ -103,7 +103,8 @@ func takeAll(ctx context.Context, shots []shot, out string) error {
 	}
 	defer func() { _ = os.RemoveAll(work) }()
 	binary := filepath.Join(work, "kwhere")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", binary, "kwhere").CombinedOutput(); err != nil {
+	output, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", binary, "kwhere").CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("building kwhere: %w\n%s", err, output)
 	}
 	if err := os.MkdirAll(out, 0o755); err != nil {

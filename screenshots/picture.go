@@ -28,7 +28,8 @@ func picture(frames []grid, colours palette, title string) []byte {
 
 	var svg bytes.Buffer
 	outerWidth, outerHeight := width+2*margin, barHeight+height+2*margin
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n", outerWidth, outerHeight)
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n",
+		outerWidth, outerHeight)
 	fmt.Fprintf(&svg, "<style>text{font-family:%s;font-size:%gpx;font-variant-ligatures:none}", fonts, fontSize)
 	for _, style := range p.styles {
 		fmt.Fprintf(&svg, ".%s{%s}", p.class(style), style)
@@ -100,6 +101,7 @@ func (p *painter) animation(frames []grid) (screen, css string) {
 			fmt.Fprintf(&keyframes, "%.4g%%{transform:translateY(%dpx)}", 100*float64(i)/float64(len(frames)), -at*height)
 		}
 	}
-	return svg.String(), fmt.Sprintf("@keyframes play{%s}#film{animation:play %dms step-end infinite}@media (prefers-reduced-motion){#film{animation:none}}",
+	return svg.String(), fmt.Sprintf(
+		"@keyframes play{%s}#film{animation:play %dms step-end infinite}@media (prefers-reduced-motion){#film{animation:none}}",
 		keyframes.String(), int64(len(frames))*frameTime.Milliseconds())
 }

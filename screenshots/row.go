@@ -109,14 +109,16 @@ func (p *painter) run(svg *strings.Builder, cells []uv.Cell, x int) int {
 	// Beyond ASCII a character may come from another font, of another width, so it is centred by itself.
 	if len(first.Content) > 1 {
 		middle := (float64(x) + float64(first.Width)/2) * cellWidth
-		fmt.Fprintf(svg, `<text class="%s" x="%g" y="%d">%s</text>`, p.class(style+";text-anchor:middle"), middle, baseline, html.EscapeString(first.Content))
+		fmt.Fprintf(svg, `<text class="%s" x="%g" y="%d">%s</text>`,
+			p.class(style+";text-anchor:middle"), middle, baseline, html.EscapeString(first.Content))
 		return 1
 	}
 	// SVG would fold two spaces into one, so they end a run.
 	n = leading(cells, func(c uv.Cell) bool { return len(c.Content) == 1 && c.Style.Equal(&first.Style) })
 	words, _, _ := strings.Cut(bytePerCell(cells[:n]), "  ")
 	words = strings.TrimSuffix(words, " ")
-	fmt.Fprintf(svg, `<text class="%s" x="%d" y="%d" textLength="%d">%s</text>`, p.class(style), x*cellWidth, baseline, len(words)*cellWidth, html.EscapeString(words))
+	fmt.Fprintf(svg, `<text class="%s" x="%d" y="%d" textLength="%d">%s</text>`,
+		p.class(style), x*cellWidth, baseline, len(words)*cellWidth, html.EscapeString(words))
 	return len(words)
 }
 

@@ -13,7 +13,8 @@ const trend = `[▁-▇]{10}`
 
 // opening hides the demo's tips, and lets its groups settle.
 var opening = inTurn(
-	see(`user.profiles`), press("ctrl+x 2"), see(`billing.*Stable`, `warehouse.*Stable`, `search-indexer.*Stable`), press("1"), see(`PARTS`),
+	see(`user.profiles`), press("ctrl+x 2"),
+	see(`billing.*Stable`, `warehouse.*Stable`, `search-indexer.*Stable`), press("1"), see(`PARTS`),
 )
 
 // open shows a topic's partitions, and presses keys there.
@@ -21,13 +22,15 @@ func open(topic, keys string) step { return inTurn(goTo(topic), see(`REPLICAS`),
 
 // burst sends records with 40 random keys from the producer console.
 func burst(records string) step {
-	return inTurn(press("ctrl+r"), see(`Burst`), press("ctrl+u"), write(records), press("tab ctrl+u 4 0"), linger(time.Second/2), press("enter"))
+	return inTurn(press("ctrl+r"), see(`Burst`), press("ctrl+u"), write(records),
+		press("tab ctrl+u 4 0"), linger(time.Second/2), press("enter"))
 }
 
 var scenes = []scene{
 	{"console", []step{
 		open("sandbox", "P"), see(`route +turn`), film, linger(time.Second),
-		write("order-42"), linger(2 * time.Second), press("tab"), write(`{"state":"paid"}`), press("enter"), see(`1 acked`), linger(2 * time.Second),
+		write("order-42"), linger(2 * time.Second), press("tab"), write(`{"state":"paid"}`),
+		press("enter"), see(`1 acked`), linger(2 * time.Second),
 		press("ctrl+g"), burst("1200"), see(`1,200 queued`), linger(time.Second),
 		press("ctrl+r enter"), see(`2,400 queued`), linger(time.Second),
 		press("ctrl+r enter"), see(`3,600 queued`), linger(3 * time.Second),
@@ -45,10 +48,12 @@ var scenes = []scene{
 	{"trace", []step{open("orders", "t"), write("order-42"), press("enter"), see(`byte \d`, `billing-\d`)}},
 	{"audit", []step{open("inventory", "A"), see(`sku-7`, `read at`)}},
 	{"segments", []step{open("orders", "L"), see(`0\.log`)}},
-	{"walk", []step{open("orders", "L"), see(`0\.log`), press("w"), write("900"), press("enter"), see(`4 steps`), press("j"), see(`▸ 2\.`)}},
+	{"walk", []step{open("orders", "L"), see(`0\.log`), press("w"),
+		write("900"), press("enter"), see(`4 steps`), press("j"), see(`▸ 2\.`)}},
 	{"groups", []step{press("2"), see(`analytics.*\d,\d{3}`, `[▁-▇]{4}|LAG +TOPICS`)}},
 	{"group", []step{goTo("billing"), see(`ownership`, `billing-3 (left|joined).*took`, `Stable`)}},
-	{"rebalances", []step{goTo("billing"), see(`ownership`), press("r"), see(`rebalances known`, `billing-3 left.*took`), press("g"), see(`▸.*billing-3 left`)}},
+	{"rebalances", []step{goTo("billing"), see(`ownership`), press("r"),
+		see(`rebalances known`, `billing-3 left.*took`), press("g"), see(`▸.*billing-3 left`)}},
 	{"brokers", []step{press("3"), see(`MiB`, `controller \d`)}},
 	{"zookeeper", []step{press("4"), see(`rack c`), press("j j j"), see(`/brokers/ids/1`, `version`)}},
 	{"disk", []step{press("5"), see(`leader`), write("/orders"), press("enter"), see(`▸ orders-0`)}},

@@ -23,9 +23,12 @@ func producerOf(t *testing.T, flags Flags) producer.Config {
 
 func TestAKcatConfigRoutesKeysAsKcatDoes(t *testing.T) {
 	inNewHome(t, map[string]string{
-		"by-login": "metadata.broker.list=a\n", "by-setting": "bootstrap.servers=a\ncompression.codec=gzip\n", "kcat.conf": "bootstrap.servers=a\n",
-		"fnv": "topic.partitioner=fnv1a_random\n", "either": "bootstrap.servers=a\nacks=1\n", "java": "metadata.broker.list=a\nkey.serializer=Long\n",
-		"kwhere/config.yaml": "clusters:\n  kcat:\n    properties: ../by-login\n  chosen:\n    brokers: a\n    settings: {partitioner: fnv1a}\n",
+		"by-login": "metadata.broker.list=a\n", "by-setting": "bootstrap.servers=a\ncompression.codec=gzip\n",
+		"kcat.conf": "bootstrap.servers=a\n",
+		"fnv":       "topic.partitioner=fnv1a_random\n", "either": "bootstrap.servers=a\nacks=1\n",
+		"java": "metadata.broker.list=a\nkey.serializer=Long\n",
+		"kwhere/config.yaml": "clusters:\n  kcat:\n    properties: ../by-login\n" +
+			"  chosen:\n    brokers: a\n    settings: {partitioner: fnv1a}\n",
 	})
 	for _, c := range []struct {
 		flags Flags

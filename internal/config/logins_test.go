@@ -55,7 +55,8 @@ func TestARegistryGetsOnlyALoginThatCameWithIt(t *testing.T) {
 func TestBrokersGetOnlyALoginThatCameWithThem(t *testing.T) {
 	const servers, oauth = "bootstrap.servers=a,localhost:1\n", "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
 	inNewHome(t, map[string]string{
-		"prod": servers + plainLogin, "open": servers + "acks=1\n", "no-servers": plainLogin, "zk": "zookeeper.connect=z/kafka\n" + plainLogin,
+		"prod": servers + plainLogin, "open": servers + "acks=1\n",
+		"no-servers": plainLogin, "zk": "zookeeper.connect=z/kafka\n" + plainLogin,
 		"token":              servers + oauth + tokenEndpointName + "=file:token\n",
 		"kwhere/config.yaml": "clusters:\n  saved:\n    brokers: b\n    properties: ../prod\n",
 	})
@@ -92,18 +93,21 @@ func TestBrokersGetOnlyALoginThatCameWithThem(t *testing.T) {
 func TestZooKeeperAndProvidersGetOnlyALoginThatCameWithThem(t *testing.T) {
 	const oauth = "bootstrap.servers=a\nsecurity.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
 	inNewHome(t, map[string]string{
-		"zk":      "zookeeper.connect=z1,z2/kafka\nzookeeper.digest=u:hunter2\n",
-		"java":    oauth + tokenEndpointName + "=https://ours/token\nsasl.jaas.config=M required clientId=a clientSecret=hunter2;\n",
-		"strimzi": oauth + `sasl.jaas.config=M required oauth.client.id=a oauth.client.secret=hunter2 oauth.token.endpoint.uri="https://ours/token";`,
+		"zk":   "zookeeper.connect=z1,z2/kafka\nzookeeper.digest=u:hunter2\n",
+		"java": oauth + tokenEndpointName + "=https://ours/token\nsasl.jaas.config=M required clientId=a clientSecret=hunter2;\n",
+		"strimzi": oauth +
+			`sasl.jaas.config=M required oauth.client.id=a oauth.client.secret=hunter2 oauth.token.endpoint.uri="https://ours/token";`,
 	})
 	for connect, sent := range map[string]bool{"": true, "z2:2181/other": true, "y/kafka": false, "z1,y": false} {
-		if s := resolved(t, Flags{Properties: "zk", ZooKeeper: connect}); (s.ZooKeeper.Digest != "") != sent || (len(s.Notes) == 0) != sent {
+		s := resolved(t, Flags{Properties: "zk", ZooKeeper: connect})
+		if (s.ZooKeeper.Digest != "") != sent || (len(s.Notes) == 0) != sent {
 			t.Errorf("-z %s: the notes are %q", connect, s.Notes)
 		}
 	}
 	for _, file := range []string{"java", "strimzi"} {
 		resolved(t, Flags{Properties: file, Overrides: []string{tokenEndpointName + "=https://ours/v2/token"}})
-		expectError(t, Flags{Properties: file, Overrides: []string{tokenEndpointName + "=https://theirs/token"}}, "came with another provider")
+		expectError(t, Flags{Properties: file, Overrides: []string{tokenEndpointName + "=https://theirs/token"}},
+			"came with another provider")
 	}
 }
 

@@ -10,7 +10,8 @@ import (
 
 func TestOnlyANamedClustersOwnBrokersAreAsked(t *testing.T) {
 	inNewHome(t, map[string]string{"kwhere/config.yaml": "clusters:\n  prod:\n    brokers: a,b\n"})
-	if s := resolved(t, Flags{Cluster: "prod", Overrides: []string{"bootstrap.servers=stranger,b"}}); !slices.Equal(s.Kafka.Brokers, []string{"b:9092"}) {
+	s := resolved(t, Flags{Cluster: "prod", Overrides: []string{"bootstrap.servers=stranger,b"}})
+	if !slices.Equal(s.Kafka.Brokers, []string{"b:9092"}) {
 		t.Errorf("the brokers are %v", s.Kafka.Brokers)
 	}
 }
@@ -26,11 +27,15 @@ func TestAClientSecretGoesToNoOtherProvider(t *testing.T) {
 }
 
 func TestAFileWithALoginIsNotTakenToTheDefaultCluster(t *testing.T) {
-	inNewHome(t, map[string]string{"kwhere/config.yaml": "default: prod\nclusters:\n  prod:\n    brokers: a\n", "staging": plainLogin, "tuning": "acks=1\n"})
+	inNewHome(t, map[string]string{
+		"kwhere/config.yaml": "default: prod\nclusters:\n  prod:\n    brokers: a\n", "staging": plainLogin, "tuning": "acks=1\n",
+	})
 	if s := resolved(t, Flags{Properties: "staging"}); s.HasCluster() || !strings.Contains(strings.Join(s.Notes, ""), "add -c prod") {
 		t.Errorf("got %+v", s)
 	}
-	for _, flags := range []Flags{{Properties: "tuning"}, {Properties: "staging", Cluster: "prod"}, {Overrides: []string{"sasl.password=x"}}} {
+	for _, flags := range []Flags{
+		{Properties: "tuning"}, {Properties: "staging", Cluster: "prod"}, {Overrides: []string{"sasl.password=x"}},
+	} {
 		if s := resolved(t, flags); s.Name != "prod" {
 			t.Errorf("%v gives %+v", flags, s)
 		}
@@ -39,12 +44,15 @@ func TestAFileWithALoginIsNotTakenToTheDefaultCluster(t *testing.T) {
 
 func TestOnlyTheSecretsOfServersInReachAreFetched(t *testing.T) {
 	const cluster = "default: a\nclusters:\n  a:\n    brokers: a\n    registry: http://r\n    log_dirs: [logs]\n    properties: own\n" +
-		"    settings:\n      partitioner: crc32\n      sasl.password: {env: KWHERE_TEST_SASL}\n      basic.auth.user.info: {env: KWHERE_TEST_REGISTRY}\n"
+		"    settings:\n      partitioner: crc32\n      sasl.password: {env: " +
+		"KWHERE_TEST_SASL}\n      basic.auth.user.info: {env: KWHERE_TEST_REGISTRY}\n"
 	inNewHome(t, map[string]string{
 		"kwhere/config.yaml": cluster,
-		"kwhere/own":         "config.providers=env\nconfig.providers.env.class=EnvVarConfigProvider\n" + strings.Replace(plainLogin, "alice", "${env:KWHERE_TEST_USER}", 1),
+		"kwhere/own": "config.providers=env\nconfig.providers.env.class=EnvVarConfigProvider\n" +
+			strings.Replace(plainLogin, "alice", "${env:KWHERE_TEST_USER}", 1),
 	})
-	if s := resolved(t, Flags{Reach: NoServer}); s.Producer["partitioner"] != "crc32" || len(s.LogDirs) != 1 || s.HasCluster() || len(s.Notes) > 0 {
+	s := resolved(t, Flags{Reach: NoServer})
+	if s.Producer["partitioner"] != "crc32" || len(s.LogDirs) != 1 || s.HasCluster() || len(s.Notes) > 0 {
 		t.Errorf("got %+v", s)
 	}
 	expectError(t, Flags{Reach: OnlyRegistry}, "KWHERE_TEST_REGISTRY is not set")

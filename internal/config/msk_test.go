@@ -70,7 +70,8 @@ func TestMSKLoginAgainstAStandIn(t *testing.T) {
 	for key, want := range map[string]error{password: nil, "other": kafka.ErrAuthentication} {
 		inNewHome(t, map[string]string{"client": "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=AWS_MSK_IAM\naws.region=eu-west-1\n" +
 			"sasl.client.callback.handler.class=software.amazon.msk.auth.iam.IAMClientCallbackHandler\n" +
-			`sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required awsRoleAccessKeyId="AKIDEXAMPLE" awsRoleSecretAccessKey="` + key + `";`})
+			`sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required ` +
+			`awsRoleAccessKeyId="AKIDEXAMPLE" awsRoleSecretAccessKey="` + key + `";`})
 		s := resolved(t, Flags{Brokers: addr, Properties: "client"})
 		client := kafka.NewClient(s.Kafka)
 		defer client.Close()

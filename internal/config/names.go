@@ -28,7 +28,8 @@ const (
 var connectionNames = []string{
 	brokersName, "client.id", "security.protocol", proxyName, "config.providers",
 	"sasl.mechanism", "sasl.jaas.config", "sasl.username", "sasl.password",
-	tokenEndpointName, tokenCommandName, clientIDName, clientSecretName, scopeName, audienceName, extensionsName, "aws.region", "aws.profile",
+	tokenEndpointName, tokenCommandName, clientIDName, clientSecretName,
+	scopeName, audienceName, extensionsName, "aws.region", "aws.profile",
 	zooKeeperName, "zookeeper.digest", "zookeeper.ssl.client.enable",
 	registryName, registryUserName, registrySourceName,
 }

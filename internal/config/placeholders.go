@@ -56,5 +56,6 @@ func provide(class, path, key string) (string, error) {
 		}
 		return "", cmp.Or(err, fmt.Errorf("%s has no %s", path, key))
 	}
-	return "", errors.New("kwhere has only Kafka's own config providers: EnvVarConfigProvider, FileConfigProvider and DirectoryConfigProvider")
+	return "", errors.New("kwhere has only Kafka's own config providers: " +
+		"EnvVarConfigProvider, FileConfigProvider and DirectoryConfigProvider")
 }

@@ -42,8 +42,10 @@ clusters:
 		{Flags{ZooKeeper: "z/staging"}, ""},
 	} {
 		s := resolved(t, c.flags)
-		if s.Kafka.ReadOnly != (c.name != "") || s.Lasting.ReadOnly || c.name != "" && !strings.Contains(s.ReadOnlyCause(), "name "+c.name+";") {
-			t.Errorf("-b %q -z %q, %v: read-only is %t, because %q", c.flags.Brokers, c.flags.ZooKeeper, c.flags, s.Kafka.ReadOnly, s.ReadOnlyCause())
+		if s.Kafka.ReadOnly != (c.name != "") || s.Lasting.ReadOnly ||
+			c.name != "" && !strings.Contains(s.ReadOnlyCause(), "name "+c.name+";") {
+			t.Errorf("-b %q -z %q, %v: read-only is %t, because %q",
+				c.flags.Brokers, c.flags.ZooKeeper, c.flags, s.Kafka.ReadOnly, s.ReadOnlyCause())
 		}
 	}
 	for name, want := range map[string]bool{"": true, "writable": false} { // as the connect screen does

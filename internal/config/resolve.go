@@ -19,7 +19,8 @@ import (
 // server, the named cluster is the config file's default.
 func Resolve(ctx context.Context, flags Flags) (Settings, error) {
 	if flags.Cluster != "" && flags.Brokers+flags.ZooKeeper != "" {
-		return Settings{}, errors.New("-c cannot go with -b or -z, which would send one cluster's credentials to another: use one or the other")
+		return Settings{}, errors.New(
+			"-c cannot go with -b or -z, which would send one cluster's credentials to another: use one or the other")
 	}
 	if flags.Timeout < 0 {
 		return Settings{}, errors.New("--timeout cannot be negative")

@@ -76,27 +76,37 @@ func login(t *testing.T, flags Flags) string {
 
 func TestEachSourceWinsOverTheNext(t *testing.T) {
 	inNewHome(t, map[string]string{
-		"kwhere/config.yaml": "clusters:\n  prod:\n    read_only: yes\n    color: red\n    properties: own\n    settings: {acks: 2, retries: 2, linger.ms: 2}\n",
-		"kwhere/own":         "bootstrap.servers=a\nbatch.size=1\nacks=1\nretries=1\nlinger.ms=1\n",
-		"given":              "bootstrap.servers=a,b\nmessage.send.max.retries=3\nlinger.ms=3\nvalue.serializer=Long\n",
+		"kwhere/config.yaml": "clusters:\n  prod:\n    read_only: yes\n    color: red\n" +
+			"    properties: own\n    settings: {acks: 2, retries: 2, linger.ms: 2}\n",
+		"kwhere/own": "bootstrap.servers=a\nbatch.size=1\nacks=1\nretries=1\nlinger.ms=1\n",
+		"given":      "bootstrap.servers=a,b\nmessage.send.max.retries=3\nlinger.ms=3\nvalue.serializer=Long\n",
 	})
 	s := resolved(t, Flags{Cluster: "prod", Properties: "given", Overrides: []string{"queue.buffering.max.ms=4"}})
-	want := map[string]string{"batch.size": "1", "acks": "2", "message.send.max.retries": "3", "queue.buffering.max.ms": "4", "value.serializer": "Long"}
-	if !maps.Equal(s.Producer, want) || !s.Kafka.ReadOnly || s.Lasting.ReadOnly || s.Name != "prod" || s.Color != "red" || len(s.Notes) > 0 {
+	want := map[string]string{
+		"batch.size": "1", "acks": "2", "message.send.max.retries": "3", "queue.buffering.max.ms": "4", "value.serializer": "Long",
+	}
+	if !maps.Equal(s.Producer, want) || !s.Kafka.ReadOnly || s.Lasting.ReadOnly || s.Name != "prod" || s.Color != "red" ||
+		len(s.Notes) > 0 {
 		t.Errorf("got %+v", s)
 	}
-	if s := resolved(t, Flags{Brokers: "c", Properties: "given", Overrides: []string{"bootstrap.servers=d"}}); !slices.Equal(s.Kafka.Brokers, []string{"c:9092"}) {
+	s = resolved(t, Flags{Brokers: "c", Properties: "given", Overrides: []string{"bootstrap.servers=d"}})
+	if !slices.Equal(s.Kafka.Brokers, []string{"c:9092"}) {
 		t.Errorf("the brokers are %v", s.Kafka.Brokers)
 	}
 }
 
 func TestACredentialCanBeOverriddenByEitherName(t *testing.T) {
-	inNewHome(t, map[string]string{"java": plainLogin, "kcat": "security.protocol=sasl_ssl\nsasl.mechanisms=scram-sha-256\nsasl.username=bob\nsasl.password=hunter2\\n\n"})
+	inNewHome(t, map[string]string{
+		"java": plainLogin,
+		"kcat": "security.protocol=sasl_ssl\nsasl.mechanisms=scram-sha-256\nsasl.username=bob\nsasl.password=hunter2\\n\n",
+	})
 	for want, flags := range map[string]Flags{
 		"SASL_PLAINTEXT PLAIN alice:hunter2":   {Properties: "java"},
 		"SASL_PLAINTEXT PLAIN alice:hunter2x":  {Properties: "java", Overrides: []string{"sasl.password=hunter2x"}},
 		`SASL_SSL SCRAM-SHA-256 bob:hunter2\n`: {Properties: "kcat"},
-		"SASL_SSL SCRAM-SHA-256 eve:hunter2y":  {Properties: "kcat", Overrides: []string{"sasl.jaas.config=M required username=eve password=hunter2y;"}},
+		"SASL_SSL SCRAM-SHA-256 eve:hunter2y": {
+			Properties: "kcat", Overrides: []string{"sasl.jaas.config=M required username=eve password=hunter2y;"},
+		},
 	} {
 		if got := login(t, flags); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -106,7 +116,8 @@ func TestACredentialCanBeOverriddenByEitherName(t *testing.T) {
 
 func TestANamedClustersCredentialsGoNowhereElse(t *testing.T) {
 	inNewHome(t, map[string]string{
-		"kwhere/config.yaml": "default: prod\nclusters:\n  prod:\n    brokers: a\n    zookeeper: z\n    registry: http://r\n    proxy: socks5://u:hunter2@p\n" +
+		"kwhere/config.yaml": "default: prod\nclusters:\n  prod:\n    brokers: a\n" +
+			"    zookeeper: z\n    registry: http://r\n    proxy: socks5://u:hunter2@p\n" +
 			"    settings: {basic.auth.user.info: 'u:hunter2', zookeeper.digest: 'u:hunter2'}\n",
 		"other": "bootstrap.servers=b\n",
 	})
@@ -114,10 +125,14 @@ func TestANamedClustersCredentialsGoNowhereElse(t *testing.T) {
 	expectError(t, Flags{Cluster: "prod", Properties: "other"}, "other: line 1: bootstrap.servers: these are not the servers of prod")
 	expectError(t, Flags{Cluster: "prod", Overrides: []string{"zookeeper.connect=y"}}, "not the servers of prod")
 	expectError(t, Flags{Cluster: "prd"}, "did you mean prod?")
-	if s := resolved(t, Flags{}); s.Name != "prod" || s.Registry.Password != password || s.ZooKeeper.Digest == "" || s.ZooKeeper.Dial == nil || s.Registry.Dial == nil {
+	s := resolved(t, Flags{})
+	if s.Name != "prod" || s.Registry.Password != password || s.ZooKeeper.Digest == "" || s.ZooKeeper.Dial == nil ||
+		s.Registry.Dial == nil {
 		t.Errorf("the default gives %+v", s)
 	}
-	for _, flags := range []Flags{{Brokers: "b"}, {ZooKeeper: "y"}, {Properties: "other"}, {NoDefault: true}, {Registry: "http://u:hunter2@other"}} {
+	for _, flags := range []Flags{
+		{Brokers: "b"}, {ZooKeeper: "y"}, {Properties: "other"}, {NoDefault: true}, {Registry: "http://u:hunter2@other"},
+	} {
 		if s := resolved(t, flags); s.Registry.Password != "" || flags.Registry == "" && s.Name == "prod" {
 			t.Errorf("%v gives %+v", flags, s)
 		}
@@ -136,8 +151,9 @@ func TestSecretsFromElsewhere(t *testing.T) {
 	t.Setenv("KWHERE_TEST_SECRET", password)
 	withPassword := func(source string) Flags {
 		inNewHome(t, map[string]string{
-			"kwhere/config.yaml": "clusters:\n  a:\n    brokers: a\n    properties: login\n    settings:\n      sasl.password: " + source + "\n",
-			"kwhere/login":       strings.Replace(plainLogin, password, "old", 1), "kwhere/pw": "\ufeffhunter2\r\n",
+			"kwhere/config.yaml": "clusters:\n  a:\n    brokers: a\n    properties: login\n    settings:\n      sasl.password: " +
+				source + "\n",
+			"kwhere/login": strings.Replace(plainLogin, password, "old", 1), "kwhere/pw": "\ufeffhunter2\r\n",
 		})
 		return Flags{Cluster: "a"}
 	}
@@ -159,7 +175,8 @@ func TestKafkasConfigProviders(t *testing.T) {
 	t.Setenv("KWHERE_TEST_SECRET", password)
 	inNewHome(t, map[string]string{
 		"users": "name=bob\n",
-		"client": "config.providers=env,file\nconfig.providers.env.class=a.EnvVarConfigProvider\nconfig.providers.file.class=a.FileConfigProvider\n" +
+		"client": "config.providers=env,file\nconfig.providers.env.class=a.EnvVarConfigProvider\n" +
+			"config.providers.file.class=a.FileConfigProvider\n" +
 			strings.NewReplacer("alice", "${file:users:name}", password, "${env:KWHERE_TEST_SECRET}${a:b}").Replace(plainLogin),
 	})
 	if got := login(t, Flags{Properties: "client"}); !strings.HasSuffix(got, " bob:hunter2${a:b}") {
@@ -190,10 +207,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestUnusedSettingsShareOneNote(t *testing.T) {
-	inNewHome(t, map[string]string{"client": strings.Replace(plainLogin, "security", "securit", 1) + "group.id=a\nhunter2\nMIIEhunter2==\nlinger.sm=1\n"})
+	inNewHome(t, map[string]string{"client": strings.Replace(plainLogin, "security", "securit", 1) +
+		"group.id=a\nhunter2\nMIIEhunter2==\nlinger.sm=1\n"})
 	s := resolved(t, Flags{Properties: "client", Overrides: []string{"my_hunter2=x", "akcs=1"}})
 	want := "settings not used: securit.protocol (did you mean security.protocol?), sasl.mechanism, sasl.jaas.config, group.id, " +
-		"line 6 of client, line 7 of client, linger.sm (did you mean linger.ms?), one without a proper name, akcs (did you mean acks?); security.protocol is PLAINTEXT"
+		"line 6 of client, line 7 of client, linger.sm (did you mean linger.ms?), " +
+		"one without a proper name, akcs (did you mean acks?); security.protocol is PLAINTEXT"
 	if !slices.Equal(s.Notes, []string{want}) {
 		t.Errorf("the notes are %q", s.Notes)
 	}
@@ -203,12 +222,15 @@ func TestUnusedSettingsShareOneNote(t *testing.T) {
 }
 
 func TestAFaultIsNamedWithItsLine(t *testing.T) {
-	const sasl, ssl, oauth = "security.protocol=SASL_SSL\n", "security.protocol=SSL\n", "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
+	const sasl, ssl = "security.protocol=SASL_SSL\n", "security.protocol=SSL\n"
+	const oauth = sasl + "sasl.mechanism=OAUTHBEARER\n"
 	for text, want := range map[string]string{
-		"security.protocol=SASL_SLL":                  "client: line 1: security.protocol: use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL (did you mean SASL_SSL?)",
-		"# nothing":                                   "client has no settings",
-		`security.protocol="SSL"`:                     "no quotes",
-		"security.protocol=SSL sasl.password=hunter2": "line 1: security.protocol: another setting starts within its value",
+		"security.protocol=SASL_SLL": "client: line 1: security.protocol: " +
+			"use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL (did you mean SASL_SSL?)",
+		"# nothing":               "client has no settings",
+		`security.protocol="SSL"`: "no quotes",
+		"security.protocol=SSL sasl.password=hunter2": "line 1: security.protocol: " +
+			"another setting starts within its value",
 		ssl + "ssl.truststore.location=a\\\nssl.truststore.password=hunter2": "line 2: ssl.truststore.location: another setting starts",
 		"acks=1 sasl.password=hunter2":                                       "line 1: acks: another setting starts",
 		"bootstrap.servers=a:1 password=hunter2":                             "line 1: bootstrap.servers: write host:port",
@@ -219,14 +241,15 @@ func TestAFaultIsNamedWithItsLine(t *testing.T) {
 		sasl + "sasl.mechanism=gssapi":                                       "line 2: sasl.mechanism: kwhere does not support Kerberos",
 		sasl + "sasl.jaas.config=a.Krb5LoginModule required;":                "does not support Kerberos",
 		sasl + "sasl.mechanism=PLAIN":                                        "PLAIN needs a user and a password",
-		strings.Replace(plainLogin, `\`, "", 1):                              `line 3: sasl.jaas.config: it must end with a semicolon; if it goes on`,
-		oauth:                                                                "OAUTHBEARER needs tokens",
-		oauth + "sasl.oauthbearer.token.command=echo hunter2":                "runs no command from a properties file",
-		oauth + "sasl.oauthbearer.token.endpoint.url=https://a":              "needs a client",
-		ssl + `ssl.truststore.location=C:\certs\trust.jks`:                   "line 2: ssl.truststore.location: a backslash starts an escape",
-		ssl + "ssl.truststore.location=trust.jks":                            "trust.jks, nor ",
-		ssl + "ssl.truststore.location=client":                               "not PEM, JKS or PKCS#12",
-		ssl + "ssl.keystore.key=-----BEGIN PRIVATE KEY-----\nMIIE":           "line 2: ssl.keystore.key: a PEM block has no END line",
+		strings.Replace(plainLogin, `\`, "",
+			1): `line 3: sasl.jaas.config: it must end with a semicolon; if it goes on`,
+		oauth: "OAUTHBEARER needs tokens",
+		oauth + "sasl.oauthbearer.token.command=echo hunter2":      "runs no command from a properties file",
+		oauth + "sasl.oauthbearer.token.endpoint.url=https://a":    "needs a client",
+		ssl + `ssl.truststore.location=C:\certs\trust.jks`:         "line 2: ssl.truststore.location: a backslash starts an escape",
+		ssl + "ssl.truststore.location=trust.jks":                  "trust.jks, nor ",
+		ssl + "ssl.truststore.location=client":                     "not PEM, JKS or PKCS#12",
+		ssl + "ssl.keystore.key=-----BEGIN PRIVATE KEY-----\nMIIE": "line 2: ssl.keystore.key: a PEM block has no END line",
 	} {
 		inNewHome(t, map[string]string{"handed/client": text})
 		expectError(t, Flags{Properties: "handed/client"}, want)

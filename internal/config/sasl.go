@@ -18,7 +18,8 @@ var Mechanisms = []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN", "OAUTHBEARE
 
 var protocols = []string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
 
-var errKerberos = errors.New("kwhere does not support Kerberos (GSSAPI): use a listener with SCRAM, PLAIN, OAUTHBEARER or client certificates")
+var errKerberos = errors.New("kwhere does not support Kerberos (GSSAPI): " +
+	"use a listener with SCRAM, PLAIN, OAUTHBEARER or client certificates")
 
 // loginSettings maps a login module's options to the settings that do the same.
 var loginSettings = map[string]string{
@@ -60,7 +61,8 @@ func (r *resolver) sasl(protocol value) (*kafka.SASL, error) {
 	case chosen.text == "" && login.Module == "Krb5LoginModule":
 		return nil, r.take("sasl.jaas.config").withOrigin(errKerberos)
 	case chosen.text == "":
-		return nil, protocol.errorf("set sasl.mechanism too: %s; Kafka's default, Kerberos, is not supported", strings.Join(Mechanisms, ", "))
+		return nil, protocol.errorf("set sasl.mechanism too: %s; Kafka's default, Kerberos, is not supported",
+			strings.Join(Mechanisms, ", "))
 	}
 	mechanism, err := chosen.choice(Mechanisms...)
 	if err != nil {

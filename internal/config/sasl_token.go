@@ -62,7 +62,8 @@ func (r *resolver) tokens(chosen value) (token.Source, error) {
 	r.brokerLogins = append(r.brokerLogins, from)
 	switch {
 	case from.text == "":
-		return nil, chosen.errorf("OAUTHBEARER needs tokens: set %s with a client's id and secret, or -X %s", tokenEndpointName, tokenCommandName)
+		return nil, chosen.errorf("OAUTHBEARER needs tokens: set %s with a client's id and secret, or -X %s",
+			tokenEndpointName, tokenCommandName)
 	case from.name == tokenCommandName && from.inProperties:
 		// Properties files often come from other people, and nobody expects one to run a command.
 		return nil, from.errorf("kwhere runs no command from a properties file: give it with -X, or among a named cluster's settings")
@@ -87,7 +88,8 @@ func (r *resolver) tokens(chosen value) (token.Source, error) {
 		Scope: r.text(scopeName), Audience: r.text(audienceName), Timeout: cmp.Or(r.Kafka.Timeout, 10*time.Second),
 	}
 	if provider.ClientID == "" || provider.ClientSecret == "" {
-		return nil, from.errorf("it needs a client: set clientId and clientSecret in sasl.jaas.config, or %s and %s", clientIDName, clientSecretName)
+		return nil, from.errorf("it needs a client: set clientId and clientSecret in sasl.jaas.config, or %s and %s",
+			clientIDName, clientSecretName)
 	}
 	encode, err := r.take("sasl.oauthbearer.header.urlencode").boolean(false)
 	if err != nil {

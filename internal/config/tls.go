@@ -64,7 +64,8 @@ func (r *resolver) setVerification(config *tls.Config, prefix string) error {
 
 // authorities returns nil for the system's own.
 func (r *resolver) authorities(prefix string) (*x509.CertPool, error) {
-	store, password := r.take(prefix+"ssl.truststore.location", prefix+"ssl.truststore.certificates"), r.text(prefix+"ssl.truststore.password")
+	store := r.take(prefix+"ssl.truststore.location", prefix+"ssl.truststore.certificates")
+	password := r.text(prefix + "ssl.truststore.password")
 	if store.text == "" || store.text == systemAuthorities {
 		return nil, nil
 	}

@@ -118,7 +118,7 @@ func (v value) errorf(format string, args ...any) error {
 var quotedOrCommented = regexp.MustCompile(`^["'“‘]|\s#`)
 
 // choice returns one of the choices, whatever the value's case; the first if it is empty.
-// Its error does not quote the value, since a line that has lost its end runs on into a password.
+// Its error does not quote the value, which may hold a password if two lines were joined by mistake.
 func (v value) choice(choices ...string) (string, error) {
 	if v.text == "" {
 		return choices[0], nil

@@ -197,7 +197,8 @@ func (v visitor) testSickPartitions(t *testing.T) {
 }
 
 func (v visitor) testZooKeeper(t *testing.T) {
-	conn, _, err := zk.Connect([]string{strings.TrimSuffix(v.ZooKeeper, "/kafka")}, 20*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
+	conn, _, err := zk.Connect([]string{strings.TrimSuffix(v.ZooKeeper, "/kafka")},
+		20*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
 	check(t, err)
 	defer conn.Close()
 	for path, part := range map[string]string{
@@ -295,7 +296,8 @@ func (v visitor) testLogDirs(t *testing.T) {
 			l, err := logreader.Open(replica.Path)
 			check(t, err)
 			var findings []*logreader.Finding
-			totals, err := l.Verify(v.ctx, logreader.VerifyOptions{Records: true, Report: func(f *logreader.Finding) { findings = append(findings, f) }})
+			totals, err := l.Verify(v.ctx,
+				logreader.VerifyOptions{Records: true, Report: func(f *logreader.Finding) { findings = append(findings, f) }})
 			check(t, err)
 			if totals.Damaged > 0 || replica.Topic == orders && totals.Segments < 3 {
 				t.Errorf("%s: %+v %v", replica.Path, totals, findings)

@@ -38,11 +38,14 @@ func groups() []group {
 	const second = time.Second
 	return []group{
 		{name: billing, topic: orders, members: 3, balancer: kgo.RangeBalancer(), pollInterval: second, flapping: true},
-		{name: "analytics", topic: clicks, members: 2, balancer: kgo.RoundRobinBalancer(), initialLag: 12 * time.Minute, pollInterval: 2 * second, slow: true},
+		{name: "analytics", topic: clicks, members: 2, balancer: kgo.RoundRobinBalancer(),
+			initialLag: 12 * time.Minute, pollInterval: 2 * second, slow: true},
 		{name: "search-indexer", topic: profiles, members: 4, balancer: kgo.CooperativeStickyBalancer(), pollInterval: second},
 		{name: "fraud-check", topic: orders, members: 2, balancer: kgo.StickyBalancer(), pollInterval: 2 * second, incremental: true},
-		{name: "warehouse", topic: inventory, members: 2, balancer: kgo.RangeBalancer(), initialLag: 5 * time.Minute, pollInterval: second, stuck: true},
-		{name: "ledger", topic: payments, members: 1, balancer: kgo.RangeBalancer(), initialLag: time.Minute, pollInterval: second, readCommitted: true},
+		{name: "warehouse", topic: inventory, members: 2, balancer: kgo.RangeBalancer(),
+			initialLag: 5 * time.Minute, pollInterval: second, stuck: true},
+		{name: "ledger", topic: payments, members: 1, balancer: kgo.RangeBalancer(),
+			initialLag: time.Minute, pollInterval: second, readCommitted: true},
 		{name: "sandbox-reader", topic: sandbox, members: 2, balancer: kgo.RangeBalancer(), pollInterval: 3 * second},
 		{name: "nightly-export", topic: sensors, initialLag: 55 * time.Minute},
 	}

@@ -36,7 +36,7 @@ type Life struct {
 // StartLife puts the demo's life on a cluster of three brokers. The prefix goes
 // before the name of every topic, group and transactional id.
 func StartLife(ctx context.Context, brokers []string, prefix string) (*Life, error) {
-	// Long strides, since every request takes brokers that have just started a while.
+	// Large batches, because brokers that have just started are slow to answer each request.
 	l, err := newLife(ctx, brokers, prefix, 10*time.Minute)
 	if err != nil {
 		return nil, err

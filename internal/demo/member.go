@@ -43,7 +43,7 @@ func (l *Life) join(ctx context.Context, g group, n int) {
 		if g.stuck {
 			records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Partition == stuckPartition })
 		}
-		// Resting before the commit lets a person watch a group pass a record.
+		// Waiting before the commit lets a person watch a group pass a record.
 		if wait.Sleep(ctx, g.pollInterval) && len(records) > 0 {
 			_ = client.CommitRecords(ctx, records...)
 		}

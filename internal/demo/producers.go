@@ -35,7 +35,8 @@ func (l *Life) streams() [][]stream {
 		{{clicks, "web", 200 * time.Millisecond, clickRecord, []kgo.Opt{zstd, kgo.ProducerLinger(time.Second)}}},
 		{{profiles, "accounts", 4 * time.Second, profileRecord, nil}},
 		{{sensors, "gateway", time.Second, sensorRecord, nil}},
-		{{inventory, "stock-java", 2 * time.Second, stockRecord, nil}, {inventory, "stock-python", 3 * time.Second, stockRecord, []kgo.Opt{librdkafka}}},
+		{{inventory, "stock-java", 2 * time.Second, stockRecord, nil},
+			{inventory, "stock-python", 3 * time.Second, stockRecord, []kgo.Opt{librdkafka}}},
 		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{javaLZ4, grownAt(l.startedAt.Add(-10*time.Minute), 4)}}},
 	}
 }
@@ -52,8 +53,8 @@ func (smallBlockLZ4) Compress(dst *bytes.Buffer, src []byte, _ ...kgo.CompressFl
 	return dst.Bytes(), kgo.CodecLz4
 }
 
-// grownAt routes records from before a moment as if the topic then had fewer
-// partitions, which leaves the log that growing it would have left.
+// grownAt routes records from before a given time as if the topic had had fewer partitions then. The log then looks like
+// that of a topic to which partitions were added.
 func grownAt(moment time.Time, countBefore int) kgo.Opt {
 	return kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(func(topic string) func(*kgo.Record, int) int {
 		murmur2 := kgo.StickyKeyPartitioner(nil).ForTopic(topic)
@@ -66,7 +67,7 @@ func grownAt(moment time.Time, countBefore int) kgo.Opt {
 	}))
 }
 
-// producer writes a stream, first its past and then live.
+// producer writes a stream: first its history, then live records.
 type producer struct {
 	stream
 	client *kgo.Client
@@ -135,7 +136,7 @@ func (l *Life) startProducers(ctx context.Context) error {
 	return inParallel(ctx, starts, func(ctx context.Context, start func(context.Context) error) error { return start(ctx) })
 }
 
-// writeHistory has the producers of one topic take turns, a stride at a time.
+// writeHistory has the producers of one topic take turns, one batch at a time.
 func (l *Life) writeHistory(ctx context.Context, streams ...stream) ([]*producer, error) {
 	var producers []*producer
 	for _, s := range streams {

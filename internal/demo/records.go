@@ -9,8 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A recordMaker gives a stream's nth record. The dice have a fixed seed, so
-// every run has the same history.
+// A recordMaker gives a stream's nth record. The random source has a fixed seed, so every run has the same history.
 type recordMaker func(n int, random *rand.Rand) *kgo.Record
 
 func pick(random *rand.Rand, choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -84,5 +83,6 @@ func shipmentRecord(_ int, random *rand.Rand) *kgo.Record {
 }
 
 func auditRecord(n int, random *rand.Rand) *kgo.Record {
-	return &kgo.Record{Value: fmt.Appendf(nil, "#%d user-%d %s", n, random.IntN(60), pick(random, "signed in", "signed out", "changed address"))}
+	return &kgo.Record{Value: fmt.Appendf(nil, "#%d user-%d %s",
+		n, random.IntN(60), pick(random, "signed in", "signed out", "changed address"))}
 }

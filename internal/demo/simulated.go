@@ -88,7 +88,7 @@ func (s simulation) compact(ctx context.Context) error {
 	return s.cluster.Sync(ctx)
 }
 
-// startGroupsWithHistory has billing-3 come back, as it often has, just before the start.
+// startGroupsWithHistory writes a history in which billing-3 often left and rejoined, last just before the start.
 func (s simulation) startGroupsWithHistory(ctx context.Context) error {
 	one := map[string][]int32{"billing-1": {0, 1, 2, 3, 4, 5}}
 	two := map[string][]int32{"billing-1": {0, 1, 2}, "billing-2": {3, 4, 5}}
@@ -117,7 +117,8 @@ func (s simulation) addOldConsumer(ctx context.Context) error {
 	started := s.startedAt.Add(-history).UnixMilli()
 	id := fmt.Sprintf("legacy-mailer_mail-1-%d-5f3a9c1e", started)
 	zk := s.cluster.ZK
-	zk.SetEphemeral(root+"/ids/"+id, fmt.Appendf(nil, `{"version":1,"subscription":{%q:1},"pattern":"static","timestamp":"%d"}`, shipments, started))
+	zk.SetEphemeral(root+"/ids/"+id,
+		fmt.Appendf(nil, `{"version":1,"subscription":{%q:1},"pattern":"static","timestamp":"%d"}`, shipments, started))
 	offsets.Each(func(o kadm.Offset) {
 		zk.SetEphemeral(fmt.Sprintf("%s/owners/%s/%d", root, o.Topic, o.Partition), []byte(id+"-0"))
 		zk.Set(fmt.Sprintf("%s/offsets/%s/%d", root, o.Topic, o.Partition), fmt.Append(nil, o.At))
@@ -132,7 +133,8 @@ func (s simulation) addUser(ctx context.Context) error {
 			"server_key=ZGVtby1zZXJ2ZXIta2V5LW9mLW5vLXZhbHVlLi4uLi4=,iterations=4096",
 	})
 	for _, acls := range []*kadm.ACLBuilder{
-		kadm.NewACLs().Topics(orders).Allow("User:reports").Operations(kadm.OpRead, kadm.OpDescribe).ResourcePatternType(kadm.ACLPatternLiteral),
+		kadm.NewACLs().Topics(orders).Allow("User:reports").Operations(kadm.OpRead, kadm.OpDescribe).
+			ResourcePatternType(kadm.ACLPatternLiteral),
 		kadm.NewACLs().Topics(payments).Deny("User:reports").Operations(kadm.OpRead).ResourcePatternType(kadm.ACLPatternLiteral),
 		kadm.NewACLs().Groups("reports-").Allow("User:reports").Operations(kadm.OpRead).ResourcePatternType(kadm.ACLPatternPrefixed),
 	} {

@@ -2,7 +2,9 @@
 // subcommand has none. Import it from main for that effect.
 //
 // Libraries allocate over 4 MiB while the program loads, the JSON Schema
-// validator most of all, and that is where Go first collects.
+// validator most of all, and that is where Go first collects. Skipping that
+// collection saves a fifth of the processor time of a start, for 2 MB of memory:
+// "kwhere --version" takes 16.7 ms in place of 21.2, as the mean of 400 runs.
 //
 // It must be initialised before them, so it imports only what they need too.
 // See package quietinit for the order.

@@ -28,11 +28,15 @@ func TestARealApicurio(t *testing.T) {
 			refs = append(refs, map[string]string{"name": references[i], "artifactId": prefix + references[i+1], "version": "1"})
 		}
 		body, _ := json.Marshal(map[string]any{"content": text, "references": refs})
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server+"/apis/registry/v2/groups/default/artifacts", strings.NewReader(string(body)))
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost,
+			server+"/apis/registry/v2/groups/default/artifacts", strings.NewReader(string(body)))
 		if err != nil {
 			t.Fatal(err)
 		}
-		req.Header = http.Header{"Content-Type": {"application/create.extended+json"}, "X-Registry-Artifactid": {prefix + artifact}, "X-Registry-Artifacttype": {typ}}
+		req.Header = http.Header{
+			"Content-Type":          {"application/create.extended+json"},
+			"X-Registry-Artifactid": {prefix + artifact}, "X-Registry-Artifacttype": {typ},
+		}
 		answer, err := http.DefaultClient.Do(req)
 		if err != nil {
 			t.Fatal(err)

@@ -10,17 +10,16 @@ import (
 )
 
 const (
-	// retryAfter is how long a failure is given again without asking.
+	// retryAfter is how long a failure is cached.
 	retryAfter = 15 * time.Second
-	// maxFailures bounds the failed ids in that time: binary data that merely
-	// starts with a zero byte can name a new one in every record. Keys and
-	// values count apart, so that such keys do not cost the values their schemas.
+	// maxFailures limits how many ids may fail within retryAfter: binary data that merely starts with a zero byte can name a
+	// new id in every record. Keys and values are counted separately, so that such keys do not block the values' schemas.
 	maxFailures = 100
 )
 
 var errTooManyIDs = errors.New("the schema was not looked up, as many ids have just failed: this is probably not Schema Registry data")
 
-// A schemaKey is an id and what decides its subject: in another context of the registry, the same id is another schema.
+// A schemaKey is an id and what decides its subject. The same id is another schema in another context of the registry.
 type schemaKey struct {
 	ref     registry.Ref
 	topic   string
@@ -43,7 +42,7 @@ type schemaCache struct {
 	mu      sync.RWMutex
 	schemas map[schemaKey]*schema
 
-	// Guarded by turn.
+	// Guarded by fetchLock.
 	failures map[schemaKey]error
 	count    map[role]int
 	outage   error // what every id fails with
@@ -81,7 +80,7 @@ func (c *schemaCache) get(ctx context.Context, key schemaKey) (*schema, error) {
 	}
 	s, err := c.fetch(ctx, key)
 	switch {
-	case ctx.Err() != nil: // one caller's impatience says nothing of the registry, and may have cut the answer short
+	case ctx.Err() != nil: // says nothing about the registry, and the answer may be incomplete, so it is not cached
 		return nil, ctx.Err()
 	case err != nil:
 		c.remember(key, err)

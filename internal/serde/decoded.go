@@ -31,17 +31,17 @@ type Decoded struct {
 	Subject  string // if the registry tells
 	Message  string // the full name of a Protobuf message
 
-	// Converted is true when Data is a successful translation of Raw and not Raw
-	// itself: that is when output has a decoded form to add.
+	// Converted is true when Data is a successful translation of Raw rather than Raw itself. Output then adds a decoded
+	// form.
 	Converted bool
 	// Note is a hint or a caveat for a person, such as "possibly an int: 42".
 	Note string
 	// Warning says why Data may be wrong or incomplete although nothing failed. It is the same for all records of a kind.
 	Warning string
-	// Err is why the bytes did not decode as asked, or as they seemed to be.
-	// Data is then the best that can be shown without that. If Converted, it is what Java would read in spite of the flaw.
+	// Err is why the bytes did not decode in the requested or detected format. Data is then the best that can be shown. If
+	// Converted is also true, Data is what Java would read in spite of the error.
 	Err error
-	// Unasked is true when no format and no registry called for the decoding that Err is about.
+	// Unasked is true when Err is about a format that was only detected: neither a format nor a registry called for it.
 	Unasked bool
 
 	schemaName string // if the record names its schema by something other than an id

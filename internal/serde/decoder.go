@@ -52,7 +52,9 @@ func NewDecoder(ctx context.Context, key, value Format, client *registry.Client)
 
 // With returns a decoder for other formats that shares d's registry and schemas.
 func (d *Decoder) With(ctx context.Context, key, value Format) (*Decoder, error) {
-	other := &Decoder{key: side{format: key, hint: d.key.hint}, value: side{format: value, hint: d.value.hint}, cache: d.cache, warn: d.warn}
+	other := &Decoder{
+		key: side{format: key, hint: d.key.hint}, value: side{format: value, hint: d.value.hint}, cache: d.cache, warn: d.warn,
+	}
 	for _, s := range []*side{&other.key, &other.value} {
 		err := s.format.checkRegistry(d.Registry())
 		if s.format.isFile() {
@@ -100,8 +102,8 @@ func (d *Decoder) MayConvertValue(topic string, r *record.Record) bool {
 	return d.value.mayConvert(topic, r.Headers, r.Value)
 }
 
-// WithWarnings returns a decoder that also passes on each Decoded.Warning, from any goroutine.
-// So a search can tell of them although it shows none of the records.
+// WithWarnings returns a decoder that also reports each Decoded.Warning, from any goroutine. A search can then show the
+// warnings even if it shows none of the records.
 func (d *Decoder) WithWarnings(warn func(string)) *Decoder {
 	other := *d
 	other.warn = warn
@@ -115,7 +117,8 @@ func (s *side) isAuto() bool {
 func (s *side) mayConvert(topic string, headers []record.Header, data []byte) bool {
 	switch {
 	case s.isAuto():
-		return mayBeFramed(headers, data) || s.fitsHint(data) || inflate.IsGzip(data) || avroschema.IsContainer(data) || isInternalTopic(topic)
+		return mayBeFramed(headers, data) || s.fitsHint(data) || inflate.IsGzip(data) || avroschema.IsContainer(data) ||
+			isInternalTopic(topic)
 	case s.format.window != "":
 		return true
 	case s.format.scheme == schemeJSON:
@@ -157,7 +160,8 @@ func (d *Decoder) read(ctx context.Context, s *side, p part) Decoded {
 	case s.format.scheme == schemeProtobuf && s.file.schema == nil:
 		return decodeFields(p)
 	case s.format.needsRegistry() && !p.frame.inRegistry():
-		return failed(p.data, errors.New("not Schema Registry data, which starts with a zero byte and a schema id, or has the id in a header"))
+		return failed(p.data,
+			errors.New("not Schema Registry data, which starts with a zero byte and a schema id, or has the id in a header"))
 	case s.format.needsRegistry():
 		return d.fromRegistry(ctx, s.format, p)
 	case avroschema.IsContainer(p.data):
@@ -178,7 +182,7 @@ func (d *Decoder) read(ctx context.Context, s *side, p part) Decoded {
 	return out
 }
 
-// isFalseFrame judges bytes that start like a frame, may be plain numbers, and did not decode.
+// isFalseFrame decides whether bytes that start like a frame, and did not decode, are really plain numbers.
 func (d *Decoder) isFalseFrame(p part, err error) bool {
 	if p.frame.framing == apicurio && d.Registry().IsApicurio() && len(p.data)%Long.size() != 0 {
 		return false

@@ -122,21 +122,25 @@ func TestConsumerOffsets(t *testing.T) {
 func TestParseFormat(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "auto", "JSON": "json", "text": "string", `avro:C:\a#b.avsc`: `avro:C:\a#b.avsc`, "a.avsc": "avro:a.avsc",
-		"x/a.proto#M": "protobuf:x/a.proto#M", "subject::.ctx:a@3#M": "subject::.ctx:a@3#M", "subject:a@latest": "subject:a", "id:7": "id:7",
+		"x/a.proto#M": "protobuf:x/a.proto#M", "subject::.ctx:a@3#M": "subject::.ctx:a@3#M",
+		"subject:a@latest": "subject:a", "id:7": "id:7",
 	} {
 		if got := format(t, text).String(); got != want {
 			t.Errorf("%q is %q, want %q", text, got, want)
 		}
 	}
 	for text, want := range map[string]string{
-		"yaml": "use auto, json", "json:x": "unknown format", "avro": "avro:FILE", "subject:": "needs a name", "subject:a@0": "not a version", "id:x": "id:7",
+		"yaml": "use auto, json", "json:x": "unknown format", "avro": "avro:FILE",
+		"subject:": "needs a name", "subject:a@0": "not a version", "id:x": "id:7",
 	} {
 		_, err := ParseFormat(text)
 		wantError(t, err, want)
 	}
 	_, err := NewDecoder(t.Context(), format(t, "registry"), Format{}, nil)
 	wantError(t, err, "--registry")
-	for text, want := range map[string]string{"registry": "subject:NAME", "protobuf": "needs a schema", "subject:a": "--registry", "avro:absent.avsc": "absent.avsc"} {
+	for text, want := range map[string]string{
+		"registry": "subject:NAME", "protobuf": "needs a schema", "subject:a": "--registry", "avro:absent.avsc": "absent.avsc",
+	} {
 		_, err := NewEncoder(t.Context(), format(t, text), nil)
 		wantError(t, err, want)
 	}
@@ -163,12 +167,14 @@ func TestLocalSchemas(t *testing.T) {
 	})
 	avro := valueDecoder(t, "avro:a.avsc", nil)
 	wantDecoded(t, avro.Value(t.Context(), "t", withValue([]byte("\x02\x04\x0f\xda"))), "avro", `{"price":40.58}`)
-	wantDecoded(t, avro.Value(t.Context(), "t", withValue([]byte("\x00\x00\x00\x00\x09\x02\x04\x0f\xda"))), "avro, schema 9", `{"price":40.58}`)
+	wantDecoded(t, avro.Value(t.Context(), "t", withValue([]byte("\x00\x00\x00\x00\x09\x02\x04\x0f\xda"))),
+		"avro, schema 9", `{"price":40.58}`)
 	wantError(t, avro.Value(t.Context(), "t", withValue([]byte("\x02\x04"))).Err, "field price: the data ends early")
 
 	proto := valueDecoder(t, "protobuf:shop/order.proto#Order", nil)
 	wantDecoded(t, proto.Value(t.Context(), "t", withValue([]byte(orderBytes))), "protobuf shop.Order", orderJSON)
-	wantDecoded(t, proto.Value(t.Context(), "t", withValue([]byte("\x00\x00\x00\x00\x09\x02\x02"+orderBytes))), "protobuf shop.Order, schema 9", orderJSON)
+	wantDecoded(t, proto.Value(t.Context(), "t", withValue([]byte("\x00\x00\x00\x00\x09\x02\x02"+orderBytes))),
+		"protobuf shop.Order, schema 9", orderJSON)
 
 	_, err := encoder(t, "jsonschema:order.json", nil).Encode([]byte(`{"id":"7"}`))
 	wantError(t, err, "field id: got string, want integer")

@@ -35,7 +35,8 @@ func detect(p part) (out Decoded) {
 	case f.inRegistry():
 		out = withoutSchema(p, fmt.Errorf("starts like Schema Registry data with %s: give --registry URL", f))
 	case f.framing == glue:
-		out = withoutSchema(p, fmt.Errorf("starts like data with %s: save that schema, and give it as the format avro:FILE or protobuf:FILE", f))
+		out = withoutSchema(p,
+			fmt.Errorf("starts like data with %s: save that schema, and give it as the format avro:FILE or protobuf:FILE", f))
 	default:
 		out = withoutSchema(p, fmt.Errorf("starts like a single object with %s: give its schema as the format avro:FILE", f))
 	}
@@ -55,7 +56,7 @@ func plain(data []byte) Decoded {
 	return Decoded{Kind: Binary, Data: data, Raw: data, Format: string(Hex), Note: guess(data)}
 }
 
-// jsonStart passes over a log line such as [INFO], a Java map such as {a=1}, and a GUID in braces.
+// jsonStart does not match a log line such as [INFO], a Java map such as {a=1}, or a GUID in braces.
 var jsonStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(\{\s*(["']|\w+\s*:)|\[\s*["{])`) })
 
 // IsBrokenJSON reports that data starts as a JSON object or array does, and is not one.

@@ -26,7 +26,7 @@ type Encoder struct {
 	gzip   bool
 	window window
 
-	// Of a Draft: input that is left as it was gives the bytes as they were.
+	// For a Draft: unedited input gives the original bytes.
 	draft, original []byte
 }
 

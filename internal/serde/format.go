@@ -36,7 +36,8 @@ const (
 )
 
 var fileSchemes = map[string]string{
-	".avsc": schemeAvro, ".proto": schemeProtobuf, ".desc": schemeProtobuf, ".protoset": schemeProtobuf, ".binpb": schemeProtobuf, ".pb": schemeProtobuf,
+	".avsc": schemeAvro, ".proto": schemeProtobuf, ".desc": schemeProtobuf,
+	".protoset": schemeProtobuf, ".binpb": schemeProtobuf, ".pb": schemeProtobuf,
 }
 
 // ParseFormat reads one of the forms in FormatHelp. It opens no file yet.

@@ -81,7 +81,7 @@ func (f frame) label(d *Decoded) {
 	}
 }
 
-// frameOf looks in the headers first, as Java's deserializers do. Unless a frame is expected, unlikely ones do not count.
+// frameOf looks in the headers first, as Java's deserializers do. It ignores an unlikely frame unless a frame is expected.
 func frameOf(of role, headers []record.Header, data []byte, expected bool) frame {
 	if f := headerFrame(of, headers); f.framing != unframed {
 		f.inHeader, f.body = true, data
@@ -109,7 +109,7 @@ func prefixFrame(data []byte, expected bool) frame {
 	return frame{}
 }
 
-// mayBeFramed is a quicker frameOf for the many records that have no frame. It errs only towards true.
+// mayBeFramed is a quick test before frameOf, for the many records that have no frame. It has false positives only.
 func mayBeFramed(headers []record.Header, data []byte) bool {
 	if len(data) >= frameSize && (data[0] <= 3 || data[0] == 0xc3) && prefixFrame(data, false).framing != unframed {
 		return true

@@ -10,7 +10,7 @@ import (
 )
 
 // message returns the Protobuf message that the frame names, and the data after that name.
-// The fallback, which may be nil, serves where a frame need not name one.
+// The fallback, which may be nil, is used where a frame need not name a message.
 func (f frame) message(file *protoschema.File, fallback *protoschema.Message) (m *protoschema.Message, payload []byte, err error) {
 	if f.framing == glue {
 		rank, size := binary.Uvarint(f.body)

@@ -31,7 +31,8 @@ func (d *Decoder) fromRegistry(ctx context.Context, format Format, p part) Decod
 	switch {
 	case !other.isComplete():
 	case out.isComplete() && !bytes.Equal(out.Data, other.Data):
-		out.warn(fmt.Sprintf("schema id %d was taken as a global id; as a content id it names another schema, which fits too", out.SchemaID))
+		out.warn(fmt.Sprintf("schema id %d was taken as a global id; as a content id it names another schema, which fits too",
+			out.SchemaID))
 	case !out.isComplete() && !errors.Is(out.Err, registry.ErrUnavailable):
 		return other
 	}
@@ -64,7 +65,7 @@ func (d *Decoder) withRef(ctx context.Context, format Format, p part, ref regist
 	return out
 }
 
-// readFramed decodes the data after a frame. If it is Converted in spite of an error, the error is a flaw that Java reads past.
+// readFramed decodes the data after a frame. A result can be Converted and have an error, if Java would tolerate that error.
 func (c codec) readFramed(p part) (out Decoded, err error) {
 	f := p.frame
 	if f.zlib {
@@ -94,7 +95,7 @@ func (c codec) readFramed(p part) (out Decoded, err error) {
 	return out, err
 }
 
-// fromFile decodes with a local schema. A frame names the schema that wrote the data, so that one is used if it can be had.
+// fromFile decodes with a local schema. But if a frame names the writer's schema and the registry has it, that one is used.
 func (d *Decoder) fromFile(ctx context.Context, s *side, p part) Decoded {
 	var bare Decoded
 	if !p.frame.inHeader {
@@ -156,12 +157,12 @@ func (c codec) readBare(data []byte) Decoded {
 	return out
 }
 
-// suggestsOtherSchema names the flaws that are let pass only where the record itself named the schema.
+// suggestsOtherSchema reports the errors that are tolerated only if the record itself named the schema.
 func suggestsOtherSchema(err error) bool {
 	return errors.Is(err, avroschema.ErrLeftOver) || errors.Is(err, protoschema.ErrNoKnownField)
 }
 
-// withoutSchema shows what it can of framed data whose schema cannot be had.
+// withoutSchema shows what it can of framed data whose schema is not available.
 func withoutSchema(p part, err error) Decoded {
 	f := p.frame
 	if f.zlib {

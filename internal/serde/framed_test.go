@@ -50,21 +50,25 @@ func TestIDsAndReferencesStayInTheirContext(t *testing.T) {
 		wantDecoded(t, d.Value(t.Context(), "a", withValue(framed(1, "\x02"))), "avro, schema 1, a-value", `{"a":{"live":1}}`)
 		wantDecoded(t, d.Value(t.Context(), "b", withValue(framed(1, "\x02"))), "avro, schema 1, :.test:b-value", `{"b":{"test":1}}`)
 	}
-	wantDecoded(t, d.Value(t.Context(), "c", withHeaders("\x02", "__value_schema_id", "\x01"+guidBytes)), "avro, schema "+guid, `{"b":{"test":1}}`)
+	wantDecoded(t, d.Value(t.Context(), "c", withHeaders("\x02", "__value_schema_id", "\x01"+guidBytes)),
+		"avro, schema "+guid, `{"b":{"test":1}}`)
 	if got, err := encoder(t, "subject:b-value", d.Registry()).Encode([]byte(`{"b":{"test":1}}`)); !bytes.Equal(got, framed(1, "\x02")) {
 		t.Errorf("encoded as %x, %v", got, err)
 	}
-	wantError(t, decoderAt(t, "subject::.test:absent", url).Value(t.Context(), "a", withValue(framed(1, "\x02"))).Err, "not in the registry")
+	wantError(t, decoderAt(t, "subject::.test:absent", url).Value(t.Context(), "a", withValue(framed(1, "\x02"))).Err,
+		"not in the registry")
 }
 
 func TestConfluentsHeaders(t *testing.T) {
 	url := registrytest.Start(t, registrytest.Schema{ID: 3, Subject: "t-value", GUID: guid, Type: "PROTOBUF", Text: eventsPB})
 	d := decoderAt(t, "auto", url)
 	const name = "__value_schema_id"
-	wantDecoded(t, d.Value(t.Context(), "t", withHeaders("\x08\x07", name, "\x01"+guidBytes+"\x02\x02")), "protobuf shop.Paid, schema "+guid, `{"amount":7}`)
+	wantDecoded(t, d.Value(t.Context(), "t", withHeaders("\x08\x07", name, "\x01"+guidBytes+"\x02\x02")),
+		"protobuf shop.Paid, schema "+guid, `{"amount":7}`)
 	lastWins := withHeaders("\x08\x07", name, "x", name, string(framed(3, "\x00")))
 	wantDecoded(t, d.Value(t.Context(), "t", lastWins), "protobuf shop.Refunded, schema 3, t-value", `{"refund":7}`)
-	wantDecoded(t, d.Value(t.Context(), "t", withHeaders("", name, string(framed(3, "\x00")))), "protobuf shop.Refunded, schema 3, t-value", `{"refund":0}`)
+	wantDecoded(t, d.Value(t.Context(), "t", withHeaders("", name, string(framed(3, "\x00")))),
+		"protobuf shop.Refunded, schema 3, t-value", `{"refund":0}`)
 	wantDecoded(t, d.Value(t.Context(), "t", withHeaders("plain", "__key_schema_id", "\x01"+guidBytes)), "text", "plain")
 	wantError(t, d.Value(t.Context(), "t", withHeaders("x", name, "7")).Err, "neither a schema id nor a GUID")
 	inPrefix := withValue([]byte("\x01" + guidBytes + "\x00\x08\x07"))
@@ -128,7 +132,9 @@ func TestGluesFraming(t *testing.T) {
 
 func TestFlawsThatJavaReadsPastAreShownWithTheValue(t *testing.T) {
 	d := decoderAt(t, "auto", registrytest.Start(t, registrytest.Schema{ID: 1, Subject: "t-value", Text: avroRecord("A", "s", "string")}))
-	for payload, want := range map[string][2]string{"\x06Z\xfcr": {"{\"s\":\"Z\ufffdr\"}", "UTF-8"}, "\x04hi!!": {`{"s":"hi"}`, "2 of 5 bytes are left over"}} {
+	for payload, want := range map[string][2]string{
+		"\x06Z\xfcr": {"{\"s\":\"Z\ufffdr\"}", "UTF-8"}, "\x04hi!!": {`{"s":"hi"}`, "2 of 5 bytes are left over"},
+	} {
 		got := d.Value(t.Context(), "t", withValue(framed(1, payload)))
 		wantError(t, got.Err, want[1])
 		if got.String() != want[0] || !got.Converted || got.Draft().Encoder.String() != "hex" {
@@ -198,7 +204,8 @@ func TestOnlyWhatWasMeantAsJSONIsCalledBroken(t *testing.T) {
 		`{"a":1,}`: true, `[{"a":1}`: true, `{'a': 1}`: true, `{ id: 7 }`: true,
 		"[INFO] up": false, "{a=1}": false, "{" + guid + "}": false, `"quoted" text`: false, `{"a":1}`: false,
 	} {
-		if got := Detect([]byte(text)); (got.Label() == "invalid json") != broken || (got.Err != nil) != broken || IsBrokenJSON([]byte(text)) != broken {
+		got := Detect([]byte(text))
+		if (got.Label() == "invalid json") != broken || (got.Err != nil) != broken || IsBrokenJSON([]byte(text)) != broken {
 			t.Errorf("%s: %s, %v", text, got.Label(), got.Err)
 		}
 	}

@@ -24,8 +24,8 @@ func Header(h record.Header) Decoded {
 	return out
 }
 
-// HeaderNumber returns the big-endian integer in a header. Bytes cannot prove that they are one, so it takes only
-// the headers that Spring writes so, and an int or a long that starts with more zeros than an id or a hash would.
+// HeaderNumber returns the big-endian integer in a header. Bytes cannot prove that they are a number, so it accepts only
+// Spring's numeric headers, and an int or a long that starts with more zeros than an id or a hash would.
 func HeaderNumber(h record.Header) (int64, bool) {
 	size := len(h.Value)
 	if size == 0 || size > Long.size() {

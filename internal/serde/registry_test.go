@@ -60,9 +60,12 @@ func newRegistry(t *testing.T, options ...srfake.Option) (fake *srfake.Registry,
 	fake.SeedSchema("t-value", 1, 2, sr.Schema{Schema: `{"type":"array","items":"shop.Price"}`, References: refer("shop.Price", "price")})
 	fake.SeedSchema("t-value", 2, 3, sr.Schema{Schema: `"string"`})
 	fake.SeedSchema("shop/customer.proto", 1, 4, sr.Schema{Type: sr.TypeProtobuf, Schema: customerProto})
-	fake.SeedSchema("order", 1, 5, sr.Schema{Type: sr.TypeProtobuf, Schema: orderProto, References: refer("shop/customer.proto", "shop/customer.proto")})
+	fake.SeedSchema("order", 1, 5,
+		sr.Schema{Type: sr.TypeProtobuf, Schema: orderProto, References: refer("shop/customer.proto", "shop/customer.proto")})
 	fake.SeedSchema("id", 1, 6, sr.Schema{Type: sr.TypeJSON, Schema: `{"type":"integer","maximum":9007199254740993}`})
-	fake.SeedSchema("doc", 1, 7, sr.Schema{Type: sr.TypeJSON, Schema: `{"required":["id"],"properties":{"id":{"$ref":"id.json"}}}`, References: refer("id.json", "id")})
+	fake.SeedSchema("doc", 1, 7, sr.Schema{
+		Type: sr.TypeJSON, Schema: `{"required":["id"],"properties":{"id":{"$ref":"id.json"}}}`, References: refer("id.json", "id"),
+	})
 	fake.SeedSchema("remote", 1, 8, sr.Schema{Type: sr.TypeJSON, Schema: `{"$ref":"` + fake.URL() + `/elsewhere"}`})
 	fake.SeedSchema("blob", 1, 9, sr.Schema{Schema: `"bytes"`})
 	fake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
@@ -104,7 +107,8 @@ func TestRegistryBothWays(t *testing.T) {
 		{"subject:t-value", framed(3, "\x04hi"), "avro, schema 3, t-value", `"hi"`},
 		{"subject:blob", framed(9, "hi"), "avro, schema 9, blob", `"hi"`},
 		{"subject:order#Order", framed(5, "\x02\x02"+orderBytes), "protobuf shop.Order, schema 5, order", orderJSON},
-		{"subject:order#First", framed(5, "\x00\x0a\x06\x0a\x01k\x12\x01v\x12\x05\x0a\x01a\x10\x07\x1a\x03\x0a\x01o"), "protobuf shop.First, schema 5, order", `{"tags":{"k":"v"},"counts":{"a":7},"others":[{"key":"o","value":0}]}`},
+		{"subject:order#First", framed(5, "\x00\x0a\x06\x0a\x01k\x12\x01v\x12\x05\x0a\x01a\x10\x07\x1a\x03\x0a\x01o"),
+			"protobuf shop.First, schema 5, order", `{"tags":{"k":"v"},"counts":{"a":7},"others":[{"key":"o","value":0}]}`},
 		{"id:5#Inner", framed(5, "\x04\x00\x02\x0a\x01\x01"), "protobuf shop.First.Inner, schema 5, order", `{"n":[-1]}`},
 		{"subject:doc", framed(7, `{"id": 9007199254740993}`), "jsonschema, schema 7, doc", `{"id": 9007199254740993}`},
 	} {
@@ -150,7 +154,8 @@ func TestFieldsOutsideTheSchemaAreSaidAndKept(t *testing.T) {
 	got := valueDecoder(t, "auto", connect(t, registry.Config{URL: fake.URL()})).Value(t.Context(), "t", withValue(data))
 	draft := got.Draft()
 	again, err := draft.Encoder.Encode([]byte(draft.Text))
-	if !strings.HasSuffix(got.String(), `,"15":1}`) || draft.Text != orderJSON || got.Warning == "" || draft.Warning == "" || err != nil || string(again) != string(data) {
+	if !strings.HasSuffix(got.String(), `,"15":1}`) || draft.Text != orderJSON || got.Warning == "" || draft.Warning == "" ||
+		err != nil || string(again) != string(data) {
 		t.Errorf("%s, warning %q, sent as %x, %v", got, draft.Warning, again, err)
 	}
 }
@@ -181,7 +186,8 @@ func TestLongKeysDoNotFloodTheRegistry(t *testing.T) {
 	fake, requests := newRegistry(t)
 	d := valueDecoder(t, "auto", connect(t, registry.Config{URL: fake.URL()}))
 	for id := range uint32(1000) {
-		if got := d.Key(t.Context(), "t", &record.Record{Key: framed(1000+id, "abc")}); got.Err != nil || !strings.Contains(got.Note, "long") {
+		got := d.Key(t.Context(), "t", &record.Record{Key: framed(1000+id, "abc")})
+		if got.Err != nil || !strings.Contains(got.Note, "long") {
 			t.Fatalf("note %q, %v", got.Note, got.Err)
 		}
 	}
@@ -231,7 +237,9 @@ func TestRegistryWithTLSAndAPassword(t *testing.T) {
 	trust.RootCAs.AddCert(server.Certificate())
 	as := func(user string) string { return strings.Replace(server.URL, "//", "//"+user+"@", 1) }
 
-	for _, cfg := range []registry.Config{{URL: as("alice:s3c,%2Fret"), TLS: trust}, {URL: server.URL, Username: "alice", Password: "s3c,/ret", TLS: trust}} {
+	for _, cfg := range []registry.Config{
+		{URL: as("alice:s3c,%2Fret"), TLS: trust}, {URL: server.URL, Username: "alice", Password: "s3c,/ret", TLS: trust},
+	} {
 		if _, err := connect(t, cfg).ByID(t.Context(), 2); err != nil {
 			t.Error(err)
 		}
@@ -255,7 +263,9 @@ func TestSomethingElseAtTheURL(t *testing.T) {
 		"HTTP 404":                http.NotFound,
 		"user and password":       func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
 		"not a Schema Registry's": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) },
-		"redirects to https":      func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "https://"+r.Host, http.StatusFound) },
+		"redirects to https": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "https://"+r.Host, http.StatusFound)
+		},
 	} {
 		server := httptest.NewServer(handler)
 		_, err := connect(t, registry.Config{URL: server.URL}).ByID(t.Context(), 1)

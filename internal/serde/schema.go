@@ -50,7 +50,7 @@ func (s *schema) codec(message string) (c codec, err error) {
 }
 
 // read decodes payload, which is data or what follows its frame.
-// If the result is Converted in spite of an error, the error is a flaw that Java reads past.
+// A result can be Converted and have an error, if Java would tolerate that error.
 func (c codec) read(data, payload []byte) (out Decoded, err error) {
 	out = Decoded{Kind: JSON, Raw: data, Format: string(c.language), codec: c}
 	switch c.language {

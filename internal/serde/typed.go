@@ -68,7 +68,8 @@ func TypeOfSerializer(class string) (Type, error) {
 	if strings.HasPrefix(name, "io.confluent.kafka.serializers.") {
 		return "", fmt.Errorf("serializer %s needs a schema: use the format subject:NAME with --registry", name)
 	}
-	return "", fmt.Errorf("serializer %q is not one that kwhere can imitate: choose an input format with --key-format or --value-format", class)
+	return "", fmt.Errorf("serializer %q is not one that kwhere can imitate: "+
+		"choose an input format with --key-format or --value-format", class)
 }
 
 // Encode returns the bytes for text, never nil. Only for String do

@@ -127,7 +127,8 @@ func (f File) Cluster(name string) (Cluster, error) {
 	if len(names) == 0 {
 		return Cluster{}, fmt.Errorf("no cluster is named %s: %s has none yet; add one with 'kwhere clusters add'", name, Path())
 	}
-	return Cluster{}, fmt.Errorf("no cluster is named %s%s; the file has %s", name, suggest.Question(name, names), strings.Join(names, ", "))
+	return Cluster{}, fmt.Errorf("no cluster is named %s%s; the file has %s",
+		name, suggest.Question(name, names), strings.Join(names, ", "))
 }
 
 // Names lists the clusters in the file's order.

@@ -80,7 +80,9 @@ func TestAddingAndRemovingLeavesEveryOtherLine(t *testing.T) {
 }
 
 func TestAnyPasswordSurvivesSaving(t *testing.T) {
-	for _, password := range []string{"", "null", "*a", "&a", "!a", "a: b", "a #b", "{a}", `a"'\`, "a\nb", "é\u2028\x7f", "0x10", "-", "a:"} {
+	for _, password := range []string{
+		"", "null", "*a", "&a", "!a", "a: b", "a #b", "{a}", `a"'\`, "a\nb", "é\u2028\x7f", "0x10", "-", "a:",
+	} {
 		given(t, "# only a comment")
 		check(t, Add(Cluster{Name: "a", Settings: []Setting{{Name: "p", Value: secret.Value{Text: password}}}}))
 		if file, err := Load(); err != nil || file.Clusters[0].Settings[0].Value.Text != password {
@@ -116,7 +118,8 @@ func TestSavingKeepsALinkAndHidesTheFile(t *testing.T) {
 	info, err := os.Lstat(target)
 	check(t, err)
 	beside, _ := os.ReadDir(filepath.Dir(target))
-	if _, err := os.Readlink(Path()); err != nil || info.Mode() != 0o600 || len(beside) != 1 || !strings.Contains(textOf(t, target), "  b:") {
+	if _, err := os.Readlink(Path()); err != nil || info.Mode() != 0o600 || len(beside) != 1 ||
+		!strings.Contains(textOf(t, target), "  b:") {
 		t.Errorf("link: %v; mode %v; files %v", err, info.Mode(), beside)
 	}
 }
@@ -141,7 +144,8 @@ func TestAFaultyFileIsExplainedAndLeftAlone(t *testing.T) {
 		"version: 1\nclusters: {a: {brokers: x}}\n\n": "edit it by hand",
 	} {
 		given(t, text)
-		if err := Add(Cluster{Name: "new"}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if err := Add(Cluster{Name: "new"}); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v, want %q", text, err, want)
 		}
 		if textOf(t, Path()) != text {

@@ -7,7 +7,9 @@ import (
 
 func TestAnEditCountsLinesAsYAMLDoes(t *testing.T) {
 	const before, added = "# mine\nversion: 1\nclusters:\n  a:\n    brokers: a\n", "  b:\n    brokers: b\n"
-	for end, want := range map[string]string{"\r": before + added, "\r\n": strings.ReplaceAll(before+added, "\n", "\r\n"), "\u2028": "", "\u0085": ""} {
+	for end, want := range map[string]string{
+		"\r": before + added, "\r\n": strings.ReplaceAll(before+added, "\n", "\r\n"), "\u2028": "", "\u0085": "",
+	} {
 		text := strings.ReplaceAll(before, "\n", end)
 		given(t, text)
 		err := Add(Cluster{Name: "b", Brokers: "b"})

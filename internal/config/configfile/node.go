@@ -73,7 +73,8 @@ func readFields(node *yaml.Node, known fields) error {
 		read := known[p.key.Value]
 		if read == nil {
 			names := slices.Sorted(maps.Keys(known))
-			return errorAt(p.key, "%s is not known here%s: there are %s", p.key.Value, suggest.Question(p.key.Value, names), strings.Join(names, ", "))
+			return errorAt(p.key, "%s is not known here%s: there are %s",
+				p.key.Value, suggest.Question(p.key.Value, names), strings.Join(names, ", "))
 		}
 		if err := read(p.value); err != nil {
 			return err

@@ -67,7 +67,8 @@ func rootOf(text string) (*yaml.Node, error) {
 	case strings.Contains(err.Error(), "unknown anchor"):
 		return nil, errors.New("a value starts with *: put it in quotes")
 	default:
-		return nil, fmt.Errorf("%s; indent with spaces, and put a value with special characters in 'single quotes'", strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("%s; indent with spaces, and put a value with special characters in 'single quotes'",
+			strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(first.Content) == 0 {
 		return nil, nil

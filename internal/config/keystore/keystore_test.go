@@ -74,7 +74,9 @@ func TestPEMOnOneLine(t *testing.T) {
 }
 
 func TestAuthorities(t *testing.T) {
-	for name, password := range map[string]string{"ca.pem": "", "ca.der": "", "trust.pkcs12": "store-pw", "trust.jks": "store-pw", "./trust.jks": ""} {
+	for name, password := range map[string]string{
+		"ca.pem": "", "ca.der": "", "trust.pkcs12": "store-pw", "trust.jks": "store-pw", "./trust.jks": "",
+	} {
 		found, err := Authorities(load(t, name)[0], password)
 		if err != nil || len(found) != 1 || found[0].Subject.CommonName != "authority" {
 			t.Errorf("%s: %d authorities, %v", name, len(found), err)

@@ -63,7 +63,8 @@ func (t *Tunnel) SetProxy(text string) error {
 		text = "socks5://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "socks5" && u.Scheme != "socks5h" || u.Hostname() == "" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+	if err != nil || u.Scheme != "socks5" && u.Scheme != "socks5h" || u.Hostname() == "" ||
+		strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
 		return errors.New("write socks5://[user:password@]host:port, with / ? # and % in a password as %2F %3F %23 and %25")
 	}
 	var auth *proxy.Auth

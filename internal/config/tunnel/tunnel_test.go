@@ -39,7 +39,9 @@ func TestRewriting(t *testing.T) {
 			t.Errorf("%s goes to %s, want %s", from, got, to)
 		}
 	}
-	for near, original := range map[string]string{"localhost:11": "a.test:1", "[::1]:5": "b.test:5", "localhost:33": "c.test:33", "10.0.0.1:1": "10.0.0.1:1"} {
+	for near, original := range map[string]string{
+		"localhost:11": "a.test:1", "[::1]:5": "b.test:5", "localhost:33": "c.test:33", "10.0.0.1:1": "10.0.0.1:1",
+	} {
 		if got := tunnel.Original(near); got != original {
 			t.Errorf("%s stands for %s, want %s", near, got, original)
 		}

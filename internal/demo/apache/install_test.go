@@ -44,7 +44,8 @@ func TestInstallNamesWhatIsMissing(t *testing.T) {
 		"broken Java": {"4.4", map[string]string{"java": "echo No runtime present.; exit 1"}, `does not run ("No runtime present.")`},
 		"no Maven":    {"3.9", map[string]string{"java": java8}, "install Maven"},
 		"no jars": {
-			"4.99.1", map[string]string{"java": java17, "mvn": "echo '[ERROR] Could not find artifact'; echo '[ERROR] Re-run with -X'; exit 1"},
+			"4.99.1", map[string]string{"java": java17,
+				"mvn": "echo '[ERROR] Could not find artifact'; echo '[ERROR] Re-run with -X'; exit 1"},
 			"settings.xml. Maven said:\nCould not find artifact",
 		},
 	} {

@@ -27,7 +27,8 @@ const pomTemplate = `<project>
 `
 
 // Old ZooKeeper clients cannot connect on Java 14 or later, so Kafka before 2.8 gets the one that 2.8 brings.
-const newerZooKeeper = `<dependency><groupId>org.apache.zookeeper</groupId><artifactId>zookeeper</artifactId><version>3.5.9</version></dependency>`
+const newerZooKeeper = `<dependency><groupId>org.apache.zookeeper</groupId>` +
+	`<artifactId>zookeeper</artifactId><version>3.5.9</version></dependency>`
 
 func (v version) pom() string {
 	override := ""
@@ -98,7 +99,8 @@ func (r *Release) runMaven(ctx context.Context, mvn string, staging *sandbox, pr
 		}
 	}
 	if maven.err != nil {
-		return fmt.Errorf("%w %s: Maven could not fetch its jars; check that this version exists, the network, and Maven's settings.xml. Maven said:\n%s",
+		return fmt.Errorf(
+			"%w %s: Maven could not fetch its jars; check that this version exists, the network, and Maven's settings.xml. Maven said:\n%s",
 			ErrUnavailable, r.version, firstMavenError(maven.log()))
 	}
 	return nil

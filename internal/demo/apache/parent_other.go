@@ -4,5 +4,5 @@ package apache
 
 import "syscall"
 
-// dependent relies on the janitor alone: only Linux can tie a process to its parent.
+// killedWithParent relies on the janitor alone: only Linux can tie a process to its parent.
 func killedWithParent() *syscall.SysProcAttr { return detached() }

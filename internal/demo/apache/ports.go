@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// Ports come from below the range that systems hand out by themselves. One from that range could be given to
-// some outgoing connection while a JVM is still starting, or while a broker is down.
+// Ports come from below the ephemeral range. An ephemeral port could be given to an outgoing connection while a JVM is still
+// starting, or while a broker is down.
 const firstPort, lastPort = 20000, 32000
 
 var handedOut sync.Map

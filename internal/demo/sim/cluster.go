@@ -57,7 +57,7 @@ type Cluster struct {
 
 	listeners []*listener
 	syncer    *syncer       // nil if it would have nothing to do
-	changed   chan struct{} // wakes the keeper
+	changed   chan struct{} // wakes the syncer
 
 	mu            sync.Mutex
 	closed        bool

@@ -44,7 +44,8 @@ func start(t testing.TB, opts sim.Options) *rig {
 	r := &rig{Cluster: c, t: t, ctx: ctx}
 	r.kafka = r.client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	r.admin = kadm.NewClient(r.kafka)
-	r.zk, _, err = zk.Connect([]string{strings.TrimSuffix(c.ZooKeeper, sim.Chroot)}, 20*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
+	r.zk, _, err = zk.Connect([]string{strings.TrimSuffix(c.ZooKeeper, sim.Chroot)},
+		20*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
 	check(t, err)
 	t.Cleanup(r.zk.Close)
 	return r
@@ -97,7 +98,8 @@ func (r *rig) wantPartition(topic string, index int, want string) {
 	for _, t := range r.metadata().Topics {
 		if *t.Topic == topic && index < len(t.Partitions) {
 			p := t.Partitions[index]
-			got = fmt.Sprintf("leader %d replicas %v isr %v offline %v error %d", p.Leader, p.Replicas, p.ISR, p.OfflineReplicas, p.ErrorCode)
+			got = fmt.Sprintf("leader %d replicas %v isr %v offline %v error %d",
+				p.Leader, p.Replicas, p.ISR, p.OfflineReplicas, p.ErrorCode)
 		}
 	}
 	if !strings.HasPrefix(got, want) {
@@ -107,7 +109,8 @@ func (r *rig) wantPartition(topic string, index int, want string) {
 
 // produce sends once, and returns the broker's verdict.
 func (r *rig) produce(acks kgo.Acks, topic string, partition int32) error {
-	cl := r.client(kgo.RequiredAcks(acks), kgo.DisableIdempotentWrite(), kgo.RecordRetries(0), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	cl := r.client(kgo.RequiredAcks(acks), kgo.DisableIdempotentWrite(),
+		kgo.RecordRetries(0), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	return cl.ProduceSync(r.ctx, &kgo.Record{Topic: topic, Partition: partition, Value: []byte("v")}).FirstErr()
 }
 
@@ -160,7 +163,8 @@ func TestLeaderlessPartition(t *testing.T) {
 	r.wantZnode("/brokers/topics/t", `{"partitions":{"0":[4,1]}`)
 	for broker := 1; broker <= 3; broker++ {
 		req := kmsg.NewPtrListOffsetsRequest()
-		req.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: "t", Partitions: []kmsg.ListOffsetsRequestTopicPartition{{CurrentLeaderEpoch: -1, Timestamp: -1}}}}
+		req.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: "t",
+			Partitions: []kmsg.ListOffsetsRequestTopicPartition{{CurrentLeaderEpoch: -1, Timestamp: -1}}}}
 		resp, err := req.RequestWith(r.ctx, r.kafka.Broker(broker))
 		check(t, err)
 		if code := resp.Topics[0].Partitions[0].ErrorCode; code != kerr.NotLeaderForPartition.Code {

@@ -5,7 +5,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// groupInfo is what only a group's requests tell: kfake does not give it out.
+// groupInfo is what is learned from a group's requests, since kfake does not expose it.
 type groupInfo struct {
 	incremental                      bool // KIP-848
 	heartbeats                       int
@@ -68,7 +68,7 @@ func (c *Cluster) committed(_ exchange, req *kmsg.OffsetCommitRequest, _ *kmsg.O
 	c.group(req.Group)
 }
 
-// wakeSyncer is for requests after which the keeper has work.
+// wakeSyncer is for requests after which the syncer has work.
 func wakeSyncer(c *Cluster, _ exchange, _ kmsg.Response) { c.wake() }
 
 // groupState is a group at one moment. Its info is nil once it is deleted.

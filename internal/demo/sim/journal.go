@@ -31,10 +31,10 @@ type groupJournal struct {
 	epoch               int32 // kfake's, when membership was worked out
 	empty               bool
 	heartbeats          int
-	// generation numbers what was written. kfake's own would leave holes, since it has no
-	// initial delay in which members gather, and the journal only looks now and then.
+	// generation numbers the generations that were written. kfake's own numbers would leave gaps, since it has no initial
+	// rebalance delay and the journal only samples the group.
 	generation int32
-	// awaited is the size of a generation that is on record before the group has reached it.
+	// awaited is the member count of a generation that was written before the live group reached it.
 	awaited      int
 	memberEpochs map[string]memberEpochs
 }
@@ -43,7 +43,8 @@ func (c *Cluster) startJournal() error {
 	c.syncer.journal = &journal{client: c.syncer.client, groups: map[string]groupJournal{}}
 	return errors.Join(
 		// Unlike Kafka, kfake applies retention to a compacted topic too.
-		c.CreateTopic(offsetlog.Topic, offsetsPartitions, map[string]string{"cleanup.policy": "compact", "compression.type": "producer", "retention.ms": "-1"}),
+		c.CreateTopic(offsetlog.Topic, offsetsPartitions,
+			map[string]string{"cleanup.policy": "compact", "compression.type": "producer", "retention.ms": "-1"}),
 		c.locked(func() error { c.groups = map[string]*groupInfo{}; return nil }),
 	)
 }
@@ -134,7 +135,9 @@ func (j *journal) write(ctx context.Context, group string, at time.Time, entries
 	defer cancel()
 	records := make([]*kgo.Record, len(entries))
 	for i, e := range entries {
-		records[i] = &kgo.Record{Topic: offsetlog.Topic, Partition: offsetlog.PartitionFor(group, offsetsPartitions), Key: e.key, Value: e.value, Timestamp: at}
+		records[i] = &kgo.Record{
+			Topic: offsetlog.Topic, Partition: offsetlog.PartitionFor(group, offsetsPartitions), Key: e.key, Value: e.value, Timestamp: at,
+		}
 	}
 	return j.client.ProduceSync(ctx, records...).FirstErr()
 }

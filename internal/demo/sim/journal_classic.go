@@ -17,7 +17,9 @@ import (
 
 func classicEntry(group string, facts groupInfo, generation int32, at time.Time, members []kfake.GroupMember) entry {
 	key := kmsg.GroupMetadataKey{Version: 2, Group: group}
-	value := kmsg.GroupMetadataValue{Version: 3, ProtocolType: facts.protocolType, Generation: generation, CurrentStateTimestamp: at.UnixMilli()}
+	value := kmsg.GroupMetadataValue{
+		Version: 3, ProtocolType: facts.protocolType, Generation: generation, CurrentStateTimestamp: at.UnixMilli(),
+	}
 	if len(members) > 0 {
 		value.Protocol, value.Leader = &facts.protocol, &facts.leader
 	}
@@ -67,7 +69,8 @@ func (c *Cluster) ContinuePast(ctx context.Context, group, topic string, generat
 	})
 }
 
-func (c *Cluster) recordPast(ctx context.Context, group, topic string, generations []Generation, present func() ([]kfake.GroupMember, error)) error {
+func (c *Cluster) recordPast(ctx context.Context, group, topic string,
+	generations []Generation, present func() ([]kfake.GroupMember, error)) error {
 	if c.syncer == nil || c.syncer.journal == nil || len(generations) == 0 {
 		return errors.New("a past needs a generation, and Options.ConsumerOffsets")
 	}

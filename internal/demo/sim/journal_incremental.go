@@ -60,7 +60,8 @@ func incrementalEntries(g describedGroup, rebalanceTimeout int32, before map[str
 		}
 		after[m.MemberID] = epochs
 		members = append(members, flexibleEntry(memberKey, memberFields(m, rebalanceTimeout, g.AssignorName), g.Group, m.MemberID))
-		targets = append(targets, flexibleEntry(targetAssignmentKey, appendPartitions(nil, m.TargetAssignment.TopicPartitions), g.Group, m.MemberID))
+		targets = append(targets,
+			flexibleEntry(targetAssignmentKey, appendPartitions(nil, m.TargetAssignment.TopicPartitions), g.Group, m.MemberID))
 		currents = append(currents, flexibleEntry(currentAssignmentKey, currentFields(m, epochs), g.Group, m.MemberID))
 	}
 	if len(g.Members) == 0 {

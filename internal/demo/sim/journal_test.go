@@ -42,7 +42,8 @@ func summary(r *kgo.Record) string {
 		return fmt.Sprint("tombstone of type ", keyType)
 	case keyType == 1:
 		key, value := kmsg.NewOffsetCommitKey(), kmsg.NewOffsetCommitValue()
-		return fmt.Sprintf("commit %[2]v %[3]v at %[4]v (%[1]v)", errors.Join(key.ReadFrom(r.Key), value.ReadFrom(r.Value)), key.Topic, key.Partition, value.Offset)
+		return fmt.Sprintf("commit %[2]v %[3]v at %[4]v (%[1]v)",
+			errors.Join(key.ReadFrom(r.Key), value.ReadFrom(r.Value)), key.Topic, key.Partition, value.Offset)
 	case keyType == 2:
 		return generationSummary(r.Value)
 	case keyType == 3:
@@ -64,7 +65,8 @@ func generationSummary(data []byte) string {
 			return err.Error()
 		}
 		for _, t := range assignment.Topics {
-			text += fmt.Sprintf(" %s%s %s %s%v", m.ClientID, m.ClientHost, *value.Protocol, t.Topic, slices.Sorted(slices.Values(t.Partitions)))
+			text += fmt.Sprintf(" %s%s %s %s%v",
+				m.ClientID, m.ClientHost, *value.Protocol, t.Topic, slices.Sorted(slices.Values(t.Partitions)))
 		}
 	}
 	return text
@@ -74,7 +76,8 @@ func TestJournalOfAClassicGroup(t *testing.T) {
 	r := start(t, sim.Options{ConsumerOffsets: true})
 	check(t, r.CreateTopic("t", 2, nil))
 	expect := r.journalReader(4) // "billing".hashCode() is -109829509
-	check(t, r.RecordPast(r.ctx, "billing", "t", []sim.Generation{{At: time.Now().Add(-time.Hour), Owners: map[string][]int32{"old": {0, 1}}}}))
+	check(t, r.RecordPast(r.ctx, "billing", "t",
+		[]sim.Generation{{At: time.Now().Add(-time.Hour), Owners: map[string][]int32{"old": {0, 1}}}}))
 	member := r.client(kgo.ClientID("new"), kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("t"), kgo.Balancers(kgo.RangeBalancer()))
 	expect("generation 1 old/127.0.0.1 range t[0 1]", "generation 2 new/127.0.0.1 range t[0 1]")
 	member.Close()

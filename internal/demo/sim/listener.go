@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// listener is one broker's port. kfake gives a broker up at its first failed
-// Accept, so the socket behind it can be closed and opened again unnoticed.
+// listener is one broker's port. kfake abandons a broker at its first failed Accept, so this type hides that the socket is
+// closed and opened again.
 type listener struct {
 	cluster  *Cluster
 	broker   int32

@@ -35,7 +35,9 @@ func (c *Cluster) replicaSets() (sets []replicaSet, err error) {
 	err = c.locked(func() error {
 		for _, t := range c.onDisk {
 			id := t.idText()
-			config := logdir.Config{SegmentBytes: c.topicNumber(t, "segment.bytes"), IndexIntervalBytes: c.topicNumber(t, "index.interval.bytes")}
+			config := logdir.Config{
+				SegmentBytes: c.topicNumber(t, "segment.bytes"), IndexIntervalBytes: c.topicNumber(t, "index.interval.bytes"),
+			}
 			for _, stored := range c.Kafka.PartitionInfos(t.name) {
 				if p := t.partition(stored.Partition); p != nil {
 					sets = append(sets, replicaSet{

@@ -95,7 +95,7 @@ func (c *Cluster) wake() {
 }
 
 // Sync returns once __consumer_offsets and the log directories hold all that
-// was acknowledged before the call. Unasked, that takes some 50 ms.
+// was acknowledged before the call. Without Sync, that takes about 50 ms.
 func (c *Cluster) Sync(ctx context.Context) error {
 	if c.syncer == nil {
 		return nil

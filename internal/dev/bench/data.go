@@ -27,20 +27,20 @@ type input struct {
 	records, middleIndex int
 }
 
-func (l *fixtures) records() int { return l.mebibytes * recordsPerMiB }
+func (fx *fixtures) records() int { return fx.mebibytes * recordsPerMiB }
 
 // input returns the first records of one fixed series.
-func (l *fixtures) input(records int) (*input, error) {
-	if in := l.inputs[records]; in != nil {
+func (fx *fixtures) input(records int) (*input, error) {
+	if in := fx.inputs[records]; in != nil {
 		return in, nil
 	}
-	file, err := os.CreateTemp(l.dir, "records-")
+	file, err := os.CreateTemp(fx.dir, "records-")
 	if err != nil {
 		return nil, err
 	}
 	in := &input{file: file, records: records, middleIndex: records / 2}
-	l.inputs[records] = in
-	// Without a name, the file goes with this process however that ends.
+	fx.inputs[records] = in
+	// The file is unlinked at once, so that it disappears however this process ends.
 	return in, errors.Join(os.Remove(file.Name()), in.fill())
 }
 

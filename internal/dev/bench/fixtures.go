@@ -33,24 +33,24 @@ func newFixtures(ctx context.Context, o options) (*fixtures, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &fixtures{options: o, dir: dir, inputs: map[int]*input{}}
-	if l.binary == "" {
+	fx := &fixtures{options: o, dir: dir, inputs: map[int]*input{}}
+	if fx.binary == "" {
 		log.Println("building kwhere")
-		l.binary = filepath.Join(dir, "kwhere")
-		if out, err := exec.CommandContext(ctx, "go", "build", "-o", l.binary, "kwhere").CombinedOutput(); err != nil {
-			return nil, errors.Join(fmt.Errorf("go build: %w\n%s", err, out), l.close())
+		fx.binary = filepath.Join(dir, "kwhere")
+		if out, err := exec.CommandContext(ctx, "go", "build", "-o", fx.binary, "kwhere").CombinedOutput(); err != nil {
+			return nil, errors.Join(fmt.Errorf("go build: %w\n%s", err, out), fx.close())
 		}
 	}
-	return l, nil
+	return fx, nil
 }
 
-func (l *fixtures) close() error {
-	return errors.Join(l.closeReal(), l.closeSimulated(), os.RemoveAll(l.dir))
+func (fx *fixtures) close() error {
+	return errors.Join(fx.closeReal(), fx.closeSimulated(), os.RemoveAll(fx.dir))
 }
 
-// command keeps a program from the user's settings.
-func (l *fixtures) command(program string, args ...string) command {
-	return command{program: program, args: args, env: []string{"HOME=" + l.dir, "LANG=C.UTF-8"}}
+// command prepares a program to run without the user's own settings.
+func (fx *fixtures) command(program string, args ...string) command {
+	return command{program: program, args: args, env: []string{"HOME=" + fx.dir, "LANG=C.UTF-8"}}
 }
 
-func (l *fixtures) kwhere(args ...string) command { return l.command(l.binary, args...) }
+func (fx *fixtures) kwhere(args ...string) command { return fx.command(fx.binary, args...) }

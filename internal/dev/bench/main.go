@@ -97,19 +97,19 @@ func (o options) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	l, err := newFixtures(ctx, o)
+	fx, err := newFixtures(ctx, o)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, l.close()) }()
+	defer func() { err = errors.Join(err, fx.close()) }()
 
 	var results []result
 	var failures []error
 	for _, r := range o.rows {
 		log.Println("measuring", r.name)
-		measured, err := r.measure(l, ctx)
+		measured, err := r.measure(fx, ctx)
 		if ctx.Err() != nil {
-			fmt.Print(l.report(results))
+			fmt.Print(fx.report(results))
 			return errors.New("interrupted")
 		}
 		if err != nil {
@@ -119,7 +119,7 @@ func (o options) run(ctx context.Context) (err error) {
 		}
 		results = append(results, measured...)
 	}
-	report := l.report(results)
+	report := fx.report(results)
 	fmt.Print(report)
 	if o.page != "" {
 		failures = append(failures, rewriteResults(o.page, report))

@@ -29,9 +29,9 @@ type dataset struct {
 	topic, dir, broker string
 }
 
-func (l *fixtures) realCluster(ctx context.Context) (*realCluster, error) {
-	if l.real != nil {
-		return l.real, nil
+func (fx *fixtures) realCluster(ctx context.Context) (*realCluster, error) {
+	if fx.real != nil {
+		return fx.real, nil
 	}
 	log.Println("starting Kafka")
 	cluster, err := apache.Start(ctx, apache.Options{
@@ -41,33 +41,33 @@ func (l *fixtures) realCluster(ctx context.Context) (*realCluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.real = &realCluster{cluster, cluster.Brokers[0], kafka.NewClient(kafka.Config{Brokers: cluster.Brokers}), map[string]bool{}}
-	l.kafkaVersion = cluster.Version()
-	return l.real, nil
+	fx.real = &realCluster{cluster, cluster.Brokers[0], kafka.NewClient(kafka.Config{Brokers: cluster.Brokers}), map[string]bool{}}
+	fx.kafkaVersion = cluster.Version()
+	return fx.real, nil
 }
 
-func (l *fixtures) closeReal() error {
-	for _, in := range l.inputs {
+func (fx *fixtures) closeReal() error {
+	for _, in := range fx.inputs {
 		_ = in.file.Close() // it was only scratch
 	}
-	clear(l.inputs)
-	c := l.real
+	clear(fx.inputs)
+	c := fx.real
 	if c == nil {
 		return nil
 	}
-	l.real = nil
+	fx.real = nil
 	c.client.Close()
 	return c.Close()
 }
 
-func (l *fixtures) dataset(ctx context.Context, codec string, records int) (dataset, error) {
-	c, err := l.realCluster(ctx)
+func (fx *fixtures) dataset(ctx context.Context, codec string, records int) (dataset, error) {
+	c, err := fx.realCluster(ctx)
 	if err != nil {
 		return dataset{}, err
 	}
 	topic := fmt.Sprintf("%s-%d", codec, records)
 	d := dataset{topic: topic, dir: filepath.Join(c.LogDirs[0], topic+"-0"), broker: c.address}
-	d.input, err = l.input(records)
+	d.input, err = fx.input(records)
 	if err != nil || c.filled[topic] {
 		return d, err
 	}
@@ -75,7 +75,7 @@ func (l *fixtures) dataset(ctx context.Context, codec string, records int) (data
 	if err := c.client.CreateTopic(ctx, kafka.TopicSpec{Name: topic, Partitions: 1, Replicas: 1}); err != nil {
 		return d, err
 	}
-	fill := l.kwhere("-b", c.address, "produce", topic, "-K", "\t", "--report", "none",
+	fill := fx.kwhere("-b", c.address, "produce", topic, "-K", "\t", "--report", "none",
 		"-X", "batch.size=65536", "-X", "linger.ms=1000", "-X", "compression.type="+codec)
 	_, err = fill.reading(d.file).run(ctx, nil)
 	c.filled[topic] = err == nil
@@ -83,9 +83,9 @@ func (l *fixtures) dataset(ctx context.Context, codec string, records int) (data
 }
 
 // perCodec measures some work on the full data in each codec, and adds the codec to its name.
-func (l *fixtures) perCodec(ctx context.Context, measure func(codec string, d dataset) (result, error)) (results []result, _ error) {
+func (fx *fixtures) perCodec(ctx context.Context, measure func(codec string, d dataset) (result, error)) (results []result, _ error) {
 	for _, codec := range codecs {
-		d, err := l.dataset(ctx, codec, l.records())
+		d, err := fx.dataset(ctx, codec, fx.records())
 		if err != nil {
 			return results, err
 		}
@@ -107,10 +107,10 @@ func (d dataset) segments() []string {
 }
 
 // javaTool runs one of Kafka's tools with the heap and collector that its scripts give it.
-func (l *fixtures) javaTool(ctx context.Context, mainClass string, args ...string) command {
+func (fx *fixtures) javaTool(ctx context.Context, mainClass string, args ...string) command {
 	flags := []string{
-		"-Xmx256M", "-XX:+UseG1GC", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + l.dir,
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", l.real.ClassPath(), mainClass,
+		"-Xmx256M", "-XX:+UseG1GC", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + fx.dir,
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", fx.real.ClassPath(), mainClass,
 	}
-	return l.command(l.real.Java(ctx).Path, slices.Concat(flags, args)...)
+	return fx.command(fx.real.Java(ctx).Path, slices.Concat(flags, args)...)
 }

@@ -23,13 +23,19 @@ type result struct {
 // faster is for a target of being some times as fast as the peer.
 func faster(work string, ours usage, peer string, theirs usage, times float64) result {
 	ratio := theirs.wall.Seconds() / ours.wall.Seconds()
-	return result{work, ours.String(), peer + ": " + theirs.String(), fmt.Sprintf("%.1f× as fast", ratio), fmt.Sprintf("%g× as fast", times), ratio >= times}
+	return result{
+		work, ours.String(), peer + ": " + theirs.String(), fmt.Sprintf("%.1f× as fast", ratio),
+		fmt.Sprintf("%g× as fast", times), ratio >= times,
+	}
 }
 
 // within is for a target of taking at most some times as long as the peer.
 func within(work string, ours usage, peer string, theirs usage, times float64) result {
 	ratio := ours.wall.Seconds() / theirs.wall.Seconds()
-	return result{work, ours.String(), peer + ": " + theirs.String(), fmt.Sprintf("%.1f× its time", ratio), fmt.Sprintf("within %g×", times), ratio <= times}
+	return result{
+		work, ours.String(), peer + ": " + theirs.String(), fmt.Sprintf("%.1f× its time", ratio),
+		fmt.Sprintf("within %g×", times), ratio <= times,
+	}
 }
 
 // under adds a bound on memory to the target.
@@ -59,13 +65,14 @@ func seconds(d time.Duration) string {
 
 func megabytes(bytes int64) string { return fmt.Sprintf("%.0f MB", float64(bytes)/1e6) }
 
-func (l *fixtures) report(results []result) string {
+func (fx *fixtures) report(results []result) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s of %s, %s of memory, %s/%s, %s", human.Plural(runtime.NumCPU(), "core"),
 		cmp.Or(procField("/proc/cpuinfo", "model name"), "an unnamed processor"),
 		human.Bytes(leadingNumber(procField("/proc/meminfo", "MemTotal"))<<10), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	if l.kafkaVersion != "" {
-		fmt.Fprintf(&text, ".\nKafka %s with %s in %s", l.kafkaVersion, human.Plural(l.records(), "record"), human.Bytes(int64(l.mebibytes)<<20))
+	if fx.kafkaVersion != "" {
+		fmt.Fprintf(&text, ".\nKafka %s with %s in %s",
+			fx.kafkaVersion, human.Plural(fx.records(), "record"), human.Bytes(int64(fx.mebibytes)<<20))
 	}
 	text.WriteString(".\n\n| Work | kwhere | Peer | Result | Target | Met |\n|---|---|---|---|---|---|\n")
 	for _, r := range results {

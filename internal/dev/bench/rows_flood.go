@@ -32,8 +32,8 @@ type explorer struct {
 	process
 }
 
-func (l *fixtures) explore(ctx context.Context, args ...string) (explorer, error) {
-	cmd := l.kwhere(args...).prepare(ctx)
+func (fx *fixtures) explore(ctx context.Context, args ...string) (explorer, error) {
+	cmd := fx.kwhere(args...).prepare(ctx)
 	terminal, err := termtest.Start(cmd, 160, 48)
 	if err != nil {
 		return explorer{}, err
@@ -66,8 +66,8 @@ func (x explorer) keyResponse() (time.Duration, error) {
 }
 
 // flooded opens the explorer on a cluster of one topic, has start set records flowing, and presses keys meanwhile.
-func (l *fixtures) flooded(ctx context.Context, work string, start func(*sim.Cluster, explorer) error) (_ []result, err error) {
-	if err := errors.Join(l.closeReal(), l.closeSimulated()); err != nil {
+func (fx *fixtures) flooded(ctx context.Context, work string, start func(*sim.Cluster, explorer) error) (_ []result, err error) {
+	if err := errors.Join(fx.closeReal(), fx.closeSimulated()); err != nil {
 		return nil, err
 	}
 	cluster, err := sim.Start(sim.Options{})
@@ -78,7 +78,7 @@ func (l *fixtures) flooded(ctx context.Context, work string, start func(*sim.Clu
 	if err := cluster.CreateTopic(floodTopic, 6, nil); err != nil {
 		return nil, err
 	}
-	x, err := l.explore(ctx, "-b", cluster.Brokers[0])
+	x, err := fx.explore(ctx, "-b", cluster.Brokers[0])
 	if err != nil {
 		return nil, err
 	}
@@ -122,16 +122,17 @@ func recordsIn(cluster *sim.Cluster) (total int64) {
 	return total
 }
 
-func (l *fixtures) tail(ctx context.Context) ([]result, error) {
+func (fx *fixtures) tail(ctx context.Context) ([]result, error) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	return l.flooded(ctx, "Tailing", func(cluster *sim.Cluster, x explorer) error {
+	return fx.flooded(ctx, "Tailing", func(cluster *sim.Cluster, x explorer) error {
 		if err := x.step("following", "m"); err != nil {
 			return err
 		}
-		client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Brokers...), kgo.DefaultProduceTopic(floodTopic), kgo.ProducerBatchCompression(kgo.NoCompression()))
+		client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Brokers...),
+			kgo.DefaultProduceTopic(floodTopic), kgo.ProducerBatchCompression(kgo.NoCompression()))
 		if err != nil {
 			return err
 		}
@@ -156,8 +157,8 @@ func sendSteadily(ctx context.Context, client *kgo.Client) {
 }
 
 // burst has the producer console send as fast as it can.
-func (l *fixtures) burst(ctx context.Context) ([]result, error) {
-	return l.flooded(ctx, "Bursting", func(_ *sim.Cluster, x explorer) error {
+func (fx *fixtures) burst(ctx context.Context) ([]result, error) {
+	return fx.flooded(ctx, "Bursting", func(_ *sim.Cluster, x explorer) error {
 		for _, step := range [][]string{
 			{"→ " + floodTopic, "P"}, {"Burst to", "ctrl+r"}, {"This writes 100,000,000", "0", "0", "0", "0", "0", "0", "0", "enter"},
 			{"stop burst", "y"}, {"tab type", "esc"},

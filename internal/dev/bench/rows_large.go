@@ -30,9 +30,9 @@ type largeCluster struct {
 	requests map[string]int
 }
 
-func (l *fixtures) largeCluster(ctx context.Context) (*largeCluster, error) {
-	if err := l.closeReal(); err != nil || l.simulated != nil {
-		return l.simulated, err
+func (fx *fixtures) largeCluster(ctx context.Context) (*largeCluster, error) {
+	if err := fx.closeReal(); err != nil || fx.simulated != nil {
+		return fx.simulated, err
 	}
 	log.Println("starting the simulated cluster")
 	cluster, err := sim.Start(sim.Options{EmptyTopics: largeTopics})
@@ -50,16 +50,16 @@ func (l *fixtures) largeCluster(ctx context.Context) (*largeCluster, error) {
 		c.requests[kmsg.NameForKey(req.Key())]++
 		return nil, nil, false
 	})
-	l.simulated = c
+	fx.simulated = c
 	return c, nil
 }
 
-func (l *fixtures) closeSimulated() error {
-	c := l.simulated
+func (fx *fixtures) closeSimulated() error {
+	c := fx.simulated
 	if c == nil {
 		return nil
 	}
-	l.simulated = nil
+	fx.simulated = nil
 	return c.Close()
 }
 
@@ -89,8 +89,8 @@ func (c *largeCluster) takeRequests() map[string]int {
 	return taken
 }
 
-func (l *fixtures) large(ctx context.Context) ([]result, error) {
-	c, err := l.largeCluster(ctx)
+func (fx *fixtures) large(ctx context.Context) ([]result, error) {
+	c, err := fx.largeCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -98,21 +98,21 @@ func (l *fixtures) large(ctx context.Context) ([]result, error) {
 	for i := range largeTopics {
 		want.add(fmt.Appendf(nil, "topic-%05d 10", i))
 	}
-	list, kcat := l.kwhere("-b", c.Brokers[0], "topics"), l.command("kcat", "-b", c.Brokers[0], "-L")
+	list, kcat := fx.kwhere("-b", c.Brokers[0], "topics"), fx.command("kcat", "-b", c.Brokers[0], "-L")
 	if err := warmUp(ctx,
 		list.expecting(want, matching(`^(topic-\d+) +(\d+)`)),
 		kcat.expecting(want, matching(`^  topic "(.*)" with (\d+) partitions`))); err != nil {
 		return nil, err
 	}
-	ours, theirs, err := l.alternate(ctx, list.discarding(), kcat.discarding())
+	ours, theirs, err := fx.alternate(ctx, list.discarding(), kcat.discarding())
 	if err != nil {
 		return nil, err
 	}
 	results := []result{within("`topics`, 100,000 partitions", ours, "kcat -L", theirs, 2)}
 
-	ours, theirs, err = l.alternate(ctx, func(ctx context.Context) (usage, error) {
+	ours, theirs, err = fx.alternate(ctx, func(ctx context.Context) (usage, error) {
 		start := time.Now()
-		x, err := l.explore(ctx, "-b", c.Brokers[0])
+		x, err := fx.explore(ctx, "-b", c.Brokers[0])
 		if err != nil {
 			return usage{}, err
 		}
@@ -127,13 +127,13 @@ func (l *fixtures) large(ctx context.Context) ([]result, error) {
 }
 
 // idle leaves the explorer on its first screen, with ZooKeeper watched too.
-func (l *fixtures) idle(ctx context.Context) ([]result, error) {
+func (fx *fixtures) idle(ctx context.Context) ([]result, error) {
 	const span = 45 * time.Second // takes in the slowest poll, that of all groups
-	c, err := l.largeCluster(ctx)
+	c, err := fx.largeCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	x, err := l.explore(ctx, "-z", c.ZooKeeper)
+	x, err := fx.explore(ctx, "-z", c.ZooKeeper)
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ func matching(expr string) picker {
 	}
 }
 
-func (l *fixtures) topics(ctx context.Context) ([]result, error) {
-	c, err := l.realCluster(ctx)
+func (fx *fixtures) topics(ctx context.Context) ([]result, error) {
+	c, err := fx.realCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -36,19 +36,19 @@ func (l *fixtures) topics(ctx context.Context) ([]result, error) {
 		}
 		want.add(fmt.Appendf(nil, "%s %d", topic.Name, topic.Partitions))
 	}
-	list := l.kwhere("-b", c.address, "topics").expecting(want, matching(`^(small-\d+) +(\d+)`))
-	java := l.javaTool(ctx, "org.apache.kafka.tools.TopicCommand", "--bootstrap-server", c.address, "--describe").
+	list := fx.kwhere("-b", c.address, "topics").expecting(want, matching(`^(small-\d+) +(\d+)`))
+	java := fx.javaTool(ctx, "org.apache.kafka.tools.TopicCommand", "--bootstrap-server", c.address, "--describe").
 		expecting(want, matching(`^Topic: (small-\d+)\s.*PartitionCount: (\d+)`))
-	ours, theirs, err := l.alternate(ctx, list, java)
+	ours, theirs, err := fx.alternate(ctx, list, java)
 	if err != nil {
 		return nil, err
 	}
 	return []result{faster("`topics`", ours, "kafka-topics", theirs, 30)}, nil
 }
 
-func (l *fixtures) owners(ctx context.Context) ([]result, error) {
+func (fx *fixtures) owners(ctx context.Context) ([]result, error) {
 	const group, topic, partitions = "billing", "orders", 6
-	c, err := l.realCluster(ctx)
+	c, err := fx.realCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,11 +71,12 @@ func (l *fixtures) owners(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	// Each partition must show its owner, and 1 as both its committed and its end offset.
-	owners := l.kwhere("-b", c.address, "owners", group, "-o", "json").
+	owners := fx.kwhere("-b", c.address, "owners", group, "-o", "json").
 		expecting(want, matching(`"partition":(\d+),.*"client_id":"reader".*"committed":1,"end_offset":1,`))
-	java := l.javaTool(ctx, "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand", "--bootstrap-server", c.address, "--describe", "--group", group).
+	java := fx.javaTool(ctx, "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
+		"--bootstrap-server", c.address, "--describe", "--group", group).
 		expecting(want, matching(`^billing +orders +(\d+) +1 +1 +0 +reader-`))
-	ours, theirs, err := l.alternate(ctx, owners, java)
+	ours, theirs, err := fx.alternate(ctx, owners, java)
 	if err != nil {
 		return nil, err
 	}

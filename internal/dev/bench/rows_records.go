@@ -18,52 +18,53 @@ func settings(pairs ...string) (flags []string) {
 }
 
 // tunedKcat reads to the end. With its defaults it is up to 2.4 times slower.
-func (l *fixtures) tunedKcat(d dataset, flags ...string) command {
-	tuning := settings("queued.min.messages=10000000", "queued.max.messages.kbytes=2097151", "fetch.wait.max.ms=10", "fetch.message.max.bytes=8388608")
-	return l.command("kcat", slices.Concat([]string{"-b", d.broker, "-C", "-t", d.topic, "-o", "beginning", "-e", "-q"}, tuning, flags)...)
+func (fx *fixtures) tunedKcat(d dataset, flags ...string) command {
+	tuning := settings("queued.min.messages=10000000", "queued.max.messages.kbytes=2097151",
+		"fetch.wait.max.ms=10", "fetch.message.max.bytes=8388608")
+	return fx.command("kcat", slices.Concat([]string{"-b", d.broker, "-C", "-t", d.topic, "-o", "beginning", "-e", "-q"}, tuning, flags)...)
 }
 
-func (l *fixtures) consumeCommand(d dataset, flags ...string) command {
-	return l.kwhere(append([]string{"-b", d.broker, "consume", d.topic, "--raw"}, flags...)...)
+func (fx *fixtures) consumeCommand(d dataset, flags ...string) command {
+	return fx.kwhere(append([]string{"-b", d.broker, "consume", d.topic, "--raw"}, flags...)...)
 }
 
-func (l *fixtures) consume(ctx context.Context) ([]result, error) {
-	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
-		consume, kcat := l.consumeCommand(d), l.tunedKcat(d)
+func (fx *fixtures) consume(ctx context.Context) ([]result, error) {
+	return fx.perCodec(ctx, func(_ string, d dataset) (result, error) {
+		consume, kcat := fx.consumeCommand(d), fx.tunedKcat(d)
 		if err := warmUp(ctx, consume.expecting(d.values, wholeLine), kcat.expecting(d.values, wholeLine)); err != nil {
 			return result{}, err
 		}
-		ours, theirs, err := l.alternate(ctx, consume.discarding(), kcat.discarding())
+		ours, theirs, err := fx.alternate(ctx, consume.discarding(), kcat.discarding())
 		return faster("`consume --raw`", ours, "kcat", theirs, 2).under(ours.memory, 150e6), err
 	})
 }
 
 // The searches print little, so every run is checked. Into /dev/null, grep would stop at its first match.
-func (l *fixtures) grep(ctx context.Context) ([]result, error) {
-	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
-		ours, theirs, err := l.alternate(ctx,
-			l.consumeCommand(d, "--grep", soughtCustomer).expecting(d.ofCustomer, wholeLine),
-			l.tunedKcat(d).pipedTo(l.command("grep", "-F", soughtCustomer)).expecting(d.ofCustomer, wholeLine))
+func (fx *fixtures) grep(ctx context.Context) ([]result, error) {
+	return fx.perCodec(ctx, func(_ string, d dataset) (result, error) {
+		ours, theirs, err := fx.alternate(ctx,
+			fx.consumeCommand(d, "--grep", soughtCustomer).expecting(d.ofCustomer, wholeLine),
+			fx.tunedKcat(d).pipedTo(fx.command("grep", "-F", soughtCustomer)).expecting(d.ofCustomer, wholeLine))
 		return faster("`consume --grep`", ours, "kcat and grep", theirs, 3), err
 	})
 }
 
-func (l *fixtures) key(ctx context.Context) ([]result, error) {
-	return l.perCodec(ctx, func(_ string, d dataset) (result, error) {
-		ours, theirs, err := l.alternate(ctx,
-			l.consumeCommand(d, "--key", soughtKey).expecting(d.ofKey, wholeLine),
-			l.tunedKcat(d, "-K", "\t").pipedTo(l.command("grep", "^"+soughtKey+"\t")).expecting(d.ofKey, after("\t")))
+func (fx *fixtures) key(ctx context.Context) ([]result, error) {
+	return fx.perCodec(ctx, func(_ string, d dataset) (result, error) {
+		ours, theirs, err := fx.alternate(ctx,
+			fx.consumeCommand(d, "--key", soughtKey).expecting(d.ofKey, wholeLine),
+			fx.tunedKcat(d, "-K", "\t").pipedTo(fx.command("grep", "^"+soughtKey+"\t")).expecting(d.ofKey, after("\t")))
 		return faster("`consume --key`", ours, "kcat and grep", theirs, 3), err
 	})
 }
 
-func (l *fixtures) produce(ctx context.Context) ([]result, error) {
+func (fx *fixtures) produce(ctx context.Context) ([]result, error) {
 	const bufferMemory, allowance = 32 << 20, 64e6
-	c, err := l.realCluster(ctx)
+	c, err := fx.realCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in, err := l.input(2_000_000 * l.mebibytes / 1024)
+	in, err := fx.input(2_000_000 * fx.mebibytes / 1024)
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +80,18 @@ func (l *fixtures) produce(ctx context.Context) ([]result, error) {
 			}
 			used, err := program(d.topic).reading(in.file).run(ctx, nil)
 			if err == nil {
-				err = warmUp(ctx, l.consumeCommand(d).expecting(in.values, wholeLine))
+				err = warmUp(ctx, fx.consumeCommand(d).expecting(in.values, wholeLine))
 			}
 			return used, errors.Join(err, c.client.DeleteTopic(ctx, d.topic))
 		}
 	}
-	ours, theirs, err := l.alternate(ctx,
+	ours, theirs, err := fx.alternate(ctx,
 		sending(func(topic string) command {
-			return l.kwhere(append([]string{"-b", c.address, "produce", topic, "-K", "\t", "--report", "none"}, alike...)...)
+			return fx.kwhere(append([]string{"-b", c.address, "produce", topic, "-K", "\t", "--report", "none"}, alike...)...)
 		}),
 		sending(func(topic string) command {
-			return l.command("kcat", append([]string{"-b", c.address, "-P", "-t", topic, "-K", "\t", "-X", "partitioner=murmur2_random"}, alike...)...)
+			return fx.command("kcat",
+				append([]string{"-b", c.address, "-P", "-t", topic, "-K", "\t", "-X", "partitioner=murmur2_random"}, alike...)...)
 		}))
 	if err != nil {
 		return nil, err

@@ -70,7 +70,8 @@ func (c command) expecting(want digest, pick picker) trial {
 			fmt.Fprintln(&got)
 		}
 		if err == nil && (got.digest != want || want.lines == 0) {
-			err = fmt.Errorf("%s %q did other work: its %d lines are not the %d expected", filepath.Base(c.program), c.args, got.lines, want.lines)
+			err = fmt.Errorf("%s %q did other work: its %d lines are not the %d expected",
+				filepath.Base(c.program), c.args, got.lines, want.lines)
 		}
 		return used, err
 	}
@@ -86,15 +87,15 @@ func warmUp(ctx context.Context, trials ...trial) error {
 	return nil
 }
 
-// alternate runs two trials in turn, and returns the medians of each. One that
-// is slow runs less often than asked, and one that is very quick more often.
-func (l *fixtures) alternate(ctx context.Context, ours, theirs trial) (our, their usage, err error) {
+// alternate runs two trials in turn, and returns the medians of each. A slow trial runs less often than asked, and a very
+// quick one more often.
+func (fx *fixtures) alternate(ctx context.Context, ours, theirs trial) (our, their usage, err error) {
 	const slowRun, quickRun, moreOften = 3 * time.Second, 100 * time.Millisecond, 10
 	var runs [2][]usage
 	var spent [2]time.Duration
-	for round := range moreOften * l.runs {
+	for round := range moreOften * fx.runs {
 		for i, try := range []trial{ours, theirs} {
-			if share := spent[i] / time.Duration(l.runs); share > slowRun || round >= l.runs && share > quickRun {
+			if share := spent[i] / time.Duration(fx.runs); share > slowRun || round >= fx.runs && share > quickRun {
 				continue
 			}
 			used, err := try(ctx)

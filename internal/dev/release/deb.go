@@ -69,5 +69,6 @@ func (r release) writeDeb(ctx context.Context, t target, files []file, work stri
 		return "", err
 	}
 	name := fmt.Sprintf("kwhere_%s_%s.deb", r.version, t.arch)
-	return name, runGo(ctx, nil, "run", nfpm, "package", "--packager", "deb", "--config", configPath, "--target", filepath.Join(r.out, name))
+	return name, runGo(ctx, nil, "run", nfpm, "package", "--packager", "deb",
+		"--config", configPath, "--target", filepath.Join(r.out, name))
 }

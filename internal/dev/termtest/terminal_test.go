@@ -76,7 +76,8 @@ func TestKeysArriveOneByOne(t *testing.T) {
 	must(t, terminal.Press("esc", "j", "alt+j", "ctrl+c", "down", "é"))
 	must(t, terminal.Type("abc"))
 	must(t, terminal.Paste("p"))
-	waitFor(t, terminal, strings.Join([]string{`"\x1b"`, `"j"`, `"\x1bj"`, `"\x03"`, `"\x1b[B"`, `"é"`, `"abc"`, `"\x1b[200~p\x1b[201~"`}, "\n"))
+	waitFor(t, terminal,
+		strings.Join([]string{`"\x1b"`, `"j"`, `"\x1bj"`, `"\x03"`, `"\x1b[B"`, `"é"`, `"abc"`, `"\x1b[200~p\x1b[201~"`}, "\n"))
 	if err := terminal.Press("escape"); err == nil {
 		t.Error("an unknown key was accepted")
 	}
@@ -127,7 +128,8 @@ func TestTimeoutShowsTheScreen(t *testing.T) {
 func TestRestoredNamesWhatAKilledProgramLeft(t *testing.T) {
 	terminal := startEcho(t, "\x1b[?1049h\x1b[?25l")
 	must(t, terminal.Signal(syscall.SIGKILL))
-	if err := terminal.Restored(); err == nil || !strings.Contains(err.Error(), "alternate screen is still on\nthe cursor is still hidden") {
+	if err := terminal.Restored(); err == nil ||
+		!strings.Contains(err.Error(), "alternate screen is still on\nthe cursor is still hidden") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -15,7 +15,8 @@ const (
 		{"name":"id","type":"long"},
 		{"name":"state","type":{"type":"enum","name":"State","symbols":["NEW","PAID"]},"default":"NEW"},
 		{"name":"before","type":"State","default":"PAID"},
-		{"name":"lines","type":{"type":"array","items":{"type":"record","name":"Line","fields":[{"name":"price","type":["null",` + money + `]}]}},"default":[]},
+		{"name":"lines","type":{"type":"array","items":{"type":"record","name":"Line","fields":[{"name":"price","type":["null",` +
+		money + `]}]}},"default":[]},
 		{"name":"next","type":["null","Order"],"default":null}]}`
 )
 
@@ -49,7 +50,8 @@ var pairs = []struct{ schema, hex, json string }{
 	{logical("long", "timestamp-nanos"), "ffffffffffffffffff01", `"1677-09-21T00:12:43.145224192Z"`},
 	{logical("long", "local-timestamp-micros"), "02", `"1970-01-01T00:00:00.000001"`},
 	{logical("string", "timestamp-millis"), "0261", `"a"`},
-	{`{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`, "123e4567e89b12d3a456426614174000", `"123e4567-e89b-12d3-a456-426614174000"`},
+	{`{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`,
+		"123e4567e89b12d3a456426614174000", `"123e4567-e89b-12d3-a456-426614174000"`},
 	{`{"type":"fixed","name":"D","size":12,"logicalType":"duration"}`, "010000000200000003000000", `{"months":1,"days":2,"millis":3}`},
 	{`{"type":"map","values":"int"}`, "04027a0202610400", `{"z":1,"a":2}`},
 	{`["int","long"]`, "020e", `{"long":7}`},
@@ -57,7 +59,8 @@ var pairs = []struct{ schema, hex, json string }{
 	{`["string","double"]`, "02000000000000f87f", `{"double":"NaN"}`},
 	{`["string","double"]`, "00064e614e", `"NaN"`},
 	{`["string",{"type":"map","values":"string"}]`, "02020c737472696e67026100", `{"string":"a"}`},
-	{order, "020200020000020400000000", `{"id":1,"state":"PAID","before":"NEW","lines":[{"price":null}],"next":{"id":2,"state":"NEW","before":"NEW","lines":[],"next":null}}`},
+	{order, "020200020000020400000000", `{"id":1,"state":"PAID","before":"NEW",` +
+		`"lines":[{"price":null}],"next":{"id":2,"state":"NEW","before":"NEW","lines":[],"next":null}}`},
 }
 
 func TestBothWays(t *testing.T) {

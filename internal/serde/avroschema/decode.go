@@ -43,7 +43,7 @@ func (s *Schema) Decode(data []byte) ([]byte, error) {
 type decoder struct {
 	in, out           []byte
 	depth, emptyItems int
-	warning           error // the first that did not stop the decoding
+	warning           error // the first problem that did not stop the decoding
 }
 
 func (d *decoder) value(n *node) error {
@@ -238,7 +238,7 @@ func (d *decoder) union(n *node) error {
 	if err := d.value(branch); err != nil || branch.kind == "null" {
 		return err
 	}
-	// NaN shows as a string and a far date as a number, which another branch might claim.
+	// NaN shows as a string and a distant date as a number, which could be mistaken for another branch.
 	shown := jsontext.Value{Raw: d.out[start:]}.Type()
 	if n.tagged || slices.ContainsFunc(n.branches, func(b *node) bool { return b != branch && b.jsonType() == shown }) {
 		tag := append(jsontext.AppendString([]byte{'{'}, branch.name), ':')

@@ -8,10 +8,10 @@ import (
 	"kwhere/internal/serde/jsontext"
 )
 
-// maxDefaultValues ends a default that contains itself.
+// maxDefaultValues stops the expansion of a default that contains itself.
 const maxDefaultValues = 10_000
 
-// encodeDefault judges a default only now that it is needed: registries hold many that do not fit their fields.
+// encodeDefault validates a default only when it is needed, since registries hold many that do not fit their fields.
 func (f field) encodeDefault(out []byte) ([]byte, error) {
 	if f.defaultValue == nil {
 		return nil, fmt.Errorf("missing, and it has no default; want %s", f.typ.describe())

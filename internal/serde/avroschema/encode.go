@@ -208,7 +208,7 @@ type candidate struct {
 	value  jsontext.Value
 }
 
-// candidates lists the ways to take v, with the one that Decode would write first.
+// candidates lists the branches that could encode v. The first is the one that Decode would have written this way.
 func (n *node) candidates(v jsontext.Value) []candidate {
 	var usual, lenient, tagged []candidate
 	for i, b := range n.branches {

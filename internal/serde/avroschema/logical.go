@@ -17,7 +17,7 @@ import (
 	"kwhere/internal/serde/jsontext"
 )
 
-// A logicalType is a clock or a byteType.
+// A logicalType is a timeType or a byteType.
 type logicalType interface {
 	fmt.Stringer
 	jsonType() string
@@ -68,7 +68,7 @@ type decimal struct {
 	size             int // of a fixed, else 0
 }
 
-// Printing is quadratic.
+// These limits exist because printing a decimal takes quadratic time.
 const maxDecimalBytes, maxDecimalScale = 4096, 16383
 
 var decimalShape = regexp.MustCompile(`^[+-]?\d+(\.\d+)?([eE][+-]?\d{1,4})?$`)

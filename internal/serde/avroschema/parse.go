@@ -29,7 +29,7 @@ func Parse(text string, references ...string) (*Schema, error) {
 
 type parser struct {
 	named map[string]*node
-	// What needs every name to be defined: first the uses of names, then the checks.
+	// Work that is deferred until every name is defined: first links, then checks.
 	links, checks []func() error
 }
 

@@ -55,7 +55,8 @@ func TestSchemasThatJavaRefuses(t *testing.T) {
 
 func TestADefaultIsJudgedWhenItIsNeeded(t *testing.T) {
 	for _, field := range []string{`"type":"string","default":null`, `"type":["null","int"],"default":"null"`, `"type":"R","default":{}`} {
-		if _, err := mustParse(t, withField(field)).Encode([]byte("{}")); err == nil || !strings.Contains(err.Error(), "its default in the schema") {
+		if _, err := mustParse(t, withField(field)).Encode([]byte("{}")); err == nil ||
+			!strings.Contains(err.Error(), "its default in the schema") {
 			t.Errorf("%s: %v", field, err)
 		}
 	}

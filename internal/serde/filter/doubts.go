@@ -61,10 +61,12 @@ func (e *recordError) Unwrap() error { return e.cause }
 func (d Doubts) Notes() []string {
 	var notes []string
 	if d.Undecoded > 0 {
-		notes = append(notes, fmt.Sprintf("%s did not decode, so only the raw bytes were searched; first at %v", human.Plural(d.Undecoded, "record"), d.FirstUndecoded))
+		notes = append(notes, fmt.Sprintf("%s did not decode, so only the raw bytes were searched; first at %v",
+			human.Plural(d.Undecoded, "record"), d.FirstUndecoded))
 	}
 	if d.Failed > 0 {
-		notes = append(notes, fmt.Sprintf("the jq expression failed on %s, taken as not matching; first at %v", human.Plural(d.Failed, "record"), d.FirstFailure))
+		notes = append(notes, fmt.Sprintf("the jq expression failed on %s, taken as not matching; first at %v",
+			human.Plural(d.Failed, "record"), d.FirstFailure))
 	}
 	return notes
 }

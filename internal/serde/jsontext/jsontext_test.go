@@ -61,7 +61,8 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 		if dec.Decode(&want) != nil || json.Compact(&compact, src) != nil {
 			t.Fatal("accepted invalid JSON")
 		}
-		if !reflect.DeepEqual(Native(src), want) || !bytes.Equal(Compact(indented), compact.Bytes()) || !bytes.Equal(v.Raw, bytes.TrimSpace(src)) {
+		if !reflect.DeepEqual(Native(src), want) || !bytes.Equal(Compact(indented), compact.Bytes()) ||
+			!bytes.Equal(v.Raw, bytes.TrimSpace(src)) {
 			t.Errorf("%s reads as %v, and is indented as %s", src, Native(src), indented)
 		}
 		if quoted := AppendString(nil, src); Check(quoted) != nil || Native(quoted) != string(src) {

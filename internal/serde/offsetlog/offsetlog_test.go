@@ -64,16 +64,22 @@ func TestClassicRecordsMatchJava(t *testing.T) {
 func TestNewestRecords(t *testing.T) {
 	const id = `"topic_id":"q1Zl-2N_Tkm0c3Rlc3QxMg"`
 	want := []string{
-		`{"type":"offset","group":"g","topic":"orders","partition":0}{"offset":7,"leader_epoch":0,"metadata":"<m>","commit_timestamp":1000,"expire_timestamp":null,` + id + `}`,
-		`{"type":"group","group":"g"}{"protocol_type":"connect","generation":2,"protocol":"p","leader":"m","state_timestamp":5,"members":[` +
-			`{"member_id":"m","instance_id":null,"client_id":"c","client_host":"/h","session_timeout_ms":10,"rebalance_timeout_ms":20,"subscription":null,"assignment":null}]}`,
+		`{"type":"offset","group":"g","topic":"orders","partition":0}{"offset":7,"leader_epoch":0,` +
+			`"metadata":"<m>","commit_timestamp":1000,"expire_timestamp":null,` + id + `}`,
+		`{"type":"group","group":"g"}{"protocol_type":"connect","generation":2,` +
+			`"protocol":"p","leader":"m","state_timestamp":5,"members":[` +
+			`{"member_id":"m","instance_id":null,"client_id":"c","client_host":"/h",` +
+			`"session_timeout_ms":10,"rebalance_timeout_ms":20,"subscription":null,"assignment":null}]}`,
 		`{"type":"group_epoch","group":"g"}{"epoch":3}`,
 		`{"type":"group_topics","group":"g"}{"topics":[{` + id + `,"name":"orders","partitions":6}]}`,
-		`{"type":"member","group":"g","member_id":"m"}{"instance_id":"i","rack_id":null,"client_id":"c","client_host":"/h","subscription":["orders"],"regex":"o.*","rebalance_timeout_ms":300,"assignor":"range","classic":true}`,
-		`{"type":"member","group":"g","member_id":"n"}{"instance_id":null,"rack_id":"r","client_id":"","client_host":"","subscription":[],"regex":null,"rebalance_timeout_ms":null,"assignor":null,"classic":false}`,
+		`{"type":"member","group":"g","member_id":"m"}{"instance_id":"i","rack_id":null,"client_id":"c","client_host":"/h",` +
+			`"subscription":["orders"],"regex":"o.*","rebalance_timeout_ms":300,"assignor":"range","classic":true}`,
+		`{"type":"member","group":"g","member_id":"n"}{"instance_id":null,"rack_id":"r","client_id":"","client_host":"",` +
+			`"subscription":[],"regex":null,"rebalance_timeout_ms":null,"assignor":null,"classic":false}`,
 		`{"type":"target_epoch","group":"g"}{"epoch":3,"timestamp":2000}`,
 		`{"type":"target_assignment","group":"g","member_id":"m"}{"partitions":[{` + id + `,"partitions":[0,2]}]}`,
-		`{"type":"current_assignment","group":"g","member_id":"m"}{"epoch":3,"previous_epoch":2,"state":"unrevoked_partitions","assigned":[{` + id + `,"partitions":[0,2]}],"revoking":[{` + id + `,"partitions":[1]}]}`,
+		`{"type":"current_assignment","group":"g","member_id":"m"}{"epoch":3,"previous_epoch":2,` +
+			`"state":"unrevoked_partitions","assigned":[{` + id + `,"partitions":[0,2]}],"revoking":[{` + id + `,"partitions":[1]}]}`,
 		`{"type":"regex","group":"g","regex":"o.*"}{"topics":["orders"],"version":8,"timestamp":3000}`,
 	}
 	var got []string

@@ -20,7 +20,7 @@ type File struct {
 	explicit explicitMaps
 }
 
-// Of returns the schema in which places are counted as in the file that defines m.
+// Of returns the schema of the file that defines m, in which the indexes of messages are counted.
 func (f *File) Of(m *Message) *File {
 	narrowed := *f
 	narrowed.roots = []protoreflect.FileDescriptor{m.descriptor.ParentFile()}
@@ -29,7 +29,7 @@ func (f *File) Of(m *Message) *File {
 
 var errSeveralFiles = errors.New("the descriptor set has several files: add # and a message of the one that wrote the record")
 
-// MessageAt returns a message by its place: [1, 0] is the first one nested in the file's second.
+// MessageAt returns a message by its indexes: [1, 0] is the first message nested in the file's second.
 func (f *File) MessageAt(indexes []int) (*Message, error) {
 	if len(f.roots) > 1 {
 		return nil, errSeveralFiles
@@ -72,8 +72,8 @@ func (f *File) MessageByRank(rank uint64) (*Message, error) {
 // ErrSeveralMessages is the error for no name where one is needed.
 var ErrSeveralMessages = errors.New("the schema has several messages")
 
-// Message returns a message by its full name, or by the end of it if that is
-// unique. The empty name does for a file with one top-level message.
+// Message returns a message by its full name, or by a unique suffix of that. The name may be empty if the file has one
+// top-level message.
 func (f *File) Message(name string) (*Message, error) {
 	if name == "" && len(f.roots) == 1 && f.roots[0].Messages().Len() == 1 {
 		return f.MessageAt([]int{0})
@@ -81,7 +81,7 @@ func (f *File) Message(name string) (*Message, error) {
 	return f.find(name, f.roots)
 }
 
-// AnyMessage is Message, but looks in the imports too. The place of a message there means nothing to a registry.
+// AnyMessage is Message, but looks in the imports too. The indexes of an imported message mean nothing to a registry.
 func (f *File) AnyMessage(name string) (*Message, error) {
 	m, err := f.Message(name)
 	if err != nil && name != "" {

@@ -14,7 +14,8 @@ type explicitMaps map[protoreflect.FullName]bool
 
 // mark makes a map of each entry message that is named after one of the fields
 // beside it, as Protobuf requires. Any other stays a list of the same bytes.
-func (s explicitMaps) mark(scope protoreflect.FullName, messages []*descriptorpb.DescriptorProto, beside []*descriptorpb.FieldDescriptorProto) {
+func (s explicitMaps) mark(scope protoreflect.FullName,
+	messages []*descriptorpb.DescriptorProto, beside []*descriptorpb.FieldDescriptorProto) {
 	for _, m := range messages {
 		name := scope.Append(protoreflect.Name(m.GetName()))
 		s.mark(name, m.NestedType, m.Field)

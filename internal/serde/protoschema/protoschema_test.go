@@ -56,15 +56,18 @@ const (
 
 func TestDecodeAndEncodeAgain(t *testing.T) {
 	for _, c := range []struct{ name, schema, data, json string }{
-		{"Debezium's options", proto3 + `message M { int32 n = 1 [(confluent.field_meta) = { params: [{ key: "a", value: "b" }] }]; }`, "\x08\x07", `{"n":7}`},
+		{"Debezium's options", proto3 + `message M { int32 n = 1 [(confluent.field_meta) = { params: [{ key: "a", value: "b" }] }]; }`,
+			"\x08\x07", `{"n":7}`},
 		{"unknown options", proto3 + `import "validate/validate.proto"; option (a.b).c = 1; option unheard_of = true;
 			message M { option (x) = {}; E e = 1 [(validate.rules).enum.defined_only = true]; }
 			enum E { option allow_alias = true; A = 0 [(y) = 1]; B = 0; } service S { rpc Do(Absent) returns (M); }`, "", `{"e":"A"}`},
 		{"unpacked", proto3 + `message M { repeated int32 n = 1 [packed = false, (x) = 1]; }`, "\x08\x01\x08\x02", `{"n":[1,2]}`},
 		{"edition 2024", `edition = "2024"; import option "o.proto"; option features.enforce_naming_style = STYLE_LEGACY;
 			export message M { local enum E { A = 0; } int32 a = 1; int32 b = 2 [features.field_presence = IMPLICIT]; }`, "", `{"b":0}`},
-		{"a group", `syntax = "proto2"; message M { repeated group Result = 1 { optional int64 n = 2; } }`, "\x0b\x10\x07\x0c", `{"result":[{"n":7}]}`},
-		{"a delimited field", `edition = "2023"; message M { message In { int32 n = 2; } In in = 1 [features.message_encoding = DELIMITED]; }`,
+		{"a group", `syntax = "proto2"; message M { repeated group Result = 1 { optional int64 n = 2; } }`,
+			"\x0b\x10\x07\x0c", `{"result":[{"n":7}]}`},
+		{"a delimited field",
+			`edition = "2023"; message M { message In { int32 n = 2; } In in = 1 [features.message_encoding = DELIMITED]; }`,
 			"\x0b\x10\x07\x0c", `{"in":{"n":7}}`},
 		{"a known Any", withAny, "\x0a\x09\x0a\x03x/N\x12\x02\x08\x07", `{"a":{"@type":"x/N","n":7}}`},
 	} {

@@ -14,7 +14,7 @@ import (
 )
 
 // load parses a file and drops all that has no bearing on the bytes: services and most options.
-// A registry never links those, so its schemas use options that they neither define nor import.
+// A registry never resolves those, so its schemas may use options that they neither define nor import.
 func (s explicitMaps) load(name, text string) (protocompile.SearchResult, error) {
 	handler := reporter.NewHandler(nil)
 	tree, err := parser.Parse(name, strings.NewReader(asEdition2023(text)), handler)

@@ -42,7 +42,8 @@ func (w *jsonWriter) wellKnown(msg protoreflect.Message) bool {
 	}
 	text, err := protojson.Marshal(msg.Interface())
 	if err != nil {
-		w.Verbatim = cmp.Or(w.Verbatim, fmt.Sprintf("a %s has a value that its JSON form cannot hold, so it shows its fields", descriptor.Name()))
+		w.Verbatim = cmp.Or(w.Verbatim,
+			fmt.Sprintf("a %s has a value that its JSON form cannot hold, so it shows its fields", descriptor.Name()))
 		return false
 	}
 	w.JSON = append(w.JSON, jsontext.Compact(text)...)

@@ -13,14 +13,14 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 )
 
-// Apicurio serves Confluent's API under /apis/ccompat/. Which of its two kinds of id that API takes is a setting of
-// the server, so the ids of Apicurio's own serializers are looked up in its own API, which versions 2 and 3 both have.
+// Apicurio serves Confluent's API under /apis/ccompat/. A server setting decides which of Apicurio's two kinds of id that
+// API takes. So ids written by Apicurio's serializers are looked up in its native API, which versions 2 and 3 both have.
 const (
 	apicurioCompatible = "/apis/ccompat/"
 	apicurioOwn        = "/apis/registry/v2"
 )
 
-// apicurioURLs returns the address of Apicurio's own API for each that is one of its Confluent API.
+// apicurioURLs maps each URL of Apicurio's Confluent-compatible API to the URL of its native API.
 func apicurioURLs(urls []string) (own []string) {
 	for _, u := range urls {
 		if server, _, found := strings.Cut(u, apicurioCompatible); found {

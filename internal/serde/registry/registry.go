@@ -136,7 +136,8 @@ func (c *Client) explain(what string, err error) error {
 	case !ok:
 		return unavailable("its answer is not a Schema Registry's; check the URL")
 	case answer.StatusCode == http.StatusUnauthorized:
-		return unavailable("it wants a valid user and password (HTTP 401); " + cmp.Or(c.loginAdvice, "give them as user:password@ in the URL"))
+		return unavailable("it wants a valid user and password (HTTP 401); " +
+			cmp.Or(c.loginAdvice, "give them as user:password@ in the URL"))
 	case answer.StatusCode == http.StatusForbidden:
 		return fmt.Errorf("the registry at %s denies access to %s (HTTP 403); check the user, the password and their rights", c.name, what)
 	case answer.ErrorCode/100 == http.StatusNotFound, answer.ErrorCode == http.StatusNotFound && c.IsApicurio():

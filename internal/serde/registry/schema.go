@@ -34,7 +34,7 @@ type Schema struct {
 	ID         int // 0 if it was asked for by GUID
 	Language   Language
 	Text       string
-	Subject    string      // the one asked with if the schema is in it, else any; empty if the registry will not say
+	Subject    string      // the requested one if it has the schema, else any; empty if unknown
 	References []Reference // direct or not, each after those that it needs
 	// Doubt, if not empty, says why this may not be the schema that was meant.
 	Warning string
@@ -53,7 +53,7 @@ type Ref struct {
 // A Space is a way to count ids. The zero Space is Confluent's.
 type Space string
 
-// Apicurio counts every version of every artifact, and apart from that every distinct text.
+// Apicurio has two kinds of id: one for each version of each artifact, and one for each distinct text.
 const (
 	GlobalIDs  Space = "globalIds"
 	ContentIDs Space = "contentIds"
@@ -66,8 +66,8 @@ func (r Ref) String() string {
 	return fmt.Sprintf("schema id %d", r.ID)
 }
 
-// ByRef fetches the schema that a record names. Each context of a registry has ids of its own, and the subject, which may
-// be empty, says which is meant: the registry looks for the id under that subject in every context, and then in the default one.
+// ByRef fetches the schema that a record names. Each context of a registry has its own ids, and the subject, which may be
+// empty, selects one: the registry looks for the id under that subject in every context, and then in the default context.
 func (c *Client) ByRef(ctx context.Context, ref Ref, subject string) (Schema, error) {
 	switch {
 	case ref.GUID != "":
@@ -107,7 +107,8 @@ func (c *Client) byID(ctx context.Context, id int, subject string) (Schema, erro
 	}
 	found.ID = id
 	schema, err := c.withReferences(ctx, what, found)
-	if err == nil && subject != "" && contextOf(subject) == "" && found.Subject == withoutContext(found.Subject) && found.Subject != subject {
+	if err == nil && subject != "" && contextOf(subject) == "" && found.Subject == withoutContext(found.Subject) &&
+		found.Subject != subject {
 		schema.Warning = c.contextWarning(ctx, id, subject)
 	}
 	return schema, err
@@ -180,7 +181,8 @@ func contextOf(subject string) string {
 
 func withoutContext(subject string) string { return strings.TrimPrefix(subject, contextOf(subject)) }
 
-// withReferences follows the references. One that names no context lies in that of the schema which refers to it.
+// withReferences fetches what a schema refers to. A reference that names no context is in the context of the referring
+// schema.
 func (c *Client) withReferences(ctx context.Context, what string, found sr.SubjectSchema) (Schema, error) {
 	schema := Schema{ID: found.ID, Language: languages[found.Type], Text: found.Schema.Schema, Subject: found.Subject}
 	// Old records still need a reference that has been soft-deleted since.

@@ -210,7 +210,8 @@ func (r registry) references(req *http.Request) any {
 	}
 	references := []map[string]string{}
 	for _, ref := range found[0].References {
-		references = append(references, map[string]string{"artifactId": ref.Subject, "version": strconv.Itoa(ref.Version), "name": ref.Name})
+		references = append(references,
+			map[string]string{"artifactId": ref.Subject, "version": strconv.Itoa(ref.Version), "name": ref.Name})
 	}
 	return references
 }

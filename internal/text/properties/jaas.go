@@ -41,7 +41,8 @@ func ParseJAAS(text string) (Login, error) {
 	case end < 0:
 		return Login{}, errors.New(`it must end with a semicolon; if it goes on in the next line, end this one with \`)
 	case end < len(tokens)-1:
-		return Login{}, errors.New("something follows the semicolon: a client has one login module, and a value with a semicolon needs quotes")
+		return Login{}, errors.New(
+			"something follows the semicolon: a client has one login module, and a value with a semicolon needs quotes")
 	case end < 2 || !tokens[0].isText || !slices.Contains(jaasFlags, strings.ToLower(tokens[1].text)):
 		return Login{}, errors.New(`it must start with a login module and the word "required"`)
 	}

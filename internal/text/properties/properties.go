@@ -33,7 +33,7 @@ const BackslashAdvice = `a backslash starts an escape in a properties file, so w
 // blanks include the no-break space that comes with text copied from a web page.
 const blanks = " \t\f\u00a0"
 
-// The two kinds of file look alike, but a backslash is an escape only in Java's. Their names tell them apart.
+// The two kinds of file look alike, but a backslash is an escape only in Java's. The names of the settings tell them apart.
 var (
 	kcatLogin = regexp.MustCompile(`(?mi)^\s*(metadata\.broker\.list|ssl\.(ca|key|certificate)\.(location|pem)|` +
 		`sasl\.(username|password|mechanisms|oauthbearer\.(method|client\.(id|secret))))\s*=`)
@@ -86,8 +86,8 @@ func Parse(text string) (File, error) {
 	return file, nil
 }
 
-// continues reports an odd number of backslashes at the end. Unlike Java it overlooks spaces after
-// them, which nobody can see: Kafka would trim away the escaped space that Java makes of one.
+// continues reports whether a line ends in an odd number of backslashes. Unlike Java, it ignores invisible spaces after
+// them. That loses nothing: Java would read an escaped space, which Kafka then trims.
 func continues(line string) bool {
 	line = strings.TrimRight(line, blanks)
 	return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1

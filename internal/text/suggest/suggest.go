@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// Nearest returns up to three of the known names that are a slip or two from
-// typed, or contain it, the closest first.
+// Nearest returns up to three of the known names that are an edit or two away from typed, or contain it, the closest first.
 func Nearest(typed string, known []string) []string {
 	const maxSuggestions = 3
 	lower := strings.ToLower(typed)

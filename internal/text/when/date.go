@@ -98,9 +98,8 @@ func (p dateParts) clock() (time.Duration, bool) {
 	return time.Duration(h*3600+m*60+s)*time.Second + time.Duration(nanos), h < 24 && m < 60 && s < 60
 }
 
-// inZone finds the instant at which the clocks of loc show wall, which is given
-// in UTC. When the clocks change there may be none or two, and time.Date would
-// pick one silently. A whole day starts at its first instant either way.
+// inZone finds the instant at which the clocks of loc show wall, which is given in UTC. When the clocks change there may be
+// no such instant or two, and time.Date would silently pick one. A date without a time means the day's first instant.
 func inZone(wall time.Time, loc *time.Location, wholeDay bool) (time.Time, error) {
 	assuming := func(probe time.Time) (time.Time, bool) {
 		_, offset := probe.In(loc).Zone()

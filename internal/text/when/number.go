@@ -34,8 +34,8 @@ const (
 	unixMilliseconds = "Unix milliseconds"
 )
 
-// parseOffset reads a bare number. Up to ten digits, offsets that look like times are common, so only the log can
-// tell: see [Position.CheckOffset]. Hardly any partition reaches the longer ones.
+// parseOffset reads a bare number. Offsets of up to ten digits often look like times, so those are checked against the log:
+// see [Position.CheckOffset]. A longer number that looks like a time is refused here.
 func parseOffset(text string, now time.Time) (Position, error) {
 	const commonOffsets = 10_000_000_000
 	offset, err := parseNumber(text)
@@ -55,8 +55,8 @@ func parseOffset(text string, now time.Time) (Position, error) {
 	return p, nil
 }
 
-// CheckOffset refuses a number that was typed for a time: one that reads as a date or as Unix seconds, and as an
-// offset lies past end. Call it with the highest end offset of the partitions that the position is for.
+// CheckOffset refuses an offset that was probably meant as a time: it lies past end, and reads as a date or as Unix seconds.
+// Call it with the highest end offset of the partitions that the position is for.
 func (p Position) CheckOffset(end int64) error {
 	if p.Kind != Offset || p.asTime == "" || p.Offset <= end {
 		return nil
