@@ -36,7 +36,7 @@ A filter keeps the rules that bear on what it names, through a prefix or a wildc
 	}
 	addSubjectFlags(cmd, &selection)
 	cmd.AddCommand(newAddACLsCommand(e), newDeleteACLsCommand(e), newCheckACLsCommand(e))
-	return cmd
+	return prints[aclRow](e, cmd)
 }
 
 func addSubjectFlags(cmd *cobra.Command, s *acls.Selection) {
@@ -98,7 +98,7 @@ func newAddACLsCommand(e *env) *cobra.Command {
 	addOperationFlags(cmd, &selection)
 	cmd.Flags().BoolVar(&selection.Prefixed, "prefixed", false, "the names are prefixes")
 	cmd.Flags().BoolVar(&selection.Deny, "deny", false, "deny in place of allow")
-	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, _ []string) (*change.Plan, error) {
+	return withPlan(e, cmd, func(ctx context.Context, c *cluster.Cluster, _ []string) (*change.Plan, error) {
 		return acls.Add(ctx, c, selection)
 	})
 }
@@ -119,7 +119,7 @@ What you name must be equal: --topic orders matches no rule for a prefix or for 
 	cmd.Flags().BoolVar(&selection.Allow, "allow", false, "only rules that allow")
 	cmd.Flags().BoolVar(&selection.Deny, "deny", false, "only rules that deny")
 	cmd.MarkFlagsMutuallyExclusive("allow", "deny")
-	return changing(e, cmd, func(ctx context.Context, c *cluster.Cluster, _ []string) (*change.Plan, error) {
+	return withPlan(e, cmd, func(ctx context.Context, c *cluster.Cluster, _ []string) (*change.Plan, error) {
 		matches, err := selection.Matcher()
 		if err != nil {
 			return nil, usageErrorf("%w", err)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/acls"
+	"kwhere/internal/cli/output/null"
 )
 
 type verdictRow struct {
@@ -37,7 +38,7 @@ The exit code is 1 if an operation that you name is denied. With none named, all
 		RunE: func(cmd *cobra.Command, _ []string) error { return checkACLs(cmd.Context(), e, selection) },
 	}
 	addOperationFlags(cmd, &selection)
-	return cmd
+	return prints[verdictRow](e, cmd)
 }
 
 func checkACLs(ctx context.Context, e *env, selection acls.Selection) error {
@@ -60,8 +61,8 @@ func checkACLs(ctx context.Context, e *env, selection acls.Selection) error {
 	rows := make([]verdictRow, len(verdicts))
 	for i, v := range verdicts {
 		rows[i] = verdictRow{
-			Principal: v.Principal, Host: nonEmpty(v.Host), Operation: v.Operation, ResourceType: v.Resource.Type, ResourceName: v.Resource.Name,
-			Allowed: v.Allowed, Reason: v.Reason, Caveats: list(v.Caveats), Source: rules.Source(),
+			Principal: v.Principal, Host: null.IfEmpty(v.Host), Operation: v.Operation, ResourceType: v.Resource.Type, ResourceName: v.Resource.Name,
+			Allowed: v.Allowed, Reason: v.Reason, Caveats: nonNil(v.Caveats), Source: rules.Source(),
 		}
 		if v.Rule != nil {
 			rows[i].Pattern = new(acls.Pattern(*v.Rule))

@@ -11,8 +11,8 @@ import (
 	"kwhere/internal/text/suggest"
 )
 
-// needs checks that exactly the named arguments are there.
-func needs(names ...string) cobra.PositionalArgs {
+// exactArgs checks that exactly the named arguments are there.
+func exactArgs(names ...string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		switch {
 		case len(args) < len(names):
@@ -27,7 +27,7 @@ func needs(names ...string) cobra.PositionalArgs {
 // noArgs takes a stray word for a mistyped subcommand, if cmd has any.
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 || !cmd.HasSubCommands() {
-		return needs()(cmd, args)
+		return exactArgs()(cmd, args)
 	}
 	var names []string
 	for _, sub := range cmd.Commands() {

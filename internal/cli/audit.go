@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/explain/audit"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/text/human"
@@ -33,7 +34,7 @@ What it finds does not change the exit code.`,
 		Example: `  kwhere -b localhost:9092 audit orders
   kwhere -b localhost:9092 audit orders --all --grow-to 12
   kwhere -b localhost:9092 audit clicks --batch-size 65536 --linger-ms 10,50,200`,
-		Args: needs("TOPIC"),
+		Args: exactArgs("TOPIC"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.grows = cmd.Flags().Changed("grow-to")
 			return o.run(cmd.Context(), e, args[0])
@@ -46,7 +47,7 @@ What it finds does not change the exit code.`,
 	flags.IntSliceVar(&o.batchSizes, "batch-size", nil, "estimate for these values of batch.size, in `bytes,...`")
 	flags.IntSliceVar(&o.lingers, "linger-ms", nil, "estimate for these values of linger.ms, in `ms,...`")
 	cmd.MarkFlagsMutuallyExclusive("sample", "all")
-	return cmd
+	return prints[auditRow](e, cmd)
 }
 
 func (o auditOptions) run(ctx context.Context, e *env, topic string) error {
@@ -65,7 +66,7 @@ func (o auditOptions) run(ctx context.Context, e *env, topic string) error {
 	if o.grows {
 		growth = new(report.Grow(o.growTo))
 	}
-	if estimates := report.Estimates(settings...); e.format == tableFormat {
+	if estimates := report.Estimates(settings...); e.format == output.Table {
 		err = printAudit(e, report, growth, estimates)
 	} else {
 		err = printRows(e, []auditRow{newAuditRow(report, growth, estimates)})
@@ -121,16 +122,16 @@ func (o auditOptions) read(ctx context.Context, e *env, name string) (*audit.Rep
 }
 
 func printAudit(e *env, r *audit.Report, growth *audit.Growth, estimates []audit.Estimate) error {
-	const mostRows = 5
+	const maxRows = 5
 	findings := r.Findings(time.Now())
 	if growth != nil {
 		findings = append(findings, r.GrowthLine(*growth))
 	}
-	page := newVerdictPage(e, r.Verdict())
-	page.lines(findings)
-	page.table(r.SplitTable(mostRows))
-	page.table(r.ProducerTable(mostRows))
-	page.table(audit.EstimateTable(estimates))
-	page.limits(slices.Concat(r.Limits(), r.EstimateLimits()))
-	return page.print(e)
+	page := output.NewVerdictPage(e.Out, r.Verdict())
+	page.AddLines(findings)
+	page.AddTable(r.SplitTable(maxRows))
+	page.AddTable(r.ProducerTable(maxRows))
+	page.AddTable(audit.EstimateTable(estimates))
+	page.AddLimits(slices.Concat(r.Limits(), r.EstimateLimits()))
+	return page.Print()
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"math"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/explain/audit"
 	"kwhere/internal/explain/evidence"
 	"kwhere/kafka/partitioner"
@@ -31,7 +33,7 @@ type auditRow struct {
 }
 
 type auditKey struct {
-	keyFields
+	output.KeyFields
 	Truncated  bool    `json:"truncated"`
 	Partitions []int32 `json:"partitions"`
 	Sampled    int64   `json:"sampled"`
@@ -82,30 +84,30 @@ type auditGrowth struct {
 	Records *float64 `json:"records_moved"`
 }
 
-// sixPlaces drops digits that are only the noise of arithmetic.
-func sixPlaces(n float64) float64 { return math.Round(n*1e6) / 1e6 }
+// round6 drops digits that are only the noise of arithmetic.
+func round6(n float64) float64 { return math.Round(n*1e6) / 1e6 }
 
 func newAuditRow(r *audit.Report, growth *audit.Growth, estimates []audit.Estimate) auditRow {
 	verdict := r.Verdict()
 	skew, hasSkew := r.Skew()
 	row := auditRow{
 		Topic: r.Topic, Verdict: verdict.Text, Alarm: verdict.Tone == evidence.Warning, Sampled: r.Sampled, Whole: r.Whole,
-		Partitioners: map[string]*float64{}, Agreement: map[string]*float64{}, EarlierCounts: list(r.EarlierCounts()),
+		Partitioners: map[string]*float64{}, Agreement: map[string]*float64{}, EarlierCounts: nonNil(r.EarlierCounts()),
 		Keys: r.Keys, KeysOneIn: r.KeysOneIn, SplitKeys: auditKeys(r.Split), HotKeys: auditKeys(r.Hot),
-		NullShare: known(sixPlaces(r.NullShare), r.Sampled > 0), EmptyShare: known(sixPlaces(r.EmptyShare), r.Sampled > 0),
-		Skew: known(sixPlaces(skew.Ratio), hasSkew), Batching: newAuditBatching(r, estimates),
+		NullShare: null.Unless(round6(r.NullShare), r.Sampled > 0), EmptyShare: null.Unless(round6(r.EmptyShare), r.Sampled > 0),
+		Skew: null.Unless(round6(skew.Ratio), hasSkew), Batching: newAuditBatching(r, estimates),
 	}
 	for _, kind := range partitioner.Hashing() {
-		row.Partitioners[kind.String()] = known(sixPlaces(r.Share(kind)), r.Conclusive)
-		row.Agreement[kind.String()] = known(sixPlaces(r.Agreement[kind]), r.Keys > 0)
+		row.Partitioners[kind.String()] = null.Unless(round6(r.Share(kind)), r.Conclusive)
+		row.Agreement[kind.String()] = null.Unless(round6(r.Agreement[kind]), r.Keys > 0)
 	}
 	for i, load := range r.Loads {
 		row.Partitions = append(row.Partitions, auditLoad{
-			i, known(int64(math.Round(load.Records)), !load.Unread), known(sixPlaces(load.Share), !load.Unread && r.Sampled > 0),
+			i, null.Unless(int64(math.Round(load.Records)), !load.Unread), null.Unless(round6(load.Share), !load.Unread && r.Sampled > 0),
 		})
 	}
 	if growth != nil {
-		row.Growth = &auditGrowth{growth.To, known(sixPlaces(growth.Keys), r.Keys > 0), known(sixPlaces(growth.Records), r.Keys > 0)}
+		row.Growth = &auditGrowth{growth.To, null.Unless(round6(growth.Keys), r.Keys > 0), null.Unless(round6(growth.Records), r.Keys > 0)}
 	}
 	return row
 }
@@ -113,7 +115,7 @@ func newAuditRow(r *audit.Report, growth *audit.Growth, estimates []audit.Estima
 func auditKeys(keys []audit.Key) []auditKey {
 	rows := make([]auditKey, len(keys))
 	for i, k := range keys {
-		rows[i] = auditKey{newKeyFields(k.Bytes), k.Truncated, k.Partitions, k.Sampled, sixPlaces(k.Share), nonEmpty(k.Cause)}
+		rows[i] = auditKey{output.NewKeyFields(k.Bytes), k.Truncated, k.Partitions, k.Sampled, round6(k.Share), null.IfEmpty(k.Cause)}
 	}
 	return rows
 }
@@ -121,7 +123,7 @@ func auditKeys(keys []audit.Key) []auditKey {
 func newAuditBatching(r *audit.Report, estimates []audit.Estimate) auditBatching {
 	row := auditBatching{newAuditBatches(r.Batching), []auditProducer{}, []auditEstimate{}}
 	for _, b := range r.Producers {
-		row.Producers = append(row.Producers, auditProducer{known(b.ProducerID, b.ProducerID != audit.NoProducerID), sixPlaces(b.Share), newAuditBatches(b)})
+		row.Producers = append(row.Producers, auditProducer{null.Unless(b.ProducerID, b.ProducerID != audit.NoProducerID), round6(b.Share), newAuditBatches(b)})
 	}
 	for _, e := range estimates {
 		row.Estimates = append(row.Estimates, auditEstimate{
@@ -134,7 +136,7 @@ func newAuditBatching(r *audit.Report, estimates []audit.Estimate) auditBatching
 
 func newAuditBatches(b audit.Batching) auditBatches {
 	some := b.Sampled > 0
-	row := auditBatches{b.Sampled, known(sixPlaces(b.Records), some), known(math.Round(b.Bytes), some), []string{}, known(sixPlaces(b.Ratio), some)}
+	row := auditBatches{b.Sampled, null.Unless(round6(b.Records), some), null.Unless(math.Round(b.Bytes), some), []string{}, null.Unless(round6(b.Ratio), some)}
 	for _, codec := range b.Codecs {
 		row.Codecs = append(row.Codecs, codec.String())
 	}

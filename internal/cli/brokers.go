@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/kafka"
 )
@@ -23,13 +24,14 @@ type brokerRow struct {
 }
 
 func newBrokersCommand(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "brokers",
 		Short:   "List the live brokers",
 		Example: "  kwhere -z localhost:2181/kafka brokers",
 		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listBrokers(cmd.Context(), e) },
 	}
+	return prints[brokerRow](e, cmd)
 }
 
 func listBrokers(ctx context.Context, e *env) error {
@@ -60,9 +62,9 @@ func listBrokers(ctx context.Context, e *env) error {
 	for _, b := range cluster.Loads(overview.Topology, dirs) {
 		if b.Alive {
 			rows = append(rows, brokerRow{
-				ID: b.ID, Host: b.Host, Port: b.Port, Rack: nonEmpty(b.Rack),
-				Controller: known(b.ID == controller.ID, controllerErr == nil),
-				Leaders:    b.Leaders, Replicas: b.Replicas, Bytes: known(b.Bytes, len(b.Dirs) > 0 && b.FailedDirs() == 0),
+				ID: b.ID, Host: b.Host, Port: b.Port, Rack: null.IfEmpty(b.Rack),
+				Controller: null.Unless(b.ID == controller.ID, controllerErr == nil),
+				Leaders:    b.Leaders, Replicas: b.Replicas, Bytes: null.Unless(b.Bytes, len(b.Dirs) > 0 && b.FailedDirs() == 0),
 			})
 			for _, dir := range b.Dirs {
 				if dir.Err != nil {

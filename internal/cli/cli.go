@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
 	"kwhere/internal/text/safetext"
@@ -24,7 +25,9 @@ type Streams struct {
 type env struct {
 	Streams
 	flags  config.Flags
-	format format
+	format output.Format
+
+	rowTypes []rowType // see prints
 
 	started  bool // the arguments were accepted
 	resolved *config.Settings
@@ -32,7 +35,7 @@ type env struct {
 	delays   *delayNotes // set with opened
 }
 
-// commands builds the subcommands.
+// commands lists the subcommands. A new one needs only its own file and an entry here.
 var commands = []func(*env) *cobra.Command{
 	newDemoCommand,
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
@@ -43,7 +46,7 @@ var commands = []func(*env) *cobra.Command{
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	e := &env{Streams: streams, format: tableFormat}
+	e := &env{Streams: streams, format: output.Table}
 	defer e.close()
 	root := newRoot(e)
 	root.SetArgs(args)
@@ -94,13 +97,13 @@ func markStart(cmd *cobra.Command, e *env) {
 	}
 }
 
-// noting keeps a note about a delay, which has a goroutine of its own, from running into another.
-var noting sync.Mutex
+// noteMu keeps a note about a delay, which has a goroutine of its own, from running into another.
+var noteMu sync.Mutex
 
 // notef tells the user something that is not data.
 func (e *env) notef(format string, args ...any) {
-	noting.Lock()
-	defer noting.Unlock()
+	noteMu.Lock()
+	defer noteMu.Unlock()
 	fmt.Fprintln(e.Err, "kwhere: "+safetext.Lines(fmt.Sprintf(format, args...)))
 }
 

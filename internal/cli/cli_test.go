@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	"kwhere/internal/demo/sim"
@@ -88,18 +87,6 @@ func TestAMistypedWordGetsTheNearestOne(t *testing.T) {
 		"brokers now":            `unexpected argument "now"`,
 	} {
 		run(t, "", strings.Fields(line)...).expect(t, exitUsage, want)
-	}
-}
-
-func TestAClosedPipeIsKnownOnEverySystem(t *testing.T) {
-	for _, c := range []struct {
-		goos   string
-		errno  syscall.Errno
-		closed bool
-	}{{"linux", syscall.EPIPE, true}, {"linux", 109, false}, {"windows", 109, true}, {"windows", 232, true}, {"windows", 112, false}} {
-		if got := isClosedPipe(&os.PathError{Op: "write", Path: "/dev/stdout", Err: c.errno}, c.goos); got != c.closed {
-			t.Errorf("error %d on %s counts as a closed pipe: %t", c.errno, c.goos, got)
-		}
 	}
 }
 

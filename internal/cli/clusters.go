@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/config"
 	"kwhere/internal/config/configfile"
 	"kwhere/kafka"
@@ -31,7 +32,7 @@ func newClustersCommand(e *env) *cobra.Command {
 		RunE:    func(*cobra.Command, []string) error { return listClusters(e) },
 	}
 	cmd.AddCommand(newAddClusterCommand(e), newRemoveClusterCommand(e), newDefaultClusterCommand(e))
-	return cmd
+	return prints[clusterRow](e, cmd)
 }
 
 func listClusters(e *env) error {
@@ -48,9 +49,9 @@ func listClusters(e *env) error {
 		outline, err := config.OutlineOf(c)
 		unread = append(unread, err)
 		rows = append(rows, clusterRow{
-			Name: c.Name, Default: c.Name == file.Default, ReadOnly: c.ReadOnly, Color: nonEmpty(c.Color),
-			Brokers: list(outline.Brokers), ZooKeeper: nonEmpty(outline.ZooKeeper),
-			Protocol: nonEmpty(outline.SecurityProtocol), Mechanism: nonEmpty(outline.Mechanism),
+			Name: c.Name, Default: c.Name == file.Default, ReadOnly: c.ReadOnly, Color: null.IfEmpty(c.Color),
+			Brokers: nonNil(outline.Brokers), ZooKeeper: null.IfEmpty(outline.ZooKeeper),
+			Protocol: null.IfEmpty(outline.SecurityProtocol), Mechanism: null.IfEmpty(outline.Mechanism),
 		})
 	}
 	return printResult(e, rows, kafka.Partial(unread...))
@@ -61,7 +62,7 @@ func newRemoveClusterCommand(e *env) *cobra.Command {
 		Use:     "remove NAME",
 		Short:   "Take a cluster out of the config file",
 		Example: "  kwhere clusters remove staging",
-		Args:    needs("NAME"),
+		Args:    exactArgs("NAME"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := configfile.Remove(args[0]); err != nil {
 				return err
@@ -80,9 +81,9 @@ func newDefaultClusterCommand(e *env) *cobra.Command {
 		Example: "  kwhere clusters default staging",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if none {
-				return needs()(cmd, args)
+				return exactArgs()(cmd, args)
 			}
-			return needs("NAME")(cmd, args)
+			return exactArgs("NAME")(cmd, args)
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
 			name := strings.Join(args, "")

@@ -27,7 +27,7 @@ func newAddClusterCommand(e *env) *cobra.Command {
 		Example: `  kwhere clusters add prod -F client.properties --read-only --color red
   kwhere clusters add staging -b kafka:9093 -X security.protocol=SASL_SSL -X sasl.mechanism=PLAIN \
       -X sasl.username=alice --from-env sasl.password=KAFKA_PASSWORD`,
-		Args: needs("NAME"),
+		Args: exactArgs("NAME"),
 		RunE: func(cmd *cobra.Command, args []string) error { return addCluster(cmd.Context(), e, args[0], o) },
 	}
 	flags := cmd.Flags()

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/demo/apache"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/producer"
@@ -23,17 +24,17 @@ It offers the topics and groups of the cluster that the line names so far, or of
 		Example: `  source <(kwhere completion bash)
   kwhere completion zsh > "${fpath[1]}/_kwhere"
   kwhere completion fish > ~/.config/fish/completions/kwhere.fish`,
-		Args: needs("SHELL"),
+		Args: exactArgs("SHELL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch root := cmd.Root(); args[0] {
 			case "bash":
-				return outputError(root.GenBashCompletionV2(e.Out, true))
+				return output.WriteError(root.GenBashCompletionV2(e.Out, true))
 			case "zsh":
-				return outputError(root.GenZshCompletion(e.Out))
+				return output.WriteError(root.GenZshCompletion(e.Out))
 			case "fish":
-				return outputError(root.GenFishCompletion(e.Out, true))
+				return output.WriteError(root.GenFishCompletion(e.Out, true))
 			case "powershell":
-				return outputError(root.GenPowerShellCompletionWithDesc(e.Out))
+				return output.WriteError(root.GenPowerShellCompletionWithDesc(e.Out))
 			}
 			return usageErrorf("there is no completion for %q: use bash, zsh, fish or powershell", args[0])
 		},
@@ -137,12 +138,12 @@ func (e *env) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 
 func oneOf(values ...string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return offer(values, typed)
+		return completionsFor(values, typed)
 	}
 }
 
-// offer keeps the candidates that start with what was typed. One may end in a tab and a description.
-func offer(candidates []string, typed string) ([]string, cobra.ShellCompDirective) {
+// completionsFor keeps the candidates that start with what was typed. One may end in a tab and a description.
+func completionsFor(candidates []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return !strings.HasPrefix(c, typed) }), cobra.ShellCompDirectiveNoFileComp
 }
 
@@ -151,7 +152,7 @@ func partitionerNames(_ *cobra.Command, _ []string, typed string) ([]string, cob
 	for _, kind := range partitioner.Kinds() {
 		names = append(names, cobra.CompletionWithDesc(kind.String(), "as in "+kind.AsIn()))
 	}
-	return offer(names, typed)
+	return completionsFor(names, typed)
 }
 
 // settingNames offers the producer's settings for -X, and after the = their values.
@@ -164,8 +165,8 @@ func settingNames(_ *cobra.Command, _ []string, typed string) ([]string, cobra.S
 		}
 	}
 	if strings.Contains(typed, "=") {
-		return offer(values, typed)
+		return completionsFor(values, typed)
 	}
-	names, directive := offer(names, typed)
+	names, directive := completionsFor(names, typed)
 	return names, directive | cobra.ShellCompDirectiveNoSpace
 }

@@ -17,27 +17,27 @@ import (
 	"kwhere/themes"
 )
 
-// completionPatience is how long a press of Tab may hold up the shell.
-var completionPatience = 2 * time.Second
+// completionTimeout is how long a press of Tab may hold up the shell.
+var completionTimeout = 2 * time.Second
 
 // fromCluster offers the names that list finds in time. A failure offers fewer or none, and says nothing.
 func (e *env) fromCluster(list func(context.Context, *cluster.Cluster) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if e.runsSecretCommand() {
-			return offer(nil, typed)
+			return completionsFor(nil, typed)
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
 		quiet := &env{Streams: Streams{Err: io.Discard}, flags: e.flags}
 		quiet.flags.ReadOnly = true
 		defer quiet.close()
 		c, err := quiet.cluster(ctx)
 		if err != nil {
-			return offer(nil, typed)
+			return completionsFor(nil, typed)
 		}
-		names := slices.DeleteFunc(list(ctx, c), unfitForShell)
+		names := slices.DeleteFunc(list(ctx, c), unsafeForShell)
 		slices.Sort(names)
-		return offer(slices.Compact(names), typed)
+		return completionsFor(slices.Compact(names), typed)
 	}
 }
 
@@ -51,8 +51,8 @@ func (e *env) runsSecretCommand() bool {
 	return slices.ContainsFunc(named.Settings, func(s configfile.Setting) bool { return s.Value.Command != "" })
 }
 
-// unfitForShell holds back what a terminal or a completion script might act on: anyone can name a group.
-func unfitForShell(name string) bool {
+// unsafeForShell holds back what a terminal or a completion script might act on: anyone can name a group.
+func unsafeForShell(name string) bool {
 	return name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("$`<>", r) })
 }
 
@@ -78,9 +78,9 @@ func groupNames(ctx context.Context, c *cluster.Cluster) (names []string) {
 
 func clusterNames(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	file, _ := configfile.Load()
-	return offer(file.Names(), typed)
+	return completionsFor(file.Names(), typed)
 }
 
 func themeNames(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return offer(themes.Names(filepath.Join(configfile.Dir(), "themes")), typed)
+	return completionsFor(themes.Names(filepath.Join(configfile.Dir(), "themes")), typed)
 }

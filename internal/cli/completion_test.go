@@ -30,9 +30,9 @@ func expectOffer(t *testing.T, line, want string) {
 }
 
 func completeWithin(t *testing.T, patience time.Duration) {
-	usual := completionPatience
-	completionPatience = patience
-	t.Cleanup(func() { completionPatience = usual })
+	usual := completionTimeout
+	completionTimeout = patience
+	t.Cleanup(func() { completionTimeout = usual })
 }
 
 func completeWithConfig(t *testing.T, config string) {

@@ -10,15 +10,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/change"
+	"kwhere/internal/cli/output"
 	"kwhere/internal/cluster"
 	"kwhere/internal/text/safetext"
 	"kwhere/kafka"
 )
 
-// consent holds the flags that every changing command has.
-type consent struct{ dryRun, yes bool }
+// confirmFlags holds the flags that every changing command has.
+type confirmFlags struct{ dryRun, yes bool }
 
-func (c *consent) register(cmd *cobra.Command) {
+func (c *confirmFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show what would change, and change nothing")
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask first")
 }
@@ -28,7 +29,7 @@ var errReadOnly = fmt.Errorf("%w, so nothing was changed; --dry-run shows what w
 type planner func(context.Context, *cluster.Cluster) (*change.Plan, error)
 
 // change shows a plan, gets the user's consent where that is needed, and applies it.
-func (e *env) change(ctx context.Context, given consent, makePlan planner, printSteps stepPrinter) error {
+func (e *env) change(ctx context.Context, given confirmFlags, makePlan planner, printSteps stepPrinter) error {
 	c, err := e.cluster(ctx)
 	if ctx.Err() != nil {
 		return change.ErrInterrupted
@@ -49,25 +50,25 @@ func (e *env) change(ctx context.Context, given consent, makePlan planner, print
 	if err != nil {
 		return asUsage(err)
 	}
-	asking := plan.Destructive && !given.dryRun && !given.yes
-	if err := e.showPlan(plan, printSteps, asking); err != nil {
+	mustConfirm := plan.Destructive && !given.dryRun && !given.yes
+	if err := e.showPlan(plan, printSteps, mustConfirm); err != nil {
 		return err
 	}
 	if given.dryRun {
 		e.notef("%s", strings.TrimSpace(plan.Needless+" This was a dry run: nothing was changed."))
 		return nil
 	}
-	if asking {
+	if mustConfirm {
 		if err := e.confirm(ctx, plan); err != nil {
 			return err
 		}
 	}
-	return e.tell(plan.Apply(ctx))
+	return e.reportOutcome(plan.Apply(ctx))
 }
 
-// tell notes what a change came to. An error becomes plain text: of an
+// reportOutcome notes what a change came to. An error becomes plain text: of an
 // interruption the user must learn more than that it was one.
-func (e *env) tell(result string, err error) error {
+func (e *env) reportOutcome(result string, err error) error {
 	if err != nil {
 		return errors.New(err.Error())
 	}
@@ -83,7 +84,7 @@ func asUsage(err error) error {
 }
 
 func (e *env) confirm(ctx context.Context, plan *change.Plan) error {
-	if !isTerminal(e.In) {
+	if !output.IsTerminal(e.In) {
 		return usageErrorf("nothing was changed: there is no terminal to ask on, so add --yes")
 	}
 	question := fmt.Sprintf("Go ahead on cluster %s? [y/N] ", plan.Cluster)
@@ -111,14 +112,14 @@ func (e *env) confirm(ctx context.Context, plan *change.Plan) error {
 	return errors.New("not confirmed: nothing was changed")
 }
 
-// changing completes a command whose whole work is one plan.
-func changing(e *env, cmd *cobra.Command, makePlan func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error)) *cobra.Command {
-	var given consent
+// withPlan completes a command whose whole work is one plan.
+func withPlan(e *env, cmd *cobra.Command, makePlan func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error)) *cobra.Command {
+	var given confirmFlags
 	given.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
 			return makePlan(ctx, c, args)
 		}, printStepRows)
 	}
-	return cmd
+	return prints[stepRow](e, cmd)
 }

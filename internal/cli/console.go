@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/text/safetext"
 	"kwhere/kafka"
 )
@@ -25,7 +26,7 @@ type console struct {
 }
 
 func newConsole(streams Streams) *console {
-	return &console{Streams: streams, outIsTerminal: isTerminal(streams.Out), showsProgress: isTerminal(streams.Err) && os.Getenv("TERM") != "dumb"}
+	return &console{Streams: streams, outIsTerminal: output.IsTerminal(streams.Out), showsProgress: output.IsTerminal(streams.Err) && os.Getenv("TERM") != "dumb"}
 }
 
 func (c *console) streams() Streams {
@@ -37,6 +38,9 @@ type consoleStream struct {
 	to       io.Writer
 	onScreen bool
 }
+
+// Unwrap lets a printer find out whether it writes to a terminal.
+func (s consoleStream) Unwrap() io.Writer { return s.to }
 
 func (s consoleStream) Write(b []byte) (int, error) {
 	s.mu.Lock()
@@ -60,7 +64,7 @@ func (c *console) show(line string) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.draw(ansi.Truncate(safetext.Line(line), terminalWidth(c.Err)-1, "…"))
+	c.draw(ansi.Truncate(safetext.Line(line), output.TerminalWidth(c.Err)-1, "…"))
 }
 
 func (c *console) draw(line string) {

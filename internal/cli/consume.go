@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/coverage"
 	"kwhere/internal/records"
 	"kwhere/internal/text/when"
@@ -21,7 +22,7 @@ type consumeOptions struct {
 	decodingFlags
 	partitions           []int32
 	from, to, isolation  string
-	last, most           int
+	last, maxRecords     int
 	follow, raw, markers bool
 	assumeOrdered        bool
 }
@@ -40,7 +41,7 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 		Example: `  kwhere -b localhost:9092 consume orders --last 10 --follow
   kwhere -b localhost:9092 consume orders --key order-42 -o json
   kwhere -b localhost:9092 consume orders --from -15m --where '.value.total > 100'`,
-		Args: needs("TOPIC"),
+		Args: exactArgs("TOPIC"),
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, args[0]) },
 	}
 	o.addTo(cmd)
@@ -50,7 +51,7 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 	flags.StringVar(&o.to, "to", "", "stop before this `position`")
 	flags.BoolVar(&o.assumeOrdered, "assume-ordered", false, "stop at each partition's first record past the time of --to; faster, but may miss late ones")
 	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
-	flags.IntVarP(&o.most, "max", "n", 0, "stop after `N` records")
+	flags.IntVarP(&o.maxRecords, "max", "n", 0, "stop after `N` records")
 	flags.BoolVarP(&o.follow, "follow", "f", false, "wait for new records until interrupted")
 	flags.StringVar(&o.isolation, "isolation", "committed", "`level`: committed, or uncommitted to add aborted and open transactions")
 	flags.BoolVar(&o.markers, "markers", false, "also print the markers that end transactions")
@@ -64,13 +65,13 @@ func (o *consumeOptions) check(e *env) error {
 		return usageErrorf("--isolation %s: use committed or uncommitted", o.isolation)
 	case o.last < 0:
 		return usageErrorf("--last must be 0 or more")
-	case o.most < 0, o.most == 0 && o.set.Changed("max"):
+	case o.maxRecords < 0, o.maxRecords == 0 && o.set.Changed("max"):
 		return usageErrorf("--max must be 1 or more")
 	case o.follow && o.to != "":
 		return usageErrorf("--follow has no end: leave out --to, or use --max")
 	case o.raw && o.markers:
 		return usageErrorf("--raw prints values, and a marker has none: leave out --raw or --markers")
-	case o.raw && e.format != tableFormat:
+	case o.raw && e.format != output.Table:
 		return usageErrorf("--raw prints only the values: leave out --raw or -o %s", e.format)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/coverage"
 	"kwhere/internal/records"
 	"kwhere/internal/text/human"
@@ -16,8 +17,8 @@ import (
 	"kwhere/kafka"
 )
 
-// errEnough ends a scan at --max.
-var errEnough = errors.New("enough records")
+// errMaxReached ends a scan at --max.
+var errMaxReached = errors.New("enough records")
 
 // consumer is one run of consume.
 type consumer struct {
@@ -26,39 +27,39 @@ type consumer struct {
 	env     *env // writes through console
 	console *console
 	scan    *records.Scan
-	// floor is the lowest offset to print, which --follow may have to wait for.
-	floor    int64
-	shared   recordPrinter
-	printed  atomic.Int64
-	writeErr atomic.Pointer[error]
+	// minOffset is the lowest offset to print, which --follow may have to wait for.
+	minOffset int64
+	shared    output.RecordPrinter
+	printed   atomic.Int64
+	writeErr  atomic.Pointer[error]
 
-	mu      sync.Mutex
-	trouble string
+	mu         sync.Mutex
+	retryError string
 }
 
 func newConsumer(e *env, o *consumeOptions, d *decoding, scan *records.Scan, from when.Position) *consumer {
 	c := &consumer{consumeOptions: o, decoding: d, console: e.newConsole(), scan: scan}
 	c.env = &env{Streams: c.console.streams(), format: e.format}
 	if from.Kind == when.Offset {
-		c.floor = from.Offset
+		c.minOffset = from.Offset
 	}
-	if !o.raw && e.format != jsonFormat {
-		c.shared = &lockedRecords{printer: newRecordPrinter(c.env)}
+	if !o.raw && e.format != output.JSON {
+		c.shared = output.Synchronized(output.NewRecordPrinter(c.env.Out, c.env.format))
 		scan.Serial = d.filter == nil // workers would only wait for each other
 	}
-	scan.Unread, scan.Trouble, scan.Late.Joined = c.noteUnread, c.noteTrouble, c.noteJoined
+	scan.Unread, scan.Trouble, scan.Late.Joined = c.noteUnread, c.noteRetry, c.noteJoined
 	return c
 }
 
 func (c *consumer) run(ctx context.Context) error {
 	err := c.read(ctx)
-	if c.shared != nil && c.printed.Load() > 0 || c.env.format == csvFormat {
-		err = cmp.Or(c.shared.flush(), err)
+	if c.shared != nil && c.printed.Load() > 0 || c.env.format == output.CSV {
+		err = cmp.Or(c.shared.Flush(), err)
 	}
 	if failed := c.writeErr.Load(); failed != nil {
 		return *failed
 	}
-	ended := errors.Is(err, errEnough) || c.follow && errors.Is(err, context.Canceled)
+	ended := errors.Is(err, errMaxReached) || c.follow && errors.Is(err, context.Canceled)
 	if err != nil && !ended {
 		return err
 	}
@@ -95,15 +96,15 @@ func (c *consumer) noteJoined(r kafka.Range) {
 	c.env.notef("%s is back, and is followed from offset %d", r.TopicPartition, r.From)
 }
 
-func (c *consumer) noteTrouble(err error) {
+func (c *consumer) noteRetry(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case err != nil && c.trouble == "":
-		c.trouble = err.Error()
+	case err != nil && c.retryError == "":
+		c.retryError = err.Error()
 		c.env.notef("retrying: %v", err)
-	case err == nil && c.trouble != "" && c.follow:
-		c.trouble = ""
+	case err == nil && c.retryError != "" && c.follow:
+		c.retryError = ""
 		c.env.notef("no longer retrying")
 	}
 }
@@ -111,7 +112,7 @@ func (c *consumer) noteTrouble(err error) {
 // verdict never lets a scan with holes pass for proof that a record is absent.
 func (c *consumer) verdict(endedEarly bool) error {
 	printed := c.printed.Load() > 0
-	doubt := c.conclude(c.env, printed)
+	decodeErr := c.conclude(c.env, printed)
 	verdict := c.scan.Coverage.Verdict()
 	unread := slices.Clone(verdict.Unread)
 	if endedEarly { // as was asked, so the offsets after that are not missing
@@ -135,12 +136,12 @@ func (c *consumer) verdict(endedEarly bool) error {
 		return partial(errors.New("no match in what could be read; one may be in the parts named above" + adviceOn(verdict)))
 	case len(unread) > 0:
 		return partial(errors.New("the parts named above could not be read" + adviceOn(verdict)))
-	case doubt == nil && c.filter != nil && !printed && !endedEarly:
+	case decodeErr == nil && c.filter != nil && !printed && !endedEarly:
 		c.env.notef("no match in %s of %s", human.Plural(verdict.Offsets(), "offset"), human.Plural(len(c.scan.Bounds.Ranges), "partition"))
 	case !printed && !endedEarly && c.shared != nil:
 		c.env.notef("no records")
 	}
-	return doubt
+	return decodeErr
 }
 
 // adviceOn names the way to records that the brokers hold back.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/serde"
 	"kwhere/internal/serde/filter"
 	"kwhere/internal/serde/registry"
@@ -48,11 +49,11 @@ type decoding struct {
 	// Plain JSON is checked only where that was asked for or a person reads it, as that would halve the speed of an export.
 	jsonKeys, jsonValues, checksJSON bool
 
-	mu           sync.Mutex
-	warned       map[string]bool
-	failures     int
-	asked        bool // a format or a registry called for a decoding that failed
-	firstFailure error
+	mu              sync.Mutex
+	warned          map[string]bool
+	failures        int
+	requestedFailed bool // a format or a registry called for a decoding that failed
+	firstFailure    error
 	// Where that was. Records may be decoded out of order.
 	firstPartition int32
 	firstOffset    int64
@@ -68,7 +69,7 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 		return nil, err
 	}
 	d := &decoding{
-		jsonKeys: f.keyFormat.String() == "json", jsonValues: f.valueFormat.String() == "json", checksJSON: e.format == tableFormat,
+		jsonKeys: f.keyFormat.String() == "json", jsonValues: f.valueFormat.String() == "json", checksJSON: e.format == output.Table,
 		warned: map[string]bool{},
 	}
 	d.decoder, err = serde.NewDecoder(ctx, f.keyFormat, f.valueFormat, client)
@@ -105,37 +106,37 @@ func (d *decoding) warn(e *env, text string) {
 	}
 }
 
-func (d *decoding) picks(ctx context.Context, r *printedRecord) bool {
+func (d *decoding) matches(ctx context.Context, r *output.Record) bool {
 	return d.filter == nil || d.filter.Match(ctx, filter.Origin{
-		Topic: r.topic, Partition: r.partition, Transaction: r.transaction, Segment: r.segment, Position: r.position, Deleted: r.deleted,
+		Topic: r.Topic, Partition: r.Partition, Transaction: r.Transaction, Segment: r.Segment, Position: r.Position, Deleted: r.Deleted,
 	}, r.Record)
 }
 
 // decode adds the readable forms that differ from the bytes.
-func (d *decoding) decode(ctx context.Context, r *printedRecord) {
-	if r.marker != "" {
+func (d *decoding) decode(ctx context.Context, r *output.Record) {
+	if r.Marker != "" {
 		return
 	}
 	var keyErr, valueErr error
-	var asked bool
-	if d.decoder.MayConvertKey(r.topic, r.Record) || d.jsonKeys {
-		r.decodedKey = new(d.decoder.Key(ctx, r.topic, r.Record))
-		keyErr = r.decodedKey.Err
-		asked = keyErr != nil && !r.decodedKey.Unasked
+	var requestedFailed bool
+	if d.decoder.MayConvertKey(r.Topic, r.Record) || d.jsonKeys {
+		r.DecodedKey = new(d.decoder.Key(ctx, r.Topic, r.Record))
+		keyErr = r.DecodedKey.Err
+		requestedFailed = keyErr != nil && !r.DecodedKey.Unasked
 	}
-	if d.decoder.MayConvertValue(r.topic, r.Record) || d.jsonValues || d.checksJSON && serde.IsBrokenJSON(r.Value) {
-		r.decodedValue = new(d.decoder.Value(ctx, r.topic, r.Record))
-		valueErr = r.decodedValue.Err
-		asked = asked || valueErr != nil && !r.decodedValue.Unasked
+	if d.decoder.MayConvertValue(r.Topic, r.Record) || d.jsonValues || d.checksJSON && serde.IsBrokenJSON(r.Value) {
+		r.DecodedValue = new(d.decoder.Value(ctx, r.Topic, r.Record))
+		valueErr = r.DecodedValue.Err
+		requestedFailed = requestedFailed || valueErr != nil && !r.DecodedValue.Unasked
 	}
 	if err := cmp.Or(keyErr, valueErr); err != nil && ctx.Err() == nil {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.failures++
-		d.asked = d.asked || asked
-		if d.firstFailure == nil || r.partition == d.firstPartition && r.Offset < d.firstOffset {
-			d.firstPartition, d.firstOffset = r.partition, r.Offset
-			d.firstFailure = fmt.Errorf("%s-%d offset %d: %w", r.topic, r.partition, r.Offset, err)
+		d.requestedFailed = d.requestedFailed || requestedFailed
+		if d.firstFailure == nil || r.Partition == d.firstPartition && r.Offset < d.firstOffset {
+			d.firstPartition, d.firstOffset = r.Partition, r.Offset
+			d.firstFailure = fmt.Errorf("%s-%d offset %d: %w", r.Topic, r.Partition, r.Offset, err)
 		}
 	}
 }
@@ -158,7 +159,7 @@ func (d *decoding) conclude(e *env, matched bool) error {
 		return partial(errors.New("no match where the jq expression could be applied; " + advice))
 	case doubts.Failed > 0:
 		return partial(errors.New("a match may be among the records on which the jq expression failed; " + advice))
-	case d.asked:
+	case d.requestedFailed:
 		return partial(errors.New("not every record could be decoded"))
 	}
 	return nil

@@ -12,8 +12,8 @@ const (
 	delayPoll = 100 * time.Millisecond
 	// brokerIDWait is how long a note waits for the id of a broker that throttles before it has told who it is.
 	brokerIDWait = 1500 * time.Millisecond
-	// delayForgotten is how long a delay must be over before it is news again.
-	delayForgotten = time.Minute
+	// delayExpiry is how long a delay must be over before it is news again.
+	delayExpiry = time.Minute
 	// maxDelayNotes keeps a large cluster from filling the terminal with a note for each broker.
 	maxDelayNotes = 3
 )
@@ -24,7 +24,7 @@ type delayNotes struct {
 	streams Streams
 	// console is set once a command draws a progress line, which notes must keep clear of.
 	console atomic.Pointer[console]
-	seen    map[delayKey]*delaySighting
+	seen    map[delayKey]*delayState
 
 	done    chan struct{}
 	running sync.WaitGroup
@@ -35,21 +35,21 @@ type delayKey struct {
 	cause kafka.DelayCause
 }
 
-type delaySighting struct {
+type delayState struct {
 	first, last time.Time
-	told        bool
+	noted       bool
 }
 
 // watchDelays notes delays on standard error until stop is called.
 func watchDelays(client *kafka.Client, streams Streams) *delayNotes {
-	n := &delayNotes{client: client, streams: streams, seen: map[delayKey]*delaySighting{}, done: make(chan struct{})}
+	n := &delayNotes{client: client, streams: streams, seen: map[delayKey]*delayState{}, done: make(chan struct{})}
 	n.running.Go(func() {
 		for {
 			select {
 			case <-time.After(delayPoll):
-				n.look(brokerIDWait)
+				n.poll(brokerIDWait)
 			case <-n.done:
-				n.look(0)
+				n.poll(0)
 				return
 			}
 		}
@@ -70,26 +70,26 @@ func (n *delayNotes) note(delay kafka.Delay) {
 	out.notef("%s", delay)
 }
 
-func (n *delayNotes) look(idWait time.Duration) {
-	now, told := time.Now(), 0
-	for key, sighting := range n.seen {
-		if now.Sub(sighting.last) > delayForgotten {
+func (n *delayNotes) poll(idWait time.Duration) {
+	now, noted := time.Now(), 0
+	for key, state := range n.seen {
+		if now.Sub(state.last) > delayExpiry {
 			delete(n.seen, key)
-		} else if sighting.told {
-			told++
+		} else if state.noted {
+			noted++
 		}
 	}
 	for _, delay := range n.client.Delays() {
 		key := delayKey{delay.Addr, delay.Cause}
 		if n.seen[key] == nil {
-			n.seen[key] = &delaySighting{first: now}
+			n.seen[key] = &delayState{first: now}
 		}
-		sighting := n.seen[key]
-		sighting.last = now
-		if !sighting.told && told < maxDelayNotes && (delay.Broker != kafka.NoBroker || now.Sub(sighting.first) >= idWait) {
+		state := n.seen[key]
+		state.last = now
+		if !state.noted && noted < maxDelayNotes && (delay.Broker != kafka.NoBroker || now.Sub(state.first) >= idWait) {
 			n.note(delay)
-			sighting.told = true
-			told++
+			state.noted = true
+			noted++
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/demo"
 	"kwhere/internal/demo/apache"
 	"kwhere/themes"
@@ -34,7 +36,7 @@ func newDemoCommand(e *env) *cobra.Command {
 	cmd.Flags().StringVar(&options.Kafka, "kafka", "", "start this `version` of Apache Kafka (3.9 with ZooKeeper, 4.4 with KRaft); needs Java and Maven")
 	cmd.Flags().IntVar(&options.Topics, "topics", 0, "add `N` empty topics of 10 partitions")
 	cmd.Flags().BoolVar(&noUI, "no-ui", false, "print the addresses as JSON, and serve until interrupted")
-	return cmd
+	return prints[demoRow](e, cmd)
 }
 
 func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err error) {
@@ -70,8 +72,8 @@ func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err 
 	if !noUI {
 		return views.Run(ctx, running.Settings(settings), theme, e.Out)
 	}
-	e.format = jsonFormat
-	if err := printRows(e, []demoRow{{strings.Join(running.Brokers, ","), nonEmpty(running.ZooKeeper), list(running.LogDirs)}}); err != nil {
+	e.format = output.JSON
+	if err := printRows(e, []demoRow{{strings.Join(running.Brokers, ","), null.IfEmpty(running.ZooKeeper), nonNil(running.LogDirs)}}); err != nil {
 		return err
 	}
 	<-ctx.Done()

@@ -115,22 +115,20 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if heading := strings.ReplaceAll(match[2], "-", "."); heading != "" && !regexp.MustCompile(`(?mi)^#+ `+heading+`$`).MatchString(readDoc(t, target)) {
+				continue
+			}
+			heading := strings.ReplaceAll(match[2], "-", ".")
+			if heading != "" && !regexp.MustCompile(`(?mi)^#+ `+heading+`$`).MatchString(readDoc(t, target)) {
 				t.Errorf("%s: %s has no heading %s", page, target, match[2])
 			}
 		}
 	}
 }
 
-var update = flag.Bool("update", false, "rewrite docs/fields.md")
+var update = flag.Bool("update", false, "rewrite the table in docs/fields.md")
 
-const fieldsHead = `# JSON fields
-
-<!-- Generated from the commands' rows by: go test ./internal/cli -run TestManualListsEveryField -update -->
-
-What ` + "`-o json`" + ` can print, by type. A command with several kinds of row has them all here, and any field may be null.
-[Commands](commands.md) leads to the pages that explain them.
-`
+// The table of fields stands between these lines of the page.
+const fieldsStart, fieldsEnd = "<!-- fields -->\n", "<!-- end of fields -->\n"
 
 func TestManualListsEveryField(t *testing.T) {
 	const path = "../../docs/fields.md"
@@ -146,7 +144,13 @@ func TestManualListsEveryField(t *testing.T) {
 		}
 	}
 	slices.Sort(names)
-	page := fieldsHead + "\n| Command | Type | Fields |\n|---|---|---|\n"
+	saved := readDoc(t, path)
+	before, rest, _ := strings.Cut(saved, fieldsStart)
+	_, after, found := strings.Cut(rest, fieldsEnd)
+	if !found {
+		t.Fatalf("%s lacks the lines %q and %q", path, fieldsStart, fieldsEnd)
+	}
+	page := before + fieldsStart + "\n| Command | Type | Fields |\n|---|---|---|\n"
 	for _, name := range names {
 		label := "`" + name + "`"
 		for _, kind := range slices.Sorted(maps.Keys(fields[name])) {
@@ -154,11 +158,12 @@ func TestManualListsEveryField(t *testing.T) {
 			label = ""
 		}
 	}
+	page += "\n" + fieldsEnd + after
 	if *update {
 		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
 			t.Fatal(err)
 		}
-	} else if page != readDoc(t, path) {
+	} else if page != saved {
 		t.Errorf("%s is out of date: run this test with -update", path)
 	}
 }

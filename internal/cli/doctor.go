@@ -12,6 +12,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/explain/doctor"
 	"kwhere/internal/text/safetext"
 )
@@ -28,7 +30,7 @@ type checkRow struct {
 }
 
 func newDoctorCommand(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "doctor [TOPIC]",
 		Short: "Find out why a cluster or a topic cannot be used",
 		Long: `Find out why a cluster or a topic cannot be used.
@@ -53,6 +55,7 @@ The exit code is 1 if any check fails, and 3 if one could not be finished.`,
 			return diagnose(cmd.Context(), e, options)
 		},
 	}
+	return prints[checkRow](e, cmd)
 }
 
 func diagnose(ctx context.Context, e *env, options doctor.Options) error {
@@ -83,20 +86,20 @@ func diagnose(ctx context.Context, e *env, options doctor.Options) error {
 
 // checkPrinter returns a function that shows a check at once.
 func checkPrinter(e *env) func(doctor.Check) error {
-	if e.format == tableFormat {
-		const narrowest, widest = 50, 120
-		width := min(max(cmp.Or(terminalWidth(e.Out), widest), narrowest), widest)
+	if e.format == output.Table {
+		const minWidth, maxWidth = 50, 120
+		width := min(max(cmp.Or(output.TerminalWidth(e.Out), maxWidth), minWidth), maxWidth)
 		return func(check doctor.Check) error {
 			_, err := io.WriteString(e.Out, checkLines(check, width))
-			return outputError(err)
+			return output.WriteError(err)
 		}
 	}
 	p := newPrinter[checkRow](e)
 	return func(c doctor.Check) error {
-		return cmp.Or(p.print(checkRow{
-			Check: c.Stage, OK: known(c.Status != doctor.Failed, c.Status != doctor.Unknown), Detail: c.String(),
-			Status: c.Status.String(), Verdict: c.Verdict, Evidence: list(c.Evidence), Next: nonEmpty(c.Next),
-		}), p.flush())
+		return cmp.Or(p.Print(checkRow{
+			Check: c.Stage, OK: null.Unless(c.Status != doctor.Failed, c.Status != doctor.Unknown), Detail: c.String(),
+			Status: c.Status.String(), Verdict: c.Verdict, Evidence: nonNil(c.Evidence), Next: null.IfEmpty(c.Next),
+		}), p.Flush())
 	}
 }
 
@@ -110,7 +113,7 @@ func checkLines(check doctor.Check, width int) string {
 	}
 	var lines strings.Builder
 	for _, paragraph := range paragraphs {
-		for line := range strings.SplitSeq(wrapAtSpaces(safetext.Line(paragraph), width-indent), "\n") {
+		for line := range strings.SplitSeq(output.WrapAtSpaces(safetext.Line(paragraph), width-indent), "\n") {
 			fmt.Fprintf(&lines, "%*s%s\n", indent, label, line)
 			label = ""
 		}

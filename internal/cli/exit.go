@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"syscall"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/cluster"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
@@ -41,9 +40,9 @@ func partial(err error) error {
 	return &exitError{code: exitPartial, err: fmt.Errorf("incomplete: %w", err)}
 }
 
-// extraFailed is the failure to read a field that takes a permission of its own. Where
+// optionalFieldError is the failure to read a field that takes a permission of its own. Where
 // that is denied or not offered, or its subject has just gone, null is the whole answer.
-func extraFailed(field string, err error) error {
+func optionalFieldError(field string, err error) error {
 	if err == nil || errors.Is(err, kafka.ErrDenied) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, kafka.ErrNotFound) {
 		return nil
 	}
@@ -51,7 +50,7 @@ func extraFailed(field string, err error) error {
 }
 
 func (e *env) finish(ctx context.Context, err error) int {
-	if err == nil || errors.Is(err, errOutputClosed) {
+	if err == nil || errors.Is(err, output.ErrClosed) {
 		return exitDone
 	}
 	code := exitFailed
@@ -76,27 +75,7 @@ func (e *env) finish(ctx context.Context, err error) int {
 	return code
 }
 
-// errOutputClosed says that the reader has seen enough, as with "| head".
-var errOutputClosed = errors.New("standard output is closed")
-
-// outputError wraps an error from writing to standard output.
-func outputError(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case isClosedPipe(err, runtime.GOOS):
-		return errOutputClosed
-	}
-	return fmt.Errorf("cannot write the output: %w", err)
-}
-
-// isClosedPipe also knows Windows' two codes for it, which Go does not match with EPIPE.
-func isClosedPipe(err error, goos string) bool {
-	const brokenPipe, noData syscall.Errno = 109, 232
-	return errors.Is(err, syscall.EPIPE) || goos == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
-}
-
-// isHopeless reports a failure that neither waiting nor trying again will mend.
-func isHopeless(err error) bool {
+// isPermanent reports a failure that neither waiting nor trying again will mend.
+func isPermanent(err error) bool {
 	return errors.Is(err, kafka.ErrDenied) || errors.Is(err, kafka.ErrNotFound)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/config"
 	"kwhere/internal/disk"
 	"kwhere/themes"
@@ -17,7 +18,7 @@ func (e *env) explorerTheme(settings config.Settings, instead string) (*themes.T
 	if err != nil {
 		return nil, usageErrorf("%w", err)
 	}
-	if !isTerminal(e.Out) {
+	if !output.IsTerminal(e.Out) {
 		return nil, usageErrorf("the explorer needs a terminal: %s", instead)
 	}
 	return theme, nil

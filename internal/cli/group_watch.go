@@ -39,7 +39,7 @@ func (w *groupWatch) start(feeds *groups.Group, also func(context.Context)) {
 }
 
 // run calls look after each change, until it fails or the user interrupts.
-func (w *groupWatch) run(look func() error) error {
+func (w *groupWatch) run(onChange func() error) error {
 	defer w.running.Wait()
 	defer w.cancel()
 	for {
@@ -47,15 +47,15 @@ func (w *groupWatch) run(look func() error) error {
 		case <-w.ctx.Done():
 			return nil
 		case <-w.changed:
-			if err := look(); err != nil {
+			if err := onChange(); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// noteTrouble tells of an error once for as long as it lasts.
-func (w *groupWatch) noteTrouble(subject string, err error) {
+// noteErrorOnce tells of an error once for as long as it lasts.
+func (w *groupWatch) noteErrorOnce(subject string, err error) {
 	text := ""
 	if err != nil {
 		text = err.Error()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/groups"
 )
 
@@ -27,7 +28,7 @@ func newGroupsCommand(e *env) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listGroups(cmd.Context(), e) },
 	}
 	cmd.AddCommand(newResetCommand(e), newDeleteGroupCommand(e))
-	return cmd
+	return prints[groupRow](e, cmd)
 }
 
 func listGroups(ctx context.Context, e *env) error {
@@ -39,8 +40,8 @@ func listGroups(ctx context.Context, e *env) error {
 	rows := make([]groupRow, len(summaries))
 	for i, g := range summaries {
 		rows[i] = groupRow{
-			Group: g.Name, Type: nonEmpty(g.Type), Protocol: nonEmpty(g.Protocol), State: nonEmpty(g.State),
-			Members: known(len(g.Members), g.Err == nil), Lag: known(g.Lag.Offsets, g.Lag.Known && !g.Lag.Incomplete),
+			Group: g.Name, Type: null.IfEmpty(g.Type), Protocol: null.IfEmpty(g.Protocol), State: null.IfEmpty(g.State),
+			Members: null.Unless(len(g.Members), g.Err == nil), Lag: null.Unless(g.Lag.Offsets, g.Lag.Known && !g.Lag.Incomplete),
 			Source: g.Source(),
 		}
 	}

@@ -24,7 +24,7 @@ func newResetCommand(e *env) *cobra.Command {
 The output holds the old offsets as "committed". Keep it, and --from-file puts them back.`,
 		Example: `  kwhere -b localhost:9092 groups reset nightly-export --topic sensors --to -15m -o json > old.json
   kwhere -b localhost:9092 groups reset nightly-export --from-file old.json`,
-		Args: needs("GROUP"),
+		Args: exactArgs("GROUP"),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&target.Topic, "topic", "", "the `topic` in which to move")
@@ -36,7 +36,7 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 	cmd.MarkFlagsMutuallyExclusive("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "topic")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "partition")
-	return changingCommits(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error) {
+	return withCommitPlan(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error) {
 		switch {
 		case flags.Changed("from-file"):
 			saved, err := readSaved(ctx, e, file, args[0])
@@ -78,18 +78,18 @@ func newDeleteGroupCommand(e *env) *cobra.Command {
 		Use:     "delete GROUP",
 		Short:   "Delete a group whose consumers are stopped, and print the commits that it had",
 		Example: "  kwhere -b localhost:9092 groups delete nightly-export -o json > old.json",
-		Args:    needs("GROUP"),
+		Args:    exactArgs("GROUP"),
 	}
-	return changingCommits(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error) {
+	return withCommitPlan(e, cmd, func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error) {
 		return groups.Delete(ctx, c, args[0])
 	})
 }
 
 type commitPlanner func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error)
 
-// changingCommits is [changing] for a plan whose steps are printed as offsets, which --from-file reads back.
-func changingCommits(e *env, cmd *cobra.Command, makePlan commitPlanner) *cobra.Command {
-	var given consent
+// withCommitPlan is [changing] for a plan whose steps are printed as offsets, which --from-file reads back.
+func withCommitPlan(e *env, cmd *cobra.Command, makePlan commitPlanner) *cobra.Command {
+	var given confirmFlags
 	given.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var commits []groups.Commit
@@ -102,5 +102,5 @@ func changingCommits(e *env, cmd *cobra.Command, makePlan commitPlanner) *cobra.
 			return plan.Plan, nil
 		}, func(e *env, _ *change.Plan) error { return printCommitRows(e, commits) })
 	}
-	return cmd
+	return prints[commitRow](e, cmd)
 }

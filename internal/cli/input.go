@@ -10,7 +10,7 @@ import (
 	"kwhere/internal/text/textfile"
 )
 
-const longestLine = recordinput.MaxSize
+const maxLineBytes = recordinput.MaxSize
 
 // stdinReader makes a read end with its context, which one from a pipe or a terminal does not.
 type stdinReader struct {
@@ -46,7 +46,7 @@ func (r *stdinReader) Read(p []byte) (int, error) {
 }
 
 func readAllLines(r io.Reader) (text []byte, err error) {
-	for lines := textfile.NewLines(r, longestLine); ; {
+	for lines := textfile.NewLines(r, maxLineBytes); ; {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			return text, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/config"
 	"kwhere/internal/coverage"
 	"kwhere/internal/disk"
@@ -91,8 +92,8 @@ func (e *env) openLog(ctx context.Context, path string) (*disk.Log, error) {
 
 // noteUnread tells the user of what a selection could not read. It returns the error if reading cannot go on.
 func (e *env) noteUnread(selection *disk.Selection, err error) error {
-	news, fatal := selection.Note(err)
-	if f, ok := errors.AsType[*logreader.Finding](news); ok {
+	unreported, fatal := selection.Note(err)
+	if f, ok := errors.AsType[*logreader.Finding](unreported); ok {
 		e.notef("%s: %v", f.Kind, f)
 	}
 	return fatal
@@ -119,8 +120,8 @@ func logOutcome(verdict coverage.Verdict, readAny bool) error {
 }
 
 // printedFromDisk describes a batch's records, but for each one's own fields.
-func printedFromDisk(l *disk.Log, b *logreader.Batch) printedRecord {
-	return printedRecord{
-		topic: l.Topic, partition: l.Partition, transaction: string(b.Outcome), segment: b.Segment.Name(), position: b.Position,
+func printedFromDisk(l *disk.Log, b *logreader.Batch) output.Record {
+	return output.Record{
+		Topic: l.Topic, Partition: l.Partition, Transaction: string(b.Outcome), Segment: b.Segment.Name(), Position: b.Position,
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/disk"
 	"kwhere/internal/text/when"
 	"kwhere/logreader"
@@ -36,13 +37,14 @@ type logBatchRow struct {
 }
 
 func newLogBatches(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "batches PATH",
 		Short:   "Print the header of every batch, markers included",
 		Example: "  kwhere log batches /var/lib/kafka/orders-0",
-		Args:    needs("PATH"),
+		Args:    exactArgs("PATH"),
 		RunE:    withLog(e, func(ctx context.Context, l *disk.Log) error { return runLogBatches(ctx, e, l) }),
 	}
+	return prints[logBatchRow](e, cmd)
 }
 
 func runLogBatches(ctx context.Context, e *env, l *disk.Log) error {
@@ -53,26 +55,26 @@ func runLogBatches(ctx context.Context, e *env, l *disk.Log) error {
 	out, printed := newPrinter[logBatchRow](e), false
 	for b, err := range all.Batches(ctx) {
 		if err != nil {
-			err = cmp.Or(out.flush(), e.noteUnread(all, err))
+			err = cmp.Or(out.Flush(), e.noteUnread(all, err))
 		} else {
-			err, printed = out.print(newLogBatchRow(b)), true
+			err, printed = out.Print(newLogBatchRow(b)), true
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return cmp.Or(out.flush(), logOutcome(all.Verdict(), printed))
+	return cmp.Or(out.Flush(), logOutcome(all.Verdict(), printed))
 }
 
 func newLogBatchRow(b *logreader.Batch) logBatchRow {
 	marker, isMarker := b.Marker()
 	return logBatchRow{
 		Segment: b.Segment.Name(), Position: b.Position, Bytes: b.Size, Magic: b.Magic, Codec: b.Codec.String(), CRC: b.CRC,
-		BaseOffset: nonNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: nonNegative(b.Count),
-		BaseTimestamp: knownTime(b.BaseTimestamp), MaxTimestamp: knownTime(b.MaxTimestamp), LogAppendTime: b.LogAppendTime,
-		DeleteHorizon: known(b.BaseTimestamp, b.DeleteHorizon), LeaderEpoch: nonNegative(b.LeaderEpoch),
-		ProducerID: nonNegative(b.ProducerID), ProducerEpoch: nonNegative(b.ProducerEpoch), BaseSequence: nonNegative(b.BaseSequence),
+		BaseOffset: null.IfNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: null.IfNegative(b.Count),
+		BaseTimestamp: null.IfNoTimestamp(b.BaseTimestamp), MaxTimestamp: null.IfNoTimestamp(b.MaxTimestamp), LogAppendTime: b.LogAppendTime,
+		DeleteHorizon: null.Unless(b.BaseTimestamp, b.DeleteHorizon), LeaderEpoch: null.IfNegative(b.LeaderEpoch),
+		ProducerID: null.IfNegative(b.ProducerID), ProducerEpoch: null.IfNegative(b.ProducerEpoch), BaseSequence: null.IfNegative(b.BaseSequence),
 		Transactional: b.Transactional, Control: b.Control,
-		Transaction: nonEmpty(string(b.Outcome)), Marker: known(marker.Type.String(), isMarker),
+		Transaction: null.IfEmpty(string(b.Outcome)), Marker: null.Unless(marker.Type.String(), isMarker),
 	}
 }

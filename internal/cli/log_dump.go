@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/disk"
 	"kwhere/internal/text/human"
 	"kwhere/internal/text/when"
@@ -25,7 +26,7 @@ func newLogDump(e *env) *cobra.Command {
 		Long: `Print every data record in log order, with aborted and deleted ones marked. Around damage it prints what is
 readable and exits 3. With times, it prints the records whose own timestamp is in the range.`,
 		Example: "  kwhere log dump /var/lib/kafka/orders-0 --key order-42 -o json",
-		Args:    needs("PATH"),
+		Args:    exactArgs("PATH"),
 		RunE:    withLog(e, func(ctx context.Context, l *disk.Log) error { return dump.run(ctx, e, l) }),
 	}
 	dump.addTo(cmd)
@@ -57,7 +58,7 @@ func (d *logDump) run(ctx context.Context, e *env, l *disk.Log) error {
 		e = &withProgress
 	}
 	run := &dumpRun{decoding: decoding, env: e, log: l, selection: selection, progress: console.show}
-	run.out = newDiskRecordPrinter(e, l.Deleted(l.StartOffset()))
+	run.out = output.NewDiskRecordPrinter(e.Out, e.format, l.Deleted(l.StartOffset()))
 	err = run.print(ctx)
 	console.show("")
 	if n := selection.Untimed(); n > 0 {

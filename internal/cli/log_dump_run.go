@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/disk"
 	"kwhere/internal/explain/evidence"
 	"kwhere/kafka/record"
@@ -19,7 +20,7 @@ import (
 const (
 	dumpPartBytes   = 120 << 10
 	dumpPartRecords = 400
-	mostDumpCores   = 8
+	maxDumpWorkers  = 8
 )
 
 // dumpRun cuts a log into parts, works on several at once, and prints them in order.
@@ -31,7 +32,7 @@ type dumpRun struct {
 
 	// Only the part whose turn it is may use these.
 	env *env
-	out recordPrinter
+	out output.RecordPrinter
 
 	read, printed atomic.Bool
 }
@@ -46,7 +47,7 @@ type dumpPart struct {
 	flush bool
 
 	decoder record.Decoder
-	json    jsonRecords
+	json    *output.JSONRecords
 }
 
 func (p *dumpPart) add(b *logreader.Batch) {
@@ -59,15 +60,15 @@ func (p *dumpPart) add(b *logreader.Batch) {
 func (d *dumpRun) print(parent context.Context) error {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
-	free := make(chan *dumpPart, min(runtime.GOMAXPROCS(0), mostDumpCores)+2)
+	free := make(chan *dumpPart, min(runtime.GOMAXPROCS(0), maxDumpWorkers)+2)
 	for range cap(free) {
-		free <- &dumpPart{json: jsonRecords{lineBuffer{extra: 1 << 20}}}
+		free <- &dumpPart{json: output.NewJSONRecords(nil, 1<<20)}
 	}
 	var working sync.WaitGroup
 	previous := make(chan struct{})
 	close(previous)
 	launch := func(p *dumpPart) {
-		turn, done := dumpTurn{ctx, previous, d.env.Out}, make(chan struct{})
+		turn, done := orderedWriter{ctx, previous, d.env.Out}, make(chan struct{})
 		previous = done
 		working.Go(func() {
 			if err := d.printPart(ctx, p, turn); err != nil {
@@ -99,22 +100,22 @@ func (d *dumpRun) print(parent context.Context) error {
 	}
 	launch(p)
 	working.Wait()
-	return cmp.Or(d.out.flush(), parent.Err(), context.Cause(ctx))
+	return cmp.Or(d.out.Flush(), parent.Err(), context.Cause(ctx))
 }
 
-// dumpTurn is a writer that waits until the parts before are printed.
-type dumpTurn struct {
+// orderedWriter is a writer that waits until the parts before are printed.
+type orderedWriter struct {
 	ctx      context.Context
 	previous <-chan struct{}
 	out      io.Writer
 }
 
-func (t dumpTurn) await() error {
+func (t orderedWriter) await() error {
 	<-t.previous
 	return t.ctx.Err()
 }
 
-func (t dumpTurn) Write(b []byte) (int, error) {
+func (t orderedWriter) Write(b []byte) (int, error) {
 	if err := t.await(); err != nil {
 		return 0, err
 	}
@@ -122,21 +123,21 @@ func (t dumpTurn) Write(b []byte) (int, error) {
 }
 
 // printPart succeeds only once it has had its turn.
-func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn dumpTurn) error {
-	p.json.out = turn
+func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn orderedWriter) error {
+	p.json.SetOutput(turn)
 	note := func(err error) error {
-		if err := cmp.Or(p.json.flush(), turn.await()); err != nil {
+		if err := cmp.Or(p.json.Flush(), turn.await()); err != nil {
 			return err
 		}
-		return cmp.Or(d.out.flush(), d.env.noteUnread(d.selection, err))
+		return cmp.Or(d.out.Flush(), d.env.noteUnread(d.selection, err))
 	}
-	emit := p.json.print
-	if d.env.format != jsonFormat { // the other formats have one printer, for their header and widths
-		emit = func(r *printedRecord) error {
+	emit := p.json.Print
+	if d.env.format != output.JSON { // the other formats have one printer, for their header and widths
+		emit = func(r *output.Record) error {
 			if err := turn.await(); err != nil {
 				return err
 			}
-			return d.out.print(r)
+			return d.out.Print(r)
 		}
 	}
 	for i := range p.batches {
@@ -147,17 +148,17 @@ func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn dumpTurn) err
 	if p.err != nil {
 		return note(p.err)
 	}
-	if err := cmp.Or(p.json.flush(), turn.await()); err != nil || !p.flush {
+	if err := cmp.Or(p.json.Flush(), turn.await()); err != nil || !p.flush {
 		return err
 	}
-	return d.out.flush()
+	return d.out.Flush()
 }
 
 func (d *dumpRun) printBatch(
-	ctx context.Context, b *logreader.Batch, decoder *record.Decoder, emit func(*printedRecord) error, note func(error) error,
+	ctx context.Context, b *logreader.Batch, decoder *record.Decoder, emit func(*output.Record) error, note func(error) error,
 ) error {
 	ofBatch := printedFromDisk(d.log, b)
-	var line printedRecord
+	var line output.Record
 	for r, err := range b.Records(decoder) {
 		switch {
 		case err != nil:
@@ -167,8 +168,8 @@ func (d *dumpRun) printBatch(
 		}
 		setOnce(&d.read)
 		line = ofBatch
-		line.Record, line.deleted = r, d.log.Deleted(r.Offset)
-		if !d.selection.InTime(r) || !d.picks(ctx, &line) {
+		line.Record, line.Deleted = r, d.log.Deleted(r.Offset)
+		if !d.selection.InTime(r) || !d.matches(ctx, &line) {
 			continue
 		}
 		setOnce(&d.printed)

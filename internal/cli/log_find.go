@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/disk"
 	"kwhere/internal/text/when"
 	"kwhere/logreader"
@@ -39,7 +41,7 @@ func newLogFind(e *env) *cobra.Command {
 		Short:   "Find a record through the indexes, and show each step",
 		Long:    "Find the first data record in log order, aborted or not, whose offset or timestamp is at least the target.",
 		Example: "  kwhere log find /var/lib/kafka/orders-0 --time -15m",
-		Args:    needs("DIR"),
+		Args:    exactArgs("DIR"),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		query, err := find.query(cmd.Flags().Changed("time"))
@@ -103,33 +105,33 @@ func runLogFind(ctx context.Context, e *env, l *disk.Log, query logreader.Query)
 
 func printLookup(e *env, l *disk.Log, found disk.Lookup) error {
 	line := printedFromDisk(l, found.Record.Batch)
-	line.Record, line.deleted = &found.Record.Record, l.Deleted(found.Record.Offset)
+	line.Record, line.Deleted = &found.Record.Record, l.Deleted(found.Record.Offset)
 	var steps []logStepRow
 	for _, s := range found.Steps {
-		steps = append(steps, logStepRow{s.Kind, filepath.Base(s.Path), nonNegative(s.Entry), s.Start, s.End, s.BytesRead, s.Text})
+		steps = append(steps, logStepRow{s.Kind, filepath.Base(s.Path), null.IfNegative(s.Entry), s.Start, s.End, s.BytesRead, s.Text})
 	}
 	stepsJSON, err := json.Marshal(steps)
 	if err != nil {
 		return err
 	}
 	switch e.format {
-	case jsonFormat:
-		out := append(append(appendRecordJSON(nil, &line), `,"steps":`...), stepsJSON...)
+	case output.JSON:
+		out := append(append(output.AppendRecordJSON(nil, &line), `,"steps":`...), stepsJSON...)
 		out = strconv.AppendInt(append(out, `,"bytes_read":`...), found.BytesRead, 10)
 		_, err := e.Out.Write(append(out, "}\n"...))
-		return outputError(err)
-	case csvFormat:
+		return output.WriteError(err)
+	case output.CSV:
 		type row struct {
-			diskRecordCSV
+			output.DiskRecordCSV
 			Steps     string `json:"steps"`
 			BytesRead int64  `json:"bytes_read"`
 		}
-		return printRows(e, []row{{newDiskRecordCSV(&line), string(stepsJSON), found.BytesRead}})
+		return printRows(e, []row{{output.NewDiskRecordCSV(&line), string(stepsJSON), found.BytesRead}})
 	}
 	if err := printRows(e, steps); err != nil {
 		return err
 	}
 	fmt.Fprintf(e.Out, "\nRead %d bytes; the log has %d.\n\n", found.BytesRead, l.Size())
-	out := newDiskRecordPrinter(e, line.deleted)
-	return cmp.Or(out.print(&line), out.flush())
+	out := output.NewDiskRecordPrinter(e.Out, e.format, line.Deleted)
+	return cmp.Or(out.Print(&line), out.Flush())
 }

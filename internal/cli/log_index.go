@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/disk"
 	"kwhere/internal/text/human"
 	"kwhere/logreader"
@@ -28,12 +29,12 @@ type logIndexRow struct {
 }
 
 func newLogIndex(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "index PATH",
 		Short:   "Print the entries of .index, .timeindex and .txnindex files",
 		Long:    "Print the entries of one index file, or of all indexes of a segment or a partition. 'log verify' tells whether they are right.",
 		Example: "  kwhere log index /var/lib/kafka/orders-0/00000000000000000000.index",
-		Args:    needs("PATH"),
+		Args:    exactArgs("PATH"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			listing := &indexListing{env: e, out: newPrinter[logIndexRow](e)}
 			if suffix := filepath.Ext(args[0]); strings.HasSuffix(suffix, "index") {
@@ -42,11 +43,12 @@ func newLogIndex(e *env) *cobra.Command {
 			return withLog(e, listing.run)(cmd, args)
 		},
 	}
+	return prints[logIndexRow](e, cmd)
 }
 
 type indexListing struct {
 	*env
-	out            *printer[logIndexRow]
+	out            *output.Printer[logIndexRow]
 	only           string // a suffix, or empty for all
 	read, unopened int
 }
@@ -72,9 +74,9 @@ func (x *indexListing) run(ctx context.Context, l *disk.Log) error {
 	case x.read == 0:
 		return errors.New("no index could be read")
 	case x.unopened > 0:
-		return cmp.Or(x.out.flush(), partial(fmt.Errorf("%s could not be read", human.Plural(x.unopened, "index file"))))
+		return cmp.Or(x.out.Flush(), partial(fmt.Errorf("%s could not be read", human.Plural(x.unopened, "index file"))))
 	}
-	return x.out.flush()
+	return x.out.Flush()
 }
 
 func listIndex[E logreader.IndexEntry](x *indexListing, suffix string, open func() (*logreader.Index[E], error), toRow func(E) logIndexRow) error {
@@ -98,7 +100,7 @@ func listIndex[E logreader.IndexEntry](x *indexListing, suffix string, open func
 		}
 		row := toRow(entry)
 		row.File, row.Entry = filepath.Base(index.Path), i
-		if err := x.out.print(row); err != nil {
+		if err := x.out.Print(row); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/disk"
 )
 
@@ -27,13 +28,14 @@ type logPartitionRow struct {
 }
 
 func newLogPartitions(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "partitions LOGDIR",
 		Short:   "List the partitions of a log directory, with their checkpoints",
 		Example: "  kwhere log partitions /var/lib/kafka",
-		Args:    needs("LOGDIR"),
+		Args:    exactArgs("LOGDIR"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return runLogPartitions(cmd.Context(), e, args[0]) },
 	}
+	return prints[logPartitionRow](e, cmd)
 }
 
 func runLogPartitions(ctx context.Context, e *env, path string) error {
@@ -50,8 +52,8 @@ func runLogPartitions(ctx context.Context, e *env, path string) error {
 	rows := make([]logPartitionRow, len(listing.Copies))
 	for i, c := range listing.Copies {
 		rows[i] = logPartitionRow{
-			Topic: c.Topic, Partition: c.Partition, State: nonEmpty(string(c.State)), Path: c.Path, BrokerID: nonNegative(c.Dir.BrokerID),
-			HighWatermark: nonNegative(c.HighWatermark), RecoveryPoint: nonNegative(c.RecoveryPoint), CleanerOffset: nonNegative(c.CleanerOffset),
+			Topic: c.Topic, Partition: c.Partition, State: null.IfEmpty(string(c.State)), Path: c.Path, BrokerID: null.IfNegative(c.Dir.BrokerID),
+			HighWatermark: null.IfNegative(c.HighWatermark), RecoveryPoint: null.IfNegative(c.RecoveryPoint), CleanerOffset: null.IfNegative(c.CleanerOffset),
 		}
 		problems = append(problems, rows[i].readLog(ctx, c))
 		if err := ctx.Err(); err != nil {
@@ -77,7 +79,7 @@ func (row *logPartitionRow) readLog(ctx context.Context, c disk.Copy) error {
 		row.LeaderEpoch = &epochs[len(epochs)-1].Epoch
 	}
 	end, err := l.EndOffset(ctx)
-	row.EndOffset = known(end, err == nil)
+	row.EndOffset = null.Unless(end, err == nil)
 	return err
 }
 
@@ -90,11 +92,11 @@ type logSegmentRow struct {
 }
 
 func newLogSegments(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "segments DIR",
 		Short:   "List the segments of a partition",
 		Example: "  kwhere log segments /var/lib/kafka/orders-0",
-		Args:    needs("DIR"),
+		Args:    exactArgs("DIR"),
 		RunE: withLog(e, func(_ context.Context, l *disk.Log) error {
 			var rows []logSegmentRow
 			for _, s := range l.Segments {
@@ -106,4 +108,5 @@ func newLogSegments(e *env) *cobra.Command {
 			return printRows(e, rows)
 		}),
 	}
+	return prints[logSegmentRow](e, cmd)
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/disk"
 	"kwhere/internal/text/human"
 	"kwhere/logreader"
@@ -28,7 +30,7 @@ type logFindingRow struct {
 type logVerify struct {
 	records bool
 
-	out      *printer[logFindingRow]
+	out      *output.Printer[logFindingRow]
 	outError error
 	reported bool
 }
@@ -40,11 +42,11 @@ func newLogVerify(e *env) *cobra.Command {
 		Short:   "Check CRCs, offset order and indexes",
 		Long:    "Check the CRCs, offset order and indexes of a segment, a partition or a whole log directory. Damage makes the exit code 1.",
 		Example: "  kwhere log verify /var/lib/kafka/orders-0 --records",
-		Args:    needs("PATH"),
+		Args:    exactArgs("PATH"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return verify.run(cmd.Context(), e, args[0]) },
 	}
 	cmd.Flags().BoolVar(&verify.records, "records", false, "also decompress and parse every record")
-	return cmd
+	return prints[logFindingRow](e, cmd)
 }
 
 func (v *logVerify) run(ctx context.Context, e *env, path string) error {
@@ -75,9 +77,9 @@ func (v *logVerify) run(ctx context.Context, e *env, path string) error {
 
 func (v *logVerify) report(f disk.Finding) {
 	v.reported = true
-	v.outError = cmp.Or(v.outError, v.out.print(logFindingRow{
+	v.outError = cmp.Or(v.outError, v.out.Print(logFindingRow{
 		Dir: filepath.Base(filepath.Dir(f.Path)), File: filepath.Base(f.Path), Position: f.Position, Length: f.Length,
-		Kind: f.Kind, Damage: f.Damage(), LastGoodOffset: nonNegative(f.LastGoodOffset), Detail: f.Detail,
+		Kind: f.Kind, Damage: f.Damage(), LastGoodOffset: null.IfNegative(f.LastGoodOffset), Detail: f.Detail,
 	}))
 }
 
@@ -86,7 +88,7 @@ func (v *logVerify) flush() error {
 	if !v.reported {
 		return nil
 	}
-	if err := cmp.Or(v.outError, v.out.flush()); !errors.Is(err, errOutputClosed) {
+	if err := cmp.Or(v.outError, v.out.Flush()); !errors.Is(err, output.ErrClosed) {
 		return err
 	}
 	return nil

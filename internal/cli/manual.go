@@ -5,15 +5,19 @@ import (
 	"strings"
 	"time"
 
+	"kwhere/internal/text/human"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"kwhere/internal/cli/output"
 )
 
 // Manual returns the man page, in roff. Only the release tool calls it, so the linker leaves it out of the binary.
 func Manual(version string, date time.Time) string {
-	root := newRoot(&env{format: tableFormat})
+	root := newRoot(&env{format: output.Table})
 	m := new(manual)
-	fmt.Fprintf(m, ".TH KWHERE 1 %s \"kwhere %s\" \"User Commands\"\n.nh\n.ad l\n", date.Format(time.DateOnly), roff(version))
+	fmt.Fprintf(m, ".TH KWHERE 1 %s \"kwhere %s\" \"User Commands\"\n.nh\n.ad l\n", human.Date(date), roff(version))
 	fmt.Fprintf(m, ".SH NAME\nkwhere \\- %s\n", roff(root.Short))
 	m.WriteString(".SH SYNOPSIS\n.B kwhere\n[\\fIoptions\\fR] [\\fIcommand\\fR]\n.SH DESCRIPTION\n")
 	m.paragraphs("Without a command, kwhere opens the explorer, where ? lists the keys. " +

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/lag"
 	"kwhere/internal/text/human"
@@ -41,7 +43,7 @@ func newOwnersCommand(e *env) *cobra.Command {
 		Short: "Show who owns each partition in a group, and how far behind they are",
 		Example: `  kwhere -b localhost:9092 owners billing
   kwhere -b localhost:9092 owners billing --watch -o json`,
-		Args: needs("GROUP"),
+		Args: exactArgs("GROUP"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if watch {
 				return watchOwners(cmd.Context(), e, args[0], !noBehind)
@@ -51,7 +53,7 @@ func newOwnersCommand(e *env) *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "go on, and print each line again when it changes")
 	cmd.Flags().BoolVar(&noBehind, "no-behind", false, "fetch no records, and so leave out the age of the oldest unread one, and the check for stuck partitions")
-	return cmd
+	return prints[watchedOwnerRow](e, cmd)
 }
 
 func listOwners(ctx context.Context, e *env, name string, behind bool) error {
@@ -70,10 +72,10 @@ func listOwners(ctx context.Context, e *env, name string, behind bool) error {
 			e.notef("the age of the oldest unread record is left out: %v", report.Err)
 		}
 		rows = append(rows, ownerRows(group.Ownership, report)...)
-		failures = append(failures, unknownOwners(group.Group), extraFailed("the age of the oldest unread record", report.Err), ctx.Err())
+		failures = append(failures, unknownOwners(group.Group), optionalFieldError("the age of the oldest unread record", report.Err), ctx.Err())
 	}
 	err = printResult(e, rows, kafka.Partial(failures...))
-	if e.format == tableFormat {
+	if e.format == output.Table {
 		explainFindings(e, rows)
 	}
 	return err
@@ -111,9 +113,9 @@ func unknownOwners(group cluster.Group) error {
 func ownerRows(ownership cluster.Ownership, report lag.Report) []ownerRow {
 	var rows []ownerRow
 	add := func(row ownerRow, m kafka.Member) {
-		row.Group, row.Source, row.Findings, row.Notes = ownership.Name, ownership.Source(), list(row.Findings), list(row.Notes)
-		row.Instance = nonEmpty(m.InstanceID)
-		row.MemberID, row.ClientID, row.Host = nonEmpty(m.ID), nonEmpty(m.ClientID), nonEmpty(m.Host)
+		row.Group, row.Source, row.Findings, row.Notes = ownership.Name, ownership.Source(), nonNil(row.Findings), nonNil(row.Notes)
+		row.Instance = null.IfEmpty(m.InstanceID)
+		row.MemberID, row.ClientID, row.Host = null.IfEmpty(m.ID), null.IfEmpty(m.ClientID), null.IfEmpty(m.Host)
 		rows = append(rows, row)
 	}
 	for _, claim := range ownership.Claims {
@@ -145,9 +147,9 @@ func claimRow(claim cluster.Claim, meaning lag.Partition) ownerRow {
 	behind, isBehind := meaning.Behind(time.Now())
 	row := ownerRow{
 		Topic: &claim.Topic, Partition: &claim.Partition,
-		Committed: known(claim.Committed, claim.Committed != cluster.Unknown),
-		EndOffset: known(claim.End, claim.End != cluster.Unknown),
-		Lag:       known(claim.Lag()), Expired: known(claim.Expired()), Behind: known(behind.Milliseconds(), isBehind),
+		Committed: null.Unless(claim.Committed, claim.Committed != cluster.Unknown),
+		EndOffset: null.Unless(claim.End, claim.End != cluster.Unknown),
+		Lag:       null.Unless(claim.Lag()), Expired: null.Unless(claim.Expired()), Behind: null.Unless(behind.Milliseconds(), isBehind),
 	}
 	if claim.Target != nil {
 		row.Target = &claim.Target.ID

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/internal/groups"
 	"kwhere/kafka"
@@ -42,15 +43,15 @@ func watchOwners(ctx context.Context, e *env, name string, behind bool) error {
 	return w.run(func() error {
 		for i := range followed {
 			for _, row := range followed[i].changes(w) {
-				if err := out.print(watchedOwnerRow{time.Now().UnixMilli(), row}); err != nil {
+				if err := out.Print(watchedOwnerRow{time.Now().UnixMilli(), row}); err != nil {
 					return err
 				}
 			}
 		}
-		if !slices.ContainsFunc(followed, func(f followedOwners) bool { return len(f.printed) > 0 }) && e.format == tableFormat {
+		if !slices.ContainsFunc(followed, func(f followedOwners) bool { return len(f.printed) > 0 }) && e.format == output.Table {
 			return nil // the header waits for rows to take its widths from
 		}
-		return out.flush()
+		return out.Flush()
 	})
 }
 
@@ -65,11 +66,11 @@ func (f *followedOwners) changes(w *groupWatch) (rows []ownerRow) {
 	members, progress := f.feeds.Members.Latest(), f.feeds.Progress.Latest()
 	ownership := f.feeds.Ownership()
 	unknown := unknownOwners(ownership.Group)
-	w.noteTrouble("members "+ownership.Source(), members.Err)
-	w.noteTrouble("offsets "+ownership.Source(), progress.Err)
-	w.noteTrouble("owners "+ownership.Source(), unknown)
+	w.noteErrorOnce("members "+ownership.Source(), members.Err)
+	w.noteErrorOnce("offsets "+ownership.Source(), progress.Err)
+	w.noteErrorOnce("owners "+ownership.Source(), unknown)
 	if err := progress.Value.Lag.Err; err != nil {
-		w.noteTrouble("behind", fmt.Errorf("the age of the oldest unread record is left out: %w", err))
+		w.noteErrorOnce("behind", fmt.Errorf("the age of the oldest unread record is left out: %w", err))
 	}
 	if !progress.Loaded() || errors.Is(unknown, errOwnersHidden) {
 		return nil
@@ -77,16 +78,16 @@ func (f *followedOwners) changes(w *groupWatch) (rows []ownerRow) {
 	present := map[string]ownerRow{}
 	for _, row := range ownerRows(ownership, progress.Value.Lag) {
 		id := row.identity(ownership.Type == kafka.ShareGroup)
-		if before, had := f.printed[id]; !had || before.substance() != row.substance() {
+		if before, had := f.printed[id]; !had || before.comparable() != row.comparable() {
 			rows = append(rows, row)
 		}
 		present[id] = row
 	}
 	for _, id := range slices.Sorted(maps.Keys(f.printed)) {
 		row := f.printed[id]
-		_, lasts := present[id]
+		_, stillPresent := present[id]
 		nowBusy := row.Topic == nil && slices.ContainsFunc(ownership.Members, func(m kafka.Member) bool { return m.ID == *row.MemberID })
-		if !lasts && !nowBusy {
+		if !stillPresent && !nowBusy {
 			row.Findings, row.Notes, row.Behind = []string{"gone"}, []string{}, nil
 			rows = append(rows, row)
 		}
@@ -106,8 +107,8 @@ func (row ownerRow) identity(shared bool) (id string) {
 	return id
 }
 
-// substance leaves out what changes with time alone.
-func (row ownerRow) substance() string {
+// comparable leaves out what changes with time alone.
+func (row ownerRow) comparable() string {
 	row.Behind, row.Notes = nil, nil
 	text, _ := json.Marshal(row) // every row is made to be marshalled
 	return string(text)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/kafka"
 )
@@ -36,13 +38,14 @@ type tieredPartitionRow struct {
 }
 
 func newPartitionsCommand(e *env) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "partitions TOPIC",
 		Short:   "List a topic's partitions with leaders, replicas and offsets",
 		Example: "  kwhere -b localhost:9092 partitions orders",
-		Args:    needs("TOPIC"),
+		Args:    exactArgs("TOPIC"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return listPartitions(cmd.Context(), e, args[0]) },
 	}
+	return prints[partitionRow](e, cmd)
 }
 
 func listPartitions(ctx context.Context, e *env, name string) error {
@@ -63,14 +66,14 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 		bounds, boundsErr = c.BoundsOf(ctx, overview.Topology)
 		localStarts, localErr = cluster.LocalStarts(ctx, c.Kafka, topic.Partitions)
 		dirs, err = c.Kafka.LogDirs(ctx, overview.Brokers, topic)
-		missing = kafka.Partial(missing, boundsErr, localErr, extraFailed("sizes", err))
+		missing = kafka.Partial(missing, boundsErr, localErr, optionalFieldError("sizes", err))
 	}
 	sizes := cluster.Sizes(overview.Topology, dirs)
 	rows := make([]partitionRow, len(topic.Partitions))
 	for i, p := range topic.Partitions {
 		rows[i] = partitionRow{
-			Topic: name, Partition: p.Partition, Leader: known(p.Leader, !p.Offline()),
-			Replicas: list(p.Replicas), ISR: list(p.ISR),
+			Topic: name, Partition: p.Partition, Leader: null.Unless(p.Leader, !p.Offline()),
+			Replicas: nonNil(p.Replicas), ISR: nonNil(p.ISR),
 			StartOffset: lookUp(bounds.Start, p.TopicPartition), EndOffset: lookUp(bounds.End, p.TopicPartition),
 			Bytes: lookUp(sizes, p.TopicPartition), LocalStartOffset: lookUp(localStarts, p.TopicPartition),
 		}
@@ -79,7 +82,7 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 		return printResult(e, rows, missing)
 	}
 	e.notef("sizes are local: the offsets below a partition's local start offset are in remote storage, whose size the brokers do not tell")
-	if e.format != tableFormat {
+	if e.format != output.Table {
 		return printResult(e, rows, missing)
 	}
 	tiered := make([]tieredPartitionRow, len(rows))

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"kwhere/internal/change"
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/groups"
 )
 
@@ -25,15 +27,15 @@ type commitRow struct {
 // stepPrinter prints a plan's steps as rows.
 type stepPrinter func(*env, *change.Plan) error
 
-func (e *env) showPlan(plan *change.Plan, printSteps stepPrinter, asking bool) error {
+func (e *env) showPlan(plan *change.Plan, printSteps stepPrinter, mustConfirm bool) error {
 	e.notef("%s on cluster %s", plan.Title, plan.Cluster)
 	if err := printSteps(e, plan); err != nil {
 		// Not wrapped: a closed output would count as success.
 		return errors.New(err.Error() + ", so nothing was changed")
 	}
-	if asking && isTerminal(e.In) && !isTerminal(e.Out) {
+	if mustConfirm && output.IsTerminal(e.In) && !output.IsTerminal(e.Out) {
 		// Whoever is asked must see the steps, wherever the output went.
-		_ = printSteps(&env{Streams: Streams{Out: e.Err}, format: tableFormat}, plan)
+		_ = printSteps(&env{Streams: Streams{Out: e.Err}, format: output.Table}, plan)
 	}
 	for _, warning := range plan.Warnings {
 		e.notef("%s", warning)
@@ -58,7 +60,7 @@ func printCommitRows(e *env, commits []groups.Commit) error {
 	}
 	rows := make([]commitRow, len(commits))
 	for i, c := range commits {
-		rows[i] = commitRow{c.Group, c.Topic, c.Partition, known(c.Old, c.Old != groups.NoCommit), known(c.New, c.New != groups.NoCommit)}
+		rows[i] = commitRow{c.Group, c.Topic, c.Partition, null.Unless(c.Old, c.Old != groups.NoCommit), null.Unless(c.New, c.New != groups.NoCommit)}
 	}
 	return printRows(e, rows)
 }

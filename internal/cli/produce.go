@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
 	"kwhere/internal/console/recordinput"
@@ -30,7 +31,9 @@ created. Settings go by their Java or librdkafka names, as in -X linger.ms=50.`,
   kwhere -b localhost:9092 produce orders order.json --key order-42
   kwhere -b localhost:9092 produce orders --input csv --key-column id < orders.csv
   kwhere -b localhost:9092 produce orders --input jsonl --report batches < records.jsonl`,
-		Args: func(cmd *cobra.Command, args []string) error { return needs("TOPIC")(cmd, args[:min(len(args), 1)]) },
+		Args: func(cmd *cobra.Command, args []string) error {
+			return exactArgs("TOPIC")(cmd, args[:min(len(args), 1)])
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.files = args[1:]
 			return o.run(cmd.Context(), e, args[0])
@@ -40,7 +43,7 @@ created. Settings go by their Java or librdkafka names, as in -X linger.ms=50.`,
 	cmd.MarkFlagsMutuallyExclusive("partition", "keep-partition", "reroute")
 	cmd.MarkFlagsMutuallyExclusive("key", "key-separator", "key-column")
 	cmd.MarkFlagsMutuallyExclusive("now", "keep-timestamp")
-	return cmd
+	return prints[batchReportRow](e, cmd)
 }
 
 func (o *produceOptions) run(ctx context.Context, e *env, topic string) error {
@@ -67,7 +70,7 @@ func (o *produceOptions) run(ctx context.Context, e *env, topic string) error {
 	if err := config.Validate(); err != nil {
 		return usageErrorf("%w", err)
 	}
-	options, err := o.reading(ctx, e, topic, settings)
+	options, err := o.readerOptions(ctx, e, topic, settings)
 	if err != nil {
 		return err
 	}
@@ -108,7 +111,7 @@ func (o *produceOptions) router(ctx context.Context, c *cluster.Cluster, p *prod
 	}
 	config := p.Config()
 	routing := recordinput.Routing{
-		Partition: known(o.partition, o.flags.Changed("partition")), KeepPartition: o.keepPartition,
+		Partition: null.Unless(o.partition, o.flags.Changed("partition")), KeepPartition: o.keepPartition,
 		Reroute:     o.reroute || o.partitioner != "", // a partitioner on the command line is meant to be used
 		Partitioner: config.Partitioner, PartitionerChosen: o.partitioner != "" || config.IgnoreKeys,
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/console/recordinput"
 	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
@@ -37,10 +38,10 @@ func (f *produceFeed) run(ctx, reading context.Context) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	var watcher sync.WaitGroup
-	watcher.Go(func() { f.tellWhatBlocks(watching) })
+	watcher.Go(func() { f.noteStalledBatches(watching) })
 
 	stopped := f.sendAll(reading)
-	if !isHopeless(context.Cause(reading)) && f.producer.Flush(reading) != nil && ctx.Err() != nil {
+	if !isPermanent(context.Cause(reading)) && f.producer.Flush(reading) != nil && ctx.Err() != nil {
 		f.flushBriefly(watching)
 	}
 	f.producer.Abort()
@@ -50,9 +51,9 @@ func (f *produceFeed) run(ctx, reading context.Context) error {
 }
 
 func (f *produceFeed) flushBriefly(ctx context.Context) {
-	patience := f.env.flags.Timeout
-	f.report.notef("interrupted: flushing for up to %s; Ctrl-C again quits without an account", patience)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	timeout := f.env.flags.Timeout
+	f.report.notef("interrupted: flushing for up to %s; Ctrl-C again quits without an account", timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	_ = f.producer.Flush(ctx) // what is left is reported as failed or unknown
 }
@@ -112,15 +113,15 @@ func (f *produceFeed) refuse(r *recordinput.Record, cause error) error {
 	f.report.refuse(r.Tag, cause)
 	err := fmt.Errorf("%s: %w", f.reader.Place(), cause)
 	if errors.Is(err, producer.ErrTooLarge) {
-		f.report.complain(err.Error())
+		f.report.noteError(err.Error())
 		return nil
 	}
 	f.accounted = f.reader.Span().Last
 	return err
 }
 
-// tellWhatBlocks speaks up when batches stand still, which could otherwise go on for minutes in silence.
-func (f *produceFeed) tellWhatBlocks(ctx context.Context) {
+// noteStalledBatches speaks up when batches stand still, which could otherwise go on for minutes in silence.
+func (f *produceFeed) noteStalledBatches(ctx context.Context) {
 	const interval = 5 * time.Second
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
@@ -153,7 +154,7 @@ func (f *produceFeed) conclude(stopped error) error {
 		stopped = errors.New("interrupted")
 	}
 	var unprinted error
-	if !errors.Is(f.report.outputErr, errOutputClosed) {
+	if !errors.Is(f.report.outputErr, output.ErrClosed) {
 		unprinted = f.report.outputErr
 	}
 	switch {

@@ -132,8 +132,8 @@ func unescape(text string) string {
 	return text
 }
 
-// reading returns all options of the reader but those that depend on the topic's settings.
-func (o *produceOptions) reading(ctx context.Context, e *env, topic string, settings config.Settings) (r recordinput.Options, err error) {
+// readerOptions returns all options of the reader but those that depend on the topic's settings.
+func (o *produceOptions) readerOptions(ctx context.Context, e *env, topic string, settings config.Settings) (r recordinput.Options, err error) {
 	r = recordinput.Options{
 		Kind: o.kind(), Explicit: o.input != "", Topic: topic,
 		KeySeparator: []byte(unescape(o.keySeparator)), KeepBlank: o.keepBlank, KeyColumn: o.keyColumn,

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 )
@@ -12,8 +14,8 @@ import (
 const (
 	// reportWindow bounds the records that wait for an earlier one's result.
 	reportWindow = 1 << 17
-	// mostComplaints bounds the errors on stderr; the report has the status of every record.
-	mostComplaints = 10
+	// maxErrorNotes bounds the errors on stderr; the report has the status of every record.
+	maxErrorNotes = 10
 )
 
 type batchReportRow struct {
@@ -33,19 +35,19 @@ type produceReport struct {
 	stopReading context.CancelCauseFunc
 
 	mu         sync.Mutex
-	batches    *printer[batchReportRow] // nil unless batches are reported
-	records    *fateWriter              // nil unless records are
-	window     []recordFate             // a ring, by tag
-	next, done uint64                   // the next tag to give out, and to print
+	batches    *output.Printer[batchReportRow] // nil unless batches are reported
+	records    *output.ResultWriter            // nil unless records are
+	window     []output.ProduceResult          // a ring, by tag
+	next, done uint64                          // the next tag to give out, and to print
 	outputErr  error
-	complaints map[string]bool
+	errorNotes map[string]bool
 }
 
 func newProduceReport(e *env, kind string, stopReading context.CancelCauseFunc) *produceReport {
-	r := &produceReport{env: e, stopReading: stopReading, complaints: map[string]bool{}}
+	r := &produceReport{env: e, stopReading: stopReading, errorNotes: map[string]bool{}}
 	switch kind {
 	case "records":
-		r.records, r.window = &fateWriter{lineBuffer: lineBuffer{out: e.Out}, format: e.format}, make([]recordFate, reportWindow)
+		r.records, r.window = output.NewResultWriter(e.Out, e.format), make([]output.ProduceResult, reportWindow)
 	case "batches":
 		r.batches = newPrinter[batchReportRow](e)
 	}
@@ -72,7 +74,7 @@ func (r *produceReport) reserve(line int) (tag uint64, ok bool) {
 	if r.next-r.done == reportWindow {
 		return 0, false
 	}
-	r.window[r.next%reportWindow] = recordFate{line: line}
+	r.window[r.next%reportWindow] = output.ProduceResult{Line: line}
 	r.next++
 	return r.next - 1, true
 }
@@ -80,8 +82,8 @@ func (r *produceReport) reserve(line int) (tag uint64, ok bool) {
 func (r *produceReport) recordEnded(result producer.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fate := &r.window[result.Tag%reportWindow]
-	fate.partition, fate.offset, fate.status, fate.err = result.Choice.Partition, result.Offset, result.Status, result.Err
+	slot := &r.window[result.Tag%reportWindow]
+	slot.Partition, slot.Offset, slot.Status, slot.Err = result.Choice.Partition, result.Offset, result.Status, result.Err
 }
 
 // refuse reports a record that the producer did not accept.
@@ -91,17 +93,17 @@ func (r *produceReport) refuse(tag uint64, err error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fate := &r.window[tag%reportWindow]
-	fate.partition, fate.offset, fate.status, fate.err = -1, producer.NoOffset, producer.StatusFailed, err
+	slot := &r.window[tag%reportWindow]
+	slot.Partition, slot.Offset, slot.Status, slot.Err = -1, producer.NoOffset, producer.StatusFailed, err
 	r.printRecords()
 }
 
 func (r *produceReport) batchEnded(b producer.BatchResult) {
-	if isHopeless(b.Err) {
+	if isPermanent(b.Err) {
 		r.stopReading(b.Err)
 	}
 	if b.Err != nil {
-		r.complain(fmt.Sprintf("%s-%d: %s %s: %v", b.Topic, b.Partition, human.Plural(b.Records, "record"), b.Status, b.Err))
+		r.noteError(fmt.Sprintf("%s-%d: %s %s: %v", b.Topic, b.Partition, human.Plural(b.Records, "record"), b.Status, b.Err))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -109,39 +111,39 @@ func (r *produceReport) batchEnded(b producer.BatchResult) {
 		r.printRecords()
 	} else if r.batches != nil && r.outputErr == nil {
 		row := batchReportRow{
-			Partition: b.Partition, BaseOffset: known(b.BaseOffset, b.BaseOffset != producer.NoOffset),
+			Partition: b.Partition, BaseOffset: null.Unless(b.BaseOffset, b.BaseOffset != producer.NoOffset),
 			Records: b.Records, Bytes: b.Bytes, Reason: b.Reason.String(), Status: b.Status.String(), Attempts: b.Attempts,
 		}
 		if b.Err != nil {
 			row.Error = new(b.Err.Error())
 		}
-		r.outputErr = r.batches.print(row)
+		r.outputErr = r.batches.Print(row)
 		if r.outputErr == nil {
-			r.outputErr = r.batches.flush()
+			r.outputErr = r.batches.Flush()
 		}
 	}
 }
 
 func (r *produceReport) printRecords() {
-	for ; r.done < r.next && r.window[r.done%reportWindow].status != 0; r.done++ {
+	for ; r.done < r.next && r.window[r.done%reportWindow].Status != 0; r.done++ {
 		if r.outputErr == nil {
-			r.outputErr = r.records.add(&r.window[r.done%reportWindow])
+			r.outputErr = r.records.Add(&r.window[r.done%reportWindow])
 		}
 	}
 	if r.outputErr == nil {
-		r.outputErr = r.records.flush()
+		r.outputErr = r.records.Flush()
 	}
 }
 
-// complain says each of the first few failures once.
-func (r *produceReport) complain(text string) {
+// noteError says each of the first few failures once.
+func (r *produceReport) noteError(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.complaints[text] || len(r.complaints) > mostComplaints {
+	if r.errorNotes[text] || len(r.errorNotes) > maxErrorNotes {
 		return
 	}
-	r.complaints[text] = true
-	if len(r.complaints) > mostComplaints {
+	r.errorNotes[text] = true
+	if len(r.errorNotes) > maxErrorNotes {
 		text = "further failures are not listed here; -o json or -o csv reports each one's error"
 	}
 	r.env.notef("%s", text)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,45 +11,38 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
 
-const promiseFiles = "testdata/promised*.txt"
+const promiseFile = "testdata/promised.txt"
 
-// rowTypes has the rows that commands print through [printer]. Those that they write by hand are in printedByHand.
-var rowTypes = map[string][]any{
-	"acls": {aclRow{}}, "acls add": {stepRow{}}, "acls delete": {stepRow{}}, "acls check": {verdictRow{}},
-	"audit": {auditRow{}}, "brokers": {brokerRow{}}, "clusters": {clusterRow{}}, "demo": {demoRow{}}, "doctor": {checkRow{}},
-	"groups": {groupRow{}}, "groups reset": {commitRow{}}, "groups delete": {commitRow{}},
-	"log batches": {logBatchRow{}}, "log index": {logIndexRow{}}, "log verify": {logFindingRow{}},
-	"log partitions": {logPartitionRow{}}, "log segments": {logSegmentRow{}},
-	"owners": {watchedOwnerRow{}}, "partitions": {partitionRow{}}, "produce": {batchReportRow{}}, "rebalances": {rebalanceRow{}},
-	"route": {routeRow{}}, "trace": {traceRow{}}, "zk ls": {znodeRow{}}, "zk get": {textZnodeRow{}, binaryZnodeRow{}},
-	"topics": {topicRow{}}, "topics config": {topicConfigRow{}, stepRow{}}, "topics reassign": {replicaMoveRow{}, stepRow{}},
-	"topics create": {stepRow{}}, "topics grow": {stepRow{}}, "topics delete": {stepRow{}}, "topics purge": {stepRow{}}, "topics elect": {stepRow{}},
-}
-
-// printedByHand returns JSON lines that have every field between them.
+// printedByHand covers the JSON that is written without a row type, for speed. Its lines have every field between them.
 func printedByHand(t *testing.T) map[string]string {
 	decoded := &serde.Decoded{Kind: serde.Text, Format: "long", Converted: true, Err: errors.New("why")}
-	records := func(segment, marker string) (lines string) {
+	records := func(segment, marker string) string {
+		var lines strings.Builder
+		p := output.NewRecordPrinter(&lines, output.JSON)
 		for _, data := range [][]byte{[]byte("text"), {0xff}} {
-			lines += printedAs(t, jsonFormat, printedRecord{
+			r := output.Record{
 				Record: &record.Record{Key: data, Value: data, Headers: []record.Header{{Key: "h", Value: data}}},
-				topic:  "t", transaction: "aborted", marker: marker, decodedKey: decoded, decodedValue: decoded, segment: segment,
-				deleted: segment != "",
-			})
+				Topic:  "t", Transaction: "aborted", Marker: marker, DecodedKey: decoded, DecodedValue: decoded, Segment: segment,
+				Deleted: segment != "",
+			}
+			if err := errors.Join(p.Print(&r), p.Flush()); err != nil {
+				t.Fatal(err)
+			}
 		}
-		return lines
+		return lines.String()
 	}
-	var fates strings.Builder
-	w := fateWriter{lineBuffer: lineBuffer{out: &fates}, format: jsonFormat}
-	if err := errors.Join(w.add(&recordFate{err: errors.New("why")}), w.flush()); err != nil {
+	var results strings.Builder
+	w := output.NewResultWriter(&results, output.JSON)
+	if err := errors.Join(w.Add(&output.ProduceResult{Err: errors.New("why")}), w.Flush()); err != nil {
 		t.Fatal(err)
 	}
 	return map[string]string{
-		"consume": records("", "commit"), "log dump": records("0.log", ""), "produce": fates.String(),
+		"consume": records("", "commit"), "log dump": records("0.log", ""), "produce": results.String(),
 		"log find": runLog(t, "find", recordedLogs+"/txn-0", "--offset", "60").expect(t, exitDone).stdout +
 			runLog(t, "find", retainedLog(t, "180"), "--offset", "175").expect(t, exitDone).stdout,
 	}
@@ -61,7 +53,7 @@ func fieldsOfType(path string, typ reflect.Type) (fields []string) {
 	switch kind := typ.Kind(); {
 	case kind == reflect.Pointer:
 		return fieldsOfType(path, typ.Elem())
-	case kind == reflect.String, typ == reflect.TypeFor[keyText]():
+	case kind == reflect.String, typ == reflect.TypeFor[output.KeyText]():
 		return []string{path + " string"}
 	case kind == reflect.Bool:
 		return []string{path + " bool"}
@@ -72,8 +64,8 @@ func fieldsOfType(path string, typ reflect.Type) (fields []string) {
 	case kind != reflect.Struct:
 		return []string{path + " number"}
 	}
-	for _, c := range columnsOf(typ, false) {
-		fields = append(fields, fieldsOfType(path+"."+c.name, typ.FieldByIndex(c.field).Type)...)
+	for name, field := range output.Fields(typ) {
+		fields = append(fields, fieldsOfType(path+"."+name, field)...)
 	}
 	return fields
 }
@@ -117,15 +109,18 @@ func describeFlag(flag *pflag.Flag) (lines []string) {
 
 func describeCommandLine(t *testing.T) []string {
 	lines := []string{fmt.Sprintf("kwhere: exits %d done, %d failed, %d usage, %d partial", exitDone, exitFailed, exitUsage, exitPartial)}
-	root, byHand := newRoot(&env{}), printedByHand(t)
+	e := &env{}
+	root, byHand := newRoot(e), printedByHand(t)
 	root.InitDefaultHelpFlag()
 	root.InitDefaultVersionFlag()
 	for _, cmd := range allCommands(root) {
 		name := strings.TrimPrefix(cmd.CommandPath(), "kwhere ")
 		facts := []string{"exists"}
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { facts = append(facts, describeFlag(flag)...) })
-		for _, row := range rowTypes[name] {
-			facts = append(facts, fieldsOfType("", reflect.TypeOf(row))...)
+		for _, declared := range e.rowTypes {
+			if declared.cmd == cmd {
+				facts = append(facts, fieldsOfType("", declared.row)...)
+			}
 		}
 		for line := range strings.Lines(byHand[name]) {
 			var row any
@@ -144,15 +139,7 @@ func describeCommandLine(t *testing.T) []string {
 
 func TestTheCommandLineKeepsItsPromise(t *testing.T) {
 	present := describeCommandLine(t)
-	files, err := filepath.Glob(promiseFiles)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var promised string
-	for _, file := range files {
-		promised += readDoc(t, file)
-	}
-	for line := range strings.Lines(promised) {
+	for line := range strings.Lines(readDoc(t, promiseFile)) {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
@@ -164,6 +151,6 @@ func TestTheCommandLineKeepsItsPromise(t *testing.T) {
 		}
 	}
 	if len(present) > 0 {
-		t.Errorf("if these are meant to last, add them to %s:\n%s", promiseFiles, strings.Join(present, "\n"))
+		t.Errorf("if these are meant to last, add them to %s:\n%s", promiseFile, strings.Join(present, "\n"))
 	}
 }

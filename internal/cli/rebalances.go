@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/kafka"
@@ -56,7 +57,7 @@ func newRebalancesCommand(e *env) *cobra.Command {
 		Short: "List a group's rebalances: who joined or left, and what moved",
 		Example: `  kwhere -b localhost:9092 rebalances billing
   kwhere -b localhost:9092 rebalances billing --watch -o json`,
-		Args: needs("GROUP"),
+		Args: exactArgs("GROUP"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if scanMiB == 0 {
 				return usageErrorf("--scan-mib must be at least 1")
@@ -73,7 +74,7 @@ func newRebalancesCommand(e *env) *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "go on, and print each rebalance as it ends")
 	cmd.Flags().Uint16Var(&scanMiB, "scan-mib", rebalance.DefaultScan>>20, "read at most this many `MiB` of __consumer_offsets, from its end")
-	return cmd
+	return prints[rebalanceRow](e, cmd)
 }
 
 func listRebalances(ctx context.Context, e *env, c *cluster.Cluster, name string, scan int64) error {
@@ -139,26 +140,26 @@ func watchRebalances(ctx context.Context, e *env, c *cluster.Cluster, name strin
 	var started, churning bool
 	return w.run(func() error {
 		journal := feeds.Journal.Latest()
-		w.noteTrouble("members", feeds.Members.Latest().Err)
-		w.noteTrouble("journal", journal.Err)
+		w.noteErrorOnce("members", feeds.Members.Latest().Err)
+		w.noteErrorOnce("journal", journal.Err)
 		if !journal.Loaded() && !journal.Stale {
 			return nil // the past comes first
 		}
-		patience := 3 * time.Second
+		maxWait := 3 * time.Second
 		if journal.Stale || !started {
-			patience = 0
+			maxWait = 0
 		}
 		if !started {
 			noteIfAny(e, journal.Value.Caveats()...)
 		}
 		history := feeds.History()
-		for _, event := range announcer.Due(history, time.Now(), patience) {
+		for _, event := range announcer.Due(history, time.Now(), maxWait) {
 			noteIfAny(e, event.MissingSentence())
-			if err := out.print(newRebalanceRow(event)); err != nil {
+			if err := out.Print(newRebalanceRow(event)); err != nil {
 				return err
 			}
 		}
-		err := out.flush()
+		err := out.Flush()
 		churn := history.Churn(time.Now())
 		if !churning {
 			noteIfAny(e, churn)
@@ -170,8 +171,8 @@ func watchRebalances(ctx context.Context, e *env, c *cluster.Cluster, name strin
 
 func newRebalanceRow(event rebalance.Event) rebalanceRow {
 	row := rebalanceRow{
-		Time: event.At.UnixMilli(), Generation: known(event.Generation, event.Generation != rebalance.Unnumbered), Members: len(event.Members),
-		Duration: known(event.Took.Milliseconds(), event.Took > 0), Missing: known(event.Missing, event.Logged()),
+		Time: event.At.UnixMilli(), Generation: null.Unless(event.Generation, event.Generation != rebalance.Unnumbered), Members: len(event.Members),
+		Duration: null.Unless(event.Took.Milliseconds(), event.Took > 0), Missing: null.Unless(event.Missing, event.Logged()),
 		Rebalanced: !event.NoRebalance, Source: event.Source(), Summary: strings.Join(event.Summary(), "; "),
 	}
 	if !event.Compared {
@@ -187,10 +188,10 @@ func newRebalanceRow(event rebalance.Event) rebalanceRow {
 		ref := &row.Moved[i]
 		ref.Topic, ref.Partition = move.Topic, move.Partition
 		if move.From != nil {
-			ref.From, ref.FromClientID = &move.From.ID, nonEmpty(move.From.ClientID)
+			ref.From, ref.FromClientID = &move.From.ID, null.IfEmpty(move.From.ClientID)
 		}
 		if move.To != nil {
-			ref.To, ref.ToClientID = &move.To.ID, nonEmpty(move.To.ClientID)
+			ref.To, ref.ToClientID = &move.To.ID, null.IfEmpty(move.To.ClientID)
 		}
 	}
 	return row
@@ -199,7 +200,7 @@ func newRebalanceRow(event rebalance.Event) rebalanceRow {
 func memberRefs(members []kafka.Member) []memberRef {
 	refs := make([]memberRef, len(members))
 	for i, m := range members {
-		refs[i] = memberRef{m.ID, nonEmpty(m.InstanceID), nonEmpty(m.ClientID), nonEmpty(m.Host)}
+		refs[i] = memberRef{m.ID, null.IfEmpty(m.InstanceID), null.IfEmpty(m.ClientID), null.IfEmpty(m.Host)}
 	}
 	return refs
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/config"
 	"kwhere/internal/text/textfile"
 	"kwhere/kafka/producer"
@@ -50,7 +52,7 @@ an empty line is the empty key.`,
 	flags.StringVar(&o.keyFormat, "key-format", "", "`format` of the keys: string (the default), hex, int, long or uuid")
 	cmd.MarkFlagsOneRequired("partitions", "topic")
 	cmd.MarkFlagsMutuallyExclusive("partitions", "topic")
-	return cmd
+	return prints[routeRow](e, cmd)
 }
 
 func (o routeOptions) run(ctx context.Context, e *env, keys []string) error {
@@ -114,7 +116,7 @@ type keyRouter struct {
 	config     producer.Config
 	encode     encodeFunc
 	partitions int
-	out        *printer[routeRow]
+	out        *output.Printer[routeRow]
 }
 
 func (r keyRouter) route(typed []byte) (routeRow, error) {
@@ -123,26 +125,26 @@ func (r keyRouter) route(typed []byte) (routeRow, error) {
 	hashed = hashed && !r.config.IgnoreKeys
 	return routeRow{
 		Key: string(typed), Partitioner: r.config.Partitioner.String(), Partitions: r.partitions,
-		Hash: known(choice.Hash, hashed), Partition: known(choice.Partition, hashed),
+		Hash: null.Unless(choice.Hash, hashed), Partition: null.Unless(choice.Partition, hashed),
 	}, err
 }
 
 func (r keyRouter) routeLines(ctx context.Context, in io.Reader) error {
-	lines := textfile.NewLines(&stdinReader{ctx: ctx, in: in, beforeRead: r.out.flushRows}, longestLine)
+	lines := textfile.NewLines(&stdinReader{ctx: ctx, in: in, beforeRead: r.out.FlushRows}, maxLineBytes)
 	for {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
-			return r.out.flush()
+			return r.out.Flush()
 		}
 		var row routeRow
 		if err == nil {
 			row, err = r.route(line)
 		}
 		if err != nil {
-			_ = r.out.flush() // the line's error matters more
+			_ = r.out.Flush() // the line's error matters more
 			return fmt.Errorf("line %d: %w", lines.Number(), err)
 		}
-		if err := r.out.print(row); err != nil {
+		if err := r.out.Print(row); err != nil {
 			return err
 		}
 	}

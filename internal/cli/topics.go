@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/kafka"
 )
@@ -32,7 +33,7 @@ func newTopicsCommand(e *env) *cobra.Command {
 	cmd.Flags().BoolVar(&problems, "problems", false, "only topics with offline or under-replicated partitions")
 	cmd.AddCommand(newCreateCommand(e), newGrowCommand(e), newDeleteTopicCommand(e), newPurgeCommand(e),
 		newTopicConfigCommand(e), newElectCommand(e), newReassignCommand(e))
-	return cmd
+	return prints[topicRow](e, cmd)
 }
 
 func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
@@ -45,7 +46,7 @@ func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 		return err
 	}
 	minISR, minISRErr := c.MinISR(ctx, overview)
-	failures := []error{c.Staleness(ctx, overview), extraFailed("min.insync.replicas", minISRErr)}
+	failures := []error{c.Staleness(ctx, overview), optionalFieldError("min.insync.replicas", minISRErr)}
 	rows := make([]topicRow, 0, len(overview.Topics))
 	for _, topic := range overview.Topics {
 		minimum, minimumKnown := minISR[topic.Name]
@@ -57,7 +58,7 @@ func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 			rows = append(rows, topicRow{
 				Topic: topic.Name, Partitions: len(topic.Partitions), ReplicationFactor: topic.ReplicationFactor(),
 				Internal: topic.Internal, UnderReplicated: health.UnderReplicated, Offline: health.Offline,
-				UnderMinISR: known(health.UnderMinISR, minimumKnown || !cluster.MinISRMatters(topic)),
+				UnderMinISR: null.Unless(health.UnderMinISR, minimumKnown || !cluster.MinISRMatters(topic)),
 			})
 		}
 	}

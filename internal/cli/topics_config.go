@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/change"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/internal/topics"
 	"kwhere/kafka"
@@ -20,7 +21,7 @@ type topicConfigRow struct {
 }
 
 func newTopicConfigCommand(e *env) *cobra.Command {
-	var given consent
+	var given confirmFlags
 	var set, unset []string
 	var onlyOverrides bool
 	cmd := &cobra.Command{
@@ -28,7 +29,7 @@ func newTopicConfigCommand(e *env) *cobra.Command {
 		Short: "List a topic's configs, or edit some and leave the rest",
 		Example: `  kwhere -b localhost:9092 topics config orders --overrides
   kwhere -b localhost:9092 topics config orders --set retention.ms=86400000 --unset segment.ms`,
-		Args: needs("NAME"),
+		Args: exactArgs("NAME"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(set)+len(unset) == 0 {
 				return listTopicConfig(cmd.Context(), e, args[0], onlyOverrides)
@@ -47,7 +48,8 @@ func newTopicConfigCommand(e *env) *cobra.Command {
 	cmd.Flags().StringSliceVar(&unset, "unset", nil, "remove the override of this `name`; repeatable")
 	cmd.Flags().BoolVar(&onlyOverrides, "overrides", false, "list only what is set for this topic")
 	given.register(cmd)
-	return cmd
+	prints[stepRow](e, cmd)
+	return prints[topicConfigRow](e, cmd)
 }
 
 func listTopicConfig(ctx context.Context, e *env, name string, onlyOverrides bool) error {
@@ -62,7 +64,7 @@ func listTopicConfig(ctx context.Context, e *env, name string, onlyOverrides boo
 	var rows []topicConfigRow
 	for _, s := range configs[name] {
 		if override := s.Source == kafka.SourceTopic; override || !onlyOverrides {
-			rows = append(rows, topicConfigRow{name, s.Name, override, s.Source, known(s.Value, !s.Sensitive)})
+			rows = append(rows, topicConfigRow{name, s.Name, override, s.Source, null.Unless(s.Value, !s.Sensitive)})
 		}
 	}
 	return printResult(e, rows, err)

@@ -10,12 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"kwhere/internal/change"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/internal/topics"
 )
 
 type reassignOptions struct {
-	consent
+	confirmFlags
 	placement             topics.Placement
 	throttle, file        string
 	watch, detach, cancel bool
@@ -54,7 +55,7 @@ interrupted they go on, and the same command or --watch finishes the job.
 			case o.file != "" && len(args) == 0:
 				return nil
 			}
-			return needs("NAME")(cmd, args)
+			return exactArgs("NAME")(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, strings.Join(args, "")) },
 	}
@@ -72,7 +73,8 @@ interrupted they go on, and the same command or --watch finishes the job.
 	cmd.MarkFlagsMutuallyExclusive("from-file", "partition")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "replicas")
 	cmd.MarkFlagsMutuallyExclusive("cancel", "watch", "detach")
-	return cmd
+	prints[stepRow](e, cmd)
+	return prints[replicaMoveRow](e, cmd)
 }
 
 func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err error) {
@@ -86,7 +88,7 @@ func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err err
 	case o.placement.Throttle > 0 || o.placement.Replicas != 0 || o.detach || len(o.placement.Partitions) > 0 && !o.cancel:
 		return usageErrorf("--to is missing")
 	case o.cancel:
-		err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+		err := e.change(ctx, o.confirmFlags, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
 			return topics.Cancel(ctx, c, topic, o.placement.Partitions)
 		}, printStepRows)
 		return err
@@ -114,7 +116,7 @@ func (o reassignOptions) plan(ctx context.Context, e *env, c *cluster.Cluster, t
 
 func (o reassignOptions) start(ctx context.Context, e *env, topic string) error {
 	var started []*topics.Reassignment
-	err := e.change(ctx, o.consent, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+	err := e.change(ctx, o.confirmFlags, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
 		plan, err := o.plan(ctx, e, c, topic)
 		if err != nil {
 			return nil, err
@@ -151,7 +153,7 @@ func (o reassignOptions) finish(ctx context.Context, e *env, moving *topics.Reas
 	case err != nil:
 		return fmt.Errorf("the brokers accepted the moves, but they could not be read back: %w", err)
 	case len(progress.Copies) == 0:
-		return e.tell(moving.Finish(ctx))
+		return e.reportOutcome(moving.Finish(ctx))
 	}
 	e.notef("%s; %s", progress, moving.Hint())
 	return nil
@@ -173,14 +175,14 @@ func listMoves(ctx context.Context, e *env, moving *topics.Reassignment) error {
 	rows := make([]replicaMoveRow, len(progress.Copies))
 	for i, c := range progress.Copies {
 		sized := c.Total != cluster.Unknown
-		rows[i] = replicaMoveRow{c.Topic, c.Partition, c.From(), c.To(), known(c.Copied, sized), known(c.Total, sized)}
+		rows[i] = replicaMoveRow{c.Topic, c.Partition, c.From(), c.To(), null.Unless(c.Copied, sized), null.Unless(c.Total, sized)}
 	}
 	return printRows(e, rows)
 }
 
 func awaitMoves(ctx context.Context, e *env, moving *topics.Reassignment) error {
 	last := ""
-	return e.tell(moving.Await(ctx, func(progress topics.Progress, err error) {
+	return e.reportOutcome(moving.Await(ctx, func(progress topics.Progress, err error) {
 		status := progress.String()
 		if err != nil {
 			status = fmt.Sprintf("%v; still trying", err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/explain/trace"
@@ -36,7 +37,7 @@ If there is no such record, the exit code is 1. If some offsets could not be rea
 		Example: `  kwhere -b localhost:9092 trace orders --key order-42
   kwhere -b localhost:9092 trace sensors --key 1001 --key-format long
   kwhere -b localhost:9092 --log-dir /var/lib/kafka trace orders --partition 0 --offset 17`,
-		Args: needs("TOPIC"),
+		Args: exactArgs("TOPIC"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.byKey = cmd.Flags().Changed("key")
 			return o.run(cmd.Context(), e, args[0])
@@ -50,7 +51,7 @@ If there is no such record, the exit code is 1. If some offsets could not be rea
 	cmd.MarkFlagsOneRequired("key", "offset")
 	cmd.MarkFlagsRequiredTogether("partition", "offset")
 	cmd.MarkFlagsMutuallyExclusive("key", "offset")
-	return cmd
+	return prints[traceRow](e, cmd)
 }
 
 func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
@@ -65,7 +66,7 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	var missing error
 	var foundKey []byte
 	if o.byKey {
-		key, err := o.soughtKey(ctx, e, c)
+		key, err := o.searchKey(ctx, e, c)
 		if err != nil {
 			return err
 		}
@@ -103,8 +104,8 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	return partial(kafka.Partial(missing, story.GroupsErr))
 }
 
-// soughtKey encodes --key as produce would, with the decoder that consume would compare it through.
-func (o traceOptions) soughtKey(ctx context.Context, e *env, c *cluster.Cluster) (trace.Key, error) {
+// searchKey encodes --key as produce would, with the decoder that consume would compare it through.
+func (o traceOptions) searchKey(ctx context.Context, e *env, c *cluster.Cluster) (trace.Key, error) {
 	encode, err := e.inputEncoding(ctx, "key", o.keyFormat, serde.KeySerializer(c.Settings.Producer))
 	if err != nil {
 		return trace.Key{}, err
@@ -150,14 +151,14 @@ func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, to
 		verdict += " If its keys are not text, add --key-format."
 	}
 	err = errors.Join(errors.New(verdict), search.Err)
-	if search.Complete() || isHopeless(search.Err) {
+	if search.Complete() || isPermanent(search.Err) {
 		return nil, err
 	}
 	return nil, partial(err)
 }
 
 func printTrace(e *env, story trace.Story) error {
-	if e.format != tableFormat {
+	if e.format != output.Table {
 		for _, c := range story.Copies {
 			if c.Err != nil {
 				e.notef("%s %v", c.Dir, c.Err)
@@ -165,9 +166,9 @@ func printTrace(e *env, story trace.Story) error {
 		}
 		return printRows(e, []traceRow{newTraceRow(story)})
 	}
-	page := newVerdictPage(e, story.Verdict())
-	page.lines(story.Path())
-	page.table(story.Groups())
-	page.limits(story.Limits())
-	return page.print(e)
+	page := output.NewVerdictPage(e.Out, story.Verdict())
+	page.AddLines(story.Path())
+	page.AddTable(story.Groups())
+	page.AddLimits(story.Limits())
+	return page.Print()
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/trace"
 	"kwhere/kafka"
@@ -12,7 +14,7 @@ type traceRow struct {
 	Partition int32  `json:"partition"`
 	Offset    int64  `json:"offset"`
 	Timestamp *int64 `json:"timestamp"`
-	keyFields
+	output.KeyFields
 	Tombstone   bool         `json:"tombstone"`
 	Aborted     bool         `json:"aborted"`
 	Transaction *string      `json:"transaction"`
@@ -73,14 +75,14 @@ type tracePlace struct {
 func newTraceRow(s trace.Story) traceRow {
 	b := s.Record.Batch
 	row := traceRow{
-		Topic: s.Topic, Partition: b.Partition, Offset: s.Offset, Timestamp: knownTime(s.Record.Timestamp), keyFields: newKeyFields(s.Record.Key),
-		Tombstone: s.Record.Value == nil, Aborted: b.Outcome == record.Aborted, Transaction: nonEmpty(string(b.Outcome)),
-		Leader: s.Leader, ISR: list(s.ISR), Copies: traceCopies(s.Copies), Groups: traceGroups(s.Readers),
+		Topic: s.Topic, Partition: b.Partition, Offset: s.Offset, Timestamp: null.IfNoTimestamp(s.Record.Timestamp), KeyFields: output.NewKeyFields(s.Record.Key),
+		Tombstone: s.Record.Value == nil, Aborted: b.Outcome == record.Aborted, Transaction: null.IfEmpty(string(b.Outcome)),
+		Leader: s.Leader, ISR: nonNil(s.ISR), Copies: traceCopies(s.Copies), Groups: traceGroups(s.Readers),
 		RoutedBy: []string{}, AlsoIn: []tracePlace{}, Verdict: s.Verdict().Text,
 		Remote: s.Remote(), AboveHighWatermark: s.Unreplicated(),
 		Batch: traceBatch{
-			BaseOffset: nonNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: nonNegative(b.Count),
-			Bytes: b.Size, Codec: b.Codec.String(), ProducerID: nonNegative(b.ProducerID),
+			BaseOffset: null.IfNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: null.IfNegative(b.Count),
+			Bytes: b.Size, Codec: b.Codec.String(), ProducerID: null.IfNegative(b.ProducerID),
 		},
 	}
 	for _, kind := range s.RoutedBy() {
@@ -90,10 +92,10 @@ func newTraceRow(s trace.Story) traceRow {
 		row.Segment, row.Position = &row.Copies[0].Segment, &row.Copies[0].Position
 	}
 	if held := s.Blocker; held != nil {
-		row.HeldBy = &traceBlocker{nonEmpty(held.TransactionalID), nonNegative(held.ProducerID), held.FirstOffset}
+		row.HeldBy = &traceBlocker{null.IfEmpty(held.TransactionalID), null.IfNegative(held.ProducerID), held.FirstOffset}
 	}
 	if s.Search != nil {
-		row.Newest = known(true, s.Search.Complete())
+		row.Newest = null.Unless(true, s.Search.Complete())
 		for _, other := range s.Search.Sightings[1:] {
 			row.AlsoIn = append(row.AlsoIn, tracePlace{other.Partition, other.Offset})
 		}
@@ -106,8 +108,8 @@ func traceCopies(copies []trace.Copy) []traceCopy {
 	for _, c := range copies {
 		if c.Err == nil {
 			rows = append(rows, traceCopy{
-				Broker: known(c.Broker, c.Broker != kafka.NoBroker), LogDir: c.Dir, Segment: c.Segment,
-				IndexEntry: nonNegative(c.IndexEntry), Position: c.Position,
+				Broker: null.Unless(c.Broker, c.Broker != kafka.NoBroker), LogDir: c.Dir, Segment: c.Segment,
+				IndexEntry: null.IfNegative(c.IndexEntry), Position: c.Position,
 			})
 		}
 	}
@@ -118,10 +120,10 @@ func traceGroups(readers []trace.Reader) []traceGroup {
 	rows := make([]traceGroup, len(readers))
 	for i, r := range readers {
 		rows[i] = traceGroup{
-			Group: r.Name, Source: r.Source(), Committed: known(r.Committed, r.Committed != cluster.Unknown), Passed: known(r.Passed, r.Known),
+			Group: r.Name, Source: r.Source(), Committed: null.Unless(r.Committed, r.Committed != cluster.Unknown), Passed: null.Unless(r.Passed, r.Known),
 		}
 		if len(r.Owners) == 1 {
-			rows[i].ClientID = nonEmpty(r.Owners[0].ClientID)
+			rows[i].ClientID = null.IfEmpty(r.Owners[0].ClientID)
 		}
 	}
 	return rows

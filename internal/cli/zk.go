@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cli/output"
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/text/safetext"
 	"kwhere/zkmeta"
 )
@@ -52,7 +54,12 @@ func newZKCommand(e *env) *cobra.Command {
 		Args: noArgs,
 		RunE: needsSubcommand,
 	}
-	cmd.AddCommand(&cobra.Command{
+	cmd.AddCommand(newZKListCommand(e), newZKGetCommand(e))
+	return cmd
+}
+
+func newZKListCommand(e *env) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "ls [PATH]",
 		Short:   "List the znodes below a path, with what each means",
 		Example: "  kwhere -z localhost:2181/kafka zk ls /brokers/ids",
@@ -60,16 +67,22 @@ func newZKCommand(e *env) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return e.onZnode(cmd.Context(), append(args, "/")[0], e.listZnodes)
 		},
-	}, &cobra.Command{
+	}
+	return prints[znodeRow](e, cmd)
+}
+
+func newZKGetCommand(e *env) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "get PATH",
 		Short:   "Show a znode's data",
 		Example: "  kwhere -z localhost:2181/kafka zk get /controller",
-		Args:    needs("PATH"),
+		Args:    exactArgs("PATH"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return e.onZnode(cmd.Context(), args[0], e.showZnode)
 		},
-	})
-	return cmd
+	}
+	prints[textZnodeRow](e, cmd)
+	return prints[binaryZnodeRow](e, cmd)
 }
 
 // onZnode connects, runs show, and adds the next step to its error.
@@ -127,17 +140,17 @@ func (e *env) showZnode(ctx context.Context, client *zkmeta.Client, path string)
 		shown = "(no data)"
 	}
 	if utf8.ValidString(text) {
-		err = printRows(e, []textZnodeRow{{newZnodeRow(node), node.Masked, known(text, node.Data != nil)}})
+		err = printRows(e, []textZnodeRow{{newZnodeRow(node), node.Masked, null.Unless(text, node.Data != nil)}})
 	} else {
 		encoded := base64.StdEncoding.EncodeToString(node.Data)
 		shown = "(base64) " + encoded
 		err = printRows(e, []binaryZnodeRow{{newZnodeRow(node), node.Masked, encoded}})
 	}
-	if err != nil || e.format != tableFormat {
+	if err != nil || e.format != output.Table {
 		return err
 	}
 	_, err = fmt.Fprintf(e.Out, "\n%s\n", safetext.Lines(shown))
-	return outputError(err)
+	return output.WriteError(err)
 }
 
 func newZnodeRow(node zkmeta.Node) znodeRow {
@@ -145,13 +158,13 @@ func newZnodeRow(node zkmeta.Node) znodeRow {
 	return znodeRow{
 		Name:      node.Name(),
 		Path:      node.Path,
-		Children:  known(stat.Children, read),
-		Bytes:     known(stat.Size, read),
-		Version:   known(stat.Version, read),
-		Ephemeral: known(stat.EphemeralOwner != 0, read),
-		Session:   known(fmt.Sprintf("%#x", uint64(stat.EphemeralOwner)), stat.EphemeralOwner != 0),
-		Created:   known(stat.Created.UnixMilli(), read && stat.Created.UnixMilli() > 0),
-		Modified:  known(stat.Modified.UnixMilli(), read && stat.Modified.UnixMilli() > 0),
-		Summary:   nonEmpty(node.Summary),
+		Children:  null.Unless(stat.Children, read),
+		Bytes:     null.Unless(stat.Size, read),
+		Version:   null.Unless(stat.Version, read),
+		Ephemeral: null.Unless(stat.EphemeralOwner != 0, read),
+		Session:   null.Unless(fmt.Sprintf("%#x", uint64(stat.EphemeralOwner)), stat.EphemeralOwner != 0),
+		Created:   null.Unless(stat.Created.UnixMilli(), read && stat.Created.UnixMilli() > 0),
+		Modified:  null.Unless(stat.Modified.UnixMilli(), read && stat.Modified.UnixMilli() > 0),
+		Summary:   null.IfEmpty(node.Summary),
 	}
 }

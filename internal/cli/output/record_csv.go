@@ -1,10 +1,11 @@
-package cli
+package output
 
 import (
 	"encoding/base64"
 	"strings"
 	"unicode/utf8"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/records/recordjson"
 	"kwhere/internal/serde"
 )
@@ -27,27 +28,27 @@ type recordCSV struct {
 	Marker        string `json:"marker"`
 }
 
-func newRecordCSV(r *printedRecord) recordCSV {
+func newRecordCSV(r *Record) recordCSV {
 	row := recordCSV{
-		Topic: r.topic, Partition: nonNegative(r.partition), Offset: r.Offset, Timestamp: knownTime(r.Timestamp),
+		Topic: r.Topic, Partition: null.IfNegative(r.Partition), Offset: r.Offset, Timestamp: null.IfNoTimestamp(r.Timestamp),
 		Headers:    string(recordjson.AppendHeaders(nil, r.Headers)),
-		KeyDecoded: convertedText(r.decodedKey), ValueDecoded: convertedText(r.decodedValue),
-		Aborted: r.aborted(), Transaction: r.transaction, Marker: r.marker,
+		KeyDecoded: convertedText(r.DecodedKey), ValueDecoded: convertedText(r.DecodedValue),
+		Aborted: r.aborted(), Transaction: r.Transaction, Marker: r.Marker,
 	}
 	row.Key, row.KeyEncoding = csvBytes(r.Key)
 	row.Value, row.ValueEncoding = csvBytes(r.Value)
 	return row
 }
 
-type diskRecordCSV struct {
+type DiskRecordCSV struct {
 	recordCSV
 	Segment  string `json:"segment"`
 	Position int64  `json:"position"`
 	Deleted  bool   `json:"deleted"`
 }
 
-func newDiskRecordCSV(r *printedRecord) diskRecordCSV {
-	return diskRecordCSV{newRecordCSV(r), r.segment, r.position, r.deleted}
+func NewDiskRecordCSV(r *Record) DiskRecordCSV {
+	return DiskRecordCSV{newRecordCSV(r), r.Segment, r.Position, r.Deleted}
 }
 
 // csvBytes gives base64 also for text with control characters, which CSV cannot escape.

@@ -1,8 +1,9 @@
-package cli
+package output
 
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"reflect"
 	"strings"
 	"time"
@@ -39,15 +40,15 @@ func columnsOf(row reflect.Type, forTable bool) []column {
 	return columns
 }
 
-func (c column) cell(row reflect.Value, f format) string {
+func (c column) cell(row reflect.Value, f Format) string {
 	value := reflect.Indirect(row.FieldByIndex(c.field))
 	switch {
-	case f == csvFormat:
+	case f == CSV:
 		return csvText(plainText(value))
 	case !value.IsValid():
 		return "-"
 	case c.unit == "time":
-		return time.UnixMilli(value.Int()).Format("2006-01-02 15:04:05.000 MST")
+		return human.Timestamp(value.Int())
 	case c.unit == "duration":
 		return human.Duration(time.Duration(value.Int()) * time.Millisecond)
 	case c.unit == "bytes":
@@ -80,4 +81,15 @@ func plainText(value reflect.Value) string {
 		return string(text)
 	}
 	return fmt.Sprint(value.Interface())
+}
+
+// Fields yields the JSON name and the type of each field that a row prints.
+func Fields(row reflect.Type) iter.Seq2[string, reflect.Type] {
+	return func(yield func(string, reflect.Type) bool) {
+		for _, c := range columnsOf(row, false) {
+			if !yield(c.name, row.FieldByIndex(c.field).Type) {
+				return
+			}
+		}
+	}
 }

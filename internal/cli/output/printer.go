@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"bufio"
@@ -11,48 +11,49 @@ import (
 	"strings"
 )
 
-// format is the value of -o.
-type format string
+// Format is the value of -o.
+type Format string
 
 const (
-	tableFormat format = "table"
-	jsonFormat  format = "json"
-	csvFormat   format = "csv"
+	Table Format = "table"
+	JSON  Format = "json"
+	CSV   Format = "csv"
 )
 
-func (f *format) String() string { return string(*f) }
-func (f *format) Type() string   { return "format" }
+func (f *Format) String() string { return string(*f) }
+func (f *Format) Type() string   { return "format" }
 
-func (f *format) Set(name string) error {
-	switch chosen := format(strings.ToLower(name)); chosen {
-	case tableFormat, jsonFormat, csvFormat:
+func (f *Format) Set(name string) error {
+	switch chosen := Format(strings.ToLower(name)); chosen {
+	case Table, JSON, CSV:
 		*f = chosen
 		return nil
 	}
 	return errors.New("use table, json or csv")
 }
 
-// printer writes rows of one struct type in the chosen format. The json tags
+// Printer writes rows of one struct type in the chosen format. The json tags
 // name the columns in all three; a nil pointer is null, "-" or an empty cell.
 // The tag table:"-" keeps a column out of the table, and table:"time",
 // table:"duration" or table:"bytes" words a number of milliseconds or bytes there.
-type printer[Row any] struct {
+type Printer[Row any] struct {
 	out     *bufio.Writer
-	format  format
+	format  Format
 	columns []column
 	json    *json.Encoder
 	csv     *csv.Writer
 	table   *table
 }
 
-func newPrinter[Row any](e *env) *printer[Row] {
-	p := &printer[Row]{out: bufio.NewWriterSize(e.Out, 64<<10), format: e.format}
-	p.columns = columnsOf(reflect.TypeFor[Row](), e.format == tableFormat)
-	switch e.format {
-	case jsonFormat:
+// NewPrinter returns a printer that has written nothing yet.
+func NewPrinter[Row any](out io.Writer, f Format) *Printer[Row] {
+	p := &Printer[Row]{out: bufio.NewWriterSize(out, 64<<10), format: f}
+	p.columns = columnsOf(reflect.TypeFor[Row](), f == Table)
+	switch f {
+	case JSON:
 		p.json = json.NewEncoder(p.out)
 		p.json.SetEscapeHTML(false)
-	case csvFormat:
+	case CSV:
 		p.csv = csv.NewWriter(p.out)
 		names := make([]string, len(p.columns))
 		for i, c := range p.columns {
@@ -65,10 +66,10 @@ func newPrinter[Row any](e *env) *printer[Row] {
 	return p
 }
 
-// print writes a row, at the latest by the next flush.
-func (p *printer[Row]) print(row Row) error {
+// Print writes a row, at the latest by the next flush.
+func (p *Printer[Row]) Print(row Row) error {
 	if p.json != nil {
-		return outputError(p.json.Encode(row))
+		return WriteError(p.json.Encode(row))
 	}
 	value := reflect.ValueOf(row)
 	cells := make([]string, len(p.columns))
@@ -76,13 +77,13 @@ func (p *printer[Row]) print(row Row) error {
 		cells[i] = c.cell(value, p.format)
 	}
 	if p.csv != nil {
-		return outputError(p.csv.Write(cells))
+		return WriteError(p.csv.Write(cells))
 	}
-	return outputError(p.table.add(cells))
+	return WriteError(p.table.add(cells))
 }
 
-// flush may be called at any time, so that a stream shows as it comes.
-func (p *printer[Row]) flush() error {
+// Flush may be called at any time, so that a stream shows as it comes.
+func (p *Printer[Row]) Flush() error {
 	var err error
 	switch {
 	case p.csv != nil:
@@ -94,40 +95,29 @@ func (p *printer[Row]) flush() error {
 	if err == nil {
 		err = p.out.Flush()
 	}
-	return outputError(err)
+	return WriteError(err)
 }
 
-// flushRows is flush, but a table's header waits for the first row, which sets its widths.
-func (p *printer[Row]) flushRows() error {
+// FlushRows is flush, but a table's header waits for the first row, which sets its widths.
+func (p *Printer[Row]) FlushRows() error {
 	if p.table != nil && p.table.added <= 1 {
 		return nil
 	}
-	return p.flush()
+	return p.Flush()
 }
 
-// printRows prints a whole result.
-func printRows[Row any](e *env, rows []Row) error {
-	p := newPrinter[Row](e)
+// PrintAll prints a whole result. A table then takes its widths from all of the rows.
+func PrintAll[Row any](out io.Writer, f Format, rows []Row) error {
+	p := NewPrinter[Row](out, f)
 	if p.table != nil {
 		p.table.window = len(rows)
 	}
 	for _, row := range rows {
-		if err := p.print(row); err != nil {
+		if err := p.Print(row); err != nil {
 			return err
 		}
 	}
-	return p.flush()
-}
-
-// printResult prints rows that came with an error: none are a failure, some are a partial result.
-func printResult[Row any](e *env, rows []Row, missing error) error {
-	if missing != nil && len(rows) == 0 {
-		return missing
-	}
-	if err := printRows(e, rows); err != nil {
-		return err
-	}
-	return partial(missing)
+	return p.Flush()
 }
 
 // csvText keeps a spreadsheet from running a cell as a formula.
@@ -154,14 +144,14 @@ func (b *lineBuffer) endLine(buf []byte) error {
 	if len(b.buf) < 64<<10+b.extra {
 		return nil
 	}
-	return b.flush()
+	return b.Flush()
 }
 
-func (b *lineBuffer) flush() error {
+func (b *lineBuffer) Flush() error {
 	if len(b.buf) == 0 {
 		return nil
 	}
 	_, err := b.out.Write(b.buf)
 	b.buf = b.buf[:0]
-	return outputError(err)
+	return WriteError(err)
 }

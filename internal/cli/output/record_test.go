@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"bytes"
@@ -14,28 +14,28 @@ import (
 	"kwhere/kafka/record"
 )
 
-func printedAs(t *testing.T, f format, records ...printedRecord) string {
+func printedAs(t *testing.T, f Format, records ...Record) string {
 	t.Helper()
 	var out bytes.Buffer
-	p := newRecordPrinter(&env{Streams: Streams{Out: &out}, format: f})
+	p := NewRecordPrinter(&out, f)
 	for i := range records {
-		if err := p.print(&records[i]); err != nil {
+		if err := p.Print(&records[i]); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := p.flush(); err != nil {
+	if err := p.Flush(); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
-var oddRecords = []printedRecord{
-	{topic: "t", Record: &record.Record{Timestamp: record.NoTimestamp, Value: []byte{}}},
-	{topic: "t", transaction: "aborted", Record: &record.Record{
+var oddRecords = []Record{
+	{Topic: "t", Record: &record.Record{Timestamp: record.NoTimestamp, Value: []byte{}}},
+	{Topic: "t", Transaction: "aborted", Record: &record.Record{
 		Offset: 1, Timestamp: 5, Key: []byte("null"), Value: []byte{0xff, 0xfe, 0, 'A'},
 		Headers: []record.Header{{Key: "h", Value: []byte("1")}, {Key: "h", Value: []byte{0xff}}, {Key: "h"}},
 	}},
-	{topic: "t", Record: &record.Record{Offset: 2, Key: []byte("=1+1"), Value: []byte("\x1b[2J\u009b©\"注")}},
+	{Topic: "t", Record: &record.Record{Offset: 2, Key: []byte("=1+1"), Value: []byte("\x1b[2J\u009b©\"注")}},
 }
 
 func TestRecordsInJSON(t *testing.T) {
@@ -43,16 +43,16 @@ func TestRecordsInJSON(t *testing.T) {
 {"topic":"t","partition":0,"offset":1,"timestamp":5,"key":"null","value_b64":"//4AQQ==","headers":[{"key":"h","value":"1"},{"key":"h","value_b64":"/w=="},{"key":"h","value":null}],"aborted":true,"transaction":"aborted"}
 {"topic":"t","partition":0,"offset":2,"timestamp":0,"key":"=1+1","value":"\u001b[2J\u009b©\"注","headers":[]}
 `
-	if got := printedAs(t, jsonFormat, oddRecords...); got != want {
+	if got := printedAs(t, JSON, oddRecords...); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 
 func TestDecodedFormsAreExtraFields(t *testing.T) {
-	got := printedAs(t, jsonFormat, printedRecord{
-		partition: -1, Record: &record.Record{Key: []byte("k"), Value: []byte{0xff}},
-		decodedKey:   &serde.Decoded{Kind: serde.Text, Data: []byte("k"), Err: errors.New("not a long")},
-		decodedValue: &serde.Decoded{Kind: serde.JSON, Data: []byte("{\n \"id\": 9007199254740993, \"p\": 1.10}"), Format: "avro", Converted: true},
+	got := printedAs(t, JSON, Record{
+		Partition: -1, Record: &record.Record{Key: []byte("k"), Value: []byte{0xff}},
+		DecodedKey:   &serde.Decoded{Kind: serde.Text, Data: []byte("k"), Err: errors.New("not a long")},
+		DecodedValue: &serde.Decoded{Kind: serde.JSON, Data: []byte("{\n \"id\": 9007199254740993, \"p\": 1.10}"), Format: "avro", Converted: true},
 	})
 	want := `{"topic":null,"partition":null,"offset":0,"timestamp":0,"key":"k","value_b64":"/w==","headers":[],` +
 		`"key_error":"not a long","value_decoded":{"id":9007199254740993,"p":1.10},"value_format":"avro","value_decoded_hash":"1bb265e8"}` + "\n"
@@ -62,7 +62,7 @@ func TestDecodedFormsAreExtraFields(t *testing.T) {
 }
 
 func TestRecordsInATableAndCSV(t *testing.T) {
-	table, sheet := printedAs(t, tableFormat, oddRecords...), printedAs(t, csvFormat, oddRecords...)
+	table, sheet := printedAs(t, Table, oddRecords...), printedAs(t, CSV, oddRecords...)
 	for _, want := range []string{"<null>", "<empty>", "ff fe 00 41", "h=1, h=ff, h=<null>", "aborted"} {
 		if !strings.Contains(table, want) {
 			t.Errorf("the table lacks %q:\n%s", want, table)
@@ -91,7 +91,7 @@ func FuzzRecordJSONKeepsEveryByte(f *testing.F) {
 			Value  string
 			Binary []byte `json:"value_b64"`
 		}
-		line := printedAs(t, jsonFormat, printedRecord{Record: &record.Record{Value: value}})
+		line := printedAs(t, JSON, Record{Record: &record.Record{Value: value}})
 		if err := json.Unmarshal([]byte(line), &got); err != nil || got.Value+string(got.Binary) != string(value) || utf8.Valid(value) != (got.Binary == nil) {
 			t.Errorf("%v in %s", err, line)
 		}
@@ -99,10 +99,10 @@ func FuzzRecordJSONKeepsEveryByte(f *testing.F) {
 }
 
 func BenchmarkRecordJSON(b *testing.B) {
-	r := &printedRecord{topic: "orders", Record: &record.Record{Key: []byte("order-42"), Value: bytes.Repeat([]byte(`{"state":"paid","id":1234567},`), 10)}}
+	r := &Record{Topic: "orders", Record: &record.Record{Key: []byte("order-42"), Value: bytes.Repeat([]byte(`{"state":"paid","id":1234567},`), 10)}}
 	b.SetBytes(int64(len(r.Value)))
 	var out []byte
 	for b.Loop() {
-		out = appendRecordJSON(out[:0], r)
+		out = AppendRecordJSON(out[:0], r)
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"cmp"
@@ -11,31 +11,32 @@ import (
 	"kwhere/internal/text/safetext"
 )
 
-// verdictPage lays out a verdict and its evidence for a person to read.
-type verdictPage struct {
+// VerdictPage lays out a verdict and its evidence for a person to read.
+type VerdictPage struct {
+	out   io.Writer
 	text  strings.Builder
 	width int
 	// wraps is false for a pipe, where a statement stays on one line for grep.
 	wraps bool
 }
 
-func newVerdictPage(e *env, verdict evidence.Line) *verdictPage {
-	const widest = 100
-	width := terminalWidth(e.Out)
-	p := &verdictPage{width: min(cmp.Or(width, widest), widest), wraps: width > 0}
-	p.hang("", verdict.Text)
+func NewVerdictPage(out io.Writer, verdict evidence.Line) *VerdictPage {
+	const maxWidth = 100
+	width := TerminalWidth(out)
+	p := &VerdictPage{out: out, width: min(cmp.Or(width, maxWidth), maxWidth), wraps: width > 0}
+	p.addHanging("", verdict.Text)
 	return p
 }
 
-func (p *verdictPage) hang(label, text string) {
+func (p *VerdictPage) addHanging(label, text string) {
 	text = safetext.Line(text)
 	if indent := ansi.StringWidth(label); p.wraps && p.width > 2*indent {
-		text = strings.ReplaceAll(wrapAtSpaces(text, p.width-indent), "\n", "\n"+strings.Repeat(" ", indent))
+		text = strings.ReplaceAll(WrapAtSpaces(text, p.width-indent), "\n", "\n"+strings.Repeat(" ", indent))
 	}
 	p.text.WriteString(label + text + "\n")
 }
 
-func (p *verdictPage) lines(lines []evidence.Line) {
+func (p *VerdictPage) AddLines(lines []evidence.Line) {
 	if len(lines) > 0 {
 		p.text.WriteByte('\n')
 	}
@@ -49,17 +50,17 @@ func (p *verdictPage) lines(lines []evidence.Line) {
 		if line.Clip {
 			text = ansi.Truncate(safetext.Line(text), p.width-len(label), "…")
 		}
-		p.hang(label, text)
+		p.addHanging(label, text)
 	}
 }
 
-func (p *verdictPage) table(t evidence.Table) {
+func (p *VerdictPage) AddTable(t evidence.Table) {
 	if len(t.Rows) == 0 {
 		return
 	}
 	p.text.WriteByte('\n')
 	if t.Title != "" {
-		p.hang("", evidence.Facts(strings.ToUpper(t.Title[:1])+t.Title[1:], t.Remark))
+		p.addHanging("", evidence.Facts(strings.ToUpper(t.Title[:1])+t.Title[1:], t.Remark))
 	}
 	columns := []column{{}} // an empty one indents the others
 	for _, c := range t.Columns {
@@ -73,17 +74,17 @@ func (p *verdictPage) table(t evidence.Table) {
 	_ = aligned.flush()
 }
 
-// limits says what could not be known.
-func (p *verdictPage) limits(limits []string) {
+// AddLimits says what could not be known.
+func (p *VerdictPage) AddLimits(limits []string) {
 	if len(limits) > 0 {
 		p.text.WriteByte('\n')
 	}
 	for _, limit := range limits {
-		p.hang("", limit)
+		p.addHanging("", limit)
 	}
 }
 
-func (p *verdictPage) print(e *env) error {
-	_, err := io.WriteString(e.Out, p.text.String())
-	return outputError(err)
+func (p *VerdictPage) Print() error {
+	_, err := io.WriteString(p.out, p.text.String())
+	return WriteError(err)
 }

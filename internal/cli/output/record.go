@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"io"
@@ -6,95 +6,96 @@ import (
 	"slices"
 	"strings"
 
+	"kwhere/internal/cli/output/null"
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
 )
 
-// printedRecord is a record and what is known about it. Nothing of it is kept after printing.
-type printedRecord struct {
+// Record is a record and what is known about it. Nothing of it is kept after printing.
+type Record struct {
 	*record.Record
-	topic     string // empty if unknown
-	partition int32  // -1 if unknown
+	Topic     string // empty if unknown
+	Partition int32  // -1 if unknown
 
-	transaction string // "committed", "aborted", "open" or "unknown"; empty if there is none to tell of
-	marker      string // for a control record: "commit" or "abort"
+	Transaction string // "committed", "aborted", "open" or "unknown"; empty if there is none to tell of
+	Marker      string // for a control record: "commit" or "abort"
 
 	// Readable forms, if a decoder ran. They add to the bytes and replace them only in a table.
-	decodedKey, decodedValue *serde.Decoded
+	DecodedKey, DecodedValue *serde.Decoded
 
 	// For a record from disk: its file's name, and the position of its batch.
-	segment  string
-	position int64
-	deleted  bool // it lies below the log's start offset
+	Segment  string
+	Position int64
+	Deleted  bool // it lies below the log's start offset
 }
 
-func (r *printedRecord) aborted() bool { return r.transaction == "aborted" }
+func (r *Record) aborted() bool { return r.Transaction == "aborted" }
 
-// recordPrinter writes records in the chosen format, at the latest by the next flush.
-type recordPrinter interface {
-	print(*printedRecord) error
-	flush() error
+// RecordPrinter writes records in the chosen format, at the latest by the next flush.
+type RecordPrinter interface {
+	Print(*Record) error
+	Flush() error
 }
 
-// newRecordPrinter is for records from brokers.
-func newRecordPrinter(e *env) recordPrinter {
-	switch e.format {
-	case jsonFormat:
-		return &jsonRecords{lineBuffer{out: e.Out}}
-	case csvFormat:
-		return recordRows[recordCSV]{newPrinter[recordCSV](e), newRecordCSV}
+// NewRecordPrinter is for records from brokers.
+func NewRecordPrinter(out io.Writer, f Format) RecordPrinter {
+	switch f {
+	case JSON:
+		return NewJSONRecords(out, 0)
+	case CSV:
+		return recordRows[recordCSV]{NewPrinter[recordCSV](out, f), newRecordCSV}
 	}
-	widths := cellWidthsFor(e.Out)
+	widths := cellWidthsFor(out)
 	type row struct {
 		Partition int32 `json:"partition"`
 		recordCells
 	}
-	return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.partition, newRecordCells(r, widths)} }}
+	return recordRows[row]{NewPrinter[row](out, f), func(r *Record) row { return row{r.Partition, newRecordCells(r, widths)} }}
 }
 
-// newDiskRecordPrinter is for records from segment files, and has columns for where they lie.
+// NewDiskRecordPrinter is for records from segment files, and has columns for where they lie.
 // A table has a column for deleted records only if there may be some.
-func newDiskRecordPrinter(e *env, someDeleted bool) recordPrinter {
-	switch e.format {
-	case jsonFormat:
-		return &jsonRecords{lineBuffer{out: e.Out}}
-	case csvFormat:
-		return recordRows[diskRecordCSV]{newPrinter[diskRecordCSV](e), newDiskRecordCSV}
+func NewDiskRecordPrinter(out io.Writer, f Format, someDeleted bool) RecordPrinter {
+	switch f {
+	case JSON:
+		return NewJSONRecords(out, 0)
+	case CSV:
+		return recordRows[DiskRecordCSV]{NewPrinter[DiskRecordCSV](out, f), NewDiskRecordCSV}
 	}
-	widths := cellWidthsFor(e.Out)
+	widths := cellWidthsFor(out)
 	if someDeleted {
 		type row struct {
 			Position int64   `json:"position"`
 			State    *string `json:"state"`
 			recordCells
 		}
-		return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row {
-			return row{r.position, known("deleted", r.deleted), newRecordCells(r, widths)}
+		return recordRows[row]{NewPrinter[row](out, f), func(r *Record) row {
+			return row{r.Position, null.Unless("deleted", r.Deleted), newRecordCells(r, widths)}
 		}}
 	}
 	type row struct {
 		Position int64 `json:"position"`
 		recordCells
 	}
-	return recordRows[row]{newPrinter[row](e), func(r *printedRecord) row { return row{r.position, newRecordCells(r, widths)} }}
+	return recordRows[row]{NewPrinter[row](out, f), func(r *Record) row { return row{r.Position, newRecordCells(r, widths)} }}
 }
 
 type recordRows[Row any] struct {
-	*printer[Row]
-	row func(*printedRecord) Row
+	*Printer[Row]
+	row func(*Record) Row
 }
 
-func (p recordRows[Row]) print(r *printedRecord) error { return p.printer.print(p.row(r)) }
+func (p recordRows[Row]) Print(r *Record) error { return p.Printer.Print(p.row(r)) }
 
 // cellWidths are how many cells a table gives to each part. JSON and CSV cut nothing.
 type cellWidths struct{ key, headers, value int }
 
 // cellWidthsFor cuts only for a terminal: a pipe or a file may be searched for what was cut.
 func cellWidthsFor(out io.Writer) cellWidths {
-	if stream, ok := out.(consoleStream); ok {
-		out = stream.to
+	if wrapper, ok := out.(interface{ Unwrap() io.Writer }); ok {
+		out = wrapper.Unwrap()
 	}
-	if isTerminal(out) {
+	if IsTerminal(out) {
 		return cellWidths{key: 48, headers: 48, value: 400}
 	}
 	return cellWidths{math.MaxInt32, math.MaxInt32, math.MaxInt32}
@@ -109,13 +110,13 @@ type recordCells struct {
 	Value       string  `json:"value"`
 }
 
-func newRecordCells(r *printedRecord, widths cellWidths) recordCells {
+func newRecordCells(r *Record, widths cellWidths) recordCells {
 	cells := recordCells{
-		Offset: r.Offset, Timestamp: knownTime(r.Timestamp), Transaction: nonEmpty(r.transaction),
-		Key: previewOf(r.Key, r.decodedKey, widths.key), Value: previewOf(r.Value, r.decodedValue, widths.value),
+		Offset: r.Offset, Timestamp: null.IfNoTimestamp(r.Timestamp), Transaction: null.IfEmpty(r.Transaction),
+		Key: previewOf(r.Key, r.DecodedKey, widths.key), Value: previewOf(r.Value, r.DecodedValue, widths.value),
 	}
-	if r.marker != "" {
-		cells.Key, cells.Value = "-", "<"+r.marker+" marker>"
+	if r.Marker != "" {
+		cells.Key, cells.Value = "-", "<"+r.Marker+" marker>"
 	}
 	if len(r.Headers) > 0 {
 		var pairs []string

@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"io"
@@ -9,15 +9,15 @@ import (
 	"golang.org/x/term"
 )
 
-// isTerminal takes an [io.Reader] or an [io.Writer].
-func isTerminal(stream any) bool {
+// IsTerminal takes an [io.Reader] or an [io.Writer].
+func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// terminalWidth is 0 for anything but a terminal.
-func terminalWidth(stream io.Writer) int {
-	if !isTerminal(stream) {
+// TerminalWidth is 0 for anything but a terminal.
+func TerminalWidth(stream io.Writer) int {
+	if !IsTerminal(stream) {
 		return 0
 	}
 	if width, _, err := term.GetSize(int(stream.(*os.File).Fd())); err == nil && width > 0 {
@@ -26,8 +26,8 @@ func terminalWidth(stream io.Writer) int {
 	return 80
 }
 
-// wrapAtSpaces keeps a name such as orders-3, an address or a flag whole, so that it can be copied.
-func wrapAtSpaces(text string, width int) string {
+// WrapAtSpaces keeps a name such as orders-3, an address or a flag whole, so that it can be copied.
+func WrapAtSpaces(text string, width int) string {
 	var wrapped strings.Builder
 	column := 0
 	for i, word := range strings.Split(text, " ") {
