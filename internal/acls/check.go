@@ -70,6 +70,7 @@ func Check(rules Rules, policy Policy, questions ...Question) []Verdict {
 	return verdicts
 }
 
+// check answers one question, and adds a caveat for each thing that kwhere cannot see and that could change the answer.
 func check(rules Rules, policy Policy, q Question) Verdict {
 	switch {
 	case rules.Unenforced():
@@ -79,7 +80,8 @@ func check(rules Rules, policy Policy, q Question) Verdict {
 	}
 	v := decide(rules.ACLs, policy, q)
 	if _, known := policy.value(superUsers); !known && !v.Allowed {
-		v.Caveats = append(v.Caveats, fmt.Sprintf("a denial does not hold if %s is in %s; %s", q.Principal, superUsers, policy.doubt()))
+		v.Caveats = append(v.Caveats, fmt.Sprintf("a denial does not hold if %s is in %s; %s",
+			q.Principal, superUsers, policy.whyUnknown()))
 	}
 	if q.Host == "" {
 		v.Caveats = append(v.Caveats, hostCaveats(rules.ACLs, policy, v)...)
@@ -87,7 +89,7 @@ func check(rules Rules, policy Policy, q Question) Verdict {
 	if v.Rule != nil && strings.Contains(v.Rule.Host, "/") {
 		v.Caveats = append(v.Caveats, "brokers that know no address ranges ignore the rule for "+v.Rule.Host)
 	}
-	if class := policy.foreignAuthorizer(); class != "" {
+	if class := policy.customAuthorizer(); class != "" {
 		v.Caveats = append(v.Caveats, "the authorizer is "+class+", which may decide by more than these rules")
 		v.Uncertain = true
 	}
@@ -112,16 +114,17 @@ func decide(acls []kafka.ACL, policy Policy, q Question) Verdict {
 	return v
 }
 
+// decideOn applies the rules of one resource: a denial wins, then a rule that allows. Without any rule, the brokers' default decides.
 func decideOn(r Resource, acls []kafka.ACL, policy Policy, q Question) Verdict {
 	var allow *kafka.ACL
-	guarded := false
+	hasRule := false
 	for i, acl := range acls {
-		if !r.guardedBy(acl) {
+		if !r.matchedBy(acl) {
 			continue
 		}
-		guarded = true
+		hasRule = true
 		switch direct := acl.Operation == q.Operation || acl.Operation == all; {
-		case !isFor(acl, q.Principal) || !admits(acl, q.Host):
+		case !matchesPrincipal(acl, q.Principal) || !matchesHost(acl, q.Host):
 		case acl.Deny && direct:
 			return Verdict{Question: q, Rule: &acls[i], Reason: Describe(acl)}
 		case !acl.Deny && (direct || allow == nil && slices.Contains(impliedBy[q.Operation], acl.Operation)):
@@ -133,30 +136,31 @@ func decideOn(r Resource, acls []kafka.ACL, policy Policy, q Question) Verdict {
 		return Verdict{Question: q, Allowed: true, Rule: allow, Reason: "implied by: " + Describe(*allow)}
 	case allow != nil:
 		return Verdict{Question: q, Allowed: true, Rule: allow, Reason: Describe(*allow)}
-	case guarded:
+	case hasRule:
 		return Verdict{Question: q, Reason: "no rule allows it"}
 	}
 	v := Verdict{Question: q, Reason: r.String() + " has no rule"}
 	if _, known := policy.value(allowEveryone); !known {
-		v.Caveats = []string{fmt.Sprintf("%s has no rule, so it is open to all if %s is true; %s", r, allowEveryone, policy.doubt())}
+		v.Caveats = []string{fmt.Sprintf("%s has no rule, so it is open to all if %s is true; %s", r, allowEveryone, policy.whyUnknown())}
 		v.Uncertain = true
-	} else if v.Allowed = policy.MayAllowEveryone(); v.Allowed {
+	} else if policy.MayAllowEveryone() {
+		v.Allowed = true
 		v.Reason += ", and " + allowEveryone + " is true"
 	}
 	return v
 }
 
-// impliedBy holds for allowances only: to deny Read is not to deny Describe.
+// impliedBy holds only for rules that allow: denying Read does not deny Describe.
 var impliedBy = map[string][]string{
 	"Describe":        {"Read", "Write", "Delete", "Alter"},
 	"DescribeConfigs": {"AlterConfigs"},
 }
 
-func isFor(acl kafka.ACL, principal string) bool {
+func matchesPrincipal(acl kafka.ACL, principal string) bool {
 	return acl.Principal == principal || acl.Principal == everyone
 }
 
-func admits(acl kafka.ACL, host string) bool {
+func matchesHost(acl kafka.ACL, host string) bool {
 	if acl.Host == wildcard || acl.Host == host {
 		return true
 	}
@@ -169,14 +173,15 @@ func admits(acl kafka.ACL, host string) bool {
 func hostCaveats(acls []kafka.ACL, policy Policy, v Verdict) (caveats []string) {
 	tried := map[string]bool{wildcard: true}
 	for _, acl := range acls {
-		if tried[acl.Host] || !isFor(acl, v.Principal) {
+		if tried[acl.Host] || !matchesPrincipal(acl, v.Principal) {
 			continue
 		}
 		tried[acl.Host] = true
 		q := v.Question
 		q.Host = acl.Host
 		if other := decide(acls, policy, q); other.Allowed != v.Allowed {
-			caveats = append(caveats, fmt.Sprintf("from %s, %s on %s is %s: %s", q.Host, q.Operation, q.Resource, other.Answer(), other.Reason))
+			caveats = append(caveats, fmt.Sprintf("from %s, %s on %s is %s: %s",
+				q.Host, q.Operation, q.Resource, other.Answer(), other.Reason))
 		}
 	}
 	return caveats
@@ -202,10 +207,10 @@ func Caveats(verdicts []Verdict) (caveats []string) {
 	return caveats
 }
 
-// Unguarded reports that no rule covers what a new rule is about.
-func Unguarded(acls []kafka.ACL, added kafka.ACL) bool {
+// Uncovered reports that none of the rules covers the resources of another rule.
+func Uncovered(acls []kafka.ACL, added kafka.ACL) bool {
 	return !slices.ContainsFunc(acls, func(acl kafka.ACL) bool {
 		wide := acl.Prefixed || acl.ResourceName == wildcard
-		return Resource{added.ResourceType, added.ResourceName}.guardedBy(acl) && (wide || !added.Prefixed)
+		return Resource{added.ResourceType, added.ResourceName}.matchedBy(acl) && (wide || !added.Prefixed)
 	})
 }

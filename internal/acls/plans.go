@@ -35,10 +35,11 @@ func Add(ctx context.Context, c *cluster.Cluster, selection Selection) (*change.
 		plan.Destructive = true
 		plan.Warnf("A denial wins over every rule that allows, and stops running clients at once.")
 	}
-	first := scopes(added, func(acl kafka.ACL) bool { return Unguarded(existing, acl) })
+	first := scopes(added, func(acl kafka.ACL) bool { return Uncovered(existing, acl) })
 	if len(first) > 0 && ReadPolicy(ctx, c).MayAllowEveryone() {
 		plan.Destructive = true
-		plan.Warnf("No rule covers %s yet. If allow.everyone.if.no.acl.found is true, the first one shuts everyone else out.", change.Some(first))
+		plan.Warnf("No rule covers %s yet. If allow.everyone.if.no.acl.found is true, the first one shuts everyone else out.",
+			change.Some(first))
 	}
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
 		if err := c.Kafka.CreateACLs(ctx, added); err != nil {
@@ -55,36 +56,36 @@ func Delete(ctx context.Context, c *cluster.Cluster, matches func(kafka.ACL) boo
 	if err != nil {
 		return nil, err
 	}
-	doomed := slices.DeleteFunc(slices.Clone(existing), func(acl kafka.ACL) bool { return !matches(acl) })
-	if len(doomed) == 0 {
+	matching := slices.DeleteFunc(slices.Clone(existing), func(acl kafka.ACL) bool { return !matches(acl) })
+	if len(matching) == 0 {
 		return nil, errors.New("no rule matches: a prefix or a wildcard is matched only by naming it")
 	}
-	plan := change.New(c, "Delete %s", human.Plural(len(doomed), "rule"))
-	plan.Destructive, plan.TypedName = true, doomed[0].Principal
-	for _, acl := range doomed {
+	plan := change.New(c, "Delete %s", human.Plural(len(matching), "rule"))
+	plan.Destructive, plan.TypedName = true, matching[0].Principal
+	for _, acl := range matching {
 		plan.AddStep(Describe(acl), "exists", "deleted")
-		if acl.Principal != doomed[0].Principal {
-			plan.TypedName = fmt.Sprintf("%d rules", len(doomed))
+		if acl.Principal != matching[0].Principal {
+			plan.TypedName = fmt.Sprintf("%d rules", len(matching))
 		}
 	}
-	if slices.ContainsFunc(doomed, func(acl kafka.ACL) bool { return acl.Deny }) {
+	if slices.ContainsFunc(matching, func(acl kafka.ACL) bool { return acl.Deny }) {
 		plan.Warnf("Without a denial, other rules may allow what it forbade.")
 	}
 	kept := slices.DeleteFunc(existing, matches)
-	last := scopes(doomed, func(acl kafka.ACL) bool { return Unguarded(kept, acl) })
+	last := scopes(matching, func(acl kafka.ACL) bool { return Uncovered(kept, acl) })
 	if len(last) > 0 && ReadPolicy(ctx, c).MayAllowEveryone() {
 		plan.Warnf("No rule will cover %s. If allow.everyone.if.no.acl.found is true, that lets everyone in.", change.Some(last))
 	}
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
-		if err := c.Kafka.DeleteACLs(ctx, doomed); err != nil {
-			return "", change.MaybePartial(err, len(doomed))
+		if err := c.Kafka.DeleteACLs(ctx, matching); err != nil {
+			return "", change.MaybePartial(err, len(matching))
 		}
-		return fmt.Sprintf("Deleted %s.", human.Plural(len(doomed), "rule")), awaitACLs(ctx, c, doomed, false)
+		return fmt.Sprintf("Deleted %s.", human.Plural(len(matching), "rule")), awaitACLs(ctx, c, matching, false)
 	})
 	return plan, nil
 }
 
-// scopes words what some of the sorted rules are about, each once.
+// scopes returns the distinct [Scope] of each wanted rule. The rules must be sorted.
 func scopes(acls []kafka.ACL, wanted func(kafka.ACL) bool) (words []string) {
 	for _, acl := range acls {
 		if wanted(acl) {

@@ -15,13 +15,13 @@ const (
 	authorizer    = "authorizer.class.name"
 )
 
-// Policy is what a broker's config adds to the rules. The zero value knows nothing.
+// Policy is what a broker's config adds to the rules. In the zero value every setting is unknown.
 type Policy struct {
 	read     bool
 	settings []kafka.Setting
 }
 
-// ReadPolicy asks one broker. Without DescribeConfigs on the cluster, the result knows nothing.
+// ReadPolicy asks one broker. Without DescribeConfigs on the cluster, it returns the zero value.
 func ReadPolicy(ctx context.Context, c *cluster.Cluster) Policy {
 	topology, err := c.Kafka.Brokers(ctx)
 	if err != nil || len(topology.Brokers) == 0 {
@@ -42,8 +42,8 @@ func (p Policy) value(name string) (value string, known bool) {
 	return "", p.read
 }
 
-// doubt says why a setting is unknown.
-func (p Policy) doubt() string {
+// whyUnknown says why a setting is unknown.
+func (p Policy) whyUnknown() string {
 	if p.read {
 		return "the brokers set it but hide its value"
 	}
@@ -61,8 +61,8 @@ func (p Policy) MayAllowEveryone() bool {
 	return !known || strings.EqualFold(value, "true")
 }
 
-// foreignAuthorizer returns the class of an authorizer that is not one of Kafka's own.
-func (p Policy) foreignAuthorizer() string {
+// customAuthorizer returns the class of an authorizer that is not one of Kafka's own.
+func (p Policy) customAuthorizer() string {
 	class, _ := p.value(authorizer)
 	if strings.HasPrefix(class, "kafka.security.") || strings.HasPrefix(class, "org.apache.kafka.") {
 		return ""

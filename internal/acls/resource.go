@@ -15,12 +15,12 @@ const (
 	all      = "All"
 )
 
-// Resource is one thing that rules guard.
+// Resource is one thing that rules apply to.
 type Resource struct{ Type, Name string }
 
 var theCluster = Resource{"Cluster", "kafka-cluster"}
 
-// operations lists what each type of resource knows, besides All.
+// operations lists the operations of each type of resource, besides All.
 var operations = map[string][]string{
 	"Topic":           {"Read", "Write", "Create", "Delete", "Alter", "Describe", "DescribeConfigs", "AlterConfigs"},
 	"Group":           {"Read", "Delete", "Describe", "DescribeConfigs", "AlterConfigs"},
@@ -42,8 +42,8 @@ func nounOf(resourceType string) string {
 	return cmp.Or(nouns[resourceType], strings.ToLower(resourceType))
 }
 
-// guardedBy reports that a rule's pattern covers the resource.
-func (r Resource) guardedBy(acl kafka.ACL) bool {
+// matchedBy reports that a rule's pattern covers the resource.
+func (r Resource) matchedBy(acl kafka.ACL) bool {
 	if acl.Prefixed {
 		return acl.ResourceType == r.Type && strings.HasPrefix(r.Name, acl.ResourceName)
 	}
@@ -66,7 +66,7 @@ func parseOperation(text string, resources []Resource) (string, error) {
 	return "", fmt.Errorf("the operation %q does not apply here: use one of %s", text, strings.Join(slices.Compact(known), ", "))
 }
 
-// parsePrincipal takes a bare name for a user's. The type is case-sensitive, so "user:" would never match.
+// parsePrincipal treats a bare name as a user's. The type is case-sensitive, so "user:" would never match.
 func parsePrincipal(text string) string {
 	kind, name, typed := strings.Cut(text, ":")
 	switch {

@@ -39,7 +39,9 @@ func (s Selection) resources() []Resource {
 }
 
 var (
-	producerNeeds = map[string][]string{"Topic": {"Write", "Describe", "Create"}, "TransactionalId": {"Write", "Describe"}, "Cluster": {"IdempotentWrite"}}
+	producerNeeds = map[string][]string{
+		"Topic": {"Write", "Describe", "Create"}, "TransactionalId": {"Write", "Describe"}, "Cluster": {"IdempotentWrite"},
+	}
 	consumerNeeds = map[string][]string{"Topic": {"Read", "Describe"}, "Group": {"Read"}}
 )
 
@@ -66,7 +68,8 @@ func (s Selection) needs() ([]need, error) {
 			}
 		}
 		if len(needs) == before {
-			return nil, fmt.Errorf("none of the operations applies to %s, which knows %s", r, strings.Join(operations[r.Type], ", "))
+			return nil, fmt.Errorf("none of the operations applies to %s, whose operations are %s",
+				r, strings.Join(operations[r.Type], ", "))
 		}
 	}
 	return needs, nil
@@ -106,7 +109,7 @@ func (s Selection) Rules() ([]kafka.ACL, error) {
 	var rules []kafka.ACL
 	for _, n := range needs {
 		if strings.Contains(n.Name, wildcard) && (n.Name != wildcard || s.Prefixed) {
-			return nil, fmt.Errorf("the * in %s would stand only for itself: give a prefix without it, or * alone for every name", n.Resource)
+			return nil, fmt.Errorf("the * in %s would not be a wildcard: give a prefix without it, or * alone for every name", n.Resource)
 		}
 		rules = append(rules, kafka.ACL{
 			Principal: parsePrincipal(s.Principal), Host: host, Operation: n.operation, Deny: s.Deny,
@@ -117,13 +120,13 @@ func (s Selection) Rules() ([]kafka.ACL, error) {
 	return rules, nil
 }
 
-// Concerning returns the rules that bear on the principal and on any of the
+// Concerning returns the rules that apply to the principal and on any of the
 // resources, through a wildcard or a prefix too.
 func (s Selection) Concerning(acls []kafka.ACL) []kafka.ACL {
 	principal, resources := parsePrincipal(s.Principal), s.resources()
 	return slices.DeleteFunc(slices.Clone(acls), func(acl kafka.ACL) bool {
-		return principal != "" && !isFor(acl, principal) ||
-			len(resources) > 0 && !slices.ContainsFunc(resources, func(r Resource) bool { return r.guardedBy(acl) })
+		return principal != "" && !matchesPrincipal(acl, principal) ||
+			len(resources) > 0 && !slices.ContainsFunc(resources, func(r Resource) bool { return r.matchedBy(acl) })
 	})
 }
 
@@ -160,7 +163,7 @@ func parseHost(text string) (string, error) {
 	}
 	addr, err := netip.ParseAddr(text)
 	if err != nil {
-		return "", fmt.Errorf("the host %q is no IP address, and the brokers compare only those", text)
+		return "", fmt.Errorf("the host %q is not an IP address, and the brokers match hosts only by address", text)
 	}
 	addr = addr.Unmap()
 	if addr.Is4() {

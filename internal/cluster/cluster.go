@@ -76,7 +76,7 @@ func ListenerAddrs(brokers []zkmeta.Broker, settings config.Settings) ([]string,
 	var ranks [][]string
 	var offered []string
 	for _, broker := range brokers {
-		for rank, endpoint := range fitting(broker, settings) {
+		for rank, endpoint := range matchingEndpoints(broker, settings) {
 			if rank == len(ranks) {
 				ranks = append(ranks, nil)
 			}
@@ -94,10 +94,11 @@ func ListenerAddrs(brokers []zkmeta.Broker, settings config.Settings) ([]string,
 	case settings.Listener != "":
 		return nil, fmt.Errorf("no broker has a listener named %s: --listener can be %s", settings.Listener, strings.Join(offered, ", "))
 	}
-	return nil, fmt.Errorf("no broker has a %s listener, only %s: set security.protocol with -F or -X", settings.SecurityProtocol, strings.Join(offered, ", "))
+	return nil, fmt.Errorf("no broker has a %s listener, only %s: set security.protocol with -F or -X",
+		settings.SecurityProtocol, strings.Join(offered, ", "))
 }
 
-func fitting(broker zkmeta.Broker, settings config.Settings) []zkmeta.Endpoint {
+func matchingEndpoints(broker zkmeta.Broker, settings config.Settings) []zkmeta.Endpoint {
 	return slices.DeleteFunc(slices.Clone(broker.Endpoints), func(e zkmeta.Endpoint) bool {
 		if settings.Listener != "" {
 			return !strings.EqualFold(e.Listener, settings.Listener)

@@ -29,10 +29,10 @@ func (c *Cluster) Staleness(ctx context.Context, overview Overview) error {
 	}
 	controller, err := c.Kafka.Controller(ctx)
 	if _, refused := errors.AsType[*kafka.Error](err); refused {
-		return nil // few users may describe the quorum, and it took a controller node to refuse
+		return nil // few users may describe the quorum, and a refusal shows that a controller node is up
 	}
 	if err != nil {
-		return fmt.Errorf("whether a controller keeps leaders and ISRs current is not known: %w", err)
+		return fmt.Errorf("cannot tell whether a controller keeps leaders and ISRs up to date: %w", err)
 	}
 	return MissingController(controller)
 }

@@ -34,7 +34,8 @@ func joinDistinct(first, second error) error {
 	return errors.Join(first, second)
 }
 
-// WithoutPartial keeps an error that comes without a result from being taken for a [*kafka.PartialError].
+// WithoutPartial turns a [*kafka.PartialError] into a plain error. It is for an error that is returned
+// without any result, since callers take a partial error to mean that the result is usable.
 func WithoutPartial(err error) error {
 	if _, partial := errors.AsType[*kafka.PartialError](err); partial {
 		return errors.New(err.Error())

@@ -90,8 +90,8 @@ func (g Group) HidesTopics() bool {
 // IsBefore reports a commit below an offset, unless it is of a share group that has acknowledged everything since.
 func (g Group) IsBefore(p kafka.TopicPartition, offset int64) bool {
 	committed, has := g.Commits[p]
-	lag, told := g.shareLag(p)
-	return has && committed < offset && (!told || lag > 0)
+	lag, reported := g.shareLag(p)
+	return has && committed < offset && (!reported || lag > 0)
 }
 
 // TopicsOf returns the sorted topics that the groups own, subscribe to or have committed.

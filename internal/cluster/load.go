@@ -30,7 +30,7 @@ func (l Load) FailedDirs() int {
 // Troubled reports a broker that is down, has a replica out of sync, or has a failed disk.
 func (l Load) Troubled() bool { return !l.Alive || l.OutOfSync > 0 || l.FailedDirs() > 0 }
 
-// FullestVolume is the used share, from 0 to 1, of the broker's fullest disk. Older brokers do not tell it.
+// FullestVolume is the used share, from 0 to 1, of the broker's fullest disk. Older brokers do not report it.
 func (l Load) FullestVolume() (used float64, known bool) {
 	for _, dir := range l.Dirs {
 		if dir.Capacity > 0 {

@@ -20,7 +20,7 @@ type Overview struct {
 func (c *Cluster) Overview(ctx context.Context, topics ...string) (Overview, error) {
 	topology, err := c.fromBrokers(ctx, topics)
 	if err == nil {
-		err = c.doubtAbsence(ctx, topology, len(topics) == 0)
+		err = c.checkNotStarting(ctx, topology, len(topics) == 0)
 	}
 	if err == nil {
 		// Without permission for this, a replica that is being added counts as out of sync, as in Kafka's own tool.
@@ -58,25 +58,26 @@ func (c *Cluster) ZooKeeperTopology(ctx context.Context, stored zkmeta.Topology,
 	if err != nil {
 		return kafka.Topology{}, err
 	}
-	topology := kafka.Topology{ClusterID: stored.ClusterID, Brokers: c.registered(stored.Brokers)}
+	topology := kafka.Topology{ClusterID: stored.ClusterID, Brokers: c.registeredBrokers(stored.Brokers)}
 	for _, topic := range topics {
-		topology.Topics = append(topology.Topics, storedTopic(topic, topology))
+		topology.Topics = append(topology.Topics, topicFromZooKeeper(topic, topology))
 	}
 	return topology, nil
 }
 
-func (c *Cluster) registered(stored []zkmeta.Broker) []kafka.Broker {
+func (c *Cluster) registeredBrokers(stored []zkmeta.Broker) []kafka.Broker {
 	brokers := make([]kafka.Broker, len(stored))
 	for i, b := range stored {
 		brokers[i] = kafka.Broker{ID: b.ID, Rack: b.Rack}
-		if endpoints := append(fitting(b, c.Settings), b.Endpoints...); len(endpoints) > 0 {
+		if endpoints := append(matchingEndpoints(b, c.Settings), b.Endpoints...); len(endpoints) > 0 {
 			brokers[i].Host, brokers[i].Port = endpoints[0].Host, endpoints[0].Port
 		}
 	}
 	return brokers
 }
 
-func storedTopic(stored zkmeta.Topic, live kafka.Topology) kafka.Topic {
+// topicFromZooKeeper gives a topic the shape of the brokers' view. One unreadable partition makes the whole topic unreadable.
+func topicFromZooKeeper(stored zkmeta.Topic, live kafka.Topology) kafka.Topic {
 	topic := kafka.Topic{
 		Name: stored.Name, ID: stored.ID, Err: stored.Err,
 		Internal: stored.Name == kafka.OffsetsTopic || stored.Name == "__transaction_state",

@@ -8,7 +8,7 @@ import (
 	"kwhere/kafka"
 )
 
-// Claim is one group's hold on one partition.
+// Claim is one group's owners and offsets in one partition.
 type Claim struct {
 	kafka.TopicPartition
 	// Owners has at most one member, except in a share group.
@@ -101,7 +101,7 @@ func (b Bounds) Ownership(group Group) Ownership {
 		}
 		// The brokers leave out, without an error, the commits in a topic that we may not describe.
 		claim.CommitUnread = claim.Committed == Unknown && (group.Commits == nil || errors.Is(topic.Err, kafka.ErrDenied))
-		if lag, told := group.shareLag(p); told {
+		if lag, reported := group.shareLag(p); reported {
 			claim.ShareLag = &lag
 		}
 		ownership.Claims = append(ownership.Claims, claim)
@@ -113,13 +113,13 @@ func lacksPartition(topic kafka.Topic, p kafka.TopicPartition) bool {
 	return topic.Err == nil && len(topic.Partitions) > 0 && int(p.Partition) >= len(topic.Partitions)
 }
 
-func (g Group) shareLag(p kafka.TopicPartition) (lag int64, told bool) {
-	lag, told = g.ShareLags[p]
+func (g Group) shareLag(p kafka.TopicPartition) (lag int64, reported bool) {
+	lag, reported = g.ShareLags[p]
 	_, started := g.Commits[p]
-	return lag, told && started && lag >= 0
+	return lag, reported && started && lag >= 0
 }
 
-// Claim finds the group's hold on a partition.
+// Claim finds the group's claim on a partition.
 func (o Ownership) Claim(p kafka.TopicPartition) (Claim, bool) {
 	i, found := slices.BinarySearchFunc(o.Claims, p, func(c Claim, p kafka.TopicPartition) int { return c.Compare(p) })
 	if !found {
@@ -161,7 +161,7 @@ type TotalLag struct {
 func (b Bounds) TotalLag(group Group) (total TotalLag) {
 	for p, committed := range group.Commits {
 		end, hasEnd := b.End[p]
-		if lag, told := group.shareLag(p); told {
+		if lag, reported := group.shareLag(p); reported {
 			total.Offsets, total.Known = total.Offsets+lag, true
 		} else if hasEnd {
 			total.Offsets, total.Known = total.Offsets+max(end-committed, 0), true
@@ -191,7 +191,8 @@ func (b Bounds) hidesCommits(group Group) bool {
 		return errors.Is(topic.Err, kafka.ErrDenied)
 	}
 	return errors.Is(group.Err, kafka.ErrDenied) || slices.ContainsFunc(group.Members, func(m kafka.Member) bool {
-		return slices.ContainsFunc(m.Topics, denied) || slices.ContainsFunc(m.Assigned, func(p kafka.TopicPartition) bool { return denied(p.Topic) })
+		return slices.ContainsFunc(m.Topics, denied) ||
+			slices.ContainsFunc(m.Assigned, func(p kafka.TopicPartition) bool { return denied(p.Topic) })
 	})
 }
 

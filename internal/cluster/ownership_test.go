@@ -15,11 +15,11 @@ func boundsOfOnePartition() Bounds {
 }
 
 func TestAShareGroupsLagIsTheBrokersIfTheyTellIt(t *testing.T) {
-	for told, want := range map[int64]int64{4: 4, -1: 7} {
-		group := Group{}.At(kafka.Position{Commits: kafka.Offsets{t0: 3}, ShareLags: map[kafka.TopicPartition]int64{t0: told}})
+	for reported, want := range map[int64]int64{4: 4, -1: 7} {
+		group := Group{}.At(kafka.Position{Commits: kafka.Offsets{t0: 3}, ShareLags: map[kafka.TopicPartition]int64{t0: reported}})
 		bounds := boundsOfOnePartition()
 		if lag, _ := bounds.Ownership(group).Claims[0].Lag(); lag != want || bounds.TotalLag(group).Offsets != want {
-			t.Errorf("told %d: the lag is %d, and the total %+v", told, lag, bounds.TotalLag(group))
+			t.Errorf("reported %d: the lag is %d, and the total %+v", reported, lag, bounds.TotalLag(group))
 		}
 	}
 	if unstarted := (Group{ShareLags: map[kafka.TopicPartition]int64{t0: -1}}); !unstarted.Reads("t") {
@@ -51,7 +51,8 @@ func TestWhichGroupsHideTheirTopics(t *testing.T) {
 		"rebalancing":              {Group{Group: rebalancing}, true},
 		"rebalancing with commits": {Group{Group: rebalancing, Commits: kafka.Offsets{t0: 1}}, false},
 		"undecodable":              {Group{Group: kafka.Group{Members: []kafka.Member{{Err: errors.New("odd")}}}}, true},
-		"Connect":                  {Group{Group: kafka.Group{Type: kafka.ClassicGroup, Protocol: "connect", State: "PreparingRebalance"}}, false},
+		"Connect": {Group{Group: kafka.Group{Type: kafka.ClassicGroup, Protocol: "connect",
+			State: "PreparingRebalance"}}, false},
 	} {
 		if c.group.HidesTopics() != c.hides {
 			t.Errorf("%s: want %t", name, c.hides)

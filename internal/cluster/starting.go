@@ -10,9 +10,9 @@ import (
 	"kwhere/kafka"
 )
 
-// doubtAbsence fails if the brokers deny a topic that ZooKeeper has, as they do until their controller has
+// checkNotStarting fails if the brokers do not know a topic that ZooKeeper has, as happens until their controller has
 // loaded the topics. listsAll says that the topology is of every topic, and not of some by name.
-func (c *Cluster) doubtAbsence(ctx context.Context, topology kafka.Topology, listsAll bool) error {
+func (c *Cluster) checkNotStarting(ctx context.Context, topology kafka.Topology, listsAll bool) error {
 	if c.ZooKeeper == nil {
 		return nil
 	}
@@ -21,7 +21,7 @@ func (c *Cluster) doubtAbsence(ctx context.Context, topology kafka.Topology, lis
 	if len(unknown) == 0 && !empty {
 		return nil
 	}
-	stored := c.storedTopicNames(ctx, topology.ClusterID)
+	stored := c.zooKeeperTopicNames(ctx, topology.ClusterID)
 	if empty && len(stored) > 0 {
 		// A list also leaves out the topics that we may not describe. Asked for by name, those are denied.
 		named, err := c.Kafka.Topics(ctx, stored[0])
@@ -47,9 +47,9 @@ func unknownTopics(topology kafka.Topology) (names []string) {
 	return names
 }
 
-// storedTopicNames returns the topics in ZooKeeper that are not being deleted. It returns none unless
+// zooKeeperTopicNames returns the topics in ZooKeeper that are not being deleted. It returns none unless
 // ZooKeeper answers soon, and is where that cluster keeps its metadata.
-func (c *Cluster) storedTopicNames(ctx context.Context, clusterID string) []string {
+func (c *Cluster) zooKeeperTopicNames(ctx context.Context, clusterID string) []string {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	identity, err := c.ZooKeeper.Identity(ctx)

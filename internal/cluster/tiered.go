@@ -9,7 +9,7 @@ import (
 )
 
 // LocalStarts returns the local start offset of each partition whose oldest records are in remote storage only.
-// The size that a broker tells for such a partition leaves those records out.
+// The size that a broker reports for such a partition leaves those records out.
 //
 // It goes by the offsets and not by remote.storage.enable, since reading that takes a permission of its own.
 func LocalStarts(ctx context.Context, client *kafka.Client, partitions []kafka.Partition) (kafka.Offsets, error) {

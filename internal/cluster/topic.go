@@ -25,7 +25,7 @@ func (c *Cluster) Topic(ctx context.Context, name string) (kafka.Topic, Overview
 	return kafka.Topic{}, overview, c.Suggesting(ctx, name, kafka.ErrNotFound)
 }
 
-// LiveTopic is [Cluster.Topic] for work that needs the brokers: it never settles for ZooKeeper's view.
+// LiveTopic is [Cluster.Topic] for work that needs the brokers: it fails where that would fall back on ZooKeeper.
 func (c *Cluster) LiveTopic(ctx context.Context, name string) (kafka.Topic, kafka.Topology, error) {
 	topic, overview, err := c.Topic(ctx, name)
 	return topic, overview.Topology, cmp.Or(overview.BrokersErr, err)
@@ -53,7 +53,8 @@ func (c *Cluster) Suggesting(ctx context.Context, topic string, err error) error
 func Choose(topic kafka.Topic, numbers ...int32) ([]kafka.Partition, error) {
 	for _, number := range numbers {
 		if all := len(topic.Partitions); number < 0 || int(number) >= all {
-			return nil, fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0", topic.Name, number, human.Plural(all, "partition"))
+			return nil, fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0",
+				topic.Name, number, human.Plural(all, "partition"))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(topic.Partitions), func(p kafka.Partition) bool {

@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/serde/offsetlog"
 	"kwhere/internal/text/human"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -27,9 +28,9 @@ const (
 	maxHistoryRecords = 200_000
 )
 
-// refuseCommitting fails if a group without members still receives commits.
+// checkNoCommitter fails if a group without members still receives commits.
 // If __consumer_offsets cannot be read, the plan checks for them after it is applied.
-func (p *Plan) refuseCommitting(ctx context.Context, c *cluster.Cluster, group string, commits kafka.Offsets) error {
+func (p *Plan) checkNoCommitter(ctx context.Context, c *cluster.Cluster, group string, commits kafka.Offsets) error {
 	if len(commits) == 0 {
 		return nil
 	}
@@ -39,13 +40,13 @@ func (p *Plan) refuseCommitting(ctx context.Context, c *cluster.Cluster, group s
 		return fmt.Errorf("group %s has no members, but commits still arrive, as from a consumer that calls assign(): "+
 			"stop it first, or it will undo this change", group)
 	case err != nil && !errors.Is(err, kafka.ErrNotFound):
-		p.afterApply = func(ctx context.Context) error { return refuseUndone(ctx, c, group) }
+		p.afterApply = func(ctx context.Context) error { return checkNotUndone(ctx, c, group) }
 	}
 	return ctx.Err()
 }
 
-// watchCommitLog waits for one more commit if the last ones suggest that it is due. A single
-// commit, such as an earlier reset, suggests nothing.
+// watchCommitLog reports whether a consumer is still committing. After two or more recent commits it waits one
+// interval for the next. A single commit, such as an earlier reset, is no sign of a consumer.
 func (p *Plan) watchCommitLog(ctx context.Context, c *cluster.Cluster, group string) (committing bool, err error) {
 	log, err := openCommitLog(ctx, c.Kafka, group)
 	if err != nil {
@@ -55,14 +56,14 @@ func (p *Plan) watchCommitLog(ctx context.Context, c *cluster.Cluster, group str
 	if err != nil || len(times) < 2 {
 		return false, err
 	}
-	interval := longestInterval(times)
-	wait := interval + time.Second/2
+	interval := maxInterval(times)
+	due := interval + time.Second/2
 	// The wait starts now and not at the last commit, since the brokers' clocks may differ from ours.
-	committing, err = pollFor(ctx, min(wait, maxCommitWait), func() (bool, error) {
+	committing, err = pollFor(ctx, min(due, maxCommitWait), func() (bool, error) {
 		more, err := log.read(ctx)
 		return len(more) > 0, err
 	})
-	if ago := time.Since(times[len(times)-1]); !committing && wait > maxCommitWait && ago < wait {
+	if ago := time.Since(times[len(times)-1]); !committing && due > maxCommitWait && ago < due {
 		p.Warnf("The group has no members, yet its last commits came up to %s apart, and the newest %s ago. "+
 			"If a consumer that calls assign() still runs, it will undo this change.",
 			human.Duration(interval), human.Duration(max(ago, 0)))
@@ -70,15 +71,15 @@ func (p *Plan) watchCommitLog(ctx context.Context, c *cluster.Cluster, group str
 	return committing, err
 }
 
-func longestInterval(times []time.Time) (longest time.Duration) {
+func maxInterval(times []time.Time) (longest time.Duration) {
 	for i := 1; i < len(times); i++ {
 		longest = max(longest, times[i].Sub(times[i-1]))
 	}
 	return longest
 }
 
-// refuseUndone fails if the commits change soon after a plan has written them, other than by a member that has joined since.
-func refuseUndone(ctx context.Context, c *cluster.Cluster, name string) error {
+// checkNotUndone fails if the commits change soon after a plan has written them, other than by a member that has joined since.
+func checkNotUndone(ctx context.Context, c *cluster.Cluster, name string) error {
 	written, err := commitsOf(ctx, c, name)
 	undone := false
 	if err == nil {
@@ -91,7 +92,7 @@ func refuseUndone(ctx context.Context, c *cluster.Cluster, name string) error {
 		})
 	}
 	if !undone {
-		return nil // the change itself was read back, whatever became of this watch
+		return nil // the change was read back, so a failure of this check is not a failure of the change
 	}
 	return fmt.Errorf("the change was made and then undone: group %s has no members, but commits still arrive, "+
 		"as from a consumer that calls assign(); stop it, and repeat the change", name)
@@ -100,10 +101,8 @@ func refuseUndone(ctx context.Context, c *cluster.Cluster, name string) error {
 // pollFor repeats a check until it holds or fails, or the time is up.
 func pollFor(ctx context.Context, limit time.Duration, check func() (bool, error)) (bool, error) {
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, commitPoll) {
 			return false, ctx.Err()
-		case <-time.After(commitPoll):
 		}
 		if holds, err := check(); holds || err != nil {
 			return holds, err

@@ -23,9 +23,11 @@ func RefuseActive(g kafka.Group) error {
 	case g.Type == cluster.OldGroup:
 		return fmt.Errorf("group %s is kept in ZooKeeper, to which kwhere never writes", g.Name)
 	case len(members) > 0 && !slices.ContainsFunc(g.Members, func(m kafka.Member) bool { return !m.Away }):
-		return fmt.Errorf("group %s still waits for static members that have left (%s): try again once their sessions have ended", g.Name, change.Some(members))
+		return fmt.Errorf("group %s still waits for static members that have left (%s): try again once their sessions have ended",
+			g.Name, change.Some(members))
 	case len(members) > 0:
-		return fmt.Errorf("group %s is active, with %s (%s): stop its consumers first", g.Name, human.Plural(len(members), "member"), change.Some(members))
+		return fmt.Errorf("group %s is active, with %s (%s): stop its consumers first",
+			g.Name, human.Plural(len(members), "member"), change.Some(members))
 	case g.Rebalancing():
 		return fmt.Errorf("group %s is active and rebalancing: stop its consumers first", g.Name)
 	}
@@ -39,8 +41,8 @@ func Changeable(ctx context.Context, c *cluster.Cluster, key cluster.GroupKey) (
 	return group, cmp.Or(err, RefuseActive(group.Group))
 }
 
-// idleGroup reads a group that may be changed. Of two with one name, that is the brokers'.
-func idleGroup(ctx context.Context, c *cluster.Cluster, name string) (cluster.Group, error) {
+// inactiveGroup reads a group that may be changed. If ZooKeeper has one of the same name, it returns the brokers' group.
+func inactiveGroup(ctx context.Context, c *cluster.Cluster, name string) (cluster.Group, error) {
 	if name == "" {
 		return cluster.Group{}, change.InputErrorf("the group's name is empty")
 	}
@@ -62,12 +64,12 @@ func commitsOf(ctx context.Context, c *cluster.Cluster, name string) (kafka.Offs
 
 // Delete plans to delete a group without members.
 func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error) {
-	group, err := idleGroup(ctx, c, name)
+	group, err := inactiveGroup(ctx, c, name)
 	if err != nil {
 		return nil, err
 	}
 	plan := &Plan{Plan: change.New(c, "Delete group %s", name)}
-	if err := plan.refuseCommitting(ctx, c, name, group.Commits); err != nil {
+	if err := plan.checkNoCommitter(ctx, c, name, group.Commits); err != nil {
 		return nil, err
 	}
 	plan.Destructive, plan.TypedName = true, name
@@ -78,7 +80,7 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error)
 		plan.Warnf("A consumer that joins it again starts where its auto.offset.reset says.")
 	}
 	plan.setApply(func(ctx context.Context) (string, error) {
-		if err := sameCommits(ctx, c, name, group.Commits); err != nil {
+		if err := checkCommitsUnchanged(ctx, c, name, group.Commits); err != nil {
 			return "", err
 		}
 		if err := c.Kafka.DeleteGroup(ctx, name); err != nil {

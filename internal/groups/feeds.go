@@ -11,14 +11,15 @@ import (
 	"kwhere/internal/explain/lag"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/internal/live"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
-// groupPatience is how long one broker may hold up what the others have said.
-const groupPatience = 2 * time.Second
+// brokerTimeout is how long one broker may hold up what the others have said.
+const brokerTimeout = 2 * time.Second
 
-// Group follows one group. Its three feeds poll apart, so that a leader that
-// hangs, or a long scan, cannot delay the news of a rebalance.
+// Group follows one group. Its three feeds poll separately, so that a leader that
+// hangs, or a long scan, cannot delay noticing a rebalance.
 type Group struct {
 	// Members runs with RunMembers. The group's state is [Gone] while it does not exist.
 	Members *live.Feed[kafka.Group]
@@ -31,7 +32,7 @@ type Group struct {
 	key      cluster.GroupKey
 	recorder rebalance.Recorder
 	journal  *rebalance.Journal
-	// viewers counts those who want the members at the full pace.
+	// viewers counts the calls of PollFast that are in force.
 	viewers atomic.Int32
 	wanted  atomic.Pointer[[]kafka.TopicPartition]
 }
@@ -51,7 +52,8 @@ type Progress struct {
 func (m *Monitor) NewGroup(key cluster.GroupKey, scan int64) *Group {
 	c := m.cluster
 	g := &Group{
-		Members: live.NewFeed[kafka.Group](c.Wake), Progress: live.NewFeed[Progress](c.Wake), Journal: live.NewFeed[rebalance.Reach](c.Wake),
+		Members: live.NewFeed[kafka.Group](c.Wake), Progress: live.NewFeed[Progress](c.Wake),
+		Journal: live.NewFeed[rebalance.Reach](c.Wake),
 		cluster: c, monitor: m, key: key,
 	}
 	g.journal = rebalance.NewJournal(c.Kafka, &g.recorder, scan)
@@ -82,7 +84,7 @@ func (g *Group) withLastOwners(position kafka.Position) cluster.Group {
 	return group
 }
 
-// PollFast has the members polled at the full pace until ctx ends.
+// PollFast shortens the wait between polls of the members until ctx ends, for a group that is in view.
 func (g *Group) PollFast(ctx context.Context) {
 	g.viewers.Add(1)
 	g.Members.Refresh()
@@ -119,16 +121,17 @@ func (g *Group) RunMembers(ctx context.Context) {
 	})
 }
 
+// describe asks the group's last coordinator first, and looks for the coordinator only if that fails.
 func (g *Group) describe(ctx context.Context, last kafka.Group) (kafka.Group, error) {
 	if g.key.InZooKeeper {
 		group, err := g.cluster.Group(ctx, g.key)
 		if group.Name != "" {
-			err = nil // the odd znodes are reported with the commits
+			err = nil // malformed znodes are reported with the commits
 		}
 		return group.Group, err
 	}
 	if last.Name != "" && last.State != Gone {
-		quick, cancel := context.WithTimeout(ctx, groupPatience)
+		quick, cancel := context.WithTimeout(ctx, brokerTimeout)
 		defer cancel()
 		if group := g.cluster.Kafka.DescribeGroups(quick, last)[0]; group.Err == nil {
 			return group, nil
@@ -140,10 +143,8 @@ func (g *Group) describe(ctx context.Context, last kafka.Group) (kafka.Group, er
 // awaitMembers reports false if ctx ends before the group has been described.
 func (g *Group) awaitMembers(ctx context.Context) bool {
 	for !g.Members.Latest().Loaded() {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, 10*time.Millisecond) {
 			return false
-		case <-time.After(10 * time.Millisecond):
 		}
 	}
 	return true
@@ -152,7 +153,8 @@ func (g *Group) awaitMembers(ctx context.Context) bool {
 // RunJournal reads the group's past and then follows it, until ctx ends.
 func (g *Group) RunJournal(ctx context.Context) {
 	if g.awaitMembers(ctx) {
-		g.Journal.Poll(ctx, live.Every[rebalance.Reach](time.Second), func(ctx context.Context, _ rebalance.Reach) (rebalance.Reach, error) {
+		pace := live.Every[rebalance.Reach](time.Second)
+		g.Journal.Poll(ctx, pace, func(ctx context.Context, _ rebalance.Reach) (rebalance.Reach, error) {
 			reach, err := g.journal.Read(ctx, g.Members.Latest().Value)
 			if errors.Is(err, kafka.ErrDenied) {
 				// Each refusal is a line in the brokers' audit log, so the next try waits for the next run.
@@ -181,9 +183,11 @@ func (g *Group) RunProgress(ctx context.Context) {
 	}
 }
 
+// readProgress reads commits, then offsets, then what the lag means. Commits that are
+// denied or unsupported leave the rest to be read; any other failure to read them fails the poll.
 func (g *Group) readProgress(ctx context.Context, _ Progress) (progress Progress, err error) {
-	step := func(patience time.Duration, run func(context.Context)) {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+	step := func(timeout time.Duration, run func(context.Context)) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		run(ctx)
 	}
@@ -197,11 +201,12 @@ func (g *Group) readProgress(ctx context.Context, _ Progress) (progress Progress
 	if err != nil {
 		return progress, cluster.WithoutPartial(err)
 	}
-	step(2*groupPatience, func(ctx context.Context) { progress.Bounds, boundsErr = g.cluster.BoundsOf(ctx, topology) })
-	step(groupPatience, func(ctx context.Context) {
+	step(2*brokerTimeout, func(ctx context.Context) { progress.Bounds, boundsErr = g.cluster.BoundsOf(ctx, topology) })
+	step(brokerTimeout, func(ctx context.Context) {
 		wanted := g.wanted.Load()
 		tracker := g.monitor.tracker(g.key)
-		progress.Lag = tracker.Assess(ctx, time.Now(), g.join(progress.Position, progress.Bounds), topology, func(p kafka.TopicPartition) bool {
+		ownership := g.join(progress.Position, progress.Bounds)
+		progress.Lag = tracker.Assess(ctx, time.Now(), ownership, topology, func(p kafka.TopicPartition) bool {
 			return wanted == nil || slices.Contains(*wanted, p)
 		})
 	})

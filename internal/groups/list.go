@@ -14,12 +14,12 @@ import (
 	"kwhere/kafka"
 )
 
-// fewGroups is the most groups that are all described at each poll. Beyond it,
+// maxGroupsDescribed is the number of groups up to which each poll describes all. With more,
 // only the rows on screen are, unless a sort or filter needs all.
-const fewGroups = 100
+const maxGroupsDescribed = 100
 
-// groupsPerStep is how many groups are described at once, so that a long read shows progress.
-const groupsPerStep = 250
+// groupsPerChunk is how many groups are described at once, so that a long read shows progress.
+const groupsPerChunk = 250
 
 // maxTrend is how many earlier polls a group's trend keeps.
 const maxTrend = 31
@@ -55,7 +55,7 @@ func (g *List) ReadAll(wanted bool) {
 // Progress says how far the read that [List.ReadAll] asked for has got.
 func (g *List) Progress() live.SweepProgress {
 	latest := g.Latest()
-	if len(latest.Value) <= fewGroups {
+	if len(latest.Value) <= maxGroupsDescribed {
 		return live.SweepProgress{}
 	}
 	return g.all.Progress(latest.Version)
@@ -64,7 +64,7 @@ func (g *List) Progress() live.SweepProgress {
 // Pace is the wait between two polls.
 func (g *List) Pace(last []Summary) time.Duration {
 	each := time.Millisecond
-	if len(last) > fewGroups && g.all.Wanted() {
+	if len(last) > maxGroupsDescribed && g.all.Wanted() {
 		each *= 2
 	}
 	return time.Second + time.Duration(len(last))*each
@@ -73,6 +73,8 @@ func (g *List) Pace(last []Summary) time.Duration {
 // Run polls until ctx ends.
 func (g *List) Run(ctx context.Context) { g.Poll(ctx, g.Pace, g.read) }
 
+// read lists the groups of both sources, and describes those that are wanted. If no broker answers, it fails,
+// so that the last list stays, unless ZooKeeper has as many groups as that list had.
 func (g *List) read(ctx context.Context, last []Summary) ([]Summary, error) {
 	c, all := g.cluster, g.all.Wanted()
 	listed, listErr := c.Kafka.Groups(ctx)
@@ -86,15 +88,15 @@ func (g *List) read(ctx context.Context, last []Summary) ([]Summary, error) {
 	var rows []Summary
 	focused := g.focus.Get()
 	for _, group := range listed {
-		if all || len(listed) <= fewGroups || slices.Contains(focused, group.Name) {
+		if all || len(listed) <= maxGroupsDescribed || slices.Contains(focused, group.Name) {
 			wanted = append(wanted, group)
 		} else {
 			rows = append(rows, Summary{Group: cluster.Group{Group: group}})
 		}
 	}
 	failures := []error{listErr, oldErr}
-	for some := range slices.Chunk(wanted, groupsPerStep) {
-		described, describeErr := c.Describe(ctx, some...)
+	for chunk := range slices.Chunk(wanted, groupsPerChunk) {
+		described, describeErr := c.Describe(ctx, chunk...)
 		summaries, err := g.summarize(ctx, described)
 		rows, failures = append(rows, summaries...), append(failures, describeErr, err)
 		if all && len(rows) < len(wanted) {
@@ -119,7 +121,7 @@ func (g *List) read(ctx context.Context, last []Summary) ([]Summary, error) {
 func (g *List) summarize(ctx context.Context, groups []cluster.Group) ([]Summary, error) {
 	const maxConcurrent = 8
 	summaries, bounds, err := withLag(ctx, g.cluster.Cluster, groups)
-	ctx, cancel := context.WithTimeout(ctx, groupPatience)
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
 	var checks errgroup.Group
 	checks.SetLimit(maxConcurrent)

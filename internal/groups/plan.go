@@ -60,8 +60,8 @@ func sortedPartitions(offsets kafka.Offsets) []kafka.TopicPartition {
 	return slices.SortedFunc(maps.Keys(offsets), kafka.TopicPartition.Compare)
 }
 
-// sameCommits keeps a plan from overwriting commits that it has not shown.
-func sameCommits(ctx context.Context, c *cluster.Cluster, group string, shown kafka.Offsets) error {
+// checkCommitsUnchanged keeps a plan from overwriting commits that it has not shown.
+func checkCommitsUnchanged(ctx context.Context, c *cluster.Cluster, group string, shown kafka.Offsets) error {
 	now, err := commitsOf(ctx, c, group)
 	if err == nil && !maps.Equal(now, shown) {
 		return change.Stalef("the commits of group %s have changed", group)

@@ -58,7 +58,8 @@ func TestAResetThatIsUndoneFailsWhereTheCommitLogIsDenied(t *testing.T) {
 	r, ctx := plantest.NewWith(t, sim.Options{ConsumerOffsets: true}, nil), t.Context()
 	r.Produce(3)
 	r.Check(r.Cluster.Kafka.SetCommits(ctx, "g", kafka.Offsets{{Topic: "t"}: 3}))
-	r.Sim.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: kafka.OffsetsTopic, Err: kerr.TopicAuthorizationFailed, Count: -1})
+	r.Sim.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: kafka.OffsetsTopic, Err: kerr.TopicAuthorizationFailed,
+		Count: -1})
 	plan := plantest.Must(Reset(ctx, r.Cluster, "g", Target{Topic: "t", To: &when.Position{}}))(r)
 
 	// The consumer commits again once the reset has been read back and the watch has begun.
@@ -96,7 +97,7 @@ func TestAPlanWhoseOffsetsMayNameOtherRecordsIsRefused(t *testing.T) {
 		"topic t was deleted and created again": {change: recreate},
 		"topic t has grown to 3 partitions":     {change: func(r plantest.Rig) { r.Applied(topics.Grow(r.Context(), r.Cluster, "t", 3)) }},
 		"t-0 has had a leader election":         {change: func(r plantest.Rig) { r.Check(r.Sim.SetLeader("t", 0, 2)) }},
-		"t-0 was cut back or created again":     {sim.Options{Kafka: []kfake.Opt{kfake.MaxVersions(kversion.V2_0_0())}}, recreate},
+		"t-0 was truncated or created again":    {sim.Options{Kafka: []kfake.Opt{kfake.MaxVersions(kversion.V2_0_0())}}, recreate},
 	} {
 		t.Run(want, func(t *testing.T) {
 			r, ctx, latest := plantest.NewWith(t, c.options, nil), t.Context(), when.Position{Kind: when.Latest}

@@ -25,7 +25,7 @@ type Target struct {
 	Shift int64
 }
 
-// reset is a plan in the making.
+// reset collects what a plan to move commits needs.
 type reset struct {
 	*Plan
 	topics.Logs
@@ -99,7 +99,7 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 }
 
 func newReset(ctx context.Context, c *cluster.Cluster, name string) (*reset, error) {
-	group, err := idleGroup(ctx, c, name)
+	group, err := inactiveGroup(ctx, c, name)
 	r := &reset{Plan: &Plan{Plan: change.New(c, "Reset group %s", name)}, c: c, group: name, old: group.Commits}
 	switch {
 	case errors.Is(err, kafka.ErrNotFound):
@@ -115,28 +115,29 @@ func newReset(ctx context.Context, c *cluster.Cluster, name string) (*reset, err
 
 func (r *reset) shifted(target Target) (kafka.Offsets, error) {
 	wanted := kafka.Offsets{}
-	var without []kafka.TopicPartition
+	var uncommitted []kafka.TopicPartition
 	for _, p := range sortedPartitions(r.End) {
 		old, committed := r.old[p]
 		if !committed {
-			without = append(without, p)
+			uncommitted = append(uncommitted, p)
 			continue
 		}
 		wanted[p] = old + min(target.Shift, math.MaxInt64-old)
 		if wanted[p] == NoCommit {
-			wanted[p]-- // it is below the start all the same
+			wanted[p]-- // -1 would mean no commit, and -2 is clamped to the start just as well
 		}
 	}
 	if len(wanted) == 0 {
-		return nil, fmt.Errorf("group %s has no commit in %s to shift from: name a position instead", r.group, change.Some(without))
+		return nil, fmt.Errorf("group %s has no commit in %s to shift from: name a position instead", r.group, change.Some(uncommitted))
 	}
-	if len(without) > 0 {
-		r.Warnf("Left as they are, for want of a commit to shift from: %s.", change.Some(without))
+	if len(uncommitted) > 0 {
+		r.Warnf("Left as they are, since they have no commit to shift from: %s.", change.Some(uncommitted))
 	}
 	return wanted, nil
 }
 
-// finish keeps each offset within its log. Outside it, a consumer's auto.offset.reset would decide instead.
+// finish turns the wanted offsets into steps and warnings. It clamps each to its log, since
+// outside it a consumer's auto.offset.reset would decide instead.
 func (r *reset) finish(ctx context.Context, wanted kafka.Offsets) (*Plan, error) {
 	var early, late []kafka.TopicPartition
 	for _, p := range sortedPartitions(wanted) {
@@ -167,7 +168,7 @@ func (r *reset) finish(ctx context.Context, wanted kafka.Offsets) (*Plan, error)
 		r.Needless = "The group is there already."
 		return r.Plan, nil
 	}
-	if err := r.refuseCommitting(ctx, r.c, r.group, r.old); err != nil {
+	if err := r.checkNoCommitter(ctx, r.c, r.group, r.old); err != nil {
 		return nil, err
 	}
 	r.Destructive = true
@@ -208,11 +209,12 @@ func (r *reset) split() (written kafka.Offsets, removed []kafka.TopicPartition) 
 	return written, removed
 }
 
+// write checks that the logs and the commits are as the plan showed them, changes the commits, and reads them back.
 func (r *reset) write(ctx context.Context) (string, error) {
 	if err := r.CheckUnchanged(ctx, r.c); err != nil {
 		return "", err
 	}
-	if err := sameCommits(ctx, r.c, r.group, r.old); err != nil {
+	if err := checkCommitsUnchanged(ctx, r.c, r.group, r.old); err != nil {
 		return "", err
 	}
 	written, removed := r.split()
@@ -231,9 +233,9 @@ func (r *reset) write(ctx context.Context) (string, error) {
 		change.ReadBack(ctx, r.c, func() error { return r.verify(ctx) })
 }
 
-// failure tells whether a refused reset has left the group half moved.
+// failure adds to a refusal that some commits may have been written, unless they are known to be unchanged.
 func (r *reset) failure(ctx context.Context, err error) error {
-	if errors.Is(err, kafka.ErrUncertain) || sameCommits(ctx, r.c, r.group, r.old) == nil {
+	if errors.Is(err, kafka.ErrUncertain) || checkCommitsUnchanged(ctx, r.c, r.group, r.old) == nil {
 		return err
 	}
 	return fmt.Errorf("%w; some commits may have changed all the same", err)

@@ -92,7 +92,8 @@ func ParseSaved(text []byte, group string) (Saved, error) {
 	case len(names) == 1:
 		return Saved{Group: names[0], Offsets: byGroup[names[0]]}, nil
 	case byGroup[group] == nil || byGroup[""] != nil:
-		return Saved{}, change.InputErrorf("it holds the offsets of several groups (%s), and it is unclear which are meant for %s", change.Some(names), group)
+		return Saved{}, change.InputErrorf("it holds the offsets of several groups (%s), and it is unclear which are meant for %s",
+			change.Some(names), group)
 	}
 	return Saved{group, byGroup[group], slices.DeleteFunc(names, func(name string) bool { return name == group })}, nil
 }
@@ -106,18 +107,18 @@ func (r savedRow) addTo(byGroup map[string]kafka.Offsets) error {
 	// Tools for tables write a column that has gaps as floats.
 	number, err := strconv.ParseUint(strings.TrimSuffix(r.fields["partition"], ".0"), 10, 31)
 	if err != nil {
-		return notWhole("partition", r.fields["partition"])
+		return numberError("partition", r.fields["partition"])
 	}
 	offset := NoCommit
 	if text := r.fields["committed"]; text != "" {
 		offset, err = strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64)
 		if err != nil || offset < 0 {
-			return notWhole("offset", text)
+			return numberError("offset", text)
 		}
 	}
 	group, p := r.fields["group"], kafka.TopicPartition{Topic: r.fields["topic"], Partition: int32(number)}
 	if earlier, repeated := byGroup[group][p]; repeated && earlier != offset {
-		return fmt.Errorf("%s has another offset further up", p)
+		return fmt.Errorf("%s has another offset on an earlier line", p)
 	}
 	if byGroup[group] == nil {
 		byGroup[group] = kafka.Offsets{}
@@ -129,9 +130,9 @@ func (r savedRow) addTo(byGroup map[string]kafka.Offsets) error {
 // formatted is a number with an exponent, which may have lost digits, or with marks between its thousands.
 var formatted = regexp.MustCompile(`^\d[\d.,]*[eE]\+\d+$|^\d{1,3}([.,'\pZ]\d{3})+$`)
 
-func notWhole(what, text string) error {
+func numberError(what, text string) error {
 	if formatted.MatchString(text) {
 		return fmt.Errorf("the %s %q was formatted by a spreadsheet: use the original file, or save the column as plain digits", what, text)
 	}
-	return fmt.Errorf("the %s %q is no whole number from 0 up", what, text)
+	return fmt.Errorf("the %s %q is not a whole number, 0 or more", what, text)
 }

@@ -30,7 +30,7 @@ func jsonRows(text []byte) ([]savedRow, error) {
 		}
 		var object map[string]any
 		if err := decoder.Decode(&object); err != nil {
-			return nil, fmt.Errorf("line %d is no complete JSON object: %w", line, err)
+			return nil, fmt.Errorf("line %d is not a complete JSON object: %w", line, err)
 		}
 		row := savedRow{line, map[string]string{}}
 		for name, value := range object {
@@ -80,11 +80,11 @@ func columnRows(text []byte) ([]savedRow, error) {
 type table struct {
 	split func(line string) ([]string, error)
 	names []string
-	// ragged says that more columns follow, which are not needed and may be empty or hold spaces.
-	ragged bool
+	// moreColumns says that more columns follow, which are not needed and may be empty or hold spaces.
+	moreColumns bool
 }
 
-// offsetColumns are the names for the offset, the first that is there winning: ours, then those of kafka-consumer-groups.sh.
+// offsetColumns are the names of the offset's column, by priority: ours, then those of kafka-consumer-groups.sh.
 var offsetColumns = []string{"committed", "current-offset", "new-offset"}
 
 // tableAt returns the table that a line starts, or nil. Kafka's export has no header, and starts with a row.
@@ -103,7 +103,7 @@ func tableAt(line string) (t *table, isHeader bool) {
 			t.names[at] = "committed"
 			// The columns up to the lag are one word each, and show that the offset was not cut short.
 			if lag := slices.Index(t.names, "lag"); name == "current-offset" && separator < 0 && lag > at {
-				t.names, t.ragged = t.names[:lag+1], true
+				t.names, t.moreColumns = t.names[:lag+1], true
 			}
 			return t, true
 		}
@@ -123,7 +123,7 @@ func (t *table) fields(line string) (map[string]string, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("is not valid CSV: %w", err)
-	case len(cells) < len(t.names), len(cells) > len(t.names) && !t.ragged:
+	case len(cells) < len(t.names), len(cells) > len(t.names) && !t.moreColumns:
 		return nil, fmt.Errorf("has %d columns, not %d", len(cells), len(t.names))
 	}
 	fields := map[string]string{}

@@ -7,7 +7,8 @@ import (
 )
 
 func TestSavedOffsetsAreReadInEveryForm(t *testing.T) {
-	const first, second = `{"group":"g","topic":"t","partition":0,"committed":9007199254740993}`, `{"group":"g","topic":"t","partition":1,"committed":null}`
+	const first = `{"group":"g","topic":"t","partition":0,"committed":9007199254740993}`
+	const second = `{"group":"g","topic":"t","partition":1,"committed":null}`
 	for name, text := range map[string]string{
 		"lines":       first + "\n\n" + second,
 		"list":        "[\n" + first + ",\n" + second + "\n]\n",
@@ -39,8 +40,8 @@ func TestBadSavedOffsetsNameTheLineAndTheCause(t *testing.T) {
 	const good = `{"topic":"t","partition":0,"committed":1}` + "\n"
 	for text, want := range map[string]string{
 		" \n":                      "no offsets",
-		good + `{"topic":"t","par`: "line 2 is no complete JSON object",
-		"[" + good:                 "line 2 is no complete JSON object",
+		good + `{"topic":"t","par`: "line 2 is not a complete JSON object",
+		"[" + good:                 "line 2 is not a complete JSON object",
 		good + `{"topic":"t","partition":1,"offset":1}`:    `line 2: "committed" is missing`,
 		good + `{"topic":"t","partition":0,"committed":2}`: "line 2: t-0 has another offset",
 		"topic,partition,committed\nt,0,1.2E+07":           `line 2: the offset "1.2E+07" was formatted by a spreadsheet`,
@@ -80,7 +81,9 @@ func TestOffsetsAreReadAsKafkasToolPrintsThem(t *testing.T) {
 			t.Errorf("%s: %v, %v", name, saved.Offsets, err)
 		}
 	}
-	for text, want := range map[string]string{header + "g  t  0  12": "line 2 has 4 columns", "t,0,1x\nt,1,5\n": "line 1 names no columns"} {
+	for text, want := range map[string]string{
+		header + "g  t  0  12": "line 2 has 4 columns", "t,0,1x\nt,1,5\n": "line 1 names no columns",
+	} {
 		if _, err := ParseSaved([]byte(text), "g"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", text, err, want)
 		}

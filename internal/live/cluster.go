@@ -13,8 +13,8 @@ import (
 	"kwhere/zkmeta"
 )
 
-// detailsPatience is how long a detail, which may be slow or denied, can hold the topology back.
-const detailsPatience = 1500 * time.Millisecond
+// detailsTimeout is how long the controller, the reassignments or the min ISRs may delay a new topology.
+const detailsTimeout = 1500 * time.Millisecond
 
 // Cluster has the feeds that several screens share.
 type Cluster struct {
@@ -26,7 +26,7 @@ type Cluster struct {
 	Readers *Feed[Readers]
 
 	wake func()
-	// controllerAnswer is set while a question is open. Only the polls of State touch it.
+	// controllerAnswer is set while a request for the controller is in flight. Only the polls of State touch it.
 	controllerAnswer chan controllerAnswer
 }
 
@@ -45,8 +45,8 @@ type State struct {
 	// Down lists the brokers that hold replicas and are not alive.
 	Down []int32
 
-	differences Differences
-	sweptAt     time.Time // when MinISR was last read for healthy topics too
+	differences  Differences
+	allMinISRsAt time.Time // when MinISR was last read for healthy topics too
 }
 
 // Disagreements are the lasting differences between the brokers and ZooKeeper.
@@ -68,12 +68,12 @@ func (c *Cluster) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	if c.ZooKeeper != nil {
-		watching.Go(func() { c.ZooKeeper.Watch(ctx, c.takeStored) })
+		watching.Go(func() { c.ZooKeeper.Watch(ctx, c.publishZooKeeper) })
 	}
 	c.State.Poll(ctx, statePace, c.readState)
 }
 
-func (c *Cluster) takeStored(stored zkmeta.Topology, err error) {
+func (c *Cluster) publishZooKeeper(stored zkmeta.Topology, err error) {
 	if err != nil {
 		c.FromZooKeeper.Fail(err)
 		return
@@ -94,8 +94,9 @@ func statePace(last State) time.Duration {
 	return time.Second + time.Duration(last.Partitions)*each
 }
 
+// readState asks the brokers. If they fail, it falls back on ZooKeeper's last topology, provided that is complete and current.
 func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
-	state := State{Controller: last.Controller, ControllerErr: last.ControllerErr, MinISR: last.MinISR, sweptAt: last.sweptAt}
+	state := State{Controller: last.Controller, ControllerErr: last.ControllerErr, MinISR: last.MinISR, allMinISRsAt: last.allMinISRsAt}
 	if last.Brokers == nil {
 		state.Controller.ID, state.ControllerErr = kafka.NoBroker, errControllerPending
 	}
@@ -119,7 +120,7 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	state.Topology = topology
 	var details sync.WaitGroup
 	details.Go(func() { c.readController(ctx, &state) })
-	brief, cancel := context.WithTimeout(ctx, detailsPatience)
+	brief, cancel := context.WithTimeout(ctx, detailsTimeout)
 	defer cancel()
 	_ = c.Kafka.MarkReassignments(brief, &topology) // without it, a replica being added counts as out of sync
 	c.readMinISR(ctx, &state, last)
@@ -135,37 +136,37 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 // the setting can stop a healthy topic too, so those are read at a tenth of the pace.
 // A value that cannot be read again is kept.
 func (c *Cluster) readMinISR(ctx context.Context, state *State, last State) {
-	sweep := len(state.Topics) != len(last.Topics) || time.Since(last.sweptAt) >= 10*statePace(last)
-	if sweep {
-		state.sweptAt = time.Now()
+	readAll := len(state.Topics) != len(last.Topics) || time.Since(last.allMinISRsAt) >= 10*statePace(last)
+	if readAll {
+		state.allMinISRsAt = time.Now()
 	}
 	minISR, asked := map[string]int{}, cluster.Overview{}
-	var undecided []string // under-replicated, and perhaps worse
+	var unknownMinISR []string // under-replicated, and perhaps worse
 	for _, topic := range state.Topics {
 		if !cluster.MinISRMatters(topic) {
 			continue
 		}
 		minimum, known := last.MinISR[topic.Name]
-		short := slices.ContainsFunc(topic.Partitions, kafka.Partition.UnderReplicated)
+		underReplicated := slices.ContainsFunc(topic.Partitions, kafka.Partition.UnderReplicated)
 		if known {
 			minISR[topic.Name] = minimum
-		} else if short {
-			undecided = append(undecided, topic.Name)
+		} else if underReplicated {
+			unknownMinISR = append(unknownMinISR, topic.Name)
 		}
-		if short || sweep {
+		if underReplicated || readAll {
 			asked.Topics = append(asked.Topics, topic)
 		}
 	}
 	// The poll that first sees a short ISR must tell whether writes fail, so it waits however long that takes.
-	if len(undecided) == 0 || last.MinISRErr != nil {
+	if len(unknownMinISR) == 0 || last.MinISRErr != nil {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, detailsPatience)
+		ctx, cancel = context.WithTimeout(ctx, detailsTimeout)
 		defer cancel()
 	}
 	read, err := c.MinISR(ctx, asked)
 	maps.Copy(minISR, read)
 	state.MinISR = minISR
-	if slices.ContainsFunc(undecided, func(name string) bool { return minISR[name] == 0 }) {
+	if slices.ContainsFunc(unknownMinISR, func(name string) bool { return minISR[name] == 0 }) {
 		state.MinISRErr = err
 	}
 }

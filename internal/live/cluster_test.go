@@ -23,7 +23,7 @@ func TestTheFirstPollOfAShortISRKnowsTheMinimum(t *testing.T) {
 	})
 	servers.ControlKey(kmsg.DescribeConfigs.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 		servers.DropControl()
-		servers.SleepControl(func() { time.Sleep(detailsPatience + 200*time.Millisecond) })
+		servers.SleepControl(func() { time.Sleep(detailsTimeout + 200*time.Millisecond) })
 		return nil, nil, false
 	})
 	state, err := c.readState(t.Context(), State{})
@@ -38,7 +38,7 @@ func TestAMinISRThatCannotBeReadIsKeptOrSaidToBeUnknown(t *testing.T) {
 	c := New(opened, func() {})
 	known, _ := c.readState(t.Context(), State{})
 	servers.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeConfigs}, Err: kerr.UnknownServerError, Count: -1})
-	known.sweptAt = time.Time{}
+	known.allMinISRsAt = time.Time{}
 	if kept, _ := c.readState(t.Context(), known); kept.Total.UnderMinISR != 1 || kept.MinISRErr != nil {
 		t.Errorf("after a failure the health is %+v, with %v", kept.Total, kept.MinISRErr)
 	}

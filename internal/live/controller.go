@@ -16,8 +16,8 @@ type controllerAnswer struct {
 	err        error
 }
 
-// readController asks for the controller, and waits only briefly. That there is none shows in seconds of silence,
-// so a question can outlast its poll: the state keeps the last answer until a later poll finds the next.
+// readController asks for the controller, and waits only briefly. Finding that there is none takes seconds,
+// so the request may outlast this poll. The state then keeps the last answer, and a later poll picks up the new one.
 func (c *Cluster) readController(ctx context.Context, state *State) {
 	if c.controllerAnswer == nil {
 		answer := make(chan controllerAnswer, 1)
@@ -30,7 +30,7 @@ func (c *Cluster) readController(ctx context.Context, state *State) {
 	select {
 	case got := <-c.controllerAnswer:
 		state.Controller, state.ControllerErr, c.controllerAnswer = got.controller, got.err, nil
-	case <-time.After(detailsPatience):
+	case <-time.After(detailsTimeout):
 	}
 }
 

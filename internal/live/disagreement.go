@@ -14,13 +14,13 @@ import (
 // lastingAfter is longer than any change takes to reach the brokers of a healthy cluster.
 const lastingAfter = 5 * time.Second
 
-// Differences remembers since when each difference has been seen.
+// Differences remembers since when the brokers and ZooKeeper have disagreed on each point.
 type Differences struct {
 	since   map[string]time.Time
 	lasting []string
 }
 
-// Lasting returns the differences that have outlasted a change's way to the brokers.
+// Lasting returns the differences that are too old to be a change still on its way to the brokers.
 func (d Differences) Lasting() []string { return d.lasting }
 
 // Next takes the differences that were found now, and forgets the others.
@@ -39,6 +39,7 @@ func (d Differences) Next(found []string, now time.Time) Differences {
 	return next
 }
 
+// compareTopologies words each difference between the brokers and ZooKeeper in brokers, controller, topics and replicas.
 func compareTopologies(state State, stored zkmeta.Topology) (found []string) {
 	note := func(format string, args ...any) { found = append(found, fmt.Sprintf(format, args...)) }
 	if stored.ClusterID != "" && state.ClusterID != "" && stored.ClusterID != state.ClusterID {
@@ -46,7 +47,7 @@ func compareTopologies(state State, stored zkmeta.Topology) (found []string) {
 		return found
 	}
 	if stored.Controller.KRaft {
-		return nil // ZooKeeper is no longer the record
+		return nil // the cluster's metadata has left ZooKeeper
 	}
 	var live, registered []int32
 	for _, broker := range state.Brokers {
@@ -59,7 +60,8 @@ func compareTopologies(state State, stored zkmeta.Topology) (found []string) {
 		note("the brokers list [%s] as alive, ZooKeeper [%s]", human.IDs(live), human.IDs(registered))
 	}
 	if state.ControllerErr == nil && state.Controller.ID != stored.Controller.ID {
-		note("the brokers take %s for the controller, ZooKeeper %s", cluster.BrokerName(state.Controller.ID), cluster.BrokerName(stored.Controller.ID))
+		note("the controller is %s according to the brokers, and %s in ZooKeeper",
+			cluster.BrokerName(state.Controller.ID), cluster.BrokerName(stored.Controller.ID))
 	}
 	return append(found, compareTopics(state.Topology, stored)...)
 }
@@ -91,7 +93,8 @@ func compareTopics(topology kafka.Topology, stored zkmeta.Topology) (found []str
 		}
 	}
 	if len(unlisted) > 0 {
-		note("ZooKeeper has %s that the brokers do not list, such as %s (we may lack Describe on them)", human.Plural(len(unlisted), "topic"), unlisted[0])
+		note("ZooKeeper has %s that the brokers do not list, such as %s (we may lack Describe on them)",
+			human.Plural(len(unlisted), "topic"), unlisted[0])
 	}
 	return found
 }

@@ -7,10 +7,14 @@ import (
 	"sync"
 	"time"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
-const longestBackoff, hangingAfter = 5 * time.Second, 5 * time.Second
+// hangingAfter is how long a poll may take before the last value counts as stale.
+const hangingAfter = 5 * time.Second
+
+var pollBackoff = wait.Backoff{Min: 250 * time.Millisecond, Max: 5 * time.Second}
 
 // ErrHanging marks a value as stale while its next poll is slow, and has not failed.
 var ErrHanging = errors.New("still waiting for an answer")
@@ -98,11 +102,12 @@ func Every[T any](wait time.Duration) Pace[T] { return func(T) time.Duration { r
 func (f *Feed[T]) Poll(ctx context.Context, pace Pace[T], read func(ctx context.Context, last T) (T, error)) {
 	f.polling.Lock()
 	defer f.polling.Unlock()
-	var wait, backoff time.Duration
+	var delay time.Duration
+	failures := 0
 	if last := f.Latest(); last.Loaded() && !last.Stale {
-		wait = time.Until(last.At.Add(pace(last.Value)))
+		delay = time.Until(last.At.Add(pace(last.Value)))
 	}
-	for f.rest(ctx, wait) {
+	for f.awaitNextPoll(ctx, delay) {
 		last := f.Latest()
 		hanging := time.AfterFunc(hangingAfter, func() { f.markHanging(last.Version) })
 		value, err := read(ctx, last.Value)
@@ -113,16 +118,16 @@ func (f *Feed[T]) Poll(ctx context.Context, pace Pace[T], read func(ctx context.
 			return
 		case err == nil || errors.As(err, &partial):
 			f.Publish(value, err)
-			wait, backoff = pace(value), 0
+			delay, failures = pace(value), 0
 		default:
 			f.Fail(err)
-			backoff = min(max(2*backoff, 250*time.Millisecond), longestBackoff)
-			wait = backoff
+			failures++
+			delay = pollBackoff.Delay(failures)
 		}
 	}
 }
 
-// markHanging keeps a value from passing for fresh until a slow read times out.
+// markHanging marks the value as stale while a slow read has yet to time out.
 func (f *Feed[T]) markHanging(version uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -133,10 +138,11 @@ func (f *Feed[T]) markHanging(version uint64) {
 	}
 }
 
-// rest waits, but for a moment at least, so that a storm of refreshes makes few polls.
-func (f *Feed[T]) rest(ctx context.Context, wait time.Duration) bool {
-	const moment = 100 * time.Millisecond
-	start, timer := time.Now(), time.NewTimer(wait)
+// awaitNextPoll reports false once ctx has ended. A refresh shortens the delay, but not
+// below minDelay, so that a storm of refreshes makes few polls.
+func (f *Feed[T]) awaitNextPoll(ctx context.Context, delay time.Duration) bool {
+	const minDelay = 100 * time.Millisecond
+	start, timer := time.Now(), time.NewTimer(delay)
 	defer timer.Stop()
 	for {
 		select {
@@ -145,7 +151,7 @@ func (f *Feed[T]) rest(ctx context.Context, wait time.Duration) bool {
 		case <-timer.C:
 			return ctx.Err() == nil
 		case <-f.refresh:
-			timer.Reset(min(wait, moment) - time.Since(start))
+			timer.Reset(min(delay, minDelay) - time.Since(start))
 		}
 	}
 }

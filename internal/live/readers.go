@@ -27,6 +27,7 @@ func (c *Cluster) PollReaders(ctx context.Context) {
 	}, c.readReaders)
 }
 
+// readReaders describes every group. One whose rebalance hides its assignments keeps the topics that it had at the last poll.
 func (c *Cluster) readReaders(ctx context.Context, last Readers) (Readers, error) {
 	listed, listErr := c.Kafka.Groups(ctx)
 	var partial *kafka.PartialError
@@ -52,8 +53,8 @@ func (c *Cluster) readReaders(ctx context.Context, last Readers) (Readers, error
 	}
 	failures := []error{listErr}
 	const groupsAtOnce = 500 // bounds the memory that their commits take
-	for some := range slices.Chunk(listed, groupsAtOnce) {
-		groups, err := c.Describe(ctx, some...)
+	for chunk := range slices.Chunk(listed, groupsAtOnce) {
+		groups, err := c.Describe(ctx, chunk...)
 		add(groups)
 		failures = append(failures, err)
 	}

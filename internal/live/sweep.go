@@ -2,8 +2,8 @@ package live
 
 import "sync"
 
-// Sweep is the request to read every row of a list that is too long to be read whole at each poll,
-// as a sort needs it. It counts how far the first complete read has got.
+// Sweep tracks a read of all the rows of a long list, which a sort needs. Without one, a feed
+// reads only the rows in its [Focus]. The zero value is ready, and is safe for concurrent use.
 type Sweep struct {
 	mu          sync.Mutex
 	wanted      bool
@@ -19,7 +19,7 @@ type SweepProgress struct {
 	Done, Total int
 }
 
-// Want reports whether a sweep has just been asked for.
+// Want starts or ends the sweep, and reports whether this call started it.
 func (s *Sweep) Want(wanted bool) (started bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -44,7 +44,7 @@ func (s *Sweep) Advance(done, total int) {
 	s.done, s.total = done, total
 }
 
-// Finish is for a poll that has read all rows, and is about to publish them as the snapshot after a version.
+// Finish is called by a poll that has read all rows, before it publishes them. version is the feed's present one.
 func (s *Sweep) Finish(version uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

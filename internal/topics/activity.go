@@ -9,12 +9,12 @@ import (
 	"kwhere/kafka"
 )
 
-// smallCluster is the most partitions for which everything is always polled.
-// Beyond it, only the rows on screen are, unless a sort needs all.
-const smallCluster = 2000
+// maxPartitionsPolled is the size of cluster up to which every topic is polled.
+// In a larger one only the topics on screen are, unless a sort needs all.
+const maxPartitionsPolled = 2000
 
-// partitionsPerStep is how many partitions are asked about at once, so that a long read shows progress.
-const partitionsPerStep = 10_000
+// partitionsPerChunk is how many partitions are asked about at once, so that a long read shows progress.
+const partitionsPerChunk = 10_000
 
 // Activity is the write rate and size of the topics in a list.
 type Activity struct {
@@ -30,7 +30,7 @@ type Activity struct {
 // Size is the bytes of one copy of a topic.
 type Size struct {
 	Bytes int64
-	// Incomplete says that some partition's leader did not tell.
+	// Incomplete says that some partition's leader did not report its size.
 	Incomplete bool
 	// Local says that Bytes leaves out records that are in remote storage only.
 	Local bool
@@ -61,7 +61,7 @@ func (a *Activity) ReadAll(rates, sizes bool) {
 
 // Progress says how far the reads that [Activity.ReadAll] asked for have got.
 func (a *Activity) Progress() (rates, sizes live.SweepProgress) {
-	if a.cluster.State.Latest().Value.Partitions <= smallCluster {
+	if a.cluster.State.Latest().Value.Partitions <= maxPartitionsPolled {
 		return live.SweepProgress{}, live.SweepProgress{}
 	}
 	return a.allRates.Progress(a.Rates.Latest().Version), a.allSizes.Progress(a.Sizes.Latest().Version)
@@ -73,19 +73,20 @@ func (a *Activity) RatePace() time.Duration { return a.pace(time.Second, &a.allR
 // pace slows down while all of a large cluster is read: to three times the usual wait at 100,000 partitions.
 func (a *Activity) pace(usual time.Duration, all *live.Sweep) time.Duration {
 	partitions := a.cluster.State.Latest().Value.Partitions
-	if partitions <= smallCluster || !all.Wanted() {
+	if partitions <= maxPartitionsPolled || !all.Wanted() {
 		return usual
 	}
 	return usual + usual*time.Duration(partitions)/50_000
 }
 
+// wanted returns the topics to poll: all, or in a large cluster those on screen. There are none while no broker answers.
 func (a *Activity) wanted(all bool) (kafka.Topology, []kafka.Topic) {
 	state := a.cluster.State.Latest()
 	if state.Stale || state.Value.BrokersErr != nil {
 		return kafka.Topology{}, nil
 	}
 	topology := state.Value.Topology
-	if all || state.Value.Partitions <= smallCluster {
+	if all || state.Value.Partitions <= maxPartitionsPolled {
 		return topology, topology.Topics
 	}
 	var topics []kafka.Topic
@@ -97,13 +98,13 @@ func (a *Activity) wanted(all bool) (kafka.Topology, []kafka.Topic) {
 	return topology, topics
 }
 
-// inSteps reads the topics a few at a time, and reports the progress of a sweep.
-func (a *Activity) inSteps(topics []kafka.Topic, all *live.Sweep, read func([]kafka.Topic) error) error {
+// readInChunks reads the topics a few at a time, and reports the progress of a sweep.
+func (a *Activity) readInChunks(topics []kafka.Topic, all *live.Sweep, read func([]kafka.Topic) error) error {
 	var failures []error
 	from, partitions := 0, 0
 	for i, topic := range topics {
 		partitions += len(topic.Partitions)
-		if partitions < partitionsPerStep && i < len(topics)-1 {
+		if partitions < partitionsPerChunk && i < len(topics)-1 {
 			continue
 		}
 		if from > 0 {
@@ -126,7 +127,7 @@ func (a *Activity) PollRates(ctx context.Context) {
 		all := a.allRates.Wanted()
 		_, topics := a.wanted(all)
 		rates := make(map[string]Rate, len(topics))
-		err := a.inSteps(topics, &a.allRates, func(topics []kafka.Topic) error {
+		err := a.readInChunks(topics, &a.allRates, func(topics []kafka.Topic) error {
 			var partitions []kafka.Partition
 			for _, topic := range topics {
 				partitions = append(partitions, topic.Partitions...)
@@ -167,7 +168,7 @@ func (a *Activity) PollSizes(ctx context.Context) {
 			return nil, nil
 		}
 		sizes := map[string]Size{}
-		err := a.inSteps(topics, &a.allSizes, func(topics []kafka.Topic) error {
+		err := a.readInChunks(topics, &a.allSizes, func(topics []kafka.Topic) error {
 			dirs, err := a.cluster.Kafka.LogDirs(ctx, topology.Brokers, topics...)
 			bytes := cluster.Sizes(topology, dirs)
 			if len(dirs) == 0 {
@@ -177,7 +178,8 @@ func (a *Activity) PollSizes(ctx context.Context) {
 			err = kafka.Partial(err, tieredErr)
 			for _, topic := range topics {
 				total, complete := sum(topic, bytes)
-				sizes[topic.Name] = Size{Bytes: total, Incomplete: !complete, Local: tiered[topic.Name] || tieredErr != nil && last[topic.Name].Local}
+				local := tiered[topic.Name] || tieredErr != nil && last[topic.Name].Local
+				sizes[topic.Name] = Size{Bytes: total, Incomplete: !complete, Local: local}
 			}
 			return err
 		})

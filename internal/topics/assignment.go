@@ -35,13 +35,13 @@ type assignmentEntry struct {
 	LogDirs   []string `json:"log_dirs"`
 }
 
-// toolRemark is a line that kafka-reassign-partitions.sh prints around its JSON.
-var toolRemark = regexp.MustCompile(`(?m)^(Current partition replica|Proposed partition|Save this to use|Successfully started|` +
+// toolOutput is a line that kafka-reassign-partitions.sh prints around its JSON.
+var toolOutput = regexp.MustCompile(`(?m)^(Current partition replica|Proposed partition|Save this to use|Successfully started|` +
 	`Warning: You must run|The \S+ throttle limit).*$`)
 
 // ParseAssignment reads the JSON that kafka-reassign-partitions.sh prints and takes.
 func ParseAssignment(text []byte) (Assignment, error) {
-	file, err := decodeAssignment(toolRemark.ReplaceAll(change.StripComments(text), nil))
+	file, err := decodeAssignment(toolOutput.ReplaceAll(change.StripComments(text), nil))
 	switch {
 	case err != nil:
 		return nil, change.InputErrorf("%w", err)
@@ -103,7 +103,7 @@ func (a Assignment) add(entry assignmentEntry) error {
 		return fmt.Errorf(`%s names a log directory, and kwhere moves replicas only between brokers: remove "log_dirs"`, p)
 	}
 	if earlier, repeated := a[p.Topic][p.Partition]; repeated && !slices.Equal(earlier, replicas) {
-		return fmt.Errorf("%s has other replicas further up", p)
+		return fmt.Errorf("%s has other replicas in an earlier entry", p)
 	}
 	if a[p.Topic] == nil {
 		a[p.Topic] = map[int32][]int32{}
@@ -125,14 +125,14 @@ func Assign(ctx context.Context, c *cluster.Cluster, assignment Assignment, only
 	}
 	var parts []*topicMoves
 	for _, name := range names {
-		topic, live, running, err := topicInMotion(ctx, c, name)
+		topic, topology, running, err := topicWithMoves(ctx, c, name)
 		if err != nil {
 			return nil, err
 		}
-		if err := checkTargets(topic, live, assignment[name]); err != nil {
+		if err := checkTargets(topic, topology, assignment[name]); err != nil {
 			return nil, err
 		}
-		part, err := planMoves(ctx, c, topic, live, running, assignment[name], rate)
+		part, err := planMoves(ctx, c, topic, topology, running, assignment[name], rate)
 		if err != nil {
 			return nil, err
 		}
@@ -146,14 +146,14 @@ func Assign(ctx context.Context, c *cluster.Cluster, assignment Assignment, only
 }
 
 // checkTargets lets a replica stay on a broker that is down, but moves none there.
-func checkTargets(topic kafka.Topic, live kafka.Topology, targets map[int32][]int32) error {
+func checkTargets(topic kafka.Topic, topology kafka.Topology, targets map[int32][]int32) error {
 	partitions, err := cluster.Choose(topic, slices.Sorted(maps.Keys(targets))...)
 	if err != nil {
 		return err
 	}
 	for _, p := range partitions {
 		for _, id := range without(targets[p.Partition], p.Replicas) {
-			if _, alive := live.Broker(id); !alive {
+			if _, alive := topology.Broker(id); !alive {
 				return fmt.Errorf("%s cannot move to %s: broker %d is not among the live brokers", p, human.IDs(targets[p.Partition]), id)
 			}
 		}

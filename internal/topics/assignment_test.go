@@ -17,7 +17,8 @@ func TestKafkasAssignmentIsReadWithTheToolsOwnLines(t *testing.T) {
 		"indented": strings.ReplaceAll(twoTopics, ",", ",\r\n  "),
 		"proposed": "Proposed partition reassignment configuration\n" + twoTopics + "\n",
 		"rollback": "Current partition replica assignment\n\n" + twoTopics +
-			"\n\nSave this to use as the --reassignment-json-file option during rollback\nSuccessfully started partition reassignments for t-0\n",
+			"\n\nSave this to use as the --reassignment-json-file option during rollback\n" +
+			"Successfully started partition reassignments for t-0\n",
 	} {
 		if got, err := ParseAssignment([]byte(text)); err != nil || fmt.Sprint(got) != "map[other:map[0:[3 2]] t:map[0:[2]]]" {
 			t.Errorf("%s: %v, %v", name, got, err)
@@ -26,6 +27,8 @@ func TestKafkasAssignmentIsReadWithTheToolsOwnLines(t *testing.T) {
 }
 
 func TestABadAssignmentNamesTheCause(t *testing.T) {
+	const currentAndProposed = "Current partition replica assignment\n" + twoTopics +
+		"\n\nProposed partition reassignment configuration\n" + twoTopics
 	entry := func(fields string) string { return `{"partitions":[{"topic":"t",` + fields + `}]}` }
 	for text, want := range map[string]string{
 		"\n":                         "empty",
@@ -35,7 +38,7 @@ func TestABadAssignmentNamesTheCause(t *testing.T) {
 		`{"version":2}`:              "version is 2",
 		`{"topics":[{"topic":"t"}]}`: "lists topics and no replicas",
 		twoTopics + "\nmore":         "line 2: there is text after",
-		"Current partition replica assignment\n" + twoTopics + "\n\nProposed partition reassignment configuration\n" + twoTopics: "two assignments",
+		currentAndProposed:           "two assignments",
 
 		entry(`"replicas":[1]`):                                    `entry 1 of "partitions": it needs`,
 		entry(`"partition":0,"replicas":[1,null]`):                 "it needs",
@@ -59,7 +62,8 @@ func TestAnAssignmentMovesSeveralTopicsUnderOneThrottle(t *testing.T) {
 	r.Fails("no partition of topic none")(Assign(ctx, r.Cluster, assignment, "none", 0))
 	r.Fails("broker 9 is not among")(Assign(ctx, r.Cluster, Assignment{"t": {0: {9}}}, "", 0))
 	r.Fails("no partition 1")(Assign(ctx, r.Cluster, Assignment{"t": {1: {1}}}, "", 0))
-	if one := plantest.Must(Assign(ctx, r.Cluster, assignment, "t", 0))(r); len(one.Steps) != 1 || !strings.Contains(fmt.Sprint(one.Warnings), "left out: other") {
+	one := plantest.Must(Assign(ctx, r.Cluster, assignment, "t", 0))(r)
+	if len(one.Steps) != 1 || !strings.Contains(fmt.Sprint(one.Warnings), "left out: other") {
 		t.Errorf("one topic: %+v", one)
 	}
 

@@ -13,7 +13,7 @@ import (
 
 // Cancel plans to stop a topic's moves, in some partitions or in all, and to clear their throttle.
 func Cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int32) (*change.Plan, error) {
-	topic, _, moves, err := topicInMotion(ctx, c, name)
+	topic, _, moves, err := topicWithMoves(ctx, c, name)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +44,12 @@ func Cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 	return plan, nil
 }
 
+// cancel stops the moves, waits until each partition is on its old replicas or turns out to have arrived, and clears the throttle.
 func cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int32, moves map[int32]kafka.Move) (string, error) {
 	if len(numbers) == 0 {
 		return unthrottle(ctx, c, name)
 	}
-	if err := sameMoves(ctx, c, name, numbers, moves); err != nil {
+	if err := checkMovesUnchanged(ctx, c, name, numbers, moves); err != nil {
 		return "", err
 	}
 	if err := c.Kafka.CancelMoves(ctx, name, numbers); err != nil {
@@ -56,7 +57,7 @@ func cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 	}
 	var arrived []kafka.TopicPartition
 	err := change.ReadBack(ctx, c, func() error {
-		topic, _, running, err := topicInMotion(ctx, c, name)
+		topic, _, running, err := topicWithMoves(ctx, c, name)
 		if err != nil {
 			return err
 		}
@@ -79,5 +80,5 @@ func cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 	if len(arrived) > 0 {
 		result += fmt.Sprintf(" Too late for %s.", change.Some(arrived))
 	}
-	return andUnthrottle(ctx, c, name, result)
+	return unthrottleAfter(ctx, c, name, result)
 }

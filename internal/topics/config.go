@@ -45,7 +45,7 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 	if err != nil {
 		return nil, err
 	}
-	edit, err = effective(edit, current)
+	edit, err = withoutNoOps(edit, current)
 	if err != nil {
 		return nil, err
 	}
@@ -55,13 +55,13 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 		return plan, nil
 	}
 	for _, setting := range slices.Sorted(maps.Keys(edit.Set)) {
-		plan.AddStep(setting, describeSetting(current[setting]), Explain(setting, edit.Set[setting]))
-		weigh(plan, topic, setting, current[setting].Value, edit.Set[setting])
+		plan.AddStep(setting, describeSetting(current[setting]), withUnit(setting, edit.Set[setting]))
+		warnOfSetting(plan, topic, setting, current[setting].Value, edit.Set[setting])
 	}
 	planUnset(ctx, plan, c, topic, edit.Unset, current)
-	weighLocalRetention(plan, edit, current)
+	warnOfLocalRetention(plan, edit, current)
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
-		if err := sameSettings(ctx, c, topic, edit, current); err != nil {
+		if err := checkSettingsUnchanged(ctx, c, topic, edit, current); err != nil {
 			return "", err
 		}
 		now, err := editTopic(ctx, c, name, edit)
@@ -72,7 +72,7 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 		return fmt.Sprintf("Topic %s has %s.", name, strings.Join(values, ", ")), err
 	})
 	if err := checkValidation(plan, c.Kafka.ValidateTopicConfig(ctx, name, edit)); err != nil {
-		return nil, fmt.Errorf("%w%s", err, misspelling(edit, current))
+		return nil, fmt.Errorf("%w%s", err, suggestSetting(edit, current))
 	}
 	return plan, nil
 }
@@ -92,8 +92,8 @@ func cleanupPolicyOf(ctx context.Context, c *cluster.Cluster, topic string) stri
 	return settings[cleanupPolicy].Value
 }
 
-// effective leaves out what is so already.
-func effective(edit kafka.ConfigEdit, current map[string]kafka.Setting) (kafka.ConfigEdit, error) {
+// withoutNoOps leaves out the edits that would change nothing. It fails for unsetting a setting that topics do not have.
+func withoutNoOps(edit kafka.ConfigEdit, current map[string]kafka.Setting) (kafka.ConfigEdit, error) {
 	needed := kafka.ConfigEdit{Set: maps.Clone(edit.Set)}
 	maps.DeleteFunc(needed.Set, func(name, value string) bool {
 		return current[name].Source == kafka.SourceTopic && !current[name].Sensitive && sameValue(current[name].Value, value)
@@ -110,7 +110,7 @@ func effective(edit kafka.ConfigEdit, current map[string]kafka.Setting) (kafka.C
 	return needed, nil
 }
 
-func misspelling(edit kafka.ConfigEdit, current map[string]kafka.Setting) string {
+func suggestSetting(edit kafka.ConfigEdit, current map[string]kafka.Setting) string {
 	for _, name := range slices.Sorted(maps.Keys(edit.Set)) {
 		if _, known := current[name]; !known {
 			return suggest.Question(name, slices.Sorted(maps.Keys(current)))
@@ -119,22 +119,25 @@ func misspelling(edit kafka.ConfigEdit, current map[string]kafka.Setting) string
 	return ""
 }
 
-func planUnset(ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic, names []string, current map[string]kafka.Setting) {
+// planUnset adds a step for each override to remove, and warns by the value that the topic would inherit.
+func planUnset(
+	ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic, names []string, current map[string]kafka.Setting,
+) {
 	if len(names) == 0 {
 		return
 	}
-	defaults, _ := c.Kafka.TopicDefaults(ctx, topic.Name) // an unknown default is taken for the worst
+	defaults, _ := c.Kafka.TopicDefaults(ctx, topic.Name) // a default that cannot be read is assumed to lose records
 	for _, name := range names {
 		if value, known := defaults[name]; known {
-			p.AddStep(name, describeSetting(current[name]), Explain(name, value)+", inherited")
-			weigh(p, topic, name, current[name].Value, value)
+			p.AddStep(name, describeSetting(current[name]), withUnit(name, value)+", inherited")
+			warnOfSetting(p, topic, name, current[name].Value, value)
 			continue
 		}
 		p.AddStep(name, describeSetting(current[name]), brokersDefault)
 		limitsRecords := slices.Contains(retentions, name) && !slices.Contains(localRetentions, name)
 		if name == cleanupPolicy || limitsRecords || slices.Contains(compactionLags, name) {
 			p.Destructive = true
-			p.Warnf("The brokers do not tell their default for %s. If it keeps less, records are deleted for good.", name)
+			p.Warnf("The brokers do not report their default for %s. If it keeps less, records are deleted for good.", name)
 		}
 	}
 }
@@ -143,8 +146,8 @@ var retentions = []string{"retention.ms", "retention.bytes", "local.retention.ms
 
 var compactionLags = []string{"min.compaction.lag.ms", "max.compaction.lag.ms"}
 
-// weigh marks the edits that lose records or stop producers.
-func weigh(p *change.Plan, topic kafka.Topic, name, before, after string) {
+// warnOfSetting marks the edits that lose records or stop producers.
+func warnOfSetting(p *change.Plan, topic kafka.Topic, name, before, after string) {
 	switch {
 	case sameValue(before, after), slices.Contains(localRetentions, name):
 	case name == cleanupPolicy:
@@ -175,7 +178,7 @@ func warnOfMinISR(p *change.Plan, value string, replicas int) (warned bool) {
 	return minimum > replicas
 }
 
-// limitOf takes a negative retention for none. What is no number the brokers refuse.
+// limitOf treats a negative retention as no limit, and likewise a text that is not a number, which the brokers will refuse.
 func limitOf(value string) int64 {
 	limit, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
 	if err != nil || limit < 0 {
@@ -184,7 +187,7 @@ func limitOf(value string) int64 {
 	return limit
 }
 
-// sameValue allows for how the brokers respell what they have parsed.
+// sameValue ignores spaces, case and the form of a number, since the brokers normalise the values that they parse.
 func sameValue(a, b string) bool {
 	a, b = strings.ReplaceAll(a, " ", ""), strings.ReplaceAll(b, " ", "")
 	x, xErr := strconv.ParseFloat(a, 64)
@@ -199,13 +202,13 @@ func describeSetting(setting kafka.Setting) string {
 	case setting.Sensitive:
 		return "hidden"
 	case setting.Source == kafka.SourceTopic:
-		return Explain(setting.Name, setting.Value)
+		return withUnit(setting.Name, setting.Value)
 	}
-	return Explain(setting.Name, setting.Value) + ", inherited"
+	return withUnit(setting.Name, setting.Value) + ", inherited"
 }
 
-// Explain adds a readable unit to a setting's value: "86400000 (24 h)".
-func Explain(name, value string) string {
+// withUnit adds a readable unit to a setting's value: "86400000 (24 h)".
+func withUnit(name, value string) string {
 	n, err := strconv.ParseInt(value, 10, 64)
 	switch {
 	case value == "":
@@ -249,7 +252,7 @@ func editTopic(ctx context.Context, c *cluster.Cluster, topic string, edit kafka
 // checkValidation takes the brokers' answer to a validate-only request, which read-only mode does not send.
 func checkValidation(plan *change.Plan, answer error) error {
 	if errors.Is(answer, kafka.ErrReadOnly) {
-		plan.Warnf("The brokers have not checked this, since read-only mode sends no trial either.")
+		plan.Warnf("The brokers have not checked this, since read-only mode does not send validate-only requests.")
 		return nil
 	}
 	return answer

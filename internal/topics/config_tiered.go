@@ -9,9 +9,9 @@ import (
 
 var localRetentions = []string{"local.retention.ms", "local.retention.bytes"}
 
-// weighLocalRetention says what a lower local retention does. It loses nothing: a broker
+// warnOfLocalRetention says what a lower local retention does. It loses nothing: a broker
 // removes a segment under it only once that is in remote storage.
-func weighLocalRetention(p *change.Plan, edit kafka.ConfigEdit, current map[string]kafka.Setting) {
+func warnOfLocalRetention(p *change.Plan, edit kafka.ConfigEdit, current map[string]kafka.Setting) {
 	const remoteStorage = "remote.storage.enable"
 	tiered := sameValue(cmp.Or(edit.Set[remoteStorage], current[remoteStorage].Value), "true")
 	for _, name := range localRetentions {

@@ -28,7 +28,7 @@ func Create(ctx context.Context, c *cluster.Cluster, topic kafka.TopicSpec) (*ch
 		warnOfMinISR(plan, topic.Configs[minISR], int(topic.Replicas))
 	}
 	for _, name := range slices.Sorted(maps.Keys(topic.Configs)) {
-		plan.AddStep(name, change.None, Explain(name, topic.Configs[name]))
+		plan.AddStep(name, change.None, withUnit(name, topic.Configs[name]))
 	}
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
 		if err := c.Kafka.CreateTopic(ctx, topic); err != nil {
@@ -63,7 +63,8 @@ func checkNewTopic(ctx context.Context, c *cluster.Cluster, topic kafka.TopicSpe
 	case len(existing.Partitions) > 0:
 		return fmt.Errorf("topic %s already exists, with %s", topic.Name, human.Plural(len(existing.Partitions), "partition"))
 	case int(topic.Replicas) > len(topology.Brokers):
-		return fmt.Errorf("%d replicas need as many brokers, and the cluster has %s", topic.Replicas, human.Plural(len(topology.Brokers), "live broker"))
+		return fmt.Errorf("%d replicas need as many brokers, and the cluster has %s",
+			topic.Replicas, human.Plural(len(topology.Brokers), "live broker"))
 	case topic.Replicas == 0:
 		if err := c.Kafka.Supports(ctx, kafka.FeatureDefaultReplication); err != nil {
 			return fmt.Errorf("%w; give the number of replicas", err)

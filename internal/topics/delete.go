@@ -36,7 +36,7 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*change.Plan,
 	}
 	warnOfGroups(ctx, plan, c, "Groups that read it lose their commits", func(g cluster.Group) bool { return g.Reads(name) }, nil)
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
-		if err := sameTopic(ctx, c, topic); err != nil {
+		if err := checkTopicUnchanged(ctx, c, topic); err != nil {
 			return "", err
 		}
 		if err := c.Kafka.DeleteTopic(ctx, name); err != nil {

@@ -13,7 +13,7 @@ import (
 
 // Elect plans to hand some of a topic's partitions, or all, to their preferred leaders.
 func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32) (*change.Plan, error) {
-	topic, live, err := c.LiveTopic(ctx, name)
+	topic, topology, err := c.LiveTopic(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -26,30 +26,31 @@ func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	}
 	plan := change.New(c, "Elect the preferred leaders of topic %s", name)
 	var electing []int32
-	var unfit []kafka.TopicPartition
+	var ineligible []kafka.TopicPartition
 	for _, p := range slices.DeleteFunc(partitions, hasPreferredLeader) {
-		if _, alive := live.Broker(p.Replicas[0]); !alive || !slices.Contains(p.ISR, p.Replicas[0]) {
-			unfit = append(unfit, p.TopicPartition)
+		if _, alive := topology.Broker(p.Replicas[0]); !alive || !slices.Contains(p.ISR, p.Replicas[0]) {
+			ineligible = append(ineligible, p.TopicPartition)
 			continue
 		}
 		electing = append(electing, p.Partition)
 		plan.AddStep(p.String(), cluster.BrokerName(p.Leader), cluster.BrokerName(p.Replicas[0]))
 	}
 	switch {
-	case len(electing) == 0 && len(unfit) == 0:
-		if err := c.Staleness(ctx, cluster.Overview{Topology: live}); err != nil {
+	case len(electing) == 0 && len(ineligible) == 0:
+		if err := c.Staleness(ctx, cluster.Overview{Topology: topology}); err != nil {
 			return nil, err
 		}
 		plan.Needless = "The preferred leaders lead already."
 		return plan, nil
 	case len(electing) == 0:
-		return nil, fmt.Errorf("the preferred leader of %s is down or out of sync: try again once it has caught up", change.Some(unfit))
-	case len(unfit) > 0:
-		plan.Warnf("Left as they are, since the preferred leader is down or out of sync: %s.", change.Some(unfit))
+		return nil, fmt.Errorf("the preferred leader of %s is down or out of sync: try again once it has caught up",
+			change.Some(ineligible))
+	case len(ineligible) > 0:
+		plan.Warnf("Left as they are, since the preferred leader is down or out of sync: %s.", change.Some(ineligible))
 	}
 	plan.Destructive = true
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
-		if err := sameTopic(ctx, c, topic, electing...); err != nil {
+		if err := checkTopicUnchanged(ctx, c, topic, electing...); err != nil {
 			return "", err
 		}
 		return fmt.Sprintf("Handed %s of topic %s to the preferred leader.", human.Plural(len(electing), "partition"), name),

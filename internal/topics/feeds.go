@@ -16,15 +16,15 @@ import (
 	"kwhere/zkmeta"
 )
 
-// Topic has the feeds of one topic. They are apart so that a broker that hangs delays only its own figures.
+// Topic has the feeds of one topic. They poll separately, so that a broker that hangs delays only its own figures.
 type Topic struct {
 	Layout  *live.Feed[Layout]
 	Traffic *live.Feed[Traffic]
 	Storage *live.Feed[Storage]
 
-	cluster *live.Cluster
-	name    string
-	stored  *live.Feed[zkmeta.Topic]
+	cluster       *live.Cluster
+	name          string
+	fromZooKeeper *live.Feed[zkmeta.Topic]
 }
 
 // Layout is where a topic's replicas are.
@@ -60,7 +60,7 @@ type Storage struct {
 // NewTopic returns feeds that run with Run. They start from what is known already.
 func NewTopic(c *live.Cluster, name string) *Topic {
 	t := &Topic{
-		cluster: c, name: name, stored: live.NewFeed[zkmeta.Topic](func() {}),
+		cluster: c, name: name, fromZooKeeper: live.NewFeed[zkmeta.Topic](func() {}),
 		Layout: live.NewFeed[Layout](c.Wake), Traffic: live.NewFeed[Traffic](c.Wake), Storage: live.NewFeed[Storage](c.Wake),
 	}
 	state := c.State.Latest()
@@ -79,20 +79,21 @@ func (t *Topic) Run(ctx context.Context) {
 	running.Go(func() { t.pollTraffic(ctx) })
 	running.Go(func() { t.Storage.Poll(ctx, live.Every[Storage](5*time.Second), t.readStorage) })
 	if zooKeeper := t.cluster.ZooKeeper; zooKeeper != nil {
-		running.Go(func() { zooKeeper.WatchTopic(ctx, t.name, t.takeStored) })
+		running.Go(func() { zooKeeper.WatchTopic(ctx, t.name, t.publishZooKeeper) })
 	}
 	t.Layout.Poll(ctx, live.Every[Layout](time.Second), t.readLayout)
 }
 
-func (t *Topic) takeStored(stored zkmeta.Topic, err error) {
+func (t *Topic) publishZooKeeper(stored zkmeta.Topic, err error) {
 	if err != nil {
-		t.stored.Fail(err)
+		t.fromZooKeeper.Fail(err)
 	} else {
-		t.stored.Publish(stored, nil)
+		t.fromZooKeeper.Publish(stored, nil)
 	}
 	t.Layout.Refresh()
 }
 
+// readLayout asks the brokers, and falls back on the cluster's state while that comes from ZooKeeper.
 func (t *Topic) readLayout(ctx context.Context, last Layout) (Layout, error) {
 	topology, err := t.cluster.Kafka.Topics(ctx, t.name)
 	if err != nil {
@@ -112,7 +113,7 @@ func (t *Topic) readLayout(ctx context.Context, last Layout) (Layout, error) {
 		minISR, _ := t.cluster.Kafka.MinISR(ctx, t.name) // the configs screen says why it is unknown
 		layout.MinISR = cmp.Or(minISR[t.name], last.MinISR)
 	}
-	if stored := t.stored.Latest(); stored.Loaded() && !stored.Stale && !t.cluster.FromZooKeeper.Latest().Value.Controller.KRaft {
+	if stored := t.fromZooKeeper.Latest(); stored.Loaded() && !stored.Stale && !t.cluster.FromZooKeeper.Latest().Value.Controller.KRaft {
 		layout.differences = last.differences.Next(compareStates(topic, stored.Value), time.Now())
 	}
 	return layout, topic.Err
@@ -189,9 +190,11 @@ func compareStates(topic kafka.Topic, stored zkmeta.Topic) (found []string) {
 		switch {
 		case state == nil:
 		case state.Leader != p.Leader:
-			found = append(found, fmt.Sprintf("%s is led by %s, and in ZooKeeper by %s", p.TopicPartition, cluster.BrokerName(p.Leader), cluster.BrokerName(state.Leader)))
+			found = append(found, fmt.Sprintf("%s is led by %s, and in ZooKeeper by %s",
+				p.TopicPartition, cluster.BrokerName(p.Leader), cluster.BrokerName(state.Leader)))
 		case !slices.Equal(slices.Sorted(slices.Values(state.ISR)), slices.Sorted(slices.Values(p.ISR))):
-			found = append(found, fmt.Sprintf("%s has ISR [%s], and [%s] in ZooKeeper", p.TopicPartition, human.IDs(p.ISR), human.IDs(state.ISR)))
+			found = append(found, fmt.Sprintf("%s has ISR [%s], and [%s] in ZooKeeper",
+				p.TopicPartition, human.IDs(p.ISR), human.IDs(state.ISR)))
 		}
 	}
 	return found

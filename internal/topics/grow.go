@@ -27,13 +27,13 @@ func Grow(ctx context.Context, c *cluster.Cluster, name string, to int32) (*chan
 	plan := change.New(c, "Grow topic %s", name)
 	plan.Destructive = true
 	plan.AddStep("partitions", strconv.Itoa(from), strconv.Itoa(int(to)))
-	plan.Warnf("%s of keys will move to another partition (murmur2). Their old records stay behind, so their order is lost. This cannot be undone.",
-		percent(movedShare(int64(from), int64(to))))
+	plan.Warnf("%s of keys will move to another partition (murmur2). "+
+		"Their old records stay behind, so their order is lost. This cannot be undone.", percent(movedShare(int64(from), int64(to))))
 	if strings.Contains(cleanupPolicyOf(ctx, c, name), "compact") {
 		plan.Warnf("The topic is compacted: a key that moves keeps its old value in its old partition for ever.")
 	}
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
-		if err := sameTopic(ctx, c, topic); err != nil {
+		if err := checkTopicUnchanged(ctx, c, topic); err != nil {
 			return "", err
 		}
 		if err := c.Kafka.GrowTopic(ctx, name, to); err != nil {

@@ -21,7 +21,7 @@ func RefuseInternal(topic kafka.Topic, done string) error {
 	return nil
 }
 
-// userTopic reads a topic for what may not be done to an internal topic.
+// userTopic reads a topic, and fails if it is internal. done is as for [RefuseInternal].
 func userTopic(ctx context.Context, c *cluster.Cluster, name, done string) (kafka.Topic, error) {
 	if err := RefuseInternal(kafka.Topic{Name: name}, done); err != nil {
 		return kafka.Topic{}, err

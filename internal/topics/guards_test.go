@@ -27,7 +27,8 @@ func TestABrokersNameForASettingGetsTheTopicsName(t *testing.T) {
 		r.Fails(want)(Configure(t.Context(), r.Cluster, "t", kafka.ConfigEdit{Set: settings}))
 		r.Fails(want)(Create(t.Context(), r.Cluster, kafka.TopicSpec{Name: "new", Partitions: 1, Configs: settings}))
 	}
-	r.Fails("(did you mean cleanup.policy?)")(Configure(t.Context(), r.Cluster, "t", kafka.ConfigEdit{Unset: []string{"log.cleanup.policy"}}))
+	r.Fails("(did you mean cleanup.policy?)")(Configure(t.Context(), r.Cluster, "t",
+		kafka.ConfigEdit{Unset: []string{"log.cleanup.policy"}}))
 }
 
 func TestALowerCompactionLagNeedsConsent(t *testing.T) {

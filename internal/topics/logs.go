@@ -34,13 +34,13 @@ func (l *Logs) ReadBounds(ctx context.Context, c *cluster.Cluster) (err error) {
 	return err
 }
 
-// CheckUnchanged fails if the offsets may have come to name other records. Nothing tells
-// an unclean election from a clean one, so any election counts.
+// CheckUnchanged fails if the offsets may now hold other records. An unclean election
+// cannot be told from a clean one, so any election counts.
 func (l *Logs) CheckUnchanged(ctx context.Context, c *cluster.Cluster) error {
 	topics := map[string]kafka.Topic{}
 	for _, planned := range l.topics {
 		var err error
-		topics[planned.Name], err = topicStill(ctx, c, planned)
+		topics[planned.Name], err = rereadTopic(ctx, c, planned)
 		if err != nil {
 			return err
 		}
@@ -56,14 +56,14 @@ func (l *Logs) CheckUnchanged(ctx context.Context, c *cluster.Cluster) error {
 	}
 	for _, p := range slices.SortedFunc(maps.Keys(l.End), kafka.TopicPartition.Compare) {
 		if start[p] < l.Start[p] || end[p] < l.End[p] {
-			return change.Stalef("%s was cut back or created again", p)
+			return change.Stalef("%s was truncated or created again", p)
 		}
 	}
 	return nil
 }
 
 // OffsetsAt finds a position in each partition. A time after the last record is the end.
-// It refuses the two slips that would silently mean the end: a time taken for an offset, and a time that is yet to come.
+// It refuses two mistakes that would silently mean the end: a time that was parsed as an offset, and a time in the future.
 func (l *Logs) OffsetsAt(ctx context.Context, c *cluster.Cluster, position when.Position) (kafka.Offsets, error) {
 	switch position.Kind {
 	case when.Earliest:
@@ -81,7 +81,8 @@ func (l *Logs) OffsetsAt(ctx context.Context, c *cluster.Cluster, position when.
 		return offsets, nil
 	}
 	if position.Time.After(time.Now()) {
-		return nil, change.InputErrorf("%s is in the future: give a time that has passed, with its date, or write latest for the end", position)
+		return nil, change.InputErrorf("%s is in the future: give a time that has passed, with its date, or write latest for the end",
+			position)
 	}
 	offsets, err := c.Kafka.OffsetsAt(ctx, l.partitions, position.Time)
 	for p, offset := range offsets {

@@ -36,7 +36,7 @@ func ParseRate(text string) (int64, error) {
 	}
 	match := ratePattern.FindStringSubmatch(strings.ToLower(text))
 	if match == nil {
-		return 0, change.InputErrorf("%q is no rate: give bytes a second, such as 10MB or 512KiB", text)
+		return 0, change.InputErrorf("%q is not a rate: give bytes a second, such as 10MB or 512KiB", text)
 	}
 	rate, _ := strconv.ParseFloat(match[1], 64) // the pattern admits only numbers
 	if match[2] != "" {

@@ -43,7 +43,8 @@ func TestAPlanWhoseBeforeNoLongerHoldsIsRefused(t *testing.T) {
 
 	r.Check(r.Sim.SetReplicas("t", 0, 1, 2))
 	r.Check(r.Sim.SetLeader("t", 0, 2))
-	election, move := plantest.Must(Elect(ctx, r.Cluster, "t", nil))(r), plantest.Must(Reassign(ctx, r.Cluster, "t", Placement{Brokers: []int32{1, 3}}))(r)
+	election := plantest.Must(Elect(ctx, r.Cluster, "t", nil))(r)
+	move := plantest.Must(Reassign(ctx, r.Cluster, "t", Placement{Brokers: []int32{1, 3}}))(r)
 	r.Check(r.Sim.SetReplicas("t", 0, 3, 2))
 	r.Refused(election, "the replicas of t-0 have become 3 2")
 	r.Refused(move, "the replicas of t-0 have become 3 2")
@@ -53,9 +54,10 @@ func TestAPlanWhoseBeforeNoLongerHoldsIsRefused(t *testing.T) {
 	r.Sim.Kafka.ControlKey(kmsg.ListPartitionReassignments.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		r.Sim.Kafka.KeepControl()
 		reply := req.ResponseKind().(*kmsg.ListPartitionReassignmentsResponse)
-		reply.Topics = []kmsg.ListPartitionReassignmentsResponseTopic{{Topic: "t", Partitions: []kmsg.ListPartitionReassignmentsResponseTopicPartition{
-			{Replicas: []int32{target.Load(), 3}, AddingReplicas: []int32{target.Load()}, RemovingReplicas: []int32{3}},
-		}}}
+		reply.Topics = []kmsg.ListPartitionReassignmentsResponseTopic{{Topic: "t",
+			Partitions: []kmsg.ListPartitionReassignmentsResponseTopicPartition{
+				{Replicas: []int32{target.Load(), 3}, AddingReplicas: []int32{target.Load()}, RemovingReplicas: []int32{3}},
+			}}}
 		return reply, nil, true
 	})
 	cancellation := plantest.Must(Cancel(ctx, r.Cluster, "t", nil))(r)
@@ -145,7 +147,9 @@ func TestAStandingThrottleIsLeftAlone(t *testing.T) {
 }
 
 func TestParseRate(t *testing.T) {
-	for text, want := range map[string]int64{"": 0, "512": 512, "10MB": 10_000_000, "1.5 KiB/s": 1536, "2g": 2e9, "0": -1, "-1": -1, "10 Mbit": -1} {
+	for text, want := range map[string]int64{
+		"": 0, "512": 512, "10MB": 10_000_000, "1.5 KiB/s": 1536, "2g": 2e9, "0": -1, "-1": -1, "10 Mbit": -1,
+	} {
 		if got, err := ParseRate(text); err == nil && got != want || err != nil && want != -1 {
 			t.Errorf("%q: %d, %v", text, got, err)
 		}
@@ -163,7 +167,9 @@ func TestAPurgeThatTimesOutIsJudgedByTheLeadersLog(t *testing.T) {
 	r.Sim.Kafka.ControlKey(kmsg.DeleteRecords.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		r.Sim.Kafka.KeepControl()
 		reply := req.ResponseKind().(*kmsg.DeleteRecordsResponse)
-		reply.Topics = []kmsg.DeleteRecordsResponseTopic{{Topic: "t", Partitions: []kmsg.DeleteRecordsResponseTopicPartition{{ErrorCode: kerr.RequestTimedOut.Code}}}}
+		reply.Topics = []kmsg.DeleteRecordsResponseTopic{{
+			Topic: "t", Partitions: []kmsg.DeleteRecordsResponseTopicPartition{{ErrorCode: kerr.RequestTimedOut.Code}},
+		}}
 		return reply, nil, true
 	})
 	if result := r.Applied(made, nil); !strings.Contains(result, "Purged 2 offsets") || !strings.Contains(result, "follower") {

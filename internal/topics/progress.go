@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
 	"kwhere/internal/text/human"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
@@ -61,17 +62,17 @@ func (p Progress) String() string {
 
 // Progress asks the controller what is moving, and the brokers how far it is.
 func (r *Reassignment) Progress(ctx context.Context) (Progress, error) {
-	topic, live, moves, err := topicInMotion(ctx, r.c, r.topic)
+	topic, topology, moves, err := topicWithMoves(ctx, r.c, r.topic)
 	if err != nil {
 		return Progress{}, err
 	}
-	lists, _ := throttledReplicas(ctx, r.c, r.topic) // whoever may not read them has set none
+	lists, _ := throttledReplicas(ctx, r.c, r.topic) // a user who may not read them cannot have set them
 	progress := Progress{Throttled: lists.brokers() != nil}
 	if len(moves) == 0 {
 		return progress, nil
 	}
-	dirs, _ := r.c.Kafka.LogDirs(ctx, live.Brokers, topic) // what is missing shows as unknown
-	sizes, copied := cluster.Sizes(live, dirs), map[int32]int64{}
+	dirs, _ := r.c.Kafka.LogDirs(ctx, topology.Brokers, topic) // what is missing shows as unknown
+	sizes, copied := cluster.Sizes(topology, dirs), map[int32]int64{}
 	for _, dir := range dirs {
 		for _, replica := range dir.Replicas {
 			if replica.Topic == r.topic && !replica.Future && slices.Contains(moves[replica.Partition].Adding, dir.Broker) {
@@ -90,29 +91,26 @@ func (r *Reassignment) Progress(ctx context.Context) (Progress, error) {
 	return progress, nil
 }
 
-// Await reports the progress until nothing moves, and then finishes. It rides
-// out failures after its first answer, since brokers restart during long moves.
+// Await reports the progress until nothing moves, and then calls Finish. Since brokers restart during long moves, it
+// gives up only on a missing topic, on a denial, or if its very first look at someone else's moves fails.
 func (r *Reassignment) Await(ctx context.Context, report func(Progress, error)) (string, error) {
-	const firstPause, longestPause = 200 * time.Millisecond, 2 * time.Second
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	backoff := wait.Backoff{Min: 200 * time.Millisecond, Max: 2 * time.Second}
+	for polls := 1; ; polls++ {
 		progress, err := r.Progress(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return "", fmt.Errorf("interrupted, but the moves go on; %s", r.Hint())
-		case errors.Is(err, kafka.ErrNotFound), errors.Is(err, kafka.ErrDenied), err != nil && pause == firstPause && len(r.targets) == 0:
+		case errors.Is(err, kafka.ErrNotFound), errors.Is(err, kafka.ErrDenied), err != nil && polls == 1 && len(r.targets) == 0:
 			return "", err
 		case err == nil && len(progress.Copies) == 0:
 			return r.Finish(ctx)
 		}
 		report(progress, err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		wait.Sleep(ctx, backoff.Delay(polls))
 	}
 }
 
-// Hint says how to take up the waiting later.
+// Hint names the command that resumes the waiting.
 func (r *Reassignment) Hint() string {
 	return watchCommand(r.topic) + " waits for the end and clears any throttle"
 }
@@ -120,27 +118,28 @@ func (r *Reassignment) Hint() string {
 // Finish is for when nothing moves any more. It clears the throttle, and checks that the replicas have arrived.
 func (r *Reassignment) Finish(ctx context.Context) (string, error) {
 	if len(r.targets) == 0 {
-		return andUnthrottle(ctx, r.c, r.topic, fmt.Sprintf("No partition of topic %s is moving.", r.topic))
+		return unthrottleAfter(ctx, r.c, r.topic, fmt.Sprintf("No partition of topic %s is moving.", r.topic))
 	}
-	result, err := andUnthrottle(ctx, r.c, r.topic, fmt.Sprintf("The replicas of topic %s are in place.", r.topic))
+	result, err := unthrottleAfter(ctx, r.c, r.topic, fmt.Sprintf("The replicas of topic %s are in place.", r.topic))
 	if err != nil {
 		return "", err
 	}
 	var topic kafka.Topic
-	var astray error
-	if change.ReadBack(ctx, r.c, func() error {
-		topic, astray = r.arrived(ctx)
-		return astray
-	}) != nil {
-		return "", astray
+	var misplaced error // tells more than the error of the read-back
+	err = change.ReadBack(ctx, r.c, func() error {
+		topic, misplaced = r.checkArrived(ctx)
+		return misplaced
+	})
+	if err != nil {
+		return "", misplaced
 	}
 	if slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return !hasPreferredLeader(p) }) {
-		result += fmt.Sprintf(" Not every preferred leader leads: 'kwhere topics elect %s' hands over.", r.topic)
+		result += fmt.Sprintf(" Some partitions are not on their preferred leader: run 'kwhere topics elect %s'.", r.topic)
 	}
 	return result, nil
 }
 
-func (r *Reassignment) arrived(ctx context.Context) (kafka.Topic, error) {
+func (r *Reassignment) checkArrived(ctx context.Context) (kafka.Topic, error) {
 	topic, err := r.c.Kafka.Topic(ctx, r.topic)
 	for _, p := range topic.Partitions {
 		to, planned := r.targets[p.Partition]

@@ -72,17 +72,18 @@ func Purge(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 		func(g cluster.Group) bool { return isBehind(g, cuts) },
 		func(g cluster.Group) bool { return g.Reads(name) && lacksCommit(g, cuts) })
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
-		remark, err := cut(ctx, c, found, cuts)
-		return fmt.Sprintf("Purged %s from %s of topic %s.%s", human.Plural(total, "offset"), human.Plural(len(cuts), "partition"), name, remark), err
+		remark, err := deleteRecords(ctx, c, found, cuts)
+		return fmt.Sprintf("Purged %s from %s of topic %s.%s",
+			human.Plural(total, "offset"), human.Plural(len(cuts), "partition"), name, remark), err
 	})
 	return plan, nil
 }
 
-func cut(ctx context.Context, c *cluster.Cluster, found Logs, cuts kafka.Offsets) (remark string, err error) {
+func deleteRecords(ctx context.Context, c *cluster.Cluster, found Logs, cuts kafka.Offsets) (remark string, err error) {
 	if err := found.CheckUnchanged(ctx, c); err != nil {
 		return "", err
 	}
-	isCut := func() error {
+	checkStarts := func() error {
 		start, err := c.Kafka.StartOffsets(ctx, found.partitions)
 		for p, offset := range cuts {
 			if err == nil && start[p] < offset {
@@ -93,8 +94,8 @@ func cut(ctx context.Context, c *cluster.Cluster, found Logs, cuts kafka.Offsets
 	}
 	switch err := c.Kafka.DeleteRecords(ctx, cuts); {
 	case err == nil:
-		return "", change.ReadBack(ctx, c, isCut)
-	case isCut() == nil:
+		return "", change.ReadBack(ctx, c, checkStarts)
+	case checkStarts() == nil:
 		// A leader cuts its own log first, and times out if a follower is slow to do the same.
 		return " Not every follower has confirmed it; each purges its copy when it catches up.", nil
 	default:

@@ -20,7 +20,7 @@ const (
 	rateWindow = 10 * time.Second
 )
 
-// add starts afresh if the offset fell, as when a topic is made anew, or after a pause in polling.
+// add drops the earlier samples if the offset fell, as when a topic is created again, or after a pause in polling.
 func (r Rate) add(at time.Time, end int64) Rate {
 	kept := r.samples[max(len(r.samples)-maxSamples+1, 0):]
 	if len(kept) > 0 {
@@ -44,16 +44,18 @@ func (r Rate) PerSecond() (rate float64, known bool) {
 	for first > 0 && last.at.Sub(r.samples[first-1].at) <= rateWindow {
 		first--
 	}
-	return between(r.samples[first], last), true
+	return rateBetween(r.samples[first], last), true
 }
 
 // History is the rate from each poll to the next, oldest first.
 func (r Rate) History() []float64 {
 	var rates []float64
 	for i := 1; i < len(r.samples); i++ {
-		rates = append(rates, between(r.samples[i-1], r.samples[i]))
+		rates = append(rates, rateBetween(r.samples[i-1], r.samples[i]))
 	}
 	return rates
 }
 
-func between(from, to sample) float64 { return float64(to.end-from.end) / to.at.Sub(from.at).Seconds() }
+func rateBetween(from, to sample) float64 {
+	return float64(to.end-from.end) / to.at.Sub(from.at).Seconds()
+}

@@ -25,25 +25,25 @@ type Placement struct {
 }
 
 // Reassign plans to move a topic's replicas. Moves that are under way to the
-// same place are taken up again, so an interrupted command can be repeated.
+// same brokers are kept, so an interrupted command can be repeated.
 func Reassign(ctx context.Context, c *cluster.Cluster, name string, placement Placement) (*MovePlan, error) {
-	topic, live, moves, err := topicInMotion(ctx, c, name)
+	topic, topology, moves, err := topicWithMoves(ctx, c, name)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := placement.targets(topic, live, moves)
+	targets, err := placement.targets(topic, topology, moves)
 	if err != nil {
 		return nil, err
 	}
-	part, err := planMoves(ctx, c, topic, live, moves, targets, placement.Throttle)
+	part, err := planMoves(ctx, c, topic, topology, moves, targets, placement.Throttle)
 	if err != nil {
 		return nil, err
 	}
 	return joinMoves(c, []*topicMoves{part}), nil
 }
 
-// topicInMotion reads a topic and those of its partitions that are moving, by number.
-func topicInMotion(ctx context.Context, c *cluster.Cluster, name string) (kafka.Topic, kafka.Topology, map[int32]kafka.Move, error) {
+// topicWithMoves reads a topic and those of its partitions that are moving, by number.
+func topicWithMoves(ctx context.Context, c *cluster.Cluster, name string) (kafka.Topic, kafka.Topology, map[int32]kafka.Move, error) {
 	var all []kafka.Move
 	err := c.Kafka.Supports(ctx, kafka.FeatureReassignments)
 	if err == nil {
@@ -58,12 +58,13 @@ func topicInMotion(ctx context.Context, c *cluster.Cluster, name string) (kafka.
 			moves[move.Partition] = move
 		}
 	}
-	topic, live, err := c.LiveTopic(ctx, name)
-	return topic, live, moves, err
+	topic, topology, err := c.LiveTopic(ctx, name)
+	return topic, topology, moves, err
 }
 
-func (p Placement) targets(topic kafka.Topic, live kafka.Topology, moves map[int32]kafka.Move) (map[int32][]int32, error) {
-	brokers, err := p.brokers(live)
+// targets returns the replicas that each partition should have. A spread starts from where running moves will end.
+func (p Placement) targets(topic kafka.Topic, topology kafka.Topology, moves map[int32]kafka.Move) (map[int32][]int32, error) {
+	brokers, err := p.brokers(topology)
 	if err != nil {
 		return nil, err
 	}
@@ -95,15 +96,16 @@ func (p Placement) targets(topic kafka.Topic, live kafka.Topology, moves map[int
 	return targets, nil
 }
 
-func (p Placement) brokers(live kafka.Topology) (brokers []kafka.Broker, err error) {
+func (p Placement) brokers(topology kafka.Topology) (brokers []kafka.Broker, err error) {
 	switch {
 	case len(p.Brokers) == 0:
 		return nil, change.InputErrorf("name the brokers to move to")
 	case p.Replicas < 0 || p.Replicas > len(p.Brokers) || len(p.Partitions) > 0 && p.Replicas > 0 && p.Replicas != len(p.Brokers):
-		return nil, change.InputErrorf("%s cannot be placed on %s", human.Plural(p.Replicas, "replica"), human.Plural(len(p.Brokers), "broker"))
+		return nil, change.InputErrorf("%s cannot be placed on %s",
+			human.Plural(p.Replicas, "replica"), human.Plural(len(p.Brokers), "broker"))
 	}
 	for i, id := range p.Brokers {
-		broker, alive := live.Broker(id)
+		broker, alive := topology.Broker(id)
 		if slices.Contains(p.Brokers[:i], id) {
 			return nil, change.InputErrorf("broker %d is named twice", id)
 		}
@@ -115,9 +117,12 @@ func (p Placement) brokers(live kafka.Topology) (brokers []kafka.Broker, err err
 	return brokers, nil
 }
 
-func warnOfCopying(ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic, live kafka.Topology, moves []kafka.Move, throttled bool) {
-	dirs, _ := c.Kafka.LogDirs(ctx, live.Brokers, topic) // sizes only inform
-	sizes := cluster.Sizes(live, dirs)
+func warnOfCopying(
+	ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic,
+	topology kafka.Topology, moves []kafka.Move, throttled bool,
+) {
+	dirs, _ := c.Kafka.LogDirs(ctx, topology.Brokers, topic) // the plan is valid without sizes
+	sizes := cluster.Sizes(topology, dirs)
 	var bytes int64
 	fewest := topic.ReplicationFactor()
 	var offline []kafka.TopicPartition
@@ -144,6 +149,7 @@ func warnOfCopying(ctx context.Context, p *change.Plan, c *cluster.Cluster, topi
 	}
 }
 
+// start sets the throttle and then starts the moves. If that is known to have failed, it clears the throttle again.
 func start(ctx context.Context, c *cluster.Cluster, topic string, targets map[int32][]int32, limit *throttle) error {
 	var err error
 	if limit != nil {

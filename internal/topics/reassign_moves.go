@@ -26,16 +26,17 @@ type topicMoves struct {
 	topic    kafka.Topic
 	progress *Reassignment
 	all      []kafka.Move
-	// fresh holds the targets of the moves that have yet to start.
-	fresh map[int32][]int32
-	limit *throttle
+	// toStart holds the targets of the moves that have yet to start.
+	toStart map[int32][]int32
+	limit   *throttle
 }
 
+// planMoves compares the targets with the replicas and the running moves, and plans the moves and their throttle.
 func planMoves(
-	ctx context.Context, c *cluster.Cluster, topic kafka.Topic, live kafka.Topology,
+	ctx context.Context, c *cluster.Cluster, topic kafka.Topic, topology kafka.Topology,
 	running map[int32]kafka.Move, targets map[int32][]int32, rate int64,
 ) (*topicMoves, error) {
-	m := &topicMoves{topic: topic, progress: &Reassignment{c: c, topic: topic.Name, targets: targets}, fresh: map[int32][]int32{}}
+	m := &topicMoves{topic: topic, progress: &Reassignment{c: c, topic: topic.Name, targets: targets}, toStart: map[int32][]int32{}}
 	for _, number := range slices.Sorted(maps.Keys(targets)) {
 		if err := m.add(topic.Partitions[number], targets[number], running); err != nil {
 			return nil, err
@@ -44,9 +45,9 @@ func planMoves(
 	if len(m.all) == 0 {
 		return m, nil
 	}
-	warnOfCopying(ctx, &m.plan, c, topic, live, m.all, rate > 0)
+	warnOfCopying(ctx, &m.plan, c, topic, topology, m.all, rate > 0)
 	var err error
-	m.limit, err = planThrottle(ctx, &m.plan, c, topic, live, m.all, rate)
+	m.limit, err = planThrottle(ctx, &m.plan, c, topic, topology, m.all, rate)
 	return m, err
 }
 
@@ -66,7 +67,7 @@ func (m *topicMoves) add(partition kafka.Partition, to []int32, running map[int3
 			TopicPartition: partition.TopicPartition,
 			Replicas:       slices.Concat(to, leaving), Adding: without(to, partition.Replicas), Removing: leaving,
 		}
-		m.fresh[partition.Partition] = to
+		m.toStart[partition.Partition] = to
 		if sameBrokers(partition.Replicas, to) {
 			m.progress.reordered = append(m.progress.reordered, partition.Partition)
 		}
@@ -111,18 +112,18 @@ func joinMoves(c *cluster.Cluster, parts []*topicMoves) *MovePlan {
 func startAll(ctx context.Context, c *cluster.Cluster, parts []*topicMoves) (string, error) {
 	partitions := 0
 	for _, part := range parts {
-		if err := sameTopic(ctx, c, part.topic, slices.Sorted(maps.Keys(part.fresh))...); err != nil {
+		if err := checkTopicUnchanged(ctx, c, part.topic, slices.Sorted(maps.Keys(part.toStart))...); err != nil {
 			return "", err
 		}
-		if err := sameRates(ctx, c, part.topic.Name, part.limit); err != nil {
+		if err := checkRatesUnchanged(ctx, c, part.topic.Name, part.limit); err != nil {
 			return "", err
 		}
 		partitions += len(part.all)
 	}
 	for i, part := range parts {
-		err := start(ctx, c, part.topic.Name, part.fresh, part.limit)
+		err := start(ctx, c, part.topic.Name, part.toStart, part.limit)
 		if err != nil && i > 0 {
-			err = fmt.Errorf("%w; the moves of %s have started, and the same command takes them up again", err, topicsOf(parts[:i]))
+			err = fmt.Errorf("%w; the moves of %s have started, so repeat the command to continue", err, topicsOf(parts[:i]))
 		}
 		if err != nil {
 			return "", err

@@ -30,7 +30,7 @@ func spread(current [][]int32, brokers []kafka.Broker, count int) [][]int32 {
 			s.load[id]++
 		}
 	}
-	for s.level(current, true) || s.level(current, false) {
+	for s.balance(current, true) || s.balance(current, false) {
 	}
 	s.chooseLeaders(current)
 	return s.placed
@@ -60,9 +60,9 @@ func (s *spreader) inRackOf(id int32, replicas []int32) (n int) {
 	return n
 }
 
-// level hands replicas to brokers that hold at least two fewer, and reports whether it did.
+// balance hands replicas to brokers that hold at least two fewer, and reports whether it did.
 // Those that are moving anyway cost nothing more, so they get the first turn.
-func (s *spreader) level(current [][]int32, onlyMoving bool) (moved bool) {
+func (s *spreader) balance(current [][]int32, onlyMoving bool) (moved bool) {
 	for i, replicas := range s.placed {
 		for at, from := range replicas {
 			if onlyMoving && slices.Contains(current[i], from) {

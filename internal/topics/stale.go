@@ -11,11 +11,10 @@ import (
 	"kwhere/kafka"
 )
 
-// A plan may wait for hours to be confirmed. These checks come right before
-// it acts, and fail if what it showed as "before" no longer holds.
+// These checks run right before a plan acts, and fail if what it showed as "before" no longer holds.
 
-// topicStill reads a topic again, which must be the same one and as wide.
-func topicStill(ctx context.Context, c *cluster.Cluster, planned kafka.Topic) (kafka.Topic, error) {
+// rereadTopic fails if the topic was created again or has gained partitions.
+func rereadTopic(ctx context.Context, c *cluster.Cluster, planned kafka.Topic) (kafka.Topic, error) {
 	now, err := c.Kafka.Topic(ctx, planned.Name)
 	switch {
 	case err != nil:
@@ -27,9 +26,9 @@ func topicStill(ctx context.Context, c *cluster.Cluster, planned kafka.Topic) (k
 	return now, err
 }
 
-// sameTopic also compares the replicas of the partitions with the given numbers.
-func sameTopic(ctx context.Context, c *cluster.Cluster, planned kafka.Topic, placed ...int32) error {
-	now, err := topicStill(ctx, c, planned)
+// checkTopicUnchanged is [rereadTopic], and also compares the replicas of the partitions with the given numbers.
+func checkTopicUnchanged(ctx context.Context, c *cluster.Cluster, planned kafka.Topic, placed ...int32) error {
+	now, err := rereadTopic(ctx, c, planned)
 	if err != nil {
 		return err
 	}
@@ -41,9 +40,10 @@ func sameTopic(ctx context.Context, c *cluster.Cluster, planned kafka.Topic, pla
 	return nil
 }
 
-// sameSettings compares the settings that an edit names.
-func sameSettings(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, edit kafka.ConfigEdit, shown map[string]kafka.Setting) error {
-	if err := sameTopic(ctx, c, topic); err != nil {
+// checkSettingsUnchanged compares the settings that an edit names.
+func checkSettingsUnchanged(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, edit kafka.ConfigEdit,
+	shown map[string]kafka.Setting) error {
+	if err := checkTopicUnchanged(ctx, c, topic); err != nil {
 		return err
 	}
 	now, err := settingsOf(ctx, c, topic.Name)
@@ -52,15 +52,15 @@ func sameSettings(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, ed
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(edit.Set)), edit.Unset...) {
 		if now[name].Value != shown[name].Value {
-			return change.Stalef("%s has become %s", name, Explain(name, now[name].Value))
+			return change.Stalef("%s has become %s", name, withUnit(name, now[name].Value))
 		}
 	}
 	return nil
 }
 
-// sameMoves lets a move have ended, but not another take its place.
-func sameMoves(ctx context.Context, c *cluster.Cluster, topic string, numbers []int32, shown map[int32]kafka.Move) error {
-	_, _, now, err := topicInMotion(ctx, c, topic)
+// checkMovesUnchanged lets a move have ended, but not another take its place.
+func checkMovesUnchanged(ctx context.Context, c *cluster.Cluster, topic string, numbers []int32, shown map[int32]kafka.Move) error {
+	_, _, now, err := topicWithMoves(ctx, c, topic)
 	for _, number := range numbers {
 		if move, moving := now[number]; moving && !sameBrokers(move.To(), shown[number].To()) {
 			return change.Stalef("%s has begun to move to %s", move.TopicPartition, human.IDs(move.To()))
@@ -69,8 +69,8 @@ func sameMoves(ctx context.Context, c *cluster.Cluster, topic string, numbers []
 	return err
 }
 
-// sameRates keeps a plan from overwriting a broker's rate that it has not shown, or that another topic has come to need.
-func sameRates(ctx context.Context, c *cluster.Cluster, topic string, limit *throttle) error {
+// checkRatesUnchanged keeps a plan from overwriting a broker's rate that it has not shown, or that another topic has come to need.
+func checkRatesUnchanged(ctx context.Context, c *cluster.Cluster, topic string, limit *throttle) error {
 	if limit == nil {
 		return nil
 	}

@@ -26,14 +26,17 @@ const (
 type throttle struct {
 	moves []kafka.Move
 	rate  int64
-	// listed are the live brokers that take part, and rated those of them whose rate is ours to set.
+	// listed are the live brokers that take part in the moves. rated are those of them whose rate no other topic is using.
 	listed, rated []int32
 	shown         map[int32]string // the rates that the plan replaces
 }
 
 // planThrottle plans to limit the moves. It returns nil if there is no limit, or nothing to copy.
-func planThrottle(ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic, live kafka.Topology, moves []kafka.Move, rate int64) (*throttle, error) {
-	t := &throttle{rate: rate, shown: map[int32]string{}, moves: slices.DeleteFunc(slices.Clone(moves), func(m kafka.Move) bool { return len(m.Adding) == 0 })}
+func planThrottle(
+	ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic, topology kafka.Topology, moves []kafka.Move, rate int64,
+) (*throttle, error) {
+	copying := slices.DeleteFunc(slices.Clone(moves), func(m kafka.Move) bool { return len(m.Adding) == 0 })
+	t := &throttle{rate: rate, shown: map[int32]string{}, moves: copying}
 	if rate == 0 || len(t.moves) == 0 {
 		return nil, nil
 	}
@@ -41,7 +44,7 @@ func planThrottle(ctx context.Context, p *change.Plan, c *cluster.Cluster, topic
 	if err != nil {
 		return nil, err
 	}
-	for _, broker := range live.Brokers {
+	for _, broker := range topology.Brokers {
 		if !slices.ContainsFunc(t.moves, func(m kafka.Move) bool { return slices.Contains(m.Replicas, broker.ID) }) {
 			continue
 		}
@@ -155,7 +158,7 @@ func rateUsers(ctx context.Context, c *cluster.Cluster, ours string) (map[int32]
 			note(rateUser{topic: topic.Name}, lists.brokers())
 		}
 		for _, p := range topic.Partitions {
-			if lists.standing() && topic.Name != ours {
+			if lists.throttlesAll() && topic.Name != ours {
 				note(rateUser{topic.Name, true}, p.Replicas)
 			}
 		}

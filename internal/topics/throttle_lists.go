@@ -15,7 +15,7 @@ const (
 	leaderList   = "leader.replication.throttled.replicas"
 	followerList = "follower.replication.throttled.replicas"
 
-	// everyReplica is a standing choice, which no reassignment sets and kwhere never touches.
+	// everyReplica throttles a topic permanently. No reassignment sets it, so kwhere leaves it alone.
 	everyReplica = "*"
 )
 
@@ -53,7 +53,7 @@ func (l replicaLists) brokers() []int32 {
 	return slices.Sorted(maps.Keys(named))
 }
 
-func (l replicaLists) standing() bool {
+func (l replicaLists) throttlesAll() bool {
 	return slices.Contains(l[leaderList], everyReplica) || slices.Contains(l[followerList], everyReplica)
 }
 

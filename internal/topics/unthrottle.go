@@ -16,7 +16,7 @@ import (
 // unthrottle clears the throttle of a topic's partitions that are not moving.
 // It says what it did, which is nothing if they had none.
 func unthrottle(ctx context.Context, c *cluster.Cluster, topic string) (string, error) {
-	_, live, moves, err := topicInMotion(ctx, c, topic)
+	_, topology, moves, err := topicWithMoves(ctx, c, topic)
 	if err != nil {
 		return "", err
 	}
@@ -33,7 +33,7 @@ func unthrottle(ctx context.Context, c *cluster.Cluster, topic string) (string, 
 	var down []int32
 	after := before.where(func(partition, broker int32) bool {
 		_, moving := moves[partition]
-		_, alive := live.Broker(broker)
+		_, alive := topology.Broker(broker)
 		if !moving && !alive && !slices.Contains(down, broker) {
 			down = append(down, broker)
 		}
@@ -49,10 +49,12 @@ func unthrottle(ctx context.Context, c *cluster.Cluster, topic string) (string, 
 	}
 	result := "The throttle is cleared."
 	if len(shared) > 0 {
-		result += fmt.Sprintf(" The rate stays on %s, for %s.", evidence.Named("broker", shared, change.MaxNamed), evidence.Named("topic", sharers, change.MaxNamed))
+		result += fmt.Sprintf(" The rate stays on %s, for %s.",
+			evidence.Named("broker", shared, change.MaxNamed), evidence.Named("topic", sharers, change.MaxNamed))
 	}
 	if len(down) > 0 {
-		result += fmt.Sprintf(" The rate stays on %s while down: afterwards run %s.", evidence.Named("broker", down, change.MaxNamed), watchCommand(topic))
+		result += fmt.Sprintf(" The rate stays on %s while down: afterwards run %s.",
+			evidence.Named("broker", down, change.MaxNamed), watchCommand(topic))
 	}
 	return result, err
 }
@@ -69,7 +71,7 @@ func releaseRates(ctx context.Context, c *cluster.Cluster, topic string, brokers
 	var free []int32
 	for _, id := range brokers {
 		switch rate, err := rateOf(ctx, c, id); {
-		case err == nil && rate == change.None: // whoever was denied setting it would be denied clearing it too
+		case err == nil && rate == change.None: // nothing to clear, and trying would fail for a user who may not alter brokers
 		case users[id].topic != "":
 			shared, sharers = append(shared, id), append(sharers, users[id].topic)
 		default:
@@ -80,8 +82,8 @@ func releaseRates(ctx context.Context, c *cluster.Cluster, topic string, brokers
 	return shared, slices.Compact(sharers), editRates(ctx, c, free, kafka.ConfigEdit{Unset: []string{leaderRate, followerRate}})
 }
 
-// andUnthrottle clears the throttle after something else was done, and tells of both.
-func andUnthrottle(ctx context.Context, c *cluster.Cluster, topic, done string) (string, error) {
+// unthrottleAfter clears the throttle after another change, and adds that to the sentence that describes the change.
+func unthrottleAfter(ctx context.Context, c *cluster.Cluster, topic, done string) (string, error) {
 	cleared, err := unthrottle(ctx, c, topic)
 	if err != nil {
 		return "", fmt.Errorf("%s But a throttle may be left, which %s clears: %w", done, watchCommand(topic), err)

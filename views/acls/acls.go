@@ -95,7 +95,7 @@ func (v *aclScreen) offers(_ kafka.ACL, selected bool) []ui.Action {
 	}
 	return []ui.Action{
 		kit.Do("c", "check", "ask whether a principal may do something, and which rule decides", v.askToCheck),
-		kit.Do("f", "concerning", "show the rules that bear on a principal or a resource, through prefixes and wildcards too",
+		kit.Do("f", "find rules", "show the rules that apply to a principal or a resource, prefixes and wildcards included",
 			v.askToNarrow),
 		add, remove, removeAll,
 	}
@@ -141,7 +141,9 @@ func inWords(acl kafka.ACL, width int) []ui.Text {
 func (v *aclScreen) narrowing() ui.Text {
 	c := v.only
 	var names []string
-	for _, part := range [][2]string{{"", c.Principal}, {"topic ", c.Topic}, {"group ", c.Group}, {"transactional id ", c.TransactionalID}} {
+	for _, part := range [][2]string{
+		{"", c.Principal}, {"topic ", c.Topic}, {"group ", c.Group}, {"transactional id ", c.TransactionalID},
+	} {
 		if part[1] != "" {
 			names = append(names, part[0]+part[1])
 		}
@@ -152,5 +154,5 @@ func (v *aclScreen) narrowing() ui.Text {
 	if names == nil {
 		return nil
 	}
-	return ui.Accent("showing those that bear on " + strings.Join(names, ", "))
+	return ui.Accent("showing those that apply to " + strings.Join(names, ", "))
 }

@@ -23,14 +23,17 @@ const noRole = "none"
 
 func newACLForm(start acls.Selection) aclForm {
 	f := aclForm{
-		principal:       kit.Prefilled("principal", start.Principal, "Such as User:alice. A bare name is a user's, and User:* is everyone."),
+		principal: kit.Prefilled("principal", start.Principal,
+			"Such as User:alice. A bare name is a user's, and User:* is everyone."),
 		topic:           kit.Prefilled("topic", start.Topic, "A name, or * for every topic."),
 		group:           kit.Prefilled("group", start.Group, "A name, or * for every group."),
 		transactionalID: kit.Prefilled("transactional id", start.TransactionalID, "For a producer that uses transactions."),
-		cluster:         kit.Prefilled("the cluster", map[bool]string{false: "no", true: "yes"}[start.Cluster], "The cluster as a resource of its own.", "no", "yes"),
+		cluster: kit.Prefilled("the cluster", map[bool]string{false: "no", true: "yes"}[start.Cluster],
+			"The cluster as a resource of its own.", "no", "yes"),
 		role: kit.Hinted("preset", "Consumer: Read and Describe on the topic, Read on the group. Producer: Write, Describe and Create.",
 			noRole, "consumer", "producer", "producer and consumer"),
-		operations: kit.Hinted("operations", "Besides the preset's: Read, Write, Create, Delete, Alter, Describe, DescribeConfigs, AlterConfigs or All."),
+		operations: kit.Hinted("operations",
+			"Besides the preset's: Read, Write, Create, Delete, Alter, Describe, DescribeConfigs, AlterConfigs or All."),
 		names:      kit.Hinted("names are", "A prefix covers every name that starts with it.", "literal", "prefixes"),
 		permission: kit.Hinted("rule", "A denial wins over every rule that allows.", "allow", "deny"),
 		host:       kit.Hinted("host", "A client's IP address."),
@@ -46,7 +49,8 @@ func (f aclForm) subjects() []*ui.Field {
 func (f aclForm) selection() acls.Selection {
 	return acls.Selection{
 		Principal: kit.Typed(f.principal), Host: kit.Typed(f.host),
-		Topic: kit.Typed(f.topic), Group: kit.Typed(f.group), TransactionalID: kit.Typed(f.transactionalID), Cluster: kit.Typed(f.cluster) == "yes",
+		Topic: kit.Typed(f.topic), Group: kit.Typed(f.group), TransactionalID: kit.Typed(f.transactionalID),
+		Cluster:    kit.Typed(f.cluster) == "yes",
 		Prefixed:   kit.Typed(f.names) == "prefixes",
 		Operations: strings.FieldsFunc(kit.Typed(f.operations), func(r rune) bool { return r == ',' || r == ' ' }),
 		Producer:   strings.Contains(kit.Typed(f.role), "producer"), Consumer: strings.Contains(kit.Typed(f.role), "consumer"),
@@ -56,7 +60,7 @@ func (f aclForm) selection() acls.Selection {
 
 func (v *aclScreen) askToNarrow() {
 	f := newACLForm(v.only)
-	v.Shell.Ask(&ui.Dialog{Title: "Show the rules that bear on", Fields: f.subjects(), Verb: "show", Submit: func() error {
+	v.Shell.Ask(&ui.Dialog{Title: "Show the rules that apply to", Fields: f.subjects(), Verb: "show", Submit: func() error {
 		v.only = f.selection()
 		v.rules.Invalidate()
 		v.Update(time.Now())
@@ -66,7 +70,8 @@ func (v *aclScreen) askToNarrow() {
 
 func (v *aclScreen) askToAdd() {
 	f := newACLForm(v.only)
-	v.AskFor("Add rules", slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.permission, f.host}), func() (kit.Proposal, error) {
+	fields := slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.permission, f.host})
+	v.AskFor("Add rules", fields, func() (kit.Proposal, error) {
 		selection := f.selection()
 		_, err := selection.Rules()
 		return v.changing("", func(ctx context.Context) (*change.Plan, error) { return acls.Add(ctx, v.Cluster, selection) }), err
@@ -76,7 +81,8 @@ func (v *aclScreen) askToAdd() {
 func (v *aclScreen) askToDelete() {
 	f := newACLForm(v.only)
 	f.operations.Placeholder = "any"
-	v.AskFor("Delete the rules that match", slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.host}), func() (kit.Proposal, error) {
+	fields := slices.Concat(f.subjects(), []*ui.Field{f.role, f.operations, f.names, f.host})
+	v.AskFor("Delete the rules that match", fields, func() (kit.Proposal, error) {
 		matches, err := f.selection().Matcher()
 		return v.changing("", func(ctx context.Context) (*change.Plan, error) { return acls.Delete(ctx, v.Cluster, matches) }), err
 	})

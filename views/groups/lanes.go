@@ -39,12 +39,12 @@ type lanes struct {
 }
 
 func (v *groupView) lanes(width int, partitions []kafka.TopicPartition, span time.Duration) lanes {
-	l := lanes{view: v, partitions: partitions, width: width, label: len("  polled  "), span: span}
+	l := lanes{view: v, partitions: partitions, width: width, label: len("  watched  "), span: span}
 	for _, p := range partitions {
 		l.label = min(max(l.label, ui.Plain(p.String()).Width()+4), width/3)
 	}
 	l.moments = make([]rebalance.Moment, width-l.label)
-	// Whole steps, so that the picture moves without changing.
+	// The columns start on whole steps, so that the picture only shifts as time passes.
 	l.step = span / time.Duration(len(l.moments))
 	l.from = v.now.Truncate(l.step).Add(-l.step * time.Duration(len(l.moments)-1))
 	for i := range l.moments {
@@ -108,9 +108,9 @@ func (l lanes) ownerAt(column int, p kafka.TopicPartition) laneCell {
 	}
 }
 
-// polling shows when kwhere was looking. Elsewhere the lanes come from __consumer_offsets.
+// polling shows when kwhere was watching the group. Elsewhere the lanes come from __consumer_offsets.
 func (l lanes) polling() ui.Text {
-	return l.line(ui.Dim("polled"), func(column int) laneCell {
+	return l.line(ui.Dim("watched"), func(column int) laneCell {
 		if l.moments[column].Polled {
 			return laneCell{"━", themes.Dim}
 		}

@@ -62,14 +62,17 @@ func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 		Problem: row.Troubled,
 		Empty:   ui.Dim("No groups yet, or none that we may describe. One appears as soon as a consumer joins or commits."),
 		Columns: []ui.Column[row]{
-			{Title: "GROUP", Shrink: 20, Names: true, Cell: func(r row) ui.Text { return ui.Plain(kit.GroupName(r.Key())) }, Compare: ui.By(func(r row) string { return r.Name })},
+			{Title: "GROUP", Shrink: 20, Names: true, Cell: func(r row) ui.Text { return ui.Plain(kit.GroupName(r.Key())) },
+				Compare: ui.By(func(r row) string { return r.Name })},
 			{Title: "TYPE", Optional: 1, Cell: groupType},
-			{Title: "STATE", Shrink: 11, Flash: true, Cell: groupStateCell, Compare: ui.By(func(r row) string { return groupStateCell(r).String() })},
+			{Title: "STATE", Shrink: 11, Flash: true, Cell: groupStateCell,
+				Compare: ui.By(func(r row) string { return groupStateCell(r).String() })},
 			{Title: "MEMBERS", Numeric: true, Flash: true, Cell: memberCount, Compare: ui.By(func(r row) int { return len(r.Members) })},
 			{Title: "LAG", Numeric: true, Cell: totalLagCell, Compare: ui.By(func(r row) int64 { return r.Lag.Offsets })},
 			{Title: "TREND", Optional: 3, Cell: func(r row) ui.Text { return kit.TrendCell(r.Trend) }},
 			{Title: "ASSIGNOR", Optional: 4, Cell: func(r row) ui.Text { return ui.Dim(r.Assignor) }},
-			{Title: "TOPICS", Shrink: 12, Names: true, Optional: 2, Cell: func(r row) ui.Text { return ui.Dim(strings.Join(r.Topics, ", ")) }},
+			{Title: "TOPICS", Shrink: 12, Names: true, Optional: 2,
+				Cell: func(r row) ui.Text { return ui.Dim(strings.Join(r.Topics, ", ")) }},
 		},
 	}
 	return v

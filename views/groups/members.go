@@ -24,9 +24,12 @@ func (v *Screen) newMemberTable() ui.Table[kafka.Member] {
 		},
 		Columns: []ui.Column[row]{
 			{Title: "MEMBER", Shrink: 18, Names: true, Cell: v.memberText, Compare: ui.By(cluster.MemberName)},
-			{Title: "HOST", Optional: 2, Cell: func(m row) ui.Text { return ui.Plain(m.Host) }, Compare: ui.By(func(m row) string { return m.Host })},
-			{Title: "LAG", Numeric: true, Optional: 3, Cell: v.memberLagCell, Compare: ui.By(func(m row) int64 { return v.memberLag(m).Offsets })},
-			{Title: "ASSIGNED", Shrink: 16, Names: true, Flash: true, Cell: v.assignedCell, Compare: ui.By(func(m row) int { return len(m.Assigned) })},
+			{Title: "HOST", Optional: 2, Cell: func(m row) ui.Text { return ui.Plain(m.Host) },
+				Compare: ui.By(func(m row) string { return m.Host })},
+			{Title: "LAG", Numeric: true, Optional: 3, Cell: v.memberLagCell,
+				Compare: ui.By(func(m row) int64 { return v.memberLag(m).Offsets })},
+			{Title: "ASSIGNED", Shrink: 16, Names: true, Flash: true, Cell: v.assignedCell,
+				Compare: ui.By(func(m row) int { return len(m.Assigned) })},
 			{Title: "TARGET", Shrink: 16, Names: true, Optional: 1, Cell: v.targetCell},
 			{Title: "ID", Shrink: 30, Names: true, Optional: 4, Cell: func(m row) ui.Text { return ui.Dim(m.ID) }},
 		},
@@ -112,7 +115,8 @@ func (v *Screen) memberDetail(width int) []ui.Text {
 func partitionList(partitions []kafka.TopicPartition) string {
 	var text strings.Builder
 	follows := func(i int) bool {
-		return i > 0 && i < len(partitions) && partitions[i].Topic == partitions[i-1].Topic && partitions[i].Partition == partitions[i-1].Partition+1
+		return i > 0 && i < len(partitions) &&
+			partitions[i].Topic == partitions[i-1].Topic && partitions[i].Partition == partitions[i-1].Partition+1
 	}
 	for i, p := range partitions {
 		switch {

@@ -31,6 +31,9 @@ type eventRow struct {
 	gap bool
 }
 
+// eventSources words [rebalance.Event.Source]: kwhere watched the event happen, read it from __consumer_offsets, or both.
+var eventSources = map[string]string{"poll": "watched", "log": "offsets log", "both": "watched + log"}
+
 func (r eventRow) text() ui.Text {
 	switch {
 	case r.gap && r.Unfinished:
@@ -67,7 +70,7 @@ func openRebalances(s *kit.Session, about kit.Group) {
 				return kit.Count(r.Generation)
 			})},
 			{Title: "MEMBERS", Numeric: true, Optional: 2, Cell: ofEvent(func(r row) ui.Text { return kit.Count(len(r.Members)) })},
-			{Title: "FROM", Optional: 1, Cell: ofEvent(func(r row) ui.Text { return ui.Dim(r.Source()) })},
+			{Title: "SOURCE", Optional: 1, Cell: ofEvent(func(r row) ui.Text { return ui.Dim(eventSources[r.Source()]) })},
 			{Title: "EVENT", Shrink: 60, Names: true, Cell: row.text},
 		},
 	}

@@ -2,7 +2,7 @@ package kit
 
 import "kwhere/ui"
 
-// Keyed starts an action.
+// Keyed is an action that has no Run yet, as a link takes it.
 func Keyed(key, label, help string) ui.Action {
 	return ui.Action{Keys: []string{key}, Label: label, Help: help}
 }
@@ -14,11 +14,13 @@ func Do(key, label, help string, run func()) ui.Action {
 	return action
 }
 
+// Quiet keeps an action off the hint line. Help still lists it.
 func Quiet(action ui.Action) ui.Action {
 	action.Quiet = true
 	return action
 }
 
+// Writing marks an action that changes the cluster, so that read-only mode turns it off.
 func Writing(action ui.Action) ui.Action {
 	action.Writes = true
 	return action

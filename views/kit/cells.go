@@ -11,8 +11,10 @@ import (
 	"kwhere/ui"
 )
 
+// Count is a number with its thousands separated.
 func Count[N human.Integer](n N) ui.Text { return ui.Plain(human.Count(n)) }
 
+// LeaderCell is the leader's id, or "none" for an offline partition.
 func LeaderCell(p kafka.Partition) ui.Text {
 	if p.Offline() {
 		return ui.Bad("none")
@@ -20,6 +22,7 @@ func LeaderCell(p kafka.Partition) ui.Text {
 	return ui.Plain(strconv.Itoa(int(p.Leader)))
 }
 
+// ISRCell lists the replicas in sync, as a warning if one is missing.
 func ISRCell(p kafka.Partition) ui.Text {
 	switch {
 	case len(p.ISR) == 0:
@@ -46,6 +49,7 @@ func Activity(width int, values []float64) ui.Text {
 	return ui.Sparkline(width, values, themes.Accent)
 }
 
+// TrendCell is an [Activity] of fixed width, with the newest value at the right.
 func TrendCell(values []float64) ui.Text {
 	const width = 12
 	return Activity(width, values).Right(width)

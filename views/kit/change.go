@@ -60,6 +60,7 @@ func ReadWithDialog[T any](s *Session, title string, work func(context.Context) 
 	})
 }
 
+// Propose makes the plan, shows it, and applies it once the user agrees.
 func (s *Session) Propose(p Proposal) {
 	ReadWithDialog(s, p.Title, p.Plan, func(plan *change.Plan, err error) {
 		switch {
@@ -75,11 +76,12 @@ func (s *Session) Propose(p Proposal) {
 	})
 }
 
+// Refuse shows why something cannot be done.
 func (s *Session) Refuse(title string, why error) {
 	s.Shell.Ask(&ui.Dialog{Title: title, Width: PlanWidth, Body: ui.Alert(PlanWidth, themes.Bad, why.Error())})
 }
 
-// review never takes a bare enter for consent: the form before it was left with one.
+// review shows a plan and asks for consent. Enter alone never gives it, since enter also submitted the form before.
 func (s *Session) review(p Proposal, plan *change.Plan) {
 	dialog := &ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: planBody(plan)}
 	if plan.TypedName == "" {
@@ -132,6 +134,7 @@ func planWarnings(plan *change.Plan) (lines []ui.Text) {
 	return lines
 }
 
+// apply makes the change under a dialog, and then shows the outcome. It goes on even if the dialog is closed.
 func (s *Session) apply(p Proposal, plan *change.Plan) {
 	waiting := &ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: []ui.Text{ui.Dim("making the change and reading it back…")}}
 	s.Shell.Ask(waiting)

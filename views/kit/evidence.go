@@ -8,6 +8,7 @@ import (
 	"kwhere/ui"
 )
 
+// ToneRoles colours the tones of evidence.
 var ToneRoles = map[evidence.Tone]themes.Role{evidence.Neutral: themes.Plain, evidence.Good: themes.Good, evidence.Warning: themes.Warning}
 
 // toneMark keeps colour from being the only sign of a problem.
@@ -18,6 +19,7 @@ func toneMark(tone evidence.Tone) ui.Text {
 	return ui.Space(2)
 }
 
+// VerdictText draws the conclusion that stands above its evidence.
 func VerdictText(width int, verdict evidence.Line) []ui.Text {
 	role := ToneRoles[verdict.Tone]
 	if verdict.Tone == evidence.Neutral {
@@ -26,6 +28,7 @@ func VerdictText(width int, verdict evidence.Line) []ui.Text {
 	return ui.Hang(width, toneMark(verdict.Tone), ui.Styled(role, verdict.Text))
 }
 
+// EvidenceText draws labelled lines with their texts aligned.
 func EvidenceText(width int, lines []evidence.Line) (text []ui.Text) {
 	for _, line := range lines {
 		label := ui.Cat(toneMark(line.Tone), ui.Styled(themes.Header, line.Label).Fit(evidence.LabelWidth(lines)))
@@ -68,6 +71,7 @@ func LimitsText(width int, limits []string) (lines []ui.Text) {
 	return lines
 }
 
+// ProgressText is a gauge, filled to a fraction from 0 to 1, and facts beside it.
 func ProgressText(fraction float64, facts ...ui.Text) ui.Text {
 	return ui.Cat(ui.Space(2), ui.Gauge(20, fraction, themes.Accent), ui.Space(1), ui.Facts(facts...))
 }

@@ -11,7 +11,9 @@ func TestWholeNumber(t *testing.T) {
 			t.Errorf("%q gave %d, %v", text, got, err)
 		}
 	}
-	for text, want := range map[string]string{"": "1 or more", "0": "1 or more", "1,2": "whole number", "1 2": "whole number", "1.5": "whole number", "40000": "too large"} {
+	for text, want := range map[string]string{
+		"": "1 or more", "0": "1 or more", "1,2": "whole number", "1 2": "whole number", "1.5": "whole number", "40000": "too large",
+	} {
 		if _, err := WholeNumber[int16](Prefilled("replicas", text, ""), 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", text, err)
 		}

@@ -16,7 +16,7 @@ type Link struct {
 	// needs says what the session lacks, or nothing.
 	needs func(*Session) string
 
-	// These are for the link's own type of subject.
+	// accepts tests the type of a subject. The others take only a subject that it accepts.
 	accepts func(Subject) bool
 	refuses func(Subject) error
 	run     func(*Session, Subject)

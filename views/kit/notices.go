@@ -43,7 +43,7 @@ func Missing(err error) ui.Text {
 	return ui.Dim("·")
 }
 
-// AgeNotice keeps old figures from passing for fresh ones.
+// AgeNotice says how old some figures are.
 func AgeNotice(width int, what string, read time.Time) []ui.Text {
 	return ui.Alert(width, themes.Warning, what+" are "+human.Duration(time.Since(read))+" old: the brokers have not answered since")
 }
@@ -56,13 +56,14 @@ func ErrorAlert(width int, role themes.Role, lead string, err error) []ui.Text {
 	return ui.Alert(width, role, lead+err.Error())
 }
 
+// Disagreement names the first differences between the brokers and ZooKeeper, or is nothing.
 func Disagreement(width int, differences []string) []ui.Text {
-	const mostShown = 2
+	const maxShown = 2
 	if len(differences) == 0 {
 		return nil
 	}
-	text := "the brokers and ZooKeeper disagree: " + strings.Join(differences[:min(len(differences), mostShown)], "; ")
-	if more := len(differences) - mostShown; more > 0 {
+	text := "the brokers and ZooKeeper disagree: " + strings.Join(differences[:min(len(differences), maxShown)], "; ")
+	if more := len(differences) - maxShown; more > 0 {
 		text += fmt.Sprintf("; and %d more", more)
 	}
 	return ui.Alert(width, themes.Warning, text)

@@ -25,7 +25,7 @@ type app interface {
 	FailAtExit(error)
 }
 
-// Session is the explorer's stay on one cluster. Screens hold on to their
+// Session is the explorer's connection to one cluster. Screens hold on to their
 // session, so work under way cannot reach another cluster after a switch.
 type Session struct {
 	// Ctx ends with the session. It is for work that must outlast its screen.
@@ -33,7 +33,7 @@ type Session struct {
 	App      app
 	Shell    *ui.Shell
 	Settings config.Settings
-	// Cluster and live are nil if there are only log directories, or nothing at all.
+	// Cluster and Live are nil if there are only log directories, or nothing at all.
 	Cluster *cluster.Cluster
 	Live    *live.Cluster
 

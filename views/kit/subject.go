@@ -22,7 +22,7 @@ type Unreachable struct{}
 // Topic is a topic that is open or under the cursor.
 type Topic struct {
 	Name string
-	// Partition and group are those under the cursor, if any.
+	// Partition and Group are those under the cursor, if any.
 	Partition *int32
 	Group     cluster.GroupKey
 }
@@ -30,7 +30,7 @@ type Topic struct {
 // Group is a group that is open or under the cursor.
 type Group struct {
 	Key cluster.GroupKey
-	// Topic and partition are those under the cursor, if any.
+	// Topic and Partition are those under the cursor, if any.
 	Topic     string
 	Partition *int32
 }

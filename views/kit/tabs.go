@@ -8,6 +8,7 @@ type Tabs struct {
 	Current int
 }
 
+// Actions step to the next and the previous tab, and wrap around.
 func (t *Tabs) Actions() []ui.Action {
 	step := func(by int) func() { return func() { t.Current = (t.Current + by + len(t.Names)) % len(t.Names) } }
 	next := Do("]", t.Names[(t.Current+1)%len(t.Names)], "show the next tab", step(1))
@@ -15,6 +16,7 @@ func (t *Tabs) Actions() []ui.Action {
 	return []ui.Action{next, Quiet(Do("[", "previous tab", "", step(-1)))}
 }
 
+// Render draws the names on a rule, with the current one in brackets and a remark at the right.
 func (t *Tabs) Render(width int, remark ui.Text) ui.Text {
 	tabs := make([]ui.Text, len(t.Names))
 	for i, name := range t.Names {

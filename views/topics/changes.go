@@ -20,8 +20,9 @@ import (
 func askToCreate(s *kit.Session, _ kit.TopicList) {
 	const usualReplicas = 3
 	name := kit.Hinted("name", "Letters, digits, dots, underscores and hyphens.")
-	partitions := kit.Prefilled("partitions", "1", "The most consumers that can share the topic. To add more later moves keys.")
-	replicas := kit.Prefilled("replicas", strconv.Itoa(min(max(len(s.Live.State.Latest().Value.Brokers), 1), usualReplicas)), "Copies of each partition, each on another broker.")
+	partitions := kit.Prefilled("partitions", "1", "The most consumers that can share the topic. Adding more later moves keys.")
+	brokers := max(len(s.Live.State.Latest().Value.Brokers), 1)
+	replicas := kit.Prefilled("replicas", strconv.Itoa(min(brokers, usualReplicas)), "Copies of each partition, each on another broker.")
 	configs := kit.Hinted("configs", "Overrides with spaces between: retention.ms=86400000 cleanup.policy=compact")
 	s.AskFor("New topic", []*ui.Field{name, partitions, replicas, configs}, func() (kit.Proposal, error) {
 		count, countErr := kit.WholeNumber[int32](partitions, 1)
@@ -47,7 +48,8 @@ func refusesInternal(done string) func(kit.Topic) error {
 func askToGrow(s *kit.Session, about kit.Topic) {
 	title := "Grow topic " + about.Name
 	topic, _ := s.Live.State.Latest().Value.Topic(about.Name)
-	to := kit.Hinted("partitions", fmt.Sprintf("The new total; it has %d. A multiple of that moves the fewest keys.", len(topic.Partitions)))
+	hint := fmt.Sprintf("The new total; it has %d. A multiple of that moves the fewest keys.", len(topic.Partitions))
+	to := kit.Hinted("partitions", hint)
 	s.AskFor(title, []*ui.Field{to}, func() (kit.Proposal, error) {
 		count, err := kit.WholeNumber[int32](to, 1)
 		return kit.Proposal{Plan: func(ctx context.Context) (*change.Plan, error) {
@@ -95,7 +97,8 @@ func askToConfigure(s *kit.Session, about kit.TopicSetting) {
 }
 
 func proposeElection(s *kit.Session, about kit.Topic) {
-	s.Propose(kit.Proposal{Title: "Elect the preferred leaders of topic " + about.Name, Plan: func(ctx context.Context) (*change.Plan, error) {
+	title := "Elect the preferred leaders of topic " + about.Name
+	s.Propose(kit.Proposal{Title: title, Plan: func(ctx context.Context) (*change.Plan, error) {
 		return topics.Elect(ctx, s.Cluster, about.Name, nil)
 	}})
 }

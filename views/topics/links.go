@@ -16,12 +16,14 @@ var Changes = []kit.Link{
 	kit.Offer(kit.Changing("C", "set a config", configureHelp), func(s *kit.Session, about kit.Topic) {
 		askToConfigure(s, kit.TopicSetting{Topic: about.Name})
 	}),
-	kit.OfferUnless(refusesInternal("grown"), kit.Changing("+", "grow", "add partitions, after showing the share of keys that move"), askToGrow),
+	kit.OfferUnless(refusesInternal("grown"), kit.Changing("+", "grow", "add partitions, after showing the share of keys that move"),
+		askToGrow),
 	kit.Offer(kit.Changing("E", "elect leaders", "hand the partitions to their preferred leaders"), proposeElection),
 	kit.Offer(kit.Changing("R", "reassign", "move the topic's replicas to other brokers"), askToReassign),
 	kit.Offer(kit.Quiet(kit.Keyed("W", "watch moves", "watch or cancel the topic's reassignment")), openMoves),
 	kit.OfferUnless(refusesInternal("purged"), kit.Changing("X", "purge", "delete records and keep the topic"), askToPurge),
-	kit.OfferUnless(refusesInternal("deleted"), kit.Changing("D", "delete topic", "delete the topic, once its name is typed"), proposeTopicDeletion),
+	kit.OfferUnless(refusesInternal("deleted"), kit.Changing("D", "delete topic", "delete the topic, once its name is typed"),
+		proposeTopicDeletion),
 }
 
 const configureHelp = "set or unset one of the topic's overrides"

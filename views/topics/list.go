@@ -68,7 +68,8 @@ func newTopicsScreen(s *kit.Session) *ListScreen {
 			{Title: "TREND", Optional: 3, Cell: func(r topicRow) ui.Text { return kit.TrendCell(v.rates.Value[r.Name].History()) }},
 			{Title: "SIZE", Numeric: true, Optional: 1, Cell: v.size,
 				Compare: ui.By(func(r topicRow) int64 { return v.sizes.Value[r.Name].Bytes })},
-			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: v.health, Compare: ui.By(func(r topicRow) int { return -r.Health.Severity() })},
+			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: v.health,
+				Compare: ui.By(func(r topicRow) int { return -r.Health.Severity() })},
 			{Title: "READ BY", Shrink: 12, Names: true, Optional: 2, Cell: v.readBy},
 		},
 	}

@@ -22,7 +22,8 @@ func askToReassign(s *kit.Session, about kit.Topic) {
 	for _, broker := range s.Live.State.Latest().Value.Brokers {
 		ids = append(ids, broker.ID)
 	}
-	brokers := kit.Prefilled("to brokers", human.IDs(ids), "The replicas are spread over these. Named partitions get exactly these, the preferred leader first.")
+	brokers := kit.Prefilled("to brokers", human.IDs(ids),
+		"The replicas are spread over these. Named partitions get exactly these, the preferred leader first.")
 	partitions := kit.PartitionsField()
 	replicas := kit.Hinted("replicas", "Another number of replicas for each partition.")
 	replicas.Placeholder = "as now"

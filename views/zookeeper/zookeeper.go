@@ -138,7 +138,10 @@ func znodeDetail(node zkmeta.Node, data string) []ui.Text {
 	if node.Path == "" || node.Err != nil {
 		return []ui.Text{kit.Missing(node.Err)}
 	}
-	facts := []ui.Text{ui.Dim(human.Bytes(node.Stat.Size)), ui.Dim("version " + human.Count(node.Stat.Version)), ui.Dim("changed " + human.Duration(time.Since(node.Stat.Modified)) + " ago")}
+	facts := []ui.Text{
+		ui.Dim(human.Bytes(node.Stat.Size)), ui.Dim("version " + human.Count(node.Stat.Version)),
+		ui.Dim("changed " + human.Duration(time.Since(node.Stat.Modified)) + " ago"),
+	}
 	if node.Stat.EphemeralOwner != 0 {
 		facts = append(facts, ui.Accent("ephemeral"))
 	}
