@@ -187,7 +187,7 @@ func TestLeadersAreElected(t *testing.T) {
 func TestACLsAreListedAddedCheckedAndDeleted(t *testing.T) {
 	screen, _, _ := operate(t, false)
 	screen.Press("a")
-	screen.WaitFor("from the brokers", "bear on topic orders", "User:bob allow Read Topic ord prefixed *")
+	screen.WaitFor("from the brokers", "apply to topic orders", "User:bob allow Read Topic ord prefixed *")
 	screen.Press("N")
 	fillIn(screen, "alice", "", "", "", "", "", "Write")
 	agree(screen, "allow User:alice Write on topic orders", "Added 1 rule.")
@@ -221,7 +221,7 @@ func TestReadOnlyModeTurnsOffEveryWritingAction(t *testing.T) {
 	var refused []string
 	for _, visit := range []struct{ keys, shows string }{
 		{"1", "▸ orders"}, {"enter", "1 partition"}, {"c", "cleanup.policy"}, {"1 W", "1 partition moving"},
-		{"2", "▸ billing"}, {"enter", "orders-0"}, {"a", "bear on group billing"}, {"1 a", "User:bob"},
+		{"2", "▸ billing"}, {"enter", "orders-0"}, {"a", "apply to group billing"}, {"1 a", "User:bob"},
 	} {
 		screen.Press(strings.Fields(visit.keys)...)
 		screen.WaitFor(visit.shows)

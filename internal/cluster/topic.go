@@ -49,8 +49,8 @@ func (c *Cluster) Suggesting(ctx context.Context, topic string, err error) error
 	return notFound("topic", topic, names)
 }
 
-// Choose returns a topic's partitions with the given numbers, or all for none, in order and each once.
-func Choose(topic kafka.Topic, numbers ...int32) ([]kafka.Partition, error) {
+// ChoosePartitions returns a topic's partitions with the given numbers, or all for none, in order and each once.
+func ChoosePartitions(topic kafka.Topic, numbers ...int32) ([]kafka.Partition, error) {
 	for _, number := range numbers {
 		if all := len(topic.Partitions); number < 0 || int(number) >= all {
 			return nil, fmt.Errorf("topic %s has no partition %d: it has %s, numbered from 0",

@@ -27,7 +27,7 @@ func Brokers(client *kafka.Client, topic string, only ...int32) Source {
 func (s brokers) partitions(ctx context.Context) (chosen []kafka.Partition, topic kafka.Topic, err error) {
 	topic, err = s.client.Topic(ctx, s.topic)
 	if err == nil {
-		chosen, err = cluster.Choose(topic, s.only...)
+		chosen, err = cluster.ChoosePartitions(topic, s.only...)
 	}
 	return chosen, topic, err
 }

@@ -147,7 +147,7 @@ func Assign(ctx context.Context, c *cluster.Cluster, assignment Assignment, only
 
 // checkTargets lets a replica stay on a broker that is down, but moves none there.
 func checkTargets(topic kafka.Topic, topology kafka.Topology, targets map[int32][]int32) error {
-	partitions, err := cluster.Choose(topic, slices.Sorted(maps.Keys(targets))...)
+	partitions, err := cluster.ChoosePartitions(topic, slices.Sorted(maps.Keys(targets))...)
 	if err != nil {
 		return err
 	}

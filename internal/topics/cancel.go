@@ -17,7 +17,7 @@ func Cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := cluster.Choose(topic, numbers...)
+	partitions, err := cluster.ChoosePartitions(topic, numbers...)
 	if err != nil {
 		return nil, err
 	}

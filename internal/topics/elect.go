@@ -20,7 +20,7 @@ func Elect(ctx context.Context, c *cluster.Cluster, name string, numbers []int32
 	if err := c.Kafka.Supports(ctx, kafka.FeatureElections); err != nil {
 		return nil, err
 	}
-	partitions, err := cluster.Choose(topic, numbers...)
+	partitions, err := cluster.ChoosePartitions(topic, numbers...)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type Logs struct {
 
 // Add adds some of a topic's partitions, or with no numbers all.
 func (l *Logs) Add(topic kafka.Topic, numbers []int32) error {
-	chosen, err := cluster.Choose(topic, numbers...)
+	chosen, err := cluster.ChoosePartitions(topic, numbers...)
 	l.topics, l.partitions = append(l.topics, topic), append(l.partitions, chosen...)
 	return err
 }

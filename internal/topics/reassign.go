@@ -68,7 +68,7 @@ func (p Placement) targets(topic kafka.Topic, topology kafka.Topology, moves map
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := cluster.Choose(topic, p.Partitions...)
+	partitions, err := cluster.ChoosePartitions(topic, p.Partitions...)
 	if err != nil {
 		return nil, err
 	}

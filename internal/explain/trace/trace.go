@@ -190,7 +190,7 @@ func (tr *Tracer) topic(ctx context.Context) (kafka.Topic, kafka.Topology, error
 	if topic.ID != "" && topic.ID != tr.topicID {
 		return topic, topology, fmt.Errorf("%w, so its offsets now name other records", kafka.ErrRecreated)
 	}
-	_, err = cluster.Choose(topic, tr.which.Partition)
+	_, err = cluster.ChoosePartitions(topic, tr.which.Partition)
 	return topic, topology, err
 }
 
