@@ -96,7 +96,8 @@ func TestTypedKeyHasJavasBytes(t *testing.T) {
 
 func TestHeldBatchesFillAndAFlushSendsThem(t *testing.T) {
 	t.Parallel()
-	screen, cluster, _ := openConsole(t, nil)
+	// Once its linger is over, a batch gives that as its reason, and not the flush.
+	screen, cluster, _ := openConsole(t, map[string]string{"linger.ms": "60000"})
 	screen.Press("ctrl+g", "ctrl+r", "backspace", "2", "enter")
 	if shown := screen.WaitFor("HELD", "12 queued", "96 KiB pooled"); strings.Count(shown, " 2  held") != 6 {
 		t.Errorf("twelve keyless records are not two in each partition:\n%s", shown)

@@ -96,6 +96,9 @@ func kwhereCommand(t *testing.T, args ...string) *exec.Cmd {
 
 func kwhereUntil(ctx context.Context, t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that build the binary")
+	}
 	path, err := buildKwhere()
 	must(t, err)
 	cmd := exec.CommandContext(ctx, path, args...)
