@@ -57,7 +57,7 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 }
 
 func newExplorer(ctx context.Context, settings config.Settings, theme *themes.Theme, terminal io.Writer) (*Explorer, error) {
-	x := &Explorer{flags: settings.Lasting, theme: theme}
+	x := &Explorer{flags: settings.Persistent, theme: theme}
 	x.shell = ui.NewShell(ctx, x, theme, terminal)
 	return x, x.enter(settings)
 }

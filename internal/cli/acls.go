@@ -29,7 +29,7 @@ func newACLsCommand(e *env) *cobra.Command {
 		Short: "List the access rules, change them, or ask what they allow",
 		Long: `List the access rules, from the brokers or else from ZooKeeper.
 
-A filter keeps the rules that bear on what it names, through a prefix or a wildcard too.`,
+A filter keeps the rules that apply to what it names, including prefixed and wildcard rules.`,
 		Example: "  kwhere -b localhost:9092 acls --principal User:alice --topic orders",
 		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listACLs(cmd.Context(), e, selection) },
@@ -39,6 +39,7 @@ A filter keeps the rules that bear on what it names, through a prefix or a wildc
 	return prints[aclRow](e, cmd)
 }
 
+// addSubjectFlags adds the flags that name a principal and resources.
 func addSubjectFlags(cmd *cobra.Command, s *acls.Selection) {
 	cmd.Flags().StringVar(&s.Principal, "principal", "", "a `principal`, such as User:alice")
 	cmd.Flags().StringVar(&s.Topic, "topic", "", "a topic's `name`")
@@ -47,7 +48,7 @@ func addSubjectFlags(cmd *cobra.Command, s *acls.Selection) {
 	cmd.Flags().BoolVar(&s.Cluster, "cluster-resource", false, "the cluster itself")
 }
 
-// refuseEmpty keeps --topic "$UNSET" from meaning every topic.
+// refuseEmpty rejects a flag with an empty value, so that --topic "$UNSET" cannot mean every topic.
 func refuseEmpty(cmd *cobra.Command, _ []string) error {
 	if name := firstEmpty(cmd, "principal", "topic", "group", "transactional-id", "host", "operation"); name != "" {
 		return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
@@ -60,7 +61,8 @@ func addOperationFlags(cmd *cobra.Command, s *acls.Selection) {
 	addSubjectFlags(cmd, s)
 	cmd.Flags().StringVar(&s.Host, "host", "", "a client's IP `address`")
 	cmd.Flags().StringSliceVar(&s.Operations, "operation", nil, "an `operation`, such as Read or DescribeConfigs; repeatable")
-	cmd.Flags().BoolVar(&s.Producer, "producer", false, "Write, Describe and Create on --topic; Write and Describe on any --transactional-id")
+	cmd.Flags().BoolVar(&s.Producer, "producer", false,
+		"Write, Describe and Create on --topic; Write and Describe on any --transactional-id")
 	cmd.Flags().BoolVar(&s.Consumer, "consumer", false, "Read and Describe on --topic, and Read on --group")
 }
 
@@ -97,7 +99,7 @@ func newAddACLsCommand(e *env) *cobra.Command {
 	}
 	addOperationFlags(cmd, &selection)
 	cmd.Flags().BoolVar(&selection.Prefixed, "prefixed", false, "the names are prefixes")
-	cmd.Flags().BoolVar(&selection.Deny, "deny", false, "deny in place of allow")
+	cmd.Flags().BoolVar(&selection.Deny, "deny", false, "add rules that deny rather than allow")
 	return withPlan(e, cmd, func(ctx context.Context, c *cluster.Cluster, _ []string) (*change.Plan, error) {
 		return acls.Add(ctx, c, selection)
 	})

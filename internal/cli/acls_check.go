@@ -41,6 +41,8 @@ The exit code is 1 if an operation that you name is denied. With none named, all
 	return prints[verdictRow](e, cmd)
 }
 
+// checkACLs prints a verdict for each operation. It exits 1 only if the user named an operation that is denied and every
+// rule could be read. If rules are missing, or a verdict depends on something unreadable, it exits 3.
 func checkACLs(ctx context.Context, e *env, selection acls.Selection) error {
 	questions, err := selection.Questions()
 	if err != nil {
@@ -61,7 +63,8 @@ func checkACLs(ctx context.Context, e *env, selection acls.Selection) error {
 	rows := make([]verdictRow, len(verdicts))
 	for i, v := range verdicts {
 		rows[i] = verdictRow{
-			Principal: v.Principal, Host: null.IfEmpty(v.Host), Operation: v.Operation, ResourceType: v.Resource.Type, ResourceName: v.Resource.Name,
+			Principal: v.Principal, Host: null.IfEmpty(v.Host), Operation: v.Operation,
+			ResourceType: v.Resource.Type, ResourceName: v.Resource.Name,
 			Allowed: v.Allowed, Reason: v.Reason, Caveats: nonNil(v.Caveats), Source: rules.Source(),
 		}
 		if v.Rule != nil {
@@ -79,7 +82,7 @@ func checkACLs(ctx context.Context, e *env, selection acls.Selection) error {
 		return &exitError{code: exitFailed}
 	}
 	if rules.Missing == nil && slices.ContainsFunc(verdicts, func(v acls.Verdict) bool { return v.Uncertain }) {
-		return partial(errors.New("the brokers may decide otherwise, by what kwhere cannot read"))
+		return partial(errors.New("the brokers may decide otherwise, because of settings that kwhere cannot read"))
 	}
 	return partial(rules.Missing)
 }

@@ -11,7 +11,7 @@ import (
 	"kwhere/internal/text/suggest"
 )
 
-// exactArgs checks that exactly the named arguments are there.
+// exactArgs requires one argument for each name, and uses the names in its error.
 func exactArgs(names ...string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		switch {
@@ -24,7 +24,7 @@ func exactArgs(names ...string) cobra.PositionalArgs {
 	}
 }
 
-// noArgs takes a stray word for a mistyped subcommand, if cmd has any.
+// noArgs refuses arguments. If cmd has subcommands, it treats the first argument as a misspelling of one.
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 || !cmd.HasSubCommands() {
 		return exactArgs()(cmd, args)
@@ -38,7 +38,7 @@ func noArgs(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("%s has no command %q%s", cmd.CommandPath(), args[0], suggest.Question(args[0], names))
 }
 
-// suggestFlag adds the nearest flags to the complaint about an unknown one.
+// suggestFlag adds the most similar flags to the error about an unknown one.
 func suggestFlag(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if words := cmd.Flags().Args(); ok && cmd.HasSubCommands() && len(words) > 0 {

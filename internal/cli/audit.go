@@ -77,7 +77,7 @@ func (o auditOptions) run(ctx context.Context, e *env, topic string) error {
 	return partial(report.Missing)
 }
 
-// settings pairs each batch.size with each linger.ms.
+// settings returns the producer settings to estimate: every pair of a --batch-size and a --linger-ms.
 func (o auditOptions) settings() (settings []audit.Setting, err error) {
 	switch {
 	case o.batchSizes == nil && o.lingers == nil:
@@ -99,12 +99,13 @@ func (o auditOptions) settings() (settings []audit.Setting, err error) {
 	return settings, nil
 }
 
+// read samples the topic, and shows its progress on a terminal.
 func (o auditOptions) read(ctx context.Context, e *env, name string) (*audit.Report, error) {
 	c, err := e.cluster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if o.grows { // a mistake should not wait for the reading
+	if o.grows { // check the flag before the slow read
 		topic, _, err := c.Topic(ctx, name)
 		if err != nil {
 			return nil, err

@@ -84,9 +84,10 @@ type auditGrowth struct {
 	Records *float64 `json:"records_moved"`
 }
 
-// round6 drops digits that are only the noise of arithmetic.
+// round6 rounds to six decimal places, which drops floating-point noise.
 func round6(n float64) float64 { return math.Round(n*1e6) / 1e6 }
 
+// newAuditRow puts null wherever the sample is too small to support a figure.
 func newAuditRow(r *audit.Report, growth *audit.Growth, estimates []audit.Estimate) auditRow {
 	verdict := r.Verdict()
 	skew, hasSkew := r.Skew()
@@ -123,7 +124,8 @@ func auditKeys(keys []audit.Key) []auditKey {
 func newAuditBatching(r *audit.Report, estimates []audit.Estimate) auditBatching {
 	row := auditBatching{newAuditBatches(r.Batching), []auditProducer{}, []auditEstimate{}}
 	for _, b := range r.Producers {
-		row.Producers = append(row.Producers, auditProducer{null.Unless(b.ProducerID, b.ProducerID != audit.NoProducerID), round6(b.Share), newAuditBatches(b)})
+		row.Producers = append(row.Producers,
+			auditProducer{null.Unless(b.ProducerID, b.ProducerID != audit.NoProducerID), round6(b.Share), newAuditBatches(b)})
 	}
 	for _, e := range estimates {
 		row.Estimates = append(row.Estimates, auditEstimate{
@@ -136,7 +138,10 @@ func newAuditBatching(r *audit.Report, estimates []audit.Estimate) auditBatching
 
 func newAuditBatches(b audit.Batching) auditBatches {
 	some := b.Sampled > 0
-	row := auditBatches{b.Sampled, null.Unless(round6(b.Records), some), null.Unless(math.Round(b.Bytes), some), []string{}, null.Unless(round6(b.Ratio), some)}
+	row := auditBatches{
+		b.Sampled, null.Unless(round6(b.Records), some), null.Unless(math.Round(b.Bytes), some),
+		[]string{}, null.Unless(round6(b.Ratio), some),
+	}
 	for _, codec := range b.Codecs {
 		row.Codecs = append(row.Codecs, codec.String())
 	}

@@ -34,6 +34,8 @@ func newBrokersCommand(e *env) *cobra.Command {
 	return prints[brokerRow](e, cmd)
 }
 
+// listBrokers prints the live brokers, and notes those that are down. A failure to read the controller or the sizes makes
+// the result partial, unless the sizes are merely denied.
 func listBrokers(ctx context.Context, e *env) error {
 	c, err := e.cluster(ctx)
 	if err != nil {

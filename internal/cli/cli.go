@@ -83,7 +83,8 @@ func newRoot(e *env) *cobra.Command {
 	return root
 }
 
-// markStart tells errors in the arguments, which cobra finds, from a command's own.
+// markStart wraps each command so that Run can tell errors in the arguments, which cobra finds, from a command's own. It
+// also rules out the default cluster if a flag that names a cluster is empty.
 func markStart(cmd *cobra.Command, e *env) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -97,10 +98,10 @@ func markStart(cmd *cobra.Command, e *env) {
 	}
 }
 
-// noteMu keeps a note about a delay, which has a goroutine of its own, from running into another.
+// noteMu keeps notes from interleaving: those about delays come from a goroutine of their own.
 var noteMu sync.Mutex
 
-// notef tells the user something that is not data.
+// notef writes a line to standard error, with control characters escaped.
 func (e *env) notef(format string, args ...any) {
 	noteMu.Lock()
 	defer noteMu.Unlock()

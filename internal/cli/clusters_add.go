@@ -38,6 +38,7 @@ func newAddClusterCommand(e *env) *cobra.Command {
 	return cmd
 }
 
+// addCluster resolves the settings as a connection would, but without connecting, and saves them only if they are valid.
 func addCluster(ctx context.Context, e *env, name string, o addClusterOptions) error {
 	if e.flags.Cluster != "" {
 		return usageErrorf("leave out -c: the new cluster's name follows 'add'")
@@ -67,6 +68,7 @@ func addCluster(ctx context.Context, e *env, name string, o addClusterOptions) e
 	return nil
 }
 
+// cluster builds the entry for the config file from the global flags and the --from-* flags.
 func (o addClusterOptions) cluster(name string, flags config.Flags) (configfile.Cluster, error) {
 	c, err := config.ClusterOf(name, flags)
 	c.Color = o.color

@@ -17,7 +17,8 @@ func TestNamedClusters(t *testing.T) {
 		t.Fatal(err)
 	}
 	run(t, "", "clusters").expect(t, exitDone, "names no cluster yet")
-	run(t, "", "clusters", "add", "prod", brokers, "--read-only", "--color", "red", "--from-env", "client.id=KWHERE_TEST_ID").expect(t, exitDone, "added prod")
+	run(t, "", "clusters", "add", "prod", brokers, "--read-only", "--color", "red", "--from-env", "client.id=KWHERE_TEST_ID").
+		expect(t, exitDone, "added prod")
 	run(t, "", "clusters", "add", "test", brokers, "-F", "client.properties").expect(t, exitDone)
 	run(t, "", "clusters", "default", "prod").expect(t, exitDone)
 	t.Chdir(t.TempDir())
@@ -69,7 +70,9 @@ func TestAFaultyClusterIsNotSaved(t *testing.T) {
 }
 
 func TestASecretThatASpaceSplitOffIsNotQuoted(t *testing.T) {
-	for _, line := range []string{"-X sasl.password hunter2 topics", "topics -X sasl.password= hunter2", "partitions t -X sasl.password=my hunter2"} {
+	for _, line := range []string{
+		"-X sasl.password hunter2 topics", "topics -X sasl.password= hunter2", "partitions t -X sasl.password=my hunter2",
+	} {
 		if o := run(t, "", strings.Fields(line)...).expect(t, exitUsage); strings.Contains(o.stderr, "hunter2") {
 			t.Errorf("%s: %s", line, o.stderr)
 		}

@@ -41,7 +41,8 @@ It offers the topics and groups of the cluster that the line names so far, or of
 	}
 }
 
-// addCompletions goes by the placeholders in each Use line and by the names of flags, so a new command needs no code for it.
+// addCompletions derives completions from the placeholders in each Use line and the names of flags, so a new command needs
+// no code for them.
 func addCompletions(cmd *cobra.Command, e *env) {
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return e.argumentCompletion(cmd, placeholderAt(cmd.Use, len(args)))(cmd, args, typed)
@@ -56,7 +57,7 @@ func addCompletions(cmd *cobra.Command, e *env) {
 	}
 }
 
-// placeholderAt returns what a line such as "route [KEY...] (--topic T)" calls an argument, or nothing.
+// placeholderAt returns the placeholder for an argument in a Use line such as "route [KEY...] (--topic T)", or "".
 func placeholderAt(use string, index int) string {
 	for i, word := range strings.Fields(use)[1:] {
 		word = strings.Trim(word, "[]()")
@@ -75,6 +76,8 @@ var (
 	anyFolder = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 )
 
+// argumentCompletion picks the completions for a placeholder. NAME means an existing item of the parent command's kind,
+// such as a topic under "topics", except in commands that create one.
 func (e *env) argumentCompletion(cmd *cobra.Command, placeholder string) cobra.CompletionFunc {
 	if placeholder == "NAME" && cmd.Name() != "create" && cmd.Name() != "add" {
 		placeholder = strings.ToUpper(strings.TrimSuffix(cmd.Parent().Name(), "s"))
@@ -109,6 +112,7 @@ var flagValues = map[string]string{
 	"value-format": "json string hex int long short float double uuid registry",
 }
 
+// flagCompletion picks the completions for a flag by its name, or else by the placeholder in its help.
 func (e *env) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	if values, ok := flagValues[flag.Name]; ok {
 		return oneOf(strings.Fields(values)...)
@@ -144,7 +148,8 @@ func oneOf(values ...string) cobra.CompletionFunc {
 
 // completionsFor keeps the candidates that start with what was typed. One may end in a tab and a description.
 func completionsFor(candidates []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return !strings.HasPrefix(c, typed) }), cobra.ShellCompDirectiveNoFileComp
+	matching := slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return !strings.HasPrefix(c, typed) })
+	return matching, cobra.ShellCompDirectiveNoFileComp
 }
 
 func partitionerNames(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -51,7 +51,7 @@ func (e *env) runsSecretCommand() bool {
 	return slices.ContainsFunc(named.Settings, func(s configfile.Setting) bool { return s.Value.Command != "" })
 }
 
-// unsafeForShell holds back what a terminal or a completion script might act on: anyone can name a group.
+// unsafeForShell reports a name that a terminal or a completion script might interpret. Anyone can choose a group's name.
 func unsafeForShell(name string) bool {
 	return name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("$`<>", r) })
 }

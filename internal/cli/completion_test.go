@@ -125,7 +125,8 @@ func TestCompletionGivesUpInSilence(t *testing.T) {
 func TestCompletionRunsNoPasswordCommand(t *testing.T) {
 	completeWithin(t, time.Minute)
 	ran := filepath.Join(t.TempDir(), "ran")
-	completeWithConfig(t, fmt.Sprintf("clusters:\n  test:\n    brokers: %s\n    settings:\n      client.id: {command: 'echo > %s'}\n", simulate(t).Brokers[0], ran))
+	completeWithConfig(t, fmt.Sprintf("clusters:\n  test:\n    brokers: %s\n    settings:\n      client.id: {command: 'echo > %s'}\n",
+		simulate(t).Brokers[0], ran))
 	expectOffer(t, "-c test partitions ", ":4")
 	if _, err := os.Stat(ran); err == nil {
 		t.Fatal("Tab ran the command")

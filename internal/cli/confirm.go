@@ -16,7 +16,7 @@ import (
 	"kwhere/kafka"
 )
 
-// confirmFlags holds the flags that every changing command has.
+// confirmFlags are the flags of every command that changes the cluster.
 type confirmFlags struct{ dryRun, yes bool }
 
 func (c *confirmFlags) register(cmd *cobra.Command) {
@@ -28,7 +28,8 @@ var errReadOnly = fmt.Errorf("%w, so nothing was changed; --dry-run shows what w
 
 type planner func(context.Context, *cluster.Cluster) (*change.Plan, error)
 
-// change shows a plan, gets the user's consent where that is needed, and applies it.
+// change makes a plan, shows it, asks for confirmation if it is destructive, and applies it. Read-only mode is checked
+// twice, since connecting may reveal that the brokers belong to a saved read-only cluster.
 func (e *env) change(ctx context.Context, given confirmFlags, makePlan planner, printSteps stepPrinter) error {
 	c, err := e.cluster(ctx)
 	if ctx.Err() != nil {
@@ -41,7 +42,7 @@ func (e *env) change(ctx context.Context, given confirmFlags, makePlan planner, 
 		return errReadOnly
 	}
 	plan, err := makePlan(ctx, c)
-	if ctx.Err() != nil { // even a plan that was made may lack its warnings
+	if ctx.Err() != nil { // an interrupted plan may lack its warnings
 		return change.ErrInterrupted
 	}
 	if c.Kafka.ReadOnly() && !given.dryRun { // the brokers' addresses have shown which cluster this is
@@ -66,8 +67,8 @@ func (e *env) change(ctx context.Context, given confirmFlags, makePlan planner, 
 	return e.reportOutcome(plan.Apply(ctx))
 }
 
-// reportOutcome notes what a change came to. An error becomes plain text: of an
-// interruption the user must learn more than that it was one.
+// reportOutcome notes the result of a change. It flattens an error to its text, because finish would shorten a wrapped
+// cancellation to "interrupted", and the user must learn what had been changed by then.
 func (e *env) reportOutcome(result string, err error) error {
 	if err != nil {
 		return errors.New(err.Error())
@@ -76,6 +77,7 @@ func (e *env) reportOutcome(result string, err error) error {
 	return nil
 }
 
+// asUsage gives exit code 2 to a plan that failed because of what the user typed.
 func asUsage(err error) error {
 	if _, wrong := errors.AsType[change.InputError](err); wrong {
 		return usageErrorf("%w", err)
@@ -83,6 +85,7 @@ func asUsage(err error) error {
 	return err
 }
 
+// confirm asks on the terminal for a yes or, if the plan has a TypedName, for that name. Anything else declines.
 func (e *env) confirm(ctx context.Context, plan *change.Plan) error {
 	if !output.IsTerminal(e.In) {
 		return usageErrorf("nothing was changed: there is no terminal to ask on, so add --yes")
@@ -112,8 +115,10 @@ func (e *env) confirm(ctx context.Context, plan *change.Plan) error {
 	return errors.New("not confirmed: nothing was changed")
 }
 
-// withPlan completes a command whose whole work is one plan.
-func withPlan(e *env, cmd *cobra.Command, makePlan func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error)) *cobra.Command {
+type argsPlanner func(ctx context.Context, c *cluster.Cluster, args []string) (*change.Plan, error)
+
+// withPlan gives cmd the confirmation flags, and a RunE that makes and applies one plan.
+func withPlan(e *env, cmd *cobra.Command, makePlan argsPlanner) *cobra.Command {
 	var given confirmFlags
 	given.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -73,7 +73,8 @@ func TestWhatDestroysOrMovesNeedsYesWithoutATerminal(t *testing.T) {
 
 func TestAResetThatCreatesAGroupNamesTheNearestOne(t *testing.T) {
 	o := newOperator(t)
-	o.run("groups reset exporter --topic orders --to earliest --yes", exitDone, "This creates the group, since there is none named exporter.")
+	o.run("groups reset exporter --topic orders --to earliest --yes",
+		exitDone, "This creates the group, since there is none named exporter.")
 	o.run("groups reset exportre --topic orders --to earliest --yes", exitDone, "none named exportre (did you mean exporter?).")
 }
 
@@ -127,7 +128,8 @@ func TestTheOutputOfAResetRestoresItInEveryFormat(t *testing.T) {
 		for _, r := range strings.ReplaceAll(old, "\n", "\r\n") {
 			asPowerShell.WriteString(string(r) + "\x00")
 		}
-		run(t, "\xff\xfe"+asPowerShell.String(), "-b", o.Brokers[0], "groups", "reset", "g", "--from-file", "-", "--yes").expect(t, exitDone, "orders-1")
+		run(t, "\xff\xfe"+asPowerShell.String(), "-b", o.Brokers[0], "groups", "reset", "g", "--from-file", "-", "--yes").
+			expect(t, exitDone, "orders-1")
 		if after := o.commits(); after != before {
 			t.Errorf("%s restores\n%swant\n%s", format, after, before)
 		}

@@ -12,7 +12,8 @@ import (
 	"kwhere/themes"
 )
 
-var errNoCluster = usageErrorf("no cluster given: use -b host:9092, -z host:2181/kafka, -F client.properties or -c name, or try 'kwhere demo'")
+var errNoCluster = usageErrorf(
+	"no cluster given: use -b host:9092, -z host:2181/kafka, -F client.properties or -c name, or try 'kwhere demo'")
 
 // settings resolves the flags, once.
 func (e *env) settings(ctx context.Context) (config.Settings, error) {
@@ -55,7 +56,7 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 	}
 	e.delays = watchDelays(e.opened.Kafka, e.Streams)
 	if len(settings.Kafka.Brokers) == 0 {
-		// Nothing can be done without ZooKeeper, so its failure is the whole story.
+		// Nothing can be done without ZooKeeper, so its failure is the only error to report.
 		chroot, guessed, err := e.opened.ZooKeeper.Chroot(ctx)
 		if err != nil {
 			return nil, err

@@ -26,7 +26,10 @@ type console struct {
 }
 
 func newConsole(streams Streams) *console {
-	return &console{Streams: streams, outIsTerminal: output.IsTerminal(streams.Out), showsProgress: output.IsTerminal(streams.Err) && os.Getenv("TERM") != "dumb"}
+	return &console{
+		Streams: streams, outIsTerminal: output.IsTerminal(streams.Out),
+		showsProgress: output.IsTerminal(streams.Err) && os.Getenv("TERM") != "dumb",
+	}
 }
 
 func (c *console) streams() Streams {

@@ -49,7 +49,8 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 	flags := cmd.Flags()
 	flags.StringVar(&o.from, "from", "", "start at this `position`: an offset, a date, -15m or latest")
 	flags.StringVar(&o.to, "to", "", "stop before this `position`")
-	flags.BoolVar(&o.assumeOrdered, "assume-ordered", false, "stop at each partition's first record past the time of --to; faster, but may miss late ones")
+	flags.BoolVar(&o.assumeOrdered, "assume-ordered", false,
+		"stop at each partition's first record past the time of --to; faster, but may miss late ones")
 	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
 	flags.IntVarP(&o.maxRecords, "max", "n", 0, "stop after `N` records")
 	flags.BoolVarP(&o.follow, "follow", "f", false, "wait for new records until interrupted")
@@ -59,6 +60,7 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 	return cmd
 }
 
+// check refuses values and combinations of flags that make no sense, before anything is read.
 func (o *consumeOptions) check(e *env) error {
 	switch {
 	case o.isolation != "committed" && o.isolation != "uncommitted":
@@ -77,6 +79,7 @@ func (o *consumeOptions) check(e *env) error {
 	return nil
 }
 
+// run turns the flags into a scan with fixed bounds, and hands it to a consumer.
 func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	if err := o.check(e); err != nil {
 		return err
@@ -121,7 +124,7 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	return newConsumer(e, o, decoding, scan, from).run(ctx)
 }
 
-// lookUpBounds says when it waits, and gives each failure its exit code.
+// lookUpBounds finds the offsets to read. It notes when it has to wait for a leader, and gives each failure its exit code.
 func lookUpBounds(ctx context.Context, e *env, scan *records.Scan, span records.Span) (records.Bounds, error) {
 	waiting := false
 	scan.Trouble = func(cause error) {
@@ -150,7 +153,7 @@ func lookUpBounds(ctx context.Context, e *env, scan *records.Scan, span records.
 	return whole, err
 }
 
-// explainBounds says where less will be read than was asked for.
+// explainBounds notes when an offset given with --from lies outside the log.
 func explainBounds(e *env, whole records.Bounds, from when.Position) {
 	if from.Kind != when.Offset {
 		return

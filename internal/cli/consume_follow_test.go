@@ -38,7 +38,9 @@ func TestConsumeFollowsUntilInterrupted(t *testing.T) {
 		}
 		return printed.Write(b)
 	})
-	if code := Run(ctx, c.args("--last", "1", "--follow", "--raw"), Streams{Out: out, Err: io.Discard}); code != exitDone || printed.String() != "{\"id\":3}\nlive\n" {
+	code := Run(ctx, c.args("--last", "1", "--follow", "--raw"),
+		Streams{Out: out, Err: io.Discard})
+	if code != exitDone || printed.String() != "{\"id\":3}\nlive\n" {
 		t.Errorf("exit %d after %q", code, &printed)
 	}
 
@@ -149,7 +151,9 @@ func TestConsumeWaitsWhileNoPartitionHasALeader(t *testing.T) {
 				return len(b), nil
 			})
 			var printed bytes.Buffer
-			if code := Run(ctx, c.args(append(want.flags, "--follow", "--raw")...), Streams{Out: &printed, Err: notes}); code != exitDone || printed.String() != want.stdout {
+			code := Run(ctx, c.args(append(want.flags, "--follow", "--raw")...),
+				Streams{Out: &printed, Err: notes})
+			if code != exitDone || printed.String() != want.stdout {
 				t.Errorf("exit %d after %q", code, &printed)
 			}
 		})

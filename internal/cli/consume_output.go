@@ -17,6 +17,7 @@ type consumeSink struct {
 	pending int64 // printed since the last flush
 }
 
+// newSink picks the worker's printer: its own for raw values and JSON, and the shared one for formats with a header.
 func (c *consumer) newSink(ctx context.Context) *consumeSink {
 	s := &consumeSink{consumer: c, ctx: ctx, printer: c.shared, decodes: !c.raw || c.set.Changed("value-format")}
 	switch {
@@ -28,11 +29,12 @@ func (c *consumer) newSink(ctx context.Context) *consumeSink {
 	return s
 }
 
+// Add prints a record, and ends the scan with errMaxReached at --max.
 func (s *consumeSink) Add(r *records.Record) error {
 	if r.Offset < s.minOffset {
 		return nil
 	}
-	// Only a limit or a search is worth a counter that all workers write to.
+	// The shared counter is costly, so it is exact only with --max or a filter. Otherwise it just shows that something was printed.
 	count := int64(0)
 	if s.maxRecords > 0 || s.filter != nil || s.pending == 0 {
 		count = s.printed.Add(1)

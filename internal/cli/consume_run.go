@@ -51,6 +51,7 @@ func newConsumer(e *env, o *consumeOptions, d *decoding, scan *records.Scan, fro
 	return c
 }
 
+// run reads and prints. Reaching --max, and Ctrl-C under --follow, are normal ends and not failures.
 func (c *consumer) run(ctx context.Context) error {
 	err := c.read(ctx)
 	if c.shared != nil && c.printed.Load() > 0 || c.env.format == output.CSV {
@@ -66,6 +67,7 @@ func (c *consumer) run(ctx context.Context) error {
 	return c.verdict(ended)
 }
 
+// read runs the scan. With --last it first prints the newest records, and under --follow goes on from where those end.
 func (c *consumer) read(ctx context.Context) error {
 	newSink := func() records.Sink { return c.newSink(ctx) }
 	c.scan.Options.Follow = c.follow
@@ -87,7 +89,7 @@ func (c *consumer) read(ctx context.Context) error {
 }
 
 func (c *consumer) noteUnread(err error) {
-	if !errors.Is(err, kafka.ErrDenied) { // which is the same for every partition, and told once at the end
+	if !errors.Is(err, kafka.ErrDenied) { // a denial is the same for every partition, and is reported once at the end
 		c.env.notef("%v", err)
 	}
 }
@@ -96,6 +98,7 @@ func (c *consumer) noteJoined(r kafka.Range) {
 	c.env.notef("%s is back, and is followed from offset %d", r.TopicPartition, r.From)
 }
 
+// noteRetry notes the first error of a series of retries and, under --follow, the recovery. A nil err is the recovery.
 func (c *consumer) noteRetry(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -109,13 +112,14 @@ func (c *consumer) noteRetry(err error) {
 	}
 }
 
-// verdict never lets a scan with holes pass for proof that a record is absent.
+// verdict decides the exit code from the scan's coverage. "No match" is said only if every offset was read and decoded.
+// Unread offsets give exit code 3, or 1 if access was denied before anything was printed.
 func (c *consumer) verdict(endedEarly bool) error {
 	printed := c.printed.Load() > 0
 	decodeErr := c.conclude(c.env, printed)
 	verdict := c.scan.Coverage.Verdict()
 	unread := slices.Clone(verdict.Unread)
-	if endedEarly { // as was asked, so the offsets after that are not missing
+	if endedEarly { // the user asked to stop, so later offsets do not count as unread
 		unread = slices.DeleteFunc(unread, func(err error) bool { return errors.Is(err, coverage.ErrStopped) })
 	}
 	for _, err := range unread {
@@ -125,7 +129,7 @@ func (c *consumer) verdict(endedEarly bool) error {
 			return failure.Err
 		case ok && errors.Is(err, kafka.ErrDenied):
 			return partial(failure.Err)
-		case errors.Is(err, coverage.ErrStopped), errors.Is(err, kafka.ErrDenied): // nothing has told of these yet
+		case errors.Is(err, coverage.ErrStopped), errors.Is(err, kafka.ErrDenied): // not noted while reading
 			c.env.notef("%v", err)
 		}
 	}
@@ -144,7 +148,7 @@ func (c *consumer) verdict(endedEarly bool) error {
 	return decodeErr
 }
 
-// adviceOn names the way to records that the brokers hold back.
+// adviceOn says how to read records that the brokers withhold, if there are any.
 func adviceOn(verdict coverage.Verdict) (advice string) {
 	if errors.Is(verdict.Err(), coverage.ErrOpenTransaction) {
 		advice += "; --isolation uncommitted reads past an open transaction"
@@ -171,7 +175,7 @@ func (c *consumer) showProgress() (stop func()) {
 			case <-time.After(500 * time.Millisecond):
 			}
 			line := "reading " + c.scan.Progress(started).String()
-			if c.filter != nil && !c.set.Changed("last") { // which prints at its end
+			if c.filter != nil && !c.set.Changed("last") { // --last prints only at its end
 				line += " · " + human.Plural(c.printed.Load(), "match")
 			}
 			c.console.show(line)

@@ -42,7 +42,8 @@ func (c consumed) check(err error) {
 }
 
 func (c consumed) client(options ...kgo.Opt) *kgo.Client {
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(c.Brokers...), kgo.DefaultProduceTopic(c.topic), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(c.Brokers...),
+		kgo.DefaultProduceTopic(c.topic), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
 	c.check(err)
 	c.Cleanup(client.Close)
 	return client
@@ -58,7 +59,8 @@ func (c consumed) count(n, partitions int) {
 	var records []*kgo.Record
 	for i := range n {
 		records = append(records, &kgo.Record{
-			Partition: int32(i % partitions), Key: fmt.Append(nil, "k", i), Value: fmt.Appendf(nil, `{"id":%d}`, i), Timestamp: time.Unix(1_700_000_000+int64(i), 0),
+			Partition: int32(i % partitions), Key: fmt.Append(nil, "k", i),
+			Value: fmt.Appendf(nil, `{"id":%d}`, i), Timestamp: time.Unix(1_700_000_000+int64(i), 0),
 		})
 	}
 	c.write(records...)
@@ -159,7 +161,10 @@ func TestConsumeTransactions(t *testing.T) {
 		Transaction, Marker string
 	}
 	got := rowsOf[row](t, c.consume("--isolation", "uncommitted", "--markers", "-o", "json").expect(t, exitDone))
-	want := []row{{false, "committed", ""}, {false, "", "commit"}, {true, "aborted", ""}, {false, "", "abort"}, {false, "committed", ""}, {false, "", "commit"}, {false, "open", ""}}
+	want := []row{
+		{false, "committed", ""}, {false, "", "commit"}, {true, "aborted", ""}, {false, "", "abort"},
+		{false, "committed", ""}, {false, "", "commit"}, {false, "open", ""},
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -195,7 +200,8 @@ func TestConsumeKeepsEveryByte(t *testing.T) {
 func TestConsumeLooksForAKeyEverywhereAndHashedPartitionsFirst(t *testing.T) {
 	c := newConsumed(t, "t", 6)
 	c.count(600, 6)
-	c.write(&kgo.Record{Partition: 1, Key: []byte("order-42"), Value: []byte("stray")}, &kgo.Record{Partition: 4, Key: []byte("order-42"), Value: []byte("crc32")})
+	c.write(&kgo.Record{Partition: 1, Key: []byte("order-42"), Value: []byte("stray")},
+		&kgo.Record{Partition: 4, Key: []byte("order-42"), Value: []byte("crc32")})
 	c.expectIDs("crc32 stray", "--key", "order-42")
 	c.expectIDs("77", "--grep", `"id":77\b`)
 	c.expectIDs("", "--key", "order-43").expect(t, exitDone, "no match in 602 offsets of 6 partitions")

@@ -24,7 +24,9 @@ const tenOClock = 1_780_048_800_000
 // stamp writes {"id":i} to a partition, so many minutes after ten o'clock.
 func (c consumed) stamp(partition int32, firstID int, minutes ...int64) {
 	for i, minute := range minutes {
-		c.write(&kgo.Record{Partition: partition, Value: fmt.Appendf(nil, `{"id":%d}`, firstID+i), Timestamp: time.UnixMilli(tenOClock + minute*60_000)})
+		c.write(&kgo.Record{
+			Partition: partition, Value: fmt.Appendf(nil, `{"id":%d}`, firstID+i), Timestamp: time.UnixMilli(tenOClock + minute*60_000),
+		})
 	}
 }
 

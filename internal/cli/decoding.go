@@ -33,7 +33,7 @@ func (f *decodingFlags) addTo(cmd *cobra.Command) {
 	f.set.Var(&f.valueFormat, "value-format", "`format` of the values: "+serde.FormatHelp)
 }
 
-// formatError blames the user's flag, unless it is the registry that failed.
+// formatError is a usage error about a flag, unless the registry was unavailable.
 func formatError(flag string, err error) error {
 	if errors.Is(err, registry.ErrUnavailable) {
 		return fmt.Errorf("%s: %w", flag, err)
@@ -59,6 +59,7 @@ type decoding struct {
 	firstOffset    int64
 }
 
+// open builds the decoder and the filter from the flags. It may ask the registry for schemas.
 func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 	settings, err := e.settings(ctx)
 	if err != nil {
@@ -106,13 +107,15 @@ func (d *decoding) warn(e *env, text string) {
 	}
 }
 
+// matches reports whether a record passes --key, --grep and --where.
 func (d *decoding) matches(ctx context.Context, r *output.Record) bool {
 	return d.filter == nil || d.filter.Match(ctx, filter.Origin{
 		Topic: r.Topic, Partition: r.Partition, Transaction: r.Transaction, Segment: r.Segment, Position: r.Position, Deleted: r.Deleted,
 	}, r.Record)
 }
 
-// decode adds the readable forms that differ from the bytes.
+// decode fills in the decoded key and value where they may differ from the bytes. It counts failures for conclude, and
+// keeps the first.
 func (d *decoding) decode(ctx context.Context, r *output.Record) {
 	if r.Marker != "" {
 		return
@@ -122,12 +125,12 @@ func (d *decoding) decode(ctx context.Context, r *output.Record) {
 	if d.decoder.MayConvertKey(r.Topic, r.Record) || d.jsonKeys {
 		r.DecodedKey = new(d.decoder.Key(ctx, r.Topic, r.Record))
 		keyErr = r.DecodedKey.Err
-		requestedFailed = keyErr != nil && !r.DecodedKey.Unasked
+		requestedFailed = keyErr != nil && !r.DecodedKey.Guessed
 	}
 	if d.decoder.MayConvertValue(r.Topic, r.Record) || d.jsonValues || d.checksJSON && serde.IsBrokenJSON(r.Value) {
 		r.DecodedValue = new(d.decoder.Value(ctx, r.Topic, r.Record))
 		valueErr = r.DecodedValue.Err
-		requestedFailed = requestedFailed || valueErr != nil && !r.DecodedValue.Unasked
+		requestedFailed = requestedFailed || valueErr != nil && !r.DecodedValue.Guessed
 	}
 	if err := cmp.Or(keyErr, valueErr); err != nil && ctx.Err() == nil {
 		d.mu.Lock()
@@ -141,8 +144,8 @@ func (d *decoding) decode(ctx context.Context, r *output.Record) {
 	}
 }
 
-// conclude tells what did not decode, and where jq failed. Its error says that the answer is not whole:
-// a match may be missing, or a record lacks the decoded form that was asked for.
+// conclude notes what did not decode, and where jq failed. It returns a partial result if a match may be missing, or if a
+// record lacks a decoded form that the user asked for.
 func (d *decoding) conclude(e *env, matched bool) error {
 	if d.failures > 0 {
 		e.notef("%s did not decode, but the bytes were printed; first at %v", human.Plural(d.failures, "record"), d.firstFailure)

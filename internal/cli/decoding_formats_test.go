@@ -92,7 +92,8 @@ func TestTheTopicsSubjectChoosesTheContext(t *testing.T) {
 func TestALocalAvroSchemaYieldsToTheFrame(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	registry := "--registry=" + registrytest.Start(t, registrytest.Schema{
-		ID: 1, Subject: "t-value", Text: `{"type":"record","name":"Pay","fields":[{"name":"id","type":"long"},{"name":"amount","type":"long"}]}`,
+		ID: 1, Subject: "t-value",
+		Text: `{"type":"record","name":"Pay","fields":[{"name":"id","type":"long"},{"name":"amount","type":"long"}]}`,
 	})
 	c.produce(`{"id":7,"amount":450}`, registry, "--value-format", "subject:t-value").expect(t, exitDone)
 	local := "--value-format=" + decodingSamples + "local-schemas/pay-v2.avsc"
@@ -146,7 +147,8 @@ func TestAvroThatDescribesItself(t *testing.T) {
 	if o.stdout != row+"\n"+row+"\n" || o.stderr != "" {
 		t.Errorf("got %s%s", o.stdout, o.stderr)
 	}
-	c.consume("--value-format", decodingSamples+"local-schemas/pay-v2.avsc").expect(t, exitPartial, "written with the schema of Avro fingerprint")
+	c.consume("--value-format", decodingSamples+"local-schemas/pay-v2.avsc").
+		expect(t, exitPartial, "written with the schema of Avro fingerprint")
 }
 
 func TestADescriptorSetIsASchema(t *testing.T) {
@@ -163,7 +165,8 @@ func TestADescriptorSetIsASchema(t *testing.T) {
 func TestAGzippedValueIsShownAndSearched(t *testing.T) {
 	c := newSampleTopic(t, "gzip-value")
 	c.consume("--grep", "card declined").expect(t, exitDone).expectOutput(t, `{"error":"card declined"`)
-	c.consume("--where", `.value.order == "o-7"`, "-o", "json").expect(t, exitDone).expectOutput(t, `"value_b64":"H4sI`, `"value_format":"gzip json"`)
+	c.consume("--where", `.value.order == "o-7"`, "-o", "json").expect(t, exitDone).
+		expectOutput(t, `"value_b64":"H4sI`, `"value_format":"gzip json"`)
 }
 
 func TestNumbersInHeadersAreShownAndSearched(t *testing.T) {
@@ -187,13 +190,15 @@ func TestBrokenJSONIsCalledSo(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	c.write(kgo.StringRecord("[INFO] started"), kgo.StringRecord("{\"a\":1,\n \"b\":}"))
 	c.consume().expect(t, exitDone, "1 record did not decode", "offset 1: not valid JSON at line 2, column 6")
-	c.consume("--value-format", "json", "-o", "json").expect(t, exitPartial, "2 records").expectOutput(t, `"value_error":"not valid JSON at line 2`)
+	c.consume("--value-format", "json", "-o", "json").expect(t, exitPartial, "2 records").
+		expectOutput(t, `"value_error":"not valid JSON at line 2`)
 	c.consume("--where", ".value.a? == 1").expect(t, exitPartial, "not valid JSON")
 }
 
 func TestAnotherGroupsUnreadableRecordsCastNoDoubt(t *testing.T) {
 	c := newConsumed(t, "__consumer_offsets", 1)
-	c.write(kgo.KeyStringRecord("\x00\x0b\x00\x05queue", "\x00\x00\x00\x00\x00\x01\x00"), kgo.KeyStringRecord("\x00\x03\x00\x01g", "\x00\x00\x00\x00\x00\x03\x00"))
+	c.write(kgo.KeyStringRecord("\x00\x0b\x00\x05queue", "\x00\x00\x00\x00\x00\x01\x00"),
+		kgo.KeyStringRecord("\x00\x03\x00\x01g", "\x00\x00\x00\x00\x00\x03\x00"))
 	c.consume("--where", `.key.group == "g" and .value.epoch`).expect(t, exitDone).expectOutput(t, `{"epoch":3}`)
 	c.consume("--where", `.key.group == "queue" and .value.epoch`).expect(t, exitPartial, "share group")
 	c.consume("--where", `.key.group == "g" or .value.epoch`).expect(t, exitPartial, "share group")

@@ -13,7 +13,8 @@ import (
 func TestAKeyIsFoundWhateverItsFrameOrVersion(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	const a, b = `{"name":"a","type":"int"}`, `{"name":"b","type":"int"}`
-	const first, second = `{"type":"record","name":"K","fields":[` + a + "," + b + "]}", `{"type":"record","name":"K","fields":[` + b + "," + a + "]}"
+	const first = `{"type":"record","name":"K","fields":[` + a + "," + b + "]}"
+	const second = `{"type":"record","name":"K","fields":[` + b + "," + a + "]}"
 	registry := "--registry=" + registrytest.Start(t,
 		registrytest.Schema{ID: 1, Subject: "t-key", Text: first}, registrytest.Schema{ID: 2, Subject: "t-key", Version: 2, Text: second})
 	file := filepath.Join(t.TempDir(), "k.avsc")

@@ -27,7 +27,8 @@ func TestTheSerializersOfAPropertiesFileServeReading(t *testing.T) {
 	const classes = "org.apache.kafka.common.serialization."
 	for _, file := range []string{
 		with("key.serializer="+classes+"LongSerializer", "value.serializer="+classes+"IntegerSerializer"),
-		with("key.serializer="+classes+"StringSerializer", "key.deserializer="+classes+"LongDeserializer", "value.deserializer=IntegerDeserializer"),
+		with("key.serializer="+classes+"StringSerializer",
+			"key.deserializer="+classes+"LongDeserializer", "value.deserializer=IntegerDeserializer"),
 	} {
 		o := c.consume(file, "--key", "43", "-o", "json").expect(t, exitDone)
 		o.expectOutput(t, `"key_decoded":43`, `"value_decoded":7`)

@@ -96,7 +96,8 @@ func TestALocalSchemaAndARecordThatDoesNotFitIt(t *testing.T) {
 }
 
 func TestProduceRefusesAnExportedMarker(t *testing.T) {
-	newConsumed(t, "t", 1).produce(`{"key":"k","value":"v","marker":"commit"}`, "--input", "jsonl").expect(t, exitFailed, "line 1", "--markers")
+	newConsumed(t, "t", 1).produce(`{"key":"k","value":"v","marker":"commit"}`, "--input", "jsonl").
+		expect(t, exitFailed, "line 1", "--markers")
 }
 
 func TestOffsetsRecordsOfAnUnknownVersionAreCounted(t *testing.T) {
@@ -106,7 +107,8 @@ func TestOffsetsRecordsOfAnUnknownVersionAreCounted(t *testing.T) {
 }
 
 func TestLogDumpDecodesAndSearches(t *testing.T) {
-	runLog(t, "dump", recordedLogs+"/__consumer_offsets-7", "--where", ".value.offset > 0").expect(t, exitDone).expectOutput(t, `"value_decoded":{`)
+	runLog(t, "dump", recordedLogs+"/__consumer_offsets-7", "--where", ".value.offset > 0").expect(t, exitDone).
+		expectOutput(t, `"value_decoded":{`)
 	type row struct {
 		Key     string
 		Aborted bool

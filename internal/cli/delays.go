@@ -10,15 +10,15 @@ import (
 
 const (
 	delayPoll = 100 * time.Millisecond
-	// brokerIDWait is how long a note waits for the id of a broker that throttles before it has told who it is.
+	// brokerIDWait is how long a note waits for the id of a broker that throttles before its id is known.
 	brokerIDWait = 1500 * time.Millisecond
-	// delayExpiry is how long a delay must be over before it is news again.
+	// delayExpiry is how long a delay must be over before it is noted again.
 	delayExpiry = time.Minute
 	// maxDelayNotes keeps a large cluster from filling the terminal with a note for each broker.
 	maxDelayNotes = 3
 )
 
-// delayNotes tells of each broker that keeps the command waiting, so that a wait never looks like a hang.
+// delayNotes reports each broker that keeps the command waiting, so that a wait never looks like a hang.
 type delayNotes struct {
 	client  *kafka.Client
 	streams Streams
@@ -70,6 +70,8 @@ func (n *delayNotes) note(delay kafka.Delay) {
 	out.notef("%s", delay)
 }
 
+// poll notes each current delay once, up to maxDelayNotes at a time. It gives a broker whose id is not known yet idWait to
+// identify itself.
 func (n *delayNotes) poll(idWait time.Duration) {
 	now, noted := time.Now(), 0
 	for key, state := range n.seen {

@@ -33,12 +33,14 @@ func newDemoCommand(e *env) *cobra.Command {
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runDemo(cmd.Context(), e, options, noUI) },
 	}
-	cmd.Flags().StringVar(&options.Kafka, "kafka", "", "start this `version` of Apache Kafka (3.9 with ZooKeeper, 4.4 with KRaft); needs Java and Maven")
+	cmd.Flags().StringVar(&options.Kafka, "kafka", "",
+		"start this `version` of Apache Kafka (3.9 with ZooKeeper, 4.4 with KRaft); needs Java and Maven")
 	cmd.Flags().IntVar(&options.Topics, "topics", 0, "add `N` empty topics of 10 partitions")
 	cmd.Flags().BoolVar(&noUI, "no-ui", false, "print the addresses as JSON, and serve until interrupted")
 	return prints[demoRow](e, cmd)
 }
 
+// runDemo starts the cluster, and then either opens the explorer or prints the addresses and waits for an interrupt.
 func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err error) {
 	if options.Topics < 0 {
 		return usageErrorf("--topics cannot be negative")
@@ -73,7 +75,8 @@ func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err 
 		return views.Run(ctx, running.Settings(settings), theme, e.Out)
 	}
 	e.format = output.JSON
-	if err := printRows(e, []demoRow{{strings.Join(running.Brokers, ","), null.IfEmpty(running.ZooKeeper), nonNil(running.LogDirs)}}); err != nil {
+	err = printRows(e, []demoRow{{strings.Join(running.Brokers, ","), null.IfEmpty(running.ZooKeeper), nonNil(running.LogDirs)}})
+	if err != nil {
 		return err
 	}
 	<-ctx.Done()

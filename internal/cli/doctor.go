@@ -58,6 +58,7 @@ The exit code is 1 if any check fails, and 3 if one could not be finished.`,
 	return prints[checkRow](e, cmd)
 }
 
+// diagnose prints each check as it ends. It exits 1 if any check failed, and otherwise 3 if any could not finish.
 func diagnose(ctx context.Context, e *env, options doctor.Options) error {
 	settings, err := e.settings(ctx)
 	if err != nil {

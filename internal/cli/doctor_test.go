@@ -39,7 +39,8 @@ func TestDoctorNeedsAClusterAndAName(t *testing.T) {
 
 func TestDoctorTableWrapsAndSanitises(t *testing.T) {
 	got := checkLines(doctor.Check{
-		Stage: "tcp", Status: doctor.Failed, Verdict: "Nothing listens at kafka-1.example:9092.", Evidence: []string{"a\x1b[2Jb"}, Next: "Check the port.",
+		Stage: "tcp", Status: doctor.Failed, Verdict: "Nothing listens at kafka-1.example:9092.",
+		Evidence: []string{"a\x1b[2Jb"}, Next: "Check the port.",
 	}, 54)
 	want := "✗ failed   tcp           Nothing listens at\n                         kafka-1.example:9092.\n"
 	if !strings.HasPrefix(got, want) || !strings.HasSuffix(got, "  → Check the port.\n") || strings.Contains(got, "\x1b") {

@@ -17,8 +17,8 @@ func (e *env) inputEncoding(ctx context.Context, part, format, serializer string
 	return func(input []byte) ([]byte, error) { return f.Encode(part, input) }, err
 }
 
-// inputFormat is the one place that decides how input becomes a key's or a
-// value's bytes. part is "key" or "value"; the flag's format wins over the serializer's.
+// inputFormat decides how input becomes the bytes of a key or a value; part is "key" or "value". The format from a flag
+// overrides the serializer from the settings.
 func (e *env) inputFormat(ctx context.Context, part, format, serializer string) (none recordinput.Format, _ error) {
 	if format == "" && serializer != "" {
 		typ, err := serde.TypeOfSerializer(serializer)

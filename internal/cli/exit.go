@@ -18,7 +18,7 @@ const (
 	exitPartial = 3
 )
 
-// exitError ends a run with a code other than exitFailed, or, with a nil err, without a further word.
+// exitError ends a run with the given exit code. If err is nil, nothing more is printed.
 type exitError struct {
 	code int
 	err  error
@@ -32,7 +32,7 @@ func usageErrorf(format string, args ...any) error {
 	return &exitError{code: exitUsage, err: fmt.Errorf(format, args...)}
 }
 
-// partial reports that something was printed and err kept back the rest. It passes nil on.
+// partial marks a result as incomplete because of err, which gives exit code 3. A nil error stays nil.
 func partial(err error) error {
 	if err == nil {
 		return nil
@@ -40,8 +40,8 @@ func partial(err error) error {
 	return &exitError{code: exitPartial, err: fmt.Errorf("incomplete: %w", err)}
 }
 
-// optionalFieldError is the failure to read a field that takes a permission of its own. Where
-// that is denied or not offered, or its subject has just gone, null is the whole answer.
+// optionalFieldError filters the error from reading a field that needs a permission of its own. It returns nil if the read
+// was denied or unsupported, or its subject has just been deleted: the field is then null, and the result still complete.
 func optionalFieldError(field string, err error) error {
 	if err == nil || errors.Is(err, kafka.ErrDenied) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, kafka.ErrNotFound) {
 		return nil
@@ -49,6 +49,7 @@ func optionalFieldError(field string, err error) error {
 	return fmt.Errorf("%s: %w", field, cluster.WithoutPartial(err))
 }
 
+// finish prints a run's error with any advice, and returns the exit code. A closed standard output counts as success.
 func (e *env) finish(ctx context.Context, err error) int {
 	if err == nil || errors.Is(err, output.ErrClosed) {
 		return exitDone
@@ -73,9 +74,4 @@ func (e *env) finish(ctx context.Context, err error) int {
 		e.notef("'kwhere doctor' with the same flags finds the cause")
 	}
 	return code
-}
-
-// isPermanent reports a failure that neither waiting nor trying again will mend.
-func isPermanent(err error) bool {
-	return errors.Is(err, kafka.ErrDenied) || errors.Is(err, kafka.ErrNotFound)
 }

@@ -30,7 +30,8 @@ func addGlobalFlags(root *cobra.Command, e *env) {
 	flags.StringVar(&e.flags.Registry, "registry", "", "Schema Registry `URL`")
 	flags.StringVarP(&e.flags.Cluster, "cluster", "c", "", "`name` of a cluster in the config file; see 'kwhere clusters'")
 	flags.StringVarP(&e.flags.Properties, "command-config", "F", "", "a Java client.properties or a kcat config `file`")
-	flags.StringArrayVar(&e.flags.Rewrites, "rewrite", nil, "connect to another address than a server advertises, as `host:port=host:port`; repeatable")
+	flags.StringArrayVar(&e.flags.Rewrites, "rewrite", nil,
+		"connect to another address than a server advertises, as `host:port=host:port`; repeatable")
 	flags.StringVar(&e.flags.Proxy, "proxy", "", "connect through a SOCKS5 proxy at this `host:port`")
 	flags.StringArrayVarP(&e.flags.Overrides, "setting", "X", nil, "one `name=value` setting, by its Java or librdkafka name; repeatable")
 	flags.VarP(&e.format, "output", "o", "table, json (one object a line) or csv")
@@ -39,7 +40,8 @@ func addGlobalFlags(root *cobra.Command, e *env) {
 	flags.StringVar(&e.flags.Theme, "theme", "", "dark, light, high-contrast or monochrome")
 }
 
-// namesNoServer reports a flag such as -b "$UNSET". Whichever cluster was meant, it may not be the default.
+// namesNoServer reports an empty flag such as -b "$UNSET". The user meant some cluster, so the default one must not be
+// used.
 func namesNoServer(cmd *cobra.Command) bool {
 	return firstEmpty(cmd, "brokers", "zookeeper", "cluster", "command-config") != ""
 }
@@ -47,7 +49,8 @@ func namesNoServer(cmd *cobra.Command) bool {
 // firstEmpty returns the first of the flags that was given with no value, or "".
 func firstEmpty(cmd *cobra.Command, names ...string) string {
 	for _, name := range names {
-		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && slices.Contains([]string{"", "[]"}, strings.TrimSpace(flag.Value.String())) {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed &&
+			slices.Contains([]string{"", "[]"}, strings.TrimSpace(flag.Value.String())) {
 			return name
 		}
 	}
@@ -56,10 +59,12 @@ func firstEmpty(cmd *cobra.Command, names ...string) string {
 
 var secretName = regexp.MustCompile(`(?i)^[^=]*(password|secret|jaas|digest|user\.info)`)
 
-// withoutStraySecret replaces an error that quotes the word after -X and a secret's name: a space may have split it off.
+// withoutStraySecret replaces an error that quotes the argument after "-X secret.name=...". An unquoted space may have
+// split that argument off a password.
 func withoutStraySecret(err error, args []string) error {
 	for i := 2; i < len(args); i++ {
-		if (args[i-2] == "-X" || args[i-2] == "--setting") && secretName.MatchString(args[i-1]) && strings.Contains(err.Error(), strconv.Quote(args[i])) {
+		if (args[i-2] == "-X" || args[i-2] == "--setting") && secretName.MatchString(args[i-1]) &&
+			strings.Contains(err.Error(), strconv.Quote(args[i])) {
 			return errors.New("the word after -X and its setting is not expected: write -X name=value, in quotes if the value has spaces")
 		}
 	}

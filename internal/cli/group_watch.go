@@ -32,6 +32,7 @@ func newGroupWatch(ctx context.Context, e *env, c *cluster.Cluster) *groupWatch 
 	return w
 }
 
+// start polls a group's members, and runs one more of its feeds.
 func (w *groupWatch) start(feeds *groups.Group, also func(context.Context)) {
 	feeds.PollFast(w.ctx)
 	w.running.Go(func() { feeds.RunMembers(w.ctx) })
@@ -54,7 +55,7 @@ func (w *groupWatch) run(onChange func() error) error {
 	}
 }
 
-// noteErrorOnce tells of an error once for as long as it lasts.
+// noteErrorOnce notes an error unless it is the same as the last one about that subject.
 func (w *groupWatch) noteErrorOnce(subject string, err error) {
 	text := ""
 	if err != nil {

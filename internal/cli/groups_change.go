@@ -31,7 +31,8 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 	addPartitionsFlag(cmd, &target.Partitions)
 	flags.StringVar(&to, "to", "", "a `position`: earliest, latest, an offset, a date or -15m")
 	flags.Int64Var(&target.Shift, "shift", 0, "move each commit by this `number` of offsets; negative goes back")
-	flags.StringVar(&file, "from-file", "", "restore the `file` that owners, an earlier reset or kafka-consumer-groups.sh printed; - is standard input")
+	flags.StringVar(&file, "from-file", "",
+		"restore the `file` that owners, an earlier reset or kafka-consumer-groups.sh printed; - is standard input")
 	cmd.MarkFlagsOneRequired("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "topic")
@@ -87,7 +88,7 @@ func newDeleteGroupCommand(e *env) *cobra.Command {
 
 type commitPlanner func(ctx context.Context, c *cluster.Cluster, args []string) (*groups.Plan, error)
 
-// withCommitPlan is [changing] for a plan whose steps are printed as offsets, which --from-file reads back.
+// withCommitPlan is [withPlan] for a plan whose steps are printed as offsets, which --from-file reads back.
 func withCommitPlan(e *env, cmd *cobra.Command, makePlan commitPlanner) *cobra.Command {
 	var given confirmFlags
 	given.register(cmd)

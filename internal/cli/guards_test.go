@@ -67,7 +67,9 @@ func TestARegistrysLoginReachesNoOtherServer(t *testing.T) {
 
 func TestARegistrysRefusalNamesTheLikelySlip(t *testing.T) {
 	t.Parallel()
-	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
 	defer registry.Close()
 	file := writeSettings(t, "schema.registry.url="+registry.URL, "basic.auth.user.info=u:${PASSWORD}")
 	o := run(t, "", "-F", file, "route", "--partitions", "3", "--key-format", "subject:orders-key", `"k"`)

@@ -12,7 +12,7 @@ import (
 
 const maxLineBytes = recordinput.MaxSize
 
-// stdinReader makes a read end with its context, which one from a pipe or a terminal does not.
+// stdinReader makes reads cancellable, which those from a pipe or a terminal are not.
 type stdinReader struct {
 	ctx        context.Context
 	in         io.Reader

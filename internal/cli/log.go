@@ -63,6 +63,8 @@ func withLog(e *env, run func(context.Context, *disk.Log) error) func(*cobra.Com
 	}
 }
 
+// openLog opens the one partition that path names. If several log directories have it, it takes the longest copy and says
+// so.
 func (e *env) openLog(ctx context.Context, path string) (*disk.Log, error) {
 	listing, err := e.resolveLog(ctx, path)
 	switch {
@@ -90,7 +92,7 @@ func (e *env) openLog(ctx context.Context, path string) (*disk.Log, error) {
 	return l, nil
 }
 
-// noteUnread tells the user of what a selection could not read. It returns the error if reading cannot go on.
+// noteUnread notes what a selection could not read. It returns the error if reading cannot go on.
 func (e *env) noteUnread(selection *disk.Selection, err error) error {
 	unreported, fatal := selection.Note(err)
 	if f, ok := errors.AsType[*logreader.Finding](unreported); ok {
@@ -105,7 +107,8 @@ func (e *env) noteFallbacks(steps []logreader.Step) {
 	}
 }
 
-// logOutcome ends a command that has read files, and has named the damage in them as it went.
+// logOutcome decides the exit code of a command that has read segment files and has already noted any damage: 0 if all was
+// read, 1 if nothing was, and otherwise 3. Offsets in remote storage always give 3.
 func logOutcome(verdict coverage.Verdict, readAny bool) error {
 	remote := slices.IndexFunc(verdict.Unread, func(err error) bool { return errors.Is(err, kafka.ErrRemote) })
 	switch {
@@ -119,7 +122,7 @@ func logOutcome(verdict coverage.Verdict, readAny bool) error {
 	return partial(fmt.Errorf("records are missing or doubtful at %s, named above", human.Plural(len(verdict.Unread), "place")))
 }
 
-// printedFromDisk describes a batch's records, but for each one's own fields.
+// printedFromDisk returns the fields that all records of a batch share.
 func printedFromDisk(l *disk.Log, b *logreader.Batch) output.Record {
 	return output.Record{
 		Topic: l.Topic, Partition: l.Partition, Transaction: string(b.Outcome), Segment: b.Segment.Name(), Position: b.Position,

@@ -71,9 +71,11 @@ func newLogBatchRow(b *logreader.Batch) logBatchRow {
 	return logBatchRow{
 		Segment: b.Segment.Name(), Position: b.Position, Bytes: b.Size, Magic: b.Magic, Codec: b.Codec.String(), CRC: b.CRC,
 		BaseOffset: null.IfNegative(b.BaseOffset), LastOffset: b.LastOffset, Records: null.IfNegative(b.Count),
-		BaseTimestamp: null.IfNoTimestamp(b.BaseTimestamp), MaxTimestamp: null.IfNoTimestamp(b.MaxTimestamp), LogAppendTime: b.LogAppendTime,
+		BaseTimestamp: null.IfNoTimestamp(b.BaseTimestamp),
+		MaxTimestamp:  null.IfNoTimestamp(b.MaxTimestamp), LogAppendTime: b.LogAppendTime,
 		DeleteHorizon: null.Unless(b.BaseTimestamp, b.DeleteHorizon), LeaderEpoch: null.IfNegative(b.LeaderEpoch),
-		ProducerID: null.IfNegative(b.ProducerID), ProducerEpoch: null.IfNegative(b.ProducerEpoch), BaseSequence: null.IfNegative(b.BaseSequence),
+		ProducerID: null.IfNegative(b.ProducerID), ProducerEpoch: null.IfNegative(b.ProducerEpoch),
+		BaseSequence:  null.IfNegative(b.BaseSequence),
 		Transactional: b.Transactional, Control: b.Control,
 		Transaction: null.IfEmpty(string(b.Outcome)), Marker: null.Unless(marker.Type.String(), isMarker),
 	}

@@ -33,10 +33,11 @@ readable and exits 3. With times, it prints the records whose own timestamp is i
 	cmd.Flags().StringVar(&dump.from, "from", "", "start at this `position`: an offset, a date or -15m")
 	cmd.Flags().StringVar(&dump.to, "to", "", "stop before this `position`")
 	cmd.Flags().BoolVar(&dump.assumeOrdered, "assume-ordered", false,
-		"stop at the first record as late as --to, and miss any earlier one after it")
+		"stop at the first record at or past the time of --to; faster, but may miss late ones")
 	return cmd
 }
 
+// run prints the selected records. It says "no match" only if everything was read and decoded.
 func (d *logDump) run(ctx context.Context, e *env, l *disk.Log) error {
 	decoding, err := d.open(ctx, e)
 	if err != nil {

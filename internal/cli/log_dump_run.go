@@ -57,6 +57,8 @@ func (p *dumpPart) add(b *logreader.Batch) {
 	p.batches, p.records = append(p.batches, own), p.records+int(b.Count)
 }
 
+// print reads batches into a fixed pool of parts, and decodes each part on a goroutine of its own. A part waits for the one
+// before it before it writes, so the output is in log order and memory is bounded.
 func (d *dumpRun) print(parent context.Context) error {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
@@ -122,7 +124,8 @@ func (t orderedWriter) Write(b []byte) (int, error) {
 	return t.out.Write(b)
 }
 
-// printPart succeeds only once it has had its turn.
+// printPart decodes and prints a part. JSON is formatted in parallel, while the other formats wait for the part's turn. It
+// returns nil only after all earlier parts have been printed.
 func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn orderedWriter) error {
 	p.json.SetOutput(turn)
 	note := func(err error) error {
@@ -154,6 +157,7 @@ func (d *dumpRun) printPart(ctx context.Context, p *dumpPart, turn orderedWriter
 	return d.out.Flush()
 }
 
+// printBatch passes the selected records of a batch to emit, and a decoding error to note.
 func (d *dumpRun) printBatch(
 	ctx context.Context, b *logreader.Batch, decoder *record.Decoder, emit func(*output.Record) error, note func(error) error,
 ) error {
@@ -181,7 +185,7 @@ func (d *dumpRun) printBatch(
 	return nil
 }
 
-// setOnce spares the cores a write to memory that they share.
+// setOnce avoids repeated writes to a flag that all workers share, which would slow them down.
 func setOnce(flag *atomic.Bool) {
 	if !flag.Load() {
 		flag.Store(true)

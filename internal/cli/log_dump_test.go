@@ -53,5 +53,6 @@ func TestLongDumpIsInOrderAndNamesTheFirstFailure(t *testing.T) {
 			t.Fatalf("line %d has offset %d in JSON, and in the table %q", i, row.Offset, table[i])
 		}
 	}
-	runLog(t, "dump", path, "--where", `if .offset >= `+fmt.Sprint(firstUndecodable)+` then error else false end`).expect(t, exitPartial, first)
+	runLog(t, "dump", path, "--where", `if .offset >= `+fmt.Sprint(firstUndecodable)+` then error else false end`).
+		expect(t, exitPartial, first)
 }

@@ -73,6 +73,8 @@ func (f *logFind) query(byTime bool) (logreader.Query, error) {
 	return query, nil
 }
 
+// runLogFind prints the first record at or after the target, with the steps that led to it. Finding none gives exit code 1,
+// or 3 if part of the log could not be searched for a reason other than damage.
 func runLogFind(ctx context.Context, e *env, l *disk.Log, query logreader.Query) error {
 	target := fmt.Sprintf("offset %d", query.Target)
 	if query.ByTime {
@@ -103,6 +105,7 @@ func runLogFind(ctx context.Context, e *env, l *disk.Log, query logreader.Query)
 	return cmp.Or(printLookup(e, l, found), logOutcome(verdict, true))
 }
 
+// printLookup prints the record and the steps: as one row in JSON and CSV, and as two tables otherwise.
 func printLookup(e *env, l *disk.Log, found disk.Lookup) error {
 	line := printedFromDisk(l, found.Record.Batch)
 	line.Record, line.Deleted = &found.Record.Record, l.Deleted(found.Record.Offset)

@@ -30,9 +30,10 @@ type logIndexRow struct {
 
 func newLogIndex(e *env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "index PATH",
-		Short:   "Print the entries of .index, .timeindex and .txnindex files",
-		Long:    "Print the entries of one index file, or of all indexes of a segment or a partition. 'log verify' tells whether they are right.",
+		Use:   "index PATH",
+		Short: "Print the entries of .index, .timeindex and .txnindex files",
+		Long: "Print the entries of one index file, or of all indexes of a segment or a partition. " +
+			"'log verify' tells whether they are right.",
 		Example: "  kwhere log index /var/lib/kafka/orders-0/00000000000000000000.index",
 		Args:    exactArgs("PATH"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -63,7 +64,9 @@ func (x *indexListing) run(ctx context.Context, l *disk.Log) error {
 				return logIndexRow{Offset: e.Offset, Timestamp: &e.Timestamp}
 			}),
 			listIndex(x, ".txnindex", s.TxnIndex, func(e logreader.TxnEntry) logIndexRow {
-				return logIndexRow{Offset: e.LastOffset, ProducerID: &e.ProducerID, FirstOffset: &e.FirstOffset, LastStableOffset: &e.LastStableOffset}
+				return logIndexRow{
+					Offset: e.LastOffset, ProducerID: &e.ProducerID, FirstOffset: &e.FirstOffset, LastStableOffset: &e.LastStableOffset,
+				}
 			}),
 			ctx.Err())
 		if err != nil {
@@ -79,7 +82,9 @@ func (x *indexListing) run(ctx context.Context, l *disk.Log) error {
 	return x.out.Flush()
 }
 
-func listIndex[E logreader.IndexEntry](x *indexListing, suffix string, open func() (*logreader.Index[E], error), toRow func(E) logIndexRow) error {
+// listIndex prints one index file of a segment. A missing .txnindex is normal, and any other failure to open is counted.
+func listIndex[E logreader.IndexEntry](x *indexListing, suffix string,
+	open func() (*logreader.Index[E], error), toRow func(E) logIndexRow) error {
 	if x.only != "" && x.only != suffix {
 		return nil
 	}

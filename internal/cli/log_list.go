@@ -52,8 +52,10 @@ func runLogPartitions(ctx context.Context, e *env, path string) error {
 	rows := make([]logPartitionRow, len(listing.Copies))
 	for i, c := range listing.Copies {
 		rows[i] = logPartitionRow{
-			Topic: c.Topic, Partition: c.Partition, State: null.IfEmpty(string(c.State)), Path: c.Path, BrokerID: null.IfNegative(c.Dir.BrokerID),
-			HighWatermark: null.IfNegative(c.HighWatermark), RecoveryPoint: null.IfNegative(c.RecoveryPoint), CleanerOffset: null.IfNegative(c.CleanerOffset),
+			Topic: c.Topic, Partition: c.Partition, State: null.IfEmpty(string(c.State)),
+			Path: c.Path, BrokerID: null.IfNegative(c.Dir.BrokerID),
+			HighWatermark: null.IfNegative(c.HighWatermark), RecoveryPoint: null.IfNegative(c.RecoveryPoint),
+			CleanerOffset: null.IfNegative(c.CleanerOffset),
 		}
 		problems = append(problems, rows[i].readLog(ctx, c))
 		if err := ctx.Err(); err != nil {
@@ -63,6 +65,7 @@ func runLogPartitions(ctx context.Context, e *env, path string) error {
 	return printResult(e, rows, errors.Join(problems...))
 }
 
+// readLog fills in the fields that need the partition's own files.
 func (row *logPartitionRow) readLog(ctx context.Context, c disk.Copy) error {
 	l, err := c.Open(ctx)
 	if c.MerelyEmpty(err) {

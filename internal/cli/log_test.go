@@ -51,7 +51,8 @@ func TestLogDump(t *testing.T) {
 		t.Fatalf("%d records, want %d", len(got), len(want))
 	}
 	for i, r := range got {
-		if w := want[i]; r.Topic != "txn" || r.Offset != w.Offset || r.Aborted != w.Aborted || r.Segment != w.Segment || r.Position != w.Position {
+		w := want[i]
+		if r.Topic != "txn" || r.Offset != w.Offset || r.Aborted != w.Aborted || r.Segment != w.Segment || r.Position != w.Position {
 			t.Errorf("got %+v, want %+v", r, w)
 		}
 	}

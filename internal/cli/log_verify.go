@@ -38,9 +38,10 @@ type logVerify struct {
 func newLogVerify(e *env) *cobra.Command {
 	var verify logVerify
 	cmd := &cobra.Command{
-		Use:     "verify PATH",
-		Short:   "Check CRCs, offset order and indexes",
-		Long:    "Check the CRCs, offset order and indexes of a segment, a partition or a whole log directory. Damage makes the exit code 1.",
+		Use:   "verify PATH",
+		Short: "Check CRCs, offset order and indexes",
+		Long: "Check the CRCs, offset order and indexes of a segment, " +
+			"a partition or a whole log directory. Damage makes the exit code 1.",
 		Example: "  kwhere log verify /var/lib/kafka/orders-0 --records",
 		Args:    exactArgs("PATH"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return verify.run(cmd.Context(), e, args[0]) },
@@ -83,7 +84,8 @@ func (v *logVerify) report(f disk.Finding) {
 	}))
 }
 
-// flush prints no heading over nothing, and lets no closed pipe turn damage into exit code 0.
+// flush prints no header if there are no findings. It ignores a closed pipe, which would otherwise turn damage into exit
+// code 0.
 func (v *logVerify) flush() error {
 	if !v.reported {
 		return nil

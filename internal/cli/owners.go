@@ -51,11 +51,13 @@ func newOwnersCommand(e *env) *cobra.Command {
 			return listOwners(cmd.Context(), e, args[0], !noBehind)
 		},
 	}
-	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "go on, and print each line again when it changes")
-	cmd.Flags().BoolVar(&noBehind, "no-behind", false, "fetch no records, and so leave out the age of the oldest unread one, and the check for stuck partitions")
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep running, and print each line again when it changes")
+	cmd.Flags().BoolVar(&noBehind, "no-behind", false,
+		"fetch no records: skip the age of the oldest unread one and the check for stuck partitions")
 	return prints[watchedOwnerRow](e, cmd)
 }
 
+// listOwners prints who owns each partition. Owners or ages that could not be read make the result partial.
 func listOwners(ctx context.Context, e *env, name string, behind bool) error {
 	c, err := e.cluster(ctx)
 	if err != nil {
@@ -72,7 +74,8 @@ func listOwners(ctx context.Context, e *env, name string, behind bool) error {
 			e.notef("the age of the oldest unread record is left out: %v", report.Err)
 		}
 		rows = append(rows, ownerRows(group.Ownership, report)...)
-		failures = append(failures, unknownOwners(group.Group), optionalFieldError("the age of the oldest unread record", report.Err), ctx.Err())
+		failures = append(failures, unknownOwners(group.Group),
+			optionalFieldError("the age of the oldest unread record", report.Err), ctx.Err())
 	}
 	err = printResult(e, rows, kafka.Partial(failures...))
 	if e.format == output.Table {
@@ -96,7 +99,7 @@ func explainFindings(e *env, rows []ownerRow) {
 
 var errOwnersHidden = errors.New("the brokers name no owners until it is done")
 
-// unknownOwners keeps an owner that is not known from passing for no owner.
+// unknownOwners returns an error if some owners cannot be known, so that their partitions do not appear to have none.
 func unknownOwners(group cluster.Group) error {
 	if group.AssignmentsHidden() && group.ReadsPartitions() {
 		return fmt.Errorf("group %s is rebalancing, and %w", group.Name, errOwnersHidden)
@@ -143,6 +146,7 @@ func ownerRows(ownership cluster.Ownership, report lag.Report) []ownerRow {
 	return rows
 }
 
+// claimRow fills in the fields that do not depend on the owner.
 func claimRow(claim cluster.Claim, meaning lag.Partition) ownerRow {
 	behind, isBehind := meaning.Behind(time.Now())
 	row := ownerRow{

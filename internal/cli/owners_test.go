@@ -93,7 +93,8 @@ func TestOwnersNeverHasNegativeLagOnABusyPartition(t *testing.T) {
 		}
 	})
 	for range 20 {
-		if got := run(t, "", "-b", simulated.Brokers[0], "owners", "g", "-o", "json").expect(t, exitDone); *rowsOf[ownerRow](t, got)[0].Lag < 0 {
+		if got := run(t, "", "-b", simulated.Brokers[0], "owners", "g", "-o", "json").
+			expect(t, exitDone); *rowsOf[ownerRow](t, got)[0].Lag < 0 {
 			t.Fatal(got.stdout)
 		}
 	}
@@ -103,7 +104,8 @@ func TestOwnersHasOneNameFromBothSources(t *testing.T) {
 	simulated, _ := simulateOrders(t)
 	simulated.ZK.Set(sim.Chroot+"/consumers/g/offsets/orders/0", []byte("7"))
 	rows := rowsOf[ownerRow](t, run(t, "", "-z", simulated.ZooKeeper, "owners", "g", "-o", "json").expect(t, exitDone))
-	if len(rows) != 2 || rows[0].Source != "brokers" || *rows[0].Committed != 0 || rows[1].Source != "zookeeper" || *rows[1].Committed != 7 {
+	if len(rows) != 2 || rows[0].Source != "brokers" || *rows[0].Committed != 0 || rows[1].Source != "zookeeper" ||
+		*rows[1].Committed != 7 {
 		t.Errorf("got %+v", rows)
 	}
 	run(t, "", "-z", simulated.ZooKeeper, "owners", "nope", "--watch").expect(t, exitFailed, "does not exist")
@@ -136,7 +138,8 @@ func TestRebalancesArePolledWhereThePastCannotBeRead(t *testing.T) {
 			joinOrders(t, simulated, "member")
 		}
 	})
-	if row := next(func(r rebalanceRow) bool { return len(r.Joined) > 0 }); row.Source != "poll" || row.Generation != nil || !strings.Contains(row.Summary, "member joined") {
+	row := next(func(r rebalanceRow) bool { return len(r.Joined) > 0 })
+	if row.Source != "poll" || row.Generation != nil || !strings.Contains(row.Summary, "member joined") {
 		t.Errorf("got %+v", row)
 	}
 }

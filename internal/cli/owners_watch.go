@@ -20,6 +20,7 @@ type watchedOwnerRow struct {
 	ownerRow
 }
 
+// watchOwners prints every row once, and then each row again when it changes.
 func watchOwners(ctx context.Context, e *env, name string, behind bool) error {
 	c, err := e.cluster(ctx)
 	if err != nil {
@@ -78,7 +79,7 @@ func (f *followedOwners) changes(w *groupWatch) (rows []ownerRow) {
 	present := map[string]ownerRow{}
 	for _, row := range ownerRows(ownership, progress.Value.Lag) {
 		id := row.identity(ownership.Type == kafka.ShareGroup)
-		if before, had := f.printed[id]; !had || before.comparable() != row.comparable() {
+		if before, had := f.printed[id]; !had || before.fingerprint() != row.fingerprint() {
 			rows = append(rows, row)
 		}
 		present[id] = row
@@ -96,7 +97,8 @@ func (f *followedOwners) changes(w *groupWatch) (rows []ownerRow) {
 	return rows
 }
 
-// identity is the partition; and the member where there is none, or several may hold it.
+// identity is the key by which rows are compared over time: the partition, plus the member if there is no partition or the
+// group is a share group.
 func (row ownerRow) identity(shared bool) (id string) {
 	if row.Topic != nil {
 		id = kafka.TopicPartition{Topic: *row.Topic, Partition: *row.Partition}.String()
@@ -107,8 +109,8 @@ func (row ownerRow) identity(shared bool) (id string) {
 	return id
 }
 
-// comparable leaves out what changes with time alone.
-func (row ownerRow) comparable() string {
+// fingerprint returns the row without the fields that change with time alone.
+func (row ownerRow) fingerprint() string {
 	row.Behind, row.Notes = nil, nil
 	text, _ := json.Marshal(row) // every row is made to be marshalled
 	return string(text)

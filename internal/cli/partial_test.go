@@ -33,7 +33,8 @@ func TestAFieldThatFailsMakesTheAnswerPartialUnlessItIsDenied(t *testing.T) {
 			fault := simulated.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{c.request}, Err: err, Count: -1})
 			got := run(t, "", append(strings.Fields(c.line), "-b", simulated.Brokers[0])...)
 			fault.Remove()
-			if got.code != want || !strings.Contains(got.stdout, "orders") || want == exitPartial && !strings.Contains(got.stderr, c.field) {
+			if got.code != want || !strings.Contains(got.stdout, "orders") ||
+				want == exitPartial && !strings.Contains(got.stderr, c.field) {
 				t.Errorf("%s with %s: %+v", c.line, err.Message, got)
 			}
 		}
@@ -41,7 +42,9 @@ func TestAFieldThatFailsMakesTheAnswerPartialUnlessItIsDenied(t *testing.T) {
 
 	for line, request := range map[string]kmsg.Key{"owners g": kmsg.Fetch, "topics delete orders --dry-run": kmsg.ListGroups} {
 		ctx, interrupt := context.WithCancel(t.Context())
-		fault := simulated.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{request}, Count: -1, When: func(kmsg.Request) bool { interrupt(); return false }})
+		fault := simulated.Kafka.Fault(kfake.Fault{
+			Keys: []kmsg.Key{request}, Count: -1, When: func(kmsg.Request) bool { interrupt(); return false },
+		})
 		var told strings.Builder
 		code := Run(ctx, append(strings.Fields(line), "-b", simulated.Brokers[0]), Streams{Out: t.Output(), Err: &told})
 		fault.Remove()

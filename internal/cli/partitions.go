@@ -48,6 +48,8 @@ func newPartitionsCommand(e *env) *cobra.Command {
 	return prints[partitionRow](e, cmd)
 }
 
+// listPartitions prints a topic's partitions. Offsets and sizes are null if only ZooKeeper answers. For a tiered topic, the
+// table has other headings, which say that the sizes are local.
 func listPartitions(ctx context.Context, e *env, name string) error {
 	c, err := e.cluster(ctx)
 	if err != nil {
@@ -81,13 +83,16 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 	if len(localStarts) == 0 {
 		return printResult(e, rows, missing)
 	}
-	e.notef("sizes are local: the offsets below a partition's local start offset are in remote storage, whose size the brokers do not tell")
+	e.notef("sizes are local: the offsets below a partition's local start offset are in remote storage, " +
+		"whose size the brokers do not report")
 	if e.format != output.Table {
 		return printResult(e, rows, missing)
 	}
 	tiered := make([]tieredPartitionRow, len(rows))
 	for i, r := range rows {
-		tiered[i] = tieredPartitionRow{r.Topic, r.Partition, r.Leader, r.Replicas, r.ISR, r.StartOffset, r.LocalStartOffset, r.EndOffset, r.Bytes}
+		tiered[i] = tieredPartitionRow{
+			r.Topic, r.Partition, r.Leader, r.Replicas, r.ISR, r.StartOffset, r.LocalStartOffset, r.EndOffset, r.Bytes,
+		}
 	}
 	return printResult(e, tiered, missing)
 }

@@ -27,6 +27,7 @@ type commitRow struct {
 // stepPrinter prints a plan's steps as rows.
 type stepPrinter func(*env, *change.Plan) error
 
+// showPlan prints a plan's title, steps and warnings. If the steps cannot be printed, the change must not go ahead.
 func (e *env) showPlan(plan *change.Plan, printSteps stepPrinter, mustConfirm bool) error {
 	e.notef("%s on cluster %s", plan.Title, plan.Cluster)
 	if err := printSteps(e, plan); err != nil {
@@ -60,7 +61,9 @@ func printCommitRows(e *env, commits []groups.Commit) error {
 	}
 	rows := make([]commitRow, len(commits))
 	for i, c := range commits {
-		rows[i] = commitRow{c.Group, c.Topic, c.Partition, null.Unless(c.Old, c.Old != groups.NoCommit), null.Unless(c.New, c.New != groups.NoCommit)}
+		rows[i] = commitRow{
+			c.Group, c.Topic, c.Partition, null.Unless(c.Old, c.Old != groups.NoCommit), null.Unless(c.New, c.New != groups.NoCommit),
+		}
 	}
 	return printRows(e, rows)
 }

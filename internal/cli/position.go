@@ -6,7 +6,7 @@ import (
 	"kwhere/internal/text/when"
 )
 
-// positionFlag parses --from or --to, and echoes a time so that its zone is plain.
+// positionFlag parses --from or --to. It echoes a time with its zone, so that the user sees how it was read.
 func (e *env) positionFlag(flag, text string, unset when.Kind) (when.Position, error) {
 	if text == "" {
 		return when.Position{Kind: unset}, nil

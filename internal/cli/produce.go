@@ -46,6 +46,7 @@ created. Settings go by their Java or librdkafka names, as in -X linger.ms=50.`,
 	return prints[batchReportRow](e, cmd)
 }
 
+// run checks the flags, the settings, the topic and any input that can be read twice before it sends the first record.
 func (o *produceOptions) run(ctx context.Context, e *env, topic string) error {
 	if err := o.check(); err != nil {
 		return err
@@ -104,7 +105,7 @@ func (o *produceOptions) run(ctx context.Context, e *env, topic string) error {
 	return feed.run(ctx, reading)
 }
 
-// router looks the topic up, so that what is wrong for every record is said before the first is read.
+// router looks the topic up, so that an error that would affect every record is reported before any input is read.
 func (o *produceOptions) router(ctx context.Context, c *cluster.Cluster, p *producer.Producer, topic string) (*recordinput.Router, error) {
 	if err := p.Refresh(ctx, topic); err != nil {
 		return nil, c.Suggesting(ctx, topic, err)

@@ -14,6 +14,7 @@ import (
 
 	"kwhere/internal/cli/output"
 	"kwhere/internal/console/recordinput"
+	"kwhere/internal/records"
 	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 )
@@ -28,11 +29,12 @@ type produceFeed struct {
 	router   *recordinput.Router
 	report   *produceReport
 
-	accounted int // the last line, file or element that is accounted for
+	accounted int // the last line, file or element that has a result or is in the producer
 	refused   int64
 }
 
-// run reads until the input or reading ends, and then accounts for every record. ctx ends on Ctrl-C.
+// run sends until the input ends or reading is cancelled, and then waits for the result of every record. ctx ends on
+// Ctrl-C, and reading also ends on a permanent error.
 func (f *produceFeed) run(ctx, reading context.Context) error {
 	// The heap is mostly reused buffers, which are cheap to mark and need no headroom of their own size.
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
@@ -41,7 +43,7 @@ func (f *produceFeed) run(ctx, reading context.Context) error {
 	watcher.Go(func() { f.noteStalledBatches(watching) })
 
 	stopped := f.sendAll(reading)
-	if !isPermanent(context.Cause(reading)) && f.producer.Flush(reading) != nil && ctx.Err() != nil {
+	if !records.IsPermanent(context.Cause(reading)) && f.producer.Flush(reading) != nil && ctx.Err() != nil {
 		f.flushBriefly(watching)
 	}
 	f.producer.Abort()
@@ -50,9 +52,10 @@ func (f *produceFeed) run(ctx, reading context.Context) error {
 	return f.conclude(stopped)
 }
 
+// flushBriefly gives the buffered records one request timeout to be delivered after an interrupt.
 func (f *produceFeed) flushBriefly(ctx context.Context) {
 	timeout := f.env.flags.Timeout
-	f.report.notef("interrupted: flushing for up to %s; Ctrl-C again quits without an account", timeout)
+	f.report.notef("interrupted: flushing for up to %s; Ctrl-C again quits without a summary", timeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	_ = f.producer.Flush(ctx) // what is left is reported as failed or unknown
@@ -107,7 +110,7 @@ func (f *produceFeed) send(ctx context.Context, r *recordinput.Record, tooLarge 
 	return err
 }
 
-// refuse reports a record as failed. Only after one that is too large does sending go on.
+// refuse reports a record as failed. It returns nil, so that sending goes on, only if the record was too large.
 func (f *produceFeed) refuse(r *recordinput.Record, cause error) error {
 	f.refused++
 	f.report.refuse(r.Tag, cause)
@@ -120,7 +123,7 @@ func (f *produceFeed) refuse(r *recordinput.Record, cause error) error {
 	return err
 }
 
-// noteStalledBatches speaks up when batches stand still, which could otherwise go on for minutes in silence.
+// noteStalledBatches notes a batch that has no leader or keeps failing, which could otherwise wait for minutes in silence.
 func (f *produceFeed) noteStalledBatches(ctx context.Context) {
 	const interval = 5 * time.Second
 	ticker := time.NewTicker(interval)
@@ -145,6 +148,8 @@ func (f *produceFeed) noteStalledBatches(ctx context.Context) {
 	}
 }
 
+// conclude prints or returns the summary. It is an error if sending stopped early, the report could not be written, or any
+// record failed or has an unknown result. After an early stop it says where to resume.
 func (f *produceFeed) conclude(stopped error) error {
 	totals := f.producer.Snapshot().Totals
 	totals.Failed += f.refused

@@ -67,6 +67,7 @@ func (o *produceOptions) addTo(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.keepBlank, "keep-blank", false, "send an empty line as an empty value, rather than skip it")
 }
 
+// kind is --input, or by default whole files if any are named, and otherwise lines.
 func (o *produceOptions) kind() recordinput.Kind {
 	switch {
 	case o.input != "":
@@ -77,6 +78,7 @@ func (o *produceOptions) kind() recordinput.Kind {
 	return recordinput.Lines
 }
 
+// check refuses bad values, and flags that do not apply to the kind of input.
 func (o *produceOptions) check() error {
 	kind := o.kind()
 	switch {
@@ -133,7 +135,8 @@ func unescape(text string) string {
 }
 
 // readerOptions returns all options of the reader but those that depend on the topic's settings.
-func (o *produceOptions) readerOptions(ctx context.Context, e *env, topic string, settings config.Settings) (r recordinput.Options, err error) {
+func (o *produceOptions) readerOptions(ctx context.Context, e *env,
+	topic string, settings config.Settings) (r recordinput.Options, err error) {
 	r = recordinput.Options{
 		Kind: o.kind(), Explicit: o.input != "", Topic: topic,
 		KeySeparator: []byte(unescape(o.keySeparator)), KeepBlank: o.keepBlank, KeyColumn: o.keyColumn,
@@ -216,7 +219,7 @@ func (o *produceOptions) inputFiles(ctx context.Context, e *env) ([]recordinput.
 	return files, nil
 }
 
-// standardInput can be read again if it is redirected from a file.
+// standardInput returns standard input as a file, which is Repeatable if it is redirected from a regular file.
 func standardInput(ctx context.Context, in io.Reader) recordinput.File {
 	once := recordinput.File{Open: func() (io.ReadCloser, error) { return io.NopCloser(&stdinReader{ctx: ctx, in: in}), nil }}
 	file, ok := in.(*os.File)

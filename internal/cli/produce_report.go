@@ -7,6 +7,7 @@ import (
 
 	"kwhere/internal/cli/output"
 	"kwhere/internal/cli/output/null"
+	"kwhere/internal/records"
 	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 )
@@ -98,8 +99,9 @@ func (r *produceReport) refuse(tag uint64, err error) {
 	r.printRecords()
 }
 
+// batchEnded prints what the batch has completed. A permanent error also stops the reading of input.
 func (r *produceReport) batchEnded(b producer.BatchResult) {
-	if isPermanent(b.Err) {
+	if records.IsPermanent(b.Err) {
 		r.stopReading(b.Err)
 	}
 	if b.Err != nil {
@@ -124,6 +126,7 @@ func (r *produceReport) batchEnded(b producer.BatchResult) {
 	}
 }
 
+// printRecords prints the results that are ready, up to the first record that is still in flight. The caller holds mu.
 func (r *produceReport) printRecords() {
 	for ; r.done < r.next && r.window[r.done%reportWindow].Status != 0; r.done++ {
 		if r.outputErr == nil {
@@ -135,7 +138,7 @@ func (r *produceReport) printRecords() {
 	}
 }
 
-// noteError says each of the first few failures once.
+// noteError notes each distinct error once, up to maxErrorNotes.
 func (r *produceReport) noteError(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -60,7 +60,8 @@ func producedRecords(t *testing.T, cluster *sim.Cluster, n int) (lines []string,
 
 func TestProduceSplitsLinesAsSaved(t *testing.T) {
 	cluster, brokers := simulateTopic(t, 1)
-	got := run(t, "\xef\xbb\xbfk\ta\tb\r\n\r\nnull\r\n\t", brokers, "produce", "t", "-K", `\t`, "-H", "h=1").expect(t, exitDone, "1 blank line skipped")
+	got := run(t, "\xef\xbb\xbfk\ta\tb\r\n\r\nnull\r\n\t", brokers, "produce", "t", "-K", `\t`, "-H", "h=1").
+		expect(t, exitDone, "1 blank line skipped")
 	want := `PARTITION      OFFSET   STATUS     LINE
         0           0    acked        1
         0           1    acked        3
@@ -77,14 +78,17 @@ func TestProduceSplitsLinesAsSaved(t *testing.T) {
 func TestProduceTakesRecordsInJSONByteForByte(t *testing.T) {
 	cluster, brokers := simulateTopic(t, 3)
 	input := `{"topic":"old","partition":2,"offset":9,"timestamp":0,"key_b64":"//4AQQ==","value":null,"value_decoded":{"a":1}}
-{"partition":2,"timestamp":1700000000000,"key":"","value_b64":"","headers":[{"key":"h","value":"1"},{"key":"h","value_b64":"/w=="},{"key":"h","value":null}]}
+{"partition":2,"timestamp":1700000000000,"key":"","value_b64":"",` +
+		`"headers":[{"key":"h","value":"1"},{"key":"h","value_b64":"/w=="},{"key":"h","value":null}]}
 {"partition":2,"timestamp":null,"key":null,"value":"null"}`
-	run(t, input, brokers, "produce", "t", "--input", "jsonl", "--keep-partition", "--keep-timestamp", "-X", "value.serializer=LongSerializer").expect(t, exitDone)
+	run(t, input, brokers, "produce", "t", "--input", "jsonl",
+		"--keep-partition", "--keep-timestamp", "-X", "value.serializer=LongSerializer").expect(t, exitDone)
 	lines, records := producedRecords(t, cluster, 3)
 	if strings.Join(lines, "|") != `"\xff\xfe\x00A" null|"" "" h="1" h="\xff" h=null|null "null"` || records[0].Partition != 2 {
 		t.Errorf("stored %s", lines)
 	}
-	if records[0].Timestamp.UnixMilli() != 0 || records[1].Timestamp.UnixMilli() != 1700000000000 || time.Since(records[2].Timestamp) > time.Hour {
+	if records[0].Timestamp.UnixMilli() != 0 || records[1].Timestamp.UnixMilli() != 1700000000000 ||
+		time.Since(records[2].Timestamp) > time.Hour {
 		t.Errorf("times: %v, %v, %v", records[0].Timestamp, records[1].Timestamp, records[2].Timestamp)
 	}
 }
@@ -104,8 +108,10 @@ func TestProduceStopsAtABadLineAndAccountsForTheRest(t *testing.T) {
 func TestProduceReportsInInputOrderAndGoesOnAfterALargeRecord(t *testing.T) {
 	_, brokers := simulateTopic(t, 6)
 	input := "order-42:a\n:" + strings.Repeat("x", 200) + "\n:c\n"
-	got := run(t, input, brokers, "produce", "t", "-K:", "-o", "csv", "-X", "max.request.size=200").expect(t, exitFailed, "line 2", "max.request.size", "2 acked, 1 failed")
-	if !regexp.MustCompile(`^partition,offset,status,line,error\n0,0,acked,1,\n,,failed,2,".*max.request.size.*"\n3,0,acked,3,\n$`).MatchString(got.stdout) {
+	got := run(t, input, brokers, "produce", "t", "-K:", "-o", "csv", "-X", "max.request.size=200").
+		expect(t, exitFailed, "line 2", "max.request.size", "2 acked, 1 failed")
+	if !regexp.MustCompile(`^partition,offset,status,line,error\n0,0,acked,1,\n,,failed,2,".*max.request.size.*"\n3,0,acked,3,\n$`).
+		MatchString(got.stdout) {
 		t.Errorf("got\n%s", got.stdout)
 	}
 	got = run(t, "a", brokers, "produce", "t", "--partition", "5", "-o", "json", "-X", "acks=0").expect(t, exitDone)

@@ -72,11 +72,14 @@ func newRebalancesCommand(e *env) *cobra.Command {
 			return listRebalances(cmd.Context(), e, c, args[0], int64(scanMiB)<<20)
 		},
 	}
-	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "go on, and print each rebalance as it ends")
-	cmd.Flags().Uint16Var(&scanMiB, "scan-mib", rebalance.DefaultScan>>20, "read at most this many `MiB` of __consumer_offsets, from its end")
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep running, and print each rebalance as it ends")
+	cmd.Flags().Uint16Var(&scanMiB, "scan-mib", rebalance.DefaultScan>>20,
+		"read at most this many `MiB` of __consumer_offsets, from its end")
 	return prints[rebalanceRow](e, cmd)
 }
 
+// listRebalances prints the history in __consumer_offsets, also for a deleted group. It exits 3 if older generations were
+// cut off or some records could not be decoded.
 func listRebalances(ctx context.Context, e *env, c *cluster.Cluster, name string, scan int64) error {
 	groups, groupErr := c.GroupsNamed(ctx, name)
 	group := kafka.Group{Name: name} // a deleted group may still have a past
@@ -108,7 +111,8 @@ func listRebalances(ctx context.Context, e *env, c *cluster.Cluster, name string
 	}
 	noteIfAny(e, append(reach.Caveats(), history.Churn(time.Now()))...)
 	if history.Trimmed {
-		return partial(fmt.Errorf("only the last %d generations are kept: 'kwhere consume %s' has the older ones", len(rows), kafka.OffsetsTopic))
+		return partial(fmt.Errorf("only the last %d generations are kept: 'kwhere consume %s' has the older ones",
+			len(rows), kafka.OffsetsTopic))
 	}
 	if reach.Cut > 0 && !history.Founded() {
 		return partial(errors.New("older generations were not read: a larger --scan-mib goes further back"))
@@ -127,6 +131,8 @@ func noteIfAny(e *env, sentences ...string) {
 	}
 }
 
+// watchRebalances prints the history, and then each new rebalance. It waits a few seconds for the log's record of a
+// rebalance, which says more than polling does.
 func watchRebalances(ctx context.Context, e *env, c *cluster.Cluster, name string, scan int64) error {
 	groups, err := c.GroupsNamed(ctx, name)
 	if len(groups) == 0 {
@@ -171,7 +177,8 @@ func watchRebalances(ctx context.Context, e *env, c *cluster.Cluster, name strin
 
 func newRebalanceRow(event rebalance.Event) rebalanceRow {
 	row := rebalanceRow{
-		Time: event.At.UnixMilli(), Generation: null.Unless(event.Generation, event.Generation != rebalance.Unnumbered), Members: len(event.Members),
+		Time: event.At.UnixMilli(), Generation: null.Unless(event.Generation, event.Generation != rebalance.Unnumbered),
+		Members:  len(event.Members),
 		Duration: null.Unless(event.Took.Milliseconds(), event.Took > 0), Missing: null.Unless(event.Missing, event.Logged()),
 		Rebalanced: !event.NoRebalance, Source: event.Source(), Summary: strings.Join(event.Summary(), "; "),
 	}

@@ -87,6 +87,7 @@ func (o routeOptions) run(ctx context.Context, e *env, keys []string) error {
 	return printRows(e, rows)
 }
 
+// reach says which servers the command needs, so that secrets for the others are not fetched.
 func (o routeOptions) reach() config.Reach {
 	switch {
 	case o.topic != "":
@@ -129,6 +130,7 @@ func (r keyRouter) route(typed []byte) (routeRow, error) {
 	}, err
 }
 
+// routeLines routes each line of input, and flushes whenever it has to wait for more.
 func (r keyRouter) routeLines(ctx context.Context, in io.Reader) error {
 	lines := textfile.NewLines(&stdinReader{ctx: ctx, in: in, beforeRead: r.out.FlushRows}, maxLineBytes)
 	for {

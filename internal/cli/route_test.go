@@ -23,7 +23,8 @@ func TestRouteShowsTheArithmetic(t *testing.T) {
 
 func TestRouteAsksTheClusterForTheCount(t *testing.T) {
 	_, brokers := simulateTopic(t, 6)
-	rows := rowsOf[routeRow](t, run(t, "", brokers, "route", "order-42", "--topic", "t", "--partitioner", "fnv1a", "-o", "json").expect(t, exitDone))
+	rows := rowsOf[routeRow](t,
+		run(t, "", brokers, "route", "order-42", "--topic", "t", "--partitioner", "fnv1a", "-o", "json").expect(t, exitDone))
 	if len(rows) != 1 || *rows[0].Partition != 2 {
 		t.Errorf("got %+v", rows)
 	}

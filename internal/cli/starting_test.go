@@ -57,7 +57,7 @@ func TestABrokerThatDeniesWhatItHasOnDiskIsStarting(t *testing.T) {
 	run(t, "", "-b", empty, "topics").expect(t, exitDone, "there is no topic")
 	run(t, "", "-b", empty, "partitions", "orders").expect(t, exitFailed, "does not exist")
 	hidden := brokerWithoutTopics(t, kerr.TopicAuthorizationFailed.Code, 0, "orders")
-	run(t, "", "-b", hidden, "topics").expect(t, exitDone, "none that we may describe")
+	run(t, "", "-b", hidden, "topics").expect(t, exitDone, "none that you may describe")
 }
 
 func TestBrokersThatDenyWhatZooKeeperHasAreStarting(t *testing.T) {

@@ -36,6 +36,7 @@ func newTopicsCommand(e *env) *cobra.Command {
 	return prints[topicRow](e, cmd)
 }
 
+// listTopics prints the topics with their health. A topic that could not be read makes the result partial.
 func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 	c, err := e.cluster(ctx)
 	if err != nil {
@@ -66,7 +67,7 @@ func listTopics(ctx context.Context, e *env, onlyProblems bool) error {
 		e.notef("under_min_isr is not known for every topic: %v", minISRErr)
 	}
 	if len(overview.Topics) == 0 && overview.BrokersErr == nil {
-		e.notef("there is no topic, or none that we may describe: 'kwhere topics create NAME --partitions N' makes one")
+		e.notef("there is no topic, or none that you may describe: 'kwhere topics create NAME --partitions N' makes one")
 	}
 	return printResult(e, rows, kafka.Partial(failures...))
 }

@@ -38,10 +38,9 @@ func newTopicConfigCommand(e *env) *cobra.Command {
 			if err != nil {
 				return usageErrorf("--set: %w", err)
 			}
-			err = e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+			return e.change(cmd.Context(), given, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
 				return topics.Configure(ctx, c, args[0], kafka.ConfigEdit{Set: settings, Unset: unset})
 			}, printStepRows)
-			return err
 		},
 	}
 	cmd.Flags().StringArrayVar(&set, "set", nil, "override one setting, as `name=value`; repeatable")

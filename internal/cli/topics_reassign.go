@@ -60,7 +60,8 @@ interrupted they go on, and the same command or --watch finishes the job.
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, strings.Join(args, "")) },
 	}
 	flags := cmd.Flags()
-	flags.Int32SliceVar(&o.placement.Brokers, "to", nil, "spread the replicas over these brokers, as `ID,...`; with --partition, its exact replicas, preferred leader first")
+	flags.Int32SliceVar(&o.placement.Brokers, "to", nil,
+		"spread the replicas over these brokers, as `ID,...`; with --partition, its exact replicas, preferred leader first")
 	addPartitionsFlag(cmd, &o.placement.Partitions)
 	flags.IntVar(&o.placement.Replicas, "replicas", 0, "change the `number` of replicas of each partition")
 	flags.StringVar(&o.file, "from-file", "", "move replicas as this `file` of kafka-reassign-partitions.sh says; - is standard input")
@@ -77,6 +78,7 @@ interrupted they go on, and the same command or --watch finishes the job.
 	return prints[replicaMoveRow](e, cmd)
 }
 
+// run picks the action from the flags: start moves, cancel them, wait for them, or by default list them.
 func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err error) {
 	o.placement.Throttle, err = topics.ParseRate(o.throttle)
 	if err != nil {
@@ -88,10 +90,9 @@ func (o reassignOptions) run(ctx context.Context, e *env, topic string) (err err
 	case o.placement.Throttle > 0 || o.placement.Replicas != 0 || o.detach || len(o.placement.Partitions) > 0 && !o.cancel:
 		return usageErrorf("--to is missing")
 	case o.cancel:
-		err := e.change(ctx, o.confirmFlags, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
+		return e.change(ctx, o.confirmFlags, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
 			return topics.Cancel(ctx, c, topic, o.placement.Partitions)
 		}, printStepRows)
-		return err
 	}
 	c, err := e.cluster(ctx)
 	if err != nil {
@@ -114,6 +115,7 @@ func (o reassignOptions) plan(ctx context.Context, e *env, c *cluster.Cluster, t
 	return topics.Assign(ctx, c, assignment, topic, o.placement.Throttle)
 }
 
+// start applies the plan, and then finishes the moves of each topic in it.
 func (o reassignOptions) start(ctx context.Context, e *env, topic string) error {
 	var started []*topics.Reassignment
 	err := e.change(ctx, o.confirmFlags, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
@@ -142,6 +144,7 @@ func readAssignment(ctx context.Context, e *env, path string) (topics.Assignment
 	return topics.ParseAssignment(text)
 }
 
+// finish waits for the moves if asked to, or if there is a throttle to clear. Otherwise it reports their progress once.
 func (o reassignOptions) finish(ctx context.Context, e *env, moving *topics.Reassignment) error {
 	if o.watch || o.placement.Throttle > 0 && !o.detach {
 		return awaitMoves(ctx, e, moving)

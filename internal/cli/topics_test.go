@@ -27,8 +27,9 @@ func sickCluster(t *testing.T) *sim.Cluster {
 func TestTopicsInEveryFormat(t *testing.T) {
 	c := sickCluster(t)
 	for format, want := range map[string]string{
-		"json": `{"topic":"orders","partitions":3,"replication_factor":3,"internal":false,"under_replicated":1,"under_min_isr":1,"offline":1}` + "\n",
-		"csv":  "topic,partitions,replication_factor,internal,under_replicated,under_min_isr,offline\norders,3,3,false,1,1,1\n",
+		"json": `{"topic":"orders","partitions":3,"replication_factor":3,` +
+			`"internal":false,"under_replicated":1,"under_min_isr":1,"offline":1}` + "\n",
+		"csv": "topic,partitions,replication_factor,internal,under_replicated,under_min_isr,offline\norders,3,3,false,1,1,1\n",
 		"table": "TOPIC   PARTITIONS  REPLICATION-FACTOR  INTERNAL  UNDER-REPLICATED  UNDER-MIN-ISR  OFFLINE\n" +
 			"orders           3                   3  no                       1              1        1\n",
 	} {
@@ -55,7 +56,8 @@ func TestOfflinePartitionIsNullAndMakesTheResultPartial(t *testing.T) {
 func TestZooKeeperAnswersWhenNoBrokerDoes(t *testing.T) {
 	c := sickCluster(t)
 	c.StopBrokers()
-	rows := rowsOf[topicRow](t, run(t, "", "topics", "-z", c.ZooKeeper, "-o", "json").expect(t, exitPartial, "ZooKeeper's view", "all are down"))
+	rows := rowsOf[topicRow](t,
+		run(t, "", "topics", "-z", c.ZooKeeper, "-o", "json").expect(t, exitPartial, "ZooKeeper's view", "all are down"))
 	if len(rows) != 1 || rows[0].Offline != 3 {
 		t.Errorf("got %+v", rows)
 	}

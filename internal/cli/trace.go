@@ -13,6 +13,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/explain/trace"
+	"kwhere/internal/records"
 	"kwhere/internal/serde"
 	"kwhere/kafka"
 )
@@ -54,6 +55,8 @@ If there is no such record, the exit code is 1. If some offsets could not be rea
 	return prints[traceRow](e, cmd)
 }
 
+// run finds the record, by key or by offset, and prints its trace. A record that is proven absent gives exit code 1, and
+// one that could not be read gives 3.
 func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	if o.partition < 0 || o.offset < 0 {
 		return usageErrorf("--partition and --offset count from 0")
@@ -76,7 +79,7 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 		}
 		newest := story.Search.Sightings[0]
 		o.partition, o.offset, foundKey, missing = newest.Partition, newest.Offset, []byte(newest.Key), story.Search.Err
-		if !story.Search.Finished { // what was found before the interrupt is still worth a moment
+		if !story.Search.Finished { // after an interrupt, still trace the newest record found so far
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 			defer cancel()
@@ -129,7 +132,7 @@ func (o traceOptions) searchKey(ctx context.Context, e *env, c *cluster.Cluster)
 	return trace.Key{Bytes: key, Text: o.key, Decoder: decoder.WithSettings(c.Settings.Producer)}, nil
 }
 
-// search fails unless it has a sighting.
+// search returns an error unless the key was found. That error is a partial result if some offsets could not be searched.
 func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, topic string, key trace.Key) (*trace.Search, error) {
 	show := e.newConsole().show
 	search, err := trace.FindKey(ctx, c, topic, key, func(s trace.Search) {
@@ -151,7 +154,7 @@ func (o traceOptions) search(ctx context.Context, e *env, c *cluster.Cluster, to
 		verdict += " If its keys are not text, add --key-format."
 	}
 	err = errors.Join(errors.New(verdict), search.Err)
-	if search.Complete() || isPermanent(search.Err) {
+	if search.Complete() || records.IsPermanent(search.Err) {
 		return nil, err
 	}
 	return nil, partial(err)

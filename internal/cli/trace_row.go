@@ -75,7 +75,8 @@ type tracePlace struct {
 func newTraceRow(s trace.Story) traceRow {
 	b := s.Record.Batch
 	row := traceRow{
-		Topic: s.Topic, Partition: b.Partition, Offset: s.Offset, Timestamp: null.IfNoTimestamp(s.Record.Timestamp), KeyFields: output.NewKeyFields(s.Record.Key),
+		Topic: s.Topic, Partition: b.Partition, Offset: s.Offset,
+		Timestamp: null.IfNoTimestamp(s.Record.Timestamp), KeyFields: output.NewKeyFields(s.Record.Key),
 		Tombstone: s.Record.Value == nil, Aborted: b.Outcome == record.Aborted, Transaction: null.IfEmpty(string(b.Outcome)),
 		Leader: s.Leader, ISR: nonNil(s.ISR), Copies: traceCopies(s.Copies), Groups: traceGroups(s.Readers),
 		RoutedBy: []string{}, AlsoIn: []tracePlace{}, Verdict: s.Verdict().Text,
@@ -120,7 +121,8 @@ func traceGroups(readers []trace.Reader) []traceGroup {
 	rows := make([]traceGroup, len(readers))
 	for i, r := range readers {
 		rows[i] = traceGroup{
-			Group: r.Name, Source: r.Source(), Committed: null.Unless(r.Committed, r.Committed != cluster.Unknown), Passed: null.Unless(r.Passed, r.Known),
+			Group: r.Name, Source: r.Source(), Committed: null.Unless(r.Committed, r.Committed != cluster.Unknown),
+			Passed: null.Unless(r.Passed, r.Known),
 		}
 		if len(r.Owners) == 1 {
 			rows[i].ClientID = null.IfEmpty(r.Owners[0].ClientID)

@@ -34,10 +34,13 @@ func TestTraceOutput(t *testing.T) {
 		"partition": "0", "offset": "0", "routed_by": `["murmur2"]`, "leader": "1", "isr": "[1,2,3]",
 		"segment": "null", "position": "null", "copies": "[]", "groups": "[]", "key": `"order-42"`, "newest": "true",
 	})
-	expectFields(t, trace("--key", "255", "--key-format", "int", "-o", "json"), map[string]string{"key": "", "key_b64": `"AAAA/w=="`, "tombstone": "true"})
-	expectFields(t, trace("--partition", "2", "--offset", "0", "-o", "json"), map[string]string{"key": "null", "routed_by": "[]", "newest": "null"})
-	if out := trace("--key", "order-42").stdout; !strings.HasPrefix(out, "The newest record with key order-42 is in t-0 at offset 0.") || strings.Contains(out, "\x1b") {
-		t.Error(out)
+	expectFields(t, trace("--key", "255", "--key-format", "int", "-o", "json"),
+		map[string]string{"key": "", "key_b64": `"AAAA/w=="`, "tombstone": "true"})
+	expectFields(t, trace("--partition", "2", "--offset", "0", "-o", "json"),
+		map[string]string{"key": "null", "routed_by": "[]", "newest": "null"})
+	page := trace("--key", "order-42").stdout
+	if !strings.HasPrefix(page, "The newest record with key order-42 is in t-0 at offset 0.") || strings.Contains(page, "\x1b") {
+		t.Error(page)
 	}
 
 	trace("--key", "255").expect(t, exitFailed, "No record in t has key 255", "--key-format")
@@ -48,6 +51,7 @@ func TestTraceOutput(t *testing.T) {
 	trace("--key", "x", "--key-format", "long").expect(t, exitUsage, "the key")
 
 	c.check(c.SetLeader("t", 5, sim.NoLeader))
-	expectFields(t, trace("--key", "order-42", "-o", "json").expect(t, exitPartial, "t-5 has no leader"), map[string]string{"newest": "null"})
+	expectFields(t, trace("--key", "order-42", "-o", "json").expect(t, exitPartial, "t-5 has no leader"),
+		map[string]string{"newest": "null"})
 	trace("--key", "other").expect(t, exitPartial, "It may be in the rest", "t-5 has no leader")
 }

@@ -102,7 +102,7 @@ func (e *env) onZnode(ctx context.Context, path string, show func(context.Contex
 	if err != nil {
 		return err
 	}
-	if guessed && len(settings.Kafka.Brokers) > 0 { // with -z alone, it has been said
+	if guessed && len(settings.Kafka.Brokers) > 0 { // with -z alone, env.cluster has noted it
 		e.notef("no Kafka at ZooKeeper's root; using the chroot %s", chroot)
 	}
 	switch err := show(ctx, c.ZooKeeper, path); {

@@ -26,7 +26,8 @@ func startZnodes(t *testing.T) *zkserver.Server {
 
 func TestZKList(t *testing.T) {
 	server := startZnodes(t)
-	rows := rowsOf[znodeRow](t, run(t, "", "-z", server.Addr(), "zk", "ls", "brokers/ids", "-o", "json").expect(t, exitDone, "using the chroot /kafka"))
+	rows := rowsOf[znodeRow](t,
+		run(t, "", "-z", server.Addr(), "zk", "ls", "brokers/ids", "-o", "json").expect(t, exitDone, "using the chroot /kafka"))
 	if len(rows) != 2 || rows[0].Path != "/brokers/ids/2" || !*rows[0].Ephemeral || *rows[1].Summary != "broker 10 at SSL://b:9093" {
 		t.Errorf("got %+v", rows)
 	}
@@ -64,6 +65,7 @@ func TestZKMistakes(t *testing.T) {
 	run(t, "", "-z", addr, "zk").expect(t, exitUsage, "zk ls")
 	run(t, "", "-z", addr, "zk", "rm", "/").expect(t, exitUsage, `"rm"`)
 	run(t, "", "-z", addr, "zk", "get", "/../x").expect(t, exitUsage, "not a valid znode name")
-	run(t, "", "-z", addr, "zk", "get", "/kafka/odd").expect(t, exitFailed, "/kafka/kafka/odd is not found", "relative to the chroot /kafka")
+	run(t, "", "-z", addr, "zk", "get", "/kafka/odd").expect(t, exitFailed,
+		"/kafka/kafka/odd is not found", "relative to the chroot /kafka")
 	run(t, "", "-z", addr+"/kafak", "zk", "ls").expect(t, exitFailed, "connect to "+addr+"/kafka")
 }

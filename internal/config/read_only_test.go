@@ -42,7 +42,7 @@ clusters:
 		{Flags{ZooKeeper: "z/staging"}, ""},
 	} {
 		s := resolved(t, c.flags)
-		if s.Kafka.ReadOnly != (c.name != "") || s.Lasting.ReadOnly ||
+		if s.Kafka.ReadOnly != (c.name != "") || s.Persistent.ReadOnly ||
 			c.name != "" && !strings.Contains(s.ReadOnlyCause(), "name "+c.name+";") {
 			t.Errorf("-b %q -z %q, %v: read-only is %t, because %q",
 				c.flags.Brokers, c.flags.ZooKeeper, c.flags, s.Kafka.ReadOnly, s.ReadOnlyCause())

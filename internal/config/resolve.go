@@ -84,12 +84,12 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 	}
 	r := &resolver{values: all, Settings: Settings{
 		Name: named.Name, Color: named.Color,
-		Kafka:     kafka.Config{ReadOnly: flags.ReadOnly || named.ReadOnly, Timeout: flags.Timeout, ClientID: all.text("client.id")},
-		ZooKeeper: zkmeta.Config{Timeout: flags.Timeout},
-		Listener:  cmp.Or(flags.Listener, named.Listener),
-		LogDirs:   logDirs(flags, named),
-		Theme:     flags.Theme,
-		Lasting:   flags.persistentFlags(),
+		Kafka:      kafka.Config{ReadOnly: flags.ReadOnly || named.ReadOnly, Timeout: flags.Timeout, ClientID: all.text("client.id")},
+		ZooKeeper:  zkmeta.Config{Timeout: flags.Timeout},
+		Listener:   cmp.Or(flags.Listener, named.Listener),
+		LogDirs:    logDirs(flags, named),
+		Theme:      flags.Theme,
+		Persistent: flags.persistentFlags(),
 	}}
 	r.Kafka.Advice = kafka.Advice{Timeout: "--timeout waits longer", HostName: "behind a port-forward, with --rewrite"}
 	r.setProducer()

@@ -85,7 +85,7 @@ func TestEachSourceWinsOverTheNext(t *testing.T) {
 	want := map[string]string{
 		"batch.size": "1", "acks": "2", "message.send.max.retries": "3", "queue.buffering.max.ms": "4", "value.serializer": "Long",
 	}
-	if !maps.Equal(s.Producer, want) || !s.Kafka.ReadOnly || s.Lasting.ReadOnly || s.Name != "prod" || s.Color != "red" ||
+	if !maps.Equal(s.Producer, want) || !s.Kafka.ReadOnly || s.Persistent.ReadOnly || s.Name != "prod" || s.Color != "red" ||
 		len(s.Notes) > 0 {
 		t.Errorf("got %+v", s)
 	}

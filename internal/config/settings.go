@@ -68,8 +68,8 @@ type Settings struct {
 	Theme         string
 	// ThemeDir is where the user's own themes are.
 	ThemeDir string
-	// Lasting are the flags that also hold for a cluster that the user switches to.
-	Lasting Flags
+	// Persistent are the flags that also hold for a cluster that the user switches to.
+	Persistent Flags
 	// Notes are for the user to see once.
 	Notes []string
 

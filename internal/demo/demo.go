@@ -48,9 +48,9 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 // called more than once.
 func (c *Cluster) Close() error { return c.stop() }
 
-func stopInTurn(life *Life, cluster io.Closer) func() error {
+func stopInTurn(workload *Workload, cluster io.Closer) func() error {
 	return sync.OnceValue(func() error {
-		life.Close()
+		workload.Close()
 		return cluster.Close()
 	})
 }
@@ -61,12 +61,12 @@ func startReal(ctx context.Context, opts Options) (*Cluster, error) {
 		return nil, err
 	}
 	fmt.Fprintln(opts.Progress, "Creating topics and an hour of history")
-	life, err := StartLife(ctx, kafka.Brokers, "")
+	workload, err := StartWorkload(ctx, kafka.Brokers, "")
 	if err != nil {
 		return nil, errors.Join(err, kafka.Close())
 	}
-	c := &Cluster{Brokers: kafka.Brokers, ZooKeeper: kafka.ZooKeeper, LogDirs: kafka.LogDirs, stop: stopInTurn(life, kafka)}
-	if err := life.createEmptyTopics(ctx, opts.Topics, opts.Progress); err != nil {
+	c := &Cluster{Brokers: kafka.Brokers, ZooKeeper: kafka.ZooKeeper, LogDirs: kafka.LogDirs, stop: stopInTurn(workload, kafka)}
+	if err := workload.createEmptyTopics(ctx, opts.Topics, opts.Progress); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil

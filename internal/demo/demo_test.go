@@ -293,10 +293,10 @@ func (v visitor) testLogDirs(t *testing.T) {
 			t.Fatalf("%s reads as %+v", path, dir)
 		}
 		for _, replica := range dir.Replicas {
-			l, err := logreader.Open(replica.Path)
+			w, err := logreader.Open(replica.Path)
 			check(t, err)
 			var findings []*logreader.Finding
-			totals, err := l.Verify(v.ctx,
+			totals, err := w.Verify(v.ctx,
 				logreader.VerifyOptions{Records: true, Report: func(f *logreader.Finding) { findings = append(findings, f) }})
 			check(t, err)
 			if totals.Damaged > 0 || replica.Topic == orders && totals.Segments < 3 {

@@ -51,8 +51,8 @@ func groups() []group {
 	}
 }
 
-func (l *Life) startGroups(ctx context.Context) error {
-	hasIncremental, err := l.hasIncrementalGroups(ctx)
+func (w *Workload) startGroups(ctx context.Context) error {
+	hasIncremental, err := w.hasIncrementalGroups(ctx)
 	if err != nil {
 		return err
 	}
@@ -60,22 +60,22 @@ func (l *Life) startGroups(ctx context.Context) error {
 		if g.incremental && !hasIncremental {
 			return nil
 		}
-		if err := retry(ctx, func() error { return l.commitStart(ctx, g) }); err != nil {
+		if err := retry(ctx, func() error { return w.commitStart(ctx, g) }); err != nil {
 			return fmt.Errorf("commit for group %s: %w", g.name, err)
 		}
 		for i := 1; i <= g.members; i++ {
-			l.running.Go(func() { l.runMember(g, i) })
+			w.running.Go(func() { w.runMember(g, i) })
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return retry(ctx, func() error { return l.expireUnread(ctx) })
+	return retry(ctx, func() error { return w.expireUnread(ctx) })
 }
 
-func (l *Life) hasIncrementalGroups(ctx context.Context) (bool, error) {
-	resp, err := kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, l.client)
+func (w *Workload) hasIncrementalGroups(ctx context.Context) (bool, error) {
+	resp, err := kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, w.client)
 	if err != nil {
 		return false, fmt.Errorf("ask for API versions: %w", err)
 	}
@@ -88,29 +88,29 @@ func (l *Life) hasIncrementalGroups(ctx context.Context) (bool, error) {
 }
 
 // commitStart gives a group the commits that it would have had at the start.
-func (l *Life) commitStart(ctx context.Context, g group) error {
-	offsets, err := l.offsetsAt(ctx, g.topic, g.initialLag)
+func (w *Workload) commitStart(ctx context.Context, g group) error {
+	offsets, err := w.offsetsAt(ctx, g.topic, g.initialLag)
 	if err != nil {
 		return err
 	}
-	return l.admin.CommitAllOffsets(ctx, l.prefix+g.name, offsets)
+	return w.admin.CommitAllOffsets(ctx, w.prefix+g.name, offsets)
 }
 
 // expireUnread deletes records that nightly-export has not read yet.
-func (l *Life) expireUnread(ctx context.Context) error {
-	offsets, err := l.offsetsAt(ctx, sensors, 50*time.Minute)
+func (w *Workload) expireUnread(ctx context.Context) error {
+	offsets, err := w.offsetsAt(ctx, sensors, 50*time.Minute)
 	if err != nil {
 		return err
 	}
-	deleted, err := l.admin.DeleteRecords(ctx, offsets)
+	deleted, err := w.admin.DeleteRecords(ctx, offsets)
 	if err != nil {
 		return err
 	}
 	return deleted.Error()
 }
 
-func (l *Life) offsetsAt(ctx context.Context, topic string, ago time.Duration) (kadm.Offsets, error) {
-	listed, err := l.admin.ListOffsetsAfterMilli(ctx, l.startedAt.Add(-ago).UnixMilli(), l.prefix+topic)
+func (w *Workload) offsetsAt(ctx context.Context, topic string, ago time.Duration) (kadm.Offsets, error) {
+	listed, err := w.admin.ListOffsetsAfterMilli(ctx, w.startedAt.Add(-ago).UnixMilli(), w.prefix+topic)
 	if err != nil {
 		return nil, err
 	}

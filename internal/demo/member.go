@@ -11,17 +11,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// runMember keeps a group's nth member going until the life ends.
-func (l *Life) runMember(g group, n int) {
+// runMember keeps a group's nth member going until the workload ends.
+func (w *Workload) runMember(g group, n int) {
 	if !g.flapping || n < g.members {
-		l.join(l.ctx, g, n)
+		w.join(w.ctx, g, n)
 		return
 	}
 	for {
-		stay, leave := context.WithTimeout(l.ctx, flapEvery)
-		l.join(stay, g, n)
+		stay, leave := context.WithTimeout(w.ctx, flapEvery)
+		w.join(stay, g, n)
 		leave()
-		if !wait.Sleep(l.ctx, flapEvery) {
+		if !wait.Sleep(w.ctx, flapEvery) {
 			return
 		}
 	}
@@ -29,8 +29,8 @@ func (l *Life) runMember(g group, n int) {
 
 // join consumes until ctx ends, and then leaves the group. It ignores errors:
 // the client recovers by itself from whatever the user does to the cluster.
-func (l *Life) join(ctx context.Context, g group, n int) {
-	client, err := l.newClient(fmt.Sprintf("%s-%d", g.name, n), l.memberOpts(g)...)
+func (w *Workload) join(ctx context.Context, g group, n int) {
+	client, err := w.newClient(fmt.Sprintf("%s-%d", g.name, n), w.memberOpts(g)...)
 	if err != nil {
 		return // only for options that contradict each other, which the tests rule out
 	}
@@ -68,9 +68,9 @@ func putBackAllButFirst(client *kgo.Client, records []*kgo.Record) []*kgo.Record
 	return kept
 }
 
-func (l *Life) memberOpts(g group) []kgo.Opt {
+func (w *Workload) memberOpts(g group) []kgo.Opt {
 	opts := []kgo.Opt{
-		kgo.ConsumerGroup(l.prefix + g.name), kgo.ConsumeTopics(l.prefix + g.topic), kgo.Balancers(g.balancer),
+		kgo.ConsumerGroup(w.prefix + g.name), kgo.ConsumeTopics(w.prefix + g.topic), kgo.Balancers(g.balancer),
 		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.HeartbeatInterval(time.Second), kgo.FetchMaxWait(2 * time.Second),
 	}
 	if g.slow {

@@ -20,20 +20,20 @@ const (
 	lingerFor   = 20 * time.Second
 )
 
-func (l *Life) startPayments(ctx context.Context) error {
-	p, err := l.newProducer(stream{payments, "payment-gateway", 1500 * time.Millisecond, paymentRecord, []kgo.Opt{
-		kgo.TransactionalID(l.prefix + "payment-gateway"), kgo.TransactionTimeout(time.Minute),
+func (w *Workload) startPayments(ctx context.Context) error {
+	p, err := w.newProducer(stream{payments, "payment-gateway", 1500 * time.Millisecond, paymentRecord, []kgo.Opt{
+		kgo.TransactionalID(w.prefix + "payment-gateway"), kgo.TransactionTimeout(time.Minute),
 	}})
 	if err != nil {
 		return err
 	}
-	for n := 1; n <= int(history/l.batchSpan); n++ {
-		until := l.startedAt.Add(time.Duration(n)*l.batchSpan - history)
+	for n := 1; n <= int(history/w.batchSpan); n++ {
+		until := w.startedAt.Add(time.Duration(n)*w.batchSpan - history)
 		if err := p.transact(ctx, n%abortEvery != 3, func() error { return p.writeUntil(ctx, until) }); err != nil {
 			return fmt.Errorf("write a transaction to %s: %w", payments, err)
 		}
 	}
-	l.running.Go(func() { p.runTransactions(l.ctx) })
+	w.running.Go(func() { p.runTransactions(w.ctx) })
 	return nil
 }
 

@@ -24,7 +24,7 @@ type stream struct {
 	opts            []kgo.Opt
 }
 
-func (l *Life) streams() [][]stream {
+func (w *Workload) streams() [][]stream {
 	librdkafka := kgo.RecordPartitioner(kgo.StickyKeyPartitioner(func(key []byte, n int) int {
 		return int(crc32.ChecksumIEEE(key) % uint32(n))
 	}))
@@ -37,7 +37,7 @@ func (l *Life) streams() [][]stream {
 		{{sensors, "gateway", time.Second, sensorRecord, nil}},
 		{{inventory, "stock-java", 2 * time.Second, stockRecord, nil},
 			{inventory, "stock-python", 3 * time.Second, stockRecord, []kgo.Opt{librdkafka}}},
-		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{javaLZ4, grownAt(l.startedAt.Add(-10*time.Minute), 4)}}},
+		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{javaLZ4, grownAt(w.startedAt.Add(-10*time.Minute), 4)}}},
 	}
 }
 
@@ -76,20 +76,20 @@ type producer struct {
 	due    time.Time // of the next record of the past
 }
 
-func (l *Life) newProducer(s stream) (*producer, error) {
-	client, err := l.newClient(s.clientID, slices.Concat([]kgo.Opt{
-		kgo.DefaultProduceTopic(l.prefix + s.topic), kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)),
+func (w *Workload) newProducer(s stream) (*producer, error) {
+	client, err := w.newClient(s.clientID, slices.Concat([]kgo.Opt{
+		kgo.DefaultProduceTopic(w.prefix + s.topic), kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)),
 		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.UnknownTopicRetries(40),
 	}, s.opts)...)
 	if err != nil {
 		return nil, err
 	}
-	l.running.Go(func() {
-		<-l.ctx.Done()
+	w.running.Go(func() {
+		<-w.ctx.Done()
 		client.Close()
 	})
 	seed := uint64(crc32.ChecksumIEEE([]byte(s.clientID)))
-	return &producer{stream: s, client: client, random: rand.New(rand.NewPCG(seed, seed)), due: l.startedAt.Add(-history)}, nil
+	return &producer{stream: s, client: client, random: rand.New(rand.NewPCG(seed, seed)), due: w.startedAt.Add(-history)}, nil
 }
 
 func (p *producer) next(at time.Time) *kgo.Record {
@@ -122,13 +122,13 @@ func (p *producer) run(ctx context.Context) {
 	}
 }
 
-func (l *Life) startProducers(ctx context.Context) error {
-	starts := []func(context.Context) error{l.startPayments}
-	for _, streams := range l.streams() {
+func (w *Workload) startProducers(ctx context.Context) error {
+	starts := []func(context.Context) error{w.startPayments}
+	for _, streams := range w.streams() {
 		starts = append(starts, func(ctx context.Context) error {
-			producers, err := l.writeHistory(ctx, streams...)
+			producers, err := w.writeHistory(ctx, streams...)
 			for _, p := range producers {
-				l.running.Go(func() { p.run(l.ctx) })
+				w.running.Go(func() { p.run(w.ctx) })
 			}
 			return err
 		})
@@ -137,18 +137,18 @@ func (l *Life) startProducers(ctx context.Context) error {
 }
 
 // writeHistory has the producers of one topic take turns, one batch at a time.
-func (l *Life) writeHistory(ctx context.Context, streams ...stream) ([]*producer, error) {
+func (w *Workload) writeHistory(ctx context.Context, streams ...stream) ([]*producer, error) {
 	var producers []*producer
 	for _, s := range streams {
-		p, err := l.newProducer(s)
+		p, err := w.newProducer(s)
 		if err != nil {
 			return nil, err
 		}
 		producers = append(producers, p)
 	}
-	for ago := history - l.batchSpan; ago >= 0; ago -= l.batchSpan {
+	for ago := history - w.batchSpan; ago >= 0; ago -= w.batchSpan {
 		for _, p := range producers {
-			if err := p.writeUntil(ctx, l.startedAt.Add(-ago)); err != nil {
+			if err := p.writeUntil(ctx, w.startedAt.Add(-ago)); err != nil {
 				return nil, err
 			}
 		}

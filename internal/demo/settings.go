@@ -7,7 +7,7 @@ import "kwhere/internal/config"
 func (c *Cluster) Settings(base config.Settings) config.Settings {
 	settings := config.Settings{
 		Name: "demo", Demo: true, Simulated: c.Simulated, SecurityProtocol: "PLAINTEXT", LogDirs: c.LogDirs,
-		Producer: base.Producer, Theme: base.Theme, ThemeDir: base.ThemeDir, Lasting: base.Lasting,
+		Producer: base.Producer, Theme: base.Theme, ThemeDir: base.ThemeDir, Persistent: base.Persistent,
 	}
 	settings.Kafka.ReadOnly, settings.Kafka.Timeout = base.Kafka.ReadOnly, base.Kafka.Timeout
 	settings.ZooKeeper.Connect = c.ZooKeeper

@@ -14,9 +14,9 @@ import (
 	"kwhere/internal/demo/sim"
 )
 
-// simulation adds to the life what a healthy real cluster cannot have.
+// simulation adds to the workload what a healthy real cluster cannot have.
 type simulation struct {
-	*Life
+	*Workload
 	cluster *sim.Cluster
 }
 
@@ -27,11 +27,11 @@ func startSimulated(ctx context.Context, opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	life, err := newLife(ctx, cluster.Brokers, "", time.Minute)
+	workload, err := newWorkload(ctx, cluster.Brokers, "", time.Minute)
 	if err == nil {
-		s := simulation{life, cluster}
-		err = life.startSteps(ctx,
-			s.createTopics, life.startProducers, s.loseBroker, s.compact,
+		s := simulation{workload, cluster}
+		err = workload.startSteps(ctx,
+			s.createTopics, workload.startProducers, s.loseBroker, s.compact,
 			s.addOldConsumer, s.addUser, s.startGroupsWithHistory, cluster.Sync)
 	}
 	if err != nil {
@@ -39,7 +39,7 @@ func startSimulated(ctx context.Context, opts Options) (*Cluster, error) {
 	}
 	return &Cluster{
 		Brokers: cluster.Brokers, ZooKeeper: cluster.ZooKeeper, LogDirs: cluster.LogDirs,
-		Simulated: true, stop: stopInTurn(life, cluster),
+		Simulated: true, stop: stopInTurn(workload, cluster),
 	}, nil
 }
 

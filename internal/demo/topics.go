@@ -41,18 +41,18 @@ var topics = []topic{
 	{sandbox, 6, nil},
 }
 
-func (l *Life) createTopics(ctx context.Context) error { return l.create(ctx, 3, topics) }
+func (w *Workload) createTopics(ctx context.Context) error { return w.create(ctx, 3, topics) }
 
 // createEmptyTopics keeps one replica each: a real broker pays for every one in
 // files and memory.
-func (l *Life) createEmptyTopics(ctx context.Context, count int, progress io.Writer) error {
+func (w *Workload) createEmptyTopics(ctx context.Context, count int, progress io.Writer) error {
 	const perRequest = 100
 	for done := 0; done < count; done += perRequest {
 		var batch []topic
 		for i := done; i < min(done+perRequest, count); i++ {
 			batch = append(batch, topic{name: fmt.Sprintf("topic-%05d", i), partitions: 10})
 		}
-		if err := l.create(ctx, 1, batch); err != nil {
+		if err := w.create(ctx, 1, batch); err != nil {
 			return err
 		}
 		fmt.Fprintf(progress, "Created %d of %d extra topics\n", done+len(batch), count)
@@ -60,17 +60,17 @@ func (l *Life) createEmptyTopics(ctx context.Context, count int, progress io.Wri
 	return nil
 }
 
-func (l *Life) create(ctx context.Context, replicas int16, topics []topic) error {
+func (w *Workload) create(ctx context.Context, replicas int16, topics []topic) error {
 	req := kmsg.NewPtrCreateTopicsRequest()
 	req.TimeoutMillis = int32(time.Minute.Milliseconds())
 	for _, t := range topics {
-		rt := kmsg.CreateTopicsRequestTopic{Topic: l.prefix + t.name, NumPartitions: t.partitions, ReplicationFactor: replicas}
+		rt := kmsg.CreateTopicsRequestTopic{Topic: w.prefix + t.name, NumPartitions: t.partitions, ReplicationFactor: replicas}
 		for name, value := range t.configs {
 			rt.Configs = append(rt.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
 		}
 		req.Topics = append(req.Topics, rt)
 	}
-	resp, err := req.RequestWith(ctx, l.client)
+	resp, err := req.RequestWith(ctx, w.client)
 	if err != nil {
 		return fmt.Errorf("create topics: %w", err)
 	}

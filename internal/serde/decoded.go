@@ -41,8 +41,8 @@ type Decoded struct {
 	// Err is why the bytes did not decode in the requested or detected format. Data is then the best that can be shown. If
 	// Converted is also true, Data is what Java would read in spite of the error.
 	Err error
-	// Unasked is true when Err is about a format that was only detected: neither a format nor a registry called for it.
-	Unasked bool
+	// Guessed is true when Err is about a format that was only detected: neither a format nor a registry called for it.
+	Guessed bool
 
 	schemaName string // if the record names its schema by something other than an id
 

@@ -141,7 +141,7 @@ func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, r 
 		out = s.format.window.decode(data, read)
 	case s.format.typ == "" && inflate.IsGzip(data) && !s.fitsHint(data):
 		out = decodeGzip(data, read)
-		out.Unasked = out.Unasked || s.isAuto() && !out.Converted
+		out.Guessed = out.Guessed || s.isAuto() && !out.Converted
 	default:
 		out = read(data)
 	}
@@ -166,7 +166,7 @@ func (d *Decoder) read(ctx context.Context, s *side, p part) Decoded {
 		return d.fromRegistry(ctx, s.format, p)
 	case avroschema.IsContainer(p.data):
 		out := decodeContainer(p.data)
-		out.Unasked = s.file.schema == nil
+		out.Guessed = s.file.schema == nil
 		return out
 	case s.file.schema != nil:
 		return d.fromFile(ctx, s, p)

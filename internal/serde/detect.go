@@ -40,7 +40,7 @@ func detect(p part) (out Decoded) {
 	default:
 		out = withoutSchema(p, fmt.Errorf("starts like a single object with %s: give its schema as the format avro:FILE", f))
 	}
-	out.Unasked = true
+	out.Guessed = true
 	return out
 }
 

@@ -35,6 +35,6 @@ func decodeInternalTopic(topic string, of role, r *record.Record) (out Decoded) 
 	default:
 		out = failed(data, fmt.Errorf("the records of %s are in a format of Kafka's own, which kwhere does not read", topic))
 	}
-	out.Unasked, out.Note = true, ""
+	out.Guessed, out.Note = true, ""
 	return out
 }

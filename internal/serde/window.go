@@ -58,7 +58,7 @@ func (w window) decode(data []byte, decodeKey func([]byte) Decoded) Decoded {
 		text = appendTime(fmt.Appendf(text, ",%q:", name), int64(binary.BigEndian.Uint64(data[end+i*Long.size():])))
 	}
 	out := converted(string(w)+" "+key.Format, data, append(text, '}'), nil)
-	out.Err, out.Unasked, out.Note, out.Warning = key.Err, key.Unasked, key.Note, key.Warning
+	out.Err, out.Guessed, out.Note, out.Warning = key.Err, key.Guessed, key.Note, key.Warning
 	out.SchemaID, out.Subject, out.inner, out.window = key.SchemaID, key.Subject, &key, w
 	return out
 }

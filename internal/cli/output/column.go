@@ -19,6 +19,7 @@ type column struct {
 	numeric bool
 }
 
+// columnsOf lists the fields that have a JSON name, including those of embedded structs.
 func columnsOf(row reflect.Type, forTable bool) []column {
 	var columns []column
 	for _, field := range reflect.VisibleFields(row) {
@@ -40,6 +41,7 @@ func columnsOf(row reflect.Type, forTable bool) []column {
 	return columns
 }
 
+// cell formats one field of a row for a table or CSV.
 func (c column) cell(row reflect.Value, f Format) string {
 	value := reflect.Indirect(row.FieldByIndex(c.field))
 	switch {

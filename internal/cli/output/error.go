@@ -7,10 +7,10 @@ import (
 	"syscall"
 )
 
-// ErrClosed says that the reader has seen enough, as with "| head".
+// ErrClosed means that the reader of the output has gone, as with "| head".
 var ErrClosed = errors.New("standard output is closed")
 
-// WriteError wraps an error from writing to standard output.
+// WriteError wraps an error from writing to standard output. A closed pipe gives [ErrClosed], and nil stays nil.
 func WriteError(err error) error {
 	switch {
 	case err == nil:

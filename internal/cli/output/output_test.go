@@ -19,7 +19,9 @@ func TestAClosedPipeIsKnownOnEverySystem(t *testing.T) {
 }
 
 func TestCSVCellsAreNeverFormulas(t *testing.T) {
-	for text, want := range map[string]string{"=1+1": "'=1+1", "@cmd": "'@cmd", "-x": "'-x", "+a": "'+a", "\t=1": "'\t=1", "-12": "-12", "a=b": "a=b", "": ""} {
+	for text, want := range map[string]string{
+		"=1+1": "'=1+1", "@cmd": "'@cmd", "-x": "'-x", "+a": "'+a", "\t=1": "'\t=1", "-12": "-12", "a=b": "a=b", "": "",
+	} {
 		if got := csvText(text); got != want {
 			t.Errorf("%q gave %q", text, got)
 		}

@@ -1,3 +1,4 @@
+// Package output prints rows, records and verdicts as a table, JSON or CSV.
 package output
 
 import (
@@ -14,6 +15,7 @@ import (
 // Format is the value of -o.
 type Format string
 
+// The formats.
 const (
 	Table Format = "table"
 	JSON  Format = "json"
@@ -23,6 +25,7 @@ const (
 func (f *Format) String() string { return string(*f) }
 func (f *Format) Type() string   { return "format" }
 
+// Set parses the value of the flag.
 func (f *Format) Set(name string) error {
 	switch chosen := Format(strings.ToLower(name)); chosen {
 	case Table, JSON, CSV:
@@ -32,10 +35,9 @@ func (f *Format) Set(name string) error {
 	return errors.New("use table, json or csv")
 }
 
-// Printer writes rows of one struct type in the chosen format. The json tags
-// name the columns in all three; a nil pointer is null, "-" or an empty cell.
-// The tag table:"-" keeps a column out of the table, and table:"time",
-// table:"duration" or table:"bytes" words a number of milliseconds or bytes there.
+// Printer writes rows of one struct type in the chosen format. The json tags name the columns in all three formats, and a
+// nil pointer is null, "-" or an empty cell. The tag table:"-" keeps a column out of the table. There, table:"time" and
+// table:"duration" format a number of milliseconds for people, and table:"bytes" a size.
 type Printer[Row any] struct {
 	out     *bufio.Writer
 	format  Format
@@ -98,7 +100,7 @@ func (p *Printer[Row]) Flush() error {
 	return WriteError(err)
 }
 
-// FlushRows is flush, but a table's header waits for the first row, which sets its widths.
+// FlushRows is Flush, but it holds back a table's header until the first row has set the widths.
 func (p *Printer[Row]) FlushRows() error {
 	if p.table != nil && p.table.added <= 1 {
 		return nil
@@ -131,7 +133,7 @@ func csvText(text string) string {
 	return "'" + text
 }
 
-// lineBuffer gathers whole lines for the printers that are too busy for [printer].
+// lineBuffer buffers whole lines, for the printers that cannot afford the reflection of [Printer].
 type lineBuffer struct {
 	out   io.Writer
 	buf   []byte

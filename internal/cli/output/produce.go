@@ -10,7 +10,7 @@ import (
 	"kwhere/kafka/producer"
 )
 
-// ProduceResult is what became of one line. A negative number is unknown.
+// ProduceResult is the outcome of producing one line. A negative number is unknown.
 type ProduceResult struct {
 	Line      int
 	Offset    int64
@@ -19,8 +19,8 @@ type ProduceResult struct {
 	Status    producer.Status // 0 until the record has ended
 }
 
-// ResultWriter prints the records report. It does without printer, whose
-// reflection would cost more for each record than sending it does.
+// ResultWriter prints the result of each produced record. It does not use [Printer], whose reflection would cost more for
+// each record than sending it does.
 type ResultWriter struct {
 	lineBuffer
 	format  Format
@@ -43,6 +43,7 @@ var resultLayouts = map[Format]*struct {
 	JSON:  {"", "null", [4]string{`{"partition":`, `,"offset":`, `,"status":"`, `","line":`}, [4]int{}},
 }
 
+// Add buffers the line for one result.
 func (w *ResultWriter) Add(result *ProduceResult) error {
 	const statusField, blanks = 2, "          "
 	layout, out := resultLayouts[w.format], w.buf

@@ -40,6 +40,7 @@ func newRecordCSV(r *Record) recordCSV {
 	return row
 }
 
+// DiskRecordCSV is the CSV row of a record from a segment file.
 type DiskRecordCSV struct {
 	recordCSV
 	Segment  string `json:"segment"`
@@ -47,6 +48,7 @@ type DiskRecordCSV struct {
 	Deleted  bool   `json:"deleted"`
 }
 
+// NewDiskRecordCSV returns the row for r.
 func NewDiskRecordCSV(r *Record) DiskRecordCSV {
 	return DiskRecordCSV{newRecordCSV(r), r.Segment, r.Position, r.Deleted}
 }

@@ -23,6 +23,7 @@ func NewJSONRecords(out io.Writer, extra int) *JSONRecords {
 // SetOutput changes where the buffered lines and all later ones go.
 func (p *JSONRecords) SetOutput(out io.Writer) { p.out = out }
 
+// Print buffers the line for one record.
 func (p *JSONRecords) Print(r *Record) error {
 	return p.endLine(append(AppendRecordJSON(p.buf, r), '}'))
 }
@@ -81,6 +82,7 @@ type KeyText []byte
 func (k KeyText) String() string               { return string(k) }
 func (k KeyText) MarshalJSON() ([]byte, error) { return json.Marshal(null.Unless(string(k), k != nil)) }
 
+// NewKeyFields chooses base64 for a key that is not UTF-8.
 func NewKeyFields(key []byte) KeyFields {
 	if !utf8.Valid(key) {
 		return KeyFields{KeyBase64: base64.StdEncoding.EncodeToString(key)}

@@ -40,7 +40,8 @@ var oddRecords = []Record{
 
 func TestRecordsInJSON(t *testing.T) {
 	want := `{"topic":"t","partition":0,"offset":0,"timestamp":null,"key":null,"value":"","headers":[]}
-{"topic":"t","partition":0,"offset":1,"timestamp":5,"key":"null","value_b64":"//4AQQ==","headers":[{"key":"h","value":"1"},{"key":"h","value_b64":"/w=="},{"key":"h","value":null}],"aborted":true,"transaction":"aborted"}
+{"topic":"t","partition":0,"offset":1,"timestamp":5,"key":"null","value_b64":"//4AQQ==",` +
+		`"headers":[{"key":"h","value":"1"},{"key":"h","value_b64":"/w=="},{"key":"h","value":null}],"aborted":true,"transaction":"aborted"}
 {"topic":"t","partition":0,"offset":2,"timestamp":0,"key":"=1+1","value":"\u001b[2J\u009b©\"注","headers":[]}
 `
 	if got := printedAs(t, JSON, oddRecords...); got != want {
@@ -51,11 +52,14 @@ func TestRecordsInJSON(t *testing.T) {
 func TestDecodedFormsAreExtraFields(t *testing.T) {
 	got := printedAs(t, JSON, Record{
 		Partition: -1, Record: &record.Record{Key: []byte("k"), Value: []byte{0xff}},
-		DecodedKey:   &serde.Decoded{Kind: serde.Text, Data: []byte("k"), Err: errors.New("not a long")},
-		DecodedValue: &serde.Decoded{Kind: serde.JSON, Data: []byte("{\n \"id\": 9007199254740993, \"p\": 1.10}"), Format: "avro", Converted: true},
+		DecodedKey: &serde.Decoded{Kind: serde.Text, Data: []byte("k"), Err: errors.New("not a long")},
+		DecodedValue: &serde.Decoded{
+			Kind: serde.JSON, Data: []byte("{\n \"id\": 9007199254740993, \"p\": 1.10}"), Format: "avro", Converted: true,
+		},
 	})
 	want := `{"topic":null,"partition":null,"offset":0,"timestamp":0,"key":"k","value_b64":"/w==","headers":[],` +
-		`"key_error":"not a long","value_decoded":{"id":9007199254740993,"p":1.10},"value_format":"avro","value_decoded_hash":"1bb265e8"}` + "\n"
+		`"key_error":"not a long","value_decoded":{"id":9007199254740993,"p":1.10},` +
+		`"value_format":"avro","value_decoded_hash":"1bb265e8"}` + "\n"
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
@@ -72,7 +76,8 @@ func TestRecordsInATableAndCSV(t *testing.T) {
 		t.Errorf("a control character got through: %q", table+sheet)
 	}
 	rows, err := csv.NewReader(strings.NewReader(sheet)).ReadAll()
-	if err != nil || rows[1][7] != "null" || rows[1][8] != "text" || rows[2][5] != "//4AQQ==" || rows[2][8] != "base64" || rows[3][4] != "'=1+1" {
+	if err != nil || rows[1][7] != "null" || rows[1][8] != "text" || rows[2][5] != "//4AQQ==" || rows[2][8] != "base64" ||
+		rows[3][4] != "'=1+1" {
 		t.Errorf("%v in\n%s", err, sheet)
 	}
 }
@@ -92,14 +97,17 @@ func FuzzRecordJSONKeepsEveryByte(f *testing.F) {
 			Binary []byte `json:"value_b64"`
 		}
 		line := printedAs(t, JSON, Record{Record: &record.Record{Value: value}})
-		if err := json.Unmarshal([]byte(line), &got); err != nil || got.Value+string(got.Binary) != string(value) || utf8.Valid(value) != (got.Binary == nil) {
+		err := json.Unmarshal([]byte(line), &got)
+		if err != nil || got.Value+string(got.Binary) != string(value) || utf8.Valid(value) != (got.Binary == nil) {
 			t.Errorf("%v in %s", err, line)
 		}
 	})
 }
 
 func BenchmarkRecordJSON(b *testing.B) {
-	r := &Record{Topic: "orders", Record: &record.Record{Key: []byte("order-42"), Value: bytes.Repeat([]byte(`{"state":"paid","id":1234567},`), 10)}}
+	r := &Record{
+		Topic: "orders", Record: &record.Record{Key: []byte("order-42"), Value: bytes.Repeat([]byte(`{"state":"paid","id":1234567},`), 10)},
+	}
 	b.SetBytes(int64(len(r.Value)))
 	var out []byte
 	for b.Loop() {

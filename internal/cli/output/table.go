@@ -79,6 +79,7 @@ func printableASCII(text string) bool {
 	return true
 }
 
+// flush writes the waiting rows, with numbers aligned to the right.
 func (t *table) flush() error {
 	for _, row := range t.waiting {
 		line := t.line[:0]

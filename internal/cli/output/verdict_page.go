@@ -20,6 +20,7 @@ type VerdictPage struct {
 	wraps bool
 }
 
+// NewVerdictPage starts a page with its verdict. Nothing is written before Print.
 func NewVerdictPage(out io.Writer, verdict evidence.Line) *VerdictPage {
 	const maxWidth = 100
 	width := TerminalWidth(out)
@@ -28,6 +29,7 @@ func NewVerdictPage(out io.Writer, verdict evidence.Line) *VerdictPage {
 	return p
 }
 
+// addHanging adds a labelled paragraph, whose further lines are indented past the label.
 func (p *VerdictPage) addHanging(label, text string) {
 	text = safetext.Line(text)
 	if indent := ansi.StringWidth(label); p.wraps && p.width > 2*indent {
@@ -36,6 +38,7 @@ func (p *VerdictPage) addHanging(label, text string) {
 	p.text.WriteString(label + text + "\n")
 }
 
+// AddLines adds labelled lines of evidence, and marks warnings with "!".
 func (p *VerdictPage) AddLines(lines []evidence.Line) {
 	if len(lines) > 0 {
 		p.text.WriteByte('\n')
@@ -54,6 +57,7 @@ func (p *VerdictPage) AddLines(lines []evidence.Line) {
 	}
 }
 
+// AddTable adds a table, unless it has no rows.
 func (p *VerdictPage) AddTable(t evidence.Table) {
 	if len(t.Rows) == 0 {
 		return
@@ -74,7 +78,7 @@ func (p *VerdictPage) AddTable(t evidence.Table) {
 	_ = aligned.flush()
 }
 
-// AddLimits says what could not be known.
+// AddLimits adds the sentences about what could not be known.
 func (p *VerdictPage) AddLimits(limits []string) {
 	if len(limits) > 0 {
 		p.text.WriteByte('\n')
@@ -84,6 +88,7 @@ func (p *VerdictPage) AddLimits(limits []string) {
 	}
 }
 
+// Print writes the page.
 func (p *VerdictPage) Print() error {
 	_, err := io.WriteString(p.out, p.text.String())
 	return WriteError(err)

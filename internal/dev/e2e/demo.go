@@ -13,7 +13,7 @@ import (
 
 func (s bothModes) DemoLifeRuns(t *testing.T) {
 	prefix := uniqueName(t) + "-"
-	life, err := demo.StartLife(stepContext(t), s.Brokers, prefix)
+	life, err := demo.StartWorkload(stepContext(t), s.Brokers, prefix)
 	must(t, err)
 	defer life.Close()
 	admin := s.admin(t)

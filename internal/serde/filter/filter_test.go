@@ -17,7 +17,8 @@ var origin = Origin{Topic: "orders", Partition: 2}
 var samples = []record.Record{
 	{Offset: 0, Timestamp: 1000, Key: []byte("42"), Value: []byte(`{"id":9007199254740993,"p":1.10,"state":"Paid"}`)},
 	{Offset: 1, Timestamp: record.NoTimestamp, Key: []byte{}, Value: []byte(`{"id":9007199254740992}`)},
-	{Offset: 2, Value: []byte("null"), Headers: []record.Header{{Key: "h", Value: []byte("1")}, {Key: "h", Value: []byte{0xff}}, {Key: "n"}}},
+	{Offset: 2, Value: []byte("null"),
+		Headers: []record.Header{{Key: "h", Value: []byte("1")}, {Key: "h", Value: []byte{0xff}}, {Key: "n"}}},
 	{Offset: 3, Key: []byte("\xff\xfe\x00A")},
 	{Offset: 4, Key: []byte("k"), Value: []byte("\x00\x00\x00\x00\x07\x02")},
 }
@@ -124,7 +125,9 @@ func TestDoubtsAreCountedAcrossGoroutines(t *testing.T) {
 	}
 	wg.Wait()
 	notes := strings.Join(f.Doubts().Notes(), "\n")
-	for _, want := range []string{"8 records did not decode", "orders-2 offset 4", "--registry", "failed on 8 records", "orders-2 offset 2"} {
+	for _, want := range []string{
+		"8 records did not decode", "orders-2 offset 4", "--registry", "failed on 8 records", "orders-2 offset 2",
+	} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("no %q in:\n%s", want, notes)
 		}
@@ -163,7 +166,8 @@ func TestBadQueries(t *testing.T) {
 
 func FuzzTheSieveLosesNothing(f *testing.F) {
 	for _, seed := range [][2]string{
-		{"(?i)desk", "DE\u017f\u212a"}, {"a|b*", "c"}, {"x(ab|cd)+y?", "xcd"}, {`\x{FFFD}`, "\xff"}, {`\x{D800}`, "\ufffd"}, {"(?i)é_1", "É_1"}, {`^a\b`, "ba"},
+		{"(?i)desk", "DE\u017f\u212a"}, {"a|b*", "c"}, {"x(ab|cd)+y?", "xcd"},
+		{`\x{FFFD}`, "\xff"}, {`\x{D800}`, "\ufffd"}, {"(?i)é_1", "É_1"}, {`^a\b`, "ba"},
 	} {
 		f.Add(seed[0], []byte(seed[1]))
 	}
@@ -176,8 +180,9 @@ func FuzzTheSieveLosesNothing(f *testing.F) {
 
 func BenchmarkMatch(b *testing.B) {
 	r := record.Record{
-		Key:     []byte("order-1234"),
-		Value:   []byte(`{"id":1234,"state":"paid","lines":[` + strings.Repeat(`{"sku":"widget-large-blue","price":40.58,"count":3},`, 18) + `{}]}`),
+		Key: []byte("order-1234"),
+		Value: []byte(`{"id":1234,"state":"paid","lines":[` +
+			strings.Repeat(`{"sku":"widget-large-blue","price":40.58,"count":3},`, 18) + `{}]}`),
 		Headers: []record.Header{{Key: "trace", Value: []byte("0af7651916cd43dd")}},
 	}
 	for _, c := range []struct {

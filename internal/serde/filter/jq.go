@@ -23,7 +23,8 @@ import (
 // .offset alone is sound whatever the value holds.
 type reads struct{ key, value bool }
 
-var namesMetadata = regexp.MustCompile(`\.(key|value|headers|topic|partition|offset|timestamp|aborted|transaction|segment|position|deleted)`)
+var namesMetadata = regexp.MustCompile(
+	`\.(key|value|headers|topic|partition|offset|timestamp|aborted|transaction|segment|position|deleted)`)
 
 // compileJQ gives gojq no loader and no input source, so an expression cannot
 // reach the environment, files or standard input.

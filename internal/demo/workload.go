@@ -17,8 +17,8 @@ import (
 // history is how far back the first records are dated.
 const history = time.Hour
 
-// Life is the demo's topics, producers and consumers on some cluster.
-type Life struct {
+// Workload is the demo's topics, producers and consumers on some cluster.
+type Workload struct {
 	brokers   []string
 	prefix    string
 	startedAt time.Time
@@ -33,43 +33,43 @@ type Life struct {
 	running sync.WaitGroup
 }
 
-// StartLife puts the demo's life on a cluster of three brokers. The prefix goes
+// StartWorkload puts the demo's workload on a cluster of three brokers. The prefix goes
 // before the name of every topic, group and transactional id.
-func StartLife(ctx context.Context, brokers []string, prefix string) (*Life, error) {
+func StartWorkload(ctx context.Context, brokers []string, prefix string) (*Workload, error) {
 	// Large batches, because brokers that have just started are slow to answer each request.
-	l, err := newLife(ctx, brokers, prefix, 10*time.Minute)
+	w, err := newWorkload(ctx, brokers, prefix, 10*time.Minute)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.startSteps(ctx, l.createTopics, l.startProducers, l.startGroups); err != nil {
+	if err := w.startSteps(ctx, w.createTopics, w.startProducers, w.startGroups); err != nil {
 		return nil, err
 	}
-	return l, nil
+	return w, nil
 }
 
-func newLife(ctx context.Context, brokers []string, prefix string, batchSpan time.Duration) (*Life, error) {
-	l := &Life{brokers: brokers, prefix: prefix, startedAt: time.Now(), batchSpan: batchSpan}
-	l.ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
+func newWorkload(ctx context.Context, brokers []string, prefix string, batchSpan time.Duration) (*Workload, error) {
+	w := &Workload{brokers: brokers, prefix: prefix, startedAt: time.Now(), batchSpan: batchSpan}
+	w.ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
-	l.client, err = l.newClient("demo-admin")
+	w.client, err = w.newClient("demo-admin")
 	if err != nil {
-		l.cancel()
+		w.cancel()
 		return nil, err
 	}
-	l.admin = kadm.NewClient(l.client)
-	return l, nil
+	w.admin = kadm.NewClient(w.client)
+	return w, nil
 }
 
-// startSteps closes the life if a step fails or ctx ends.
-func (l *Life) startSteps(ctx context.Context, steps ...func(context.Context) error) error {
-	defer context.AfterFunc(ctx, l.cancel)()
+// startSteps closes the workload if a step fails or ctx ends.
+func (w *Workload) startSteps(ctx context.Context, steps ...func(context.Context) error) error {
+	defer context.AfterFunc(ctx, w.cancel)()
 	for _, step := range steps {
 		err := step(ctx)
 		if ctx.Err() != nil {
 			err = ctx.Err()
 		}
 		if err != nil {
-			l.Close()
+			w.Close()
 			return fmt.Errorf("start the demo: %w", err)
 		}
 	}
@@ -78,15 +78,15 @@ func (l *Life) startSteps(ctx context.Context, steps ...func(context.Context) er
 
 // Close stops the clients at once. Topics and groups stay, and members are
 // left to time out.
-func (l *Life) Close() {
-	l.cancel()
-	l.running.Wait()
-	l.client.Close()
+func (w *Workload) Close() {
+	w.cancel()
+	w.running.Wait()
+	w.client.Close()
 }
 
-func (l *Life) newClient(id string, opts ...kgo.Opt) (*kgo.Client, error) {
+func (w *Workload) newClient(id string, opts ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(slices.Concat([]kgo.Opt{
-		kgo.SeedBrokers(l.brokers...), kgo.ClientID(id), kgo.WithContext(l.ctx), kgo.DisableClientMetrics(),
+		kgo.SeedBrokers(w.brokers...), kgo.ClientID(id), kgo.WithContext(w.ctx), kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(250 * time.Millisecond), kgo.RetryBackoffFn(backoff.Delay),
 	}, opts)...)
 }
