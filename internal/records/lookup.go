@@ -51,6 +51,9 @@ func (s *Scan) LookUp(ctx context.Context, span Span) (whole Bounds, err error) 
 			}
 			return whole, err
 		}
+		if failure, ok := errors.AsType[*kafka.ReadError](cause); ok { // it is too early to say that anything "was not read"
+			cause = failure.Err
+		}
 		if s.Trouble != nil {
 			s.Trouble(cause)
 		}
