@@ -120,7 +120,7 @@ func (s Selection) Rules() ([]kafka.ACL, error) {
 	return rules, nil
 }
 
-// Concerning returns the rules that apply to the principal and on any of the
+// Concerning returns the rules that apply to the principal and to any of the
 // resources, through a wildcard or a prefix too.
 func (s Selection) Concerning(acls []kafka.ACL) []kafka.ACL {
 	principal, resources := parsePrincipal(s.Principal), s.resources()

@@ -44,6 +44,7 @@ func TestAStreamsTaskReadsNoPartitionThatItsTopicLacks(t *testing.T) {
 
 func TestWhichGroupsHideTheirTopics(t *testing.T) {
 	rebalancing := kafka.Group{Type: kafka.ClassicGroup, Protocol: "consumer", State: "PreparingRebalance"}
+	connect := kafka.Group{Type: kafka.ClassicGroup, Protocol: "connect", State: "PreparingRebalance"}
 	for name, c := range map[string]struct {
 		group Group
 		hides bool
@@ -51,8 +52,7 @@ func TestWhichGroupsHideTheirTopics(t *testing.T) {
 		"rebalancing":              {Group{Group: rebalancing}, true},
 		"rebalancing with commits": {Group{Group: rebalancing, Commits: kafka.Offsets{t0: 1}}, false},
 		"undecodable":              {Group{Group: kafka.Group{Members: []kafka.Member{{Err: errors.New("odd")}}}}, true},
-		"Connect": {Group{Group: kafka.Group{Type: kafka.ClassicGroup, Protocol: "connect",
-			State: "PreparingRebalance"}}, false},
+		"Connect":                  {Group{Group: connect}, false},
 	} {
 		if c.group.HidesTopics() != c.hides {
 			t.Errorf("%s: want %t", name, c.hides)

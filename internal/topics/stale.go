@@ -41,8 +41,9 @@ func checkTopicUnchanged(ctx context.Context, c *cluster.Cluster, planned kafka.
 }
 
 // checkSettingsUnchanged compares the settings that an edit names.
-func checkSettingsUnchanged(ctx context.Context, c *cluster.Cluster, topic kafka.Topic, edit kafka.ConfigEdit,
-	shown map[string]kafka.Setting) error {
+func checkSettingsUnchanged(
+	ctx context.Context, c *cluster.Cluster, topic kafka.Topic, edit kafka.ConfigEdit, shown map[string]kafka.Setting,
+) error {
 	if err := checkTopicUnchanged(ctx, c, topic); err != nil {
 		return err
 	}
