@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -55,4 +56,13 @@ func Files(folders []string) (files []File) {
 		}
 	}
 	return files
+}
+
+// Files lists the checkpoint and metadata files of the log directories.
+func (l Listing) Files() []File {
+	var folders []string
+	for _, dir := range l.Dirs {
+		folders = append(folders, dir.Path)
+	}
+	return Files(slices.Compact(folders))
 }

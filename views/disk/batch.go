@@ -22,7 +22,7 @@ type batchScreen struct {
 	replica  disk.Copy
 	segment  *logreader.Segment
 	position int64
-	content  *diskWatch[batchContent]
+	content  *kit.Watch[batchContent]
 	tabs     kit.Tabs
 	table    ui.Table[batchRecord]
 	pager    ui.Pager
@@ -45,12 +45,12 @@ type batchRecord struct {
 	key, value        ui.Text
 }
 
-const mostBatchRecords = 10_000
+const maxBatchRecords = 10_000
 
 func newBatchScreen(s *kit.Session, c disk.Copy, segment *logreader.Segment, position int64) *batchScreen {
 	return &batchScreen{
 		Session: s, replica: c, segment: segment, position: position, tabs: kit.Tabs{Names: []string{"records", "bytes"}},
-		content: newDiskWatch(s.Shell, func(ctx context.Context, last batchContent) (batchContent, error) {
+		content: poll(s, func(ctx context.Context, last batchContent) (batchContent, error) {
 			if last.batch != nil && last.batch.Outcome != record.StillOpen {
 				return last, nil
 			}
@@ -61,8 +61,8 @@ func newBatchScreen(s *kit.Session, c disk.Copy, segment *logreader.Segment, pos
 			Words: func(r batchRecord) string { return fmt.Sprint(r.offset, " ", r.key, " ", r.value) },
 			Empty: ui.Dim("No records. Compaction leaves such a batch, to remember its producer."),
 			Columns: []ui.Column[batchRecord]{
-				{Title: "OFFSET", Numeric: true, Cell: func(r batchRecord) ui.Text { return diskNumber(r.offset) }},
-				{Title: "TIME", Optional: 1, Cell: func(r batchRecord) ui.Text { return diskTimeCell(r.timestamp) }},
+				{Title: "OFFSET", Numeric: true, Cell: func(r batchRecord) ui.Text { return numberCell(r.offset) }},
+				{Title: "TIME", Optional: 1, Cell: func(r batchRecord) ui.Text { return timeCell(r.timestamp) }},
 				{Title: "HEADERS", Numeric: true, Optional: 2, Cell: func(r batchRecord) ui.Text { return kit.Count(r.headers) }},
 				{Title: "KEY", Shrink: 10, Cell: func(r batchRecord) ui.Text { return r.key }},
 				{Title: "VALUE", Shrink: 28, Cell: func(r batchRecord) ui.Text { return r.value }},
@@ -83,6 +83,7 @@ func readBatchContent(ctx context.Context, c disk.Copy, segment *logreader.Segme
 	return content, err
 }
 
+// take keeps a row for each of the first records of a batch, and counts the rest.
 func (c *batchContent) take(b *logreader.Batch) {
 	c.batch, c.dump = b, batchDump(b)
 	for r, err := range new(record.Decoder).Records(b.Batch) {
@@ -91,10 +92,10 @@ func (c *batchContent) take(b *logreader.Batch) {
 			return
 		}
 		c.total++
-		if c.total > mostBatchRecords {
+		if c.total > maxBatchRecords {
 			continue
 		}
-		row := batchRecord{r.Offset, r.Timestamp, len(r.Headers), diskPreview(r.Key, 40), diskPreview(r.Value, 200)}
+		row := batchRecord{r.Offset, r.Timestamp, len(r.Headers), previewCell(r.Key, 40), previewCell(r.Value, 200)}
 		if control, err := record.ParseControl(r); b.Control && err == nil {
 			row.key, row.value = nil, ui.Accent(control.Type.String()+" marker")
 		}
@@ -103,10 +104,10 @@ func (c *batchContent) take(b *logreader.Batch) {
 }
 
 func (v *batchScreen) Title() string            { return fmt.Sprint("byte ", v.position) }
-func (v *batchScreen) Open(ctx context.Context) { v.content.run(ctx) }
+func (v *batchScreen) Open(ctx context.Context) { v.content.Open(ctx) }
 
 func (v *batchScreen) Update(time.Time) {
-	if v.content.update() {
+	if v.content.Update() {
 		v.table.SetRows(v.content.Value.records)
 	}
 }
@@ -121,7 +122,7 @@ func (v *batchScreen) Actions() []ui.Action {
 	var actions []ui.Action
 	if r, ok := v.table.Selected(); ok && !v.content.Value.batch.Control {
 		actions = append(actions,
-			kit.Do("enter", "record", "open the record, decoded, among its neighbours", func() { browseDisk(v.Session, v.replica, r.offset) }),
+			kit.Do("enter", "record", "open the record, decoded, among its neighbours", func() { browseRecords(v.Session, v.replica, r.offset) }),
 			kit.Do("w", "walk", "find this record through the indexes, step by step", func() { v.Shell.Push(newWalkScreen(v.Session, v.replica, walkToOffset(r.offset))) }))
 	}
 	return slices.Concat(actions, v.tabs.Actions(), v.table.Actions(v.Shell))
@@ -133,7 +134,7 @@ func (v *batchScreen) Render(width, height int) []ui.Text {
 	if b := content.batch; b != nil {
 		title = ui.Facts(title, ui.Plain(human.Plural(content.total, "record")), ui.Plain(human.Bytes(b.Size)), batchKind(b))
 	}
-	head := append(title.Wrap(width), kit.FeedNotice(width, v.content.Snapshot)...)
+	head := append(title.Wrap(width), v.content.Notice(width)...)
 	if content.problem != nil {
 		head = append(head, ui.Alert(width, themes.Bad, content.problem.Error())...)
 	}

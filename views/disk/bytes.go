@@ -33,7 +33,7 @@ func batchLayout(b *logreader.Batch) []byteField {
 	if b.Magic < 2 {
 		fields := []byteField{{8, "offset", fmt.Sprint(b.LastOffset)}, length, crc, format, {1, "attributes", batchAttributes(b)}}
 		if b.Magic == 1 {
-			fields = append(fields, byteField{8, "time", diskTime(b.MaxTimestamp)})
+			fields = append(fields, byteField{8, "time", timeText(b.MaxTimestamp)})
 		}
 		return fields
 	}
@@ -44,7 +44,7 @@ func batchLayout(b *logreader.Batch) []byteField {
 	return []byteField{
 		{8, "base offset", fmt.Sprint(b.BaseOffset)}, length, {4, "leader epoch", fmt.Sprint(b.LeaderEpoch)}, format, crc,
 		{2, "attributes", batchAttributes(b)}, {4, "last offset", fmt.Sprintf("+%d = %d", b.LastOffset-b.BaseOffset, b.LastOffset)},
-		{8, firstTime, diskTime(b.BaseTimestamp)}, {8, "latest time", diskTime(b.MaxTimestamp)},
+		{8, firstTime, timeText(b.BaseTimestamp)}, {8, "latest time", timeText(b.MaxTimestamp)},
 		{8, "producer id", fmt.Sprint(b.ProducerID)}, {2, "producer epoch", fmt.Sprint(b.ProducerEpoch)},
 		{4, "first sequence", fmt.Sprint(b.BaseSequence)}, {4, "records", fmt.Sprint(b.Count)},
 	}

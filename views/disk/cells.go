@@ -15,30 +15,30 @@ import (
 	"kwhere/views/kit"
 )
 
-// diskNumber has no commas, so that it reads as in file names and in Kafka's own tools. Kafka's -1 is left out.
-func diskNumber[N human.Integer](n N) ui.Text {
+// numberCell has no commas, so that it reads as in file names and in Kafka's own tools. Kafka's -1 is left out.
+func numberCell[N human.Integer](n N) ui.Text {
 	if int64(n) < 0 {
 		return nil
 	}
 	return ui.Plain(strconv.FormatInt(int64(n), 10))
 }
 
-func diskTime(ms int64) string {
+func timeText(ms int64) string {
 	if ms == record.NoTimestamp {
 		return "none"
 	}
 	return when.Format(time.UnixMilli(ms))
 }
 
-// diskTimeCell leaves the zone out, for room.
-func diskTimeCell(ms int64) ui.Text {
+// timeCell leaves the zone out, for room.
+func timeCell(ms int64) ui.Text {
 	if ms == record.NoTimestamp {
 		return ui.Dim("none")
 	}
-	return ui.Plain(time.UnixMilli(ms).Format("2006-01-02 15:04:05.000"))
+	return ui.Plain(human.TimestampCell(ms))
 }
 
-func diskAge(written time.Time) ui.Text {
+func ageCell(written time.Time) ui.Text {
 	switch age := time.Since(written); {
 	case written.IsZero():
 		return kit.Missing(nil)
@@ -49,7 +49,7 @@ func diskAge(written time.Time) ui.Text {
 	}
 }
 
-func diskPreview(data []byte, width int) ui.Text {
+func previewCell(data []byte, width int) ui.Text {
 	if len(data) == 0 {
 		return ui.Dim(serde.Detect(data).Preview(width))
 	}
@@ -93,7 +93,7 @@ func batchKind(b *logreader.Batch) ui.Text {
 	return ui.Join(ui.Space(1), kind, format, codec)
 }
 
-func diskFindingRole(f *logreader.Finding) themes.Role {
+func findingRole(f *logreader.Finding) themes.Role {
 	if f.Damage() {
 		return themes.Bad
 	}

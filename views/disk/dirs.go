@@ -19,8 +19,8 @@ func needsLogDir(s *kit.Session) string {
 	return ""
 }
 
-// diskRole says what the copy is to the connected cluster, if there is one.
-func diskRole(s *kit.Session, c disk.Copy) disk.Role {
+// roleOf says what the copy is to the connected cluster, if there is one.
+func roleOf(s *kit.Session, c disk.Copy) disk.Role {
 	if s.Live == nil {
 		return c.Role("", nil)
 	}
@@ -32,28 +32,28 @@ func diskRole(s *kit.Session, c disk.Copy) disk.Role {
 	return c.Role(state.Value.ClusterID, &p)
 }
 
-func diskRoleText(role disk.Role) ui.Text {
+func roleText(role disk.Role) ui.Text {
 	if role == disk.Leader || role == disk.Follower {
 		return ui.Dim(string(role))
 	}
 	return ui.Warning(string(role))
 }
 
-// diskOwner says whose copy it is.
-func diskOwner(s *kit.Session, c disk.Copy) ui.Text {
+// ownerText says whose copy it is.
+func ownerText(s *kit.Session, c disk.Copy) ui.Text {
 	var broker ui.Text
 	if c.Dir.BrokerID >= 0 {
 		broker = ui.Dim(fmt.Sprint("broker ", c.Dir.BrokerID))
 	}
-	return ui.Join(ui.Dim(", "), broker, diskRoleText(diskRole(s, c)))
+	return ui.Join(ui.Dim(", "), broker, roleText(roleOf(s, c)))
 }
 
-// withDiskCopy finds a copy of the subject's partition, or of its topic's first:
+// withCopy finds a copy of the subject's partition, or of its topic's first:
 // the one at logPath, or else the most trusted.
-func withDiskCopy(s *kit.Session, about kit.Topic, logPath string, found func(disk.Copy)) {
+func withCopy(s *kit.Session, about kit.Topic, logPath string, found func(disk.Copy)) {
 	from, paths := s.Shell.Top(), s.Settings.LogDirs
 	ui.Await(s.Ctx, s.Shell, func(context.Context) (disk.Listing, error) { return disk.List(paths), nil }, func(d disk.Listing, _ error) {
-		copies, name := d.OfTopic(about.Name, func(c disk.Copy) disk.Role { return diskRole(s, c) }), about.Name
+		copies, name := d.OfTopic(about.Name, func(c disk.Copy) disk.Role { return roleOf(s, c) }), about.Name
 		if about.Partition != nil {
 			name = fmt.Sprintf("%s-%d", about.Name, *about.Partition)
 			copies = slices.DeleteFunc(copies, func(c disk.Copy) bool { return c.Partition != *about.Partition })

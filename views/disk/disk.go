@@ -15,40 +15,44 @@ import (
 	"kwhere/views/kit"
 )
 
-func openDisk(s *kit.Session, _ kit.TopLevel) {
-	s.Shell.Reset(kit.Keep(s, "disk", func() *diskScreen { return newDiskScreen(s) }))
+func openDirs(s *kit.Session, _ kit.TopLevel) {
+	s.Shell.Reset(kit.Keep(s, "disk", func() *dirsScreen { return newDirsScreen(s) }))
 }
 
 func openSegments(s *kit.Session, about kit.Topic) {
-	withDiskCopy(s, about, "", func(c disk.Copy) { s.Shell.Push(newSegmentsScreen(s, c)) })
+	withCopy(s, about, "", func(c disk.Copy) { s.Shell.Push(newSegmentsScreen(s, c)) })
 }
 
-// diskScreen lists the partitions of every log directory.
-type diskScreen struct {
+// dirsScreen lists the partitions of every log directory.
+type dirsScreen struct {
 	*kit.Session
-	dirs *diskWatch[disk.Listing]
-	// usage is by path. It takes a look into every partition, so it comes later.
-	usage *diskWatch[map[string]disk.Usage]
+	dirs *kit.Watch[logDirs]
+	// usage is by path. It has to list every partition, so it comes later.
+	usage *kit.Watch[map[string]disk.Usage]
 	tabs  kit.Tabs
 	table ui.Table[disk.Copy]
-	files *diskFiles
+	files *filesTab
 }
 
-func newDiskScreen(s *kit.Session) *diskScreen {
-	v := &diskScreen{Session: s, dirs: watchDiskDirs(s), tabs: kit.Tabs{Names: []string{"partitions", "checkpoints"}}}
+// logDirs are the partitions and the checkpoint files of the log directories.
+type logDirs struct {
+	disk.Listing
+	files []disk.File
+}
+
+func newDirsScreen(s *kit.Session) *dirsScreen {
+	v := &dirsScreen{Session: s, files: newFilesTab(s), tabs: kit.Tabs{Names: []string{"partitions", "checkpoints"}}}
 	paths := s.Settings.LogDirs
-	v.usage = newDiskWatch(s.Shell, func(ctx context.Context, _ map[string]disk.Usage) (map[string]disk.Usage, error) {
+	v.usage = poll(s, func(ctx context.Context, _ map[string]disk.Usage) (map[string]disk.Usage, error) {
 		return disk.Measure(ctx, disk.List(paths).Copies)
 	})
-	v.files = newDiskFiles(s, func() (folders []string) {
-		for _, dir := range v.dirs.feed.Latest().Value.Dirs {
-			folders = append(folders, dir.Path)
-		}
-		return slices.Compact(folders)
+	v.dirs = poll(s, func(context.Context, logDirs) (logDirs, error) {
+		listing := disk.List(paths)
+		return logDirs{listing, listing.Files()}, nil
 	})
 	v.table = ui.Table[disk.Copy]{
 		ID:      func(c disk.Copy) string { return c.Path },
-		Words:   func(c disk.Copy) string { return c.Folder + " " + diskOwner(s, c).String() },
+		Words:   func(c disk.Copy) string { return c.Folder + " " + ownerText(s, c).String() },
 		Problem: func(c disk.Copy) bool { return v.usage.Value[c.Path].Err != nil || c.State != logreader.Current },
 		Empty:   ui.Dim("No partitions here yet."),
 		Columns: v.columns(),
@@ -56,7 +60,7 @@ func newDiskScreen(s *kit.Session) *diskScreen {
 	return v
 }
 
-func (v *diskScreen) columns() []ui.Column[disk.Copy] {
+func (v *dirsScreen) columns() []ui.Column[disk.Copy] {
 	usage := func(c disk.Copy) disk.Usage { return v.usage.Value[c.Path] }
 	measured := func(cell func(disk.Usage) ui.Text) func(disk.Copy) ui.Text {
 		return func(c disk.Copy) ui.Text {
@@ -69,12 +73,12 @@ func (v *diskScreen) columns() []ui.Column[disk.Copy] {
 	}
 	// A column that no file fills stays out.
 	stored := func(title string, optional int, value func(disk.Copy) int64) ui.Column[disk.Copy] {
-		return ui.Column[disk.Copy]{Title: title, Numeric: true, Optional: optional, Cell: func(c disk.Copy) ui.Text { return diskNumber(value(c)) }}
+		return ui.Column[disk.Copy]{Title: title, Numeric: true, Optional: optional, Cell: func(c disk.Copy) ui.Text { return numberCell(value(c)) }}
 	}
 	return []ui.Column[disk.Copy]{
 		{Title: "PARTITION", Shrink: 22, Names: true, Cell: func(c disk.Copy) ui.Text { return ui.Plain(c.Folder) }},
 		stored("BROKER", 1, func(c disk.Copy) int64 { return int64(c.Dir.BrokerID) }),
-		{Title: "ROLE", Optional: 2, Cell: func(c disk.Copy) ui.Text { return diskRoleText(diskRole(v.Session, c)) }},
+		{Title: "ROLE", Optional: 2, Cell: func(c disk.Copy) ui.Text { return roleText(roleOf(v.Session, c)) }},
 		{Title: "SIZE", Numeric: true, Cell: measured(func(u disk.Usage) ui.Text { return ui.Plain(human.Bytes(u.Size)) }),
 			Compare: ui.By(func(c disk.Copy) int64 { return usage(c).Size })},
 		{Title: "SEGMENTS", Numeric: true, Cell: measured(func(u disk.Usage) ui.Text { return kit.Count(u.Segments) }),
@@ -83,33 +87,31 @@ func (v *diskScreen) columns() []ui.Column[disk.Copy] {
 		stored("CLEANED", 7, func(c disk.Copy) int64 { return c.CleanerOffset }),
 		stored("RECOVERY", 5, func(c disk.Copy) int64 { return c.RecoveryPoint }),
 		stored("WATERMARK", 3, func(c disk.Copy) int64 { return c.HighWatermark }),
-		{Title: "WRITTEN", Numeric: true, Optional: 4, Cell: func(c disk.Copy) ui.Text { return diskAge(usage(c).Written) },
+		{Title: "WRITTEN", Numeric: true, Optional: 4, Cell: func(c disk.Copy) ui.Text { return ageCell(usage(c).Written) },
 			Compare: ui.By(func(c disk.Copy) int64 { return usage(c).Written.UnixMilli() })},
 	}
 }
 
-func (v *diskScreen) Title() string { return "disk" }
+func (v *dirsScreen) Title() string { return "disk" }
 
-func (v *diskScreen) Open(ctx context.Context) {
-	v.dirs.run(ctx)
-	v.usage.run(ctx)
-	v.files.list.run(ctx)
+func (v *dirsScreen) Open(ctx context.Context) {
+	v.dirs.Open(ctx)
+	v.usage.Open(ctx)
 }
 
-func (v *diskScreen) Update(time.Time) {
+func (v *dirsScreen) Update(time.Time) {
 	first := !v.dirs.Loaded()
-	if listed, measured := v.dirs.update(), v.usage.update(); listed || measured {
+	if (kit.Watches{v.dirs, v.usage}).Update() {
 		v.table.SetRows(v.dirs.Value.Copies)
+		v.files.table.SetRows(v.dirs.Value.files)
 	}
-	v.files.update()
 	if first && v.dirs.Loaded() {
-		v.files.list.feed.Refresh()
 		v.enterOnlyCopy()
 	}
 }
 
 // enterOnlyCopy goes to the partition that --log-dir named in place of a log directory.
-func (v *diskScreen) enterOnlyCopy() {
+func (v *dirsScreen) enterOnlyCopy() {
 	if copies := v.dirs.Value.Copies; len(copies) == 1 && len(v.Settings.LogDirs) == 1 {
 		if given, _ := filepath.Abs(v.Settings.LogDirs[0]); given == copies[0].Path {
 			v.Shell.Push(newSegmentsScreen(v.Session, copies[0]))
@@ -117,7 +119,7 @@ func (v *diskScreen) enterOnlyCopy() {
 	}
 }
 
-func (v *diskScreen) Actions() []ui.Action {
+func (v *dirsScreen) Actions() []ui.Action {
 	if v.tabs.Current == 1 {
 		return slices.Concat(v.files.actions(), v.tabs.Actions())
 	}
@@ -127,7 +129,7 @@ func (v *diskScreen) Actions() []ui.Action {
 	}
 	open := kit.Do("enter", "open", "show the partition's segments", func() { v.Shell.Push(newSegmentsScreen(v.Session, c)) })
 	verifyAll := kit.Quiet(kit.Do("V", "verify all", "verify every partition of every log directory", func() {
-		v.Shell.Push(newVerifyScreen(v.Session, v.dirs.Value, false))
+		v.Shell.Push(newVerifyScreen(v.Session, v.dirs.Value.Listing, false))
 	}))
 	return slices.Concat([]ui.Action{open}, copyActions(v.Session, c), v.tabs.Actions(), []ui.Action{verifyAll}, v.table.Actions(v.Shell))
 }
@@ -136,14 +138,14 @@ func (v *diskScreen) Actions() []ui.Action {
 func copyActions(s *kit.Session, c disk.Copy) []ui.Action {
 	return []ui.Action{
 		kit.Do("w", "walk", "find an offset or a time through the indexes, step by step", func() { askWalk(s, c, s.Shell.Push) }),
-		kit.Do("m", "records", "browse and search the records in these files", func() { browseDisk(s, c, -1) }),
+		kit.Do("m", "records", "browse and search the records in these files", func() { browseRecords(s, c, -1) }),
 		kit.Do("v", "verify", "check the checksums, the order of offsets and the indexes", func() { s.Shell.Push(newVerifyScreen(s, disk.Only(c), false)) }),
 	}
 }
 
-func (v *diskScreen) Render(width, height int) []ui.Text {
+func (v *dirsScreen) Render(width, height int) []ui.Text {
 	d := v.dirs.Value
-	head := kit.FeedNotice(width, v.dirs.Snapshot)
+	head := v.dirs.Notice(width)
 	for _, problem := range d.Problems {
 		head = append(head, ui.Alert(width, themes.Bad, problem.Error())...)
 	}
@@ -156,7 +158,7 @@ func (v *diskScreen) Render(width, height int) []ui.Text {
 	return kit.WithHeaderAndFooter(append(head, v.tabs.Render(width, v.totals())), width, height, v.table.Render, v.detail(width))
 }
 
-func (v *diskScreen) totals() ui.Text {
+func (v *dirsScreen) totals() ui.Text {
 	var size int64
 	for _, usage := range v.usage.Value {
 		size += usage.Size
@@ -169,7 +171,7 @@ func (v *diskScreen) totals() ui.Text {
 }
 
 // detail describes the directory of the row under the cursor.
-func (v *diskScreen) detail(width int) []ui.Text {
+func (v *dirsScreen) detail(width int) []ui.Text {
 	c, ok := v.table.Selected()
 	if !ok {
 		return nil
@@ -203,8 +205,8 @@ func checkpointFacts(c disk.Copy) ui.Text {
 	return facts
 }
 
-// browseDisk opens the record screen on a partition's files, at an offset or, with -1, on the newest.
-func browseDisk(s *kit.Session, c disk.Copy, offset int64) {
+// browseRecords opens the record screen on a partition's files, at an offset or, with -1, on the newest.
+func browseRecords(s *kit.Session, c disk.Copy, offset int64) {
 	type opened struct {
 		log    *disk.Log
 		absent []error

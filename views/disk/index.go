@@ -1,10 +1,7 @@
 package disk
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"kwhere/internal/disk"
@@ -36,7 +33,7 @@ var indexKinds = []indexKind{
 		about: "Up to an entry's offset, no record of the segment is later than its time.",
 		empty: "No entries: a broker adds them with those of the .index, and when the segment rolls.",
 		columns: []ui.Column[disk.IndexEntry]{
-			{Title: "TIME", Cell: func(e disk.IndexEntry) ui.Text { return ui.Plain(diskTime(e.Timestamp)) }},
+			{Title: "TIME", Cell: func(e disk.IndexEntry) ui.Text { return ui.Plain(timeText(e.Timestamp)) }},
 			indexColumn("UNIX MS", func(e disk.IndexEntry) int64 { return e.Timestamp }),
 			indexColumn("OFFSET", func(e disk.IndexEntry) int64 { return e.Offset }),
 		},
@@ -64,33 +61,9 @@ func indexColumn(title string, value func(disk.IndexEntry) int64) ui.Column[disk
 	return ui.Column[disk.IndexEntry]{Title: title, Numeric: true, Cell: func(e disk.IndexEntry) ui.Text { return ui.Plain(fmt.Sprint(value(e))) }}
 }
 
-func newIndexPages(shell *ui.Shell, segment *logreader.Segment, kind indexKind) *diskPages[disk.IndexEntry] {
-	read := func(from int64, n int) ([]disk.IndexEntry, int64, error) {
-		entries, total, err := kind.Read(segment, from, n)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = errors.New(kind.absent)
-		}
-		return entries, total, err
-	}
-	return &diskPages[disk.IndexEntry]{
-		shell: shell, key: func(e disk.IndexEntry) int64 { return e.Number },
-		from: func(_ context.Context, number int64, n int) ([]disk.IndexEntry, error) {
-			entries, _, err := read(number, n)
-			return entries, err
-		},
-		before: func(_ context.Context, number int64, n int) ([]disk.IndexEntry, error) {
-			_, total, err := read(0, 0)
-			if err != nil {
-				return nil, err
-			}
-			end := min(number, total)
-			entries, _, err := read(max(end-int64(n), 0), int(min(end, int64(n))))
-			return entries, err
-		},
-		table: ui.Table[disk.IndexEntry]{
-			ID:      func(e disk.IndexEntry) string { return fmt.Sprint(e.Number, e.Offset) },
-			Empty:   ui.Dim(kind.empty),
-			Columns: append([]ui.Column[disk.IndexEntry]{indexColumn("ENTRY", func(e disk.IndexEntry) int64 { return e.Number })}, kind.columns...),
-		},
-	}
+func newIndexTable(shell *ui.Shell, segment *logreader.Segment, kind indexKind) *pagedTable[disk.IndexEntry] {
+	number := indexColumn("ENTRY", func(e disk.IndexEntry) int64 { return e.Number })
+	table := newPagedTable(shell, kind.Pager(segment), kind.empty, append([]ui.Column[disk.IndexEntry]{number}, kind.columns...))
+	table.ifMissing = kind.absent
+	return table
 }

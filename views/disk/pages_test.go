@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"kwhere/internal/config"
+	"kwhere/internal/disk"
 	"kwhere/kafka/record"
 	"kwhere/views/kit"
 	"kwhere/views/kit/kittest"
@@ -36,22 +37,22 @@ func logOf(t *testing.T, batches int64) string {
 	return folder
 }
 
-func TestDiskPagesThroughASegmentInBoundedMemory(t *testing.T) {
-	const batches = 2 * diskKeptRows
-	screen, s := kittest.Open(t, config.Settings{LogDirs: []string{logOf(t, batches)}}, Links, func(s *kit.Session) { openDisk(s, kit.TopLevel{}) })
+func TestPagingThroughASegmentInBoundedMemory(t *testing.T) {
+	const batches = 2 * disk.MaxPagerRows
+	screen, s := kittest.Open(t, config.Settings{LogDirs: []string{logOf(t, batches)}}, Links, func(s *kit.Session) { openDirs(s, kit.TopLevel{}) })
 	screen.WaitFor("1 segment")
 	screen.Press("enter")
 	screen.WaitFor("▸ 0 0 1")
 	pages := s.Shell.Top().(*segmentScreen).batches
 	turnUntil := func(key string, offset int) {
 		screen.WaitUntil(fmt.Sprint("offset ", offset), func(string) bool {
-			for i, span := range pages.rows {
-				if span.Start != pages.rows[0].Start+int64(i)*batchSize || i > diskKeptRows {
-					t.Fatalf("row %d of %d starts at byte %d", i, len(pages.rows), span.Start)
+			for i, span := range pages.Rows {
+				if span.Start != pages.Rows[0].Start+int64(i)*batchSize || i > disk.MaxPagerRows {
+					t.Fatalf("row %d of %d starts at byte %d", i, len(pages.Rows), span.Start)
 				}
 			}
 			screen.Press(key)
-			span, _ := pages.selected()
+			span, _ := pages.Selected()
 			return span.Batch.BaseOffset == int64(offset)
 		})
 	}

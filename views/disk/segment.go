@@ -19,20 +19,22 @@ type segmentScreen struct {
 	*kit.Session
 	replica disk.Copy
 	segment *logreader.Segment
-	listing *diskWatch[*logreader.Log]
+	listing *kit.Watch[*logreader.Log]
 	tabs    kit.Tabs
-	batches *diskPages[logreader.Span]
+	batches *pagedTable[logreader.Span]
 	// indexes are the tabs after the first, in the order of indexKinds.
-	indexes []*diskPages[disk.IndexEntry]
+	indexes []*pagedTable[disk.IndexEntry]
+	// ctx lasts while the screen is in view.
+	ctx context.Context
 }
 
 func newSegmentScreen(s *kit.Session, c disk.Copy, segment *logreader.Segment) *segmentScreen {
 	v := &segmentScreen{
-		Session: s, replica: c, segment: segment, tabs: kit.Tabs{Names: []string{"batches"}}, batches: newBatchPages(s.Shell, segment),
-		listing: newDiskWatch(s.Shell, func(context.Context, *logreader.Log) (*logreader.Log, error) { return logreader.Open(c.Path) }),
+		Session: s, replica: c, segment: segment, tabs: kit.Tabs{Names: []string{"batches"}}, batches: newBatchTable(s.Shell, segment),
+		listing: poll(s, func(context.Context, *logreader.Log) (*logreader.Log, error) { return logreader.Open(c.Path) }),
 	}
 	for _, kind := range indexKinds {
-		v.tabs.Names, v.indexes = append(v.tabs.Names, kind.Suffix), append(v.indexes, newIndexPages(s.Shell, segment, kind))
+		v.tabs.Names, v.indexes = append(v.tabs.Names, kind.Suffix), append(v.indexes, newIndexTable(s.Shell, segment, kind))
 	}
 	return v
 }
@@ -41,14 +43,14 @@ func newSegmentScreen(s *kit.Session, c disk.Copy, segment *logreader.Segment) *
 func (v *segmentScreen) at(path string, position int64) *segmentScreen {
 	if i := indexKindOf(path); i >= 0 {
 		v.tabs.Current = i + 1
-		v.indexes[i].jump(position / indexKinds[i].EntrySize)
+		v.indexes[i].Jump(position / indexKinds[i].EntrySize)
 	} else {
-		v.batches.jump(position)
+		v.batches.Jump(position)
 	}
 	return v
 }
 
-func newBatchPages(shell *ui.Shell, segment *logreader.Segment) *diskPages[logreader.Span] {
+func newBatchTable(shell *ui.Shell, segment *logreader.Segment) *pagedTable[logreader.Span] {
 	ofBatch := func(cell func(*logreader.Batch) ui.Text) func(logreader.Span) ui.Text {
 		return func(span logreader.Span) ui.Text {
 			if span.Batch == nil {
@@ -57,31 +59,17 @@ func newBatchPages(shell *ui.Shell, segment *logreader.Segment) *diskPages[logre
 			return cell(span.Batch)
 		}
 	}
-	return &diskPages[logreader.Span]{
-		shell: shell, from: segment.SpansFrom, before: segment.SpansBefore, key: func(span logreader.Span) int64 { return span.Start },
-		table: ui.Table[logreader.Span]{
-			ID:    spanID,
-			Empty: ui.Dim("The segment is empty."),
-			Columns: []ui.Column[logreader.Span]{
-				{Title: "BYTE", Numeric: true, Cell: func(span logreader.Span) ui.Text { return diskNumber(span.Start) }},
-				{Title: "OFFSETS", Numeric: true, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return ui.Plain(storedOffsets(b)) })},
-				{Title: "RECORDS", Numeric: true, Optional: 2, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return diskNumber(b.Count) })},
-				{Title: "SIZE", Numeric: true, Cell: func(span logreader.Span) ui.Text { return ui.Plain(human.Bytes(span.End - span.Start)) }},
-				{Title: "LATEST TIME", Optional: 1, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return diskTimeCell(b.MaxTimestamp) })},
-				{Title: "PRODUCER", Numeric: true, Optional: 3, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return diskNumber(b.ProducerID) })},
-				{Title: "SEQUENCE", Numeric: true, Optional: 4, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return diskNumber(b.BaseSequence) })},
-				{Title: "LEADER EPOCH", Numeric: true, Optional: 5, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return diskNumber(b.LeaderEpoch) })},
-				{Title: "KIND", Shrink: 13, Cell: spanKind},
-			},
-		},
-	}
-}
-
-func spanID(span logreader.Span) string {
-	if span.Batch == nil {
-		return fmt.Sprint(span.Start)
-	}
-	return fmt.Sprint(span.Start, span.Batch.CRC)
+	return newPagedTable(shell, disk.BatchPager(segment), "The segment is empty.", []ui.Column[logreader.Span]{
+		{Title: "BYTE", Numeric: true, Cell: func(span logreader.Span) ui.Text { return numberCell(span.Start) }},
+		{Title: "OFFSETS", Numeric: true, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return ui.Plain(storedOffsets(b)) })},
+		{Title: "RECORDS", Numeric: true, Optional: 2, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.Count) })},
+		{Title: "SIZE", Numeric: true, Cell: func(span logreader.Span) ui.Text { return ui.Plain(human.Bytes(span.End - span.Start)) }},
+		{Title: "LATEST TIME", Optional: 1, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return timeCell(b.MaxTimestamp) })},
+		{Title: "PRODUCER", Numeric: true, Optional: 3, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.ProducerID) })},
+		{Title: "SEQUENCE", Numeric: true, Optional: 4, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.BaseSequence) })},
+		{Title: "LEADER EPOCH", Numeric: true, Optional: 5, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.LeaderEpoch) })},
+		{Title: "KIND", Shrink: 13, Cell: spanKind},
+	})
 }
 
 func spanKind(span logreader.Span) ui.Text {
@@ -98,11 +86,8 @@ func spanKind(span logreader.Span) ui.Text {
 func (v *segmentScreen) Title() string { return fmt.Sprint("segment ", v.segment.BaseOffset) }
 
 func (v *segmentScreen) Open(ctx context.Context) {
-	v.listing.run(ctx)
-	v.batches.open(ctx)
-	for _, pages := range v.indexes {
-		pages.open(ctx)
-	}
+	v.ctx = ctx
+	v.listing.Open(ctx)
 }
 
 // neighbour returns the segment so many after this one, or nil if either is not listed.
@@ -119,30 +104,31 @@ func (v *segmentScreen) neighbour(step int) *logreader.Segment {
 }
 
 func (v *segmentScreen) Update(now time.Time) {
-	if v.listing.update() {
+	if v.listing.Update() {
 		v.takeListing()
 	}
 	if v.tabs.Current == 0 {
-		v.batches.update(now)
+		v.batches.Update(v.ctx, now)
 	} else {
-		v.indexes[v.tabs.Current-1].update(now)
+		v.indexes[v.tabs.Current-1].Update(v.ctx, now)
 	}
 }
 
+// takeListing notices that the segment has shrunk, so that its rows must be read again, or that the broker has rolled it.
 func (v *segmentScreen) takeListing() {
 	listed := v.neighbour(0)
 	if listed == nil {
 		return
 	}
-	if listed.Size < v.segment.Size { // truncated or compacted, so the rows at hand are of another file
-		if span, ok := v.batches.selected(); ok && !v.batches.following {
-			v.batches.jump(span.Start)
+	if listed.Size < v.segment.Size { // truncated or compacted
+		if span, ok := v.batches.Selected(); ok && !v.batches.Following {
+			v.batches.Jump(span.Start)
 		}
 		for _, pages := range v.indexes {
-			pages.jump(0)
+			pages.Jump(0)
 		}
 	}
-	if v.batches.following && v.tabs.Current == 0 && v.segment.Active && !listed.Active {
+	if v.batches.Following && v.tabs.Current == 0 && v.segment.Active && !listed.Active {
 		v.Shell.Notify(ui.Dim("the broker has rolled a new segment: n goes there"))
 	}
 	v.segment = listed
@@ -152,13 +138,13 @@ func (v *segmentScreen) Actions() []ui.Action {
 	open, movement := v.openAction()
 	actions := slices.Concat(open, v.tabs.Actions(), []ui.Action{
 		kit.Do("w", "walk", "find an offset or a time through the indexes, step by step", func() { askWalk(v.Session, v.replica, v.Shell.Push) }),
-		kit.Do("m", "records", "browse and search the records from here on", func() { browseDisk(v.Session, v.replica, v.offsetInView()) }),
+		kit.Do("m", "records", "browse and search the records from here on", func() { browseRecords(v.Session, v.replica, v.offsetInView()) }),
 	})
 	if next := v.neighbour(1); next != nil {
-		actions = append(actions, kit.Do("n", "next", "show the next segment", func() { v.SwitchTo(next) }))
+		actions = append(actions, kit.Do("n", "next", "show the next segment", func() { v.showSegment(next) }))
 	}
 	if previous := v.neighbour(-1); previous != nil {
-		actions = append(actions, kit.Quiet(kit.Do("p", "previous", "show the previous segment", func() { v.SwitchTo(previous) })))
+		actions = append(actions, kit.Quiet(kit.Do("p", "previous", "show the previous segment", func() { v.showSegment(previous) })))
 	}
 	alone := v.replica
 	alone.Path = v.segment.Path
@@ -168,14 +154,14 @@ func (v *segmentScreen) Actions() []ui.Action {
 	}, movement)
 }
 
-func (v *segmentScreen) SwitchTo(segment *logreader.Segment) {
+func (v *segmentScreen) showSegment(segment *logreader.Segment) {
 	next := newSegmentScreen(v.Session, v.replica, segment)
 	next.tabs.Current = v.tabs.Current
 	v.Shell.Replace(next)
 }
 
 func (v *segmentScreen) offsetInView() int64 {
-	if span, ok := v.batches.selected(); ok && span.Batch != nil && v.tabs.Current == 0 {
+	if span, ok := v.batches.Selected(); ok && span.Batch != nil && v.tabs.Current == 0 {
 		if span.Batch.BaseOffset < 0 {
 			return span.Batch.LastOffset
 		}
@@ -188,22 +174,22 @@ func (v *segmentScreen) offsetInView() int64 {
 func (v *segmentScreen) openAction() (open, movement []ui.Action) {
 	if v.tabs.Current > 0 {
 		pages := v.indexes[v.tabs.Current-1]
-		if entry, ok := pages.selected(); ok {
+		if entry, ok := pages.Selected(); ok {
 			open = append(open, kit.Do("enter", "batch", "open the batch that the entry points at", func() { v.follow(entry) }))
 		}
-		return open, pages.movement()
+		return open, pages.movement(v.ctx)
 	}
-	if span, ok := v.batches.selected(); ok {
+	if span, ok := v.batches.Selected(); ok {
 		open = append(open, kit.Do("enter", "open", "show the header, the records and the bytes", func() {
 			v.Shell.Push(newBatchScreen(v.Session, v.replica, v.segment, span.Start))
 		}))
 	}
-	return open, v.batches.movement()
+	return open, v.batches.movement(v.ctx)
 }
 
 func (v *segmentScreen) follow(entry disk.IndexEntry) {
 	segment := v.segment
-	ui.Await(v.batches.shown, v.Shell, func(ctx context.Context) (int64, error) { return entry.Locate(ctx, segment) }, func(position int64, err error) {
+	ui.Await(v.ctx, v.Shell, func(ctx context.Context) (int64, error) { return entry.Locate(ctx, segment) }, func(position int64, err error) {
 		if err != nil {
 			v.Shell.Fail(err)
 			return
@@ -214,15 +200,15 @@ func (v *segmentScreen) follow(entry disk.IndexEntry) {
 
 func (v *segmentScreen) Render(width, height int) []ui.Text {
 	head := ui.Facts(ui.Cat(ui.Plain(v.replica.Folder+"/"), segmentName(v.segment.Name(), themes.Strong)),
-		diskOwner(v.Session, v.replica), ui.Plain(human.Bytes(v.segment.Size)), segmentState(v.segment)).Wrap(width)
+		ownerText(v.Session, v.replica), ui.Plain(human.Bytes(v.segment.Size)), segmentState(v.segment)).Wrap(width)
 	if v.listing.Stale {
-		head = append(head, kit.FeedNotice(width, v.listing.Snapshot)...)
+		head = append(head, v.listing.Notice(width)...)
 	} else if v.listing.Loaded() && v.neighbour(0) == nil {
 		head = append(head, ui.Alert(width, themes.Warning, "this segment has been deleted, as retention and compaction do")...)
 	}
-	draw, following, note := v.batches.render, v.batches.following, v.spanNote(width)
+	draw, following, note := v.batches.render, v.batches.Following, v.spanNote(width)
 	if i := v.tabs.Current - 1; i >= 0 {
-		draw, following = v.indexes[i].render, v.indexes[i].following
+		draw, following = v.indexes[i].render, v.indexes[i].Following
 		note = append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Paragraph(width, themes.Dim, indexKinds[i].about)...)
 	}
 	var remark ui.Text
@@ -234,7 +220,7 @@ func (v *segmentScreen) Render(width, height int) []ui.Text {
 
 // spanNote shows where in the file the cursor is, and what is wrong there.
 func (v *segmentScreen) spanNote(width int) []ui.Text {
-	span, ok := v.batches.selected()
+	span, ok := v.batches.Selected()
 	if !ok {
 		return nil
 	}
@@ -242,5 +228,5 @@ func (v *segmentScreen) spanNote(width int) []ui.Text {
 	if span.Finding == nil {
 		return []ui.Text{place.draw(width)}
 	}
-	return append(ui.Alert(width, diskFindingRole(span.Finding), span.Finding.Error()), place.draw(width))
+	return append(ui.Alert(width, findingRole(span.Finding), span.Finding.Error()), place.draw(width))
 }

@@ -17,19 +17,20 @@ import (
 // segmentsScreen lists the segments of one copy of a partition.
 type segmentsScreen struct {
 	*kit.Session
-	replica disk.Copy
-	log     *diskWatch[diskLog]
-	dirs    *diskWatch[disk.Listing]
+	replica     disk.Copy
+	log         *kit.Watch[openedLog]
+	dirs        *kit.Watch[disk.Listing]
+	checkpoints *kit.Watch[[]disk.File]
 	// siblings are the topic's copies, this one among them.
 	siblings []disk.Copy
 	tabs     kit.Tabs
 	table    ui.Table[segmentRow]
-	files    *diskFiles
+	files    *filesTab
 	largest  int64
 }
 
-// diskLog is a listing, and the offset after its last record: -1 if that could not be read.
-type diskLog struct {
+// openedLog is a copy's segments, and the offset after its last record: -1 if that could not be read.
+type openedLog struct {
 	*disk.Log
 	end int64
 }
@@ -40,20 +41,21 @@ type segmentRow struct {
 	end int64
 }
 
-func readDiskLog(ctx context.Context, c disk.Copy) (diskLog, error) {
+func openLog(ctx context.Context, c disk.Copy) (openedLog, error) {
 	log, err := c.Open(ctx)
 	if err != nil {
-		return diskLog{}, err
+		return openedLog{}, err
 	}
-	return diskLog{log, log.End(ctx)}, nil
+	return openedLog{log, log.End(ctx)}, nil
 }
 
 func newSegmentsScreen(s *kit.Session, c disk.Copy) *segmentsScreen {
-	v := &segmentsScreen{
-		Session: s, replica: c, dirs: watchDiskDirs(s), tabs: kit.Tabs{Names: []string{"segments", "checkpoints"}},
-		log:   newDiskWatch(s.Shell, func(ctx context.Context, _ diskLog) (diskLog, error) { return readDiskLog(ctx, c) }),
-		files: newDiskFiles(s, func() []string { return []string{c.FolderPath()} }),
-	}
+	v := &segmentsScreen{Session: s, replica: c, files: newFilesTab(s), tabs: kit.Tabs{Names: []string{"segments", "checkpoints"}}}
+	v.log = poll(s, func(ctx context.Context, _ openedLog) (openedLog, error) { return openLog(ctx, c) })
+	v.dirs = poll(s, func(context.Context, disk.Listing) (disk.Listing, error) { return disk.List(s.Settings.LogDirs), nil })
+	v.checkpoints = poll(s, func(context.Context, []disk.File) ([]disk.File, error) {
+		return disk.Files([]string{c.FolderPath()}), nil
+	})
 	v.table = ui.Table[segmentRow]{
 		ID: func(r segmentRow) string { return r.Name() }, Copy: func(r segmentRow) string { return r.Path },
 		Columns: []ui.Column[segmentRow]{
@@ -64,7 +66,7 @@ func newSegmentsScreen(s *kit.Session, c disk.Copy) *segmentsScreen {
 			{Title: " ", Optional: 3, Cell: func(r segmentRow) ui.Text {
 				return ui.Gauge(10, float64(r.Size)/float64(max(v.largest, 1)), themes.Accent)
 			}},
-			{Title: "WRITTEN", Numeric: true, Optional: 2, Cell: func(r segmentRow) ui.Text { return diskAge(r.ModTime) },
+			{Title: "WRITTEN", Numeric: true, Optional: 2, Cell: func(r segmentRow) ui.Text { return ageCell(r.ModTime) },
 				Compare: ui.By(func(r segmentRow) int64 { return r.ModTime.UnixMilli() })},
 			{Title: "STATE", Optional: 1, Cell: func(r segmentRow) ui.Text { return segmentState(r.Segment) }},
 		},
@@ -101,20 +103,20 @@ func (r segmentRow) offsets() ui.Text {
 func (v *segmentsScreen) Title() string { return v.replica.Folder }
 
 func (v *segmentsScreen) Open(ctx context.Context) {
-	v.log.run(ctx)
-	v.dirs.run(ctx)
-	v.files.list.run(ctx)
+	kit.Watches{v.log, v.dirs, v.checkpoints}.Open(ctx)
 }
 
 func (v *segmentsScreen) Update(time.Time) {
-	v.files.update()
-	if v.dirs.update() {
-		v.siblings = v.dirs.Value.OfTopic(v.replica.Topic, func(c disk.Copy) disk.Role { return diskRole(v.Session, c) })
+	if v.checkpoints.Update() {
+		v.files.table.SetRows(v.checkpoints.Value)
+	}
+	if v.dirs.Update() {
+		v.siblings = v.dirs.Value.OfTopic(v.replica.Topic, func(c disk.Copy) disk.Role { return roleOf(v.Session, c) })
 		if i := slices.IndexFunc(v.siblings, v.isShown); i >= 0 {
 			v.replica = v.siblings[i]
 		}
 	}
-	if !v.log.update() || !v.log.Loaded() {
+	if !v.log.Update() || !v.log.Loaded() {
 		return
 	}
 	segments, end := v.log.Value.Segments, v.log.Value.end
@@ -160,7 +162,7 @@ func (v *segmentsScreen) siblingActions() (actions []ui.Action) {
 }
 
 func (v *segmentsScreen) Render(width, height int) []ui.Text {
-	head := append(v.summary().Wrap(width), kit.FeedNotice(width, v.log.Snapshot)...)
+	head := append(v.summary().Wrap(width), v.log.Notice(width)...)
 	if !v.log.Loaded() {
 		return head
 	}
@@ -179,11 +181,11 @@ func (v *segmentsScreen) Render(width, height int) []ui.Text {
 }
 
 func (v *segmentsScreen) summary() ui.Text {
-	facts := ui.Facts(ui.Strong(v.replica.Folder), diskOwner(v.Session, v.replica))
+	facts := ui.Facts(ui.Strong(v.replica.Folder), ownerText(v.Session, v.replica))
 	if log := v.log.Value; v.log.Loaded() {
 		facts = ui.Facts(facts, ui.Plain(human.Plural(len(log.Segments), "segment")), ui.Plain(human.Bytes(log.Size())))
 		if log.end >= 0 {
-			facts = ui.Facts(facts, ui.Cat(ui.Dim("end offset "), diskNumber(log.end)))
+			facts = ui.Facts(facts, ui.Cat(ui.Dim("end offset "), numberCell(log.end)))
 		}
 	}
 	return facts

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"kwhere/internal/disk"
@@ -18,32 +17,18 @@ import (
 	"kwhere/views/kit"
 )
 
-const mostFindingsKept = 10_000
-
 // verifyScreen checks partitions, and lists what it finds as it goes.
 type verifyScreen struct {
 	*kit.Session
 	listing disk.Listing
 	// deep also parses every record.
 	deep  bool
-	feed  *live.Feed[verification]
-	state verification
+	check *kit.Job[disk.Verification]
 	table ui.Table[verifyFinding]
 
-	running context.Context
-	stop    context.CancelFunc
-	// detour is set when the screen is covered by one of its findings, and the check is to go on.
-	detour *atomic.Bool
-}
-
-// verification is how far a check has come.
-type verification struct {
-	disk.Totals
-	size     int64
-	findings []verifyFinding
-	unlisted int
-	took     time.Duration
-	done     bool
+	// keepChecking lets the check go on once the screen is covered, and keptChecking says that it was called.
+	keepChecking func() bool
+	keptChecking bool
 }
 
 type verifyFinding struct {
@@ -61,8 +46,8 @@ func newVerifyScreen(s *kit.Session, listing disk.Listing, deep bool) *verifyScr
 			{Title: "KIND", Cell: func(f verifyFinding) ui.Text { return spanKind(logreader.Span{Finding: f.Finding.Finding}) }},
 			{Title: "PARTITION", Shrink: 10, Names: true, Cell: func(f verifyFinding) ui.Text { return ui.Plain(f.Copy.Folder) }},
 			{Title: "FILE", Shrink: 14, Cell: func(f verifyFinding) ui.Text { return ui.Plain(shortFileName(f.Path)) }},
-			{Title: "BYTE", Numeric: true, Cell: func(f verifyFinding) ui.Text { return diskNumber(f.Position) }},
-			{Title: "LAST GOOD", Numeric: true, Cell: func(f verifyFinding) ui.Text { return diskNumber(f.LastGoodOffset) }},
+			{Title: "BYTE", Numeric: true, Cell: func(f verifyFinding) ui.Text { return numberCell(f.Position) }},
+			{Title: "LAST GOOD", Numeric: true, Cell: func(f verifyFinding) ui.Text { return numberCell(f.LastGoodOffset) }},
 			{Title: "DETAIL", Shrink: 16, Optional: 1, Cell: func(f verifyFinding) ui.Text { return ui.Dim(f.Detail) }},
 		},
 	}}
@@ -79,64 +64,31 @@ func shortFileName(path string) string {
 
 func (v *verifyScreen) Title() string { return "verify" }
 
-func (v *verifyScreen) Open(shown context.Context) {
-	if v.running == nil || v.running.Err() != nil && !v.feed.Latest().Value.done {
-		v.feed = live.NewFeed[verification](v.Shell.Wake)
-		v.running, v.stop = context.WithCancel(v.Ctx)
-		feed := v.feed
-		v.Shell.Go(v.running, func(ctx context.Context) { publishVerification(ctx, feed, v.listing, v.deep) })
+// Open starts the check, and starts it over if it was stopped when the screen was covered.
+func (v *verifyScreen) Open(ctx context.Context) {
+	if v.check == nil || !v.keptChecking && !v.check.Value.Done {
+		v.check = kit.Start(v.Ctx, v.Session, func(ctx context.Context, feed *live.Feed[disk.Verification]) {
+			v.listing.PublishVerification(ctx, v.deep, feed)
+		})
 	}
-	detour, stop := new(atomic.Bool), v.stop
-	v.detour = detour
-	context.AfterFunc(shown, func() {
-		if !detour.Load() {
-			stop()
-		}
-	})
-}
-
-// publishVerification runs a check, and publishes how far it has come ten times a second.
-func publishVerification(ctx context.Context, feed *live.Feed[verification], listing disk.Listing, deep bool) {
-	var state verification
-	started, published := time.Now(), time.Time{}
-	publish := func(totals disk.Totals) {
-		state.Totals, state.took, published = totals, time.Since(started), time.Now()
-		feed.Publish(state, nil)
-	}
-	usage, _ := disk.Measure(ctx, listing.Copies) // it fails only as ctx ends
-	for _, u := range usage {
-		state.size += u.Size
-	}
-	totals, err := listing.Verify(ctx, disk.VerifyOptions{
-		Records: deep,
-		Report: func(f disk.Finding) {
-			if len(state.findings) == mostFindingsKept {
-				state.unlisted++
-				return
-			}
-			state.findings = append(state.findings, verifyFinding{f, len(state.findings)}) // a published part of it never changes
-		},
-		Progress: func(totals disk.Totals) {
-			if time.Since(published) > 100*time.Millisecond {
-				publish(totals)
-			}
-		},
-	})
-	if err == nil {
-		state.done = true
-		publish(totals)
-	}
+	v.keepChecking, v.keptChecking = context.AfterFunc(ctx, v.check.Stop), false
 }
 
 func (v *verifyScreen) Update(time.Time) {
-	v.state = v.feed.Latest().Value
-	v.table.SetRows(v.state.findings)
+	if !v.check.Update() {
+		return
+	}
+	rows := make([]verifyFinding, len(v.check.Value.Findings))
+	for i, f := range v.check.Value.Findings {
+		rows[i] = verifyFinding{f, i}
+	}
+	v.table.SetRows(rows)
 }
 
 func (v *verifyScreen) Actions() (actions []ui.Action) {
 	if f, ok := v.table.Selected(); ok && f.Segment != nil {
 		actions = append(actions, kit.Do("enter", "open", "show the place in its file", func() {
-			v.detour.Store(true)
+			v.keptChecking = v.keepChecking()
 			v.Shell.Push(newSegmentScreen(v.Session, f.Copy, f.Segment).at(f.Path, f.Position))
 		}))
 	}
@@ -150,14 +102,14 @@ func (v *verifyScreen) Render(width, height int) []ui.Text {
 	what, checks := ui.Strong(human.Plural(len(v.listing.Copies), "partition")), "checksums, order of offsets, indexes"
 	if len(v.listing.Copies) == 1 {
 		c := v.listing.Copies[0]
-		what = ui.Facts(ui.Strong(strings.TrimLeft(strings.TrimPrefix(c.Path, c.Dir.Path), `/\`)), diskOwner(v.Session, c))
+		what = ui.Facts(ui.Strong(strings.TrimLeft(strings.TrimPrefix(c.Path, c.Dir.Path), `/\`)), ownerText(v.Session, c))
 	}
 	if v.deep {
 		checks += ", records"
 	}
-	head := slices.Concat(ui.Facts(what, ui.Dim(checks)).Wrap(width), v.state.progress(width), v.state.verdict().Wrap(width))
+	head := slices.Concat(ui.Facts(what, ui.Dim(checks)).Wrap(width), verifyProgress(width, v.check.Value), verifyVerdict(v.check.Value).Wrap(width))
 	f, ok := v.table.Selected()
-	if len(v.state.findings) == 0 {
+	if len(v.check.Value.Findings) == 0 {
 		return head
 	}
 	var note []ui.Text
@@ -167,32 +119,33 @@ func (v *verifyScreen) Render(width, height int) []ui.Text {
 	return kit.WithHeaderAndFooter(append(head, ui.Rule(width, nil, nil)), width, height, v.table.Render, note)
 }
 
-func (s verification) progress(width int) []ui.Text {
-	fraction := min(float64(s.Bytes)/float64(max(s.size, 1)), 0.99)
-	words := fmt.Sprintf("%s of %s", human.Bytes(s.Bytes), human.Bytes(s.size))
+func verifyProgress(width int, s disk.Verification) []ui.Text {
+	fraction := min(float64(s.Bytes)/float64(max(s.Size, 1)), 0.99)
+	words := fmt.Sprintf("%s of %s", human.Bytes(s.Bytes), human.Bytes(s.Size))
 	switch {
-	case s.done:
-		fraction, words = 1, fmt.Sprintf("%s in %s", human.Bytes(s.Bytes), human.Duration(s.took))
-	case s.took > time.Second && fraction > 0:
-		words += fmt.Sprintf(" · %s/s · %s left", human.Bytes(int64(float64(s.Bytes)/s.took.Seconds())), human.Duration(time.Duration(float64(s.took)*(1/fraction-1))))
+	case s.Done:
+		fraction, words = 1, fmt.Sprintf("%s in %s", human.Bytes(s.Bytes), human.Duration(s.Took))
+	case s.Took > time.Second && fraction > 0:
+		rate, left := float64(s.Bytes)/s.Took.Seconds(), time.Duration(float64(s.Took)*(1/fraction-1))
+		words += fmt.Sprintf(" · %s/s · %s left", human.Bytes(int64(rate)), human.Duration(left))
 	}
 	return []ui.Text{ui.Cat(ui.Gauge(min(width/3, 40), fraction, themes.Accent), ui.Space(2), ui.Plain(words))}
 }
 
-func (s verification) verdict() ui.Text {
+func verifyVerdict(s disk.Verification) ui.Text {
 	verdict := ui.Dim("no damage so far")
 	switch {
 	case s.Damaged > 0:
 		verdict = ui.Bad("! damage at " + human.Plural(s.Damaged, "place"))
-	case s.done:
+	case s.Done:
 		verdict = ui.Good("no damage found")
 	}
 	verdict = ui.Facts(verdict, ui.Dim(human.Plural(s.Segments, "segment")), ui.Dim(human.Plural(s.Batches, "sound batch")))
 	if s.Skipped > 0 {
 		verdict = ui.Facts(verdict, ui.Dim("skipped "+human.Plural(s.Skipped, "-delete directory")))
 	}
-	if s.unlisted > 0 {
-		return ui.Facts(verdict, ui.Warning(human.Plural(s.unlisted, "more finding")+": 'kwhere log verify' lists all"))
+	if s.Unlisted > 0 {
+		return ui.Facts(verdict, ui.Warning(human.Plural(s.Unlisted, "more finding")+": 'kwhere log verify' lists all"))
 	}
 	return verdict
 }

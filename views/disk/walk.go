@@ -16,7 +16,7 @@ import (
 )
 
 func openWalk(s *kit.Session, about kit.Record) {
-	withDiskCopy(s, kit.Topic{Name: about.Topic, Partition: &about.Partition}, about.LogPath, func(c disk.Copy) {
+	withCopy(s, kit.Topic{Name: about.Topic, Partition: &about.Partition}, about.LogPath, func(c disk.Copy) {
 		if about.Record.Offset < 0 {
 			askWalk(s, c, s.Shell.Push)
 			return
@@ -45,13 +45,13 @@ type walkScreen struct {
 	goal    walkGoal
 	// expected is the record that the user came from, if any.
 	expected *record.Record
-	result   *diskWatch[walkResult]
+	result   *kit.Watch[walkResult]
 	cursor   int
 	pager    ui.Pager
 }
 
 func newWalkScreen(s *kit.Session, c disk.Copy, goal walkGoal) *walkScreen {
-	return &walkScreen{Session: s, replica: c, goal: goal, result: newDiskWatch(s.Shell, func(ctx context.Context, last walkResult) (walkResult, error) {
+	return &walkScreen{Session: s, replica: c, goal: goal, result: poll(s, func(ctx context.Context, last walkResult) (walkResult, error) {
 		if last.Settled() {
 			return last, nil
 		}
@@ -60,10 +60,10 @@ func newWalkScreen(s *kit.Session, c disk.Copy, goal walkGoal) *walkScreen {
 }
 
 func (v *walkScreen) Title() string            { return "walk" }
-func (v *walkScreen) Open(ctx context.Context) { v.result.run(ctx) }
+func (v *walkScreen) Open(ctx context.Context) { v.result.Open(ctx) }
 
 func (v *walkScreen) Update(time.Time) {
-	if v.result.update() {
+	if v.result.Update() {
 		v.cursor = max(min(v.cursor, len(v.result.Value.steps)-1), 0)
 	}
 }
@@ -87,7 +87,7 @@ func (v *walkScreen) Actions() []ui.Action {
 	actions = append(actions, again, v.compareAction())
 	if r := w.Record; r != nil {
 		actions = append(actions,
-			kit.Do("m", "record", "open the record, decoded, among its neighbours", func() { browseDisk(v.Session, v.replica, r.Offset) }),
+			kit.Do("m", "record", "open the record, decoded, among its neighbours", func() { browseRecords(v.Session, v.replica, r.Offset) }),
 			kit.Quiet(kit.Do("y", "copy", "copy the file and the byte position", func() { v.Shell.Copy(fmt.Sprintf("%s position %d", r.Batch.Segment.Path, r.Batch.Position)) })))
 	}
 	return actions

@@ -41,11 +41,11 @@ func (v *walkScreen) Render(width, height int) []ui.Text {
 
 // head has the question, the answer, and whatever casts doubt on it.
 func (v *walkScreen) head(width int) []ui.Text {
-	question := ui.Facts(ui.Cat(ui.Strong(v.goal.String()), ui.Dim(" in "), ui.Strong(v.replica.Folder)), diskOwner(v.Session, v.replica))
+	question := ui.Facts(ui.Cat(ui.Strong(v.goal.String()), ui.Dim(" in "), ui.Strong(v.replica.Folder)), ownerText(v.Session, v.replica))
 	if v.goal.scan {
 		question = ui.Facts(question, ui.Warning("without index"))
 	}
-	lines := append(question.Wrap(width), kit.FeedNotice(width, v.result.Snapshot)...)
+	lines := append(question.Wrap(width), v.result.Notice(width)...)
 	if !v.result.Loaded() {
 		return lines
 	}
@@ -54,7 +54,7 @@ func (v *walkScreen) head(width int) []ui.Text {
 		lines = slices.Concat(lines,
 			ui.Cat(ui.Good(fmt.Sprint("offset ", r.Offset)), ui.Plain(" is in the batch at "), ui.Good(fmt.Sprint("byte ", r.Batch.Position)),
 				ui.Plain(" of "), segmentName(r.Batch.Segment.Name(), themes.Plain)).Wrap(width),
-			[]ui.Text{ui.Facts(diskTimeCell(r.Timestamp).As(themes.Dim), batchKind(r.Batch), diskPreview(r.Key, 24), diskPreview(r.Value, width)).Clip(width)})
+			[]ui.Text{ui.Facts(timeCell(r.Timestamp).As(themes.Dim), batchKind(r.Batch), previewCell(r.Key, 24), previewCell(r.Value, width)).Clip(width)})
 	}
 	for _, caveat := range v.caveats() {
 		lines = append(lines, ui.Alert(width, themes.Warning, caveat)...)
@@ -104,25 +104,25 @@ func (v *walkScreen) steps(width, height int) (lines []ui.Text, cards bool) {
 	}
 	shown := max(min(len(w.steps), height-1), 1)
 	first := max(min(v.cursor-shown/2, len(w.steps)-shown), 0)
-	gist := 0
+	summary := 0
 	for _, step := range w.steps {
-		gist = max(gist, ui.Plain(step.gist).Width())
+		summary = max(summary, ui.Plain(step.summary).Width())
 	}
 	for i := first; i < first+shown; i++ {
-		bar := w.steps[i].place.draw(width - 2 - walkLabelWidth - 2 - gist - walkBytesWidth)
-		lines = append(lines, v.stepLine(i, width, ui.Join(ui.Space(2), bar, w.steps[i].gistText())))
+		bar := w.steps[i].place.draw(width - 2 - walkLabelWidth - 2 - summary - walkBytesWidth)
+		lines = append(lines, v.stepLine(i, width, ui.Join(ui.Space(2), bar, w.steps[i].summaryText())))
 	}
 	return lines, false
 }
 
-func (s walkStep) gistText() ui.Text {
+func (s walkStep) summaryText() ui.Text {
 	switch s.Kind {
 	case logreader.StepFallback:
-		return ui.Warning(s.gist)
+		return ui.Warning(s.summary)
 	case logreader.StepRecord:
-		return ui.Good(s.gist)
+		return ui.Good(s.summary)
 	}
-	return ui.Plain(s.gist)
+	return ui.Plain(s.summary)
 }
 
 func (v *walkScreen) stepLine(i, width int, middle ui.Text) ui.Text {
@@ -139,7 +139,7 @@ func (v *walkScreen) stepLine(i, width int, middle ui.Text) ui.Text {
 func (v *walkScreen) card(i, width int) []ui.Text {
 	const indent = 4
 	step := v.result.Value.steps[i]
-	lines := []ui.Text{v.stepLine(i, width, step.gistText())}
+	lines := []ui.Text{v.stepLine(i, width, step.summaryText())}
 	for _, line := range step.explanation(width - indent) {
 		lines = append(lines, ui.Cat(ui.Space(indent), line))
 	}

@@ -27,23 +27,23 @@ func walkToOffset(offset int64) walkGoal {
 // walkResult is a lookup with what it takes to draw each step.
 type walkResult struct {
 	disk.Lookup
-	log   diskLog
+	log   openedLog
 	steps []walkStep
 }
 
 type walkStep struct {
 	logreader.Step
 	segment *logreader.Segment
-	// gist is the result in a few words.
-	gist  string
-	place fileMap
+	// summary is the result in a few words.
+	summary string
+	place   fileMap
 	// evidence and dump are what the step saw. They are read after the lookup, and not counted in it.
 	evidence []ui.Text
 	dump     fieldDump
 }
 
 func walkLog(ctx context.Context, c disk.Copy, goal walkGoal) (w walkResult, err error) {
-	w.log, err = readDiskLog(ctx, c)
+	w.log, err = openLog(ctx, c)
 	if err != nil {
 		return w, err
 	}
@@ -62,10 +62,11 @@ func walkLog(ctx context.Context, c disk.Copy, goal walkGoal) (w walkResult, err
 	return w, nil
 }
 
+// illustrate reads what the i-th step of the lookup saw, for the map and the pane of detail.
 func (w walkResult) illustrate(ctx context.Context, i int) walkStep {
 	step := walkStep{Step: w.Steps[i], segment: w.log.SegmentOf(w.Steps[i].Path)}
 	if step.segment == nil { // a marker beyond the one segment that was given
-		step.gist = string(w.Record.Batch.Outcome)
+		step.summary = string(w.Record.Batch.Outcome)
 		return step
 	}
 	size := max(step.segment.Size, step.End)
@@ -78,7 +79,7 @@ func (w walkResult) illustrate(ctx context.Context, i int) walkStep {
 	case logreader.StepScan:
 		w.showScan(ctx, &step, i+1 < len(w.Steps) && w.Steps[i+1].Kind == logreader.StepRecord)
 	case logreader.StepRecord:
-		step.gist, step.dump = fmt.Sprintf("offset %d, byte %d", w.Record.Offset, step.Start), batchDump(w.Record.Batch)
+		step.summary, step.dump = fmt.Sprintf("offset %d, byte %d", w.Record.Offset, step.Start), batchDump(w.Record.Batch)
 		step.place.point(step.Start, step.End, themes.Good, "byte %d", step.Start)
 	case logreader.StepTransaction:
 		w.showMarker(ctx, &step)
@@ -88,18 +89,18 @@ func (w walkResult) illustrate(ctx context.Context, i int) walkStep {
 
 // showSegments maps the whole log, each segment as wide as any other.
 func (w walkResult) showSegments(step *walkStep) {
-	const unit, mostBorders, neighbours = 1000, 12, 2
+	const unit, maxBorders, neighbours = 1000, 12, 2
 	segments := w.log.Segments
 	at := slices.Index(segments, step.segment)
 	step.place = fileMap{size: int64(len(segments)) * unit, left: fmt.Sprint("offset ", w.log.StartOffset()), right: human.Plural(len(segments), "segment")}
 	if step.Kind == logreader.StepSkip {
-		step.gist = "earlier segments"
+		step.summary = "earlier segments"
 		step.place.marks = []fileMark{{0, int64(at+1) * unit, passedGlyph, themes.Dim}}
 	} else {
-		step.gist = shortFileName(step.Path)
+		step.summary = shortFileName(step.Path)
 		step.place.point(int64(at)*unit, int64(at+1)*unit, themes.Accent, "from offset %d", step.segment.BaseOffset)
 	}
-	for i := 1; i < len(segments) && len(segments) <= mostBorders; i++ {
+	for i := 1; i < len(segments) && len(segments) <= maxBorders; i++ {
 		step.place.marks = slices.Insert(step.place.marks, 0, fileMark{int64(i) * unit, int64(i) * unit, borderGlyph, themes.Dim})
 	}
 	for i := max(at-neighbours, 0); i <= min(at+neighbours, len(segments)-1); i++ {
@@ -116,7 +117,7 @@ func (w walkResult) showSegments(step *walkStep) {
 
 // showIndex replays the binary search.
 func (s *walkStep) showIndex() {
-	s.gist, s.place = "no index: full scan", fileMap{}
+	s.summary, s.place = "no index: full scan", fileMap{}
 	which := indexKindOf(s.Path)
 	if which < 0 {
 		return
@@ -126,7 +127,7 @@ func (s *walkStep) showIndex() {
 	if err != nil {
 		return
 	}
-	s.gist, s.place = "no entry → byte 0", fileMap{size: total, left: "entry 0", right: human.Plural(total, "entry")}
+	s.summary, s.place = "no entry → byte 0", fileMap{size: total, left: "entry 0", right: human.Plural(total, "entry")}
 	var chosen *disk.IndexEntry
 	for _, probe := range s.Probes {
 		entries, _, _ := kind.Read(s.segment, int64(probe), 1) // an entry that is gone by now is left out
@@ -142,14 +143,14 @@ func (s *walkStep) showIndex() {
 		s.showEntry(*chosen)
 	}
 	if s.Kind == logreader.StepFallback {
-		s.gist = "bad index: full scan"
+		s.summary = "bad index: full scan"
 	}
 }
 
 func (s *walkStep) probeLine(e disk.IndexEntry, total int64) ui.Text {
 	says := fmt.Sprint("offset ", e.Offset)
 	if !e.HasPosition {
-		says = diskTime(e.Timestamp)
+		says = timeText(e.Timestamp)
 	}
 	verdict := ui.Dim("too far: look before it")
 	switch {
@@ -158,7 +159,7 @@ func (s *walkStep) probeLine(e disk.IndexEntry, total int64) ui.Text {
 	case e.Number < int64(s.Entry):
 		verdict = ui.Dim("fits: look after it")
 	}
-	return ui.Cat(ui.Dim(probeGlyph+" entry "), diskNumber(e.Number).Right(len(fmt.Sprint(total))), ui.Space(2),
+	return ui.Cat(ui.Dim(probeGlyph+" entry "), numberCell(e.Number).Right(len(fmt.Sprint(total))), ui.Space(2),
 		ui.Plain(says).Fit(max(len(says), 18)+2), verdict)
 }
 
@@ -170,9 +171,9 @@ func (s *walkStep) showEntry(e disk.IndexEntry) {
 	s.place.point(e.Number, e.Number+1, role, "entry %d", e.Number)
 	offset := byteField{4, "offset", fmt.Sprintf("%d + %d = %d", s.segment.BaseOffset, e.Offset-s.segment.BaseOffset, e.Offset)}
 	fields := []byteField{offset, {4, "byte in the log", fmt.Sprint(e.Position)}}
-	s.gist = fmt.Sprintf("entry %d → byte %d", e.Number, e.Position)
+	s.summary = fmt.Sprintf("entry %d → byte %d", e.Number, e.Position)
 	if !e.HasPosition {
-		fields, s.gist = []byteField{{8, "time", diskTime(e.Timestamp)}, offset}, fmt.Sprintf("entry %d → offset %d", e.Number, e.Offset)
+		fields, s.summary = []byteField{{8, "time", timeText(e.Timestamp)}, offset}, fmt.Sprintf("entry %d → offset %d", e.Number, e.Offset)
 	}
 	if data, err := disk.ReadPart(s.Path, s.Start, s.End-s.Start); err == nil && int64(len(data)) == s.End-s.Start {
 		s.dump = fieldDump{s.Start, data, fields}
@@ -181,24 +182,24 @@ func (s *walkStep) showEntry(e disk.IndexEntry) {
 
 // showScan lists the first batches that were passed over, and the one that ended the scan.
 func (w walkResult) showScan(ctx context.Context, step *walkStep, found bool) {
-	const mostListed = 64
-	step.gist = fmt.Sprintf("byte %d → %d", step.Start, step.End)
+	const maxListed = 64
+	step.summary = fmt.Sprintf("byte %d → %d", step.Start, step.End)
 	if step.End > step.Start {
 		step.place.marks = []fileMark{{step.Start, step.End, passedGlyph, themes.Accent}}
 	}
 	line := func(span logreader.Span, verdict ui.Text) ui.Text {
 		says := spanKind(span)
 		if b := span.Batch; b != nil && w.Query.ByTime {
-			says = ui.Cat(ui.Dim("up to "), diskTimeCell(b.MaxTimestamp))
+			says = ui.Cat(ui.Dim("up to "), timeCell(b.MaxTimestamp))
 		} else if b != nil {
 			says = ui.Cat(ui.Dim("offsets "), ui.Plain(storedOffsets(b)))
 		}
-		return ui.Cat(ui.Dim("byte "), diskNumber(span.Start).Right(len(fmt.Sprint(step.End))), ui.Plain(human.Bytes(span.End-span.Start)).Right(10),
+		return ui.Cat(ui.Dim("byte "), numberCell(span.Start).Right(len(fmt.Sprint(step.End))), ui.Plain(human.Bytes(span.End-span.Start)).Right(10),
 			ui.Space(2), says.Fit(max(says.Width(), 20)+2), verdict)
 	}
 	for at := step.Start; at < step.End; {
 		spans, _ := step.segment.SpansFrom(ctx, at, 1) // it fails only as ctx ends
-		if len(spans) == 0 || len(step.evidence) == mostListed {
+		if len(spans) == 0 || len(step.evidence) == maxListed {
 			step.evidence = append(step.evidence, ui.Dim("and so on for "+human.Bytes(step.End-at)))
 			break
 		}
@@ -212,7 +213,7 @@ func (w walkResult) showScan(ctx context.Context, step *walkStep, found bool) {
 }
 
 func (w walkResult) showMarker(ctx context.Context, step *walkStep) {
-	step.gist = string(w.Record.Batch.Outcome)
+	step.summary = string(w.Record.Batch.Outcome)
 	if step.End == step.Start {
 		return
 	}

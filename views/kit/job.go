@@ -16,12 +16,17 @@ type Job[T any] struct {
 
 // Start runs work at once, until it returns, ctx ends or the job is stopped.
 func Start[T any](ctx context.Context, s *Session, work func(context.Context, *live.Feed[T])) *Job[T] {
-	feed := live.NewFeed[T](s.Shell.Wake)
 	ctx, stop := context.WithCancel(ctx)
-	watch := Follow(s, feed, func(ctx context.Context) {
+	watch := Fill(s, func(ctx context.Context, feed *live.Feed[T]) {
 		defer stop()
 		work(ctx, feed)
 	})
 	watch.Open(ctx)
 	return &Job[T]{watch, stop}
+}
+
+// Fill watches a feed that fill keeps current while the screen is in view. fill is called again at each return to the screen.
+func Fill[T any](s *Session, fill func(context.Context, *live.Feed[T])) *Watch[T] {
+	feed := live.NewFeed[T](s.Shell.Wake)
+	return Follow(s, feed, func(ctx context.Context) { fill(ctx, feed) })
 }

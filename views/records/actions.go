@@ -13,7 +13,7 @@ import (
 	"kwhere/views/kit"
 )
 
-func (v *recordsScreen) Actions() []ui.Action {
+func (v *screen) Actions() []ui.Action {
 	list := v.activeList()
 	row, selected := list.table.Selected()
 	decode := kit.Do("d", "decode", "choose how keys and values are decoded", v.askFormats)
@@ -41,14 +41,14 @@ func (v *recordsScreen) Actions() []ui.Action {
 	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.movement(list))
 }
 
-func (v *recordsScreen) activeList() *recordList {
+func (v *screen) activeList() *list {
 	if v.search != nil {
 		return &v.search.list
 	}
 	return &v.list
 }
 
-func (v *recordsScreen) windowActions() []ui.Action {
+func (v *screen) windowActions() []ui.Action {
 	follow := ui.Action{Keys: []string{"f", " "}, Label: "follow", Help: "go to the newest records, and show new ones as they come", Run: v.follow}
 	if v.following {
 		follow.Label, follow.Help, follow.Run = "pause", "stop following", v.hold
@@ -56,7 +56,7 @@ func (v *recordsScreen) windowActions() []ui.Action {
 	return []ui.Action{follow, kit.Do("s", "seek", "go to an offset, a date, or a time ago such as -15m", v.askPosition)}
 }
 
-func (v *recordsScreen) isolationAction() ui.Action {
+func (v *screen) isolationAction() ui.Action {
 	action := kit.Do("u", "uncommitted", "also show aborted records, open transactions and markers", func() {
 		v.browser.Uncommitted = !v.browser.Uncommitted
 		v.reload()
@@ -67,8 +67,8 @@ func (v *recordsScreen) isolationAction() ui.Action {
 	return action
 }
 
-// movement is the table's, but that the ends are those of the log and not of the rows at hand.
-func (v *recordsScreen) movement(list *recordList) (actions []ui.Action) {
+// movement is the table's keys, except that first and last go to the ends of the log, not of the rows at hand.
+func (v *screen) movement(list *list) (actions []ui.Action) {
 	for _, action := range list.table.Actions(v.Shell) {
 		switch label, move := action.Label, action.Run; {
 		case label == "first" && v.search == nil:
@@ -84,7 +84,7 @@ func (v *recordsScreen) movement(list *recordList) (actions []ui.Action) {
 				v.hold()
 				move()
 				if !v.following {
-					v.pageOn(strings.HasSuffix(label, "up"))
+					v.loadMore(strings.HasSuffix(label, "up"))
 				}
 			}
 		default:
@@ -96,7 +96,7 @@ func (v *recordsScreen) movement(list *recordList) (actions []ui.Action) {
 }
 
 // stepActions move through the list while a record is open.
-func (v *recordsScreen) stepActions(list *recordList) (actions []ui.Action) {
+func (v *screen) stepActions(list *list) (actions []ui.Action) {
 	for _, move := range v.movement(list) {
 		switch move.Label {
 		case "down":
@@ -108,7 +108,7 @@ func (v *recordsScreen) stepActions(list *recordList) (actions []ui.Action) {
 	return actions
 }
 
-func (v *recordsScreen) recordActions(row *records.Row) []ui.Action {
+func (v *screen) recordActions(row *records.Row) []ui.Action {
 	if row.Batch.Control {
 		return nil
 	}
@@ -121,15 +121,15 @@ func (v *recordsScreen) recordActions(row *records.Row) []ui.Action {
 		copyValue.Unavailable = "the value is null: Y copies the whole record"
 	}
 	actions = append(actions, copyValue,
-		kit.Quiet(kit.Do("Y", "copy record", "copy the record as a line of JSON", func() { v.Shell.Copy(string(recordAsJSON(row))) })),
-		kit.Do("S", "save", "save the record as JSON, for produce --input jsonl", func() { askToSaveRecord(v.Session, row) }))
+		kit.Quiet(kit.Do("Y", "copy record", "copy the record as a line of JSON", func() { v.Shell.Copy(string(row.JSON())) })),
+		kit.Do("S", "save", "save the record as JSON, for produce --input jsonl", func() { askToSave(v.Session, row) }))
 	for i, action := range actions {
 		actions[i].Run = func() { v.hold(); action.Run() }
 	}
 	return actions
 }
 
-func (v *recordsScreen) askPosition() {
+func (v *screen) askPosition() {
 	v.Shell.Prompt(ui.Prompt{Label: "seek", Placeholder: "an offset, 2026-12-25 14:05, 09:30, -15m, earliest or latest", Submit: func(text string) error {
 		position, err := when.Parse(text, time.Now(), time.Local)
 		if err != nil {
@@ -145,7 +145,7 @@ func (v *recordsScreen) askPosition() {
 	}})
 }
 
-func (v *recordsScreen) partitionActions() []ui.Action {
+func (v *screen) partitionActions() []ui.Action {
 	if v.logPath != "" || v.window.Bounds.Partitions < 2 {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 	"kwhere/views/kit"
 )
 
-func (v *recordsScreen) askFormats() {
+func (v *screen) askFormats() {
 	keyFormat, valueFormat := v.browser.Decoder.Formats()
 	field := func(label string, format serde.Format) *ui.Field {
 		f := ui.NewField(label, strings.TrimPrefix(format.String(), "auto"))
@@ -26,12 +26,12 @@ func (v *recordsScreen) askFormats() {
 			return err
 		}
 		present := v.browser.Decoder
-		ui.Await(v.shown, v.Shell, func(ctx context.Context) (*serde.Decoder, error) { return present.With(ctx, keyFormat, valueFormat) }, v.useDecoder)
+		ui.Await(v.ctx, v.Shell, func(ctx context.Context) (*serde.Decoder, error) { return present.With(ctx, keyFormat, valueFormat) }, v.useDecoder)
 		return nil
 	}})
 }
 
-func (v *recordsScreen) useDecoder(decoder *serde.Decoder, err error) {
+func (v *screen) useDecoder(decoder *serde.Decoder, err error) {
 	if err != nil {
 		v.Shell.Fail(err)
 		return

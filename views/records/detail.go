@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"kwhere/internal/records"
 	"kwhere/internal/serde"
@@ -15,8 +14,8 @@ import (
 	"kwhere/views/kit"
 )
 
-// recordDetail shows all of a record. It lays a record out once, and colours only the lines in view.
-type recordDetail struct {
+// detail shows all of a record. It lays a record out once, and colours only the lines in view.
+type detail struct {
 	pager ui.Pager
 	hex   bool
 
@@ -26,7 +25,7 @@ type recordDetail struct {
 	value valueLines
 }
 
-func (d *recordDetail) actions() []ui.Action {
+func (d *detail) actions() []ui.Action {
 	toggle := kit.Do("x", "hex", "show the value's bytes", func() { d.hex, d.row = !d.hex, nil })
 	if d.hex {
 		toggle.Label, toggle.Help = "decoded", "show the value decoded"
@@ -34,12 +33,12 @@ func (d *recordDetail) actions() []ui.Action {
 	return append(d.pager.Actions(), toggle)
 }
 
-func (d *recordDetail) render(row *records.Row, width, height int) []ui.Text {
+func (d *detail) render(row *records.Row, width, height int) []ui.Text {
 	if row != d.row {
 		d.pager = ui.Pager{}
 	}
 	if row != d.row || width != d.width {
-		d.row, d.width, d.facts = row, width, recordFacts(row, width)
+		d.row, d.width, d.facts = row, width, factLines(row, width)
 		d.value = layOutValue(row.DecodedValue, d.hex || row.Batch.Control, width)
 	}
 	from, to := d.pager.Window(len(d.facts)+d.value.count, height-1)
@@ -58,9 +57,9 @@ func (d *recordDetail) render(row *records.Row, width, height int) []ui.Text {
 	return lines
 }
 
-// recordFacts is all that stands above the value.
-func recordFacts(r *records.Row, width int) (lines []ui.Text) {
-	const labelWidth, mostHeaders, longest = 10, 500, 2000
+// factLines is all that stands above the value.
+func factLines(r *records.Row, width int) (lines []ui.Text) {
+	const labelWidth, maxHeaders, maxWidth = 10, 500, 2000
 	add := func(label string, text ui.Text) {
 		if len(text) > 0 {
 			lines = append(lines, ui.Hang(width, ui.Dim(label).Fit(labelWidth), text)...)
@@ -73,14 +72,14 @@ func recordFacts(r *records.Row, width int) (lines []ui.Text) {
 		if len(r.Key) > 0 {
 			format = ui.Dim(r.DecodedKey.Label() + " · " + human.Bytes(len(r.Key)))
 		}
-		add("key", ui.Facts(decodedPreview(r.DecodedKey, longest), format))
+		add("key", ui.Facts(decodedPreview(r.DecodedKey, maxWidth), format))
 		lines = append(lines, decodingRemarks(r.DecodedKey, width)...)
 	}
-	add("time", recordTimeText(r))
-	for _, h := range r.Headers[:min(len(r.Headers), mostHeaders)] {
-		add("header", recordHeaderText(h, longest))
+	add("time", timeText(r))
+	for _, h := range r.Headers[:min(len(r.Headers), maxHeaders)] {
+		add("header", headerText(h, maxWidth))
 	}
-	if more := len(r.Headers) - mostHeaders; more > 0 {
+	if more := len(r.Headers) - maxHeaders; more > 0 {
 		add("", ui.Dim("and "+human.Plural(more, "more header")+", which S saves"))
 	}
 	add("batch", ui.Facts(batchOffsets(r.Batch), batchFacts(r.Batch), ui.Plain(fmt.Sprintf("format v%d", r.Batch.Magic))))
@@ -91,10 +90,10 @@ func recordFacts(r *records.Row, width int) (lines []ui.Text) {
 	if r.Batch.Segment != "" {
 		add("file", ui.Plain(fmt.Sprint(r.Batch.Segment, " at byte ", r.Batch.Position)))
 	}
-	return slices.Concat(lines, []ui.Text{ui.Rule(width, ui.Plain("value"), recordValueLabel(r))}, decodingRemarks(r.DecodedValue, width))
+	return slices.Concat(lines, []ui.Text{ui.Rule(width, ui.Plain("value"), valueLabel(r))}, decodingRemarks(r.DecodedValue, width))
 }
 
-func recordTimeText(r *records.Row) ui.Text {
+func timeText(r *records.Row) ui.Text {
 	if r.Timestamp == record.NoTimestamp {
 		return ui.Dim("none")
 	}
@@ -102,10 +101,10 @@ func recordTimeText(r *records.Row) ui.Text {
 	if r.Batch.LogAppendTime || r.Batch.Control {
 		source = "set by the broker"
 	}
-	return ui.Facts(ui.Plain(time.UnixMilli(r.Timestamp).Format("2006-01-02 15:04:05.000 MST")), ui.Dim(source))
+	return ui.Facts(ui.Plain(human.Timestamp(r.Timestamp)), ui.Dim(source))
 }
 
-func recordHeaderText(h record.Header, width int) ui.Text {
+func headerText(h record.Header, width int) ui.Text {
 	name := serde.Decoded{Kind: serde.Text, Data: []byte(strings.ToValidUTF8(h.Key, "\uFFFD"))}
 	return ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(serde.Header(h), width))
 }

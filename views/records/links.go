@@ -5,9 +5,9 @@ import "kwhere/views/kit"
 
 // Links lead to the screens of this package.
 var Links = []kit.Link{
-	kit.Offer(kit.Keyed("m", "records", "read, follow and search the topic's records"), openRecords),
-	kit.Offer(kit.Quiet(kit.Keyed("M", "partition's records", "show only the partition under the cursor")), openPartitionRecords),
+	kit.Offer(kit.Keyed("m", "records", "read, follow and search the topic's records"), openTopic),
+	kit.Offer(kit.Quiet(kit.Keyed("M", "partition's records", "show only the partition under the cursor")), openPartition),
 	kit.Opens(func(s *kit.Session, about kit.Log) {
-		s.Shell.Push(newDiskRecordsScreen(s, about.Log, about.Absent, about.Offset))
+		s.Shell.Push(newDiskScreen(s, about.Log, about.Absent, about.Offset))
 	}),
 }

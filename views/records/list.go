@@ -13,23 +13,23 @@ import (
 	"kwhere/views/kit"
 )
 
-// recordList is a table of records, and the one under its cursor in more detail.
-type recordList struct {
+// list is a table of records, and the one under its cursor in more detail.
+type list struct {
 	table  ui.Table[*records.Row]
-	detail recordDetail
+	detail detail
 	opened bool // the detail fills the screen
 }
 
-// newRecordList marks the records below logStart, which only files still have, as deleted.
-func newRecordList(logStart int64) recordList {
+// newList marks the records below logStart, which only files still have, as deleted.
+func newList(logStart int64) list {
 	const keyWidth, valueWidth = 36, 240
-	return recordList{table: ui.Table[*records.Row]{
+	return list{table: ui.Table[*records.Row]{
 		ID: func(r *records.Row) string {
 			return strconv.Itoa(int(r.Batch.Partition)) + "@" + strconv.FormatInt(r.Offset, 10)
 		},
 		Columns: []ui.Column[*records.Row]{
-			{Title: "TIME", Optional: 2, Cell: recordTimeCell},
-			{Title: "P", Numeric: true, Optional: 1, Cell: recordPartitionCell},
+			{Title: "TIME", Optional: 2, Cell: timeCell},
+			{Title: "P", Numeric: true, Optional: 1, Cell: partitionCell},
 			{Title: "OFFSET", Numeric: true, Cell: func(r *records.Row) ui.Text {
 				if r.Offset < logStart {
 					return ui.Cat(ui.Warning("deleted "), kit.Count(r.Offset))
@@ -43,7 +43,7 @@ func newRecordList(logStart int64) recordList {
 				}
 				return decodedPreview(r.DecodedKey, keyWidth)
 			}},
-			{Title: "VALUE", Shrink: 16, Cell: func(r *records.Row) ui.Text { return recordValuePreview(r, valueWidth) }},
+			{Title: "VALUE", Shrink: 16, Cell: func(r *records.Row) ui.Text { return valuePreview(r, valueWidth) }},
 		},
 	}}
 }
@@ -51,7 +51,7 @@ func newRecordList(logStart int64) recordList {
 // show replaces the rows and puts the cursor on one, among its
 // neighbours. With a negative cursor, what is on screen stays where it is.
 // An open record is closed rather than swapped for another.
-func (l *recordList) show(rows []*records.Row, cursor int) {
+func (l *list) show(rows []*records.Row, cursor int) {
 	inView := l.table.InView()
 	selected, _ := l.table.Selected()
 	l.table.SetRows(rows)
@@ -69,7 +69,7 @@ func (l *recordList) show(rows []*records.Row, cursor int) {
 	}
 }
 
-func (l *recordList) render(width, height int) []ui.Text {
+func (l *list) render(width, height int) []ui.Text {
 	const besideFrom, belowFrom = 140, 14
 	row, selected := l.table.Selected()
 	switch {
@@ -81,11 +81,11 @@ func (l *recordList) render(width, height int) []ui.Text {
 		return ui.Beside(left, height, l.rows(left, height), l.detail.render(row, right, height))
 	}
 	below := min(height/3, 10)
-	return append(ui.Fill(l.rows(width, height-below), height-below), recordGlance(row, width, below)...)
+	return append(ui.Fill(l.rows(width, height-below), height-below), shortDetail(row, width, below)...)
 }
 
-// rows leaves out the table's own count, which would pass a window off as the whole log.
-func (l *recordList) rows(width, height int) []ui.Text {
+// rows draws the table without its count of rows, which would be taken for that of the whole log.
+func (l *list) rows(width, height int) []ui.Text {
 	if l.table.Len() > height {
 		height++
 		return ui.Fill(l.table.Render(width, height), height-1)
@@ -93,43 +93,36 @@ func (l *recordList) rows(width, height int) []ui.Text {
 	return l.table.Render(width, height)
 }
 
-// recordGlance is the least that is worth a pane.
-func recordGlance(r *records.Row, width, height int) []ui.Text {
+// shortDetail is the record under the cursor in a few lines, for the pane below the table.
+func shortDetail(r *records.Row, width, height int) []ui.Text {
 	batch := ui.Cat(ui.Plain("batch of "), batchFacts(r.Batch))
 	if r.Batch.ProducerID >= 0 {
 		batch = ui.Facts(batch, ui.Plain("producer "+strconv.FormatInt(r.Batch.ProducerID, 10)))
 	}
-	lines := []ui.Text{ui.Rule(width, ui.Strong(r.Place()), recordValueLabel(r)), batch.As(themes.Dim)}
+	lines := []ui.Text{ui.Rule(width, ui.Strong(r.Place()), valueLabel(r)), batch.As(themes.Dim)}
 	if len(r.Headers) > 0 {
 		var pairs []ui.Text
 		for _, h := range r.Headers[:min(len(r.Headers), width)] {
-			pairs = append(pairs, recordHeaderText(h, width))
+			pairs = append(pairs, headerText(h, width))
 		}
 		lines = append(lines, ui.Facts(pairs...))
 	}
 	lines = append(lines, decodingRemarks(r.DecodedValue, width)...)
-	value := recordValuePreview(r, max(height-len(lines), 1)*width)
+	value := valuePreview(r, max(height-len(lines), 1)*width)
 	for at := 0; at < value.Width(); at += width {
 		lines = append(lines, value.Slice(at, at+width))
 	}
 	return ui.Fill(lines, height)
 }
 
-func recordTimeCell(r *records.Row) ui.Text {
+func timeCell(r *records.Row) ui.Text {
 	if r.Timestamp == record.NoTimestamp {
 		return nil
 	}
-	at, now := time.UnixMilli(r.Timestamp), time.Now()
-	switch {
-	case at.Year() != now.Year():
-		return ui.Dim(at.Format("2006-01-02 15:04"))
-	case at.YearDay() != now.YearDay():
-		return ui.Dim(at.Format("Jan 02 15:04:05"))
-	}
-	return ui.Dim(at.Format("15:04:05.000"))
+	return ui.Dim(human.RecentMillis(time.UnixMilli(r.Timestamp), time.Now()))
 }
 
-func recordPartitionCell(r *records.Row) ui.Text {
+func partitionCell(r *records.Row) ui.Text {
 	if r.Batch.Segment != "" {
 		return nil
 	}
@@ -149,14 +142,14 @@ func transactionCell(r *records.Row) ui.Text {
 	}
 }
 
-func recordValuePreview(r *records.Row, width int) ui.Text {
+func valuePreview(r *records.Row, width int) ui.Text {
 	if r.Batch.Control {
 		return ui.Dim("<" + r.Marker() + " marker>")
 	}
 	return decodedPreview(r.DecodedValue, width)
 }
 
-func recordValueLabel(r *records.Row) ui.Text {
+func valueLabel(r *records.Row) ui.Text {
 	if r.Value == nil || r.Batch.Control {
 		return nil
 	}
@@ -169,7 +162,7 @@ func decodedPreview(d serde.Decoded, width int) (preview ui.Text) {
 	case len(d.Raw) == 0:
 		preview = ui.Dim(text)
 	case d.Kind == serde.JSON:
-		preview = highlightRecordJSON(text)
+		preview = highlightJSON(text)
 	case d.Kind == serde.Binary:
 		preview = ui.Styled(themes.Number, text)
 	default:

@@ -4,10 +4,10 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"kwhere/internal/disk"
+	"kwhere/internal/live"
 	"kwhere/internal/records"
 	"kwhere/internal/text/when"
 	"kwhere/kafka"
@@ -15,33 +15,33 @@ import (
 	"kwhere/views/kit"
 )
 
-func openRecords(s *kit.Session, about kit.Topic) {
-	s.Shell.Push(newRecordsScreen(s, about.Name, nil))
+func openTopic(s *kit.Session, about kit.Topic) {
+	s.Shell.Push(newScreen(s, about.Name, nil))
 }
 
-func openPartitionRecords(s *kit.Session, about kit.Topic) {
-	s.Shell.Push(newRecordsScreen(s, about.Name, about.Partition))
+func openPartition(s *kit.Session, about kit.Topic) {
+	s.Shell.Push(newScreen(s, about.Name, about.Partition))
 }
 
-// recordsScreen shows a window of records from the brokers or from disk: while
+// screen shows a window of records from the brokers or from disk: while
 // following the newest, and otherwise those around the cursor. A search's hits
 // take their place until it is closed.
-type recordsScreen struct {
+type screen struct {
 	*kit.Session
 	topic     string
 	partition *int32 // the only one shown
 	logPath   string // empty for the brokers
 	logStart  int64  // on disk, records below it are deleted
 	browser   records.Browser
-	list      recordList
-	search    *recordSearch
-	query     recordQuery
+	list      list
+	search    *search
+	query     records.Query
 
-	shown     context.Context
+	ctx       context.Context    // lasts while the screen is in view
 	stop      context.CancelFunc // ends the load or the following
 	loading   func()             // starts the load that is under way or was cut short
 	following bool
-	tail      *atomic.Pointer[records.Tail]
+	tail      *kit.Job[records.Tail]
 	arrivals  arrivalRate
 
 	window records.Window
@@ -49,19 +49,19 @@ type recordsScreen struct {
 	err    error
 }
 
-func newRecordsScreen(s *kit.Session, topic string, partition *int32) *recordsScreen {
-	v := &recordsScreen{Session: s, topic: topic, following: true, stop: func() {}}
-	v.browser.Decoder, v.list = s.RecordDecoder(topic), newRecordList(0)
+func newScreen(s *kit.Session, topic string, partition *int32) *screen {
+	v := &screen{Session: s, topic: topic, following: true, stop: func() {}}
+	v.browser.Decoder, v.list = s.RecordDecoder(topic), newList(0)
 	v.showPartition(partition)
 	return v
 }
 
-// newDiskRecordsScreen shows the records in a partition's files, or in one
+// newDiskScreen shows the records in a partition's files, or in one
 // segment: from an offset, or with a negative one the newest.
-func newDiskRecordsScreen(s *kit.Session, log *disk.Log, absent []error, offset int64) *recordsScreen {
-	v := &recordsScreen{Session: s, topic: log.Topic, partition: &log.Partition, logPath: log.Path, stop: func() {}}
+func newDiskScreen(s *kit.Session, log *disk.Log, absent []error, offset int64) *screen {
+	v := &screen{Session: s, topic: log.Topic, partition: &log.Partition, logPath: log.Path, stop: func() {}}
 	v.browser = records.Browser{Source: records.Disk(log.Log, absent...), Decoder: s.RecordDecoder(log.Topic), Uncommitted: true}
-	v.logStart, v.list = log.Start, newRecordList(log.Start)
+	v.logStart, v.list = log.Start, newList(log.Start)
 	position := when.Position{Kind: when.Latest}
 	if offset >= 0 {
 		position = when.Position{Kind: when.Offset, Offset: offset}
@@ -70,14 +70,14 @@ func newDiskRecordsScreen(s *kit.Session, log *disk.Log, absent []error, offset 
 	return v
 }
 
-func (v *recordsScreen) showPartition(partition *int32) {
+func (v *screen) showPartition(partition *int32) {
 	v.partition, v.browser.Source = nil, records.Brokers(v.Cluster.Kafka, v.topic)
 	if partition != nil {
 		v.partition, v.browser.Source = new(*partition), records.Brokers(v.Cluster.Kafka, v.topic, *partition)
 	}
 }
 
-func (v *recordsScreen) name() string {
+func (v *screen) name() string {
 	switch {
 	case v.logPath != "":
 		return filepath.Base(v.logPath)
@@ -87,10 +87,10 @@ func (v *recordsScreen) name() string {
 	return v.topic
 }
 
-func (v *recordsScreen) Title() string { return "records" }
+func (v *screen) Title() string { return "records" }
 
-func (v *recordsScreen) Open(ctx context.Context) {
-	v.shown = ctx
+func (v *screen) Open(ctx context.Context) {
+	v.ctx = ctx
 	switch {
 	case v.following:
 		v.follow()
@@ -100,44 +100,42 @@ func (v *recordsScreen) Open(ctx context.Context) {
 }
 
 // restart ends what was being read, and returns the context for what comes next.
-func (v *recordsScreen) restart() context.Context {
+func (v *screen) restart() context.Context {
 	v.pause()
 	var ctx context.Context
-	ctx, v.stop = context.WithCancel(v.shown)
+	ctx, v.stop = context.WithCancel(v.ctx)
 	return ctx
 }
 
-func (v *recordsScreen) pause() {
+func (v *screen) pause() {
 	v.stop()
 	v.following, v.loading = false, nil
 }
 
-// hold keeps the rows still, so that the record under the cursor stays the one meant.
-func (v *recordsScreen) hold() {
+// hold pauses following, so that the record under the cursor stays the one that the user meant.
+func (v *screen) hold() {
 	if v.following && v.loaded {
 		v.pause()
 	}
 }
 
-func (v *recordsScreen) follow() {
-	ctx, browser, latest := v.restart(), v.browser, new(atomic.Pointer[records.Tail])
-	v.following, v.tail, v.arrivals = true, latest, arrivalRate{}
-	v.Shell.Go(ctx, func(ctx context.Context) {
-		browser.Follow(ctx, func(tail records.Tail) {
-			latest.Store(&tail)
-			v.Shell.Wake()
-		})
+func (v *screen) follow() {
+	ctx, browser := v.restart(), v.browser
+	v.following, v.arrivals = true, arrivalRate{}
+	v.tail = kit.Start(ctx, v.Session, func(ctx context.Context, feed *live.Feed[records.Tail]) {
+		browser.Follow(ctx, func(tail records.Tail) { feed.Publish(tail, nil) })
 	})
 }
 
-func (v *recordsScreen) Update(now time.Time) {
+func (v *screen) Update(now time.Time) {
 	if v.search != nil {
 		v.search.update()
 	}
 	if !v.following {
 		return
 	}
-	if tail := v.tail.Swap(nil); tail != nil {
+	if v.tail.Update() && v.tail.Loaded() {
+		tail := v.tail.Value
 		v.window, v.err, v.loaded, v.arrivals.count = tail.Window, tail.Trouble, tail.Bounds.Ranges != nil, tail.Arrived
 		v.list.show(tail.Rows, len(tail.Rows)-1)
 	}
@@ -145,7 +143,7 @@ func (v *recordsScreen) Update(now time.Time) {
 }
 
 // load replaces the window. read also says which row to put the cursor on, or -1 to leave it.
-func (v *recordsScreen) load(read func(context.Context, records.Browser) (records.Window, int, error)) {
+func (v *screen) load(read func(context.Context, records.Browser) (records.Window, int, error)) {
 	ctx, browser := v.restart(), v.browser
 	v.loading = func() { v.load(read) }
 	var cursor int
@@ -157,13 +155,13 @@ func (v *recordsScreen) load(read func(context.Context, records.Browser) (record
 		if err == nil {
 			v.window, v.loaded = w, true
 			v.list.show(w.Rows, min(cursor, len(w.Rows)-1))
-		} else if v.list.opened { // which leaves no room for notices
+		} else if v.list.opened { // an open record leaves no room for notices
 			v.Shell.Fail(err)
 		}
 	})
 }
 
-func (v *recordsScreen) seek(position when.Position) {
+func (v *screen) seek(position when.Position) {
 	v.load(func(ctx context.Context, b records.Browser) (records.Window, int, error) {
 		w, at, err := b.Seek(ctx, position)
 		if err == nil && at == len(w.Rows) && (position.Kind == when.Offset || position.Kind == when.Time) {
@@ -175,14 +173,14 @@ func (v *recordsScreen) seek(position when.Position) {
 	})
 }
 
-func (v *recordsScreen) showAround(row *records.Row) {
+func (v *screen) showAround(row *records.Row) {
 	v.load(func(ctx context.Context, b records.Browser) (records.Window, int, error) {
 		return b.Around(ctx, row.Record)
 	})
 }
 
 // reload reads the same place again, after a change in how to read it.
-func (v *recordsScreen) reload() {
+func (v *screen) reload() {
 	if v.search != nil {
 		v.search.start(v)
 	}
@@ -196,8 +194,8 @@ func (v *recordsScreen) reload() {
 	}
 }
 
-// pageOn reads more before the cursor reaches the edge that it is moving to.
-func (v *recordsScreen) pageOn(older bool) {
+// loadMore reads another page before the cursor reaches the edge that it is moving towards.
+func (v *screen) loadMore(older bool) {
 	if v.loading != nil || !v.loaded || v.search != nil {
 		return
 	}

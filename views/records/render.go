@@ -13,23 +13,29 @@ import (
 	"kwhere/views/kit"
 )
 
-func (v *recordsScreen) Render(width, height int) []ui.Text {
+func (v *screen) Render(width, height int) []ui.Text {
 	list := v.activeList()
 	if row, selected := list.table.Selected(); selected && list.opened {
 		return list.detail.render(row, width, height)
 	}
 	var head []ui.Text
+	var empty ui.Text
 	if v.search != nil {
-		list.table.Empty = v.search.empty()
-		head = slices.Concat(ui.Facts(ui.Strong(v.name()), v.search.query.text(), v.readingText()).Wrap(width), v.search.status(width))
+		empty = v.search.empty()
+		head = slices.Concat(ui.Facts(ui.Strong(v.name()), queryText(v.search.query), v.readingText()).Wrap(width), v.search.status(width))
 	} else {
-		list.table.Empty = v.empty()
+		empty = v.empty()
 		head = slices.Concat(v.summary().Wrap(width), v.notices(width))
+	}
+	if list.table.Len() == 0 {
+		table := list.table // a copy, so that drawing changes nothing
+		table.Empty = empty
+		return kit.WithHeader(head, width, height, table.Render)
 	}
 	return kit.WithHeader(head, width, height, list.render)
 }
 
-func (v *recordsScreen) summary() ui.Text {
+func (v *screen) summary() ui.Text {
 	facts := []ui.Text{ui.Strong(v.name())}
 	if v.logPath != "" {
 		facts = append(facts, ui.Plain("on disk"))
@@ -45,7 +51,7 @@ func (v *recordsScreen) summary() ui.Text {
 }
 
 // lastOffset allows for records that came after the bounds were read.
-func (v *recordsScreen) lastOffset() int64 {
+func (v *screen) lastOffset() int64 {
 	last := v.window.Bounds.Ranges[0].To - 1
 	if rows := v.window.Rows; len(rows) > 0 {
 		last = max(last, rows[len(rows)-1].Offset)
@@ -54,7 +60,7 @@ func (v *recordsScreen) lastOffset() int64 {
 }
 
 // readingText names what differs from the usual way of reading.
-func (v *recordsScreen) readingText() ui.Text {
+func (v *screen) readingText() ui.Text {
 	var facts []ui.Text
 	switch {
 	case v.browser.Uncommitted && v.logPath == "":
@@ -72,7 +78,7 @@ func (v *recordsScreen) readingText() ui.Text {
 	return ui.Facts(facts...)
 }
 
-func (v *recordsScreen) stateText() ui.Text {
+func (v *screen) stateText() ui.Text {
 	row, selected := v.list.table.Selected()
 	switch rows := v.window.Rows; {
 	case v.following && v.err != nil:
@@ -91,7 +97,7 @@ func (v *recordsScreen) stateText() ui.Text {
 	return nil
 }
 
-func (v *recordsScreen) notices(width int) []ui.Text {
+func (v *screen) notices(width int) []ui.Text {
 	lines := kit.ErrorAlert(width, themes.Bad, "", v.err)
 	if v.err != nil && v.following && !errors.Is(v.err, kafka.ErrDenied) {
 		lines = append(lines, ui.Dim("  kwhere keeps trying."))
@@ -103,7 +109,7 @@ func (v *recordsScreen) notices(width int) []ui.Text {
 	return lines
 }
 
-func (v *recordsScreen) empty() ui.Text {
+func (v *screen) empty() ui.Text {
 	switch {
 	case v.err != nil || v.window.Unread != nil:
 		return nil
@@ -119,7 +125,7 @@ func (v *recordsScreen) empty() ui.Text {
 	return ui.Plain("No records.")
 }
 
-func (v *recordsScreen) heldBackNotices(width int) (lines []ui.Text) {
+func (v *screen) heldBackNotices(width int) (lines []ui.Text) {
 	notice := func(cause error, before, after string) bool {
 		offsets := v.window.Bounds.HeldBy(cause)
 		if offsets > 0 {

@@ -3,113 +3,86 @@ package records
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"kwhere/internal/coverage"
+	"kwhere/internal/live"
 	"kwhere/internal/records"
-	"kwhere/internal/serde/filter"
 	"kwhere/internal/text/human"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
 
-// recordQuery is a search as it was typed.
-type recordQuery struct{ grep, key, where string }
-
-func (q recordQuery) text() ui.Text {
+func queryText(q records.Query) ui.Text {
 	part := func(label, text string) ui.Text {
 		if text == "" {
 			return nil
 		}
 		return ui.Cat(ui.Dim(label), ui.Accent(text))
 	}
-	return ui.Facts(part("key ", q.key), part("matching ", q.grep), part("where ", q.where))
+	return ui.Facts(part("key ", q.Key), part("matching ", q.Grep), part("where ", q.Where))
 }
 
-// recordSearch is a search and its hits.
-type recordSearch struct {
-	query  recordQuery
-	list   recordList
-	hits   records.Hits
-	latest *atomic.Pointer[records.Hits]
-	stop   context.CancelFunc
+// search is a search and its hits.
+type search struct {
+	query records.Query
+	list  list
+	job   *kit.Job[records.Hits]
 }
 
-func (v *recordsScreen) askQuery() {
-	grep := kit.Prefilled("regexp", v.query.grep, "In the key, the value or a header. (?i) ignores case.")
-	key := kit.Prefilled("key", v.query.key, "The exact key, written as keys are decoded. The partitions that it hashes to are searched first.")
-	where := kit.Prefilled("jq", v.query.where, `As in .value.total > 100, or .headers[].key == "trace".`)
+func (v *screen) askQuery() {
+	grep := kit.Prefilled("regexp", v.query.Grep, "In the key, the value or a header. (?i) ignores case.")
+	key := kit.Prefilled("key", v.query.Key, "The exact key, written as keys are decoded. The partitions that it hashes to are searched first.")
+	where := kit.Prefilled("jq", v.query.Where, `As in .value.total > 100, or .headers[].key == "trace".`)
 	v.Shell.Ask(&ui.Dialog{Title: "Search all of " + v.name(), Fields: []*ui.Field{grep, key, where}, Verb: "search", Submit: func() error {
-		query := recordQuery{grep.Value(), key.Value(), kit.Typed(where)}
-		if query == (recordQuery{}) {
-			return errors.New("fill in at least one field; a record must meet all that are filled in")
-		}
-		if _, err := filter.New(filter.Query{Grep: query.grep, Where: query.where}, nil); err != nil {
+		query := records.Query{Grep: grep.Value(), Key: key.Value(), Where: kit.Typed(where)}
+		if err := query.Check(); err != nil {
 			return err
 		}
 		v.hold()
 		v.closeSearch()
-		v.query, v.search = query, &recordSearch{query: query, list: newRecordList(v.logStart), stop: func() {}}
+		v.query, v.search = query, &search{query: query, list: newList(v.logStart)}
 		v.search.start(v)
 		return nil
 	}})
 }
 
-func (v *recordsScreen) closeSearch() {
+func (v *screen) closeSearch() {
 	if v.search != nil {
-		v.search.stop()
+		v.search.job.Stop()
 		v.search = nil
 	}
 }
 
-func (s *recordSearch) start(v *recordsScreen) {
-	s.stop()
-	ctx, stop := context.WithCancel(v.shown)
-	browser, query, latest := v.browser, s.query, new(atomic.Pointer[records.Hits])
-	s.hits, s.latest, s.stop = records.Hits{}, latest, stop
-	publish := func(hits records.Hits) {
-		latest.Store(&hits)
-		v.Shell.Wake()
+func (s *search) start(v *screen) {
+	if s.job != nil {
+		s.job.Stop()
 	}
-	v.Shell.Go(ctx, func(ctx context.Context) {
-		if f, key, err := query.compile(ctx, browser); err != nil {
-			publish(records.Hits{Done: true, Stopped: true, Unread: err})
-		} else {
-			browser.Search(ctx, f, key, publish)
-		}
+	browser := v.browser
+	s.job = kit.Start(v.ctx, v.Session, func(ctx context.Context, feed *live.Feed[records.Hits]) {
+		browser.SearchQuery(ctx, s.query, func(hits records.Hits) { feed.Publish(hits, nil) })
 	})
 }
 
-func (q recordQuery) compile(ctx context.Context, b records.Browser) (f *filter.Filter, key []byte, err error) {
-	if q.key != "" {
-		key, err = b.Decoder.EncodeKey(ctx, q.key)
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	f, err = filter.New(filter.Query{Key: key, Grep: q.grep, Where: q.where}, b.Decoder)
-	return f, key, err
-}
-
 // update keeps the cursor on the newest hit until the user moves it.
-func (s *recordSearch) update() {
-	hits := s.latest.Swap(nil)
-	if hits == nil {
+func (s *search) update() {
+	before := s.job.Value.Rows
+	if !s.job.Update() || !s.job.Loaded() {
 		return
 	}
+	row, selected := s.list.table.Selected()
+	onNewest := !selected || len(before) == 0 || row == before[len(before)-1]
 	cursor := -1
-	if row, selected := s.list.table.Selected(); !s.list.opened && (!selected || len(s.hits.Rows) == 0 || row == s.hits.Rows[len(s.hits.Rows)-1]) {
-		cursor = len(hits.Rows) - 1
+	if onNewest && !s.list.opened {
+		cursor = len(s.job.Value.Rows) - 1
 	}
-	s.hits = *hits
-	s.list.show(hits.Rows, cursor)
+	s.list.show(s.job.Value.Rows, cursor)
 }
 
-func (s *recordSearch) actions(v *recordsScreen) []ui.Action {
+func (s *search) actions(v *screen) []ui.Action {
 	actions := []ui.Action{{Keys: []string{"esc", "q"}, Label: "all records", Help: "close the search", Run: v.closeSearch}}
-	if !s.hits.Done {
-		actions[0] = ui.Action{Keys: []string{"esc", "q", "s"}, Label: "stop", Help: "stop searching, and keep the hits", Run: s.stop}
+	if !s.job.Value.Done {
+		actions[0] = ui.Action{Keys: []string{"esc", "q", "s"}, Label: "stop", Help: "stop searching, and keep the hits", Run: s.job.Stop}
 	}
 	if row, selected := s.list.table.Selected(); selected {
 		actions = append(actions, kit.Do("c", "in context", "show this hit among the records around it", func() {
@@ -120,8 +93,8 @@ func (s *recordSearch) actions(v *recordsScreen) []ui.Action {
 	return actions
 }
 
-func (s *recordSearch) status(width int) []ui.Text {
-	hits := s.hits
+func (s *search) status(width int) []ui.Text {
+	hits := s.job.Value
 	found := ui.Strong(human.Plural(hits.Found, "hit"))
 	if int64(len(hits.Rows)) < hits.Found {
 		found = ui.Cat(found, ui.Dim(", the newest "+human.Count(len(hits.Rows))+" shown"))
@@ -150,11 +123,11 @@ func (s *recordSearch) status(width int) []ui.Text {
 	return lines
 }
 
-func (s *recordSearch) empty() ui.Text {
+func (s *search) empty() ui.Text {
 	switch {
-	case !s.hits.Done:
+	case !s.job.Value.Done:
 		return ui.Dim("searching…")
-	case s.hits.Complete():
+	case s.job.Value.Complete():
 		return ui.Plain("No record matches.")
 	}
 	return ui.Warning("No match so far. Not everything was searched, so there may still be one.")

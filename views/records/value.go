@@ -37,7 +37,7 @@ func layOutValue(d serde.Decoded, hex bool, width int) valueLines {
 	var lines []line
 	style := ui.Plain
 	if d.Kind == serde.JSON {
-		style = highlightRecordJSON
+		style = highlightJSON
 	}
 	for text := range strings.SplitSeq(d.Indented(), "\n") {
 		text = safetext.Line(text)
@@ -52,7 +52,7 @@ func layOutValue(d serde.Decoded, hex bool, width int) valueLines {
 	return valueLines{len(lines), func(i int) ui.Text { return ui.Cat(style(lines[i].whole), lines[i].broken) }}
 }
 
-var recordJSONRoles = [...]themes.Role{
+var jsonRoles = [...]themes.Role{
 	jsontext.Punctuation: themes.Dim, jsontext.Key: themes.Name, jsontext.String: themes.String, jsontext.Number: themes.Number,
 	jsontext.Bool: themes.Literal, jsontext.Null: themes.Literal, jsontext.Invalid: themes.Plain,
 }
@@ -63,14 +63,14 @@ func eachJSONPart(line string, visit func(themes.Role, string)) {
 	for token := range jsontext.Tokens(line) {
 		if token.Kind != jsontext.Invalid { // which may be part of a character
 			visit(themes.Plain, line[at:token.Start])
-			visit(recordJSONRoles[token.Kind], line[token.Start:token.End])
+			visit(jsonRoles[token.Kind], line[token.Start:token.End])
 			at = token.End
 		}
 	}
 	visit(themes.Plain, line[at:])
 }
 
-func highlightRecordJSON(line string) (text ui.Text) {
+func highlightJSON(line string) (text ui.Text) {
 	eachJSONPart(line, func(role themes.Role, part string) { text = append(text, ui.Styled(role, part)...) })
 	return text
 }

@@ -13,7 +13,7 @@ func TestARecordSavedOverAFileIsForItsOwnerAlone(t *testing.T) {
 		t.Skip("Windows has no such modes")
 	}
 	path := filepath.Join(t.TempDir(), "record.json")
-	err := errors.Join(os.WriteFile(path, []byte("a longer text"), 0o600), os.Chmod(path, 0o644), writePrivately(path, []byte("new"), 0))
+	err := errors.Join(os.WriteFile(path, []byte("a longer text"), 0o600), os.Chmod(path, 0o644), writePrivately(path, []byte("new"), true))
 	info, statErr := os.Stat(path)
 	if err != nil || statErr != nil {
 		t.Fatal(err, statErr)
