@@ -85,6 +85,12 @@ func (s *Shell) Quit() {
 	s.app.Leave(func() { s.pending = append(s.pending, tea.Quit) })
 }
 
+// Observer is an [App] that follows what the user does. Drawing must not change state, so this is the place for that.
+type Observer interface {
+	// Observe is called with the screen in view after each key and each refresh.
+	Observe(Screen)
+}
+
 // Refresh is the message that has the shell take in new data.
 type Refresh struct{}
 
@@ -104,6 +110,9 @@ func (s *Shell) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		s.runPosted()
 		s.Top().Update(time.Now())
 		s.pending = append(s.pending, s.nextRefresh)
+	}
+	if observer, ok := s.app.(Observer); ok {
+		observer.Observe(s.Top())
 	}
 	cmd := tea.Batch(s.pending...)
 	s.pending = nil

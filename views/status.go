@@ -1,11 +1,9 @@
 package views
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
@@ -31,7 +29,7 @@ func (x *Explorer) Status() ui.Text {
 	if x.ReadOnly() {
 		readOnly = ui.Accent("read-only")
 	}
-	return ui.Facts(name, simulated, readOnly, brokersStatus(s), x.zooKeeperStatus())
+	return ui.Facts(name, simulated, readOnly, brokersStatus(s), zooKeeperStatus(s))
 }
 
 func brokersStatus(s *kit.Session) ui.Text {
@@ -58,8 +56,7 @@ func brokersStatus(s *kit.Session) ui.Text {
 	}
 }
 
-func (x *Explorer) zooKeeperStatus() ui.Text {
-	s := x.session
+func zooKeeperStatus(s *kit.Session) ui.Text {
 	switch {
 	case s.Live == nil:
 		return nil
@@ -80,21 +77,11 @@ func (x *Explorer) zooKeeperStatus() ui.Text {
 	case !stored.Loaded():
 		return nil
 	}
-	if x.chroot == "" {
-		x.chroot = settledChroot(s)
+	chroot := s.Live.Chroot.Latest().Value
+	if chroot.Guessed {
+		return ui.Dim("zk " + chroot.Path + " (found)")
 	}
-	return ui.Dim("zk " + x.chroot)
-}
-
-// settledChroot is for once a topology has come from ZooKeeper, when it does not wait.
-func settledChroot(s *kit.Session) string {
-	ctx, cancel := context.WithTimeout(s.Ctx, 50*time.Millisecond)
-	defer cancel()
-	chroot, guessed, _ := s.Cluster.ZooKeeper.Chroot(ctx)
-	if guessed {
-		return chroot + " (found)"
-	}
-	return chroot
+	return ui.Dim("zk " + chroot.Path)
 }
 
 // Banner implements [ui.App]. It says when a source or the controller is missing, the sources disagree, or a broker keeps us waiting.

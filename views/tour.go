@@ -13,8 +13,9 @@ import (
 
 // tour points a newcomer to the next thing worth trying in the demo.
 type tour struct {
-	on                                                      bool
-	sawTopic, sent, traced, burst, switched, group, audited bool
+	on bool
+	// The rest is what the user has done so far.
+	sawTopic, sent, traced, burst, switched, sawGroup, audited bool
 }
 
 func (x *Explorer) touring() bool { return x.tour.on && x.session.Settings.Demo }
@@ -30,52 +31,67 @@ func (x *Explorer) tourLine(width int) []ui.Text {
 	if !x.touring() {
 		return nil
 	}
-	tip := x.tour.next(x.shell.Top())
+	tip := x.tour.tip(x.shell.Top())
 	if tip == "" {
 		return nil
 	}
 	return []ui.Text{ui.Spread(width, ui.Cat(ui.Good("try: "), ui.Plain(tip)), ui.Hint("ctrl+x", "hide"))}
 }
 
-// next notes what the user has reached, and returns a tip that fits 80 columns, or none.
-func (t *tour) next(screen ui.Screen) string {
+// Observe implements [ui.Observer]. It notes what the user has done, so that the tour moves on.
+func (x *Explorer) Observe(screen ui.Screen) {
+	if !x.touring() {
+		return
+	}
+	t := &x.tour
+	switch v := screen.(type) {
+	case *topics.PartitionsScreen:
+		t.sawTopic = true
+	case *produce.Screen:
+		snapshot := v.Snapshot()
+		t.sent = t.sent || snapshot.Totals.Acked > 0
+		t.burst = t.burst || snapshot.Totals.Acked >= 10
+		t.switched = t.switched || snapshot.Config.Partitioner != partitioner.Murmur2
+	case *trace.Screen:
+		t.traced = t.traced || v.HasRecord()
+	case *groups.Screen:
+		t.sawGroup = true
+	case *audit.Screen:
+		t.audited = true
+	}
+}
+
+// tip returns a tip that fits 80 columns, or none.
+func (t tour) tip(screen ui.Screen) string {
 	switch v := screen.(type) {
 	case *topics.ListScreen:
 		return t.fromTopics()
 	case *topics.PartitionsScreen:
-		t.sawTopic = true
 		if !v.OnGroup() {
 			return "P sends a record by hand, m reads records, esc goes back"
 		}
 		return "P sends a record by hand, m reads records, enter opens a group"
 	case *produce.Screen:
-		t.sent = t.sent || v.Snapshot().Totals.Acked > 0
-		t.burst = t.burst || v.Snapshot().Totals.Acked >= 10
-		t.switched = t.switched || v.Snapshot().Config.Partitioner != partitioner.Murmur2
 		return t.fromConsole()
 	case *trace.Screen:
 		if v.HasRecord() {
-			t.traced = true
 			return "w walks through the index files to this record's byte on disk"
 		}
 	case *groups.Screen:
-		t.group = true
 		if v.Title() == "billing" {
 			return "wait for billing-3 to join or leave; r tells what moved"
 		}
-	case *audit.Screen:
-		t.audited = true
 	}
 	return ""
 }
 
-func (t *tour) fromTopics() string {
+func (t tour) fromTopics() string {
 	switch {
 	case !t.sawTopic && !t.sent:
 		return "enter on orders shows who owns each partition, and their lag"
 	case !t.sent:
 		return "P on sandbox sends a record by hand, and shows its batch"
-	case !t.group:
+	case !t.sawGroup:
 		return "2, then enter on billing, shows rebalances as they happen"
 	case !t.audited:
 		return "A on inventory finds out why its keys are out of order"
@@ -83,7 +99,7 @@ func (t *tour) fromTopics() string {
 	return ""
 }
 
-func (t *tour) fromConsole() string {
+func (t tour) fromConsole() string {
 	switch {
 	case !t.sent:
 		return "type the key order-42 and see its route; enter sends it"

@@ -13,20 +13,34 @@ import (
 	"kwhere/kafka/producer"
 )
 
+// controls are the producer's methods that send no record. Records reach it only through the console's queue.
+type controls interface {
+	Snapshot() producer.Snapshot
+	Preview(producer.Record) (producer.Route, error)
+	Refresh(ctx context.Context, topic string) error
+	Hold()
+	Release()
+	Flush(context.Context) error
+	Abort()
+	Close(context.Context) error
+}
+
 // Console runs sends, bursts, flushes and changes of settings one after the
-// other, in the order in which they were asked for. Its methods never wait.
+// other, in the order in which they were asked for. Only the methods that take a context wait.
 type Console struct {
-	*producer.Producer
-	wake func()
-	log  log
+	controls
+	producer *producer.Producer
+	wake     func()
+	log      log
 
 	mu      sync.Mutex
+	config  producer.Config
 	jobs    []job // the first is running
 	arrived chan struct{}
 	burst   Progress
 	stop    context.CancelFunc // of the running burst
 	failure error
-	// Of the records that were asked for, the producer will never see those dropped.
+	// asked counts the records that were submitted, and dropped those of them that the producer will never see.
 	asked, dropped int64
 }
 
@@ -42,12 +56,13 @@ type Progress struct {
 
 // New starts a producer. wake is called when there is something new to show.
 func New(client *kafka.Client, config producer.Config, wake func()) (*Console, error) {
-	c := &Console{wake: wake, arrived: make(chan struct{}, 1)}
+	c := &Console{wake: wake, config: config, arrived: make(chan struct{}, 1)}
 	var err error
-	c.Producer, err = producer.New(client, config, producer.Hooks{
+	c.producer, err = producer.New(client, config, producer.Hooks{
 		Record: c.log.settle,
 		Batch:  func(result producer.BatchResult) { c.log.noteBatch(result); wake() },
 	})
+	c.controls = c.producer
 	return c, err
 }
 
@@ -127,7 +142,7 @@ func (c *Console) count(asked, dropped int) {
 	c.dropped += int64(dropped)
 }
 
-// drop leaves records queued if the console itself is ending, so that its owner can still tell of them.
+// drop counts records as failed. If the console itself is ending they stay queued, so that its owner can still report them.
 func (c *Console) drop(ctx context.Context, records int) {
 	if ctx.Err() == nil {
 		c.count(0, records)
@@ -149,7 +164,7 @@ func (c *Console) Submit(record producer.Record) {
 var errStopped = errors.New("sending was stopped")
 
 func (c *Console) send(ctx context.Context, record producer.Record) error {
-	choice, err := c.Send(ctx, record)
+	choice, err := c.producer.Send(ctx, record)
 	if errors.Is(err, context.Canceled) {
 		err = errStopped
 	}
@@ -209,9 +224,19 @@ func (c *Console) StopBurst() {
 	}
 }
 
+// Config is the settings that were last asked for. The producer may still be flushing under the ones before.
+func (c *Console) Config() producer.Config {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.config
+}
+
 // Change takes new settings, once the queued batches have been flushed under the old ones.
 func (c *Console) Change(config producer.Config) {
-	c.enqueue("flushing before the new settings apply", func(ctx context.Context) error { return c.Reconfigure(ctx, config) })
+	c.mu.Lock()
+	c.config = config
+	c.mu.Unlock()
+	c.enqueue("flushing before the new settings apply", func(ctx context.Context) error { return c.producer.Reconfigure(ctx, config) })
 }
 
 // Drain waits until all work is done and every record has ended.

@@ -2,12 +2,15 @@ package console
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"regexp"
 	"time"
 
 	"kwhere/internal/console/topicrules"
+	"kwhere/internal/serde"
 	"kwhere/internal/serde/jsontext"
+	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
 	"kwhere/kafka/producer"
 )
@@ -29,7 +32,19 @@ func (o *Original) Keep(r *producer.Record) bool {
 	return true
 }
 
-// HasKey tells the null key from the empty one.
+// MoveDoubts warns if a record would go to another partition than the original's. The receiver may be nil.
+func (o *Original) MoveDoubts(r producer.Record, to partitioner.Choice) []string {
+	if o == nil || to.Rule == 0 || to.Partition == o.Partition {
+		return nil
+	}
+	doubt := fmt.Sprintf("it moves from partition %d to %d", o.Partition, to.Partition)
+	if r.Value == nil && r.Key != nil && o.HasKey(r.Key) {
+		doubt += ", where a tombstone does not delete the original"
+	}
+	return []string{doubt}
+}
+
+// HasKey reports whether key is the original's. The null key and the empty key differ.
 func (o *Original) HasKey(key []byte) bool {
 	return bytes.Equal(o.Key, key) && (o.Key == nil) == (key == nil)
 }
@@ -45,14 +60,30 @@ func CheckJSON(text []byte) error {
 	return jsontext.Check(text)
 }
 
+// JSONDoubts warns if a part, "key" or "value", goes out as text although it was meant as JSON.
+func JSONDoubts(part string, encoder *serde.Encoder, data []byte) []string {
+	if format := encoder.String(); format != string(serde.String) && format != "auto" {
+		return nil
+	}
+	if err := CheckJSON(data); err != nil {
+		return []string{fmt.Sprintf("the %s is sent as text, since it is %v", part, err)}
+	}
+	return nil
+}
+
 // Target is what was read of a topic in order to judge a record.
 type Target struct {
 	Rules topicrules.Rules
 	Keys  topicrules.KeyLayout
 }
 
-// NeedsTarget reports whether [Target.Doubts] could have any of a record.
-func NeedsTarget(r producer.Record) bool { return !r.Timestamp.IsZero() || isRoutedTombstone(r) }
+// ReadTarget does not fail: what cannot be read gives no doubts, or cautious ones.
+func ReadTarget(ctx context.Context, client *kafka.Client, topic string) Target {
+	return Target{Rules: topicrules.Load(ctx, client, topic), Keys: topicrules.SampleKeys(ctx, client, topic)}
+}
+
+// needsTarget reports whether [Target.Doubts] could find anything wrong with a record.
+func needsTarget(r producer.Record) bool { return !r.Timestamp.IsZero() || isRoutedTombstone(r) }
 
 func isRoutedTombstone(r producer.Record) bool {
 	return r.Value == nil && r.Key != nil && r.Partition == nil

@@ -17,7 +17,7 @@ const (
 	maxBytes   = 16 << 20
 )
 
-// Entry is one record and, as far as it is known, its fate.
+// Entry is one record and, as far as it is known, its result.
 type Entry struct {
 	producer.Record
 	At time.Time
@@ -100,7 +100,7 @@ func (l *log) noteBatch(result producer.BatchResult) {
 	l.version++
 }
 
-// LastError is why the latest record or batch that was not delivered was not; it outlasts their entries.
+// LastError is the reason for the latest failure of a record or a batch. It is kept after the log has dropped the entry.
 func (c *Console) LastError() error {
 	c.log.mu.Lock()
 	defer c.log.mu.Unlock()

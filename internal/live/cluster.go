@@ -22,12 +22,21 @@ type Cluster struct {
 	// State and FromZooKeeper run for as long as Run does.
 	State         *Feed[State]
 	FromZooKeeper *Feed[zkmeta.Topology]
+	// Chroot is read once, before FromZooKeeper has its first value.
+	Chroot *Feed[Chroot]
 	// Readers runs while a screen calls PollReaders.
 	Readers *Feed[Readers]
 
 	wake func()
 	// controllerAnswer is set while a request for the controller is in flight. Only the polls of State touch it.
 	controllerAnswer chan controllerAnswer
+}
+
+// Chroot is where in ZooKeeper the cluster keeps its znodes.
+type Chroot struct {
+	Path string
+	// Guessed says that the settings name no chroot, and kwhere found this one.
+	Guessed bool
 }
 
 // State is the whole cluster's topology and health.
@@ -55,7 +64,7 @@ func (s State) Disagreements() []string { return s.differences.Lasting() }
 // New returns feeds that call wake when they change.
 func New(c *cluster.Cluster, wake func()) *Cluster {
 	return &Cluster{
-		Cluster: c, wake: wake,
+		Cluster: c, wake: wake, Chroot: NewFeed[Chroot](wake),
 		State: NewFeed[State](wake), FromZooKeeper: NewFeed[zkmeta.Topology](wake), Readers: NewFeed[Readers](wake),
 	}
 }
@@ -68,7 +77,14 @@ func (c *Cluster) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	if c.ZooKeeper != nil {
-		watching.Go(func() { c.ZooKeeper.Watch(ctx, c.publishZooKeeper) })
+		watching.Go(func() {
+			c.ZooKeeper.Watch(ctx, func(topology zkmeta.Topology, err error) {
+				if err == nil {
+					c.readChroot(ctx)
+				}
+				c.publishZooKeeper(topology, err)
+			})
+		})
 	}
 	c.State.Poll(ctx, statePace, c.readState)
 }
@@ -183,5 +199,15 @@ func (s *State) count() {
 	}
 	if s.Total.Troubled() {
 		s.Down = cluster.Down(s.Topology)
+	}
+}
+
+// readChroot is for when a topology has just come from ZooKeeper, so that the client knows the answer.
+func (c *Cluster) readChroot(ctx context.Context) {
+	if c.Chroot.Latest().Loaded() {
+		return
+	}
+	if path, guessed, err := c.ZooKeeper.Chroot(ctx); err == nil {
+		c.Chroot.Publish(Chroot{path, guessed}, nil)
 	}
 }

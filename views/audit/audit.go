@@ -16,42 +16,35 @@ import (
 
 // The audit's tabs.
 const (
-	auditSummary = iota
-	auditKeys
-	auditPartitions
-	auditBatching
+	summaryTab = iota
+	keysTab
+	partitionsTab
+	batchingTab
 )
 
-// Screen shows one reading of a topic. It reads again only when asked, since that is a load on the brokers.
+// Screen shows one audit of a topic. It reads again only when asked, since that is a load on the brokers.
 type Screen struct {
 	*kit.Session
 	topic                       string
 	tabs                        kit.Tabs
-	keys                        ui.Table[auditedKey]
+	keys                        ui.Table[audit.FlaggedKey]
 	loads                       ui.Table[int]
 	summaryPager, batchingPager ui.Pager
 	now                         time.Time
 	// ctx lasts while the screen is in view.
 	ctx context.Context
 
-	// progress is nil unless a reading is under way.
-	progress *live.Feed[audit.Progress]
-	stop     context.CancelFunc
-	all      bool
-	err      error
+	// job is nil unless an audit is under way. all says that it reads every record, and err why the last one failed.
+	job *kit.Job[audit.State]
+	all bool
+	err error
 
-	auditResult
+	// result is that of the last audit that ended. Its Report is nil before the first.
+	result audit.Result
 	growth *audit.Growth
 }
 
-type auditResult struct {
-	report    *audit.Report
-	estimates []audit.Estimate
-	skew      audit.Skew
-	readAt    time.Time
-}
-
-func openAudit(s *kit.Session, about kit.Topic) {
+func open(s *kit.Session, about kit.Topic) {
 	v := &Screen{Session: s, topic: about.Name, tabs: kit.Tabs{Names: []string{"summary", "keys", "partitions", "batching"}}}
 	v.keys, v.loads = v.keyTable(), v.loadTable()
 	s.Shell.Push(v)
@@ -61,64 +54,62 @@ func (v *Screen) Title() string { return "audit " + v.topic }
 
 func (v *Screen) Open(ctx context.Context) {
 	v.ctx = ctx
-	if v.report == nil || v.progress != nil {
+	if v.result.Report == nil || v.job != nil {
 		v.read(v.all)
 	}
 }
 
-func (v *Screen) Update(now time.Time) { v.now = now }
+func (v *Screen) Update(now time.Time) {
+	v.now = now
+	if v.job == nil || !v.job.Update() {
+		return
+	}
+	switch state := v.job.Value; {
+	case state.Err != nil:
+		v.job, v.err = nil, state.Err
+	case state.Result != nil:
+		v.job, v.result, v.growth = nil, *state.Result, nil
+		v.setRows()
+	}
+}
 
 func (v *Screen) read(all bool) {
-	ctx, cancel := context.WithCancel(v.ctx)
-	progress := live.NewFeed[audit.Progress](v.Shell.Wake)
-	v.progress, v.all, v.err = progress, all, nil
-	v.stop = func() {
-		cancel()
-		v.progress = nil
-	}
-	ui.Await(ctx, v.Shell, func(ctx context.Context) (auditResult, error) {
-		report, err := audit.Run(ctx, v.Cluster, v.topic, audit.Options{All: all, Progress: func(p audit.Progress) { progress.Publish(p, nil) }})
-		if err != nil {
-			return auditResult{}, err
-		}
-		skew, _ := report.Skew()
-		return auditResult{report, report.Estimates(audit.UsualSettings()...), skew, time.Now()}, nil
-	}, func(result auditResult, err error) {
-		v.stop()
-		if err != nil {
-			v.err = err
-			return
-		}
-		v.auditResult, v.growth = result, nil
-		v.setRows()
+	v.all, v.err = all, nil
+	v.job = kit.Start(v.ctx, v.Session, func(ctx context.Context, feed *live.Feed[audit.State]) {
+		audit.Publish(ctx, v.Cluster, v.topic, all, feed)
 	})
 }
 
+func (v *Screen) stop() {
+	v.job.Stop()
+	v.job = nil
+}
+
 func (v *Screen) Actions() (actions []ui.Action) {
-	if v.report != nil && v.report.Sampled > 0 {
+	if v.result.Report != nil && v.result.Report.Sampled > 0 {
 		actions = v.reportActions()
 	}
-	if v.progress != nil {
+	if v.job != nil {
 		actions = slices.Insert(actions, 0, kit.Do("s", "stop", "stop reading", v.stop))
 	} else {
-		if v.report != nil && !v.report.Whole {
+		if v.result.Report != nil && !v.result.Report.Whole {
 			actions = append(actions, kit.Do("a", "read all", "read every record of the topic", func() { v.read(true) }))
 		}
 		actions = append(actions, kit.Do("r", "again", "take a new sample", func() { v.read(false) }))
 	}
 	switch v.tabs.Current {
-	case auditKeys:
+	case keysTab:
 		return append(actions, v.keys.Actions(v.Shell)...)
-	case auditPartitions:
+	case partitionsTab:
 		return append(actions, v.loads.Actions(v.Shell)...)
-	case auditBatching:
+	case batchingTab:
 		return append(actions, v.batchingPager.Actions()...)
 	}
 	return append(actions, v.summaryPager.Actions()...)
 }
 
 func (v *Screen) reportActions() (actions []ui.Action) {
-	if key, ok := v.keys.Selected(); ok && v.tabs.Current == auditKeys {
+	if key, ok := v.keys.Selected(); ok && v.tabs.Current == keysTab {
 		trace := kit.Do("enter", "trace", "trace the newest record with this key", func() { v.Session.Show(kit.Key{Topic: v.topic, Key: key.Bytes}) })
 		trace.Keys = append(trace.Keys, kit.TraceKey)
 		if key.Truncated {
@@ -132,13 +123,13 @@ func (v *Screen) reportActions() (actions []ui.Action) {
 }
 
 func (v *Screen) askGrowth() {
-	v.Shell.Prompt(ui.Prompt{Label: "partitions", Text: strconv.Itoa(2 * len(v.report.Loads)), Submit: func(text string) error {
+	v.Shell.Prompt(ui.Prompt{Label: "partitions", Text: strconv.Itoa(2 * len(v.result.Report.Loads)), Submit: func(text string) error {
 		to, _ := strconv.Atoi(strings.TrimSpace(text)) // what is no number is no growth either
-		if err := audit.CheckGrowth(len(v.report.Loads), to); err != nil {
+		if err := audit.CheckGrowth(len(v.result.Report.Loads), to); err != nil {
 			return err
 		}
-		v.growth = new(v.report.Grow(to))
-		v.tabs.Current, v.summaryPager = auditSummary, ui.Pager{}
+		v.growth = new(v.result.Report.Grow(to))
+		v.tabs.Current, v.summaryPager = summaryTab, ui.Pager{}
 		return nil
 	}})
 }
@@ -159,12 +150,12 @@ func (v *Screen) askSetting() {
 }
 
 func (v *Screen) estimate(setting audit.Setting) {
-	report := v.report
-	v.tabs.Current = auditBatching
+	report := v.result.Report
+	v.tabs.Current = batchingTab
 	ui.Await(v.ctx, v.Shell, func(context.Context) ([]audit.Estimate, error) { return report.Estimates(setting), nil },
 		func(estimates []audit.Estimate, _ error) {
-			if v.report == report {
-				v.estimates = append(slices.DeleteFunc(v.estimates, func(e audit.Estimate) bool { return e.Setting == setting }), estimates...)
+			if v.result.Report == report {
+				v.result.Estimates = append(slices.DeleteFunc(v.result.Estimates, func(e audit.Estimate) bool { return e.Setting == setting }), estimates...)
 			}
 		})
 }

@@ -5,5 +5,5 @@ import "kwhere/views/kit"
 
 // Links lead to the screens of this package.
 var Links = []kit.Link{
-	kit.Offer(kit.Keyed(kit.AuditKey, "audit", "explain how the keys are routed and the records batched"), openAudit),
+	kit.Offer(kit.Keyed(kit.AuditKey, "audit", "explain how the keys are routed and the records batched"), open),
 }

@@ -14,108 +14,74 @@ import (
 	"kwhere/views/kit"
 )
 
-func openDoctor(s *kit.Session, _ kit.TopLevel) { s.Shell.Reset(newDoctorScreen(s, "")) }
+func open(s *kit.Session, _ kit.TopLevel) { s.Shell.Reset(newScreen(s, "")) }
 
-func openTopicDoctor(s *kit.Session, about kit.Topic) {
-	s.Shell.Push(newDoctorScreen(s, about.Name))
+func openTopic(s *kit.Session, about kit.Topic) {
+	s.Shell.Push(newScreen(s, about.Name))
 }
 
-// newDiagnosis is the doctor as the topics screen shows it in its own place, until something answers.
-func newDiagnosis(s *kit.Session, _ kit.Unreachable) ui.Screen {
-	v := newDoctorScreen(s, "")
-	v.standingIn = true
+// newUnreachableScreen is the doctor as it is shown in place of the topics, until a broker answers.
+func newUnreachableScreen(s *kit.Session, _ kit.Unreachable) ui.Screen {
+	v := newScreen(s, "")
+	v.unreachable = true
 	return v
 }
 
-// doctorScreen shows a diagnosis, and repeats it.
-type doctorScreen struct {
+// screen shows a diagnosis, and repeats it.
+type screen struct {
 	*kit.Session
 	topic string
-	// standingIn says that it is shown because the explorer cannot connect.
-	standingIn bool
-	feed       *live.Feed[findings]
-	pager      ui.Pager
-
-	shown live.Snapshot[findings]
-	now   time.Time
+	// unreachable says that it is shown because the explorer cannot connect.
+	unreachable bool
+	round       *kit.Watch[doctor.Round]
+	pager       ui.Pager
+	now         time.Time
 }
 
-type findings struct {
-	checks   []doctor.Check
-	complete bool
-	// repeating says that a newer diagnosis is under way.
-	repeating bool
+func newScreen(s *kit.Session, topic string) *screen {
+	return &screen{Session: s, topic: topic, round: kit.Fill(s, func(ctx context.Context, feed *live.Feed[doctor.Round]) {
+		doctor.Repeat(ctx, s.Settings, doctor.Options{Topic: topic}, feed)
+	})}
 }
 
-func newDoctorScreen(s *kit.Session, topic string) *doctorScreen {
-	return &doctorScreen{Session: s, topic: topic, feed: live.NewFeed[findings](s.Shell.Wake)}
+func (v *screen) Title() string { return "doctor" }
+
+func (v *screen) Open(ctx context.Context) { v.round.Open(ctx) }
+
+func (v *screen) Update(now time.Time) {
+	v.round.Update()
+	v.now = now
 }
 
-func (v *doctorScreen) Title() string { return "doctor" }
-
-func (v *doctorScreen) Open(ctx context.Context) {
-	v.Shell.Go(ctx, func(ctx context.Context) { v.feed.Poll(ctx, doctorPace, v.examine) })
-}
-
-// doctorPace is slow for a healthy or a large cluster, since each round logs in to every broker.
-func doctorPace(last findings) time.Duration {
-	switch perCheck := time.Duration(len(last.checks)) * 100 * time.Millisecond; {
-	case !last.complete || last.repeating:
-		return 0 // the screen was covered meanwhile
-	case doctor.Worst(last.checks) == doctor.Failed:
-		return 3*time.Second + perCheck
-	default:
-		return 15*time.Second + perCheck
-	}
-}
-
-// examine shows the first diagnosis as it grows, and later ones whole, so that nothing flickers.
-func (v *doctorScreen) examine(ctx context.Context, last findings) (findings, error) {
-	if last.complete {
-		v.feed.Publish(findings{checks: last.checks, complete: true, repeating: true}, nil)
-	}
-	var checks []doctor.Check
-	doctor.Run(ctx, v.Settings, doctor.Options{Topic: v.topic}, func(check doctor.Check) {
-		checks = append(slices.Clip(checks), check)
-		slices.SortStableFunc(checks, doctor.Compare)
-		if !last.complete && ctx.Err() == nil {
-			v.feed.Publish(findings{checks: checks}, nil)
-		}
-	})
-	return findings{checks: checks, complete: true}, nil
-}
-
-func (v *doctorScreen) Update(now time.Time) { v.shown, v.now = v.feed.Latest(), now }
-
-func (v *doctorScreen) Actions() []ui.Action {
+func (v *screen) Actions() []ui.Action {
 	return append([]ui.Action{
-		kit.Do("r", "again", "repeat the diagnosis now", v.feed.Refresh),
+		kit.Do("r", "again", "repeat the diagnosis now", v.round.Refresh),
 		kit.Do("y", "copy", "copy the diagnosis as text", v.copy),
 	}, v.pager.Actions()...)
 }
 
-func (v *doctorScreen) copy() {
+func (v *screen) copy() {
 	var text strings.Builder
-	for _, check := range v.shown.Value.checks {
+	for _, check := range v.round.Value.Checks {
 		text.WriteString(ui.Plain(check.Status.String()+" "+string(check.Stage)+": "+check.String()).String() + "\n")
 	}
 	v.Shell.Copy(text.String())
 }
 
 // Render puts what is wrong first, where a small terminal shows it.
-func (v *doctorScreen) Render(width, height int) []ui.Text {
-	const longestLine = 130
+func (v *screen) Render(width, height int) []ui.Text {
+	const maxWidth = 130
 	var problems, rest []ui.Text
 	for _, status := range []doctor.Status{doctor.Failed, doctor.Noted} {
-		for _, check := range v.shown.Value.checks {
+		for _, check := range v.round.Value.Checks {
 			if check.Status == status {
-				problems = append(append(problems, diagnosisLines(min(width, longestLine), check)...), nil)
+				problems = append(append(problems, diagnosisLines(min(width, maxWidth), check)...), nil)
 			}
 		}
 	}
-	for _, check := range v.shown.Value.checks {
+	for _, check := range v.round.Value.Checks {
 		if check.Status < doctor.Noted {
-			rest = append(rest, diagnosisLines(min(width, longestLine), check)...)
+			rest = append(rest, diagnosisLines(min(width, maxWidth), check)...)
 		}
 	}
 	head := v.headline().Wrap(width)
@@ -123,16 +89,16 @@ func (v *doctorScreen) Render(width, height int) []ui.Text {
 	return slices.Concat(head, []ui.Text{ui.Rule(width, nil, v.pager.Position())}, body)
 }
 
-func (v *doctorScreen) headline() ui.Text {
-	found := v.shown.Value
+func (v *screen) headline() ui.Text {
+	found := v.round.Value
 	var subject, verdict, progress ui.Text
-	switch worst := doctor.Worst(found.checks); {
-	case v.standingIn:
+	switch worst := doctor.Worst(found.Checks); {
+	case v.unreachable:
 		verdict = ui.Bad("Cannot connect; kwhere keeps trying")
 	case worst == doctor.Failed:
 		verdict = ui.Bad("Something is wrong")
-	case !found.complete:
-	case slices.ContainsFunc(found.checks, doctor.Check.Incomplete):
+	case !found.Complete:
+	case slices.ContainsFunc(found.Checks, doctor.Check.Incomplete):
 		verdict = ui.Warning("Not every check finished")
 	case worst == doctor.Passed:
 		verdict = ui.Good("Every check passes")
@@ -143,13 +109,13 @@ func (v *doctorScreen) headline() ui.Text {
 		subject = ui.Strong(v.topic)
 	}
 	progress = ui.Dim("checking…")
-	if found.complete && !found.repeating {
+	if found.Complete && !found.Repeating {
 		progress = ui.Dim("checked just now")
-		if age := v.now.Sub(v.shown.At); age >= 2*time.Second {
+		if age := v.now.Sub(v.round.At); age >= 2*time.Second {
 			progress = ui.Dim("checked " + strings.Replace(human.Duration(age.Truncate(time.Second)), ".0 ", " ", 1) + " ago")
 		}
 	}
-	return ui.Facts(subject, verdict, ui.Plain(doctor.Summary(found.checks)), progress)
+	return ui.Facts(subject, verdict, ui.Plain(doctor.Summary(found.Checks)), progress)
 }
 
 func diagnosisLines(width int, check doctor.Check) []ui.Text {

@@ -24,7 +24,7 @@ func (v *Screen) accumulatorLines(width, height int) []ui.Text {
 	foot := v.poolLines(width)
 	// Spare rows are kept for second batches, so that the list below stands still.
 	rows := max(min(height-1-len(foot), 2*len(partitions)+2), 1)
-	foot = append(stuck(width, partitions), foot...)
+	foot = append(firstErrorAlert(width, partitions), foot...)
 	rows = max(min(rows, height-1-len(foot)), 1)
 
 	routed := int32(-1)
@@ -65,12 +65,12 @@ func (v *Screen) deques(width, rows int, all []producer.Partition, routed int32)
 	if len(all) > rows {
 		shown = busiest(all, routed, max(rows-1, 1))
 	}
-	var most int64
+	var maxAccepted int64
 	for _, p := range all {
-		most = max(most, p.Totals.Accepted())
+		maxAccepted = max(maxAccepted, p.Totals.Accepted())
 	}
-	numberWidth, barWidth, countWidth := len(strconv.Itoa(len(all)-1)), max(width/6-6, 4), max(len(human.Count(most)), 3)
-	heights := share(shown, rows-min(len(all)-len(shown), 1))
+	numberWidth, barWidth, countWidth := len(strconv.Itoa(len(all)-1)), max(width/6-6, 4), max(len(human.Count(maxAccepted)), 3)
+	heights := shareRows(shown, rows-min(len(all)-len(shown), 1))
 	for i, p := range shown {
 		lead := ui.Cat(ui.Space(2), ui.Plain(strconv.Itoa(int(p.Partition))).Right(numberWidth))
 		if p.Partition == routed {
@@ -78,8 +78,8 @@ func (v *Screen) deques(width, rows int, all []producer.Partition, routed int32)
 		}
 		lead = ui.Cat(lead, ui.Space(1), brokerTag(p.Leader).Fit(max(4, brokerTag(p.Leader).Width()+1)))
 		var spread ui.Text
-		if accepted := p.Totals.Accepted(); most > 0 {
-			spread = ui.Cat(kit.Count(accepted).Right(countWidth), ui.Space(1), ui.Bar(barWidth, float64(accepted)/float64(most), themes.Name))
+		if accepted := p.Totals.Accepted(); maxAccepted > 0 {
+			spread = ui.Cat(kit.Count(accepted).Right(countWidth), ui.Space(1), ui.Bar(barWidth, float64(accepted)/float64(maxAccepted), themes.Name))
 		}
 		room := width - lead.Width() - barWidth - countWidth - 2
 		for _, batch := range v.batchLines(room, heights[i], p) {
@@ -110,8 +110,8 @@ func busiest(all []producer.Partition, routed int32, n int) []producer.Partition
 	return picked
 }
 
-// share gives each partition a row, and the spare ones in turn to those with more batches.
-func share(partitions []producer.Partition, rows int) []int {
+// shareRows gives each partition a row, and the spare ones in turn to those with more batches.
+func shareRows(partitions []producer.Partition, rows int) []int {
 	heights := slices.Repeat([]int{1}, len(partitions))
 	for spare, before := rows-len(partitions), -1; spare != before; {
 		before = spare
@@ -198,13 +198,13 @@ func batchState(batch producer.Batch) (themes.Role, string) {
 		state += ", expires in " + human.Duration(batch.ExpiresIn)
 	}
 	if batch.OneOff {
-		state += ", one-off"
+		state += ", unpooled"
 	}
 	return role, state
 }
 
-// stuck gives the whole of the first error that holds a batch back.
-func stuck(width int, partitions []producer.Partition) []ui.Text {
+// firstErrorAlert gives the whole of the first error that holds a batch back.
+func firstErrorAlert(width int, partitions []producer.Partition) []ui.Text {
 	for _, p := range partitions {
 		for _, batch := range p.Batches {
 			if batch.Err != nil {
@@ -220,7 +220,7 @@ func (v *Screen) poolLines(width int) []ui.Text {
 	used := memory.Pooled + memory.OneOff
 	pool := ui.Facts(
 		ui.Cat(ui.Gauge(8, float64(used)/float64(memory.Total), themes.Accent), ui.Plain(" "+human.Bytes(used)), ui.Dim(" of "+human.Bytes(memory.Total))),
-		ui.Dim(human.Bytes(memory.Pooled)+" pooled"), ui.Dim(human.Bytes(memory.OneOff)+" one-off"))
+		ui.Dim(human.Bytes(memory.Pooled)+" pooled"), ui.Dim(human.Bytes(memory.OneOff)+" unpooled"))
 	if memory.BlockedSends > 0 {
 		pool = ui.Facts(pool, ui.Bad(human.Plural(memory.BlockedSends, "send")+" blocked"))
 	}
@@ -245,7 +245,7 @@ func (v *Screen) poolLines(width int) []ui.Text {
 
 var reasonPhrases = map[producer.Reason]string{
 	producer.ReasonFull: "batch full", producer.ReasonLinger: "linger over", producer.ReasonMemory: "memory short",
-	producer.ReasonFlush: "flushed", producer.ReasonAlong: "went along", producer.ReasonSplit: "split",
+	producer.ReasonFlush: "flushed", producer.ReasonAlong: "sent with others", producer.ReasonSplit: "split",
 }
 
 func reasonPhrase(reason producer.Reason) string { return cmp.Or(reasonPhrases[reason], "never sent") }

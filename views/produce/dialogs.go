@@ -73,15 +73,15 @@ func (v *Screen) startBurst() error {
 	if err != nil {
 		return err
 	}
-	v.afterTarget(first, func(doubts []string) {
+	v.checkThen(first, func(doubts []string) {
 		doubts = append(frame.brokenJSON(first.Key, first.Value), doubts...)
-		v.sender.confirm(v.topic, records, doubts, v.then(func() { v.sender.Burst(records, build) }))
+		v.sender.confirm(v.topic, records, doubts, v.updating(func() { v.sender.Burst(records, build) }))
 	})
 	return nil
 }
 
 func (v *Screen) askSettings() {
-	settings := v.sender.config.Settings()
+	settings := v.sender.Config().Settings()
 	fields := make([]*ui.Field, len(settings))
 	for i, setting := range settings {
 		choices := setting.Choices
@@ -93,7 +93,7 @@ func (v *Screen) askSettings() {
 	}
 	v.Shell.Ask(&ui.Dialog{Title: "Producer settings", Verb: "apply", Width: 70, Fields: fields, Submit: func() error {
 		// Only what was changed is set: the rest may follow from it, as idempotence does from acks.
-		config := v.sender.config
+		config := v.sender.Config()
 		for i, field := range fields {
 			if field.Value() == settings[i].Value {
 				continue
@@ -102,10 +102,10 @@ func (v *Screen) askSettings() {
 				return err
 			}
 		}
-		if err := config.Validate(); err != nil || config == v.sender.config {
+		if err := config.Validate(); err != nil || config == v.sender.Config() {
 			return err
 		}
-		v.sender.change(config)
+		v.sender.Change(config)
 		v.Update(time.Now())
 		return nil
 	}})

@@ -46,7 +46,6 @@ func (f *recordForm) render(width, focus int) []ui.Text {
 
 func (f *recordForm) part(field, width int, focused bool) ui.Text {
 	input := &f.inputs[field]
-	input.Placeholder = "(empty)"
 	if f.null[field] {
 		input = &ui.Input{Placeholder: [...]string{"(null: no key)", "(null: a tombstone)"}[field]}
 	}

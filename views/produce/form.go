@@ -44,7 +44,7 @@ type draft struct {
 // recordForm edits a draft, and remembers those that were sent.
 type recordForm struct {
 	topic   string
-	inputs  [fieldCount]ui.Input // but for the headers
+	inputs  [fieldCount]ui.Input // that of the headers is unused
 	headers headerRows
 	draft
 
@@ -63,6 +63,8 @@ func newRecordForm(topic string, encoders [2]*serde.Encoder) *recordForm {
 	f := &recordForm{topic: topic, draft: draft{null: [2]bool{keyField: true}, encoders: encoders}}
 	f.headers.changed = func(text string) { f.setText(headersField, text) }
 	f.headers.set("")
+	f.inputs[keyField].Placeholder = "(empty)"
+	f.inputs[valueField].Placeholder = "(empty)"
 	f.inputs[partitionField].Placeholder = "(any)"
 	f.inputs[timeField].Placeholder = "(now)"
 	for field := range f.inputs {
@@ -120,7 +122,7 @@ func (f *recordForm) load(d draft) {
 	f.headers.set(d.text[headersField])
 }
 
-// replace keeps what was being typed within reach of recall.
+// replace loads a draft. What was being typed can still be recalled.
 func (f *recordForm) replace(d draft) {
 	if f.text != [fieldCount]string{} {
 		f.remember()
@@ -129,9 +131,9 @@ func (f *recordForm) replace(d draft) {
 }
 
 func (f *recordForm) remember() {
-	const most = 200
+	const maxDrafts = 200
 	if len(f.past) == 0 || f.past[len(f.past)-1] != f.draft {
-		f.past = append(f.past[max(len(f.past)-most, 0):], f.draft)
+		f.past = append(f.past[max(len(f.past)-maxDrafts, 0):], f.draft)
 	}
 	f.recalled = len(f.past)
 }

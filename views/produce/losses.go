@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
+	"kwhere/internal/console"
 	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 	"kwhere/ui"
@@ -24,7 +24,7 @@ func (d *sender) review() {
 	d.reviewDue.Store(false)
 	before, shell := d.reviewed, d.session.Shell
 	d.reviewed = d.Totals()
-	lost := undelivered(d.reviewed.Failed-before.Failed, d.reviewed.Unknown-before.Unknown)
+	lost := console.Undelivered(before, d.reviewed)
 	_, watching := shell.Top().(*Screen)
 	switch burst := d.TakeFailure(); {
 	case d.discarded || d.session.Ctx.Err() != nil:
@@ -35,7 +35,7 @@ func (d *sender) review() {
 	}
 }
 
-// guard keeps queued records from being dropped unasked.
+// guard asks before the session ends with records still queued.
 func (d *sender) guard(proceed func()) {
 	before := d.Totals()
 	if before.Queued == 0 || d.discarded {
@@ -70,7 +70,7 @@ func (d *sender) flushAndLeave(before producer.Totals, discard ui.Action, procee
 		if !shell.Dismiss(waiting) {
 			return
 		}
-		if err := undelivered(after.Failed-before.Failed, after.Unknown-before.Unknown); err != nil {
+		if err := console.Undelivered(before, after); err != nil {
 			shell.Confirm("Not all were delivered", []ui.Text{ui.Bad(err.Error() + "."), ui.Plain("The console's list of sent records says why.")}, "leave anyway", proceed)
 			return
 		}
@@ -80,19 +80,7 @@ func (d *sender) flushAndLeave(before producer.Totals, discard ui.Action, procee
 
 // finish gives records a last chance when the program is ended by a signal.
 func (d *sender) finish() {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-	defer cancel()
-	before := d.Totals()
-	_ = d.Close(ctx) // the totals tell what came of it
-	after := d.Totals()
-	if err := undelivered(after.Failed-before.Failed+after.Queued, after.Unknown-before.Unknown); err != nil && !d.discarded {
+	if err := d.Finish(); err != nil && !d.discarded {
 		d.session.App.FailAtExit(err)
 	}
-}
-
-func undelivered(failed, unknown int64) error {
-	if failed+unknown == 0 {
-		return nil
-	}
-	return fmt.Errorf("of the producer console's records, %s failed and %s may or may not have been written", human.Count(failed), human.Count(unknown))
 }

@@ -13,7 +13,7 @@ import (
 	"kwhere/views/kit"
 )
 
-func openProduce(s *kit.Session, about kit.Topic) {
+func open(s *kit.Session, about kit.Topic) {
 	if v := consoleFor(s, about.Name); v != nil {
 		v.bringUp(keyField)
 	}
@@ -44,7 +44,7 @@ func consoleFor(s *kit.Session, topic string) *Screen {
 }
 
 func (v *Screen) bringUp(focus int) {
-	v.focus = focus
+	v.setFocus(focus)
 	if v.Shell.Top() != ui.Screen(v) {
 		v.Shell.Push(v)
 	}
@@ -61,9 +61,10 @@ type Screen struct {
 	form   *recordForm
 	focus  int // one of the form's fields, or sentList
 	burst  burstForm
-	check  targetCheck
+	checks console.CheckQueue
 
-	lookup   *live.Feed[struct{}]
+	// lookup has the error of the last refresh of the topic's metadata.
+	lookup   *kit.Watch[struct{}]
 	snapshot producer.Snapshot
 	history  console.History
 	sent     ui.Table[*console.Entry]
@@ -73,33 +74,33 @@ const sentList = fieldCount
 
 func (d *sender) screenFor(topic string) *Screen {
 	if d.screens[topic] == nil {
-		d.screens[topic] = newProduceScreen(d.session, d, topic)
+		d.screens[topic] = newScreen(d.session, d, topic)
 	}
 	return d.screens[topic]
 }
 
-func newProduceScreen(s *kit.Session, shared *sender, topic string) *Screen {
-	v := &Screen{
-		Session: s, sender: shared, topic: topic, form: newRecordForm(topic, shared.formats),
-		burst: newBurstForm(), lookup: live.NewFeed[struct{}](s.Shell.Wake),
-	}
+func newScreen(s *kit.Session, shared *sender, topic string) *Screen {
+	v := &Screen{Session: s, sender: shared, topic: topic, form: newRecordForm(topic, shared.formats), burst: newBurstForm()}
+	// The route on screen must follow new partitions and leaders sooner than metadata.max.age.ms.
+	v.lookup = kit.Poll(s, live.Every[struct{}](2*time.Second), func(ctx context.Context, _ struct{}) (struct{}, error) {
+		return struct{}{}, shared.Refresh(ctx, topic)
+	})
 	v.sent = newSentTable()
+	v.setFocus(keyField)
 	return v
 }
+
+func (v *Screen) setFocus(focus int) { v.focus, v.sent.Blurred = focus, focus != sentList }
 
 func (v *Screen) Title() string { return "produce " + v.topic }
 
 func (v *Screen) Open(ctx context.Context) {
-	v.check.target = nil // it is read again when a record needs it
-	// The route on screen must follow new partitions and leaders sooner than metadata.max.age.ms.
-	v.Shell.Go(ctx, func(ctx context.Context) {
-		v.lookup.Poll(ctx, live.Every[struct{}](2*time.Second), func(ctx context.Context, _ struct{}) (struct{}, error) {
-			return struct{}{}, v.sender.Refresh(ctx, v.topic)
-		})
-	})
+	v.checks.ForgetTarget()
+	v.lookup.Open(ctx)
 }
 
 func (v *Screen) Update(time.Time) {
+	v.lookup.Update()
 	v.snapshot = v.sender.Snapshot()
 	if doing, _ := v.sender.Doing(); doing != "" || v.snapshot.Totals.Queued > 0 {
 		v.Shell.Wake() // countdowns are running
@@ -131,7 +132,7 @@ func (v *Screen) moveFocus(by int) {
 	if v.focus == headersField && v.form.headers.step(by) {
 		return
 	}
-	v.focus = (v.focus + by + sentList + 1) % (sentList + 1)
+	v.setFocus((v.focus + by + sentList + 1) % (sentList + 1))
 	v.form.headers.enter(by)
 }
 
@@ -139,13 +140,13 @@ func (v *Screen) Actions() []ui.Action {
 	step := func(by int) func() { return func() { v.moveFocus(by) } }
 	previous := kit.Quiet(kit.Do("shift+tab", "previous field", "", step(-1)))
 	if v.focus == sentList {
-		return slices.Concat([]ui.Action{kit.Do("tab", "type", "go back to the fields", step(1)), previous},
+		return slices.Concat([]ui.Action{kit.Do("tab", "edit", "go back to the fields", step(1)), previous},
 			v.recordLinks(), v.senderActions(), v.sent.Actions(v.Shell))
 	}
 	return slices.Concat([]ui.Action{
 		kit.Writing(kit.Do("enter", "send", "send the record", v.send)),
 		kit.Do("tab", "next", "go to the next field", step(1)), previous,
-		kit.Do("esc", "sent", "leave the fields for the list of sent records, where letters are keys", func() { v.focus = sentList }),
+		kit.Do("esc", "sent list", "leave the fields for the list of sent records, where letters are keys", func() { v.setFocus(sentList) }),
 	}, v.senderActions(), v.fieldActions())
 }
 
@@ -158,9 +159,9 @@ func (v *Screen) senderActions() []ui.Action {
 	if _, progress := v.sender.Doing(); progress.Total > 0 {
 		burst = both("b", "ctrl+r", "stop burst", "", v.sender.StopBurst)
 	}
-	hold := both("h", "ctrl+g", "hold", "hold the sender, so that batches pile up", v.then(v.sender.Hold))
+	hold := both("h", "ctrl+g", "hold", "hold the sender, so that batches pile up", v.updating(v.sender.Hold))
 	if v.snapshot.Held {
-		hold = both("h", "ctrl+g", "release", "release the sender", v.then(v.sender.Release))
+		hold = both("h", "ctrl+g", "release", "release the sender", v.updating(v.sender.Release))
 	}
 	return []ui.Action{
 		burst, hold,
@@ -170,8 +171,8 @@ func (v *Screen) senderActions() []ui.Action {
 	}
 }
 
-// then shows an action's effect at once, rather than at the next refresh.
-func (v *Screen) then(act func()) func() {
+// updating wraps an action so that its effect shows at once, rather than at the next refresh.
+func (v *Screen) updating(act func()) func() {
 	return func() {
 		act()
 		v.Update(time.Now())
@@ -179,15 +180,15 @@ func (v *Screen) then(act func()) func() {
 }
 
 func (v *Screen) flush() {
-	// Beside the queue of work, since a burst that waits for memory needs just this.
+	// It bypasses the console's queue, where a burst may be waiting for the memory that this frees.
 	v.Shell.Go(v.Ctx, func(ctx context.Context) { _ = v.sender.Flush(ctx) }) // it fails only when the session ends
 	v.Shell.Wake()
 }
 
 func (v *Screen) nextPartitioner() {
-	config, kinds := v.sender.config, partitioner.Kinds()
+	config, kinds := v.sender.Config(), partitioner.Kinds()
 	config.Partitioner, config.IgnoreKeys = kinds[(slices.Index(kinds, config.Partitioner)+1)%len(kinds)], false
-	v.sender.change(config)
+	v.sender.Change(config)
 	v.Update(time.Now())
 }
 
@@ -199,8 +200,8 @@ func (v *Screen) send() {
 	}
 	_, route, _ := v.route() // a record without one is refused in the list of sent records
 	known := v.formDoubts(record, route)
-	v.afterTarget(record, func(doubts []string) {
-		v.sender.confirm(v.topic, 1, append(known, doubts...), v.then(func() {
+	v.checkThen(record, func(doubts []string) {
+		v.sender.confirm(v.topic, 1, append(known, doubts...), v.updating(func() {
 			v.form.remember()
 			if v.form.original != nil && !v.form.original.HasKey(record.Key) {
 				v.form.original, v.form.built = nil, nil // it is another record now, and its move was agreed to
@@ -211,7 +212,6 @@ func (v *Screen) send() {
 }
 
 func (v *Screen) Render(width, height int) []ui.Text {
-	v.sent.Blurred = v.focus != sentList
 	top := append(v.form.render(width, v.focus), v.routeLines(width)...)
 	room := height - len(top)
 	middle := v.accumulatorLines(width, room-min(room/3+1, 7))

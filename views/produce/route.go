@@ -11,7 +11,6 @@ import (
 	"kwhere/kafka/producer"
 	"kwhere/themes"
 	"kwhere/ui"
-	"kwhere/views/kit"
 )
 
 var errSettingsPending = errors.New("known once the queued records are flushed and the new settings apply")
@@ -22,14 +21,14 @@ func (v *Screen) route() (producer.Record, producer.Route, error) {
 	if err != nil {
 		return record, producer.Route{}, err
 	}
-	if changing := v.snapshot.Config != v.sender.config; changing && v.snapshot.Totals.Queued > 0 {
+	if changing := v.snapshot.Config != v.sender.Config(); changing && v.snapshot.Totals.Queued > 0 {
 		return record, producer.Route{}, errSettingsPending
 	} else if changing {
 		return record, producer.Route{}, producer.ErrNotLoaded
 	}
 	route, err := v.sender.Preview(record)
-	if lookup := v.lookup.Latest(); errors.Is(err, producer.ErrNotLoaded) && lookup.Err != nil {
-		err = lookup.Err
+	if errors.Is(err, producer.ErrNotLoaded) && v.lookup.Err != nil {
+		err = v.lookup.Err
 	}
 	return record, route, err
 }
@@ -37,7 +36,7 @@ func (v *Screen) route() (producer.Record, producer.Route, error) {
 // routeLines are two at least, so that typing moves nothing below them.
 func (v *Screen) routeLines(width int) []ui.Text {
 	label, indent := ui.Dim("  route").Fit(formLabelWidth), ui.Space(formLabelWidth)
-	switcher := ui.Hint("ctrl+p", v.sender.config.Partitioner.String())
+	switcher := ui.Hint("ctrl+p", v.sender.Config().Partitioner.String())
 	record, route, err := v.route()
 	if err != nil {
 		reason := ui.Warning(err.Error())
@@ -67,15 +66,15 @@ func (v *Screen) routeLines(width int) []ui.Text {
 	}
 	lines = append(lines, ui.Hang(width-switcher.Width()-2, indent, remarks)...)
 	lines[len(lines)-1] = ui.Spread(width, lines[len(lines)-1], switcher)
-	if lookup := v.lookup.Latest(); lookup.Stale {
-		lines = append(lines, kit.FeedNotice(width, lookup)...)
+	if v.lookup.Stale {
+		lines = append(lines, v.lookup.Notice(width)...)
 	}
 	return lines
 }
 
 // comparison says where other clients would put the key, or whose rule this is.
 func (v *Screen) comparison(record producer.Record, route producer.Route) ui.Text {
-	kind := v.sender.config.Partitioner
+	kind := v.sender.Config().Partitioner
 	var others []partitioner.Choice
 	if route.Choice.Rule == partitioner.KeyHash {
 		others = kind.Others(record.Key, route.Partitions)

@@ -1,13 +1,9 @@
 package produce
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 	"sync/atomic"
-	"time"
 
-	"kwhere/internal/config"
 	"kwhere/internal/console"
 	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
@@ -16,21 +12,13 @@ import (
 	"kwhere/views/kit"
 )
 
-const (
-	// consoleLinger is long enough for a person to see a batch fill.
-	consoleLinger = time.Second
-	largeBurst    = 1000
-)
-
-// sender is a session's one producer, and the questions that guard it.
+// sender is a session's one producer, and the dialogs that guard it.
 type sender struct {
 	*console.Console
 	session *kit.Session
-	// config is what the user last asked for; the producer takes it after a flush.
-	config   producer.Config
-	formats  [2]*serde.Encoder
-	approved map[string]bool
-	screens  map[string]*Screen
+	formats [2]*serde.Encoder // for the key and the value
+	consent console.Consent
+	screens map[string]*Screen
 
 	reviewDue atomic.Bool
 	reviewed  producer.Totals
@@ -46,12 +34,18 @@ func senderOf(s *kit.Session) (*sender, error) {
 	if kept.current != nil && !kept.current.discarded {
 		return kept.current, nil
 	}
-	d := &sender{session: s, approved: map[string]bool{}, screens: map[string]*Screen{}}
-	if err := d.configure(s.Settings); err != nil {
+	config, err := console.ProducerConfig(s.Settings)
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	d.Console, err = console.New(s.Cluster.Kafka, d.config, d.wake)
+	d := &sender{session: s, screens: map[string]*Screen{}}
+	for field := range d.formats {
+		d.formats[field], err = console.Encoder(s.Ctx, s.Settings, fieldNames[field])
+		if err != nil {
+			return nil, err
+		}
+	}
+	d.Console, err = console.New(s.Cluster.Kafka, config, d.wake)
 	if err != nil {
 		return nil, err
 	}
@@ -62,33 +56,10 @@ func senderOf(s *kit.Session) (*sender, error) {
 	return d, nil
 }
 
-func (d *sender) configure(settings config.Settings) error {
-	d.config = producer.DefaultConfig()
-	d.config.Linger = consoleLinger
-	if err := cmp.Or(settings.Transactional, settings.ApplyProducer(&d.config)); err != nil {
-		return err
-	}
-	for field := range d.formats {
-		kind, err := serde.TypeOfSerializer(cmp.Or(settings.Producer[fieldNames[field]+".serializer"], "StringSerializer"))
-		if err == nil {
-			d.formats[field], err = serde.NewEncoder(d.session.Ctx, kind.Format(), nil)
-		}
-		if err != nil {
-			return settings.AtLineOf(fieldNames[field]+".serializer", fmt.Errorf("%s.serializer: %w", fieldNames[field], err))
-		}
-	}
-	return nil
-}
-
-func (d *sender) change(config producer.Config) {
-	d.config = config
-	d.Change(config)
-}
-
-// confirm asks before the first send to a topic and before each large burst, except in the demo, and wherever there are doubts.
+// confirm runs send, after asking the user if the send needs consent.
 func (d *sender) confirm(topic string, records int, doubts []string, send func()) {
 	s := d.session
-	if len(doubts) == 0 && (s.Settings.Demo || d.approved[topic] && records < largeBurst) {
+	if !d.consent.Needed(topic, records, doubts, s.Settings.Demo) {
 		send()
 		return
 	}
@@ -101,7 +72,7 @@ func (d *sender) confirm(topic string, records int, doubts []string, send func()
 			ui.Plain(" on cluster "), ui.Strong(s.Settings.Name), ui.Plain(".")),
 		ui.Dim("Its consumers will read what you send, and it cannot be taken back."))
 	s.Shell.Confirm("Send to "+s.Settings.Name+"?", body, "send", func() {
-		d.approved[topic] = true
+		d.consent.Give(topic)
 		send()
 	})
 }

@@ -34,7 +34,7 @@ func newSentTable() ui.Table[*console.Entry] {
 		Problem: func(r row) bool { return r.Result.Err != nil },
 		Empty:   ui.Dim("Type a key and a value, and press enter. ctrl+r sends a burst."),
 		Columns: []ui.Column[row]{
-			{Title: "TIME", Optional: 3, Cell: func(r row) ui.Text { return ui.Dim(r.At.Format("15:04:05.000")) }},
+			{Title: "TIME", Optional: 3, Cell: func(r row) ui.Text { return ui.Dim(human.ClockMillis(r.At)) }},
 			{Title: "KEY", Shrink: 8, Cell: func(r row) ui.Text { return sentBytes(r.Key, 32) }},
 			{Title: "VALUE", Shrink: 8, Optional: 2, Cell: func(r row) ui.Text { return sentBytes(r.Value, 64) }},
 			{Title: "RULE", Shrink: 11, Cell: func(r row) ui.Text { return ruleText(r.Result.Choice) }},

@@ -44,8 +44,8 @@ func (v *Screen) Render(width, height int) []ui.Text {
 	verdict, path, limits := kit.VerdictText(width, v.story.Verdict()), kit.EvidenceText(width, v.story.Path()), kit.LimitsText(width, v.story.Limits())
 	var groupsHeight int
 	if n := len(v.story.Readers); n > 0 {
-		const fewestRows = 3
-		groupsHeight = 2 + min(n, max(height-len(verdict)-len(head)-len(path)-len(limits)-2, fewestRows))
+		const minRows = 3
+		groupsHeight = 2 + min(n, max(height-len(verdict)-len(head)-len(path)-len(limits)-2, minRows))
 	}
 	var gap []ui.Text
 	if len(verdict)+len(head)+len(path)+groupsHeight+len(limits)+2 <= height {

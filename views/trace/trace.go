@@ -65,7 +65,7 @@ func traceRecord(s *kit.Session, about kit.Record) {
 // keyFormat is how the key that was last traced in a topic was encoded.
 type keyFormat struct{ name string }
 
-func askTraceKey(s *kit.Session, about kit.Topic) {
+func askKey(s *kit.Session, about kit.Topic) {
 	var formats []string
 	for _, t := range serde.Types() {
 		formats = append(formats, string(t))
@@ -129,8 +129,7 @@ func (v *Screen) startSearch() {
 }
 
 func (v *Screen) setFollowed(at trace.Sighting, tracer *trace.Tracer) {
-	feed := live.NewFeed[trace.Trace](v.Shell.Wake)
-	v.followed = &followedRecord{at: at, watch: kit.Follow(v.Session, feed, func(ctx context.Context) { tracer.Follow(ctx, feed) })}
+	v.followed = &followedRecord{at: at, watch: kit.Fill(v.Session, tracer.Follow)}
 }
 
 func (f *followedRecord) open(ctx context.Context) {
@@ -181,7 +180,7 @@ func (v *Screen) Actions() (actions []ui.Action) {
 		actions = append(actions, slices.DeleteFunc(links, func(a ui.Action) bool { return slices.Contains(a.Keys, kit.TraceKey) })...)
 	}
 	return slices.Concat(actions, []ui.Action{
-		kit.Do(kit.TraceKey, "other key", "trace another key", func() { askTraceKey(v.Session, topic) }),
+		kit.Do(kit.TraceKey, "other key", "trace another key", func() { askKey(v.Session, topic) }),
 		kit.Do(kit.AuditKey, "audit", "audit the topic", func() { v.FollowLink(kit.AuditKey, topic) }),
 		kit.Quiet(kit.Do("y", "copy", "copy the verdict and the path", v.copy)),
 	}, v.scrolling())

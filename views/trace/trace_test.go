@@ -32,7 +32,7 @@ func TestAKeyIsFoundBehindARegistrysFrame(t *testing.T) {
 	settings.Registry.URL = registrytest.Start(t, registrytest.Schema{ID: 1, Subject: topic + "-key", Text: `"string"`})
 	screen, s := kittest.Open(t, settings, Links, func(s *kit.Session) { s.Show(kit.Key{Topic: topic, Key: []byte("other")}) })
 	screen.WaitFor("has key other")
-	askTraceKey(s, kit.Topic{Name: topic})
+	askKey(s, kit.Topic{Name: topic})
 	screen.Type("ab")
 	screen.Press("enter")
 	screen.WaitFor("The newest record with key ab is in", "paid", "00 00 00 00 01 04 61 62")

@@ -85,3 +85,35 @@ func (r *Report) hotKeys(t *tally) (hot []Key) {
 	}
 	return hot
 }
+
+// FlaggedKey is a key that is hot, split over partitions, or both.
+type FlaggedKey struct {
+	Key
+	hot bool
+}
+
+// Problem is "hot", "split" or "hot, split".
+func (k FlaggedKey) Problem() string {
+	switch {
+	case k.hot && len(k.Partitions) > 1:
+		return "hot, split"
+	case k.hot:
+		return "hot"
+	}
+	return "split"
+}
+
+// FlaggedKeys lists the hot keys, and then the split keys that are not hot.
+func (r *Report) FlaggedKeys() (keys []FlaggedKey) {
+	hot := map[string]bool{}
+	for _, key := range r.Hot {
+		keys = append(keys, FlaggedKey{key, true})
+		hot[string(key.Bytes)] = true
+	}
+	for _, key := range r.Split {
+		if !hot[string(key.Bytes)] {
+			keys = append(keys, FlaggedKey{key, false})
+		}
+	}
+	return keys
+}

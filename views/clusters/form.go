@@ -13,9 +13,9 @@ import (
 	"kwhere/views/kit"
 )
 
-// clusterForm asks for a cluster, tries it, and then saves it if it has a name.
-type clusterForm struct {
-	screen *connectScreen
+// form asks for a cluster, tries it, and then saves it if it has a name.
+type form struct {
+	screen *screen
 	dialog *ui.Dialog
 	saves  bool
 
@@ -25,8 +25,8 @@ type clusterForm struct {
 	readOnly, color                  *ui.Field
 }
 
-func newClusterForm(screen *connectScreen, saves bool) *clusterForm {
-	f := &clusterForm{
+func newForm(screen *screen, saves bool) *form {
+	f := &form{
 		screen: screen, saves: saves,
 		name:      kit.Hinted("name", "What you will give to -c, such as prod."),
 		brokers:   kit.Hinted("brokers", "host:port,… Not needed if ZooKeeper or a properties file names them."),
@@ -47,10 +47,10 @@ func newClusterForm(screen *connectScreen, saves bool) *clusterForm {
 	return f
 }
 
-func (f *clusterForm) show() { f.screen.Shell.Ask(f.dialog) }
+func (f *form) show() { f.screen.Shell.Ask(f.dialog) }
 
 // layOut shows only the fields that apply. Each depends on those above it, so the focus stays where it is.
-func (f *clusterForm) layOut() {
+func (f *form) layOut() {
 	var fields []*ui.Field
 	if f.saves {
 		fields = append(fields, f.name)
@@ -63,7 +63,7 @@ func (f *clusterForm) layOut() {
 	f.dialog.Fields = append(fields, f.registry, f.logDir, f.rewrite, f.proxy)
 }
 
-func (f *clusterForm) cluster() configfile.Cluster {
+func (f *form) cluster() configfile.Cluster {
 	c := configfile.Cluster{
 		Name: kit.Typed(f.name), Brokers: kit.Typed(f.brokers), ZooKeeper: kit.Typed(f.zooKeeper), Registry: kit.Typed(f.registry), Proxy: kit.Typed(f.proxy),
 		ReadOnly: f.readOnly.Value() == "yes", Color: strings.TrimPrefix(f.color.Value(), "none"),
@@ -76,10 +76,10 @@ func (f *clusterForm) cluster() configfile.Cluster {
 	return config.Anchored(c)
 }
 
-func (f *clusterForm) submit() error {
+func (f *form) submit() error {
 	c, flags := f.cluster(), f.screen.App.Flags()
 	if f.saves {
-		if err := f.screen.file.CheckNewName(c.Name); err != nil {
+		if err := f.screen.config.Value.file.CheckNewName(c.Name); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (f *clusterForm) submit() error {
 		if err != nil {
 			return config.Settings{}, err
 		}
-		return settings, reach(ctx, settings)
+		return settings, cluster.Probe(ctx, settings)
 	}
 	f.screen.attempt(cmp.Or(c.Name, "the cluster"), try, f.show, func(settings config.Settings, err error) {
 		if err != nil {
@@ -103,24 +103,8 @@ func (f *clusterForm) submit() error {
 	return nil
 }
 
-// reach asks ZooKeeper, if there is one, and then any broker.
-func reach(ctx context.Context, settings config.Settings) error {
-	c, err := cluster.Open(settings)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	if c.ZooKeeper != nil {
-		if _, _, err := c.ZooKeeper.Chroot(ctx); err != nil {
-			return err
-		}
-	}
-	_, err = c.Kafka.Brokers(ctx)
-	return err
-}
-
-// explain leads back to the form, with all that was typed. Sound settings may be kept although nothing answers.
-func (f *clusterForm) explain(c configfile.Cluster, settings config.Settings, err error) {
+// explain shows an error, and leads back to the form with all that was typed. Valid settings may be kept although nothing answers.
+func (f *form) explain(c configfile.Cluster, settings config.Settings, err error) {
 	choices := []ui.Action{{Keys: []string{"enter", "esc", "q"}, Label: "back to the form", Run: f.show}}
 	if label := "connect anyway"; settings.HasCluster() {
 		if f.saves {
@@ -131,7 +115,7 @@ func (f *clusterForm) explain(c configfile.Cluster, settings config.Settings, er
 	f.screen.Shell.Ask(&ui.Dialog{Title: "Cannot connect", Body: problemLines(err), Choices: choices, Width: f.dialog.Width})
 }
 
-func (f *clusterForm) accept(c configfile.Cluster, settings config.Settings) {
+func (f *form) accept(c configfile.Cluster, settings config.Settings) {
 	if f.saves {
 		if err := configfile.Add(c); err != nil {
 			f.explain(c, config.Settings{}, err)

@@ -8,57 +8,73 @@ import (
 
 	"kwhere/internal/config"
 	"kwhere/internal/config/configfile"
+	"kwhere/internal/live"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
 
-func openClusters(s *kit.Session, _ kit.TopLevel) { s.Shell.Reset(newConnectScreen(s)) }
+func open(s *kit.Session, _ kit.TopLevel) { s.Shell.Reset(newScreen(s)) }
 
-// connectScreen lists the named clusters and the demo.
-type connectScreen struct {
-	*kit.Session
-	ctx   context.Context // ends when the screen is left
-	file  configfile.File
-	err   error
-	table ui.Table[clusterChoice]
+// screen lists the named clusters and the demo.
+type screen struct {
+	kit.List[choice]
+	ctx context.Context // ends when the screen is left
+	// config is read on opening and after each edit, and not polled: outlining a cluster reads its properties file.
+	config *kit.Watch[loadedConfig]
+	reload func()
 }
 
-// clusterChoice is a named cluster or the demo.
-type clusterChoice struct {
+// loadedConfig is the config file, and a row for each of its clusters and for the demo.
+type loadedConfig struct {
+	file    configfile.File
+	choices []choice
+}
+
+// choice is a named cluster or the demo.
+type choice struct {
 	configfile.Cluster
 	outline config.Outline
 	err     error
 	demo    bool
 }
 
-func (c clusterChoice) id() string {
+func (c choice) id() string {
 	if c.demo {
 		return "the demo" // no saved name has a space
 	}
 	return c.Name
 }
 
-func newConnectScreen(s *kit.Session) *connectScreen {
-	v := &connectScreen{Session: s}
-	v.table = ui.Table[clusterChoice]{
-		ID:    clusterChoice.id,
-		Words: func(c clusterChoice) string { return c.Name + " " + clusterAddress(c).String() },
-		Columns: []ui.Column[clusterChoice]{
-			{Title: "CLUSTER", Shrink: 16, Names: true, Cell: clusterName},
-			{Title: "ADDRESS", Shrink: 20, Cell: clusterAddress},
-			{Title: "SECURITY", Optional: 1, Cell: clusterSecurity},
+func newScreen(s *kit.Session) *screen {
+	feed := live.NewFeed[loadedConfig](s.Shell.Wake)
+	v := &screen{config: kit.Follow(s, feed)}
+	v.reload = func() {
+		feed.Publish(loadConfig())
+		v.Update(time.Now())
+	}
+	v.List = kit.List[choice]{
+		Session: s, Name: "clusters", Watches: kit.Watches{v.config}, Head: v.head, Offers: v.offers,
+		Rows: func() []choice { return v.config.Value.choices },
+	}
+	v.Table = ui.Table[choice]{
+		ID:    choice.id,
+		Words: func(c choice) string { return c.Name + " " + addressCell(c).String() },
+		Columns: []ui.Column[choice]{
+			{Title: "CLUSTER", Shrink: 16, Names: true, Cell: nameCell},
+			{Title: "ADDRESS", Shrink: 20, Cell: addressCell},
+			{Title: "SECURITY", Optional: 1, Cell: securityCell},
 			{Title: "", Cell: v.marks},
 		},
 	}
 	return v
 }
 
-func clusterName(c clusterChoice) ui.Text {
+func nameCell(c choice) ui.Text {
 	return ui.Cat(ui.Swatch(c.Color), ui.Plain(" "+c.Name))
 }
 
-func clusterAddress(c clusterChoice) ui.Text {
+func addressCell(c choice) ui.Text {
 	switch {
 	case c.demo:
 		return ui.Dim("simulated, on this machine")
@@ -70,16 +86,16 @@ func clusterAddress(c clusterChoice) ui.Text {
 	return ui.Plain(strings.Join(c.outline.Brokers, ","))
 }
 
-func clusterSecurity(c clusterChoice) ui.Text {
+func securityCell(c choice) ui.Text {
 	return ui.Dim(strings.TrimSpace(c.outline.SecurityProtocol + " " + c.outline.Mechanism))
 }
 
-func (v *connectScreen) marks(c clusterChoice) ui.Text {
+func (v *screen) marks(c choice) ui.Text {
 	var marks []ui.Text
 	if c.ReadOnly {
 		marks = append(marks, ui.Accent("read-only"))
 	}
-	if !c.demo && c.Name == v.file.Default {
+	if !c.demo && c.Name == v.config.Value.file.Default {
 		marks = append(marks, ui.Dim("default"))
 	}
 	if v.isOpen(c) {
@@ -88,42 +104,38 @@ func (v *connectScreen) marks(c clusterChoice) ui.Text {
 	return ui.Facts(marks...)
 }
 
-func (v *connectScreen) isOpen(c clusterChoice) bool {
+func (v *screen) isOpen(c choice) bool {
 	return c.demo == v.Settings.Demo && c.Name == v.Settings.Name
 }
 
-func (v *connectScreen) Title() string { return "clusters" }
-
-func (v *connectScreen) Open(ctx context.Context) {
+func (v *screen) Open(ctx context.Context) {
 	v.ctx = ctx
-	for _, c := range v.reload() {
+	v.reload()
+	for _, c := range v.config.Value.choices {
 		if v.isOpen(c) {
-			v.table.Select(c.id())
+			v.Table.Select(c.id())
 		}
 	}
 }
 
-func (v *connectScreen) reload() []clusterChoice {
-	v.file, v.err = configfile.Load()
-	var rows []clusterChoice
-	for _, c := range v.file.Clusters {
+// loadConfig has the demo's row even if the file has a fault.
+func loadConfig() (loadedConfig, error) {
+	file, err := configfile.Load()
+	var choices []choice
+	for _, c := range file.Clusters {
 		outline, err := config.OutlineOf(c)
-		rows = append(rows, clusterChoice{Cluster: c, outline: outline, err: err})
+		choices = append(choices, choice{Cluster: c, outline: outline, err: err})
 	}
-	rows = append(rows, clusterChoice{Cluster: configfile.Cluster{Name: "demo"}, demo: true})
-	v.table.SetRows(rows)
-	return rows
+	return loadedConfig{file, append(choices, choice{Cluster: configfile.Cluster{Name: "demo"}, demo: true})}, err
 }
 
-func (v *connectScreen) Update(time.Time) {}
-
-func (v *connectScreen) Actions() []ui.Action {
-	add := kit.Do("N", "new cluster", "try a cluster, and save it under a name", func() { newClusterForm(v, true).show() })
-	if v.err != nil {
+func (v *screen) offers(c choice, selected bool) []ui.Action {
+	add := kit.Do("N", "new cluster", "try a cluster, and save it under a name", func() { newForm(v, true).show() })
+	if v.config.Err != nil {
 		add.Unavailable = "the config file has a fault"
 	}
-	actions := []ui.Action{add, kit.Do("o", "connect once", "connect to a cluster without saving it", func() { newClusterForm(v, false).show() })}
-	if c, ok := v.table.Selected(); ok {
+	actions := []ui.Action{add, kit.Do("o", "connect once", "connect to a cluster without saving it", func() { newForm(v, false).show() })}
+	if selected {
 		actions = slices.Insert(actions, 0, kit.Do("enter", "connect", "", func() { v.connect(c) }))
 		if !c.demo {
 			actions = append(actions,
@@ -131,11 +143,10 @@ func (v *connectScreen) Actions() []ui.Action {
 				kit.Do("D", "remove", "take the cluster out of the config file", func() { v.confirmRemoval(c.Name) }))
 		}
 	}
-	actions = append(actions, kit.Quiet(kit.Do("r", "reload", "read the config file again", func() { v.reload() })))
-	return append(actions, v.table.Actions(v.Shell)...)
+	return append(actions, kit.Quiet(kit.Do("r", "reload", "read the config file again", v.reload)))
 }
 
-func (v *connectScreen) connect(c clusterChoice) {
+func (v *screen) connect(c choice) {
 	if c.demo {
 		v.App.SwitchToDemo()
 		return
@@ -154,10 +165,10 @@ func (v *connectScreen) connect(c clusterChoice) {
 		})
 }
 
-// attempt runs work behind a dialog from which the user can give it up.
-func (v *connectScreen) attempt(name string, work func(context.Context) (config.Settings, error), givenUp func(), done func(config.Settings, error)) {
+// attempt runs work behind a dialog in which the user can cancel it.
+func (v *screen) attempt(name string, work func(context.Context) (config.Settings, error), cancelled func(), done func(config.Settings, error)) {
 	ctx, cancel := context.WithCancel(v.ctx)
-	stop := kit.Quiet(kit.Do("esc", "cancel", "", func() { cancel(); givenUp() }))
+	stop := kit.Quiet(kit.Do("esc", "cancel", "", func() { cancel(); cancelled() }))
 	stop.Keys = append(stop.Keys, "q")
 	waiting := &ui.Dialog{Title: "Connecting", Body: []ui.Text{ui.Plain("Connecting to " + name + "…")}, Choices: []ui.Action{stop}}
 	v.Shell.Ask(waiting)
@@ -168,7 +179,7 @@ func (v *connectScreen) attempt(name string, work func(context.Context) (config.
 	})
 }
 
-func (v *connectScreen) enter(settings config.Settings) {
+func (v *screen) enter(settings config.Settings) {
 	v.App.SwitchTo(settings)
 	if len(settings.Notes) > 0 {
 		v.Shell.Notify(ui.Warning(strings.Join(settings.Notes, "; ")))
@@ -182,34 +193,33 @@ func problemLines(err error) (lines []ui.Text) {
 	return lines
 }
 
-func (v *connectScreen) toggleDefault(name string) {
-	if name == v.file.Default {
+func (v *screen) toggleDefault(name string) {
+	if name == v.config.Value.file.Default {
 		name = ""
 	}
 	v.edited(configfile.SetDefault(name))
 }
 
-func (v *connectScreen) confirmRemoval(name string) {
+func (v *screen) confirmRemoval(name string) {
 	body := ui.Plain("Its settings go from " + configfile.Path() + ". The cluster itself is not touched.")
 	v.Shell.Confirm("Remove "+name+"?", []ui.Text{body}, "remove", func() { v.edited(configfile.Remove(name)) })
 }
 
-func (v *connectScreen) edited(err error) {
+func (v *screen) edited(err error) {
 	v.reload()
 	if err != nil {
 		v.Shell.Fail(err)
 	}
 }
 
-func (v *connectScreen) Render(width, height int) []ui.Text {
-	var head []ui.Text
+func (v *screen) head(width int) []ui.Text {
 	switch {
-	case v.err != nil:
-		head = append(ui.Alert(width, themes.Bad, v.err.Error()), nil)
-	case len(v.file.Clusters) == 0 && v.Live == nil:
-		head = welcome(width)
+	case v.config.Err != nil:
+		return append(ui.Alert(width, themes.Bad, v.config.Err.Error()), nil)
+	case len(v.config.Value.file.Clusters) == 0 && v.Live == nil:
+		return welcome(width)
 	}
-	return kit.WithHeader(head, width, height, v.table.Render)
+	return nil
 }
 
 func welcome(width int) []ui.Text {
