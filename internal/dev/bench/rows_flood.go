@@ -161,7 +161,7 @@ func (fx *fixtures) burst(ctx context.Context) ([]result, error) {
 	return fx.flooded(ctx, "Bursting", func(_ *sim.Cluster, x explorer) error {
 		for _, step := range [][]string{
 			{"→ " + floodTopic, "P"}, {"Burst to", "ctrl+r"}, {"This writes 100,000,000", "0", "0", "0", "0", "0", "0", "0", "enter"},
-			{"stop burst", "y"}, {"tab type", "esc"},
+			{"stop burst", "y"}, {"tab edit", "esc"},
 		} {
 			if err := x.step(step[0], step[1:]...); err != nil {
 				return err
