@@ -24,7 +24,7 @@ type Bounds struct {
 	// times picks among the records of the ranges.
 	times timeRange
 	// likelyEnds are where the records within times end, unless timestamps are out of order.
-	likelyEnds cut
+	likelyEnds boundary
 
 	// The rest is known only of brokers.
 	at      time.Time
@@ -77,7 +77,7 @@ func (b Bounds) End() (end int64) {
 
 // withHeld returns the ranges with what is held back after them.
 func (b Bounds) withHeld() []kafka.Range {
-	ends := cut{}
+	ends := boundary{}
 	for _, held := range b.Held {
 		ends[held.TopicPartition] = max(ends[held.TopicPartition], held.To)
 	}
@@ -119,17 +119,17 @@ func (b *Bounds) concerns(err error, which kafka.TopicPartition) bool {
 	return ok && failed.Broker.ID == b.topic.Partitions[which.Partition].Leader
 }
 
-// cut is a place between records in each partition: the offset of the one after it.
-type cut = kafka.Offsets
+// boundary is a place between records in each partition: the offset of the one after it.
+type boundary = kafka.Offsets
 
 // locate returns where a position lies in each range, but for those that it names in its error.
-func locate(ctx context.Context, source Source, ranges []kafka.Range, position when.Position) (cut, error) {
+func locate(ctx context.Context, source Source, ranges []kafka.Range, position when.Position) (boundary, error) {
 	var byTime kafka.Offsets
 	var err error
 	if position.Kind == when.Time {
 		byTime, err = source.offsetsAt(ctx, position.Time)
 	}
-	at := cut{}
+	at := boundary{}
 	for _, r := range ranges {
 		offset, found := byTime[r.TopicPartition]
 		switch {
@@ -160,7 +160,7 @@ func (b Bounds) Within(ctx context.Context, source Source, span Span) (Bounds, e
 	ends, endErr := locate(ctx, source, b.withHeld(), span.To)
 	b.times = timeRange{timestampOf(span.From), timestampOf(span.To)}
 	if span.To.Kind == when.Time && !span.AssumeOrdered {
-		b.likelyEnds, ends, endErr = ends, b.stragglerEnds(ctx, source, span.To.Time), nil
+		b.likelyEnds, ends, endErr = ends, b.outOfOrderEnds(ctx, source, span.To.Time), nil
 	}
 
 	ranges, held, lost := b.Ranges, b.Held, []error{b.Missing}
@@ -187,7 +187,7 @@ func (b Bounds) Within(ctx context.Context, source Source, span Span) (Bounds, e
 }
 
 // starts returns the first offset that may lie at or after a position.
-func (b Bounds) starts(ctx context.Context, source Source, from when.Position) (cut, error) {
+func (b Bounds) starts(ctx context.Context, source Source, from when.Position) (boundary, error) {
 	if from.Kind == when.Latest {
 		return locate(ctx, source, b.Ranges, from)
 	}
@@ -201,9 +201,9 @@ func (b Bounds) starts(ctx context.Context, source Source, from when.Position) (
 	return starts, err
 }
 
-// stragglerEnds returns how far each partition may hold a record that is older than t.
-func (b Bounds) stragglerEnds(ctx context.Context, source Source, t time.Time) cut {
-	ends, newer := cut{}, source.allNewerFrom(ctx, t)
+// outOfOrderEnds returns how far each partition may hold a record that is older than t.
+func (b Bounds) outOfOrderEnds(ctx context.Context, source Source, t time.Time) boundary {
+	ends, newer := boundary{}, source.allNewerFrom(ctx, t)
 	for _, r := range b.withHeld() {
 		ends[r.TopicPartition] = r.To
 		if offset, known := newer[r.TopicPartition]; known {

@@ -107,8 +107,8 @@ func (s brokers) read(ctx context.Context, request readRequest) iter.Seq2[*Recor
 			if !current.yieldEach(batch.Records(&decoder), yield) {
 				return
 			}
-			if current.enough {
-				current.enough = false
+			if current.skipPartition {
+				current.skipPartition = false
 				reader.Drop(batch.TopicPartition)
 			}
 		}
@@ -125,7 +125,7 @@ func (r *Record) yieldEach(records iter.Seq2[*record.Record, error], yield func(
 		if !yield(r, nil) {
 			return false
 		}
-		if r.enough {
+		if r.skipPartition {
 			break
 		}
 	}

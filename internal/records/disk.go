@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
@@ -90,7 +91,7 @@ func (s disk) read(ctx context.Context, request readRequest) iter.Seq2[*Record, 
 		for _, r := range request.ranges {
 			pass := diskPass{Range: r, options: request.options, progress: request.progress, yield: yield}
 			err := pass.run(ctx, s)
-			if err != nil || pass.stopped || pass.enough || ctx.Err() != nil {
+			if err != nil || pass.stopped || pass.skipPartition || ctx.Err() != nil {
 				r.To = pass.From
 			}
 			request.pass(r)
@@ -107,12 +108,12 @@ func (s disk) read(ctx context.Context, request readRequest) iter.Seq2[*Record, 
 // diskPass reads one range. Its From moves along.
 type diskPass struct {
 	kafka.Range
-	options  kafka.ReadOptions
-	progress *counters
-	yield    func(*Record, error) bool
-	stopped  bool
-	enough   bool // the loop wants no more of this range
-	decoder  record.Decoder
+	options       kafka.ReadOptions
+	progress      *counters
+	yield         func(*Record, error) bool
+	stopped       bool
+	skipPartition bool // the loop wants no more of this range
+	decoder       record.Decoder
 }
 
 func (p *diskPass) run(ctx context.Context, s disk) error {
@@ -129,12 +130,10 @@ func (p *diskPass) run(ctx context.Context, s disk) error {
 		if p.options.Waiting != nil {
 			p.options.Waiting(nil)
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, diskPoll) {
 			return ctx.Err()
-		case <-time.After(diskPoll):
-			log, err = s.list()
 		}
+		log, err = s.list()
 	}
 	return err
 }
@@ -171,15 +170,15 @@ func (p *diskPass) readOn(ctx context.Context, log *logreader.Log, place logread
 			place = logreader.Place{Segment: b.Segment.BaseOffset, Position: b.Position + int64(b.Size)}
 			*current.Batch = Batch{b.BatchHeader, p.TopicPartition, outcomeOnDisk(b), b.Segment.Name(), b.Position}
 			p.stopped = p.wants(current.Batch) && !current.yieldEach(p.within(b), p.yield)
-			p.enough = current.enough
-			if p.stopped || p.enough { // perhaps in the middle of the batch
+			p.skipPartition = current.skipPartition
+			if p.stopped || p.skipPartition { // perhaps in the middle of the batch
 				break
 			}
 			next := min(b.LastOffset+1, p.To)
 			p.progress.add(next-p.From, int64(b.Size))
 			p.From = next
 		}
-		if p.stopped || p.enough {
+		if p.stopped || p.skipPartition {
 			break
 		}
 	}

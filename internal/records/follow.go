@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kwhere/internal/text/when"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
@@ -51,12 +52,8 @@ func (b Browser) Follow(ctx context.Context, publish func(Tail)) {
 			tail = f.run(ctx)
 			cutBack = cmp.Or(f.cutBack, cutBack)
 		}
-		if tail.Trouble != nil {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(retryAfter):
-			}
+		if tail.Trouble != nil && !wait.Sleep(ctx, retryAfter) {
+			return
 		}
 	}
 }
@@ -71,7 +68,7 @@ type follower struct {
 	arrivals []*Record
 	weight   int
 	count    int64
-	passed   cut // above the arrivals that were dropped unseen
+	passed   boundary // above the arrivals that were dropped unseen
 	trouble  error
 	unread   error
 	cutBack  error
@@ -85,7 +82,7 @@ func (f *follower) run(parent context.Context) Tail {
 	if f.tail.Bounds.Missing != nil {
 		defer time.AfterFunc(retryAfter, stop).Stop()
 	}
-	f.passed = cut{}
+	f.passed = boundary{}
 	scan := Scan{Source: f.Source, Options: f.options(), Bounds: Bounds{topic: f.tail.Bounds.topic, absent: f.tail.Bounds.absent}}
 	scan.Options.Follow = true
 	for which, next := range f.tail.high {
@@ -151,12 +148,13 @@ func (f *follower) Add(r *Record) error {
 	return nil
 }
 
+// advance publishes the records that have arrived since the last call.
 func (f *follower) advance(ctx context.Context) {
 	f.mu.Lock()
 	t := f.tail
 	arrivals, passed, changed := f.arrivals, f.passed, f.changed
 	t.Arrived, t.Trouble, t.Unread = t.Arrived+f.count, f.trouble, cmp.Or(f.unread, t.Unread)
-	f.arrivals, f.weight, f.count, f.passed, f.changed = nil, 0, 0, cut{}, false
+	f.arrivals, f.weight, f.count, f.passed, f.changed = nil, 0, 0, boundary{}, false
 	f.mu.Unlock()
 	if !changed || ctx.Err() != nil {
 		return
@@ -174,7 +172,7 @@ func (f *follower) advance(ctx context.Context) {
 		t.high[r.Batch.TopicPartition] = r.Offset + 1
 	}
 	t.Rows = slices.Concat(t.Rows, f.decode(ctx, arrivals))
-	settleOpen(t.Rows)
+	updateOpenTransactions(t.Rows)
 	t.trim(windowRows, true)
 	f.tail = t
 	f.publish(t)

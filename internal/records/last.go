@@ -21,7 +21,7 @@ const (
 func (s *Scan) Last(ctx context.Context, n int, sink Sink) error {
 	s.fail(s.Bounds.Missing)
 	ranges := slices.Clone(s.Bounds.Ranges)
-	ends := cut{}
+	ends := boundary{}
 	for _, r := range s.awaitHeld(ctx) {
 		ends[r.TopicPartition] = r.To
 	}

@@ -17,7 +17,7 @@ const (
 	pageWeight = 8 << 20
 	// A partition is read in spans of offsets that grow while they yield little,
 	// so that the gaps of a compacted topic take few round trips.
-	firstSpan, longestSpan = 16, 1 << 24
+	minSpan, maxSpan = 16, 1 << 24
 )
 
 // Pager merges partitions by time, from any place and in either direction.
@@ -124,7 +124,7 @@ func (q *queue) setTimes(looksAhead bool) {
 func (q *queue) readable() bool { return !q.failed && q.unread.From < q.unread.To }
 
 func (m *merge) run(ctx context.Context, ranges []kafka.Range) (Page, error) {
-	span := int64(firstSpan)
+	span := int64(minSpan)
 	if m.Filter == nil {
 		span = min(span, int64(max(m.wanted, 1)))
 	}

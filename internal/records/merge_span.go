@@ -13,7 +13,7 @@ type spanRead struct {
 	queue        *queue
 	kept         []*Record
 	weight, room int
-	cut          bool
+	full         bool // the read ended early, since no more records fit
 }
 
 func (m *merge) newSpanRead(q *queue) *spanRead {
@@ -29,9 +29,9 @@ func (m *merge) newSpanRead(q *queue) *spanRead {
 func (s *spanRead) add(r *Record) {
 	s.kept, s.weight = append(s.kept, r.clone()), s.weight+r.weight()
 	for len(s.kept) > 1 && (len(s.kept) > s.wanted || s.weight > s.room) {
-		s.cut = true
+		s.full = true
 		if !s.backwards {
-			s.kept, s.To, r.enough = s.kept[:len(s.kept)-1], r.Offset, true
+			s.kept, s.To, r.skipPartition = s.kept[:len(s.kept)-1], r.Offset, true
 			return
 		}
 		s.From, s.weight = s.kept[0].Offset+1, s.weight-s.kept[0].weight()
@@ -51,13 +51,13 @@ func (s *spanRead) finish() {
 		q.unread.From = s.To
 	}
 	s.coverage.Want(s.Range)
-	if s.cut { // the read was ended within a batch, after it had yielded all of these
+	if s.full { // the read was ended within a batch, after it had yielded all of these
 		s.coverage.Pass(s.Range)
 	}
 	q.records = append(q.records, s.kept...)
 	q.setTimes(s.looksAhead)
 	q.filled, q.span = len(q.records), s.To-s.From
-	if !s.cut && 4*s.weight < s.room && len(s.kept) < s.wanted {
-		q.span = min(4*q.span, longestSpan)
+	if !s.full && 4*s.weight < s.room && len(s.kept) < s.wanted {
+		q.span = min(4*q.span, maxSpan)
 	}
 }

@@ -234,7 +234,7 @@ func TestPagingGoesOnAfterAnElectionOnlyInTheSameLog(t *testing.T) {
 	expectCounting(t, extended.Rows, 0, 5)
 
 	// The simulation loses no records, so these windows are made to be of another log.
-	longer := Window{Bounds: w.Bounds, low: w.low, high: cut{{Topic: "t"}: 6}}
+	longer := Window{Bounds: w.Bounds, low: w.low, high: boundary{{Topic: "t"}: 6}}
 	w.Rows[2].Timestamp++
 	for _, lost := range []Window{w, longer} {
 		if _, err := tp.Extend(t.Context(), lost, false); !errors.Is(err, kafka.ErrCutBack) {

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// mostWorkers bounds a scan's connections to each broker.
-	mostWorkers = 4
+	// maxWorkers bounds a scan's connections to each broker.
+	maxWorkers = 4
 	// scanMemory is shared among the workers' replies.
 	scanMemory = 32 << 20
 )
@@ -69,9 +69,9 @@ func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 }
 
 func (s *Scan) fail(err error) {
-	for _, news := range s.Coverage.Fail(err) {
+	for _, failure := range s.Coverage.Fail(err) {
 		if s.Unread != nil {
-			s.Unread(news)
+			s.Unread(failure)
 		}
 	}
 }
@@ -92,7 +92,7 @@ func (s *Scan) readAll(ctx context.Context, ranges []kafka.Range, newSink func()
 	}
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	shares := s.shareOut(ranges)
+	shares := s.distribute(ranges)
 	for _, share := range shares {
 		sink, options := newSink(), s.Options
 		options.Memory, options.InflateAhead = scanMemory/len(shares), len(shares) < runtime.GOMAXPROCS(0)
@@ -141,10 +141,10 @@ func (s *Scan) phases() [][]kafka.Range {
 			hashed[choice.Partition] = true
 		}
 	}
-	var first, rest, stragglers []kafka.Range
+	var first, rest, outOfOrder []kafka.Range
 	for _, r := range s.Bounds.Ranges {
 		if end, known := s.Bounds.likelyEnds[r.TopicPartition]; known && max(end, r.From) < r.To {
-			stragglers = append(stragglers, kafka.Range{TopicPartition: r.TopicPartition, From: max(end, r.From), To: r.To})
+			outOfOrder = append(outOfOrder, kafka.Range{TopicPartition: r.TopicPartition, From: max(end, r.From), To: r.To})
 			r.To = end
 		}
 		switch {
@@ -155,20 +155,20 @@ func (s *Scan) phases() [][]kafka.Range {
 			rest = append(rest, r)
 		}
 	}
-	return [][]kafka.Range{first, rest, stragglers}
+	return [][]kafka.Range{first, rest, outOfOrder}
 }
 
-// shareOut gives each range, the longest first, to the worker with the least to do.
-func (s *Scan) shareOut(ranges []kafka.Range) [][]kafka.Range {
+// distribute gives each range, the longest first, to the worker with the least to do.
+func (s *Scan) distribute(ranges []kafka.Range) [][]kafka.Range {
 	if s.Serial {
 		return [][]kafka.Range{ranges}
 	}
 	slices.SortStableFunc(ranges, func(a, b kafka.Range) int { return cmp.Compare(b.To-b.From, a.To-a.From) })
-	shares := make([][]kafka.Range, min(len(ranges), runtime.GOMAXPROCS(0), mostWorkers))
+	shares := make([][]kafka.Range, min(len(ranges), runtime.GOMAXPROCS(0), maxWorkers))
 	loads := make([]int64, len(shares))
 	for _, r := range ranges {
-		least := slices.Index(loads, slices.Min(loads))
-		shares[least], loads[least] = append(shares[least], r), loads[least]+r.To-r.From
+		idlest := slices.Index(loads, slices.Min(loads))
+		shares[idlest], loads[idlest] = append(shares[idlest], r), loads[idlest]+r.To-r.From
 	}
 	return shares
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwhere/internal/text/when"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
@@ -20,7 +21,8 @@ type Late struct {
 	Joined func(kafka.Range)
 }
 
-// follow has one reader, or each would take up a new partition, and another for those that come late.
+// follow reads all partitions with one reader, since each of several would pick up a new partition.
+// The partitions that were missing at the start get a reader of their own when they come back.
 func (s *Scan) follow(ctx context.Context, newSink func() Sink, stop context.CancelCauseFunc) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
@@ -31,7 +33,7 @@ func (s *Scan) follow(ctx context.Context, newSink func() Sink, stop context.Can
 			s.Unread(s.Bounds.Missing)
 		}
 		workers.Go(func() {
-			s.awaitAbsent(waiting, func(ranges []kafka.Range) {
+			s.awaitMissing(waiting, func(ranges []kafka.Range) {
 				workers.Go(func() { s.work(ctx, endless(ranges), s.Options, newSink(), stop) })
 			})
 		})
@@ -49,13 +51,11 @@ func (b Bounds) notNew() (empty []kafka.Range) {
 	return empty
 }
 
-func (s *Scan) awaitAbsent(ctx context.Context, start func([]kafka.Range)) {
+func (s *Scan) awaitMissing(ctx context.Context, start func([]kafka.Range)) {
 	for absent := slices.Clone(s.Bounds.absent); len(absent) > 0; {
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, latePoll) {
 			s.Coverage.Fail(s.Bounds.Missing)
 			return
-		case <-time.After(latePoll):
 		}
 		now, err := s.Source.Bounds(ctx, s.Options.Uncommitted)
 		now.Ranges = slices.DeleteFunc(now.Ranges, func(r kafka.Range) bool { return !slices.Contains(absent, r.TopicPartition) })

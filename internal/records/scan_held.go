@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
@@ -22,11 +23,10 @@ func (s *Scan) awaitHeld(ctx context.Context) (released []kafka.Range) {
 		wanted[r.TopicPartition] = r
 	}
 	held := s.Bounds.Held
-	for pause := time.Duration(0); len(held) > 0; pause = min(2*pause+10*time.Millisecond, 200*time.Millisecond) {
-		select {
-		case <-ctx.Done():
+	backoff := wait.Backoff{Min: 10 * time.Millisecond, Max: 200 * time.Millisecond}
+	for lookups := 0; len(held) > 0; lookups++ {
+		if ctx.Err() != nil || lookups > 0 && !wait.Sleep(ctx, backoff.Delay(lookups)) {
 			return nil
-		case <-time.After(pause):
 		}
 		// If a lookup fails, what the last one said still stands.
 		if now, err := s.Source.Bounds(ctx, s.Options.Uncommitted); err == nil && now.topic.ID == s.Bounds.topic.ID {

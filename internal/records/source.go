@@ -52,8 +52,8 @@ type Record struct {
 	record.Record
 	Batch *Batch
 
-	// enough is how the body of a read's loop asks for no more of this partition.
-	enough bool
+	// skipPartition is how the body of a read's loop asks for no more of this partition.
+	skipPartition bool
 }
 
 // Batch is a batch's header, and where it lies.

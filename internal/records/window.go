@@ -43,7 +43,7 @@ type Window struct {
 	Unread error
 
 	// The rows are all that lies between these two, in the partitions that they name.
-	low, high cut
+	low, high boundary
 }
 
 func (b Browser) options() kafka.ReadOptions {
@@ -106,7 +106,7 @@ func (b Browser) Around(ctx context.Context, r *Record) (Window, int, error) {
 	return w, index, err
 }
 
-func (b Browser) around(ctx context.Context, bounds Bounds, at cut) (Window, int, error) {
+func (b Browser) around(ctx context.Context, bounds Bounds, at boundary) (Window, int, error) {
 	older, err := b.extend(ctx, Window{Bounds: bounds, low: at, high: at}, true)
 	if err != nil {
 		return Window{}, 0, err
@@ -136,6 +136,7 @@ func (b Browser) Extend(ctx context.Context, w Window, older bool) (_ Window, er
 	return w, err
 }
 
+// extend reads one page on one side of the window, and notes the partitions that it had to leave out.
 func (b Browser) extend(ctx context.Context, w Window, older bool) (Window, error) {
 	w.low, w.high = maps.Clone(w.low), maps.Clone(w.high)
 	var ranges []kafka.Range
@@ -177,7 +178,7 @@ func (w *Window) take(rows []*Row, page Page, older bool) {
 	} else {
 		w.Rows, w.Newer = slices.Concat(w.Rows, rows), page.More
 	}
-	settleOpen(w.Rows)
+	updateOpenTransactions(w.Rows)
 	for _, rest := range page.Rest {
 		if older {
 			w.low[rest.TopicPartition] = rest.To
@@ -187,8 +188,8 @@ func (w *Window) take(rows []*Row, page Page, older bool) {
 	}
 }
 
-// settleOpen relabels the rows of transactions that were open when read, and whose marker has come since.
-func settleOpen(rows []*Row) {
+// updateOpenTransactions relabels the rows of transactions that were open when read, and whose marker has come since.
+func updateOpenTransactions(rows []*Row) {
 	type writer struct {
 		partition int32
 		producer  int64
@@ -206,13 +207,13 @@ func settleOpen(rows []*Row) {
 	}
 }
 
-// trim drops rows from one end. The window's cuts must be its own.
-func (w *Window) trim(most int, oldest bool) {
+// trim drops rows from one end, until the window is within its limits. It changes low and high, so they must not be shared.
+func (w *Window) trim(maxRows int, oldest bool) {
 	weight := 0
 	for _, row := range w.Rows {
 		weight += row.weight()
 	}
-	for len(w.Rows) > 1 && (len(w.Rows) > most || weight > windowWeight) {
+	for len(w.Rows) > 1 && (len(w.Rows) > maxRows || weight > windowWeight) {
 		var row *Row
 		if last := len(w.Rows) - 1; oldest {
 			row, w.Rows = w.Rows[0], w.Rows[1:]

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"time"
 
 	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
@@ -117,14 +116,6 @@ func Typed(text string, key []byte) string {
 		return Key(key)
 	}
 	return Key([]byte(text))
-}
-
-// Moment is a local time, with its date unless that is today's.
-func Moment(t, now time.Time) string {
-	if t.Format(time.DateOnly) == now.Format(time.DateOnly) {
-		return t.Format("15:04:05 MST")
-	}
-	return t.Format("2006-01-02 15:04:05 MST")
 }
 
 // LabelWidth is the room that the labels take, with the gap after them.

@@ -37,6 +37,7 @@ type Finding struct {
 // longTransaction is far more than a healthy producer keeps one open.
 const longTransaction = 10 * time.Second
 
+// findings lists what the number alone does not say about a partition's lag, the gravest first.
 func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim) (found []Finding) {
 	say := func(kind Kind, alarm bool, format string, args ...any) {
 		found = append(found, Finding{kind, fmt.Sprintf(format, args...), alarm})
@@ -77,19 +78,19 @@ func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim
 		say(OnlyAborted, false, "only aborted records and transaction markers remain: with read_committed there is nothing to read")
 	case h.content == nothing:
 		say(Compacted, false, "compaction has removed what remained: there is no record to read")
-	case t.stillness.suspect(now) && (h.content == aRecord || unread(claim) > 1): // one unseen offset may well be a marker
-		found = append(found, t.stillness.finding(now, claim))
+	case t.commitAge.suspect(now) && (h.content == aRecord || unread(claim) > 1): // one unseen offset may well be a marker
+		found = append(found, t.commitAge.finding(now, claim))
 	}
 	return slices.Clip(found)
 }
 
-// blockage is since when one open transaction has been seen.
-type blockage struct {
+// openTransaction is since when one open transaction has been seen.
+type openTransaction struct {
 	stable int64
 	since  time.Time
 }
 
-func (b *blockage) note(now time.Time, h *head) {
+func (b *openTransaction) note(now time.Time, h *head) {
 	if h != nil && h.heldBack() && (b.since.IsZero() || b.stable != h.stable) {
 		b.stable, b.since = h.stable, now
 	}

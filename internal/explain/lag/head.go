@@ -14,8 +14,12 @@ import (
 	"kwhere/kafka/record"
 )
 
-// A leader that fails is not waited for, and an answer or a refusal not asked for again, for this long.
-const patience, askAgainAfter = 500 * time.Millisecond, 30 * time.Second
+const (
+	// fetchWait is how long a leader that fails is waited for.
+	fetchWait = 500 * time.Millisecond
+	// headMaxAge is how long an answer or a refusal stands before it is asked for again.
+	headMaxAge = 30 * time.Second
+)
 
 // content is what comes first among a partition's unread offsets, markers and aborted records aside.
 type content int
@@ -55,9 +59,9 @@ func (h *head) heldBack() bool {
 	return h.content != unknown && h.from <= h.stable && h.stable < h.end && !h.decided()
 }
 
-// fresh goes by age, since compaction removes a record and moves no offset.
+// fresh reports that the head need not be read again. It expires by age, since compaction removes a record and moves no offset.
 func (h *head) fresh(now time.Time) bool {
-	return h.answered() && now.Sub(h.readAt) < askAgainAfter
+	return h.answered() && now.Sub(h.readAt) < headMaxAge
 }
 
 // answered reports that asking again at once would tell no more.
@@ -65,6 +69,7 @@ func (h *head) answered() bool {
 	return h.err == nil && h.stable != cluster.Unknown || errors.Is(h.err, kafka.ErrDenied)
 }
 
+// readHeads finds what each claim has to read next, unless that is still known from an earlier read.
 func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster.Claim, topology kafka.Topology) {
 	heads := map[kafka.TopicPartition]*head{}
 	var partitions []kafka.Partition
@@ -94,7 +99,7 @@ func (t *Tracker) readHeads(ctx context.Context, now time.Time, claims []cluster
 	}
 	t.classifyRest(ctx, aborted, empty)
 	for which, h := range heads {
-		// A failed look must not make a harmless rest seem a stuck consumer.
+		// Keep the last answer if this read failed, or a lag of only markers would look like a stuck consumer.
 		if track := t.tracks[which]; track.head == nil || h.answered() || !track.head.answered() {
 			track.head = h
 		}
@@ -157,7 +162,7 @@ func (t *Tracker) firstRecords(ctx context.Context, heads map[kafka.TopicPartiti
 		}
 		ranges = append(ranges, rest)
 	}
-	options.Patience, options.Exact = patience, true
+	options.Patience, options.Exact = fetchWait, true
 	records, passed, err := t.client.FirstOf(ctx, ranges, options)
 	var read coverage.Coverage
 	read.Want(ranges...)

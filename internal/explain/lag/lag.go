@@ -13,8 +13,8 @@ import (
 	"kwhere/kafka"
 )
 
-// mostSuspects bounds the partitions that are read only because their commit stands still.
-const mostSuspects = 100
+// maxSuspects bounds the partitions that are read only because their commit stands still.
+const maxSuspects = 100
 
 // Report is the meaning of a group's lag at one moment. It never changes.
 type Report struct {
@@ -72,8 +72,8 @@ type Tracker struct {
 // track is what is remembered of a partition.
 type track struct {
 	lags      series
-	stillness stillness
-	blocked   blockage
+	commitAge commitAge
+	blocked   openTransaction
 	head      *head
 }
 
@@ -98,6 +98,7 @@ func (t *Tracker) Glance(ctx context.Context, now time.Time, ownership cluster.O
 	return t.assess(ctx, now, ownership, topology, func(kafka.TopicPartition) bool { return false })
 }
 
+// assess reads the oldest unread record of the wanted partitions and of those that look stuck, and judges each partition.
 func (t *Tracker) assess(ctx context.Context, now time.Time, ownership cluster.Ownership, topology kafka.Topology,
 	wanted func(kafka.TopicPartition) bool,
 ) Report {
@@ -108,7 +109,7 @@ func (t *Tracker) assess(ctx context.Context, now time.Time, ownership cluster.O
 		case unread(claim) == 0:
 		case wanted(claim.TopicPartition):
 			lagging = append(lagging, claim)
-		case t.tracks[claim.TopicPartition].stillness.suspect(now) && suspects < mostSuspects:
+		case t.tracks[claim.TopicPartition].commitAge.suspect(now) && suspects < maxSuspects:
 			lagging, suspects = append(lagging, claim), suspects+1
 		}
 	}
@@ -144,7 +145,7 @@ func (t *Tracker) assess(ctx context.Context, now time.Time, ownership cluster.O
 
 // stalling reports a partition that is left behind by its owner, though perhaps not yet for long enough to be called stuck.
 func (t *track) stalling() bool {
-	return t.stillness.bypassed() && t.head != nil && t.head.decided()
+	return t.commitAge.bypassed() && t.head != nil && t.head.decided()
 }
 
 // sample adds to the trends.
@@ -159,6 +160,7 @@ func (t *Tracker) sample(now time.Time, claims []cluster.Claim) {
 	t.total.add(now, total, counted)
 }
 
+// note updates how long each commit has stood, and forgets the partitions that the group no longer has.
 func (t *Tracker) note(now time.Time, ownership cluster.Ownership) {
 	claims := ownership.Claims
 	tracks := make(map[kafka.TopicPartition]*track, len(claims))
@@ -169,17 +171,17 @@ func (t *Tracker) note(now time.Time, ownership cluster.Ownership) {
 			current = &track{}
 		}
 		tracks[claim.TopicPartition] = current
-		current.stillness.shared = ownership.Type == kafka.ShareGroup
-		if current.stillness.note(now, claim) {
-			committing[current.stillness.owner] = true
+		current.commitAge.shared = ownership.Type == kafka.ShareGroup
+		if current.commitAge.note(now, claim) {
+			committing[current.commitAge.owner] = true
 		}
 		if current.head != nil && !current.head.describes(claim) {
 			current.head = nil
 		}
 	}
 	for _, current := range tracks {
-		if still := &current.stillness; committing[still.owner] && still.since.Before(now) {
-			still.passedOver++
+		if still := &current.commitAge; committing[still.owner] && still.since.Before(now) {
+			still.skippedCommits++
 		}
 	}
 	t.tracks = tracks

@@ -179,7 +179,7 @@ func TestOnlyTheOwnersOtherCommitsRaiseAnEarlyAlarm(t *testing.T) {
 			ownership.Claims[1] = claim(1, committer, second)
 			tracker.Assess(t.Context(), time.Unix(second, 0), ownership, kafka.Topology{}, func(kafka.TopicPartition) bool { return false })
 		}
-		if got := tracker.tracks[only].stillness.finding(time.Unix(20, 0), ownership.Claims[0]); got.Alarm != want {
+		if got := tracker.tracks[only].commitAge.finding(time.Unix(20, 0), ownership.Claims[0]); got.Alarm != want {
 			t.Errorf("while %s commits: %+v", committer, got)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/wait"
 	"kwhere/kafka"
 )
 
@@ -26,23 +27,21 @@ type SurveyOptions struct {
 // Survey reads the groups of one name for a command that answers once. It returns at once, unless
 // partitions look stuck: it then watches until their commits move, or for a little more than [WatchFor].
 func Survey(ctx context.Context, c *cluster.Cluster, name string, options SurveyOptions) ([]Surveyed, error) {
-	const pace = time.Second
+	const pollInterval = time.Second
 	s := survey{cluster: c, name: name, behind: options.Behind, trackers: map[cluster.GroupKey]*Tracker{}}
 	groups, err := s.look(ctx)
 	firstLook := time.Now()
-	doubts := s.leftBehind(ctx, groups)
-	if len(doubts) > 0 {
-		options.Watching(doubts[0].TopicPartition)
+	suspects := s.leftBehind(ctx, groups)
+	if len(suspects) > 0 {
+		options.Watching(suspects[0].TopicPartition)
 	}
-	for over := false; len(doubts) > 0 && !over; {
-		select {
-		case <-ctx.Done():
+	for over := false; len(suspects) > 0 && !over; {
+		if !wait.Sleep(ctx, pollInterval) {
 			return groups, ctx.Err()
-		case <-time.After(pace):
 		}
 		over = time.Since(firstLook) >= WatchFor
 		groups, err = s.look(ctx)
-		doubts = slices.DeleteFunc(doubts, func(d doubt) bool { return d.cleared(groups) })
+		suspects = slices.DeleteFunc(suspects, func(d suspect) bool { return d.cleared(groups) })
 	}
 	return groups, err
 }
@@ -74,25 +73,25 @@ func (s survey) look(ctx context.Context) ([]Surveyed, error) {
 	return surveyed, kafka.Partial(groupsErr, boundsErr)
 }
 
-// doubt is a commit that may be stuck.
-type doubt struct {
+// suspect is a commit that may be stuck.
+type suspect struct {
 	group cluster.GroupKey
 	cluster.Claim
 }
 
-func (s survey) leftBehind(ctx context.Context, groups []Surveyed) (doubts []doubt) {
+func (s survey) leftBehind(ctx context.Context, groups []Surveyed) (suspects []suspect) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	for _, group := range groups {
 		for _, claim := range s.trackers[group.Key()].leftBehind(ctx, time.Now(), group.Ownership, group.Report) {
-			doubts = append(doubts, doubt{group.Key(), claim})
+			suspects = append(suspects, suspect{group.Key(), claim})
 		}
 	}
-	return doubts
+	return suspects
 }
 
 // cleared reports that the commit has moved, or that the partition has lost its owner.
-func (d doubt) cleared(groups []Surveyed) bool {
+func (d suspect) cleared(groups []Surveyed) bool {
 	return slices.ContainsFunc(groups, func(group Surveyed) bool {
 		claim, found := group.Claim(d.TopicPartition)
 		return group.Key() == d.group && found && !claim.CommitUnread && (claim.Committed != d.Committed || len(claim.Owners) == 0)

@@ -9,10 +9,10 @@ import (
 
 const (
 	trendWindow = time.Minute
-	// shortestTrend has a commit in each half at the usual auto.commit.interval.ms.
-	shortestTrend = 12 * time.Second
-	// longestPause between two samples starts the series afresh.
-	longestPause = 15 * time.Second
+	// minTrendSpan has a commit in each half at the usual auto.commit.interval.ms.
+	minTrendSpan = 12 * time.Second
+	// maxSampleGap between two samples starts the series afresh.
+	maxSampleGap = 15 * time.Second
 )
 
 // Trend is where a lag is going.
@@ -70,7 +70,7 @@ type series struct {
 
 // add starts afresh if the lag is now a sum of more or fewer terms, as when a leader does not answer.
 func (s *series) add(now time.Time, lag, terms int64) {
-	if n := len(s.samples); terms != s.terms || n > 0 && now.Sub(s.samples[n-1].at) > longestPause {
+	if n := len(s.samples); terms != s.terms || n > 0 && now.Sub(s.samples[n-1].at) > maxSampleGap {
 		s.samples, s.terms = nil, terms
 	}
 	if terms > 0 {
@@ -78,8 +78,8 @@ func (s *series) add(now time.Time, lag, terms int64) {
 	}
 }
 
-// trend compares the lowest lag of each half. Between commits lag rises in
-// every group, so only the troughs tell, and only by more than the teeth of that saw.
+// trend compares the lowest lag of the two halves of the series. Lag rises between commits in every group,
+// so only the minima count, and only if they differ by more than the lag does from one sample to the next.
 func (s *series) trend() (t Trend) {
 	for _, sample := range s.samples {
 		t.Lags = append(t.Lags, float64(sample.lag))
@@ -88,7 +88,7 @@ func (s *series) trend() (t Trend) {
 		return t
 	}
 	span := s.samples[len(s.samples)-1].at.Sub(s.samples[0].at)
-	t.Known = span >= shortestTrend
+	t.Known = span >= minTrendSpan
 	if !t.Known {
 		return t
 	}

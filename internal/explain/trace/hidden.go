@@ -29,9 +29,9 @@ func (o origin) inSyncLogs(ctx context.Context, dirs []string) (logs []*disk.Log
 	return logs
 }
 
-// eachOnDisk visits the batches of a range, markers included, in the first in-sync copy that reaches its end.
+// visitOnDisk visits the batches of a range, markers included, in the first in-sync copy that reaches its end.
 // It returns nil only if all of the range was read.
-func (o origin) eachOnDisk(ctx context.Context, dirs []string, r kafka.Range, visit func(*logreader.Batch) error) error {
+func (o origin) visitOnDisk(ctx context.Context, dirs []string, r kafka.Range, visit func(*logreader.Batch) error) error {
 	logs := o.inSyncLogs(ctx, dirs)
 	i := slices.IndexFunc(logs, func(log *disk.Log) bool { return log.StartOffset() <= r.From && log.End(ctx) >= r.To })
 	if i < 0 {
@@ -55,7 +55,7 @@ func (o origin) eachOnDisk(ctx context.Context, dirs []string, r kafka.Range, vi
 // searchOnDisk returns the last record with a key in a range, or nil.
 func (o origin) searchOnDisk(ctx context.Context, dirs []string, r kafka.Range, key keyMatcher) (last *Sighting, err error) {
 	var decoder record.Decoder
-	err = o.eachOnDisk(ctx, dirs, r, func(b *logreader.Batch) error {
+	err = o.visitOnDisk(ctx, dirs, r, func(b *logreader.Batch) error {
 		for found, err := range b.Records(&decoder) {
 			if err != nil {
 				return err
@@ -72,7 +72,7 @@ func (o origin) searchOnDisk(ctx context.Context, dirs []string, r kafka.Range, 
 // readOnDisk returns the record or the marker at an offset.
 func (o origin) readOnDisk(ctx context.Context, dirs []string, offset int64) (at kafka.Record, err error) {
 	one := kafka.Range{TopicPartition: o.TopicPartition, From: offset, To: offset + 1}
-	err = o.eachOnDisk(ctx, dirs, one, func(b *logreader.Batch) error {
+	err = o.visitOnDisk(ctx, dirs, one, func(b *logreader.Batch) error {
 		batch := &kafka.Batch{Batch: b.Batch, TopicPartition: o.TopicPartition, Outcome: b.Outcome}
 		if b.Control {
 			batch.Outcome = b.Announces()

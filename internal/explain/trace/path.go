@@ -26,12 +26,12 @@ func (s Story) Path() []evidence.Line {
 
 // keyLine shows a key with its bytes, which are what is hashed.
 func keyLine(text string, key []byte) evidence.Line {
-	const most = 64
+	const maxBytes = 64
 	line := evidence.Line{Label: "key", Text: text, Clip: true}
 	if key != nil {
-		line.Aside = evidence.Facts(human.Plural(len(key), "byte"), fmt.Sprintf("% x", key[:min(len(key), most)]))
+		line.Aside = evidence.Facts(human.Plural(len(key), "byte"), fmt.Sprintf("% x", key[:min(len(key), maxBytes)]))
 	}
-	if len(key) > most {
+	if len(key) > maxBytes {
 		line.Aside += " …"
 	}
 	return line
@@ -55,7 +55,7 @@ func (s Story) routeLines() []evidence.Line {
 		line.Text, line.Aside = "no key, so nothing was hashed", "the producer was free to choose"
 		return []evidence.Line{line}
 	case len(kinds) == 0:
-		line.Text, line.Tone = "not where its key hashes to: "+s.strayCause(), evidence.Warning
+		line.Text, line.Tone = "not where its key hashes to: "+s.misrouteCause(), evidence.Warning
 		return []evidence.Line{line, {Aside: picks(s.Record.Key, s.Partitions, nil)}}
 	}
 	choice, _ := kinds[0].ByKey(s.Record.Key, s.Partitions)
@@ -85,8 +85,8 @@ func picks(key []byte, partitions int, except []partitioner.Kind) string {
 	return strings.Join(parts, ", ")
 }
 
-// strayCause names no earlier partition count: one key fits some count more often than not.
-func (s Story) strayCause() string {
+// misrouteCause suggests why a key is not where it hashes to. It names no earlier partition count, since one key fits some count by chance.
+func (s Story) misrouteCause() string {
 	if len(s.Record.Key) == 0 {
 		return "librdkafka sends the empty key anywhere"
 	}
@@ -94,7 +94,7 @@ func (s Story) strayCause() string {
 }
 
 func (s Story) elsewhere() []evidence.Line {
-	const most = 3
+	const maxNamed = 3
 	if s.Search == nil || len(s.Search.Sightings) < 2 {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (s Story) elsewhere() []evidence.Line {
 	for _, other := range s.Search.Sightings[1:] {
 		places = append(places, fmt.Sprintf("%s-%d at %d", s.Topic, other.Partition, other.Offset))
 	}
-	return []evidence.Line{{Label: "also in", Text: evidence.Some(places, most) + ", so this key's order is not kept", Tone: evidence.Warning}}
+	return []evidence.Line{{Label: "also in", Text: evidence.Some(places, maxNamed) + ", so this key's order is not kept", Tone: evidence.Warning}}
 }
 
 func (s Story) batchLine() evidence.Line {
@@ -145,7 +145,7 @@ func (s Story) offsetLine() evidence.Line {
 	}
 	if s.HasRecord() && s.Record.Timestamp != record.NoTimestamp {
 		at := time.UnixMilli(s.Record.Timestamp)
-		line.Text += " · " + evidence.Moment(at, s.Now)
+		line.Text += " · " + human.Moment(at, s.Now)
 		if age := s.Now.Sub(at); age >= 0 {
 			line.Text += ", " + human.Duration(age) + " ago"
 		}

@@ -66,6 +66,7 @@ func (g *groups) again(ctx context.Context, c *cluster.Cluster) ([]cluster.Group
 	return described, err
 }
 
+// readers works out whether each group has committed past the offset, and when that changed since the trace before.
 func (t Trace) readers(reading []cluster.Group, before []Reader) []Reader {
 	readers := make([]Reader, len(reading))
 	for i, group := range reading {
@@ -138,11 +139,11 @@ func (t Trace) Standing(r Reader) (string, evidence.Tone) {
 	case r.Passed && t.HasRecord() && t.Record.Batch.Outcome == record.Aborted:
 		return "passed, perhaps skipping it", evidence.Neutral
 	case r.Passed && !r.Crossed.IsZero():
-		return "passed by " + r.Crossed.Format(time.TimeOnly), evidence.Good
+		return "passed by " + human.Clock(r.Crossed), evidence.Good
 	case r.Passed:
 		return "passed", evidence.Good
 	case !r.Crossed.IsZero():
-		return "moved back before it by " + r.Crossed.Format(time.TimeOnly), evidence.Warning
+		return "moved back before it by " + human.Clock(r.Crossed), evidence.Warning
 	case r.Committed == cluster.Unknown:
 		return "no commit in this partition", evidence.Neutral
 	case t.State == Expired:

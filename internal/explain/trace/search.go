@@ -15,7 +15,7 @@ import (
 
 const (
 	// A partition is read backwards in windows of offsets that grow.
-	firstWindow, largestWindow = 2_000, 512_000
+	firstWindow, maxWindow = 2_000, 512_000
 	// alwaysSearched is how far back a partition is read even if it can only
 	// hold older records, so that a key in two partitions tends to be noticed.
 	alwaysSearched = 10_000
@@ -133,7 +133,7 @@ type searcher struct {
 }
 
 func (s *searcher) search(ctx context.Context, left []*unread) {
-	for window := int64(firstWindow); ctx.Err() == nil; window = min(4*window, largestWindow) {
+	for window := int64(firstWindow); ctx.Err() == nil; window = min(4*window, maxWindow) {
 		s.skipOlder(ctx, left)
 		left = slices.DeleteFunc(left, func(u *unread) bool { return u.from >= u.to })
 		if len(left) == 0 {
@@ -169,8 +169,8 @@ func (s *searcher) skip(u *unread, to int64) {
 	s.Skipped, u.from = s.Skipped+to-u.from, to
 }
 
-// sight takes a partition's last record with the key, after which its older offsets need not be read.
-func (s *searcher) sight(u *unread, sighting Sighting) {
+// addSighting takes a partition's last record with the key, after which its older offsets need not be read.
+func (s *searcher) addSighting(u *unread, sighting Sighting) {
 	sightings := append(slices.Clone(s.Sightings), sighting) // those that were reported stay as they are
 	slices.SortStableFunc(sightings, func(a, b Sighting) int { return cmp.Compare(b.Timestamp, a.Timestamp) })
 	s.Sightings = sightings
@@ -186,7 +186,7 @@ func (s *searcher) fail(err error) {
 func (s *searcher) searchHidden(ctx context.Context, dirs []string, o origin, u *unread, hidden *kafka.ReadError) {
 	sighting, err := o.searchOnDisk(ctx, dirs, hidden.Range, s.key)
 	if sighting != nil {
-		s.sight(u, *sighting)
+		s.addSighting(u, *sighting)
 	}
 	if err != nil {
 		s.fail(withDiskFailure(hidden, err))
@@ -214,7 +214,7 @@ func (s *searcher) readBack(ctx context.Context, left []*unread, window int64) {
 		s.Read, u.to = s.Read+u.to-ranges[i].From, ranges[i].From
 		sighting, sighted := seen[u.Partition.Partition]
 		if sighted {
-			s.sight(u, sighting)
+			s.addSighting(u, sighting)
 		}
 		for _, gap := range failed[u.Partition.Partition] {
 			switch {

@@ -180,7 +180,7 @@ func (s Search) Limits(now time.Time) (limits []string) {
 		limits = append(limits, "Across partitions, newest goes by timestamps, which producers may set.")
 	}
 	if !s.Began.IsZero() && now.Sub(s.Began) > noticeable {
-		limits = append(limits, "Records written after "+evidence.Moment(s.Began, now)+" were not searched.")
+		limits = append(limits, "Records written after "+human.Moment(s.Began, now)+" were not searched.")
 	}
 	return limits
 }

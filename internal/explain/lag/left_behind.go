@@ -37,7 +37,7 @@ func (t *Tracker) leftBehind(ctx context.Context, now time.Time, ownership clust
 	var behind []cluster.Claim
 	for _, claim := range old {
 		owner, oldest := progress[claim.Owners[0].ID], report.Partitions[claim.TopicPartition].oldest
-		if owner.newest.Sub(oldest) > commitSkew || owner.caughtUp && now.Sub(oldest) >= seldom {
+		if owner.newest.Sub(oldest) > commitSkew || owner.caughtUp && now.Sub(oldest) >= maxCommitInterval {
 			behind = append(behind, claim)
 		}
 	}
@@ -65,7 +65,7 @@ func (t *Tracker) progressOf(ctx context.Context, ownership cluster.Ownership, o
 		}
 	}
 	// A record that cannot be read gives no cause to watch, and the look at the oldest unread ones has reported why.
-	records, _ := t.client.FirstRecords(ctx, lastRead, kafka.ReadOptions{Uncommitted: true, Markers: true, Patience: patience})
+	records, _ := t.client.FirstRecords(ctx, lastRead, kafka.ReadOptions{Uncommitted: true, Markers: true, Patience: fetchWait})
 	for which, r := range records {
 		claim, _ := ownership.Claim(which)
 		owner, written := progress[claim.Owners[0].ID], time.UnixMilli(r.Timestamp)
