@@ -50,7 +50,8 @@ func brokersStatus(s *kit.Session) ui.Text {
 	case state.Value.NoController() != nil:
 		return ui.Bad("no controller")
 	case len(state.Value.Down) > 0:
-		return ui.Cat(ui.Dim(human.Plural(len(state.Value.Brokers), "broker")+" up, "), ui.Warning(fmt.Sprintf("%d down", len(state.Value.Down))))
+		return ui.Cat(ui.Dim(human.Plural(len(state.Value.Brokers), "broker")+" up, "),
+			ui.Warning(fmt.Sprintf("%d down", len(state.Value.Down))))
 	default:
 		return ui.Dim(human.Plural(len(state.Value.Brokers), "broker"))
 	}
@@ -100,7 +101,8 @@ func (x *Explorer) Banner(width int) (lines []ui.Text) {
 	if stored.Stale && state.Loaded() && !state.Stale {
 		lines = append(lines, ui.Alert(width, themes.Warning, "this is the brokers' view alone: "+stored.Err.Error())...)
 	}
-	return slices.Concat(lines, delayAlert(width, s.Cluster.Kafka.Delays()), kit.Disagreement(width, state.Value.Disagreements()), x.tourLine(width))
+	return slices.Concat(lines, delayAlert(width, s.Cluster.Kafka.Delays()),
+		kit.Disagreement(width, state.Value.Disagreements()), x.tourLine(width))
 }
 
 func delayAlert(width int, delays []kafka.Delay) []ui.Text {

@@ -118,7 +118,8 @@ func (c *Coverage) Verdict() Verdict {
 			v.Read = append(v.Read, kafka.Range{TopicPartition: which, From: s.from, To: s.to})
 		}
 		for _, s := range unexplained {
-			v.Unread = append(v.Unread, &kafka.ReadError{Range: kafka.Range{TopicPartition: which, From: s.from, To: s.to}, Err: ErrStopped})
+			v.Unread = append(v.Unread,
+				&kafka.ReadError{Range: kafka.Range{TopicPartition: which, From: s.from, To: s.to}, Err: ErrStopped})
 		}
 	}
 	return v

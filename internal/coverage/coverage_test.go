@@ -50,7 +50,11 @@ func TestVerdictAgreesWithCountingEachOffset(t *testing.T) {
 			for i := r.From; i < r.To; i++ {
 				marks[kind][i] = true
 			}
-			[]func(){func() { c.Want(r) }, func() { c.Pass(r) }, func() { c.Fail(&kafka.ReadError{Range: r, Err: kafka.ErrRemote}) }}[kind]()
+			[]func(){
+				func() { c.Want(r) },
+				func() { c.Pass(r) },
+				func() { c.Fail(&kafka.ReadError{Range: r, Err: kafka.ErrRemote}) },
+			}[kind]()
 		}
 		v := c.Verdict()
 		for i := range int64(size) {

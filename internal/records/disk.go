@@ -38,7 +38,8 @@ func (s disk) list() (*logreader.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(log.Segments, func(other *logreader.Segment) bool { return other.BaseOffset >= segments[0].BaseOffset }); i > 0 {
+	i := slices.IndexFunc(log.Segments, func(other *logreader.Segment) bool { return other.BaseOffset >= segments[0].BaseOffset })
+	if i > 0 {
 		log.Segments = log.Segments[i:]
 	}
 	return log, nil
@@ -200,7 +201,8 @@ func (p *diskPass) within(b *logreader.Batch) iter.Seq2[*record.Record, error] {
 	return func(yield func(*record.Record, error) bool) {
 		for r, err := range p.decoder.Records(b.Batch) {
 			if err != nil {
-				yield(nil, &kafka.ReadError{Range: kafka.Range{TopicPartition: p.TopicPartition, From: p.From, To: b.LastOffset + 1}, Err: err})
+				yield(nil, &kafka.ReadError{Range: kafka.Range{TopicPartition: p.TopicPartition,
+					From: p.From, To: b.LastOffset + 1}, Err: err})
 			} else if r.Offset >= p.From && r.Offset < p.To && !yield(r, nil) {
 				return
 			}

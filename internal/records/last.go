@@ -47,7 +47,8 @@ func (s *Scan) Last(ctx context.Context, n int, sink Sink) error {
 
 // page reads one page from either end, and adds it to the scan's coverage.
 func (s *Scan) page(ctx context.Context, ranges []kafka.Range, n int, backwards bool) (Page, error) {
-	pager := Pager{Source: s.Source, Options: s.Bounds.readOptions(s.Options), Filter: s.Filter, times: s.Bounds.times, progress: &s.counters}
+	pager := Pager{Source: s.Source, Options: s.Bounds.readOptions(s.Options), Filter: s.Filter,
+		times: s.Bounds.times, progress: &s.counters}
 	pager.Options.Follow = false
 	page, err := (&merge{Pager: pager, wanted: n, backwards: backwards}).run(ctx, ranges)
 	s.Coverage.Want(page.read...)
@@ -156,7 +157,9 @@ func (n *newest) admits(e entry) bool { return n.floor == nil || e.compare(*n.fl
 
 // open returns the ranges that may still give a record.
 func (n *newest) open(ranges []kafka.Range) []kafka.Range {
-	return slices.DeleteFunc(slices.Clone(ranges), func(r kafka.Range) bool { return r.From >= r.To || n.seen[r.TopicPartition] >= n.wanted })
+	return slices.DeleteFunc(slices.Clone(ranges), func(r kafka.Range) bool {
+		return r.From >= r.To || n.seen[r.TopicPartition] >= n.wanted
+	})
 }
 
 func (n *newest) add(r *Record) {

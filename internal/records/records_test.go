@@ -44,7 +44,8 @@ func newTopic(t *testing.T, partitions int32) topic {
 	must(t, err)
 	t.Cleanup(func() { _ = cluster.Close() })
 	must(t, cluster.CreateTopic("t", partitions, nil))
-	writer, err := kgo.NewClient(kgo.SeedBrokers(cluster.Brokers...), kgo.DefaultProduceTopic("t"), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	writer, err := kgo.NewClient(kgo.SeedBrokers(cluster.Brokers...), kgo.DefaultProduceTopic("t"),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	must(t, err)
 	t.Cleanup(writer.Close)
 	client := kafka.NewClient(kafka.Config{Brokers: cluster.Brokers})

@@ -61,5 +61,6 @@ func (b Bounds) endsBefore(which kafka.TopicPartition, offset int64) bool {
 }
 
 func errOtherLog(which kafka.TopicPartition) error {
-	return fmt.Errorf("%s no longer holds the records shown (%w): seek or go to the newest to see what it holds now", which, kafka.ErrCutBack)
+	return fmt.Errorf("%s no longer holds the records shown (%w): seek or go to the newest to see what it holds now",
+		which, kafka.ErrCutBack)
 }

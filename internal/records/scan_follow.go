@@ -62,7 +62,8 @@ func (s *Scan) awaitMissing(ctx context.Context, start func([]kafka.Range)) {
 		if err != nil || now.topic.ID != s.Bounds.topic.ID || len(now.Ranges) == 0 {
 			continue
 		}
-		now, _ = now.Within(ctx, s.Source, Span{From: s.Late.From, To: when.Position{Kind: when.Latest}}) // those left out are asked for again
+		// those left out are asked for again
+		now, _ = now.Within(ctx, s.Source, Span{From: s.Late.From, To: when.Position{Kind: when.Latest}})
 		for _, r := range now.Ranges {
 			absent = slices.DeleteFunc(absent, func(which kafka.TopicPartition) bool { return which == r.TopicPartition })
 			s.Late.Joined(r)

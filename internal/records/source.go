@@ -83,7 +83,8 @@ func (r *Record) matches(ctx context.Context, f *filter.Filter) bool {
 		return true
 	}
 	b := r.Batch
-	origin := filter.Origin{Topic: b.Topic, Partition: b.Partition, Transaction: string(b.Outcome), Segment: b.Segment, Position: b.Position}
+	origin := filter.Origin{Topic: b.Topic, Partition: b.Partition, Transaction: string(b.Outcome),
+		Segment: b.Segment, Position: b.Position}
 	return !b.Control && f.Match(ctx, origin, &r.Record)
 }
 

@@ -97,7 +97,8 @@ func (b Browser) Around(ctx context.Context, r *Record) (Window, int, error) {
 		at[r.Batch.TopicPartition], bounds.Missing = own, kafka.Partial(bounds.Missing, err)
 	}
 	w, index, err := b.around(ctx, bounds, at)
-	if i := slices.IndexFunc(w.Rows, func(row *Row) bool { return row.Offset == r.Offset && row.Batch.Partition == r.Batch.Partition }); i >= 0 {
+	i := slices.IndexFunc(w.Rows, func(row *Row) bool { return row.Offset == r.Offset && row.Batch.Partition == r.Batch.Partition })
+	if i >= 0 {
 		index = i
 		if !w.Rows[i].sameAs(r) {
 			return Window{}, 0, errOtherLog(r.Batch.TopicPartition)
@@ -152,7 +153,8 @@ func (b Browser) extend(ctx context.Context, w Window, older bool) (Window, erro
 		case older:
 			r.To = min(low, r.To)
 		case high < r.From:
-			gaps = append(gaps, &kafka.ReadError{Range: kafka.Range{TopicPartition: r.TopicPartition, From: high, To: r.From}, Err: kafka.ErrExpired})
+			gaps = append(gaps,
+				&kafka.ReadError{Range: kafka.Range{TopicPartition: r.TopicPartition, From: high, To: r.From}, Err: kafka.ErrExpired})
 		default:
 			r.From = high
 		}

@@ -110,7 +110,9 @@ func (v *Screen) Actions() (actions []ui.Action) {
 
 func (v *Screen) reportActions() (actions []ui.Action) {
 	if key, ok := v.keys.Selected(); ok && v.tabs.Current == keysTab {
-		trace := kit.Do("enter", "trace", "trace the newest record with this key", func() { v.Session.Show(kit.Key{Topic: v.topic, Key: key.Bytes}) })
+		trace := kit.Do("enter", "trace", "trace the newest record with this key", func() {
+			v.Session.Show(kit.Key{Topic: v.topic, Key: key.Bytes})
+		})
 		trace.Keys = append(trace.Keys, kit.TraceKey)
 		if key.Truncated {
 			trace.Unavailable = "this key is too long for the audit to have kept"
@@ -155,7 +157,8 @@ func (v *Screen) estimate(setting audit.Setting) {
 	ui.Await(v.ctx, v.Shell, func(context.Context) ([]audit.Estimate, error) { return report.Estimates(setting), nil },
 		func(estimates []audit.Estimate, _ error) {
 			if v.result.Report == report {
-				v.result.Estimates = append(slices.DeleteFunc(v.result.Estimates, func(e audit.Estimate) bool { return e.Setting == setting }), estimates...)
+				v.result.Estimates = append(slices.DeleteFunc(v.result.Estimates,
+					func(e audit.Estimate) bool { return e.Setting == setting }), estimates...)
 			}
 		})
 }

@@ -19,7 +19,8 @@ func (v *Screen) keyTable() ui.Table[audit.FlaggedKey] {
 		Words: func(k audit.FlaggedKey) string { return k.String() + " " + k.Problem() + " " + k.Cause },
 		Empty: ui.Dim("No key that was read is hot, or in more than one partition."),
 		Columns: []ui.Column[audit.FlaggedKey]{
-			{Title: "KEY", Shrink: 16, Names: true, Cell: func(k audit.FlaggedKey) ui.Text { return ui.Plain(k.String()) }, Compare: ui.By(audit.FlaggedKey.String)},
+			{Title: "KEY", Shrink: 16, Names: true, Cell: func(k audit.FlaggedKey) ui.Text { return ui.Plain(k.String()) },
+				Compare: ui.By(audit.FlaggedKey.String)},
 			{Title: "IS", Cell: func(k audit.FlaggedKey) ui.Text { return ui.Warning(k.Problem()) }},
 			{Title: "SHARE", Numeric: true, Cell: func(k audit.FlaggedKey) ui.Text { return ui.Plain(evidence.Percent(k.Share)) },
 				Compare: ui.By(func(k audit.FlaggedKey) float64 { return k.Share })},
@@ -130,7 +131,8 @@ func (v *Screen) summary(width, height int) []ui.Text {
 		findings = append(findings, v.result.Report.GrowthLine(*v.growth))
 	}
 	lines, limits := kit.EvidenceText(width, findings), kit.LimitsText(width, v.result.Report.Limits())
-	for _, table := range []evidence.Table{v.result.Report.SplitTable(3), v.result.Report.ProducerTable(maxRows), audit.EstimateTable(v.result.Estimates)} {
+	for _, table := range []evidence.Table{v.result.Report.SplitTable(3), v.result.Report.ProducerTable(maxRows),
+		audit.EstimateTable(v.result.Estimates)} {
 		if more := kit.EvidenceTable(width, table); len(lines)+len(more)+1+len(limits) <= height {
 			lines = append(lines, more...)
 		}
@@ -144,5 +146,6 @@ func (v *Screen) batching(width int) []ui.Text {
 	if len(v.result.Report.Producers) <= maxProducers {
 		producers = producers[1:] // the tabs are rule enough
 	}
-	return slices.Concat(producers, kit.EvidenceTable(width, audit.EstimateTable(v.result.Estimates)), []ui.Text{nil}, kit.LimitsText(width, v.result.Report.EstimateLimits()))
+	return slices.Concat(producers, kit.EvidenceTable(width, audit.EstimateTable(v.result.Estimates)),
+		[]ui.Text{nil}, kit.LimitsText(width, v.result.Report.EstimateLimits()))
 }

@@ -166,7 +166,9 @@ func (v *screen) connect(c choice) {
 }
 
 // attempt runs work behind a dialog in which the user can cancel it.
-func (v *screen) attempt(name string, work func(context.Context) (config.Settings, error), cancelled func(), done func(config.Settings, error)) {
+func (v *screen) attempt(
+	name string, work func(context.Context) (config.Settings, error), cancelled func(), done func(config.Settings, error),
+) {
 	ctx, cancel := context.WithCancel(v.ctx)
 	stop := kit.Quiet(kit.Do("esc", "cancel", "", func() { cancel(); cancelled() }))
 	stop.Keys = append(stop.Keys, "q")

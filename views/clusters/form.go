@@ -36,7 +36,8 @@ func newForm(screen *screen, saves bool) *form {
 		rewrite:   kit.Hinted("rewrite", "Optional, for port-forwards: kafka-0:9092=localhost:19092,…"),
 		proxy:     kit.Hinted("proxy", "Optional, for a bastion: socks5://localhost:1080."),
 		readOnly:  kit.Hinted("read-only", "Refuse to produce or to change anything.", "no", "yes"),
-		color:     kit.Hinted("colour", "Marks the cluster's name on every screen.", "none", "red", "yellow", "green", "cyan", "blue", "magenta"),
+		color: kit.Hinted("colour", "Marks the cluster's name on every screen.", "none",
+			"red", "yellow", "green", "cyan", "blue", "magenta"),
 	}
 	f.security = newSecurityFields(f.layOut)
 	f.dialog = &ui.Dialog{Title: "Connect once", Verb: "connect", Width: 72, Submit: f.submit}
@@ -65,7 +66,8 @@ func (f *form) layOut() {
 
 func (f *form) cluster() configfile.Cluster {
 	c := configfile.Cluster{
-		Name: kit.Typed(f.name), Brokers: kit.Typed(f.brokers), ZooKeeper: kit.Typed(f.zooKeeper), Registry: kit.Typed(f.registry), Proxy: kit.Typed(f.proxy),
+		Name: kit.Typed(f.name), Brokers: kit.Typed(f.brokers), ZooKeeper: kit.Typed(f.zooKeeper),
+		Registry: kit.Typed(f.registry), Proxy: kit.Typed(f.proxy),
 		ReadOnly: f.readOnly.Value() == "yes", Color: strings.TrimPrefix(f.color.Value(), "none"),
 		Rewrites: strings.Fields(strings.ReplaceAll(f.rewrite.Value(), ",", " ")),
 	}

@@ -39,9 +39,11 @@ func newSecurityFields(changed func()) *securityFields {
 	s := &securityFields{
 		protocol: kit.Hinted("security", "Kafka's security.protocol, or a client.properties or kcat file that says it all.",
 			"PLAINTEXT", fromProperties, "SASL_SSL", "SSL", "SASL_PLAINTEXT"),
-		properties:   kit.Hinted("file", "The path of a Java client.properties or a kcat config. It is read at each connection."),
-		source:       kit.Hinted("passwords are", "Anything but typing them keeps them out of the config file.", typedHere, inVariables, inFiles, byCommands),
-		mechanism:    kit.Hinted("mechanism", "For an OpenID provider's client id and secret, use a properties file.", config.Mechanisms...),
+		properties: kit.Hinted("file", "The path of a Java client.properties or a kcat config. It is read at each connection."),
+		source: kit.Hinted("passwords are", "Anything but typing them keeps them out of the config file.",
+			typedHere, inVariables, inFiles, byCommands),
+		mechanism: kit.Hinted("mechanism", "For an OpenID provider's client id and secret, use a properties file.",
+			config.Mechanisms...),
 		user:         kit.Hinted("user", ""),
 		tokenCommand: kit.Hinted("token command", "A command that prints a token. It runs again before that expires."),
 		trustStore:   kit.Hinted("trust store", "Optional: the authority's certificate, in PEM, JKS or PKCS#12."),
@@ -112,8 +114,9 @@ func (s *securityFields) addTo(c *configfile.Cluster) {
 	}
 	names := map[*ui.Field]string{
 		s.protocol: "security.protocol", s.mechanism: "sasl.mechanism", s.user: "sasl.username", s.password: "sasl.password",
-		s.tokenCommand: "sasl.oauthbearer.token.command", s.trustStore: "ssl.truststore.location", s.trustPassword: "ssl.truststore.password",
-		s.keyStore: "ssl.keystore.location", s.keyStorePassword: "ssl.keystore.password", s.keySecret: "ssl.key.password",
+		s.tokenCommand: "sasl.oauthbearer.token.command", s.trustStore: "ssl.truststore.location",
+		s.trustPassword: "ssl.truststore.password",
+		s.keyStore:      "ssl.keystore.location", s.keyStorePassword: "ssl.keystore.password", s.keySecret: "ssl.key.password",
 	}
 	for _, field := range s.fields(false) {
 		if kit.Typed(field) != "" {

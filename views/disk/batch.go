@@ -122,8 +122,12 @@ func (v *batchScreen) Actions() []ui.Action {
 	var actions []ui.Action
 	if r, ok := v.table.Selected(); ok && !v.content.Value.batch.Control {
 		actions = append(actions,
-			kit.Do("enter", "record", "open the record, decoded, among its neighbours", func() { browseRecords(v.Session, v.replica, r.offset) }),
-			kit.Do("w", "walk", "find this record through the indexes, step by step", func() { v.Shell.Push(newWalkScreen(v.Session, v.replica, walkToOffset(r.offset))) }))
+			kit.Do("enter", "record", "open the record, decoded, among its neighbours", func() {
+				browseRecords(v.Session, v.replica, r.offset)
+			}),
+			kit.Do("w", "walk", "find this record through the indexes, step by step", func() {
+				v.Shell.Push(newWalkScreen(v.Session, v.replica, walkToOffset(r.offset)))
+			}))
 	}
 	return slices.Concat(actions, v.tabs.Actions(), v.table.Actions(v.Shell))
 }
@@ -152,7 +156,8 @@ func (v *batchScreen) Render(width, height int) []ui.Text {
 	if content.total > len(content.records) {
 		partly = ui.Warning("only the first " + human.Count(len(content.records)) + ": enter browses all")
 	}
-	return kit.WithHeader(slices.Concat(head, fieldGrid(content.dump.fields, width), []ui.Text{v.tabs.Render(width, partly)}), width, height, v.table.Render)
+	return kit.WithHeader(slices.Concat(head, fieldGrid(content.dump.fields, width), []ui.Text{v.tabs.Render(width, partly)}),
+		width, height, v.table.Render)
 }
 
 // fieldGrid lays fields out in columns. A long one takes several.

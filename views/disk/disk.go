@@ -73,7 +73,8 @@ func (v *dirsScreen) columns() []ui.Column[disk.Copy] {
 	}
 	// A column that no file fills stays out.
 	stored := func(title string, optional int, value func(disk.Copy) int64) ui.Column[disk.Copy] {
-		return ui.Column[disk.Copy]{Title: title, Numeric: true, Optional: optional, Cell: func(c disk.Copy) ui.Text { return numberCell(value(c)) }}
+		return ui.Column[disk.Copy]{Title: title, Numeric: true, Optional: optional,
+			Cell: func(c disk.Copy) ui.Text { return numberCell(value(c)) }}
 	}
 	return []ui.Column[disk.Copy]{
 		{Title: "PARTITION", Shrink: 22, Names: true, Cell: func(c disk.Copy) ui.Text { return ui.Plain(c.Folder) }},
@@ -139,7 +140,9 @@ func copyActions(s *kit.Session, c disk.Copy) []ui.Action {
 	return []ui.Action{
 		kit.Do("w", "walk", "find an offset or a time through the indexes, step by step", func() { askWalk(s, c, s.Shell.Push) }),
 		kit.Do("m", "records", "browse and search the records in these files", func() { browseRecords(s, c, -1) }),
-		kit.Do("v", "verify", "check the checksums, the order of offsets and the indexes", func() { s.Shell.Push(newVerifyScreen(s, disk.Only(c), false)) }),
+		kit.Do("v", "verify", "check the checksums, the order of offsets and the indexes", func() {
+			s.Shell.Push(newVerifyScreen(s, disk.Only(c), false))
+		}),
 	}
 }
 
@@ -163,7 +166,8 @@ func (v *dirsScreen) totals() ui.Text {
 	for _, usage := range v.usage.Value {
 		size += usage.Size
 	}
-	totals := ui.Facts(ui.Dim(human.Plural(len(v.dirs.Value.Dirs), "directory")), ui.Plain(human.Plural(len(v.dirs.Value.Copies), "partition")))
+	totals := ui.Facts(ui.Dim(human.Plural(len(v.dirs.Value.Dirs), "directory")),
+		ui.Plain(human.Plural(len(v.dirs.Value.Copies), "partition")))
 	if !v.usage.Loaded() {
 		return totals
 	}

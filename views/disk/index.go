@@ -58,7 +58,9 @@ func indexKindOf(path string) int {
 
 // indexColumn shows even a negative number, which only damage puts there.
 func indexColumn(title string, value func(disk.IndexEntry) int64) ui.Column[disk.IndexEntry] {
-	return ui.Column[disk.IndexEntry]{Title: title, Numeric: true, Cell: func(e disk.IndexEntry) ui.Text { return ui.Plain(fmt.Sprint(value(e))) }}
+	return ui.Column[disk.IndexEntry]{Title: title, Numeric: true, Cell: func(e disk.IndexEntry) ui.Text {
+		return ui.Plain(fmt.Sprint(value(e)))
+	}}
 }
 
 func newIndexTable(shell *ui.Shell, segment *logreader.Segment, kind indexKind) *pagedTable[disk.IndexEntry] {

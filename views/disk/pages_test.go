@@ -39,7 +39,8 @@ func logOf(t *testing.T, batches int64) string {
 
 func TestPagingThroughASegmentInBoundedMemory(t *testing.T) {
 	const batches = 2 * disk.MaxPagerRows
-	screen, s := kittest.Open(t, config.Settings{LogDirs: []string{logOf(t, batches)}}, Links, func(s *kit.Session) { openDirs(s, kit.TopLevel{}) })
+	screen, s := kittest.Open(t, config.Settings{LogDirs: []string{logOf(t, batches)}}, Links,
+		func(s *kit.Session) { openDirs(s, kit.TopLevel{}) })
 	screen.WaitFor("1 segment")
 	screen.Press("enter")
 	screen.WaitFor("▸ 0 0 1")

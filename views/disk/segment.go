@@ -65,9 +65,13 @@ func newBatchTable(shell *ui.Shell, segment *logreader.Segment) *pagedTable[logr
 		{Title: "RECORDS", Numeric: true, Optional: 2, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.Count) })},
 		{Title: "SIZE", Numeric: true, Cell: func(span logreader.Span) ui.Text { return ui.Plain(human.Bytes(span.End - span.Start)) }},
 		{Title: "LATEST TIME", Optional: 1, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return timeCell(b.MaxTimestamp) })},
-		{Title: "PRODUCER", Numeric: true, Optional: 3, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.ProducerID) })},
-		{Title: "SEQUENCE", Numeric: true, Optional: 4, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.BaseSequence) })},
-		{Title: "LEADER EPOCH", Numeric: true, Optional: 5, Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.LeaderEpoch) })},
+		{Title: "PRODUCER", Numeric: true, Optional: 3,
+			Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.ProducerID) })},
+		{Title: "SEQUENCE", Numeric: true, Optional: 4, Cell: ofBatch(func(b *logreader.Batch) ui.Text {
+			return numberCell(b.BaseSequence)
+		})},
+		{Title: "LEADER EPOCH", Numeric: true, Optional: 5,
+			Cell: ofBatch(func(b *logreader.Batch) ui.Text { return numberCell(b.LeaderEpoch) })},
 		{Title: "KIND", Shrink: 13, Cell: spanKind},
 	})
 }
@@ -137,8 +141,12 @@ func (v *segmentScreen) takeListing() {
 func (v *segmentScreen) Actions() []ui.Action {
 	open, movement := v.openAction()
 	actions := slices.Concat(open, v.tabs.Actions(), []ui.Action{
-		kit.Do("w", "walk", "find an offset or a time through the indexes, step by step", func() { askWalk(v.Session, v.replica, v.Shell.Push) }),
-		kit.Do("m", "records", "browse and search the records from here on", func() { browseRecords(v.Session, v.replica, v.offsetInView()) }),
+		kit.Do("w", "walk", "find an offset or a time through the indexes, step by step", func() {
+			askWalk(v.Session, v.replica, v.Shell.Push)
+		}),
+		kit.Do("m", "records", "browse and search the records from here on", func() {
+			browseRecords(v.Session, v.replica, v.offsetInView())
+		}),
 	})
 	if next := v.neighbour(1); next != nil {
 		actions = append(actions, kit.Do("n", "next", "show the next segment", func() { v.showSegment(next) }))
@@ -149,7 +157,9 @@ func (v *segmentScreen) Actions() []ui.Action {
 	alone := v.replica
 	alone.Path = v.segment.Path
 	return slices.Concat(actions, []ui.Action{
-		kit.Do("v", "verify", "check this segment and its indexes", func() { v.Shell.Push(newVerifyScreen(v.Session, disk.Only(alone), false)) }),
+		kit.Do("v", "verify", "check this segment and its indexes", func() {
+			v.Shell.Push(newVerifyScreen(v.Session, disk.Only(alone), false))
+		}),
 		kit.Quiet(kit.Do("y", "copy", "copy the segment's path", func() { v.Shell.Copy(v.segment.Path) })),
 	}, movement)
 }
@@ -189,7 +199,9 @@ func (v *segmentScreen) openAction() (open, movement []ui.Action) {
 
 func (v *segmentScreen) follow(entry disk.IndexEntry) {
 	segment := v.segment
-	ui.Await(v.ctx, v.Shell, func(ctx context.Context) (int64, error) { return entry.Locate(ctx, segment) }, func(position int64, err error) {
+	ui.Await(v.ctx, v.Shell, func(ctx context.Context) (int64, error) {
+		return entry.Locate(ctx, segment)
+	}, func(position int64, err error) {
 		if err != nil {
 			v.Shell.Fail(err)
 			return

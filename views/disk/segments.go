@@ -147,7 +147,9 @@ func (v *segmentsScreen) Actions() []ui.Action {
 func (v *segmentsScreen) siblingActions() (actions []ui.Action) {
 	offer := func(key, label, help string, among []disk.Copy, current func(disk.Copy) bool, step int) {
 		if at := slices.IndexFunc(among, current); at >= 0 && len(among) > 1 {
-			action := kit.Do(key, label, help, func() { v.Shell.Replace(newSegmentsScreen(v.Session, among[(at+step+len(among))%len(among)])) })
+			action := kit.Do(key, label, help, func() {
+				v.Shell.Replace(newSegmentsScreen(v.Session, among[(at+step+len(among))%len(among)]))
+			})
 			action.Quiet = step < 0
 			actions = append(actions, action)
 		}
@@ -171,7 +173,8 @@ func (v *segmentsScreen) Render(width, height int) []ui.Text {
 		head = append(head, ui.Paragraph(width, themes.Dim, note)...)
 	}
 	if leftovers := v.log.Value.Leftovers; len(leftovers) > 0 {
-		head = append(head, ui.Dim(fmt.Sprintf("not read: %s, such as %s", human.Plural(len(leftovers), "leftover file"), leftovers[0])).Wrap(width)...)
+		head = append(head, ui.Dim(fmt.Sprintf("not read: %s, such as %s",
+			human.Plural(len(leftovers), "leftover file"), leftovers[0])).Wrap(width)...)
 	}
 	head = append(head, v.tabs.Render(width, kit.PathEnd(v.replica.Path, width-34)))
 	if v.tabs.Current == 1 {

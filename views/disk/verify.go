@@ -94,7 +94,9 @@ func (v *verifyScreen) Actions() (actions []ui.Action) {
 	}
 	return slices.Concat(actions, []ui.Action{
 		kit.Do("r", "again", "verify what the files hold now", func() { v.Shell.Replace(newVerifyScreen(v.Session, v.listing, v.deep)) }),
-		kit.Do("a", "parse all records", "verify again, and also decompress and parse every record", func() { v.Shell.Replace(newVerifyScreen(v.Session, v.listing, true)) }),
+		kit.Do("a", "parse all records", "verify again, and also decompress and parse every record", func() {
+			v.Shell.Replace(newVerifyScreen(v.Session, v.listing, true))
+		}),
 	}, v.table.Actions(v.Shell))
 }
 
@@ -107,7 +109,8 @@ func (v *verifyScreen) Render(width, height int) []ui.Text {
 	if v.deep {
 		checks += ", records"
 	}
-	head := slices.Concat(ui.Facts(what, ui.Dim(checks)).Wrap(width), verifyProgress(width, v.check.Value), verifyVerdict(v.check.Value).Wrap(width))
+	head := slices.Concat(ui.Facts(what, ui.Dim(checks)).Wrap(width), verifyProgress(width, v.check.Value),
+		verifyVerdict(v.check.Value).Wrap(width))
 	f, ok := v.table.Selected()
 	if len(v.check.Value.Findings) == 0 {
 		return head

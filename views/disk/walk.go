@@ -87,8 +87,12 @@ func (v *walkScreen) Actions() []ui.Action {
 	actions = append(actions, again, v.compareAction())
 	if r := w.Record; r != nil {
 		actions = append(actions,
-			kit.Do("m", "record", "open the record, decoded, among its neighbours", func() { browseRecords(v.Session, v.replica, r.Offset) }),
-			kit.Quiet(kit.Do("y", "copy", "copy the file and the byte position", func() { v.Shell.Copy(fmt.Sprintf("%s position %d", r.Batch.Segment.Path, r.Batch.Position)) })))
+			kit.Do("m", "record", "open the record, decoded, among its neighbours", func() {
+				browseRecords(v.Session, v.replica, r.Offset)
+			}),
+			kit.Quiet(kit.Do("y", "copy", "copy the file and the byte position", func() {
+				v.Shell.Copy(fmt.Sprintf("%s position %d", r.Batch.Segment.Path, r.Batch.Position))
+			})))
 	}
 	return actions
 }

@@ -52,9 +52,11 @@ func (v *walkScreen) head(width int) []ui.Text {
 	w := v.result.Value
 	if r := w.Record; r != nil {
 		lines = slices.Concat(lines,
-			ui.Cat(ui.Good(fmt.Sprint("offset ", r.Offset)), ui.Plain(" is in the batch at "), ui.Good(fmt.Sprint("byte ", r.Batch.Position)),
+			ui.Cat(ui.Good(fmt.Sprint("offset ", r.Offset)), ui.Plain(" is in the batch at "),
+				ui.Good(fmt.Sprint("byte ", r.Batch.Position)),
 				ui.Plain(" of "), segmentName(r.Batch.Segment.Name(), themes.Plain)).Wrap(width),
-			[]ui.Text{ui.Facts(timeCell(r.Timestamp).As(themes.Dim), batchKind(r.Batch), previewCell(r.Key, 24), previewCell(r.Value, width)).Clip(width)})
+			[]ui.Text{ui.Facts(timeCell(r.Timestamp).As(themes.Dim), batchKind(r.Batch),
+				previewCell(r.Key, 24), previewCell(r.Value, width)).Clip(width)})
 	}
 	for _, caveat := range v.caveats() {
 		lines = append(lines, ui.Alert(width, themes.Warning, caveat)...)

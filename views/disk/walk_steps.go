@@ -92,7 +92,8 @@ func (w walkResult) showSegments(step *walkStep) {
 	const unit, maxBorders, neighbours = 1000, 12, 2
 	segments := w.log.Segments
 	at := slices.Index(segments, step.segment)
-	step.place = fileMap{size: int64(len(segments)) * unit, left: fmt.Sprint("offset ", w.log.StartOffset()), right: human.Plural(len(segments), "segment")}
+	step.place = fileMap{size: int64(len(segments)) * unit, left: fmt.Sprint("offset ", w.log.StartOffset()),
+		right: human.Plural(len(segments), "segment")}
 	if step.Kind == logreader.StepSkip {
 		step.summary = "earlier segments"
 		step.place.marks = []fileMark{{0, int64(at+1) * unit, passedGlyph, themes.Dim}}
@@ -194,7 +195,8 @@ func (w walkResult) showScan(ctx context.Context, step *walkStep, found bool) {
 		} else if b != nil {
 			says = ui.Cat(ui.Dim("offsets "), ui.Plain(storedOffsets(b)))
 		}
-		return ui.Cat(ui.Dim("byte "), numberCell(span.Start).Right(len(fmt.Sprint(step.End))), ui.Plain(human.Bytes(span.End-span.Start)).Right(10),
+		return ui.Cat(ui.Dim("byte "), numberCell(span.Start).Right(len(fmt.Sprint(step.End))),
+			ui.Plain(human.Bytes(span.End-span.Start)).Right(10),
 			ui.Space(2), says.Fit(max(says.Width(), 20)+2), verdict)
 	}
 	for at := step.Start; at < step.End; {

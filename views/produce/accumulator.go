@@ -79,7 +79,8 @@ func (v *Screen) deques(width, rows int, all []producer.Partition, routed int32)
 		lead = ui.Cat(lead, ui.Space(1), brokerTag(p.Leader).Fit(max(4, brokerTag(p.Leader).Width()+1)))
 		var spread ui.Text
 		if accepted := p.Totals.Accepted(); maxAccepted > 0 {
-			spread = ui.Cat(kit.Count(accepted).Right(countWidth), ui.Space(1), ui.Bar(barWidth, float64(accepted)/float64(maxAccepted), themes.Name))
+			spread = ui.Cat(kit.Count(accepted).Right(countWidth), ui.Space(1),
+				ui.Bar(barWidth, float64(accepted)/float64(maxAccepted), themes.Name))
 		}
 		room := width - lead.Width() - barWidth - countWidth - 2
 		for _, batch := range v.batchLines(room, heights[i], p) {
@@ -159,7 +160,8 @@ func (v *Screen) batchLines(width, height int, p producer.Partition) []ui.Text {
 		if !ok {
 			return []ui.Text{empty}
 		}
-		return []ui.Text{ui.Cat(empty, line(nil, last.Bytes, last.Records, ui.Plain("last: "+reasonPhrase(last.Reason)+", ")).As(themes.Dim), statusText(last.Status))}
+		return []ui.Text{ui.Cat(empty, line(nil, last.Bytes, last.Records,
+			ui.Plain("last: "+reasonPhrase(last.Reason)+", ")).As(themes.Dim), statusText(last.Status))}
 	}
 
 	batches := p.Batches[:min(height, len(p.Batches))]
@@ -172,7 +174,8 @@ func (v *Screen) batchLines(width, height int, p producer.Partition) []ui.Text {
 		if more := len(p.Batches) + p.Omitted - len(batches); i == 0 && more > 0 {
 			state = fmt.Sprintf("+%d · %s", more, state)
 		}
-		lines[i] = line(ui.Gauge(gaugeWidth, float64(batch.Bytes)/float64(batch.Limit), role), batch.Bytes, batch.Records, ui.Styled(role, state))
+		lines[i] = line(ui.Gauge(gaugeWidth, float64(batch.Bytes)/float64(batch.Limit), role),
+			batch.Bytes, batch.Records, ui.Styled(role, state))
 	}
 	return lines
 }
@@ -219,7 +222,8 @@ func (v *Screen) poolLines(width int) []ui.Text {
 	memory := v.snapshot.Memory
 	used := memory.Pooled + memory.OneOff
 	pool := ui.Facts(
-		ui.Cat(ui.Gauge(8, float64(used)/float64(memory.Total), themes.Accent), ui.Plain(" "+human.Bytes(used)), ui.Dim(" of "+human.Bytes(memory.Total))),
+		ui.Cat(ui.Gauge(8, float64(used)/float64(memory.Total), themes.Accent),
+			ui.Plain(" "+human.Bytes(used)), ui.Dim(" of "+human.Bytes(memory.Total))),
 		ui.Dim(human.Bytes(memory.Pooled)+" pooled"), ui.Dim(human.Bytes(memory.OneOff)+" unpooled"))
 	if memory.BlockedSends > 0 {
 		pool = ui.Facts(pool, ui.Bad(human.Plural(memory.BlockedSends, "send")+" blocked"))

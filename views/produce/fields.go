@@ -82,7 +82,9 @@ func (v *Screen) fieldActions() []ui.Action {
 			v.Shell.Edit(f.text[field], ".json", func(text string) { f.takeEdited(field, text) })
 		}),
 		kit.Quiet(kit.Do("ctrl+n", "null", "switch between null and the text, which may be empty", func() { f.toggleNull(field) })),
-		kit.Quiet(kit.Do("ctrl+t", "type", "switch between text, hex, int, long and UUID", func() { v.setFormat(field, nextType(f.encoders[field]).Format()) })),
+		kit.Quiet(kit.Do("ctrl+t", "type", "switch between text, hex, int, long and UUID", func() {
+			v.setFormat(field, nextType(f.encoders[field]).Format())
+		})),
 		kit.Quiet(kit.Do("ctrl+y", "schema", "encode JSON with a registry subject or a schema file", func() { v.askFormat(field) })))
 }
 

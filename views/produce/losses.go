@@ -47,8 +47,9 @@ func (d *sender) guard(proceed func()) {
 		proceed()
 	})
 	d.session.Shell.Ask(&ui.Dialog{
-		Title:   "Records are still queued",
-		Body:    []ui.Text{ui.Plain(fmt.Sprintf("The producer console has %s that no broker has confirmed yet.", human.Plural(before.Queued, "record")))},
+		Title: "Records are still queued",
+		Body: []ui.Text{ui.Plain(fmt.Sprintf("The producer console has %s that no broker has confirmed yet.",
+			human.Plural(before.Queued, "record")))},
 		Choices: []ui.Action{kit.Do("f", "flush and leave", "", func() { d.flushAndLeave(before, discard, proceed) }), discard},
 	})
 }
@@ -71,7 +72,8 @@ func (d *sender) flushAndLeave(before producer.Totals, discard ui.Action, procee
 			return
 		}
 		if err := console.Undelivered(before, after); err != nil {
-			shell.Confirm("Not all were delivered", []ui.Text{ui.Bad(err.Error() + "."), ui.Plain("The console's list of sent records says why.")}, "leave anyway", proceed)
+			shell.Confirm("Not all were delivered",
+				[]ui.Text{ui.Bad(err.Error() + "."), ui.Plain("The console's list of sent records says why.")}, "leave anyway", proceed)
 			return
 		}
 		proceed()

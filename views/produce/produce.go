@@ -146,7 +146,8 @@ func (v *Screen) Actions() []ui.Action {
 	return slices.Concat([]ui.Action{
 		kit.Writing(kit.Do("enter", "send", "send the record", v.send)),
 		kit.Do("tab", "next", "go to the next field", step(1)), previous,
-		kit.Do("esc", "sent list", "leave the fields for the list of sent records, where letters are keys", func() { v.setFocus(sentList) }),
+		kit.Do("esc", "sent list", "leave the fields for the list of sent records, where letters are keys",
+			func() { v.setFocus(sentList) }),
 	}, v.senderActions(), v.fieldActions())
 }
 

@@ -100,7 +100,8 @@ func statusText(status producer.Status) ui.Text {
 // totalsText counts the records of every topic, by status.
 func totalsText(totals producer.Totals) ui.Text {
 	var facts []ui.Text
-	for status, n := range []int64{0: totals.Queued, producer.StatusAcked: totals.Acked, producer.StatusSent: totals.Sent, producer.StatusFailed: totals.Failed, producer.StatusUnknown: totals.Unknown} {
+	for status, n := range []int64{0: totals.Queued, producer.StatusAcked: totals.Acked,
+		producer.StatusSent: totals.Sent, producer.StatusFailed: totals.Failed, producer.StatusUnknown: totals.Unknown} {
 		if n > 0 {
 			facts = append(facts, ui.Cat(kit.Count(n), ui.Space(1), statusText(producer.Status(status))))
 		}
@@ -138,7 +139,8 @@ func (v *Screen) recordLinks() []ui.Action {
 	if !ok {
 		return nil
 	}
-	sent := record.Record{Offset: producer.NoOffset, Timestamp: entry.Timestamp.UnixMilli(), Key: entry.Key, Value: entry.Value, Headers: entry.Headers}
+	sent := record.Record{Offset: producer.NoOffset, Timestamp: entry.Timestamp.UnixMilli(),
+		Key: entry.Key, Value: entry.Value, Headers: entry.Headers}
 	if entry.Result.Status == producer.StatusAcked {
 		sent.Offset = entry.Result.Offset
 	}

@@ -49,7 +49,8 @@ func (v *screen) activeList() *list {
 }
 
 func (v *screen) windowActions() []ui.Action {
-	follow := ui.Action{Keys: []string{"f", " "}, Label: "follow", Help: "go to the newest records, and show new ones as they come", Run: v.follow}
+	follow := ui.Action{Keys: []string{"f", " "}, Label: "follow",
+		Help: "go to the newest records, and show new ones as they come", Run: v.follow}
 	if v.following {
 		follow.Label, follow.Help, follow.Run = "pause", "stop following", v.hold
 	}
@@ -100,9 +101,11 @@ func (v *screen) stepActions(list *list) (actions []ui.Action) {
 	for _, move := range v.movement(list) {
 		switch move.Label {
 		case "down":
-			actions = append(actions, ui.Action{Keys: []string{"n", "right", "l"}, Label: "next", Help: "open the next record", Run: move.Run})
+			actions = append(actions,
+				ui.Action{Keys: []string{"n", "right", "l"}, Label: "next", Help: "open the next record", Run: move.Run})
 		case "up":
-			actions = append(actions, ui.Action{Keys: []string{"p", "left", "h"}, Label: "previous", Help: "open the record before", Run: move.Run, Quiet: true})
+			actions = append(actions, ui.Action{Keys: []string{"p", "left", "h"}, Label: "previous",
+				Help: "open the record before", Run: move.Run, Quiet: true})
 		}
 	}
 	return actions
@@ -114,7 +117,8 @@ func (v *screen) recordActions(row *records.Row) []ui.Action {
 	}
 	var actions []ui.Action
 	if row.Batch.Topic != "" {
-		actions = v.Links(kit.Record{Topic: row.Batch.Topic, Partition: row.Batch.Partition, Record: &row.Record.Record, LogPath: v.logPath})
+		actions = v.Links(kit.Record{Topic: row.Batch.Topic, Partition: row.Batch.Partition,
+			Record: &row.Record.Record, LogPath: v.logPath})
 	}
 	copyValue := kit.Do("y", "copy", "copy the value as it is shown", func() { v.Shell.Copy(row.DecodedValue.String()) })
 	if row.Value == nil {
@@ -130,7 +134,8 @@ func (v *screen) recordActions(row *records.Row) []ui.Action {
 }
 
 func (v *screen) askPosition() {
-	v.Shell.Prompt(ui.Prompt{Label: "seek", Placeholder: "an offset, 2026-12-25 14:05, 09:30, -15m, earliest or latest", Submit: func(text string) error {
+	const forms = "an offset, 2026-12-25 14:05, 09:30, -15m, earliest or latest"
+	v.Shell.Prompt(ui.Prompt{Label: "seek", Placeholder: forms, Submit: func(text string) error {
 		position, err := when.Parse(text, time.Now(), time.Local)
 		if err != nil {
 			return err

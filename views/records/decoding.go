@@ -19,16 +19,20 @@ func (v *screen) askFormats() {
 		return f
 	}
 	key, value := field("key", keyFormat), field("value", valueFormat)
-	v.Shell.Ask(&ui.Dialog{Title: "Decode as", Body: []ui.Text{ui.Dim(serde.FormatHelp)}, Fields: []*ui.Field{value, key}, Verb: "apply", Submit: func() error {
+	submit := func() error {
 		keyFormat, keyErr := serde.ParseFormat(cmp.Or(kit.Typed(key), "auto"))
 		valueFormat, valueErr := serde.ParseFormat(cmp.Or(kit.Typed(value), "auto"))
 		if err := errors.Join(valueErr, keyErr); err != nil {
 			return err
 		}
 		present := v.browser.Decoder
-		ui.Await(v.ctx, v.Shell, func(ctx context.Context) (*serde.Decoder, error) { return present.With(ctx, keyFormat, valueFormat) }, v.useDecoder)
+		ui.Await(v.ctx, v.Shell, func(ctx context.Context) (*serde.Decoder, error) {
+			return present.With(ctx, keyFormat, valueFormat)
+		}, v.useDecoder)
 		return nil
-	}})
+	}
+	help := []ui.Text{ui.Dim(serde.FormatHelp)}
+	v.Shell.Ask(&ui.Dialog{Title: "Decode as", Body: help, Fields: []*ui.Field{value, key}, Verb: "apply", Submit: submit})
 }
 
 func (v *screen) useDecoder(decoder *serde.Decoder, err error) {

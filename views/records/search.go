@@ -32,7 +32,8 @@ type search struct {
 
 func (v *screen) askQuery() {
 	grep := kit.Prefilled("regexp", v.query.Grep, "In the key, the value or a header. (?i) ignores case.")
-	key := kit.Prefilled("key", v.query.Key, "The exact key, written as keys are decoded. The partitions that it hashes to are searched first.")
+	key := kit.Prefilled("key", v.query.Key,
+		"The exact key, written as keys are decoded. The partitions that it hashes to are searched first.")
 	where := kit.Prefilled("jq", v.query.Where, `As in .value.total > 100, or .headers[].key == "trace".`)
 	v.Shell.Ask(&ui.Dialog{Title: "Search all of " + v.name(), Fields: []*ui.Field{grep, key, where}, Verb: "search", Submit: func() error {
 		query := records.Query{Grep: grep.Value(), Key: key.Value(), Where: kit.Typed(where)}

@@ -41,7 +41,8 @@ func (v *Screen) Render(width, height int) []ui.Text {
 	if err := v.story.GroupsErr; err != nil {
 		head = append(head, ui.Alert(width, themes.Warning, "a group may be missing: "+err.Error())...)
 	}
-	verdict, path, limits := kit.VerdictText(width, v.story.Verdict()), kit.EvidenceText(width, v.story.Path()), kit.LimitsText(width, v.story.Limits())
+	verdict, path, limits := kit.VerdictText(width, v.story.Verdict()), kit.EvidenceText(width, v.story.Path()),
+		kit.LimitsText(width, v.story.Limits())
 	var groupsHeight int
 	if n := len(v.story.Readers); n > 0 {
 		const minRows = 3
@@ -80,15 +81,19 @@ func (v *Screen) searchText(width int) (lines []ui.Text) {
 	}
 	switch found := len(search.Sightings) > 0; {
 	case v.searching() && found:
-		lines = []ui.Text{kit.ProgressText(search.Fraction(), ui.Plain("looking for a newer one"), ui.Dim(evidence.Percent(search.Fraction())))}
+		lines = []ui.Text{kit.ProgressText(search.Fraction(), ui.Plain("looking for a newer one"),
+			ui.Dim(evidence.Percent(search.Fraction())))}
 	case v.searching():
-		lines = []ui.Text{kit.ProgressText(search.Fraction(), ui.Plain("searching for "+key), ui.Dim(human.Plural(search.Read, "offset")+" read"))}
+		lines = []ui.Text{kit.ProgressText(search.Fraction(), ui.Plain("searching for "+key),
+			ui.Dim(human.Plural(search.Read, "offset")+" read"))}
 	case !found:
-		lines = slices.Concat(kit.VerdictText(width, evidence.Line{Text: search.NotFound(v.topic, key), Tone: evidence.Warning}), []ui.Text{nil},
+		lines = slices.Concat(kit.VerdictText(width, evidence.Line{Text: search.NotFound(v.topic, key), Tone: evidence.Warning}),
+			[]ui.Text{nil},
 			kit.EvidenceText(width, search.Missed(key, v.key.Bytes)), []ui.Text{nil},
 			kit.LimitsText(width, search.Limits(v.story.Now)))
 	case !search.Finished:
-		lines = ui.Alert(width, themes.Warning, "the search was stopped at "+evidence.Percent(search.Fraction())+", so a newer record may exist")
+		lines = ui.Alert(width, themes.Warning,
+			"the search was stopped at "+evidence.Percent(search.Fraction())+", so a newer record may exist")
 	}
 	if search.Retrying != nil {
 		lines = append(lines, ui.Alert(width, themes.Warning, "retrying: "+search.Retrying.Error())...)
@@ -105,7 +110,8 @@ func (v *Screen) copy() {
 	}
 	const width = 120
 	var text strings.Builder
-	for _, line := range slices.Concat(kit.VerdictText(width, v.story.Verdict()), kit.EvidenceText(width, v.story.Path()), kit.EvidenceTable(width, v.story.Groups())) {
+	for _, line := range slices.Concat(kit.VerdictText(width, v.story.Verdict()),
+		kit.EvidenceText(width, v.story.Path()), kit.EvidenceTable(width, v.story.Groups())) {
 		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	v.Shell.Copy(text.String())

@@ -167,7 +167,9 @@ func errEdited(names partNames) error {
 }
 
 // encodeEdited compares the decoded form with what the bytes decode to here. exportedHash is empty if the export has none.
-func (p *envelopeParser) encodeEdited(names partNames, decoded jsontext.Value, original serde.Decoded, exportedHash string) ([]byte, error) {
+func (p *envelopeParser) encodeEdited(
+	names partNames, decoded jsontext.Value, original serde.Decoded, exportedHash string,
+) ([]byte, error) {
 	originalText := recordjson.AppendDecoded(nil, original)
 	originalHash := recordjson.Hash(originalText)
 	if originalHash == recordjson.Hash(decoded) {

@@ -358,13 +358,16 @@ func TestTheDecodedFormOfAnExport(t *testing.T) {
 		typed + `7` + hashOf("7"):   "1 null <" + long42 + ">", // the bytes were edited
 		typed + `7` + hashOf("8"):   "ERROR …was edited…",      // both were
 		framed + `{"b":2.0, "a":"\u00e9"}` + hashOf(`{"a":"é","b":2}`): "1 null <\x00\x00\x00\x00\x07\xff>",
-		framed + `{"a":2}` + hashOf(`{"a":1}`):                         `ERROR line 1: "value_decoded" was edited…--value-format…--ignore-field value_decoded…`,
-		framed + `{"a":1}}`:                                            "1 null <\x00\x00\x00\x00\x07\xff>|1 field sent as the exported bytes…",
-		`{"value_decoded":{"a":1}}`:                                    "ERROR …--value-format…",
+		framed + `{"a":2}` + hashOf(`{"a":1}`): `ERROR line 1: "value_decoded" was ` +
+			`edited…--value-format…--ignore-field value_decoded…`,
+		framed + `{"a":1}}`: "1 null <\x00\x00\x00\x00\x07\xff>|1 field sent " +
+			"as the exported bytes…",
+		`{"value_decoded":{"a":1}}`: "ERROR …--value-format…",
 	} {
 		expect(t, Options{Kind: JSON}, input, want)
 	}
-	expect(t, Options{Kind: JSON}, `{"value_b64":"ACAAAAAAAAE=","value_format":"long","value_decoded":9007199254740992`+hashOf("9007199254740993"),
+	expect(t, Options{Kind: JSON},
+		`{"value_b64":"ACAAAAAAAAE=","value_format":"long","value_decoded":9007199254740992`+hashOf("9007199254740993"),
 		"ERROR …where the bytes have 9007199254740993…rounded…")
 	for input, want := range map[string]string{
 		framed + `{"a":2}}`: `1 null <{"a":2}>`,

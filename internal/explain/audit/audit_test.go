@@ -42,7 +42,8 @@ func simulate(t testing.TB, partitions int32, configs map[string]string, records
 	must(t, err)
 	t.Cleanup(func() { _ = simulated.Close() })
 	must(t, simulated.CreateTopic("t", partitions, configs))
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(simulated.Brokers...), kgo.DefaultProduceTopic("t"), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(simulated.Brokers...),
+		kgo.DefaultProduceTopic("t"), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
 	must(t, err)
 	defer client.Close()
 	must(t, client.ProduceSync(t.Context(), records...).FirstErr())
@@ -64,14 +65,16 @@ func TestTheDemosCases(t *testing.T) {
 			t.Errorf("shipments with %+v: %+v", options, r.Verdict())
 		}
 	}
-	for topic, all := range map[string]bool{"orders": false, "clicks": false, "payments": false, "user.profiles": true, "sensors": false, "sandbox": true} {
+	for topic, all := range map[string]bool{"orders": false, "clicks": false, "payments": false,
+		"user.profiles": true, "sensors": false, "sandbox": true} {
 		r := auditOf(t, running.Brokers, topic, Options{Sample: 400, All: all})
 		lines := append(r.Findings(time.Now()), r.Verdict())
 		if slices.ContainsFunc(lines, func(l evidence.Line) bool { return l.Tone == evidence.Warning }) {
 			t.Errorf("an alarm for %s: %+v", topic, lines)
 		}
 	}
-	if r := auditOf(t, running.Brokers, "audit_log", Options{}); r.Missing == nil || r.Whole || !r.Loads[3].Unread || r.Verdict().Tone != evidence.Neutral {
+	if r := auditOf(t, running.Brokers, "audit_log", Options{}); r.Missing == nil || r.Whole ||
+		!r.Loads[3].Unread || r.Verdict().Tone != evidence.Neutral {
 		t.Errorf("with a partition offline: %+v", r)
 	}
 }
@@ -101,7 +104,8 @@ func TestASampleIsBoundedAndWeighted(t *testing.T) {
 		records = append(records, r)
 	}
 	r := auditOf(t, simulate(t, 2, nil, records).Brokers, "t", Options{Sample: 1000})
-	if r.Sampled > 1000 || r.Sampled < 900 || r.Whole || r.Records() != 20_000 || !near(r.NullShare, 0.9, 1e-6) || !near(r.Loads[1].Share, 0.1, 1e-6) {
+	if r.Sampled > 1000 || r.Sampled < 900 || r.Whole || r.Records() != 20_000 ||
+		!near(r.NullShare, 0.9, 1e-6) || !near(r.Loads[1].Share, 0.1, 1e-6) {
 		t.Errorf("%+v", r.Findings(time.Now()))
 	}
 }
@@ -139,7 +143,8 @@ func TestBatchesAndEstimates(t *testing.T) {
 		t.Errorf("%+v", b)
 	}
 	e := r.Estimates(Setting{16384, 0}, Setting{16384, 95}, Setting{100, 0})
-	if e[0].Batches != 100 || e[0].MaxDelay != 0 || e[1].Batches != 10 || e[1].MeanDelay != 50*time.Millisecond || e[1].Oversized != 0 || e[2].Oversized != 100 {
+	if e[0].Batches != 100 || e[0].MaxDelay != 0 || e[1].Batches != 10 || e[1].MeanDelay != 50*time.Millisecond ||
+		e[1].Oversized != 0 || e[2].Oversized != 100 {
 		t.Errorf("%+v", e)
 	}
 }

@@ -34,7 +34,8 @@ func (s Setting) Check() error {
 
 // UsualSettings are Java's defaults, old and new, and three steps towards throughput.
 func UsualSettings() []Setting {
-	return []Setting{{DefaultBatchSize, 0}, {DefaultBatchSize, DefaultLingerMillis}, {DefaultBatchSize, 100}, {128 << 10, 100}, {128 << 10, 1000}}
+	return []Setting{{DefaultBatchSize, 0}, {DefaultBatchSize, DefaultLingerMillis},
+		{DefaultBatchSize, 100}, {128 << 10, 100}, {128 << 10, 1000}}
 }
 
 // Estimate is what a setting would have made of some of the sampled records.
@@ -54,7 +55,8 @@ type arrivals map[int64][]producer.Arrival
 // add passes over a record whose time is not its producer's.
 func (a arrivals) add(slice *logSlice, batch *kafka.Batch, r *record.Record) {
 	id := max(batch.ProducerID, NoProducerID)
-	if slice.replayRecords <= 0 || slice.replayBytes <= 0 || batch.LogAppendTime || r.Timestamp <= 0 || a[id] == nil && len(a) >= maxProducers {
+	if slice.replayRecords <= 0 || slice.replayBytes <= 0 || batch.LogAppendTime || r.Timestamp <= 0 ||
+		a[id] == nil && len(a) >= maxProducers {
 		return
 	}
 	arrival := producer.Arrival{
@@ -75,7 +77,8 @@ func (r *Report) Estimates(settings ...Setting) (estimates []Estimate) {
 		e := Estimate{Setting: setting}
 		var bytes, delay float64
 		for _, run := range r.arrivals {
-			outcome := producer.Replay(run, producer.ReplayOptions{BatchSize: setting.BatchSize, Linger: time.Duration(setting.LingerMillis) * time.Millisecond})
+			outcome := producer.Replay(run,
+				producer.ReplayOptions{BatchSize: setting.BatchSize, Linger: time.Duration(setting.LingerMillis) * time.Millisecond})
 			e.Records, e.Batches, e.Oversized = e.Records+len(run), e.Batches+len(outcome.Batches), e.Oversized+outcome.Oversized
 			e.MaxDelay, delay = max(e.MaxDelay, outcome.MaxDelay), delay+float64(outcome.MeanDelay)*float64(len(run))
 			for _, batch := range outcome.Batches {

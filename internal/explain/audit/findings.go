@@ -40,7 +40,8 @@ func (r *Report) Records() int64 {
 }
 
 func (r *Report) sampleLine() evidence.Line {
-	line := evidence.Line{Label: "read", Text: "all of " + human.Plural(r.Sampled, "record") + " in " + human.Plural(len(r.Loads), "partition")}
+	line := evidence.Line{Label: "read",
+		Text: "all of " + human.Plural(r.Sampled, "record") + " in " + human.Plural(len(r.Loads), "partition")}
 	switch {
 	case r.Missing != nil:
 		line.Text, line.Tone = human.Plural(r.Sampled, "record")+", but some offsets could not be read", evidence.Warning
@@ -56,7 +57,8 @@ func (r *Report) keysLine() evidence.Line {
 	if r.KeysOneIn > 1 {
 		distinct = "about " + human.Count(r.Keys*r.KeysOneIn) + " distinct"
 	}
-	line := evidence.Line{Label: "keys", Text: evidence.Facts(distinct, evidence.Percent(r.NullShare)+" null", evidence.Percent(r.EmptyShare)+" empty")}
+	line := evidence.Line{Label: "keys",
+		Text: evidence.Facts(distinct, evidence.Percent(r.NullShare)+" null", evidence.Percent(r.EmptyShare)+" empty")}
 	if r.EmptyShare > 0 && len(r.Loads) > 1 {
 		line.Aside = "Java hashes the empty key to one partition"
 	}
@@ -176,7 +178,8 @@ func (r *Report) batchLine() evidence.Line {
 	if !slices.Equal(b.Codecs, []record.Codec{record.NoCompression}) {
 		compression = fmt.Sprintf("%s, ratio %.1f", b.codecs(), b.Ratio)
 	}
-	return evidence.Line{Label: "batches", Text: evidence.Facts(fmt.Sprintf("%s and %s on average", records, human.Bytes(int64(b.Bytes))), compression)}
+	return evidence.Line{Label: "batches",
+		Text: evidence.Facts(fmt.Sprintf("%s and %s on average", records, human.Bytes(int64(b.Bytes))), compression)}
 }
 
 func (b Batching) codecs() string {

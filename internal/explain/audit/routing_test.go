@@ -72,15 +72,21 @@ func TestVerdicts(t *testing.T) {
 		{"keys ignored", inTurn, evidence.Warning, "a producer ignores keys"},
 		{"two clients", onPaper(6).hash(java, 6, "k", 200).hash(sarama, 6, "k", 50), evidence.Warning, "murmur2 (Java) and fnv1a (sarama)"},
 		{"two clients, few keys", onPaper(6).hash(java, 6, "k", 6).hash(kcat, 6, "k", 6), evidence.Warning, "hash differently"},
-		{"two clients, other keys", onPaper(6).hash(java, 6, "a", 99).hash(kcat, 6, "b", 99), evidence.Warning, "one that is written again may"},
-		{"one stray", onPaper(6).hash(java, 6, "order-", 99).repeat([]byte("order-42"), 4, 1), evidence.Warning, "Key order-42 lives in more than one"},
+		{"two clients, other keys", onPaper(6).hash(java, 6, "a", 99).hash(kcat, 6, "b", 99),
+			evidence.Warning, "one that is written again may"},
+		{"one stray", onPaper(6).hash(java, 6, "order-", 99).repeat([]byte("order-42"), 4, 1),
+			evidence.Warning, "Key order-42 lives in more than one"},
 		{"doubled", onPaper(12).hash(java, 6, "k", 200).hash(java, 12, "k", 200), evidence.Warning, "grew from 6 to 12"},
-		{"grown twice", onPaper(10).hash(kcat, 3, "k", 99).hash(kcat, 7, "k", 99).hash(kcat, 10, "k", 99), evidence.Warning, "grew from 3 and 7 to 10"},
+		{"grown twice", onPaper(10).hash(kcat, 3, "k", 99).hash(kcat, 7, "k", 99).hash(kcat, 10, "k", 99),
+			evidence.Warning, "grew from 3 and 7 to 10"},
 		{"grown from one", onPaper(4).hash(java, 1, "k", 99).hash(java, 4, "k", 99), evidence.Warning, "grew from 1 to 4"},
 		{"grown, not written since", onPaper(8).hash(java, 5, "k", 99), evidence.Warning, "grew from 5 to 8"},
-		{"grown, many partitions", onPaper(300).hash(java, 120, "k", 4000).hash(java, 300, "k", 500), evidence.Warning, "grew from 120 to 300"},
-		{"both causes", onPaper(6).hash(java, 4, "k", 99).hash(java, 6, "k", 99).hash(kcat, 6, "k", 99), evidence.Warning, "; and the topic grew from 4"},
-		{"hot", onPaper(6).hash(java, 6, "order-", 100).repeat([]byte("order-42"), 0, 100), evidence.Warning, "Key order-42 is hot: it has 51%"},
+		{"grown, many partitions", onPaper(300).hash(java, 120, "k", 4000).hash(java, 300, "k", 500),
+			evidence.Warning, "grew from 120 to 300"},
+		{"both causes", onPaper(6).hash(java, 4, "k", 99).hash(java, 6, "k", 99).hash(kcat, 6, "k", 99),
+			evidence.Warning, "; and the topic grew from 4"},
+		{"hot", onPaper(6).hash(java, 6, "order-", 100).repeat([]byte("order-42"), 0, 100),
+			evidence.Warning, "Key order-42 is hot: it has 51%"},
 		{"empty keys pile up", onPaper(6).hash(java, 6, "k", 300).repeat([]byte{}, 3, 300), evidence.Warning, "skewed: partition 3"},
 	} {
 		if got := c.topic.audit().Verdict(); got.Tone != c.tone || !strings.Contains(got.Text, c.want) {
@@ -139,10 +145,12 @@ func TestGrowthGoesByTheKeysOwnHash(t *testing.T) {
 			moved++
 		}
 	}
-	if g := onPaper(6).hash(kcat, 6, "k", 500).audit().Grow(8); !near(g.Keys, float64(moved)/500, 1e-9) || g.Assumed {
+	if g := onPaper(6).hash(kcat, 6, "k", 500).audit().Grow(8); g.Assumed ||
+		!near(g.Keys, float64(moved)/500, 1e-9) {
 		t.Errorf("%+v, want %d of 500 keys", g, moved)
 	}
-	if g := onPaper(6).hash(kcat, 1, "k", 500).hash(kcat, 6, "k", 500).audit().Grow(8); !near(g.Keys, float64(moved)/500, 1e-9) || g.Assumed {
+	if g := onPaper(6).hash(kcat, 1, "k", 500).hash(kcat, 6, "k", 500).audit().Grow(8); !near(g.Keys,
+		float64(moved)/500, 1e-9) || g.Assumed {
 		t.Errorf("after growing from one partition: %+v, want %d of 500 keys", g, moved)
 	}
 	if g := onPaper(6).hash(kcat, 1, "k", 500).audit().Grow(8); !g.Assumed {
@@ -165,7 +173,8 @@ func TestPastTheKeyLimitLateTroubleStillShows(t *testing.T) {
 		t.Errorf("%d places are kept", topic.keys.partitions)
 	}
 	r := topic.audit()
-	if !slices.Equal(r.EarlierCounts(), []int{4}) || !near(float64(len(r.Split))/float64(r.Keys), 2.0/3, 0.12) || !near(float64(r.Keys*r.KeysOneIn), 10_000, 2700) {
+	if !slices.Equal(r.EarlierCounts(), []int{4}) || !near(float64(len(r.Split))/float64(r.Keys), 2.0/3, 0.12) ||
+		!near(float64(r.Keys*r.KeysOneIn), 10_000, 2700) {
 		t.Errorf("%s (one key in %d)", r.Verdict().Text, r.KeysOneIn)
 	}
 	if len(r.Hot) != 1 || !near(r.Hot[0].Share, 0.2, 0.01) || !strings.Contains(strings.Join(r.Limits(), " "), "To bound memory") {

@@ -62,7 +62,8 @@ func EstimateTable(estimates []Estimate) evidence.Table {
 		table.Remark = human.Plural(e.Records, "record") + " replayed"
 		table.Rows = append(table.Rows, []string{
 			human.Bytes(e.BatchSize), human.Count(e.LingerMillis), human.Count(e.Batches),
-			mean(ratio(float64(e.Records), float64(e.Batches))), human.Duration(e.MeanDelay), human.Duration(e.MaxDelay), human.Count(e.Oversized),
+			mean(ratio(float64(e.Records), float64(e.Batches))), human.Duration(e.MeanDelay),
+			human.Duration(e.MaxDelay), human.Count(e.Oversized),
 		})
 	}
 	return table

@@ -33,7 +33,8 @@ func sampleOf(r *record.Record, seed maphash.Seed) sampledRecord {
 	if r.Key == nil {
 		return sampledRecord{keyBytes: -1}
 	}
-	s := sampledRecord{key: string(r.Key[:min(len(r.Key), maxKeyBytes)]), keyBytes: len(r.Key), id: maphash.Bytes(seed, r.Key), timestamp: r.Timestamp}
+	s := sampledRecord{key: string(r.Key[:min(len(r.Key), maxKeyBytes)]), keyBytes: len(r.Key),
+		id: maphash.Bytes(seed, r.Key), timestamp: r.Timestamp}
 	for i, kind := range hashing {
 		s.hashes[i], _ = kind.Hash(r.Key)
 	}

@@ -21,21 +21,26 @@ func (r *Report) Verdict() evidence.Line {
 	case len(r.Loads) == 1:
 		line.Text = r.Topic + " has one partition: all its records are in order, whatever their keys."
 	case r.Keys == 0:
-		line.Text = fmt.Sprintf("%s a key to route by, so no order is kept across the %d partitions of %s.", r.none("record", "has"), len(r.Loads), r.Topic)
+		line.Text = fmt.Sprintf("%s a key to route by, so no order is kept across the %d partitions of %s.",
+			r.none("record", "has"), len(r.Loads), r.Topic)
 	case !r.Conclusive:
-		line.Text = fmt.Sprintf("Cannot tell which partitioner routes %s: %s could agree with one by chance.", r.Topic, human.Plural(r.Keys, "key"))
+		line.Text = fmt.Sprintf("Cannot tell which partitioner routes %s: %s could agree with one by chance.",
+			r.Topic, human.Plural(r.Keys, "key"))
 	case len(r.Routes) == 0:
-		line.Text = fmt.Sprintf("No known partitioner explains the keys of %s, so its producers choose by a rule of their own. %s in two partitions.", r.Topic, r.none("key", "lives"))
+		line.Text = fmt.Sprintf("No known partitioner explains the keys of %s, so its producers choose by a rule of their own. "+
+			"%s in two partitions.", r.Topic, r.none("key", "lives"))
 	case r.Unexplained > 0:
 		line.Text = fmt.Sprintf("%s places %s of the keyed records, and no known rule the rest. %s in two partitions.",
 			client(r.Routes[0]), evidence.Percent(r.Routes[0].Share), r.none("key", "lives"))
 	case r.Missing != nil:
 		line.Text = fmt.Sprintf("In what could be read of %s, every key lies where %s puts it.", r.Topic, client(r.Routes[0]))
 	case r.Whole && r.KeysOneIn == 1:
-		line.Text = fmt.Sprintf("%s looks healthy: every key lies where %s puts it, so each key's order is kept.", r.Topic, client(r.Routes[0]))
+		line.Text = fmt.Sprintf("%s looks healthy: every key lies where %s puts it, so each key's order is kept.",
+			r.Topic, client(r.Routes[0]))
 		line.Tone = evidence.Good
 	default:
-		line.Text, line.Tone = fmt.Sprintf("%s looks healthy: every sampled key lies where %s puts it.", r.Topic, client(r.Routes[0])), evidence.Good
+		line.Text = fmt.Sprintf("%s looks healthy: every sampled key lies where %s puts it.", r.Topic, client(r.Routes[0]))
+		line.Tone = evidence.Good
 	}
 	return line
 }

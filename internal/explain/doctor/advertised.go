@@ -45,7 +45,8 @@ func (d *diagnosis) checkAdvertised(ctx context.Context, entry *endpoint, broker
 	}
 	misrouted := func(where string, args ...any) Check {
 		return stageAdvertised.failed("Broker %d advertises %s, which leads to "+where+".", append([]any{broker.ID, ep.addr}, args...)...).
-			then("Give each broker an address of its own in advertised.listeners, and a port-forward or --rewrite rule of its own if it needs one.")
+			then("Give each broker an address of its own in advertised.listeners, " +
+				"and a port-forward or --rewrite rule of its own if it needs one.")
 	}
 	if ep.cluster.ClusterID != entry.cluster.ClusterID {
 		return misrouted("another cluster").because("There is %s; %s is in %s.", ep.describe(), entry.addr, entry.describe())
@@ -73,7 +74,8 @@ func (d *diagnosis) checkAdvertised(ctx context.Context, entry *endpoint, broker
 func unusableAddress(id int32, ep *endpoint) Check {
 	cause := *ep.failure
 	if cause.Status == Unknown {
-		return stageAdvertised.unknown("Broker %d advertises %s, which could not be checked.", id, ep.addr).withEvidenceOf(cause).outOfTime()
+		return stageAdvertised.unknown("Broker %d advertises %s, which could not be checked.", id, ep.addr).
+			withEvidenceOf(cause).outOfTime()
 	}
 	check := stageAdvertised.failed("Broker %d advertises %s, which does not work from here.", id, ep.addr).withEvidenceOf(cause)
 	check.broker = id

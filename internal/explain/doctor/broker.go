@@ -94,7 +94,8 @@ func (ep *endpoint) explainWrongService(seen probeResult, err error) (Check, boo
 	switch {
 	case seen.service == httpService:
 		return stageKafka.failed("%s is an HTTP server, not a Kafka broker.", ep.addr).
-			then("Check the port: a REST proxy, Connect, a Schema Registry or a web console may be on this one. Brokers usually have 9092."), true
+			then("Check the port: a REST proxy, Connect, a Schema Registry or a web console may be on this one. " +
+				"Brokers usually have 9092."), true
 	case seen.service == zooKeeperService:
 		return stageKafka.failed("%s is ZooKeeper, not a Kafka broker.", ep.addr).
 			then("Give it as -z %s%s, and the brokers are found there.", ep.addr, strings.TrimSuffix(seen.chroot, "/")), true

@@ -75,7 +75,8 @@ func TestListenerChoice(t *testing.T) {
 		"listener_security_protocol_map":{"INSIDE":"PLAINTEXT","OUTSIDE":"PLAINTEXT"}}`))
 	diagnose(t, settings, "").atWorst(t, Passed).has(t, stageListener, Passed, "through listener OUTSIDE", "INSIDE fits too")
 	settings.Listener = "inside"
-	diagnose(t, settings, "").has(t, stageListener, Failed, "INSIDE").has(t, stageAdvertised, Failed, "Broker 1 advertises "+dead, "advertised.listeners")
+	diagnose(t, settings, "").has(t, stageListener, Failed, "INSIDE").has(t, stageAdvertised,
+		Failed, "Broker 1 advertises "+dead, "advertised.listeners")
 	settings.Listener = "beside"
 	diagnose(t, settings, "").failsOnly(t, stageListener, "named beside", "INSIDE (PLAINTEXT) and OUTSIDE (PLAINTEXT)")
 	settings.Listener, settings.SecurityProtocol = "", "SSL"
@@ -93,7 +94,8 @@ func TestTopic(t *testing.T) {
 	diagnose(t, settings, "orders").failsOnly(t, stageISR, "acks=all fail on partition 1", "in sync on broker 2.")
 	must(t, c.SetISR("orders", 1, 1, 2, 3))
 	must(t, c.SetLeader("orders", 2, sim.NoLeader))
-	diagnose(t, settings, "orders").failsOnly(t, stageLeaders, "No leader for partition 2").has(t, stageISR, Passed, "where there is a leader")
+	diagnose(t, settings, "orders").failsOnly(t, stageLeaders, "No leader for partition 2").has(t,
+		stageISR, Passed, "where there is a leader")
 
 	diagnose(t, settings, "").has(t, stageBrokers, Passed)
 	must(t, c.SetReplicas("orders", 0, 1, 4))

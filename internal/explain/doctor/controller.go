@@ -14,7 +14,8 @@ func (d *diagnosis) controllerVerdict(ctx context.Context, client *kafka.Client)
 	attempt, cancel := context.WithTimeout(ctx, d.stepTimeout)
 	defer cancel()
 	controller, err := client.Controller(attempt)
-	none := stageController.failed("No controller is active: leaders and ISRs are stale, no leader can be elected, and nothing can be changed.")
+	none := stageController.failed("No controller is active: leaders and ISRs are stale, no leader can be elected, " +
+		"and nothing can be changed.")
 	const restoreQuorum = "Bring back a majority of the KRaft controller nodes, and check that the brokers reach them."
 	if timedOut(err) {
 		// Only a request that is passed on to a KRaft controller hangs at a broker that answers others.

@@ -167,7 +167,8 @@ const waitLonger = "If the link is just slow, 'kwhere doctor --timeout 30s' wait
 func (d *diagnosis) noteThrottle(throttle kafka.Delay) {
 	if !d.throttled.Swap(true) {
 		d.report(stageQuota.noted("%s.", throttle).
-			then("Raise request_percentage for this user or client id. Until then, 'kwhere doctor --timeout 30s' has time for every check."))
+			then("Raise request_percentage for this user or client id. Until then, " +
+				"'kwhere doctor --timeout 30s' has time for every check."))
 	}
 }
 

@@ -54,7 +54,8 @@ func nameServer() *net.Resolver {
 				message.RCode = dnsmessage.RCodeNameError
 			case asked.Type == dnsmessage.TypeA:
 				message.Answers = []dnsmessage.Resource{{
-					Header: dnsmessage.ResourceHeader{Name: asked.Name, Class: asked.Class}, Body: &dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}},
+					Header: dnsmessage.ResourceHeader{Name: asked.Name, Class: asked.Class},
+					Body:   &dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}},
 				}}
 			}
 			reply, _ := message.Pack()

@@ -135,7 +135,8 @@ func (ep *endpoint) explainDialFailure(err error, start time.Time) Check {
 		check = stageTCP.failed("The connection to %s is refused.", ep.addr).
 			then("Check that the server runs, and so does the port-forward or proxy on the way.")
 	default:
-		return stageTCP.failed("Nothing listens at %s: the connection is refused.", ep.addr).then("Check the port, and that the server runs.")
+		return stageTCP.failed("Nothing listens at %s: the connection is refused.", ep.addr).
+			then("Check the port, and that the server runs.")
 	}
 	if ep.customDial != nil {
 		return check.withError(err) // only it tells which way was taken

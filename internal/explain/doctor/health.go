@@ -147,14 +147,16 @@ func (d *diagnosis) allISRsVerdict(ctx context.Context, client *kafka.Client, to
 			refusing = append(refusing, p)
 		}
 	}
-	check := stageISR.noted("A replica is out of sync in %s of %s.", human.Plural(len(underReplicated), "partition"), some(topicNames(underReplicated)))
+	check := stageISR.noted("A replica is out of sync in %s of %s.", human.Plural(len(underReplicated), "partition"),
+		some(topicNames(underReplicated)))
 	if len(refusing) > 0 {
 		underReplicated = refusing
 		check = stageISR.failed("Writes with acks=all fail on %s of %s: fewer replicas are in sync than min.insync.replicas.",
 			human.Plural(len(refusing), "partition"), some(topicNames(refusing)))
 	}
 	if len(unread) > 0 {
-		check = check.because("Whether acks=all works on %s is not known, since min.insync.replicas could not be read.", some(topicNames(unread)))
+		check = check.because("Whether acks=all works on %s is not known, since min.insync.replicas could not be read.",
+			some(topicNames(unread)))
 		if err != nil {
 			check = check.withError(err)
 		}

@@ -27,7 +27,8 @@ func TestTheBrokerToBringBackIsOneThatCanLead(t *testing.T) {
 		want     string
 	}{
 		{isr: []int32{3}, want: "bring back broker 3 (it was last in sync"},
-		{eligible: kafka.EligibleLeaders{Safe: []int32{3, 2}, LastKnown: []int32{1}}, want: "bring back one of brokers 2 and 3 (it holds an eligible"},
+		{eligible: kafka.EligibleLeaders{Safe: []int32{3, 2}, LastKnown: []int32{1}},
+			want: "bring back one of brokers 2 and 3 (it holds an eligible"},
 		{eligible: kafka.EligibleLeaders{LastKnown: []int32{2}}, want: "bring back broker 2 (it was last eligible, but stopped uncleanly"},
 		{isr: []int32{1}, want: "failed log directory on broker 1 (up"},
 		{want: "which one is complete is not known"},

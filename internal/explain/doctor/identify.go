@@ -40,10 +40,11 @@ func (ep *endpoint) identify(ctx context.Context) probeResult {
 		if err != nil {
 			return nil, err
 		}
-		anonymous := tls.Client(conn, &tls.Config{ServerName: ep.host(), InsecureSkipVerify: true, VerifyConnection: func(tls.ConnectionState) error {
-			speaksTLS.Store(true)
-			return nil
-		}})
+		anonymous := tls.Client(conn,
+			&tls.Config{ServerName: ep.host(), InsecureSkipVerify: true, VerifyConnection: func(tls.ConnectionState) error {
+				speaksTLS.Store(true)
+				return nil
+			}})
 		err = anonymous.HandshakeContext(ctx)
 		if err != nil {
 			speaksTLS.CompareAndSwap(false, isAlert(err))

@@ -80,7 +80,8 @@ func (d *diagnosis) fittingAddrs(brokers []zkmeta.Broker) ([]string, Check) {
 	case err == nil:
 		return addrs, Check{}
 	case len(brokers) == 0:
-		return nil, stageListener.failed("No broker is registered in ZooKeeper.").then("All are down, or have lost their sessions: see their logs.")
+		return nil, stageListener.failed("No broker is registered in ZooKeeper.").
+			then("All are down, or have lost their sessions: see their logs.")
 	case len(listenersOf(brokers)) == 0 && brokers[0].Err != nil:
 		return nil, unreadRegistrations(brokers[0].Err)
 	case d.Listener != "":

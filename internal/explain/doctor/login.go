@@ -74,7 +74,8 @@ func (ep *endpoint) explainMetadataFailure(err error, start time.Time) Check {
 		return ep.timeoutVerdict(stageSASL.failed("The login with %s at %s does not finish.", mechanism, ep.addr).
 			then("The source of the token may be slow: 'kwhere doctor --timeout 30s' waits longer."), start)
 	case timedOut(err):
-		return ep.timeoutVerdict(stageKafka.failed("%s is Kafka, but does not name its brokers.", ep.addr).then("It may be overloaded: see its log."), start)
+		return ep.timeoutVerdict(stageKafka.failed("%s is Kafka, but does not name its brokers.", ep.addr).
+			then("It may be overloaded: see its log."), start)
 	case errors.Is(err, kafka.ErrAuthentication) && usesPassword:
 		check := stageSASL.failed("%s refuses the user name or password.", ep.addr).withError(err).then("Check both in sasl.jaas.config.")
 		if mechanism != "PLAIN" {
@@ -88,7 +89,8 @@ func (ep *endpoint) explainMetadataFailure(err error, start time.Time) Check {
 		return ep.withMechanisms(stageSASL.failed("%s requires a SASL login, and none is set.", ep.addr)).
 			then("Set security.protocol to %s, with sasl.mechanism and sasl.jaas.config.", protocolName(ep.tls != nil, true))
 	case mechanism == "" && !ep.greeting.NoSASL && hungUp(err):
-		return stageKafka.failed("%s is Kafka, but hangs up when asked for its brokers.", ep.addr).then("It may require a SASL login: see its log.")
+		return stageKafka.failed("%s is Kafka, but hangs up when asked for its brokers.", ep.addr).
+			then("It may require a SASL login: see its log.")
 	}
 	return stageKafka.failed("%s is Kafka, but does not name its brokers.", ep.addr).withError(err).then("See the broker's log.")
 }

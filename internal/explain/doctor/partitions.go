@@ -61,7 +61,8 @@ func isrVerdict(ctx context.Context, entry *endpoint, topic kafka.Topic) Check {
 		return stageISR.failed("Writes with acks=all always fail: min.insync.replicas is %d, and the topic has %s.",
 			minimum, human.Plural(topic.ReplicationFactor(), "replica")).then("Lower the setting, or add replicas.")
 	}
-	if refusing := partitionsWhere(topic, func(p kafka.Partition) bool { return !p.Offline() && p.UnderMinISR(minimum) }); len(refusing) > 0 {
+	refusing := partitionsWhere(topic, func(p kafka.Partition) bool { return !p.Offline() && p.UnderMinISR(minimum) })
+	if len(refusing) > 0 {
 		check := stageISR.failed("Writes with acks=all fail on %s: min.insync.replicas is %d.", partitionIDs(refusing), minimum)
 		return withCatchUp(inSync(check, refusing[0]), refusing, entry.cluster)
 	}
@@ -71,7 +72,8 @@ func isrVerdict(ctx context.Context, entry *endpoint, topic kafka.Topic) Check {
 	}
 	switch {
 	case len(underReplicated) > 0:
-		check := stageISR.noted("%s (min.insync.replicas is %d), but a replica of %s is out of sync.", works, minimum, partitionIDs(underReplicated))
+		check := stageISR.noted("%s (min.insync.replicas is %d), but a replica of %s is out of sync.",
+			works, minimum, partitionIDs(underReplicated))
 		return withCatchUp(inSync(check, underReplicated[0]), underReplicated, entry.cluster)
 	case minimum > topic.ReplicationFactor():
 		return stageISR.noted("%s, on fewer replicas than min.insync.replicas asks for.", works).

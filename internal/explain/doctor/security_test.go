@@ -31,13 +31,14 @@ func TestTLS(t *testing.T) {
 		want   Status
 		phrase string
 	}{
-		"good":             {&tls.Config{Certificates: good}, nil, Passed, `for 127.0.0.1, from "Ours"`},
-		"about to expire":  {&tls.Config{Certificates: until(3, "127.0.0.1")}, nil, Noted, "expires in"},
-		"expired":          {&tls.Config{Certificates: until(-1, "127.0.0.1")}, nil, Failed, "expired on"},
-		"not yet valid":    {&tls.Config{Certificates: until(40, "127.0.0.1")}, nil, Failed, "not valid before"},
-		"misnamed":         {&tls.Config{Certificates: until(20, "inside.test")}, nil, Failed, "names inside.test, not 127.0.0.1"},
-		"untrusted":        {&tls.Config{Certificates: foreign}, nil, Failed, `unknown authority. It is "name", from "Theirs"`},
-		"old protocol":     {&tls.Config{Certificates: good, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11}, nil, Failed, "refuses the TLS handshake"},
+		"good":            {&tls.Config{Certificates: good}, nil, Passed, `for 127.0.0.1, from "Ours"`},
+		"about to expire": {&tls.Config{Certificates: until(3, "127.0.0.1")}, nil, Noted, "expires in"},
+		"expired":         {&tls.Config{Certificates: until(-1, "127.0.0.1")}, nil, Failed, "expired on"},
+		"not yet valid":   {&tls.Config{Certificates: until(40, "127.0.0.1")}, nil, Failed, "not valid before"},
+		"misnamed":        {&tls.Config{Certificates: until(20, "inside.test")}, nil, Failed, "names inside.test, not 127.0.0.1"},
+		"untrusted":       {&tls.Config{Certificates: foreign}, nil, Failed, `unknown authority. It is "name", from "Theirs"`},
+		"old protocol": {&tls.Config{Certificates: good, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11},
+			nil, Failed, "refuses the TLS handshake"},
 		"ours is wanted":   {mutual, nil, Failed, `wants a client certificate, and none is set. It accepts those from "Ours"`},
 		"wanted under 1.2": {mutual12, nil, Failed, "wants a client certificate"},
 		"ours is foreign":  {mutual, foreign, Failed, `refuses our client certificate. Ours is "name", from "Theirs"`},

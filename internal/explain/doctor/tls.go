@@ -80,7 +80,8 @@ func expiry(whose string, certificate *x509.Certificate) *Check {
 	if left <= 0 || left >= warningPeriod(certificate) {
 		return nil
 	}
-	return new(stageTLS.noted("%s expires in %s.", whose, human.Duration(left)).then("Renew it before %s.", localTime(certificate.NotAfter)))
+	return new(stageTLS.noted("%s expires in %s.", whose, human.Duration(left)).
+		then("Renew it before %s.", localTime(certificate.NotAfter)))
 }
 
 // warningPeriod is short for a short-lived certificate, which is renewed by a machine.
@@ -96,20 +97,23 @@ func (ep *endpoint) explainCertificateError(err error) (Check, bool) {
 		if time.Now().Before(invalid.Cert.NotBefore) {
 			verdict = stageTLS.failed("The certificate of %s is not valid before %s.", ep.addr, localTime(invalid.Cert.NotBefore))
 		}
-		return verdict.because("It is %s, from %s. This machine's clock says %s.", nameOf(invalid.Cert.Subject), nameOf(invalid.Cert.Issuer), localTime(time.Now())).
+		return verdict.because("It is %s, from %s. This machine's clock says %s.",
+			nameOf(invalid.Cert.Subject), nameOf(invalid.Cert.Issuer), localTime(time.Now())).
 			then("If that clock is right, the server needs another certificate."), true
 	}
 	if misnamed, ok := errors.AsType[x509.HostnameError](err); ok {
 		return stageTLS.failed("The certificate of %s is for another host name.", ep.addr).
 			because("It names %s, not %s.", namesOf(misnamed.Certificate), misnamed.Host).
-			then("Connect by a name that it has (behind a port-forward, with --rewrite NAME:PORT=%s), or have %s added to it.", ep.addr, misnamed.Host), true
+			then("Connect by a name that it has (behind a port-forward, with --rewrite NAME:PORT=%s), or have %s added to it.",
+				ep.addr, misnamed.Host), true
 	}
 	if untrusted, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		check := stageTLS.failed("The certificate of %s is signed by an unknown authority.", ep.addr)
 		if untrusted.Cert != nil {
 			check = check.because("It is %s, from %s.", nameOf(untrusted.Cert.Subject), nameOf(untrusted.Cert.Issuer))
 		}
-		return check.then("Set %sssl.truststore.location to a file with that authority's certificate, and any intermediate one.", ep.settingPrefix), true
+		return check.then("Set %sssl.truststore.location to a file with that authority's certificate, and any intermediate one.",
+			ep.settingPrefix), true
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return stageTLS.failed("The certificate of %s is not valid.", ep.addr).withError(err).
@@ -135,7 +139,8 @@ func (ep *endpoint) explainClientAuthFailure(h *handshake, err error) Check {
 	if !isAlert(err) {
 		check = check.because("It asked for one and then hung up, without giving a reason.")
 	}
-	return check.then("Set %sssl.keystore.location to a valid certificate from an authority that it accepts, with its key.", ep.settingPrefix)
+	return check.then("Set %sssl.keystore.location to a valid certificate from an authority that it accepts, with its key.",
+		ep.settingPrefix)
 }
 
 // isAlert reports that the other side ended a TLS connection with a reason.

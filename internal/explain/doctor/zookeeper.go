@@ -115,7 +115,8 @@ func (ep *endpoint) explainSessionFailure(ctx context.Context, h *handshake, err
 		return stageZooKeeper.failed("%s expects TLS, which is not set for ZooKeeper.", ep.addr).
 			then("Set zookeeper.ssl.client.enable to true, or use the plain clientPort.")
 	case seen.service == zooKeeperService && ep.tls != nil:
-		return stageZooKeeper.failed("%s is ZooKeeper's plaintext port, and the settings ask for TLS.", ep.addr).then("Use its secureClientPort.")
+		return stageZooKeeper.failed("%s is ZooKeeper's plaintext port, and the settings ask for TLS.", ep.addr).
+			then("Use its secureClientPort.")
 	case timedOut(err):
 		return silent
 	case h != nil && h.request != nil && !h.sent:
@@ -145,14 +146,16 @@ func chrootVerdict(ctx context.Context, client *zkmeta.Client, given zkmeta.Ense
 	switch elsewhere := chrootError(err); {
 	case elsewhere != nil && len(elsewhere.Found) > 0:
 		right := zkmeta.Ensemble{Servers: given.Servers, Chroot: strings.TrimSuffix(elsewhere.Found[0], "/")}
-		return stageChroot.failed("There is no Kafka under %s; it is under %s.", cmp.Or(given.Chroot, "/"), some(elsewhere.Found)).then("Use -z %s.", right)
+		return stageChroot.failed("There is no Kafka under %s; it is under %s.", cmp.Or(given.Chroot, "/"), some(elsewhere.Found)).
+			then("Use -z %s.", right)
 	case elsewhere != nil:
 		return stageChroot.failed("There is no Kafka under %s, nor near ZooKeeper's root.", cmp.Or(given.Chroot, "/")).
 			then("Copy zookeeper.connect from a broker's settings. A KRaft cluster keeps nothing in ZooKeeper: use -b alone.")
 	case err != nil:
 		return stageChroot.failed("ZooKeeper does not show where Kafka is.").withError(err)
 	case guessed:
-		return stageChroot.passed("Kafka's znodes are under %s.", chroot).because("No chroot was given, and the root has none. Other tools need it spelt out.")
+		return stageChroot.passed("Kafka's znodes are under %s.", chroot).
+			because("No chroot was given, and the root has none. Other tools need it spelt out.")
 	}
 	return stageChroot.passed("Kafka's znodes are under %s.", chroot)
 }

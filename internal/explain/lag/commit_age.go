@@ -73,6 +73,7 @@ func (s *commitAge) finding(now time.Time, claim cluster.Claim) Finding {
 	if bypassed {
 		doubt = ", and commits other partitions"
 	}
-	return Finding{Stuck, fmt.Sprintf("%s owns it and has lag, but its commit has not moved for %s: it is stuck at offset %s%s",
-		cluster.MemberName(claim.Owners[0]), human.Duration(stood), human.Count(claim.Committed), doubt), bypassed || stood >= maxCommitInterval}
+	sentence := fmt.Sprintf("%s owns it and has lag, but its commit has not moved for %s: it is stuck at offset %s%s",
+		cluster.MemberName(claim.Owners[0]), human.Duration(stood), human.Count(claim.Committed), doubt)
+	return Finding{Stuck, sentence, bypassed || stood >= maxCommitInterval}
 }

@@ -58,7 +58,8 @@ func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim
 			human.Plural(expired, "offset"), human.Count(claim.Next()), human.Count(claim.Start))
 	}
 	if claim.WaitsFor != nil {
-		say(OwnerAway, false, "%s has left, and its partitions wait for it until it returns or its session ends", cluster.MemberName(*claim.WaitsFor))
+		say(OwnerAway, false, "%s has left, and its partitions wait for it until it returns or its session ends",
+			cluster.MemberName(*claim.WaitsFor))
 	}
 	switch h := t.head; {
 	case h == nil:
@@ -68,7 +69,8 @@ func (t *track) findings(now time.Time, group cluster.Group, claim cluster.Claim
 		if open > longTransaction {
 			age = ", seen for " + human.Duration(open) + ","
 		}
-		say(OpenTransaction, open > longTransaction, "an open transaction%s starts at offset %s: if the group reads with read_committed, which the brokers do not tell, it must wait there",
+		say(OpenTransaction, open > longTransaction, "an open transaction%s starts at offset %s: "+
+			"if the group reads with read_committed, which the brokers do not tell, it must wait there",
 			age, human.Count(h.stable))
 	case h.content == onlyMarkers && unread(claim) == 1:
 		say(OnlyMarkers, false, "only a transaction marker remains: there is no record to read")

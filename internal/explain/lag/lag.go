@@ -82,7 +82,9 @@ func NewTracker(client *kafka.Client) *Tracker { return &Tracker{client: client}
 
 // Assess takes in the offsets as they were just read. It fetches the oldest
 // unread record of the wanted partitions, unless it has it, until ctx ends.
-func (t *Tracker) Assess(ctx context.Context, now time.Time, ownership cluster.Ownership, topology kafka.Topology, wanted func(kafka.TopicPartition) bool) Report {
+func (t *Tracker) Assess(
+	ctx context.Context, now time.Time, ownership cluster.Ownership, topology kafka.Topology, wanted func(kafka.TopicPartition) bool,
+) Report {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.note(now, ownership)

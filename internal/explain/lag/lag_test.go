@@ -45,7 +45,8 @@ func newBench(t *testing.T) *bench {
 	check(t, err)
 	t.Cleanup(func() { _ = simulated.Close() })
 	check(t, simulated.CreateTopic("t", 1, nil))
-	b := &bench{T: t, sim: simulated, start: time.Now(), inView: true, cluster: &cluster.Cluster{Kafka: kafka.NewClient(kafka.Config{Brokers: simulated.Brokers})}}
+	b := &bench{T: t, sim: simulated, start: time.Now(), inView: true,
+		cluster: &cluster.Cluster{Kafka: kafka.NewClient(kafka.Config{Brokers: simulated.Brokers})}}
 	t.Cleanup(b.cluster.Close)
 	b.tracker = NewTracker(b.cluster.Kafka)
 	b.producer, err = kgo.NewClient(kgo.SeedBrokers(simulated.Brokers...), kgo.TransactionalID("p"), kgo.DefaultProduceTopic("t"))
@@ -55,7 +56,8 @@ func newBench(t *testing.T) *bench {
 		simulated.Kafka.KeepControl()
 		b.fetches.Add(1)
 		reply := request.ResponseKind().(*kmsg.FetchResponse)
-		reply.Topics = []kmsg.FetchResponseTopic{{Topic: "t", Partitions: []kmsg.FetchResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}}}}
+		reply.Topics = []kmsg.FetchResponseTopic{{Topic: "t",
+			Partitions: []kmsg.FetchResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}}}}
 		if b.empty.Load() {
 			part := kmsg.NewFetchResponseTopicPartition()
 			part.HighWatermark, part.LastStableOffset = 4, 4
@@ -83,12 +85,14 @@ func (b *bench) expect(seconds int, committed int64, want string) {
 	b.Helper()
 	bounds, err := b.cluster.Bounds(b.Context(), "t")
 	check(b.T, err)
-	group := cluster.Group{Commits: kafka.Offsets{}, Group: kafka.Group{Members: []kafka.Member{{ID: "m", Assigned: []kafka.TopicPartition{only}}}}}
+	group := cluster.Group{Commits: kafka.Offsets{},
+		Group: kafka.Group{Members: []kafka.Member{{ID: "m", Assigned: []kafka.TopicPartition{only}}}}}
 	if committed != cluster.Unknown {
 		group.Commits[only] = committed
 	}
 	now := b.start.Add(time.Duration(seconds) * time.Second)
-	p := b.tracker.Assess(b.Context(), now, bounds.Ownership(group), bounds.Topology, func(kafka.TopicPartition) bool { return b.inView }).Partitions[only]
+	p := b.tracker.Assess(b.Context(), now, bounds.Ownership(group), bounds.Topology,
+		func(kafka.TopicPartition) bool { return b.inView }).Partitions[only]
 	got := "-"
 	if behind, known := p.Behind(now); known {
 		got = behind.Round(time.Second).String()
@@ -171,7 +175,8 @@ func TestAFailedSecondLookRaisesNoAlarm(t *testing.T) {
 func TestOnlyTheOwnersOtherCommitsRaiseAnEarlyAlarm(t *testing.T) {
 	for committer, want := range map[string]bool{"owner": true, "another": false} {
 		claim := func(partition int32, owner string, committed int64) cluster.Claim {
-			return cluster.Claim{TopicPartition: kafka.TopicPartition{Topic: "t", Partition: partition}, Owners: []kafka.Member{{ID: owner}}, Committed: committed, End: 20}
+			return cluster.Claim{TopicPartition: kafka.TopicPartition{Topic: "t", Partition: partition},
+				Owners: []kafka.Member{{ID: owner}}, Committed: committed, End: 20}
 		}
 		ownership := cluster.Ownership{Claims: []cluster.Claim{claim(0, "owner", 0), {}}}
 		tracker := NewTracker(nil) // without a topology, nothing is fetched
@@ -257,7 +262,8 @@ func TestOnlyAPartitionThatItsOwnerHasLeftBehindIsWatched(t *testing.T) {
 	check(t, b.sim.CreateTopic("u", 1, nil))
 	other := kafka.TopicPartition{Topic: "u"}
 	check(t, b.producer.BeginTransaction())
-	for _, r := range []*kgo.Record{{Timestamp: b.start}, {Topic: "u", Timestamp: b.start}, {Topic: "u", Timestamp: b.start.Add(10 * time.Second)}} {
+	for _, r := range []*kgo.Record{{Timestamp: b.start}, {Topic: "u", Timestamp: b.start},
+		{Topic: "u", Timestamp: b.start.Add(10 * time.Second)}} {
 		check(t, b.producer.ProduceSync(t.Context(), r).FirstErr())
 	}
 	b.end(kgo.TryCommit)

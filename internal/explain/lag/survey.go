@@ -67,7 +67,8 @@ func (s survey) look(ctx context.Context) ([]Surveyed, error) {
 			s.trackers[group.Key()] = NewTracker(s.cluster.Kafka)
 		}
 		ownership := bounds.Ownership(group)
-		report := s.trackers[group.Key()].Assess(ctx, time.Now(), ownership, bounds.Topology, func(kafka.TopicPartition) bool { return s.behind })
+		report := s.trackers[group.Key()].Assess(ctx, time.Now(), ownership, bounds.Topology,
+			func(kafka.TopicPartition) bool { return s.behind })
 		surveyed[i] = Surveyed{ownership, report}
 	}
 	return surveyed, kafka.Partial(groupsErr, boundsErr)

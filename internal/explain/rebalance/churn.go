@@ -44,7 +44,8 @@ func (h History) Churn(now time.Time) string {
 	}
 	const start = "the group keeps rebalancing: "
 	if len(worst) >= minMemberRepeats {
-		return start + fmt.Sprintf("%s has joined and left %d times in %s", worst[0].identity, len(worst), human.Duration(now.Sub(worst[0].From)))
+		return start + fmt.Sprintf("%s has joined and left %d times in %s", worst[0].identity,
+			len(worst), human.Duration(now.Sub(worst[0].From)))
 	}
 	if all := nonOverlapping(memberships); len(all) >= minGroupRepeats && now.Sub(all[len(all)-1].To) < calmAfter {
 		return start + fmt.Sprintf("%d members have joined and left one after another in %s, the last being %s",

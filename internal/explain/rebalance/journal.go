@@ -41,10 +41,12 @@ type Reach struct {
 // Caveats say what the journal has not seen.
 func (r Reach) Caveats() (sentences []string) {
 	if r.Cut > 0 {
-		sentences = append(sentences, fmt.Sprintf("the scan of %s went back %s at most: there may be older generations", r.Partition, human.Bytes(r.Cut)))
+		sentences = append(sentences,
+			fmt.Sprintf("the scan of %s went back %s at most: there may be older generations", r.Partition, human.Bytes(r.Cut)))
 	}
 	if r.Skipped > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s of the group in %s could not be decoded", human.Plural(r.Skipped, "record"), r.Partition))
+		sentences = append(sentences,
+			fmt.Sprintf("%s of the group in %s could not be decoded", human.Plural(r.Skipped, "record"), r.Partition))
 	}
 	return sentences
 }

@@ -107,7 +107,8 @@ func (s observation) event() Event {
 			polled: polled.serial, assignmentsUnread: polled.assignmentsUnread,
 		}
 	}
-	e := Event{At: logged.at, Generation: logged.number, Took: logged.took, Members: logged.members, logged: logged.serial, assignmentsUnread: logged.assignmentsUnread}
+	e := Event{At: logged.at, Generation: logged.number, Took: logged.took, Members: logged.members,
+		logged: logged.serial, assignmentsUnread: logged.assignmentsUnread}
 	if polled != nil && !polled.baseline {
 		e.polled, e.Took, e.Members = polled.serial, cmp.Or(logged.took, polled.took), polled.members
 		e.assignmentsUnread = polled.assignmentsUnread

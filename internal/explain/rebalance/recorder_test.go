@@ -108,7 +108,8 @@ func TestGapsAndMissingGenerationsAreUnknown(t *testing.T) {
 	if lane != "?a?c????" {
 		t.Errorf("the lane is %s", lane)
 	}
-	if e := h.Events; e[0].Compared || e[0].Missing != 2 || e[1].Missing != 0 || !strings.HasPrefix(e[2].MissingSentence(), "generations 5 to 6 are missing") {
+	if e := h.Events; e[0].Compared || e[0].Missing != 2 || e[1].Missing != 0 ||
+		!strings.HasPrefix(e[2].MissingSentence(), "generations 5 to 6 are missing") {
 		t.Errorf("got %+v", e)
 	}
 }

@@ -142,7 +142,8 @@ func classicGeneration(at time.Time, group *offsetlog.ClassicGroup) generation {
 	}
 	number := group.Generation
 	opaque := slices.ContainsFunc(group.Members, func(m offsetlog.ClassicMember) bool { return m.Assignment == nil })
-	return generation{at: at, first: number, number: number, members: byID(members), baseline: number == 0, isFirst: number <= 1, assignmentsUnread: opaque}
+	return generation{at: at, first: number, number: number, members: byID(members),
+		baseline: number == 0, isFirst: number <= 1, assignmentsUnread: opaque}
 }
 
 func newMember(id string, instanceID *string, clientID, host string, topics []string) kafka.Member {
@@ -156,7 +157,8 @@ func newMember(id string, instanceID *string, clientID, host string, topics []st
 func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
 	switch m := record.Member; {
 	case record.Tombstone && record.Kind == offsetlog.KindEpoch: // deleted, or classic from now on
-		*r = replay{topicNames: r.topicNames, last: r.last, seenFrom: r.seenFrom, afterLast: r.afterLast, members: map[string]*replayedMember{}}
+		*r = replay{topicNames: r.topicNames, last: r.last, seenFrom: r.seenFrom, afterLast: r.afterLast,
+			members: map[string]*replayedMember{}}
 	case record.Tombstone && record.Kind == offsetlog.KindMember:
 		delete(r.members, record.MemberID)
 	case m != nil:
@@ -200,7 +202,8 @@ func (r *replay) generation(at time.Time) generation {
 		member.Assigned, member.Target, member.Away = nil, nil, m.current.Epoch == awayEpoch
 		for _, topic := range m.current.Assigned {
 			for _, number := range topic.Partitions {
-				member.Assigned = append(member.Assigned, kafka.TopicPartition{Topic: r.topicNames[topic.TopicID.String()], Partition: number})
+				member.Assigned = append(member.Assigned,
+					kafka.TopicPartition{Topic: r.topicNames[topic.TopicID.String()], Partition: number})
 			}
 		}
 		slices.SortFunc(member.Assigned, kafka.TopicPartition.Compare)

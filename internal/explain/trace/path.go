@@ -102,7 +102,8 @@ func (s Story) elsewhere() []evidence.Line {
 	for _, other := range s.Search.Sightings[1:] {
 		places = append(places, fmt.Sprintf("%s-%d at %d", s.Topic, other.Partition, other.Offset))
 	}
-	return []evidence.Line{{Label: "also in", Text: evidence.Some(places, maxNamed) + ", so this key's order is not kept", Tone: evidence.Warning}}
+	return []evidence.Line{{Label: "also in", Text: evidence.Some(places, maxNamed) + ", so this key's order is not kept",
+		Tone: evidence.Warning}}
 }
 
 func (s Story) batchLine() evidence.Line {
@@ -175,7 +176,8 @@ func (s Story) diskLines() []evidence.Line {
 	case !s.HasLogDirs:
 		lines = []evidence.Line{{Aside: "unknown: give a broker's --log-dir to see segment and byte"}}
 	case len(lines) == 0:
-		lines = []evidence.Line{{Aside: "unknown: no log directory at hand is of broker " + strings.ReplaceAll(human.IDs(s.Replicas), " ", " or ")}}
+		lines = []evidence.Line{{Aside: "unknown: no log directory at hand is of broker " +
+			strings.ReplaceAll(human.IDs(s.Replicas), " ", " or ")}}
 	}
 	lines[0].Label = "disk"
 	return lines
@@ -206,7 +208,8 @@ func (c Copy) line(leader int32) evidence.Line {
 
 // Groups has a row for each of the trace's readers.
 func (s Story) Groups() evidence.Table {
-	table := evidence.Table{Title: "groups that read " + s.Topic, Columns: []evidence.Column{{Title: "GROUP"}, {Title: "OWNER"}, {Title: "COMMITTED", Numeric: true}, {Title: "THIS OFFSET"}}}
+	table := evidence.Table{Title: "groups that read " + s.Topic,
+		Columns: []evidence.Column{{Title: "GROUP"}, {Title: "OWNER"}, {Title: "COMMITTED", Numeric: true}, {Title: "THIS OFFSET"}}}
 	for _, r := range s.Readers {
 		standing, _ := s.Standing(r)
 		table.Rows = append(table.Rows, []string{r.Label(), r.Owner(), r.Commit(), standing})

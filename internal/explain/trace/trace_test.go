@@ -55,7 +55,8 @@ func (r rig) must(err error) {
 }
 
 func (r rig) client(options ...kgo.Opt) *kgo.Client {
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(r.sim.Brokers...), kgo.DefaultProduceTopic("t"), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(r.sim.Brokers...),
+		kgo.DefaultProduceTopic("t"), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
 	r.must(err)
 	r.Cleanup(client.Close)
 	return client
@@ -230,7 +231,8 @@ func TestAnotherRecordAtTheOffsetIsNotTraced(t *testing.T) {
 
 func TestAGroupDoesNotPassARecordThatWasCompactedAway(t *testing.T) {
 	r := newRig(t, sim.Options{})
-	_, err := kadm.NewClient(r.writer).AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "cleanup.policy", Value: new("compact")}}, "t")
+	_, err := kadm.NewClient(r.writer).AlterTopicConfigs(t.Context(),
+		[]kadm.AlterConfig{{Name: "cleanup.policy", Value: new("compact")}}, "t")
 	r.must(err)
 	r.write("first", 0, 0, 1)
 	r.write(key, 0, 0, 1)
@@ -269,7 +271,8 @@ func TestOnlyMatchingDirectoriesAreBelieved(t *testing.T) {
 	r.write(key, 1, time.Hour, 1)
 	r.must(r.sim.SetLeader("t", 0, 2))
 	r.must(r.sim.Sync(t.Context()))
-	if c := r.expect(r.tracer(0, 0), "leader 2 · 00000000000000000000.log").Copies; len(c) != 3 || c[0].Broker != 2 || c[0].Dir != r.sim.LogDirs[1] {
+	if c := r.expect(r.tracer(0, 0), "leader 2 · 00000000000000000000.log").Copies; len(c) != 3 ||
+		c[0].Broker != 2 || c[0].Dir != r.sim.LogDirs[1] {
 		t.Errorf("%+v", c)
 	}
 

@@ -46,10 +46,12 @@ func (s Story) Verdict() evidence.Line {
 	case Compacted:
 		return warn(" was compacted away: it lies within the log, but no record has it any more.")
 	case Replaced:
-		return warn(" was used again, for another record than the one traced. That happens after an unclean leader election, or when a topic is created again.")
+		return warn(" was used again, for another record than the one traced. That happens after an unclean leader election, " +
+			"or when a topic is created again.")
 	case Marker:
 		ends := map[record.Outcome]string{record.Committed: "commits", record.Aborted: "aborts", record.NoTransaction: "ends"}
-		return warn(" is no record, but the marker that %s a transaction of producer %d.", ends[s.Record.Batch.Outcome], s.Record.Batch.ProducerID)
+		return warn(" is no record, but the marker that %s a transaction of producer %d.",
+			ends[s.Record.Batch.Outcome], s.Record.Batch.ProducerID)
 	}
 	return s.recordVerdict()
 }
@@ -137,7 +139,8 @@ func (s Story) groupsVerdict() string {
 	case unknown:
 		return fmt.Sprintf("At least %s committed past it.", human.Plural(passed, "group"))
 	case all == 0 && len(s.Hiding) > 0:
-		return fmt.Sprintf("No group reads this topic, unless it is one whose topics cannot be seen at the moment, such as %s.", s.Hiding[0])
+		return fmt.Sprintf("No group reads this topic, unless it is one whose topics cannot be seen at the moment, such as %s.",
+			s.Hiding[0])
 	case all == 0:
 		return "No group reads this topic."
 	case all == 1 && passed == 1:
@@ -189,7 +192,8 @@ func (s Search) Limits(now time.Time) (limits []string) {
 func (s Search) NotFound(topic, key string) string {
 	switch {
 	case !s.Finished:
-		return fmt.Sprintf("Key %s is not in the %s of %s that was searched. It may be in the rest.", key, evidence.Percent(s.Fraction()), topic)
+		return fmt.Sprintf("Key %s is not in the %s of %s that was searched. It may be in the rest.",
+			key, evidence.Percent(s.Fraction()), topic)
 	case s.Err != nil:
 		return fmt.Sprintf("Key %s is not in what could be read of %s. It may be in the rest.", key, topic)
 	case s.Total == 0:

@@ -105,7 +105,8 @@ func (all *forms) escape(to *[room + 8]byte, chunk []byte) int {
 		n += f.length()
 	}
 	for ; len(chunk) > 8; chunk = chunk[8:] {
-		a, b, c, d := all.pair[le.Uint16(chunk)], all.pair[le.Uint16(chunk[2:])], all.pair[le.Uint16(chunk[4:])], all.pair[le.Uint16(chunk[6:])]
+		a, b, c, d := all.pair[le.Uint16(chunk)], all.pair[le.Uint16(chunk[2:])],
+			all.pair[le.Uint16(chunk[4:])], all.pair[le.Uint16(chunk[6:])]
 		if (a|b|c|d)&tooLong != 0 {
 			break
 		}
