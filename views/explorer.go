@@ -24,8 +24,6 @@ type Explorer struct {
 	theme   *themes.Theme
 	session *kit.Session
 	tour    tour
-	// chroot is what the status line says of the session's, once that is known.
-	chroot string
 	// flags hold on every cluster: --read-only outlasts a switch.
 	flags config.Flags
 	// failure is what Run returns, such as the records that the console could not deliver.
@@ -117,7 +115,7 @@ func (x *Explorer) enter(settings config.Settings) error {
 	if x.session != nil {
 		x.session.Close()
 	}
-	x.session, x.chroot = next, ""
+	x.session = next
 	x.setTheme(x.theme)
 	tabs := x.Tabs()
 	if first := slices.IndexFunc(tabs, func(a ui.Action) bool { return a.Unavailable == "" }); first >= 0 {
