@@ -11,6 +11,7 @@ linters:
     - copyloopvar
     - errorlint
     - gocognit
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -28,6 +29,9 @@ linters:
         - (net.Listener).Close
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -44,18 +44,17 @@ func TestATimeRangeIsOfTheRecordsOwnTimestamps(t *testing.T) {
 	c.expectIDs("1", "--from", minute(1), "--to", minute(4), "--assume-ordered")
 }
 
-func TestATopicThatBoundsItsTimestampsIsNotReadToItsEnd(t *testing.T) {
+func TestSettingsThatAreNewerThanTheRecordsHideNone(t *testing.T) {
 	c := newConsumed(t, "t", 1)
-	c.stamp(0, 0, 0, 5, 1, 30, 31, 32)
-	search := []string{"--to", minute(2), "--grep", "absent"}
-	c.consume(search...).expect(t, exitDone, "no match in 6 offsets")
-	limits := []kadm.AlterConfig{
-		{Name: "message.timestamp.before.max.ms", Value: new("300000")}, {Name: "message.timestamp.after.max.ms", Value: new("60000")},
+	c.stamp(0, 0, 0, 30, 1)
+	for _, settings := range [][]kadm.AlterConfig{
+		{{Name: "message.timestamp.before.max.ms", Value: new("60000")}, {Name: "message.timestamp.after.max.ms", Value: new("60000")}},
+		{{Name: "message.timestamp.type", Value: new("LogAppendTime")}},
+	} {
+		_, err := kadm.NewClient(c.writer).AlterTopicConfigs(t.Context(), settings, "t")
+		c.check(err)
+		c.expectIDs("0 2", "--to", minute(2))
 	}
-	_, err := kadm.NewClient(c.writer).AlterTopicConfigs(t.Context(), limits, "t")
-	c.check(err)
-	c.consume(search...).expect(t, exitDone, "no match in 3 offsets")
-	c.expectIDs("0 2", "--to", minute(2))
 }
 
 func TestAReplayedRecordHidesNoNewerOnes(t *testing.T) {
@@ -129,7 +128,7 @@ func TestALookupByTimeOutlastsAFailingStore(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	c.stamp(0, 0, 0, 1, 2)
 	c.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.UnknownServerError, Count: 3})
-	c.expectIDs("1 2", "--from", minute(1)).expect(t, exitDone, "waiting: ")
+	c.expectIDs("1 2", "--from", minute(1)).expect(t, exitDone, "waiting: topic t: ")
 }
 
 func TestEachPartitionIsNamedWhenNoneCanBeRead(t *testing.T) {

@@ -77,7 +77,7 @@ func (b Browser) Seek(ctx context.Context, position when.Position) (Window, int,
 	if len(at) == 0 {
 		return Window{}, 0, err
 	}
-	bounds.Missing = kafka.Partial(bounds.Missing, err)
+	bounds.loseUnlocated(at, err)
 	return b.around(ctx, bounds, at)
 }
 
@@ -94,7 +94,8 @@ func (b Browser) Around(ctx context.Context, r *Record) (Window, int, error) {
 	at, _ := locate(ctx, b.Source, bounds.Ranges, when.Position{Kind: when.Offset, Offset: r.Offset})
 	if own, found := at[r.Batch.TopicPartition]; found && len(at) > 1 {
 		at, err = locate(ctx, b.Source, bounds.Ranges, when.Position{Kind: when.Time, Time: time.UnixMilli(r.Timestamp)})
-		at[r.Batch.TopicPartition], bounds.Missing = own, kafka.Partial(bounds.Missing, err)
+		at[r.Batch.TopicPartition] = own
+		bounds.loseUnlocated(at, err)
 	}
 	w, index, err := b.around(ctx, bounds, at)
 	i := slices.IndexFunc(w.Rows, func(row *Row) bool { return row.Offset == r.Offset && row.Batch.Partition == r.Batch.Partition })
@@ -105,6 +106,17 @@ func (b Browser) Around(ctx context.Context, r *Record) (Window, int, error) {
 		}
 	}
 	return w, index, err
+}
+
+// loseUnlocated names as missing the partitions in which a position could not be looked up.
+func (b *Bounds) loseUnlocated(at boundary, failures error) {
+	lost := []error{b.Missing}
+	for _, r := range b.Ranges {
+		if _, found := at[r.TopicPartition]; !found && failures != nil {
+			lost = append(lost, b.lose(r.TopicPartition, failures))
+		}
+	}
+	b.Missing = kafka.Partial(lost...)
 }
 
 func (b Browser) around(ctx context.Context, bounds Bounds, at boundary) (Window, int, error) {

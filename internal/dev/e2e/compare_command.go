@@ -28,6 +28,9 @@ func commandAnswer(t *testing.T, got outcome, topic string) answer {
 	}
 	a := answer{whole: got.exit == 0, failed: got.exit == 1, unread: unreadIn(got.stderr, topic), said: got.stderr}
 	a.records, _ = asJavaReads(t, got.stdout)
+	if strings.Contains(got.stderr, "is still the one that was read") { // its last check timed out, which puts all offsets in doubt
+		a.unread = append(a.unread, unreadRange{})
+	}
 	return a
 }
 

@@ -46,9 +46,21 @@ func (c *comparison) followAll(t *testing.T, topic *drawnTopic, questions []ques
 	}
 	g.starting.Wait()
 	topic.asking.Add(1)
-	defer topic.asking.Add(-1)
-	topic.grow(t)
-	g.grown = new(topic.readReference(t))
+	func() {
+		defer topic.asking.Add(-1)
+		topic.grow(t)
+	}()
+	// kcat takes a new leader's lagging offsets for the end, so it judges once the leaders stand still and it agrees with itself.
+	grown := topic.readReference(t)
+	eventually(t, func() error {
+		before := grown
+		grown = topic.readReference(t)
+		if len(grown.committed) != len(before.committed) || len(grown.uncommitted) != len(before.uncommitted) {
+			return errors.New("kcat reads the topic differently each time")
+		}
+		return nil
+	})
+	g.grown = &grown
 }
 
 // follow asks a question that has no end, and stops it once it has given all the matching records of the grown topic.
