@@ -37,7 +37,7 @@ func TestProduceKeepsPartitionsWhereTheyMeanTheSame(t *testing.T) {
 	}
 	// murmur2 puts order-42 in partition 0.
 	export := func(topic string, partition int) string {
-		line := fmt.Sprintf(`{"topic":%q,"partition":%d,"value":"v","key":`, topic, partition)
+		line := fmt.Sprintf(`{"topic":%q,"partition":%d,"value":"v","key_b64":null,"key":`, topic, partition)
 		return line + `"order-42"}` + line + `"order-42"}` + line + "null}" + line + "null}"
 	}
 	for _, c := range []struct {
@@ -63,7 +63,8 @@ func TestProduceKeepsPartitionsWhereTheyMeanTheSame(t *testing.T) {
 
 	// Only a later record shows that this t is not the t that they came from.
 	mixed := export("t", 4) + "\n" + export("t", 10)
-	run(t, mixed, brokers, "produce", "t", "--input", "jsonl").expect(t, exitFailed, "line 2", "--reroute", "4 acked")
+	run(t, strings.Repeat(export("t", 4), 250)+"\n"+export("t", 10), brokers, "produce", "t", "--input", "jsonl").
+		expect(t, exitFailed, "line 2", "--reroute", "1,000 acked")
 	got := run(t, "", brokers, "produce", "t", "--input", "jsonl", "-o", "json", savedAs(t, "export", mixed)).expect(t, exitDone, "moved")
 	if partitions := partitionsOf(t, got); !slices.Equal(partitions, []int32{0, 0, 4, 4, 0, 0, 4, 4}) {
 		t.Errorf("from a file, they went to %v", partitions)

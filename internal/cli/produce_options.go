@@ -61,7 +61,7 @@ func (o *produceOptions) addTo(flags *pflag.FlagSet) {
 		"send jsonl records to the partition that they name, whatever topic they come from")
 	flags.BoolVar(&o.reroute, "reroute", false, "route jsonl records afresh, whatever partition they name")
 	flags.StringSliceVar(&o.include, "include", nil,
-		"also send these `kinds` of records: aborted, open or deleted from jsonl, totals from csv")
+		"also send these `kinds` of records: nulls, aborted, open or deleted from jsonl; totals or numeric-header from csv")
 	flags.StringArrayVar(&o.ignoreFields, "ignore-field", nil,
 		"read jsonl records as if they lacked the field with this `name`; repeatable")
 	flags.BoolVar(&o.keepBlank, "keep-blank", false, "send an empty line as an empty value, rather than skip it")
@@ -104,9 +104,9 @@ func (o *produceOptions) check() error {
 		}
 	}
 	for _, name := range o.include {
-		if (kind != recordinput.JSON || !slices.Contains(recordinput.Withheld, name)) &&
-			(kind != recordinput.CSV || name != recordinput.Totals) {
-			return usageErrorf("--include %s: use aborted, open or deleted with --input jsonl, or totals with --input csv", name)
+		if !slices.Contains(recordinput.Includable[kind], name) {
+			return usageErrorf("--include %s: use nulls, aborted, open or deleted with --input jsonl, "+
+				"and totals or numeric-header with --input csv", name)
 		}
 	}
 	for _, rule := range []struct {

@@ -28,6 +28,7 @@ type csvSource struct {
 	keyColumn  int
 	object     []byte
 	started    bool // a row of data was read
+	numbered   bool // the last one started with a number
 }
 
 func newCSVSource(r *Reader, in io.Reader) *csvSource {
@@ -64,7 +65,7 @@ func (s *csvSource) read(_ context.Context, r *Record) (bool, error) {
 	if err := s.checkRow(cells); err != nil {
 		return false, err
 	}
-	s.started = true
+	s.started, s.numbered = true, numberCell.MatchString(cells[0])
 	return true, s.fill(r, cells)
 }
 
@@ -104,6 +105,10 @@ func (s *csvSource) readHeader(cells []string) error {
 		return errors.New("it is the header of consume -o csv, whose rows would become values. " +
 			"To copy records, export them with -o json and use --input jsonl")
 	}
+	if looksLikeData(cells) && !slices.Contains(s.options.Include, NumericHeader) {
+		return errors.New("the first row must name the columns, but it has numbers and seems to be data. " +
+			"Add a header, or give --include numeric-header if these are the names")
+	}
 	s.headerLine = s.span.First
 	seen := map[string]bool{}
 	for _, cell := range cells {
@@ -131,6 +136,14 @@ func (s *csvSource) readHeader(cells []string) error {
 	return nil
 }
 
+var numberCell = regexp.MustCompile(`^\s*-?\d+([.,]\d+)?\s*$`)
+
+// looksLikeData lets whole numbers pass after the first cell, since columns are often named by years.
+func looksLikeData(cells []string) bool {
+	return numberCell.MatchString(cells[0]) ||
+		slices.ContainsFunc(cells, func(cell string) bool { return strings.ContainsAny(cell, ".,") && numberCell.MatchString(cell) })
+}
+
 // totalLabel is how spreadsheets start the row of sums below a table.
 var totalLabel = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum):?\s*$`)
 
@@ -141,7 +154,8 @@ func (s *csvSource) checkRow(cells []string) error {
 	}
 	o := &s.options
 	switch {
-	case s.started && totalLabel.MatchString(cells[0]) && slices.Contains(cells, "") && !slices.Contains(o.Include, Totals):
+	case s.started && totalLabel.MatchString(cells[0]) && (s.numbered || slices.Contains(cells, "")) &&
+		!slices.Contains(o.Include, Totals):
 		return fmt.Errorf("it starts with %q and seems to be the sum of the rows above: remove it, or send it with --include totals",
 			cells[0])
 	case s.keyColumn < 0 || cells[s.keyColumn] != "" || o.Null != nil && len(o.Null) == 0:
@@ -179,6 +193,9 @@ func (s *csvSource) fill(r *Record, cells []string) (err error) {
 		}
 	}
 	r.Value, err = o.ValueFormat.Encode("value", s.object)
+	if err != nil && o.ValueFormat.takesJSON {
+		return fmt.Errorf("%w\nEvery cell of CSV is a string. For other types, convert the rows to JSON and send one a line", err)
+	}
 	return err
 }
 

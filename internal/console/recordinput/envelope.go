@@ -40,6 +40,8 @@ type envelopeParser struct {
 	splitter
 	fields, items, header fields // kept for their memory
 	decoders              map[string]*serde.Decoder
+	localDecoders         map[string]*serde.Decoder // by part
+	keyNulls, valueNulls  nullWatch
 }
 
 // parse reports false for a record that is left out.
@@ -47,7 +49,11 @@ func (p *envelopeParser) parse(ctx context.Context, object jsontext.Value, r *Re
 	p.fields = p.withoutIgnored(p.split(object, p.fields[:0]))
 	f := p.fields
 	if f.get("payload") != nil && f.get("value") == nil && f.get("value_b64") == nil {
-		return true, p.parseKcat(r)
+		if err := p.parseKcat(r); err != nil {
+			return false, err
+		}
+		p.dropReplacedHeaders(r)
+		return true, nil
 	}
 	if !utf8.Valid(object) {
 		return false, errors.New("it is not UTF-8: save the file as UTF-8, or give the bytes in key_b64 or value_b64")
@@ -73,15 +79,16 @@ func (p *envelopeParser) parse(ctx context.Context, object jsontext.Value, r *Re
 	if err := p.readHeaders(r, p.headerObjects); err != nil { // first, since one may name the schema of the key or the value
 		return false, err
 	}
-	r.Key, err = p.partBytes(ctx, keyNames, p.options.KeyFormat, r)
+	r.Key, err = p.wrappedBytes(ctx, keyNames, p.options.KeyFormat, r)
 	if err != nil {
 		return false, err
 	}
-	r.Value, err = p.partBytes(ctx, valueNames, p.options.ValueFormat, r)
+	r.Value, err = p.wrappedBytes(ctx, valueNames, p.options.ValueFormat, r)
 	if err != nil {
 		return false, err
 	}
-	return true, nil
+	p.dropReplacedHeaders(r)
+	return true, p.checkNulls(r)
 }
 
 func (p *envelopeParser) withoutIgnored(f fields) fields {
@@ -127,7 +134,7 @@ func (p *envelopeParser) leavesOut() bool {
 		withhold(string(p.fields.get("deleted")) == "true", "deleted", &p.counts.deleted)
 }
 
-// readOrigin reads the topic, the partition and the timestamp, whose field has the given name.
+// readOrigin reads the topic, the partition, the offset and the timestamp, whose field has the given name.
 func (p *envelopeParser) readOrigin(r *Record, timestamp string) error {
 	topic, err := stringField("topic", p.fields.get("topic"))
 	if err != nil {
@@ -140,6 +147,9 @@ func (p *envelopeParser) readOrigin(r *Record, timestamp string) error {
 			return fmt.Errorf(`"partition" must be a whole number, not %s`, excerpt(value))
 		}
 		r.FromPartition = new(int32(partition))
+	}
+	if offset, err := wholeNumber(p.fields.get("offset"), 64); err == nil && offset >= 0 {
+		r.FromOffset = &offset
 	}
 	value := p.fields.get(timestamp)
 	if isNull(value) || p.options.Now {

@@ -9,6 +9,7 @@ import (
 
 // Format makes the bytes of a key or a value from text. The zero Format passes the text through.
 type Format struct {
+	source  serde.Format
 	encoder *serde.Encoder
 	// takesJSON tells a schema, or the format json, from a type such as long or hex.
 	takesJSON bool
@@ -20,7 +21,7 @@ func NewFormat(format serde.Format, encoder *serde.Encoder) Format {
 	if format == (serde.Format{}) || err == nil && typ == serde.String {
 		return Format{}
 	}
-	return Format{encoder: encoder, takesJSON: err != nil}
+	return Format{source: format, encoder: encoder, takesJSON: err != nil}
 }
 
 // IsZero reports whether text passes through unchanged.

@@ -17,6 +17,7 @@ type lineSource struct {
 	tooLong  error
 	skipping bool // the rest of such a line comes next
 	started  bool // a line that is not blank was read
+	json     bool // that line was an object, and the user has not asked for plain lines
 }
 
 func newLineSource(r *Reader, in io.Reader) *lineSource {
@@ -51,10 +52,13 @@ func (s *lineSource) read(_ context.Context, r *Record) (bool, error) {
 		return false, nil
 	}
 	if !s.started && len(line) > 0 {
-		s.started = true
+		s.started, s.json = true, !o.Explicit && line[0] == '{' && line[len(line)-1] == '}'
 		if err := s.checkFirstLine(line); err != nil {
 			return false, err
 		}
+	}
+	if err := s.checkLaterLine(line); err != nil {
+		return false, err
 	}
 	return true, s.fill(r, line)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,18 @@ import (
 )
 
 // This file recognises input that was given without --input, and is not what the default takes it for.
+
+// openingTag matches a line that holds only the start of an XML element.
+var openingTag = regexp.MustCompile(`^<[A-Za-z_][\w:.-]*(\s+[\w:.-]+="[^"]*")*>\s*$`)
+
+// checkLaterLine refuses indented JSON among lines of JSON.
+func (s *lineSource) checkLaterLine(line []byte) error {
+	if !s.json || string(line) != "{" {
+		return nil
+	}
+	return errors.New("it starts JSON that goes on over several lines, each of which would become a record. " +
+		"jq -c puts each value on one line, and --input lines sends the lines as they are")
+}
 
 func (s *lineSource) checkFirstLine(line []byte) error {
 	o := &s.options
@@ -37,7 +50,7 @@ func (s *lineSource) checkFirstLine(line []byte) error {
 	case isOpenJSON(line) && isOpenJSON(append(slices.Clip(line), '\n')):
 		cause = "it starts JSON that goes on over several lines, each of which would become a record. " + asWhole +
 			". For indented records as consume prints them, use --input jsonl"
-	case bytes.HasPrefix(line, []byte("<?xml")) && bytes.HasSuffix(bytes.TrimSpace(line), []byte("?>")):
+	case bytes.HasPrefix(line, []byte("<?xml")) && bytes.HasSuffix(bytes.TrimSpace(line), []byte("?>")), openingTag.Match(line):
 		cause = "it starts an XML document, each line of which would become a record. " + asWhole
 	case len(o.KeySeparator) > 0 && !bytes.Contains(line, o.KeySeparator):
 		cause = fmt.Sprintf("it lacks the separator %q of -K, so its key would be null. Check -K", o.KeySeparator)

@@ -56,7 +56,7 @@ type Options struct {
 
 	Now           bool     // --now
 	KeepTimestamp bool     // --keep-timestamp
-	Include       []string // --include: some of [Withheld], or [Totals]
+	Include       []string // --include: some of [Includable]
 	IgnoreFields  []string // --ignore-field
 	Rules         topicrules.Rules
 	// Registry, which may be nil, is where the schema of an edited record is looked up.
@@ -80,6 +80,10 @@ type Record struct {
 	// FromTopic and FromPartition are what a record in JSON says of itself, if anything.
 	FromTopic     string
 	FromPartition *int32
+	FromOffset    *int64
+
+	editedKey                  bool // it is not the key of the record at that offset
+	doubtfulKey, doubtfulValue bool // null, and perhaps only because a field was left out
 }
 
 // Span is the part of the input that a record takes up.
@@ -183,7 +187,14 @@ func (r *Reader) Place() string {
 
 // Check reads all of an input that can be read twice, so that a fault near its end is found before its start is sent.
 // It skips plain lines, whose faults show in the first of them. The router learns from the records.
+// Of a pipe with JSON it reads only the start, and replaces the element of files by one that gives that again.
 func Check(ctx context.Context, options Options, files []File, router *Router) error {
+	router.compacted = options.Rules.Compacted
+	if options.Kind == JSON {
+		if err := lookAhead(ctx, options, &files[0], router); err != nil {
+			return err
+		}
+	}
 	if options.Kind == Lines && options.KeyFormat.IsZero() && options.ValueFormat.IsZero() {
 		return nil
 	}

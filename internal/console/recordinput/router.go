@@ -1,10 +1,12 @@
 package recordinput
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"slices"
 
 	"kwhere/internal/console/topicrules"
 	"kwhere/internal/text/human"
@@ -33,8 +35,16 @@ type Router struct {
 	topic      string
 	partitions int32
 
-	origins map[string]*origin
-	layout  *topicrules.KeyLayout // read at the first tombstone
+	compacted bool
+
+	origins  map[string]*origin
+	previews map[string]*preview
+	layouts  map[string]*topicrules.KeyLayout
+	copied   map[uint64]bool // by hash, the keys of which a copied value is routed afresh
+
+	unexplained                              bool // records keep partitions that neither a hash function nor the topic here accounts for
+	editedKeys, doubtfulKeys, doubtfulValues int
+	leftBehind                               string // a remark on the first tombstone whose key is in another partition too
 
 	seed      maphash.Seed
 	keys      map[uint64]bool // by hash, whether a record of the key changed partition
@@ -42,17 +52,12 @@ type Router struct {
 	reason    string // why partitions were not kept, the first time
 }
 
-// origin is a topic that records come from.
-type origin struct {
-	differs string // why its partitions cannot be kept; empty if they can
-	kept    bool   // a record of it was sent to its own partition
-}
-
 // NewRouter routes into a topic that has the given number of partitions.
 func NewRouter(client *kafka.Client, topic string, partitions int, routing Routing) *Router {
 	return &Router{
 		Routing: routing, client: client, topic: topic, partitions: int32(partitions),
 		origins: map[string]*origin{}, seed: maphash.MakeSeed(), keys: map[uint64]bool{},
+		previews: map[string]*preview{}, layouts: map[string]*topicrules.KeyLayout{}, copied: map[uint64]bool{},
 	}
 }
 
@@ -81,9 +86,8 @@ func (t *Router) check(ctx context.Context, r *Record) error {
 			return err
 		}
 	}
-	// The tombstones of a copy must follow its own keys, wherever the topic's other writers put theirs.
-	if r.Value == nil && r.Key != nil && r.Partition == nil && r.FromPartition == nil && !t.PartitionerChosen {
-		return t.checkTombstone(ctx, r.Key)
+	if r.Key != nil && r.Partition == nil && !t.PartitionerChosen {
+		return t.checkKey(ctx, r)
 	}
 	return nil
 }
@@ -95,7 +99,7 @@ func (t *Router) routeCopy(ctx context.Context, r *Record) error {
 	}
 	if from.differs == "" && *r.FromPartition >= t.partitions {
 		// The records come from a topic of the same name in another cluster, or from before it was made again.
-		differs := fmt.Sprintf("the records come from a topic with more partitions than the %d of %s", t.partitions, t.topic)
+		differs := t.morePartitions()
 		if from.kept {
 			return fmt.Errorf("it names partition %d, so %s, and those before it have kept theirs. --reroute routes every key afresh",
 				*r.FromPartition, differs)
@@ -104,7 +108,8 @@ func (t *Router) routeCopy(ctx context.Context, r *Record) error {
 	}
 	switch {
 	case from.differs == "":
-		r.Partition = r.FromPartition
+		r.Partition = cmp.Or(t.editedKeyPartition(ctx, from, r), r.FromPartition)
+		r.editedKey = *r.Partition != *r.FromPartition
 	case r.Key == nil:
 		r.Partition = new(*r.FromPartition % t.partitions) // which keeps them in order
 	case t.reason == "":
@@ -113,48 +118,46 @@ func (t *Router) routeCopy(ctx context.Context, r *Record) error {
 	return nil
 }
 
-func (t *Router) origin(ctx context.Context, name string) (*origin, error) {
-	if t.origins[name] != nil {
-		return t.origins[name], nil
+// layout samples a topic's keys when they are first needed.
+func (t *Router) layout(ctx context.Context, topic string) *topicrules.KeyLayout {
+	if t.layouts[topic] == nil {
+		t.layouts[topic] = new(topicrules.SampleKeys(ctx, t.client, topic))
 	}
-	from := &origin{}
-	switch name {
-	case t.topic:
-	case "":
-		from.differs = "the records name no topic"
-	default:
-		topic, err := t.client.Topic(ctx, name)
-		var refusal *kafka.Error
-		switch {
-		case errors.Is(err, kafka.ErrNotFound) || errors.Is(err, kafka.ErrDenied) || errors.As(err, &refusal):
-			from.differs = "the partition count of " + name + " is not known here"
-		case err != nil:
-			return nil, fmt.Errorf("cannot tell whether %s has as many partitions as %s: %w. --keep-partition or --reroute "+
-				"decides without that",
-				name, t.topic, err)
-		case len(topic.Partitions) != int(t.partitions):
-			from.differs = fmt.Sprintf("%s has %s and %s has %d", name, human.Plural(len(topic.Partitions), "partition"), t.topic,
-				t.partitions)
-		}
-	}
-	t.origins[name] = from
-	return from, nil
+	return t.layouts[topic]
 }
 
-// checkTombstone stops a tombstone that would be acknowledged and delete nothing.
-func (t *Router) checkTombstone(ctx context.Context, key []byte) error {
-	if t.layout == nil {
-		t.layout = new(topicrules.SampleKeys(ctx, t.client, t.topic))
+// checkKey stops a record that would be acknowledged, and would neither delete nor replace its key's value.
+func (t *Router) checkKey(ctx context.Context, r *Record) error {
+	// The tombstone of a copy must follow the copy's own value, wherever the topic's other writers put theirs.
+	if r.FromPartition != nil {
+		hash, full := maphash.Bytes(t.seed, r.Key), len(t.copied) == maxCountedKeys
+		if r.Value == nil && (full || t.copied[hash]) {
+			return nil
+		}
+		if r.Value != nil && !full {
+			t.copied[hash] = true
+		}
 	}
-	if missed := t.layout.CheckTombstone(t.Partitioner, key); missed != nil {
-		return fmt.Errorf("%w. --partitioner %s sends it there, and --partitioner %s as it is", missed, missed.Likely.Kind,
-			missed.Chosen.Kind)
+	var missed *topicrules.MissedKeyError
+	switch {
+	case r.Value == nil:
+		missed = t.layout(ctx, t.topic).CheckTombstone(t.Partitioner, r.Key)
+	case t.compacted:
+		missed = t.layout(ctx, t.topic).CheckUpdate(t.Partitioner, r.Key)
 	}
-	return nil
+	switch {
+	case missed == nil:
+		return nil
+	case missed.Unexplained:
+		return fmt.Errorf("%w. --partition %d sends it there, and --partitioner %s as it is",
+			missed, missed.Likely.Partition, missed.Chosen.Kind)
+	}
+	return fmt.Errorf("%w. --partitioner %s sends it there, and --partitioner %s as it is", missed, missed.Likely.Kind, missed.Chosen.Kind)
 }
 
 // Sent notes where a record went.
 func (t *Router) Sent(r *Record, partition int32) {
+	t.countDoubts(r, partition)
 	if r.Partition != nil || r.FromPartition == nil || r.Key == nil {
 		return
 	}
@@ -169,8 +172,49 @@ func (t *Router) Sent(r *Record, partition int32) {
 	}
 }
 
-// Remarks says how many keys were routed to another partition than they came from, in a phrase to follow a total.
+func (t *Router) countDoubts(r *Record, partition int32) {
+	if r.editedKey {
+		t.editedKeys++
+	}
+	if r.doubtfulKey {
+		t.doubtfulKeys++
+	}
+	if r.doubtfulValue {
+		t.doubtfulValues++
+	}
+	if r.Value != nil || r.Key == nil || r.Partition != nil || t.leftBehind != "" || t.layouts[t.topic] == nil {
+		return
+	}
+	seen := t.layouts[t.topic].Holding(r.Key)
+	if i := slices.IndexFunc(seen, func(p int32) bool { return p != partition }); i >= 0 {
+		t.leftBehind = fmt.Sprintf("the key of the tombstone on line %d also has a value in partition %d (--partition %[2]d deletes that)",
+			r.Line, seen[i])
+	}
+}
+
+// Remarks says what may be unexpected about the records that were sent, in phrases to follow a total.
 func (t *Router) Remarks() []string {
+	remarks := t.movedRemark()
+	add := func(count int, noun, phrase string) {
+		if count > 0 {
+			remarks = append(remarks, human.Plural(count, noun)+phrase)
+		}
+	}
+	add(t.editedKeys, "record", " with an edited key went to that key's partition (--keep-partition keeps the old one)")
+	add(t.doubtfulValues, "tombstone", " (when picking fields of an export, pick value_b64 too, or binary values become null)")
+	add(t.doubtfulKeys, "null key", " (when picking fields of an export, pick key_b64 too, or binary keys become null)")
+	if t.unexplained && t.editedKeys == 0 {
+		remarks = append(remarks, "the records kept their partitions, although no known partitioner puts their keys there "+
+			"(--reroute routes them afresh)")
+	}
+	if t.leftBehind != "" {
+		remarks = append(remarks, t.leftBehind)
+	}
+	return remarks
+}
+
+// movedRemark says how many keys were routed to another partition than they came from.
+func (t *Router) movedRemark() []string {
 	if len(t.keys) == 0 {
 		return nil
 	}

@@ -26,6 +26,8 @@ type Rules struct {
 	Err error
 	// RetentionMillis is how old a record may get. It is negative if age deletes nothing.
 	RetentionMillis int64
+	// Compacted says that a record replaces the older ones of its key in its partition.
+	Compacted bool
 	// BrokerTime says that the broker replaces every timestamp with its own.
 	BrokerTime bool
 	// MaxBatchBytes is the largest batch that the topic accepts, or 0 if that is unknown.
@@ -51,6 +53,7 @@ func fromSettings(settings []kafka.Setting) Rules {
 		switch setting.Name {
 		case "cleanup.policy":
 			deletes = strings.Contains(setting.Value, "delete")
+			rules.Compacted = strings.Contains(setting.Value, "compact")
 		case "message.timestamp.type":
 			rules.BrokerTime = setting.Value == "LogAppendTime"
 		case "retention.ms":
@@ -87,10 +90,11 @@ func (r Rules) WithGrowingBatches(config producer.Config) producer.Config {
 }
 
 // As milliseconds, numbers between the first two bounds lie before March 1973, and as seconds from then on.
-// Those from the third up lie beyond the year 5000.
+// Those from the third up lie beyond the year 2286, as do dates such as 20261231163000, and from the fourth beyond 5000.
 const (
 	minSeconds      = 1e8
 	maxSeconds      = 1e11
+	minDateDigits   = 1e13
 	minMicroseconds = 1e14
 )
 
@@ -106,6 +110,9 @@ func (r Rules) CheckTimestamp(millis int64, now time.Time) error {
 	case millis >= minMicroseconds:
 		return fmt.Errorf("the timestamp %d seems to be in microseconds or nanoseconds, but Kafka takes milliseconds: "+
 			"a time so far ahead stops retention from deleting anything after it", millis)
+	case millis >= minDateDigits:
+		return fmt.Errorf("the timestamp %d is in the year %d, as Kafka takes Unix milliseconds: "+
+			"a time so far ahead stops retention from deleting anything after it", millis, time.UnixMilli(millis).UTC().Year())
 	case r.RetentionMillis < 0 || now.UnixMilli()-millis <= r.RetentionMillis:
 		return nil
 	case r.Err != nil:
