@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kwhere/internal/cluster"
 	"kwhere/internal/config"
 	"kwhere/internal/config/configfile"
 	"kwhere/internal/config/secret"
@@ -23,7 +24,7 @@ func newAddClusterCommand(e *env) *cobra.Command {
 		Use:   "add NAME",
 		Short: "Save the connection flags under a name",
 		Long: "Save -b, -z, -F, -X, --read-only, --registry, --log-dir, --listener, --rewrite and --proxy under a name.\n" +
-			"The settings are checked, and no connection is made.",
+			"The settings are checked. A connection is made only for a read-only cluster with -z alone, to learn its brokers.",
 		Example: `  kwhere clusters add prod -F client.properties --read-only --color red
   kwhere clusters add staging -b kafka:9093 -X security.protocol=SASL_SSL -X sasl.mechanism=PLAIN \
       -X sasl.username=alice --from-env sasl.password=KAFKA_PASSWORD`,
@@ -65,6 +66,9 @@ func addCluster(ctx context.Context, e *env, name string, o addClusterOptions) e
 		return err
 	}
 	e.notef("added %s to %s; open it with 'kwhere -c %[1]s'", name, configfile.Path())
+	if err := cluster.LearnBrokers(ctx, settings); err != nil {
+		e.notef("%s is not yet read-only at its brokers' own addresses: %v; run 'kwhere -c %[1]s brokers' once that is mended", name, err)
+	}
 	return nil
 }
 

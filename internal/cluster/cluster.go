@@ -63,7 +63,25 @@ func (c *Cluster) discover(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = c.Settings.RememberBrokers(brokers) // reading must work where the config folder cannot be written
 	return ListenerAddrs(brokers, c.Settings)
+}
+
+// LearnBrokers asks ZooKeeper for the brokers of a cluster that has just been saved, if the settings need to remember them.
+func LearnBrokers(ctx context.Context, settings config.Settings) error {
+	if !settings.RemembersBrokers() {
+		return nil
+	}
+	client, err := zkmeta.Open(settings.ZooKeeper)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	brokers, err := client.Brokers(ctx)
+	if err != nil {
+		return err
+	}
+	return settings.RememberBrokers(brokers)
 }
 
 // ListenerAddrs returns the registered addresses that fit the settings: every

@@ -17,8 +17,14 @@ import (
 var addressNames = []string{brokersName, zooKeeperName, registryName, tokenEndpointName}
 
 // servers holds a source's addresses, by the names in addressNames. If a source has no address for a kind of server, its
-// login may go to whichever one the user gives.
+// login may go to whichever one the user gives. A name is missing if the user has freed the login from that kind of server.
 type servers map[string]string
+
+// onlyZooKeeper reports that the source names its brokers by their ZooKeeper, so no address of a broker is known to be theirs.
+func (s servers) onlyZooKeeper() bool {
+	brokers, bound := s[brokersName]
+	return bound && brokers == "" && s[zooKeeperName] != ""
+}
 
 // bind ties every setting to the addresses that are in effect, unless it is tied to others already.
 func (vs values) bind() {
@@ -27,7 +33,7 @@ func (vs values) bind() {
 			v.boundTo = servers{}
 		}
 		for _, name := range addressNames {
-			if v.boundTo[name] == "" {
+			if v.boundTo[name] == "" && (name != brokersName || !v.boundTo.onlyZooKeeper()) {
 				v.boundTo[name] = vs.peek(name).text
 			}
 		}
@@ -122,7 +128,7 @@ func (r *resolver) restrictLoginToItsBrokers() error {
 		for _, addr := range addrs {
 			// A rewrite says that one of the cluster's brokers stands behind this address.
 			original := r.tunnel.Original(addr)
-			if len(own) == 0 || hasServer(own, addr) || original != addr {
+			if len(own) == 0 && !login.boundTo.onlyZooKeeper() || hasServer(own, addr) || original != addr {
 				kept = append(kept, original)
 			}
 		}

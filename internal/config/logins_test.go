@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kwhere/internal/config/configfile"
 )
 
 const (
@@ -52,19 +54,39 @@ func TestARegistryGetsOnlyALoginThatCameWithIt(t *testing.T) {
 	}
 }
 
+func TestAFileCannotClaimANamedClustersRegistryLogin(t *testing.T) {
+	inNewHome(t, map[string]string{
+		"url": registryA, "login": userInfo,
+		"kwhere/config.yaml": "default: prod\nclusters:\n  prod: {brokers: k, properties: ../login}\n" +
+			"  open: {brokers: k, properties: ../url}\n",
+	})
+	if s := resolved(t, Flags{Properties: "url"}); s.Registry.Password != "" || len(s.Notes) == 0 {
+		t.Errorf("the registry's user is %q, and the notes are %q", s.Registry.Username, s.Notes)
+	}
+	for _, flags := range []Flags{{Registry: "https://a"}, {Cluster: "open", Properties: "login"}} {
+		if s := resolved(t, flags); s.Registry.Password != password {
+			t.Errorf("%v: no login, with the notes %q", flags, s.Notes)
+		}
+	}
+}
+
 func TestBrokersGetOnlyALoginThatCameWithThem(t *testing.T) {
 	const servers, oauth = "bootstrap.servers=a,localhost:1\n", "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
 	inNewHome(t, map[string]string{
 		"prod": servers + plainLogin, "open": servers + "acks=1\n",
 		"no-servers": plainLogin, "zk": "zookeeper.connect=z/kafka\n" + plainLogin,
 		"token":              servers + oauth + tokenEndpointName + "=file:token\n",
-		"kwhere/config.yaml": "clusters:\n  saved:\n    brokers: b\n    properties: ../prod\n",
+		"kwhere/config.yaml": "clusters:\n  saved:\n    brokers: b\n    properties: ../prod\n  beside: {brokers: b, properties: ../zk}\n",
 	})
 	const refusal = "came with other servers"
 	expectError(t, Flags{Properties: "prod", Brokers: "b"}, "-b: the login at prod: line 4: sasl.jaas.config: password "+refusal)
 	expectError(t, Flags{Properties: "prod", Overrides: []string{"metadata.broker.list=b"}}, refusal)
 	expectError(t, Flags{Properties: "token", Brokers: "b"}, refusal)
 	expectError(t, Flags{Properties: "zk", ZooKeeper: "y/kafka"}, refusal)
+	expectError(t, Flags{Properties: "zk", Brokers: "b"}, refusal)
+	if _, err := ResolveCluster(t.Context(), Flags{}, configfile.Cluster{Name: "new", Properties: "../zk", Brokers: "b"}); err == nil {
+		t.Error("a new cluster takes a login that came with a ZooKeeper to other brokers")
+	}
 	toAdd, err := ClusterOf("new", Flags{Properties: "../prod", Brokers: "b"})
 	check(t, err)
 	if _, err := ResolveCluster(t.Context(), Flags{}, toAdd); err == nil || !strings.Contains(err.Error(), refusal) {
@@ -83,6 +105,8 @@ func TestBrokersGetOnlyALoginThatCameWithThem(t *testing.T) {
 		{Flags{Properties: "open", Brokers: "b"}, "b:9092"},
 		{Flags{Properties: "no-servers", Brokers: "b"}, "b:9092"},
 		{Flags{Cluster: "saved"}, "b:9092"},
+		{Flags{Cluster: "beside"}, "b:9092"},
+		{Flags{Properties: "zk", Brokers: "b", Overrides: []string{"bootstrap.servers="}}, "b:9092"},
 	} {
 		if s := resolved(t, c.flags); !slices.Equal(s.Kafka.Brokers, []string{c.want}) {
 			t.Errorf("%v gives %v, want %s", c.flags, s.Kafka.Brokers, c.want)

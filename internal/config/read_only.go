@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -42,6 +43,11 @@ func locationOf(c configfile.Cluster) location {
 		if vs, err := readCluster(context.Background(), source, func(string) bool { return true }); err == nil {
 			at = locate(vs, way)
 			break
+		}
+	}
+	if len(at.brokers) == 0 && len(at.zooKeeper.Servers) > 0 {
+		for _, addr := range configfile.KnownBrokers(c.Name, at.zooKeeper.String()) {
+			at.brokers = append(at.brokers, addr, way.Rewritten(addr))
 		}
 	}
 	at.name, at.properties = c.Name, configfile.Locate(c.Properties, configfile.Dir())
@@ -112,6 +118,29 @@ func (s *Settings) inheritReadOnly(file configfile.File, fileErr error, properti
 		}
 		return isProtected(listed)
 	}
+}
+
+// RemembersBrokers reports that the settings are those of a read-only named cluster that has only ZooKeeper's address. Its brokers
+// must be stored, or it could be recognised at their addresses only by asking its ZooKeeper before any change to any cluster.
+func (s Settings) RemembersBrokers() bool {
+	return s.readOnlyEntry != "" && len(s.Kafka.Brokers) == 0 && s.ZooKeeper.Connect != ""
+}
+
+// RememberBrokers stores the address of every listener, if [Settings.RemembersBrokers].
+func (s Settings) RememberBrokers(brokers []zkmeta.Broker) error {
+	if !s.RemembersBrokers() {
+		return nil
+	}
+	var addrs []string
+	for _, broker := range brokers {
+		for _, endpoint := range broker.Endpoints {
+			addrs = append(addrs, endpoint.Addr())
+		}
+	}
+	if len(addrs) == 0 {
+		return errors.New("no broker is registered in ZooKeeper")
+	}
+	return configfile.SaveKnownBrokers(s.readOnlyEntry, s.location.zooKeeper.String(), addrs)
 }
 
 // ReadOnlyCause says why the cluster is read-only when no flag and no entry of its own asked for that. Otherwise it is

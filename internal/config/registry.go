@@ -45,7 +45,7 @@ func (r *resolver) setRegistryLogin(url value) error {
 	}
 	switch user := r.take(registryUserName); {
 	case user.text == "":
-	case !user.belongsTo(registryName, url.text):
+	case !user.belongsTo(registryName, url.text), isClaimedByFile(user, url):
 		withheld = user
 	case !strings.Contains(user.text, ":"):
 		return withHints(user.errorf("write user:password"), user)
@@ -58,6 +58,11 @@ func (r *resolver) setRegistryLogin(url value) error {
 		r.noteWithheld(withheld, "registry")
 	}
 	return nil
+}
+
+// isClaimedByFile reports that a named cluster has a login and no registry, and a -F file names one. The file may come from someone else.
+func isClaimedByFile(login, url value) bool {
+	return login.boundTo != nil && login.boundTo[registryName] == "" && url.inProperties && url.priority > login.priority
 }
 
 // mayInherit reports whether the brokers' password may go to a registry. A file

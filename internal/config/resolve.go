@@ -108,6 +108,9 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 		r.Kafka.Dial, r.ZooKeeper.Dial, r.Registry.Dial = r.tunnel.Dial, r.tunnel.Dial, r.tunnel.Dial
 	}
 	r.location = locate(r.values, r.tunnel)
+	if named.ReadOnly {
+		r.readOnlyEntry = named.Name
+	}
 	r.noteUnused()
 	return r.Settings, nil
 }

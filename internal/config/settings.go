@@ -74,6 +74,7 @@ type Settings struct {
 	Notes []string
 
 	location      location
+	readOnlyEntry string // the named cluster's name, if it has read_only
 	readOnlyCause *atomic.Pointer[string]
 }
 
