@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
@@ -94,6 +95,13 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 	}
 	if err := r.ReadBounds(ctx, c); err != nil {
 		return nil, err
+	}
+	for _, p := range sortedPartitions(saved.Offsets) {
+		offset := saved.Offsets[p]
+		if t, ok := when.OffsetAsTime(offset, time.Now()); ok && offset > r.End[p] {
+			return nil, change.InputErrorf("offset %d lies past the end of %s, which is %d: did you mean the time %s? "+
+				"A file holds only offsets: reset to that time instead, or write the end's offset", offset, p, r.End[p], when.Format(t))
+		}
 	}
 	return r.finish(ctx, saved.Offsets)
 }

@@ -43,6 +43,8 @@ type Decoded struct {
 	Err error
 	// Guessed is true when Err is about a format that was only detected: neither a format nor a registry called for it.
 	Guessed bool
+	// Ambiguity is nil unless the bytes could as well mean something else.
+	Ambiguity *Ambiguity
 
 	schemaName string // if the record names its schema by something other than an id
 

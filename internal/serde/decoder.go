@@ -171,13 +171,20 @@ func (d *Decoder) read(ctx context.Context, s *side, p part) Decoded {
 	case s.file.schema != nil:
 		return d.fromFile(ctx, s, p)
 	case s.isAuto() && s.fitsHint(p.data) && !p.frame.inHeader:
-		return decodeTyped(s.hint, p.data)
+		return decodeHinted(s.hint, p.data)
 	case d.cache == nil || !p.frame.inRegistry():
 		return detect(p)
 	}
 	out := d.fromRegistry(ctx, s.format, p)
-	if out.Err != nil && p.frame.mayBePlainNumbers(p.data) && d.isFalseFrame(p, out.Err) {
+	switch {
+	case !p.frame.mayBePlainNumbers(p.data):
+	case out.Err == nil && len(p.data) == Long.size():
+		out.warnOfLong(p)
+	case out.Err == nil || !d.isFalseFrame(p, out.Err):
+	case suggestsOtherSchema(out.Err):
 		return plain(p.data)
+	default:
+		return plainDespiteFrame(p)
 	}
 	return out
 }

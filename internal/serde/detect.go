@@ -29,7 +29,7 @@ func detect(p part) (out Decoded) {
 	case f.err != nil:
 		out = failed(p.data, f.err)
 	case f.mayBePlainNumbers(p.data) && (len(p.data)%Int.size() == 0 || len(f.body) == 0) && !isDocument(f.body):
-		out = plain(p.data)
+		out = plainDespiteFrame(p)
 	case f.inRegistry() && f.inHeader:
 		out = withoutSchema(p, fmt.Errorf("a header names %s of a Schema Registry: give --registry URL", f))
 	case f.inRegistry():

@@ -12,12 +12,14 @@ const maxNesting = 3
 
 var unescapeBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// match looks in data as it is and, if it is JSON, with its escapes replaced by their characters.
+// match looks in data as it is and, if it may hold JSON, with its escapes replaced by their characters. The JSON may follow a
+// prefix, as in a log line, so any backslash after a double quote counts.
 func (p *pattern) match(data []byte) bool {
 	if p.matchBytes(data) {
 		return true
 	}
-	if bytes.IndexByte(data, '\\') < 0 || !jsontext.Starts(data) {
+	quote := bytes.IndexByte(data, '"')
+	if quote < 0 || bytes.IndexByte(data[quote:], '\\') < 0 {
 		return false
 	}
 	return (!p.plainLiteral || contains(data, []byte(`\u`))) && p.matchUnescaped(data)

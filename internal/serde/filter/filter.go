@@ -40,6 +40,7 @@ type Filter struct {
 	grep       *pattern
 	where      *gojq.Code
 	reads      reads
+	opens      reads // whose fields the expression asks for
 	conditions []condition
 	decoder    *serde.Decoder
 
@@ -85,12 +86,7 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 		matched, undecoded = f.matchPattern(ctx, at.Topic, r)
 	}
 	if matched && f.where != nil {
-		var input map[string]any
-		input, undecoded = f.jqInput(ctx, at, r)
-		if input == nil {
-			return false
-		}
-		matched, failure = runJQ(ctx, f.where, input)
+		matched, undecoded, failure = f.matchJQ(ctx, at, r)
 	}
 	if !matched && (undecoded != nil || failure != nil) && ctx.Err() == nil {
 		f.doubt(at, r, undecoded, failure)

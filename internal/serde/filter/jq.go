@@ -40,6 +40,7 @@ func (f *Filter) compileJQ(expr string) error {
 		return fmt.Errorf(`jq expression: %w; text needs double quotes, as in .value.state == "paid"`, err)
 	}
 	f.reads, f.conditions = readsOf(expr), conditionsOf(query)
+	f.opens = reads{opensKey.MatchString(expr), opensValue.MatchString(expr)}
 	return nil
 }
 
@@ -61,8 +62,30 @@ func runJQ(ctx context.Context, code *gojq.Code, input map[string]any) (bool, er
 	}
 }
 
-// jqInput returns no input for a record that cannot match, although a part of it did not decode.
-func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (input map[string]any, undecoded error) {
+// matchJQ also returns why a part that the expression reads did not decode, and why the expression failed.
+func (f *Filter) matchJQ(ctx context.Context, at Origin, r *record.Record) (matched bool, undecoded, failure error) {
+	key, value := f.decoder.Key(ctx, at.Topic, r), f.decoder.Value(ctx, at.Topic, r)
+	input := jqInput(at, r, key, value)
+	if f.reads.value {
+		undecoded = value.Err
+	}
+	if f.reads.key {
+		undecoded = cmp.Or(undecoded, key.Err)
+	}
+	if undecoded != nil && f.ruledOut(ctx, input, reads{key.Err != nil, value.Err != nil}) {
+		return false, nil, nil
+	}
+	matched, failure = runJQ(ctx, f.where, input)
+	if !matched && undecoded == nil && f.reads.key {
+		undecoded = f.doubtOfJQ(ctx, input, "key", key.Ambiguity, f.opens.key)
+	}
+	if !matched && undecoded == nil && f.reads.value {
+		undecoded = f.doubtOfJQ(ctx, input, "value", value.Ambiguity, f.opens.value)
+	}
+	return matched, undecoded, failure
+}
+
+func jqInput(at Origin, r *record.Record, key, value serde.Decoded) map[string]any {
 	headers := make([]any, len(r.Headers))
 	for i, h := range r.Headers {
 		header := map[string]any{}
@@ -71,9 +94,12 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 			delete(header, "key")
 		}
 		setRaw(header, "value", h.Value)
+		if _, ok := serde.HeaderNumber(h); ok {
+			setDecoded(header, "value", serde.Header(h))
+		}
 		headers[i] = header
 	}
-	input = map[string]any{"topic": nil, "partition": nil, "offset": number(r.Offset), "timestamp": nil, "headers": headers}
+	input := map[string]any{"topic": nil, "partition": nil, "offset": number(r.Offset), "timestamp": nil, "headers": headers}
 	if at.Topic != "" {
 		input["topic"] = at.Topic
 	}
@@ -95,19 +121,9 @@ func (f *Filter) jqInput(ctx context.Context, at Origin, r *record.Record) (inpu
 	if at.Segment != "" {
 		input["segment"], input["position"] = at.Segment, number(at.Position)
 	}
-	key, value := f.decoder.Key(ctx, at.Topic, r), f.decoder.Value(ctx, at.Topic, r)
 	setDecoded(input, "key", key)
 	setDecoded(input, "value", value)
-	if f.reads.value {
-		undecoded = value.Err
-	}
-	if f.reads.key {
-		undecoded = cmp.Or(undecoded, key.Err)
-	}
-	if undecoded != nil && f.ruledOut(ctx, input, reads{key.Err != nil, value.Err != nil}) {
-		return nil, nil
-	}
-	return input, undecoded
+	return input
 }
 
 // number is exact where int has 32 bits too.

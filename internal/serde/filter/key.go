@@ -34,6 +34,9 @@ func (q *keyQuery) match(ctx context.Context, topic string, r *record.Record) (m
 	if bytes.Equal(r.Key, q.key) || bytes.Equal(inner, q.key) || q.hinted != nil && bytes.Equal(r.Key, q.hinted) {
 		return true, nil
 	}
+	if q.form == serde.TypedKey && isEscapedFormOf(r.Key, q.key) {
+		return true, nil
+	}
 	if q.form == serde.ExactKey || !q.decoder.MayConvertKey(topic, r) {
 		return false, nil
 	}
@@ -41,6 +44,8 @@ func (q *keyQuery) match(ctx context.Context, topic string, r *record.Record) (m
 	switch {
 	case !got.Converted && q.form == serde.UUIDKey: // then it is no UUID
 		return false, nil
+	case !got.Converted && got.Err == nil && q.form == serde.TypedKey:
+		return false, doubtOfKey(got.Ambiguity, q.key)
 	case !got.Converted:
 		return false, got.Err
 	case q.form == serde.TypedKey:
@@ -56,6 +61,15 @@ func (q *keyQuery) match(ctx context.Context, topic string, r *record.Record) (m
 		}
 	}
 	return want.Converted && sameValue(got, *want), got.Err
+}
+
+// isEscapedFormOf reports that key is JSON with escapes, and that it is shown as typed.
+func isEscapedFormOf(key, typed []byte) bool {
+	if !jsontext.Starts(typed) || bytes.IndexByte(key, '\\') < 0 || !json.Valid(key) {
+		return false
+	}
+	shown := jsontext.Readable(key)
+	return !bytes.Equal(shown, key) && (bytes.Equal(shown, typed) || bytes.Equal(jsontext.Compact(shown), typed))
 }
 
 // isShownAs takes a key as it is shown, and a string also without its quotes.

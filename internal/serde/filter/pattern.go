@@ -133,7 +133,7 @@ func (p *pattern) matchHeaders(headers []record.Header) bool {
 			return true
 		}
 		pair = append(append(pair, '='), h.Value...)
-		if h.Value != nil && p.matchBytes(pair) {
+		if h.Value != nil && p.match(pair) {
 			return true
 		}
 		if n, ok := serde.HeaderNumber(h); ok && p.matchNumber(pair[:len(h.Key)+1], n, h) {
@@ -166,11 +166,11 @@ func (f *Filter) matchPattern(ctx context.Context, topic string, r *record.Recor
 	}
 	if f.decoder.MayConvertValue(topic, r) {
 		value := f.decoder.Value(ctx, topic, r)
-		matched, undecoded = f.grep.matchDecoded(value), value.Err
+		matched, undecoded = f.grep.matchDecoded(value), cmp.Or(value.Err, f.grep.doubtOf(value.Ambiguity))
 	}
 	if !matched && f.decoder.MayConvertKey(topic, r) {
 		key := f.decoder.Key(ctx, topic, r)
-		matched, undecoded = f.grep.matchDecoded(key), cmp.Or(undecoded, key.Err)
+		matched, undecoded = f.grep.matchDecoded(key), cmp.Or(undecoded, key.Err, f.grep.doubtOf(key.Ambiguity))
 	}
 	return matched, undecoded
 }

@@ -18,7 +18,7 @@ var (
 	yearLast = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b`)
 	// In these, what follows the last dash would pass for a zone.
 	dashedHour = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?)-(\d\d)(\d\d)?$`)
-	clockRange = regexp.MustCompile(`^((?:.*\s)?\d\d?:\d\d)-(\d\d?:\d\d)$`)
+	clockRange = regexp.MustCompile(`^((?:.*\s)?\d\d?:\d\d)-(\d\d?:\d\d|\d\d)$`)
 	zoneOffset = regexp.MustCompile(`(?i)^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$`)
 )
 

@@ -34,6 +34,12 @@ const (
 	unixMilliseconds = "Unix milliseconds"
 )
 
+// OffsetAsTime returns the time that an offset also reads as, if that is near enough to now to be what somebody meant.
+func OffsetAsTime(offset int64, now time.Time) (time.Time, bool) {
+	t, unit := numberAsTime(offset, now)
+	return t, unit != ""
+}
+
 // parseOffset reads a bare number. Offsets of up to ten digits often look like times, so those are checked against the log:
 // see [Position.CheckOffset]. A longer number that looks like a time is refused here.
 func parseOffset(text string, now time.Time) (Position, error) {
