@@ -136,8 +136,9 @@ func (x *Explorer) setTheme(theme *themes.Theme) {
 // Tabs implements [ui.App]. The first that is available is where the explorer starts.
 func (x *Explorer) Tabs() []ui.Action {
 	tabs := x.session.Links(kit.TopLevel{})
-	rank := func(a ui.Action) int { return strings.Index("1234567890", a.Keys[0]) } // as on the keyboard
-	slices.SortFunc(tabs, func(a, b ui.Action) int { return rank(a) - rank(b) })
+	// Digits come first, as on the keyboard.
+	rank := func(a ui.Action) int { return -strings.Index("0987654321", a.Keys[0]) }
+	slices.SortStableFunc(tabs, func(a, b ui.Action) int { return rank(a) - rank(b) })
 	return tabs
 }
 

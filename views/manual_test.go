@@ -11,6 +11,7 @@ import (
 
 	"kwhere/ui"
 	"kwhere/views/kit"
+	"kwhere/views/topics"
 )
 
 var update = flag.Bool("update", false, "rewrite the key tables of docs/screens.md and the golden frames")
@@ -81,7 +82,7 @@ func TestManualListsEveryKey(t *testing.T) {
 
 	// The topics screen offers enter, the keys of any list, and its links.
 	offered := x.shell.Top().Actions()
-	inLists := offered[1 : len(offered)-len(x.session.Links(kit.Topic{}, kit.TopicList{}))]
+	inLists := offered[1 : len(offered)-len(x.session.Links(kit.Topic{}, topics.All{}))]
 	onTopics := x.session.Links(kit.Topic{})
 	goTo(screen, "orders")
 	tables := map[string]string{

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"kwhere/kafka/record"
+	"kwhere/ui"
 	"kwhere/ui/uitest"
 	"kwhere/views/kit"
 )
@@ -129,8 +131,14 @@ func TestWalkFromARecord(t *testing.T) {
 	screen.WaitFor("offset 2 is in the batch at byte 160")
 	screen.WaitGone("not the record")
 
-	x.session.FollowLink("w", kit.Record{Topic: "numbers", Partition: 0, Record: &record.Record{Offset: 1, Value: []byte("another")}})
+	followWalkLink(x, kit.Record{Topic: "numbers", Partition: 0, Record: &record.Record{Offset: 1, Value: []byte("another")}})
 	screen.WaitFor("at byte 80", "not the record that you came from")
-	x.session.FollowLink("w", kit.Record{Topic: "numbers", Partition: 1, Record: &record.Record{}})
+	followWalkLink(x, kit.Record{Topic: "numbers", Partition: 1, Record: &record.Record{}})
 	screen.WaitFor("no log directory here has numbers-1")
+}
+
+// followWalkLink follows a record's link to the index walk.
+func followWalkLink(x *Explorer, r kit.Record) {
+	links := x.session.Links(r)
+	links[slices.IndexFunc(links, func(link ui.Action) bool { return link.Label == "walk" })].Run()
 }

@@ -113,7 +113,7 @@ func TestListingLooksThroughPatternsAndDeletingDoesNot(t *testing.T) {
 				deleted++
 			}
 		}
-		if listed := len(c.Concerning(acls)); err != nil || listed != c.listed || deleted != c.deleted {
+		if listed := len(c.Applicable(acls)); err != nil || listed != c.listed || deleted != c.deleted {
 			t.Errorf("%+v lists %d and deletes %d: %v", c, listed, deleted, err)
 		}
 	}

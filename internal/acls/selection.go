@@ -120,9 +120,9 @@ func (s Selection) Rules() ([]kafka.ACL, error) {
 	return rules, nil
 }
 
-// Concerning returns the rules that apply to the principal and to any of the
+// Applicable returns the rules that apply to the principal and to any of the
 // resources, through a wildcard or a prefix too.
-func (s Selection) Concerning(acls []kafka.ACL) []kafka.ACL {
+func (s Selection) Applicable(acls []kafka.ACL) []kafka.ACL {
 	principal, resources := parsePrincipal(s.Principal), s.resources()
 	return slices.DeleteFunc(slices.Clone(acls), func(acl kafka.ACL) bool {
 		return principal != "" && !matchesPrincipal(acl, principal) ||

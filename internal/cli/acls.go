@@ -79,7 +79,7 @@ func listACLs(ctx context.Context, e *env, selection acls.Selection) error {
 		e.notef("%s", caveat)
 	}
 	var rows []aclRow
-	for _, acl := range selection.Concerning(rules.ACLs) {
+	for _, acl := range selection.Applicable(rules.ACLs) {
 		rows = append(rows, aclRow{
 			Principal: acl.Principal, Permission: acls.Permission(acl), Operation: acl.Operation, Host: acl.Host,
 			ResourceType: acl.ResourceType, ResourceName: acl.ResourceName, Pattern: acls.Pattern(acl), Source: rules.Source(),

@@ -106,7 +106,7 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topic string) error {
 	launch := when.Position{Kind: when.Time, Time: time.Now()}
 	whole, err := lookUpBounds(ctx, e, scan, records.Span{From: from, To: to, AssumeOrdered: o.assumeOrdered})
 	if err != nil {
-		return c.Suggesting(ctx, topic, err)
+		return c.WithSuggestions(ctx, topic, err)
 	}
 	if o.follow { // they are printed when they are released
 		for _, held := range scan.Bounds.Held {

@@ -108,7 +108,7 @@ func (o *produceOptions) run(ctx context.Context, e *env, topic string) error {
 // router looks the topic up, so that an error that would affect every record is reported before any input is read.
 func (o *produceOptions) router(ctx context.Context, c *cluster.Cluster, p *producer.Producer, topic string) (*recordinput.Router, error) {
 	if err := p.Refresh(ctx, topic); err != nil {
-		return nil, c.Suggesting(ctx, topic, err)
+		return nil, c.WithSuggestions(ctx, topic, err)
 	}
 	config := p.Config()
 	routing := recordinput.Routing{

@@ -110,7 +110,7 @@ func (o routeOptions) partitionCount(ctx context.Context, e *env) (int, error) {
 		return 0, err
 	}
 	topic, err := c.Kafka.Topic(ctx, o.topic)
-	return len(topic.Partitions), c.Suggesting(ctx, o.topic, err)
+	return len(topic.Partitions), c.WithSuggestions(ctx, o.topic, err)
 }
 
 type keyRouter struct {

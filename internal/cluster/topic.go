@@ -22,7 +22,7 @@ func (c *Cluster) Topic(ctx context.Context, name string) (kafka.Topic, Overview
 	if found && !errors.Is(topic.Err, kafka.ErrNotFound) {
 		return topic, overview, topic.Err
 	}
-	return kafka.Topic{}, overview, c.Suggesting(ctx, name, kafka.ErrNotFound)
+	return kafka.Topic{}, overview, c.WithSuggestions(ctx, name, kafka.ErrNotFound)
 }
 
 // LiveTopic is [Cluster.Topic] for work that needs the brokers: it fails where that would fall back on ZooKeeper.
@@ -31,8 +31,8 @@ func (c *Cluster) LiveTopic(ctx context.Context, name string) (kafka.Topic, kafk
 	return topic, overview.Topology, cmp.Or(overview.BrokersErr, err)
 }
 
-// Suggesting adds the nearest names to an error that says a topic is missing, and returns any other as it is.
-func (c *Cluster) Suggesting(ctx context.Context, topic string, err error) error {
+// WithSuggestions adds the nearest names to an error that says a topic is missing, and returns any other as it is.
+func (c *Cluster) WithSuggestions(ctx context.Context, topic string, err error) error {
 	if !errors.Is(err, kafka.ErrNotFound) {
 		return err
 	}

@@ -93,7 +93,7 @@ func compareTopics(topology kafka.Topology, stored zkmeta.Topology) (found []str
 		}
 	}
 	if len(unlisted) > 0 {
-		note("ZooKeeper has %s that the brokers do not list, such as %s (we may lack Describe on them)",
+		note("ZooKeeper has %s that the brokers do not list, such as %s (you may lack Describe on them)",
 			human.Plural(len(unlisted), "topic"), unlisted[0])
 	}
 	return found

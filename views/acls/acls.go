@@ -45,7 +45,7 @@ func newACLScreen(s *kit.Session, only acls.Selection) *aclScreen {
 	})}
 	v.List = kit.List[kafka.ACL]{
 		Session: s, Name: "acls", Table: newTable(), Watches: kit.Watches{v.rules},
-		Rows: func() []kafka.ACL { return v.only.Concerning(v.rules.Value.ACLs) },
+		Rows: func() []kafka.ACL { return v.only.Applicable(v.rules.Value.ACLs) },
 		Head: v.head, Note: inWords, Offers: v.offers,
 	}
 	return v

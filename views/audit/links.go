@@ -5,5 +5,6 @@ import "kwhere/views/kit"
 
 // Links lead to the screens of this package.
 var Links = []kit.Link{
-	kit.Offer(kit.Keyed(kit.AuditKey, "audit", "explain how the keys are routed and the records batched"), open),
+	kit.Offer(kit.Keyed("A", "audit", "explain how the keys are routed and the records batched"), open),
+	kit.Opens(func(s *kit.Session, about kit.Routing) { open(s, kit.Topic{Name: about.Topic}) }),
 }

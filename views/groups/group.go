@@ -100,7 +100,7 @@ func noPartitions(group cluster.Group) ui.Text {
 	case !group.ReadsPartitions() && len(group.Members) > 0:
 		return ui.Dim("The group has no commits, and its assignments are not partitions.")
 	}
-	return ui.Dim("The group owns no partition, and has no commit in a topic that we may describe.")
+	return ui.Dim("The group owns no partition, and has no commit in a topic that you may describe.")
 }
 
 func noMembers(group cluster.Group) ui.Text {

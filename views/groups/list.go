@@ -60,7 +60,7 @@ func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 		},
 		Copy:    func(r row) string { return r.Name },
 		Problem: row.Troubled,
-		Empty:   ui.Dim("No groups yet, or none that we may describe. One appears as soon as a consumer joins or commits."),
+		Empty:   ui.Dim("No groups yet, or none that you may describe. One appears as soon as a consumer joins or commits."),
 		Columns: []ui.Column[row]{
 			{Title: "GROUP", Shrink: 20, Names: true, Cell: func(r row) ui.Text { return ui.Plain(kit.GroupName(r.Key())) },
 				Compare: ui.By(func(r row) string { return r.Name })},

@@ -29,8 +29,5 @@ func Writing(action ui.Action) ui.Action {
 // Changing is an action that changes the cluster, and is too rare for the hint line.
 func Changing(key, label, help string) ui.Action { return Quiet(Writing(Keyed(key, label, help))) }
 
-// The keys of links that more than one feature names.
-const (
-	TraceKey = "t"
-	AuditKey = "A"
-)
+// TraceKey is the key of the links that trace a record, which other features name too.
+const TraceKey = "t"

@@ -89,11 +89,6 @@ func (s *Session) Show(about Subject) {
 	s.find(about, func(l Link) bool { return l.run != nil && len(l.action.Keys) == 0 }).run(s, about)
 }
 
-// FollowLink runs the subject's link that has a key, for a screen that offers it in words of its own.
-func (s *Session) FollowLink(key string, about Subject) {
-	s.find(about, func(l Link) bool { return slices.Contains(l.action.Keys, key) }).run(s, about)
-}
-
 // Embed returns a subject's screen, for another screen to draw in its own place.
 func (s *Session) Embed(about Subject) ui.Screen {
 	return s.find(about, func(l Link) bool { return l.screen != nil }).screen(s, about)

@@ -13,9 +13,9 @@ import (
 	"kwhere/ui"
 )
 
-// FeedNotice says what is wrong with a feed, or nothing. Loading, denied,
+// feedNotice says what is wrong with a feed, or nothing. Loading, denied,
 // unsupported, stale and incomplete each read differently.
-func FeedNotice[T any](width int, snapshot live.Snapshot[T]) []ui.Text {
+func feedNotice[T any](width int, snapshot live.Snapshot[T]) []ui.Text {
 	err := snapshot.Err
 	switch {
 	case err == nil && !snapshot.Loaded():

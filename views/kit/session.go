@@ -13,8 +13,8 @@ import (
 	"kwhere/ui"
 )
 
-// app is what a session may ask of the program around it.
-type app interface {
+// App is what a session may ask of the program around it.
+type App interface {
 	// Flags are those that hold on every cluster, such as --read-only.
 	Flags() config.Flags
 	// SwitchTo leaves the present cluster for another, once its guards agree.
@@ -30,7 +30,7 @@ type app interface {
 type Session struct {
 	// Ctx ends with the session. It is for work that must outlast its screen.
 	Ctx      context.Context
-	App      app
+	App      App
 	Shell    *ui.Shell
 	Settings config.Settings
 	// Cluster and Live are nil if there are only log directories, or nothing at all.
@@ -52,7 +52,7 @@ type keptKey struct {
 }
 
 // NewSession connects in the background. links are those of all features.
-func NewSession(owner app, shell *ui.Shell, settings config.Settings, links []Link) (*Session, error) {
+func NewSession(owner App, shell *ui.Shell, settings config.Settings, links []Link) (*Session, error) {
 	s := &Session{App: owner, Shell: shell, Settings: settings, offered: links, kept: map[keptKey]any{}}
 	s.AddGuard(s.guardChanges)
 	if settings.HasCluster() {

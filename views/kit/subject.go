@@ -13,8 +13,8 @@ type Subject any
 // TopLevel has the links that are on every screen and replace the stack.
 type TopLevel struct{}
 
-// TopicList is the list of all topics, whatever its cursor is on.
-type TopicList struct{}
+// Routing is how a topic's keys are spread over its partitions.
+type Routing struct{ Topic string }
 
 // Unreachable is a cluster that has not answered once.
 type Unreachable struct{}

@@ -54,7 +54,7 @@ func (w *Watch[T]) Invalidate() { w.updated = false }
 func (w *Watch[T]) Refresh() { w.feed.Refresh() }
 
 // Notice says what is wrong with the snapshot, or nothing.
-func (w *Watch[T]) Notice(width int) []ui.Text { return FeedNotice(width, w.Snapshot) }
+func (w *Watch[T]) Notice(width int) []ui.Text { return feedNotice(width, w.Snapshot) }
 
 // Old reports a value whose last poll failed, or whose next one, due after pace, hangs: a feed
 // learns of that only at the time-out. A screen that was just opened gets a moment to catch up.

@@ -17,7 +17,10 @@ import (
 	"kwhere/views/kit"
 )
 
-func askToCreate(s *kit.Session, _ kit.TopicList) {
+// All is the subject of the list of topics, whatever its cursor is on.
+type All struct{}
+
+func askToCreate(s *kit.Session, _ All) {
 	const usualReplicas = 3
 	name := kit.Hinted("name", "Letters, digits, dots, underscores and hyphens.")
 	partitions := kit.Prefilled("partitions", "1", "The most consumers that can share the topic. Adding more later moves keys.")

@@ -57,7 +57,7 @@ func newTopicsScreen(s *kit.Session) *ListScreen {
 	v.Table = ui.Table[topicRow]{
 		ID:      func(r topicRow) string { return r.Name },
 		Problem: func(r topicRow) bool { return r.Health.Troubled() || r.Err != nil },
-		Empty:   ui.Dim("No topics yet, or none that we may describe. Press N to create one."),
+		Empty:   ui.Dim("No topics yet, or none that you may describe. Press N to create one."),
 		Columns: []ui.Column[topicRow]{
 			{Title: "TOPIC", Shrink: 20, Names: true, Cell: topicName, Compare: ui.By(func(r topicRow) string { return r.Name })},
 			{Title: "PARTS", Numeric: true, Flash: true, Cell: func(r topicRow) ui.Text { return figure(r, len(r.Partitions)) },
@@ -183,7 +183,7 @@ func (v *ListScreen) Actions() []ui.Action {
 
 func (v *ListScreen) offers(row topicRow, ok bool) []ui.Action {
 	if !ok {
-		return v.Links(kit.TopicList{})
+		return v.Links(All{})
 	}
 	open := func() { v.Show(kit.Topic{Name: row.Name}) }
 	return []ui.Action{kit.Do("enter", "open", "show the topic's partitions and who reads them", open)}
@@ -193,7 +193,7 @@ func (v *ListScreen) links(row topicRow, ok bool) []ui.Action {
 	if !ok {
 		return nil
 	}
-	return v.Links(kit.Topic{Name: row.Name}, kit.TopicList{})
+	return v.Links(kit.Topic{Name: row.Name}, All{})
 }
 
 // Render implements [ui.Screen].

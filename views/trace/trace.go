@@ -181,7 +181,7 @@ func (v *Screen) Actions() (actions []ui.Action) {
 	}
 	return slices.Concat(actions, []ui.Action{
 		kit.Do(kit.TraceKey, "other key", "trace another key", func() { askKey(v.Session, topic) }),
-		kit.Do(kit.AuditKey, "audit", "audit the topic", func() { v.FollowLink(kit.AuditKey, topic) }),
+		kit.Do("A", "audit", "audit the topic", func() { v.Show(kit.Routing{Topic: v.topic}) }),
 		kit.Quiet(kit.Do("y", "copy", "copy the verdict and the path", v.copy)),
 	}, v.scrolling())
 }

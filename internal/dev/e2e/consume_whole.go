@@ -165,6 +165,22 @@ func (s bothModes) ConsumeTimesOutOfOrder(t *testing.T) {
 	}
 }
 
+// ConsumeFromATimeAfterAPurge has a purged record that is newer than the rest of its segment, where the broker's lookup stops.
+func (s bothModes) ConsumeFromATimeAfterAPurge(t *testing.T) {
+	topic := s.createTopic(t, topicSpec{tiered: true, configs: keepForEver})
+	at := func(value string, second int64) *kgo.Record {
+		return &kgo.Record{Value: []byte(value), Timestamp: time.Unix(1_700_000_000+second, 0)}
+	}
+	s.produce(t, topic, at("purged", 55), at("old", 10))
+	s.moveToStore(t, topic)
+	s.produce(t, topic, at("remote", 60))
+	s.moveToStore(t, topic)
+	s.kwhere(t, "topics", "purge", topic, "--before", "1", "--yes").ok(t)
+	expectSame(t, "with nothing local", []string{"remote"}, s.values(t, topic, "--from", "@1700000050000"))
+	s.produce(t, topic, at("local", 70))
+	expectSame(t, "with a local record", []string{"remote", "local"}, s.values(t, topic, "--from", "@1700000050000"))
+}
+
 func (s bothModes) ConsumeLastAfterAReplay(t *testing.T) {
 	topic := s.createTopic(t, topicSpec{partitions: 2, configs: keepForEver})
 	s.produceFile(t, topic, "last-after-replay.jsonl")

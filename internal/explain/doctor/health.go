@@ -50,7 +50,7 @@ func brokersVerdict(topology kafka.Topology) Check {
 	if down := cluster.Down(topology); len(down) > 0 {
 		return stageBrokers.noted("Down, and holding replicas: %s.", brokerIDs(down))
 	}
-	return stageBrokers.passed("No topic that we may describe has a replica on a broker that is down.")
+	return stageBrokers.passed("No topic that you may describe has a replica on a broker that is down.")
 }
 
 func allLeadersVerdict(ctx context.Context, client *kafka.Client, topology kafka.Topology) Check {
@@ -64,7 +64,7 @@ func allLeadersVerdict(ctx context.Context, client *kafka.Client, topology kafka
 			return stageLeaders.unknown("Whether every partition has a leader is not known.").withError(topic.Err)
 		}
 	}
-	return stageLeaders.passed("Every partition that we may describe has a leader.")
+	return stageLeaders.passed("Every partition that you may describe has a leader.")
 }
 
 // withRecoverySteps names the brokers whose return gives the offline partitions a leader again.

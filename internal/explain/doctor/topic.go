@@ -86,9 +86,9 @@ func (d *diagnosis) reportAccess(ctx context.Context, client *kafka.Client) {
 	verdict := func(stage Stage, allowed bool, operation string) Check {
 		switch {
 		case errors.Is(err, errors.ErrUnsupported):
-			return stage.unknown("Whether we may %s it is not known: brokers tell that from Kafka 2.3 on.", stage)
+			return stage.unknown("Whether you may %s it is not known: brokers tell that from Kafka 2.3 on.", stage)
 		case err != nil:
-			return stage.unknown("Whether we may %s it is not known.", stage).withError(err)
+			return stage.unknown("Whether you may %s it is not known.", stage).withError(err)
 		case allowed:
 			return stage.passed("We may %s it.", stage)
 		}

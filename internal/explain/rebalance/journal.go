@@ -255,9 +255,9 @@ type unloggedError string
 
 func (e unloggedError) Error() string {
 	if e == cluster.OldGroup {
-		return "ZooKeeper keeps no past, so only what is polled is known"
+		return "ZooKeeper keeps no past, so only what happens while kwhere watches is known"
 	}
-	return fmt.Sprintf("the past of a %s group cannot be read, so only what is polled is known", string(e))
+	return fmt.Sprintf("the past of a %s group cannot be read, so only what happens while kwhere watches is known", string(e))
 }
 
 func (unloggedError) Is(target error) bool { return target == errors.ErrUnsupported }
