@@ -117,11 +117,12 @@ func (c *comparison) followScreen(t *testing.T, q question, log referenceLog, r 
 	t.Cleanup(following.Wait)
 	var mu sync.Mutex
 	var latest *records.Tail
+	startsAgain := false
 	following.Go(func() {
 		browser.Follow(ctx, func(tail records.Tail) {
 			mu.Lock()
 			defer mu.Unlock()
-			latest = &tail
+			latest, startsAgain = &tail, startsAgain || tail.Bounds.Missing != nil
 		})
 	})
 	shown := func() answer {
@@ -133,6 +134,15 @@ func (c *comparison) followScreen(t *testing.T, q question, log referenceLog, r 
 		got := answer{whole: true, said: fmt.Sprintln("trouble:", latest.Trouble)}
 		got.add(latest.Rows...)
 		got.addUnread(latest.Unread)
+		// A tail that lacked a partition starts again from the newest records. What came meanwhile is reached by paging back.
+		for w := latest.Window; startsAgain && w.Older; {
+			next, err := browser.Extend(ctx, w, true)
+			if err != nil || next.Unread != nil {
+				break
+			}
+			got.add(rowsAdded(w.Rows, next.Rows)...)
+			w = next
+		}
 		return got
 	}
 	waitUpTo(func() bool { return !shown().failed })
