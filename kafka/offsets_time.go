@@ -50,7 +50,9 @@ func (c *Client) skippedRemote(ctx context.Context, partitions []Partition, foun
 		return localStarts[which] > 0 && (found[which] == localStarts[which] || found[which] == NoEnd)
 	})
 	starts, startErr := c.StartOffsets(ctx, partitions)
-	partitions = keepPartitions(partitions, func(which TopicPartition) bool { return 0 < starts[which] && starts[which] < localStarts[which] })
+	partitions = keepPartitions(partitions, func(which TopicPartition) bool {
+		return 0 < starts[which] && starts[which] < localStarts[which]
+	})
 	ends, endErr := c.EndOffsets(ctx, partitions)
 	var borders, skipped []Range
 	for _, p := range partitions {

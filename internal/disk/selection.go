@@ -141,7 +141,7 @@ func (s *Selection) Batches(ctx context.Context) iter.Seq2[*logreader.Batch, err
 			}
 		}
 		gapsBefore := s.to
-		var lateRead, lateTotal int64
+		reportLate := s.lateProgress()
 		for b, err := range s.log.Batches(ctx, s.start) {
 			if err != nil {
 				if !yield(nil, err) || ctx.Err() != nil {
@@ -152,13 +152,7 @@ func (s *Selection) Batches(ctx context.Context) iter.Seq2[*logreader.Batch, err
 			if b.Transactional { // its marker may have been in any later segment
 				gapsBefore = math.MaxInt64
 			}
-			if s.Stragglers != nil && (lateTotal > 0 || b.BaseTimestamp >= s.until) {
-				if lateTotal == 0 {
-					lateTotal = s.log.bytesFrom(b)
-				}
-				lateRead += int64(b.Size)
-				s.Stragglers(min(float64(lateRead)/float64(lateTotal), 1))
-			}
+			reportLate(b)
 			tooEarly := b.MaxTimestamp < s.since && b.MaxTimestamp != record.NoTimestamp
 			if !tooEarly && !yield(b, nil) {
 				return
@@ -167,18 +161,40 @@ func (s *Selection) Batches(ctx context.Context) iter.Seq2[*logreader.Batch, err
 				break
 			}
 		}
-		gaps, err := s.log.Gaps(ctx, s.from, gapsBefore)
-		if err != nil {
-			yield(nil, err)
+		if s.yieldGaps(ctx, gapsBefore, yield) {
+			s.coverage.Pass(s.log.offsets(s.from, s.to))
+		}
+	}
+}
+
+// lateProgress returns a function to call with each batch. From the first one past the time range on, it reports the share read.
+func (s *Selection) lateProgress() func(*logreader.Batch) {
+	var read, total int64
+	return func(b *logreader.Batch) {
+		if s.Stragglers == nil || total == 0 && b.BaseTimestamp < s.until {
 			return
 		}
-		for _, gap := range gaps {
-			if !yield(nil, gap.Finding()) {
-				return
-			}
+		if total == 0 {
+			total = s.log.bytesFrom(b)
 		}
-		s.coverage.Pass(s.log.offsets(s.from, s.to))
+		read += int64(b.Size)
+		s.Stragglers(min(float64(read)/float64(total), 1))
 	}
+}
+
+// yieldGaps yields a finding for each missing segment before an offset, and reports whether it got through them all.
+func (s *Selection) yieldGaps(ctx context.Context, before int64, yield func(*logreader.Batch, error) bool) bool {
+	gaps, err := s.log.Gaps(ctx, s.from, before)
+	if err != nil {
+		yield(nil, err)
+		return false
+	}
+	for _, gap := range gaps {
+		if !yield(nil, gap.Finding()) {
+			return false
+		}
+	}
+	return true
 }
 
 // bytesFrom is the size of the log from a batch on, and at least that batch's.

@@ -111,7 +111,7 @@ func (v *Screen) Actions() (actions []ui.Action) {
 func (v *Screen) reportActions() (actions []ui.Action) {
 	if key, ok := v.keys.Selected(); ok && v.tabs.Current == keysTab {
 		trace := kit.Do("enter", "trace", "trace the newest record with this key", func() {
-			v.Session.Show(kit.Key{Topic: v.topic, Key: key.Bytes})
+			v.Show(kit.Key{Topic: v.topic, Key: key.Bytes})
 		})
 		trace.Keys = append(trace.Keys, kit.TraceKey)
 		if key.Truncated {

@@ -170,7 +170,7 @@ func (v *Screen) Actions() (actions []ui.Action) {
 	partition, topic := v.story.Partition.Partition, kit.Topic{Name: v.topic}
 	if reader, ok := v.table.Selected(); ok {
 		group := kit.Group{Key: reader.Key(), Topic: v.topic, Partition: &partition}
-		actions = append(actions, kit.Do("enter", "group", "open the group under the cursor", func() { v.Session.Show(group) }))
+		actions = append(actions, kit.Do("enter", "group", "open the group under the cursor", func() { v.Show(group) }))
 	}
 	if v.key != nil && !v.searching() {
 		actions = append(actions, kit.Do("r", "again", "look for a newer record with this key", v.startSearch))

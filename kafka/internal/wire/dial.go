@@ -42,7 +42,7 @@ func (e *endpoint) connect(ctx context.Context, network string, socket Socket) (
 		return conn, nil
 	}
 	if err := e.authenticate(ctx, conn); err != nil {
-		conn.Close()
+		_ = conn.Close() // the login's error says more
 		return nil, err
 	}
 	return conn, nil
