@@ -114,3 +114,11 @@ func TestLogSaysNoMatchOnlyOfWhatIsInTheFiles(t *testing.T) {
 	runLog(t, "dump", holed, "--to", "206").expect(t, exitDone)
 	runLog(t, "verify", holed).expect(t, exitFailed, "damage found")
 }
+
+func TestLogKnowsOfRemoteOffsetsBeforeTheFirstCheckpoint(t *testing.T) {
+	dir := retainedLog(t, "100")
+	if err := os.Remove(filepath.Join(dir, "../log-start-offset-checkpoint")); err != nil {
+		t.Fatal(err)
+	}
+	run(t, "", "log", "dump", dir, "--key", "absent").expect(t, exitPartial, "offsets 100 to 174", "remote storage")
+}

@@ -52,8 +52,9 @@ func (l *Log) logStart(ctx context.Context) int64 {
 	switch {
 	case checkpoint > first && checkpoint <= endOf(ctx, l.folder): // one past the end is left from an earlier topic of this name
 		start = checkpoint
-	case checkpoint >= 0 && checkpoint < first && firstEpoch.StartOffset >= 0 && firstEpoch.StartOffset < first:
-		return max(checkpoint, firstEpoch.StartOffset) // segments have gone, and both say that their offsets have not
+	case checkpoint < first && firstEpoch.StartOffset >= 0 && firstEpoch.StartOffset < first:
+		// Segments have gone, and their offsets have not. A young or copied partition has no checkpoint to say so too.
+		return max(checkpoint, firstEpoch.StartOffset)
 	}
 	// The entries also start late in a log that began in an old format, but then not in the middle of an epoch.
 	if firstEpoch.StartOffset > start {
