@@ -141,7 +141,7 @@ func (s bothModes) GroupScreenFollowsJavaAndKcat(t *testing.T) {
 
 	term.press("r")
 	term.waitUntil("each rebalance once, with its generation", func(screen string) bool {
-		return strings.Contains(screen, "4 rebalances known") && strings.Count(screen, " both ") == 3 &&
+		return strings.Contains(screen, "4 rebalances known") && strings.Count(screen, " watched + log ") == 3 &&
 			!strings.Contains(screen, "keeps rebalancing")
 	})
 }
@@ -211,7 +211,7 @@ func (s kraftMode) GroupOfKIP848ShowsItsTarget(t *testing.T) {
 	holder.Close()
 	term.press("r")
 	term.waitUntil("each rebalance once", func(screen string) bool {
-		return strings.Contains(screen, "3 rebalances known") && strings.Count(screen, " both ") == 2 &&
+		return strings.Contains(screen, "3 rebalances known") && strings.Count(screen, " watched + log ") == 2 &&
 			!strings.Contains(screen, "missing")
 	})
 }
