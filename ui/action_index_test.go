@@ -31,3 +31,12 @@ func TestActionIndexRanksAsOneSearchOfAllLabels(t *testing.T) {
 		}
 	}
 }
+
+func TestEachWordMatchesInAnyOrder(t *testing.T) {
+	index := newActionIndex([]*Action{{Label: "shop.orders.audit"}, {Label: "shop.orders.events.v1"}, {Label: "shop.payments.events.v1"}})
+	for _, text := range []string{"ord ev", "events  orders"} {
+		if got := index.matching(text); len(got) != 1 || got[0].Label != "shop.orders.events.v1" {
+			t.Errorf("%q finds %v", text, got)
+		}
+	}
+}

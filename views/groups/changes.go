@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -15,6 +16,9 @@ import (
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
+
+// signedNumber is a shift, since no position is written so.
+var signedNumber = regexp.MustCompile(`^[-+]\d+$`)
 
 func openReset(s *kit.Session, about kit.Group) {
 	title := "Reset group " + about.Key.Name
@@ -40,7 +44,7 @@ func askToReset(s *kit.Session, title string, group cluster.Group, inView string
 	s.AskFor(title, []*ui.Field{position, how, topic, partitions}, func() (kit.Proposal, error) {
 		numbers, err := kit.NumbersIn(partitions)
 		target := groups.Target{Topic: kit.Typed(topic), Partitions: numbers}
-		if how.Value() == "by a shift" {
+		if how.Value() == "by a shift" || signedNumber.MatchString(kit.Typed(position)) {
 			var shiftErr error
 			target.Shift, shiftErr = strconv.ParseInt(kit.Typed(position), 10, 64)
 			if shiftErr != nil {

@@ -128,8 +128,15 @@ func (v *Screen) Actions() []ui.Action {
 	actions := v.tabs.Actions()
 	if row, ok := v.partitions.Selected(); ok {
 		about.Topic, about.Partition = row.Topic, &row.Partition
-		open := func() { v.Show(kit.Topic{Name: row.Topic}) }
+		open := func() { v.Show(kit.Topic{Name: row.Topic, Partition: &row.Partition, Group: v.key}) }
 		actions = append(actions, kit.Quiet(kit.Do("enter", "topic", "open the topic of this row", open)))
+		atCommit := kit.Do("m", "at commit", "open the record at the commit, which the group reads next", func() {
+			v.Show(kit.Offset{TopicPartition: row.TopicPartition, Offset: row.Committed})
+		})
+		if row.Committed == cluster.Unknown {
+			atCommit.Unavailable = "no commit is known in this partition"
+		}
+		actions = append(actions, atCommit)
 	}
 	return slices.Concat(actions, v.Links(about), v.partitions.Actions(v.Shell))
 }

@@ -3,6 +3,7 @@ package kit
 import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/disk"
+	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
 
@@ -43,6 +44,12 @@ type Record struct {
 	Record *record.Record
 	// LogPath is the folder that it was read from, and empty for a record from the brokers.
 	LogPath string
+}
+
+// Offset is a place in a partition, such as a group's commit.
+type Offset struct {
+	kafka.TopicPartition
+	Offset int64
 }
 
 // Key is the records of a topic that have one key.

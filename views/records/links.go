@@ -7,6 +7,7 @@ import "kwhere/views/kit"
 var Links = []kit.Link{
 	kit.Offer(kit.Keyed("m", "records", "read, follow and search the topic's records"), openTopic),
 	kit.Offer(kit.Quiet(kit.Keyed("M", "partition's records", "show only the partition under the cursor")), openPartition),
+	kit.Opens(openAtOffset),
 	kit.Opens(func(s *kit.Session, about kit.Log) {
 		s.Shell.Push(newDiskScreen(s, about.Log, about.Absent, about.Offset))
 	}),

@@ -23,6 +23,13 @@ func openPartition(s *kit.Session, about kit.Topic) {
 	s.Shell.Push(newScreen(s, about.Name, about.Partition))
 }
 
+func openAtOffset(s *kit.Session, about kit.Offset) {
+	v := newScreen(s, about.Topic, &about.Partition)
+	v.following = false
+	v.loading = func() { v.seek(when.Position{Kind: when.Offset, Offset: about.Offset}) }
+	s.Shell.Push(v)
+}
+
 // screen shows a window of records from the brokers or from disk: while
 // following the newest, and otherwise those around the cursor. A search's hits
 // take their place until it is closed.

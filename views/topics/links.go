@@ -6,7 +6,7 @@ import "kwhere/views/kit"
 // Links lead to the screens of this package.
 var Links = []kit.Link{
 	kit.Offer(kit.Keyed("1", "topics", ""), openTopics),
-	kit.Opens(func(s *kit.Session, about kit.Topic) { s.Shell.Push(newTopicScreen(s, about.Name)) }),
+	kit.Opens(openTopic),
 }
 
 // Changes lead to the changes of a topic.

@@ -34,6 +34,15 @@ type PartitionsScreen struct {
 
 type partitionRow = topics.PartitionClaim
 
+// openTopic starts with the cursor on the subject's partition and group.
+func openTopic(s *kit.Session, about kit.Topic) {
+	v := newTopicScreen(s, about.Name)
+	if about.Partition != nil {
+		v.Table.Select(kafka.TopicPartition{Topic: about.Name, Partition: *about.Partition}.String() + " " + kit.GroupName(about.Group))
+	}
+	s.Shell.Push(v)
+}
+
 func newTopicScreen(s *kit.Session, name string) *PartitionsScreen {
 	feeds := topics.NewTopic(s.Live, name)
 	v := &PartitionsScreen{
