@@ -103,7 +103,7 @@ func TestWalkSaysWhyItFoundAnotherRecord(t *testing.T) {
 	overwriteAt(t, segmentFile(partition, 34, ".log"), 2000, 0xff)
 	screen, _ := openPartition(t, partition)
 	for target, want := range map[string]string{
-		"3":  "These files start at offset 34",
+		"3":  "is in remote storage or in files that are missing, and these files start at 34",
 		"58": "Offset 58 is a marker, so",
 		"63": "Damage on the way may hide a better answer",
 	} {

@@ -98,11 +98,19 @@ func (l *Log) Remote() (from, to int64) {
 	return min(l.Start, l.StartOffset()), l.StartOffset()
 }
 
+// orMissing qualifies "in remote storage" where no checkpoint confirms it: a copy that lacks its first segments looks the same.
+func (l *Log) orMissing() string {
+	if l.Copy.LogStartOffset < 0 {
+		return " or in files that are missing"
+	}
+	return ""
+}
+
 // StartNote says how the log's start differs from that of the files, or nothing if it does not.
 func (l *Log) StartNote() string {
 	switch from, to := l.Remote(); {
 	case from < to:
-		return fmt.Sprintf("offsets %d to %d are in remote storage, and not in these files", from, to-1)
+		return fmt.Sprintf("offsets %d to %d are in remote storage%s, and not in these files", from, to-1, l.orMissing())
 	case l.Deleted(l.StartOffset()):
 		return fmt.Sprintf("records below offset %d are deleted: no consumer can read them, though their segment is still here", l.Start)
 	}

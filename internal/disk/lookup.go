@@ -130,7 +130,7 @@ func (l *Log) whyNoRecord(ctx context.Context, offset int64) string {
 	remoteFrom, remoteTo := l.Remote()
 	switch b := batchAt(ctx, l.Log, offset); {
 	case offset >= remoteFrom && offset < remoteTo:
-		return fmt.Sprintf("Offset %d is in remote storage, and these files start at %d", offset, l.StartOffset())
+		return fmt.Sprintf("Offset %d is in remote storage%s, and these files start at %d", offset, l.orMissing(), l.StartOffset())
 	case offset < l.StartOffset():
 		return fmt.Sprintf("These files start at offset %d", l.StartOffset())
 	case b != nil && b.Control:

@@ -128,7 +128,8 @@ func (l *Log) offsets(from, to int64) kafka.Range {
 }
 
 func (l *Log) remoteError(from, to int64) error {
-	return &kafka.ReadError{Range: l.offsets(from, to), Err: fmt.Errorf("%w, where only a broker can read them", kafka.ErrRemote)}
+	cause := fmt.Errorf("%w%s, where only a broker can read them", kafka.ErrRemote, l.orMissing())
+	return &kafka.ReadError{Range: l.offsets(from, to), Err: cause}
 }
 
 // Batches yields every batch that may hold selected records, markers included, and an error for whatever cannot be
