@@ -15,27 +15,35 @@ const pomTemplate = `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>kwhere</groupId>
   <artifactId>kafka</artifactId>
-  <version>%[1]s</version>
+  <version>1</version>
   <packaging>pom</packaging>
   <dependencies>
-    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
-    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_%[2]s</artifactId><version>%[1]s</version></dependency>
-    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-tools</artifactId><version>%[1]s</version></dependency>
-    %[3]s
-  </dependencies>
+%s  </dependencies>
 </project>
 `
 
-// Old ZooKeeper clients cannot connect on Java 14 or later, so Kafka before 2.8 gets the one that 2.8 brings.
-const newerZooKeeper = `<dependency><groupId>org.apache.zookeeper</groupId>` +
-	`<artifactId>zookeeper</artifactId><version>3.5.9</version></dependency>`
+type artifact struct{ group, name, version string }
 
-func (v version) pom() string {
-	override := ""
+func kafkaArtifact(name string, v version) artifact {
+	return artifact{"org.apache.kafka", name, v.String()}
+}
+
+func (v version) artifacts() []artifact {
+	all := []artifact{kafkaArtifact("kafka_"+v.scala(), v), {"org.slf4j", "slf4j-simple", "1.7.36"}, kafkaArtifact("kafka-tools", v)}
 	if v.major == 2 && v.minor < 8 {
-		override = newerZooKeeper
+		// Old ZooKeeper clients cannot connect on Java 14 or later, so these get the one that Kafka 2.8 brings.
+		all = append(all, artifact{"org.apache.zookeeper", "zookeeper", "3.5.9"})
 	}
-	return fmt.Sprintf(pomTemplate, v, v.scala(), override)
+	return all
+}
+
+func pom(artifacts []artifact) []byte {
+	var list strings.Builder
+	for _, a := range artifacts {
+		fmt.Fprintf(&list, "    <dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>\n",
+			a.group, a.name, a.version)
+	}
+	return fmt.Appendf(nil, pomTemplate, &list)
 }
 
 const (
@@ -46,8 +54,8 @@ const (
 	progressInterval = 2 * time.Second
 )
 
-// download has Maven fill a staging folder, which then becomes the cache entry in one rename.
-func (r *Release) download(ctx context.Context, progress io.Writer) error {
+// download has Maven fill a staging folder, which then becomes the folder lib in one rename.
+func (r *Release) download(ctx context.Context, lib string, artifacts []artifact, progress io.Writer) error {
 	mvn, err := exec.LookPath("mvn")
 	if err != nil {
 		return fmt.Errorf("%w %s: its jars are not in %s yet, and Maven, which fetches them, is missing; install Maven and put mvn on PATH",
@@ -63,18 +71,25 @@ func (r *Release) download(ctx context.Context, progress io.Writer) error {
 	defer func() { _ = staging.close() }()
 
 	fmt.Fprintf(progress, "Fetching Kafka %s with Maven into %s (about 60 MB, only this once)\n", r.version, r.dir)
-	if err := r.runMaven(ctx, mvn, staging, progress); err != nil {
+	if err := r.runMaven(ctx, mvn, staging, artifacts, progress); err != nil {
 		return err
 	}
 	// The rename fails if another process was quicker, and its jars are as good as ours.
-	if err := os.Rename(filepath.Join(staging.dir, "lib"), r.lib()); err != nil && !r.installed() {
+	if err := os.Rename(filepath.Join(staging.dir, "lib"), lib); err != nil && !hasJar(lib, artifacts) {
 		return fmt.Errorf("%w %s: its cache folder is damaged; delete %s: %w", ErrUnavailable, r.version, r.dir, err)
 	}
 	return nil
 }
 
-func (r *Release) runMaven(ctx context.Context, mvn string, staging *sandbox, progress io.Writer) error {
-	if err := os.WriteFile(filepath.Join(staging.dir, "pom.xml"), []byte(r.version.pom()), 0o600); err != nil {
+// hasJar can trust one jar to stand for all, since the folder appears by a rename.
+func hasJar(lib string, artifacts []artifact) bool {
+	a := artifacts[0]
+	_, err := os.Stat(filepath.Join(lib, a.name+"-"+a.version+".jar"))
+	return err == nil
+}
+
+func (r *Release) runMaven(ctx context.Context, mvn string, staging *sandbox, artifacts []artifact, progress io.Writer) error {
+	if err := os.WriteFile(filepath.Join(staging.dir, "pom.xml"), pom(artifacts), 0o600); err != nil {
 		return err
 	}
 	maven, err := staging.start("maven", exec.Command(mvn, "--batch-mode", copyGoal,

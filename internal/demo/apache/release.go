@@ -36,13 +36,13 @@ func Install(ctx context.Context, version string, progress io.Writer) (*Release,
 		return nil, fmt.Errorf("%w %s: there is no cache folder for its jars: %w", ErrUnavailable, v, err)
 	}
 	r := &Release{version: v, java: found, dir: filepath.Join(cache, "kwhere", "kafka", v.String())}
-	if r.installed() {
+	if hasJar(r.lib(), v.artifacts()) {
 		return r, nil
 	}
 	if progress == nil {
 		progress = io.Discard
 	}
-	if err := r.download(ctx, progress); err != nil {
+	if err := r.download(ctx, r.lib(), v.artifacts(), progress); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -68,12 +68,6 @@ func (r *Release) Tool(ctx context.Context, mainClass string, args ...string) *e
 }
 
 func (r *Release) lib() string { return filepath.Join(r.dir, "lib") }
-
-// installed can trust one jar to stand for all, since the folder appears by a rename.
-func (r *Release) installed() bool {
-	_, err := os.Stat(filepath.Join(r.lib(), fmt.Sprintf("kafka_%s-%s.jar", r.version.scala(), r.version)))
-	return err == nil
-}
 
 var commonFlags = []string{
 	"-XX:-UsePerfData", // or a killed JVM leaves a file in the system's temporary folder

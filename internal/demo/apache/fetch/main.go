@@ -11,7 +11,11 @@ import (
 
 func main() {
 	for _, version := range []string{apache.ZooKeeperVersion, apache.KRaftVersion} {
-		if _, err := apache.Install(context.Background(), version, nil); err != nil {
+		release, err := apache.Install(context.Background(), version, nil)
+		if err == nil {
+			_, err = release.ApplicationClassPath(context.Background())
+		}
+		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
