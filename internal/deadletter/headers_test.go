@@ -26,7 +26,8 @@ func TestFailures(t *testing.T) {
 			headers("__connect.errors.topic", "in", "__connect.errors.partition", "3", "__connect.errors.offset", "4711",
 				"__connect.errors.connector.name", "s3", "__connect.errors.exception.message", "no"),
 			[]Failure{{
-				Writer: Connect, Topic: "in", Partition: 3, Offset: 4711, Timestamp: -1, Group: "connect-s3", Connector: "s3", Message: "no",
+				Writer: Connect, Topic: "in", Partition: 3, Offset: 4711, Timestamp: -1,
+				Group: "connect-s3", Connector: "s3", Message: "no",
 			}},
 		},
 		"Streams, from a punctuator": {
