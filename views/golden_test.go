@@ -22,8 +22,8 @@ func TestMain(m *testing.M) {
 	time.Local = time.UTC
 	home, err := os.MkdirTemp("", "kwhere-views-")
 	defer func() { _ = os.RemoveAll(home) }()
-	for name, value := range map[string]string{"XDG_CONFIG_HOME": home, "TERM": "xterm-256color",
-		"COLORTERM": "truecolor", "NO_COLOR": ""} {
+	for name, value := range map[string]string{"XDG_CONFIG_HOME": home, "XDG_STATE_HOME": home + "/state", "TERM": "xterm-256color",
+		"COLORTERM": "truecolor", "NO_COLOR": "", "KWHERE_HISTORY": "", "KWHERE_MESSAGES": ""} {
 		err = errors.Join(err, os.Setenv(name, value))
 	}
 	if err != nil {

@@ -17,8 +17,10 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if err := os.Setenv("XDG_CONFIG_HOME", dir); err != nil {
-		panic(err)
+	for name, value := range map[string]string{"XDG_CONFIG_HOME": dir, "XDG_STATE_HOME": dir + "/state", "KWHERE_MESSAGES": ""} {
+		if err := os.Setenv(name, value); err != nil {
+			panic(err)
+		}
 	}
 	m.Run()
 }

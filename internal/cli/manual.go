@@ -37,7 +37,10 @@ func Manual(version string, date time.Time) string {
 	m.WriteString(".SH ENVIRONMENT\n")
 	m.item("NO_COLOR", "If set, nothing is drawn in colour.")
 	m.item("VISUAL, EDITOR", "The editor for long values.")
+	m.item("KWHERE_HISTORY", "If off, no history is read or stored.")
+	m.item("KWHERE_MESSAGES", "The folder of saved messages, in place of .kwhere/messages and the user's own.")
 	m.WriteString(".SH FILES\n")
+	m.item("$XDG_STATE_HOME/kwhere", "Histories and other state. The variable stands for ~/.local/state unless it is set.")
 	m.item("$XDG_CONFIG_HOME/kwhere/config.yaml", "Named clusters. The variable stands for ~/.config unless it is set.")
 	return m.String()
 }

@@ -11,6 +11,7 @@ import (
 
 	"kwhere/internal/config/configfile"
 	"kwhere/internal/config/tunnel"
+	"kwhere/internal/config/userstate"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -83,7 +84,7 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 		return Settings{}, err
 	}
 	r := &resolver{values: all, Settings: Settings{
-		Name: named.Name, Color: named.Color,
+		Name: named.Name, Color: named.Color, State: userstate.UserFolder(),
 		Kafka:      kafka.Config{ReadOnly: flags.ReadOnly || named.ReadOnly, Timeout: flags.Timeout, ClientID: all.text("client.id")},
 		ZooKeeper:  zkmeta.Config{Timeout: flags.Timeout},
 		Listener:   cmp.Or(flags.Listener, named.Listener),

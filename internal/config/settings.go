@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kwhere/internal/config/userstate"
 	"kwhere/internal/serde/registry"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
@@ -68,6 +69,8 @@ type Settings struct {
 	Theme         string
 	// ThemeDir is where the user's own themes are.
 	ThemeDir string
+	// State is where histories and the like outlast the program. The demo has none.
+	State userstate.Folder
 	// Persistent are the flags that also hold for a cluster that the user switches to.
 	Persistent Flags
 	// Notes are for the user to see once.

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"kwhere/internal/config/atomicfile"
 )
 
 // The length is checked separately: a bound in the pattern would take a tenth of every command's start-up to compile.
@@ -117,7 +119,7 @@ func edit(change func(*document) error) error {
 	if path == "" {
 		return errors.New("there is no place for the config file: set HOME or XDG_CONFIG_HOME")
 	}
-	unlock, err := lock(path)
+	unlock, err := atomicfile.Lock(path)
 	if err != nil {
 		return err
 	}

@@ -2,13 +2,12 @@ package configfile
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"kwhere/internal/config/atomicfile"
 )
 
 // lines writes a cluster as an entry of the clusters mapping, indent spaces a level.
@@ -69,40 +68,8 @@ func quoted(text string) string {
 
 // replace writes the new text atomically, readable only by its owner. It keeps a symbolic link and CRLF line ends.
 func replace(path, text string) error {
-	path = linkTarget(path)
 	if old, _ := os.ReadFile(path); bytes.Contains(old, []byte("\r\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, err)
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".config-*.yaml") // with mode 0600
-	if err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, err)
-	}
-	_, err = draft.WriteString(text)
-	err = errors.Join(err, draft.Sync(), draft.Close())
-	if err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, errors.Join(err, os.Remove(draft.Name())))
-	}
-	return nil
-}
-
-// linkTarget also follows a link to a file that does not exist yet.
-func linkTarget(path string) string {
-	const maxLinks = 40
-	for range maxLinks {
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
-			target = filepath.Join(dir, target)
-		}
-		path = target
-	}
-	return path
+	return atomicfile.Replace(path, []byte(text))
 }

@@ -104,7 +104,8 @@ func kwhereUntil(ctx context.Context, t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, args...)
 	home := t.TempDir()
 	cmd.Env = []string{"HOME=" + home, "USERPROFILE=" + home, "TZ=UTC", "LANG=C.UTF-8",
-		"XDG_CONFIG_HOME=" + filepath.Join(home, ".config"), "APPDATA=" + filepath.Join(home, ".config")}
+		"XDG_CONFIG_HOME=" + filepath.Join(home, ".config"), "APPDATA=" + filepath.Join(home, ".config"),
+		"XDG_STATE_HOME=" + filepath.Join(home, ".local", "state")}
 	// The cache is shared so that "kwhere demo --kafka" finds the jars.
 	if cache, err := os.UserCacheDir(); err == nil {
 		cmd.Env = append(cmd.Env, "XDG_CACHE_HOME="+cache)
