@@ -37,7 +37,8 @@ func TestUpdatesAtTheSameTimeAreAllKeptAndPrivate(t *testing.T) {
 
 func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
 	file := NewFile[[]int](Folder(t.TempDir()), "numbers", 1)
-	for text, want := range map[string]string{`{"version":2,"data":{}}`: "upgrade kwhere", `{"version":1,"da`: "damaged", `{}`: "no version"} {
+	reasons := map[string]string{`{"version":2,"data":{}}`: "upgrade kwhere", `{"version":1,"da`: "damaged", `{}`: "no version"}
+	for text, want := range reasons {
 		if err := os.WriteFile(file.Path(), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
