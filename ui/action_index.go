@@ -52,8 +52,8 @@ func (x *actionIndex) matching(text string) []*Action {
 		x.found = kept
 	}
 	slices.SortStableFunc(x.found, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
-	// A label that was typed in full wins over a shorter one with the same words.
-	if i := slices.IndexFunc(x.found, func(s scored) bool { return x.labels[s.position] == text }); i > 0 && len(words) > 1 {
+	// A label that was typed in full wins over any other with the same words.
+	if i := slices.IndexFunc(x.found, func(s scored) bool { return x.labels[s.position] == text }); i > 0 {
 		exact := x.found[i]
 		x.found = slices.Insert(slices.Delete(x.found, i, i+1), 0, exact)
 	}

@@ -63,6 +63,7 @@ type Table[R any] struct {
 	reversed     bool
 	width        int
 	widths       map[string]int
+	marks        map[string]bool // by ID
 	cells        map[cellID]cellHistory
 }
 
@@ -210,6 +211,8 @@ func (t *Table[R]) Actions(shell *Shell) []Action {
 			t.filter, t.onlyProblems = "", false
 			t.arrange()
 		}})
+	} else if len(t.Marked()) > 0 {
+		actions = append(actions, Action{Keys: []string{"esc"}, Label: "unmark", Help: "unmark all rows", Run: t.Unmark})
 	}
 	actions = append(actions, Action{
 		Keys: []string{"/"}, Label: "filter", Help: "show only rows with these words",
@@ -230,7 +233,9 @@ func (t *Table[R]) Actions(shell *Shell) []Action {
 			},
 			Action{Keys: []string{"~"}, Label: "reverse", Help: "reverse the sort", Run: t.reverse, Quiet: true})
 	}
-	actions = append(actions, Action{Keys: []string{"y"}, Label: "copy", Run: func() { t.copy(shell) }, Quiet: true})
+	actions = append(actions,
+		Action{Keys: []string{" "}, Label: "mark", Help: "mark or unmark the row", Run: t.toggleMark, Quiet: true},
+		Action{Keys: []string{"y"}, Label: "copy", Run: func() { t.copy(shell) }, Quiet: true})
 	return append(actions, Movement(t.height-1, t.move)...)
 }
 

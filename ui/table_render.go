@@ -37,8 +37,13 @@ func (t *Table[R]) Render(width, height int) []Text {
 	widths := t.fit(width - cursorWidth)
 
 	lines := []Text{Row(width, t.join(t.titles(), widths), false)}
-	for i := range rows {
-		lines = append(lines, Row(width, t.join(cells[i], widths), t.top+i == t.cursor && !t.Blurred))
+	for i, row := range rows {
+		selected := t.top+i == t.cursor && !t.Blurred
+		line := Row(width, t.join(cells[i], widths), selected)
+		if len(t.marks) > 0 && t.marks[t.ID(row)] {
+			line = withMark(line, selected)
+		}
+		lines = append(lines, line)
 	}
 	return append(lines, footer...)
 }
@@ -54,6 +59,9 @@ func (t *Table[R]) footer(width int) []Text {
 	}
 	if len(facts) > 0 {
 		facts = append(facts, Dim(human.Count(len(t.shown))+" of "+human.Count(len(t.all))))
+	}
+	if marked := len(t.Marked()); marked > 0 {
+		facts = append(facts, Accent(human.Count(marked)+" marked"))
 	}
 	if len(t.shown)+min(len(facts), 1) > t.height && !t.Blurred {
 		facts = append(facts, Dim("row "+human.Count(t.cursor+1)+" of "+human.Count(len(t.shown))))

@@ -193,6 +193,13 @@ func (v *ListScreen) links(row topicRow, ok bool) []ui.Action {
 	if !ok {
 		return nil
 	}
+	var marked kit.Topics
+	for _, r := range v.Table.Marked() {
+		marked = append(marked, r.Name)
+	}
+	if len(marked) > 0 {
+		return v.Links(marked, kit.Topic{Name: row.Name}, All{})
+	}
 	return v.Links(kit.Topic{Name: row.Name}, All{})
 }
 
