@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -164,6 +165,8 @@ func (v visitor) testKindsOfRecords(t *testing.T) {
 		{payments, "commit marker", func(r *kgo.Record) bool { return r.Attrs.IsControl() && r.Key[3] == 1 }},
 		{profiles, "tombstone", func(r *kgo.Record) bool { return r.Value == nil }},
 		{profiles, "CJK key", func(r *kgo.Record) bool { return string(r.Key) == "用户-8" }},
+		{shopCheckouts, "nested JSON of a few KB", func(r *kgo.Record) bool { return len(r.Value) > 4000 && json.Valid(r.Value) }},
+		{shopFailures, "stack trace", func(r *kgo.Record) bool { return json.Valid(r.Value) && string(r.Headers[2].Value) == stackTrace }},
 		{sensors, "long key", func(r *kgo.Record) bool { return len(r.Key) == 8 && r.Value[0] == 0xCA }},
 	} {
 		if !slices.ContainsFunc(v.read(t, c.topic), c.is) {

@@ -123,7 +123,7 @@ func (p *producer) run(ctx context.Context) {
 }
 
 func (w *Workload) startProducers(ctx context.Context) error {
-	starts := []func(context.Context) error{w.startPayments}
+	starts := []func(context.Context) error{w.startPayments, w.startShop}
 	for _, streams := range w.streams() {
 		starts = append(starts, func(ctx context.Context) error {
 			producers, err := w.writeHistory(ctx, streams...)

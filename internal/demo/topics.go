@@ -30,7 +30,7 @@ type topic struct {
 // twoHours is the retention that bounds a demo left running.
 const twoHours = "7200000"
 
-var topics = []topic{
+var topics = append([]topic{
 	{orders, 6, map[string]string{"retention.ms": twoHours, "min.insync.replicas": "2"}},
 	{clicks, 4, map[string]string{"retention.ms": twoHours}},
 	{payments, 3, map[string]string{"retention.ms": twoHours, "min.insync.replicas": "2"}},
@@ -39,7 +39,7 @@ var topics = []topic{
 	{inventory, 6, map[string]string{"retention.ms": twoHours}},
 	{shipments, 6, map[string]string{"retention.ms": twoHours}},
 	{sandbox, 6, nil},
-}
+}, shopTopics()...)
 
 func (w *Workload) createTopics(ctx context.Context) error { return w.create(ctx, 3, topics) }
 
