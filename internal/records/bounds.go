@@ -14,7 +14,7 @@ import (
 type Bounds struct {
 	// Ranges are what can be read, in the order of partitions, empty ones included.
 	Ranges []kafka.Range
-	// Partitions counts those of the whole topic.
+	// Partitions counts those of the whole topic, or of the largest of several.
 	Partitions int
 	// Held names the offsets past the ranges that the leaders have and do not serve yet.
 	Held []*kafka.ReadError
@@ -28,9 +28,11 @@ type Bounds struct {
 
 	// The rest is known only of brokers.
 	at      time.Time
-	topic   kafka.Topic
+	topics  map[string]kafka.Topic
 	extents map[kafka.TopicPartition]kafka.Extent
 	absent  []kafka.TopicPartition // those that Missing is about
+	// unlisted is the part of Missing that is about whole topics, of which no partition is known.
+	unlisted error
 }
 
 // timeRange is timestamps from one up to, and not including, another. A nil end is open.
@@ -88,9 +90,12 @@ func (b Bounds) withHeld() []kafka.Range {
 	return ranges
 }
 
-// readOptions ties a read to the topic that the bounds were looked up in.
+// readOptions ties a read to the topics that the bounds were looked up in.
 func (b Bounds) readOptions(options kafka.ReadOptions) kafka.ReadOptions {
-	options.TopicIDs = map[string]string{b.topic.Name: b.topic.ID}
+	options.TopicIDs = make(map[string]string, len(b.topics))
+	for name, topic := range b.topics {
+		options.TopicIDs[name] = topic.ID
+	}
 	return options
 }
 
@@ -109,6 +114,9 @@ func (b *Bounds) lose(which kafka.TopicPartition, failures error) error {
 }
 
 func (b *Bounds) concerns(err error, which kafka.TopicPartition) bool {
+	if left, ok := errors.AsType[*TopicError](err); ok {
+		return left.Topic == which.Topic
+	}
 	if offline, ok := errors.AsType[*kafka.OfflineError](err); ok {
 		return offline.Partition == which
 	}
@@ -116,7 +124,7 @@ func (b *Bounds) concerns(err error, which kafka.TopicPartition) bool {
 		return refused.Resource == "partition "+which.String()
 	}
 	failed, ok := errors.AsType[*kafka.BrokerError](err)
-	return ok && failed.Broker.ID == b.topic.Partitions[which.Partition].Leader
+	return ok && failed.Broker.ID == b.topics[which.Topic].Partitions[which.Partition].Leader
 }
 
 // boundary is a place between records in each partition: the offset of the one after it.

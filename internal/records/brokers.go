@@ -2,12 +2,12 @@ package records
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"maps"
 	"slices"
-	"sync"
 	"time"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/coverage"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
@@ -15,36 +15,36 @@ import (
 
 type brokers struct {
 	client *kafka.Client
-	topic  string
+	topics []string // in order, each once
 	only   []int32
 }
 
 // Brokers is a topic as its leaders serve it, or only some of its partitions.
 func Brokers(client *kafka.Client, topic string, only ...int32) Source {
-	return brokers{client, topic, slices.Clone(only)}
+	return Topics(client, []string{topic}, only...)
 }
 
-func (s brokers) partitions(ctx context.Context) (chosen []kafka.Partition, topic kafka.Topic, err error) {
-	topic, err = s.client.Topic(ctx, s.topic)
-	if err == nil {
-		chosen, err = cluster.ChoosePartitions(topic, s.only...)
-	}
-	return chosen, topic, err
+// Topics is several topics as one source, for a [Scan]: they share each request to a broker, the memory and the
+// coverage. One that is missing or denied is named in [Bounds.Missing], and the others are read.
+func Topics(client *kafka.Client, names []string, only ...int32) Source {
+	return brokers{client, slices.Compact(slices.Sorted(slices.Values(names))), slices.Clone(only)}
 }
 
 func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
-	partitions, topic, err := s.partitions(ctx)
+	listed, err := s.list(ctx)
 	if err != nil {
 		return Bounds{}, err
 	}
-	bounds := Bounds{Partitions: len(topic.Partitions), at: time.Now(), topic: topic}
-	bounds.extents, err = s.client.Extents(ctx, partitions)
+	bounds := Bounds{at: time.Now(), topics: listed.topics, unlisted: listed.failures}
+	bounds.extents, err = s.client.Extents(ctx, listed.partitions)
 	if len(bounds.extents) == 0 && (IsPermanent(err) || ctx.Err() != nil) {
 		return Bounds{}, err
 	}
-	minISR := sync.OnceValue(func() int { return coverage.MinISR(ctx, s.client, topic) })
-	var lost []error
-	for _, p := range partitions {
+	minISRs := map[string]int{}
+	lost := []error{listed.failures}
+	for _, p := range listed.partitions {
+		topic := listed.topics[p.Topic]
+		bounds.Partitions = max(bounds.Partitions, len(topic.Partitions))
 		extent, known := bounds.extents[p.TopicPartition]
 		if !known {
 			lost = append(lost, bounds.lose(p.TopicPartition, err))
@@ -56,7 +56,10 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 		}
 		bounds.Ranges = append(bounds.Ranges, readable)
 		if readable.To < extent.End {
-			bounds.Held = append(bounds.Held, coverage.HeldBack(p, extent, uncommitted, minISR())...)
+			if _, asked := minISRs[p.Topic]; !asked {
+				minISRs[p.Topic] = coverage.MinISR(ctx, s.client, topic)
+			}
+			bounds.Held = append(bounds.Held, coverage.HeldBack(p, extent, uncommitted, minISRs[p.Topic])...)
 		}
 	}
 	bounds.Missing = kafka.Partial(lost...)
@@ -66,16 +69,40 @@ func (s brokers) Bounds(ctx context.Context, uncommitted bool) (Bounds, error) {
 	return bounds, nil
 }
 
+// checkUnchanged asks once about all of several topics, and looks closer only at those that have changed in some way.
 func (s brokers) checkUnchanged(ctx context.Context, bounds Bounds) error {
-	return s.client.CheckExtents(ctx, bounds.topic, bounds.extents)
+	var now kafka.Topology
+	if len(bounds.topics) > 1 {
+		var err error
+		now, err = s.client.Topics(ctx, s.topics...)
+		if err != nil {
+			return fmt.Errorf("cannot tell whether the topics are still those that were read: %w", err)
+		}
+	}
+	var failures []error
+	for _, name := range slices.Sorted(maps.Keys(bounds.topics)) {
+		if topic, found := now.Topic(name); !found || !sameEpochs(bounds.topics[name], topic) {
+			failures = append(failures, s.client.CheckExtents(ctx, bounds.topics[name], bounds.extents))
+		}
+	}
+	return kafka.Partial(failures...)
+}
+
+func sameEpochs(before, now kafka.Topic) bool {
+	return before.ID == now.ID &&
+		slices.EqualFunc(before.Partitions, now.Partitions, func(a, b kafka.Partition) bool { return a.LeaderEpoch == b.LeaderEpoch })
 }
 
 func (s brokers) offsetsAt(ctx context.Context, t time.Time) (kafka.Offsets, error) {
-	partitions, _, err := s.partitions(ctx)
+	listed, err := s.list(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.client.OffsetsAt(ctx, partitions, t)
+	offsets, err := s.client.OffsetsAt(ctx, listed.partitions, t)
+	if listed.failures != nil {
+		err = kafka.Partial(err, listed.failures)
+	}
+	return offsets, err
 }
 
 func (s brokers) read(ctx context.Context, request readRequest) iter.Seq2[*Record, error] {

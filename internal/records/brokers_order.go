@@ -16,8 +16,11 @@ const maxClockSkew = time.Minute
 // prove nothing, since no record shows whether they were in force when it was written.
 // Whatever fails here costs only time: the partition is then read to its end.
 func (s brokers) allNewerFrom(ctx context.Context, t time.Time) kafka.Offsets {
-	configs, _ := s.client.TopicConfigs(ctx, []string{s.topic}, "message.timestamp.type")
-	if !slices.ContainsFunc(configs[s.topic], func(setting kafka.Setting) bool { return setting.Value == "LogAppendTime" }) {
+	configs, _ := s.client.TopicConfigs(ctx, s.topics, "message.timestamp.type")
+	s.topics = slices.DeleteFunc(slices.Clone(s.topics), func(name string) bool {
+		return !slices.ContainsFunc(configs[name], func(setting kafka.Setting) bool { return setting.Value == "LogAppendTime" })
+	})
+	if len(s.topics) == 0 {
 		return nil
 	}
 	offsets, _ := s.offsetsAt(ctx, t.Add(maxClockSkew))

@@ -83,7 +83,7 @@ func (f *follower) run(parent context.Context) Tail {
 		defer time.AfterFunc(retryAfter, stop).Stop()
 	}
 	f.passed = boundary{}
-	scan := Scan{Source: f.Source, Options: f.options(), Bounds: Bounds{topic: f.tail.Bounds.topic, absent: f.tail.Bounds.absent}}
+	scan := Scan{Source: f.Source, Options: f.options(), Bounds: Bounds{topics: f.tail.Bounds.topics, absent: f.tail.Bounds.absent}}
 	scan.Options.Follow = true
 	for which, next := range f.tail.high {
 		scan.Bounds.Ranges = append(scan.Bounds.Ranges, kafka.Range{TopicPartition: which, From: next})

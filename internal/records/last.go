@@ -97,7 +97,7 @@ func (s *Scan) giveNewest(ctx context.Context, ranges []kafka.Range, set *newest
 		}
 		return nil
 	}
-	firsts := map[int32]int64{}
+	firsts := boundary{}
 	for _, e := range set.entries {
 		if first, found := firsts[e.partition]; !found || e.offset < first {
 			firsts[e.partition] = e.offset
@@ -105,7 +105,7 @@ func (s *Scan) giveNewest(ctx context.Context, ranges []kafka.Range, set *newest
 	}
 	var again []kafka.Range
 	for _, r := range ranges {
-		if first, found := firsts[r.Partition]; found {
+		if first, found := firsts[r.TopicPartition]; found {
 			again = append(again, kafka.Range{TopicPartition: r.TopicPartition, From: first, To: r.To})
 		}
 	}
@@ -143,14 +143,14 @@ type newest struct {
 
 type entry struct {
 	timestamp, offset int64
-	partition         int32
+	partition         kafka.TopicPartition
 	record            *Record
 }
 
-func entryOf(r *Record) entry { return entry{r.Timestamp, r.Offset, r.Batch.Partition, r} }
+func entryOf(r *Record) entry { return entry{r.Timestamp, r.Offset, r.Batch.TopicPartition, r} }
 
 func (e entry) compare(other entry) int {
-	return cmp.Or(cmp.Compare(e.timestamp, other.timestamp), cmp.Compare(e.partition, other.partition), cmp.Compare(e.offset, other.offset))
+	return cmp.Or(cmp.Compare(e.timestamp, other.timestamp), e.partition.Compare(other.partition), cmp.Compare(e.offset, other.offset))
 }
 
 func (n *newest) admits(e entry) bool { return n.floor == nil || e.compare(*n.floor) >= 0 }
@@ -197,7 +197,7 @@ func (n *newest) settle() {
 
 // merged returns the records in the order that a [Pager] gives them: by the highest timestamp so far in their partition.
 func (n *newest) merged() []*Record {
-	byPartition := map[int32][]entry{}
+	byPartition := map[kafka.TopicPartition][]entry{}
 	for _, e := range n.entries {
 		byPartition[e.partition] = append(byPartition[e.partition], e)
 	}

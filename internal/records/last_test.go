@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kwhere/kafka"
 )
 
 type entrySink struct{ entries []entry }
@@ -15,7 +17,7 @@ type entrySink struct{ entries []entry }
 func (s *entrySink) Flush() error { return nil }
 
 func (s *entrySink) Add(r *Record) error {
-	s.entries = append(s.entries, entry{timestamp: r.Timestamp, offset: r.Offset, partition: r.Batch.Partition})
+	s.entries = append(s.entries, entry{timestamp: r.Timestamp, offset: r.Offset, partition: r.Batch.TopicPartition})
 	return nil
 }
 
@@ -33,7 +35,7 @@ func TestLastIsTheNewestOfEachPartitionsLast(t *testing.T) {
 					r.Timestamp = time.UnixMilli(epoch + random.Int64N(records))
 				}
 				own := &written[r.Partition]
-				*own = append(*own, entry{timestamp: r.Timestamp.UnixMilli(), offset: int64(len(*own)), partition: r.Partition})
+				*own = append(*own, entry{timestamp: r.Timestamp.UnixMilli(), offset: int64(len(*own)), partition: kafka.TopicPartition{Topic: r.Topic, Partition: r.Partition}})
 			})
 			bounds, err := tp.Source.Bounds(t.Context(), false)
 			must(t, err)

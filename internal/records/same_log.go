@@ -11,7 +11,7 @@ import (
 // checkSameLogs fails if a window's offsets have come to name other records since it had the bounds before.
 // Paging on would then join two logs, and skip the start of the new one.
 func (b Browser) checkSameLogs(ctx context.Context, w Window, before Bounds) error {
-	if w.Bounds.topic.ID != before.topic.ID {
+	if !w.Bounds.sameTopics(before) {
 		return fmt.Errorf("%w since these records were read: seek or go to the newest to see the new one", kafka.ErrRecreated)
 	}
 	newest := map[kafka.TopicPartition]*Row{}
@@ -49,7 +49,7 @@ func (b Bounds) sameLeader(before Bounds, which kafka.TopicPartition) bool {
 	if !hadExtent {
 		return false
 	}
-	now, then := b.topic.Partitions[which.Partition], before.topic.Partitions[which.Partition]
+	now, then := b.topics[which.Topic].Partitions[which.Partition], before.topics[which.Topic].Partitions[which.Partition]
 	return now.Leader == then.Leader && now.LeaderEpoch == then.LeaderEpoch
 }
 

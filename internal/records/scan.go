@@ -135,11 +135,11 @@ func (s *Scan) work(ctx context.Context, ranges []kafka.Range, options kafka.Rea
 // phases orders the ranges by how likely they are to hold what is wanted: the partitions
 // that the key hashes to, then the others, then the offsets past the end of a time range.
 func (s *Scan) phases() [][]kafka.Range {
-	hashed := map[int32]bool{}
-	for _, kind := range partitioner.Hashing() {
-		if choice, ok := kind.ByKey(s.Key, s.Bounds.Partitions); ok {
-			hashed[choice.Partition] = true
-		}
+	hashed := func(which kafka.TopicPartition) bool {
+		return s.Key != nil && slices.ContainsFunc(partitioner.Hashing(), func(kind partitioner.Kind) bool {
+			choice, ok := kind.ByKey(s.Key, s.Bounds.partitionsOf(which.Topic))
+			return ok && choice.Partition == which.Partition
+		})
 	}
 	var first, rest, outOfOrder []kafka.Range
 	for _, r := range s.Bounds.Ranges {
@@ -149,7 +149,7 @@ func (s *Scan) phases() [][]kafka.Range {
 		}
 		switch {
 		case r.From >= r.To:
-		case hashed[r.Partition]:
+		case hashed(r.TopicPartition):
 			first = append(first, r)
 		default:
 			rest = append(rest, r)

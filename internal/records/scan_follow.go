@@ -38,6 +38,7 @@ func (s *Scan) follow(ctx context.Context, newSink func() Sink, stop context.Can
 			})
 		})
 	}
+	s.Coverage.Fail(s.Bounds.unlisted) // nobody waits for these
 	options := s.Options
 	options.Memory, options.NewPartitions = scanMemory, true
 	s.work(ctx, append(endless(s.Bounds.Ranges), s.Bounds.notNew()...), options, newSink(), stop)
@@ -58,8 +59,10 @@ func (s *Scan) awaitMissing(ctx context.Context, start func([]kafka.Range)) {
 			return
 		}
 		now, err := s.Source.Bounds(ctx, s.Options.Uncommitted)
-		now.Ranges = slices.DeleteFunc(now.Ranges, func(r kafka.Range) bool { return !slices.Contains(absent, r.TopicPartition) })
-		if err != nil || now.topic.ID != s.Bounds.topic.ID || len(now.Ranges) == 0 {
+		now.Ranges = slices.DeleteFunc(now.Ranges, func(r kafka.Range) bool {
+			return !slices.Contains(absent, r.TopicPartition) || !now.sameTopic(s.Bounds, r.Topic)
+		})
+		if err != nil || len(now.Ranges) == 0 {
 			continue
 		}
 		// those left out are asked for again

@@ -29,7 +29,7 @@ func (s *Scan) awaitHeld(ctx context.Context) (released []kafka.Range) {
 			return nil
 		}
 		// If a lookup fails, what the last one said still stands.
-		if now, err := s.Source.Bounds(ctx, s.Options.Uncommitted); err == nil && now.topic.ID == s.Bounds.topic.ID {
+		if now, err := s.Source.Bounds(ctx, s.Options.Uncommitted); err == nil && now.sameTopics(s.Bounds) {
 			held = now.stillHeld(held, wanted)
 		}
 		if time.Since(s.Bounds.at) >= heldWait {

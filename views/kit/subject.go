@@ -80,3 +80,20 @@ type Log struct {
 	Absent []error
 	Offset int64
 }
+
+// Search is a text to look for in every topic, such as the id, field or header under the cursor. It is matched as a
+// whole word in keys, values and headers, since other topics have the same id under other names.
+type Search struct {
+	// Text is the bare value: a JSON string without its quotes, a number as written, a key or a header's value.
+	Text string
+	// From is the record that has the text.
+	From Record
+}
+
+// Records is a set of records that the user has picked: those marked, or all hits of a search.
+type Records struct {
+	// Records are in the order shown.
+	Records []Record
+	// Partial says why these are not all that the user may take them for, or is empty.
+	Partial string
+}
