@@ -35,7 +35,8 @@ func TestLastIsTheNewestOfEachPartitionsLast(t *testing.T) {
 					r.Timestamp = time.UnixMilli(epoch + random.Int64N(records))
 				}
 				own := &written[r.Partition]
-				*own = append(*own, entry{timestamp: r.Timestamp.UnixMilli(), offset: int64(len(*own)), partition: kafka.TopicPartition{Topic: r.Topic, Partition: r.Partition}})
+				which := kafka.TopicPartition{Topic: "t", Partition: r.Partition}
+				*own = append(*own, entry{timestamp: r.Timestamp.UnixMilli(), offset: int64(len(*own)), partition: which})
 			})
 			bounds, err := tp.Source.Bounds(t.Context(), false)
 			must(t, err)
