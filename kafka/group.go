@@ -57,6 +57,8 @@ type Member struct {
 	InstanceID string
 	ClientID   string
 	Host       string
+	// WorkerURL is where a Kafka Connect worker serves its REST API. It is empty for any other member.
+	WorkerURL string
 	// Topics is the subscription.
 	Topics []string
 	// Assigned and Target are sorted. Target is what the coordinator is moving

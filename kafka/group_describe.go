@@ -100,6 +100,8 @@ func (c *Client) describeClassicGroups(ctx context.Context, coordinator int32, g
 			if g.ReadsPartitions() {
 				member.Topics = decodeSubscription(m.ProtocolMetadata)
 				member.Assigned, member.Err = decodeAssignment(m.MemberAssignment)
+			} else if g.Protocol == "connect" {
+				member.WorkerURL = decodeWorkerURL(m.ProtocolMetadata)
 			}
 			g.Members = append(g.Members, member)
 		}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kbin"
+
 	"kwhere/internal/consumerproto"
 )
 
@@ -32,6 +34,13 @@ func decodeAssignment(data []byte) (partitions []TopicPartition, err error) {
 		partitions = appendPartitions(partitions, topic.Name, topic.Partitions)
 	}
 	return sortedPartitions(partitions), nil
+}
+
+// decodeWorkerURL reads a Connect worker's metadata, which starts with an int16 version and the URL as a string.
+func decodeWorkerURL(data []byte) string {
+	in := kbin.Reader{Src: data}
+	in.Int16()
+	return in.String()
 }
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)

@@ -155,6 +155,7 @@ func (x *Explorer) Leave(quit func()) { x.session.Leave(quit) }
 
 // Destinations implements [ui.App].
 func (x *Explorer) Destinations() (actions []ui.Action) {
+	actions = x.session.NamedLinks()
 	themeNames := themes.Names(x.session.Settings.ThemeDir)
 	if s := x.session; s.Live != nil {
 		topics, groups := s.Live.State.Latest().Value.Topics, s.Live.Readers.Latest().Value.Groups

@@ -47,6 +47,26 @@ func OfferUnless[S Subject](refuses func(S) error, action ui.Action, run func(*S
 // Opens is what [Session.Show] does with a subject of type S.
 func Opens[S Subject](run func(*Session, S)) Link { return Offer(ui.Action{}, run) }
 
+// Named is a link with no key, for a rarely used screen. The : prompt finds it by its label.
+func Named(label, help string, run func(*Session)) Link {
+	return Offer(ui.Action{Label: label, Help: help}, func(s *Session, _ prompt) { run(s) })
+}
+
+// prompt is the subject of the named links.
+type prompt struct{}
+
+// NamedLinks returns the actions of the links that [Named] made.
+func (s *Session) NamedLinks() (actions []ui.Action) {
+	for _, l := range s.offered {
+		if l.accepts(prompt{}) {
+			action := l.action
+			action.Unavailable, action.Run = l.needs(s), func() { l.run(s, prompt{}) }
+			actions = append(actions, action)
+		}
+	}
+	return actions
+}
+
 // Embeds makes the screen that [Session.Embed] returns for a subject of type S.
 func Embeds[S Subject](screen func(*Session, S) ui.Screen) Link {
 	l := linkFor[S]()

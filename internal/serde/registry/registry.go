@@ -4,45 +4,18 @@ package registry
 
 import (
 	"cmp"
-	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
-	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
+
+	"kwhere/internal/httpapi"
 )
 
 // Config says how to reach a registry.
-type Config struct {
-	// URL is http[s]://[user:password@]host[:port][/path], or several with commas, tried in turn.
-	URL string
-	// Username and Password serve where the URL has none.
-	Username, Password string
-	// LoginAdvice, if set, follows a refusal of those.
-	LoginAdvice string
-	TLS         *tls.Config
-	// Dial, if set, makes every connection, and no proxy is used.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// Timeout bounds each request. The default is 5 s.
-	Timeout time.Duration
-}
-
-// Format prints the URLs without their users and passwords, whatever the verb.
-func (c Config) Format(f fmt.State, _ rune) {
-	var names []string
-	for _, text := range splitURLs(c.URL) {
-		if u, err := parseURL(text); err == nil {
-			u.User = nil
-			names = append(names, u.String())
-		}
-	}
-	fmt.Fprint(f, strings.Join(names, ","))
-}
+type Config = httpapi.Config
 
 // A Client is safe for concurrent use.
 type Client struct {
@@ -62,64 +35,21 @@ var (
 
 // New checks the configuration. It makes no connection yet.
 func New(cfg Config) (*Client, error) {
-	var urls, names []string
-	for _, text := range splitURLs(cfg.URL) {
-		u, err := parseURL(text)
-		if err != nil {
-			return nil, err
-		}
-		user := u.User
-		if user == nil && cfg.Username != "" {
-			user = url.UserPassword(cfg.Username, cfg.Password)
-		}
-		u.User = nil
-		names = append(names, u.String())
-		u.User = user
-		urls = append(urls, u.String())
+	servers, err := cfg.Servers()
+	if err != nil {
+		return nil, fmt.Errorf("the registry's %w", err)
 	}
-	transport := &http.Transport{TLSClientConfig: cfg.TLS.Clone(), DialContext: cfg.Dial, IdleConnTimeout: 30 * time.Second}
-	if cfg.Dial == nil {
-		transport.Proxy = http.ProxyFromEnvironment
+	var urls []string
+	for _, server := range servers {
+		urls = append(urls, server.String())
 	}
-	client := &http.Client{Transport: transport, Timeout: cmp.Or(cfg.Timeout, 5*time.Second), CheckRedirect: sameHost}
-	c := &Client{name: strings.Join(names, ","), http: client, loginAdvice: cfg.LoginAdvice}
-	var err error
+	client := cfg.Client()
+	c := &Client{name: fmt.Sprint(cfg), http: client, loginAdvice: cfg.LoginAdvice}
 	c.api, err = sr.NewClient(sr.URLs(urls...), sr.HTTPClient(client), sr.UserAgent("kwhere"))
 	if own := apicurioURLs(urls); own != nil && err == nil {
 		c.apicurio, err = sr.NewClient(sr.URLs(own...), sr.HTTPClient(client), sr.UserAgent("kwhere"), sr.PreReq(acceptAnything))
 	}
 	return c, err
-}
-
-// splitURLs splits only before a scheme, since a password may hold a comma.
-func splitURLs(list string) []string {
-	var urls []string
-	for i, part := range strings.Split(list, ",") {
-		if i == 0 || strings.Contains(part, "://") {
-			urls = append(urls, part)
-		} else {
-			urls[len(urls)-1] += "," + part
-		}
-	}
-	return urls
-}
-
-func parseURL(text string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(text))
-	// An @ after the host means that a password with / ? or # was cut in two.
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
-		strings.Contains(u.Host, ",") || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-		return nil, errors.New("the registry's URL is not valid: write http[s]://[user:password@]host[:port], " +
-			"with / ? # and % in a password as %2F %3F %23 and %25")
-	}
-	return u, nil
-}
-
-func sameHost(next *http.Request, via []*http.Request) error {
-	if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > 5 {
-		return fmt.Errorf("it redirects to %s://%s: give that URL if it is right", next.URL.Scheme, next.URL.Host)
-	}
-	return nil
 }
 
 // Close closes idle connections. The client can still be used.

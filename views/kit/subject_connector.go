@@ -1,0 +1,4 @@
+package kit
+
+// Connector is a connector of Kafka Connect.
+type Connector struct{ Name string }
