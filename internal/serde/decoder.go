@@ -6,6 +6,7 @@ import (
 
 	"kwhere/internal/serde/avroschema"
 	"kwhere/internal/serde/inflate"
+	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/serde/protoschema"
 	"kwhere/internal/serde/registry"
 	"kwhere/kafka/record"
@@ -83,12 +84,32 @@ func (d *Decoder) Registry() *registry.Client {
 
 // Key decodes a record's key. It never fails: see Decoded.Err.
 func (d *Decoder) Key(ctx context.Context, topic string, r *record.Record) Decoded {
-	return d.decode(ctx, &d.key, topic, keyRole, r)
+	return d.decode(ctx, &d.key, topic, keyRole, r, nil)
 }
 
 // Value decodes a record's value.
 func (d *Decoder) Value(ctx context.Context, topic string, r *record.Record) Decoded {
-	return d.decode(ctx, &d.value, topic, valueRole, r)
+	return d.decode(ctx, &d.value, topic, valueRole, r, nil)
+}
+
+// PartOfKey is Key for a reader of only some parts. If it is JSON, the others may be left out, so it is not to be shown.
+func (d *Decoder) PartOfKey(ctx context.Context, topic string, r *record.Record, only *jsontext.Selection) Decoded {
+	return d.decode(ctx, &d.key, topic, keyRole, r, only)
+}
+
+// PartOfValue is PartOfKey for a value.
+func (d *Decoder) PartOfValue(ctx context.Context, topic string, r *record.Record, only *jsontext.Selection) Decoded {
+	return d.decode(ctx, &d.value, topic, valueRole, r, only)
+}
+
+// KeyIsPlain is a very cheap test. When it is true and the key is a JSON object or array, Key returns just that.
+func (d *Decoder) KeyIsPlain(topic string, r *record.Record) bool {
+	return d.key.format.typ == "" && !d.MayConvertKey(topic, r)
+}
+
+// ValueIsPlain is KeyIsPlain for a value.
+func (d *Decoder) ValueIsPlain(topic string, r *record.Record) bool {
+	return d.value.format.typ == "" && !d.MayConvertValue(topic, r)
 }
 
 // MayConvertKey is a very cheap test. When it is false, Key would neither
@@ -127,10 +148,13 @@ func (s *side) mayConvert(topic string, headers []record.Header, data []byte) bo
 	return s.format.typ != String
 }
 
-func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, r *record.Record) (out Decoded) {
+func (d *Decoder) decode(ctx context.Context, s *side, topic string, of role, r *record.Record, only *jsontext.Selection) (out Decoded) {
 	data := of.data(r)
+	if s.format.window != "" { // the selection is of what the window wraps around the data
+		only = nil
+	}
 	read := func(data []byte) Decoded {
-		return d.read(ctx, s, part{topic, of, data, frameOf(of, r.Headers, data, s.format.needsRegistry())})
+		return d.read(ctx, s, part{topic, of, data, frameOf(of, r.Headers, data, s.format.needsRegistry()), only})
 	}
 	switch {
 	case data == nil:

@@ -70,7 +70,7 @@ func seemsJSON(data []byte) bool {
 
 func isDocument(data []byte) bool {
 	start := bytes.TrimLeft(data, " \t\r\n")
-	return len(start) > 0 && (start[0] == '{' || start[0] == '[') && json.Valid(data) && utf8.Valid(data)
+	return len(start) > 0 && (start[0] == '{' || start[0] == '[') && jsontext.Valid(data)
 }
 
 // isText allows a few control characters: logs have colours, and FIX has separators.

@@ -8,6 +8,7 @@ import (
 
 	"kwhere/internal/serde/avroschema"
 	"kwhere/internal/serde/inflate"
+	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/serde/protoschema"
 	"kwhere/internal/serde/registry"
 )
@@ -18,6 +19,7 @@ type part struct {
 	role  role
 	data  []byte
 	frame frame
+	only  *jsontext.Selection // nil for everything
 }
 
 // fromRegistry decodes with the schema that the frame names.
@@ -85,7 +87,7 @@ func (c codec) readFramed(p part) (out Decoded, err error) {
 		c = codec{schema: &schema{language: registry.JSONSchema}}
 	}
 	c.bareBytes = f.framing == confluent && c.avro != nil && c.avro.IsBytes()
-	out, err = c.read(p.data, payload)
+	out, err = c.read(p.data, payload, p.only)
 	if f.zlib || f.json {
 		out.codec = codec{} // it could not be encoded again as it was
 	} else {
@@ -99,7 +101,7 @@ func (c codec) readFramed(p part) (out Decoded, err error) {
 func (d *Decoder) fromFile(ctx context.Context, s *side, p part) Decoded {
 	var bare Decoded
 	if !p.frame.inHeader {
-		bare = s.file.readBare(p.data)
+		bare = s.file.readBare(p.data, p.only)
 	}
 	if p.frame.framing == unframed {
 		return bare
@@ -145,11 +147,11 @@ func (s *side) readUnchecked(p part) Decoded {
 	return out
 }
 
-func (c codec) readBare(data []byte) Decoded {
+func (c codec) readBare(data []byte, only *jsontext.Selection) Decoded {
 	if c.noMessage != nil && c.message == nil {
 		return failed(data, c.noMessage)
 	}
-	out, err := c.read(data, data)
+	out, err := c.read(data, data, only)
 	if err != nil && (!out.Converted || suggestsOtherSchema(err)) {
 		return failed(data, fmt.Errorf("does not fit the %s schema: %w", c.language, err))
 	}

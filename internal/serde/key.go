@@ -45,7 +45,7 @@ func (d *Decoder) KeyBeforeWindow(key []byte) []byte {
 func (d *Decoder) InnerKey(ctx context.Context, topic string, key []byte) Decoded {
 	s := d.key
 	s.format = s.format.withoutWindow()
-	out := d.decode(ctx, &s, topic, keyRole, &record.Record{Key: key})
+	out := d.decode(ctx, &s, topic, keyRole, &record.Record{Key: key}, nil)
 	out.Converted = out.isComplete()
 	return out
 }

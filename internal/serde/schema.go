@@ -51,14 +51,14 @@ func (s *schema) codec(message string) (c codec, err error) {
 
 // read decodes payload, which is data or what follows its frame.
 // A result can be Converted and have an error, if Java would tolerate that error.
-func (c codec) read(data, payload []byte) (out Decoded, err error) {
+func (c codec) read(data, payload []byte, only *jsontext.Selection) (out Decoded, err error) {
 	out = Decoded{Kind: JSON, Raw: data, Format: string(c.language), codec: c}
 	switch c.language {
 	case registry.Avro:
 		if c.bareBytes {
 			payload = append(binary.AppendVarint(nil, int64(len(payload))), payload...)
 		}
-		out.Data, err = c.avro.Decode(payload)
+		out.Data, err = c.avro.DecodePart(payload, only)
 	case registry.Protobuf:
 		var message protoschema.Decoded
 		message, err = c.message.Decode(payload)

@@ -43,6 +43,7 @@ func (s *Schema) Decode(data []byte) ([]byte, error) {
 type decoder struct {
 	in, out           []byte
 	depth, emptyItems int
+	skippedNothing    int   // records that took no bytes; no limit on the output stops a schema that nests many
 	warning           error // the first problem that did not stop the decoding
 }
 
@@ -183,13 +184,15 @@ func (d *decoder) string() error {
 	return err
 }
 
-func (d *decoder) bytes(n *node) (err error) {
-	var b []byte
+func (d *decoder) rawBytes(n *node) ([]byte, error) {
 	if n.kind == "fixed" {
-		b, err = d.take(int64(n.size))
-	} else {
-		b, err = d.sized()
+		return d.take(int64(n.size))
 	}
+	return d.sized()
+}
+
+func (d *decoder) bytes(n *node) error {
+	b, err := d.rawBytes(n)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"kwhere/internal/serde"
 )
@@ -38,24 +39,29 @@ func (p *pattern) doubtOf(a *serde.Ambiguity) error {
 	return nil
 }
 
-// These match an expression that looks into a key or a value, or at its decoded form.
-var (
-	opensKey   = regexp.MustCompile(`\.key(_decoded|\??[.[])`)
-	opensValue = regexp.MustCompile(`\.value(_decoded|\??[.[])`)
-)
+// isOpenedBy reports whether an expression looks into the key or the value, or at its decoded form.
+func (s *side) isOpenedBy(expr string) bool {
+	if s.selection == nil {
+		return false
+	}
+	// The selection does not follow every construct, such as a function that the expression defines.
+	return len(s.selection.Members) > 0 || slices.ContainsFunc([]string{"_decoded", ".", "[", "?.", "?["}, func(after string) bool {
+		return strings.Contains(expr, "."+s.name+after)
+	})
+}
 
-// doubtOfJQ is for an input that did not match. The name is "key" or "value".
-func (f *Filter) doubtOfJQ(ctx context.Context, input map[string]any, name string, a *serde.Ambiguity, opens bool) error {
+// doubt is for a record that did not match.
+func (t trial) doubt(ctx context.Context, s *side, a *serde.Ambiguity, opened bool) error {
 	if a == nil {
 		return nil
 	}
-	if a.Framed && opens && !f.ruledOut(ctx, input, reads{name == "key", name == "value"}) {
+	if a.Framed && opened && !t.ruledOut(ctx, reads{s.name == "key", s.name == "value"}) {
 		return a.Err()
 	}
-	other := maps.Clone(input)
 	matchesAs := func(d serde.Decoded) bool {
-		setDecoded(other, name, d)
-		matched, _ := runJQ(ctx, f.where, other) // a failure on a mere guess means nothing
+		other := trial{t.Expression, maps.Clone(t.object), t.size}
+		s.set(other.object, &d)
+		matched, _ := other.passes(ctx, t.code) // a failure on a mere guess means nothing
 		return matched
 	}
 	for _, reading := range a.Readings() {

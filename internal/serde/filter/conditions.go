@@ -22,7 +22,7 @@ func conditionsOf(query *gojq.Query) []condition {
 		if inner := conditionsOf(side); inner != nil {
 			conditions = append(conditions, inner...)
 		} else if code, err := gojq.Compile(side); err == nil {
-			conditions = append(conditions, condition{code, readsOf(side.String())})
+			conditions = append(conditions, condition{code, needsOf(side, false).reads()})
 		}
 	}
 	return conditions
@@ -30,12 +30,12 @@ func conditionsOf(query *gojq.Query) []condition {
 
 // ruledOut reports that a record fails a condition which reads nothing undecoded. Then it is no match,
 // whatever the rest holds: .key.group == "a" and .value.offset is false for another group's unreadable value.
-func (f *Filter) ruledOut(ctx context.Context, input map[string]any, undecoded reads) bool {
-	for _, c := range f.conditions {
+func (t trial) ruledOut(ctx context.Context, undecoded reads) bool {
+	for _, c := range t.conditions {
 		if c.reads.key && undecoded.key || c.reads.value && undecoded.value {
 			continue
 		}
-		if matched, err := runJQ(ctx, c.code, input); !matched && err == nil {
+		if matched, err := t.passes(ctx, c.code); !matched && err == nil {
 			return true
 		}
 	}

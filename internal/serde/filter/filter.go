@@ -1,11 +1,9 @@
-// Package filter picks records by exact key, regular expression or jq expression.
+// Package filter picks records by exact key, regular expression or jq expression, and evaluates jq on them.
 package filter
 
 import (
 	"context"
 	"sync"
-
-	"github.com/itchyny/gojq"
 
 	"kwhere/internal/serde"
 	"kwhere/kafka/record"
@@ -36,13 +34,10 @@ type Origin struct {
 
 // A Filter is safe for concurrent use. The nil Filter matches every record.
 type Filter struct {
-	key        *keyQuery
-	grep       *pattern
-	where      *gojq.Code
-	reads      reads
-	opens      reads // whose fields the expression asks for
-	conditions []condition
-	decoder    *serde.Decoder
+	key     *keyQuery
+	grep    *pattern
+	where   *Expression
+	decoder *serde.Decoder
 
 	mu     sync.Mutex
 	doubts Doubts
@@ -64,7 +59,8 @@ func New(q Query, decoder *serde.Decoder) (f *Filter, err error) {
 		}
 	}
 	if q.Where != "" {
-		if err := f.compileJQ(q.Where); err != nil {
+		f.where, err = compileJQ(q.Where, f.decoder, false)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +82,7 @@ func (f *Filter) Match(ctx context.Context, at Origin, r *record.Record) bool {
 		matched, undecoded = f.matchPattern(ctx, at.Topic, r)
 	}
 	if matched && f.where != nil {
-		matched, undecoded, failure = f.matchJQ(ctx, at, r)
+		matched, undecoded, failure = f.where.match(ctx, at, r)
 	}
 	if !matched && (undecoded != nil || failure != nil) && ctx.Err() == nil {
 		f.doubt(at, r, undecoded, failure)

@@ -5,16 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"unicode/utf8"
 )
 
 // Check says why src is not one JSON value, with the line and column.
 func Check(src []byte) error {
+	if Valid(src) {
+		return nil
+	}
 	if !utf8.Valid(src) {
 		return errors.New("not valid JSON: not valid UTF-8")
-	}
-	if json.Valid(src) {
-		return nil
 	}
 	err := json.Unmarshal(src, new(json.RawMessage))
 	syntax, ok := errors.AsType[*json.SyntaxError](err)
@@ -87,34 +88,20 @@ func (v Value) Text() string {
 // Native turns JSON that passed Check into maps, slices, strings, booleans and
 // json.Numbers, as encoding/json does but without checking it twice more.
 func Native(src []byte) any {
-	v, _ := native(src, next(src, 0))
+	v, _ := everything.Native(src, math.MaxInt)
 	return v
 }
 
-func native(src []byte, t Token) (v any, end int) {
-	switch text := src[t.Start:t.End]; {
-	case t.Kind == String:
-		return unquote(text), t.End
-	case t.Kind == Number:
-		return json.Number(text), t.End
-	case t.Kind == Bool:
-		return text[0] == 't', t.End
-	case text[0] == '[':
-		items := []any{}
-		for t = next(src, t.End); src[t.Start] != ']'; t = nextItem(src, end) {
-			v, end = native(src, t)
-			items = append(items, v)
-		}
-		return items, t.End
-	case text[0] == '{':
-		members := map[string]any{}
-		for t = next(src, t.End); src[t.Start] != '}'; t = nextItem(src, end) {
-			v, end = native(src, next(src, next(src, t.End).End))
-			members[unquote(src[t.Start:t.End])] = v
-		}
-		return members, t.End
+func scalar(text []byte) any {
+	switch text[0] {
+	case '"':
+		return unquote(text)
+	case 't', 'f':
+		return text[0] == 't'
+	case 'n':
+		return nil
 	}
-	return nil, t.End
+	return json.Number(text)
 }
 
 // nextItem is next, but passes over a comma.
