@@ -32,7 +32,7 @@ func (l loader) Load(address string) (any, error) {
 	return jsonschema.UnmarshalJSON(bytes.NewReader(text))
 }
 
-func fileValidator(path string) (func([]byte) error, error) {
+func fileValidator(path string) (*validator, error) {
 	return compileValidator(path, func(address string) ([]byte, error) {
 		if u, err := url.Parse(address); err != nil || u.Scheme != "file" || u.Host != "" {
 			return nil, errors.New("remote references are never fetched; save it beside the schema and refer to the file")
@@ -46,9 +46,9 @@ func fileValidator(path string) (func([]byte) error, error) {
 }
 
 // registeredValidator compiles on first use, since reading a record needs no validator.
-func registeredValidator(found registry.Schema) func([]byte) error {
+func registeredValidator(found registry.Schema) func() (*validator, error) {
 	const root = "registry://schemas/" + registeredName
-	compile := sync.OnceValues(func() (func([]byte) error, error) {
+	return sync.OnceValues(func() (*validator, error) {
 		return compileValidator(root, func(address string) ([]byte, error) {
 			if address == root {
 				return []byte(found.Text), nil
@@ -56,13 +56,6 @@ func registeredValidator(found registry.Schema) func([]byte) error {
 			return findReference(found.References, address)
 		})
 	})
-	return func(input []byte) error {
-		validate, err := compile()
-		if err != nil {
-			return err
-		}
-		return validate(input)
-	}
 }
 
 // findReference takes the longest name that ends the address: a reference is
@@ -81,28 +74,36 @@ func findReference(references []registry.Reference, address string) ([]byte, err
 	return []byte(best.Text), nil
 }
 
-func compileValidator(address string, load loader) (func([]byte) error, error) {
+// A validator is a compiled JSON Schema.
+type validator struct {
+	root     *jsonschema.Schema
+	patterns *patterns
+}
+
+func compileValidator(address string, load loader) (*validator, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft7) // as in Confluent's serializer
 	compiler.UseLoader(load)
-	var patterns patterns
+	patterns := new(patterns)
 	compiler.UseRegexpEngine(patterns.compile)
 	compiled, err := compiler.Compile(address)
 	if err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
 	}
-	return func(input []byte) error {
-		if err := jsontext.Check(input); err != nil {
-			return err
-		}
-		err := patterns.validate(func() error { return compiled.Validate(jsontext.Native(input)) })
-		if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-			found := violations(invalid)
-			slices.Sort(found)
-			return errors.New(strings.Join(found[:min(len(found), 5)], "; "))
-		}
+	return &validator{compiled, patterns}, nil
+}
+
+func (v *validator) validate(input []byte) error {
+	if err := jsontext.Check(input); err != nil {
 		return err
-	}, nil
+	}
+	err := v.patterns.validate(func() error { return v.root.Validate(jsontext.Native(input)) })
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		found := violations(invalid)
+		slices.Sort(found)
+		return errors.New(strings.Join(found[:min(len(found), 5)], "; "))
+	}
+	return err
 }
 
 func violations(e *jsonschema.ValidationError) []string {

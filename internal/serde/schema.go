@@ -24,9 +24,9 @@ type schema struct {
 	subject  string
 	warning  string // why it may not be the one that was meant
 
-	avro     *avroschema.Schema
-	proto    *protoschema.File
-	validate func(input []byte) error
+	avro      *avroschema.Schema
+	proto     *protoschema.File
+	validator func() (*validator, error)
 }
 
 // A codec is a schema narrowed to one type of message.
@@ -91,7 +91,11 @@ func (c codec) encode(input []byte) ([]byte, error) {
 	case registry.Protobuf:
 		return c.message.Encode(input)
 	default:
-		return slices.Clone(input), c.validate(input)
+		v, err := c.validator()
+		if err != nil {
+			return nil, err
+		}
+		return slices.Clone(input), v.validate(input)
 	}
 }
 
@@ -118,7 +122,7 @@ func compileRegistered(ctx context.Context, name string, found registry.Schema) 
 			return "", fs.ErrNotExist
 		})
 	default:
-		s.validate = registeredValidator(found)
+		s.validator = registeredValidator(found)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -143,7 +147,9 @@ func loadFile(ctx context.Context, f Format) (c codec, err error) {
 	case registry.Protobuf:
 		s.proto, err = loadProtobuf(ctx, path)
 	default:
-		s.validate, err = fileValidator(path)
+		var compiled *validator
+		compiled, err = fileValidator(path)
+		s.validator = func() (*validator, error) { return compiled, nil }
 	}
 	if err == nil {
 		c, err = s.codec(f.message)
