@@ -22,7 +22,8 @@ func TestASkeletonShowsEveryFieldAndFitsItsSchema(t *testing.T) {
 			`{"order_id":0,"lines":[{"sku":""}],"card":"","tags":{"key":false},"at":"1970-01-01T00:00:00Z","any":null,"raw":[""]}`},
 		{"jsonschema", "j.json", `{"type":"object","required":["n"],"definitions":{"s":{"enum":["new","paid"]}},"properties":{
 			"n":{"type":"integer","minimum":1},"state":{"$ref":"#/definitions/s"},"parent":{"$ref":"#"},
-			"at":{"type":["null","string"],"format":"date-time"},"lines":{"type":"array","items":{"properties":{"ok":{"type":"boolean"}}}}}}`,
+			"at":{"type":["null","string"],"format":"date-time"},
+			"lines":{"type":"array","items":{"properties":{"ok":{"type":"boolean"}}}}}}`,
 			`{"n":1,"at":"1970-01-01T00:00:00Z","lines":[{"ok":false}],"state":"new"}`},
 	} {
 		path := filepath.Join(t.TempDir(), c.file)

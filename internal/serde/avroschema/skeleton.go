@@ -21,19 +21,19 @@ func (s *Schema) Skeleton() ([]byte, error) {
 }
 
 type skeleton struct {
-	open    []*node // the records that are being written
+	open    []string // the names of the records that are being written
 	types   int
 	endless bool
 }
 
 // skips reports whether a branch or an element had better be left out.
 func (k *skeleton) skips(n *node) bool {
-	return slices.Contains(k.open, n) || k.types > maxSkeletonTypes
+	return slices.Contains(k.open, n.name) || k.types > maxSkeletonTypes
 }
 
 func (k *skeleton) append(out []byte, n *node) []byte {
 	k.types++
-	k.endless = k.endless || slices.Contains(k.open, n) || k.types > 10*maxSkeletonTypes || n.size > 1<<16
+	k.endless = k.endless || slices.Contains(k.open, n.name) || k.types > 10*maxSkeletonTypes || n.size > 1<<16
 	if k.endless {
 		return out
 	}
@@ -79,7 +79,7 @@ func (k *skeleton) appendUnion(out []byte, n *node) []byte {
 
 // appendRecord passes over a default that is null or an empty collection, which would hide the field's shape.
 func (k *skeleton) appendRecord(out []byte, n *node) []byte {
-	k.open = append(k.open, n)
+	k.open = append(k.open, n.name)
 	for _, f := range n.fields {
 		withDefault, err := f.encodeDefault(out)
 		if err != nil || len(f.defaultValue.Items) == 0 && slices.Contains([]string{"null", "array", "object"}, f.defaultValue.Type()) {
