@@ -35,7 +35,7 @@ func (fx *fixtures) consume(ctx context.Context) ([]result, error) {
 			return result{}, err
 		}
 		ours, theirs, err := fx.alternate(ctx, consume.discarding(), kcat.discarding())
-		return faster("`consume --raw`", ours, "kcat", theirs, 2).under(ours.memory, 150e6), err
+		return faster("`consume --raw`", ours, "kcat", theirs, 3).under(ours.memory, streamingMemory), err
 	})
 }
 
