@@ -31,6 +31,7 @@ func (fx *fixtures) across(ctx context.Context, delay time.Duration, try func(fl
 func inRoundTrips(work string, ours usage, counts slowlink.Counts, most int) result {
 	return result{
 		work: fmt.Sprintf("%s, at %s a round trip", work, seconds(farAway)), ours: ours.String(),
-		outcome: fmt.Sprintf("%d round trips", counts.RoundTrips), target: fmt.Sprintf("%d round trips", most), met: counts.RoundTrips <= most,
+		outcome: fmt.Sprintf("%d round trips", counts.RoundTrips), target: fmt.Sprintf("%d round trips", most),
+		met: counts.RoundTrips <= most,
 	}
 }
