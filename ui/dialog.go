@@ -34,7 +34,11 @@ type Field struct {
 	// Hint shows below the form while the field has the focus.
 	Hint    string
 	Options []string
+	// History, if set, names the history that a submitted text goes into, and that the up key recalls. A secret has none.
+	History string
 	Input
+
+	recall *recall
 }
 
 // NewField returns a field with a starting value.
@@ -62,7 +66,14 @@ func (f *Field) render(width int, focused bool) Text {
 }
 
 // Ask opens a dialog, in place of any other.
-func (s *Shell) Ask(dialog *Dialog) { s.dialog = dialog }
+func (s *Shell) Ask(dialog *Dialog) {
+	s.dialog = dialog
+	for _, field := range dialog.Fields {
+		if field.History != "" && !field.Secret {
+			field.recall = s.newRecall(field.History)
+		}
+	}
+}
 
 // Dismiss closes a dialog, and reports whether it was still open.
 func (s *Shell) Dismiss(dialog *Dialog) bool {
@@ -99,17 +110,43 @@ func (d *Dialog) press(s *Shell, key Key) {
 	}
 }
 
+func (d *Dialog) submit(s *Shell) {
+	s.dialog = nil
+	d.err = d.Submit()
+	if d.err != nil {
+		s.dialog = d
+		return
+	}
+	for _, field := range d.Fields {
+		if !field.Secret {
+			s.remember(field.History, field.Value())
+		}
+	}
+}
+
+// recallActions take the arrows from moving between the fields, which tab still does.
+func (d *Dialog) recallActions() (actions []Action) {
+	input := d.typing()
+	if input == nil {
+		return nil
+	}
+	past := d.Fields[d.focus].recall
+	if past == nil || len(past.entries) == 0 {
+		return nil
+	}
+	actions = []Action{{Keys: []string{"up"}, Label: "history", Run: func() { past.step(input, 1) }}}
+	if past.active(input) {
+		actions = append(actions, Action{Keys: []string{"down"}, Run: func() { past.step(input, -1) }, Quiet: true})
+	}
+	return actions
+}
+
 func (d *Dialog) actions(s *Shell) []Action {
 	var actions []Action
 	if d.Submit != nil {
-		actions = append(actions, Action{Keys: []string{"enter"}, Label: cmp.Or(d.Verb, "ok"), Run: func() {
-			s.dialog = nil
-			d.err = d.Submit()
-			if d.err != nil {
-				s.dialog = d
-			}
-		}})
+		actions = append(actions, Action{Keys: []string{"enter"}, Label: cmp.Or(d.Verb, "ok"), Run: func() { d.submit(s) }})
 	}
+	actions = append(actions, d.recallActions()...)
 	for _, choice := range d.Choices {
 		run := choice.Run
 		choice.Run = func() { s.dialog = nil; run() }

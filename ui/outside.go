@@ -21,16 +21,20 @@ import (
 // Copy puts text on the clipboard, both through the terminal, which works over
 // SSH, and through the system's own tool, which works where the terminal refuses.
 func (s *Shell) Copy(text string) {
+	what := human.Bytes(len(text))
+	if Plain(text).Width() <= 60 {
+		what = text
+	}
+	s.copyAs(text, what)
+}
+
+func (s *Shell) copyAs(text, what string) {
 	_, _ = io.WriteString(s.terminal, ansi.SetSystemClipboard(text)) // neither way can tell whether it worked
 	s.pending = append(s.pending, func() tea.Msg {
 		_ = clipboard.WriteAll(text)
 		return nil
 	})
-	if copied := Plain(text); copied.Width() <= 60 {
-		s.Notify(Cat(Dim("copied "), copied))
-	} else {
-		s.Notify(Dim("copied " + human.Bytes(len(text))))
-	}
+	s.Notify(Cat(Dim("copied "), Plain(what)))
 }
 
 // Edit opens text in $VISUAL or $EDITOR, in a file with that suffix, and hands on what was saved.

@@ -19,12 +19,15 @@ type Prompt struct {
 	Submit func(text string) error
 	// Move, if set, gets the up and down keys as -1 and 1.
 	Move func(step int)
+	// History, if set, names the history that a submitted text goes into. The up key recalls it, unless Move needs that key.
+	History string
 }
 
 type prompt struct {
 	Prompt
-	input Input
-	err   error
+	input  Input
+	recall *recall
+	err    error
 
 	// The ":" prompt also lists what matches.
 	matches []*Action
@@ -33,7 +36,7 @@ type prompt struct {
 
 // Prompt opens a prompt.
 func (s *Shell) Prompt(p Prompt) {
-	s.prompt = &prompt{Prompt: p, input: Input{Placeholder: p.Placeholder}}
+	s.prompt = &prompt{Prompt: p, input: Input{Placeholder: p.Placeholder}, recall: s.newRecall(p.History)}
 	input := &s.prompt.input
 	input.Set(p.Text)
 	if p.Change != nil {
@@ -53,10 +56,16 @@ func (p *prompt) press(s *Shell, key Key) {
 		s.prompt = nil
 		if p.Submit != nil {
 			p.err = p.Submit(p.input.Value())
-			if p.err != nil {
-				s.prompt = p
-			}
 		}
+		if p.err != nil {
+			s.prompt = p
+		} else {
+			s.remember(p.History, p.input.Value())
+		}
+	case key.Type == tea.KeyUp && p.recalls():
+		p.recall.step(&p.input, 1)
+	case key.Type == tea.KeyDown && p.recall.active(&p.input):
+		p.recall.step(&p.input, -1)
 	case p.Move != nil && (key.Type == tea.KeyUp || key.Type == tea.KeyShiftTab):
 		p.Move(-1)
 	case p.Move != nil && (key.Type == tea.KeyDown || key.Type == tea.KeyTab):
@@ -66,9 +75,17 @@ func (p *prompt) press(s *Shell, key Key) {
 	}
 }
 
+// recalls reports that the up key goes back in the history.
+func (p *prompt) recalls() bool {
+	return len(p.recall.entries) > 0 && p.chosen == 0 && (p.Move == nil || p.input.Value() == "" || p.recall.active(&p.input))
+}
+
 func (p *prompt) render(width int) Text {
-	label := Accent(p.Label + " ")
-	return Spread(width, Cat(label, p.input.Render(width-label.Width(), true)), Hint("esc", "cancel"))
+	label, hints := Accent(p.Label+" "), Hint("esc", "cancel")
+	if p.recalls() {
+		hints = Join(Space(2), Hint("up", "history"), hints)
+	}
+	return Spread(width, Cat(label, p.input.Render(width-label.Width(), true)), hints)
 }
 
 func (p *prompt) choiceLines(width, height int) []Text {
@@ -80,13 +97,21 @@ func (p *prompt) choiceLines(width, height int) []Text {
 	}
 	height = min(height-1, len(p.matches))
 	first := max(p.chosen-height+1, 0)
-	lines := []Text{Rule(width, nil, nil)}
-	for i, action := range p.matches[first : first+height] {
+	inView, labelWidth := p.matches[first:first+height], width-18
+	labels := make([]string, len(inView))
+	for i, action := range inView {
+		labels[i] = Plain(action.Label).String()
+	}
+	names, lines := NewNames(labels...), []Text{Rule(width, nil, nil)}
+	if chosen := Strong(p.matches[p.chosen].Label); chosen.Width() > labelWidth {
+		lines = slices.Concat(lines, chosen.Wrap(width), lines)
+	}
+	for i, action := range inView {
 		var key Text
 		if len(action.Keys) > 0 {
 			key = Accent(KeyName(action.Keys[0]))
 		}
-		label := Plain(action.Label).Abridge(width - 18)
+		label := names.Abridge(Plain(action.Label), labelWidth)
 		line := Cat(key.Fit(7), label.Fit(max(label.Width()+2, 22)), Dim(action.Help))
 		lines = append(lines, Row(width, line, first+i == p.chosen))
 	}
@@ -100,6 +125,8 @@ func Row(width int, line Text, selected bool) Text {
 	}
 	return Cat(Space(2), line).Clip(width)
 }
+
+const commandHistory = "go to"
 
 // openCommands offers every action and destination by name.
 func (s *Shell) openCommands() {
@@ -130,11 +157,13 @@ func (s *Shell) openCommands() {
 			case len(p.matches) == 0:
 				s.Notify(Warning("nothing is called " + text + ": ? lists the actions"))
 			default:
+				// The label, since the letters that were typed may match something else tomorrow.
+				s.remember(commandHistory, p.matches[p.chosen].Label)
 				s.run(*p.matches[p.chosen])
 			}
 			return nil
 		},
 	})
 	p = s.prompt
-	p.matches = all
+	p.matches, p.recall = all, s.newRecall(commandHistory)
 }

@@ -9,15 +9,19 @@ import (
 // Column is one column of a table.
 type Column[R any] struct {
 	Title string
-	// Cell is called only for the rows in view.
+	// Cell is called for the rows in view, for the names of a short list, and for an export.
 	Cell func(R) Text
+	// Export, if set, is what is copied and saved in place of a cell that leaves something out.
+	Export func(R) string
+	// OnlyExported keeps the column off the screen. It needs no Cell.
+	OnlyExported bool
 	// Compare, if set, lets the user sort by the column.
 	Compare func(a, b R) int
 	// Numeric aligns right, and sorts the largest first.
 	Numeric bool
 	// Shrink is the width down to which it may be clipped on a narrow screen; 0 for never.
 	Shrink int
-	// Names has it abridged rather than clipped; see [Text.Abridge].
+	// Names has it abridged rather than clipped; see [Names.Abridge]. The selected row's is then also shown in full.
 	Names bool
 	// Optional columns are dropped, the highest number first, when shrinking is not enough.
 	Optional int
@@ -42,8 +46,19 @@ type Table[R any] struct {
 	Words func(R) string
 	// Problem, if set, lets the user see only the rows that have one.
 	Problem func(R) bool
-	// Copy is what y copies; the ID by default.
+	// Akin, if set, picks the row for the cursor while none has the ID that it was on.
+	Akin func(row R, id string) bool
+	// Copy, if set, is what y copies in place of the row, for a row that is one thing such as a path.
 	Copy func(R) string
+	// Name, if set, is what Y copies.
+	Name func(R) string
+	// Command, if set, returns the arguments of the kwhere command that prints the table, without those that name the
+	// cluster. Put "--" before names, which may start with a dash.
+	Command func() []string
+	// Caveats, if set, say what the rows lack. An export repeats them.
+	Caveats func(width int) []Text
+	// NamedBelow says that the screen itself shows the selected row's names in full.
+	NamedBelow bool
 	// Continues, if set, reports that a row is about the same thing as the one above.
 	Continues func(above, row R) bool
 	// Empty is shown when there are no rows at all.
@@ -157,7 +172,11 @@ func (t *Table[R]) follow() {
 	case t.followed == "":
 		t.followed = t.ID(row)
 	default:
-		if i := slices.IndexFunc(t.shown, func(i int) bool { return t.ID(t.all[i]) == t.followed }); i >= 0 {
+		i := slices.IndexFunc(t.shown, func(i int) bool { return t.ID(t.all[i]) == t.followed })
+		if i < 0 && t.Akin != nil {
+			i = slices.IndexFunc(t.shown, func(i int) bool { return t.Akin(t.all[i], t.followed) })
+		}
+		if i >= 0 {
 			t.cursor = i
 		}
 	}
@@ -233,10 +252,8 @@ func (t *Table[R]) Actions(shell *Shell) []Action {
 			},
 			Action{Keys: []string{"~"}, Label: "reverse", Help: "reverse the sort", Run: t.reverse, Quiet: true})
 	}
-	actions = append(actions,
-		Action{Keys: []string{" "}, Label: "mark", Help: "mark or unmark the row", Run: t.toggleMark, Quiet: true},
-		Action{Keys: []string{"y"}, Label: "copy", Run: func() { t.copy(shell) }, Quiet: true})
-	return append(actions, Movement(t.height-1, t.move)...)
+	actions = append(actions, Action{Keys: []string{" "}, Label: "mark", Help: "mark or unmark the row", Run: t.toggleMark, Quiet: true})
+	return slices.Concat(actions, t.exportActions(shell), Movement(t.height-1, t.move))
 }
 
 func (t *Table[R]) askFilter(shell *Shell) {
@@ -244,14 +261,7 @@ func (t *Table[R]) askFilter(shell *Shell) {
 		t.filter = text
 		t.restart()
 	}
-	shell.Prompt(Prompt{Label: "/", Text: t.filter, Change: set, Cancel: func() { set("") }, Move: t.move})
-}
-
-func (t *Table[R]) copy(shell *Shell) {
-	switch row, ok := t.Selected(); {
-	case ok && t.Copy != nil:
-		shell.Copy(t.Copy(row))
-	case ok:
-		shell.Copy(t.ID(row))
-	}
+	shell.Prompt(Prompt{
+		Label: "/", Text: t.filter, History: "filter " + t.Columns[0].Title, Change: set, Cancel: func() { set("") }, Move: t.move,
+	})
 }

@@ -30,26 +30,36 @@ func (t *Table[R]) Render(width, height int) []Text {
 	if width != t.width { // everything moves anyway, so the columns may narrow again
 		t.width, t.widths = width, nil
 	}
-	footer := t.footer(width)
-	t.height = max(t.height-len(footer), 0)
+	facts := t.facts()
+	if facts != nil {
+		t.height = max(t.height-1, 0)
+	}
+	top, centering := t.top, t.centering
 	rows := t.InView()
 	cells := t.cellsOf(rows)
 	widths := t.fit(width - cursorWidth)
+	nameLines := t.linesForNames(width, height, widths, facts)
+	if nameLines > 0 { // only the widths tell how many rows there is room for
+		t.height, t.top, t.centering = max(t.height-nameLines, 0), top, centering
+		rows = t.InView()
+		cells = t.cellsOf(rows)
+	}
+	names := t.namesOf(rows, widths)
 
-	lines := []Text{Row(width, t.join(t.titles(), widths), false)}
+	lines := []Text{Row(width, t.join(t.titles(), widths, make([]Names, len(widths))), false)}
 	for i, row := range rows {
 		selected := t.top+i == t.cursor && !t.Blurred
-		line := Row(width, t.join(cells[i], widths), selected)
+		line := Row(width, t.join(cells[i], widths, names), selected)
 		if len(t.marks) > 0 && t.marks[t.ID(row)] {
 			line = withMark(line, selected)
 		}
 		lines = append(lines, line)
 	}
-	return append(lines, footer...)
+	return append(lines, t.footer(width, nameLines, widths, facts)...)
 }
 
-// footer says what is not on screen, so that nobody takes a part for the whole.
-func (t *Table[R]) footer(width int) []Text {
+// facts say what is not on screen, so that nobody takes a part for the whole.
+func (t *Table[R]) facts() Text {
 	var facts []Text
 	if t.filter != "" {
 		facts = append(facts, Accent("/"+t.filter))
@@ -66,10 +76,7 @@ func (t *Table[R]) footer(width int) []Text {
 	if len(t.shown)+min(len(facts), 1) > t.height && !t.Blurred {
 		facts = append(facts, Dim("row "+human.Count(t.cursor+1)+" of "+human.Count(len(t.shown))))
 	}
-	if len(facts) == 0 {
-		return nil
-	}
-	return []Text{Row(width, Facts(facts...), false)}
+	return Facts(facts...)
 }
 
 func (t *Table[R]) titles() []Text {
@@ -98,7 +105,7 @@ func (t *Table[R]) cellsOf(rows []R) [][]Text {
 		cells[i] = make([]Text, len(t.Columns))
 		continued := i > 0 && t.Continues != nil && t.Continues(rows[i-1], row)
 		for j, column := range t.Columns {
-			if continued && column.Once {
+			if continued && column.Once || column.OnlyExported {
 				continue
 			}
 			cell := column.Cell(row)
@@ -127,7 +134,7 @@ func (t *Table[R]) fit(room int) []int {
 	widths, minWidths := make([]int, len(t.Columns)), make([]int, len(t.Columns))
 	for i, title := range t.titles() {
 		column := t.Columns[i]
-		if t.widths[column.Title] > 0 || column.Optional == 0 {
+		if t.widths[column.Title] > 0 || column.Optional == 0 && !column.OnlyExported {
 			widths[i] = max(t.widths[column.Title], title.Width())
 		}
 		minWidths[i] = widths[i]
@@ -181,11 +188,11 @@ func totalWidth(widths []int) int {
 	return total
 }
 
-func (t *Table[R]) join(cells []Text, widths []int) Text {
+func (t *Table[R]) join(cells []Text, widths []int, names []Names) Text {
 	fitted := make([]Text, len(cells))
 	for i, cell := range cells {
 		if t.Columns[i].Names {
-			cell = cell.Abridge(widths[i])
+			cell = names[i].Abridge(cell, widths[i])
 		}
 		if t.Columns[i].Numeric {
 			fitted[i] = cell.Right(widths[i])

@@ -142,43 +142,9 @@ func (t Text) Clip(width int) Text {
 	return Cat(t.Slice(0, width-1), Dim("…"))
 }
 
-// Abridge fits the text to a width by cutting the middle out of its longest
-// words. It is for names, which differ at their ends: a partition, a pod, "-dlq".
-func (t Text) Abridge(width int) (abridged Text) {
-	const minWordWidth = 13
-	excess := t.Width() - width
-	if excess <= 0 {
-		return t
-	}
-	var lengths []int
-	for word := range strings.SplitSeq(t.String(), " ") {
-		lengths = append(lengths, ansi.StringWidth(word))
-	}
-	limit, floor := slices.Max(lengths), min(minWordWidth, max(width-2, 5))
-	for ; excess > 0 && limit > floor; limit-- {
-		for _, length := range lengths {
-			if length >= limit {
-				excess--
-			}
-		}
-	}
-	from, at := 0, 0
-	for _, length := range lengths {
-		if length > limit {
-			// A wide character that is cut in two shows as a space.
-			cut, resume := at+(limit-1)/2, at+length-limit/2
-			if strings.HasSuffix(t.Slice(at, cut).String(), " ") {
-				cut--
-			}
-			if strings.HasPrefix(t.Slice(resume, at+length).String(), " ") {
-				resume++
-			}
-			abridged, from = Cat(abridged, t.Slice(from, cut), Dim("…")), resume
-		}
-		at += length + 1
-	}
-	return Cat(abridged, t.Slice(from, at)).Clip(width)
-}
+// Abridge fits the text to a width by cutting the middle out of its longest words. It is for a name that
+// stands alone; one among others goes through [Names.Abridge].
+func (t Text) Abridge(width int) Text { return Names{}.Abridge(t, width) }
 
 // Fit clips or pads the text to a width.
 func (t Text) Fit(width int) Text { return Cat(t.Clip(width), Space(width-t.Width())) }

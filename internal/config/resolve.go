@@ -108,7 +108,7 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 	if !r.tunnel.Direct() {
 		r.Kafka.Dial, r.ZooKeeper.Dial, r.Registry.Dial = r.tunnel.Dial, r.tunnel.Dial, r.tunnel.Dial
 	}
-	r.location = locate(r.values, r.tunnel)
+	r.location, r.commandLine = locate(r.values, r.tunnel), newCommandLine(flags, named)
 	if named.ReadOnly {
 		r.readOnlyEntry = named.Name
 	}

@@ -77,6 +77,7 @@ type Settings struct {
 	Notes []string
 
 	location      location
+	commandLine   commandLine
 	readOnlyEntry string // the named cluster's name, if it has read_only
 	readOnlyCause *atomic.Pointer[string]
 }

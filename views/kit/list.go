@@ -51,11 +51,24 @@ func (l *List[Row]) Actions() (actions []ui.Action) {
 	if l.Offers != nil {
 		actions = l.Offers(l.Table.Selected())
 	}
+	if l.Table.Caveats == nil {
+		l.Table.Caveats = l.Watches.Notices
+	}
 	actions = append(actions, l.Table.Actions(l.Shell)...)
 	if l.OffersLast != nil {
 		actions = append(actions, l.OffersLast(l.Table.Selected())...)
 	}
 	return actions
+}
+
+// Notices says what is wrong with each of the snapshots that has a value.
+func (all Watches) Notices(width int) (lines []ui.Text) {
+	for _, w := range all {
+		if w.Loaded() {
+			lines = append(lines, w.Notice(width)...)
+		}
+	}
+	return lines
 }
 
 // Render implements [ui.Screen].

@@ -40,7 +40,7 @@ func Missing(err error) ui.Text {
 	case err != nil:
 		return ui.Dim("?")
 	}
-	return ui.Dim("·")
+	return ui.Dim(ui.Unread)
 }
 
 // AgeNotice says how old some figures are.

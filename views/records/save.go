@@ -7,13 +7,14 @@ import (
 	"io/fs"
 
 	"kwhere/internal/records"
+	"kwhere/internal/text/textfile"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
 
 func askToSave(s *kit.Session, r *records.Row) {
 	s.Shell.Prompt(ui.Prompt{Label: "save as", Text: r.FileName(), Submit: func(typed string) error {
-		path, err := records.SavePath(typed)
+		path, err := textfile.TypedPath(typed)
 		if err == nil {
 			save(s, r, path, false)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kwhere/internal/text/human"
+	"kwhere/internal/text/safetext"
 )
 
 // column is one field of a row, as a table or CSV shows it.
@@ -46,7 +47,7 @@ func (c column) cell(row reflect.Value, f Format) string {
 	value := reflect.Indirect(row.FieldByIndex(c.field))
 	switch {
 	case f == CSV:
-		return csvText(plainText(value))
+		return safetext.Cell(plainText(value))
 	case !value.IsValid():
 		return "-"
 	case c.unit == "time":

@@ -4,6 +4,8 @@ import (
 	"os"
 	"syscall"
 	"testing"
+
+	"kwhere/internal/text/safetext"
 )
 
 func TestAClosedPipeIsKnownOnEverySystem(t *testing.T) {
@@ -22,7 +24,7 @@ func TestCSVCellsAreNeverFormulas(t *testing.T) {
 	for text, want := range map[string]string{
 		"=1+1": "'=1+1", "@cmd": "'@cmd", "-x": "'-x", "+a": "'+a", "\t=1": "'\t=1", "-12": "-12", "a=b": "a=b", "": "",
 	} {
-		if got := csvText(text); got != want {
+		if got := safetext.Cell(text); got != want {
 			t.Errorf("%q gave %q", text, got)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"reflect"
-	"strconv"
 	"strings"
 )
 
@@ -120,17 +119,6 @@ func PrintAll[Row any](out io.Writer, f Format, rows []Row) error {
 		}
 	}
 	return p.Flush()
-}
-
-// csvText keeps a spreadsheet from running a cell as a formula.
-func csvText(text string) string {
-	if text == "" || !strings.ContainsAny(text[:1], "=+-@\t\r") {
-		return text
-	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		return text
-	}
-	return "'" + text
 }
 
 // lineBuffer buffers whole lines, for the printers that cannot afford the reflection of [Printer].

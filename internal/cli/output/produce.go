@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kwhere/internal/records/recordjson"
+	"kwhere/internal/text/safetext"
 	"kwhere/kafka/producer"
 )
 
@@ -75,7 +76,7 @@ func appendResultError(out []byte, f Format, err error) []byte {
 	case f == CSV && err == nil:
 		return append(out, ',')
 	case f == CSV:
-		return fmt.Appendf(out, `,"%s"`, strings.ReplaceAll(csvText(err.Error()), `"`, `""`))
+		return fmt.Appendf(out, `,"%s"`, strings.ReplaceAll(safetext.Cell(err.Error()), `"`, `""`))
 	case err == nil:
 		return append(out, `,"error":null}`...)
 	}

@@ -1,4 +1,4 @@
-package records
+package textfile
 
 import (
 	"errors"
@@ -8,12 +8,12 @@ import (
 	"testing"
 )
 
-func TestARecordSavedOverAFileIsForItsOwnerAlone(t *testing.T) {
+func TestWhatIsSavedOverAFileIsForItsOwnerAlone(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no such modes")
 	}
 	path := filepath.Join(t.TempDir(), "record.json")
-	err := errors.Join(os.WriteFile(path, []byte("a longer text"), 0o600), os.Chmod(path, 0o644), writePrivately(path, []byte("new"), true))
+	err := errors.Join(os.WriteFile(path, []byte("a longer text"), 0o600), os.Chmod(path, 0o644), WritePrivately(path, []byte("new"), true))
 	info, statErr := os.Stat(path)
 	if err != nil || statErr != nil {
 		t.Fatal(err, statErr)

@@ -1,0 +1,111 @@
+package ui
+
+import (
+	"slices"
+
+	"kwhere/themes"
+)
+
+// isCut reports a column of names that is too narrow for some of them.
+func (t *Table[R]) isCut(column int, widths []int) bool {
+	return t.Columns[column].Names && widths[column] > 0 && widths[column] < t.widths[t.Columns[column].Title]
+}
+
+// namesOf returns the names of each column that is cut. In a short list those are all, so that scrolling changes none.
+func (t *Table[R]) namesOf(inView []R, widths []int) []Names {
+	rows := t.all
+	if len(rows) > maxNames {
+		rows = inView
+	}
+	names := make([]Names, len(t.Columns))
+	for i, column := range t.Columns {
+		if !t.isCut(i, widths) {
+			continue
+		}
+		texts := make([]string, len(rows))
+		for j, row := range rows {
+			texts[j] = column.Cell(row).String()
+		}
+		names[i] = NewNames(texts...)
+	}
+	return names
+}
+
+// linesForNames is the room that the selected row's names need beside the footer's facts. It is the same for every row,
+// so that the table stands still.
+func (t *Table[R]) linesForNames(width, height int, widths []int, facts Text) int {
+	widest := 0
+	for i, column := range t.Columns {
+		if t.isCut(i, widths) {
+			widest = max(widest, t.widths[column.Title])
+			break
+		}
+	}
+	switch {
+	case widest == 0 || t.NamedBelow || t.Blurred:
+		return 0
+	case facts != nil && widest+facts.Width()+2*ruleMargin <= width:
+		return 0
+	}
+	lines := min(1+(widest+ruleMargin-1)/width, max(height/4, 1))
+	if len(t.shown) <= t.height { // a screen that gave the table just enough room keeps all of its rows
+		return min(lines, t.height-len(t.shown))
+	}
+	return lines
+}
+
+// ruleMargin is what a [Rule] adds to its title or its remark.
+const ruleMargin = 4
+
+// footer has the facts, and in full those names of the selected row that are cut, in as many more lines.
+func (t *Table[R]) footer(width, more int, widths []int, facts Text) (lines []Text) {
+	names := t.cutNames(widths)
+	switch {
+	case names == nil:
+	case facts != nil && more == 0 && names[0].Width()+facts.Width()+2*ruleMargin <= width:
+		return []Text{Rule(width, firstThatFit(names, width-facts.Width()-2*ruleMargin), facts)}
+	case more > 0 && names[0].Width()+ruleMargin <= width:
+		lines = []Text{Rule(width, firstThatFit(names, width-ruleMargin), nil)}
+	case more > 0:
+		lines = names[0].Wrap(width)
+		if len(lines) > more {
+			lines = append(lines[:more-1], Cat(lines[more-1:]...).Abridge(width))
+		}
+	}
+	if facts != nil {
+		lines = slices.Insert(lines, 0, Row(width, facts, false))
+	}
+	return lines
+}
+
+// cutNames has the titles of their columns before all but the row's own name.
+func (t *Table[R]) cutNames(widths []int) (names []Text) {
+	row, ok := t.Selected()
+	if !ok || t.NamedBelow || t.Blurred {
+		return nil
+	}
+	own := slices.IndexFunc(t.Columns, func(c Column[R]) bool { return c.Names })
+	for i, column := range t.Columns {
+		if !t.isCut(i, widths) {
+			continue
+		}
+		switch cell := column.Cell(row); {
+		case cell.Width() <= widths[i]:
+		case i == own:
+			names = append(names, cell.As(themes.Strong))
+		default:
+			names = append(names, Cat(Dim(column.Title+" "), cell.As(themes.Plain)))
+		}
+	}
+	return names
+}
+
+func firstThatFit(names []Text, width int) Text {
+	line := names[0]
+	for _, name := range names[1:] {
+		if longer := Facts(line, name); longer.Width() <= width {
+			line = longer
+		}
+	}
+	return line
+}
