@@ -96,7 +96,7 @@ func (t *Table[R]) askToExport(shell *Shell) {
 	})
 	if commander, ok := shell.app.(Commander); ok && t.Command != nil {
 		line, note := commander.CommandLine(t.Command())
-		dialog.Body = append(dialog.Body, nil, Dim("This prints it afresh, in full, and with -o csv or -o json in exact figures:"), Strong(line))
+		dialog.Body = append(dialog.Body, nil, Dim("The command reads it afresh; -o csv gives exact figures:"), Strong(line))
 		if note != "" {
 			dialog.Body = append(dialog.Body, Warning(note))
 		}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func newCommandLine(flags Flags, named configfile.Cluster) (line commandLine) {
 	if named.Name != "" {
 		named = configfile.Cluster{} // -c brings all of it
 	}
-	line.add("-F", cmp.Or(properties, configfile.Locate(named.Properties, configfile.Dir())))
+	line.addPath("-F", cmp.Or(properties, configfile.Locate(named.Properties, configfile.Dir())))
 	line.addAddress("-b", cmp.Or(flags.Brokers, named.Brokers))
 	line.addAddress("-z", cmp.Or(flags.ZooKeeper, named.ZooKeeper))
 	line.add("--listener", cmp.Or(flags.Listener, named.Listener))
@@ -45,7 +46,7 @@ func newCommandLine(flags Flags, named configfile.Cluster) (line commandLine) {
 		line.add("--rewrite", rule)
 	}
 	for _, dir := range logDirs(flags, named) {
-		line.add("--log-dir", dir)
+		line.addPath("--log-dir", dir)
 	}
 	for _, setting := range named.Settings {
 		line.addSetting(setting.Name, setting.Value.Text, setting.Value.IsElsewhere())
@@ -62,6 +63,14 @@ func (l *commandLine) add(flag, value string) {
 	if value != "" {
 		l.flags = append(l.flags, flag, value)
 	}
+}
+
+// addPath makes a path hold in any folder.
+func (l *commandLine) addPath(flag, path string) {
+	if absolute, err := filepath.Abs(path); err == nil && path != "" {
+		path = absolute
+	}
+	l.add(flag, path)
 }
 
 // addAddress leaves out a URL with a login or a query.
