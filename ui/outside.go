@@ -79,5 +79,9 @@ func editorCommand(path string) *exec.Cmd {
 		return exec.Command(words[0], append(words[1:], path)...)
 	}
 	// As for git, the variable is a shell command, such as "code --wait".
-	return exec.Command("/bin/sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", path)
+	command := exec.Command("/bin/sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", path)
+	if readsStandardInput() {
+		command.Stdin = os.Stdin // the program's input is a pasteReader, which the editor would get as a pipe
+	}
+	return command
 }

@@ -42,8 +42,8 @@ func Run(ctx context.Context, settings config.Settings, theme *themes.Theme, ter
 	}
 	x.tour.on = true
 	defer rescue.Start(terminal)()
-	_, err = tea.NewProgram(x.shell,
-		tea.WithContext(ctx), tea.WithOutput(terminal), tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond)).Run()
+	_, err = tea.NewProgram(x.shell, append(ui.PasteOptions(), tea.WithContext(ctx), tea.WithOutput(terminal),
+		tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))...).Run()
 	x.close()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
