@@ -108,7 +108,7 @@ func (d *differ) values(path string, a, b serde.Decoded) {
 	before := d.found
 	switch {
 	case a.Kind != b.Kind:
-		d.add(path, Changed, asJSON(a), asJSON(b))
+		d.add(path, Changed, AsJSON(a), AsJSON(b))
 	case a.Kind == serde.JSON:
 		d.json(path, bytes.TrimSpace(a.Data), bytes.TrimSpace(b.Data), 0)
 	case a.Kind == serde.Text:
@@ -124,7 +124,8 @@ func (d *differ) values(path string, a, b serde.Decoded) {
 	}
 }
 
-func asJSON(v serde.Decoded) []byte {
+// AsJSON is a key or a value as a [Change] has it.
+func AsJSON(v serde.Decoded) []byte {
 	switch v.Kind {
 	case serde.Null:
 		return []byte("null")
@@ -155,7 +156,7 @@ func (d *differ) headers(a, b []record.Header) {
 		if nth < len(inB[h.Key]) {
 			d.values(path(h.Key, nth), headerValue(h), headerValue(inB[h.Key][nth]))
 		} else {
-			d.add(path(h.Key, nth), Removed, asJSON(headerValue(h)), nil)
+			d.add(path(h.Key, nth), Removed, AsJSON(headerValue(h)), nil)
 		}
 	}
 	clear(seen)
@@ -163,7 +164,7 @@ func (d *differ) headers(a, b []record.Header) {
 		nth := seen[h.Key]
 		seen[h.Key]++
 		if nth >= len(inA[h.Key]) {
-			d.add(path(h.Key, nth), Added, nil, asJSON(headerValue(h)))
+			d.add(path(h.Key, nth), Added, nil, AsJSON(headerValue(h)))
 		}
 	}
 	if namesA, namesB := strings.Join(orderA, ", "), strings.Join(orderB, ", "); d.found == before && namesA != namesB {

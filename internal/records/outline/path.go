@@ -5,16 +5,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kwhere/internal/serde/filter"
 	"kwhere/internal/serde/jsontext"
 	"kwhere/kafka/record"
 )
 
-// MemberPath is the jq path of an object's member: .a.b, or .a["odd name"]. The path of a whole document is ".".
+// MemberPath is [filter.MemberPath] for a parent that may be a whole document, whose path is ".".
 func MemberPath(parent, name string) string {
-	if isIdentifier(name) {
-		return strings.TrimSuffix(parent, ".") + "." + name
-	}
-	return parent + "[" + string(jsontext.AppendString(nil, name)) + "]"
+	return filter.MemberPath(strings.TrimSuffix(parent, "."), name)
 }
 
 // ElementPath is the jq path of an array's element.
@@ -58,13 +56,4 @@ func ShortPath(path string) string {
 		return path
 	}
 	return rest[:end] + strings.TrimPrefix(strings.TrimSuffix(rest[end+len(`")`):], ".value"), "]")
-}
-
-func isIdentifier(name string) bool {
-	for i, c := range []byte(name) {
-		if letter := c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_'; !letter && (i == 0 || c < '0' || c > '9') {
-			return false
-		}
-	}
-	return name != ""
 }
