@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/records"
 	"kwhere/internal/text/when"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -18,12 +17,11 @@ func (v *screen) Actions() []ui.Action {
 	row, selected := list.table.Selected()
 	decode := kit.Do("d", "decode", "choose how keys and values are decoded", v.askFormats)
 	if selected && list.opened {
-		return slices.Concat(list.detail.actions(), v.stepActions(list), v.recordActions(row), []ui.Action{decode,
-			{Keys: []string{"esc", "q", "enter"}, Label: "close", Run: func() { list.opened = false }}})
+		return append(list.viewerActions(v.host(), row, v.movement(list)), decode)
 	}
 	var actions []ui.Action
 	if selected {
-		actions = append(actions, kit.Do("enter", "open", "show the whole record", func() { v.hold(); list.opened = true }))
+		actions = list.openActions(v.host())
 	}
 	if v.search != nil {
 		actions = slices.Concat(v.search.actions(v), actions)
@@ -32,13 +30,17 @@ func (v *screen) Actions() []ui.Action {
 	}
 	searchAt := len(actions)
 	if selected {
-		actions = append(actions, v.recordActions(row)...)
+		actions = append(actions, list.rowActions(v.host(), row)...)
 	}
 	if v.search != nil { // on a narrow hint line, what to do with a hit comes before another search
 		searchAt = len(actions)
 	}
 	actions = slices.Insert(actions, searchAt, kit.Do("/", "search", "search all records by key, regular expression or jq", v.askQuery))
 	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.movement(list))
+}
+
+func (v *screen) host() host {
+	return host{Session: v.Session, ctx: v.ctx, log: v.log, absent: v.absent, hold: v.hold}
 }
 
 func (v *screen) activeList() *list {
@@ -92,43 +94,6 @@ func (v *screen) movement(list *list) (actions []ui.Action) {
 			continue
 		}
 		actions = append(actions, action)
-	}
-	return actions
-}
-
-// stepActions move through the list while a record is open.
-func (v *screen) stepActions(list *list) (actions []ui.Action) {
-	for _, move := range v.movement(list) {
-		switch move.Label {
-		case "down":
-			actions = append(actions,
-				ui.Action{Keys: []string{"n", "right", "l"}, Label: "next", Help: "open the next record", Run: move.Run})
-		case "up":
-			actions = append(actions, ui.Action{Keys: []string{"p", "left", "h"}, Label: "previous",
-				Help: "open the record before", Run: move.Run, Quiet: true})
-		}
-	}
-	return actions
-}
-
-func (v *screen) recordActions(row *records.Row) []ui.Action {
-	if row.Batch.Control {
-		return nil
-	}
-	var actions []ui.Action
-	if row.Batch.Topic != "" {
-		actions = v.Links(kit.Record{Topic: row.Batch.Topic, Partition: row.Batch.Partition,
-			Record: &row.Record.Record, LogPath: v.logPath})
-	}
-	copyValue := kit.Do("y", "copy", "copy the value as it is shown", func() { v.Shell.Copy(row.DecodedValue.String()) })
-	if row.Value == nil {
-		copyValue.Unavailable = "the value is null: Y copies the whole record"
-	}
-	actions = append(actions, copyValue,
-		kit.Quiet(kit.Do("Y", "copy record", "copy the record as a line of JSON", func() { v.Shell.Copy(string(row.JSON())) })),
-		kit.Do("S", "save", "save the record as JSON, for produce --input jsonl", func() { askToSave(v.Session, row) }))
-	for i, action := range actions {
-		actions[i].Run = func() { v.hold(); action.Run() }
 	}
 	return actions
 }

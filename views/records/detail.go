@@ -1,152 +1,196 @@
 package records
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"kwhere/internal/records"
-	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
-	"kwhere/kafka/record"
-	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
 
-// detail shows all of a record. It lays a record out once, and colours only the lines in view.
+// gutter is the room for the cursor's mark and that of a folded line.
+const gutter = 2
+
+// detail is the viewer of one record. What the user searches for lasts from one record to the next.
 type detail struct {
-	pager ui.Pager
-	hex   bool
+	doc       *document
+	hex       bool
+	allFolded bool
+	height    int
 
-	row   *records.Row
-	width int
-	facts []ui.Text
-	value valueLines
+	needle  string
+	matches int // in doc; negative while the needle is being typed
+
+	// path is that of the line at pathAt, which can take a while to work out.
+	path   string
+	pathAt *position
 }
 
-func (d *detail) actions() []ui.Action {
-	toggle := kit.Do("x", "hex", "show the value's bytes", func() { d.hex, d.row = !d.hex, nil })
-	if d.hex {
-		toggle.Label, toggle.Help = "decoded", "show the value decoded"
+// of returns the document of a record, which it lays out once.
+func (d *detail) of(row *records.Row) *document {
+	if d.doc == nil || d.doc.row != row {
+		const firstWidth = 76 // until it is drawn
+		d.doc, d.pathAt = newDocument(row, d.hex, firstWidth), nil
+		if d.allFolded {
+			d.doc.foldAll(true)
+		}
+		d.search(d.needle)
 	}
-	return append(d.pager.Actions(), toggle)
+	return d.doc
 }
 
-func (d *detail) render(row *records.Row, width, height int) []ui.Text {
-	if row != d.row {
-		d.pager = ui.Pager{}
+func (d *detail) search(needle string) {
+	d.needle, d.matches = needle, 0
+	if needle != "" {
+		d.matches = d.doc.count(needle)
 	}
-	if row != d.row || width != d.width {
-		d.row, d.width, d.facts = row, width, factLines(row, width)
-		d.value = layOutValue(row.DecodedValue, d.hex || row.Batch.Control, width)
+	if d.matches > 0 {
+		d.doc.find(needle, 1, true)
 	}
-	from, to := d.pager.Window(len(d.facts)+d.value.count, height-1)
-	var position ui.Text
-	if total := len(d.facts) + d.value.count; to-from < total {
-		position = ui.Dim(fmt.Sprintf("%s-%s of %s", human.Count(from+1), human.Count(to), human.Plural(total, "line")))
+}
+
+func (d *detail) cursorPath() string {
+	if at := d.doc.cursor.firstRow(); d.pathAt == nil || *d.pathAt != at {
+		d.path, d.pathAt = d.doc.parts[at.part].pathOf(at.line), &at
 	}
-	lines := []ui.Text{ui.Rule(width, ui.Strong(row.Place()), position)}
-	for i := from; i < to; i++ {
-		if i < len(d.facts) {
-			lines = append(lines, d.facts[i])
-		} else {
-			lines = append(lines, d.value.line(i-len(d.facts)))
+	return d.path
+}
+
+// searchActions come first, since n and esc mean something else while there is a search.
+func (d *detail) searchActions(shell *ui.Shell) []ui.Action {
+	actions := []ui.Action{kit.Do("/", "find", "find text in this record, whatever its case", func() {
+		shell.Prompt(ui.Prompt{Label: "find", Placeholder: "text in the key, a header or the value",
+			Change: func(text string) { d.needle, d.matches = text, -1 },
+			Cancel: func() { d.search("") },
+			Submit: func(text string) error { d.search(text); return nil },
+		})
+	})}
+	if d.needle == "" {
+		return actions
+	}
+	step := func(step int) func() {
+		return func() {
+			if d.matches > 0 {
+				d.doc.find(d.needle, step, false)
+			}
 		}
 	}
-	return lines
+	return append(actions, kit.Do("n", "next match", "go to the next match", step(1)),
+		kit.Quiet(kit.Do("N", "previous match", "go to the match before", step(-1))),
+		kit.Quiet(kit.Do("esc", "stop finding", "end the search in this record", func() { d.search("") })))
 }
 
-// factLines is all that stands above the value.
-func factLines(r *records.Row, width int) (lines []ui.Text) {
-	const labelWidth, maxHeaders, maxWidth = 10, 500, 2000
-	add := func(label string, text ui.Text) {
-		if len(text) > 0 {
-			lines = append(lines, ui.Hang(width, ui.Dim(label).Fit(labelWidth), text)...)
+// actions are those on the field under the cursor.
+func (d *detail) actions(h host, row *records.Row) []ui.Action {
+	doc := d.of(row)
+	p, line := doc.parts[doc.cursor.part], doc.cursor.line
+	fold := ui.Action{Keys: []string{"enter", " ", "z"}, Label: "fold", Run: doc.fold,
+		Help: "fold or unfold the object, array, long text or stack trace under the cursor"}
+	if doc.block(doc.cursor).folded {
+		fold.Label = "unfold"
+	}
+	copyField := kit.Do("y", "copy", "copy the value under the cursor, a string without its quotes", func() {
+		h.Shell.Copy(p.field(line).text)
+	})
+	copyPath := kit.Quiet(kit.Do("c", "copy path", "copy the jq path of the field under the cursor", func() { h.Shell.Copy(d.path) }))
+	everywhere := kit.Do("*", "everywhere", "search all topics for the value under the cursor", func() {
+		h.searchEverywhere(row, p.field(line))
+	})
+	column := kit.Quiet(kit.Do("C", "column", "show the field under the cursor as a column of the list, or no longer", func() {
+		h.toggleColumn(row.Batch.Topic, d.path)
+	}))
+	switch {
+	case p.fixed != nil:
+		copyField.Run = func() { h.Shell.Copy(withoutLabel(doc.block(doc.cursor).row(doc.cursor.row, nil))) }
+		everywhere.Unavailable = "the cursor is on no field"
+		copyPath.Unavailable, column.Unavailable = everywhere.Unavailable, everywhere.Unavailable
+	case d.cursorPath() == "":
+		copyPath.Unavailable = "jq cannot reach this field: a later one has the same name, or the value did not decode"
+		column.Unavailable = copyPath.Unavailable
+	case p.value.Raw == nil && p.value.Data == nil:
+		copyField.Unavailable = "it is null: Y copies the whole record"
+	}
+	return slices.Concat([]ui.Action{fold}, d.searchActions(h.Shell), []ui.Action{copyField, everywhere, copyPath, column},
+		d.viewActions(), ui.Movement(d.height-1, doc.move))
+}
+
+func withoutLabel(row ui.Text) string {
+	if text := row.String(); len(text) > labelWidth && text[labelWidth-1] == ' ' {
+		return text[labelWidth:]
+	}
+	return strings.Trim(row.String(), "─ ")
+}
+
+func (d *detail) viewActions() []ui.Action {
+	all := kit.Do("Z", "fold all", "fold the value to its outermost fields, or unfold everything", func() {
+		d.allFolded = !d.allFolded
+		d.doc.foldAll(d.allFolded)
+	})
+	hex := kit.Do("x", "hex", "show the value's bytes", func() { d.hex, d.doc = !d.hex, nil })
+	if !d.hex {
+		return []ui.Action{kit.Quiet(all), kit.Quiet(hex)}
+	}
+	hex.Label, hex.Help = "decoded", "show the value decoded"
+	return []ui.Action{kit.Quiet(all), hex}
+}
+
+// render has a cursor, and a line about it, only if the viewer has the keys.
+func (d *detail) render(row *records.Row, width, height int, focused bool) []ui.Text {
+	doc := d.of(row)
+	d.height = max(height-1, 1)
+	if focused {
+		d.height = max(height-2, 1)
+	}
+	rows := doc.inView(max(width-gutter, 8), d.height)
+	lines := []ui.Text{ui.Rule(width, ui.Strong(row.Place()), scrollText(doc, rows))}
+	for _, at := range rows {
+		b, marks, selected := doc.block(at), []rune("  "), focused && at == doc.cursor
+		if selected {
+			marks[0] = '▸'
 		}
-	}
-	if r.Batch.Control {
-		add("marker", ui.Plain(r.Marker()))
-	} else {
-		var format ui.Text
-		if len(r.Key) > 0 {
-			format = ui.Dim(r.DecodedKey.Label() + " · " + human.Bytes(len(r.Key)))
+		if b.folded && at.row == 0 {
+			marks[1] = '+'
 		}
-		add("key", ui.Facts(decodedPreview(r.DecodedKey, maxWidth), format))
-		lines = append(lines, decodingRemarks(r.DecodedKey, width)...)
+		line := ui.Cat(ui.Accent(string(marks)), b.row(at.row, []byte(d.needle)))
+		if selected {
+			line = line.Fit(width).Selected()
+		}
+		lines = append(lines, line)
 	}
-	add("time", timeText(r))
-	for _, h := range r.Headers[:min(len(r.Headers), maxHeaders)] {
-		add("header", headerText(h, maxWidth))
+	if !focused {
+		return lines
 	}
-	if more := len(r.Headers) - maxHeaders; more > 0 {
-		add("", ui.Dim("and "+human.Plural(more, "more header")+", which S saves"))
-	}
-	add("batch", ui.Facts(batchOffsets(r.Batch), batchFacts(r.Batch), ui.Plain(fmt.Sprintf("format v%d", r.Batch.Magic))))
-	add("producer", producerFacts(r))
-	if !r.Batch.Control {
-		add("txn", transactionCell(r))
-	}
-	if r.Batch.Segment != "" {
-		add("file", ui.Plain(fmt.Sprint(r.Batch.Segment, " at byte ", r.Batch.Position)))
-	}
-	return slices.Concat(lines, []ui.Text{ui.Rule(width, ui.Plain("value"), valueLabel(r))}, decodingRemarks(r.DecodedValue, width))
+	return append(ui.Fill(lines, height-1), d.statusLine(width))
 }
 
-func timeText(r *records.Row) ui.Text {
-	if r.Timestamp == record.NoTimestamp {
-		return ui.Dim("none")
-	}
-	source := "set by the producer"
-	if r.Batch.LogAppendTime || r.Batch.Control {
-		source = "set by the broker"
-	}
-	return ui.Facts(ui.Plain(human.Timestamp(r.Timestamp)), ui.Dim(source))
-}
-
-func headerText(h record.Header, width int) ui.Text {
-	name := serde.Decoded{Kind: serde.Text, Data: []byte(strings.ToValidUTF8(h.Key, "\uFFFD"))}
-	return ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(serde.Header(h), width))
-}
-
-func batchOffsets(b *records.Batch) ui.Text {
-	if b.BaseOffset < 0 || b.BaseOffset == b.LastOffset {
+// scrollText says where in the value the cursor is, unless everything is in view.
+func scrollText(doc *document, rows []position) ui.Text {
+	if _, more := doc.next(rows[len(rows)-1]); !more && rows[0] == (position{}) {
 		return nil
 	}
-	return ui.Plain("offsets " + human.Count(b.BaseOffset) + " to " + human.Count(b.LastOffset))
+	value := doc.parts[doc.valuePart]
+	at, total := doc.cursor.line, value.lines()
+	if total == 1 {
+		at, total = doc.cursor.row, doc.block(position{part: doc.valuePart}).rows()
+	}
+	if doc.cursor.part != doc.valuePart {
+		return ui.Dim("↑↓ value of " + human.Plural(total, "line"))
+	}
+	return ui.Dim("↑↓ line " + human.Count(at+1) + " of " + human.Count(total))
 }
 
-func batchFacts(b *records.Batch) ui.Text {
-	size, codec := human.Bytes(b.Size), "uncompressed"
-	if b.Count >= 0 {
-		size = human.Plural(b.Count, "record") + " in " + size
+func (d *detail) statusLine(width int) ui.Text {
+	var right ui.Text
+	path := d.cursorPath()
+	switch {
+	case d.needle != "" && d.matches == 0:
+		right = ui.Warning("no " + d.needle + " in this record").Abridge(width / 2)
+	case d.needle != "" && d.matches > 0:
+		right = ui.Facts(ui.Accent(d.needle).Clip(width/4), ui.Plain(human.Plural(d.matches, "match")))
+	case path != "" && len(path) < width-24:
+		right = ui.Join(ui.Space(2), ui.Hint("c", "copy path"), ui.Hint("C", "column"))
 	}
-	if b.Codec != record.NoCompression {
-		codec = b.Codec.String()
-	}
-	return ui.Facts(ui.Plain(size), ui.Plain(codec))
-}
-
-func producerFacts(r *records.Row) ui.Text {
-	b := r.Batch
-	if b.ProducerID < 0 {
-		return nil
-	}
-	facts := ui.Plain(fmt.Sprintf("id %d, epoch %d", b.ProducerID, b.ProducerEpoch))
-	if b.BaseSequence < 0 {
-		return facts
-	}
-	const sequences = 1 << 31 // they wrap to 0
-	return ui.Facts(facts, ui.Plain(fmt.Sprint("sequence ", (int64(b.BaseSequence)+r.Offset-b.BaseOffset)%sequences)))
-}
-
-func decodingRemarks(d serde.Decoded, width int) []ui.Text {
-	lines := kit.ErrorAlert(width, themes.Warning, "", d.Err)
-	if d.Warning != "" {
-		lines = append(lines, ui.Warning(d.Warning).Wrap(width)...)
-	}
-	if d.Note != "" {
-		lines = append(lines, ui.Dim(d.Note).Wrap(width)...)
-	}
-	return lines
+	return ui.Spread(width, kit.PathEnd(path, width-right.Width()-1), right)
 }

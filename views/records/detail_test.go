@@ -36,7 +36,7 @@ func TestARecordsPaneSaysHowItWasDecoded(t *testing.T) {
 		r := &records.Record{Record: record.Record{Value: []byte(c.value), Headers: []record.Header{offset}}, Batch: new(records.Batch)}
 		row := &records.Row{Record: r, DecodedValue: decoder.Value(t.Context(), "t", &r.Record)}
 		shown := decodedPreview(row.DecodedValue, 80).String()
-		for _, line := range factLines(row, 400) {
+		for _, line := range new(detail).render(row, 400, 20, true) {
 			shown += "\n" + line.String()
 		}
 		for _, want := range c.want {
@@ -52,6 +52,6 @@ func BenchmarkOpeningALargeRecord(b *testing.B) {
 	row := &records.Row{Record: &records.Record{Record: record.Record{Value: value}, Batch: new(records.Batch)}}
 	for b.Loop() {
 		row.DecodedValue = serde.Detect(value)
-		new(detail).render(row, 78, 22)
+		new(detail).render(row, 78, 22, true)
 	}
 }

@@ -18,6 +18,7 @@ type list struct {
 	table  ui.Table[*records.Row]
 	detail detail
 	opened bool // the detail fills the screen
+	fields fieldColumns
 }
 
 // newList marks the records below logStart, which only files still have, as deleted.
@@ -25,7 +26,7 @@ func newList(logStart int64) list {
 	const keyWidth, valueWidth = 36, 240
 	return list{table: ui.Table[*records.Row]{
 		ID: func(r *records.Row) string {
-			return strconv.Itoa(int(r.Batch.Partition)) + "@" + strconv.FormatInt(r.Offset, 10)
+			return r.Batch.TopicPartition.String() + "@" + strconv.FormatInt(r.Offset, 10)
 		},
 		Columns: []ui.Column[*records.Row]{
 			{Title: "TIME", Optional: 2, Cell: timeCell},
@@ -55,6 +56,7 @@ func (l *list) show(rows []*records.Row, cursor int) {
 	inView := l.table.InView()
 	selected, _ := l.table.Selected()
 	l.table.SetRows(rows)
+	l.fields.setRows(rows)
 	switch {
 	case cursor >= 0:
 		l.table.Select(l.table.ID(rows[cursor]))
@@ -73,12 +75,14 @@ func (l *list) render(width, height int) []ui.Text {
 	const besideFrom, belowFrom = 140, 14
 	row, selected := l.table.Selected()
 	switch {
+	case selected && l.opened:
+		return l.detail.render(row, width, height, true)
 	case !selected || height < belowFrom && width < besideFrom:
 		return l.rows(width, height)
 	case width >= besideFrom:
 		right := width * 2 / 5
 		left := width - right - 3
-		return ui.Beside(left, height, l.rows(left, height), l.detail.render(row, right, height))
+		return ui.Beside(left, height, l.rows(left, height), l.detail.render(row, right, height, false))
 	}
 	below := min(height/3, 10)
 	return append(ui.Fill(l.rows(width, height-below), height-below), shortDetail(row, width, below)...)
@@ -93,26 +97,19 @@ func (l *list) rows(width, height int) []ui.Text {
 	return l.table.Render(width, height)
 }
 
-// shortDetail is the record under the cursor in a few lines, for the pane below the table.
+// shortDetail is the record under the cursor in a few lines, for the pane below the table. The value comes first, and
+// leaves one line to the headers.
 func shortDetail(r *records.Row, width, height int) []ui.Text {
-	batch := ui.Cat(ui.Plain("batch of "), batchFacts(r.Batch))
-	if r.Batch.ProducerID >= 0 {
-		batch = ui.Facts(batch, ui.Plain("producer "+strconv.FormatInt(r.Batch.ProducerID, 10)))
+	lines := append([]ui.Text{ui.Rule(width, ui.Strong(r.Place()), valueLabel(r))}, decodingRemarks(r.DecodedValue, width)...)
+	var headers []ui.Text
+	for _, h := range r.Headers[:min(len(r.Headers), width/4)] {
+		headers = append(headers, headerText(h, width))
 	}
-	lines := []ui.Text{ui.Rule(width, ui.Strong(r.Place()), valueLabel(r)), batch.As(themes.Dim)}
-	if len(r.Headers) > 0 {
-		var pairs []ui.Text
-		for _, h := range r.Headers[:min(len(r.Headers), width)] {
-			pairs = append(pairs, headerText(h, width))
-		}
-		lines = append(lines, ui.Facts(pairs...))
-	}
-	lines = append(lines, decodingRemarks(r.DecodedValue, width)...)
-	value := valuePreview(r, max(height-len(lines), 1)*width)
+	value := valuePreview(r, max(height-len(lines)-min(len(headers), 1), 1)*width)
 	for at := 0; at < value.Width(); at += width {
 		lines = append(lines, value.Slice(at, at+width))
 	}
-	return ui.Fill(lines, height)
+	return ui.Fill(append(lines, ui.Facts(headers...)), height)
 }
 
 func timeCell(r *records.Row) ui.Text {

@@ -39,6 +39,8 @@ type screen struct {
 	partition *int32 // the only one shown
 	logPath   string // empty for the brokers
 	logStart  int64  // on disk, records below it are deleted
+	log       *disk.Log
+	absent    []error // offsets that the log's files lack
 	browser   records.Browser
 	list      list
 	search    *search
@@ -68,7 +70,7 @@ func newScreen(s *kit.Session, topic string, partition *int32) *screen {
 func newDiskScreen(s *kit.Session, log *disk.Log, absent []error, offset int64) *screen {
 	v := &screen{Session: s, topic: log.Topic, partition: &log.Partition, logPath: log.Path, stop: func() {}}
 	v.browser = records.Browser{Source: records.Disk(log.Log, absent...), Decoder: s.RecordDecoder(log.Topic), Uncommitted: true}
-	v.logStart, v.list = log.Start, newList(log.Start)
+	v.log, v.absent, v.logStart, v.list = log, absent, log.Start, newList(log.Start)
 	position := when.Position{Kind: when.Latest}
 	if offset >= 0 {
 		position = when.Position{Kind: when.Offset, Offset: offset}
@@ -135,6 +137,7 @@ func (v *screen) follow() {
 }
 
 func (v *screen) Update(now time.Time) {
+	defer v.activeList().update(v.host())
 	if v.search != nil {
 		v.search.update()
 	}

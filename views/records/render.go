@@ -15,8 +15,8 @@ import (
 
 func (v *screen) Render(width, height int) []ui.Text {
 	list := v.activeList()
-	if row, selected := list.table.Selected(); selected && list.opened {
-		return list.detail.render(row, width, height)
+	if _, selected := list.table.Selected(); selected && list.opened {
+		return list.render(width, height)
 	}
 	var head []ui.Text
 	var empty ui.Text
