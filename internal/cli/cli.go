@@ -39,7 +39,7 @@ type env struct {
 var commands = []func(*env) *cobra.Command{
 	newDemoCommand,
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
-	newRouteCommand, newProduceCommand, newConsumeCommand, newLogCommand,
+	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newLogCommand,
 	newTraceCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
 }

@@ -16,6 +16,7 @@ type consumeOptions struct {
 	scanFlags
 	last, maxRecords     int
 	follow, raw, markers bool
+	latest               bool
 }
 
 func newConsumeCommand(e *env) *cobra.Command {
@@ -40,6 +41,7 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
 	flags.IntVarP(&o.maxRecords, "max", "n", 0, "stop after `N` records")
 	flags.BoolVarP(&o.follow, "follow", "f", false, "wait for new records until interrupted")
+	flags.BoolVar(&o.latest, "latest", false, latestHelp)
 	flags.BoolVar(&o.markers, "markers", false, "also print the markers that end transactions")
 	flags.BoolVar(&o.raw, "raw", false, "print only the values, a line each; decoded only if --value-format is given")
 	return cmd
@@ -54,6 +56,10 @@ func (o *consumeOptions) check(e *env) error {
 		return usageErrorf("--max must be 1 or more")
 	case o.follow && o.to != "":
 		return usageErrorf("--follow has no end: leave out --to, or use --max")
+	case o.latest && o.follow:
+		return usageErrorf("--latest is the keys as they stand now: leave out --latest or --follow")
+	case o.latest && o.markers:
+		return usageErrorf("--latest goes by keys, and a marker has none: leave out --latest or --markers")
 	case o.raw && o.markers:
 		return usageErrorf("--raw prints values, and a marker has none: leave out --raw or --markers")
 	case o.raw && e.format != output.Table:
@@ -70,6 +76,11 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topics []string) error
 	t, err := o.openScan(ctx, e, topics, kafka.ReadOptions{Markers: o.markers, Follow: o.follow})
 	if err != nil {
 		return err
+	}
+	if o.latest {
+		if err := t.confineToLatest(ctx); err != nil {
+			return err
+		}
 	}
 	scan := t.scan
 	if o.follow { // they are printed when they are released

@@ -25,8 +25,8 @@ type countRow struct {
 	// Topic is that of a partition.
 	Topic *string `json:"topic" table:"-"`
 	// ByBase64 has the bytes of a string that is not UTF-8.
-	ByBase64 string `json:"by_b64,omitempty" table:"-"`
-	Problem  *string    `json:"problem" table:"-"`
+	ByBase64 string  `json:"by_b64,omitempty" table:"-"`
+	Problem  *string `json:"problem" table:"-"`
 }
 
 // groupValue is any JSON value, and a text for the other formats.

@@ -20,9 +20,7 @@ func (t *topicScan) confineToLatest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, note := range latest.Notes() {
-		t.env.notef("%s", note)
-	}
+	t.noteLatest(t.env, latest)
 	latest.Confine(t.scan)
 	return nil
 }
@@ -36,8 +34,15 @@ func findLatestInLog(ctx context.Context, e *env, l *disk.Log, span records.Span
 	search := records.NewLatestSearch(scan, d.filter.KeyOnly())
 	search.EndsEarly = span.To.Kind == when.Offset
 	latest, err := search.Find(ctx)
+	d.noteLatest(e, latest)
+	return &latest, err
+}
+
+func (d *decoding) noteLatest(e *env, latest records.Latest) {
 	for _, note := range latest.Notes() {
 		e.notef("%s", note)
 	}
-	return &latest, err
+	if d.key != nil && latest.Keys == 0 && latest.Deleted > 0 {
+		e.notef("the key is deleted: its newest record is a tombstone")
+	}
 }

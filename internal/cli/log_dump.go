@@ -8,6 +8,7 @@ import (
 
 	"kwhere/internal/cli/output"
 	"kwhere/internal/disk"
+	"kwhere/internal/records"
 	"kwhere/internal/text/human"
 	"kwhere/internal/text/when"
 )
@@ -16,6 +17,7 @@ type logDump struct {
 	decodingFlags
 	from, to      string
 	assumeOrdered bool
+	latest        bool
 }
 
 func newLogDump(e *env) *cobra.Command {
@@ -34,6 +36,7 @@ readable and exits 3. With times, it prints the records whose own timestamp is i
 	cmd.Flags().StringVar(&dump.to, "to", "", "stop before this `position`")
 	cmd.Flags().BoolVar(&dump.assumeOrdered, "assume-ordered", false,
 		"stop at the first record at or past the time of --to; faster, but may miss late ones")
+	cmd.Flags().BoolVar(&dump.latest, "latest", false, latestHelp)
 	return cmd
 }
 
@@ -59,6 +62,12 @@ func (d *logDump) run(ctx context.Context, e *env, l *disk.Log) error {
 		e = &withProgress
 	}
 	run := &dumpRun{decoding: decoding, env: e, log: l, selection: selection, progress: console.show}
+	if d.latest {
+		run.latest, err = findLatestInLog(ctx, e, l, records.Span{From: from, To: to, AssumeOrdered: d.assumeOrdered}, decoding)
+		if err != nil {
+			return err
+		}
+	}
 	run.out = output.NewDiskRecordPrinter(e.Out, e.format, l.Deleted(l.StartOffset()))
 	err = run.print(ctx)
 	console.show("")
@@ -66,6 +75,9 @@ func (d *logDump) run(ctx context.Context, e *env, l *disk.Log) error {
 		e.notef("left out %s without a timestamp: select those by offset", human.Plural(n, "record"))
 	}
 	printed := run.printed.Load()
+	if err == nil && d.latest {
+		err = partial(run.latest.Missing())
+	}
 	err = cmp.Or(err, logOutcome(selection.Verdict(), run.read.Load()), decoding.conclude(e, printed))
 	if err == nil && !printed && decoding.filter != nil {
 		e.notef("no match")

@@ -12,6 +12,8 @@ import (
 	"kwhere/internal/cli/output"
 	"kwhere/internal/disk"
 	"kwhere/internal/explain/evidence"
+	"kwhere/internal/records"
+	"kwhere/kafka"
 	"kwhere/kafka/record"
 	"kwhere/logreader"
 )
@@ -29,6 +31,7 @@ type dumpRun struct {
 	log       *disk.Log
 	selection *disk.Selection
 	progress  func(string)
+	latest    *records.Latest // nil for all records
 
 	// Only the part whose turn it is may use these.
 	env *env
@@ -173,6 +176,9 @@ func (d *dumpRun) printBatch(
 		setOnce(&d.read)
 		line = ofBatch
 		line.Record, line.Deleted = r, d.log.Deleted(r.Offset)
+		if d.latest != nil && !d.latest.Has(kafka.TopicPartition{Topic: line.Topic, Partition: line.Partition}, r.Offset) {
+			continue
+		}
 		if !d.selection.InTime(r) || !d.matches(ctx, &line) {
 			continue
 		}

@@ -50,20 +50,27 @@ func topicArgs(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-// openScan turns the flags, and names or patterns of topics, into a scan with fixed bounds.
-// Of the options, only Follow and Markers are the caller's to set.
-func (f *scanFlags) openScan(ctx context.Context, e *env, words []string, options kafka.ReadOptions) (*topicScan, error) {
+// parse checks the flags that need no cluster.
+func (f *scanFlags) parse(ctx context.Context, e *env) (records.Span, *decoding, error) {
 	if f.isolation != "committed" && f.isolation != "uncommitted" {
-		return nil, usageErrorf("--isolation %s: use committed or uncommitted", f.isolation)
+		return records.Span{}, nil, usageErrorf("--isolation %s: use committed or uncommitted", f.isolation)
 	}
 	from, to, err := e.span(f.from, f.to)
 	if err != nil {
-		return nil, err
+		return records.Span{}, nil, err
 	}
 	decoding, err := f.open(ctx, e)
+	return records.Span{From: from, To: to, AssumeOrdered: f.assumeOrdered}, decoding, err
+}
+
+// openScan turns the flags, and names or patterns of topics, into a scan with fixed bounds.
+// Of the options, only Follow and Markers are the caller's to set.
+func (f *scanFlags) openScan(ctx context.Context, e *env, words []string, options kafka.ReadOptions) (*topicScan, error) {
+	span, decoding, err := f.parse(ctx, e)
 	if err != nil {
 		return nil, err
 	}
+	from := span.From
 	c, err := e.cluster(ctx)
 	if err != nil {
 		return nil, err
@@ -77,7 +84,7 @@ func (f *scanFlags) openScan(ctx context.Context, e *env, words []string, option
 	t.scan = &records.Scan{
 		Source: records.Topics(c.Kafka, t.topics, f.partitions...), Filter: decoding.filter, Key: decoding.key, Options: options,
 	}
-	whole, err := lookUpBounds(ctx, e, t.scan, records.Span{From: from, To: to, AssumeOrdered: f.assumeOrdered})
+	whole, err := lookUpBounds(ctx, e, t.scan, span)
 	if err != nil && len(t.topics) == 1 {
 		return nil, c.WithSuggestions(ctx, t.topics[0], err)
 	} else if err != nil {

@@ -41,7 +41,9 @@ func (s *Scan) ReportDuring(work func(), report func(Progress)) {
 
 // Undecided reports a batch whose transaction is not known to have ended. Files have no stable offset, so they give
 // such batches even to a read of committed records.
-func (b *Batch) Undecided() bool { return b.Outcome == record.StillOpen || b.Outcome == record.Undecided }
+func (b *Batch) Undecided() bool {
+	return b.Outcome == record.StillOpen || b.Outcome == record.Undecided
+}
 
 // DiskFrom is [Disk] without the records below the log's start offset, which are deleted though their file is still there.
 func DiskFrom(log *logreader.Log, start int64, absent ...error) Source {

@@ -79,13 +79,13 @@ func (r *Record) Marker() string {
 }
 
 func (r *Record) matches(ctx context.Context, f *filter.Filter) bool {
-	if f == nil {
-		return true
-	}
+	return f == nil || !r.Batch.Control && f.Match(ctx, r.Origin(), &r.Record)
+}
+
+// Origin is where the record was found, for a filter or an expression.
+func (r *Record) Origin() filter.Origin {
 	b := r.Batch
-	origin := filter.Origin{Topic: b.Topic, Partition: b.Partition, Transaction: string(b.Outcome),
-		Segment: b.Segment, Position: b.Position}
-	return !b.Control && f.Match(ctx, origin, &r.Record)
+	return filter.Origin{Topic: b.Topic, Partition: b.Partition, Transaction: string(b.Outcome), Segment: b.Segment, Position: b.Position}
 }
 
 // sameAs tells a record that was read again from another that has got its offset.

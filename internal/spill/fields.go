@@ -3,7 +3,9 @@ package spill
 import "encoding/binary"
 
 // AppendOrdered appends a number as eight bytes that sort as the numbers do.
-func AppendOrdered(entry []byte, n int64) []byte { return binary.BigEndian.AppendUint64(entry, uint64(n)^1<<63) }
+func AppendOrdered(entry []byte, n int64) []byte {
+	return binary.BigEndian.AppendUint64(entry, uint64(n)^1<<63)
+}
 
 // AppendBytes appends data after its length, so that entries with equal data sort together whatever follows.
 func AppendBytes[T string | []byte](entry []byte, data T) []byte {
