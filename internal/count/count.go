@@ -81,7 +81,8 @@ func New(q Query, decoder *serde.Decoder) (c *Counter, err error) {
 	if q.By != "" && !slices.Contains(words, q.By) {
 		c.by, err = filter.NewExpression(q.By, decoder)
 		if err != nil && !strings.ContainsAny(q.By, ". |") {
-			return nil, fmt.Errorf("by %s%s: use %s, or jq such as .value.%s", q.By, suggest.Question(q.By, words), strings.Join(words, ", "), q.By)
+			return nil, fmt.Errorf("by %s%s: use %s, or jq such as .value.%s",
+				q.By, suggest.Question(q.By, words), strings.Join(words, ", "), q.By)
 		} else if err != nil {
 			return nil, fmt.Errorf("by: %w", err)
 		}
@@ -161,7 +162,8 @@ func (p *problem) note(r *records.Record, cause error) {
 func (c *Counter) Problems() (problems []error) {
 	for kind, p := range c.problems {
 		if p.count > 0 {
-			problems = append(problems, fmt.Errorf("%s; first at %w", fmt.Sprintf(problemTexts[kind], human.Plural(p.count, "record")), p.first))
+			text := fmt.Sprintf(problemTexts[kind], human.Plural(p.count, "record"))
+			problems = append(problems, fmt.Errorf("%s; first at %w", text, p.first))
 		}
 	}
 	return problems

@@ -56,7 +56,8 @@ func (c *Counter) row(id []byte, t tally) Row {
 	case kindString:
 		row.Text, row.By = append([]byte{}, rest...), jsontext.AppendString(nil, bytes.ToValidUTF8(rest, []byte(string(utf8.RuneError))))
 	case kindPartition:
-		row.Partition = &kafka.TopicPartition{Topic: string(rest[:len(rest)-5]), Partition: int32(binary.BigEndian.Uint32(rest[len(rest)-4:]))}
+		topic := string(rest.Take(len(rest) - 5))
+		row.Partition = &kafka.TopicPartition{Topic: topic, Partition: int32(binary.BigEndian.Uint32(rest[1:]))}
 		row.By = strconv.AppendInt(nil, int64(row.Partition.Partition), 10)
 	case kindPeriod:
 		from, to := rest.Ordered(), rest.Ordered()

@@ -130,7 +130,8 @@ func (l *Latest) choose(ctx context.Context, keys *keyTable, barriers kafka.Offs
 		case newest.tombstone:
 			l.Deleted++
 		case l.Keys == maxLatestKeys:
-			return fmt.Errorf("there are more than %s keys, which is the limit: read fewer partitions at a time", human.Count(maxLatestKeys))
+			return fmt.Errorf("there are more than %s keys, which is the limit: read fewer partitions at a time",
+				human.Count(maxLatestKeys))
 		default:
 			l.Keys++
 			place = spill.AppendOrdered(spill.AppendOrdered(place[:0], int64(newest.partition)), newest.offset)

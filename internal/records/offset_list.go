@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -50,7 +51,7 @@ func (l *offsetList) from(offset int64) offsetCursor {
 	if l == nil {
 		return offsetCursor{offset: kafka.NoEnd}
 	}
-	i, _ := slices.BinarySearchFunc(l.blocks, offset, func(c offsetCursor, offset int64) int { return int(min(max(c.offset-offset, -1), 1)) })
+	i, _ := slices.BinarySearchFunc(l.blocks, offset, func(c offsetCursor, offset int64) int { return cmp.Compare(c.offset, offset) })
 	c := l.blocks[max(i-1, 0)]
 	c.skipTo(offset)
 	return c
