@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+
+	"kwhere/internal/text/secrets"
 )
 
 // TopicConfig returns the settings that a topic overrides. Defaults are not in
@@ -38,7 +40,7 @@ func decodeConfig(data []byte) (map[string]string, error) {
 		return nil, errors.New("it is not JSON with a config of strings")
 	}
 	for key, value := range raw.Config {
-		if isSecretKey(key) || embeddedSecret.MatchString(value) {
+		if secrets.IsName(key) || secrets.Within(value) {
 			raw.Config[key] = Mask
 		}
 	}

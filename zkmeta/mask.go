@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"kwhere/internal/text/secrets"
 )
 
 // Mask stands in the place of a secret.
-const Mask = "[hidden]"
+const Mask = secrets.Mask
 
 // These patterns match anywhere in an absolute path, since another cluster's
 // chroot may lie below ours.
@@ -25,19 +27,11 @@ var (
 	registration = regexp.MustCompile(`^/(?:brokers|consumers/[^/]+)/ids/[^/]+$`)
 )
 
-const secretWords = `password|passwd|passphrase|secret|jaas\.config|scram-sha-\d+$|stored_key|server_key|tokenid|hmac|` +
-	`keystore\.key|certificate\.chain|truststore\.certificates|(?:master|private|api|access)[._-]?key|auth\.user\.info`
-
 var (
-	secretKey = regexp.MustCompile(`(?i)` + secretWords + `|(?:^|[._-])(?:token|credentials?|pwd)$`)
-	// embeddedSecret finds a secret in free text: a setting, a PEM key, or a URL with a password.
-	embeddedSecret = regexp.MustCompile(`(?i)(?:` + secretWords + `)[\w.-]*\\?["']?\s*[=:]|PRIVATE KEY-----|://[^/\s:@]+:[^/\s@]+@`)
-	tokenStandIn   = regexp.MustCompile(`^token-[0-9a-f]{12}$`)
-	tokenResource  = regexp.MustCompile(`(?i)^(delegation_?token:)(.+)$`)
-	tokenType      = regexp.MustCompile(`(?i)"delegation_?token"`)
+	tokenStandIn  = regexp.MustCompile(`^token-[0-9a-f]{12}$`)
+	tokenResource = regexp.MustCompile(`(?i)^(delegation_?token:)(.+)$`)
+	tokenType     = regexp.MustCompile(`(?i)"delegation_?token"`)
 )
-
-func isSecretKey(key string) bool { return secretKey.MatchString(key) }
 
 // maskTokenID replaces a delegation token's id, from which its HMAC derives,
 // with a name that tells tokens apart and does not give the id away.
@@ -70,9 +64,9 @@ func maskData(path string, data []byte) []byte {
 		return data
 	}
 	if bytes.ContainsAny(data, "{[") && json.Valid(data) && bytes.TrimSpace(data)[0] != '"' {
-		return maskJSON(data, isSecretKey)
+		return maskJSON(data, secrets.IsName)
 	}
-	if secretFolder.MatchString(path) || embeddedSecret.Match(data) {
+	if secretFolder.MatchString(path) || secrets.Within(string(data)) {
 		return []byte(Mask)
 	}
 	return data
@@ -115,7 +109,7 @@ func maskJSON(data []byte, isSecret func(key string) bool) []byte {
 			}
 			end = int(in.InputOffset())
 			start = end - len(value)
-		case isString && !isKey && embeddedSecret.MatchString(text):
+		case isString && !isKey && secrets.Within(text):
 			start += bytes.IndexByte(data[start:], '"')
 		default:
 			continue

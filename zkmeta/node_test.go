@@ -80,8 +80,8 @@ func TestTheTree(t *testing.T) {
 	}
 }
 
-// secrets has S3CR3T wherever a secret can be.
-var secrets = map[string]string{
+// plantedSecrets has S3CR3T wherever a secret can be.
+var plantedSecrets = map[string]string{
 	"/config/users/alice": `{"version":1,"config":{"SCRAM-SHA-256":"salt=S3CR3T,stored_key=S3CR3T,server_key=S3CR3T,iterations=4096",` +
 		`"producer_byte_rate":"9"}}`,
 	"/config/users/broken": `{"config":{"SCRAM-SHA-512":"S3CR3T`,
@@ -108,7 +108,7 @@ var secrets = map[string]string{
 
 func TestNoSecretLeaves(t *testing.T) {
 	server, client := recordedCluster(t)
-	for path, data := range secrets {
+	for path, data := range plantedSecrets {
 		server.Set("/kafka"+path, []byte(data))
 	}
 	server.Set("/kafka/delegation_token/tokens/S3CR3T-denied", nil)
@@ -135,7 +135,7 @@ func TestNoSecretLeaves(t *testing.T) {
 			t.Error(line)
 		}
 	}
-	equal(t, masked, len(secrets)-3) // in three ACLs only the name is secret
+	equal(t, masked, len(plantedSecrets)-3) // in three ACLs only the name is secret
 
 	alice := must(client.Get(t.Context(), "/config/users/alice"))(t)
 	equal(t, string(alice.Data), `{"version":1,"config":{"SCRAM-SHA-256":"[hidden]","producer_byte_rate":"9"}}`)
@@ -151,7 +151,7 @@ func FuzzZnode(f *testing.F) {
 	for _, c := range described {
 		f.Add([]byte(c.data))
 	}
-	for _, data := range secrets {
+	for _, data := range plantedSecrets {
 		f.Add([]byte(data))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

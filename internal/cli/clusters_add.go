@@ -23,7 +23,7 @@ func newAddClusterCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add NAME",
 		Short: "Save the connection flags under a name",
-		Long: "Save -b, -z, -F, -X, --read-only, --registry, --log-dir, --listener, --rewrite and --proxy under a name.\n" +
+		Long: "Save -b, -z, -F, -X, --read-only, --registry, --connect, --log-dir, --listener, --rewrite and --proxy under a name.\n" +
 			"The settings are checked. A connection is made only for a read-only cluster with -z alone, to learn its brokers.",
 		Example: `  kwhere clusters add prod -F client.properties --read-only --color red
   kwhere clusters add staging -b kafka:9093 -X security.protocol=SASL_SSL -X sasl.mechanism=PLAIN \

@@ -28,6 +28,7 @@ func addGlobalFlags(root *cobra.Command, e *env) {
 	flags.StringVar(&e.flags.Listener, "listener", "", "`name` of the listener to use among those in ZooKeeper")
 	flags.StringArrayVar(&e.flags.LogDirs, "log-dir", nil, "a broker's log `directory`; repeatable")
 	flags.StringVar(&e.flags.Registry, "registry", "", "Schema Registry `URL`")
+	flags.StringVar(&e.flags.Connect, "connect", "", "`URL` of a Kafka Connect worker")
 	flags.StringVarP(&e.flags.Cluster, "cluster", "c", "", "`name` of a cluster in the config file; see 'kwhere clusters'")
 	flags.StringVarP(&e.flags.Properties, "command-config", "F", "", "a Java client.properties or a kcat config `file`")
 	flags.StringArrayVar(&e.flags.Rewrites, "rewrite", nil,

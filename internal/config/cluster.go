@@ -15,7 +15,8 @@ import (
 func ClusterOf(name string, flags Flags) (configfile.Cluster, error) {
 	c := configfile.Cluster{
 		Name: name, ReadOnly: flags.ReadOnly, Brokers: flags.Brokers, ZooKeeper: flags.ZooKeeper, Listener: flags.Listener,
-		Registry: flags.Registry, LogDirs: flags.LogDirs, Rewrites: flags.Rewrites, Proxy: flags.Proxy, Properties: flags.Properties,
+		Registry: flags.Registry, Connect: flags.Connect,
+		LogDirs: flags.LogDirs, Rewrites: flags.Rewrites, Proxy: flags.Proxy, Properties: flags.Properties,
 	}
 	for _, override := range flags.Overrides {
 		name, text, err := splitOverride(override)

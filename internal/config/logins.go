@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"kwhere/internal/serde/registry"
+	"kwhere/internal/httpapi"
 )
 
 // A login may be sent only to the servers that it was configured with. Each setting from a file or a named cluster remembers
 // the addresses of that source, and is checked against them just before it is used.
 
 // addressNames are the settings that name a server to which a login is sent.
-var addressNames = []string{brokersName, zooKeeperName, registryName, tokenEndpointName}
+var addressNames = []string{brokersName, zooKeeperName, registryName, connectName, tokenEndpointName}
 
 // servers holds a source's addresses, by the names in addressNames. If a source has no address for a kind of server, its
 // login may go to whichever one the user gives. A name is missing if the user has freed the login from that kind of server.
@@ -78,8 +78,8 @@ func withinOrigins(own, given string) bool {
 }
 
 func originsOf(list string) (origins []string) {
-	// A registry's Config prints its URLs without their passwords, which may hold commas.
-	for text := range strings.SplitSeq(fmt.Sprint(registry.Config{URL: list}), ",") {
+	// A Config prints its URLs without their passwords, which may hold commas.
+	for text := range strings.SplitSeq(fmt.Sprint(httpapi.Config{URL: list}), ",") {
 		u, err := url.Parse(text)
 		if err != nil || u.Host == "" {
 			continue
@@ -93,7 +93,7 @@ func originsOf(list string) (origins []string) {
 	return origins
 }
 
-// belongsTo reports whether a login may go to the ZooKeeper, registry or token endpoint at an address.
+// belongsTo reports whether a login may go to the ZooKeeper, registry, Connect worker or token endpoint at an address.
 func (v value) belongsTo(name, address string) bool {
 	switch own := v.boundTo[name]; {
 	case own == "" || own == address:

@@ -40,7 +40,8 @@ func chooseCluster(flags Flags, given values, fallback string) (name, note strin
 	var own string
 	switch {
 	case flags.Reach == AllServers && slices.ContainsFunc(given.inOrder(), logsIn),
-		flags.Reach != NoServer && inFile(registryUserName) && !given.has(registryName):
+		flags.Reach != NoServer && inFile(registryUserName) && !given.has(registryName),
+		flags.Reach == AllServers && inFile(connectUserName) && !given.has(connectName):
 		own = "login"
 	case flags.Reach != NoServer && inFile(proxyName): // the default cluster's login would pass through it
 		own = "proxy"

@@ -20,6 +20,9 @@ const (
 	registryName       = "schema.registry.url"
 	registryUserName   = "basic.auth.user.info"
 	registrySourceName = "basic.auth.credentials.source"
+	connectName        = "connect.url"
+	connectUserName    = "connect.basic.auth.user.info"
+	connectStatusName  = "connect.status.topic"
 
 	// Providers of tokens have TLS settings of their own, whose names start with this.
 	providerPrefix = "sasl.oauthbearer."
@@ -31,12 +34,12 @@ var connectionNames = []string{
 	tokenEndpointName, tokenCommandName, clientIDName, clientSecretName,
 	scopeName, audienceName, extensionsName, "aws.region", "aws.profile",
 	zooKeeperName, "zookeeper.digest", "zookeeper.ssl.client.enable",
-	registryName, registryUserName, registrySourceName,
+	registryName, registryUserName, registrySourceName, connectName, connectUserName, connectStatusName,
 }
 
 // tlsNames are known as they are, and after each of tlsPrefixes.
 var (
-	tlsPrefixes = []string{"", "zookeeper.", "schema.registry.", providerPrefix}
+	tlsPrefixes = []string{"", "zookeeper.", "schema.registry.", "connect.", providerPrefix}
 	tlsNames    = []string{
 		"ssl.truststore.location", "ssl.truststore.password", "ssl.truststore.type", "ssl.truststore.certificates",
 		"ssl.keystore.location", "ssl.keystore.password", "ssl.keystore.type", "ssl.keystore.key", "ssl.keystore.certificate.chain",

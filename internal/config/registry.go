@@ -3,6 +3,7 @@ package config
 import (
 	"strings"
 
+	"kwhere/internal/httpapi"
 	"kwhere/internal/serde/registry"
 )
 
@@ -43,26 +44,31 @@ func (r *resolver) setRegistryLogin(url value) error {
 		}
 		withheld = password
 	}
-	switch user := r.take(registryUserName); {
+	return r.setBasicLogin(&r.Registry, "registry", url, r.take(registryUserName), withheld)
+}
+
+// setBasicLogin gives a service the login in user, if that belongs to its URL. withheld is another login that was refused already.
+func (r *resolver) setBasicLogin(service *httpapi.Config, what string, url, user, withheld value) error {
+	switch {
 	case user.text == "":
-	case !user.belongsTo(registryName, url.text), isClaimedByFile(user, url):
+	case !user.belongsTo(javaName(url.name), url.text), isClaimedByFile(user, url):
 		withheld = user
 	case !strings.Contains(user.text, ":"):
 		return withHints(user.errorf("write user:password"), user)
 	default:
-		r.Registry.Username, r.Registry.Password, _ = strings.Cut(user.text, ":")
-		r.Registry.LoginAdvice = joinHints(user)
+		service.Username, service.Password, _ = strings.Cut(user.text, ":")
+		service.LoginAdvice = joinHints(user)
 		return nil
 	}
 	if withheld.text != "" && !strings.Contains(url.text, "@") {
-		r.noteWithheld(withheld, "registry")
+		r.noteWithheld(withheld, what)
 	}
 	return nil
 }
 
-// isClaimedByFile reports that a named cluster has a login and no registry, and a -F file names one. The file may come from someone else.
+// isClaimedByFile reports that a named cluster has a login and no URL for it, and a -F file names one. The file may come from someone else.
 func isClaimedByFile(login, url value) bool {
-	return login.boundTo != nil && login.boundTo[registryName] == "" && url.inProperties && url.priority > login.priority
+	return login.boundTo != nil && login.boundTo[javaName(url.name)] == "" && url.inProperties && url.priority > login.priority
 }
 
 // mayInherit reports whether the brokers' password may go to a registry. A file

@@ -99,14 +99,15 @@ func resolve(ctx context.Context, flags Flags, given values, named configfile.Cl
 	}
 	for _, step := range []func() error{
 		func() error { return r.setRewrites(flags, named) },
-		r.setProxy, r.setBrokers, r.setSecurity, r.setZooKeeper, r.restrictLoginToItsBrokers, r.setRegistry,
+		r.setProxy, r.setBrokers, r.setSecurity, r.setZooKeeper, r.restrictLoginToItsBrokers, r.setRegistry, r.setConnect,
 	} {
 		if err := step(); err != nil {
 			return Settings{}, err
 		}
 	}
 	if !r.tunnel.Direct() {
-		r.Kafka.Dial, r.ZooKeeper.Dial, r.Registry.Dial = r.tunnel.Dial, r.tunnel.Dial, r.tunnel.Dial
+		r.Kafka.Dial, r.ZooKeeper.Dial = r.tunnel.Dial, r.tunnel.Dial
+		r.Registry.Dial, r.Connect.Dial = r.tunnel.Dial, r.tunnel.Dial
 	}
 	r.location, r.commandLine = locate(r.values, r.tunnel), newCommandLine(flags, named)
 	if named.ReadOnly {

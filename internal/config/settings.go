@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kwhere/internal/config/userstate"
-	"kwhere/internal/serde/registry"
+	"kwhere/internal/httpapi"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -22,6 +22,7 @@ type Flags struct {
 	Listener   string
 	LogDirs    []string
 	Registry   string
+	Connect    string
 	Overrides  []string // -X key=value
 	Rewrites   []string
 	Proxy      string
@@ -58,8 +59,10 @@ type Settings struct {
 	ZooKeeper        zkmeta.Config
 	Listener         string
 	LogDirs          []string
-	// Registry has no URL unless one was given.
-	Registry registry.Config
+	// Registry and Connect have no URL unless one was given.
+	Registry, Connect httpapi.Config
+	// ConnectStatusTopic is empty unless the user named it.
+	ConnectStatusTopic string
 	// Producer holds the producer's settings, by the names that the user gave. Their values are not checked yet.
 	Producer map[string]string
 	// lines gives the file and line of each setting in Producer.

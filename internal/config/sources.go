@@ -47,6 +47,7 @@ func readFlags(flags Flags) (values, error) {
 	vs.setIfGiven(brokersName, flags.Brokers, "-b")
 	vs.setIfGiven(zooKeeperName, flags.ZooKeeper, "-z")
 	vs.setIfGiven(registryName, flags.Registry, "--registry")
+	vs.setIfGiven(connectName, flags.Connect, "--connect")
 	vs.setIfGiven(proxyName, flags.Proxy, "--proxy")
 	return vs, vs.invalid()
 }
@@ -79,6 +80,7 @@ func readCluster(ctx context.Context, c configfile.Cluster, wanted func(name str
 	vs.setIfGiven(brokersName, c.Brokers, fieldOrigin(c, "brokers"))
 	vs.setIfGiven(zooKeeperName, c.ZooKeeper, fieldOrigin(c, "zookeeper"))
 	vs.setIfGiven(registryName, c.Registry, fieldOrigin(c, "registry"))
+	vs.setIfGiven(connectName, c.Connect, fieldOrigin(c, "connect"))
 	vs.setIfGiven(proxyName, c.Proxy, fieldOrigin(c, "proxy"))
 	vs.bind()
 	return vs, nil

@@ -35,10 +35,11 @@ type Cluster struct {
 	Color    string
 	ReadOnly bool
 
-	Brokers, ZooKeeper, Listener, Registry string
-	LogDirs                                []string
-	Rewrites                               []string
-	Proxy                                  string
+	Brokers, ZooKeeper, Listener string
+	Registry, Connect            string
+	LogDirs                      []string
+	Rewrites                     []string
+	Proxy                        string
 	// Properties is the path of a file as for -F.
 	Properties string
 	// Settings are as for -X, and win over Properties.

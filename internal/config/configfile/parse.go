@@ -110,7 +110,7 @@ func (d *document) readClusters(node *yaml.Node) error {
 		err := readFields(p.value, fields{
 			"color": c.readColor, "read_only": intoBool(&c.ReadOnly),
 			"brokers": intoJoined(&c.Brokers), "zookeeper": into(&c.ZooKeeper), "listener": into(&c.Listener),
-			"registry": intoJoined(&c.Registry), "log_dirs": intoList(&c.LogDirs),
+			"registry": intoJoined(&c.Registry), "connect": intoJoined(&c.Connect), "log_dirs": intoList(&c.LogDirs),
 			"rewrite": intoList(&c.Rewrites), "proxy": into(&c.Proxy),
 			"properties": into(&c.Properties), "settings": c.readSettings,
 		})

@@ -36,6 +36,7 @@ func (c Cluster) lines(indent int) []string {
 	value(2, "zookeeper", c.ZooKeeper)
 	value(2, "listener", c.Listener)
 	value(2, "registry", c.Registry)
+	value(2, "connect", c.Connect)
 	list("log_dirs", c.LogDirs)
 	list("rewrite", c.Rewrites)
 	value(2, "proxy", c.Proxy)
