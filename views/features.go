@@ -10,6 +10,7 @@ import (
 	"kwhere/views/brokers"
 	"kwhere/views/clusters"
 	"kwhere/views/configs"
+	"kwhere/views/connectors"
 	"kwhere/views/disk"
 	"kwhere/views/doctor"
 	"kwhere/views/groups"
@@ -24,5 +25,6 @@ import (
 var features = slices.Concat(
 	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
 	disk.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
+	connectors.Links,
 	topics.Changes, groups.Changes,
 )

@@ -44,6 +44,7 @@ var pages = []page{
 	{"One group", []string{"j enter", "?▸ orders-0"}},
 	{"Rebalances", []string{"r", "?billing-3 left"}},
 	{"Brokers", []string{"3", "?controller 3"}},
+	{"Connectors", []string{":connectors", "?FAILED", "j j", "?stack trace"}},
 	{"ZooKeeper", []string{"4", "?is the controller"}},
 	{"Disk", []string{"5", "?▸ audit_log-0"}},
 	{"Segments", []string{"enter", "?0000.log", "?other copy"}},

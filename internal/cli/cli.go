@@ -41,6 +41,7 @@ var commands = []func(*env) *cobra.Command{
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
 	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newLogCommand,
 	newTraceCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
+	newConnectorsCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
 }
 

@@ -19,6 +19,7 @@ type demoRow struct {
 	Brokers   string   `json:"brokers"`
 	ZooKeeper *string  `json:"zookeeper"`
 	LogDirs   []string `json:"log_dirs"`
+	Connect   *string  `json:"connect"`
 }
 
 func newDemoCommand(e *env) *cobra.Command {
@@ -75,7 +76,9 @@ func runDemo(ctx context.Context, e *env, options demo.Options, noUI bool) (err 
 		return views.Run(ctx, running.Settings(settings), theme, e.Out)
 	}
 	e.format = output.JSON
-	err = printRows(e, []demoRow{{strings.Join(running.Brokers, ","), null.IfEmpty(running.ZooKeeper), nonNil(running.LogDirs)}})
+	err = printRows(e, []demoRow{{
+		strings.Join(running.Brokers, ","), null.IfEmpty(running.ZooKeeper), nonNil(running.LogDirs), null.IfEmpty(running.Connect),
+	}})
 	if err != nil {
 		return err
 	}

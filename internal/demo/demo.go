@@ -24,6 +24,7 @@ type Cluster struct {
 	Brokers   []string // host:port
 	ZooKeeper string   // host:port/chroot; empty under KRaft
 	LogDirs   []string // one for each broker
+	Connect   string   // a worker's URL; empty on real Kafka
 	Simulated bool
 
 	stop func() error
@@ -48,10 +49,13 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 // called more than once.
 func (c *Cluster) Close() error { return c.stop() }
 
-func stopInTurn(workload *Workload, cluster io.Closer) func() error {
-	return sync.OnceValue(func() error {
+func stopInTurn(workload *Workload, servers ...io.Closer) func() error {
+	return sync.OnceValue(func() (err error) {
 		workload.Close()
-		return cluster.Close()
+		for _, server := range servers {
+			err = errors.Join(err, server.Close())
+		}
+		return err
 	})
 }
 

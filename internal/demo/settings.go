@@ -10,7 +10,7 @@ func (c *Cluster) Settings(base config.Settings) config.Settings {
 		Producer: base.Producer, Theme: base.Theme, ThemeDir: base.ThemeDir, Persistent: base.Persistent,
 	}
 	settings.Kafka.ReadOnly, settings.Kafka.Timeout = base.Kafka.ReadOnly, base.Kafka.Timeout
-	settings.ZooKeeper.Connect = c.ZooKeeper
+	settings.ZooKeeper.Connect, settings.Connect.URL = c.ZooKeeper, c.Connect
 	if c.ZooKeeper == "" {
 		settings.Kafka.Brokers = c.Brokers
 	}

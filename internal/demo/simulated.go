@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kwhere/internal/demo/connectserver"
 	"kwhere/internal/demo/sim"
 )
 
@@ -37,9 +38,14 @@ func startSimulated(ctx context.Context, opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, errors.Join(err, cluster.Close())
 	}
+	worker, err := connectserver.Start(sim.ClusterID,
+		map[string]*connectserver.Connector{"warehouse-sink": connectserver.FailedSink(inventory, "warehouse")})
+	if err != nil {
+		return nil, errors.Join(err, stopInTurn(workload, cluster)())
+	}
 	return &Cluster{
-		Brokers: cluster.Brokers, ZooKeeper: cluster.ZooKeeper, LogDirs: cluster.LogDirs,
-		Simulated: true, stop: stopInTurn(workload, cluster),
+		Brokers: cluster.Brokers, ZooKeeper: cluster.ZooKeeper, LogDirs: cluster.LogDirs, Connect: worker.URL,
+		Simulated: true, stop: stopInTurn(workload, worker, cluster),
 	}, nil
 }
 
