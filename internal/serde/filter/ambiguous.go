@@ -30,9 +30,9 @@ func doubtOfKey(a *serde.Ambiguity, typed []byte) error {
 }
 
 // doubtOf asks for a match of a whole reading: a few digits are found in many numbers by chance.
-func (p *pattern) doubtOf(a *serde.Ambiguity) error {
+func (p *pattern) doubtOf(ctx context.Context, a *serde.Ambiguity) error {
 	if a != nil && slices.ContainsFunc(a.Readings(), func(d serde.Decoded) bool {
-		return p.matchBytes(d.Data) && len(p.re.Find(d.Data)) == len(d.Data)
+		return p.matchBytes(ctx, d.Data) && len(p.re.Find(d.Data)) == len(d.Data)
 	}) {
 		return a.Err()
 	}

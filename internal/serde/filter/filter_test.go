@@ -172,8 +172,9 @@ func FuzzTheSieveLosesNothing(f *testing.F) {
 		f.Add(seed[0], []byte(seed[1]))
 	}
 	f.Fuzz(func(t *testing.T, expr string, data []byte) {
-		if p, err := compilePattern(expr); err == nil && data != nil && p.matchBytes(data) != regexp.MustCompile(expr).Match(data) {
-			t.Errorf("%q on %q gives %v", expr, data, p.matchBytes(data))
+		if p, err := compilePattern(expr); err == nil && data != nil &&
+			p.matchBytes(t.Context(), data) != regexp.MustCompile(expr).Match(data) {
+			t.Errorf("%q on %q gives %v", expr, data, p.matchBytes(t.Context(), data))
 		}
 	})
 }

@@ -35,8 +35,8 @@ var largeTurn = make(chan struct{}, 1)
 
 // withObject calls use with the record in the form that gojq takes.
 func (e *Expression) withObject(ctx context.Context, at Origin, r *record.Record, in *input, use func(map[string]any) error) error {
-	if refusal := e.refusal.Load(); refusal != nil {
-		return *refusal
+	if err := e.Err(); err != nil {
+		return err
 	}
 	if in.size() >= largeRecord {
 		select {
@@ -81,7 +81,7 @@ func (e *Expression) collect(ctx context.Context, code *gojq.Code, object map[st
 				return values, err
 			}
 			if e.runaways.Add(1) == maxRunaways {
-				e.refusal.Store(new(fmt.Errorf("not tried, after %d records on which %w", maxRunaways, m.err)))
+				e.refusal.Store(new(fmt.Errorf("the jq expression was given up after %d records on which %w", maxRunaways, m.err)))
 			}
 			return nil, m.err
 		}
@@ -158,4 +158,24 @@ func heapBytes() int64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
 	return int64(sample[0].Value.Uint64())
+}
+
+// Err is nil until the expression has been given up, for having passed its limits on several records.
+// From then on it fails on the records at once, so a search may as well end with this error.
+func (e *Expression) Err() error {
+	if e == nil {
+		return nil
+	}
+	if refusal := e.refusal.Load(); refusal != nil {
+		return *refusal
+	}
+	return nil
+}
+
+// Err is [Expression.Err] for the query's jq expression, if there is one.
+func (f *Filter) Err() error {
+	if f == nil {
+		return nil
+	}
+	return f.where.Err()
 }

@@ -25,6 +25,7 @@ type pattern struct {
 	complete bool     // finding a needle is a match
 	// plainLiteral says that the pattern is text in which only a \u escape can hide a character.
 	plainLiteral bool
+	bytesAtOnce  int // the longest text that re is given with no way to stop it
 }
 
 // A needle is literal text; if folded, it is lower-case ASCII that matches in any case.
@@ -42,7 +43,11 @@ func compilePattern(expr string) (*pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pattern{re: re, needles: needlesOf(tree)}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	p := &pattern{re: re, needles: needlesOf(tree), bytesAtOnce: maxWorkAtOnce / len(program.Inst)}
 	p.complete = p.needles != nil && tree.Op == syntax.OpLiteral && !p.needles[0].folded
 	p.plainLiteral = p.complete && !bytes.ContainsAny(p.needles[0].text, "\"\\/\b\f\n\r\t")
 	return p, nil
@@ -110,33 +115,33 @@ func (n needle) mayBeIn(data []byte) bool {
 	return bytes.Contains(data, []byte("\u212a")) || bytes.Contains(data, []byte("\u017f"))
 }
 
-func (p *pattern) matchBytes(data []byte) bool {
+func (p *pattern) matchBytes(ctx context.Context, data []byte) bool {
 	if data == nil {
 		return false
 	}
 	for _, n := range p.needles {
 		if n.mayBeIn(data) {
-			return p.complete || p.re.Match(data)
+			return p.complete || p.run(ctx, data)
 		}
 	}
-	return p.needles == nil && p.re.Match(data)
+	return p.needles == nil && p.run(ctx, data)
 }
 
-func (p *pattern) matchHeaders(headers []record.Header) bool {
+func (p *pattern) matchHeaders(ctx context.Context, headers []record.Header) bool {
 	if len(headers) == 0 {
 		return false
 	}
 	pair := make([]byte, 0, 128)
 	for _, h := range headers {
 		pair = append(pair[:0], h.Key...)
-		if p.matchBytes(pair) || p.match(h.Value) {
+		if p.matchBytes(ctx, pair) || p.match(ctx, h.Value) {
 			return true
 		}
 		pair = append(append(pair, '='), h.Value...)
-		if h.Value != nil && p.match(pair) {
+		if h.Value != nil && p.match(ctx, pair) {
 			return true
 		}
-		if n, ok := serde.HeaderNumber(h); ok && p.matchNumber(pair[:len(h.Key)+1], n, h) {
+		if n, ok := serde.HeaderNumber(h); ok && p.matchNumber(ctx, pair[:len(h.Key)+1], n, h) {
 			return true
 		}
 	}
@@ -144,33 +149,33 @@ func (p *pattern) matchHeaders(headers []record.Header) bool {
 }
 
 // matchNumber tries a header's number and, if that is a time, the time, each alone and after the prefix "name=".
-func (p *pattern) matchNumber(prefix []byte, n int64, h record.Header) bool {
-	matchPair := func(pair []byte) bool { return p.matchBytes(pair) || p.matchBytes(pair[len(prefix):]) }
+func (p *pattern) matchNumber(ctx context.Context, prefix []byte, n int64, h record.Header) bool {
+	matchPair := func(pair []byte) bool { return p.matchBytes(ctx, pair) || p.matchBytes(ctx, pair[len(prefix):]) }
 	if matchPair(strconv.AppendInt(prefix, n, 10)) {
 		return true
 	}
 	return n > math.MaxInt32 && matchPair(append(prefix, serde.Header(h).Data...))
 }
 
-func (p *pattern) matchDecoded(d serde.Decoded) bool {
+func (p *pattern) matchDecoded(ctx context.Context, d serde.Decoded) bool {
 	if d.Converted && d.Kind == serde.Binary {
-		return p.match(hex.AppendEncode([]byte{}, d.Data)) || p.match(d.Data)
+		return p.match(ctx, hex.AppendEncode([]byte{}, d.Data)) || p.match(ctx, d.Data)
 	}
-	return d.Converted && p.match(d.Data)
+	return d.Converted && p.match(ctx, d.Data)
 }
 
 // matchPattern also returns why the key or the value did not decode, if that could matter.
 func (f *Filter) matchPattern(ctx context.Context, topic string, r *record.Record) (matched bool, undecoded error) {
-	if f.grep.match(r.Value) || f.grep.match(r.Key) || f.grep.matchHeaders(r.Headers) {
+	if f.grep.match(ctx, r.Value) || f.grep.match(ctx, r.Key) || f.grep.matchHeaders(ctx, r.Headers) {
 		return true, nil
 	}
 	if f.decoder.MayConvertValue(topic, r) {
 		value := f.decoder.Value(ctx, topic, r)
-		matched, undecoded = f.grep.matchDecoded(value), cmp.Or(value.Err, f.grep.doubtOf(value.Ambiguity))
+		matched, undecoded = f.grep.matchDecoded(ctx, value), cmp.Or(value.Err, f.grep.doubtOf(ctx, value.Ambiguity))
 	}
 	if !matched && f.decoder.MayConvertKey(topic, r) {
 		key := f.decoder.Key(ctx, topic, r)
-		matched, undecoded = f.grep.matchDecoded(key), cmp.Or(undecoded, key.Err, f.grep.doubtOf(key.Ambiguity))
+		matched, undecoded = f.grep.matchDecoded(ctx, key), cmp.Or(undecoded, key.Err, f.grep.doubtOf(ctx, key.Ambiguity))
 	}
 	return matched, undecoded
 }
