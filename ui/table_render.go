@@ -142,10 +142,12 @@ func (t *Table[R]) fit(room int) []int {
 			minWidths[i] = min(widths[i], column.Shrink)
 		}
 	}
+	sorted := t.sortColumn()
 	for totalWidth(minWidths) > room {
 		drop := -1
 		for i, column := range t.Columns {
-			if minWidths[i] > 0 && column.Optional > 0 && (drop < 0 || column.Optional >= t.Columns[drop].Optional) {
+			droppable := minWidths[i] > 0 && column.Optional > 0 && i != sorted
+			if droppable && (drop < 0 || column.Optional >= t.Columns[drop].Optional) {
 				drop = i
 			}
 		}

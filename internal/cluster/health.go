@@ -17,6 +17,11 @@ type Health struct {
 // Troubled reports any trouble.
 func (h Health) Troubled() bool { return h != Health{} }
 
+// Plus adds up the counts.
+func (h Health) Plus(other Health) Health {
+	return Health{h.Offline + other.Offline, h.UnderReplicated + other.UnderReplicated, h.UnderMinISR + other.UnderMinISR}
+}
+
 // Severity ranks by the kinds of trouble, not by their counts: offline above under min ISR above under-replicated.
 func (h Health) Severity() int {
 	return min(h.Offline, 1)*4 + min(h.UnderMinISR, 1)*2 + min(h.UnderReplicated, 1)

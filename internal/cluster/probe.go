@@ -7,17 +7,22 @@ import (
 )
 
 // Probe tries settings on connections of its own: first ZooKeeper, if there is one, and then any broker.
-func Probe(ctx context.Context, settings config.Settings) error {
+// It returns the chroot if the settings name none, and Kafka was found under one.
+func Probe(ctx context.Context, settings config.Settings) (foundChroot string, _ error) {
 	c, err := Open(settings)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer c.Close()
 	if c.ZooKeeper != nil {
-		if _, _, err := c.ZooKeeper.Chroot(ctx); err != nil {
-			return err
+		chroot, guessed, err := c.ZooKeeper.Chroot(ctx)
+		if err != nil {
+			return "", err
+		}
+		if guessed {
+			foundChroot = chroot
 		}
 	}
 	_, err = c.Kafka.Brokers(ctx)
-	return err
+	return foundChroot, err
 }

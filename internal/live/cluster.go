@@ -53,7 +53,10 @@ type State struct {
 	Partitions int
 	// Down lists the brokers that hold replicas and are not alive.
 	Down []int32
+	// Absences has those, and any other broker that has gone since the first poll, by id.
+	Absences map[int32]Absence
 
+	polledAt     time.Time
 	differences  Differences
 	allMinISRsAt time.Time // when MinISR was last read for healthy topics too
 }
@@ -130,6 +133,7 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 			return state, errors.Join(state.BrokersErr, err)
 		}
 		state.count()
+		state.trackAbsences(last, time.Now())
 		return state, nil
 	}
 
@@ -142,6 +146,7 @@ func (c *Cluster) readState(ctx context.Context, last State) (State, error) {
 	c.readMinISR(ctx, &state, last)
 	details.Wait()
 	state.count()
+	state.trackAbsences(last, time.Now())
 	if stored.Loaded() && !stored.Stale && !stored.Value.Loading {
 		state.differences = last.differences.Next(compareTopologies(state, stored.Value), time.Now())
 	}
@@ -192,9 +197,7 @@ func (s *State) count() {
 	for i, topic := range s.Topics {
 		health := cluster.HealthOf(topic, s.MinISR[topic.Name])
 		s.Health[i] = health
-		s.Total.Offline += health.Offline
-		s.Total.UnderReplicated += health.UnderReplicated
-		s.Total.UnderMinISR += health.UnderMinISR
+		s.Total = s.Total.Plus(health)
 		s.Partitions += len(topic.Partitions)
 	}
 	if s.Total.Troubled() {

@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -22,28 +23,35 @@ func openBrokers(s *kit.Session, _ kit.TopLevel) {
 
 type brokersScreen struct {
 	kit.List[cluster.Load]
-	state *kit.Watch[live.State]
-	dirs  *kit.Watch[[]kafka.LogDir]
+	state   *kit.Watch[live.State]
+	dirs    *kit.Watch[[]kafka.LogDir]
+	readers *kit.Watch[live.Readers]
+	// hurt is by the id of a broker that is down.
+	hurt map[int32][]topics.Hurt
 }
 
-func newBrokersScreen(s *kit.Session) *brokersScreen {
-	type row = cluster.Load
+func watchLogDirs(s *kit.Session) *kit.Watch[[]kafka.LogDir] {
 	// The answer lists every replica, so a large cluster is asked seldom.
 	pace := func([]kafka.LogDir) time.Duration {
 		return 5*time.Second + time.Duration(s.Live.State.Latest().Value.Partitions)*time.Millisecond
 	}
+	return kit.Poll(s, pace, func(ctx context.Context, _ []kafka.LogDir) ([]kafka.LogDir, error) { return s.Cluster.LogDirs(ctx) })
+}
+
+func newBrokersScreen(s *kit.Session) *brokersScreen {
+	type row = cluster.Load
 	v := &brokersScreen{
-		state: kit.Follow(s, s.Live.State),
-		dirs:  kit.Poll(s, pace, func(ctx context.Context, _ []kafka.LogDir) ([]kafka.LogDir, error) { return s.Cluster.LogDirs(ctx) }),
+		state: kit.Follow(s, s.Live.State), dirs: watchLogDirs(s), readers: kit.Follow(s, s.Live.Readers, s.Live.PollReaders),
 	}
 	v.List = kit.List[row]{
-		Session: s, Name: "brokers", Watches: kit.Watches{v.state, v.dirs},
-		Rows: v.rows, Head: v.head, Note: logDirLines, Offers: v.offers,
+		Session: s, Name: "brokers", Watches: kit.Watches{v.state, v.dirs, v.readers},
+		Rows: v.rows, Head: v.head, Note: v.note, Offers: v.offers,
 	}
 	v.Table = ui.Table[row]{
 		ID:      func(r row) string { return strconv.Itoa(int(r.ID)) },
 		Words:   func(r row) string { return fmt.Sprint(r.ID, " ", r.Addr(), " ", r.Rack) },
-		Copy:    row.Addr,
+		Name:    func(r row) string { return brokerAddress(r).String() },
+		Command: func() []string { return []string{"brokers"} },
 		Problem: row.Troubled,
 		Empty:   ui.Dim("No broker is alive."),
 		Columns: []ui.Column[row]{
@@ -64,8 +72,11 @@ func newBrokersScreen(s *kit.Session) *brokersScreen {
 }
 
 func brokerAddress(r cluster.Load) ui.Text {
-	if !r.Alive {
+	switch {
+	case r.Host == "":
 		return ui.Dim("unknown")
+	case !r.Alive:
+		return ui.Dim(r.Addr())
 	}
 	return ui.Plain(r.Addr())
 }
@@ -74,6 +85,9 @@ func (v *brokersScreen) brokerState(r cluster.Load) ui.Text {
 	var facts []ui.Text
 	switch {
 	case !r.Alive:
+		if absence := v.state.Value.Absences[r.ID]; absence.Witnessed {
+			return downSince(absence)
+		}
 		return ui.Bad("down")
 	case r.FailedDirs() > 0:
 		facts = append(facts, ui.Bad(human.Plural(r.FailedDirs(), "failed disk")))
@@ -124,14 +138,40 @@ func (v *brokersScreen) rows() []cluster.Load {
 	if v.dirs.Stale {
 		dirs = nil // a disk that was fine then may be why nothing answers now
 	}
-	return cluster.Loads(v.state.Value.Topology, dirs)
+	state := v.state.Value
+	loads := cluster.Loads(state.Topology, dirs)
+	v.hurt = map[int32][]topics.Hurt{}
+	for i, load := range loads {
+		if absence, absent := state.Absences[load.ID]; absent {
+			loads[i].Broker = absence.Broker
+			v.hurt[load.ID] = topics.HurtAmong(topics.HeldBy(state, load.ID), v.readers.Value)
+		}
+	}
+	return loads
 }
 
 func (v *brokersScreen) offers(row cluster.Load, ok bool) []ui.Action {
 	if !ok {
 		return nil
 	}
-	return v.Links(kit.Broker{ID: row.ID, Down: !row.Alive})
+	about := kit.Broker{ID: row.ID, Down: !row.Alive}
+	open := kit.Do("enter", "partitions", "show the partitions that the broker holds, the worst first", func() { v.Show(about) })
+	return append([]ui.Action{open}, v.Links(about)...)
+}
+
+func (v *brokersScreen) note(row cluster.Load, width int) []ui.Text {
+	absence, absent := v.state.Value.Absences[row.ID]
+	if !absent {
+		return logDirLines(row, width)
+	}
+	lines := []ui.Text{ui.Rule(width, ui.Facts(ui.Strong(cluster.BrokerName(row.ID)), downSince(absence)), nil)}
+	for _, hurt := range v.hurt[row.ID] {
+		lines = append(lines, hurtLines(width, hurt)...)
+	}
+	if absence.Host == "" {
+		lines = append(lines, ui.Dim("It was down when kwhere connected, so its address and rack are not known.").Wrap(width)...)
+	}
+	return append(lines, kit.ErrorAlert(width, themes.Warning, "a group may be missing: ", v.readers.Err)...)
 }
 
 func (v *brokersScreen) head(width int) []ui.Text {

@@ -58,11 +58,13 @@ func newScreen(s *kit.Session) *screen {
 		Rows: func() []choice { return v.config.Value.choices },
 	}
 	v.Table = ui.Table[choice]{
-		ID:    choice.id,
-		Words: func(c choice) string { return c.Name + " " + addressCell(c).String() },
+		ID:      choice.id,
+		Name:    func(c choice) string { return c.Name },
+		Command: func() []string { return []string{"clusters"} },
+		Words:   func(c choice) string { return c.Name + " " + addressCell(c).String() },
 		Columns: []ui.Column[choice]{
-			{Title: "CLUSTER", Shrink: 16, Names: true, Cell: nameCell},
-			{Title: "ADDRESS", Shrink: 20, Cell: addressCell},
+			{Title: "CLUSTER", Shrink: 16, Names: true, Cell: nameCell, Export: func(c choice) string { return c.Name }},
+			{Title: "ADDRESS", Shrink: 20, Names: true, Cell: addressCell},
 			{Title: "SECURITY", Optional: 1, Cell: securityCell},
 			{Title: "", Cell: v.marks},
 		},

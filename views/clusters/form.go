@@ -93,7 +93,13 @@ func (f *form) submit() error {
 		if err != nil {
 			return config.Settings{}, err
 		}
-		return settings, cluster.Probe(ctx, settings)
+		chroot, err := cluster.Probe(ctx, settings)
+		if err != nil || chroot == "" || c.ZooKeeper == "" {
+			return settings, err
+		}
+		// Without it, every run would look for it again, and say so.
+		c.ZooKeeper = strings.TrimSuffix(c.ZooKeeper, "/") + chroot
+		return config.ResolveCluster(ctx, flags, c)
 	}
 	f.screen.attempt(cmp.Or(c.Name, "the cluster"), try, f.show, func(settings config.Settings, err error) {
 		if err != nil {

@@ -24,6 +24,8 @@ type resource struct {
 	overrides func(kafka.Setting) bool
 	// subject is what links are offered for, with the cursor on the named setting.
 	subject func(name string) kit.Subject
+	// command, if set, prints the same settings.
+	command func() []string
 }
 
 // newScreen lists a resource's settings, its overrides first.
@@ -57,15 +59,24 @@ func newTable(of resource) ui.Table[kafka.Setting] {
 		return ui.Plain("  " + r.Name)
 	}
 	return ui.Table[row]{
-		ID:    func(r row) string { return r.Name },
-		Words: func(r row) string { return r.Name + " " + r.Value + " " + r.Source },
-		Copy:  func(r row) string { return r.Name + "=" + r.Value },
+		ID:      func(r row) string { return r.Name },
+		Words:   func(r row) string { return r.Name + " " + r.Value + " " + r.Source },
+		Copy:    func(r row) string { return r.Name + "=" + r.Value },
+		Command: of.command,
 		Columns: []ui.Column[row]{
-			{Title: "SETTING", Shrink: 36, Names: true, Cell: name, Compare: ui.By(func(r row) string { return r.Name })},
-			{Title: "VALUE", Shrink: 20, Flash: true, Cell: func(r row) ui.Text { return settingValue(r).Clip(60) }},
+			{Title: "SETTING", Shrink: 36, Names: true, Cell: name, Compare: ui.By(func(r row) string { return r.Name }),
+				Export: func(r row) string { return r.Name }},
+			{Title: "VALUE", Shrink: 20, Flash: true, Cell: func(r row) ui.Text { return settingValue(r).Clip(60) }, Export: plainValue},
 			{Title: "FROM", Cell: func(r row) ui.Text { return ui.Dim(r.Source) }, Compare: ui.By(func(r row) string { return r.Source })},
 		},
 	}
+}
+
+func plainValue(setting kafka.Setting) string {
+	if setting.Sensitive {
+		return "(hidden)"
+	}
+	return setting.Value
 }
 
 // inFull repeats a setting that may not fit its row.

@@ -7,14 +7,13 @@ import (
 	"fmt"
 
 	"kwhere/kafka"
-	"kwhere/ui"
 	"kwhere/views/kit"
 )
 
 // Links lead to the screen of this package.
 var Links = []kit.Link{
 	kit.Offer(kit.Keyed("c", "configs", "show the topic's settings"), openTopic),
-	kit.OfferUnless(isDown, ui.Action{Keys: []string{"enter", "c"}, Label: "configs", Help: "show the broker's settings"}, openBroker),
+	kit.OfferUnless(isDown, kit.Keyed("c", "configs", "show the broker's settings"), openBroker),
 }
 
 func openTopic(s *kit.Session, topic kit.Topic) {
@@ -24,12 +23,14 @@ func openTopic(s *kit.Session, topic kit.Topic) {
 		read:      func(ctx context.Context) ([]kafka.Setting, error) { return s.Cluster.TopicConfig(ctx, topic.Name) },
 		overrides: func(setting kafka.Setting) bool { return setting.Source == kafka.SourceTopic },
 		subject:   func(name string) kit.Subject { return kit.TopicSetting{Topic: topic.Name, Name: name} },
+		command:   func() []string { return []string{"topics", "config", "--", topic.Name} },
 	}))
 }
 
 func openBroker(s *kit.Session, broker kit.Broker) {
 	s.Shell.Push(newScreen(s, resource{
-		title: fmt.Sprintf("broker %d", broker.ID),
+		title:   "configs",
+		heading: fmt.Sprintf("broker %d", broker.ID),
 		read: func(ctx context.Context) ([]kafka.Setting, error) {
 			return s.Cluster.Kafka.BrokerConfig(ctx, broker.ID)
 		},

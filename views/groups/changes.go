@@ -28,12 +28,12 @@ func openReset(s *kit.Session, about kit.Group) {
 			s.Refuse(title, err)
 			return
 		}
-		askToReset(s, title, group, about.Topic)
+		askToReset(s, title, group, about)
 	})
 }
 
-func askToReset(s *kit.Session, title string, group cluster.Group, inView string) {
-	topics := cluster.TopicsOf(group)
+func askToReset(s *kit.Session, title string, group cluster.Group, about kit.Group) {
+	topics, inView := cluster.TopicsOf(group), about.Topic
 	if len(topics) > 0 && !slices.Contains(topics, inView) {
 		inView = topics[0]
 	}
@@ -41,7 +41,10 @@ func askToReset(s *kit.Session, title string, group cluster.Group, inView string
 	position := kit.Hinted("position", "earliest, latest, an offset, a date or -15m. For a shift, a number such as -100.")
 	how := kit.Hinted("move", "", "to the position", "by a shift")
 	partitions := kit.PartitionsField()
-	s.AskFor(title, []*ui.Field{position, how, topic, partitions}, func() (kit.Proposal, error) {
+	if about.Partition != nil && inView == about.Topic {
+		partitions.Set(strconv.Itoa(int(*about.Partition)))
+	}
+	form := s.AskFor(title, []*ui.Field{position, how, topic, partitions}, func() (kit.Proposal, error) {
 		numbers, err := kit.NumbersIn(partitions)
 		target := groups.Target{Topic: kit.Typed(topic), Partitions: numbers}
 		if how.Value() == "by a shift" || signedNumber.MatchString(kit.Typed(position)) {
@@ -58,6 +61,22 @@ func askToReset(s *kit.Session, title string, group cluster.Group, inView string
 			return groups.Reset(ctx, s.Cluster, group.Name, target)
 		}), err
 	})
+	if partitions.Value() != "" {
+		offerAll(s, form, partitions)
+	}
+}
+
+// offerAll adds the key that switches between the partition that a form started with, and all.
+func offerAll(s *kit.Session, form *ui.Dialog, partitions *ui.Field) {
+	one := partitions.Value()
+	form.Choices = []ui.Action{kit.Do("ctrl+a", "all partitions, or "+one, "", func() {
+		if partitions.Value() == "" {
+			partitions.Set(one)
+		} else {
+			partitions.Set("")
+		}
+		s.Shell.Ask(form)
+	})}
 }
 
 func proposeGroupDeletion(s *kit.Session, about kit.Group) {

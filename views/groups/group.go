@@ -79,6 +79,12 @@ func (v *Screen) setRows() {
 		replicas, known := v.progress.Value.Topology.Partition(claim.TopicPartition)
 		rows[i] = claimRow{claim, replicas, known, v.progress.Value.Lag.Partitions[claim.TopicPartition]}
 	}
+	partitions := make([]kafka.TopicPartition, len(rows))
+	for i, row := range rows {
+		partitions[i] = row.TopicPartition
+	}
+	v.onlyTopic = onlyTopicOf(partitions)
+	v.partitions.Columns[0] = v.partitionColumn()
 	v.partitions.SetRows(rows)
 	v.partitions.Empty, v.members.Empty = noPartitions(v.ownership.Group), noMembers(v.ownership.Group)
 	v.members.SetRows(v.ownership.Members)
@@ -123,22 +129,29 @@ func (v *Screen) showsMembers() bool { return v.tabs.Current == 1 }
 func (v *Screen) Actions() []ui.Action {
 	about := kit.Group{Key: v.key}
 	if v.showsMembers() {
-		return slices.Concat(v.tabs.Actions(), v.Links(about), v.members.Actions(v.Shell))
+		return slices.Concat(v.tabs.Actions(), v.toMembersPartition(), v.Links(about), v.members.Actions(v.Shell))
 	}
 	actions := v.tabs.Actions()
 	if row, ok := v.partitions.Selected(); ok {
 		about.Topic, about.Partition = row.Topic, &row.Partition
 		open := func() { v.Show(kit.Topic{Name: row.Topic, Partition: &row.Partition, Group: v.key}) }
 		actions = append(actions, kit.Quiet(kit.Do("enter", "topic", "open the topic of this row", open)))
-		atCommit := kit.Do("m", "at commit", "open the record at the commit, which the group reads next", func() {
-			v.Show(kit.Offset{TopicPartition: row.TopicPartition, Offset: row.Committed})
-		})
-		if row.Committed == cluster.Unknown {
-			atCommit.Unavailable = "no commit is known in this partition"
-		}
-		actions = append(actions, atCommit)
+		atCommit := v.ToCommit(row.Claim)
+		atCommit.Keys = slices.Insert(atCommit.Keys, 0, "m")
+		actions = append(actions, atCommit, v.ToLeader(row.replicas))
 	}
 	return slices.Concat(actions, v.Links(about), v.partitions.Actions(v.Shell))
+}
+
+func (v *Screen) toMembersPartition() []ui.Action {
+	member, ok := v.members.Selected()
+	if !ok || len(member.Assigned) == 0 {
+		return nil
+	}
+	return []ui.Action{kit.Quiet(kit.Do("enter", "partition", "show the member's first partition", func() {
+		v.tabs.Current = 0
+		v.partitions.Select(member.Assigned[0].String())
+	}))}
 }
 
 // Render implements [ui.Screen].
@@ -191,7 +204,7 @@ func (v *Screen) summary() ui.Text {
 		}
 		facts = append(facts, ui.Join(ui.Space(1), parts...))
 	}
-	return ui.Facts(facts...)
+	return ui.Facts(append(facts, v.topicFact())...)
 }
 
 // groupKind is empty for the usual: a classic group of consumers.
@@ -242,8 +255,8 @@ func (v *Screen) historyLines(width, height int) []ui.Text {
 	}
 	lines := []ui.Text{ui.Rule(width, ui.Strong("rebalances"), nil)}
 	if len(partitions) > 0 {
-		l := v.lanes(width, partitions, min(v.fittingSpan(), 5*time.Minute))
-		lines = append([]ui.Text{l.rule("ownership")}, l.lines()...)
+		l := v.newLanes(width, partitions).byTime(min(v.fittingSpan(), 5*time.Minute), time.Time{})
+		lines = append([]ui.Text{l.rule("ownership")}, l.lines(partitions)...)
 	}
 	return append(lines, v.recentEvents(width, height-len(lines))...)
 }
@@ -253,11 +266,13 @@ func (v *Screen) recentEvents(width, height int) (lines []ui.Text) {
 	if err := v.journal.Err; err != nil && !errors.Is(err, errors.ErrUnsupported) && !v.group.Stale {
 		trouble = ui.Hang(width, ui.Space(2), ui.Warning(err.Error()))
 	}
+	names := memberNames(v.history.Events)
 	for _, event := range slices.Backward(v.history.Events) {
 		if len(lines) >= height {
 			break
 		}
-		lines = append(lines, ui.Cat(ui.Space(2), ui.Dim(human.Recent(event.At, v.now)), ui.Space(2), eventText(event)).Abridge(width))
+		when := ui.Cat(ui.Space(2), ui.Dim(human.Recent(event.At, v.now)), ui.Space(2))
+		lines = append(lines, ui.Cat(when, names.Abridge(eventText(event), width-when.Width())))
 		if event.Missing > 0 {
 			lines = append(lines, ui.Cat(ui.Space(12), ui.Dim(event.MissingSentence())))
 		}

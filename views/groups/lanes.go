@@ -1,10 +1,12 @@
 package groups
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"kwhere/internal/cluster"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
@@ -28,39 +30,61 @@ func (v *groupView) fittingSpan() time.Duration {
 	return laneSpans[len(laneSpans)-1]
 }
 
-// lanes draw who owned some partitions when: a row for each, and a column for each step of time.
+// lanes draw who owned some partitions when: a row for each, and a column for each span of time.
 type lanes struct {
 	view         *groupView
-	partitions   []kafka.TopicPartition
 	width, label int
-	span, step   time.Duration
-	from         time.Time
-	moments      []rebalance.Moment
+	// scale says how the columns divide time.
+	scale   string
+	columns []rebalance.Span
+	moments []rebalance.Moment
 }
 
-func (v *groupView) lanes(width int, partitions []kafka.TopicPartition, span time.Duration) lanes {
-	l := lanes{view: v, partitions: partitions, width: width, label: len("  watched  "), span: span}
+// newLanes has room for the names of the partitions, and no columns yet.
+func (v *groupView) newLanes(width int, partitions []kafka.TopicPartition) lanes {
+	l := lanes{view: v, width: width, label: len("  watched  ")}
 	for _, p := range partitions {
-		l.label = min(max(l.label, ui.Plain(p.String()).Width()+4), width/3)
+		l.label = min(max(l.label, ui.Plain(v.partitionName(p)).Width()+4), width/3)
 	}
-	l.moments = make([]rebalance.Moment, width-l.label)
+	return l
+}
+
+// byTime gives every column the same time. The span ends now or, if that would leave a moment out, has it in the middle.
+func (l lanes) byTime(span time.Duration, including time.Time) lanes {
+	length, end := strings.Replace(human.Duration(span), ".0 ", " ", 1), l.view.now
+	l.scale, l.columns = "last "+length, make([]rebalance.Span, l.width-l.label)
+	step := span / time.Duration(len(l.columns))
+	if !including.IsZero() && end.Sub(including) > span-step {
+		l.scale, end = length, including.Add(span/2)
+	}
 	// The columns start on whole steps, so that the picture only shifts as time passes.
-	l.step = span / time.Duration(len(l.moments))
-	l.from = v.now.Truncate(l.step).Add(-l.step * time.Duration(len(l.moments)-1))
-	for i := range l.moments {
-		from := l.from.Add(l.step * time.Duration(i))
-		to := from.Add(l.step)
-		if to.After(v.now) {
-			to = v.now
-		}
-		l.moments[i] = v.history.During(rebalance.Span{From: from, To: to})
+	from := end.Truncate(step).Add(-step * time.Duration(len(l.columns)-1))
+	for i := range l.columns {
+		l.columns[i] = rebalance.Span{From: from, To: from.Add(step)}
+		from = from.Add(step)
+	}
+	if last := &l.columns[len(l.columns)-1]; last.To.After(l.view.now) {
+		last.To = l.view.now
+	}
+	return l.withMoments()
+}
+
+// byEvent gives every event the same room, so that the seconds of a restart show beside the days between two.
+func (l lanes) byEvent(including time.Time) lanes {
+	l.scale, l.columns = "event by event", l.view.history.ByEvent(l.width-l.label, including, l.view.now)
+	return l.withMoments()
+}
+
+func (l lanes) withMoments() lanes {
+	l.moments = make([]rebalance.Moment, len(l.columns))
+	for i, span := range l.columns {
+		l.moments[i] = l.view.history.During(span)
 	}
 	return l
 }
 
 func (l lanes) rule(title string) ui.Text {
-	span := strings.Replace(human.Duration(l.span), ".0 ", " ", 1)
-	return ui.Rule(l.width, ui.Cat(ui.Strong(title), ui.Plain(", last "+span)), ui.Dim("· rebalancing  - nobody  ? not seen"))
+	return ui.Rule(l.width, ui.Cat(ui.Strong(title), ui.Plain(", "+l.scale)), ui.Dim("· rebalancing  - nobody  ? not seen"))
 }
 
 // laneCell is one column of a lane.
@@ -70,7 +94,7 @@ type laneCell struct {
 }
 
 func (l lanes) line(label ui.Text, cell func(column int) laneCell) ui.Text {
-	line := ui.Cat(ui.Space(2), label.Abridge(l.label-4).Fit(l.label-4), ui.Space(2))
+	line := ui.Cat(ui.Space(2), label, ui.Space(2))
 	for from := 0; from < len(l.moments); {
 		first, to := cell(from), from+1
 		for to < len(l.moments) && cell(to) == first {
@@ -81,9 +105,18 @@ func (l lanes) line(label ui.Text, cell func(column int) laneCell) ui.Text {
 	return line
 }
 
-func (l lanes) lines() (lines []ui.Text) {
-	for _, p := range l.partitions {
-		lines = append(lines, l.line(ui.Plain(p.String()), func(column int) laneCell { return l.ownerAt(column, p) }))
+func (l lanes) lines(partitions []kafka.TopicPartition) (lines []ui.Text) {
+	labels := make([]string, len(partitions))
+	for i, p := range partitions {
+		labels[i] = l.view.partitionName(p)
+	}
+	names := ui.NewNames(labels...)
+	for i, p := range partitions {
+		label := names.Abridge(ui.Plain(labels[i]), l.label-4).Fit(l.label - 4)
+		if p.Topic == l.view.onlyTopic {
+			label = ui.Plain(labels[i]).Right(l.label - 4)
+		}
+		lines = append(lines, l.line(label, func(column int) laneCell { return l.ownerAt(column, p) }))
 	}
 	return lines
 }
@@ -92,7 +125,7 @@ func (l lanes) ownerAt(column int, p kafka.TopicPartition) laneCell {
 	switch moment := l.moments[column]; {
 	case moment.Rebalancing:
 		return laneCell{"·", themes.Warning}
-	case !moment.Known && l.from.Add(l.step*time.Duration(column)).Before(l.view.history.Start()):
+	case !moment.Known && l.columns[column].From.Before(l.view.history.Start()):
 		return laneCell{" ", themes.Dim}
 	case !moment.Known:
 		return laneCell{"?", themes.Dim}
@@ -110,7 +143,7 @@ func (l lanes) ownerAt(column int, p kafka.TopicPartition) laneCell {
 
 // polling shows when kwhere was watching the group. Elsewhere the lanes come from __consumer_offsets.
 func (l lanes) polling() ui.Text {
-	return l.line(ui.Dim("watched"), func(column int) laneCell {
+	return l.line(ui.Dim("watched").Fit(l.label-4), func(column int) laneCell {
 		if l.moments[column].Polled {
 			return laneCell{"━", themes.Dim}
 		}
@@ -118,35 +151,84 @@ func (l lanes) polling() ui.Text {
 	})
 }
 
-// axis has the time at the left, and a mark under one moment.
+// axis has the times of the two ends, and a mark under one moment.
 func (l lanes) axis(marked time.Time) ui.Text {
-	width := len(l.moments)
-	axis := ui.Spread(width, ui.Dim(human.Recent(l.from, l.view.now)), ui.Dim("now"))
-	if !marked.Before(l.from) {
-		column := min(int(marked.Sub(l.from)/l.step), width-1)
-		if column < len(human.Recent(l.from, l.view.now)) || column >= width-len("now") {
-			axis = ui.Space(width)
-		}
-		axis = ui.Cat(axis.Slice(0, column), ui.Accent("▲"), axis.Slice(column+1, width))
+	width, now := len(l.columns), l.view.now
+	from, to := l.columns[0].From, l.columns[width-1].To
+	left, right := ui.Dim(human.Recent(from, now)), ui.Dim("now")
+	if now.Sub(to) > time.Second {
+		right = ui.Dim(human.Recent(to, now))
 	}
-	return ui.Cat(ui.Space(l.label), axis)
+	column := slices.IndexFunc(l.columns, func(s rebalance.Span) bool { return !s.To.Before(marked) })
+	if column < 0 || marked.Before(from) {
+		return ui.Cat(ui.Space(l.label), ui.Spread(width, left, right))
+	}
+	if column <= left.Width() {
+		left = nil
+	}
+	if column >= width-right.Width()-1 {
+		right = nil
+	}
+	axis := ui.Spread(width, left, right)
+	return ui.Cat(ui.Space(l.label), axis.Slice(0, column), ui.Accent("▲"), axis.Slice(column+1, width))
 }
 
-// legend names the letters in view.
-func (l lanes) legend() ui.Text {
-	named := map[string]ui.Text{}
-	var letters []string
+// members returns one member for each letter in view, by letter.
+func (l lanes) members() []kafka.Member {
+	byLetter := map[int]kafka.Member{}
 	for _, moment := range l.moments {
 		for _, m := range moment.Members {
-			if letter, _ := l.view.letter(m); named[letter] == nil {
-				named[letter], letters = l.view.memberText(m), append(letters, letter)
+			if n, known := l.view.history.Letter(m.ID); known {
+				byLetter[n] = m
 			}
 		}
 	}
-	slices.Sort(letters)
-	entries := make([]ui.Text, len(letters))
-	for i, letter := range letters {
-		entries[i] = named[letter]
+	var members []kafka.Member
+	for _, n := range slices.Sorted(maps.Keys(byLetter)) {
+		members = append(members, byLetter[n])
 	}
-	return ui.Cat(ui.Space(2), ui.Join(ui.Space(2), entries...)).Abridge(l.width)
+	return members
+}
+
+// legend names the letters in view, as fully as some lines allow. Members with one client id are told apart by their hosts.
+func (l lanes) legend(maxLines int) []ui.Text {
+	const minWidth = 17
+	members, bearers := l.members(), map[string]int{}
+	for _, m := range members {
+		bearers[cluster.MemberName(m)]++
+	}
+	entries, texts := make([]ui.Text, len(members)), make([]string, len(members))
+	for i, m := range members {
+		entries[i] = l.view.memberText(m)
+		if bearers[cluster.MemberName(m)] > 1 {
+			entries[i] = ui.Join(ui.Space(1), entries[i], ui.Dim(m.Host))
+		}
+		texts[i] = entries[i].String()
+	}
+	names, room := ui.NewNames(texts...), l.width-2
+	for perLine := 1; ; perLine++ {
+		width := (room+2)/perLine - 2
+		short := make([]ui.Text, len(entries))
+		for i, entry := range entries {
+			short[i] = names.Abridge(entry, width)
+		}
+		lines := flow(short, room)
+		if len(lines) <= maxLines {
+			return lines
+		}
+		if (room+2)/(perLine+1)-2 < minWidth {
+			return append(lines[:maxLines-1], ui.Dim("  … "+human.Plural(len(members), "member")+" in all: enter names those of an event"))
+		}
+	}
+}
+
+// flow puts as many whole entries on each indented line as fit.
+func flow(entries []ui.Text, width int) (lines []ui.Text) {
+	for _, entry := range entries {
+		if len(lines) == 0 || lines[len(lines)-1].Width()+entry.Width() > width {
+			lines = append(lines, nil)
+		}
+		lines[len(lines)-1] = ui.Cat(lines[len(lines)-1], ui.Space(2), entry)
+	}
+	return lines
 }

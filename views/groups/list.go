@@ -58,7 +58,8 @@ func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 		Words: func(r row) string {
 			return kit.GroupName(r.Key()) + " " + r.State + " " + groupStateCell(r).String() + " " + r.Type
 		},
-		Copy:    func(r row) string { return r.Name },
+		Name:    func(r row) string { return r.Name },
+		Command: func() []string { return []string{"groups"} },
 		Problem: row.Troubled,
 		Empty:   ui.Dim("No groups yet, or none that you may describe. One appears as soon as a consumer joins or commits."),
 		Columns: []ui.Column[row]{

@@ -19,11 +19,15 @@ func (v *Screen) newMemberTable() ui.Table[kafka.Member] {
 		Words: func(m row) string {
 			return strings.Join([]string{m.ID, m.InstanceID, m.ClientID, m.Host, v.assignedCell(m).String()}, " ")
 		},
+		Name:       cluster.MemberName,
+		Command:    v.command,
+		Caveats:    v.notices,
+		NamedBelow: true,
 		Problem: func(m row) bool {
 			return m.Err != nil || m.Away || v.ownership.IsIdle(m) || v.ownership.IsReconciling(m)
 		},
 		Columns: []ui.Column[row]{
-			{Title: "MEMBER", Shrink: 18, Names: true, Cell: v.memberText, Compare: ui.By(cluster.MemberName)},
+			{Title: "MEMBER", Shrink: 18, Names: true, Cell: v.memberText, Compare: ui.By(cluster.MemberName), Export: cluster.MemberName},
 			{Title: "HOST", Optional: 2, Cell: func(m row) ui.Text { return ui.Plain(m.Host) },
 				Compare: ui.By(func(m row) string { return m.Host })},
 			{Title: "LAG", Numeric: true, Optional: 3, Cell: v.memberLagCell,
@@ -45,15 +49,15 @@ func (v *Screen) assignedCell(m kafka.Member) ui.Text {
 	case m.Away && len(m.Assigned) == 0:
 		return ui.Warning("has left")
 	case m.Away:
-		return ui.Warning("has left; kept for it: " + partitionList(m.Assigned))
+		return ui.Warning("has left; kept for it: " + v.partitionNames(m.Assigned))
 	case v.ownership.IsIdle(m):
 		return ui.Warning("idle")
 	case !v.ownership.AssignmentsHidden():
-		return ui.Plain(partitionList(m.Assigned))
+		return ui.Plain(v.partitionNames(m.Assigned))
 	}
 	last := v.history.LastMembers()
 	if i := slices.IndexFunc(last, func(before kafka.Member) bool { return before.ID == m.ID }); i >= 0 && len(last[i].Assigned) > 0 {
-		return ui.Dim(partitionList(last[i].Assigned) + "?")
+		return ui.Dim(v.partitionNames(last[i].Assigned) + "?")
 	}
 	return ui.Dim("rebalancing")
 }
@@ -67,7 +71,7 @@ func (v *Screen) targetCell(m kafka.Member) ui.Text {
 	case len(m.Target) == 0:
 		return ui.Warning("nothing")
 	}
-	return ui.Warning(partitionList(m.Target))
+	return ui.Warning(v.partitionNames(m.Target))
 }
 
 func (v *Screen) memberLag(m kafka.Member) cluster.TotalLag {

@@ -47,16 +47,20 @@ func (v *Screen) newPartitionTable() ui.Table[claimRow] {
 		return kit.Count(n)
 	}
 	return ui.Table[row]{
-		ID:    func(r row) string { return r.String() },
-		Words: func(r row) string { return r.String() + " " + r.ownerNames() + " " + noteCell(r).String() },
+		ID:         func(r row) string { return r.String() },
+		Words:      func(r row) string { return r.String() + " " + r.ownerNames() + " " + noteCell(r).String() },
+		Name:       func(r row) string { return r.String() },
+		Command:    v.command,
+		Caveats:    v.notices,
+		NamedBelow: true,
 		Problem: func(r row) bool {
 			return r.analysis.Alarming() || len(r.Owners) == 0 || r.hasReplicas && (r.replicas.Offline() || r.replicas.UnderReplicated())
 		},
 		Columns: []ui.Column[row]{
-			{Title: "PARTITION", Shrink: 18, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
+			v.partitionColumn(),
 			{Title: "LEADER", Numeric: true, Optional: 2, Flash: true, Cell: ifKnown(kit.LeaderCell)},
 			{Title: "ISR", Optional: 2, Flash: true, Cell: ifKnown(kit.ISRCell)},
-			{Title: "OWNER", Shrink: 16, Names: true, Cell: v.ownerCell, Compare: ui.By(row.ownerNames)},
+			{Title: "OWNER", Shrink: 16, Names: true, Cell: v.ownerCell, Compare: ui.By(row.ownerNames), Export: v.ownersInFull},
 			{Title: "HOST", Optional: 4, Cell: hostCell},
 			{Title: "COMMITTED", Numeric: true, Optional: 1, Cell: func(r row) ui.Text { return offset(r.Committed) }},
 			{Title: "END", Numeric: true, Optional: 3, Cell: func(r row) ui.Text { return offset(r.End) }},
@@ -66,6 +70,32 @@ func (v *Screen) newPartitionTable() ui.Table[claimRow] {
 			{Title: "NOTE", Optional: 5, Cell: noteCell},
 		},
 	}
+}
+
+// partitionColumn depends on whether the group reads only one topic.
+func (v *Screen) partitionColumn() ui.Column[claimRow] {
+	column := ui.Column[claimRow]{
+		Title: "PARTITION", Shrink: 18, Names: true, Export: func(r claimRow) string { return r.String() },
+		Cell: func(r claimRow) ui.Text { return ui.Plain(v.partitionName(r.TopicPartition)) },
+	}
+	if v.onlyTopic != "" {
+		column.Title, column.Numeric = "PART", true
+	}
+	return column
+}
+
+func (v *Screen) command() []string { return []string{"owners", "--", v.key.Name} }
+
+// ownersInFull has no letters, which mean nothing off the screen.
+func (v *Screen) ownersInFull(r claimRow) string {
+	if len(r.Owners) < 2 {
+		return kit.OwnerCell(&v.ownership, r.Claim).String()
+	}
+	names := make([]string, len(r.Owners))
+	for i, owner := range r.Owners {
+		names[i] = cluster.MemberName(owner)
+	}
+	return strings.Join(names, ", ")
 }
 
 // ownerCell adds → and the letter of the member that the partition is on its way to, or ← and the one it came from.
@@ -178,8 +208,8 @@ func trendText(trend lag.Trend) ui.Text {
 	return ui.Plain(trend.String())
 }
 
-// lagDetail explains the row under the cursor, and the first other row that is alarming.
-func (v *Screen) lagDetail(width int) (lines []ui.Text) {
+// lagDetail explains the row under the cursor.
+func (v *Screen) lagDetail(width int) []ui.Text {
 	row, ok := v.partitions.Selected()
 	if !ok {
 		return nil
@@ -201,7 +231,29 @@ func (v *Screen) lagDetail(width int) (lines []ui.Text) {
 	if trend := row.analysis.Trend; trend.String() != "" {
 		facts = append(facts, trendText(trend))
 	}
-	lines = append(lines, ui.Rule(width, ui.Facts(append([]ui.Text{ui.Strong(row.String())}, facts...)...), nil))
+	return slices.Concat(v.detailHead(width, row, ui.Facts(facts...)), v.findings(width, row))
+}
+
+// detailHead has the row's names in full: on the rule if they fit, and otherwise below it.
+func (v *Screen) detailHead(width int, row claimRow, facts ui.Text) []ui.Text {
+	name := ui.Strong(row.String())
+	if all := ui.Facts(name, facts); all.Width() <= width-4 {
+		return []ui.Text{ui.Rule(width, all, nil)}
+	}
+	if row.Topic == v.onlyTopic {
+		name = ui.Strong("partition " + v.partitionName(row.TopicPartition))
+	} else if name.Width() > width-4 {
+		name, facts = nil, ui.Facts(name, facts)
+	}
+	lines := []ui.Text{ui.Rule(width, name, nil)}
+	if facts != nil {
+		lines = append(lines, ui.Hang(width, ui.Space(2), facts)...)
+	}
+	return lines
+}
+
+// findings are those of the row or, if it has none, of the first row that is alarming.
+func (v *Screen) findings(width int, row claimRow) (lines []ui.Text) {
 	for _, finding := range row.analysis.Findings {
 		lines = append(lines, findingLines(width, "", finding)...)
 	}
@@ -211,7 +263,7 @@ func (v *Screen) lagDetail(width int) (lines []ui.Text) {
 	if row.analysis.Err != nil {
 		lines = append(lines, ui.Hang(width, ui.Space(2), ui.Dim("the oldest unread record has no age: "+row.analysis.Err.Error()))...)
 	}
-	if len(lines) > 1 {
+	if len(lines) > 0 {
 		return lines
 	}
 	for _, claim := range v.ownership.Claims {

@@ -20,7 +20,8 @@ type rebalancesScreen struct {
 	partitions []kafka.TopicPartition
 	// rowsOf is the version of the history that the rows show.
 	rowsOf int
-	// span is 0 to fit all that is known.
+	names  ui.Names // of the members
+	// span is 0 while every event has the same room.
 	span               time.Duration
 	firstLane, laneFit int
 }
@@ -59,10 +60,13 @@ func openRebalances(s *kit.Session, about kit.Group) {
 		ID: func(r row) string {
 			return r.At.String() + strconv.Itoa(int(r.Generation)) + strconv.FormatBool(r.gap)
 		},
-		Words: func(r row) string { return r.text().String() },
-		Copy:  func(r row) string { return r.At.Format(time.RFC3339) + " " + r.text().String() },
+		Words:      func(r row) string { return r.text().String() },
+		Command:    func() []string { return []string{"rebalances", "--", about.Key.Name} },
+		Caveats:    v.caveats,
+		NamedBelow: true,
 		Columns: []ui.Column[row]{
-			{Title: "TIME", Cell: ofEvent(func(r row) ui.Text { return ui.Plain(human.Recent(r.At, v.now)) })},
+			{Title: "TIME", Cell: ofEvent(func(r row) ui.Text { return ui.Plain(human.Recent(r.At, v.now)) }),
+				Export: func(r row) string { return human.Time(r.At) }},
 			{Title: "GEN", Numeric: true, Cell: ofEvent(func(r row) ui.Text {
 				if r.Generation == rebalance.Unnumbered {
 					return nil
@@ -72,6 +76,7 @@ func openRebalances(s *kit.Session, about kit.Group) {
 			{Title: "MEMBERS", Numeric: true, Optional: 2, Cell: ofEvent(func(r row) ui.Text { return kit.Count(len(r.Members)) })},
 			{Title: "SOURCE", Optional: 1, Cell: ofEvent(func(r row) ui.Text { return ui.Dim(eventSources[r.Source()]) })},
 			{Title: "EVENT", Shrink: 60, Names: true, Cell: row.text},
+			{Title: "MOVED", OnlyExported: true, Export: movesInWords},
 		},
 	}
 	s.Shell.Push(v)
@@ -93,25 +98,39 @@ func (v *rebalancesScreen) Update(now time.Time) {
 			rows = append(rows, eventRow{event, true})
 		}
 	}
-	v.partitions = v.history.Partitions()
+	v.partitions, v.names = v.history.Partitions(), memberNames(v.history.Events)
+	v.onlyTopic = onlyTopicOf(v.partitions)
 	v.events.SetRows(rows)
 }
 
-func (v *rebalancesScreen) shownSpan() time.Duration {
+// zoom steps through the spans. The first step, either way, is to the one that holds all that is known.
+func (v *rebalancesScreen) zoom(step int) {
 	if v.span == 0 {
-		return v.fittingSpan()
+		v.span = v.fittingSpan()
+		return
 	}
-	return v.span
+	v.span = laneSpans[min(max(slices.Index(laneSpans, v.span)+step, 0), len(laneSpans)-1)]
 }
 
-func (v *rebalancesScreen) Actions() []ui.Action {
-	zoom := func(step int) func() {
-		return func() { v.span = laneSpans[min(max(slices.Index(laneSpans, v.shownSpan())+step, 0), len(laneSpans)-1)] }
+func (v *rebalancesScreen) Actions() (actions []ui.Action) {
+	if row, ok := v.events.Selected(); ok && !row.gap {
+		partition := kit.Quiet(kit.Do("p", "partition", "open the group at the first partition that the event moved", func() {
+			v.Show(kit.Group{Key: v.key, Topic: row.Moved[0].Topic, Partition: &row.Moved[0].Partition})
+		}))
+		if len(row.Moved) == 0 {
+			partition.Unavailable = "no partition is known to have moved"
+		}
+		shares := kit.Do("enter", "who had what", "name each member, with its partitions before and after", func() {
+			v.showShares(row.Event)
+		})
+		actions = append(actions, shares, partition)
 	}
-	actions := []ui.Action{
-		{Keys: []string{"+", "="}, Label: "zoom in", Help: "show a shorter time", Run: zoom(-1)},
-		kit.Do("-", "zoom out", "show a longer time", zoom(1)),
-	}
+	actions = append(actions,
+		ui.Action{Keys: []string{"+", "="}, Label: "zoom in", Help: "show a shorter time, to scale", Run: func() { v.zoom(-1) }},
+		kit.Do("-", "zoom out", "show a longer time, to scale", func() { v.zoom(1) }))
+	byEvent := kit.Do("e", "by event", "give every event the same room", func() { v.span = 0 })
+	byEvent.Quiet = v.span == 0
+	actions = append(actions, byEvent)
 	if len(v.partitions) > v.laneFit {
 		actions = append(actions,
 			kit.Do("]", "more lanes", "show the next partitions", func() { v.firstLane += v.laneFit }),
@@ -124,23 +143,13 @@ func (v *rebalancesScreen) Render(width, height int) []ui.Text {
 	if !v.group.Loaded() {
 		return v.group.Notice(width)
 	}
-	summary := ui.Facts(ui.Strong(kit.GroupName(v.key)), v.state(), ui.Plain(human.Plural(v.history.Rebalances(), "rebalance")+" known"))
+	summary := ui.Facts(ui.Strong(kit.GroupName(v.key)), v.state(), ui.Plain(human.Plural(v.history.Rebalances(), "rebalance")+" known"),
+		v.topicFact())
 	lines := slices.Concat(summary.Wrap(width), v.notices(width), v.caveats(width))
 	lines = lines[:min(len(lines), height/3)]
 	selected, _ := v.events.Selected()
-	detail := v.detail(width, selected)
-	detail = detail[:min(len(detail), max(height/5, 2))]
-
-	const aroundLanes = 4
-	v.laneFit = max((height-len(lines))*3/5-aroundLanes, 1)
-	v.firstLane = max(min(v.firstLane, len(v.partitions)-v.laneFit), 0)
-	if shown := v.partitions[v.firstLane:min(v.firstLane+v.laneFit, len(v.partitions))]; len(shown) > 0 {
-		l, title := v.lanes(width, shown, v.shownSpan()), "ownership"
-		if len(shown) < len(v.partitions) {
-			title = human.Count(len(shown)) + " of " + human.Plural(len(v.partitions), "partition")
-		}
-		lines = slices.Concat(lines, []ui.Text{l.rule(title), l.legend()}, l.lines(), []ui.Text{l.polling(), l.axis(selected.At)})
-	}
+	detail := v.detail(width, max(height/5, 2), selected)
+	lines = append(lines, v.laneLines(width, (height-len(lines))*3/5, selected.At)...)
 	room := height - len(lines) - len(detail)
 	return slices.Concat(lines, ui.Fill(v.events.Render(width, room), room), detail)
 }
@@ -156,35 +165,24 @@ func (v *rebalancesScreen) caveats(width int) (lines []ui.Text) {
 	return ui.Dim(strings.Join(sentences, "; ")).Wrap(width)
 }
 
-// detail has a line for each pair of members between which the event moved something.
-func (v *rebalancesScreen) detail(width int, row eventRow) []ui.Text {
-	if row.gap || len(row.Moved) == 0 {
+// laneLines has the legend, and as many lanes as fit with it.
+func (v *rebalancesScreen) laneLines(width, height int, marked time.Time) []ui.Text {
+	const aroundLanes = 3
+	if len(v.partitions) == 0 {
 		return nil
 	}
-	type handover struct{ from, to *kafka.Member }
-	var handovers []handover
-	moved := map[handover][]kafka.TopicPartition{}
-	for _, move := range row.Moved {
-		h := handover{move.From, move.To}
-		if moved[h] == nil {
-			handovers = append(handovers, h)
-		}
-		moved[h] = append(moved[h], move.TopicPartition)
+	l, title := v.newLanes(width, v.partitions), "ownership"
+	if v.span == 0 {
+		l = l.byEvent(marked)
+	} else {
+		l = l.byTime(v.span, marked)
 	}
-	who := func(m *kafka.Member) ui.Text {
-		if m == nil {
-			return ui.Dim("nobody")
-		}
-		return v.memberText(*m).Abridge(width / 3)
+	legend := l.legend(max(height/4, height-aroundLanes-len(v.partitions), 2))
+	v.laneFit = max(height-aroundLanes-len(legend), 1)
+	v.firstLane = max(min(v.firstLane, len(v.partitions)-v.laneFit), 0)
+	shown := v.partitions[v.firstLane:min(v.firstLane+v.laneFit, len(v.partitions))]
+	if len(shown) < len(v.partitions) {
+		title = human.Count(len(shown)) + " of " + human.Plural(len(v.partitions), "partition")
 	}
-	title := "moved at " + human.Recent(row.At, v.now)
-	if row.Missing > 0 && !row.Unfinished {
-		title += ", or in the missing generations"
-	}
-	lines := []ui.Text{ui.Rule(width, ui.Strong(title), ui.Dim(human.Plural(len(row.Moved), "partition")))}
-	for _, h := range handovers {
-		text := ui.Cat(who(h.from), ui.Plain(" → "), who(h.to), ui.Plain("  "+partitionList(moved[h])))
-		lines = append(lines, ui.Hang(width, ui.Space(2), text)...)
-	}
-	return lines
+	return slices.Concat([]ui.Text{l.rule(title)}, legend, l.lines(shown), []ui.Text{l.polling(), l.axis(marked)})
 }

@@ -65,6 +65,8 @@ type groupView struct {
 	journal *kit.Watch[rebalance.Reach]
 	history rebalance.History
 	churn   string
+	// onlyTopic is set if all partitions are of one topic. That is then named once, and they go by their numbers.
+	onlyTopic string
 }
 
 func newGroupView(s *kit.Session, key cluster.GroupKey) groupView {

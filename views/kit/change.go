@@ -29,7 +29,7 @@ type Proposal struct {
 }
 
 // AskFor shows a form. submit reads the fields; the form comes back if either it or the cluster objects.
-func (s *Session) AskFor(title string, fields []*ui.Field, submit func() (Proposal, error)) {
+func (s *Session) AskFor(title string, fields []*ui.Field, submit func() (Proposal, error)) *ui.Dialog {
 	form := &ui.Dialog{Title: title, Fields: fields, Verb: "review", Width: PlanWidth}
 	form.Submit = func() error {
 		form.Body = nil
@@ -45,6 +45,7 @@ func (s *Session) AskFor(title string, fields []*ui.Field, submit func() (Propos
 		return nil
 	}
 	s.Shell.Ask(form)
+	return form
 }
 
 // ReadWithDialog covers the screen while work reads the cluster, so that keys meant for the screen cannot answer what comes next.

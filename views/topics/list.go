@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/internal/topics"
@@ -17,13 +16,16 @@ import (
 )
 
 func openTopics(s *kit.Session, _ kit.TopLevel) {
-	s.Shell.Reset(kit.Keep(s, "topics", func() *ListScreen { return newTopicsScreen(s) }))
+	s.Shell.Reset(kit.Keep(s, "topics", func() *ListScreen { return newTopicsScreen(s, "") }))
 }
 
-// ListScreen lists all topics. Until the cluster has answered once, it shows the reason in their place.
+// ListScreen lists all topics, or those of a fold. Until the cluster has answered once, it shows the reason in their place.
 type ListScreen struct {
 	kit.List[topics.Summary]
 	activity *topics.Activity
+	// prefix is that of the fold that was opened, or empty.
+	prefix string
+	folded bool
 
 	state   *kit.Watch[live.State]
 	rates   *kit.Watch[map[string]topics.Rate]
@@ -40,10 +42,11 @@ type ListScreen struct {
 
 type topicRow = topics.Summary
 
-func newTopicsScreen(s *kit.Session) *ListScreen {
+func newTopicsScreen(s *kit.Session, prefix string) *ListScreen {
 	activity := topics.NewActivity(s.Live)
 	v := &ListScreen{
 		activity: activity,
+		prefix:   prefix,
 		state:    kit.Follow(s, s.Live.State),
 		rates:    kit.Follow(s, activity.Rates, activity.PollRates),
 		sizes:    kit.Follow(s, activity.Sizes, activity.PollSizes),
@@ -51,90 +54,26 @@ func newTopicsScreen(s *kit.Session) *ListScreen {
 	}
 	v.List = kit.List[topicRow]{
 		Session: s, Name: "topics", Watches: kit.Watches{v.state, v.rates, v.sizes, v.readers},
-		Rows: func() []topicRow { return topics.Ranked(v.state.Value) },
-		Head: v.head, Offers: v.offers, OffersLast: v.links,
+		Rows: v.rows, Head: v.head, Offers: v.offers, OffersLast: v.links,
 	}
 	v.Table = ui.Table[topicRow]{
 		ID:      func(r topicRow) string { return r.Name },
+		Name:    func(r topicRow) string { return r.Name },
+		Words:   func(r topicRow) string { return strings.Join(namesOf(r), " ") },
+		Akin:    foldsWith,
 		Problem: func(r topicRow) bool { return r.Health.Troubled() || r.Err != nil },
+		Command: v.command,
 		Empty:   ui.Dim("No topics yet, or none that you may describe. Press N to create one."),
-		Columns: []ui.Column[topicRow]{
-			{Title: "TOPIC", Shrink: 20, Names: true, Cell: topicName, Compare: ui.By(func(r topicRow) string { return r.Name })},
-			{Title: "PARTS", Numeric: true, Flash: true, Cell: func(r topicRow) ui.Text { return figure(r, len(r.Partitions)) },
-				Compare: ui.By(func(r topicRow) int { return len(r.Partitions) })},
-			{Title: "RF", Numeric: true, Cell: func(r topicRow) ui.Text { return figure(r, r.ReplicationFactor()) }},
-			{Title: "WRITES", Numeric: true, Cell: v.rate,
-				Compare: ui.By(func(r topicRow) float64 { return rateOf(v.rates.Value[r.Name]) })},
-			{Title: "TREND", Optional: 3, Cell: func(r topicRow) ui.Text { return kit.TrendCell(v.rates.Value[r.Name].History()) }},
-			{Title: "SIZE", Numeric: true, Optional: 1, Cell: v.size,
-				Compare: ui.By(func(r topicRow) int64 { return v.sizes.Value[r.Name].Bytes })},
-			{Title: "HEALTH", Shrink: 13, Flash: true, Cell: v.health,
-				Compare: ui.By(func(r topicRow) int { return -r.Health.Severity() })},
-			{Title: "READ BY", Shrink: 12, Names: true, Optional: 2, Cell: v.readBy},
-		},
+		Columns: v.columns(),
 	}
 	return v
 }
 
-// figure is a count or, for a topic that could not be read, the reason: a zero would be wrong.
-func figure(r topicRow, n int) ui.Text {
-	if r.Err != nil {
-		return kit.Missing(r.Err)
+func (v *ListScreen) command() []string {
+	if v.Table.OnlyProblems() {
+		return []string{"topics", "--problems"}
 	}
-	return kit.Count(n)
-}
-
-func (v *ListScreen) rate(r topicRow) ui.Text {
-	rate, read := v.rates.Value[r.Name]
-	if r.Err != nil || r.Health.Offline > 0 || !read && v.rates.Err != nil || v.rates.Old(v.activity.RatePace()) {
-		return ui.Dim("?")
-	}
-	return rateCell(rate)
-}
-
-func topicName(r topicRow) ui.Text {
-	if r.Internal {
-		return ui.Dim(r.Name)
-	}
-	return ui.Plain(r.Name)
-}
-
-// health names only the worst trouble; the topic's own screen has the rest.
-func (v *ListScreen) health(r topicRow) ui.Text {
-	switch {
-	case r.Err != nil:
-		return ui.Warning("unreadable")
-	case r.Health.Offline > 0:
-		return healthText(cluster.Health{Offline: r.Health.Offline})
-	case r.Health.UnderMinISR > 0:
-		return healthText(cluster.Health{UnderMinISR: r.Health.UnderMinISR})
-	case r.Health.Troubled():
-		return healthText(r.Health)
-	case v.state.Stale || v.state.Value.NoController() != nil:
-		return ui.Dim("?")
-	}
-	return ui.Dim("ok")
-}
-
-func (v *ListScreen) size(r topicRow) ui.Text {
-	switch size, known := v.sizes.Value[r.Name]; {
-	case r.Err != nil:
-		return kit.Missing(r.Err)
-	case !known || v.sizes.Stale:
-		return kit.Missing(v.sizes.Err)
-	case size.Incomplete:
-		return ui.Warning("≥ " + sizeText(size.Bytes, size.Local))
-	default:
-		return ui.Plain(sizeText(size.Bytes, size.Local))
-	}
-}
-
-func (v *ListScreen) readBy(r topicRow) ui.Text {
-	var names []string
-	for _, group := range v.readers.Value.ByTopic[r.Name] {
-		names = append(names, kit.GroupName(cluster.Group{Group: group}.Key()))
-	}
-	return ui.Dim(strings.Join(names, ", "))
+	return []string{"topics"}
 }
 
 // Open implements [ui.Screen].
@@ -150,11 +89,7 @@ func (v *ListScreen) Update(now time.Time) {
 	v.allRates, v.allSizes = v.activity.Progress()
 	v.List.Update(now)
 	v.diagnose(now)
-	var names []string
-	for _, row := range v.Table.InView() {
-		names = append(names, row.Name)
-	}
-	v.activity.Focus(names)
+	v.activity.Focus(topics.WorthPolling(v.Table.InView()))
 }
 
 func (v *ListScreen) diagnose(now time.Time) {
@@ -185,6 +120,9 @@ func (v *ListScreen) offers(row topicRow, ok bool) []ui.Action {
 	if !ok {
 		return v.Links(All{})
 	}
+	if row.Folded != nil {
+		return []ui.Action{kit.Do("enter", "open", "list the topics of this fold", func() { v.openFold(row) })}
+	}
 	open := func() { v.Show(kit.Topic{Name: row.Name}) }
 	return []ui.Action{kit.Do("enter", "open", "show the topic's partitions and who reads them", open)}
 }
@@ -193,14 +131,17 @@ func (v *ListScreen) links(row topicRow, ok bool) []ui.Action {
 	if !ok {
 		return nil
 	}
-	var marked kit.Topics
-	for _, r := range v.Table.Marked() {
-		marked = append(marked, r.Name)
+	var subjects []kit.Subject
+	if marked := namesOf(v.Table.Marked()...); len(marked) > 0 {
+		subjects = append(subjects, kit.Topics(marked))
 	}
-	if len(marked) > 0 {
-		return v.Links(marked, kit.Topic{Name: row.Name}, All{})
+	// A fold is no topic, so nothing that changes one is offered for it.
+	if row.Folded != nil {
+		subjects = append(subjects, kit.Topics(namesOf(row)))
+	} else {
+		subjects = append(subjects, kit.Topic{Name: row.Name})
 	}
-	return v.Links(kit.Topic{Name: row.Name}, All{})
+	return append(v.Links(append(subjects, All{})...), v.foldAction())
 }
 
 // Render implements [ui.Screen].
@@ -221,7 +162,10 @@ func (v *ListScreen) head(width int) []ui.Text {
 		notice = kit.ErrorAlert(width, themes.Warning, "READ BY may lack a group: ", v.readers.Err)
 	}
 	totals := ui.Facts(ui.Strong(human.Plural(len(state.Topics), "topic")), ui.Plain(human.Plural(state.Partitions, "partition")),
-		healthText(state.Total))
+		kit.HealthText(state.Total))
+	if v.prefix != "" {
+		totals = ui.Cat(ui.Dim("the topics that start with "), ui.Strong(v.prefix))
+	}
 	head := append(totals.Wrap(width), notice...)
 	head = append(head, kit.ErrorAlert(width, themes.Warning, "an under-replicated topic may also be under min ISR: ", state.MinISRErr)...)
 	if errors.Is(v.sizes.Err, kafka.ErrDenied) {

@@ -3,6 +3,7 @@ package topics
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"kwhere/internal/change"
@@ -10,6 +11,7 @@ import (
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
 	"kwhere/internal/topics"
+	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -147,7 +149,7 @@ func (v *movesScreen) Open(ctx context.Context) {
 	v.List.Open(ctx)
 }
 
-func (v *movesScreen) offers(topics.Copy, bool) []ui.Action {
+func (v *movesScreen) offers(row topics.Copy, ok bool) []ui.Action {
 	progress := v.progress.Value
 	cancel := kit.Writing(kit.Do("X", "cancel moves", "return the moving partitions to their old replicas, and clear the throttle",
 		v.proposeCancellation))
@@ -159,7 +161,12 @@ func (v *movesScreen) offers(topics.Copy, bool) []ui.Action {
 		cancel.Unavailable = "nothing is moving"
 	}
 	reassign := func() { askToReassign(v.Session, kit.Topic{Name: v.topic}) }
-	return []ui.Action{cancel, kit.Writing(kit.Do("R", "reassign", "move the topic's replicas, or change the throttle", reassign))}
+	actions := []ui.Action{cancel, kit.Writing(kit.Do("R", "reassign", "move the topic's replicas, or change the throttle", reassign))}
+	if !ok {
+		return actions
+	}
+	target := kit.Replica{Broker: slices.Concat(row.Adding, row.To(), []int32{kafka.NoBroker})[0], TopicPartition: row.TopicPartition}
+	return append(actions, v.ToPartition("enter", row.TopicPartition), v.ToBroker("open the broker that the partition moves to", target))
 }
 
 func (v *movesScreen) proposeCancellation() {

@@ -21,10 +21,11 @@ func (v *PartitionsScreen) columns() []ui.Column[partitionRow] {
 	}
 	rate := func(r row) float64 { return rateOf(v.traffic.Value.Rates[r.Partition.Partition]) }
 	return []ui.Column[row]{
+		{Title: "TOPIC", OnlyExported: true, Export: func(r row) string { return r.Topic }},
 		{Title: "PART", Numeric: true, Once: true, Cell: func(r row) ui.Text { return kit.Count(r.Partition.Partition) }},
 		{Title: "LEADER", Numeric: true, Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.LeaderCell(r.Partition) },
 			Compare: ui.By(func(r row) int32 { return -r.Leader })},
-		{Title: "REPLICAS", Once: true, Flash: true, Cell: func(r row) ui.Text { return replicasCell(r.Partition) }},
+		{Title: "REPLICAS", Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.ReplicasCell(r.Partition) }},
 		{Title: "ISR", Once: true, Flash: true, Cell: func(r row) ui.Text { return kit.ISRCell(r.Partition) }},
 		{Title: "HEALTH", Once: true, Optional: 2, Cell: v.trouble},
 		{Title: "START", Numeric: true, Once: true, Optional: 5, Cell: func(r row) ui.Text { return offset(v.traffic.Value.Start, r) }},
@@ -49,7 +50,7 @@ func (v *PartitionsScreen) rate(r partitionRow) ui.Text {
 	if v.trafficOld || r.Offline() || !read && v.traffic.Err != nil {
 		return ui.Dim("?")
 	}
-	return rateCell(rate)
+	return rateCell(rate.PerSecond())
 }
 
 func (v *PartitionsScreen) size(r partitionRow) ui.Text {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"kwhere/internal/cluster"
@@ -60,10 +61,14 @@ func newTopicScreen(s *kit.Session, name string) *PartitionsScreen {
 		Words: func(r partitionRow) string {
 			return r.String() + " " + groupName(r) + " " + kit.OwnerCell(r.Reader, r.Claim).String()
 		},
-		Copy:      func(r partitionRow) string { return r.String() },
-		Problem:   func(r partitionRow) bool { return v.trouble(r) != nil },
-		Continues: func(above, r partitionRow) bool { return above.TopicPartition == r.TopicPartition },
-		Columns:   v.columns(),
+		// The groups come later than the partitions, and may go.
+		Akin:       func(r partitionRow, id string) bool { return strings.HasPrefix(id, r.String()+" ") },
+		Name:       func(r partitionRow) string { return r.String() },
+		Command:    func() []string { return []string{"partitions", "--", name} },
+		NamedBelow: true,
+		Problem:    func(r partitionRow) bool { return v.trouble(r) != nil },
+		Continues:  func(above, r partitionRow) bool { return above.TopicPartition == r.TopicPartition },
+		Columns:    v.columns(),
 	}
 	return v
 }
@@ -95,8 +100,10 @@ func (v *PartitionsScreen) offers(row partitionRow, ok bool) (actions []ui.Actio
 		if row.Reader != nil {
 			about.Group = row.Reader.Key()
 			group := kit.Group{Key: about.Group, Topic: v.Name, Partition: about.Partition}
-			actions = append(actions, kit.Quiet(kit.Do("enter", "group", "open the group of this row", func() { v.Show(group) })))
+			actions = append(actions, kit.Quiet(kit.Do("enter", "group", "open the group of this row", func() { v.Show(group) })),
+				kit.Quiet(v.ToCommit(row.Claim)))
 		}
+		actions = append(actions, v.ToLeader(row.Partition))
 	}
 	return append(actions, v.Links(about)...)
 }
@@ -135,7 +142,7 @@ func (v *PartitionsScreen) summary() ui.Text {
 	default:
 		facts = append(facts, ui.Dim("no group reads it"))
 	}
-	return ui.Facts(append(facts, healthText(cluster.HealthOf(topic, v.storage.MinISR)))...)
+	return ui.Facts(append(facts, kit.HealthText(cluster.HealthOf(topic, v.storage.MinISR)))...)
 }
 
 // detail has what a narrow screen leaves out of the row under the cursor.
@@ -162,7 +169,9 @@ func (v *PartitionsScreen) detail(row partitionRow, width int) []ui.Text {
 		if row.Reader.Type == kafka.ShareGroup {
 			verb = " starts at "
 		}
-		facts = append(facts, ui.Cat(ui.Plain(groupName(row)).Abridge(width/2), ui.Plain(verb+human.Count(row.Claim.Committed))))
+		facts = append(facts, ui.Plain(groupName(row)+verb+human.Count(row.Claim.Committed)))
+	} else if row.Reader != nil {
+		facts = append(facts, ui.Plain(groupName(row)))
 	}
 	if away := row.Claim.WaitsFor; away != nil {
 		facts = append(facts, ui.Warning(cluster.MemberName(*away)+" has left, and its partitions wait for it"))
@@ -171,22 +180,13 @@ func (v *PartitionsScreen) detail(row partitionRow, width int) []ui.Text {
 		facts = append(facts, ui.Warning("last known owner, while the group rebalances"))
 	}
 	for _, owner := range row.Claim.Owners {
-		facts = append(facts, ui.Cat(ui.Plain(cluster.MemberName(owner)).Abridge(width), ui.Dim(" "+owner.Host)))
+		facts = append(facts, ui.Cat(ui.Plain(cluster.MemberName(owner)), ui.Dim(" "+owner.Host)))
 	}
 	return append([]ui.Text{ui.Rule(width, ui.Strong(row.String()), nil)}, ui.Facts(facts...).Wrap(width)...)
 }
 
-// trouble is the worst of a partition's problems, or nil.
 func (v *PartitionsScreen) trouble(r partitionRow) ui.Text {
-	switch {
-	case r.Offline():
-		return ui.Bad("offline")
-	case r.UnderMinISR(v.storage.MinISR):
-		return ui.Bad("under min ISR")
-	case r.UnderReplicated():
-		return ui.Warning("under-replicated")
-	}
-	return nil
+	return kit.TroubleCell(r.Partition, v.storage.MinISR)
 }
 
 // OnGroup reports that the row under the cursor names a group.
