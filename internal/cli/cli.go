@@ -40,6 +40,7 @@ var commands = []func(*env) *cobra.Command{
 	newDemoCommand,
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
 	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newLogCommand,
+	newHistoryCommand, newDiffCommand,
 	newTraceCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
 	newConnectorsCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
