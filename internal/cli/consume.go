@@ -37,6 +37,7 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, args) },
 	}
 	o.addTo(cmd)
+	o.addFieldFlag(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
 	flags.IntVarP(&o.maxRecords, "max", "n", 0, "stop after `N` records")
@@ -60,6 +61,8 @@ func (o *consumeOptions) check(e *env) error {
 		return usageErrorf("--latest is the keys as they stand now: leave out --latest or --follow")
 	case o.latest && o.markers:
 		return usageErrorf("--latest goes by keys, and a marker has none: leave out --latest or --markers")
+	case o.raw && len(o.fieldFlags) > 0:
+		return usageErrorf("--raw prints only the values: leave out --raw or --field")
 	case o.raw && o.markers:
 		return usageErrorf("--raw prints values, and a marker has none: leave out --raw or --markers")
 	case o.raw && e.format != output.Table:
@@ -95,5 +98,10 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topics []string) error
 	if t.start.Kind == when.Latest || o.set.Changed("last") {
 		scan.Late.From = when.Position{Kind: when.Time, Time: t.launch}
 	}
-	return newConsumer(o, t).run(ctx)
+	c := newConsumer(o, t)
+	c.shared, err = t.fields.in(c.shared, t.env)
+	if err != nil {
+		return err
+	}
+	return c.run(ctx)
 }

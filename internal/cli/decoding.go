@@ -21,6 +21,7 @@ import (
 type decodingFlags struct {
 	keyFormat, valueFormat serde.Format
 	key, grep, where       string
+	fieldFlags             []string // only for a command that calls addFieldFlag
 	set                    *pflag.FlagSet
 }
 
@@ -46,6 +47,7 @@ type decoding struct {
 	decoder *serde.Decoder
 	filter  *filter.Filter // nil unless there is a condition
 	key     []byte         // says where to look first
+	fields  *recordFields
 	// Plain JSON is checked only where that was asked for or a person reads it, as that would halve the speed of an export.
 	jsonKeys, jsonValues, checksJSON bool
 
@@ -78,6 +80,10 @@ func (f *decodingFlags) open(ctx context.Context, e *env) (*decoding, error) {
 		return nil, usageErrorf("%w", err)
 	}
 	d.decoder = d.decoder.WithSettings(settings.Producer).WithWarnings(func(text string) { d.warn(e, text) })
+	d.fields, err = newRecordFields(f.fieldFlags, d.decoder)
+	if err != nil {
+		return nil, err
+	}
 	if f.set.Changed("key") {
 		d.key, err = d.decoder.EncodeKey(ctx, f.key)
 		if err != nil {
@@ -109,9 +115,13 @@ func (d *decoding) warn(e *env, text string) {
 
 // matches reports whether a record passes --key, --grep and --where.
 func (d *decoding) matches(ctx context.Context, r *output.Record) bool {
-	return d.filter == nil || d.filter.Match(ctx, filter.Origin{
+	return d.filter == nil || d.filter.Match(ctx, originOf(r), r.Record)
+}
+
+func originOf(r *output.Record) filter.Origin {
+	return filter.Origin{
 		Topic: r.Topic, Partition: r.Partition, Transaction: r.Transaction, Segment: r.Segment, Position: r.Position, Deleted: r.Deleted,
-	}, r.Record)
+	}
 }
 
 // decode fills in the decoded key and value where they may differ from the bytes. It counts failures for conclude, and
@@ -120,6 +130,7 @@ func (d *decoding) decode(ctx context.Context, r *output.Record) {
 	if r.Marker != "" {
 		return
 	}
+	d.fields.evaluate(ctx, r)
 	var keyErr, valueErr error
 	var requestedFailed bool
 	if d.decoder.MayConvertKey(r.Topic, r.Record) || d.jsonKeys {
@@ -154,6 +165,7 @@ func (d *decoding) conclude(e *env, matched bool) error {
 	for _, note := range doubts.Notes() {
 		e.notef("%s", note)
 	}
+	fieldsErr := d.fields.conclude(e)
 	const advice = "a ? passes over records of another shape, as in .value.id? == 7"
 	switch {
 	case doubts.Undecoded > 0:
@@ -165,5 +177,5 @@ func (d *decoding) conclude(e *env, matched bool) error {
 	case d.requestedFailed:
 		return partial(errors.New("not every record could be decoded"))
 	}
-	return nil
+	return fieldsErr
 }

@@ -32,6 +32,7 @@ readable and exits 3. With times, it prints the records whose own timestamp is i
 		RunE:    withLog(e, func(ctx context.Context, l *disk.Log) error { return dump.run(ctx, e, l) }),
 	}
 	dump.addTo(cmd)
+	dump.addFieldFlag(cmd)
 	cmd.Flags().StringVar(&dump.from, "from", "", "start at this `position`: an offset, a date or -15m")
 	cmd.Flags().StringVar(&dump.to, "to", "", "stop before this `position`")
 	cmd.Flags().BoolVar(&dump.assumeOrdered, "assume-ordered", false,
@@ -68,7 +69,10 @@ func (d *logDump) run(ctx context.Context, e *env, l *disk.Log) error {
 			return err
 		}
 	}
-	run.out = output.NewDiskRecordPrinter(e.Out, e.format, l.Deleted(l.StartOffset()))
+	run.out, err = decoding.fields.in(output.NewDiskRecordPrinter(e.Out, e.format, l.Deleted(l.StartOffset())), e)
+	if err != nil {
+		return err
+	}
 	err = run.print(ctx)
 	console.show("")
 	if n := selection.Untimed(); n > 0 {

@@ -9,6 +9,8 @@ import (
 	"io"
 	"reflect"
 	"strings"
+
+	"kwhere/internal/text/safetext"
 )
 
 // Format is the value of -o.
@@ -48,8 +50,11 @@ type Printer[Row any] struct {
 
 // NewPrinter returns a printer that has written nothing yet.
 func NewPrinter[Row any](out io.Writer, f Format) *Printer[Row] {
-	p := &Printer[Row]{out: bufio.NewWriterSize(out, 64<<10), format: f}
-	p.columns = columnsOf(reflect.TypeFor[Row](), f == Table)
+	return newPrinter[Row](out, f, columnsOf(reflect.TypeFor[Row](), f == Table))
+}
+
+func newPrinter[Row any](out io.Writer, f Format, columns []column) *Printer[Row] {
+	p := &Printer[Row]{out: bufio.NewWriterSize(out, 64<<10), format: f, columns: columns}
 	switch f {
 	case JSON:
 		p.json = json.NewEncoder(p.out)
@@ -58,7 +63,7 @@ func NewPrinter[Row any](out io.Writer, f Format) *Printer[Row] {
 		p.csv = csv.NewWriter(p.out)
 		names := make([]string, len(p.columns))
 		for i, c := range p.columns {
-			names[i] = c.name
+			names[i] = safetext.Cell(c.name)
 		}
 		_ = p.csv.Write(names) // a failure sticks until flush
 	default:
@@ -77,6 +82,10 @@ func (p *Printer[Row]) Print(row Row) error {
 	for i, c := range p.columns {
 		cells[i] = c.cell(value, p.format)
 	}
+	return p.printCells(cells)
+}
+
+func (p *Printer[Row]) printCells(cells []string) error {
 	if p.csv != nil {
 		return WriteError(p.csv.Write(cells))
 	}

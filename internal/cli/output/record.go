@@ -22,6 +22,8 @@ type Record struct {
 
 	// Readable forms, if a decoder ran. They add to the bytes and replace them only in a table.
 	DecodedKey, DecodedValue *serde.Decoded
+	// Fields are those that the user asked for. See [WithFields].
+	Fields []Field
 
 	// For a record from disk: its file's name, and the position of its batch.
 	Segment  string

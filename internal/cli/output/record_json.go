@@ -33,6 +33,7 @@ func AppendRecordJSON(out []byte, r *Record) []byte {
 	out = recordjson.Open(out, r.Topic, r.Partition, r.Record)
 	out = appendDecodedJSON(out, "key", r.DecodedKey)
 	out = appendDecodedJSON(out, "value", r.DecodedValue)
+	out = appendFieldsJSON(out, r.Fields)
 	if r.aborted() {
 		out = append(out, `,"aborted":true`...)
 	}

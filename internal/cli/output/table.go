@@ -35,6 +35,9 @@ func newTable(out io.Writer, columns []column) *table {
 	header := make([]string, len(columns))
 	for i, c := range columns {
 		header[i] = strings.ToUpper(strings.ReplaceAll(c.name, "_", "-"))
+		if c.field == nil { // the user named it, perhaps by a path in which case matters
+			header[i] = c.name
+		}
 	}
 	_ = t.add(header) // one row never fills the window
 	return t

@@ -27,7 +27,7 @@ var (
 	// describingFields are printed by consume, log dump or log find, and say nothing of what to send.
 	describingFields = []string{
 		"offset", "key_error", "value_error", "key_note", "value_note", "segment", "position", "steps", "bytes_read", "fields",
-		"dead_letter",
+		"fields_error", "dead_letter",
 	}
 	headerFields = []string{"key", "value", "key_b64", "value_b64"}
 )

@@ -120,10 +120,7 @@ func (c *Cells) keep(row *records.Row, cells []Cell) {
 func evaluate(ctx context.Context, e *filter.Expression, row *records.Row) Cell {
 	ctx, cancel := context.WithTimeout(ctx, maxCellTime)
 	defer cancel()
-	b := row.Batch
-	origin := filter.Origin{Topic: b.Topic, Partition: b.Partition, Transaction: string(b.Outcome),
-		Segment: b.Segment, Position: b.Position}
-	result := e.Eval(ctx, origin, &row.Record.Record)
+	result := e.Eval(ctx, row.Origin(), &row.Record.Record)
 	switch err := result.Problem(); {
 	case err != nil && ctx.Err() != nil:
 		return Cell{Err: errTooSlow}
