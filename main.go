@@ -14,7 +14,8 @@ import (
 
 func main() {
 	quietinit.Restore()
-	os.Exit(cli.Run(untilSignalled(), os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	ctx := untilSignalled()
+	os.Exit(cli.Run(ctx, os.Args[1:], cli.ProcessStreams(ctx)))
 }
 
 // untilSignalled returns a context that ends when the program is asked to.
