@@ -25,6 +25,7 @@ type input struct {
 	ofKey, ofCustomer    digest
 	middleValue          digest
 	records, middleIndex int
+	byStatus             map[string]int
 }
 
 func (fx *fixtures) records() int { return fx.mebibytes * recordsPerMiB }
@@ -38,7 +39,7 @@ func (fx *fixtures) input(records int) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{file: file, records: records, middleIndex: records / 2}
+	in := &input{file: file, records: records, middleIndex: records / 2, byStatus: map[string]int{}}
 	fx.inputs[records] = in
 	// The file is unlinked at once, so that it disappears however this process ends.
 	return in, errors.Join(os.Remove(file.Name()), in.fill())
@@ -49,6 +50,8 @@ func (in *input) fill() error {
 	var value []byte
 	for i := range in.records {
 		o := order{id: i, number: (i*7919 + soughtNumber) % distinctValues, customer: (i*3571 + 1140) % distinctValues}
+		o.status = statuses[random.IntN(len(statuses))]
+		in.byStatus[o.status]++
 		value = o.appendJSON(value[:0], random)
 		fmt.Fprintf(out, "order-%06d\t%s\n", o.number, value)
 		in.values.add(value)
@@ -65,7 +68,18 @@ func (in *input) fill() error {
 	return out.Flush()
 }
 
-type order struct{ id, number, customer int }
+type order struct {
+	id, number, customer int
+	status               string
+}
+
+// zip is above 8998 for the sought customer alone.
+func (o order) zip() int {
+	if o.customer == soughtNumber {
+		return 8999
+	}
+	return 1000 + o.customer%7999
+}
 
 var (
 	statuses = []string{"created", "paid", "packed", "shipped", "delivered", "returned"}
@@ -76,8 +90,8 @@ var (
 func (o order) appendJSON(out []byte, random *rand.Rand) []byte {
 	return fmt.Appendf(out, `{"id":%d,"customer":"c-%06d","status":"%s","updated":%d,"currency":"EUR","total":%d,`+
 		`"items":[{"sku":"sku-%05d","quantity":%d},{"sku":"sku-%05d","quantity":1}],`+
-		`"address":{"city":"%s","street":"%d Harbour Road"},"note":"leave at the front desk","trace":"%016x"}`,
-		o.id, o.customer, statuses[random.IntN(len(statuses))], 1_700_000_000_000+int64(o.id)*37, random.IntN(50_000),
+		`"address":{"city":"%s","street":"%d Harbour Road","zip":%d},"note":"at the front","trace":"%016x"}`,
+		o.id, o.customer, o.status, 1_700_000_000_000+int64(o.id)*37, random.IntN(50_000),
 		random.IntN(50_000), 1+random.IntN(5), random.IntN(50_000),
-		cities[random.IntN(len(cities))], 1+random.IntN(200), random.Uint64())
+		cities[random.IntN(len(cities))], 1+random.IntN(200), o.zip(), random.Uint64())
 }

@@ -19,7 +19,8 @@ type fixtures struct {
 	real      *realCluster
 	simulated *largeCluster
 
-	kafkaVersion string // empty unless it has run
+	producedTopics int
+	kafkaVersion   string // empty unless it has run
 }
 
 func newFixtures(ctx context.Context, o options) (*fixtures, error) {

@@ -43,7 +43,10 @@ func (fx *fixtures) topics(ctx context.Context) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []result{faster("`topics`", ours, "kafka-topics", theirs, 30)}, nil
+	results := []result{faster("`topics`", ours, "kafka-topics", theirs, 30)}
+	kcat := fx.command("kcat", "-b", c.address, "-L").expecting(want, matching(`topic "(small-\d+)" with (\d+) partitions`))
+	ours, theirs, err = fx.alternate(ctx, list, kcat)
+	return append(results, within("`topics`", ours, "kcat -L", theirs, 1.5)), err
 }
 
 func (fx *fixtures) owners(ctx context.Context) ([]result, error) {

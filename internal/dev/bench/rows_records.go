@@ -2,12 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"kwhere/internal/text/human"
-	"kwhere/kafka"
 )
 
 func settings(pairs ...string) (flags []string) {
@@ -70,26 +67,11 @@ func (fx *fixtures) produce(ctx context.Context) ([]result, error) {
 	}
 	// These are librdkafka's defaults: with Java's batches of 16 KiB, it is slower.
 	alike := settings("acks=all", "linger.ms=5", "batch.size=1000000", "enable.idempotence=false")
-	topics := 0
-	sending := func(program func(topic string) command) trial {
-		return func(ctx context.Context) (usage, error) {
-			topics++
-			d := dataset{input: in, topic: fmt.Sprint("produced-", topics), broker: c.address}
-			if err := c.client.CreateTopic(ctx, kafka.TopicSpec{Name: d.topic, Partitions: 6, Replicas: 1}); err != nil {
-				return usage{}, err
-			}
-			used, err := program(d.topic).reading(in.file).run(ctx, nil)
-			if err == nil {
-				err = warmUp(ctx, fx.consumeCommand(d).expecting(in.values, wholeLine))
-			}
-			return used, errors.Join(err, c.client.DeleteTopic(ctx, d.topic))
-		}
-	}
 	ours, theirs, err := fx.alternate(ctx,
-		sending(func(topic string) command {
+		fx.intoNewTopic(in, 6, func(topic string) command {
 			return fx.kwhere(append([]string{"-b", c.address, "produce", topic, "-K", "\t", "--report", "none"}, alike...)...)
 		}),
-		sending(func(topic string) command {
+		fx.intoNewTopic(in, 6, func(topic string) command {
 			return fx.command("kcat",
 				append([]string{"-b", c.address, "-P", "-t", topic, "-K", "\t", "-X", "partitioner=murmur2_random"}, alike...)...)
 		}))

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"kwhere/internal/text/human"
+	"kwhere/kafka"
+)
+
+// intoNewTopic gives a trial that runs a producer on in, checks what has arrived, and deletes the topic again.
+func (fx *fixtures) intoNewTopic(in *input, partitions int32, program func(topic string) command) trial {
+	return func(ctx context.Context) (usage, error) {
+		fx.producedTopics++
+		c := fx.real
+		d := dataset{input: in, topic: fmt.Sprint("produced-", fx.producedTopics), broker: c.address}
+		if err := c.client.CreateTopic(ctx, kafka.TopicSpec{Name: d.topic, Partitions: partitions, Replicas: 1}); err != nil {
+			return usage{}, err
+		}
+		// The read waits until every partition has its leader, so that no producer is timed backing off.
+		if _, err := fx.consumeCommand(d).run(ctx, nil); err != nil {
+			return usage{}, err
+		}
+		used, err := program(d.topic).reading(in.file).run(ctx, nil)
+		if err == nil {
+			err = warmUp(ctx, fx.consumeCommand(d).expecting(in.values, wholeLine))
+		}
+		return used, errors.Join(err, c.client.DeleteTopic(ctx, d.topic))
+	}
+}
+
+// produceByDefault gives neither program a setting. So only kwhere is idempotent, and prints a line for each record.
+func (fx *fixtures) produceByDefault(ctx context.Context) ([]result, error) {
+	c, err := fx.realCluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	in, err := fx.input(fx.scaled(1_000_000))
+	if err != nil {
+		return nil, err
+	}
+	kwhere := func(topic string) command { return fx.kwhere("-b", c.address, "produce", topic, "-K", "\t") }
+	kcat := func(topic string) command { return fx.command("kcat", "-b", c.address, "-P", "-t", topic, "-K", "\t") }
+	ours, theirs, err := fx.alternate(ctx, fx.intoNewTopic(in, 6, kwhere), fx.intoNewTopic(in, 6, kcat))
+	if err != nil {
+		return nil, err
+	}
+	results := []result{faster("`produce` with its defaults, "+human.Plural(in.records, "line"), ours, "kcat -P", theirs, 1)}
+	wide, err := fx.intoNewTopic(in, 1000, kwhere)(ctx)
+	if err != nil {
+		return results, err
+	}
+	return append(results, result{
+		work: "`produce` with its defaults, 1,000 partitions", ours: wide.String(),
+		outcome: megabytes(wide.memory), target: "under 150 MB", met: wide.memory < 150e6,
+	}), nil
+}
+
+func (fx *fixtures) produceFar(ctx context.Context) ([]result, error) {
+	in, err := fx.input(15e6 * recordsPerMiB >> 20)
+	if err != nil {
+		return nil, err
+	}
+	used, counts, err := fx.across(ctx, farAway, func(flags ...string) trial {
+		return fx.intoNewTopic(in, 1, func(topic string) command { return fx.kwhere(append(flags, "produce", topic, "-K", "\t")...) })
+	})
+	return []result{inRoundTrips("`produce` of 15 MB to one partition", used, counts, 16)}, err
+}
