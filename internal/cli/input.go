@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 
 	"kwhere/internal/console/recordinput"
@@ -12,12 +13,25 @@ import (
 
 const maxLineBytes = recordinput.MaxSize
 
+// maxStdinRead bounds the second buffer, since a parser may offer one as large as a record.
+const maxStdinRead = 256 << 10
+
 // stdinReader makes reads cancellable, which those from a pipe or a terminal are not.
 type stdinReader struct {
-	ctx        context.Context
-	in         io.Reader
-	beforeRead func() error // optional
-	buffer     []byte       // an abandoned read must not write into the caller's
+	ctx             context.Context
+	in              io.Reader
+	beforeRead      func() error // optional
+	buffer          []byte       // an abandoned read must not write into the caller's
+	looked, regular bool         // whether in is a regular file, whose reads end by themselves
+}
+
+func isRegularFile(in io.Reader) bool {
+	file, ok := in.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 func (r *stdinReader) Read(p []byte) (int, error) {
@@ -29,6 +43,13 @@ func (r *stdinReader) Read(p []byte) (int, error) {
 			return 0, err
 		}
 	}
+	if !r.looked {
+		r.looked, r.regular = true, isRegularFile(r.in)
+	}
+	if r.regular {
+		return r.in.Read(p)
+	}
+	p = p[:min(len(p), maxStdinRead)]
 	r.buffer = slices.Grow(r.buffer[:0], len(p))[:len(p)]
 	var n int
 	done := make(chan error, 1)

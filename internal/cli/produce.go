@@ -91,10 +91,8 @@ func (o *produceOptions) run(ctx context.Context, e *env, topic string) error {
 		return err
 	}
 	options.Rules, options.MaxRecordSize = topicrules.Load(ctx, c.Kafka, topic), config.MaxRequestSize
-	if settings.Producer["batch.size"] == "" {
-		if err := p.Reconfigure(ctx, options.Rules.WithGrowingBatches(config)); err != nil {
-			return err
-		}
+	if err := p.Reconfigure(ctx, forThroughput(config, settings, options.Rules)); err != nil {
+		return err
 	}
 	if err := recordinput.Check(reading, options, files, router); err != nil {
 		return nothingSent(err)

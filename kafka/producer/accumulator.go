@@ -3,6 +3,7 @@ package producer
 import (
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"kwhere/kafka/internal/routing"
@@ -17,6 +18,7 @@ type accumulator struct {
 	keepResults bool
 	seeds       *rand.PCG
 	pool        pool
+	spareInfos  sync.Pool // of *[]recordInfo
 	topics      map[string]*topic
 	active      []*queue // those with batches
 	nodes       map[int32]*node
@@ -40,7 +42,7 @@ func newAccumulator(config Config, keepResults bool, seed uint64) *accumulator {
 		config:      config,
 		keepResults: keepResults,
 		seeds:       rand.NewPCG(seed, seed),
-		pool:        pool{total: config.BufferMemory, batchSize: config.BatchSize},
+		pool:        newPool(config),
 		topics:      map[string]*topic{},
 		nodes:       map[int32]*node{},
 	}
@@ -56,7 +58,7 @@ func (a *accumulator) configure(config Config) {
 			t.ratio = 1
 		}
 	}
-	a.config, a.pool = config, pool{total: config.BufferMemory, batchSize: config.BatchSize}
+	a.config, a.pool = config, newPool(config)
 }
 
 // placement is where a record would go. Working it out changes nothing.
@@ -146,6 +148,9 @@ func (a *accumulator) openBatch(q *queue, memory lease, now time.Time) {
 	a.lastBatch++
 	b := &batch{id: a.lastBatch, queue: q, created: now, lease: memory, limit: memory.size, ratio: q.topic.ratio}
 	b.start(a.config.Compression, memory.buffer)
+	if infos, ok := a.spareInfos.Get().(*[]recordInfo); ok {
+		b.infos = *infos
+	}
 	if tail := q.tail(); tail != nil {
 		tail.closed = true
 		b.infos = slices.Grow(b.infos, len(tail.infos))
@@ -161,6 +166,9 @@ func (a *accumulator) openBatch(q *queue, memory lease, now time.Time) {
 func (a *accumulator) release(n int) {
 	for _, b := range a.unreported[:n] {
 		a.pool.give(b.lease)
+		if b.infos != nil && b.reason != ReasonSplit { // the pieces of a batch share theirs
+			a.spareInfos.Put(new(b.infos[:0]))
+		}
 	}
 	a.unreported = slices.Delete(a.unreported, 0, n)
 }

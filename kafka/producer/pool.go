@@ -1,11 +1,20 @@
 package producer
 
 // pool accounts for buffer.memory. Buffers of exactly batch.size are kept for
-// reuse; a larger one is made for its record and then dropped.
+// reuse; a larger one is made for its record and then dropped, unless batches grow.
 type pool struct {
 	total, batchSize int
 	pooled, oneOff   int // bytes on lease
 	idle             [][]byte
+	spares           spares // nil unless batches grow
+}
+
+func newPool(config Config) pool {
+	p := pool{total: config.BufferMemory, batchSize: config.BatchSize}
+	if config.MaxBatchSize > config.BatchSize {
+		p.spares = spares{}
+	}
+	return p
 }
 
 // lease is one batch's share of the pool. The zero lease holds nothing.
@@ -29,6 +38,9 @@ func (p *pool) take(size int) lease {
 	for len(p.idle)*p.batchSize > p.available() {
 		p.popIdle()
 	}
+	if p.spares != nil && size != p.batchSize {
+		return lease{size, p.spares.take(size)}
+	}
 	return lease{size, make([]byte, 0, size)}
 }
 
@@ -43,6 +55,7 @@ func (p *pool) popIdle() []byte {
 func (p *pool) give(l lease) {
 	if l.size != p.batchSize {
 		p.oneOff -= l.size
+		p.spares.give(l.buffer)
 		return
 	}
 	p.pooled -= l.size

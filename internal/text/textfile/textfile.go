@@ -34,7 +34,27 @@ func Decode(data []byte) ([]byte, error) {
 
 // NewReader is [Decode] for a stream.
 func NewReader(r io.Reader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(r, bufferSize), &shortFirstLine{Transformer: unicode.BOMOverride(transform.Nop)})
+	return &reader{raw: bufio.NewReaderSize(r, bufferSize/2)} // the larger reads of Lines go past this buffer
+}
+
+// A reader spares text with no byte order mark two copies.
+type reader struct {
+	raw     *bufio.Reader
+	decoded io.Reader // nil until the first byte is known
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	if r.decoded == nil {
+		first, err := r.raw.Peek(1)
+		if err != nil {
+			return 0, err
+		}
+		r.decoded = r.raw
+		if first[0] == 0xef || first[0] >= 0xfe {
+			r.decoded = transform.NewReader(r.raw, &shortFirstLine{Transformer: unicode.BOMOverride(transform.Nop)})
+		}
+	}
+	return r.decoded.Read(p)
 }
 
 // shortFirstLine lets a first line such as "a\n" through at once. BOMOverride waits
