@@ -106,6 +106,7 @@ var flagValues = map[string]string{
 	"output":       "table json csv",
 	"input":        "lines jsonl",
 	"report":       "records batches none",
+	"sort":         "time",
 	"isolation":    "committed uncommitted",
 	"kafka":        apache.ZooKeeperVersion + " " + apache.KRaftVersion,
 	"key-format":   "string hex int long uuid",

@@ -16,6 +16,7 @@ type consumeOptions struct {
 	scanFlags
 	last, maxRecords     int
 	follow, raw, markers bool
+	sort                 string
 	latest               bool
 }
 
@@ -23,16 +24,18 @@ func newConsumeCommand(e *env) *cobra.Command {
 	var o consumeOptions
 	cmd := &cobra.Command{
 		Use:   "consume TOPIC...",
-		Short: "Print or search a topic's records, without joining a group",
-		Long: `Print a topic's committed records, from its start to its end as it stands now.
-No group is joined and nothing is committed.
+		Short: "Print or search the records of one topic or many, without joining a group",
+		Long: `Print the topics' committed records, from their start to their end as it stands now.
+No group is joined and nothing is committed. In a TOPIC, * and ? match names, but no internal topic.
 
-Each partition's records come in order. Partitions are read side by side, and only
---last merges them by time. With times for --from and --to, the records are those whose
+Each partition's records come in order. Partitions are read side by side, and only --sort time
+and --last merge them by time. With times for --from and --to, the records are those whose
 own timestamp is in the range, wherever they lie. If anything could not be read, the exit code is 3.`,
 		Example: `  kwhere -b localhost:9092 consume orders --last 10 --follow
   kwhere -b localhost:9092 consume orders --key order-42 -o json
-  kwhere -b localhost:9092 consume orders --from -15m --where '.value.total > 100'`,
+  kwhere -b localhost:9092 consume orders --from -15m --where '.value.total > 100'
+  kwhere -b localhost:9092 consume orders 'payments.*' --grep 8812 --sort time
+  kwhere --log-dir /var/lib/kafka consume '*' --grep 8812`,
 		Args: topicArgs,
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), e, args) },
 	}
@@ -42,6 +45,7 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
 	flags.IntVarP(&o.maxRecords, "max", "n", 0, "stop after `N` records")
 	flags.BoolVarP(&o.follow, "follow", "f", false, "wait for new records until interrupted")
+	flags.StringVar(&o.sort, "sort", "", "`time`: read everything first, and print it by the records' timestamps")
 	flags.BoolVar(&o.latest, "latest", false, latestHelp)
 	flags.BoolVar(&o.markers, "markers", false, "also print the markers that end transactions")
 	flags.BoolVar(&o.raw, "raw", false, "print only the values, a line each; decoded only if --value-format is given")
@@ -51,6 +55,10 @@ own timestamp is in the range, wherever they lie. If anything could not be read,
 // check refuses values and combinations of flags that make no sense, before anything is read.
 func (o *consumeOptions) check(e *env) error {
 	switch {
+	case o.set.Changed("sort") && o.sort != "time":
+		return usageErrorf("--sort %s: the only order is time", o.sort)
+	case o.sort != "" && o.follow:
+		return usageErrorf("--sort needs all records before it can print one, and --follow has no end: leave out either")
 	case o.last < 0:
 		return usageErrorf("--last must be 0 or more")
 	case o.maxRecords < 0, o.maxRecords == 0 && o.set.Changed("max"):

@@ -33,7 +33,11 @@ func newConsumer(o *consumeOptions, t *topicScan) *consumer {
 		c.minOffset = t.start.Offset
 	}
 	if !o.raw && c.env.format != output.JSON {
-		c.shared = output.Synchronized(output.NewRecordPrinter(c.env.Out, c.env.format))
+		newPrinter := output.NewRecordPrinter
+		if t.several {
+			newPrinter = output.NewTopicsRecordPrinter
+		}
+		c.shared = output.Synchronized(newPrinter(c.env.Out, c.env.format))
 		t.scan.Serial = t.filter == nil // workers would only wait for each other
 	}
 	t.scan.Late.Joined = c.noteJoined
@@ -42,7 +46,12 @@ func newConsumer(o *consumeOptions, t *topicScan) *consumer {
 
 // run reads and prints. Reaching --max, and Ctrl-C under --follow, are normal ends and not failures.
 func (c *consumer) run(ctx context.Context) error {
-	err := c.read(ctx)
+	var err error
+	if c.sort == "" {
+		err = c.read(ctx, func() records.Sink { return c.newSink(ctx) })
+	} else {
+		err = c.readSorted(ctx)
+	}
 	if c.shared != nil && c.printed.Load() > 0 || c.env.format == output.CSV {
 		err = cmp.Or(c.shared.Flush(), err)
 	}
@@ -62,8 +71,7 @@ func (c *consumer) run(ctx context.Context) error {
 }
 
 // read runs the scan. With --last it first prints the newest records, and under --follow goes on from where those end.
-func (c *consumer) read(ctx context.Context) error {
-	newSink := func() records.Sink { return c.newSink(ctx) }
+func (c *consumer) read(ctx context.Context, newSink func() records.Sink) error {
 	c.scan.Options.Follow = c.follow
 	if c.set.Changed("last") {
 		stop := c.showProgress(c.progressSuffix)
@@ -82,13 +90,24 @@ func (c *consumer) read(ctx context.Context) error {
 	return c.scan.Run(ctx, newSink)
 }
 
+// readSorted prints nothing if the read is interrupted, since any record may be the oldest.
+func (c *consumer) readSorted(ctx context.Context) error {
+	sorter := &records.Sorter{Limit: c.maxRecords}
+	defer sorter.Close()
+	c.scan.Serial = false
+	if err := c.read(ctx, func() records.Sink { return sorter }); err != nil {
+		return err
+	}
+	return sorter.Drain(ctx, c.newSink(ctx))
+}
+
 func (c *consumer) noteJoined(r kafka.Range) {
 	c.env.notef("%s is back, and is followed from offset %d", r.TopicPartition, r.From)
 }
 
 // progressSuffix counts the matches, unless they are printed only at the end.
 func (c *consumer) progressSuffix() string {
-	if c.filter == nil || c.set.Changed("last") {
+	if c.filter == nil || c.set.Changed("last") || c.sort != "" {
 		return ""
 	}
 	return human.Plural(c.printed.Load(), "match")

@@ -166,6 +166,9 @@ func (d *decoding) conclude(e *env, matched bool) error {
 		e.notef("%s", note)
 	}
 	fieldsErr := d.fields.conclude(e)
+	if hint := d.filter.Hint(); hint != "" { // also with matches, since != holds for a mistyped path
+		e.notef("%s", hint)
+	}
 	const advice = "a ? passes over records of another shape, as in .value.id? == 7"
 	switch {
 	case doubts.Undecoded > 0:

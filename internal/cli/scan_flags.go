@@ -71,21 +71,19 @@ func (f *scanFlags) openScan(ctx context.Context, e *env, words []string, option
 		return nil, err
 	}
 	from := span.From
-	c, err := e.cluster(ctx)
-	if err != nil {
-		return nil, err
-	}
 	t := &topicScan{decoding: decoding, start: from, launch: time.Now(), several: len(words) > 1 || records.IsPattern(words[0])}
-	t.topics, err = matchTopics(ctx, e, c, words)
+	selection, c, err := f.selectTopics(ctx, e, words)
 	if err != nil {
 		return nil, err
 	}
-	options.Uncommitted, options.Patience = f.isolation == "uncommitted", failoverTimeouts*c.Settings.Kafka.Timeout
-	t.scan = &records.Scan{
-		Source: records.Topics(c.Kafka, t.topics, f.partitions...), Filter: decoding.filter, Key: decoding.key, Options: options,
+	options.Uncommitted = f.isolation == "uncommitted"
+	if c != nil {
+		options.Patience = failoverTimeouts * c.Settings.Kafka.Timeout
 	}
+	t.topics = selection.Topics
+	t.scan = &records.Scan{Source: selection.Source, Filter: decoding.filter, Key: decoding.key, Options: options}
 	whole, err := lookUpBounds(ctx, e, t.scan, span)
-	if err != nil && len(t.topics) == 1 {
+	if err != nil && len(t.topics) == 1 && c != nil {
 		return nil, c.WithSuggestions(ctx, t.topics[0], err)
 	} else if err != nil {
 		return nil, err
@@ -98,17 +96,33 @@ func (f *scanFlags) openScan(ctx context.Context, e *env, words []string, option
 	return t, nil
 }
 
-// matchTopics says what patterns stand for. A single name is left to the lookup of its offsets, which saves a round trip.
-func matchTopics(ctx context.Context, e *env, c *cluster.Cluster, words []string) ([]string, error) {
+// selectTopics says what patterns stand for. With log directories and no cluster it turns to the files, and returns no cluster.
+func (f *scanFlags) selectTopics(ctx context.Context, e *env, words []string) (records.Selection, *cluster.Cluster, error) {
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return records.Selection{}, nil, err
+	}
+	if !settings.HasCluster() && len(settings.LogDirs) > 0 {
+		selection, err := records.InLogDirs(settings.LogDirs, false, f.partitions...)(ctx, words)
+		if err == nil {
+			e.notef("reading the files of %s, which may not be all there are, of %s",
+				human.Plural(len(selection.Logs), "partition"), firstNames(selection.Topics))
+		}
+		return selection, nil, err
+	}
+	c, err := e.cluster(ctx)
+	if err != nil {
+		return records.Selection{}, nil, err
+	}
 	hasPattern := slices.ContainsFunc(words, records.IsPattern)
-	if len(words) == 1 && !hasPattern {
-		return words, nil
+	if len(words) == 1 && !hasPattern { // the lookup of its offsets tells whether it exists, which saves a round trip
+		return records.Selection{Source: records.Topics(c.Kafka, words, f.partitions...), Topics: words}, c, nil
 	}
-	topics, err := records.MatchTopics(ctx, c.Kafka, words)
+	selection, err := records.OnBrokers(c.Kafka, f.partitions...)(ctx, words)
 	if err == nil && hasPattern {
-		e.notef("reading %s: %s", human.Plural(len(topics), "topic"), firstNames(topics))
+		e.notef("reading %s: %s", human.Plural(len(selection.Topics), "topic"), firstNames(selection.Topics))
 	}
-	return topics, err
+	return selection, c, err
 }
 
 func firstNames(names []string) string {

@@ -25,6 +25,21 @@ func (e *TopicError) Error() string { return fmt.Sprintf("topic %s was not read:
 
 func (e *TopicError) Unwrap() error { return e.Err }
 
+// DenialsByTopic returns the reasons for which a read was not whole, with one for all of a topic's denied partitions.
+func DenialsByTopic(unread error) error {
+	all, ok := unread.(*kafka.PartialError) //nolint:errorlint // a wrapped one is the cause of a single range
+	if !ok {
+		return unread
+	}
+	reasons := slices.Clone(all.Failures)
+	for i, reason := range reasons {
+		if failure, ok := errors.AsType[*kafka.ReadError](reason); ok && errors.Is(reason, kafka.ErrDenied) {
+			reasons[i] = &TopicError{failure.Topic, failure.Err}
+		}
+	}
+	return kafka.Partial(reasons...)
+}
+
 // IsPattern reports a word that stands for the topics that it matches. Kafka allows neither * nor ? in a name.
 func IsPattern(word string) bool { return strings.ContainsAny(word, "*?") }
 

@@ -189,9 +189,9 @@ func TestFollowingKeepsTheNewestAndCanPageBackToTheRest(t *testing.T) {
 }
 
 func searchAll(t *testing.T, b Browser, query filter.Query) (last Hits) {
-	f, err := filter.New(query, b.Decoder)
-	must(t, err)
-	b.Search(t.Context(), f, query.Key, func(hits Hits) { last = hits })
+	search := Search{Query: Query{Text: query.Grep, Match: Regexp, Where: query.Where}, Scope: Only(b.Source), Decoder: b.Decoder,
+		Uncommitted: b.Uncommitted}
+	search.Run(t.Context(), false, func(hits Hits) { last = hits })
 	return last
 }
 

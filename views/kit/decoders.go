@@ -3,6 +3,7 @@ package kit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/serde"
@@ -32,6 +33,9 @@ func (s *Session) decoders() *decoders {
 func (s *Session) RecordDecoder(topic string) *serde.Decoder {
 	return cmp.Or(s.decoders().chosen[topic], s.decoders().detecting)
 }
+
+// ChosenDecoders returns, by topic, those of [Session.ChooseDecoder]. Any goroutine may read the map.
+func (s *Session) ChosenDecoders() map[string]*serde.Decoder { return maps.Clone(s.decoders().chosen) }
 
 // ChooseDecoder holds for the topic until the session ends.
 func (s *Session) ChooseDecoder(topic string, decoder *serde.Decoder) {

@@ -13,7 +13,7 @@ import (
 )
 
 func (v *screen) Actions() []ui.Action {
-	list := v.activeList()
+	list := &v.list
 	row, selected := list.table.Selected()
 	decode := kit.Do("d", "decode", "choose how keys and values are decoded", v.askFormats)
 	if selected && list.opened {
@@ -23,31 +23,16 @@ func (v *screen) Actions() []ui.Action {
 	if selected {
 		actions = list.openActions(v.host())
 	}
-	if v.search != nil {
-		actions = slices.Concat(v.search.actions(v), actions)
-	} else {
-		actions = append(actions, v.windowActions()...)
-	}
-	searchAt := len(actions)
+	actions = append(actions, v.windowActions()...)
+	actions = append(actions, kit.Do("/", "search", "search all records by text, key or jq", v.askQuery))
 	if selected {
 		actions = append(actions, list.rowActions(v.host(), row)...)
 	}
-	if v.search != nil { // on a narrow hint line, what to do with a hit comes before another search
-		searchAt = len(actions)
-	}
-	actions = slices.Insert(actions, searchAt, kit.Do("/", "search", "search all records by key, regular expression or jq", v.askQuery))
 	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.movement(list))
 }
 
 func (v *screen) host() host {
 	return host{Session: v.Session, ctx: v.ctx, log: v.log, absent: v.absent, hold: v.hold}
-}
-
-func (v *screen) activeList() *list {
-	if v.search != nil {
-		return &v.search.list
-	}
-	return &v.list
 }
 
 func (v *screen) windowActions() []ui.Action {
@@ -74,9 +59,9 @@ func (v *screen) isolationAction() ui.Action {
 func (v *screen) movement(list *list) (actions []ui.Action) {
 	for _, action := range list.table.Actions(v.Shell) {
 		switch label, move := action.Label, action.Run; {
-		case label == "first" && v.search == nil:
+		case label == "first":
 			action.Help, action.Run = "go to the oldest record", func() { v.seek(when.Position{Kind: when.Earliest}) }
-		case label == "last" && v.search == nil:
+		case label == "last":
 			action.Help, action.Run = "go to the newest record", func() {
 				if !v.following {
 					v.seek(when.Position{Kind: when.Latest})

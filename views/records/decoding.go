@@ -12,7 +12,16 @@ import (
 )
 
 func (v *screen) askFormats() {
-	keyFormat, valueFormat := v.browser.Decoder.Formats()
+	askFormats(v.host(), v.topic, func() {
+		v.browser.Decoder = v.RecordDecoder(v.topic)
+		v.reload()
+	})
+}
+
+// askFormats calls chosen once the session has the topic's new decoder.
+func askFormats(h host, topic string, chosen func()) {
+	present := h.RecordDecoder(topic)
+	keyFormat, valueFormat := present.Formats()
 	field := func(label string, format serde.Format) *ui.Field {
 		f := ui.NewField(label, strings.TrimPrefix(format.String(), "auto"))
 		f.Placeholder = "auto"
@@ -25,22 +34,18 @@ func (v *screen) askFormats() {
 		if err := errors.Join(valueErr, keyErr); err != nil {
 			return err
 		}
-		present := v.browser.Decoder
-		ui.Await(v.ctx, v.Shell, func(ctx context.Context) (*serde.Decoder, error) {
+		ui.Await(h.ctx, h.Shell, func(ctx context.Context) (*serde.Decoder, error) {
 			return present.With(ctx, keyFormat, valueFormat)
-		}, v.useDecoder)
+		}, func(decoder *serde.Decoder, err error) {
+			if err != nil {
+				h.Shell.Fail(err)
+				return
+			}
+			h.ChooseDecoder(topic, decoder)
+			chosen()
+		})
 		return nil
 	}
 	help := []ui.Text{ui.Dim(serde.FormatHelp)}
-	v.Shell.Ask(&ui.Dialog{Title: "Decode as", Body: help, Fields: []*ui.Field{value, key}, Verb: "apply", Submit: submit})
-}
-
-func (v *screen) useDecoder(decoder *serde.Decoder, err error) {
-	if err != nil {
-		v.Shell.Fail(err)
-		return
-	}
-	v.browser.Decoder = decoder
-	v.ChooseDecoder(v.topic, decoder)
-	v.reload()
+	h.Shell.Ask(&ui.Dialog{Title: "Decode as", Body: help, Fields: []*ui.Field{value, key}, Verb: "apply", Submit: submit})
 }

@@ -31,8 +31,7 @@ func openAtOffset(s *kit.Session, about kit.Offset) {
 }
 
 // screen shows a window of records from the brokers or from disk: while
-// following the newest, and otherwise those around the cursor. A search's hits
-// take their place until it is closed.
+// following the newest, and otherwise those around the cursor.
 type screen struct {
 	*kit.Session
 	topic     string
@@ -43,8 +42,7 @@ type screen struct {
 	absent    []error // offsets that the log's files lack
 	browser   records.Browser
 	list      list
-	search    *search
-	query     records.Query
+	query     records.Query // the last search
 
 	ctx       context.Context    // lasts while the screen is in view
 	stop      context.CancelFunc // ends the load or the following
@@ -137,10 +135,7 @@ func (v *screen) follow() {
 }
 
 func (v *screen) Update(now time.Time) {
-	defer v.activeList().update(v.host())
-	if v.search != nil {
-		v.search.update()
-	}
+	defer v.list.update(v.host())
 	if !v.following {
 		return
 	}
@@ -191,9 +186,6 @@ func (v *screen) showAround(row *records.Row) {
 
 // reload reads the same place again, after a change in how to read it.
 func (v *screen) reload() {
-	if v.search != nil {
-		v.search.start(v)
-	}
 	switch row, selected := v.list.table.Selected(); {
 	case v.following:
 		v.follow()
@@ -206,7 +198,7 @@ func (v *screen) reload() {
 
 // loadMore reads another page before the cursor reaches the edge that it is moving towards.
 func (v *screen) loadMore(older bool) {
-	if v.loading != nil || !v.loaded || v.search != nil {
+	if v.loading != nil || !v.loaded {
 		return
 	}
 	w := v.window

@@ -14,22 +14,14 @@ import (
 )
 
 func (v *screen) Render(width, height int) []ui.Text {
-	list := v.activeList()
+	list := &v.list
 	if _, selected := list.table.Selected(); selected && list.opened {
 		return list.render(width, height)
 	}
-	var head []ui.Text
-	var empty ui.Text
-	if v.search != nil {
-		empty = v.search.empty()
-		head = slices.Concat(ui.Facts(ui.Strong(v.name()), queryText(v.search.query), v.readingText()).Wrap(width), v.search.status(width))
-	} else {
-		empty = v.empty()
-		head = slices.Concat(v.summary().Wrap(width), v.notices(width))
-	}
+	head := slices.Concat(v.summary().Wrap(width), v.notices(width))
 	if list.table.Len() == 0 {
 		table := list.table // a copy, so that drawing changes nothing
-		table.Empty = empty
+		table.Empty = v.empty()
 		return kit.WithHeader(head, width, height, table.Render)
 	}
 	return kit.WithHeader(head, width, height, list.render)
@@ -47,7 +39,7 @@ func (v *screen) summary() ui.Text {
 	case ranges[0].From < ranges[0].To:
 		facts = append(facts, ui.Plain("offsets "+human.Count(ranges[0].From)+" to "+human.Count(v.lastOffset())))
 	}
-	return ui.Facts(append(facts, v.readingText(), v.stateText())...)
+	return ui.Facts(append(facts, readingText(v.browser.Decoder, v.browser.Uncommitted, v.logPath != ""), v.stateText())...)
 }
 
 // lastOffset allows for records that came after the bounds were read.
@@ -60,15 +52,15 @@ func (v *screen) lastOffset() int64 {
 }
 
 // readingText names what differs from the usual way of reading.
-func (v *screen) readingText() ui.Text {
+func readingText(decoder *serde.Decoder, uncommitted, onDisk bool) ui.Text {
 	var facts []ui.Text
 	switch {
-	case v.browser.Uncommitted && v.logPath == "":
+	case uncommitted && !onDisk:
 		facts = append(facts, ui.Warning("uncommitted too"))
-	case !v.browser.Uncommitted && v.logPath != "":
+	case !uncommitted && onDisk:
 		facts = append(facts, ui.Accent("aborted records hidden"))
 	}
-	key, value := v.browser.Decoder.Formats()
+	key, value := decoder.Formats()
 	if key != (serde.Format{}) {
 		facts = append(facts, ui.Accent("keys as "+key.String()))
 	}

@@ -1,135 +1,275 @@
 package records
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
+	"strconv"
+	"time"
 
-	"kwhere/internal/coverage"
+	"kwhere/internal/disk"
 	"kwhere/internal/live"
 	"kwhere/internal/records"
-	"kwhere/internal/text/human"
-	"kwhere/themes"
+	"kwhere/internal/serde"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
 
-func queryText(q records.Query) ui.Text {
-	part := func(label, text string) ui.Text {
-		if text == "" {
-			return nil
-		}
-		return ui.Cat(ui.Dim(label), ui.Accent(text))
-	}
-	return ui.Facts(part("key ", q.Key), part("matching ", q.Grep), part("where ", q.Where))
-}
-
-// search is a search and its hits.
-type search struct {
+// searchScreen shows the hits of a search of one topic or many, on one timeline. The search
+// pauses while the screen is covered, and goes on from the same place.
+type searchScreen struct {
+	*kit.Session
+	place searchPlace
 	query records.Query
 	list  list
-	job   *kit.Job[records.Hits]
+
+	ctx    context.Context // lasts while the screen is in view
+	search *records.Search
+	job    *kit.Job[records.Hits]
+	hits   records.Hits
+	// What the user has asked for. The hits say what is the case.
+	following, stopped bool
 }
 
-func (v *screen) askQuery() {
-	grep := kit.Prefilled("regexp", v.query.Grep, "In the key, the value or a header. (?i) ignores case.")
-	key := kit.Prefilled("key", v.query.Key,
-		"The exact key, written as keys are decoded. The partitions that it hashes to are searched first.")
-	where := kit.Prefilled("jq", v.query.Where, `As in .value.total > 100, or .headers[].key == "trace".`)
-	v.Shell.Ask(&ui.Dialog{Title: "Search all of " + v.name(), Fields: []*ui.Field{grep, key, where}, Verb: "search", Submit: func() error {
-		query := records.Query{Grep: grep.Value(), Key: key.Value(), Where: kit.Typed(where)}
-		if err := query.Check(); err != nil {
-			return err
+func newSearchScreen(s *kit.Session, place searchPlace, query records.Query) *searchScreen {
+	v := &searchScreen{Session: s, place: place, query: query}
+	v.reset()
+	return v
+}
+
+// reset forgets the hits.
+func (v *searchScreen) reset() {
+	v.search, v.hits, v.stopped = v.place.newSearch(v.Session, v.query), records.Hits{}, false
+	v.list = newList(0)
+	v.list.table.Columns = v.columns(v.list.table.Columns)
+	if !v.place.isOnDisk() {
+		v.list.table.Command = v.command
+	}
+}
+
+// command is the consume that prints all hits.
+func (v *searchScreen) command() []string {
+	args, q := []string{"consume", "--sort", "time"}, v.query
+	for _, flag := range [][2]string{{"--grep", q.Pattern()}, {"--key", q.Key}, {"--where", q.Where}, {"--from", q.From}, {"--to", q.To}} {
+		if flag[1] != "" {
+			args = append(args, flag[:]...)
 		}
-		v.hold()
-		v.closeSearch()
-		v.query, v.search = query, &search{query: query, list: newList(v.logStart)}
-		v.search.start(v)
-		return nil
-	}})
+	}
+	if partition := v.place.partitionFor(q); partition != nil {
+		args = append(args, "--partition", strconv.Itoa(int(*partition)))
+	}
+	if v.place.uncommitted {
+		args = append(args, "--isolation", "uncommitted")
+	}
+	if len(v.hits.Topics) == 1 {
+		key, value := v.RecordDecoder(v.hits.Topics[0]).Formats()
+		if key != (serde.Format{}) {
+			args = append(args, "--key-format", key.String())
+		}
+		if value != (serde.Format{}) {
+			args = append(args, "--value-format", value.String())
+		}
+	}
+	return slices.Concat(args, []string{"--"}, q.Words())
 }
 
-func (v *screen) closeSearch() {
-	if v.search != nil {
-		v.search.job.Stop()
-		v.search = nil
+func (v *searchScreen) Title() string { return "search" }
+
+func (v *searchScreen) Open(ctx context.Context) {
+	v.ctx = ctx
+	if !v.stopped {
+		v.run()
 	}
 }
 
-func (s *search) start(v *screen) {
-	if s.job != nil {
-		s.job.Stop()
+// run takes the search up where it is.
+func (v *searchScreen) run() {
+	if v.job != nil {
+		v.job.Stop()
 	}
-	browser := v.browser
-	s.job = kit.Start(v.ctx, v.Session, func(ctx context.Context, feed *live.Feed[records.Hits]) {
-		browser.SearchQuery(ctx, s.query, func(hits records.Hits) { feed.Publish(hits, nil) })
+	search, follow := v.search, v.following
+	v.stopped = false
+	v.job = kit.Start(v.ctx, v.Session, func(ctx context.Context, feed *live.Feed[records.Hits]) {
+		search.Run(ctx, follow, func(hits records.Hits) { feed.Publish(hits, nil) })
 	})
 }
 
-// update keeps the cursor on the newest hit until the user moves it.
-func (s *search) update() {
-	before := s.job.Value.Rows
-	if !s.job.Update() || !s.job.Loaded() {
-		return
-	}
-	row, selected := s.list.table.Selected()
-	onNewest := !selected || len(before) == 0 || row == before[len(before)-1]
-	cursor := -1
-	if onNewest && !s.list.opened {
-		cursor = len(s.job.Value.Rows) - 1
-	}
-	s.list.show(s.job.Value.Rows, cursor)
+func (v *searchScreen) stop() {
+	v.stopped, v.following = true, false
+	v.job.Stop()
 }
 
-func (s *search) actions(v *screen) []ui.Action {
-	actions := []ui.Action{{Keys: []string{"esc", "q"}, Label: "all records", Help: "close the search", Run: v.closeSearch}}
-	if !s.job.Value.Done {
-		actions[0] = ui.Action{Keys: []string{"esc", "q", "s"}, Label: "stop", Help: "stop searching, and keep the hits", Run: s.job.Stop}
+func (v *searchScreen) searchAgain() {
+	v.reset()
+	v.run()
+}
+
+// Update keeps the cursor on the newest hit until the user moves it.
+func (v *searchScreen) Update(time.Time) {
+	if v.job.Update() && v.job.Loaded() {
+		before := v.hits.Rows
+		v.hits = v.job.Value
+		row, selected := v.list.table.Selected()
+		cursor := -1
+		if onNewest := !selected || row == before[len(before)-1]; onNewest && !v.list.opened {
+			cursor = len(v.hits.Rows) - 1
+		}
+		if !slices.Equal(before, v.hits.Rows) {
+			v.list.show(v.hits.Rows, cursor)
+		}
 	}
-	if row, selected := s.list.table.Selected(); selected {
-		actions = append(actions, kit.Do("c", "in context", "show this hit among the records around it", func() {
-			v.closeSearch()
-			v.showAround(row)
-		}))
+	v.list.update(v.host())
+}
+
+// host has the files of the hit under the cursor.
+func (v *searchScreen) host() host {
+	h := host{Session: v.Session, ctx: v.ctx, log: v.place.log, absent: v.place.absent}
+	if row, selected := v.list.table.Selected(); selected && h.log == nil {
+		h.log, h.absent = v.logOf(row), v.hits.Absent[row.Batch.TopicPartition]
+	}
+	return h
+}
+
+// logOf is nil for a hit from the brokers.
+func (v *searchScreen) logOf(row *records.Row) *disk.Log {
+	return cmp.Or(v.place.log, v.hits.Logs[row.Batch.TopicPartition])
+}
+
+func (v *searchScreen) Actions() []ui.Action {
+	row, selected := v.list.table.Selected()
+	ofRow := v.list.actions(v.host())
+	if selected && v.list.opened {
+		return append(ofRow, v.decodeAction())
+	}
+	actions := v.stateActions()
+	if selected {
+		// Here S saves the hits. An open record still has its own.
+		ofRow = slices.DeleteFunc(ofRow, func(a ui.Action) bool { return slices.Contains(a.Keys, "S") })
+		actions = append(actions, ofRow[0],
+			kit.Do("c", "in context", "show this hit among the records around it", func() { v.showInContext(row) }))
+	}
+	actions = append(actions, v.followAction(),
+		kit.Do("/", "change", "change the search", func() { askSearch(v.Session, v.place, v.query, v.Shell.Replace) }))
+	if selected {
+		actions = slices.Concat(actions, []ui.Action{v.saveAction()}, v.setActions(ofRow), ofRow[1:])
+	}
+	actions = append(actions, v.decodeAction(), v.isolationAction(),
+		kit.Quiet(searchesAction(v.Session, v.place)))
+	for _, action := range v.list.table.Actions(v.Shell) {
+		if action.Label != "filter" && !slices.Contains(action.Keys, "y") {
+			actions = append(actions, action)
+		}
 	}
 	return actions
 }
 
-func (s *search) status(width int) []ui.Text {
-	hits := s.job.Value
-	found := ui.Strong(human.Plural(hits.Found, "hit"))
-	if int64(len(hits.Rows)) < hits.Found {
-		found = ui.Cat(found, ui.Dim(", the newest "+human.Count(len(hits.Rows))+" shown"))
-	}
-	searched := human.Plural(hits.Progress.Offsets, "offset")
-	var state ui.Text
+func (v *searchScreen) stateActions() (actions []ui.Action) {
+	again := kit.Quiet(kit.Do("r", "again", "search again from the start", v.searchAgain))
 	switch {
-	case !hits.Done:
-		state = ui.Cat(ui.Gauge(min(width/5, 30), hits.Progress.Share(), themes.Accent), ui.Plain(" "+hits.Progress.String()))
-	case hits.Stopped:
-		state = ui.Warning("stopped after " + searched + " of " + human.Count(hits.Progress.Total))
-	case !hits.Complete():
-		state = ui.Warning("incomplete, " + searched + " searched")
+	case !v.hits.Done && !v.stopped:
+		actions = append(actions, ui.Action{Keys: []string{"esc", "q", "s"}, Label: "stop", Help: "stop searching, and keep the hits", Run: v.stop})
+	case v.hits.Stopped:
+		actions = append(actions, kit.Do("r", "go on", "go on searching from where it stopped", v.run))
 	default:
-		state = ui.Dim("all " + searched + " searched in " + human.Duration(hits.Progress.Elapsed))
+		actions = append(actions, again)
 	}
-	lines := ui.Facts(found, state).Wrap(width)
-	lines = append(lines, kit.ErrorAlert(width, themes.Warning, "retrying: ", hits.Trouble)...)
-	lines = append(lines, kit.ErrorAlert(width, themes.Bad, "", hits.Unread)...)
-	for _, note := range hits.Doubts.Notes() {
-		lines = append(lines, ui.Alert(width, themes.Warning, note)...)
+	if v.hits.Unread != nil && v.hits.Source != nil {
+		actions = append(actions, kit.Do("!", "not read", "list all that could not be read", v.showUnread))
 	}
-	if errors.Is(hits.Unread, coverage.ErrOpenTransaction) {
-		lines = append(lines, ui.Dim("  u also searches what an open transaction holds back."))
-	}
-	return lines
+	return actions
 }
 
-func (s *search) empty() ui.Text {
-	switch {
-	case !s.job.Value.Done:
-		return ui.Dim("searching…")
-	case s.job.Value.Complete():
-		return ui.Plain("No record matches.")
+func (v *searchScreen) followAction() ui.Action {
+	if v.following {
+		return kit.Do("f", "pause", "stop following", func() {
+			v.following = false
+			if v.hits.Done {
+				v.job.Stop()
+			} else {
+				v.run()
+			}
+		})
 	}
-	return ui.Warning("No match so far. Not everything was searched, so there may still be one.")
+	action := kit.Do("f", "follow", "go on with new records, from where the search ends", func() {
+		v.following = true
+		v.run()
+	})
+	if !v.search.CanFollow() {
+		action.Unavailable = "this search ends at " + v.query.To + ": press / and empty the field to"
+	}
+	return action
+}
+
+// setActions are the links on the marked hits or, without marks, on all. A link on the one hit
+// under the cursor that has the same key wins while nothing is marked.
+func (v *searchScreen) setActions(ofRow []ui.Action) []ui.Action {
+	rows, set := v.list.table.Marked(), kit.Records{}
+	marked := len(rows) > 0
+	if !marked {
+		rows, set.Partial = v.hits.Rows, v.shortfall()
+	}
+	for _, row := range rows {
+		set.Records = append(set.Records, host{log: v.logOf(row)}.subject(row))
+	}
+	return slices.DeleteFunc(v.Links(set), func(a ui.Action) bool {
+		return !marked && slices.ContainsFunc(ofRow, func(other ui.Action) bool { return slices.Equal(a.Keys, other.Keys) })
+	})
+}
+
+// shortfall says why the rows may not be all records that match.
+func (v *searchScreen) shortfall() string {
+	if int64(len(v.hits.Rows)) < v.hits.Found {
+		return "these are only the newest hits"
+	}
+	return incompleteness(v.hits)
+}
+
+func incompleteness(hits records.Hits) string {
+	switch {
+	case !hits.Done || hits.Stopped:
+		return "the search has not reached its end"
+	case !hits.Complete():
+		return "not everything could be searched"
+	}
+	return ""
+}
+
+func (v *searchScreen) showInContext(row *records.Row) {
+	if h := v.host(); h.log != nil {
+		v.Shell.Push(newDiskScreen(v.Session, h.log, h.absent, row.Offset))
+		return
+	}
+	around := newScreen(v.Session, row.Batch.Topic, v.place.partitionFor(v.query))
+	around.following, around.browser.Uncommitted = false, v.place.uncommitted
+	around.loading = func() { around.showAround(row) }
+	v.Shell.Push(around)
+}
+
+func (v *searchScreen) decodeAction() ui.Action {
+	topic, known := "", v.place.log != nil
+	if row, selected := v.list.table.Selected(); selected {
+		topic, known = row.Batch.Topic, true
+	} else if known {
+		topic = v.place.log.Topic
+	} else if len(v.hits.Topics) == 1 {
+		topic, known = v.hits.Topics[0], true
+	}
+	action := kit.Do("d", "decode", "choose how the topic's keys and values are decoded, and search again", func() {
+		askFormats(v.host(), topic, v.searchAgain)
+	})
+	if !known {
+		action.Unavailable = "formats are chosen for one topic: open its records, and press d there"
+	}
+	return action
+}
+
+func (v *searchScreen) isolationAction() ui.Action {
+	action := kit.Do("u", "uncommitted", "also search aborted records and open transactions", func() {
+		v.place.uncommitted = !v.place.uncommitted
+		v.searchAgain()
+	})
+	if v.place.uncommitted {
+		action.Label, action.Help = "committed", "leave out aborted records"
+	}
+	return action
 }

@@ -55,6 +55,20 @@ func NewRecordPrinter(out io.Writer, f Format) RecordPrinter {
 	return recordRows[row]{NewPrinter[row](out, f), func(r *Record) row { return row{r.Partition, newRecordCells(r, widths)} }}
 }
 
+// NewTopicsRecordPrinter is for records of several topics, which a table then names too.
+func NewTopicsRecordPrinter(out io.Writer, f Format) RecordPrinter {
+	if f != Table {
+		return NewRecordPrinter(out, f)
+	}
+	widths := cellWidthsFor(out)
+	type row struct {
+		Topic     string `json:"topic"`
+		Partition int32  `json:"partition"`
+		recordCells
+	}
+	return recordRows[row]{NewPrinter[row](out, f), func(r *Record) row { return row{r.Topic, r.Partition, newRecordCells(r, widths)} }}
+}
+
 // NewDiskRecordPrinter is for records from segment files, and has columns for where they lie.
 // A table has a column for deleted records only if there may be some.
 func NewDiskRecordPrinter(out io.Writer, f Format, someDeleted bool) RecordPrinter {

@@ -10,7 +10,6 @@ import (
 
 	"kwhere/internal/records"
 	"kwhere/internal/serde"
-	"kwhere/internal/serde/filter"
 	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
@@ -68,14 +67,10 @@ func (a *answer) addUnread(err error) {
 }
 
 func search(t *testing.T, browser records.Browser, q question) answer {
-	query := filter.Query{Grep: q.word, Where: q.where.jq}
-	if q.key != "" {
-		query.Key = []byte(q.key)
-	}
-	f, err := filter.New(query, browser.Decoder)
-	must(t, err)
+	search := records.Search{Query: records.Query{Text: q.word, Key: q.key, Where: q.where.jq}, Scope: records.Only(browser.Source),
+		Decoder: browser.Decoder, Uncommitted: q.uncommitted}
 	var hits records.Hits
-	browser.Search(stepContext(t), f, query.Key, func(latest records.Hits) { hits = latest })
+	search.Run(stepContext(t), false, func(latest records.Hits) { hits = latest })
 
 	got := answer{found: int(hits.Found), failed: hits.Stopped}
 	got.add(hits.Rows...)

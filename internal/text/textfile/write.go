@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,6 +28,14 @@ func TypedPath(typed string) (string, error) {
 // Without overwrite, it fails with [os.ErrExist] if the file exists.
 // An existing file keeps its content if its mode cannot be changed.
 func WritePrivately(path string, content []byte, overwrite bool) error {
+	return StreamPrivately(path, overwrite, func(file io.Writer) error {
+		_, err := file.Write(content)
+		return err
+	})
+}
+
+// StreamPrivately is [WritePrivately] for content that is too large to hold.
+func StreamPrivately(path string, overwrite bool, write func(io.Writer) error) error {
 	flags := os.O_WRONLY | os.O_CREATE
 	if !overwrite {
 		flags |= os.O_EXCL
@@ -43,7 +52,7 @@ func WritePrivately(path string, content []byte, overwrite bool) error {
 		}
 	}
 	if err == nil {
-		_, err = file.Write(content)
+		err = write(file)
 	}
 	return errors.Join(err, file.Close())
 }
