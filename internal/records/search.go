@@ -83,7 +83,9 @@ func (s *Search) Run(ctx context.Context, follow bool, publish func(Hits)) {
 			return
 		}
 	}
-	if !s.pastRead {
+	if s.pastRead {
+		publish(s.report(ctx)) // the caller may have missed the last run's last report
+	} else {
 		s.readPast(ctx, publish)
 	}
 	if s.pastRead && follow && s.CanFollow() && ctx.Err() == nil {

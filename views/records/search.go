@@ -167,7 +167,8 @@ func (v *searchScreen) stateActions() (actions []ui.Action) {
 	again := kit.Quiet(kit.Do("r", "again", "search again from the start", v.searchAgain))
 	switch {
 	case !v.hits.Done && !v.stopped:
-		actions = append(actions, ui.Action{Keys: []string{"esc", "q", "s"}, Label: "stop", Help: "stop searching, and keep the hits", Run: v.stop})
+		actions = append(actions,
+			ui.Action{Keys: []string{"esc", "q", "s"}, Label: "stop", Help: "stop searching, and keep the hits", Run: v.stop})
 	case v.hits.Stopped:
 		actions = append(actions, kit.Do("r", "go on", "go on searching from where it stopped", v.run))
 	default:

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -126,11 +127,8 @@ func conditionsText(q records.Query) ui.Text {
 		}
 		return ui.Cat(ui.Dim(label), ui.Accent(serde.Decoded{Kind: serde.Text, Data: []byte(text)}.Preview(maxWidth)))
 	}
-	label := map[records.TextMatch]string{records.WholeWord: "word ", records.AnyCase: "text in any case ", records.Regexp: "regexp "}[q.Match]
-	if label == "" {
-		label = "text "
-	}
-	return ui.Facts(part(label, q.Text), part("key ", q.Key), part("where ", q.Where))
+	labels := map[records.TextMatch]string{records.WholeWord: "word ", records.AnyCase: "text in any case ", records.Regexp: "regexp "}
+	return ui.Facts(part(cmp.Or(labels[q.Match], "text "), q.Text), part("key ", q.Key), part("where ", q.Where))
 }
 
 func spanText(span records.Span) ui.Text {
@@ -176,6 +174,8 @@ func (v *searchScreen) status(width int) ui.Text {
 func coverageText(hits records.Hits, width int) ui.Text {
 	searched := human.Plural(hits.Progress.Offsets, "offset")
 	switch {
+	case !hits.Done && hits.Source == nil:
+		return ui.Dim("looking up the offsets")
 	case !hits.Done:
 		return ui.Cat(ui.Gauge(min(width/5, 30), hits.Progress.Share(), themes.Accent), ui.Plain(" "+hits.Progress.String()))
 	case hits.Source == nil:

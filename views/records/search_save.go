@@ -46,7 +46,8 @@ func saveHits(s *kit.Session, path, caveat string, write hitWriter, overwrite bo
 		switch saved := "saved " + human.Plural(n, "hit"); {
 		case errors.Is(err, fs.ErrExist):
 			s.Shell.Notify(nil)
-			s.Shell.Confirm("Overwrite?", []ui.Text{ui.Plain(path + " exists.")}, "overwrite", func() { saveHits(s, path, caveat, write, true) })
+			s.Shell.Confirm("Overwrite?", []ui.Text{ui.Plain(path + " exists.")}, "overwrite",
+				func() { saveHits(s, path, caveat, write, true) })
 		case err != nil:
 			s.Shell.Fail(fmt.Errorf("the hits were not saved: %w", err))
 		case caveat != "":
