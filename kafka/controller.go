@@ -26,12 +26,21 @@ type Controller struct {
 func (c *Client) Controller(ctx context.Context) (Controller, error) {
 	start := time.Now()
 	topology, err := c.Brokers(ctx)
-	if err != nil || topology.reportedController == NoBroker {
+	if err != nil {
 		return Controller{ID: NoBroker}, err
+	}
+	return c.ControllerOf(ctx, topology, time.Since(start))
+}
+
+// ControllerOf is Controller with one request less, for a topology that has just been read. That took readIn, which
+// tells how slow the brokers are to reach.
+func (c *Client) ControllerOf(ctx context.Context, topology Topology, readIn time.Duration) (Controller, error) {
+	if topology.reportedController == NoBroker {
+		return Controller{ID: NoBroker}, nil
 	}
 
 	// A broker forwards this request, and holds it for a minute while it knows no controller.
-	limited, cancel := context.WithTimeout(ctx, c.controllerTimeout()+2*time.Since(start))
+	limited, cancel := context.WithTimeout(ctx, c.controllerTimeout()+2*readIn)
 	defer cancel()
 	reply, err := c.describeQuorum(limited)
 	none := Controller{ID: NoBroker, KRaft: true}

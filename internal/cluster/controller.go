@@ -27,7 +27,7 @@ func (c *Cluster) Staleness(ctx context.Context, overview Overview) error {
 	if overview.BrokersErr != nil {
 		return overview.Caveat()
 	}
-	controller, err := c.Kafka.Controller(ctx)
+	controller, err := c.controllerOf(ctx, overview)
 	if _, refused := errors.AsType[*kafka.Error](err); refused {
 		return nil // few users may describe the quorum, and a refusal shows that a controller node is up
 	}
@@ -35,6 +35,13 @@ func (c *Cluster) Staleness(ctx context.Context, overview Overview) error {
 		return fmt.Errorf("cannot tell whether a controller keeps leaders and ISRs up to date: %w", err)
 	}
 	return MissingController(controller)
+}
+
+func (c *Cluster) controllerOf(ctx context.Context, overview Overview) (kafka.Controller, error) {
+	if overview.readIn == 0 {
+		return c.Kafka.Controller(ctx)
+	}
+	return c.Kafka.ControllerOf(ctx, overview.Topology, overview.readIn)
 }
 
 // MissingController returns an error that matches [ErrNoController], or nil. It takes a controller that was read without an error.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"kwhere/kafka"
 	"kwhere/zkmeta"
@@ -14,18 +15,22 @@ type Overview struct {
 	kafka.Topology
 	// BrokersErr, if set, is why this comes from ZooKeeper: no broker answered, or the cluster is starting.
 	BrokersErr error
+
+	readIn time.Duration // how long the brokers took to give it, if that is known
 }
 
 // Overview reads the named topics, or all. It asks the brokers, and ZooKeeper if none answers.
 func (c *Cluster) Overview(ctx context.Context, topics ...string) (Overview, error) {
+	start := time.Now()
 	topology, err := c.fromBrokers(ctx, topics)
+	readIn := time.Since(start)
 	if err == nil {
 		err = c.checkNotStarting(ctx, topology, len(topics) == 0)
 	}
 	if err == nil {
 		// Without permission for this, a replica that is being added counts as out of sync, as in Kafka's own tool.
 		_ = c.Kafka.MarkReassignments(ctx, &topology)
-		return Overview{Topology: topology}, nil
+		return Overview{Topology: topology, readIn: readIn}, nil
 	}
 	if c.ZooKeeper == nil || ctx.Err() != nil {
 		return Overview{}, err
