@@ -2,12 +2,12 @@ package kafka
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
 	"kwhere/internal/consumerproto"
+	"kwhere/internal/text/lazyregexp"
 )
 
 var errBadAssignment = errors.New("its assignment is not in the consumer protocol's format")
@@ -43,7 +43,7 @@ func decodeWorkerURL(data []byte) string {
 	return in.String()
 }
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
+var topicName = lazyregexp.New(`^[a-zA-Z0-9._-]+$`)
 
 // invalidTopicName catches bytes of another protocol that happen to parse. Brokers store whatever a member sends.
 func invalidTopicName(name string) bool { return !topicName.MatchString(name) }

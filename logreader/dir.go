@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // DirState is what the suffix of a partition directory's name says.
@@ -29,7 +30,7 @@ type DirName struct {
 	State     DirState
 }
 
-var dirName = regexp.MustCompile(`^([\w.-]+)-(\d+)(?:\.[0-9a-f]{32}-(delete|future|stray))?$`)
+var dirName = lazyregexp.New(`^([\w.-]+)-(\d+)(?:\.[0-9a-f]{32}-(delete|future|stray))?$`)
 
 // parseName reads a name such as orders-3, and reports whether it is a partition directory's.
 func parseName(name string) (DirName, bool) {

@@ -2,12 +2,13 @@ package themes
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // parseStyle reads words such as "bold #ffffff on red".
@@ -45,7 +46,7 @@ func parseStyle(text string) (lipgloss.Style, error) {
 
 var (
 	colorNames = []string{"black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"}
-	isHexColor = regexp.MustCompile(`^#([[:xdigit:]]{3}){1,2}\b`).MatchString
+	isHexColor = lazyregexp.New(`^#([[:xdigit:]]{3}){1,2}\b`).MatchString
 )
 
 // CheckColor accepts a name such as red, a number from 0 to 255, or #rrggbb.

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 const defaultPort = "2181"
@@ -32,7 +33,7 @@ func ParseConnect(connect string) (Ensemble, error) {
 	return ensemble, nil
 }
 
-var chrootBeforeComma = regexp.MustCompile(`/[^,]*,`)
+var chrootBeforeComma = lazyregexp.New(`/[^,]*,`)
 
 func parseConnect(connect string) (Ensemble, error) {
 	if scheme, _, found := strings.Cut(connect, "://"); found {

@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/internal/text/secrets"
 )
 
@@ -18,19 +18,19 @@ const Mask = secrets.Mask
 // chroot may lie below ours.
 var (
 	tokenFolder  = `/(?:delegation_token/tokens|kafka-acl/DelegationToken|kafka-acl-extended/prefixed/DelegationToken)`
-	holdsTokens  = regexp.MustCompile(tokenFolder + `$`)
-	tokenInPath  = regexp.MustCompile(tokenFolder + `/[^/]+`)
-	secretFolder = regexp.MustCompile(`/(?:config/(?:users|brokers|topics|clients|ips)|delegation_token/[^/]+)/`)
-	tokenChange  = regexp.MustCompile(`/delegation_token/token_changes/[^/]+$`)
-	aclChange    = regexp.MustCompile(`/kafka-acl(?:-extended)?-changes/[^/]+$`)
+	holdsTokens  = lazyregexp.New(tokenFolder + `$`)
+	tokenInPath  = lazyregexp.New(tokenFolder + `/[^/]+`)
+	secretFolder = lazyregexp.New(`/(?:config/(?:users|brokers|topics|clients|ips)|delegation_token/[^/]+)/`)
+	tokenChange  = lazyregexp.New(`/delegation_token/token_changes/[^/]+$`)
+	aclChange    = lazyregexp.New(`/kafka-acl(?:-extended)?-changes/[^/]+$`)
 	// Registrations hold no secret, but name topics and hosts such as "password-resets".
-	registration = regexp.MustCompile(`^/(?:brokers|consumers/[^/]+)/ids/[^/]+$`)
+	registration = lazyregexp.New(`^/(?:brokers|consumers/[^/]+)/ids/[^/]+$`)
 )
 
 var (
-	tokenStandIn  = regexp.MustCompile(`^token-[0-9a-f]{12}$`)
-	tokenResource = regexp.MustCompile(`(?i)^(delegation_?token:)(.+)$`)
-	tokenType     = regexp.MustCompile(`(?i)"delegation_?token"`)
+	tokenStandIn  = lazyregexp.New(`^token-[0-9a-f]{12}$`)
+	tokenResource = lazyregexp.New(`(?i)^(delegation_?token:)(.+)$`)
+	tokenType     = lazyregexp.New(`(?i)"delegation_?token"`)
 )
 
 // maskTokenID replaces a delegation token's id, from which its HMAC derives,

@@ -2,7 +2,8 @@ package change
 
 import (
 	"fmt"
-	"regexp"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // InputError says that a request makes no sense on any cluster.
@@ -12,10 +13,10 @@ type InputError struct{ error }
 func InputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
 
 var (
-	lineEnd = regexp.MustCompile(`\r\n?`)
+	lineEnd = lazyregexp.New(`\r\n?`)
 	// comment also matches kwhere's own notes, those of kafka-consumer-groups.sh,
 	// a spreadsheet's hint at the separator, and the fence around a block in Markdown.
-	comment = regexp.MustCompile(`(?m)^(# .*|// .*|kwhere: .*|(Warning: )?Consumer group '.*|sep=.|\x60{3}\w*)$`)
+	comment = lazyregexp.New(`(?m)^(# .*|// .*|kwhere: .*|(Warning: )?Consumer group '.*|sep=.|\x60{3}\w*)$`)
 )
 
 // StripComments prepares a file from which a plan is made. It ends lines with \n and

@@ -2,19 +2,19 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"kwhere/internal/config/configfile"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // Any text can be a password, so a value that looks mistyped is still sent as it is. If the server refuses it, the error
 // carries a hint about the likely mistake. No hint quotes any part of the value.
 
 var (
-	variableReference = regexp.MustCompile(`\$\{[^}]+\}|(^|:)(\$[A-Za-z_]\w*|%\w+%)$`)
-	quoted            = regexp.MustCompile(`^["'“‘].*["'”’]$`)
-	trailingComment   = regexp.MustCompile(`\s#`)
+	variableReference = lazyregexp.New(`\$\{[^}]+\}|(^|:)(\$[A-Za-z_]\w*|%\w+%)$`)
+	quoted            = lazyregexp.New(`^["'“‘].*["'”’]$`)
+	trailingComment   = lazyregexp.New(`\s#`)
 )
 
 func hintForSetting(s configfile.Setting) string {

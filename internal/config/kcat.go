@@ -2,17 +2,17 @@ package config
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka/producer"
 )
 
 // kcatFileName recognises a kcat config by its name, for when its settings could also be Java's.
-var kcatFileName = regexp.MustCompile(`(?i)(^|[^a-z])(kcat|kafkacat|librdkafka)`)
+var kcatFileName = lazyregexp.New(`(?i)(^|[^a-z])(kcat|kafkacat|librdkafka)`)
 
 // kcatTopicNames are the producer's settings that kcat also takes after "topic.".
 var kcatTopicNames = []string{

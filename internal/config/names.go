@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/internal/text/suggest"
 	"kwhere/kafka/producer"
 )
@@ -96,7 +96,7 @@ var knownNames = sync.OnceValue(func() []string {
 	return append(names, slices.Sorted(maps.Keys(aliases()))...)
 })
 
-var dottedName = regexp.MustCompile(`^[a-z][a-z_-]*(\.[a-z][a-z0-9_-]*)+$`)
+var dottedName = lazyregexp.New(`^[a-z][a-z_-]*(\.[a-z][a-z0-9_-]*)+$`)
 
 // safeName returns name if it looks like a setting's name, and otherwise "": a stray line may be part of a secret.
 func safeName(name string) string {

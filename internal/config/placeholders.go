@@ -6,15 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kwhere/internal/config/secret"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // placeholder is Kafka's ${provider:[path:]key}.
-var placeholder = regexp.MustCompile(`\$\{([^}:]*):(?:([^}]*):)?([^}]*)\}`)
+var placeholder = lazyregexp.New(`\$\{([^}:]*):(?:([^}]*):)?([^}]*)\}`)
 
 // fillPlaceholders does the work of Kafka's own config providers. As in Java,
 // only a provider that config.providers lists counts, so other text in braces stays.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kwhere/internal/config/configfile"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/internal/text/properties"
 	"kwhere/internal/text/textfile"
 )
@@ -120,7 +120,7 @@ func (vs values) readProperties(path string, dirs ...string) error {
 	return nil
 }
 
-var secretSetting = regexp.MustCompile(`(?i)\.(password|secret|jaas\.config|digest|user\.info|key|key\.pem)\s*=`)
+var secretSetting = lazyregexp.New(`(?i)\.(password|secret|jaas\.config|digest|user\.info|key|key\.pem)\s*=`)
 
 // containsAnotherSetting detects two lines that were joined by mistake, which could put a secret into a value that an error
 // quotes. JAAS options look the same, and are exempt.

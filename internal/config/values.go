@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kwhere/internal/config/configfile"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/internal/text/suggest"
 )
 
@@ -115,7 +115,7 @@ func (v value) errorf(format string, args ...any) error {
 	return v.withOrigin(fmt.Errorf(format, args...))
 }
 
-var quotedOrCommented = regexp.MustCompile(`^["'“‘]|\s#`)
+var quotedOrCommented = lazyregexp.New(`^["'“‘]|\s#`)
 
 // choice returns one of the choices, whatever the value's case; the first if it is empty.
 // Its error does not quote the value, which may hold a password if two lines were joined by mistake.

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"kwhere/internal/change"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 )
 
@@ -128,7 +128,7 @@ func (r savedRow) addTo(byGroup map[string]kafka.Offsets) error {
 }
 
 // formatted is a number with an exponent, which may have lost digits, or with marks between its thousands.
-var formatted = regexp.MustCompile(`^\d[\d.,]*[eE]\+\d+$|^\d{1,3}([.,'\pZ]\d{3})+$`)
+var formatted = lazyregexp.New(`^\d[\d.,]*[eE]\+\d+$|^\d{1,3}([.,'\pZ]\d{3})+$`)
 
 func numberError(what, text string) error {
 	if formatted.MatchString(text) {

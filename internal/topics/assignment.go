@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
 	"kwhere/internal/text/human"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 )
 
@@ -36,7 +36,7 @@ type assignmentEntry struct {
 }
 
 // toolOutput is a line that kafka-reassign-partitions.sh prints around its JSON.
-var toolOutput = regexp.MustCompile(`(?m)^(Current partition replica|Proposed partition|Save this to use|Successfully started|` +
+var toolOutput = lazyregexp.New(`(?m)^(Current partition replica|Proposed partition|Save this to use|Successfully started|` +
 	`Warning: You must run|The \S+ throttle limit).*$`)
 
 // ParseAssignment reads the JSON that kafka-reassign-partitions.sh prints and takes.

@@ -2,11 +2,11 @@ package topics
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"kwhere/internal/change"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // ParseSettings reads name=value pairs.
@@ -26,7 +26,7 @@ func ParseSettings(pairs []string) (map[string]string, error) {
 	return settings, nil
 }
 
-var ratePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmg])(i?))?b?(?:/s)?$`)
+var ratePattern = lazyregexp.New(`^(\d+(?:\.\d+)?) ?(?:([kmg])(i?))?b?(?:/s)?$`)
 
 // ParseRate reads bytes a second: 1048576, 10MB, 1.5 MiB/s. Empty is 0, for no limit.
 func ParseRate(text string) (int64, error) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,10 +12,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kwhere/internal/config/atomicfile"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // The length is checked separately: a bound in the pattern would take a tenth of every command's start-up to compile.
-var clusterName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+var clusterName = lazyregexp.New(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 const maxNameLength = 64
 

@@ -2,20 +2,20 @@ package configfile
 
 import (
 	"os"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/internal/text/textfile"
 )
 
 const readOnlySpellings = `read[-_. ]?only`
 
 var (
-	readOnlyName = regexp.MustCompile(`(?i)^` + readOnlySpellings + `(:\w+)?$`)
+	readOnlyName = lazyregexp.New(`(?i)^` + readOnlySpellings + `(:\w+)?$`)
 	// readOnlyInValue matches a read_only line that YAML has read as a continuation of the value above it.
-	readOnlyInValue = regexp.MustCompile(`(?i)(^|\s)` + readOnlySpellings + `:\s*(true|yes|on)\b`)
-	readOnlyInFile  = regexp.MustCompile(`(?im)^[^#\n]*` + readOnlySpellings)
+	readOnlyInValue = lazyregexp.New(`(?i)(^|\s)` + readOnlySpellings + `:\s*(true|yes|on)\b`)
+	readOnlyInFile  = lazyregexp.New(`(?im)^[^#\n]*` + readOnlySpellings)
 )
 
 // IsReadOnlyName reports read_only in any spelling.

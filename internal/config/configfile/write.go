@@ -3,11 +3,11 @@ package configfile
 import (
 	"bytes"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"kwhere/internal/config/atomicfile"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // lines writes a cluster as an entry of the clusters mapping, indent spaces a level.
@@ -57,7 +57,7 @@ func (c Cluster) lines(indent int) []string {
 	return lines
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w/]([\w/.,:=@ -]*[\w/])?$`)
+var needsNoQuotes = lazyregexp.New(`^[\w/]([\w/.,:=@ -]*[\w/])?$`)
 
 // quoted relies on YAML knowing every escape that Go writes.
 func quoted(text string) string {

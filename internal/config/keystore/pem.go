@@ -8,15 +8,16 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
-	"regexp"
 	"strings"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // pemBlock also matches a block on one line, which is what continuation lines make of it.
 var (
-	pemBlock  = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
-	pemCipher = regexp.MustCompile(`Proc-Type:4,ENCRYPTEDDEK-Info:((?:AES-\d+-CBC,[[:xdigit:]]{32})|(?:[A-Z0-9-]+,[[:xdigit:]]{16}))`)
-	pemFiller = regexp.MustCompile(`\s|\\[nr]`)
+	pemBlock  = lazyregexp.New(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
+	pemCipher = lazyregexp.New(`Proc-Type:4,ENCRYPTEDDEK-Info:((?:AES-\d+-CBC,[[:xdigit:]]{32})|(?:[A-Z0-9-]+,[[:xdigit:]]{16}))`)
+	pemFiller = lazyregexp.New(`\s|\\[nr]`)
 )
 
 // IsPEM reports whether data has the start of a PEM block.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/aws/aws-msk-iam-sasl-signer-go/signer"
@@ -16,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 )
 
@@ -32,7 +32,7 @@ type AWS struct {
 	Role, SessionName, ExternalID string
 }
 
-var mskHost = regexp.MustCompile(`\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazonaws\.com`)
+var mskHost = lazyregexp.New(`\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazonaws\.com`)
 
 // RegionOf finds the region in the address of an MSK broker, or returns "".
 func RegionOf(addr string) string {

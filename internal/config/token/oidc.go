@@ -10,10 +10,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 )
 
@@ -74,7 +74,7 @@ func (p Provider) ask(ctx context.Context) ([]byte, error) {
 	return answer, err
 }
 
-var errorCode = regexp.MustCompile(`^(invalid|unauthorized|unsupported|access)_[a-z_]+$`)
+var errorCode = lazyregexp.New(`^(invalid|unauthorized|unsupported|access)_[a-z_]+$`)
 
 // statusError shows only the standard error code of the response, whose free text may repeat the secret.
 func (p Provider) statusError(status int, answer []byte) error {

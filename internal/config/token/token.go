@@ -9,11 +9,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"kwhere/internal/config/secret"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 )
 
@@ -32,7 +32,7 @@ func From(value secret.Value) Source {
 }
 
 // bearerToken is the syntax of RFC 6750.
-var bearerToken = regexp.MustCompile(`^[\w.~+/-]+=*$`)
+var bearerToken = lazyregexp.New(`^[\w.~+/-]+=*$`)
 
 func parse(text string, now time.Time) (kafka.Token, error) {
 	token := kafka.Token{Value: strings.TrimSpace(text)}

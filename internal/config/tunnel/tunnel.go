@@ -10,11 +10,12 @@ import (
 	"net"
 	"net/url"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/proxy"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // Tunnel opens TCP connections. TLS on top of them still verifies the server's original name.
@@ -43,7 +44,7 @@ func (t *Tunnel) AddRewrite(text string) error {
 	return nil
 }
 
-var hostPattern = regexp.MustCompile(`^[\w.*-]+$`)
+var hostPattern = lazyregexp.New(`^[\w.*-]+$`)
 
 func parseAddress(text string) (address, bool) {
 	text = strings.ToLower(strings.TrimSpace(text))

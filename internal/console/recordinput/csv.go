@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/text/human"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/internal/text/suggest"
 )
 
@@ -136,7 +136,7 @@ func (s *csvSource) readHeader(cells []string) error {
 	return nil
 }
 
-var numberCell = regexp.MustCompile(`^\s*-?\d+([.,]\d+)?\s*$`)
+var numberCell = lazyregexp.New(`^\s*-?\d+([.,]\d+)?\s*$`)
 
 // looksLikeData lets whole numbers pass after the first cell, since columns are often named by years.
 func looksLikeData(cells []string) bool {
@@ -145,7 +145,7 @@ func looksLikeData(cells []string) bool {
 }
 
 // totalLabel is how spreadsheets start the row of sums below a table.
-var totalLabel = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum):?\s*$`)
+var totalLabel = lazyregexp.New(`(?i)^\s*((grand |sub)?totals?|sum):?\s*$`)
 
 // checkRow refuses a row that is not plainly one record of the table.
 func (s *csvSource) checkRow(cells []string) error {

@@ -7,17 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // separators are those that spreadsheets write.
 var separators = []rune{',', ';', '\t', '|'}
 
 // separatorLine is how a file tells Excel its separator.
-var separatorLine = regexp.MustCompile(`(?i)^"?sep=(.)"?[,;\t]*\r?\n$`)
+var separatorLine = lazyregexp.New(`(?i)^"?sep=(.)"?[,;\t]*\r?\n$`)
 
 // openCSV returns a reader for the separator that is given or, failing that, that the first two rows show.
 // skipped counts the lines that it will not see.

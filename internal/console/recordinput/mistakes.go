@@ -7,17 +7,18 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // This file recognises input that was given without --input, and is not what the default takes it for.
 
 // openingTag matches a line that holds only the start of an XML element.
-var openingTag = regexp.MustCompile(`^<[A-Za-z_][\w:.-]*(\s+[\w:.-]+="[^"]*")*>\s*$`)
+var openingTag = lazyregexp.New(`^<[A-Za-z_][\w:.-]*(\s+[\w:.-]+="[^"]*")*>\s*$`)
 
 // checkLaterLine refuses indented JSON among lines of JSON.
 func (s *lineSource) checkLaterLine(line []byte) error {

@@ -7,15 +7,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // ErrUnavailable marks a start that failed because Java, Maven or Kafka's jars cannot be had.
 var ErrUnavailable = errors.New("cannot run Apache Kafka")
 
 // Java 8 calls itself 1.8.
-var javaVersionPattern = regexp.MustCompile(`version "(?:1\.)?(\d+)`)
+var javaVersionPattern = lazyregexp.New(`version "(?:1\.)?(\d+)`)
 
 type java struct {
 	path   string

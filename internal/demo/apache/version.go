@@ -2,8 +2,9 @@ package apache
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // The release lines that the demo and the tests use.
@@ -15,7 +16,7 @@ const (
 // ErrVersion marks a version that is malformed or too old to run.
 var ErrVersion = fmt.Errorf("use %s (ZooKeeper), %s (KRaft) or a release from 2.0.0 on", ZooKeeperVersion, KRaftVersion)
 
-var versionPattern = regexp.MustCompile(`^(\d{1,2})\.(\d{1,2})(?:\.(\d{1,2}))?$`)
+var versionPattern = lazyregexp.New(`^(\d{1,2})\.(\d{1,2})(?:\.(\d{1,2}))?$`)
 
 // patches pins what a bare "major.minor" means, so that a run needs no network once the jars are cached.
 // A line that is not listed means its first release.

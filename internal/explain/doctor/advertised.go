@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
 
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 )
 
@@ -91,7 +91,7 @@ func isLocal(host string) bool {
 	return host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
 }
 
-var ownBrokerID = regexp.MustCompile(`^Unexpected broker id, expected (\d+)`)
+var ownBrokerID = lazyregexp.New(`^Unexpected broker id, expected (\d+)`)
 
 // brokerAt returns the id of the broker that answers at the address that broker id advertises.
 // No reply names its sender, but a broker refuses to describe another's settings, and says

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/twmb/avro"
 
 	"kwhere/internal/serde/jsontext"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // A logicalType is a timeType or a byteType.
@@ -71,7 +71,7 @@ type decimal struct {
 // These limits exist because printing a decimal takes quadratic time.
 const maxDecimalBytes, maxDecimalScale = 4096, 16383
 
-var decimalShape = regexp.MustCompile(`^[+-]?\d+(\.\d+)?([eE][+-]?\d{1,4})?$`)
+var decimalShape = lazyregexp.New(`^[+-]?\d+(\.\d+)?([eE][+-]?\d{1,4})?$`)
 
 func (d decimal) String() string { return fmt.Sprintf("decimal(%d,%d)", d.precision, d.scale) }
 func (decimal) jsonType() string { return "number" }

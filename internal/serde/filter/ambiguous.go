@@ -4,18 +4,18 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kwhere/internal/serde"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // Bytes with a [serde.Ambiguity] cast doubt on a search only if their other meaning could match. Otherwise every search of a
 // topic with large long keys would be in doubt.
 
 // needsSchema matches the keys that only a schema can give: an object, an array, a date, a time or a decimal.
-var needsSchema = regexp.MustCompile(`^\s*[{[]|^"?-?\d+[-.:]\d`)
+var needsSchema = lazyregexp.New(`^\s*[{[]|^"?-?\d+[-.:]\d`)
 
 func doubtOfKey(a *serde.Ambiguity, typed []byte) error {
 	if a == nil {

@@ -2,13 +2,12 @@ package filter
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"kwhere/internal/serde/jsontext"
+	"kwhere/internal/text/lazyregexp"
 )
 
 // paths keeps track of which of an expression's paths some record had. A mistyped path is null to jq, not an error.
@@ -49,11 +48,11 @@ func (p *paths) add(s *jsontext.Selection, text string, parent *path, inKey bool
 	}
 }
 
-var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
+var identifier = lazyregexp.New(`^[A-Za-z_]\w*$`)
 
 // MemberPath appends a member's name to a jq path, in quotes if it needs them.
 func MemberPath(path, name string) string {
-	if identifier().MatchString(name) {
+	if identifier.MatchString(name) {
 		return path + "." + name
 	}
 	return path + "." + string(jsontext.AppendString(nil, name))

@@ -2,10 +2,11 @@ package properties
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // Login is the value of sasl.jaas.config:
@@ -18,11 +19,11 @@ type Login struct {
 }
 
 // jaasToken matches, in this order: space or a comment, a quoted text, a word, and any one character.
-var jaasToken = regexp.MustCompile(`(?s)([\s\x{a0}]+|//[^\n]*|/\*.*?\*/)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|([^\s\x{a0}=;"'“”‘’„]+)|.`)
+var jaasToken = lazyregexp.New(`(?s)([\s\x{a0}]+|//[^\n]*|/\*.*?\*/)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|([^\s\x{a0}=;"'“”‘’„]+)|.`)
 
 var (
 	jaasFlags  = []string{"required", "requisite", "sufficient", "optional"}
-	jaasEscape = regexp.MustCompile(`(?s)\\([0-3][0-7]{2}|[0-7]{1,2}|.)`)
+	jaasEscape = lazyregexp.New(`(?s)\\([0-3][0-7]{2}|[0-7]{1,2}|.)`)
 )
 
 type token struct {

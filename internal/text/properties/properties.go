@@ -5,11 +5,12 @@ package properties
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // File is what a file holds.
@@ -35,16 +36,16 @@ const blanks = " \t\f\u00a0"
 
 // The two kinds of file look alike, but a backslash is an escape only in Java's. The names of the settings tell them apart.
 var (
-	kcatLogin = regexp.MustCompile(`(?mi)^\s*(metadata\.broker\.list|ssl\.(ca|key|certificate)\.(location|pem)|` +
+	kcatLogin = lazyregexp.New(`(?mi)^\s*(metadata\.broker\.list|ssl\.(ca|key|certificate)\.(location|pem)|` +
 		`sasl\.(username|password|mechanisms|oauthbearer\.(method|client\.(id|secret))))\s*=`)
-	javaLogin = regexp.MustCompile(`(?mi)^\s*(sasl\.jaas\.config|ssl\.truststore\.|ssl\.keystore\.(type|key|certificate))`)
-	kcatName  = regexp.MustCompile(`(?mi)^\s*((topic|kcat|kafkacat|queue\.buffering|queued\.(min|max\.messages)|api\.version|` +
+	javaLogin = lazyregexp.New(`(?mi)^\s*(sasl\.jaas\.config|ssl\.truststore\.|ssl\.keystore\.(type|key|certificate))`)
+	kcatName  = lazyregexp.New(`(?mi)^\s*((topic|kcat|kafkacat|queue\.buffering|queued\.(min|max\.messages)|api\.version|` +
 		`broker\.(address|version))\.\S+|partitioner|debug|message\.(timeout\.ms|send\.max\.retries)|request\.required\.acks|` +
 		`compression\.codec|max\.in\.flight|batch\.num\.messages|socket\.(timeout\.ms|keepalive\.enable|nagle\.disable)|` +
 		`fetch\.(wait\.max\.ms|message\.max\.bytes)|enable\.(partition\.eof|ssl\.certificate\.verification))\s*=`)
-	javaName = regexp.MustCompile(`(?mi)^\s*((key|value)\.(de)?serializer|partitioner\.(class|ignore)|` +
+	javaName = lazyregexp.New(`(?mi)^\s*((key|value)\.(de)?serializer|partitioner\.(class|ignore)|` +
 		`buffer\.memory|max\.(block|request)\.)`)
-	jaasFile = regexp.MustCompile(`(?m)^\s*(Kafka)?(Client|Server)\s*\{`)
+	jaasFile = lazyregexp.New(`(?m)^\s*(Kafka)?(Client|Server)\s*\{`)
 )
 
 // Parse reads the text of a file. Its settings must be UTF-8; its comments may be anything.
@@ -93,7 +94,7 @@ func continues(line string) bool {
 	return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
 }
 
-var entryParts = regexp.MustCompile(`(?s)^((?:\\.|[^\\=: \t\f\x{a0}])*)[ \t\f\x{a0}]*[=:]?(.*)$`)
+var entryParts = lazyregexp.New(`(?s)^((?:\\.|[^\\=: \t\f\x{a0}])*)[ \t\f\x{a0}]*[=:]?(.*)$`)
 
 func parseEntry(line string, escapes bool) (Entry, error) {
 	if !utf8.ValidString(line) {

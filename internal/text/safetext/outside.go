@@ -2,10 +2,11 @@ package safetext
 
 import (
 	"fmt"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // Cell keeps a spreadsheet from running a cell as a formula.
@@ -34,8 +35,8 @@ func Command(words ...string) string {
 
 // zsh expands a leading =, and PowerShell makes a list at a comma.
 var (
-	plainInUnix       = regexp.MustCompile(`^[\w./:,+-][\w./:,+=@-]*$`)
-	plainInPowerShell = regexp.MustCompile(`^(--?[a-zA-Z][a-z-]*|[a-zA-Z][\w.-]*)$`)
+	plainInUnix       = lazyregexp.New(`^[\w./:,+-][\w./:,+=@-]*$`)
+	plainInPowerShell = lazyregexp.New(`^(--?[a-zA-Z][a-z-]*|[a-zA-Z][\w.-]*)$`)
 )
 
 func quoteForUnix(word string) string {

@@ -2,10 +2,11 @@ package when
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 const (
@@ -14,8 +15,8 @@ const (
 )
 
 var (
-	agoShape = regexp.MustCompile(`(?i)^(now\s*-|-)?((?:\s*\d+(?:\.\d+)?\s*[a-z]+)+?)(\s+ago)?$`)
-	agoTerm  = regexp.MustCompile(`(?i)([\d.]+)\s*([a-z]+)`)
+	agoShape = lazyregexp.New(`(?i)^(now\s*-|-)?((?:\s*\d+(?:\.\d+)?\s*[a-z]+)+?)(\s+ago)?$`)
+	agoTerm  = lazyregexp.New(`(?i)([\d.]+)\s*([a-z]+)`)
 )
 
 // parseAgo reads "-2h30m", "now-3d" and "15 minutes ago". A day is 24 hours.

@@ -3,23 +3,24 @@ package when
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Windows and bare containers have no zone files
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 var (
-	dateShape = regexp.MustCompile(`(?i)^(?:(?P<word>today|yesterday)|(?P<year>\d{4,9})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?))?` +
+	dateShape = lazyregexp.New(`(?i)^(?:(?P<word>today|yesterday)|(?P<year>\d{4,9})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?))?` +
 		`(?:(?:^|[T_-]|\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?` +
 		`(?:\s*(?P<half>[ap]m)\b)?)?` +
 		`\s*(?P<zone>[+-]\d\d(?::?\d\d)?|[a-z][\w/+:-]*)?$`)
-	yearLast = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b`)
+	yearLast = lazyregexp.New(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b`)
 	// In these, what follows the last dash would pass for a zone.
-	dashedHour = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?)-(\d\d)(\d\d)?$`)
-	clockRange = regexp.MustCompile(`^((?:.*\s)?\d\d?:\d\d)-(\d\d?:\d\d|\d\d)$`)
-	zoneOffset = regexp.MustCompile(`(?i)^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$`)
+	dashedHour = lazyregexp.New(`^(\d{4}[-/]\d\d?[-/]\d\d?)-(\d\d)(\d\d)?$`)
+	clockRange = lazyregexp.New(`^((?:.*\s)?\d\d?:\d\d)-(\d\d?:\d\d|\d\d)$`)
+	zoneOffset = lazyregexp.New(`(?i)^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$`)
 )
 
 // dateParts is a match of dateShape.

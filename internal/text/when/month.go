@@ -3,13 +3,14 @@ package when
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // namedMonth matches "Dec 30 14:05", "30 Dec 2026" and "Wed Dec 30 14:05:06 UTC 2026".
-var namedMonth = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?` +
+var namedMonth = lazyregexp.New(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?` +
 	`(?:(?P<month>[a-z]{3,9})\s+(?P<day>\d\d?)|(?P<dayFirst>\d\d?)\s+(?P<monthLast>[a-z]{3,9})),?` +
 	`(?:\s+(?P<year>\d{4}),?)?(?P<rest>\s.*?)??(?:\s+(?P<yearLast>\d{4}))?$`)
 

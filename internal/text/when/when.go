@@ -5,9 +5,10 @@ package when
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"kwhere/internal/text/lazyregexp"
 )
 
 // Kind says which sort of place a Position names.
@@ -47,8 +48,8 @@ func (p Position) String() string {
 const timeExamples = "a date (2026-12-25 14:05), a time of day (14:05) or a time ago (-15m)"
 
 var (
-	wholeNumber   = regexp.MustCompile(`^-?\d+$`)
-	namedOffset   = regexp.MustCompile(`(?i)^offset\s*(\d+)$`)
+	wholeNumber   = lazyregexp.New(`^-?\d+$`)
+	namedOffset   = lazyregexp.New(`(?i)^offset\s*(\d+)$`)
 	errUnreadable = errors.New("unreadable")
 )
 
