@@ -13,6 +13,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/records"
+	"kwhere/internal/text/when"
 	"kwhere/kafka"
 )
 
@@ -39,7 +40,7 @@ func fromStatusTopics(ctx context.Context, c *cluster.Cluster) (all []Connector,
 	for _, topic := range topics {
 		log := statusLog{}
 		scan := records.Scan{Source: records.Brokers(c.Kafka, topic), Serial: true}
-		_, err := scan.LookUp(ctx, records.Span{})
+		_, err := scan.LookUp(ctx, records.Span{To: when.Position{Kind: when.Latest}})
 		if err == nil {
 			err = scan.Run(ctx, func() records.Sink { return log })
 		}

@@ -154,7 +154,7 @@ func detailCell(r row) ui.Text {
 }
 
 func note(r row, width int) []ui.Text {
-	lines := []ui.Text{ui.Rule(width, ui.Strong(r.of.Name), ui.Dim(r.Worker))}
+	lines := []ui.Text{ui.Rule(width, ui.Plain(r.Name()), ui.Dim(r.Worker))}
 	if r.Trace != "" {
 		lines = append(lines, ui.Alert(width, themes.Bad, r.Cause())...)
 	}
