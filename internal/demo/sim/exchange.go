@@ -24,6 +24,7 @@ var amenders = map[kmsg.Key]amender{
 	kmsg.Metadata:                  typed((*Cluster).amendMetadata),
 	kmsg.DescribeCluster:           typed((*Cluster).amendCluster),
 	kmsg.DescribeLogDirs:           typed((*Cluster).amendLogDirs),
+	kmsg.OffsetForLeaderEpoch:      typed((*Cluster).amendEpochEnds),
 	kmsg.DescribeConfigs:           typed((*Cluster).amendConfigs),
 	kmsg.AlterConfigs:              typed((*Cluster).configsReplaced),
 	kmsg.IncrementalAlterConfigs:   typed((*Cluster).configsAltered),
