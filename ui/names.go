@@ -107,7 +107,12 @@ func branchesOf(name string, others []string) (branches []int) {
 
 // shorten spends the width on the parts where the name branches off from others, and then on the rarest of the other parts.
 func (n Names) shorten(name Text, others []string, width int) Text {
-	const minSharedStart, minUsefulStart = 3, 6
+	const (
+		minSharedStart = 3
+		minUsefulStart = 6
+		minIsland      = 3 // "…1…" says nothing
+		maxNumber      = 5 // of a partition
+	)
 	text := name.String()
 	if len(text) > maxNameBytes {
 		return withoutMiddle(name, width)
@@ -122,13 +127,18 @@ func (n Names) shorten(name Text, others []string, width int) Text {
 	if len(bareWord(text)) < len(text) {
 		e.keep(stretch{len(e.letters) - 1, len(e.letters)})
 	}
-	e.keepAround(branches)
 	if len(parts) > 0 { // among equally rare parts the last comes first: a partition, a version, "dlq"
 		parts = slices.Concat(parts[len(parts)-1:], parts[:len(parts)-1])
+		if last := e.textOf(parts[0]); len(last) <= maxNumber && strings.Trim(last, "0123456789") == "" {
+			e.keep(parts[0])
+		}
 	}
-	slices.SortStableFunc(parts, func(a, b stretch) int { return cmp.Compare(sharing(a), sharing(b)) })
-	for _, part := range parts {
-		e.keep(part)
+	e.keepAround(branches)
+	rarest := slices.SortedStableFunc(slices.Values(parts), func(a, b stretch) int { return cmp.Compare(sharing(a), sharing(b)) })
+	for _, part := range rarest {
+		if part == parts[0] || part.to-part.from >= minIsland || e.follows(part) {
+			e.keep(part)
+		}
 	}
 	if width-e.width() >= minUsefulStart {
 		for to := 1; to <= len(e.letters) && e.keep(stretch{0, to}); {

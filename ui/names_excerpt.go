@@ -93,6 +93,9 @@ func (e *excerpt) keep(letters stretch) bool {
 	return fits
 }
 
+// follows reports a part that is the first, or comes after one that is kept.
+func (e *excerpt) follows(part stretch) bool { return part.from < 2 || e.kept[part.from-2] }
+
 // keepAround keeps the letters at some bytes, and lets them grow in turn: back to the start of their part, and on to its end.
 func (e *excerpt) keepAround(bytes []int) {
 	var growing []stretch

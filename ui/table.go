@@ -25,6 +25,8 @@ type Column[R any] struct {
 	Names bool
 	// Optional columns are dropped, the highest number first, when shrinking is not enough.
 	Optional int
+	// Luxury has it dropped sooner than the row's name is cut. It suits a drawing.
+	Luxury bool
 	// Flash lights a cell up when it changes. It suits what changes seldom.
 	Flash bool
 	// Once leaves the cell empty in a row that continues the one above; see [Table.Continues].
@@ -96,6 +98,9 @@ func (t *Table[R]) SetLateRows(rows []R) {
 	}
 	t.SetRows(rows)
 }
+
+// Rows returns all rows, whatever the filter.
+func (t *Table[R]) Rows() []R { return t.all }
 
 // Len counts the rows that pass the filter.
 func (t *Table[R]) Len() int { return len(t.shown) }
@@ -253,7 +258,7 @@ func (t *Table[R]) Actions(shell *Shell) []Action {
 			Action{Keys: []string{"~"}, Label: "reverse", Help: "reverse the sort", Run: t.reverse, Quiet: true})
 	}
 	actions = append(actions, Action{Keys: []string{" "}, Label: "mark", Help: "mark or unmark the row", Run: t.toggleMark, Quiet: true})
-	return slices.Concat(actions, t.exportActions(shell), Movement(t.height-1, t.move))
+	return slices.Concat(actions, t.copyActions(shell), Movement(t.height-1, t.move))
 }
 
 func (t *Table[R]) askFilter(shell *Shell) {

@@ -19,21 +19,24 @@ type Commander interface {
 	CommandLine(arguments []string) (line, note string)
 }
 
-func (t *Table[R]) exportActions(shell *Shell) []Action {
-	actions := []Action{{Keys: []string{"y"}, Label: "copy", Help: "copy the row, or the marked rows", Run: func() { t.copy(shell) }}}
+func (t *Table[R]) copyActions(shell *Shell) []Action {
+	actions := []Action{
+		{Keys: []string{"y"}, Label: "copy", Help: "copy the row, or the marked rows", Run: func() { t.copy(shell) }, Quiet: true},
+	}
 	if t.Name != nil {
-		actions = append(actions, Action{Keys: []string{"Y"}, Label: "copy name", Help: "copy only the name", Run: func() {
+		actions = append(actions, Action{Keys: []string{"Y"}, Label: "copy name", Help: "copy only the name", Quiet: true, Run: func() {
 			copyEach(shell, t.chosen(), t.Name)
 		}})
 	}
-	actions = append(actions, Action{
+	return append(actions, t.ExportAction(shell))
+}
+
+// ExportAction is one of [Table.Actions], for a screen that has its own keys in place of those.
+func (t *Table[R]) ExportAction(shell *Shell) Action {
+	return Action{
 		Keys: []string{"ctrl+e"}, Label: "export", Help: "copy or save the table, or the command that prints it",
-		Run: func() { t.askToExport(shell) },
-	})
-	for i := range actions {
-		actions[i].Quiet = true
+		Run: func() { t.askToExport(shell) }, Quiet: true,
 	}
-	return actions
 }
 
 // chosen returns the marked rows, or else the selected one.

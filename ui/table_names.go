@@ -6,6 +6,11 @@ import (
 	"kwhere/themes"
 )
 
+// ownName is the column that names the row, or -1.
+func (t *Table[R]) ownName() int {
+	return slices.IndexFunc(t.Columns, func(c Column[R]) bool { return c.Names })
+}
+
 // isCut reports a column of names that is too narrow for some of them.
 func (t *Table[R]) isCut(column int, widths []int) bool {
 	return t.Columns[column].Names && widths[column] > 0 && widths[column] < t.widths[t.Columns[column].Title]
@@ -48,7 +53,8 @@ func (t *Table[R]) linesForNames(width, height int, widths []int, facts Text) in
 		return 0
 	}
 	lines := min(1+(widest+ruleMargin-1)/width, max(height/4, 1))
-	if len(t.shown) <= t.height { // a screen that gave the table just enough room keeps all of its rows
+	const smallHeight = 12
+	if len(t.shown) <= t.height && height < smallHeight { // a screen that gave a small table just enough room keeps all of its rows
 		return min(lines, t.height-len(t.shown))
 	}
 	return lines
@@ -84,7 +90,7 @@ func (t *Table[R]) cutNames(widths []int) (names []Text) {
 	if !ok || t.NamedBelow || t.Blurred {
 		return nil
 	}
-	own := slices.IndexFunc(t.Columns, func(c Column[R]) bool { return c.Names })
+	own := t.ownName()
 	for i, column := range t.Columns {
 		if !t.isCut(i, widths) {
 			continue

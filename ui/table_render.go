@@ -30,17 +30,15 @@ func (t *Table[R]) Render(width, height int) []Text {
 	if width != t.width { // everything moves anyway, so the columns may narrow again
 		t.width, t.widths = width, nil
 	}
-	facts := t.facts()
-	if facts != nil {
-		t.height = max(t.height-1, 0)
-	}
 	top, centering := t.top, t.centering
+	facts := t.makeRoom(height, 0)
 	rows := t.InView()
 	cells := t.cellsOf(rows)
 	widths := t.fit(width - cursorWidth)
 	nameLines := t.linesForNames(width, height, widths, facts)
 	if nameLines > 0 { // only the widths tell how many rows there is room for
-		t.height, t.top, t.centering = max(t.height-nameLines, 0), top, centering
+		t.top, t.centering = top, centering
+		facts = t.makeRoom(height, nameLines)
 		rows = t.InView()
 		cells = t.cellsOf(rows)
 	}
@@ -56,6 +54,16 @@ func (t *Table[R]) Render(width, height int) []Text {
 		lines = append(lines, line)
 	}
 	return append(lines, t.footer(width, nameLines, widths, facts)...)
+}
+
+// makeRoom sets how many rows are in view, and returns the facts for the footer.
+func (t *Table[R]) makeRoom(height, nameLines int) Text {
+	t.height = max(height-1-nameLines, 0)
+	facts := t.facts()
+	if facts != nil {
+		t.height = max(t.height-1, 0)
+	}
+	return facts
 }
 
 // facts say what is not on screen, so that nobody takes a part for the whole.
@@ -142,6 +150,7 @@ func (t *Table[R]) fit(room int) []int {
 			minWidths[i] = min(widths[i], column.Shrink)
 		}
 	}
+	t.dropLuxuries(widths, minWidths, room)
 	sorted := t.sortColumn()
 	for totalWidth(minWidths) > room {
 		drop := -1
@@ -163,6 +172,16 @@ func (t *Table[R]) fit(room int) []int {
 	spare := t.widen(minWidths, widths, room-totalWidth(minWidths), false)
 	t.widen(minWidths, widths, spare, true)
 	return minWidths
+}
+
+// dropLuxuries drops those columns if the row's own name would otherwise be cut.
+func (t *Table[R]) dropLuxuries(widths, minWidths []int, room int) {
+	own := t.ownName()
+	for i, column := range slices.Backward(t.Columns) {
+		if column.Luxury && own >= 0 && widths[own] > minWidths[own] && totalWidth(minWidths)+widths[own]-minWidths[own] > room {
+			widths[i], minWidths[i] = 0, 0
+		}
+	}
 }
 
 // widen hands spare room to the optional columns or to the others, a cell at a

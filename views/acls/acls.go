@@ -48,6 +48,7 @@ func newACLScreen(s *kit.Session, only acls.Selection) *aclScreen {
 		Rows: func() []kafka.ACL { return v.only.Applicable(v.rules.Value.ACLs) },
 		Head: v.head, Note: inWords, Offers: v.offers,
 	}
+	v.Table.Command, v.Table.NamedBelow = v.command, true
 	return v
 }
 
@@ -82,7 +83,7 @@ func newTable() ui.Table[kafka.ACL] {
 	}
 }
 
-func (v *aclScreen) offers(_ kafka.ACL, selected bool) []ui.Action {
+func (v *aclScreen) offers(acl kafka.ACL, selected bool) []ui.Action {
 	add := kit.Writing(kit.Do("N", "new rules", "add rules, such as a producer's or a consumer's", v.askToAdd))
 	remove := kit.Writing(kit.Do("D", "delete", "delete the rule under the cursor", v.proposeDeletion))
 	removeAll := kit.Changing("X", "delete matching", "list the rules of a principal or a resource, and delete those")
@@ -97,7 +98,7 @@ func (v *aclScreen) offers(_ kafka.ACL, selected bool) []ui.Action {
 		kit.Do("c", "check", "ask whether a principal may do something, and which rule decides", v.askToCheck),
 		kit.Do("f", "find rules", "show the rules that apply to a principal or a resource, prefixes and wildcards included",
 			v.askToNarrow),
-		add, remove, removeAll,
+		add, remove, removeAll, v.toResource(acl),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"kwhere/internal/explain/audit"
 	"kwhere/internal/live"
+	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -47,6 +48,8 @@ type Screen struct {
 func open(s *kit.Session, about kit.Topic) {
 	v := &Screen{Session: s, topic: about.Name, tabs: kit.Tabs{Names: []string{"summary", "keys", "partitions", "batching"}}}
 	v.keys, v.loads = v.keyTable(), v.loadTable()
+	command := func() []string { return []string{"audit", "--", about.Name} }
+	v.keys.Command, v.loads.Command = command, command
 	s.Shell.Push(v)
 }
 
@@ -118,6 +121,9 @@ func (v *Screen) reportActions() (actions []ui.Action) {
 			trace.Unavailable = "this key is too long for the audit to have kept"
 		}
 		actions = append(actions, trace)
+	}
+	if partition, ok := v.loads.Selected(); ok && v.tabs.Current == partitionsTab {
+		actions = append(actions, v.ToPartition("enter", kafka.TopicPartition{Topic: v.topic, Partition: int32(partition)}))
 	}
 	return append(append(actions, v.tabs.Actions()...),
 		kit.Do("+", "if it grew", "see how many keys more partitions would move; changes nothing", v.askGrowth),

@@ -17,6 +17,7 @@ func (v *Screen) keyTable() ui.Table[audit.FlaggedKey] {
 	return ui.Table[audit.FlaggedKey]{
 		ID:    func(k audit.FlaggedKey) string { return string(k.Bytes) },
 		Words: func(k audit.FlaggedKey) string { return k.String() + " " + k.Problem() + " " + k.Cause },
+		Name:  audit.FlaggedKey.String,
 		Empty: ui.Dim("No key that was read is hot, or in more than one partition."),
 		Columns: []ui.Column[audit.FlaggedKey]{
 			{Title: "KEY", Shrink: 16, Names: true, Cell: func(k audit.FlaggedKey) ui.Text { return ui.Plain(k.String()) },

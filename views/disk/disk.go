@@ -9,6 +9,7 @@ import (
 
 	"kwhere/internal/disk"
 	"kwhere/internal/text/human"
+	"kwhere/kafka"
 	"kwhere/logreader"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -51,13 +52,25 @@ func newDirsScreen(s *kit.Session) *dirsScreen {
 		return logDirs{listing, listing.Files()}, nil
 	})
 	v.table = ui.Table[disk.Copy]{
-		ID:      func(c disk.Copy) string { return c.Path },
-		Words:   func(c disk.Copy) string { return c.Folder + " " + ownerText(s, c).String() },
-		Problem: func(c disk.Copy) bool { return v.usage.Value[c.Path].Err != nil || c.State != logreader.Current },
-		Empty:   ui.Dim("No partitions here yet."),
-		Columns: v.columns(),
+		ID:         func(c disk.Copy) string { return c.Path },
+		Words:      func(c disk.Copy) string { return c.Folder + " " + ownerText(s, c).String() },
+		Problem:    func(c disk.Copy) bool { return v.usage.Value[c.Path].Err != nil || c.State != logreader.Current },
+		Empty:      ui.Dim("No partitions here yet."),
+		Columns:    v.columns(),
+		Name:       disk.Copy.FolderPath,
+		Command:    v.command,
+		NamedBelow: true,
 	}
 	return v
+}
+
+// command is for the log directory of the selected row, since it takes only one.
+func (v *dirsScreen) command() []string {
+	dir := v.Settings.LogDirs[0]
+	if c, ok := v.table.Selected(); ok {
+		dir = c.Dir.Path
+	}
+	return []string{"log", "partitions", "--", dir}
 }
 
 func (v *dirsScreen) columns() []ui.Column[disk.Copy] {
@@ -137,7 +150,10 @@ func (v *dirsScreen) Actions() []ui.Action {
 
 // copyActions are what every screen offers for a partition's files.
 func copyActions(s *kit.Session, c disk.Copy) []ui.Action {
+	partition := kafka.TopicPartition{Topic: c.Topic, Partition: c.Partition}
 	return []ui.Action{
+		kit.Quiet(s.ToPartition("o", partition)),
+		s.ToBroker("open the broker whose files these are", kit.Replica{Broker: c.Dir.BrokerID, TopicPartition: partition}),
 		kit.Do("w", "walk", "find an offset or a time through the indexes, step by step", func() { askWalk(s, c, s.Shell.Push) }),
 		kit.Do("m", "records", "browse and search the records in these files", func() { browseRecords(s, c, -1) }),
 		kit.Do("v", "verify", "check the checksums, the order of offsets and the indexes", func() {

@@ -24,7 +24,8 @@ func newPagedTable[R any](shell *ui.Shell, pager *disk.Pager[R], empty string, c
 	pager.Await = func(ctx context.Context, read func(context.Context) ([]R, error), done func([]R, error)) {
 		ui.Await(ctx, shell, read, done)
 	}
-	return &pagedTable[R]{Pager: pager, table: ui.Table[R]{ID: pager.ID, Empty: ui.Dim(empty), Columns: columns}}
+	caveats := func(int) []ui.Text { return []ui.Text{ui.Plain("! these are only the rows in view")} }
+	return &pagedTable[R]{Pager: pager, table: ui.Table[R]{ID: pager.ID, Empty: ui.Dim(empty), Columns: columns, Caveats: caveats}}
 }
 
 // movement starts a read at once if the cursor needs one. It lasts until ctx ends.

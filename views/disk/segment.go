@@ -33,8 +33,11 @@ func newSegmentScreen(s *kit.Session, c disk.Copy, segment *logreader.Segment) *
 		Session: s, replica: c, segment: segment, tabs: kit.Tabs{Names: []string{"batches"}}, batches: newBatchTable(s.Shell, segment),
 		listing: poll(s, func(context.Context, *logreader.Log) (*logreader.Log, error) { return logreader.Open(c.Path) }),
 	}
+	v.batches.table.Command = func() []string { return []string{"log", "batches", "--", segment.Path} }
 	for _, kind := range indexKinds {
-		v.tabs.Names, v.indexes = append(v.tabs.Names, kind.Suffix), append(v.indexes, newIndexTable(s.Shell, segment, kind))
+		index := newIndexTable(s.Shell, segment, kind)
+		index.table.Command = func() []string { return []string{"log", "index", "--", segment.Path} }
+		v.tabs.Names, v.indexes = append(v.tabs.Names, kind.Suffix), append(v.indexes, index)
 	}
 	return v
 }
@@ -187,14 +190,14 @@ func (v *segmentScreen) openAction() (open, movement []ui.Action) {
 		if entry, ok := pages.Selected(); ok {
 			open = append(open, kit.Do("enter", "batch", "open the batch that the entry points at", func() { v.follow(entry) }))
 		}
-		return open, pages.movement(v.ctx)
+		return append(open, pages.table.ExportAction(v.Shell)), pages.movement(v.ctx)
 	}
 	if span, ok := v.batches.Selected(); ok {
 		open = append(open, kit.Do("enter", "open", "show the header, the records and the bytes", func() {
 			v.Shell.Push(newBatchScreen(v.Session, v.replica, v.segment, span.Start))
 		}))
 	}
-	return open, v.batches.movement(v.ctx)
+	return append(open, v.batches.table.ExportAction(v.Shell)), v.batches.movement(v.ctx)
 }
 
 func (v *segmentScreen) follow(entry disk.IndexEntry) {

@@ -57,7 +57,8 @@ func newSegmentsScreen(s *kit.Session, c disk.Copy) *segmentsScreen {
 		return disk.Files([]string{c.FolderPath()}), nil
 	})
 	v.table = ui.Table[segmentRow]{
-		ID: func(r segmentRow) string { return r.Name() }, Copy: func(r segmentRow) string { return r.Path },
+		ID: func(r segmentRow) string { return r.Name() }, Name: func(r segmentRow) string { return r.Path },
+		Command: func() []string { return []string{"log", "segments", "--", c.FolderPath()} },
 		Columns: []ui.Column[segmentRow]{
 			{Title: "SEGMENT", Shrink: 24, Cell: func(r segmentRow) ui.Text { return segmentName(r.Name(), themes.Plain) }},
 			{Title: "OFFSETS", Numeric: true, Cell: segmentRow.offsets},

@@ -29,7 +29,8 @@ func openWalk(s *kit.Session, about kit.Record) {
 
 // askWalk asks where to, and hands the screen to show.
 func askWalk(s *kit.Session, c disk.Copy, show func(ui.Screen)) {
-	s.Shell.Prompt(ui.Prompt{Label: "walk to", Placeholder: "an offset, a date, -15m, earliest or latest", Submit: func(text string) error {
+	const forms = "an offset, a date, -15m, earliest or latest"
+	s.Shell.Prompt(ui.Prompt{Label: "walk to", Placeholder: forms, History: "position", Submit: func(text string) error {
 		position, err := when.Parse(text, time.Now(), time.Local)
 		if err == nil {
 			show(newWalkScreen(s, c, walkGoal{Position: position}))

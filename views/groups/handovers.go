@@ -66,9 +66,13 @@ func (v *rebalancesScreen) detail(width, height int, row eventRow) []ui.Text {
 	named := func(m kafka.Member) ui.Text { return v.names.Abridge(v.memberText(m), width/3) }
 	var lines, brief []ui.Text
 	for _, h := range handovers {
-		partitions := ui.Plain(v.partitionNames(h.partitions))
+		partitions, lead := ui.Plain(v.partitionNames(h.partitions)), "  "
+		if v.onlyTopic != "" {
+			_, noun, _ := strings.Cut(human.Plural(len(h.partitions), "partition"), " ")
+			lead += noun + " "
+		}
 		if len(lines) < height {
-			lines = append(lines, ui.Hang(width, ui.Space(2), ui.Cat(h.text(named), ui.Space(2), partitions))...)
+			lines = append(lines, ui.Hang(width, ui.Space(2), ui.Cat(h.text(named), ui.Dim(lead), partitions))...)
 		}
 		brief = append(brief, ui.Cat(h.text(v.letterText), ui.Dim(": "), partitions, ui.Space(1)))
 	}

@@ -28,7 +28,7 @@ func (v *screen) Actions() []ui.Action {
 	if selected {
 		actions = append(actions, list.rowActions(v.host(), row)...)
 	}
-	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.movement(list))
+	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.placeActions(), v.movement(list))
 }
 
 func (v *screen) host() host {
@@ -85,7 +85,7 @@ func (v *screen) movement(list *list) (actions []ui.Action) {
 
 func (v *screen) askPosition() {
 	const forms = "an offset, 2026-12-25 14:05, 09:30, -15m, earliest or latest"
-	v.Shell.Prompt(ui.Prompt{Label: "seek", Placeholder: forms, Submit: func(text string) error {
+	v.Shell.Prompt(ui.Prompt{Label: "seek", Placeholder: forms, History: "position", Submit: func(text string) error {
 		position, err := when.Parse(text, time.Now(), time.Local)
 		if err != nil {
 			return err

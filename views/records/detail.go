@@ -61,7 +61,7 @@ func (d *detail) cursorPath() string {
 // searchActions come first, since n and esc mean something else while there is a search.
 func (d *detail) searchActions(shell *ui.Shell) []ui.Action {
 	actions := []ui.Action{kit.Do("/", "find", "find text in this record, whatever its case", func() {
-		shell.Prompt(ui.Prompt{Label: "find", Placeholder: "text in the key, a header or the value",
+		shell.Prompt(ui.Prompt{Label: "find", History: "find", Placeholder: "text in the key, a header or the value",
 			Change: func(text string) { d.needle, d.matches = text, -1 },
 			Cancel: func() { d.search("") },
 			Submit: func(text string) error { d.search(text); return nil },

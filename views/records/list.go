@@ -28,8 +28,9 @@ func newList(logStart int64) list {
 		ID: func(r *records.Row) string {
 			return r.Batch.TopicPartition.String() + "@" + strconv.FormatInt(r.Offset, 10)
 		},
+		NamedBelow: true,
 		Columns: []ui.Column[*records.Row]{
-			{Title: "TIME", Optional: 2, Cell: timeCell},
+			{Title: "TIME", Optional: 2, Cell: timeCell, Export: exportedTime},
 			{Title: "P", Numeric: true, Optional: 1, Cell: partitionCell},
 			{Title: "OFFSET", Numeric: true, Cell: func(r *records.Row) ui.Text {
 				if r.Offset < logStart {
@@ -38,13 +39,13 @@ func newList(logStart int64) list {
 				return kit.Count(r.Offset)
 			}},
 			{Title: "TXN", Optional: 1, Cell: transactionCell},
-			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r *records.Row) ui.Text {
+			{Title: "KEY", Shrink: 8, Names: true, Export: exportedKey, Cell: func(r *records.Row) ui.Text {
 				if r.Batch.Control {
 					return nil
 				}
 				return decodedPreview(r.DecodedKey, keyWidth)
 			}},
-			{Title: "VALUE", Shrink: 16, Cell: func(r *records.Row) ui.Text { return valuePreview(r, valueWidth) }},
+			{Title: "VALUE", Shrink: 16, Export: exportedValue, Cell: func(r *records.Row) ui.Text { return valuePreview(r, valueWidth) }},
 		},
 	}}
 }

@@ -21,7 +21,7 @@ func (v *ListScreen) columns() []ui.Column[topicRow] {
 			perSecond, _ := v.perSecond(r)
 			return perSecond
 		})},
-		{Title: "TREND", Optional: 3, Cell: func(r row) ui.Text { return kit.TrendCell(v.rates.Value[r.Name].History()) }},
+		{Title: "TREND", Optional: 3, Luxury: true, Cell: func(r row) ui.Text { return kit.TrendCell(v.rates.Value[r.Name].History()) }},
 		{Title: "SIZE", Numeric: true, Optional: 2, Cell: v.size, Compare: ui.By(func(r row) int64 {
 			size, _ := v.sizeOf(r)
 			return size.Bytes

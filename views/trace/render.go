@@ -55,6 +55,9 @@ func (v *Screen) Render(width, height int) []ui.Text {
 	lines := slices.Concat(verdict, head, gap, path)
 	if groupsHeight > 0 {
 		rule := ui.Rule(width, ui.Strong("groups that read "+v.topic), nil)
+		if groupsHeight-2 == len(v.story.Readers) {
+			groupsHeight++ // for the selected group's name in full
+		}
 		lines = slices.Concat(lines, []ui.Text{rule}, v.table.Render(width, groupsHeight-1))
 	}
 	return kit.Paged(&v.pager, slices.Concat(lines, gap, limits), width, height)

@@ -43,8 +43,13 @@ type followedRecord struct {
 
 func newScreen(s *kit.Session, topic string) *Screen {
 	v := &Screen{Session: s, topic: topic, story: trace.Story{HasLogDirs: len(s.Settings.LogDirs) > 0}}
-	v.table = ui.Table[trace.Reader]{ID: trace.Reader.Label, Columns: v.columns()}
+	v.table = ui.Table[trace.Reader]{ID: trace.Reader.Label, Columns: v.columns(), Command: v.command}
 	return v
+}
+
+func (v *Screen) command() []string {
+	at := v.followed.at
+	return []string{"trace", "--partition", fmt.Sprint(at.Partition), "--offset", fmt.Sprint(at.Offset), "--", v.topic}
 }
 
 func traceRecord(s *kit.Session, about kit.Record) {
@@ -93,6 +98,7 @@ func askKey(s *kit.Session, about kit.Topic) {
 		traceKey(s, about.Name, trace.Key{Bytes: encoded, Text: key.Value(), Decoder: decoder})
 		return nil
 	}
+	key.History = "search key"
 	s.Shell.Ask(&ui.Dialog{Title: "Trace a key in " + about.Name, Fields: []*ui.Field{key, format}, Verb: "trace", Submit: submit})
 }
 
@@ -170,12 +176,18 @@ func (v *Screen) Actions() (actions []ui.Action) {
 	partition, topic := v.story.Partition.Partition, kit.Topic{Name: v.topic}
 	if reader, ok := v.table.Selected(); ok {
 		group := kit.Group{Key: reader.Key(), Topic: v.topic, Partition: &partition}
-		actions = append(actions, kit.Do("enter", "group", "open the group under the cursor", func() { v.Show(group) }))
+		actions = append(actions, kit.Do("enter", "group", "open the group under the cursor", func() { v.Show(group) }),
+			kit.Quiet(v.ToCommit(reader.Claim)), v.table.ExportAction(v.Shell))
 	}
 	if v.key != nil && !v.searching() {
 		actions = append(actions, kit.Do("r", "again", "look for a newer record with this key", v.startSearch))
 	}
+	if v.story.Partitions > 0 {
+		actions = append(actions, kit.Quiet(v.ToPartition("p", v.story.Partition.TopicPartition)), v.ToLeader(v.story.Partition))
+	}
 	if v.story.HasRecord() {
+		at := kit.Offset{TopicPartition: v.story.Partition.TopicPartition, Offset: v.followed.at.Offset}
+		actions = append(actions, kit.Quiet(kit.Do("m", "record", "open the record among its neighbours", func() { v.Show(at) })))
 		links := v.Links(kit.Record{Topic: v.topic, Partition: partition, Record: new(v.story.Record.Record)})
 		actions = append(actions, slices.DeleteFunc(links, func(a ui.Action) bool { return slices.Contains(a.Keys, kit.TraceKey) })...)
 	}

@@ -48,13 +48,22 @@ func newZooKeeperScreen(s *kit.Session) *zooKeeperScreen {
 		Rows: func() []string { return v.tree.Value.Paths(v.open) }, Offers: v.offers,
 	}
 	v.Table = ui.Table[string]{
-		ID: func(znode string) string { return znode },
+		ID:         func(znode string) string { return znode },
+		Name:       func(znode string) string { return znode },
+		Command:    v.command,
+		NamedBelow: true,
 		Columns: []ui.Column[string]{
-			{Title: "ZNODE", Shrink: 28, Names: true, Cell: v.branch},
+			{Title: "ZNODE", Shrink: 28, Names: true, Cell: v.branch, Export: func(znode string) string { return znode }},
 			{Title: "MEANING", Shrink: 20, Flash: true, Cell: v.meaning},
 		},
 	}
 	return v
+}
+
+// command lists the selected znode and those beside it.
+func (v *zooKeeperScreen) command() []string {
+	znode, _ := v.Table.Selected()
+	return []string{"zk", "ls", path.Dir(path.Join("/", znode))}
 }
 
 func (v *zooKeeperScreen) branch(znode string) ui.Text {
@@ -122,8 +131,13 @@ func (v *zooKeeperScreen) offers(znode string, ok bool) []ui.Action {
 	if node.Stat.Children > 0 || node.Path == "" {
 		enter.Run = func() { v.setOpen(znode, !v.open[znode]) }
 	}
+	about := v.subjectOf(znode)
+	show := kit.Do("o", "go there", "open the broker, topic, partition or group that the znode is about", func() { v.Show(about) })
+	if about == nil {
+		show.Unavailable = "this znode is about none"
+	}
 	return []ui.Action{
-		enter, kit.Do("v", "data", "show the znode's data", view),
+		enter, kit.Do("v", "data", "show the znode's data", view), show,
 		{Keys: []string{"right", "l"}, Label: "expand", Run: func() { v.setOpen(znode, true) }, Quiet: true},
 		{Keys: []string{"left", "h"}, Label: "collapse", Help: "close the znode, or else its parent", Quiet: true, Run: func() {
 			if parent := path.Dir(znode); !v.open[znode] && parent != "/" {
