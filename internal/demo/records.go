@@ -68,18 +68,20 @@ func sensorRecord(n int, random *rand.Rand) *kgo.Record {
 	}
 }
 
-// stockRecord gives three records in ten to one hot key.
-func stockRecord(_ int, random *rand.Rand) *kgo.Record {
+// stockRecord gives three records in ten to one hot key. It names an order that has just come in, as a parcel names
+// one that has just been shipped, so that a search for an order finds it in four topics.
+func stockRecord(n int, random *rand.Rand) *kgo.Record {
 	sku := fmt.Sprint("sku-", random.IntN(200))
 	if random.IntN(10) < 3 {
 		sku = "sku-7"
 	}
-	return keyed(sku, `{"sku":%q,"change":%d,"site":%q}`, sku, random.IntN(21)-10, pick(random, "north", "south"))
+	return keyed(sku, `{"sku":%q,"change":%d,"site":%q,"order":"order-%d"}`,
+		sku, random.IntN(21)-10, pick(random, "north", "south"), max(n*4/3, 1))
 }
 
-func shipmentRecord(_ int, random *rand.Rand) *kgo.Record {
+func shipmentRecord(n int, random *rand.Rand) *kgo.Record {
 	parcel := fmt.Sprint("parcel-", random.IntN(150))
-	return keyed(parcel, `{"parcel":%q,"scan":%q}`, parcel, pick(random, "depot", "hub", "van", "door"))
+	return keyed(parcel, `{"parcel":%q,"scan":%q,"order":"order-%d"}`, parcel, pick(random, "depot", "hub", "van", "door"), max(2*n-4, 1))
 }
 
 func auditRecord(n int, random *rand.Rand) *kgo.Record {
