@@ -41,7 +41,7 @@ func TestHistoryHasEveryVersionInEveryPartition(t *testing.T) {
 	c := newConsumed(t, "t", 3)
 	writeVersions(c)
 	o := c.command("history", "t", "--key", "k", "-o", "json").
-		expect(t, exitDone, "3 versions in 6 offsets of 3 partitions", "partitions 0,1")
+		expect(t, exitDone, "3 versions in 6 offsets of 3 partitions", "partitions 0 1")
 	var got []string
 	for _, row := range rowsOf[struct {
 		Partition, Offset int

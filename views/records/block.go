@@ -115,7 +115,7 @@ func (b *block) row(i int, needle []byte) (row ui.Text) {
 		}
 	}
 	first := min(max(at-len(needle)+1, b.from), b.to) // a match may run over the edge
-	for match := range occurrences(b.text[first:max(min(end+len(needle)-1, b.to), first)], needle) {
+	for match := range occurrences(b.text[first:max(min(end+len(needle)-1, b.to), first)], needle, indexFold) {
 		draw(first + match)
 		stop := min(first+match+len(needle), end)
 		row, at = append(row, ui.Styled(themes.Cursor, string(b.text[at:stop]))...), stop
@@ -136,24 +136,32 @@ func (b *block) rowOf(offset int) int {
 	return row
 }
 
-// occurrences yields where a needle starts in text, whatever its case.
-func occurrences(text, needle []byte) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		if len(needle) == 0 {
-			return
+// indexFold is [bytes.Index] whatever the case. An empty needle is nowhere.
+func indexFold(text, needle []byte) int {
+	if len(needle) == 0 {
+		return -1
+	}
+	r, _ := utf8.DecodeRune(needle)
+	var lower, upper [utf8.UTFMax]byte
+	utf8.EncodeRune(lower[:], unicode.ToLower(r))
+	utf8.EncodeRune(upper[:], unicode.ToUpper(r))
+	for at := 0; at+len(needle) <= len(text); at++ {
+		if c := text[at]; (c == lower[0] || c == upper[0]) && bytes.EqualFold(text[at:at+len(needle)], needle) {
+			return at
 		}
-		r, _ := utf8.DecodeRune(needle)
-		var lower, upper [utf8.UTFMax]byte
-		utf8.EncodeRune(lower[:], unicode.ToLower(r))
-		utf8.EncodeRune(upper[:], unicode.ToUpper(r))
-		for at := 0; at+len(needle) <= len(text); at++ {
-			if c := text[at]; c != lower[0] && c != upper[0] || !bytes.EqualFold(text[at:at+len(needle)], needle) {
-				continue
-			}
-			if !yield(at) {
+	}
+	return -1
+}
+
+// occurrences yields each place at which index finds a needle.
+func occurrences(text, needle []byte, index func(text, needle []byte) int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at += len(needle) {
+			i := index(text[at:], needle)
+			at += i
+			if i < 0 || !yield(at) {
 				return
 			}
-			at += len(needle) - 1
 		}
 	}
 }

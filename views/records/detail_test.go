@@ -3,8 +3,11 @@ package records
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"kwhere/internal/records"
 	"kwhere/internal/serde"
@@ -45,6 +48,65 @@ func TestARecordsPaneSaysHowItWasDecoded(t *testing.T) {
 			}
 		}
 	}
+}
+
+func rowWith(value []byte, headers ...record.Header) *records.Row {
+	r := &records.Record{Record: record.Record{Key: []byte(`{"id":[1]}`), Value: value, Headers: headers}, Batch: new(records.Batch)}
+	return &records.Row{Record: r, DecodedKey: serde.Detect(r.Key), DecodedValue: serde.Detect(value)}
+}
+
+func TestALargeValueTakesASmallMultipleOfItsSize(t *testing.T) {
+	const size = 2 << 20
+	for _, item := range []string{`{"id":12345,"state":"paid"},`, "0,", `"` + strings.Repeat("x", size/2) + `",`} {
+		row := rowWith([]byte("[" + strings.Repeat(item, size/len(item)) + `"end"]`))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		d := new(detail)
+		d.render(row, 78, 22, true)
+		d.search("end")
+		d.render(row, 78, 22, true)
+		runtime.ReadMemStats(&after)
+		if taken := after.TotalAlloc - before.TotalAlloc; taken > 5*uint64(len(row.Value)) || d.matches != 1 {
+			t.Errorf("%.30s: %d bytes allocated, %d matches", item, taken, d.matches)
+		}
+	}
+}
+
+func TestTheCursorStaysInViewAndRowsFitWhateverIsPressed(t *testing.T) {
+	const trace = "a.B: 東京\r\n\tat a.B.c(B.java:1)\n"
+	values := []string{"", "\xff\x00a", trace, strings.Repeat("a\x1b\u202e東e\u0301\n", 9), `[[[[]]],{"a":{"b":[1,2]}}]`,
+		`{"a":"x.Y: a\n\tat x.Z.z(Z.java:7)","` + strings.Repeat("東a", 40) + `":["` + strings.Repeat(`a\u00fc\"`, 40) + `"]}`}
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SampledFrom(values)
+		row := rowWith([]byte(text.Draw(t, "value")), record.Header{Key: "h\n", Value: []byte(text.Draw(t, "header"))})
+		d := &detail{hex: rapid.Bool().Draw(t, "hex")}
+		doc := d.of(row)
+		for range 20 {
+			switch step := rapid.IntRange(-6, 6).Draw(t, "step"); rapid.IntRange(0, 5).Draw(t, "key") {
+			case 0:
+				doc.fold()
+			case 1:
+				doc.foldAll(step > 0)
+			case 2:
+				d.search(rapid.SampledFrom([]string{"a", "東", "java", "ü", `": `, ""}).Draw(t, "needle"))
+			case 3:
+				doc.find(d.needle, step&2-1, false)
+			default:
+				doc.move(step)
+			}
+			width, height := rapid.IntRange(48, 90).Draw(t, "width"), rapid.IntRange(3, 30).Draw(t, "height")
+			lines, cursors := d.render(row, width, height, true), 0
+			for _, line := range lines {
+				cursors += strings.Count(line.String(), "▸")
+				if line.Width() > width {
+					t.Fatalf("%q is wider than %d", line, width)
+				}
+			}
+			if cursors != 1 || len(lines) != height {
+				t.Fatalf("%d cursors in %q", cursors, lines)
+			}
+		}
+	})
 }
 
 func BenchmarkOpeningALargeRecord(b *testing.B) {

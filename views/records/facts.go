@@ -2,12 +2,12 @@ package records
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kwhere/internal/records"
 	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
-	"kwhere/internal/text/stacktrace"
 	"kwhere/kafka/record"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -49,15 +49,18 @@ func timeText(r *records.Row) ui.Text {
 	return ui.Facts(ui.Plain(human.Timestamp(r.Timestamp)), ui.Dim(source))
 }
 
-func headerText(h record.Header, width int) ui.Text {
-	name := serde.Decoded{Kind: serde.Text, Data: []byte(strings.ToValidUTF8(h.Key, "\uFFFD"))}
-	value := serde.Header(h)
-	if value.Kind == serde.Text {
-		if cause, ok := stacktrace.RootCause(string(value.Data)); ok {
-			value.Data = []byte(cause.String())
+// headerTexts are for one line. A stack trace goes first, as its root cause, since it says the most.
+func headerTexts(headers []record.Header, width int) (texts []ui.Text) {
+	for _, h := range headers[:min(len(headers), width)] {
+		name := serde.Decoded{Kind: serde.Text, Data: []byte(strings.ToValidUTF8(h.Key, "\uFFFD"))}
+		value, isTrace := causeOf(serde.Header(h))
+		text, at := ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(value, width)), len(texts)
+		if isTrace {
+			at = 0
 		}
+		texts = slices.Insert(texts, at, text)
 	}
-	return ui.Cat(ui.Styled(themes.Name, name.Preview(width)), ui.Dim("="), decodedPreview(value, width))
+	return texts
 }
 
 func batchOffsets(b *records.Batch) ui.Text {

@@ -3,7 +3,6 @@ package records
 import (
 	"bytes"
 	"encoding/hex"
-	"iter"
 	"strings"
 )
 
@@ -22,7 +21,7 @@ func (d *document) count(typed string) (n int) {
 		needle := needleIn(p, typed)
 		for line := range p.lines() {
 			text = p.searched(text[:0], line)
-			for range p.occurrences(text, needle) {
+			for range occurrences(text, needle, p.index) {
 				n++
 			}
 		}
@@ -30,20 +29,12 @@ func (d *document) count(typed string) (n int) {
 	return n
 }
 
-// occurrences heeds case only in a dump, where a byte is no letter.
-func (p *part) occurrences(text, needle []byte) iter.Seq[int] {
-	if !p.dumped {
-		return occurrences(text, needle)
+// index heeds case only in a dump, where a byte is no letter.
+func (p *part) index(text, needle []byte) int {
+	if p.dumped && len(needle) > 0 {
+		return bytes.Index(text, needle)
 	}
-	return func(yield func(int) bool) {
-		for at := 0; len(needle) > 0; at += len(needle) {
-			i := bytes.Index(text[at:], needle)
-			at += i
-			if i < 0 || !yield(at) {
-				return
-			}
-		}
-	}
+	return indexFold(text, needle)
 }
 
 // find moves the cursor to the next row with a text or, with a step of -1, to the one before, and unfolds what hides it.
@@ -60,7 +51,7 @@ func (d *document) find(typed string, step int, here bool) {
 	for range lines + 1 {
 		p := d.parts[at.part]
 		text = p.searched(text[:0], at.line)
-		if p.has(text, needle) && d.goToMatch(at, needle, step, wanted) {
+		if p.index(text, needle) >= 0 && d.goToMatch(at, needle, step, wanted) {
 			return
 		}
 		wanted = func(int) bool { return true }
@@ -75,13 +66,6 @@ func (d *document) find(typed string, step int, here bool) {
 	}
 }
 
-func (p *part) has(text, needle []byte) bool {
-	for range p.occurrences(text, needle) {
-		return true
-	}
-	return false
-}
-
 // goToMatch unfolds a line, and puts the cursor on the first or last of its wanted rows that has the needle.
 func (d *document) goToMatch(at position, needle []byte, step int, wanted func(row int) bool) (found bool) {
 	p := d.parts[at.part]
@@ -91,7 +75,7 @@ func (d *document) goToMatch(at position, needle []byte, step int, wanted func(r
 	p.folds[at.line] = false
 	d.layOutAgain()
 	b := d.block(at)
-	for offset := range p.occurrences(b.text[b.from:b.to], needle) {
+	for offset := range occurrences(b.text[b.from:b.to], needle, p.index) {
 		if row := b.rowOf(b.from + offset); wanted(row) {
 			d.cursor, found = position{at.part, at.line, row}, true
 			if step > 0 {

@@ -102,10 +102,7 @@ func (l *list) rows(width, height int) []ui.Text {
 // leaves one line to the headers.
 func shortDetail(r *records.Row, width, height int) []ui.Text {
 	lines := append([]ui.Text{ui.Rule(width, ui.Strong(r.Place()), valueLabel(r))}, decodingRemarks(r.DecodedValue, width)...)
-	var headers []ui.Text
-	for _, h := range r.Headers[:min(len(r.Headers), width/4)] {
-		headers = append(headers, headerText(h, width))
-	}
+	headers := headerTexts(r.Headers, width)
 	value := valuePreview(r, max(height-len(lines)-min(len(headers), 1), 1)*width)
 	for at := 0; at < value.Width(); at += width {
 		lines = append(lines, value.Slice(at, at+width))
@@ -144,7 +141,7 @@ func valuePreview(r *records.Row, width int) ui.Text {
 	if r.Batch.Control {
 		return ui.Dim("<" + r.Marker() + " marker>")
 	}
-	return decodedPreview(r.DecodedValue, width)
+	return decodedPreview(withCauses(r.DecodedValue, width), width)
 }
 
 func valueLabel(r *records.Row) ui.Text {
