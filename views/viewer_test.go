@@ -137,5 +137,5 @@ func TestJourneyToTheRootCauseOfAFailure(t *testing.T) {
 	j := startJourney(t, 16)
 	j.find("checkout fail")
 	j.press("m")
-	j.WaitFor("exception-stacktrace=NullPointerException", `"stackTrace":"<trace> NullPointerException`)
+	j.WaitFor("exception-stacktrace=SocketTimeoutException: Read timed out", `"stackTrace":"<trace> SocketTimeoutException`)
 }

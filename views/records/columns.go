@@ -92,6 +92,12 @@ func (l *list) placeColumns() {
 	if value := titled("VALUE"); value >= 0 {
 		all[value].Optional = 3 * min(len(f.cells.Columns), 1)
 	}
+	optional := 0
+	if titled("CHANGE") >= 0 { // in a history, the changes matter more
+		optional = 3
+	}
+	const sharedWidth = 44 // what the other columns leave of 80
+	shrink := min(max(sharedWidth/max(len(f.cells.Columns), 1)-2, 6), 24)
 	f.titles = nil
 	for i, column := range f.cells.Columns {
 		title, cells, at := column.Title(), f.cells, titled("VALUE", "MATCH", "CHANGE")
@@ -102,12 +108,13 @@ func (l *list) placeColumns() {
 			at = len(all)
 		}
 		f.titles = append(f.titles, title)
-		all = slices.Insert(all, at, ui.Column[*records.Row]{Title: title, Shrink: 8, Names: true, Cell: func(r *records.Row) ui.Text {
+		cell := func(r *records.Row) ui.Text {
 			if known := cells.Of(r); known != nil {
 				return cellText(known[i])
 			}
 			return ui.Dim("…")
-		}})
+		}
+		all = slices.Insert(all, at, ui.Column[*records.Row]{Title: title, Shrink: shrink, Optional: optional, Cell: cell})
 	}
 	l.table.Columns = all
 }

@@ -112,7 +112,7 @@ func (d *detail) actions(h host, row *records.Row) []ui.Action {
 	case p.value.Raw == nil && p.value.Data == nil:
 		copyField.Unavailable = "it is null: Y copies the whole record"
 	}
-	return slices.Concat([]ui.Action{fold}, d.searchActions(h.Shell), []ui.Action{copyField, everywhere, copyPath, column},
+	return slices.Concat([]ui.Action{fold}, d.searchActions(h.Shell), []ui.Action{copyField, kit.Quiet(everywhere), copyPath, column},
 		d.viewActions(), ui.Movement(d.height-1, doc.move))
 }
 
@@ -189,8 +189,12 @@ func (d *detail) statusLine(width int) ui.Text {
 		right = ui.Warning("no " + d.needle + " in this record").Abridge(width / 2)
 	case d.needle != "" && d.matches > 0:
 		right = ui.Facts(ui.Accent(d.needle).Clip(width/4), ui.Plain(human.Plural(d.matches, "match")))
-	case path != "" && len(path) < width-24:
-		right = ui.Join(ui.Space(2), ui.Hint("c", "copy path"), ui.Hint("C", "column"))
+	case path != "":
+		for _, hint := range []ui.Text{ui.Hint("*", "everywhere"), ui.Hint("c", "copy path"), ui.Hint("C", "column")} {
+			if longer := ui.Join(ui.Space(2), right, hint); len(path)+2+longer.Width() <= width {
+				right = longer
+			}
+		}
 	}
 	return ui.Spread(width, kit.PathEnd(path, width-right.Width()-1), right)
 }

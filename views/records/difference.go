@@ -18,27 +18,31 @@ import (
 	"kwhere/views/kit"
 )
 
-// firstOfTwo is the record that waits to be compared, on any screen of the session.
-type firstOfTwo struct{ row *records.Row }
+// side is one of two records to compare, and where it comes from. The session keeps the one that waits for the other.
+type side struct {
+	*records.Row
+	from host
+}
 
 func (h host) differenceAction(row *records.Row) ui.Action {
-	chosen := kit.Keep(h.Session, "", func() *firstOfTwo { return new(firstOfTwo) })
+	chosen := kit.Keep(h.Session, "", func() *side { return new(side) })
 	action := kit.Do("=", "difference", "compare two records field by field: press it on one, and then on the other", func() {
-		first := chosen.row
-		chosen.row = nil
-		switch sameLog := first != nil && first.Batch.TopicPartition == row.Batch.TopicPartition; {
-		case first == nil:
-			chosen.row = row
+		h.hold = nil // which would keep this screen's rows in memory
+		first, second := *chosen, side{row, h}
+		*chosen = side{}
+		switch {
+		case first.Row == nil:
+			*chosen = second
 			h.Shell.Notify(ui.Cat(ui.Accent(row.Place()), ui.Dim(" is chosen: press = on another record, of any topic")))
-		case first == row:
+		case first.Row == row:
 			h.Shell.Notify(ui.Dim(row.Place() + " is no longer chosen"))
-		case sameLog && row.Offset < first.Offset:
-			showDifference(h.Session, row, first)
+		case first.Batch.TopicPartition == row.Batch.TopicPartition && row.Offset < first.Offset:
+			showDifference(h.Session, second, first)
 		default:
-			showDifference(h.Session, first, row)
+			showDifference(h.Session, first, second)
 		}
 	})
-	action.Quiet = chosen.row == nil
+	action.Quiet = chosen.Row == nil
 	return action
 }
 
@@ -67,10 +71,10 @@ func collectChanges(ctx context.Context, changes iter.Seq[diff.Change], maxRows 
 	return d
 }
 
-func showDifference(s *kit.Session, a, b *records.Row) {
+func showDifference(s *kit.Session, a, b side) {
 	const maxRows = 10_000
 	watch := kit.Fill(s, func(ctx context.Context, feed *live.Feed[difference]) {
-		if d := collectChanges(ctx, diff.Records(a, b), maxRows); ctx.Err() == nil {
+		if d := collectChanges(ctx, diff.Records(a.Row, b.Row), maxRows); ctx.Err() == nil {
 			feed.Publish(d, nil)
 		}
 	})
@@ -82,10 +86,10 @@ func showDifference(s *kit.Session, a, b *records.Row) {
 		if watch.Value.total > maxRows {
 			count = ui.Cat(count, ui.Warning(", the first "+human.Count(maxRows)+" shown: kwhere diff prints all"))
 		}
-		return append(append(sideLines("old", a, width), sideLines("new", b, width)...), count)
+		return append(append(sideLines("old", a.Row, width), sideLines("new", b.Row, width)...), count)
 	}
 	v.Offers = func(row changeRow, ok bool) []ui.Action {
-		open := func(r *records.Row) func() { return func() { showRow(s, r, "") } }
+		open := func(r side) func() { return func() { showRow(r.from, r.Row) } }
 		actions := []ui.Action{kit.Do("o", "old", "open the old record", open(a)), kit.Do("n", "new", "open the new record", open(b))}
 		if ok {
 			actions = append(actions, kit.Do("c", "copy path", "copy the field's jq path", func() { s.Shell.Copy(row.Path) }))
@@ -95,7 +99,7 @@ func showDifference(s *kit.Session, a, b *records.Row) {
 	s.Shell.Push(v)
 }
 
-func sideLines(side string, r *records.Row, width int) []ui.Text {
+func sideLines(name string, r *records.Row, width int) []ui.Text {
 	var when, aborted ui.Text
 	if r.Timestamp != record.NoTimestamp {
 		when = ui.Dim(human.Timestamp(r.Timestamp))
@@ -103,7 +107,7 @@ func sideLines(side string, r *records.Row, width int) []ui.Text {
 	if r.Batch.Outcome == record.Aborted {
 		aborted = transactionCell(r)
 	}
-	lines := ui.Hang(width, ui.Dim(side+"  "), ui.Facts(ui.Strong(r.Place()), when, aborted))
+	lines := ui.Hang(width, ui.Dim(name+"  "), ui.Facts(ui.Strong(r.Place()), when, aborted))
 	undecoded := cmp.Or(r.DecodedValue.Err, r.DecodedKey.Err)
 	return append(lines, kit.ErrorAlert(width, themes.Warning, "compared as it is, since it did not decode: ", undecoded)...)
 }
@@ -155,12 +159,12 @@ func changeInFull(r changeRow, width int) []ui.Text {
 		remark = "the same content in other bytes"
 	}
 	lines := []ui.Text{ui.Rule(width, ui.Strong(r.Path), ui.Dim(remark))}
-	add := func(side string, value []byte) {
+	add := func(name string, value []byte) {
 		text := jsonPreview(value, room)
 		if skipped > 0 {
 			text = ui.Cat(ui.Dim("…"), ui.Plain(serde.Decoded{Kind: serde.Text, Data: value[skipped:]}.Preview(room)))
 		}
-		for at, lead := 0, ui.Dim(side).Fit(label); at < text.Width(); at, lead = at+width-label, ui.Space(label) {
+		for at, lead := 0, ui.Dim(name).Fit(label); at < text.Width(); at, lead = at+width-label, ui.Space(label) {
 			lines = append(lines, ui.Cat(lead, text.Slice(at, at+width-label)))
 		}
 	}

@@ -121,7 +121,9 @@ func (v *historyScreen) Actions() []ui.Action {
 	actions = slices.DeleteFunc(actions, func(a ui.Action) bool { return a.Label == "history" })
 	if selected {
 		previous := v.versions[row].Previous
-		changes := kit.Do("c", "changes", "show all that this version changed", func() { showDifference(v.Session, previous, row) })
+		changes := kit.Do("c", "changes", "show all that this version changed", func() {
+			showDifference(v.Session, side{previous, v.host}, side{row, v.host})
+		})
 		if previous == nil {
 			changes.Unavailable = "there is no version before this one"
 		}

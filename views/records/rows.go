@@ -29,10 +29,10 @@ func newRowsScreen(s *kit.Session, about kit.Rows) *rowsScreen {
 	return v
 }
 
-func showRow(s *kit.Session, row *records.Row, logPath string) {
-	v := newRowsScreen(s, kit.Rows{Title: "record", Rows: []*records.Row{row}})
-	v.logPath, v.alone, v.list.opened = logPath, true, true
-	s.Shell.Push(v)
+func showRow(from host, row *records.Row) {
+	v := newRowsScreen(from.Session, kit.Rows{Title: "record", Rows: []*records.Row{row}})
+	v.host, v.alone, v.list.opened = from, true, true
+	v.Shell.Push(v)
 }
 
 func openRecord(s *kit.Session, about kit.Record) {
@@ -42,7 +42,7 @@ func openRecord(s *kit.Session, about kit.Record) {
 		return browser.Keep(ctx, &records.Record{Record: *about.Record, Batch: batch}), nil
 	}, func(row *records.Row, _ error) {
 		if s.Shell.Top() == from { // or else the user has moved on
-			showRow(s, row, about.LogPath)
+			showRow(host{Session: s, logPath: about.LogPath}, row)
 		}
 	})
 }
