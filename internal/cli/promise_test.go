@@ -55,6 +55,8 @@ func fieldsOfType(path string, typ reflect.Type) (fields []string) {
 		return fieldsOfType(path, typ.Elem())
 	case kind == reflect.String, typ == reflect.TypeFor[output.KeyText]():
 		return []string{path + " string"}
+	case typ == reflect.TypeFor[jsonText]():
+		return []string{path + " any"}
 	case kind == reflect.Bool:
 		return []string{path + " bool"}
 	case kind == reflect.Slice:
