@@ -2,11 +2,11 @@ package ui
 
 import (
 	"encoding/csv"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kwhere/internal/text/human"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/internal/text/safetext"
 )
 
@@ -111,7 +111,7 @@ func (t *Table[R]) askToExport(shell *Shell) {
 	shell.Ask(dialog)
 }
 
-var notInFileNames = regexp.MustCompile(`^[^\pL\pN]+|[^\pL\pN._-]+`)
+var notInFileNames = lazyregexp.New(`^[^\pL\pN]+|[^\pL\pN._-]+`)
 
 func fileName(title string) string {
 	return "kwhere-" + strings.Trim(notInFileNames.ReplaceAllString(title, "-"), "-")
@@ -193,7 +193,7 @@ func (s sheet) text() string {
 }
 
 // groupedNumber may have the mark of an alarm before it.
-var groupedNumber = regexp.MustCompile(`^(?:! )?(-?\d{1,3}(?:,\d{3})*)$`)
+var groupedNumber = lazyregexp.New(`^(?:! )?(-?\d{1,3}(?:,\d{3})*)$`)
 
 // csv has numbers that a spreadsheet can add up, and no text that it would run.
 func (s sheet) csv() string {

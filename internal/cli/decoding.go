@@ -173,6 +173,8 @@ func (d *decoding) conclude(e *env, matched bool) error {
 	switch {
 	case doubts.Undecoded > 0:
 		return partial(errors.New("a match may be among the records that did not decode"))
+	case errors.Is(doubts.FirstFailure, filter.ErrLimit):
+		return partial(errors.New("a match may be among the records on which the jq expression failed"))
 	case doubts.Failed > 0 && !matched:
 		return partial(errors.New("no match where the jq expression could be applied; " + advice))
 	case doubts.Failed > 0:

@@ -113,6 +113,9 @@ func (w *worker) Add(r *records.Record) error {
 	if err := w.addToGroups(r, one); err != nil {
 		return err
 	}
+	if err := cmp.Or(w.by.Err(), w.sum.Err()); err != nil {
+		return err
+	}
 	if w.weight > cmp.Or(w.memory, workerMemory) {
 		return w.handOn()
 	}

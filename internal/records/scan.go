@@ -50,7 +50,7 @@ type Scan struct {
 	counters
 }
 
-// Run returns the first error of a sink, or the context's.
+// Run returns the first error of a sink or of the filter, or the context's.
 func (s *Scan) Run(ctx context.Context, newSink func() Sink) error {
 	scanning, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -118,10 +118,12 @@ func (s *Scan) work(ctx context.Context, ranges []kafka.Range, options kafka.Rea
 	for r, err := range s.Source.read(ctx, readRequest{ranges, s.Bounds.readOptions(options), &s.counters, &s.Coverage}) {
 		switch {
 		case err == nil:
-			if !s.Bounds.times.contains(r.Timestamp) || !r.matches(ctx, s.Filter) {
-				continue
+			if s.Bounds.times.contains(r.Timestamp) && r.matches(ctx, s.Filter) {
+				err = sink.Add(r)
+			} else {
+				err = s.Filter.Err()
 			}
-			if err := sink.Add(r); err != nil {
+			if err != nil {
 				stop(err)
 				return
 			}

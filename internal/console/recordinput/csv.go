@@ -46,6 +46,9 @@ func (s *csvSource) read(_ context.Context, r *Record) (bool, error) {
 	if s.rows == nil {
 		var err error
 		s.rows, s.skipped, err = openCSV(s.limited, s.options.ColumnSeparator)
+		if errors.Is(err, s.limited.err) { // the separator is taken from two rows
+			return false, fmt.Errorf("this row or the next is too long: %w", err)
+		}
 		if err != nil {
 			return false, err
 		}
