@@ -31,6 +31,7 @@ type comparison struct {
 	*cluster
 	seed          uint64
 	busy, waiting chan struct{}
+	companions    []referenceLog
 
 	mu    sync.Mutex
 	tally map[condition]*answerCounts
@@ -49,6 +50,7 @@ func (s comparisons) ComparisonWithKcat(t *testing.T) {
 		waiting: make(chan struct{}, waitingAtOnce),
 		tally:   map[condition]*answerCounts{},
 	}
+	c.companions = c.writeCompanions(t)
 	var running sync.WaitGroup
 	slots := make(chan struct{}, topicsAtOnce)
 	share := max(1, *compareQuestions/len(topicKinds))
@@ -164,16 +166,19 @@ func (c *comparison) ask(t *testing.T, q question, log referenceLog) (answer, er
 		ask = c.askScreen
 	}
 	route := c.routeFor(t, q, log)
+	if q.several {
+		log = joinLogs(log, c.companions)
+	}
 	if q.condition == quota {
 		measured := q
 		measured.condition = baseline
-		got := ask(t, measured, log.topic, route)
+		got := ask(t, measured, log, route)
 		if err := log.check(measured, got); err != nil {
 			return got, fmt.Errorf("before the quota was set: %w", err)
 		}
 		c.fitQuota(t, route)
 	}
-	got := ask(t, q, log.topic, route)
+	got := ask(t, q, log, route)
 	return got, log.check(q, got)
 }
 

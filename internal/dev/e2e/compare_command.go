@@ -18,8 +18,8 @@ func (c *comparison) consumeArgs(q question, topic string, r *route) []string {
 	return slices.Concat(address, settings, []string{"consume", topic, "-o", "json"}, q.flags())
 }
 
-func (c *comparison) askCommand(t *testing.T, q question, topic string, r *route) answer {
-	return commandAnswer(t, runKwhere(t, c.consumeArgs(q, topic, r)...), topic)
+func (c *comparison) askCommand(t *testing.T, q question, log referenceLog, r *route) answer {
+	return log.answerOf(t, q, runKwhere(t, append(c.consumeArgs(q, log.topic, r), log.words()[1:]...)...))
 }
 
 func commandAnswer(t *testing.T, got outcome, topic string) answer {
@@ -28,7 +28,7 @@ func commandAnswer(t *testing.T, got outcome, topic string) answer {
 	}
 	a := answer{whole: got.exit == 0, failed: got.exit == 1, unread: unreadIn(got.stderr, topic), said: got.stderr}
 	a.records, _ = asJavaReads(t, got.stdout)
-	if strings.Contains(got.stderr, "is still the one that was read") { // its last check timed out, which puts all offsets in doubt
+	if strings.Contains(got.stderr, "cannot tell whether") { // its last check timed out, which puts all offsets in doubt
 		a.unread = append(a.unread, unreadRange{})
 	}
 	return a

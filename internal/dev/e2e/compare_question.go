@@ -35,6 +35,8 @@ type question struct {
 	where         whereClause
 	uncommitted   bool
 	follow        bool
+	several       bool // it is also about the companions
+	sorted        bool // by time
 	condition     condition
 	conditionSeed uint64
 }
@@ -71,6 +73,7 @@ func drawQuestion(r *rand.Rand, plan topicPlan, log referenceLog) question {
 	default:
 		q.drawFlags(r, plan, log)
 	}
+	q.drawTopicsAndOrder()
 	return q
 }
 
@@ -162,7 +165,7 @@ func (q question) spans(partition int32, from, to int64) bool {
 
 // inOffsetOrder reports that each partition's records must come in order. With times, stragglers come last.
 func (q question) inOffsetOrder() bool {
-	return q.method == throughCommand && q.last == 0 && q.from.Kind != when.Time && q.to.Kind != when.Time
+	return q.method == throughCommand && !q.sorted && q.last == 0 && q.from.Kind != when.Time && q.to.Kind != when.Time
 }
 
 func (q question) mostlyWaits(log referenceLog) bool {
@@ -191,6 +194,7 @@ func (q question) flags() []string {
 	add(q.where.jq != "", "--where", q.where.jq)
 	add(q.uncommitted, "--isolation", "uncommitted")
 	add(q.follow, "--follow")
+	add(q.sorted, "--sort", "time")
 	return flags
 }
 
@@ -209,6 +213,9 @@ func (q question) String() string {
 	method := string(q.method)
 	if q.method == throughPaging {
 		method += " from " + positionFlag(q.seek)
+	}
+	if q.several {
+		method += " of three topics"
 	}
 	return fmt.Sprintf("%s %.300s, condition: %s", method, strings.Join(q.flags(), " "), q.condition)
 }

@@ -21,6 +21,9 @@ type referenceLog struct {
 	topic                  string
 	committed, uncommitted []javaRecord // by partition and offset
 	starts, stable, ends   []int64      // by partition
+	// Of a log that joins several: those, and the number that each topic's partition 0 has in it.
+	parts []referenceLog
+	bases map[string]int32
 }
 
 func (d *drawnTopic) readReference(t *testing.T) referenceLog {
@@ -95,6 +98,7 @@ type answer struct {
 	said    string // for the report
 	// mistake is one that shows only while asking, such as a row on the wrong side of a seek.
 	mistake error
+	bases   map[string]int32 // as in a joined log
 }
 
 // unreadRange is a partition's offsets from one up to, and not including, another.
@@ -177,6 +181,7 @@ func (l referenceLog) holdsBack(q question) bool {
 // check returns what is wrong with an answer. It must either equal kcat's, or say that it is not whole and
 // name offsets that cover all that is missing. With a healthy cluster only an open transaction excuses that.
 func (l referenceLog) check(q question, got answer) error {
+	q = l.renumber(q)
 	matches := l.matches(q)
 	switch err := cmp.Or(got.mistake, checkRecords(q, got.records, matches)); {
 	case err != nil:
@@ -198,7 +203,9 @@ func (l referenceLog) check(q question, got answer) error {
 	if most := cmp.Or(q.most, q.last); most > 0 && len(got.records) > most {
 		return fmt.Errorf("it gave %d records, and was asked for %d", len(got.records), most)
 	}
-	if q.most > 0 && len(got.records) == q.most {
+	if q.most > 0 && len(got.records) == q.most && q.sorted {
+		return checkNothingMissing(got, oldestRequired(got, matches))
+	} else if q.most > 0 && len(got.records) == q.most {
 		return nil // any of the matches will do
 	}
 	if q.method == throughSearch && (got.found > len(matches) || got.found < len(matches)-len(keep(matches, got.names))) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"kwhere/internal/records"
@@ -17,22 +18,26 @@ import (
 // searchRows is how many of its hits a search on screen keeps.
 const searchRows = 1000
 
-func (c *comparison) browser(t *testing.T, q question, topic string, r *route) records.Browser {
+func (c *comparison) clientFor(t *testing.T, r *route) *kafka.Client {
 	config := kafka.Config{Brokers: c.Brokers, ClientID: r.clientID, Timeout: r.timeout, ReadOnly: true}
 	if r.proxy != nil {
 		config.Dial = r.proxy.dial
 	}
 	client := kafka.NewClient(config)
 	t.Cleanup(client.Close)
-	return records.Browser{Source: records.Brokers(client, topic, q.partitions...), Decoder: new(serde.Decoder), Uncommitted: q.uncommitted}
+	return client
 }
 
-func (c *comparison) askScreen(t *testing.T, q question, topic string, r *route) answer {
-	browser := c.browser(t, q, topic, r)
+func (c *comparison) browser(t *testing.T, q question, topic string, r *route) records.Browser {
+	source := records.Brokers(c.clientFor(t, r), topic, q.partitions...)
+	return records.Browser{Source: source, Decoder: new(serde.Decoder), Uncommitted: q.uncommitted}
+}
+
+func (c *comparison) askScreen(t *testing.T, q question, log referenceLog, r *route) answer {
 	if q.method == throughSearch {
-		return search(t, browser, q)
+		return search(t, c.clientFor(t, r), q, log)
 	}
-	return pageThrough(stepContext(t), browser, q)
+	return pageThrough(stepContext(t), c.browser(t, q, log.topic, r), q)
 }
 
 // add takes all rows except markers, which kcat does not show.
@@ -42,6 +47,7 @@ func (a *answer) add(rows ...*records.Row) {
 			continue
 		}
 		r := javaRecord{Partition: row.Batch.Partition, Offset: row.Offset, Timestamp: row.Timestamp, Key: row.Key, Value: row.Value}
+		r.Partition += a.bases[row.Batch.Topic]
 		for _, header := range row.Headers {
 			r.Headers = append(r.Headers, javaHeader{header.Key, header.Value})
 		}
@@ -62,17 +68,19 @@ func (a *answer) addUnread(err error) {
 	}
 	a.whole, a.said = false, a.said+err.Error()+"\n"
 	if unread, ok := errors.AsType[*kafka.ReadError](err); ok {
-		a.unread = append(a.unread, unreadRange{unread.Partition, unread.From, unread.To})
+		a.unread = append(a.unread, unreadRange{a.bases[unread.Topic] + unread.Partition, unread.From, unread.To})
 	}
 }
 
-func search(t *testing.T, browser records.Browser, q question) answer {
-	search := records.Search{Query: records.Query{Text: q.word, Key: q.key, Where: q.where.jq}, Scope: records.Only(browser.Source),
-		Decoder: browser.Decoder, Uncommitted: q.uncommitted}
+func search(t *testing.T, client *kafka.Client, q question, log referenceLog) answer {
+	search := records.Search{
+		Query: records.Query{Text: q.word, Key: q.key, Where: q.where.jq, Topics: strings.Join(log.words(), " ")},
+		Scope: records.OnBrokers(client, q.partitions...), Decoder: new(serde.Decoder), Uncommitted: q.uncommitted,
+	}
 	var hits records.Hits
 	search.Run(stepContext(t), false, func(latest records.Hits) { hits = latest })
 
-	got := answer{found: int(hits.Found), failed: hits.Stopped}
+	got := answer{found: int(hits.Found), failed: hits.Stopped, bases: log.bases}
 	got.add(hits.Rows...)
 	got.addUnread(hits.Unread)
 	got.whole = hits.Complete()
