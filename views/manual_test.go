@@ -36,6 +36,7 @@ var pages = []page{
 	{"Trace", []string{"t", "?▸ billing", "?byte"}},
 	{"Index walk", []string{"w", "?▸ 1. segment"}},
 	{"Search hits", []string{"1", ":orders", "m", "?order-", "/", "=order-4", "enter", "?searched in", "?▸"}},
+	{"Earlier searches", []string{"ctrl+r", "?text order-4"}},
 	{"Producer console", []string{"1", ":sandbox", "P", "?→ sandbox-"}},
 	{"Sent records", []string{"enter", "ctrl+f", "?0 acked", "esc"}},
 	{"Audit", []string{"1", ":inventory", "A", "?read at"}},

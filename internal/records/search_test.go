@@ -152,8 +152,10 @@ func TestMatchesShowWhatMatched(t *testing.T) {
 	const trace = "4bf92f3577b34da6a3ce929d0e0e4736"
 	tp.write(t, 0, 1, func(_ int, r *kgo.Record) {
 		r.Key = []byte("order-7")
-		r.Value = []byte(`{"pad":"` + strings.Repeat("x", 100_000) + `", "big": 88120, "id": 8812, "city": "Z\u00fcrich", "s": {"zip": "a+b"}}`)
-		r.Headers = []kgo.RecordHeader{{Key: "event", Value: []byte("paid\x1b")}, {Key: "traceparent", Value: []byte("00-" + trace + "-1-01")}}
+		r.Value = []byte(`{"pad":"` + strings.Repeat("x", 100_000) +
+			`", "big": 88120, "id": 8812, "city": "Z\u00fcrich", "s": {"zip": "a+b"}}`)
+		r.Headers = []kgo.RecordHeader{{Key: "event", Value: []byte("paid\x1b")},
+			{Key: "traceparent", Value: []byte("00-" + trace + "-1-01")}}
 	})
 	for query, want := range map[Query]string{
 		Everywhere("8812"): `…"id":[8812],"city"`,
@@ -174,6 +176,41 @@ func TestMatchesShowWhatMatched(t *testing.T) {
 		}
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("%+v shows %.80s, want %s", query, got, want)
+		}
+	}
+}
+
+func TestSearchDecodesEachTopicInItsOwnFormat(t *testing.T) {
+	tp, spread := threeTopics(t)
+	// Each is {"id":8812}: as JSON, as an Avro long, and as field 1 of a Protobuf message.
+	values := []string{`{"id":8812}`, "\xd8\x89\x01", "\x08\xec\x44"}
+	tp.write(t, 0, 3, func(i int, r *kgo.Record) {
+		spread(i, r)
+		r.Value = []byte(values[i])
+	})
+	decoders := map[string]*serde.Decoder{}
+	for topic, schema := range map[string][3]string{
+		"u":   {"avro:", "o.avsc", `{"type":"record","name":"O","fields":[{"name":"id","type":"long"}]}`},
+		"u.v": {"proto:", "o.proto", `syntax = "proto3"; message O { int32 id = 1; }`},
+	} {
+		path := filepath.Join(t.TempDir(), schema[1])
+		must(t, os.WriteFile(path, []byte(schema[2]), 0o600))
+		format, err := serde.ParseFormat(schema[0] + path)
+		must(t, err)
+		decoders[topic], err = serde.NewDecoder(t.Context(), serde.Format{}, format, nil)
+		must(t, err)
+	}
+	for _, query := range []Query{Everywhere("8812"), {Where: ".value.id == 8812"}} {
+		search := tp.search(query)
+		search.Decoders = decoders
+		hits := finish(t, search)
+		if !hits.Complete() || hits.InTopics != 3 || hits.Hints != nil {
+			t.Errorf("%+v: hits in %d topics; %v %v %v", query, hits.InTopics, hits.Unread, hits.Doubts.Notes(), hits.Hints)
+		}
+		for row, match := range hits.Matches {
+			if !slices.Contains(match.Parts, MatchPart{"8812", true}) {
+				t.Errorf("%+v: %s shows %v", query, row.Place(), match.Parts)
+			}
 		}
 	}
 }
