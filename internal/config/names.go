@@ -33,6 +33,7 @@ var connectionNames = []string{
 	"sasl.mechanism", "sasl.jaas.config", "sasl.username", "sasl.password",
 	tokenEndpointName, tokenCommandName, clientIDName, clientSecretName,
 	scopeName, audienceName, extensionsName, "aws.region", "aws.profile",
+	serviceName, principalName, keytabName, jaasFileName, krb5FileName,
 	zooKeeperName, "zookeeper.digest", "zookeeper.ssl.client.enable",
 	registryName, registryUserName, registrySourceName, connectName, connectUserName, connectStatusName,
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,12 +13,9 @@ import (
 const mskMechanism = "AWS_MSK_IAM"
 
 // Mechanisms are the values of sasl.mechanism.
-var Mechanisms = []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN", "OAUTHBEARER", mskMechanism}
+var Mechanisms = []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN", "OAUTHBEARER", mskMechanism, kerberosMechanism}
 
 var protocols = []string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
-
-var errKerberos = errors.New("kwhere does not support Kerberos (GSSAPI): " +
-	"use a listener with SCRAM, PLAIN, OAUTHBEARER or client certificates")
 
 // loginSettings maps a login module's options to the settings that do the same.
 var loginSettings = map[string]string{
@@ -56,13 +52,10 @@ func (r *resolver) sasl(protocol value) (*kafka.SASL, error) {
 	}
 	chosen := r.take("sasl.mechanism")
 	switch {
-	case strings.EqualFold(chosen.text, "GSSAPI"):
-		return nil, chosen.withOrigin(errKerberos)
-	case chosen.text == "" && login.Module == "Krb5LoginModule":
-		return nil, r.take("sasl.jaas.config").withOrigin(errKerberos)
+	case strings.EqualFold(chosen.text, kerberosMechanism), chosen.text == "" && r.impliesKerberos(login):
+		return r.kerberosLogin(login)
 	case chosen.text == "":
-		return nil, protocol.errorf("set sasl.mechanism too: %s; Kafka's default, Kerberos, is not supported",
-			strings.Join(Mechanisms, ", "))
+		return nil, protocol.errorf("set sasl.mechanism too: %s", strings.Join(Mechanisms, ", "))
 	}
 	mechanism, err := chosen.choice(Mechanisms...)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"kwhere/internal/config/userstate"
 	"kwhere/internal/httpapi"
+	"kwhere/internal/kerberos"
 	"kwhere/kafka"
 	"kwhere/zkmeta"
 )
@@ -56,9 +57,11 @@ type Settings struct {
 	Kafka kafka.Config
 	// SecurityProtocol is PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL.
 	SecurityProtocol string
-	ZooKeeper        zkmeta.Config
-	Listener         string
-	LogDirs          []string
+	// Kerberos is set if the brokers' login is GSSAPI.
+	Kerberos  *kerberos.Login
+	ZooKeeper zkmeta.Config
+	Listener  string
+	LogDirs   []string
 	// Registry and Connect have no URL unless one was given.
 	Registry, Connect httpapi.Config
 	// ConnectStatusTopic is empty unless the user named it.

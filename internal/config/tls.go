@@ -116,7 +116,8 @@ func (r *resolver) namePassword(err error, storeSetting, keySetting string) erro
 }
 
 func namesFile(name, text string) bool {
-	return strings.HasSuffix(name, ".location") && text != systemAuthorities && !keystore.IsPEM([]byte(text))
+	return name == keytabName || name == jaasFileName || name == krb5FileName ||
+		strings.HasSuffix(name, ".location") && text != systemAuthorities && !keystore.IsPEM([]byte(text))
 }
 
 // content returns the file that a location names, or else the value's own text.

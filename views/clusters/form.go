@@ -19,10 +19,11 @@ type form struct {
 	dialog *ui.Dialog
 	saves  bool
 
-	name, brokers, zooKeeper         *ui.Field
-	security                         *securityFields
-	registry, logDir, rewrite, proxy *ui.Field
-	readOnly, color                  *ui.Field
+	name, brokers, zooKeeper *ui.Field
+	security                 *securityFields
+	registry, connect        *ui.Field
+	logDir, rewrite, proxy   *ui.Field
+	readOnly, color          *ui.Field
 }
 
 func newForm(screen *screen, saves bool) *form {
@@ -32,6 +33,7 @@ func newForm(screen *screen, saves bool) *form {
 		brokers:   kit.Hinted("brokers", "host:port,… Not needed if ZooKeeper or a properties file names them."),
 		zooKeeper: kit.Hinted("zookeeper", "Optional: host:port,…/chroot. Enough by itself."),
 		registry:  kit.Hinted("registry", "Optional: the Schema Registry's URL."),
+		connect:   kit.Hinted("connect", "Optional: the URL of a Kafka Connect worker."),
 		logDir:    kit.Hinted("log directory", "Optional: a broker's log directory, if this machine has one."),
 		rewrite:   kit.Hinted("rewrite", "Optional, for port-forwards: kafka-0:9092=localhost:19092,…"),
 		proxy:     kit.Hinted("proxy", "Optional, for a bastion: socks5://localhost:1080."),
@@ -61,13 +63,13 @@ func (f *form) layOut() {
 	if f.saves {
 		fields = append(fields, f.color)
 	}
-	f.dialog.Fields = append(fields, f.registry, f.logDir, f.rewrite, f.proxy)
+	f.dialog.Fields = append(fields, f.registry, f.connect, f.logDir, f.rewrite, f.proxy)
 }
 
 func (f *form) cluster() configfile.Cluster {
 	c := configfile.Cluster{
 		Name: kit.Typed(f.name), Brokers: kit.Typed(f.brokers), ZooKeeper: kit.Typed(f.zooKeeper),
-		Registry: kit.Typed(f.registry), Proxy: kit.Typed(f.proxy),
+		Registry: kit.Typed(f.registry), Connect: kit.Typed(f.connect), Proxy: kit.Typed(f.proxy),
 		ReadOnly: f.readOnly.Value() == "yes", Color: strings.TrimPrefix(f.color.Value(), "none"),
 		Rewrites: strings.Fields(strings.ReplaceAll(f.rewrite.Value(), ",", " ")),
 	}

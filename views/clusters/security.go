@@ -31,6 +31,7 @@ var secretHints = map[string]string{
 // securityFields is the part of the cluster form that is about TLS and SASL.
 type securityFields struct {
 	protocol, properties, source                                     *ui.Field
+	principal, keytab                                                *ui.Field
 	mechanism, user, password, tokenCommand                          *ui.Field
 	trustStore, trustPassword, keyStore, keyStorePassword, keySecret *ui.Field
 }
@@ -45,6 +46,8 @@ func newSecurityFields(changed func()) *securityFields {
 		mechanism: kit.Hinted("mechanism", "For an OpenID provider's client id and secret, use a properties file.",
 			config.Mechanisms...),
 		user:         kit.Hinted("user", ""),
+		principal:    kit.Hinted("principal", "Optional, if the keytab or the ticket cache has only one."),
+		keytab:       kit.Hinted("keytab", "Optional: without it, the ticket from kinit is used. The service is kafka."),
 		tokenCommand: kit.Hinted("token command", "A command that prints a token. It runs again before that expires."),
 		trustStore:   kit.Hinted("trust store", "Optional: the authority's certificate, in PEM, JKS or PKCS#12."),
 		keyStore:     kit.Hinted("key store", "Optional: your key and certificate, in PEM, JKS or PKCS#12."),
@@ -86,6 +89,8 @@ func (s *securityFields) fields(saves bool) []*ui.Field {
 		switch s.mechanism.Value() {
 		case "OAUTHBEARER":
 			fields = append(fields, s.tokenCommand)
+		case "GSSAPI":
+			fields = append(fields, s.principal, s.keytab)
 		case "AWS_MSK_IAM":
 		default:
 			fields = append(fields, s.user, s.password)
@@ -114,6 +119,7 @@ func (s *securityFields) addTo(c *configfile.Cluster) {
 	}
 	names := map[*ui.Field]string{
 		s.protocol: "security.protocol", s.mechanism: "sasl.mechanism", s.user: "sasl.username", s.password: "sasl.password",
+		s.principal: "sasl.kerberos.principal", s.keytab: "sasl.kerberos.keytab",
 		s.tokenCommand: "sasl.oauthbearer.token.command", s.trustStore: "ssl.truststore.location",
 		s.trustPassword: "ssl.truststore.password",
 		s.keyStore:      "ssl.keystore.location", s.keyStorePassword: "ssl.keystore.password", s.keySecret: "ssl.key.password",

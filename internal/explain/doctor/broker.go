@@ -20,7 +20,7 @@ func (d *diagnosis) brokerEndpoint(addr string) *endpoint {
 // checkBroker runs the stages from DNS to a Metadata request, and reports whether all passed.
 func (ep *endpoint) checkBroker(ctx context.Context) bool {
 	conn := ep.connect(ctx)
-	return conn != nil && ep.greet(ctx, conn) && ep.agreeOnSASL() && ep.logIn(ctx)
+	return conn != nil && ep.greet(ctx, conn) && ep.agreeOnSASL() && ep.getTicket(ctx) && ep.logIn(ctx)
 }
 
 // greet takes the TLS and Kafka stages together: under TLS 1.3, a client learns only from its

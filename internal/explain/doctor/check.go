@@ -44,6 +44,7 @@ const (
 	stageTCP         Stage = "tcp"
 	stageTLS         Stage = "tls"
 	stageKafka       Stage = "kafka"
+	stageKerberos    Stage = "kerberos"
 	stageSASL        Stage = "sasl"
 	stageBootstrap   Stage = "bootstrap"
 	stageAdvertised  Stage = "advertised"
@@ -63,7 +64,7 @@ const (
 // stages are in the order in which they are best read.
 var stages = []Stage{
 	stageZooKeeper, stageChroot, stageListener,
-	stageDNS, stageTCP, stageTLS, stageKafka, stageSASL, stageQuota, stageBootstrap, stageAdvertised,
+	stageDNS, stageTCP, stageTLS, stageKafka, stageKerberos, stageSASL, stageQuota, stageBootstrap, stageAdvertised,
 	stageController, stageBrokers, stageSameCluster,
 	stageTopic, stageDescribe, stageRead, stageWrite, stageLeaders, stageISR, stageTime,
 }

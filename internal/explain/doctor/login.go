@@ -29,14 +29,10 @@ func (ep *endpoint) agreeOnSASL() bool {
 }
 
 func (ep *endpoint) withMechanisms(check Check) Check {
-	switch offered := ep.greeting.Mechanisms; {
-	case len(offered) == 0:
+	if len(ep.greeting.Mechanisms) == 0 {
 		return check
-	case slices.Equal(offered, []string{"GSSAPI"}):
-		return check.because("It offers only GSSAPI (Kerberos), which kwhere does not support.")
-	default:
-		return check.because("It offers %s.", strings.Join(slices.Sorted(slices.Values(offered)), ", "))
 	}
+	return check.because("It offers %s.", strings.Join(slices.Sorted(slices.Values(ep.greeting.Mechanisms)), ", "))
 }
 
 // logIn uses the real client to log in and read the brokers, so that what passes here works in the other commands.
@@ -70,7 +66,7 @@ func (ep *endpoint) explainMetadataFailure(err error, start time.Time) Check {
 	case errors.Is(err, kafka.ErrStarting):
 		return stageKafka.failed("The cluster is starting: %s does not know its brokers yet.", ep.addr).
 			then("Try again in a moment. If it lasts, see whether the broker's log names a controller.")
-	case timedOut(err) && mechanism != "" && !usesPassword:
+	case timedOut(err) && mechanism != "" && !usesPassword && ep.Kerberos == nil:
 		return ep.timeoutVerdict(stageSASL.failed("The login with %s at %s does not finish.", mechanism, ep.addr).
 			then("The source of the token may be slow: 'kwhere doctor --timeout 30s' waits longer."), start)
 	case timedOut(err):
@@ -82,6 +78,9 @@ func (ep *endpoint) explainMetadataFailure(err error, start time.Time) Check {
 			check = check.then("Each SCRAM mechanism has its own passwords, so the user may have none for %s.", mechanism)
 		}
 		return ep.withMechanisms(check)
+	case errors.Is(err, kafka.ErrAuthentication) && ep.Kerberos != nil:
+		return stageSASL.failed("%s refuses a ticket that the KDC gave.", ep.addr).withError(err).
+			then("Compare sasl.kerberos.service.name with the broker's principal. Its log names a wrong key or clock.")
 	case errors.Is(err, kafka.ErrAuthentication):
 		return ep.withMechanisms(stageSASL.failed("The login with %s at %s fails.", mechanism, ep.addr).withError(err).
 			then("Check where the token comes from, and the audience and issuer that the broker expects."))

@@ -18,8 +18,13 @@ type Login struct {
 	Options map[string]string
 }
 
-// jaasToken matches, in this order: space or a comment, a quoted text, a word, and any one character.
-var jaasToken = lazyregexp.New(`(?s)([\s\x{a0}]+|//[^\n]*|/\*.*?\*/)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|([^\s\x{a0}=;"'“”‘’„]+)|.`)
+// tokenPattern matches, in this order: space or a comment, a quoted text, a word, and any one character. signs also end a word.
+func tokenPattern(signs string) lazyregexp.Regexp {
+	return lazyregexp.New(`(?s)([\s\x{a0}]+|//[^\n]*|/\*.*?\*/)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|` +
+		`([^\s\x{a0}=;"'“”‘’„` + signs + `]+)|.`)
+}
+
+var jaasToken, jaasFileToken = tokenPattern(""), tokenPattern("{}")
 
 var (
 	jaasFlags  = []string{"required", "requisite", "sufficient", "optional"}
@@ -33,10 +38,14 @@ type token struct {
 
 // ParseJAAS reads a login as Kafka does.
 func ParseJAAS(text string) (Login, error) {
-	tokens, err := tokenize(text)
+	tokens, err := tokenize(text, jaasToken)
 	if err != nil {
 		return Login{}, err
 	}
+	return parseLogin(tokens)
+}
+
+func parseLogin(tokens []token) (Login, error) {
 	end := slices.Index(tokens, token{text: ";"})
 	switch {
 	case end < 0:
@@ -58,16 +67,16 @@ func ParseJAAS(text string) (Login, error) {
 	return login, nil
 }
 
-func tokenize(text string) ([]token, error) {
+func tokenize(text string, pattern lazyregexp.Regexp) ([]token, error) {
 	var tokens []token
-	for _, match := range jaasToken.FindAllStringSubmatch(text, -1) {
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 		switch all, space, quoted, word := match[0], match[1], match[2], match[3]; {
 		case space != "":
 		case quoted != "":
 			tokens = append(tokens, token{jaasEscape.ReplaceAllStringFunc(quoted[1:len(quoted)-1], unescapeJAAS), true})
 		case word != "":
 			tokens = append(tokens, token{word, true})
-		case all == "=", all == ";":
+		case all == "=", all == ";", all == "{", all == "}":
 			tokens = append(tokens, token{text: all})
 		case all == `"`, all == "'":
 			return nil, errors.New(`a quote is not closed; in a properties file, write a quote inside a value as \\"`)

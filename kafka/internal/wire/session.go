@@ -87,7 +87,8 @@ func (c *Conn) roundTrip(req kmsg.Request) (kmsg.Response, error) {
 
 func (c *Conn) logIn(ctx context.Context, roundTrip func(kmsg.Request) (kmsg.Response, error)) error {
 	mechanism := c.endpoint.pool.config.SASL
-	conversation, message, err := mechanism.Start(ctx)
+	host, _, _ := net.SplitHostPort(c.endpoint.addr)
+	conversation, message, err := mechanism.Start(sasl.WithMetadata(ctx, &sasl.Metadata{Host: host}))
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrAuthentication, err)
 	}
