@@ -1,0 +1,250 @@
+package compare
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kwhere/internal/coverage"
+	"kwhere/internal/records"
+	"kwhere/internal/text/human"
+	"kwhere/internal/text/when"
+	"kwhere/internal/wait"
+	"kwhere/kafka"
+)
+
+const (
+	// DefaultWait is for [Options.Wait].
+	DefaultWait = 3 * time.Second
+	// maxLag is how old a record may be and still pass as on its way, if the copy does not move.
+	maxLag = 5 * time.Minute
+)
+
+// Topic is one of the two.
+type Topic struct {
+	Client *kafka.Client
+	Name   string
+	// Label names it for the user, with its cluster if there are two.
+	Label string
+	// Patience is how long a failing partition is tried again.
+	Patience time.Duration
+}
+
+// Job is one comparison of a topic, A, with its copy, B.
+type Job struct {
+	topics  [2]Topic
+	scans   [2]*records.Scan
+	options Options
+	started time.Time
+	allRead atomic.Bool
+}
+
+// Open fixes the offsets to compare. B's are looked up first, so that it cannot have a record that is newer than A's end.
+func Open(ctx context.Context, a, b Topic, options Options) (*Job, error) {
+	j := &Job{topics: [2]Topic{a, b}, options: options, started: time.Now()}
+	for s, t := range slices.Backward(j.topics[:]) {
+		scan := &records.Scan{Source: records.Brokers(t.Client, t.Name), Serial: true}
+		scan.Options = kafka.ReadOptions{Markers: true, Patience: t.Patience}
+		if _, err := scan.LookUp(ctx, records.Span{To: when.Position{Kind: when.Latest}}); err != nil {
+			return nil, &TopicError{t, err}
+		}
+		j.scans[s] = scan
+	}
+	return j, nil
+}
+
+// TopicError says which of the topics an error is about.
+type TopicError struct {
+	Topic Topic
+	Err   error
+}
+
+func (e *TopicError) Error() string { return fmt.Sprintf("%s: %v", e.Topic.Label, e.Err) }
+
+func (e *TopicError) Unwrap() error { return e.Err }
+
+// Progress is of reading both topics. Any goroutine may call it.
+func (j *Job) Progress() (both records.Progress, allRead bool) {
+	for _, scan := range j.scans {
+		p := scan.Progress(j.started)
+		both = records.Progress{Offsets: both.Offsets + p.Offsets, Total: both.Total + p.Total, Bytes: both.Bytes + p.Bytes, Elapsed: p.Elapsed}
+	}
+	return both, j.allRead.Load()
+}
+
+// Run reads both topics, and then emits the runs by partition.
+func (j *Job) Run(ctx context.Context, emit func(Run) error) (Result, error) {
+	c := newComparison(j.options, j.describe(ctx, sideA), j.describe(ctx, sideB), 0)
+	defer c.close()
+	var mu sync.Mutex
+	reads, reading := errgroup.WithContext(ctx)
+	for s, scan := range j.scans {
+		reads.Go(func() error {
+			return scan.Run(reading, func() records.Sink { return &sink{c: c, mu: &mu, side: side(s), hash: sha256.New()} })
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return Result{}, err
+	}
+	j.allRead.Store(true)
+	for s := range side(2) {
+		j.noteCoverage(c, s)
+	}
+	if err := c.finish(ctx, emit); err != nil {
+		return Result{}, err
+	}
+	j.watchTails(ctx, c)
+	for s, t := range c.topics {
+		if n := c.result.Compacted[side(s).other()]; t.policyUnknown && n > 0 {
+			c.result.Doubts = append(c.result.Doubts, fmt.Errorf(
+				"%s lacks %s that compaction would explain, but its cleanup.policy could not be read", j.topics[s].Label, human.Plural(n, "record")))
+		}
+	}
+	switch {
+	case c.translation == nil:
+	case len(c.result.Unread) > 0:
+		c.result.Refusal = errors.New("not all of both topics could be read")
+	default:
+		c.result.Offsets, c.result.Refusal = c.translation.offsets()
+	}
+	return c.result, ctx.Err()
+}
+
+func (j *Job) describe(ctx context.Context, s side) topic {
+	bounds, of := j.scans[s].Bounds, j.topics[s]
+	t := topic{partitions: make([]partition, bounds.Partitions)}
+	for _, r := range bounds.Ranges {
+		t.partitions[r.Partition] = partition{start: r.From, end: r.To}
+	}
+	configs, _ := of.Client.TopicConfigs(ctx, []string{of.Name}, "cleanup.policy") // if it matters, a doubt says so
+	i := slices.IndexFunc(configs[of.Name], func(setting kafka.Setting) bool { return setting.Name == "cleanup.policy" })
+	t.policyUnknown = i < 0
+	t.compacts = i < 0 || strings.Contains(configs[of.Name][i].Value, "compact")
+	return t
+}
+
+func (j *Job) noteCoverage(c *comparison, s side) {
+	verdict, partitions := j.scans[s].Coverage.Verdict(), c.topics[s].partitions
+	c.result.Partitions[s] = len(partitions)
+	for _, r := range verdict.Read { // a transaction may have ended during the read
+		partitions[r.Partition].end = max(partitions[r.Partition].end, r.To)
+	}
+	for _, err := range verdict.Unread {
+		c.result.Unread = append(c.result.Unread, &TopicError{j.topics[s], err})
+		failure, ok := errors.AsType[*kafka.ReadError](err)
+		switch {
+		case !ok:
+		case errors.Is(err, coverage.ErrOpenTransaction), errors.Is(err, coverage.ErrUnreplicated):
+			partitions[failure.Partition].held = true
+		default:
+			partitions[failure.Partition].unread = true
+		}
+	}
+}
+
+// watchTails tells a copy that is catching up from one that may have stopped: what it lacks is recent, or it grows.
+func (j *Job) watchTails(ctx context.Context, c *comparison) {
+	tails := c.result.Tails
+	for i, t := range tails {
+		tails[i].Stalled = j.started.Sub(t.Since).Abs() > maxLag
+	}
+	stalled := func(t Tail) bool { return t.Stalled }
+	for slices.ContainsFunc(tails, stalled) {
+		now, _ := j.scans[sideB].Source.Bounds(ctx, false) // without an answer, nothing has grown
+		grown := map[int32]bool{}
+		for _, r := range now.Ranges {
+			if known := c.topics[sideB].partitions; int(r.Partition) < len(known) && r.To > known[r.Partition].end {
+				grown[c.scopeOf(r.Partition)] = true
+			}
+		}
+		for i, t := range tails {
+			tails[i].Stalled = t.Stalled && !grown[c.scopeOf(t.Partition)]
+		}
+		if !slices.ContainsFunc(tails, stalled) || time.Since(j.started) >= j.options.Wait || !wait.Sleep(ctx, 200*time.Millisecond) {
+			break
+		}
+	}
+	if text := tailsText(tails, true, j.topics[sideA].Label, j.topics[sideB].Label); text != "" {
+		c.result.Doubts = append(c.result.Doubts, fmt.Errorf("%s, and has not grown there in %s: the copy has stopped, or they are lost",
+			text, human.Duration(time.Since(j.started))))
+	}
+}
+
+// sink turns one side's records into entries.
+type sink struct {
+	c    *comparison
+	mu   *sync.Mutex
+	side side
+	hash hash.Hash
+	data []byte
+}
+
+func (s *sink) Flush() error { return nil }
+
+func (s *sink) Add(r *records.Record) error {
+	if r.Batch.Control {
+		s.c.topics[s.side].partitions[r.Batch.Partition].markers++
+		return nil
+	}
+	e := entry{place: place{partition: r.Batch.Partition, offset: r.Offset}, side: s.side, timestamp: r.Timestamp}
+	e.traits = keyless.when(r.Key == nil) | tombstone.when(r.Value == nil)
+	key := sha256.Sum256(r.Key)
+	copy(e.key[:], key[:])
+	s.hash.Reset()
+	s.write(r.Key)
+	s.write(r.Value)
+	for _, h := range r.Headers {
+		if !s.c.IgnoreHeaders {
+			s.write([]byte(h.Key))
+			s.write(h.Value)
+		}
+	}
+	s.data = s.hash.Sum(s.data[:0])
+	copy(e.content[:], s.data)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.c.add(&e)
+}
+
+// write hashes a field after its length, which is -1 for null.
+func (s *sink) write(field []byte) {
+	length := int64(len(field))
+	if field == nil {
+		length = -1
+	}
+	s.data = binary.AppendVarint(s.data[:0], length)
+	s.hash.Write(s.data)
+	s.hash.Write(field)
+}
+
+// Commits returns a group's offsets in a topic, for [Options.Commits].
+func Commits(ctx context.Context, t Topic, group string) (map[int32]int64, error) {
+	found, err := t.Client.Group(ctx, group)
+	if err != nil {
+		return nil, err
+	}
+	all, err := t.Client.Commits(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	commits := map[int32]int64{}
+	for which, offset := range all[group] {
+		if which.Topic == t.Name && offset >= 0 {
+			commits[which.Partition] = offset
+		}
+	}
+	if len(commits) == 0 {
+		return nil, fmt.Errorf("group %s has no commit in %s", group, t.Label)
+	}
+	return commits, nil
+}
