@@ -9,6 +9,7 @@ import (
 	"kwhere/views/audit"
 	"kwhere/views/brokers"
 	"kwhere/views/clusters"
+	"kwhere/views/compare"
 	"kwhere/views/configs"
 	"kwhere/views/connectors"
 	"kwhere/views/disk"
@@ -25,6 +26,6 @@ import (
 var features = slices.Concat(
 	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
 	disk.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
-	connectors.Links,
+	connectors.Links, compare.Links,
 	topics.Changes, groups.Changes,
 )

@@ -39,7 +39,7 @@ type env struct {
 var commands = []func(*env) *cobra.Command{
 	newDemoCommand,
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
-	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newLogCommand,
+	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newCompareCommand, newLogCommand,
 	newHistoryCommand, newDiffCommand,
 	newTraceCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
 	newConnectorsCommand,

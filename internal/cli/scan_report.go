@@ -127,24 +127,32 @@ func adviceOn(verdict coverage.Verdict) (advice string) {
 // showProgress keeps a line on standard error up to date, if that is a terminal, until stop is called.
 // suffix adds to the line, unless it returns nothing.
 func (t *topicScan) showProgress(suffix func() string) (stop func()) {
-	if !t.console.showsProgress {
+	started := time.Now()
+	return t.console.showEvery(func() string {
+		line := "reading " + t.scan.Progress(started).String()
+		if more := suffix(); more != "" {
+			line += " · " + more
+		}
+		return line
+	})
+}
+
+// showEvery asks for the progress line twice a second, if it is shown, until stop is called.
+func (c *console) showEvery(line func() string) (stop func()) {
+	if !c.showsProgress {
 		return func() {}
 	}
-	started, done := time.Now(), make(chan struct{})
+	done := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
-		defer t.console.show("")
+		defer c.show("")
 		for {
 			select {
 			case <-done:
 				return
 			case <-time.After(500 * time.Millisecond):
 			}
-			line := "reading " + t.scan.Progress(started).String()
-			if more := suffix(); more != "" {
-				line += " · " + more
-			}
-			t.console.show(line)
+			c.show(line())
 		}
 	})
 	return func() {

@@ -55,8 +55,9 @@ type Options struct {
 	Complete bool
 	// Wait is how long B is watched for growth, if what it lacks at its end is not recent.
 	Wait time.Duration
-	// Commits, if not nil, are a group's offsets in A by partition, to be translated.
-	Commits map[int32]int64
+
+	// commits, if not nil, are a group's offsets in A by partition, to be translated.
+	commits map[int32]int64
 }
 
 // partition is what is known of one partition of one side.
@@ -64,6 +65,7 @@ type partition struct {
 	start, end       int64
 	records, markers int64
 	lastOffset       int64 // of a record
+	newest           int64 // timestamp
 	// unread says that some records are unknown, and held that only those past the end are.
 	unread, held bool
 }
@@ -80,6 +82,7 @@ type scope struct {
 	// deleted counts the offsets below the logs' starts, and compacted those above them at which nothing is.
 	deleted, compacted int64
 	unread, held       bool
+	newest             int64 // timestamp
 }
 
 // comparison is the work on the entries, which needs no cluster.
@@ -87,7 +90,8 @@ type comparison struct {
 	Options
 	topics [2]topic
 	scopes [2][]scope
-	memory int // replaces the defaults in tests
+	// timed says that records are the same only if their timestamps are.
+	timed bool
 
 	byContent, byLane, leftOver, byOffset stage
 	group, order                          []byte
@@ -100,7 +104,7 @@ type comparison struct {
 }
 
 func newComparison(options Options, a, b topic, memory int) *comparison {
-	c := &comparison{Options: options, topics: [2]topic{a, b}, memory: memory, firsts: map[[2]int32]*[2]int64{}}
+	c := &comparison{Options: options, topics: [2]topic{a, b}, firsts: map[[2]int32]*[2]int64{}}
 	c.AnyPartition = c.AnyPartition || len(a.partitions) != len(b.partitions)
 	for _, s := range c.stages() {
 		s.sorter.Memory = memory
@@ -138,7 +142,7 @@ func (c *comparison) startGroup(e *entry) []byte {
 // add takes a record's entry. Each partition's must come in order.
 func (c *comparison) add(e *entry) error {
 	p := &c.topics[e.side].partitions[e.partition]
-	e.index, p.records, p.lastOffset = p.records, p.records+1, e.offset
+	e.index, p.records, p.lastOffset, p.newest = p.records, p.records+1, e.offset, max(p.newest, e.timestamp)
 	c.group = append(c.startGroup(e), e.content[:]...)
 	c.order = e.appendOrder(binary.BigEndian.AppendUint64(c.order[:0], uint64(e.timestamp)^1<<63))
 	c.byContent.add(c.group, c.order, e)
@@ -148,7 +152,7 @@ func (c *comparison) add(e *entry) error {
 // finish compares all that was added.
 func (c *comparison) finish(ctx context.Context, emit func(Run) error) error {
 	c.sumUpScopes()
-	if c.Commits != nil {
+	if c.commits != nil {
 		c.translation = newTranslation(c)
 	}
 	for i, step := range []func(context.Context) error{c.findTwins, c.alignLanes, c.pairLeftOvers} {
@@ -166,6 +170,7 @@ func (c *comparison) sumUpScopes() {
 		for i, p := range t.partitions {
 			sum := &c.scopes[s][c.scopeOf(int32(i))]
 			sum.deleted, sum.unread, sum.held = sum.deleted+p.start, sum.unread || p.unread, sum.held || p.held
+			sum.newest = max(sum.newest, p.newest)
 			if t.compacts {
 				sum.compacted += max(p.end-p.start-p.records-p.markers, 0)
 			}

@@ -159,7 +159,7 @@ func TestTranslation(t *testing.T) {
 		{"x x x x y", "x x x x x y", 2, "identical records"},
 		{"a b", "a b", 7, "past the end"},
 	} {
-		_, result := compareLogs(t, one(parse(c.a)), one(parse(c.b)), Options{Commits: map[int32]int64{0: c.commit}}, 0)
+		_, result := compareLogs(t, one(parse(c.a)), one(parse(c.b)), Options{commits: map[int32]int64{0: c.commit}}, 0)
 		if result.Refusal == nil && fmt.Sprint(result.Offsets[0].Offset) != c.want ||
 			result.Refusal != nil && (len(c.want) < 3 || !strings.Contains(result.Refusal.Error(), c.want)) {
 			t.Errorf("%+v: got %v, %v", c, result.Offsets, result.Refusal)
@@ -292,7 +292,7 @@ func compact(messages []*message, upTo int) []*message {
 
 func TestRetentionCompactionAndLagAreNoDifferences(t *testing.T) {
 	eachSeed(t, func(r *rand.Rand, memory int) error {
-		all, _ := draw(r, 20+r.IntN(120))
+		all, distinct := draw(r, 20+r.IntN(120))
 		copied := len(all) - r.IntN(2)*r.IntN(10)
 		a, b := one(all), one(all[:copied])
 		for _, l := range []*logs{&a, &b} {
@@ -301,7 +301,8 @@ func TestRetentionCompactionAndLagAreNoDifferences(t *testing.T) {
 				l.partitions[0] = compact(l.partitions[0], r.IntN(copied))
 			}
 		}
-		if r.IntN(2) == 0 {
+		// Without timestamps, nothing tells which of a key's equal values compaction has left while the copy is behind.
+		if ambiguous := !distinct && copied < len(all) && (a.compacts || b.compacts); !ambiguous && r.IntN(2) == 0 {
 			b.partitions[0] = restamped(b.partitions[0])
 		}
 		runs, result := compareLogs(t, a, b, Options{}, memory)
@@ -354,7 +355,7 @@ func TestATranslatedOffsetSkipsAndRepeatsNothing(t *testing.T) {
 		for offset := range len(b) + 1 {
 			possible = possible || exact(offset)
 		}
-		_, result := compareLogs(t, one(a), one(b), Options{Complete: true, Commits: map[int32]int64{0: int64(commit)}}, memory)
+		_, result := compareLogs(t, one(a), one(b), Options{Complete: true, commits: map[int32]int64{0: int64(commit)}}, memory)
 		if (result.Refusal == nil) != possible || possible && !exact(int(result.Offsets[0].Offset)) {
 			return fmt.Errorf("got %v, %v; an exact offset exists: %t", result.Offsets, result.Refusal, possible)
 		}

@@ -151,7 +151,7 @@ func (c *comparison) pairLeftOvers(ctx context.Context) error {
 			case i < a.length && (j == b.length || staysSingle(a.at(i))):
 				c.addByOffset(a.at(i))
 				i++
-			case i == a.length || staysSingle(b.at(j)):
+			case i == a.length || staysSingle(b.at(j)) || c.recurs(a.at(i), b.at(j)):
 				c.addByOffset(b.at(j))
 				j++
 			default:
@@ -160,6 +160,11 @@ func (c *comparison) pairLeftOvers(ctx context.Context) error {
 			}
 		}
 	})
+}
+
+// recurs reports that b may be an old record that A has lost, and a the same content again, which is not copied yet.
+func (c *comparison) recurs(a, b *entry) bool {
+	return !c.timed && b.is(old|replaced) && !b.is(unordered) && a.offset > c.lasts[sideA][a.partition]
 }
 
 func (c *comparison) pair(a entry, b *entry) {

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"kwhere/internal/cluster"
 	"kwhere/internal/coverage"
 	"kwhere/internal/records"
 	"kwhere/internal/text/human"
@@ -30,56 +31,53 @@ const (
 	maxLag = 5 * time.Minute
 )
 
-// Topic is one of the two.
-type Topic struct {
-	Client *kafka.Client
-	Name   string
-	// Label names it for the user, with its cluster if there are two.
-	Label string
-	// Patience is how long a failing partition is tried again.
-	Patience time.Duration
-}
-
 // Job is one comparison of a topic, A, with its copy, B.
 type Job struct {
-	topics  [2]Topic
+	topics  [2]source
+	away    *cluster.Cluster // nil unless the job has opened it
 	scans   [2]*records.Scan
 	options Options
 	started time.Time
 	allRead atomic.Bool
 }
 
-// Open fixes the offsets to compare. B's are looked up first, so that it cannot have a record that is newer than A's end.
-func Open(ctx context.Context, a, b Topic, options Options) (*Job, error) {
-	j := &Job{topics: [2]Topic{a, b}, options: options, started: time.Now()}
-	for s, t := range slices.Backward(j.topics[:]) {
-		scan := &records.Scan{Source: records.Brokers(t.Client, t.Name), Serial: true}
-		scan.Options = kafka.ReadOptions{Markers: true, Patience: t.Patience}
-		if _, err := scan.LookUp(ctx, records.Span{To: when.Position{Kind: when.Latest}}); err != nil {
-			return nil, &TopicError{t, err}
+// Close ends the connections to the copy's cluster.
+func (j *Job) Close() {
+	if j.away != nil {
+		j.away.Close()
+	}
+}
+
+// lookUp takes the commits first, then B's offsets, and A's last, so that neither can be ahead of what is read of A.
+func (j *Job) lookUp(ctx context.Context, group string) (err error) {
+	const failoverTimeouts = 3
+	if group != "" {
+		j.options.commits, err = j.topics[sideA].commits(ctx, group)
+		if err != nil {
+			return err
 		}
-		j.scans[s] = scan
 	}
-	return j, nil
+	for s, t := range slices.Backward(j.topics[:]) {
+		j.scans[s] = &records.Scan{Source: records.Brokers(t.cluster.Kafka, t.name), Serial: true,
+			Options: kafka.ReadOptions{Markers: true, Patience: failoverTimeouts * t.cluster.Settings.Kafka.Timeout}}
+		if _, err := j.scans[s].LookUp(ctx, records.Span{To: when.Position{Kind: when.Latest}}); err != nil {
+			return &topicError{t, err}
+		}
+	}
+	return nil
 }
 
-// TopicError says which of the topics an error is about.
-type TopicError struct {
-	Topic Topic
-	Err   error
+func (j *Job) progress() records.Progress {
+	a, b := j.scans[sideA].Progress(j.started), j.scans[sideB].Progress(j.started)
+	return records.Progress{Offsets: a.Offsets + b.Offsets, Total: a.Total + b.Total, Bytes: a.Bytes + b.Bytes, Elapsed: a.Elapsed}
 }
 
-func (e *TopicError) Error() string { return fmt.Sprintf("%s: %v", e.Topic.Label, e.Err) }
-
-func (e *TopicError) Unwrap() error { return e.Err }
-
-// Progress is of reading both topics. Any goroutine may call it.
-func (j *Job) Progress() (both records.Progress, allRead bool) {
-	for _, scan := range j.scans {
-		p := scan.Progress(j.started)
-		both = records.Progress{Offsets: both.Offsets + p.Offsets, Total: both.Total + p.Total, Bytes: both.Bytes + p.Bytes, Elapsed: p.Elapsed}
+// ProgressText says how far the job has got. Any goroutine may call it.
+func (j *Job) ProgressText() string {
+	if j.allRead.Load() {
+		return "both are read; comparing"
 	}
-	return both, j.allRead.Load()
+	return "reading " + j.progress().String()
 }
 
 // Run reads both topics, and then emits the runs by partition.
@@ -107,7 +105,8 @@ func (j *Job) Run(ctx context.Context, emit func(Run) error) (Result, error) {
 	for s, t := range c.topics {
 		if n := c.result.Compacted[side(s).other()]; t.policyUnknown && n > 0 {
 			c.result.Doubts = append(c.result.Doubts, fmt.Errorf(
-				"%s lacks %s that compaction would explain, but its cleanup.policy could not be read", j.topics[s].Label, human.Plural(n, "record")))
+				"%s lacks %s that compaction would explain, but its cleanup.policy could not be read",
+				j.topics[s].label, human.Plural(n, "record")))
 		}
 	}
 	switch {
@@ -117,6 +116,7 @@ func (j *Job) Run(ctx context.Context, emit func(Run) error) (Result, error) {
 	default:
 		c.result.Offsets, c.result.Refusal = c.translation.offsets()
 	}
+	c.result.Notes = c.result.notes(j.topics[sideA].label, j.topics[sideB].label)
 	return c.result, ctx.Err()
 }
 
@@ -126,10 +126,10 @@ func (j *Job) describe(ctx context.Context, s side) topic {
 	for _, r := range bounds.Ranges {
 		t.partitions[r.Partition] = partition{start: r.From, end: r.To}
 	}
-	configs, _ := of.Client.TopicConfigs(ctx, []string{of.Name}, "cleanup.policy") // if it matters, a doubt says so
-	i := slices.IndexFunc(configs[of.Name], func(setting kafka.Setting) bool { return setting.Name == "cleanup.policy" })
+	configs, _ := of.cluster.Kafka.TopicConfigs(ctx, []string{of.name}, "cleanup.policy") // if it matters, a doubt says so
+	i := slices.IndexFunc(configs[of.name], func(setting kafka.Setting) bool { return setting.Name == "cleanup.policy" })
 	t.policyUnknown = i < 0
-	t.compacts = i < 0 || strings.Contains(configs[of.Name][i].Value, "compact")
+	t.compacts = i < 0 || strings.Contains(configs[of.name][i].Value, "compact")
 	return t
 }
 
@@ -140,7 +140,7 @@ func (j *Job) noteCoverage(c *comparison, s side) {
 		partitions[r.Partition].end = max(partitions[r.Partition].end, r.To)
 	}
 	for _, err := range verdict.Unread {
-		c.result.Unread = append(c.result.Unread, &TopicError{j.topics[s], err})
+		c.result.Unread = append(c.result.Unread, &topicError{j.topics[s], err})
 		failure, ok := errors.AsType[*kafka.ReadError](err)
 		switch {
 		case !ok:
@@ -174,7 +174,7 @@ func (j *Job) watchTails(ctx context.Context, c *comparison) {
 			break
 		}
 	}
-	if text := tailsText(tails, true, j.topics[sideA].Label, j.topics[sideB].Label); text != "" {
+	if text := tailsText(tails, true, j.topics[sideA].label, j.topics[sideB].label); text != "" {
 		c.result.Doubts = append(c.result.Doubts, fmt.Errorf("%s, and has not grown there in %s: the copy has stopped, or they are lost",
 			text, human.Duration(time.Since(j.started))))
 	}
@@ -225,26 +225,4 @@ func (s *sink) write(field []byte) {
 	s.data = binary.AppendVarint(s.data[:0], length)
 	s.hash.Write(s.data)
 	s.hash.Write(field)
-}
-
-// Commits returns a group's offsets in a topic, for [Options.Commits].
-func Commits(ctx context.Context, t Topic, group string) (map[int32]int64, error) {
-	found, err := t.Client.Group(ctx, group)
-	if err != nil {
-		return nil, err
-	}
-	all, err := t.Client.Commits(ctx, found)
-	if err != nil {
-		return nil, err
-	}
-	commits := map[int32]int64{}
-	for which, offset := range all[group] {
-		if which.Topic == t.Name && offset >= 0 {
-			commits[which.Partition] = offset
-		}
-	}
-	if len(commits) == 0 {
-		return nil, fmt.Errorf("group %s has no commit in %s", group, t.Label)
-	}
-	return commits, nil
 }

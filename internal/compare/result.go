@@ -24,6 +24,8 @@ type Result struct {
 	Tails []Tail
 	// ByKey says that order was compared only within each key, in some partition or in all.
 	ByKey bool
+	// Notes say what was not taken for a difference, and why.
+	Notes []string
 	// Unread names what could not be read. Doubts are all else that keeps "no difference" from being certain.
 	Unread, Doubts []error
 	// Offsets are the commits, translated to B. Refusal says why there are none.
@@ -92,8 +94,7 @@ func (r Result) Summary() string {
 	return "equal: " + same
 }
 
-// Notes say what was not taken for a difference, and why.
-func (r Result) Notes(a, b string) (notes []string) {
+func (r Result) notes(a, b string) (notes []string) {
 	names := [2]string{a, b}
 	note := func(n int64, format string, s side) {
 		if n > 0 {

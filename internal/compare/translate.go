@@ -38,7 +38,7 @@ func newTranslation(c *comparison) *translation {
 	t := &translation{c: c, fuzzy: map[int32]bool{}, refusals: map[int32]error{}}
 	t.borders = slices.Repeat([]border{{read: -1, next: math.MaxInt64, nextAgain: math.MaxInt64}}, len(c.topics[sideB].partitions))
 	for i, p := range c.topics[sideA].partitions {
-		switch commit, has := c.Commits[int32(i)]; {
+		switch commit, has := c.commits[int32(i)]; {
 		case !has && c.AnyPartition && p.records > 0:
 			t.refuse(int32(i), "the group has no commit there, and its records are mixed with the others in the copy")
 		case has && commit < p.start:
@@ -56,7 +56,7 @@ func (t *translation) refuse(partition int32, format string, args ...any) {
 	}
 }
 
-func (t *translation) hasRead(inA place) bool { return inA.offset < t.c.Commits[inA.partition] }
+func (t *translation) hasRead(inA place) bool { return inA.offset < t.c.commits[inA.partition] }
 
 func (t *translation) markRead(b *entry) {
 	if border := &t.borders[b.partition]; b.offset > border.read {
@@ -89,7 +89,7 @@ func (t *translation) leftOver(e *entry, kind fate) {
 	if e.side == sideA && e.is(manyHere) && kind != pending || e.side == sideB && (e.is(manyThere) || kind == expired && e.is(shared)) {
 		t.fuzzy[t.c.scopeOf(e.partition)] = true
 	}
-	_, committed := t.c.Commits[e.partition]
+	_, committed := t.c.commits[e.partition]
 	switch {
 	case e.side == sideB:
 		if kind == expired || kind == Doubled && t.hasRead(e.twin) {
@@ -106,7 +106,7 @@ func (t *translation) leftOver(e *entry, kind fate) {
 // offsets returns all of the group's offsets, or none.
 func (t *translation) offsets() (offsets []Offset, err error) {
 	for i, p := range t.c.topics[sideB].partitions {
-		from, committed := t.c.Commits[int32(i)]
+		from, committed := t.c.commits[int32(i)]
 		if t.c.AnyPartition {
 			from = -1
 		} else if !committed {
@@ -135,7 +135,7 @@ func (b border) offset(p partition, fuzzy bool) (int64, error) {
 	case b.next == math.MaxInt64:
 		return max(b.read+1, p.start), nil
 	case fuzzy && !b.readUnique && !b.nextUnique:
-		return 0, errors.New("the commit lies among identical records, of which one side has fewer, so its place in the copy is not certain")
+		return 0, errors.New("the commit lies among identical records, of which one side has fewer, so its place is not certain")
 	case b.read < b.next:
 		return b.next, nil
 	case b.read < b.nextAgain:

@@ -11,14 +11,15 @@ func (c *comparison) findTwins(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.timed = timed
 	return c.byContent.groups(ctx, func(a, b *sequence) {
 		all := [2]slice{{a, 0, a.length}, {b, 0, b.length}}
 		lasts := [2]place{all[sideA].last(), all[sideB].last()}
 		if !timed {
-			c.addTwins(all, all, lasts, false)
+			c.addTwins(all, all, lasts)
 			return
 		}
-		eachTime(a, b, func(same [2]slice) { c.addTwins(same, all, lasts, true) })
+		eachTime(a, b, func(same [2]slice) { c.addTwins(same, all, lasts) })
 	})
 }
 
@@ -62,7 +63,7 @@ func eachTime(a, b *sequence, visit func([2]slice)) {
 
 // keepsTimestamps reports that B's records have the timestamps of their originals, which then tell identical records apart.
 // Most must, and no content may have been given another time: have one that only A has, and one that only B has.
-// B's times from before all of A's prove nothing if A has lost records, unless each side has that content once.
+// B's times from before all of A's prove nothing if A has lost records, and either the content repeats or A's is not copied yet.
 func (c *comparison) keepsTimestamps(ctx context.Context) (bool, error) {
 	var byContent, byTime int
 	changed := false
@@ -71,7 +72,7 @@ func (c *comparison) keepsTimestamps(ctx context.Context) (bool, error) {
 			return
 		}
 		lost := c.across(b.at(0))
-		excusesEarly := lost.deleted+lost.compacted > 0 && a.length+b.length > 2
+		excusesEarly := lost.deleted+lost.compacted > 0 && (a.length+b.length > 2 || a.at(0).timestamp >= c.across(a.at(0)).newest)
 		var onlyA, onlyB bool
 		byContent += min(a.length, b.length)
 		eachTime(a, b, func(same [2]slice) {
@@ -85,18 +86,18 @@ func (c *comparison) keepsTimestamps(ctx context.Context) (bool, error) {
 }
 
 // addTwins takes entries that count as the same record, among all of their content, whose last places are given.
-func (c *comparison) addTwins(same, all [2]slice, lasts [2]place, timed bool) {
+func (c *comparison) addTwins(same, all [2]slice, lasts [2]place) {
 	for s, own := range same {
 		other := side(s).other()
 		twin, there := lasts[other], same[other].size()
 		traits := alike.when(all[other].size() > 0) | shared.when(there > 0) | manyThere.when(there > 1) | manyHere.when(own.size() > 1)
-		if timed && there > 0 {
+		if c.timed && there > 0 {
 			twin = same[other].last()
 		}
 		for i := own.from; i < own.to; i++ {
 			e := *own.at(i)
 			e.traits, e.twin = e.traits|traits, twin
-			if timed {
+			if c.timed {
 				binary.BigEndian.PutUint64(e.content[8:], binary.BigEndian.Uint64(e.content[8:])^uint64(e.timestamp))
 			}
 			c.group, c.order = c.startGroup(&e), e.appendOrder(c.order[:0])

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"kwhere/internal/coverage"
@@ -172,11 +173,21 @@ func (s *LatestSearch) raise(barriers kafka.Offsets, cause error) {
 	if failure, ok := errors.AsType[*kafka.ReadError](cause); ok && !errors.Is(cause, coverage.ErrUnreplicated) {
 		barriers[failure.TopicPartition] = max(barriers[failure.TopicPartition], failure.To)
 	} else if damage, ok := errors.AsType[*logreader.Finding](cause); ok {
-		r := s.Scan.Bounds.Ranges[0] // files are of one partition
-		if from := damage.LastGoodOffset + 1; from < r.To || !s.EndsEarly && damage.Kind != logreader.Torn {
-			barriers[r.TopicPartition] = max(barriers[r.TopicPartition], from)
+		for _, r := range s.rangesOf(damage.Path) {
+			if from := damage.LastGoodOffset + 1; from < r.To || !s.EndsEarly && damage.Kind != logreader.Torn {
+				barriers[r.TopicPartition] = max(barriers[r.TopicPartition], from)
+			}
 		}
 	}
+}
+
+// rangesOf returns the range of the partition whose folder has a file, or all if the folder's name does not tell.
+func (s *LatestSearch) rangesOf(path string) []kafka.Range {
+	ranges, folder := s.Scan.Bounds.Ranges, filepath.Base(filepath.Dir(path))
+	if i := slices.IndexFunc(ranges, func(r kafka.Range) bool { return r.TopicPartition.String() == folder }); i >= 0 {
+		return ranges[i : i+1]
+	}
+	return ranges
 }
 
 // Confine has a scan that has not run yet read only the newest records. Its filter and its times then apply to those.

@@ -28,7 +28,8 @@ func (v *screen) Actions() []ui.Action {
 	if selected {
 		actions = append(actions, list.rowActions(v.host(), row)...)
 	}
-	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.placeActions(), v.movement(list))
+	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.summaryActions(),
+		v.placeActions(), v.movement(list))
 }
 
 func (v *screen) host() host {

@@ -58,6 +58,9 @@ func (v *searchScreen) command() []string {
 	if partition := v.place.partitionFor(q); partition != nil {
 		args = append(args, "--partition", strconv.Itoa(int(*partition)))
 	}
+	if v.place.latest != nil {
+		args = append(args, "--latest")
+	}
 	if v.place.uncommitted {
 		args = append(args, "--isolation", "uncommitted")
 	}
@@ -198,6 +201,9 @@ func (v *searchScreen) followAction() ui.Action {
 	if !v.search.CanFollow() {
 		action.Unavailable = "this search ends at " + v.query.To + ": press / and empty the field to"
 	}
+	if v.place.latest != nil {
+		action.Unavailable = "the newest records are those of one moment: go back, and press r"
+	}
 	return action
 }
 
@@ -271,6 +277,9 @@ func (v *searchScreen) isolationAction() ui.Action {
 	})
 	if v.place.uncommitted {
 		action.Label, action.Help = "committed", "leave out aborted records"
+	}
+	if v.place.latest != nil {
+		action.Unavailable = "only committed records count as the newest"
 	}
 	return action
 }

@@ -21,6 +21,8 @@ type searchPlace struct {
 	partition   *int32
 	topic       string
 	uncommitted bool
+	// latest, if set, is the newest record of each key there, and all that is searched.
+	latest records.Source
 }
 
 // everyTopic is the brokers or, without a cluster, the log directories.
@@ -47,6 +49,8 @@ func (p searchPlace) partitionFor(q records.Query) *int32 {
 func (p searchPlace) newSearch(s *kit.Session, q records.Query) *records.Search {
 	search := &records.Search{Query: q, Decoder: s.RecordDecoder(""), Decoders: s.ChosenDecoders(), Uncommitted: p.uncommitted}
 	switch partition := p.partitionFor(q); {
+	case p.latest != nil:
+		search.Scope, search.Decoder = records.Only(p.latest), s.RecordDecoder(p.topic)
 	case p.log != nil:
 		search.Scope, search.Decoder = records.Only(records.Disk(p.log.Log, p.absent...)), s.RecordDecoder(p.log.Topic)
 	case p.logDirs != nil:
@@ -128,7 +132,7 @@ func askSearch(s *kit.Session, place searchPlace, q records.Query, show func(ui.
 	dialog := &ui.Dialog{Title: "Search", Verb: "search", Fields: []*ui.Field{text, key, where, topics, from, to, match},
 		Choices: []ui.Action{searchesAction(s, place)}}
 	switch {
-	case place.log != nil:
+	case place.log != nil, place.latest != nil:
 		dialog.Title, dialog.Fields = "Search "+place.name(q), []*ui.Field{text, key, where, from, to, match}
 	case place.logDirs != nil:
 		dialog.Title = "Search the log directories"

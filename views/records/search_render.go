@@ -90,6 +90,9 @@ func (p searchPlace) name(q records.Query) string {
 	const maxLength = 44
 	words := q.Words()
 	switch partition := p.partitionFor(q); {
+	case p.latest != nil:
+		p.latest = nil
+		return "the newest records of " + p.name(q)
 	case p.log != nil:
 		return filepath.Base(p.log.Path)
 	case partition != nil:
