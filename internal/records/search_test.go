@@ -191,7 +191,7 @@ func TestSearchDecodesEachTopicInItsOwnFormat(t *testing.T) {
 	decoders := map[string]*serde.Decoder{}
 	for topic, schema := range map[string][3]string{
 		"u":   {"avro:", "o.avsc", `{"type":"record","name":"O","fields":[{"name":"id","type":"long"}]}`},
-		"u.v": {"proto:", "o.proto", `syntax = "proto3"; message O { int32 id = 1; }`},
+		"u.v": {"protobuf:", "o.proto", `syntax = "proto3"; message O { int32 id = 1; }`},
 	} {
 		path := filepath.Join(t.TempDir(), schema[1])
 		must(t, os.WriteFile(path, []byte(schema[2]), 0o600))
