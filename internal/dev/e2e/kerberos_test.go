@@ -133,15 +133,19 @@ func TestKerberos(t *testing.T) {
 	}
 
 	t.Run("the doctor names each mistake", func(t *testing.T) {
-		runKwhere(t, withKeytab("app", "doctor")...).says(t, 0, "app@"+testRealm+" has a ticket for kafka/localhost@"+testRealm)
-		runKwhere(t, withKeytab("old", "doctor")...).says(t, 1, "has another key")
-		runKwhere(t, withKeytab("gone", "doctor")...).says(t, 1, "knows no principal gone@")
-		runKwhere(t, withKeytab("app", "doctor", "-X", "sasl.kerberos.principal=App")...).says(t, 1, "has keys for app@")
-		runKwhere(t, withKeytab("app", "doctor", "-X", "sasl.kerberos.service.name=kafak")...).says(t, 1, "knows no service kafak/")
-		runKwhere(t, withKeytab("app", "doctor", "-X", "sasl.kerberos.service.name=other")...).says(t, 1, "refuses a ticket")
+		runKwhere(t, withKeytab("app", "doctor", "-o=json")...).says(t, 0, "app@"+testRealm+" has a ticket for kafka/localhost@"+testRealm)
+		runKwhere(t, withKeytab("old", "doctor", "-o=json")...).says(t, 1, "has another key")
+		runKwhere(t, withKeytab("gone", "doctor", "-o=json")...).says(t, 1, "knows no principal gone@")
+		runKwhere(t, withKeytab("app", "doctor", "-o=json", "-X", "sasl.kerberos.principal=App")...).
+			says(t, 1, "has keys for app@")
+		runKwhere(t, withKeytab("app", "doctor", "-o=json", "-X", "sasl.kerberos.service.name=kafak")...).
+			says(t, 1, "knows no service kafak/")
+		runKwhere(t, withKeytab("app", "doctor", "-o=json", "-X", "sasl.kerberos.service.name=other")...).
+			says(t, 1, "refuses a ticket")
 		runKwhere(t, withCache("topics")...).says(t, 1, "run kinit")
 		down := k.write(t, "down.conf", krb5Conf, testRealm, closedAddress(t))
-		runKwhere(t, withKeytab("app", "doctor", "-X", "java.security.krb5.conf="+down)...).says(t, 1, "no KDC of "+testRealm)
+		runKwhere(t, withKeytab("app", "doctor", "-o=json", "-X", "java.security.krb5.conf="+down)...).
+			says(t, 1, "no KDC of "+testRealm)
 	})
 
 	t.Run("readers outlast their tickets", func(t *testing.T) {
