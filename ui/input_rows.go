@@ -96,15 +96,20 @@ func (in *Input) pressInRows(key string) bool {
 	case "ctrl+end", "alt+>":
 		in.cursor = len(in.text)
 	case "ctrl+j", "alt+enter":
-		start, _ := in.lineAround(in.cursor)
-		line := in.text[start:in.cursor]
-		in.replace(in.cursor, in.cursor, "\n"+line[:len(line)-len(strings.TrimLeft(line, " \t"))])
+		in.BreakLine()
 	case "ctrl+u":
 		in.replace(0, len(in.text), "")
 	default:
 		return false
 	}
 	return true
+}
+
+// BreakLine starts a new line at the cursor, as far indented as the present one.
+func (in *Input) BreakLine() {
+	start, _ := in.lineAround(in.cursor)
+	line := in.text[start:in.cursor]
+	in.replace(in.cursor, in.cursor, "\n"+line[:len(line)-len(strings.TrimLeft(line, " \t"))])
 }
 
 func (in *Input) moveRows(by int) {

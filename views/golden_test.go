@@ -68,6 +68,10 @@ var trips = map[string][]frame{
 		{"produce-held", []string{"ctrl+g enter y", "?1 queued"}},
 		{"produce-settings", []string{"ctrl+s"}},
 		{"produce-long", []string{"esc esc 1 g P", "?no key", "=注文-7"}},
+		{"produce-pane", []string{"tab", `={"n":{seq},"cart":{"id":"c-1","items":[{"sku":"東京-7","count":2,"tags":["a","b"]}]}}`,
+			"f2 down"}},
+		{"produce-burst", []string{"ctrl+r"}},
+		{"produce-topic", []string{"esc shift+tab shift+tab ctrl+u", "=o"}},
 	},
 	// A trend gains a column at each poll, so these two frames are reached after about twelve seconds.
 	"groups": {

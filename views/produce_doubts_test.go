@@ -77,7 +77,9 @@ func TestEachRowIsOneHeader(t *testing.T) {
 		screen.Press("tab")
 		screen.Type(fmt.Sprintf("h=%d", i))
 	}
-	screen.WaitFor("h=4", "(6 headers in all)")
+	screen.WaitFor("h=3 h=4")
+	screen.Press("tab", "tab")
+	screen.WaitFor("h=2 (6 headers in all)")
 	screen.Press("enter")
 	if got := readBack(t, cluster, 1)[0].Headers; len(got) != 6 || string(got[0].Value) != "congo=t61,rojo=00f0" ||
 		string(got[5].Value) != "4" {
@@ -91,18 +93,14 @@ func TestABurstKeepsItsKey(t *testing.T) {
 	screen.Type("typed")
 	screen.Press("ctrl+r", "enter")
 	screen.WaitFor("10 acked")
-	screen.Press("ctrl+r", "tab", "tab")
-	screen.Type("own{key}")
-	screen.Press("enter")
-	screen.WaitFor("{key} needs random keys")
-	screen.Press("ctrl+u")
-	screen.Type("own")
+	screen.Press("ctrl+r", "tab", "ctrl+u", "1")
+	screen.WaitFor("first key key-1")
 	screen.Press("enter")
 	keys := map[string]int{}
 	for _, r := range readBack(t, cluster, 20) {
 		keys[string(r.Key)]++
 	}
-	if keys["typed"] != 10 || keys["own"] != 10 {
+	if keys["typed"] != 10 || keys["key-1"] != 10 {
 		t.Errorf("the keys are %v", keys)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
+	"kwhere/views/produce"
 	"kwhere/zkmeta"
 )
 
@@ -102,7 +103,7 @@ func (x *Explorer) Banner(width int) (lines []ui.Text) {
 		lines = append(lines, ui.Alert(width, themes.Warning, "this is the brokers' view alone: "+stored.Err.Error())...)
 	}
 	return slices.Concat(lines, delayAlert(width, s.Cluster.Kafka.Delays()),
-		kit.Disagreement(width, state.Value.Disagreements()), x.tourLine(width))
+		kit.Disagreement(width, state.Value.Disagreements()), produce.Banner(s, width), x.tourLine(width))
 }
 
 func delayAlert(width int, delays []kafka.Delay) []ui.Text {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,36 +25,54 @@ func newProduceCommand(e *env) *cobra.Command {
 --input reads records in JSON, or rows of CSV, from either. Input that seems to
 mean something else stops the command, which then names the flag to add.
 
+--saved sends a message that was saved in the console, with its placeholders
+filled anew for each record. TOPIC and flags then replace what the message says.
+
 Each record ends as acked, sent (with acks=0), failed (surely not written) or
 unknown (it may have been). The last two make the exit code 1. The topic is never
 created. Settings go by their Java or librdkafka names, as in -X linger.ms=50.`,
 		Example: `  echo 'order-42:paid' | kwhere -b localhost:9092 produce orders -K :
   kwhere -b localhost:9092 produce orders order.json --key order-42
   kwhere -b localhost:9092 produce orders --input csv --key-column id < orders.csv
-  kwhere -b localhost:9092 produce orders --input jsonl --report batches < records.jsonl`,
+  kwhere -b localhost:9092 produce orders --input jsonl --report batches < records.jsonl
+  kwhere -b localhost:9092 produce --saved order-paid --count 10`,
 		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("saved") {
+				return nil // the message names a topic
+			}
 			return exactArgs("TOPIC")(cmd, args[:min(len(args), 1)])
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.files = args[1:]
-			return o.run(cmd.Context(), e, args[0])
+			topic := ""
+			if len(args) > 0 {
+				topic, o.files = args[0], args[1:]
+			}
+			return o.run(cmd.Context(), e, topic)
 		},
 	}
 	o.addTo(cmd.Flags())
+	_ = cmd.RegisterFlagCompletionFunc("saved", savedNames) // it fails only for an unknown flag
 	cmd.MarkFlagsMutuallyExclusive("partition", "keep-partition", "reroute")
 	cmd.MarkFlagsMutuallyExclusive("key", "key-separator", "key-column")
 	cmd.MarkFlagsMutuallyExclusive("now", "keep-timestamp")
 	return prints[batchReportRow](e, cmd)
 }
 
-// run checks the flags, the settings, the topic and any input that can be read twice before it sends the first record.
 func (o *produceOptions) run(ctx context.Context, e *env, topic string) error {
-	if err := o.check(); err != nil {
+	if err := cmp.Or(o.checkSaved(), o.check()); err != nil {
 		return err
 	}
+	if o.saved != "" {
+		return o.runSaved(ctx, e, topic)
+	}
+	return o.send(ctx, e, topic, func(reading context.Context) ([]recordinput.File, error) { return o.inputFiles(reading, e) })
+}
+
+// send checks the settings, the topic and any input that can be read twice before it sends the first record.
+func (o *produceOptions) send(ctx context.Context, e *env, topic string, input func(context.Context) ([]recordinput.File, error)) error {
 	reading, stopReading := context.WithCancelCause(ctx)
 	defer stopReading(nil)
-	files, err := o.inputFiles(reading, e)
+	files, err := input(reading)
 	if err != nil {
 		return err
 	}

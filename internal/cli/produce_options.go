@@ -32,6 +32,8 @@ type produceOptions struct {
 	keySeparator               string
 	keyColumn, columnSeparator string
 	partition                  int32
+	saved                      string
+	count                      int64
 
 	headers, include, ignoreFields []string
 
@@ -42,6 +44,8 @@ func (o *produceOptions) addTo(flags *pflag.FlagSet) {
 	o.flags = flags
 	flags.StringVar(&o.input, "input", "", "`kind` of input: lines (the default), whole (the default for files), csv, "+
 		"or jsonl as consume -o json and kcat -J write it")
+	flags.StringVar(&o.saved, "saved", "", "send the message that is saved under this `name`, or in this .yaml file")
+	flags.Int64Var(&o.count, "count", 1, "send `N` records from the saved message")
 	flags.StringVarP(&o.keySeparator, "key-separator", "K", "", "split each line into key and value at the first `separator`; \\t is a tab")
 	flags.StringVar(&o.key, "key", "", "give every record this `key`")
 	flags.StringVar(&o.keyColumn, "key-column", "", "take the key from the CSV column with this `name`")
@@ -115,7 +119,8 @@ func (o *produceOptions) check() error {
 	}{
 		{o.keySeparator != "", "-K", "lines"}, {o.keepBlank, "--keep-blank", "lines"},
 		{o.keyColumn != "", "--key-column", "csv"}, {o.columnSeparator != "", "--column-separator", "csv"},
-		{o.keepPartition, "--keep-partition", "jsonl"}, {o.keepTimestamp, "--keep-timestamp", "jsonl"}, {o.reroute, "--reroute", "jsonl"},
+		{o.keepPartition, "--keep-partition", "jsonl"}, {o.reroute, "--reroute", "jsonl"},
+		{o.keepTimestamp && o.saved == "", "--keep-timestamp", "jsonl"},
 		{o.ignoreFields != nil, "--ignore-field", "jsonl"},
 		{o.flags.Changed("key"), "--key", "lines, csv or whole"}, {o.flags.Changed("null"), "--null", "lines, csv or whole"},
 	} {
@@ -176,7 +181,7 @@ func (o *produceOptions) readerOptions(ctx context.Context, e *env,
 	if err != nil {
 		return r, err
 	}
-	if o.flags.Changed("key") {
+	if o.flags.Changed("key") && o.saved == "" {
 		r.Key, err = r.KeyFormat.Encode("key", append([]byte{}, o.key...))
 		if err != nil {
 			return r, usageErrorf("--key: %w", err)

@@ -1,5 +1,10 @@
 package console
 
+import "math"
+
+// Endless is the number of records of a stream that runs until it is stopped.
+const Endless = math.MaxInt
+
 // largeBurst is the number of records from which every burst needs consent.
 const largeBurst = 1000
 

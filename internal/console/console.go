@@ -39,6 +39,7 @@ type Console struct {
 	arrived chan struct{}
 	burst   Progress
 	stop    context.CancelFunc // of the running burst
+	stream  *stream
 	failure error
 	// asked counts the records that were submitted, and dropped those of them that the producer will never see.
 	asked, dropped int64
@@ -52,6 +53,9 @@ type job struct {
 // Progress is how far a burst has come; zero if none is running.
 type Progress struct {
 	Sent, Total int
+	// Topic and PerSecond are set for a steady stream, whose Total is 0 if it has no end.
+	Topic     string
+	PerSecond float64
 }
 
 // New starts a producer. wake is called when there is something new to show.
@@ -68,22 +72,32 @@ func New(client *kafka.Client, config producer.Config, wake func()) (*Console, e
 
 // Run does the work until ctx ends.
 func (c *Console) Run(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
+		c.runJobs(ctx)
+		var due <-chan time.Time
+		if wait, streaming := c.sendDue(); streaming && wait == 0 {
+			continue
+		} else if streaming {
+			due = time.After(wait)
+		}
 		select {
 		case <-ctx.Done():
-			return
 		case <-c.arrived:
+		case <-due:
 		}
-		for next, ok := c.firstJob(); ok; next, ok = c.firstJob() {
-			err := next.run(ctx)
-			c.mu.Lock()
-			c.jobs = c.jobs[1:]
-			if err != nil {
-				c.failure = err
-			}
-			c.mu.Unlock()
-			c.wake()
+	}
+}
+
+func (c *Console) runJobs(ctx context.Context) {
+	for next, ok := c.firstJob(); ok; next, ok = c.firstJob() {
+		err := next.run(ctx)
+		c.mu.Lock()
+		c.jobs = c.jobs[1:]
+		if err != nil {
+			c.failure = err
 		}
+		c.mu.Unlock()
+		c.wake()
 	}
 }
 
@@ -100,6 +114,10 @@ func (c *Console) enqueue(doing string, run func(context.Context) error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.jobs = append(c.jobs, job{doing, run})
+	c.signal()
+}
+
+func (c *Console) signal() {
 	select {
 	case c.arrived <- struct{}{}:
 	default:
@@ -194,7 +212,7 @@ func (c *Console) sendMany(ctx context.Context, count int, build func(int) (prod
 	defer stop()
 	defer c.setBurst(Progress{}, nil)
 	for ; sent < count; sent++ {
-		c.setBurst(Progress{sent, count}, stop)
+		c.setBurst(Progress{Sent: sent, Total: count}, stop)
 		if ctx.Err() != nil {
 			return sent, errStopped
 		}
@@ -215,10 +233,11 @@ func (c *Console) setBurst(progress Progress, stop context.CancelFunc) {
 	c.burst, c.stop = progress, stop
 }
 
-// StopBurst ends the running burst. What it has queued stays.
+// StopBurst ends the running burst and the steady stream. What they have queued stays.
 func (c *Console) StopBurst() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.stopStream()
 	if c.stop != nil {
 		c.stop()
 	}
@@ -239,8 +258,11 @@ func (c *Console) Change(config producer.Config) {
 	c.enqueue("flushing before the new settings apply", func(ctx context.Context) error { return c.producer.Reconfigure(ctx, config) })
 }
 
-// Drain waits until all work is done and every record has ended.
+// Drain ends the steady stream, and waits until all other work is done and every record has ended.
 func (c *Console) Drain(ctx context.Context) error {
+	c.mu.Lock()
+	c.stopStream()
+	c.mu.Unlock()
 	c.Release() // a burst may be waiting for memory
 	done := make(chan struct{})
 	c.enqueue("flushing", func(context.Context) error {

@@ -3,7 +3,6 @@ package console
 import (
 	"errors"
 	"reflect"
-	"regexp"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -44,26 +43,6 @@ func TestHeadersSurviveEditing(t *testing.T) {
 			t.Fatalf("%s gave %q, %v", FormatHeaders(headers), got, err)
 		}
 	})
-}
-
-func TestTemplate(t *testing.T) {
-	key, value := Template{Keys: 3, Key: "k{key}", Value: `{"n":{seq},"k":{key},"at":{time},"x":"{other}"}`}.Fill(7)
-	if !regexp.MustCompile(`^\{"n":7,"k":`+string(key[1:])+`,"at":\d{13},"x":"\{other\}"\}$`).Match(value) || key[1] < '1' || key[1] > '3' {
-		t.Errorf("got %s and %s", key, value)
-	}
-	if key, value := (Template{}).Fill(1); key != nil || value == nil {
-		t.Errorf("without keys, got %q and %q", key, value)
-	}
-	for template, want := range map[Template]string{{Key: "k"}: "k", {Key: "k{seq}"}: "k7", {Keys: 1}: "key-1"} {
-		if key, _ := template.Fill(7); string(key) != want || template.Check() != nil {
-			t.Errorf("%+v gave the key %q, %v", template, key, template.Check())
-		}
-	}
-	for _, template := range []Template{{Key: "k{key}"}, {Value: "{key}"}, {Keys: 5, Key: "k"}} {
-		if template.Check() == nil {
-			t.Errorf("%+v passes", template)
-		}
-	}
 }
 
 func TestOnlyTextThatWasMeantAsJSONIsChecked(t *testing.T) {

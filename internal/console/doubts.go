@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"kwhere/internal/console/topicrules"
-	"kwhere/internal/serde"
 	"kwhere/internal/serde/jsontext"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
@@ -58,17 +57,6 @@ func CheckJSON(text []byte) error {
 		return nil
 	}
 	return jsontext.Check(text)
-}
-
-// JSONDoubts warns if a part, "key" or "value", goes out as text although it was meant as JSON.
-func JSONDoubts(part string, encoder *serde.Encoder, data []byte) []string {
-	if format := encoder.String(); format != string(serde.String) && format != "auto" {
-		return nil
-	}
-	if err := CheckJSON(data); err != nil {
-		return []string{fmt.Sprintf("the %s is sent as text, since it is %v", part, err)}
-	}
-	return nil
 }
 
 // Target is what was read of a topic in order to judge a record.

@@ -3,60 +3,147 @@ package console
 import (
 	"cmp"
 	"errors"
-	"math/rand/v2"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"kwhere/internal/text/when"
+	"kwhere/kafka/producer"
+	"kwhere/kafka/record"
 )
 
-// Template makes the text of a burst's records. In Key and Value, {seq} is the
-// sequence number, {key} a random number from 1 to Keys, and {time} Unix milliseconds.
+// Template makes records from a draft. Any goroutine may use it.
 type Template struct {
-	// Keys is how many keys there are to draw from. With an empty Key, they are key-1, key-2 and so on.
-	Keys       int
-	Key, Value string
+	draft     Draft
+	topic     string
+	partition *int32
+	parts     [2]pattern // nil for null
+	constant  [2][]byte  // the bytes of a part that has no placeholder
+	headers   []record.Header
+	values    []pattern // of the headers; nil for null
+	parser    patternParser
 }
 
-// Check refuses a template that would not give the keys that it seems to.
-func (t Template) Check() error {
-	switch {
-	case t.Keys == 0 && strings.Contains(t.Key+t.Value, "{key}"):
-		return errors.New("{key} needs random keys to be 1 or more")
-	case t.Keys > 1 && t.Key != "" && !strings.Contains(t.Key+t.Value, "{key}"):
-		return errors.New("random keys would have no effect: put {key} in the key, as in order-{key}, or set them to 0")
-	}
-	return nil
-}
-
-// HasKey reports whether the template gives the records their keys.
-func (t Template) HasKey() bool { return t.Keys > 0 || t.Key != "" }
-
-// Fill returns one record's text. The key is nil unless [Template.HasKey].
-func (t Template) Fill(sequence int) (key, value []byte) {
-	drawn := 1 + rand.IntN(max(t.Keys, 1))
-	if t.HasKey() {
-		key = expand(cmp.Or(t.Key, "key-{key}"), sequence, drawn)
-	}
-	return key, expand(t.Value, sequence, drawn)
-}
-
-func expand(template string, sequence, key int) []byte {
-	text := make([]byte, 0, len(template)+16)
-	for {
-		before, after, found := strings.Cut(template, "{")
-		text = append(text, before...)
-		if !found {
-			return text
+// Template checks all of a draft that does not depend on its placeholders.
+func (d Draft) Template(topic string) (_ *Template, err error) {
+	t := &Template{draft: d, topic: topic}
+	t.parser = patternParser{randomKeys: cmp.Or(d.RandomKeys, DefaultRandomKeys), seen: map[string]int{}}
+	if text := strings.TrimSpace(d.Text[Partition]); text != "" {
+		number, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return nil, fmt.Errorf("partition: %q is not a partition's number; leave it empty for the partitioner to choose", text)
 		}
-		switch name, rest, closed := strings.Cut(after, "}"); {
-		case closed && name == "seq":
-			text, template = strconv.AppendInt(text, int64(sequence), 10), rest
-		case closed && name == "key":
-			text, template = strconv.AppendInt(text, int64(key), 10), rest
-		case closed && name == "time":
-			text, template = strconv.AppendInt(text, time.Now().UnixMilli(), 10), rest
-		default:
-			text, template = append(text, '{'), after
+		t.partition = new(int32(number))
+	}
+	for field := Key; field <= Value; field++ {
+		if err := t.parsePart(field); err != nil {
+			return nil, fmt.Errorf("%s: %w", field, err)
 		}
 	}
+	if err := t.parseHeaders(); err != nil {
+		return nil, fmt.Errorf("headers: %w", err)
+	}
+	return t, nil
+}
+
+func (t *Template) parsePart(field Field) (err error) {
+	if t.draft.Null[field] {
+		return nil
+	}
+	if format := t.draft.Formats[field]; format.Encoder == nil {
+		return errors.New(cmp.Or(format.Warning, "loading "+format.String()+"…"))
+	}
+	t.parts[field], err = t.parser.parse(t.draft.SentText(field))
+	if err == nil && t.parts[field].isConstant() {
+		t.constant[field], err = t.draft.Formats[field].Encoder.Encode(t.parts[field].fill(Draw{}))
+	}
+	return err
+}
+
+func (t *Template) parseHeaders() (err error) {
+	t.headers, err = ParseHeaders(t.draft.Text[Headers])
+	t.values = make([]pattern, len(t.headers))
+	for i, header := range t.headers {
+		if header.Value != nil && err == nil {
+			t.values[i], err = t.parser.parse(string(header.Value))
+		}
+	}
+	return err
+}
+
+// Varies reports whether the draft has placeholders.
+func (t *Template) Varies() bool { return len(t.parser.pieces) > 0 }
+
+// Uses reports whether the draft has a placeholder, such as "{key}".
+func (t *Template) Uses(placeholder string) bool { return t.parser.seen[placeholder] > 0 }
+
+// UsesClock reports whether a record depends on when it is made.
+func (t *Template) UsesClock() bool {
+	return t.Uses("{now}") || t.Uses("{time}") || t.draft.Text[Time] != ""
+}
+
+// Escaped is the first placeholder that is sent as text, as in {!uuid}, or empty.
+func (t *Template) Escaped() string { return t.parser.escaped }
+
+// Fill is the value that one placeholder takes.
+type Fill struct{ Placeholder, Value string }
+
+// Fills lists up to limit placeholders in order, with their values in a draw.
+func (t *Template) Fills(d Draw, limit int) (fills []Fill) {
+	for _, piece := range t.parser.pieces[:min(len(t.parser.pieces), limit)] {
+		fills = append(fills, Fill{piece.source, string(piece.fill(nil, d))})
+	}
+	return fills
+}
+
+// Text is the key or the value before it is encoded; nil for null.
+func (t *Template) Text(field Field, d Draw) []byte {
+	if t.parts[field] == nil {
+		return nil
+	}
+	return t.parts[field].fill(d)
+}
+
+// Record gives the same record for the same draw. kept says that it has the original's partition, and not one that was typed.
+func (t *Template) Record(d Draw) (r producer.Record, kept bool, err error) {
+	r.Topic, r.Partition, r.Headers = t.topic, t.partition, slices.Clone(t.headers)
+	for i, value := range t.values {
+		if value != nil {
+			r.Headers[i].Value = value.fill(d)
+		}
+	}
+	parts := t.constant
+	for field := Key; field <= Value; field++ {
+		if t.parts[field] == nil || t.parts[field].isConstant() {
+			continue
+		}
+		parts[field], err = t.draft.Formats[field].Encoder.Encode(t.parts[field].fill(d))
+		if err != nil {
+			return r, false, fmt.Errorf("%s: %w", field, err)
+		}
+	}
+	r.Key, r.Value = parts[Key], parts[Value]
+	if text := strings.TrimSpace(t.draft.Text[Time]); text != "" {
+		r.Timestamp, err = when.ParseTime(text, d.Now, time.Local)
+		if err != nil {
+			return r, false, fmt.Errorf("time: %w", err)
+		}
+	}
+	kept = t.draft.Original.Keep(&r)
+	return r, kept, nil
+}
+
+// BrokenJSON says what is wrong with a key or a value that goes out as text and was meant as JSON.
+func (t *Template) BrokenJSON(r producer.Record) (doubts []string) {
+	for field, data := range [][]byte{r.Key, r.Value} {
+		if !t.draft.Formats[field].IsText() {
+			continue
+		}
+		if err := CheckJSON(data); err != nil {
+			doubts = append(doubts, fmt.Sprintf("the %s is sent as text, since it is %v", Field(field), err))
+		}
+	}
+	return doubts
 }

@@ -14,14 +14,20 @@ import (
 	"kwhere/views/kit"
 )
 
+// minAccumulatorHeight is what the value's pane leaves it: the title and three partitions.
+const minAccumulatorHeight = 4
+
 // accumulatorLines draws each partition's deque, with the spread of all records beside it.
 func (v *Screen) accumulatorLines(width, height int) []ui.Text {
-	title := ui.Strong("accumulator")
+	title := ui.Cat(ui.Strong("accumulator "), ui.Hint("ctrl+g", "hold"))
 	if v.snapshot.Held {
-		title = ui.Cat(title, ui.Warning(" HELD"))
+		title = ui.Cat(ui.Strong("accumulator"), ui.Warning(" HELD "), ui.Hint("ctrl+g", "release"))
 	}
 	partitions := slices.DeleteFunc(slices.Clone(v.snapshot.Partitions), func(p producer.Partition) bool { return p.Topic != v.topic })
-	foot := v.poolLines(width)
+	var foot []ui.Text
+	if !v.inPane() || height > minAccumulatorHeight+2 {
+		foot = v.poolLines(width)
+	}
 	// Spare rows are kept for second batches, so that the list below stands still.
 	rows := max(min(height-1-len(foot), 2*len(partitions)+2), 1)
 	foot = append(firstErrorAlert(width, partitions), foot...)

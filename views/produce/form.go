@@ -1,223 +1,203 @@
 package produce
 
 import (
-	"bytes"
-	"context"
-	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"kwhere/internal/console"
-	"kwhere/internal/serde"
-	"kwhere/internal/text/when"
+	"kwhere/internal/serde/jsontext"
 	"kwhere/kafka/producer"
 	"kwhere/ui"
-	"kwhere/views/kit"
 )
-
-// The form's fields, in the order in which tab visits them.
-const (
-	keyField = iota
-	valueField
-	headersField
-	partitionField
-	timeField
-	fieldCount
-)
-
-var fieldNames = [fieldCount]string{"key", "value", "headers", "partition", "time"}
-
-// draft is a record as it is typed.
-type draft struct {
-	text [fieldCount]string
-	// null, encoders and warnings are for the key and the value.
-	null     [2]bool
-	encoders [2]*serde.Encoder
-	warnings [2]string
-	// origin says where a record that is sent again came from, for as long as it is that record.
-	origin string
-	// original is that record's key and partition, which outlast edits.
-	original *console.Original
-}
 
 // recordForm edits a draft, and remembers those that were sent.
 type recordForm struct {
+	console.Draft
 	topic   string
-	inputs  [fieldCount]ui.Input // that of the headers is unused
+	inputs  [console.FieldCount]ui.Input // that of the headers is unused
 	headers headerRows
-	draft
+	// tall says that the value was last drawn in its pane, and not on one line.
+	tall bool
 
-	// built is the draft's record, kept because encoding a long value at every frame would show.
-	built    *producer.Record
-	builtErr error
-	kept     bool     // built has the original's partition, and not one that was typed
-	broken   []string // what is wrong with JSON in built
+	// draw has the values that the placeholders take in the next send.
+	draw     console.Draw
+	built    *built // nil after an edit
+	editedAt time.Time
+	earlier  []console.Draft // for undo
 
-	past     []draft
+	past     []console.Draft
 	recalled int // an index into past; len(past) for the draft being typed
-	typed    draft
+	typed    console.Draft
 }
 
-func newRecordForm(topic string, encoders [2]*serde.Encoder) *recordForm {
-	f := &recordForm{topic: topic, draft: draft{null: [2]bool{keyField: true}, encoders: encoders}}
-	f.headers.changed = func(text string) { f.setText(headersField, text) }
+// built is a draft's record, kept because encoding a long value at every frame would show.
+type built struct {
+	template *console.Template // nil if the draft has none
+	record   producer.Record
+	err      error
+	kept     bool     // the record has the original's partition, and not one that was typed
+	broken   []string // what is wrong with JSON in the record
+	isJSON   bool     // of the value
+	jsonErr  error
+	oneLine  string // the start of the value
+}
+
+func newRecordForm(topic string, formats [2]console.Format) *recordForm {
+	f := &recordForm{topic: topic, Draft: console.NewDraft(formats), draw: console.NewDraw(1)}
+	f.headers.changed = func(text string) { f.setText(console.Headers, text) }
 	f.headers.set("")
-	f.inputs[keyField].Placeholder = "(empty)"
-	f.inputs[valueField].Placeholder = "(empty)"
-	f.inputs[partitionField].Placeholder = "(any)"
-	f.inputs[timeField].Placeholder = "(now)"
-	for field := range f.inputs {
-		f.inputs[field].Changed = func() { f.setText(field, f.inputs[field].Value()) }
+	for field, placeholder := range [...]string{"(empty)", "(empty)", "", "(any)", "(now)"} {
+		input := &f.inputs[field]
+		input.Placeholder, input.Changed = placeholder, func() { f.setText(console.Field(field), input.Value()) }
 	}
+	f.inputs[console.Key].Roles = rolesOf(false)
+	f.inputs[console.Value].Multiline = true
 	return f
 }
 
-// setText also decides null: a cleared key is no key, but a tombstone is never made by accident.
-func (f *recordForm) setText(field int, text string) {
-	f.text[field] = text
-	if field <= valueField {
-		f.null[field] = field == keyField && text == ""
+func (f *recordForm) setText(field console.Field, text string) {
+	const longestKey = 4
+	before := f.Text[field]
+	if isTyping := max(len(text)-len(before), len(before)-len(text)) <= longestKey; !isTyping || time.Since(f.editedAt) > time.Second {
+		f.keepForUndo()
 	}
-	f.edited(field)
-}
-
-// takeEdited is for what comes back from an editor, which cannot show null.
-func (f *recordForm) takeEdited(field int, text string) {
-	if text != f.text[field] {
-		f.inputs[field].Set(text)
-		f.setText(field, text)
+	f.SetText(field, text)
+	f.built, f.editedAt = nil, time.Now()
+	if field == console.Value && before == "" {
+		f.showValue(console.Arrange(text))
 	}
 }
 
-func (f *recordForm) toggleNull(field int) {
-	f.null[field] = !f.null[field]
-	f.edited(field)
+// showValue changes how the value is laid out.
+func (f *recordForm) showValue(text string, layout console.Layout) {
+	if text != f.inputs[console.Value].Value() {
+		f.setInput(console.Value, text)
+	}
+	f.Text[console.Value], f.Layout, f.built = text, layout, nil
 }
 
-func (f *recordForm) setEncoder(field int, encoder *serde.Encoder) {
-	f.encoders[field], f.warnings[field] = encoder, ""
-	f.edited(field)
-}
-
-func (f *recordForm) edited(field int) {
-	f.built = nil
-	if field <= headersField {
-		f.origin = ""
+// setInput starts text of several lines at its top.
+func (f *recordForm) setInput(field console.Field, text string) {
+	f.inputs[field].Set(text)
+	if field == console.Value && strings.Contains(text, "\n") {
+		f.inputs[field].SetCursor(0)
 	}
 }
 
-func (f *recordForm) input(field int) *ui.Input {
-	if field == headersField {
+// forEditor indents JSON of one line. An edit of it is sent in the layout.
+func (f *recordForm) forEditor(field console.Field) (text string, _ console.Layout) {
+	text = f.Text[field]
+	if field != console.Value || strings.Contains(strings.TrimSpace(text), "\n") || !console.IsJSON(text) {
+		return text, f.Layout
+	}
+	if shown, layout := console.Arrange(text); layout != console.AsShown {
+		return shown, layout
+	}
+	return console.Indent(text), console.Compact
+}
+
+// takeEdited is for what comes back from an editor, which cannot show null. Without an edit, not a byte changes.
+func (f *recordForm) takeEdited(field console.Field, text string) {
+	given, layout := f.forEditor(field)
+	if text == given {
+		return
+	}
+	f.change(func(d *console.Draft) {
+		d.Layout = layout
+		d.SetText(field, text)
+	})
+}
+
+// change applies an edit that is not typed into a field.
+func (f *recordForm) change(edit func(*console.Draft)) {
+	f.keepForUndo()
+	d := f.Draft
+	edit(&d)
+	f.load(d)
+}
+
+func (f *recordForm) toggleNull(field console.Field) {
+	f.change(func(d *console.Draft) { d.Null[field], d.Origin = !d.Null[field], "" })
+}
+
+func (f *recordForm) setFormat(field console.Field, format console.Format) {
+	f.change(func(d *console.Draft) { d.Formats[field], d.Origin = format, "" })
+}
+
+// load leaves the cursor where it is in a field whose text stays.
+func (f *recordForm) load(d console.Draft) {
+	for field, text := range d.Text {
+		if text != f.Text[field] {
+			f.setInput(console.Field(field), text)
+		}
+	}
+	if d.Text[console.Headers] != f.Text[console.Headers] {
+		f.headers.set(d.Text[console.Headers])
+	}
+	f.Draft, f.built, f.editedAt = d, nil, time.Time{}
+}
+
+func (f *recordForm) input(field console.Field) *ui.Input {
+	if field == console.Headers {
 		return f.headers.rows[f.headers.at]
 	}
 	return &f.inputs[field]
 }
 
-func (f *recordForm) load(d draft) {
-	f.draft, f.built = d, nil
-	for field, text := range d.text {
-		f.inputs[field].Set(text)
-	}
-	f.headers.set(d.text[headersField])
+// isWaiting reports that a large value is being typed in. It is checked and encoded once the typing pauses.
+func (f *recordForm) isWaiting() bool {
+	const largeValue, pause = 128 << 10, 400 * time.Millisecond
+	return f.built == nil && len(f.Text[console.Value]) > largeValue && time.Since(f.editedAt) < pause
 }
 
-// replace loads a draft. What was being typed can still be recalled.
-func (f *recordForm) replace(d draft) {
-	if f.text != [fieldCount]string{} {
-		f.remember()
+// shown is [recordForm.build] for drawing.
+func (f *recordForm) shown() *built {
+	if f.isWaiting() {
+		return &built{err: producer.ErrNotLoaded, oneLine: "…"}
 	}
-	f.load(d)
+	return f.build()
 }
 
-func (f *recordForm) remember() {
-	const maxDrafts = 200
-	if len(f.past) == 0 || f.past[len(f.past)-1] != f.draft {
-		f.past = append(f.past[max(len(f.past)-maxDrafts, 0):], f.draft)
+// build returns the record that a send would write now.
+func (f *recordForm) build() *built {
+	if f.built != nil {
+		return f.built
 	}
-	f.recalled = len(f.past)
+	const maxOneLine = 1000
+	value := f.Text[console.Value]
+	b := &built{isJSON: console.IsJSON(value), oneLine: strings.ToValidUTF8(value[:min(len(value), maxOneLine)], "")}
+	if !b.isJSON {
+		b.jsonErr = console.CheckShownJSON(value)
+	} else if strings.Contains(value, "\n") {
+		b.oneLine = string(jsontext.Compact([]byte(b.oneLine)))
+	}
+	f.built, f.inputs[console.Value].Roles = b, rolesOf(b.isJSON || b.jsonErr != nil)
+	b.template, b.err = f.Template(f.topic)
+	f.fill()
+	return b
 }
 
-// recall steps through what was sent, as a shell does, and back to what was being typed.
-func (f *recordForm) recall(step int) {
-	if f.recalled == len(f.past) {
-		f.typed = f.draft
-		if step < 0 && f.recalled > 1 && f.past[f.recalled-1] == f.draft {
-			step-- // the last one is still in the fields
-		}
-	}
-	f.recalled = max(min(f.recalled+step, len(f.past)), 0)
-	if f.recalled == len(f.past) {
-		f.load(f.typed)
-	} else {
-		f.load(f.past[f.recalled])
+// fill makes the record anew for the present draw.
+func (f *recordForm) fill() {
+	if b := f.built; b != nil && b.template != nil {
+		b.record, b.kept, b.err = b.template.Record(f.draw)
+		b.broken = b.template.BrokenJSON(b.record)
 	}
 }
 
-func (f *recordForm) record() (producer.Record, error) {
-	if f.built == nil {
-		record, err := f.build()
-		f.kept, f.broken = err == nil && f.original.Keep(&record), f.brokenJSON(record.Key, record.Value)
-		f.built, f.builtErr = &record, err
+// tick keeps the time in the preview within a second of the clock. A send takes the time that is shown.
+func (f *recordForm) tick(now time.Time) {
+	if now.Sub(f.draw.Now).Abs() < 900*time.Millisecond {
+		return
 	}
-	record := *f.built
-	if text := strings.TrimSpace(f.text[timeField]); text != "" && f.builtErr == nil {
-		var err error
-		record.Timestamp, err = when.ParseTime(text, time.Now(), time.Local)
-		if err != nil {
-			return record, fmt.Errorf("time: %w", err)
-		}
+	f.draw.Now = now
+	if b := f.built; b != nil && b.template != nil && b.template.UsesClock() {
+		f.fill()
 	}
-	return record, f.builtErr
 }
 
-func (f *recordForm) build() (record producer.Record, err error) {
-	record.Topic = f.topic
-	if text := strings.TrimSpace(f.text[partitionField]); text != "" {
-		number, err := strconv.ParseUint(text, 10, 31)
-		if err != nil {
-			return record, fmt.Errorf("partition: %q is not a partition's number; leave it empty for the partitioner to choose", text)
-		}
-		record.Partition = new(int32(number))
-	}
-	record.Headers, err = console.ParseHeaders(f.text[headersField])
-	if err != nil {
-		return record, fmt.Errorf("headers: %w", err)
-	}
-	record.Key, err = f.bytes(keyField)
-	if err != nil {
-		return record, err
-	}
-	record.Value, err = f.bytes(valueField)
-	return record, err
-}
-
-func (f *recordForm) bytes(field int) ([]byte, error) {
-	if f.null[field] {
-		return nil, nil
-	}
-	return f.encode(field, append([]byte{}, f.text[field]...))
-}
-
-func (d draft) encode(field int, text []byte) ([]byte, error) {
-	data, err := d.encoders[field].Encode(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", fieldNames[field], err)
-	}
-	return data, nil
-}
-
-// draftOf makes a record editable. Unedited, its key, value and headers go out byte for byte.
-func draftOf(ctx context.Context, decoder *serde.Decoder, about kit.Record) (d draft) {
-	r := about.Record
-	if r.Offset >= 0 {
-		d.origin = fmt.Sprintf("a copy of offset %d in partition %d", r.Offset, about.Partition)
-		d.original = &console.Original{Partition: about.Partition, Key: bytes.Clone(r.Key)}
-	}
-	d.text[headersField] = console.FormatHeaders(r.Headers)
-	for field, decoded := range []serde.Decoded{decoder.Key(ctx, about.Topic, r), decoder.Value(ctx, about.Topic, r)} {
-		part := decoded.Draft()
-		d.text[field], d.null[field], d.encoders[field], d.warnings[field] = part.Text, part.Null, part.Encoder, part.Warning
-	}
-	return d
+// redraw gives the placeholders new values.
+func (f *recordForm) redraw(sequence int64) {
+	f.draw = console.NewDraw(sequence)
+	f.fill()
 }

@@ -7,9 +7,6 @@ import (
 	"kwhere/ui"
 )
 
-// maxHeaderRows is how many rows show at once.
-const maxHeaderRows = 4
-
 // headerRows edits a record's headers, one a row. The last row is always empty, to add the next one in.
 type headerRows struct {
 	rows    []*ui.Input
@@ -29,7 +26,7 @@ func (h *headerRows) set(text string) {
 }
 
 func (h *headerRows) add(text string) {
-	row := &ui.Input{Placeholder: "(another header)", Changed: h.edited}
+	row := &ui.Input{Placeholder: "(another header)", Changed: h.edited, Roles: rolesOf(false)}
 	if len(h.rows) == 0 {
 		row.Placeholder = "(none; type name=value)"
 	}
@@ -70,19 +67,21 @@ func (h *headerRows) enter(by int) {
 	}
 }
 
-// render returns the rows around the focus, each exactly width wide, and counts the others.
-func (h *headerRows) render(width int, focused bool) (lines []ui.Text) {
+// render returns up to height rows around the focus. If that is not all, the last says how many there are.
+func (h *headerRows) render(width, height int, focused bool) (lines []ui.Text) {
 	count, first := len(h.rows), 0
 	if focused {
-		first = max(min(h.at-maxHeaderRows/2, count-maxHeaderRows), 0)
+		first = max(min(h.at-height/2, count-height), 0)
 	} else {
 		count = max(count-1, 1) // the empty row shows only while it can be typed in
 	}
-	for i := first; i < min(first+maxHeaderRows, count); i++ {
-		lines = append(lines, h.rows[i].Render(width, focused && i == h.at).Fit(width))
-	}
-	if count > maxHeaderRows {
-		lines = append(lines, ui.Dim(fmt.Sprintf("(%d headers in all)", len(h.rows)-1)).Fit(width))
+	var total ui.Text
+	for i := first; i < min(first+height, count); i++ {
+		if i == first+height-1 && count > height {
+			total = ui.Dim(fmt.Sprintf("  (%d headers in all)", len(h.rows)-1))
+		}
+		room := width - total.Width()
+		lines = append(lines, ui.Cat(h.rows[i].Render(room, focused && i == h.at).Fit(room), total))
 	}
 	return lines
 }

@@ -57,6 +57,7 @@ func (d *sender) guard(proceed func()) {
 // discard ends the producer. If the session goes on after all, its next console gets a new one.
 func (d *sender) discard() {
 	d.discarded = true
+	d.StopBurst()
 	d.Abort()
 }
 

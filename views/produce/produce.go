@@ -15,7 +15,7 @@ import (
 
 func open(s *kit.Session, about kit.Topic) {
 	if v := consoleFor(s, about.Name); v != nil {
-		v.bringUp(keyField)
+		v.bringUp(console.Key)
 	}
 }
 
@@ -25,10 +25,11 @@ func sendAgain(s *kit.Session, about kit.Record) {
 		return
 	}
 	from, decoder := s.Shell.Top(), s.RecordDecoder(about.Topic)
-	ui.Await(s.Ctx, s.Shell, func(ctx context.Context) (draft, error) { return draftOf(ctx, decoder, about), nil }, func(d draft, _ error) {
+	ui.Await(s.Ctx, s.Shell, func(ctx context.Context) (console.Draft, error) {
+		return console.DraftOf(ctx, decoder, about.Topic, about.Partition, about.Record), nil
+	}, func(d console.Draft, _ error) {
 		if s.Shell.Top() == from {
-			v.form.replace(d)
-			v.bringUp(valueField)
+			v.take(d, console.Value)
 		}
 	})
 }
@@ -43,7 +44,14 @@ func consoleFor(s *kit.Session, topic string) *Screen {
 	return shared.screenFor(topic)
 }
 
-func (v *Screen) bringUp(focus int) {
+// take shows the console with a draft in it.
+func (v *Screen) take(d console.Draft, focus console.Field) {
+	v.form.replace(d)
+	v.loadFormats()
+	v.bringUp(focus)
+}
+
+func (v *Screen) bringUp(focus console.Field) {
 	v.setFocus(focus)
 	if v.Shell.Top() != ui.Screen(v) {
 		v.Shell.Push(v)
@@ -56,10 +64,15 @@ func (v *Screen) Snapshot() producer.Snapshot { return v.snapshot }
 // Screen is the producer console for one topic. All of a session's consoles share one producer.
 type Screen struct {
 	*kit.Session
-	sender *sender
-	topic  string
-	form   *recordForm
-	focus  int // one of the form's fields, or sentList
+	sender      *sender
+	topic       string
+	form        *recordForm
+	focus       console.Field // one of the form's, topicField or sentList
+	destination topicChoice
+	found       string // the text that was last looked for
+	// last is the draft that was last sent to the topic, in this run or an earlier one.
+	last   *console.Draft
+	lastAt time.Time
 	burst  burstForm
 	checks console.CheckQueue
 
@@ -70,7 +83,11 @@ type Screen struct {
 	sent     ui.Table[*console.Entry]
 }
 
-const sentList = fieldCount
+// What has the focus after the form's fields, in the order in which tab visits them.
+const (
+	topicField = console.FieldCount + iota
+	sentList
+)
 
 func (d *sender) screenFor(topic string) *Screen {
 	if d.screens[topic] == nil {
@@ -86,11 +103,16 @@ func newScreen(s *kit.Session, shared *sender, topic string) *Screen {
 		return struct{}{}, shared.Refresh(ctx, topic)
 	})
 	v.sent = newSentTable()
-	v.setFocus(keyField)
+	v.destination.input.Changed = func() { v.destination.match(s) }
+	v.setFocus(console.Key)
+	v.readHistory()
 	return v
 }
 
-func (v *Screen) setFocus(focus int) { v.focus, v.sent.Blurred = focus, focus != sentList }
+func (v *Screen) setFocus(focus console.Field) {
+	v.focus, v.sent.Blurred = focus, focus != sentList
+	v.destination.input.Set(v.topic)
+}
 
 func (v *Screen) Title() string { return "produce " + v.topic }
 
@@ -99,10 +121,12 @@ func (v *Screen) Open(ctx context.Context) {
 	v.lookup.Open(ctx)
 }
 
-func (v *Screen) Update(time.Time) {
+func (v *Screen) Update(now time.Time) {
 	v.lookup.Update()
+	v.form.tick(now)
+	v.sent.Empty = v.emptyHint()
 	v.snapshot = v.sender.Snapshot()
-	if doing, _ := v.sender.Doing(); doing != "" || v.snapshot.Totals.Queued > 0 {
+	if doing, _ := v.sender.Doing(); doing != "" || v.snapshot.Totals.Queued > 0 || v.form.isWaiting() {
 		v.Shell.Wake() // countdowns are running
 	}
 
@@ -121,43 +145,63 @@ func (v *Screen) Update(time.Time) {
 
 // Typing implements [ui.Typist].
 func (v *Screen) Typing() *ui.Input {
-	if v.focus == sentList {
+	switch v.focus {
+	case sentList:
 		return nil
+	case topicField:
+		return &v.destination.input
 	}
 	return v.form.input(v.focus)
 }
 
 // moveFocus visits each row of the headers like a field.
 func (v *Screen) moveFocus(by int) {
-	if v.focus == headersField && v.form.headers.step(by) {
+	if v.focus == console.Headers && v.form.headers.step(by) {
 		return
 	}
-	v.setFocus((v.focus + by + sentList + 1) % (sentList + 1))
+	if v.focus == console.Key && by < 0 {
+		v.setFocus(topicField) // esc is the short way to the list
+	} else {
+		v.setFocus((v.focus + console.Field(by)) % (sentList + 1))
+	}
 	v.form.headers.enter(by)
 }
 
 func (v *Screen) Actions() []ui.Action {
 	step := func(by int) func() { return func() { v.moveFocus(by) } }
 	previous := kit.Quiet(kit.Do("shift+tab", "previous field", "", step(-1)))
-	if v.focus == sentList {
-		return slices.Concat([]ui.Action{kit.Do("tab", "edit", "go back to the fields", step(1)), previous},
-			v.recordLinks(), v.senderActions(), v.sent.Actions(v.Shell))
+	stored := []ui.Action{
+		both("l", "ctrl+l", "load", "load a saved message, a file, or a record that S saved", v.askLoad),
+		both("d", "ctrl+d", "save", "save the record under a name", v.askSave),
 	}
+	switch {
+	case v.focus == sentList:
+		return slices.Concat([]ui.Action{kit.Do("tab", "edit", "go back to the fields", step(1)), previous},
+			v.recordLinks(), v.senderActions(), stored, v.sent.Actions(v.Shell))
+	case v.focus == topicField && v.destination.isEdited(v.topic):
+		return v.topicActions()
+	}
+	sender := v.senderActions()
 	return slices.Concat([]ui.Action{
-		kit.Writing(kit.Do("enter", "send", "send the record", v.send)),
+		kit.Writing(kit.Do("enter", "send", "send the record", func() { v.sendDrawn(v.form.draw) })),
 		kit.Do("tab", "next", "go to the next field", step(1)), previous,
+	}, v.valueActions(), []ui.Action{
 		kit.Do("esc", "sent list", "leave the fields for the list of sent records, where letters are keys",
 			func() { v.setFocus(sentList) }),
-	}, v.senderActions(), v.fieldActions())
+		sender[0],
+	}, stored, sender[1:], v.fieldActions())
 }
 
-// senderActions have a letter for the list, and a control key that also works while typing.
+// both is an action with a letter for the list, and a control key that also works while typing.
+func both(letter, control, label, help string, run func()) ui.Action {
+	return ui.Action{Keys: []string{letter, control}, Label: label, Help: help, Run: run}
+}
+
+// senderActions start with the burst.
 func (v *Screen) senderActions() []ui.Action {
-	both := func(letter, control, label, help string, run func()) ui.Action {
-		return ui.Action{Keys: []string{letter, control}, Label: label, Help: help, Run: run}
-	}
-	burst := kit.Writing(both("b", "ctrl+r", "burst", "send many records from a template", v.askBurst))
-	if _, progress := v.sender.Doing(); progress.Total > 0 {
+	burst := kit.Writing(both("b", "ctrl+r", "burst", "send many records like this one, at once or at a steady rate", v.askBurst))
+	_, streaming := v.sender.Streaming()
+	if _, progress := v.sender.Doing(); progress.Total > 0 || streaming {
 		burst = both("b", "ctrl+r", "stop burst", "", v.sender.StopBurst)
 	}
 	hold := both("h", "ctrl+g", "hold", "hold the sender, so that batches pile up", v.updating(v.sender.Hold))
@@ -193,28 +237,51 @@ func (v *Screen) nextPartitioner() {
 	v.Update(time.Now())
 }
 
-func (v *Screen) send() {
-	record, err := v.form.record()
-	if err != nil {
-		v.Shell.Fail(err)
+// sendDrawn sends the record with the values that were shown for its placeholders.
+func (v *Screen) sendDrawn(draw console.Draw) {
+	f := v.form
+	if f.draw != draw {
+		f.draw = draw
+		f.fill()
+	}
+	d, b := f.Draft, *f.build()
+	if b.err != nil {
+		v.Shell.Fail(b.err)
 		return
 	}
 	_, route, _ := v.route() // a record without one is refused in the list of sent records
-	known := v.formDoubts(record, route)
-	v.checkThen(record, func(doubts []string) {
-		v.sender.confirm(v.topic, 1, append(known, doubts...), v.updating(func() {
-			v.form.remember()
-			if v.form.original != nil && !v.form.original.HasKey(record.Key) {
-				v.form.original, v.form.built = nil, nil // it is another record now, and its move was agreed to
+	known := slices.Concat(b.broken, d.Original.MoveDoubts(b.record, route.Choice))
+	useUpDraw := func() {
+		if b.template.Varies() && f.draw.Sequence == draw.Sequence {
+			f.redraw(draw.Sequence + 1)
+		}
+	}
+	checked := false
+	v.checkThen(b.record, func(doubts []string) {
+		checked = true
+		v.sender.confirm(v.topic, 1, "1 record", append(known, doubts...), v.updating(func() {
+			v.remember(d)
+			useUpDraw()
+			if f.Original != nil && !f.Original.HasKey(b.record.Key) {
+				f.Original, f.built = nil, nil // it is another record now, and its move was agreed to
 			}
-			v.sender.Submit(record)
+			v.sender.Submit(b.record)
 		}))
 	})
+	if !checked {
+		useUpDraw() // the next enter may come before the check ends
+	}
 }
 
+// Render lets the value's pane take all but the least that the accumulator and the list need.
 func (v *Screen) Render(width, height int) []ui.Text {
-	top := append(v.form.render(width, v.focus), v.routeLines(width)...)
+	minSent := 1 + len(v.failureLines(width))
+	top := v.formLines(width, height-max(minAccumulatorHeight+minSent, height/3-1))
 	room := height - len(top)
-	middle := v.accumulatorLines(width, room-min(room/3+1, 7))
+	forSent := min(room/3+1, 7)
+	if v.inPane() && room < 12 {
+		forSent = minSent
+	}
+	middle := v.accumulatorLines(width, room-forSent)
 	return slices.Concat(top, middle, v.sentLines(width, room-len(middle)))
 }

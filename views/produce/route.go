@@ -3,8 +3,10 @@ package produce
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"kwhere/internal/console"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
@@ -17,9 +19,10 @@ var errSettingsPending = errors.New("known once the queued records are flushed a
 
 // route is where the record in the form would go if it were sent now.
 func (v *Screen) route() (producer.Record, producer.Route, error) {
-	record, err := v.form.record()
-	if err != nil {
-		return record, producer.Route{}, err
+	b := v.form.shown()
+	record := b.record
+	if b.err != nil {
+		return record, producer.Route{}, b.err
 	}
 	if changing := v.snapshot.Config != v.sender.Config(); changing && v.snapshot.Totals.Queued > 0 {
 		return record, producer.Route{}, errSettingsPending
@@ -55,13 +58,18 @@ func (v *Screen) routeLines(width int) []ui.Text {
 		leader = ui.Bad(", which has no leader")
 	}
 	rule := route.Choice.String()
-	if v.form.kept {
+	f := v.form
+	if f.shown().kept {
 		rule = "the original's partition"
 	}
 	lines := ui.Hang(width, label, ui.Cat(ui.Plain(rule), destination, leader))
-	remarks := ui.Facts(v.comparison(record, route), ui.Dim(v.form.origin), ui.Warning(v.form.warnings[keyField]),
-		ui.Warning(v.form.warnings[valueField]))
-	for _, doubt := range v.formDoubts(record, route) {
+	remarks := ui.Facts(v.comparison(record, route), ui.Dim(f.Origin), ui.Warning(f.Formats[console.Key].Warning),
+		ui.Warning(f.Formats[console.Value].Warning))
+	doubts := f.Original.MoveDoubts(record, route.Choice)
+	if !f.tall || f.shown().jsonErr == nil { // the pane has its own line for that
+		doubts = slices.Concat(f.shown().broken, doubts)
+	}
+	for _, doubt := range doubts {
 		remarks = ui.Facts(remarks, ui.Warning(doubt))
 	}
 	lines = append(lines, ui.Hang(width-switcher.Width()-2, indent, remarks)...)

@@ -5,8 +5,6 @@ import (
 	"sync/atomic"
 
 	"kwhere/internal/console"
-	"kwhere/internal/serde"
-	"kwhere/internal/text/human"
 	"kwhere/kafka/producer"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -16,21 +14,28 @@ import (
 type sender struct {
 	*console.Console
 	session *kit.Session
-	formats [2]*serde.Encoder // for the key and the value
+	formats [2]console.Format // for the key and the value
+	typed   console.Typed
 	consent console.Consent
 	screens map[string]*Screen
 
 	reviewDue atomic.Bool
 	reviewed  producer.Totals
 	discarded bool
+	// historyFailed has a failure to store the history told only once.
+	historyFailed bool
 }
 
 // sessionSender is a session's sender. It is nil until a console opens.
 type sessionSender struct{ current *sender }
 
+func keptSender(s *kit.Session) *sessionSender {
+	return kit.Keep(s, "", func() *sessionSender { return new(sessionSender) })
+}
+
 // senderOf starts the session's producer on first use, and again after one was discarded.
 func senderOf(s *kit.Session) (*sender, error) {
-	kept := kit.Keep(s, "", func() *sessionSender { return new(sessionSender) })
+	kept := keptSender(s)
 	if kept.current != nil && !kept.current.discarded {
 		return kept.current, nil
 	}
@@ -38,9 +43,9 @@ func senderOf(s *kit.Session) (*sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &sender{session: s, screens: map[string]*Screen{}}
+	d := &sender{session: s, screens: map[string]*Screen{}, typed: console.NewTyped(s.Settings.State, s.Settings.Name)}
 	for field := range d.formats {
-		d.formats[field], err = console.Encoder(s.Ctx, s.Settings, fieldNames[field])
+		d.formats[field].Encoder, err = console.Encoder(s.Ctx, s.Settings, console.Field(field).String())
 		if err != nil {
 			return nil, err
 		}
@@ -56,8 +61,8 @@ func senderOf(s *kit.Session) (*sender, error) {
 	return d, nil
 }
 
-// confirm runs send, after asking the user if the send needs consent.
-func (d *sender) confirm(topic string, records int, doubts []string, send func()) {
+// confirm runs send, after asking the user if the send needs consent. what puts the records in words.
+func (d *sender) confirm(topic string, records int, what string, doubts []string, send func()) {
 	s := d.session
 	if !d.consent.Needed(topic, records, doubts, s.Settings.Demo) {
 		send()
@@ -68,7 +73,7 @@ func (d *sender) confirm(topic string, records int, doubts []string, send func()
 		body = append(body, ui.Warning(strings.ToUpper(doubt[:1])+doubt[1:]+"."), nil)
 	}
 	body = append(body,
-		ui.Cat(ui.Plain("This writes "+human.Plural(records, "record")+" to topic "), ui.Strong(topic),
+		ui.Cat(ui.Plain("This writes "+what+" to topic "), ui.Strong(topic),
 			ui.Plain(" on cluster "), ui.Strong(s.Settings.Name), ui.Plain(".")),
 		ui.Dim("Its consumers will read what you send, and it cannot be taken back."))
 	s.Shell.Confirm("Send to "+s.Settings.Name+"?", body, "send", func() {

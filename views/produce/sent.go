@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"kwhere/internal/console"
 	"kwhere/internal/serde"
@@ -32,7 +33,6 @@ func newSentTable() ui.Table[*console.Entry] {
 		Words:   func(r row) string { return string(r.Key) + " " + string(r.Value[:min(len(r.Value), 1024)]) },
 		Copy:    func(r row) string { return serde.Detect(r.Value).String() },
 		Problem: func(r row) bool { return r.Result.Err != nil },
-		Empty:   ui.Dim("Type a key and a value, and press enter. ctrl+r sends a burst."),
 		Columns: []ui.Column[row]{
 			{Title: "TIME", Optional: 3, Cell: func(r row) ui.Text { return ui.Dim(human.ClockMillis(r.At)) }},
 			{Title: "KEY", Shrink: 8, Cell: func(r row) ui.Text { return sentBytes(r.Key, 32) }},
@@ -111,7 +111,10 @@ func totalsText(totals producer.Totals) ui.Text {
 
 func (v *Screen) sentLines(width, height int) []ui.Text {
 	title := ui.Strong("sent")
+	stream, streaming := v.sender.Streaming()
 	switch doing, progress := v.sender.Doing(); {
+	case streaming && stream.Topic == v.topic:
+		title = ui.Facts(title, ui.Accent(fmt.Sprintf("%s, %s so far", rateText(stream.PerSecond), human.Count(stream.Sent))))
 	case progress.Total > 0:
 		title = ui.Facts(title, ui.Accent(fmt.Sprintf("burst %s of %s", human.Count(progress.Sent), human.Count(progress.Total))))
 	case doing != "" && doing != "sending":
@@ -120,17 +123,29 @@ func (v *Screen) sentLines(width, height int) []ui.Text {
 	totals := v.snapshot.Totals
 	totals.Failed += v.history.Refused
 
-	var reason []ui.Text
+	reason := v.failureLines(width)
+	counts := totalsText(totals)
+	if counts != nil && len(v.sender.screens) > 1 {
+		counts = ui.Cat(counts, ui.Dim(" in all topics"))
+	}
+	if rows := height - 1 - len(reason); rows > 1 {
+		return slices.Concat([]ui.Text{ui.Rule(width, title, counts)}, reason, v.sent.Render(width, rows))
+	}
+	if entry, ok := v.sent.Selected(); ok && entry.Result.Status == producer.StatusAcked && !streaming {
+		place := fmt.Sprintf("the last is at offset %d of partition %d", entry.Result.Offset, entry.Result.Choice.Partition)
+		title = ui.Facts(title, ui.Plain(place))
+	}
+	return append([]ui.Text{ui.Rule(width, title, counts)}, reason...)
+}
+
+// failureLines says why the record under the cursor was not acknowledged.
+func (v *Screen) failureLines(width int) (reason []ui.Text) {
 	if entry, ok := v.sent.Selected(); ok && entry.Result.Status == producer.StatusUnknown {
 		reason = ui.Alert(width, themes.Warning, "it may have been written: "+entry.Result.Err.Error())
 	} else if ok && entry.Result.Err != nil {
 		reason = ui.Alert(width, themes.Bad, "not written: "+entry.Result.Err.Error())
 	}
-	counts := totalsText(totals)
-	if counts != nil && len(v.sender.screens) > 1 {
-		counts = ui.Cat(counts, ui.Dim(" in all topics"))
-	}
-	return slices.Concat([]ui.Text{ui.Rule(width, title, counts)}, reason, v.sent.Render(width, height-1-len(reason)))
+	return reason
 }
 
 // recordLinks lead on from the record under the cursor, once it has a partition.
@@ -155,4 +170,12 @@ func (v *Screen) recordLinks() []ui.Action {
 		}
 	}
 	return links
+}
+
+// emptyHint stands in the list until something is sent.
+func (v *Screen) emptyHint() ui.Text {
+	if v.last != nil {
+		return ui.Dim("↑ recalls what you sent before, last at " + human.Recent(v.lastAt.Local(), time.Now()) + ".")
+	}
+	return ui.Dim("Type a key and a value, and press enter. {uuid} and {seq} are filled in.")
 }

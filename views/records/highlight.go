@@ -4,12 +4,8 @@ import (
 	"kwhere/internal/serde/jsontext"
 	"kwhere/themes"
 	"kwhere/ui"
+	"kwhere/views/kit"
 )
-
-var jsonRoles = [...]themes.Role{
-	jsontext.Punctuation: themes.Dim, jsontext.Key: themes.Name, jsontext.String: themes.String, jsontext.Number: themes.Number,
-	jsontext.Bool: themes.Literal, jsontext.Null: themes.Literal, jsontext.Invalid: themes.Plain,
-}
 
 // eachJSONPart passes on all of a line of JSON, which may be cut anywhere, in parts of one role.
 func eachJSONPart(line string, visit func(themes.Role, string)) {
@@ -17,7 +13,7 @@ func eachJSONPart(line string, visit func(themes.Role, string)) {
 	for token := range jsontext.Tokens(line) {
 		if token.Kind != jsontext.Invalid { // which may be part of a character
 			visit(themes.Plain, line[at:token.Start])
-			visit(jsonRoles[token.Kind], line[token.Start:token.End])
+			visit(kit.JSONRoles[token.Kind], line[token.Start:token.End])
 			at = token.End
 		}
 	}

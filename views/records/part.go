@@ -14,6 +14,7 @@ import (
 	"kwhere/internal/text/stacktrace"
 	"kwhere/themes"
 	"kwhere/ui"
+	"kwhere/views/kit"
 )
 
 // part is a record's key, value or header, or else rows that are only to be read. It has one line unless it is JSON.
@@ -157,7 +158,7 @@ func (p *part) body(line int) (body []byte, role themes.Role, lines string) {
 	}
 	body = p.outline.Line(line).Text
 	for token := range jsontext.Tokens(body) {
-		role = jsonRoles[token.Kind]
+		role = kit.JSONRoles[token.Kind]
 	}
 	if bytes.Contains(body, []byte(`\n`)) {
 		lines = jsontext.Value{Raw: body}.Text()

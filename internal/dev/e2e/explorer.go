@@ -138,7 +138,7 @@ func (s bothModes) ConsoleSendsWhereItSays(t *testing.T) {
 	term.waitForRow(fmt.Sprintf(`turn \d of 6 %d 0 acked linger over`, keyless))
 
 	term.press("ctrl+o")
-	term.waitFor(`two\nlines`)
+	term.waitFor("2 lines", "line 1 of 2")
 	term.press("shift+tab")
 	term.typeText("order-42")
 	term.waitFor("murmur2 501153024 mod 6 = 0 → " + topic + "-0")

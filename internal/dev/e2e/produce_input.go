@@ -73,6 +73,8 @@ func (s bothModes) ProduceDeletesAKeyWhereKcatPutIt(t *testing.T) {
 	term.waitFor("1 acked")
 	term.press("shift+tab", "ctrl+n", "enter")
 	term.waitFor("2 acked")
+	term.press("ctrl+u")
+	term.typeText(`{"seq":{seq}}`)
 	term.press("ctrl+r")
 	term.waitFor("Burst to")
 	term.press("ctrl+u", "1", "enter")
