@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// maxNames bounds the work of one frame. A longer list compares only the names in view.
-	maxNames = 200
 	// maxNameBytes is above the longest topic name with a partition's number. Anything longer is cut in the middle.
 	maxNameBytes   = 300
 	nameSeparators = ".-_/:@=, "
@@ -111,7 +109,7 @@ func (n Names) shorten(name Text, others []string, width int) Text {
 		minSharedStart = 3
 		minUsefulStart = 6
 		minIsland      = 3 // "…1…" says nothing
-		maxNumber      = 5 // of a partition
+		maxNumber      = 5 // of a partition; or the star of a pattern
 	)
 	text := name.String()
 	if len(text) > maxNameBytes {
@@ -129,7 +127,7 @@ func (n Names) shorten(name Text, others []string, width int) Text {
 	}
 	if len(parts) > 0 { // among equally rare parts the last comes first: a partition, a version, "dlq"
 		parts = slices.Concat(parts[len(parts)-1:], parts[:len(parts)-1])
-		if last := e.textOf(parts[0]); len(last) <= maxNumber && strings.Trim(last, "0123456789") == "" {
+		if last := e.textOf(parts[0]); len(last) <= maxNumber && strings.Trim(last, "0123456789*") == "" {
 			e.keep(parts[0])
 		}
 	}

@@ -39,7 +39,8 @@ func TestNamesStayDistinguishable(t *testing.T) {
 	name := rapid.Custom(func(t *rapid.T) (name string) {
 		for _, choices := range [][]string{
 			{"prod.", "staging.", "preprod."}, {"eu-west-1.", "eu-west-2.", "us-east-1."}, {"shop.", "shipping.", "注文."},
-			{"payments.", "payouts.", "CustomerAddressChanged.", "CustomerAddressCreated."}, {"events", "events-dlq"}, {".v1", ".v2", ".v12"},
+			{"payments.", "payouts.", "CustomerAddressChanged.", "CustomerAddressCreated."},
+			{"events", "events-dlq"}, {".v1", ".v2", ".v12"},
 		} {
 			name += rapid.SampledFrom(choices).Draw(t, "part")
 		}

@@ -16,24 +16,36 @@ func (t *Table[R]) isCut(column int, widths []int) bool {
 	return t.Columns[column].Names && widths[column] > 0 && widths[column] < t.widths[t.Columns[column].Title]
 }
 
-// namesOf returns the names of each column that is cut. In a short list those are all, so that scrolling changes none.
-func (t *Table[R]) namesOf(inView []R, widths []int) []Names {
-	rows := t.all
-	if len(rows) > maxNames {
-		rows = inView
-	}
+// namesOf returns the names of each column that is cut.
+func (t *Table[R]) namesOf(widths []int) []Names {
 	names := make([]Names, len(t.Columns))
 	for i, column := range t.Columns {
 		if !t.isCut(i, widths) {
 			continue
 		}
-		texts := make([]string, len(rows))
-		for j, row := range rows {
-			texts[j] = column.Cell(row).String()
+		var texts []string
+		for _, row := range t.compared() {
+			texts = append(texts, column.Cell(row).String())
 		}
 		names[i] = NewNames(texts...)
 	}
 	return names
+}
+
+// compared returns the rows whose names a shortened one must not be taken for. In a short list those are all, so that
+// scrolling changes no name. In a long one they are those in and near the view, and a sample of the rest.
+func (t *Table[R]) compared() (rows []R) {
+	const maxRows, near, sampled = 200, 40, 100
+	if len(t.all) <= maxRows {
+		return t.all
+	}
+	for _, i := range t.shown[max(t.top-near, 0):min(t.top+t.height+near, len(t.shown))] {
+		rows = append(rows, t.all[i])
+	}
+	for i := range sampled {
+		rows = append(rows, t.all[i*len(t.all)/sampled])
+	}
+	return rows
 }
 
 // linesForNames is the room that the selected row's names need beside the footer's facts. It is the same for every row,

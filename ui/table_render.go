@@ -42,7 +42,7 @@ func (t *Table[R]) Render(width, height int) []Text {
 		rows = t.InView()
 		cells = t.cellsOf(rows)
 	}
-	names := t.namesOf(rows, widths)
+	names := t.namesOf(widths)
 
 	lines := []Text{Row(width, t.join(t.titles(), widths, make([]Names, len(widths))), false)}
 	for i, row := range rows {

@@ -96,14 +96,14 @@ func TestJourneyThroughARollingRestart(t *testing.T) {
 	j.WaitFor("▸ invoices")
 	j.press("r")
 	shown := j.WaitFor("7 rebalances known", "event by event")
-	for letter, name := range map[string]string{"a": "b4wq7", "b": "m8v1z", "c": "x2k4q", "d": "z1n5c", "e": "z2r9t", "f": "z3h6d"} {
-		if !regexp.MustCompile(" " + letter + ` \S*` + name).MatchString(shown) {
-			t.Errorf("the legend lacks %s:\n%s", name, shown)
-		}
+	letters := map[string]string{}
+	for _, entry := range regexp.MustCompile(`  (\w) consumer\S*-7d9f8b6c5d-(\w{5})`).FindAllStringSubmatch(shown, -1) {
+		letters[entry[2]] = entry[1]
 	}
-	// Each of the seven generations shows, though some lasted two seconds and one three days.
-	if !regexp.MustCompile(` 2  b+c+d+e+\n`).MatchString(shown) || !regexp.MustCompile(` 3  b+c+d+e+\n`).MatchString(shown) {
-		t.Errorf("the lanes lack an owner:\n%s", shown)
+	// Each owner of partition 2 shows, though the restart took two minutes and the time before it three days.
+	lane := " 2  " + letters["m8v1z"] + "+" + letters["x2k4q"] + "+" + letters["z1n5c"] + "+" + letters["z2r9t"] + "+\n"
+	if len(letters) != 6 || !regexp.MustCompile(lane).MatchString(shown) {
+		t.Errorf("the legend or the lanes lack a member:\n%s", shown)
 	}
 	j.press("j enter")
 	j.WaitFor(pod("x2k4q")+" had 0-1 · left", pod("z1n5c")+" had 2-3 · has 0-2", pod("z2r9t")+" had 4-5 · has 3-5")
@@ -115,7 +115,7 @@ func TestJourneyThroughARollingRestart(t *testing.T) {
 func TestJourneyFromALaggingPartitionToTheRecordAtItsCommit(t *testing.T) {
 	j := startJourney(t, 1)
 	follow(j.Driver, []string{"?warehouse", ":warehouse (group)", "?warehouse-1", "j j"})
-	row := regexp.MustCompile(`▸ +2 .* warehouse-\d +(\d+) +\d+ +(?:! )?[1-9]`)
+	row := regexp.MustCompile(`▸ +2 .* warehouse-\d +(?:127\S+ +)?(\d+) +\d+ +(?:! )?[1-9]`)
 	commit := row.FindStringSubmatch(j.WaitUntil("the lag of partition 2", row.MatchString))[1]
 	j.press("m")
 	j.WaitFor("inventory-2 offset " + commit)
@@ -148,11 +148,13 @@ func TestOneKeyOpensWhatARowNames(t *testing.T) {
 		"b", "?▸ inventory-4 leader", "esc esc @", "?inventory-4",
 		"1", ":inventory", "A", "?read at", "] ] j j enter", "?─ inventory-2 ─", "?warehouse committed", "@", "?inventory-2 offset",
 		"o", "?─ inventory-2 ─",
-		"1", ":orders", "t", "=order-42", "enter", "?is in orders-0", "?billing", "p", "?─ orders-0 ─", "esc m", "?orders-0 offset",
+		"1", ":orders", "t", "=order-42", "enter", "?is in orders-0", "?billing", "?byte",
+		"p", "?─ orders-0 ─", "esc m", "?orders-0 offset",
 		"4", "?is the controller", "=/ids/2", "enter o", "?broker 2 ·",
 		"5", "?▸ audit_log-0", "o", "?─ audit_log-0 ─", "esc b", "?▸ audit_log-0",
 		"6", "?User:reports", "=/payments", "enter enter", "?payments · 3 partitions",
-		"2", ":billing (group)", "?billing-2", "] j enter", "?[partitions]", "?· b billing-2", "r", "?partitions moved", "p", "?[partitions]",
+		"2", ":billing (group)", "?billing-2", "] j enter", "?[partitions]", "?· b billing-2",
+		"r", "?partitions moved", "p", "?[partitions]",
 	})
 }
 
@@ -189,10 +191,13 @@ func TestARowATableAndItsCommandLeaveTheScreen(t *testing.T) {
 		}
 	}
 	showGroup(x, group)
-	screen.WaitFor("past end", "3 3 1 2")
-	want("j,y", "PART      LEADER\n")
+	screen.WaitFor("! past end", "3 3 1 2")
+	want("j,y", ""+
+		"    PART  LEADER  ISR    OWNER   COMMITTED  END         LAG  NOTE\n"+
+		"orders-1       2  2 3 1  nobody     12,345    0  ! past end  past end\n")
 	want("Y", "orders-1")
-	want(" , ,ctrl+e,v", "PART\n")
+	want(" , ,ctrl+e,v", "PART,LEADER,ISR,OWNER,COMMITTED,END,LAG,NOTE\n"+
+		"orders-1,2,2 3 1,nobody,12345,0,! past end,past end\norders-2,3,3 1 2,nobody,0,0,0,\n")
 	want("ctrl+e,c", "kwhere -z "+simulated.ZooKeeper+` owners -- '-it'\''s $(odd)'`)
 
 	follow(screen, []string{"2", "?Empty"})
@@ -244,7 +249,8 @@ func TestAChrootThatWasFoundIsSaved(t *testing.T) {
 	fillInCluster(t, screen, "zookeeper", strings.TrimSuffix(simulated.ZooKeeper, "/kafka"))
 	screen.Press("enter")
 	shown := screen.WaitFor("3 brokers · zk /kafka")
-	if file, err := configfile.Load(); err != nil || file.Clusters[0].ZooKeeper != simulated.ZooKeeper || strings.Contains(shown, "(found)") {
+	file, err := configfile.Load()
+	if err != nil || file.Clusters[0].ZooKeeper != simulated.ZooKeeper || strings.Contains(shown, "(found)") {
 		t.Errorf("%v\n%s", err, shown)
 	}
 }

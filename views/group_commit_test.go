@@ -13,9 +13,9 @@ func TestAGroupsPartitionLeadsToItsCommitAndItsRow(t *testing.T) {
 	defer client.Close()
 	check(t, client.SetCommits(t.Context(), "g", kafka.Offsets{{Topic: "events"}: 2, {Topic: "events", Partition: 1}: 7}))
 	showGroup(r.explorer, "g")
-	r.WaitFor("events-0", "events-1")
+	r.WaitFor("reads events", "─ events-0")
 	r.Press("j")
-	r.WaitFor("▸ events-1")
+	r.WaitFor("─ events-1")
 
 	r.Press("m")
 	r.WaitFor("events-1 offset 7")

@@ -48,14 +48,14 @@ func TestGroupKeepsOwnersThroughARebalanceAndHistoryThroughAReturn(t *testing.T)
 	screen.WaitFor("b second ←a", "← former owner", "second joined · 1 partition moved · took")
 	joinGroup(t, simulated, "third")
 	screen.Press("]")
-	screen.WaitFor("1 idle", "orders 1", "c third", "third joined")
+	screen.WaitFor("1 idle", "b second 127.0.0.1 1 ", "c third", "third joined")
 
 	screen.Press("esc")
 	second.Close()
 	showGroup(x, "g")
 	screen.WaitFor("second left", "third joined")
 	screen.Press("r")
-	if shown := screen.WaitFor("4 rebalances known", "b second → c third orders 1"); strings.Contains(shown, "keeps rebalancing") {
+	if shown := screen.WaitFor("4 rebalances known", "b second → c third partition 1"); strings.Contains(shown, "keeps rebalancing") {
 		t.Error(shown)
 	}
 }
@@ -91,7 +91,7 @@ func TestGroupsOfTheDemo(t *testing.T) {
 	showGroup(x, "nightly-export")
 	screen.WaitFor("Empty", "nobody", "expired unread")
 	showGroup(x, "analytics")
-	screen.WaitFor("clicks-0", " min clicks-1")
+	screen.WaitFor("reads clicks", " min 1 ")
 	showGroup(x, "fraud-check")
 	screen.Press("]")
 	screen.WaitFor("KIP-848", "TARGET", "reached")

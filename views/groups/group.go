@@ -138,6 +138,9 @@ func (v *Screen) Actions() []ui.Action {
 		actions = append(actions, kit.Quiet(kit.Do("enter", "topic", "open the topic of this row", open)))
 		atCommit := v.ToCommit(row.Claim)
 		atCommit.Keys = slices.Insert(atCommit.Keys, 0, "m")
+		if !row.hasReplicas { // they come a moment after the rows
+			row.replicas, _ = v.Live.State.Latest().Value.Partition(row.TopicPartition)
+		}
 		actions = append(actions, atCommit, v.ToLeader(row.replicas))
 	}
 	return slices.Concat(actions, v.Links(about), v.partitions.Actions(v.Shell))
