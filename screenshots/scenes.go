@@ -41,6 +41,7 @@ var scenes = []scene{
 		press("ctrl+g"), burst("3600"), see(`3,600 queued`),
 	}},
 	{"topics", []step{press("j j j"), see(`billing`, `orders.*`+trend+`|WRITES +SIZE`)}}, // a narrow screen has no trends
+	{"folded", []step{press("z"), see(`\* \(\d+\)`, `billing`)}},
 	{"partitions", []step{open("inventory", "j j"), see(trend, `warehouse-1`)}},
 	{"configs", []step{open("user.profiles", "c"), see(`compact`)}},
 	{"records", []step{open("orders", "m"), see(`order-\d+ +\{`)}},
@@ -55,6 +56,7 @@ var scenes = []scene{
 	{"rebalances", []step{goTo("billing"), see(`ownership`), press("r"),
 		see(`rebalances known`, `billing-3 left.*took`), press("g"), see(`▸.*billing-3 left`)}},
 	{"brokers", []step{press("3"), see(`MiB`, `controller \d`)}},
+	{"broker", []step{press("3"), see(`controller \d`), press("enter"), see(`follower`, `KiB`, `analytics`)}},
 	{"zookeeper", []step{press("4"), see(`rack c`), press("j j j"), see(`/brokers/ids/1`, `version`)}},
 	{"disk", []step{press("5"), see(`leader`), write("/orders"), press("enter"), see(`▸ orders-0`)}},
 	{"acls", []step{press("6"), see(`User:reports`)}},

@@ -113,11 +113,11 @@ func (term terminal) waitForOwners(topic string, clients ...string) {
 	term.t.Helper()
 	term.waitUntil(fmt.Sprint("the owners ", clients), func(screen string) bool {
 		for partition, client := range clients {
-			if !regexp.MustCompile(fmt.Sprintf(`(?m)^[ ▸]+%s-%d +\d[\d ]+ (\w )?%s `, topic, partition, client)).MatchString(screen) {
+			if !regexp.MustCompile(fmt.Sprintf(`(?m)^[ ▸]+%d +\d[\d ]+ (\w )?%s `, partition, client)).MatchString(screen) {
 				return false
 			}
 		}
-		return true
+		return strings.Contains(screen, topic)
 	})
 }
 
