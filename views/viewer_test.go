@@ -1,6 +1,7 @@
 package views
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"kwhere/internal/config/userstate"
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/disk"
+	"kwhere/internal/serde/registrytest"
 	"kwhere/kafka/record"
 	"kwhere/views/kit"
 )
@@ -85,7 +87,10 @@ func TestColumnsOutlastTheProgram(t *testing.T) {
 	r.Type("bad=.value.n.x")
 	r.Press("enter")
 	r.WaitFor("k2 2 ! failed")
-	r.Press("C")
+	r.Press("*")
+	r.WaitFor("1 hit", "k2 2 ! failed")
+	r.WaitGone("esc stop")
+	r.Press("esc", "C")
 	r.WaitFor("! bad:", "expected an object")
 	r.Press("esc")
 	r.explorer.shell.Close() // waits for the file
@@ -120,6 +125,25 @@ func TestHistoryAndDifference(t *testing.T) {
 	r.WaitFor("handed over")
 	r.Press("H")
 	r.WaitFor("4 versions", "incomplete", "events-1")
+}
+
+func TestHistoryKnowsAKeyUnderAnotherSchema(t *testing.T) {
+	t.Parallel()
+	simulated, settings := simulate(t, sim.Options{})
+	check(t, simulated.CreateTopic("events", 1, nil))
+	const schema = `{"type":"record","name":"K","doc":"%d","fields":[{"name":"id","type":"int"}]}`
+	settings.Registry.URL = registrytest.Start(t, registrytest.Schema{ID: 1, Subject: "events-key", Text: fmt.Sprintf(schema, 1)},
+		registrytest.Schema{ID: 2, Subject: "events-key", Version: 2, Text: fmt.Sprintf(schema, 2)})
+	r := &recordsRig{t: t, sim: simulated}
+	r.writer = r.producer()
+	r.write(kgo.KeyStringRecord("\x00\x00\x00\x00\x01\x02", "one"), kgo.KeyStringRecord("\x00\x00\x00\x00\x01\x04", "other"),
+		kgo.KeyStringRecord("\x00\x00\x00\x00\x02\x02", "two"))
+	r.Driver, r.explorer = explore(t, settings)
+	r.WaitFor("events")
+	r.Press("m")
+	r.WaitFor("two")
+	r.Press("H")
+	r.WaitFor("2 versions", "all 3 offsets", `.key rewritten, .value "one" → "two"`)
 }
 
 func TestHistoryOnDisk(t *testing.T) {

@@ -3,11 +3,12 @@ package diff
 import (
 	"bytes"
 	"iter"
+	"slices"
 )
 
-// maxTable bounds the table that finds what two lists share. Longer ones are paired by position, which is still a true
+// These bound the search for what two lists share. Lists that differ more are paired by position, which is still a true
 // account of how one becomes the other, if not the shortest.
-const maxTable = 1 << 20
+const maxEdits, maxComparisons = 1000, 20_000_000
 
 // align yields the indexes of the items that differ, in pairs, with -1 beside one that only one side has.
 // An item that was put in or taken out does not make all later ones differ.
@@ -45,51 +46,55 @@ func shared(a, b items) []run {
 		endA, endB = endA-1, endB-1
 	}
 	runs := []run{{0, 0, start}}
-	if n, m := endA-start, endB-start; n > 0 && m > 0 && n <= maxTable/m {
-		ids := map[string]int{}
-		for _, same := range longestCommon(a.numbered(ids, start, endA), b.numbered(ids, start, endB)) {
-			runs = append(runs, run{start + same.a, start + same.b, 1})
-		}
+	for _, same := range common(items{a.src, a.spans[start:endA]}, items{b.src, b.spans[start:endB]}) {
+		runs = append(runs, run{start + same.a, start + same.b, same.length})
 	}
 	return append(runs, run{endA, endB, a.len() - endA})
 }
 
-// numbered gives equal items equal numbers, so that each is read once.
-func (s items) numbered(ids map[string]int, from, to int) (numbers []int) {
-	for i := from; i < to; i++ {
-		id, known := ids[string(s.at(i))]
-		if !known {
-			id = len(ids)
-			ids[string(s.at(i))] = id
-		}
-		numbers = append(numbers, id)
-	}
-	return numbers
-}
-
-func longestCommon(a, b []int) (common []run) {
-	width := len(b) + 1
-	lengths := make([]uint16, (len(a)+1)*width) // of what a[i:] and b[j:] share
-	for i := len(a) - 1; i >= 0; i-- {
-		for j := len(b) - 1; j >= 0; j-- {
-			at := i*width + j
-			lengths[at] = max(lengths[at+1], lengths[at+width])
-			if a[i] == b[j] {
-				lengths[at] = lengths[at+width+1] + 1
+// common returns the runs that the fewest removals and additions leave, by Myers's algorithm, or none if that takes too long.
+//
+// A path has taken x items of a and y of b. reach[e][i] is the largest x of a path with i removals among its e edits.
+func common(a, b items) []run {
+	var reach [][]int
+	for edits, work := 0, 0; edits <= maxEdits && work <= maxComparisons; edits++ {
+		row := make([]int, edits+1)
+		reach = append(reach, row)
+		for i := range row {
+			x, _ := afterEdit(reach, edits, i)
+			y := x - (2*i - edits)
+			for x < a.len() && y < b.len() && bytes.Equal(a.at(x), b.at(y)) {
+				x, y, work = x+1, y+1, work+1
+			}
+			row[i] = x
+			if x == a.len() && y == b.len() {
+				return runsTo(reach, i)
 			}
 		}
 	}
-	for i, j := 0, 0; i < len(a) && j < len(b); {
-		switch at := i*width + j; {
-		case a[i] == b[j]:
-			common, i, j = append(common, run{i, j, 1}), i+1, j+1
-		case lengths[at+width+1] == lengths[at]: // a change in place explains as much
-			i, j = i+1, j+1
-		case lengths[at+width] >= lengths[at+1]:
-			i++
-		default:
-			j++
-		}
+	return nil
+}
+
+// afterEdit returns the x of the best path right after its last edit, and its removals before that edit.
+func afterEdit(reach [][]int, edits, removals int) (x, before int) {
+	switch {
+	case edits == 0:
+		return 0, 0
+	case removals == 0 || removals < edits && reach[edits-1][removals] > reach[edits-1][removals-1]:
+		return reach[edits-1][removals], removals
 	}
-	return common
+	return reach[edits-1][removals-1] + 1, removals - 1
+}
+
+// runsTo follows a path of the last row back to its start.
+func runsTo(reach [][]int, removals int) (runs []run) {
+	for edits := len(reach) - 1; edits >= 0; edits-- {
+		x, before := afterEdit(reach, edits, removals)
+		if length := reach[edits][removals] - x; length > 0 {
+			runs = append(runs, run{x, x - (2*removals - edits), length})
+		}
+		removals = before
+	}
+	slices.Reverse(runs)
+	return runs
 }

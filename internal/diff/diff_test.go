@@ -53,6 +53,16 @@ func TestRecords(t *testing.T) {
 	}
 }
 
+func TestAnInsertionDoesNotShiftALongArray(t *testing.T) {
+	var middle strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&middle, `{"id":%d},`, i)
+	}
+	if got := Summary(JSON(".", []byte("["+middle.String()+"1]"), []byte("[0,"+middle.String()+"2]"))); got != "+.[0] 0, .[5001] 1 → 2" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTheChangesTurnOneArrayIntoTheOther(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		list := rapid.SliceOfN(rapid.IntRange(0, 4), 0, 12)

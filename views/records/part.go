@@ -176,10 +176,10 @@ func addCause(b *block, cause stacktrace.Cause, width int) {
 		return serde.Decoded{Kind: serde.Text, Data: []byte(text)}.Preview(width)
 	}
 	b.add(themes.Bad, clip(cause.String(), 2*width))
-	count := "stack trace of " + human.Plural(cause.Lines, "line")
+	count := "trace of " + human.Plural(cause.Lines, "line")
 	if cause.Frame != "" {
 		room := max(width-b.hang-len(count)-len("at  · ,"), 20)
-		count = "at " + ui.Plain(cause.Frame).Abridge(room).String() + " · " + count
+		count = "at " + kit.PathEnd(cause.Frame, room).String() + " · " + count
 	}
 	b.add(themes.Dim, "\n"+count)
 }
