@@ -26,9 +26,9 @@ func init() {
 func TestJourneyToAnOrderInFourTopics(t *testing.T) {
 	j := startJourney(t, 2)
 	j.press("F")
-	j.Type("order-1042")
+	j.Type("order-1442")
 	j.press("enter")
-	j.WaitFor("hits in 4 topics", "orders order-1042", "payments order-1042", "inventory sku-", "shipments parcel-", `"order":"order-1042"`)
+	j.WaitFor("offsets searched", "orders order-1442", "payments order-1442", "inventory sku-", "shipments parcel-", `"order":"order-1442"`)
 }
 
 // withOrders adds two topics that know an order by other names, an hour ago and a minute ago.

@@ -68,15 +68,21 @@ func sensorRecord(n int, random *rand.Rand) *kgo.Record {
 	}
 }
 
-// stockRecord gives three records in ten to one hot key. It names an order that has just come in, as a parcel names
-// one that has just been shipped, so that a search for an order finds it in four topics.
-func stockRecord(n int, random *rand.Rand) *kgo.Record {
+// stockRecord gives three records in ten to one hot key.
+func stockRecord(_ int, random *rand.Rand) *kgo.Record {
 	sku := fmt.Sprint("sku-", random.IntN(200))
 	if random.IntN(10) < 3 {
 		sku = "sku-7"
 	}
-	return keyed(sku, `{"sku":%q,"change":%d,"site":%q,"order":"order-%d"}`,
-		sku, random.IntN(21)-10, pick(random, "north", "south"), max(n*4/3, 1))
+	return keyed(sku, `{"sku":%q,"change":%d,"site":%q}`, sku, random.IntN(21)-10, pick(random, "north", "south"))
+}
+
+// orderedStockRecord names an order that has just come in, as a parcel names one that has just
+// been shipped, so that a search for an order finds it in several topics.
+func orderedStockRecord(n int, random *rand.Rand) *kgo.Record {
+	r := stockRecord(n, random)
+	r.Value = fmt.Appendf(r.Value[:len(r.Value)-1], `,"order":"order-%d"}`, max(n*4/3, 1))
+	return r
 }
 
 func shipmentRecord(n int, random *rand.Rand) *kgo.Record {

@@ -14,6 +14,8 @@ import (
 )
 
 const (
+	// sortMemory is small, since it comes on top of the scan's replies and the collector doubles it.
+	sortMemory = 6 << 20
 	// maxSortedBody is the size above which a body waits in a file of its own, since a merge holds an entry of each run.
 	maxSortedBody = 64 << 10
 	// maxTrackedLimit bounds the timestamps that a [Sorter] keeps to tell which records its limit rules out.
@@ -58,6 +60,7 @@ func (s *Sorter) Add(r *Record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.added++
+	s.entries.Memory = cmp.Or(s.entries.Memory, sortMemory)
 	if !s.withinLimit(r.Timestamp) {
 		return nil
 	}

@@ -54,8 +54,8 @@ func showSearches(s *kit.Session, place searchPlace) {
 		ID:    func(p records.PastSearch) string { return fmt.Sprint(p.Query) },
 		Empty: ui.Dim("None yet. F on the list of topics starts a search."),
 		Columns: []ui.Column[records.PastSearch]{
-			{Title: "RUN", Numeric: true, Cell: func(p records.PastSearch) ui.Text {
-				return ui.Dim(human.Duration(time.Since(time.UnixMilli(p.At)).Truncate(time.Second)) + " ago")
+			{Title: "RUN", Cell: func(p records.PastSearch) ui.Text {
+				return ui.Dim(human.Recent(time.UnixMilli(p.At), time.Now()))
 			}},
 			{Title: "TOPICS", Shrink: 14, Cell: func(p records.PastSearch) ui.Text { return ui.Plain(searchPlace{}.name(p.Query)) }},
 			{Title: "FROM", Optional: 1, Cell: func(p records.PastSearch) ui.Text { return ui.Plain(p.From) }},

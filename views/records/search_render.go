@@ -194,7 +194,7 @@ func coverageText(hits records.Hits, width int) ui.Text {
 func (v *searchScreen) notices(width int) []ui.Text {
 	hits := v.hits
 	lines := kit.ErrorAlert(width, themes.Warning, "retrying: ", hits.Trouble)
-	lines = append(lines, kit.ErrorAlert(width, themes.Bad, "", records.DenialsByTopic(hits.Unread))...)
+	lines = append(lines, v.unreadNotice(width)...)
 	notes := hits.Doubts.Notes()
 	if hits.Done || hits.Progress.Elapsed > time.Second { // not while the first topics may simply be of another kind
 		notes = append(notes, hits.Hints...)
@@ -206,6 +206,23 @@ func (v *searchScreen) notices(width int) []ui.Text {
 		lines = append(lines, ui.Dim("  u also searches what an open transaction holds back; f waits for it."))
 	}
 	return lines
+}
+
+// unreadNotice names only the first of several reasons, since a dead broker gives hundreds, and the hits need the room.
+func (v *searchScreen) unreadNotice(width int) []ui.Text {
+	reasons := v.unreadReasons()
+	if len(reasons) < 2 || v.hits.Source == nil {
+		return kit.ErrorAlert(width, themes.Bad, "", records.DenialsByTopic(v.hits.Unread))
+	}
+	return ui.Alert(width, themes.Bad, reasons[0].Error()+"; ! lists "+human.Count(len(reasons)-1)+" more")
+}
+
+func (v *searchScreen) unreadReasons() []error {
+	unread := records.DenialsByTopic(v.hits.Unread)
+	if all, ok := errors.AsType[*kafka.PartialError](unread); ok {
+		return all.Failures
+	}
+	return []error{unread}
 }
 
 func (v *searchScreen) empty() ui.Text {
@@ -226,13 +243,8 @@ func (v *searchScreen) empty() ui.Text {
 }
 
 func (v *searchScreen) showUnread() {
-	unread := records.DenialsByTopic(v.hits.Unread)
-	reasons := []error{unread}
-	if all, ok := errors.AsType[*kafka.PartialError](unread); ok {
-		reasons = all.Failures
-	}
 	var body []ui.Text
-	for _, reason := range reasons {
+	for _, reason := range v.unreadReasons() {
 		body = append(body, ui.Plain(reason.Error()))
 	}
 	v.Shell.Ask(&ui.Dialog{Title: "Not searched", Body: body, Width: 120})
