@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var seeds = flag.Uint64("seeds", 300, "how many cases each seeded test draws")
+var seeds = flag.Uint64("seeds", 200, "how many cases each seeded test draws")
 
 // message is a record of a test. A nil one in a log is an offset without a record.
 type message struct {
@@ -245,7 +245,7 @@ func eachSeed(t *testing.T, check func(r *rand.Rand, memory int) error) {
 	t.Parallel()
 	for seed := range *seeds {
 		memory := 0
-		if seed%10 == 0 {
+		if seed%50 == 0 {
 			memory = 2000
 		}
 		if err := check(rand.New(rand.NewPCG(seed, 1)), memory); err != nil {

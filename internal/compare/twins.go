@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"encoding/binary"
+	"sort"
 )
 
 // findTwins tells each entry where the other side has it, and sorts it into its lane.
@@ -71,10 +72,11 @@ func (c *comparison) keepsTimestamps(ctx context.Context) (bool, error) {
 		if a.length == 0 || b.length == 0 {
 			return
 		}
-		lost := c.across(b.at(0))
-		excusesEarly := lost.deleted+lost.compacted > 0 && (a.length+b.length > 2 || a.at(0).timestamp >= c.across(a.at(0)).newest)
+		lost, copied := c.across(b.at(0)), c.across(a.at(0))
+		excusesEarly := lost.deleted+lost.compacted > 0 && (a.length+b.length > 2 || a.at(0).timestamp >= copied.newest)
 		var onlyA, onlyB bool
-		byContent += min(a.length, b.length)
+		due := sort.Search(a.length, func(i int) bool { return a.at(i).timestamp > copied.newest })
+		byContent += min(due, b.length)
 		eachTime(a, b, func(same [2]slice) {
 			byTime += min(same[sideA].size(), same[sideB].size())
 			onlyA = onlyA || same[sideB].size() == 0

@@ -25,7 +25,7 @@ func (f *File) Write(data []byte) (int, error) {
 			return 0, explain(err)
 		}
 		// Without a name, the file goes away however the process ends.
-		f.file, f.out, f.named = file, bufio.NewWriterSize(file, 256<<10), os.Remove(file.Name()) != nil
+		f.file, f.out, f.named = file, bufio.NewWriterSize(file, 64<<10), os.Remove(file.Name()) != nil
 	}
 	n, err := f.out.Write(data)
 	f.size += int64(n)
