@@ -13,11 +13,6 @@ import (
 	"kwhere/internal/demo/txn"
 )
 
-func (c consumed) command(name string, args ...string) outcome {
-	c.Helper()
-	return run(c.T, "", slices.Concat([]string{"-b", c.Brokers[0], name, c.topic}, args)...)
-}
-
 // writeWords writes records such as "k=v" to a partition. "k=" is a tombstone, and "v" has no key.
 func (c consumed) writeWords(client *kgo.Client, partition int32, words string) {
 	c.Helper()

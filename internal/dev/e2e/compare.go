@@ -164,6 +164,8 @@ func (c *comparison) ask(t *testing.T, q question, log referenceLog) (answer, er
 	ask := c.askCommand
 	if q.method != throughCommand {
 		ask = c.askScreen
+	} else if q.by != nil {
+		ask = c.askCount
 	}
 	route := c.routeFor(t, q, log)
 	if q.several {

@@ -25,18 +25,19 @@ const (
 
 // question is what was drawn for one run of the command or of the screen's model.
 type question struct {
-	number        int
-	method        method
-	partitions    []int32 // all if nil
-	from, to      when.Position
-	seek          when.Position // where paging starts
-	last, most    int           // none if zero
-	key, word     string
-	where         whereClause
-	uncommitted   bool
-	follow        bool
-	several       bool // it is also about the companions
-	sorted        bool // by time
+	number      int
+	method      method
+	partitions  []int32 // all if nil
+	from, to    when.Position
+	seek        when.Position // where paging starts
+	last, most  int           // none if zero
+	key, word   string
+	where       whereClause
+	uncommitted bool
+	follow      bool
+	several     bool // it is also about the companions
+	sorted      bool // by time
+	summary
 	condition     condition
 	conditionSeed uint64
 }
@@ -74,6 +75,7 @@ func drawQuestion(r *rand.Rand, plan topicPlan, log referenceLog) question {
 		q.drawFlags(r, plan, log)
 	}
 	q.drawTopicsAndOrder()
+	q.drawSummary()
 	return q
 }
 
@@ -195,7 +197,7 @@ func (q question) flags() []string {
 	add(q.uncommitted, "--isolation", "uncommitted")
 	add(q.follow, "--follow")
 	add(q.sorted, "--sort", "time")
-	return flags
+	return append(flags, q.summary.flags()...)
 }
 
 func positionFlag(p when.Position) string {

@@ -181,6 +181,9 @@ func (l referenceLog) holdsBack(q question) bool {
 // check returns what is wrong with an answer. It must either equal kcat's, or say that it is not whole and
 // name offsets that cover all that is missing. With a healthy cluster only an open transaction excuses that.
 func (l referenceLog) check(q question, got answer) error {
+	if q.latest {
+		return l.checkLatest(q, got)
+	}
 	q = l.renumber(q)
 	matches := l.matches(q)
 	switch err := cmp.Or(got.mistake, checkRecords(q, got.records, matches)); {
