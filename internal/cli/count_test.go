@@ -13,6 +13,11 @@ import (
 	"kwhere/internal/demo/txn"
 )
 
+func (c consumed) onTopic(name string, args ...string) outcome {
+	c.Helper()
+	return c.command(append([]string{name, c.topic}, args...)...)
+}
+
 // writeWords writes records such as "k=v" to a partition. "k=" is a tombstone, and "v" has no key.
 func (c consumed) writeWords(client *kgo.Client, partition int32, words string) {
 	c.Helper()
@@ -37,7 +42,7 @@ func TestCount(t *testing.T) {
 	c := newConsumed(t, "t", 3)
 	c.writeWords(c.writer, 0, `a={"s":1,"n":0.1} a={"s":"1","n":0.2} b={"s":1,"n":"9007199254740993"}`)
 	c.writeWords(c.writer, 1, `a={"s":1.0,"l":[1,2,2]} {"n":null}`)
-	csv := func(flags ...string) outcome { return c.command("count", append(flags, "-o", "csv")...) }
+	csv := func(flags ...string) outcome { return c.onTopic("count", append(flags, "-o", "csv")...) }
 
 	csv("--sum", ".value.n").expect(t, exitDone).expectRows(t, ",5,96,9007199254740993.3,,,")
 	csv("--by", ".value.s", "--sum", ".value.n").expect(t, exitDone).
@@ -69,8 +74,8 @@ func TestCountDecodesAvroAndKeepsWhatDoesNotDecode(t *testing.T) {
 	fake.SeedSchema("t-value", 1, 7, sr.Schema{Schema: priceSchema})
 	registry := "--registry=" + fake.URL()
 	c.produce(`{"amount":0.10}`+"\n"+`{"amount":0.20}`, registry, "--value-format", "subject:t-value").expect(t, exitDone)
-	c.command("count", registry, "--sum", ".value.amount", "-o", "json").expect(t, exitDone).expectOutput(t, `"count":2`, `"sum":0.3,`)
-	c.command("count", "--by", ".value.amount", "-o", "json").expect(t, exitPartial).expectOutput(t, `"count":2`, `"problem":"undecoded"`)
+	c.onTopic("count", registry, "--sum", ".value.amount", "-o", "json").expect(t, exitDone).expectOutput(t, `"count":2`, `"sum":0.3,`)
+	c.onTopic("count", "--by", ".value.amount", "-o", "json").expect(t, exitPartial).expectOutput(t, `"count":2`, `"problem":"undecoded"`)
 }
 
 func TestLatest(t *testing.T) {
@@ -105,7 +110,7 @@ func TestCompare(t *testing.T) {
 	c.check(away.CreateTopic("b", 1, nil))
 	away.writer = away.client()
 	compare := func(flags ...string) outcome {
-		return c.command("compare", append(flags, "b", "--with", away.Brokers[0], "--wait", "0")...)
+		return c.onTopic("compare", append(flags, "b", "--with", away.Brokers[0], "--wait", "0")...)
 	}
 	c.writeWords(c.writer, 0, "1 2 3 4 5")
 	away.writeWords(away.writer, 0, "1 2 3")
@@ -121,14 +126,14 @@ func TestCompare(t *testing.T) {
 			expect(t, exitDone).expectOutput(t, `"topic":"b"`, `"new_offset":5`)
 	}
 	compare("--group", "nobody").expect(t, exitFailed, "nobody")
-	c.command("compare", "a").expect(t, exitUsage, "the same topic")
-	c.command("compare", "b", "--with", "nowhere").expect(t, exitUsage, "--with")
-	c.command("compare", "aa").expect(t, exitFailed, "aa")
+	c.onTopic("compare", "a").expect(t, exitUsage, "the same topic")
+	c.onTopic("compare", "b", "--with", "nowhere").expect(t, exitUsage, "--with")
+	c.onTopic("compare", "aa").expect(t, exitFailed, "aa")
 }
 
 func TestAnOldTailDoesNotPassAsCatchingUp(t *testing.T) {
 	c := newConsumed(t, "a", 1)
 	c.check(c.CreateTopic("b", 1, nil))
 	c.count(3, 1)
-	c.command("compare", "b", "--wait", "0").expect(t, exitPartial, "b lacks the last 3 records of a", "has stopped, or they are lost")
+	c.onTopic("compare", "b", "--wait", "0").expect(t, exitPartial, "b lacks the last 3 records of a", "has stopped, or they are lost")
 }

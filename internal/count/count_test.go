@@ -105,7 +105,7 @@ func TestEachRowLeadsToItsOwnRecords(t *testing.T) {
 		written = append(written, &kgo.Record{Key: key, Value: []byte(value), Timestamp: time.Unix(int64(1e9+i*2000), 0)})
 	}
 	source := topicOf(t, written)
-	for by, groups := range map[string]int{".value.g": 6, ".value": 9, "key": 5, "hour": 6, ".value | objects | .g": 5} {
+	for by, groups := range map[string]int{".value.g": 6, ".value": 8, "key": 5, "hour": 6, ".value | objects | .g": 5} {
 		q := Query{By: by, Zone: time.UTC}
 		rows := rowsOf(t, source, records.Query{}, q, 0)
 		if len(rows) != groups {

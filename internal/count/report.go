@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -150,6 +151,8 @@ func conditionOn(by string, row Row) string {
 		return ".value_error == null and try ([" + by + "] | false) catch true"
 	case !utf8.Valid(row.Text):
 		return fmt.Sprintf("(%s | strings | @base64) == %q", by, base64.StdEncoding.EncodeToString(row.Text))
+	case string(row.By) == "null" && strings.Contains(by, "value"):
+		return ".value_error == null and ([" + by + "] | length == 0 or any(. == null))"
 	case string(row.By) == "null":
 		return "[" + by + "] | length == 0 or any(. == null)"
 	}
