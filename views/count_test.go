@@ -18,7 +18,7 @@ func init() {
 	}
 	trips["compare"] = []frame{
 		{"compare-form", []string{"?orders", ":orders", "=="}},
-		{"compare", []string{"=" + longTopic, "enter", "?in both"}},
+		{"compare", []string{"=" + longTopic, "tab tab tab right enter", "?they differ"}},
 	}
 	pages = append(pages,
 		page{"Chart", []string{"1", ":orders", "#", "?a bar"}},
@@ -31,7 +31,8 @@ func init() {
 func TestSearchAmongTheLatestFindsNoOlderRecord(t *testing.T) {
 	t.Parallel()
 	screen, _ := explore(t, stillCluster(t))
-	follow(screen, []string{"?orders", ":orders", "K", "?the newest record of 50 keys", "?▸", "/", "tab tab", "=.value.id % 50 == 7", "enter"})
+	follow(screen, []string{"?orders", ":orders", "K", "?the newest record of 50 keys", "?▸"})
+	follow(screen, []string{"/", "tab tab", "=.value.id % 50 == 7", "enter"})
 	if got := screen.WaitFor("1 hit ", "searched in"); !strings.Contains(got, `"id":257`) {
 		t.Error(got)
 	}

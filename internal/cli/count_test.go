@@ -44,10 +44,10 @@ func TestCount(t *testing.T) {
 	c.writeWords(c.writer, 1, `a={"s":1.0,"l":[1,2,2]} {"n":null}`)
 	csv := func(flags ...string) outcome { return c.onTopic("count", append(flags, "-o", "csv")...) }
 
-	csv("--sum", ".value.n").expect(t, exitDone).expectRows(t, ",5,96,9007199254740993.3,,,")
+	csv("--sum", ".value.n").expect(t, exitDone).expectRows(t, ",5,97,9007199254740993.3,,,")
 	csv("--by", ".value.s", "--sum", ".value.n").expect(t, exitDone).
-		expectRows(t, "1,3,68,9007199254740993.1,,,", `"""1""",1,18,0.2,,,`, ",1,10,,,,")
-	csv("--by", "partition").expect(t, exitDone).expectRows(t, "0,3,64,,t,,", "1,2,32,,t,,", "2,0,0,,t,,")
+		expectRows(t, "1,3,69,9007199254740993.1,,,", `"""1""",1,18,0.2,,,`, ",1,10,,,,")
+	csv("--by", "partition").expect(t, exitDone).expectRows(t, "0,3,65,,t,,", "1,2,32,,t,,", "2,0,0,,t,,")
 	csv("--by", "key", "--top", "1").expect(t, exitDone, "largest of 3 groups").expectRows(t, "a,3,56,,,,")
 	csv("--by", ".value.l[]?", "-p", "1", "--key", "a").expect(t, exitDone).expectRows(t, "1,1,22,,,,", "2,1,22,,,,")
 	csv("--grep", "nowhere").expect(t, exitDone).expectRows(t, ",0,0,,,,")
@@ -56,7 +56,7 @@ func TestCount(t *testing.T) {
 
 	c.writeWords(c.writer, 2, `{"s": text`)
 	csv("--by", ".value.s", "--top", "1").expect(t, exitPartial, "1 record did not decode", "failed on 1 record").
-		expectRows(t, "1,3,68,,,,", ",1,5,,,,undecoded", ",1,4,,,,failed")
+		expectRows(t, "1,3,69,,,,", ",1,5,,,,undecoded", ",1,4,,,,failed")
 	for phrase, flags := range map[string][]string{
 		"did you mean hour": {"--by", "hours"}, "say what to count by": {"--top", "3"}, "say what to sum": {"--order", "sum"},
 		"--sum: jq": {"--sum", ".["}, "1 or more": {"--by", "key", "--top", "0"},
@@ -64,7 +64,7 @@ func TestCount(t *testing.T) {
 		csv(flags...).expect(t, exitUsage, phrase)
 	}
 	c.check(c.SetLeader("t", 2, sim.NoLeader))
-	csv("--by", "partition", "--timeout", "1s").expect(t, exitPartial, "t-2 was not read").expectRows(t, "0,3,64,,t,,", "1,2,32,,t,,")
+	csv("--by", "partition", "--timeout", "1s").expect(t, exitPartial, "t-2 was not read").expectRows(t, "0,3,65,,t,,", "1,2,32,,t,,")
 }
 
 func TestCountDecodesAvroAndKeepsWhatDoesNotDecode(t *testing.T) {

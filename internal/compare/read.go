@@ -140,7 +140,10 @@ func (j *Job) noteCoverage(c *comparison, s side) {
 		partitions[r.Partition].end = max(partitions[r.Partition].end, r.To)
 	}
 	for _, err := range verdict.Unread {
-		c.result.Unread = append(c.result.Unread, &topicError{j.topics[s], err})
+		if j.away != nil { // the topics may have one name
+			err = fmt.Errorf("on %s, %w", j.topics[s].cluster.Settings.Name, err)
+		}
+		c.result.Unread = append(c.result.Unread, err)
 		failure, ok := errors.AsType[*kafka.ReadError](err)
 		switch {
 		case !ok:

@@ -94,7 +94,7 @@ func (v *countScreen) status() ui.Text {
 	case v.charting && !state.Done:
 		return ui.Dim("looking up the offsets")
 	case v.charting:
-		return ui.Dim("These are offsets, not records: transactions and compaction leave offsets without a record, " +
+		return ui.Dim("Offsets, not records: transactions and compaction make them more, " +
 			"and a timestamp out of order falls into another bar. c counts exactly.")
 	case !state.Done:
 		return kit.ProgressText(state.Progress.Share(), ui.Plain(state.Progress.String()))
