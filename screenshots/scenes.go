@@ -40,6 +40,10 @@ var scenes = []scene{
 		open("sandbox", "P"), see(`route +turn`), write("order-42"), press("tab"), write(`{"state":"paid"}`),
 		press("ctrl+g"), burst("3600"), see(`3,600 queued`),
 	}},
+	{"pane", []step{
+		open("prod.eu-west-1.shop.checkout.events.v1", "m"), see(`cart-\d+`), press("e"), see(`sent as one line`),
+		press("f3"), write(`"id`), press("enter"), write("-{seq}"), see(`\{seq\}=1`),
+	}},
 	{"topics", []step{press("j j j"), see(`billing`, `orders.*`+trend+`|WRITES +SIZE`)}}, // a narrow screen has no trends
 	{"folded", []step{press("z"), see(`\* \(\d+\)`, `billing`)}},
 	{"partitions", []step{open("inventory", "j j"), see(trend, `warehouse-1`)}},

@@ -72,6 +72,7 @@ var trips = map[string][]frame{
 			"f2 down"}},
 		{"produce-burst", []string{"ctrl+r"}},
 		{"produce-topic", []string{"esc shift+tab shift+tab ctrl+u", "=o"}},
+		{"produce-load", []string{"esc ctrl+l", "=testdata/frames/8"}},
 	},
 	// A trend gains a column at each poll, so these two frames are reached after about twelve seconds.
 	"groups": {
