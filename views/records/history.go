@@ -132,7 +132,8 @@ func (v *historyScreen) Actions() []ui.Action {
 		difference.Quiet = false
 		actions = slices.Insert(slices.Delete(actions, at, at+1), 1, changes, difference)
 	}
-	return slices.Concat(actions, []ui.Action{kit.Do("r", "read again", "look for new versions", v.start)}, v.list.table.Actions(v.Shell))
+	ofTable := slices.DeleteFunc(v.list.table.Actions(v.Shell), func(a ui.Action) bool { return slices.Contains(a.Keys, "y") })
+	return slices.Concat(actions, []ui.Action{kit.Do("r", "read again", "look for new versions", v.start)}, ofTable)
 }
 
 func (v *historyScreen) Render(width, height int) []ui.Text {
