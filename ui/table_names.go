@@ -86,7 +86,9 @@ func (t *Table[R]) footer(width, more int, widths []int, facts Text) (lines []Te
 		lines = []Text{Rule(width, firstThatFit(names, width-ruleMargin), nil)}
 	case more > 0:
 		lines = names[0].Wrap(width)
-		if len(lines) > more {
+		if len(lines) < more {
+			lines = slices.Insert(lines, 0, Rule(width, nil, nil))
+		} else if len(lines) > more {
 			lines = append(lines[:more-1], Cat(lines[more-1:]...).Abridge(width))
 		}
 	}

@@ -91,7 +91,7 @@ func TestGroupsOfTheDemo(t *testing.T) {
 	showGroup(x, "nightly-export")
 	screen.WaitFor("Empty", "nobody", "expired unread")
 	showGroup(x, "analytics")
-	screen.WaitFor("reads clicks", " min 1 ")
+	screen.WaitFor("reads clicks", " min ")
 	showGroup(x, "fraud-check")
 	screen.Press("]")
 	screen.WaitFor("KIP-848", "TARGET", "reached")

@@ -16,21 +16,16 @@ type Summary struct {
 	Folded []Summary
 }
 
-// Ranked puts the troubled topics first, the worst at the top, and healthy internal ones last.
+// Ranked puts the worst topics first and, among equally healthy ones, the internal ones last.
 func Ranked(state live.State) []Summary {
-	var troubled, internal []Summary
 	rows := make([]Summary, 0, len(state.Topics))
-	for i := range state.Topics {
-		row := Summary{Topic: &state.Topics[i], Health: state.Health[i]}
-		switch {
-		case row.Health.Troubled():
-			troubled = append(troubled, row)
-		case row.Internal:
-			internal = append(internal, row)
-		default:
-			rows = append(rows, row)
+	for _, internal := range []bool{false, true} {
+		for i := range state.Topics {
+			if state.Topics[i].Internal == internal {
+				rows = append(rows, Summary{Topic: &state.Topics[i], Health: state.Health[i]})
+			}
 		}
 	}
-	slices.SortStableFunc(troubled, func(a, b Summary) int { return b.Health.Severity() - a.Health.Severity() })
-	return append(slices.Insert(rows, 0, troubled...), internal...)
+	slices.SortStableFunc(rows, func(a, b Summary) int { return b.Health.Severity() - a.Health.Severity() })
+	return rows
 }

@@ -259,6 +259,9 @@ func (v *Screen) historyLines(width, height int) []ui.Text {
 	lines := []ui.Text{ui.Rule(width, ui.Strong("rebalances"), nil)}
 	if len(partitions) > 0 {
 		l := v.newLanes(width, partitions).byTime(min(v.fittingSpan(), 5*time.Minute), time.Time{})
+		if l.crowded() {
+			l = l.byEvent(time.Time{})
+		}
 		lines = append([]ui.Text{l.rule("ownership")}, l.lines(partitions)...)
 	}
 	return append(lines, v.recentEvents(width, height-len(lines))...)

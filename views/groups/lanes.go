@@ -75,6 +75,18 @@ func (l lanes) byEvent(including time.Time) lanes {
 	return l.withMoments()
 }
 
+// crowded reports lanes to scale in which a run of events, such as a rolling restart, would blur.
+func (l lanes) crowded() bool {
+	const minColumns, maxBlurred = 2, 2
+	first, events, blurred := l.columns[0], l.view.history.Events, 0
+	for i := len(events) - 1; i > 0 && events[i-1].At.After(first.From); i-- {
+		if events[i].At.Sub(events[i-1].At)-events[i].Took < minColumns*first.To.Sub(first.From) {
+			blurred++
+		}
+	}
+	return blurred > maxBlurred
+}
+
 func (l lanes) withMoments() lanes {
 	l.moments = make([]rebalance.Moment, len(l.columns))
 	for i, span := range l.columns {
