@@ -40,7 +40,9 @@ func TestFoldPrefersLongerPrefixesWhileTheyFit(t *testing.T) {
 }
 
 func TestTheWorstTopicsComeFirst(t *testing.T) {
-	state := live.State{Health: []cluster.Health{{UnderReplicated: 1}, {}, {UnderReplicated: 9}, {UnderMinISR: 1, UnderReplicated: 1}, {Offline: 1}}}
+	state := live.State{Health: []cluster.Health{
+		{UnderReplicated: 1}, {}, {UnderReplicated: 9}, {UnderMinISR: 1, UnderReplicated: 1}, {Offline: 1},
+	}}
 	state.Topics = []kafka.Topic{{Name: "__own", Internal: true}, {Name: "fine"}, {Name: "thin"}, {Name: "refusing"}, {Name: "offline"}}
 	var names []string
 	for _, row := range Ranked(state) {
