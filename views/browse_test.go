@@ -150,6 +150,7 @@ func TestOneKeyOpensWhatARowNames(t *testing.T) {
 		"o", "?─ inventory-2 ─",
 		"1", ":orders", "t", "=order-42", "enter", "?is in orders-0", "?billing", "?byte",
 		"p", "?─ orders-0 ─", "esc m", "?orders-0 offset",
+		"1", ":sandbox", "P", "?→ sandbox-", "=order-42", "enter", "?0 acked linger over", "esc m", "?sandbox-0 offset 0",
 		"4", "?is the controller", "=/ids/2", "enter o", "?broker 2 ·",
 		"5", "?▸ audit_log-0", "o", "?─ audit_log-0 ─", "esc b", "?▸ audit_log-0",
 		"6", "?User:reports", "=/payments", "enter enter", "?payments · 3 partitions",

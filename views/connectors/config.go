@@ -29,7 +29,8 @@ func openConfig(s *kit.Session, name string) {
 			return append([]ui.Text{ui.Rule(width, nil, nil)}, ui.Paragraph(width, themes.Plain, whole(r))...)
 		},
 		Table: ui.Table[row]{
-			ID: func(r row) string { return r.Name }, Words: whole, Copy: whole,
+			ID: func(r row) string { return r.Name }, Words: whole, Copy: whole, NamedBelow: true,
+			Command: func() []string { return []string{"connectors", "config", "--", name} },
 			Columns: []ui.Column[row]{
 				{Title: "SETTING", Shrink: 30, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.Name) }},
 				{Title: "VALUE", Shrink: 20, Flash: true, Cell: func(r row) ui.Text { return ui.Plain(r.Value) }},

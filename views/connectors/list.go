@@ -97,6 +97,8 @@ func newTable() ui.Table[row] {
 	name := func(r row) string { return r.of.Name }
 	return ui.Table[row]{
 		ID:        row.id,
+		Name:      name,
+		Command:   func() []string { return []string{"connectors"} },
 		Words:     func(r row) string { return fmt.Sprint(r.of.Name, " ", r.State, " ", r.Worker, " ", r.of.Topics) },
 		Problem:   row.Troubled,
 		Continues: func(above, r row) bool { return above.of == r.of },

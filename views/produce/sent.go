@@ -35,7 +35,7 @@ func newSentTable() ui.Table[*console.Entry] {
 		Problem: func(r row) bool { return r.Result.Err != nil },
 		Columns: []ui.Column[row]{
 			{Title: "TIME", Optional: 3, Cell: func(r row) ui.Text { return ui.Dim(human.ClockMillis(r.At)) }},
-			{Title: "KEY", Shrink: 8, Cell: func(r row) ui.Text { return sentBytes(r.Key, 32) }},
+			{Title: "KEY", Shrink: 8, Names: true, Cell: func(r row) ui.Text { return sentBytes(r.Key, 32) }},
 			{Title: "VALUE", Shrink: 8, Optional: 2, Cell: func(r row) ui.Text { return sentBytes(r.Value, 64) }},
 			{Title: "RULE", Shrink: 11, Cell: func(r row) ui.Text { return ruleText(r.Result.Choice) }},
 			{Title: "PART", Numeric: true, Cell: func(r row) ui.Text {
@@ -168,6 +168,11 @@ func (v *Screen) recordLinks() []ui.Action {
 		case entry.Result.Status == producer.StatusFailed:
 			links[i].Unavailable = "the record was not written"
 		}
+	}
+	if sent.Offset != producer.NoOffset {
+		at := kit.Offset{Offset: sent.Offset}
+		at.Topic, at.Partition = v.topic, entry.Result.Choice.Partition
+		links = append(links, kit.Quiet(kit.Do("m", "record", "open the record among its neighbours", func() { v.Show(at) })))
 	}
 	return links
 }
