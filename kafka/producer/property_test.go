@@ -214,6 +214,7 @@ func TestInvariantsHoldUnderAnyFaults(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		config := base
 		config.BatchSize = rapid.SampledFrom([]int{0, 120, 250, 800}).Draw(t, "batch.size")
+		config.MaxBatchSize = rapid.SampledFrom([]int{0, 0, 280, 1500}).Draw(t, "growth")
 		config.BufferMemory = rapid.SampledFrom([]int{20000, 2000}).Draw(t, "buffer.memory")
 		config.MaxInFlight = rapid.SampledFrom([]int{5, 5, 2, 1}).Draw(t, "in flight")
 		config.Retries = rapid.SampledFrom([]int{1000, 1000, 1, 0}).Draw(t, "retries")

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/metrics"
-	"time"
 
 	"github.com/itchyny/gojq"
 
@@ -72,18 +69,23 @@ func (e *Expression) run(ctx context.Context, code *gojq.Code, object map[string
 	}
 }
 
-func (e *Expression) collect(ctx context.Context, code *gojq.Code, object map[string]any, size int, test bool) (values []Value, _ error) {
+func (e *Expression) collect(ctx context.Context, code *gojq.Code, object map[string]any, size int, test bool) ([]Value, error) {
 	m := &meter{Context: ctx, size: int64(size)}
-	outputs := code.RunWithContext(m, object)
+	defer m.stop()
+	values, err := drain(code.RunWithContext(m, object), test)
+	if !errors.Is(m.err, ErrLimit) {
+		return values, err
+	}
+	if e.runaways.Add(1) == maxRunaways {
+		e.refusal.Store(new(fmt.Errorf("the jq expression was given up after %d records on which %w", maxRunaways, m.err)))
+	}
+	return nil, m.err
+}
+
+func drain(outputs gojq.Iter, test bool) (values []Value, _ error) {
 	for v, more := outputs.Next(); more; v, more = outputs.Next() {
 		if err, failed := v.(error); failed {
-			if !errors.Is(m.err, ErrLimit) {
-				return values, err
-			}
-			if e.runaways.Add(1) == maxRunaways {
-				e.refusal.Store(new(fmt.Errorf("the jq expression was given up after %d records on which %w", maxRunaways, m.err)))
-			}
-			return nil, m.err
+			return values, err
 		}
 		if test && isTrue(v) {
 			return []Value{{v}}, nil
@@ -93,71 +95,6 @@ func (e *Expression) collect(ctx context.Context, code *gojq.Code, object map[st
 		}
 	}
 	return values, nil
-}
-
-// A meter is a context that ends when an expression has taken too much. gojq has no limits of its own, but it calls Done
-// before each step, and from one goroutine.
-type meter struct {
-	context.Context
-	size, steps int64
-	lookedAt    time.Time // the heap
-	heapAtStart int64
-	err         error
-}
-
-var closed = func() chan struct{} {
-	c := make(chan struct{})
-	close(c)
-	return c
-}()
-
-// Done looks every few steps, since a value can double in about as many.
-func (m *meter) Done() <-chan struct{} {
-	m.steps++
-	if m.err == nil && (m.steps == 1 || m.steps >= 64 && m.steps%8 == 0 || m.size >= largeRecord && m.steps < 64) {
-		m.err = m.check()
-	}
-	if m.err != nil {
-		return closed
-	}
-	return nil
-}
-
-func (m *meter) Err() error { return m.err }
-
-func (m *meter) check() error {
-	const advice = "for one record; look for a recursion or a loop with no end"
-	if err := m.Context.Err(); err != nil || m.steps == 1 {
-		return err
-	}
-	if limit := baseSteps + stepsPerByte*m.size; m.steps > limit {
-		return fmt.Errorf("it ran %w of %d million steps %s", ErrLimit, limit/1e6, advice)
-	}
-	if m.lookedAt.IsZero() {
-		m.lookedAt = time.Now()
-	}
-	if time.Since(m.lookedAt) < time.Millisecond {
-		return nil
-	}
-	if m.heapAtStart == 0 {
-		m.heapAtStart = heapBytes()
-	}
-	// Go counts memory only for the whole process, and garbage with it. So only what outlives a collection is held against
-	// the expression, and the margin keeps collections rare.
-	if limit := baseMemory + memoryPerByte*m.size; heapBytes()-m.heapAtStart > limit+limit/2 {
-		runtime.GC()
-		if heapBytes()-m.heapAtStart > limit {
-			return fmt.Errorf("it ran %w of %d MiB of memory %s", ErrLimit, limit>>20, advice)
-		}
-	}
-	m.lookedAt = time.Now()
-	return nil
-}
-
-func heapBytes() int64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
 }
 
 // Err is nil until the expression has been given up, for having passed its limits on several records.

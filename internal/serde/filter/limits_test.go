@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -58,6 +59,23 @@ func TestRunawayExpressionsAreRefused(t *testing.T) {
 			t.Errorf("%s ends with %v", text, err)
 		}
 	}
+}
+
+func TestRunawaysDoNotRaiseEachOthersLimit(t *testing.T) {
+	// It stops by itself at 1 GiB, so that a fault here cannot exhaust the machine.
+	const doubling = `"a" | until(utf8bytelength >= 1073741824; . + .) | length`
+	var runs sync.WaitGroup
+	for range 3 {
+		e := expression(t, doubling)
+		runs.Go(func() {
+			for range 2 {
+				if err := e.Eval(t.Context(), origin, &samples[0]).Err; !errors.Is(err, ErrLimit) {
+					t.Errorf("it ends with %v", err)
+				}
+			}
+		})
+	}
+	runs.Wait()
 }
 
 func TestAnExpressionThatKeepsRunningAwayIsGivenUp(t *testing.T) {
