@@ -24,6 +24,7 @@ type row struct {
 }
 
 // Those on real Kafka come first, so that it can be stopped before the simulated cluster starts.
+// Up to "owners" the real cluster is a small one.
 var allRows = []row{
 	{"dump", (*fixtures).dump},
 	{"verify", (*fixtures).verify},
@@ -36,13 +37,14 @@ var allRows = []row{
 	{"avro", (*fixtures).whereOnAvro},
 	{"growth", (*fixtures).growth},
 	{"far", (*fixtures).far},
-	{"wide", (*fixtures).wide},
-	{"huge", (*fixtures).huge},
 	{"produce", (*fixtures).produce},
 	{"defaults", (*fixtures).produceByDefault},
 	{"produce-far", (*fixtures).produceFar},
 	{"topics", (*fixtures).topics},
 	{"owners", (*fixtures).owners},
+	{"wide", (*fixtures).wide},
+	{"huge", (*fixtures).huge},
+	{"produce-wide", (*fixtures).produceWide},
 	{"large", (*fixtures).large},
 	{"idle", (*fixtures).idle},
 	{"tail", (*fixtures).tail},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"kwhere/internal/demo/apache"
 	"kwhere/kafka"
@@ -41,7 +42,8 @@ func (fx *fixtures) realCluster(ctx context.Context) (*realCluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	fx.real = &realCluster{cluster, cluster.Brokers[0], kafka.NewClient(kafka.Config{Brokers: cluster.Brokers}), map[string]bool{}}
+	client := kafka.NewClient(kafka.Config{Brokers: cluster.Brokers, Timeout: 2 * time.Minute}) // to create 1,000 partitions
+	fx.real = &realCluster{cluster, cluster.Brokers[0], client, map[string]bool{}}
 	fx.kafkaVersion = cluster.Version()
 	return fx.real, nil
 }

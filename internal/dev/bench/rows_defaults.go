@@ -46,15 +46,23 @@ func (fx *fixtures) produceByDefault(ctx context.Context) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	results := []result{faster("`produce` with its defaults, "+human.Plural(in.records, "line"), ours, "kcat -P", theirs, 1)}
-	wide, err := fx.intoNewTopic(in, 1000, kwhere)(ctx)
+	return []result{faster("`produce` with its defaults, "+human.Plural(in.records, "line"), ours, "kcat -P", theirs, 1)}, nil
+}
+
+// produceWide adds to a topic that other rows read, so it comes after them.
+func (fx *fixtures) produceWide(ctx context.Context) ([]result, error) {
+	d, err := fx.wideTopic(ctx, 1000)
 	if err != nil {
-		return results, err
+		return nil, err
 	}
-	return append(results, result{
-		work: "`produce` with its defaults, 1,000 partitions", ours: wide.String(),
-		outcome: megabytes(wide.memory), target: "under 150 MB", met: wide.memory < 150e6,
-	}), nil
+	used, err := fx.kwhere("-b", d.broker, "produce", d.topic, "-K", "\t", "-o", "json").reading(d.file).printing(d.records)(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return []result{{
+		work: "`produce` with its defaults, 1,000 partitions", ours: used.String(),
+		outcome: megabytes(used.memory), target: "under " + megabytes(streamingMemory), met: used.memory < streamingMemory,
+	}}, nil
 }
 
 func (fx *fixtures) produceFar(ctx context.Context) ([]result, error) {
@@ -65,5 +73,8 @@ func (fx *fixtures) produceFar(ctx context.Context) ([]result, error) {
 	used, counts, err := fx.across(ctx, farAway, func(flags ...string) trial {
 		return fx.intoNewTopic(in, 1, func(topic string) command { return fx.kwhere(append(flags, "produce", topic, "-K", "\t")...) })
 	})
-	return []result{inRoundTrips("`produce` of 15 MB to one partition", used, counts, 16)}, err
+	if err != nil {
+		return nil, err
+	}
+	return []result{inRoundTrips("`produce` of 15 MB to one partition", used, counts, 16)}, nil
 }

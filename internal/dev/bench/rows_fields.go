@@ -23,7 +23,10 @@ func (fx *fixtures) where(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	ours, theirs, err := fx.alternate(ctx, fx.consumeCommand(d, "--where", soughtZip).expecting(d.ofCustomer, wholeLine), fx.grepLiteral(d))
-	return []result{within("`consume --where '"+soughtZip+"'`", ours, "`--grep`", theirs, 3).under(ours.memory, 150e6)}, err
+	if err != nil {
+		return nil, err
+	}
+	return []result{within("`consume --where '"+soughtZip+"'`", ours, "`--grep`", theirs, 3).under(ours.memory, streamingMemory)}, nil
 }
 
 func (fx *fixtures) countBy(ctx context.Context) ([]result, error) {
@@ -37,7 +40,10 @@ func (fx *fixtures) countBy(ctx context.Context) ([]result, error) {
 	}
 	count := fx.kwhere("-b", d.broker, "count", d.topic, "--by", ".value.status", "-o", "json")
 	ours, theirs, err := fx.alternate(ctx, count.expecting(want, matching(`"by":"(\w+)","count":(\d+)`)), fx.grepLiteral(d))
-	return []result{within("`count --by .value.status`", ours, "`--grep`", theirs, 3).under(ours.memory, 150e6)}, err
+	if err != nil {
+		return nil, err
+	}
+	return []result{within("`count --by .value.status`", ours, "`--grep`", theirs, 3).under(ours.memory, streamingMemory)}, nil
 }
 
 const orderSchema = `{"type":"record","name":"Order","fields":[
