@@ -1,0 +1,108 @@
+package journey
+
+import (
+	"context"
+	"slices"
+
+	"kwhere/kafka"
+)
+
+// neighbours are the records of one topic from about the same time. They show what else an output may have come from.
+type neighbours struct {
+	byTime                  map[int64][]*entry
+	byKey, byTrace, byValue map[string][]*entry
+	all                     []*entry
+	// from and to enclose the time that was read in every partition.
+	from, to int64
+}
+
+func newNeighbours() *neighbours {
+	return &neighbours{
+		byTime: map[int64][]*entry{}, byKey: map[string][]*entry{}, byTrace: map[string][]*entry{}, byValue: map[string][]*entry{},
+	}
+}
+
+func (s *site) neighboursOf(ctx context.Context, r *entry) *neighbours {
+	if known := s.walker.neighbours[r.place()]; known != nil {
+		return known
+	}
+	const total, fewest, margin, allowed = 12_000, 20, 2_000, 4 << 20
+	partitions := s.partitionsOf(r.Topic)
+	each := max(total/int64(len(partitions)), fewest)
+	first, at := s.offsetsAt(ctx, r.timestamp-margin, partitions...), s.offsetsAt(ctx, r.timestamp, partitions...)
+	last := s.offsetsAt(ctx, r.timestamp+margin, partitions...)
+	// Records with the same key are in the same partition, and matter for longer.
+	ranges := []kafka.Range{{TopicPartition: r.TopicPartition, From: r.offset - 100, To: r.offset + 400}}
+	for which, offset := range at {
+		ranges = append(ranges, kafka.Range{TopicPartition: which, From: max(first[which], offset-each/4), To: min(last[which], offset+each)})
+	}
+	s.readWithin(ctx, new(int64(allowed)), ranges)
+	n := newNeighbours()
+	n.from, n.to = r.timestamp-margin, r.timestamp+margin
+	seen := map[Place]bool{r.place(): true}
+	n.add(r)
+	for i, window := range ranges {
+		st := s.stretch(window)
+		records := keep(st.entries, (*entry).delivered)
+		if i > 0 && len(records) > 0 && (st.err != nil || st.To < last[st.TopicPartition]) {
+			n.to = min(n.to, records[len(records)-1].timestamp)
+		}
+		if i > 0 && len(records) > 0 && st.From > first[st.TopicPartition] {
+			n.from = max(n.from, records[0].timestamp+1)
+		}
+		for _, e := range records {
+			if !seen[e.place()] {
+				seen[e.place()] = true
+				n.add(e)
+			}
+		}
+	}
+	s.walker.neighbours[r.place()] = n
+	return n
+}
+
+func (n *neighbours) add(e *entry) {
+	n.all, n.byTime[e.timestamp] = append(n.all, e), append(n.byTime[e.timestamp], e)
+	if e.hasKey {
+		n.byKey[e.key] = append(n.byKey[e.key], e)
+	}
+	if e.head != "" {
+		n.byValue[e.head] = append(n.byValue[e.head], e)
+	}
+	for _, trace := range e.traces {
+		n.byTrace[trace.id] = append(n.byTrace[trace.id], e)
+	}
+}
+
+// knows reports a record of another topic that shares a key, value or trace with a neighbour, or a timestamp and more.
+func (n *neighbours) knows(e *entry) bool {
+	return e.hasKey && len(n.byKey[e.key]) > 0 || slices.ContainsFunc(n.byValue[e.head], e.sameValue) ||
+		slices.ContainsFunc(e.traces, func(trace traceID) bool { return len(n.byTrace[trace.id]) > 0 }) ||
+		slices.ContainsFunc(n.byTime[e.timestamp], func(other *entry) bool { return kinship(other, e) > 0 })
+}
+
+// inheritedBy reports that the records of another topic have the neighbours' timestamps, at least so many different ones,
+// and more often than chance explains.
+func (n *neighbours) inheritedBy(records []*entry, atLeast int) bool {
+	hits, misses := map[int64]bool{}, map[int64]bool{}
+	from, to := n.to, n.from
+	for _, e := range records {
+		switch {
+		case e.timestamp < n.from || e.timestamp >= n.to:
+			continue
+		case len(n.byTime[e.timestamp]) > 0:
+			hits[e.timestamp] = true
+		default:
+			misses[e.timestamp] = true
+		}
+		from, to = min(from, e.timestamp), max(to, e.timestamp)
+	}
+	const margin = 50
+	taken := 0
+	for ms := range n.byTime {
+		if from-margin <= ms && ms <= to+margin {
+			taken++
+		}
+	}
+	return len(hits) >= atLeast && len(misses) <= len(hits)/10 && improbable(float64(taken)/float64(to-from+2*margin), len(hits))
+}

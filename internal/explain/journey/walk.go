@@ -1,0 +1,411 @@
+package journey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/coverage"
+	"kwhere/internal/explain/trace"
+	"kwhere/internal/serde"
+	"kwhere/kafka"
+	"kwhere/kafka/record"
+)
+
+const (
+	// mostSteps bounds a journey, and mostRounds the times that one branch may pass through the same topic.
+	mostSteps  = 300
+	mostRounds = 8
+
+	progressEvery = 100 * time.Millisecond
+)
+
+// link is a step to a record, before it has its place in the tree.
+type link struct {
+	Step
+	to *entry
+	// among has the groups that may have written the record, and rivals the other records that it may have come from.
+	among  []Via
+	rivals []*entry
+}
+
+// Origin is the record at which a journey starts.
+type Origin struct {
+	kafka.TopicPartition
+	Offset int64
+	// Expected, if set, is the record that was seen there. Another one at that offset is an error.
+	Expected *record.Record
+}
+
+type searchKey struct {
+	Place
+	back bool
+}
+
+// shownRecord is a step's record in full.
+type shownRecord struct {
+	record *record.Record
+	value  serde.Decoded
+}
+
+// Walker follows records. It keeps what it has read, so that walking again reads only what is new. Calls take turns.
+type Walker struct {
+	options Options
+	sites   []*site
+
+	mu sync.Mutex
+	// held is about the memory of what is kept, and bytes counts all that was read.
+	held, bytes int64
+	read        map[string]bool
+	allowances  map[searchKey]*allowance
+	shown       map[Place]shownRecord
+	// starts has the origins that were found, and their topics' ids. A journey goes on if its start is deleted.
+	starts   map[Place]*entry
+	startIDs map[Place]string
+
+	round
+}
+
+// round is the state of one walk.
+type round struct {
+	steps            []Step
+	visited          map[Place]bool
+	neighbours       map[Place]*neighbours
+	gaps             *coverage.Coverage
+	notes            []string
+	sampled, skipped map[string]bool
+
+	doing      string
+	progress   func()
+	reportedAt time.Time
+}
+
+// NewWalker returns a walker that has read nothing yet.
+func NewWalker(c *cluster.Cluster, options Options) *Walker {
+	options.Within, options.MaxBytes = cmp.Or(options.Within, DefaultWithin), cmp.Or(options.MaxBytes, DefaultMaxBytes)
+	options.Decoder = cmp.Or(options.Decoder, new(serde.Decoder))
+	w := &Walker{
+		options: options, read: map[string]bool{}, allowances: map[searchKey]*allowance{}, shown: map[Place]shownRecord{},
+		starts: map[Place]*entry{}, startIDs: map[Place]string{},
+	}
+	w.sites = []*site{newSite(w, "", c)}
+	for _, other := range options.Others {
+		w.sites = append(w.sites, newSite(w, other.Settings.Name, other))
+	}
+	return w
+}
+
+// begin starts a round. Only the first cluster must answer.
+func (w *Walker) begin(ctx context.Context, progress func()) error {
+	w.round = round{
+		visited: map[Place]bool{}, neighbours: map[Place]*neighbours{}, gaps: new(coverage.Coverage),
+		sampled: map[string]bool{}, skipped: map[string]bool{}, progress: progress,
+	}
+	for _, s := range w.sites[1:] {
+		s.fail(s.begin(ctx))
+	}
+	return cluster.WithoutPartial(w.sites[0].begin(ctx))
+}
+
+func (w *Walker) full() bool { return w.held >= w.options.MaxBytes }
+
+func (w *Walker) count(s *site, batch *kafka.Batch) {
+	w.bytes += int64(batch.Size)
+	w.read[s.qualified(batch.Topic)] = true
+	w.report()
+}
+
+func (w *Walker) report() {
+	if time.Since(w.reportedAt) > progressEvery {
+		w.reportedAt = time.Now()
+		w.progress()
+	}
+}
+
+func (w *Walker) note(text string) {
+	if !slices.Contains(w.notes, text) {
+		w.notes = append(w.notes, text)
+	}
+}
+
+func (w *Walker) coverage() Coverage {
+	c := Coverage{Read: len(w.read), Bytes: w.bytes, Within: w.options.Within, Notes: slices.Clone(w.notes), Err: w.gaps.Failures()}
+	c.Skipped = slices.Sorted(maps.Keys(w.skipped))
+	c.Sampled = keep(slices.Sorted(maps.Keys(w.sampled)), func(topic string) bool { return !w.skipped[topic] })
+	for _, s := range w.sites {
+		c.Topics += len(s.topology.Topics)
+	}
+	return c
+}
+
+func (w *Walker) journey() Journey {
+	return Journey{Steps: slices.Clone(w.steps), Coverage: w.coverage(), Doing: w.doing}
+}
+
+// Walk finds the journey of a record as it is now, and calls progress, if that is set, now and then.
+// If ctx ends, it returns what it has found, unfinished. With an error there is no result.
+func (w *Walker) Walk(ctx context.Context, from Origin, progress func(Journey)) (Journey, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.begin(ctx, func() {
+		if progress != nil && len(w.steps) > 0 {
+			progress(w.journey())
+		}
+	})
+	if err != nil {
+		return Journey{}, err
+	}
+	start, err := w.findStart(ctx, from)
+	if err != nil {
+		return Journey{}, cluster.WithoutPartial(err)
+	}
+	w.visited[start.place()] = true
+	w.addRecord(ctx, link{to: start, Step: Step{Outcome: Start, Certain: true}})
+	w.goBack(ctx, start, 1)
+	w.goOn(ctx, start, nil)
+	w.doing = ""
+	j := w.journey()
+	j.Finished = ctx.Err() == nil
+	return j, nil
+}
+
+func (w *Walker) findStart(ctx context.Context, from Origin) (*entry, error) {
+	s, place := w.sites[0], Place{TopicPartition: from.TopicPartition, Offset: from.Offset}
+	seen, id := w.starts[place], s.topicIDs[from.Topic]
+	if seen != nil && id != w.startIDs[place] {
+		return nil, fmt.Errorf("%w, so its offsets now name other records", kafka.ErrRecreated)
+	}
+	if from.Expected != nil {
+		seen = &entry{site: s, TopicPartition: from.TopicPartition, offset: from.Offset}
+		seen.describe(from.Expected, nil)
+	}
+	e, _ := s.entryAt(ctx, from.TopicPartition, from.Offset) // the tracer below explains any failure
+	switch {
+	case e != nil && !e.marker && (seen == nil || e.sameContent(seen)):
+		w.starts[place], w.startIDs[place] = e, id
+		return e, nil
+	case e == nil && w.starts[place] != nil:
+		return w.starts[place], nil
+	}
+	tracer := trace.NewTracer(s.Cluster, from.TopicPartition, from.Offset)
+	if from.Expected != nil {
+		tracer.Expect(*from.Expected)
+	}
+	t, err := tracer.Trace(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case e != nil && !e.marker:
+		t.State = trace.Replaced
+	case t.State == trace.Present:
+		return nil, fmt.Errorf("%s cannot be read from the brokers yet", place)
+	}
+	return nil, errors.New(trace.Story{Trace: t, Now: time.Now()}.Verdict().Text)
+}
+
+// addRecord appends the step of a link, with its record in full.
+func (w *Walker) addRecord(ctx context.Context, l link) {
+	e, step := l.to, l.Step
+	shown := w.fetchWhole(ctx, e)
+	step.Place, step.Record, step.Value = e.place(), shown.record, shown.value
+	if step.At.IsZero() {
+		step.At = timeOf(e.timestamp)
+	}
+	switch {
+	case step.Outcome != "":
+	case step.Back:
+		step.Outcome = Source
+	case l.Link == ByDeadLetter && !retryName.MatchString(e.Topic):
+		step.Outcome = DeadLetter
+	default:
+		step.Outcome = Written
+	}
+	switch {
+	case e.outcome == record.Aborted:
+		step.Remark = "its transaction was aborted"
+	case e.outcome == record.StillOpen:
+		step.Remark = "its transaction is still open"
+	case e.failure != nil && (step.Outcome != Written || l.Link == ByDeadLetter):
+		step.Remark = errorOf(shown.record)
+	}
+	step.Unread = len(e.site.readers[e.Topic]) == 0
+	w.steps = append(w.steps, step)
+	w.report()
+}
+
+func (w *Walker) fetchWhole(ctx context.Context, e *entry) shownRecord {
+	if shown, known := w.shown[e.place()]; known {
+		return shown
+	}
+	one := []kafka.Range{{TopicPartition: e.TopicPartition, From: e.offset, To: e.offset + 1}}
+	found, _, _ := e.site.Kafka.FirstOf(ctx, one, kafka.ReadOptions{Uncommitted: true, TopicIDs: e.site.topicIDs})
+	whole, ok := found[e.TopicPartition]
+	if !ok { // the link stands, although the record has just gone
+		bare := &record.Record{Offset: e.offset, Timestamp: e.timestamp}
+		if e.hasKey {
+			bare.Key = []byte(e.key)
+		}
+		return shownRecord{record: bare}
+	}
+	w.bytes += int64(whole.Batch.Size)
+	w.shown[e.place()] = shownRecord{&whole.Record, w.options.Decoder.Value(ctx, e.Topic, &whole.Record)}
+	return w.shown[e.place()]
+}
+
+// addVerdict appends the step that ends a branch, if it has an outcome.
+func (w *Walker) addVerdict(verdict Step, from *entry, depth int) {
+	if verdict.Outcome != "" {
+		verdict.Cluster, verdict.From, verdict.Depth = from.site.name, new(from.place()), depth
+		w.steps = append(w.steps, verdict)
+	}
+}
+
+// claim keeps the links to records that are not in the tree yet. A record has one place in it, which also ends every loop.
+func (w *Walker) claim(links []link) []link {
+	return keep(links, func(l link) bool {
+		fresh := !w.visited[l.to.place()]
+		w.visited[l.to.place()] = true
+		return fresh
+	})
+}
+
+// halt says why a branch is not followed further, or nothing.
+func (w *Walker) halt(ctx context.Context, rounds int) Step {
+	var why string
+	switch {
+	case ctx.Err() != nil:
+		return Step{Outcome: Unknown, Evidence: "the search was stopped here"}
+	case len(w.steps) >= mostSteps:
+		why = fmt.Sprint("the journey has more than ", mostSteps, " steps")
+	case rounds >= mostRounds:
+		why = "it goes round in a loop"
+	default:
+		return Step{}
+	}
+	w.gaps.Fail(errors.New("a branch was not followed to its end, since " + why))
+	return Step{Outcome: Unknown, Evidence: "not followed further: " + why, Detail: "Start another journey at this record to go on."}
+}
+
+func (w *Walker) goBack(ctx context.Context, r *entry, depth int) {
+	const deepest = 4 * mostRounds
+	verdict := w.halt(ctx, depth*mostRounds/deepest)
+	var links []link
+	if verdict.Outcome == "" {
+		w.doing = "where " + r.place().String() + " came from"
+		links, verdict = w.sourcesOf(ctx, r, r.site.readTopics())
+	}
+	verdict.Back = true
+	w.addVerdict(verdict, r, depth)
+	for _, l := range w.claim(links) {
+		l.Back, l.From, l.Depth = true, new(r.place()), depth
+		w.addRecord(ctx, l)
+		w.goBack(ctx, l.to, depth+1)
+	}
+}
+
+// goOn adds what a record became. path has the topics on the way to it.
+func (w *Walker) goOn(ctx context.Context, r *entry, path []string) {
+	depth, topic := len(path)+1, r.site.qualified(r.Topic)
+	if verdict := w.halt(ctx, len(keep(path, func(before string) bool { return before == topic }))); verdict.Outcome != "" {
+		w.addVerdict(verdict, r, depth)
+		return
+	}
+	w.doing = "what " + r.place().String() + " became"
+	next := w.successorsOf(ctx, r)
+	var taken []link
+	follow := func(links []link) {
+		for _, l := range links {
+			if len(w.steps) >= mostSteps {
+				w.addVerdict(w.halt(ctx, 0), r, depth)
+				return
+			}
+			l.From, l.Depth, taken = new(r.place()), depth, append(taken, l)
+			w.addRecord(ctx, l)
+			w.goOn(ctx, l.to, append(slices.Clip(path), topic))
+		}
+	}
+	follow(next.direct)
+	for _, l := range next.deferred { // one at a time, since each may lead to the next
+		follow(w.claim([]link{l}))
+	}
+	for _, g := range next.readers {
+		w.addVerdict(g.conclude(r, slices.Concat(taken, next.known), next.found), r, depth)
+	}
+	for _, end := range next.ends {
+		w.addVerdict(end, r, depth)
+	}
+}
+
+// successors is all that one record leads to.
+type successors struct {
+	// direct are claimed. deferred count only if none of those leads to them.
+	direct, deferred []link
+	// known has the links of its readers' transactions, even to records that are in the tree already.
+	known   []link
+	readers []*reader
+	found   findings
+	ends    []Step
+}
+
+func (w *Walker) successorsOf(ctx context.Context, r *entry) (next successors) {
+	readers, blocker := r.site.readersOf(ctx, r)
+	for _, g := range readers {
+		next.known = append(next.known, g.follow(ctx, r, blocker)...)
+	}
+	next.readers, next.direct = readers, w.claim(next.known)
+	if !r.delivered() && !slices.ContainsFunc(readers, (*reader).past) {
+		return next
+	}
+	copies, ends := w.mirrorsOf(ctx, r, false)
+	next.direct, next.ends = append(next.direct, w.claim(copies)...), ends
+
+	next.found = r.site.search(ctx, w.queryAfter(ctx, r, readers))
+	letters, passedOn := w.lettersOf(r, readers, next.found)
+	next.direct, next.deferred = append(next.direct, w.claim(letters)...), passedOn
+	if !r.delivered() { // what shares its key and timestamp was made from the record that was sent again
+		return next
+	}
+	likely := w.likelyOutputs(ctx, r, readers, next.found)
+	all := slices.Concat(next.direct, likely)
+	slices.SortStableFunc(likely, func(a, b link) int { return cmp.Compare(a.to.timestamp, b.to.timestamp) })
+	for _, l := range likely {
+		if later(r, l, all, readers) {
+			next.deferred = append(next.deferred, l)
+		} else {
+			next.direct = append(next.direct, w.claim([]link{l})...)
+		}
+	}
+	return next
+}
+
+// queryAfter chooses where to look for a record's outputs outside transactions.
+func (w *Walker) queryAfter(ctx context.Context, r *entry, readers []*reader) query {
+	s := r.site
+	q := query{r: r, spans: w.spansAfter(r, readers)}
+	topics := namesOf(s.topics())
+	loose := keep(readers, func(g *reader) bool { return g.loose })
+	q.candidates = keep(topics, func(topic string) bool {
+		return deadLetterName.MatchString(topic) && sharedWords(topic, r.Topic) > 0 ||
+			slices.ContainsFunc(loose, func(g *reader) bool { return s.owners[topic] == g.Name })
+	})
+	// What a Streams application writes to its own topics, it writes with the producers of its outputs.
+	for _, g := range keep(loose, func(g *reader) bool { return len(s.internal[g.Name]) > 0 }) {
+		s.askProducers(ctx, s.partitionsOf(topics...))
+		for _, which := range s.partitionsOf(topics...) {
+			byApp := func(p kafka.Producer) bool { return g.owns(ctx, &entry{producer: p.ID}) }
+			if which.Topic != r.Topic && !slices.Contains(q.candidates, which.Topic) && slices.ContainsFunc(s.producers[which], byApp) {
+				q.candidates = append(q.candidates, which.Topic)
+			}
+		}
+	}
+	q.others = keep(topics, func(topic string) bool {
+		return topic != r.Topic && (len(loose) > 0 || len(r.traces) > 0 || deadLetterName.MatchString(topic))
+	})
+	return q
+}

@@ -1,0 +1,256 @@
+package journey
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kwhere/internal/explain/evidence"
+	"kwhere/internal/text/human"
+)
+
+// Line is one line of a journey as a tree. A record that has a link takes two: the link, and the record.
+type Line struct {
+	*Step
+	// Branches are the tree's lines before the text.
+	Branches string
+	// OfRecord is true for the line that shows the step's record, and false for that of its link or verdict.
+	OfRecord bool
+}
+
+// Lines draws the tree: the sources upwards from the start, and what it became downwards.
+func (j Journey) Lines() []Line {
+	if len(j.Steps) == 0 {
+		return nil
+	}
+	back := 1
+	for back < len(j.Steps) && j.Steps[back].Back {
+		back++
+	}
+	sources := branch(j.Steps[1:back], "┌ ")
+	slices.Reverse(sources)
+	return slices.Concat(sources, []Line{{Step: &j.Steps[0], OfRecord: true}}, branch(j.Steps[back:], "└ "))
+}
+
+func branch(steps []Step, corner string) (lines []Line) {
+	for i, indent := range indentsOf(len(steps), func(i int) int { return steps[i].Depth }) {
+		lines = append(lines, Line{&steps[i], indent.before + indent.fork(corner), false})
+		if steps[i].Record != nil {
+			lines = append(lines, Line{&steps[i], indent.before + indent.below(), true})
+		}
+	}
+	return lines
+}
+
+// indent places a node of a tree: before has the lines of its ancestors, and last says that no sibling follows.
+type indent struct {
+	before string
+	last   bool
+}
+
+func (in indent) fork(corner string) string {
+	if in.last {
+		return corner
+	}
+	return "├ "
+}
+
+func (in indent) below() string {
+	if in.last {
+		return "  "
+	}
+	return "│ "
+}
+
+// indentsOf lays out n nodes that are in depth-first order, and whose depths start at 1.
+func indentsOf(n int, depth func(int) int) []indent {
+	indents := make([]indent, n)
+	var later []int // the depths of the nodes that follow and have no ancestor in between
+	for i := n - 1; i >= 0; i-- {
+		later = keep(later, func(d int) bool { return d <= depth(i) })
+		indents[i].last = !slices.Contains(later, depth(i))
+		if indents[i].last {
+			later = append(later, depth(i))
+		}
+	}
+	var ancestors []string
+	for i := range indents {
+		ancestors = ancestors[:depth(i)-1]
+		indents[i].before = strings.Join(ancestors, "")
+		ancestors = append(ancestors, indents[i].below())
+	}
+	return indents
+}
+
+// Doubt says how sure a step is. It is empty for a certain one, and for a verdict that claims nothing.
+func (s *Step) Doubt() string {
+	switch {
+	case s.Certain, s.Record == nil && s.Outcome != NoOutput:
+		return ""
+	case s.Candidates > 1:
+		return fmt.Sprintf("likely, 1 of %d", s.Candidates)
+	}
+	return "likely"
+}
+
+// Tone marks the steps that are bad news.
+func (s *Step) Tone() evidence.Tone {
+	if s.Outcome == DeadLetter || s.Outcome == Blocked || s.Outcome == Unknown {
+		return evidence.Warning
+	}
+	return evidence.Neutral
+}
+
+// Aside is what follows a record's place: what is wrong with it, or else its value.
+func (s *Step) Aside(width int) string {
+	if s.Remark != "" {
+		return s.Remark
+	}
+	return s.Value.Preview(width)
+}
+
+// Subject is the start's key, or its place if it has none.
+func (j Journey) Subject() string {
+	if start := j.Steps[0]; len(start.Record.Key) > 0 {
+		return evidence.Key(start.Record.Key)
+	}
+	return j.Steps[0].Place.String()
+}
+
+// Verdict says in one sentence how far the record got, and the worst that became of it.
+func (j Journey) Verdict() evidence.Line {
+	sure := map[Place]bool{j.Steps[0].Place: true}
+	var reached, perhaps []string
+	var worst *Step
+	rank := func(s *Step) int { return slices.Index([]Outcome{Passed, NoOutput, Waiting, Unknown, Blocked, DeadLetter}, s.Outcome) }
+	for i := range j.Steps[1:] {
+		s := &j.Steps[1+i]
+		if s.Back {
+			continue
+		}
+		if s.Record != nil {
+			sure[s.Place] = s.Certain && sure[*s.From]
+		}
+		topic := strings.TrimPrefix(s.Cluster+":"+s.Topic, ":")
+		switch {
+		case s.Outcome != Written && (worst == nil || rank(s) > rank(worst)):
+			worst = s
+		case s.Outcome != Written, isRepartition(s.Topic), slices.Contains(reached, topic), slices.Contains(perhaps, topic):
+		case sure[s.Place]:
+			reached = append(reached, topic)
+		default:
+			perhaps = append(perhaps, topic)
+		}
+	}
+	var parts []string
+	if len(reached) > 0 {
+		parts = append(parts, "reached "+evidence.Some(reached, 3))
+	}
+	if len(perhaps) > 0 {
+		parts = append(parts, "probably reached "+evidence.Some(perhaps, 3))
+	}
+	line := evidence.Line{}
+	if worst != nil && (worst.Outcome != Passed || len(parts) == 0) {
+		parts, line.Tone = append(parts, worst.fate(worst.Certain && sure[*worst.From])), worst.Tone()
+	}
+	if len(parts) == 0 {
+		parts = []string{j.standstill()}
+	}
+	if n := len(parts); n > 1 {
+		parts[n-1] = "and " + parts[n-1]
+	}
+	line.Text = j.Subject() + " " + strings.TrimSuffix(strings.Join(parts, ", "), ".") + "."
+	return line
+}
+
+// standstill is the verdict on a record that has no step forwards.
+func (j Journey) standstill() string {
+	switch start := j.Steps[0]; {
+	case j.Doing != "":
+		return "is being followed"
+	case j.Err != nil:
+		return "is in " + start.Topic + ", and not all that may follow was read"
+	case start.Unread:
+		return "is in " + start.Topic + ", which no group reads"
+	default:
+		return "is in " + start.Topic
+	}
+}
+
+// fate words the end of a branch for the verdict.
+func (s *Step) fate(sure bool) string {
+	was, by := "was ", ""
+	if !sure {
+		was = "was probably "
+	}
+	if s.Via.Label() != "" {
+		by = " by " + s.Via.Label()
+	}
+	switch s.Outcome {
+	case DeadLetter:
+		return strings.TrimSuffix(was+"dead-lettered"+by+": "+s.Remark, ": ")
+	case NoOutput:
+		return was + "consumed" + by + " with no output"
+	case Blocked:
+		return "is held up in " + s.From.Topic + ": " + s.Via.Label() + " is " + s.Evidence
+	case Waiting:
+		if s.Via.Label() == "" {
+			return "has not been mirrored yet"
+		}
+		return "is waiting in " + s.From.Topic + " for " + s.Via.Label()
+	case Passed:
+		return "was passed" + by + ", and nothing can be linked to it"
+	}
+	return "cannot be followed past " + s.From.Topic
+}
+
+// Summary says how much was read.
+func (c Coverage) Summary() string {
+	var left string
+	if n := len(c.Sampled) + len(c.Skipped); n > 0 {
+		left = human.Plural(n, "busy topic") + " not searched in full"
+	}
+	return evidence.Facts(fmt.Sprintf("read %s in %s of %s", human.Bytes(c.Bytes), human.Count(c.Read), human.Plural(c.Topics, "topic")), left)
+}
+
+// Limits are sentences about what the search has left out by design.
+func (c Coverage) Limits() (sentences []string) {
+	const named = 3
+	if len(c.Sampled) > 0 {
+		sentences = append(sentences, "A sample showed no sign of a link in "+evidence.Named("topic", c.Sampled, named)+
+			", so the rest was not read.")
+	}
+	if len(c.Skipped) > 0 {
+		sentences = append(sentences, "Nothing points to "+evidence.Named("topic", c.Skipped, named)+
+			", and the allowance for such topics was spent; --max-mb raises it.")
+	}
+	return append(sentences, c.Notes...)
+}
+
+// Reason is the text of a link's or a verdict's line.
+func (s *Step) Reason() string {
+	switch {
+	case s.Via == Via{}:
+		return s.Evidence
+	case s.Record == nil:
+		return s.Via.Label() + ": " + s.Evidence
+	}
+	return s.Via.Label() + " ─ " + s.Evidence
+}
+
+// Clock is the time to show on the line, or nothing.
+func (l Line) Clock(now time.Time) string {
+	if l.At.IsZero() || l.Record != nil && !l.OfRecord {
+		return ""
+	}
+	return human.RecentMillis(l.At, now)
+}
+
+// End says that a branch ends at this record, since no group reads its topic. Otherwise it is empty.
+func (l Line) End() string {
+	if l.Unread && !l.Back && l.Remark == "" {
+		return "no group reads it"
+	}
+	return ""
+}
