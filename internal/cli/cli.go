@@ -41,7 +41,7 @@ var commands = []func(*env) *cobra.Command{
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
 	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newCompareCommand, newLogCommand,
 	newHistoryCommand, newDiffCommand,
-	newTraceCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
+	newTraceCommand, newJourneyCommand, newFlowCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
 	newConnectorsCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
 }

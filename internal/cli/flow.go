@@ -32,7 +32,7 @@ with the evidence of 'kwhere journey'. A reader that writes nothing that can be 
 With a topic, only the edges that lead to it or from it are printed, however many steps away.`,
 		Example: `  kwhere -b localhost:9092 flow
   kwhere -b localhost:9092 flow orders -o json`,
-		Args: optionalArg("TOPIC"),
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return printFlow(cmd.Context(), e, o, args) },
 	}
 	o.addTo(cmd)

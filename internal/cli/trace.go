@@ -44,6 +44,12 @@ If there is no such record, the exit code is 1. If some offsets could not be rea
 			return o.run(cmd.Context(), e, args[0])
 		},
 	}
+	o.addTo(cmd)
+	return prints[traceRow](e, cmd)
+}
+
+// addTo adds the flags that name a record.
+func (o *traceOptions) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.key, "key", "", "the record's `key`, written as --key-format says")
 	flags.StringVar(&o.keyFormat, "key-format", "", "`format` of the key: string (the default), hex, int, long or uuid")
@@ -52,7 +58,6 @@ If there is no such record, the exit code is 1. If some offsets could not be rea
 	cmd.MarkFlagsOneRequired("key", "offset")
 	cmd.MarkFlagsRequiredTogether("partition", "offset")
 	cmd.MarkFlagsMutuallyExclusive("key", "offset")
-	return prints[traceRow](e, cmd)
 }
 
 // run finds the record, by key or by offset, and prints its trace. A record that is proven absent gives exit code 1, and

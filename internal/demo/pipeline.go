@@ -146,7 +146,9 @@ const zipFailure = "org.springframework.kafka.listener.ListenerExecutionFailedEx
 	"\tat shop.taxing.InvoiceListener.onInvoice(InvoiceListener.java:24)\n"
 
 func (w *Workload) deadLetter(r *kgo.Record) *kgo.Record {
-	header := func(name string, value []byte) kgo.RecordHeader { return kgo.RecordHeader{Key: "kafka_dlt-" + name, Value: value} }
+	header := func(name string, value []byte) kgo.RecordHeader {
+		return kgo.RecordHeader{Key: "kafka_dlt-" + name, Value: value}
+	}
 	return &kgo.Record{Topic: w.prefix + deadLetters, Key: r.Key, Value: r.Value, Headers: append(slices.Clip(r.Headers),
 		header("exception-fqcn", []byte("org.springframework.kafka.listener.ListenerExecutionFailedException")),
 		header("exception-cause-fqcn", []byte("java.lang.NullPointerException")),

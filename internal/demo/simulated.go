@@ -33,7 +33,7 @@ func startSimulated(ctx context.Context, opts Options) (*Cluster, error) {
 		s := simulation{workload, cluster}
 		err = workload.startSteps(ctx,
 			s.createTopics, workload.startProducers, s.loseBroker, s.compact,
-			s.addOldConsumer, s.addUser, s.startGroupsWithHistory, cluster.Sync)
+			s.addOldConsumer, s.addUser, s.startGroupsWithHistory, workload.startPipeline, cluster.Sync)
 	}
 	if err != nil {
 		return nil, errors.Join(err, cluster.Close())

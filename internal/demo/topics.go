@@ -39,7 +39,7 @@ var topics = append([]topic{
 	{inventory, 6, map[string]string{"retention.ms": twoHours}},
 	{shipments, 6, map[string]string{"retention.ms": twoHours}},
 	{sandbox, 6, nil},
-}, shopTopics()...)
+}, append(shopTopics(), pipelineTopics()...)...)
 
 func (w *Workload) createTopics(ctx context.Context) error { return w.create(ctx, 3, topics) }
 

@@ -41,7 +41,7 @@ func StartWorkload(ctx context.Context, brokers []string, prefix string) (*Workl
 	if err != nil {
 		return nil, err
 	}
-	if err := w.startSteps(ctx, w.createTopics, w.startProducers, w.startGroups); err != nil {
+	if err := w.startSteps(ctx, w.createTopics, w.startProducers, w.startGroups, w.startPipeline); err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -85,10 +85,14 @@ func (w *Workload) Close() {
 }
 
 func (w *Workload) newClient(id string, opts ...kgo.Opt) (*kgo.Client, error) {
-	return kgo.NewClient(slices.Concat([]kgo.Opt{
+	return kgo.NewClient(w.clientOpts(id, opts...)...)
+}
+
+func (w *Workload) clientOpts(id string, opts ...kgo.Opt) []kgo.Opt {
+	return slices.Concat([]kgo.Opt{
 		kgo.SeedBrokers(w.brokers...), kgo.ClientID(id), kgo.WithContext(w.ctx), kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(250 * time.Millisecond), kgo.RetryBackoffFn(backoff.Delay),
-	}, opts)...)
+	}, opts)
 }
 
 // backoff starts short, since a new cluster answers many first requests with a retriable error.

@@ -36,7 +36,8 @@ type Options struct {
 	// and applies retention. The copying shows as Fetch requests.
 	LogDirs bool
 	// ConsumerOffsets keeps a __consumer_offsets topic that follows the
-	// groups. The writing shows as Produce requests.
+	// groups, and a __transaction_state for the transactions that commit offsets.
+	// The writing shows as Produce requests.
 	ConsumerOffsets bool
 	// Kafka is passed on to kfake, for SASL users, ACLs or older versions.
 	// The number of brokers, their listeners and TLS cannot be set.
@@ -58,6 +59,8 @@ type Cluster struct {
 	listeners []*listener
 	syncer    *syncer       // nil if it would have nothing to do
 	changed   chan struct{} // wakes the syncer
+	// transactions has a lock of its own, which is taken before the cluster's.
+	transactions transactions
 
 	mu            sync.Mutex
 	closed        bool
@@ -77,6 +80,9 @@ func Start(opts Options) (*Cluster, error) {
 		topicsByID:    map[[16]byte]*topic{},
 		brokerConfigs: map[string]map[string]string{},
 		acls:          map[string][]aclEntry{},
+		transactions: transactions{
+			open: map[string]*openTransaction{}, sequences: map[sequenceKey]int32{}, committed: map[string]bool{},
+		},
 	}
 	if err := c.start(opts); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the simulated cluster: %w", err), c.Close())

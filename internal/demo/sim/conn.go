@@ -85,6 +85,7 @@ func (c *conn) inspect(frame []byte) ([]byte, error) {
 	if clientID != nil {
 		x.clientID = *clientID
 	}
+	c.listener.cluster.followTransactions(x)
 	if standIn := c.listener.cluster.divert(x); standIn != nil {
 		x.diverted = true
 		frame = sized(standIn.AppendTo(slices.Clone(header)))

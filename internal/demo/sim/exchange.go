@@ -40,6 +40,7 @@ var amenders = map[kmsg.Key]amender{
 	kmsg.ConsumerGroupHeartbeat:    typed((*Cluster).heartbeated),
 	kmsg.ConsumerGroupDescribe:     typed((*Cluster).nameAssignedTopics),
 	kmsg.OffsetCommit:              typed((*Cluster).committed),
+	kmsg.TxnOffsetCommit:           typed((*Cluster).committedInTransaction),
 	kmsg.SyncGroup:                 wakeSyncer,
 	kmsg.LeaveGroup:                wakeSyncer,
 	kmsg.EndTxn:                    wakeSyncer,

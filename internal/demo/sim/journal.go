@@ -21,6 +21,8 @@ const offsetsPartitions = 5
 type journal struct {
 	client *kgo.Client
 	groups map[string]groupJournal
+	// transactions write their own commits.
+	transactions *transactions
 }
 
 // entry is a record of __consumer_offsets.
@@ -40,7 +42,7 @@ type groupJournal struct {
 }
 
 func (c *Cluster) startJournal() error {
-	c.syncer.journal = &journal{client: c.syncer.client, groups: map[string]groupJournal{}}
+	c.syncer.journal = &journal{client: c.syncer.client, groups: map[string]groupJournal{}, transactions: &c.transactions}
 	return errors.Join(
 		// Unlike Kafka, kfake applies retention to a compacted topic too.
 		c.CreateTopic(offsetlog.Topic, offsetsPartitions,
@@ -72,7 +74,7 @@ func (j *journal) followGroup(ctx context.Context, state groupState) error {
 	if state.incremental {
 		changed = withSkippedEpochs(changed, state.name, before.generation, after.generation)
 	}
-	if err := j.write(ctx, state.name, time.Now(), changed...); err != nil {
+	if err := j.write(ctx, state.name, time.Now(), j.transactions.withoutTransactional(changed)...); err != nil {
 		return err
 	}
 	j.groups[state.name] = after
@@ -148,12 +150,11 @@ func commitEntries(state groupState) []entry {
 		commits := state.info.Commits[topic]
 		for _, partition := range slices.Sorted(maps.Keys(commits)) {
 			commit := commits[partition]
-			key := kmsg.OffsetCommitKey{Version: 1, Group: state.name, Topic: topic, Partition: partition}
 			value := kmsg.OffsetCommitValue{
 				Version: 3, Offset: commit.Offset, LeaderEpoch: commit.LeaderEpoch,
 				Metadata: commit.Metadata, CommitTimestamp: commit.At.UnixMilli(),
 			}
-			entries = append(entries, entry{key.AppendTo(nil), value.AppendTo(nil)})
+			entries = append(entries, entry{commitKey(state.name, topic, partition), value.AppendTo(nil)})
 		}
 	}
 	return entries

@@ -40,7 +40,7 @@ type sequenceKey struct {
 
 // followTransactions sees each request before kfake does. It does its best: a transaction goes on without these records.
 func (c *Cluster) followTransactions(x exchange) {
-	if c.locked(func() error { return c.needJournal() }) != nil {
+	if !c.hasJournal() {
 		return
 	}
 	switch req := x.request.(type) {
@@ -64,11 +64,10 @@ func (c *Cluster) followTransactions(x exchange) {
 	}
 }
 
-func (c *Cluster) needJournal() error {
-	if c.groups == nil {
-		return errNoJournal
-	}
-	return nil
+func (c *Cluster) hasJournal() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.groups != nil && !c.closed
 }
 
 func (c *Cluster) topicName(name string, id [16]byte) string {
@@ -146,22 +145,19 @@ func (c *Cluster) writeCommits(req *kmsg.TxnOffsetCommitRequest) {
 
 // produceInto adds a batch in __consumer_offsets to another client's transaction.
 func (c *Cluster) produceInto(ctx context.Context, id string, partition int32, batch []byte) bool {
-	req := kmsg.NewPtrProduceRequest()
-	req.TransactionID, req.Acks = &id, -1
-	var leader int32
-	if c.locked(func() error {
-		t := c.topics[offsetlog.Topic]
-		if t.partition(partition) == nil {
-			return errNoJournal
-		}
-		leader = t.partition(partition).leader
-		req.Topics = []kmsg.ProduceRequestTopic{{
-			Topic: t.name, TopicID: t.id, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition, Records: batch}},
-		}}
-		return nil
-	}) != nil {
+	c.mu.Lock()
+	t := c.topics[offsetlog.Topic]
+	if t.partition(partition) == nil {
+		c.mu.Unlock()
 		return false
 	}
+	leader := t.partition(partition).leader
+	c.mu.Unlock()
+	req := kmsg.NewPtrProduceRequest()
+	req.TransactionID, req.Acks = &id, -1
+	req.Topics = []kmsg.ProduceRequestTopic{{
+		Topic: t.name, TopicID: t.id, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition, Records: batch}},
+	}}
 	resp, err := req.RequestWith(ctx, c.syncer.client.Broker(int(leader)))
 	return err == nil && resp.Topics[0].Partitions[0].ErrorCode == 0
 }

@@ -38,7 +38,9 @@ func (t *topic) partition(index int32) *partition {
 	return t.partitions[index]
 }
 
-func (t *topic) isInternal() bool { return t != nil && t.name == offsetlog.Topic }
+func (t *topic) isInternal() bool {
+	return t != nil && (t.name == offsetlog.Topic || t.name == offsetlog.TransactionsTopic)
+}
 
 // CreateTopic makes a topic with three replicas of each partition. Leaders
 // take turns: the first topic's partition 0 is on broker 1, the next's on 2.

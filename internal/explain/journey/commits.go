@@ -104,7 +104,9 @@ type history struct {
 
 // commitsOf returns a group's commits for one partition.
 func commitsOf(entries []*entry, group string, which kafka.TopicPartition) []*entry {
-	return keep(entries, func(e *entry) bool { return e.commit != nil && e.commit.group == group && e.commit.TopicPartition == which })
+	return keep(entries, func(e *entry) bool {
+		return e.commit != nil && e.commit.group == group && e.commit.TopicPartition == which
+	})
 }
 
 // stale reports a commit that says nothing of the topic as it is now: a removal, or one for an earlier topic of its name.

@@ -288,7 +288,9 @@ func (s *site) commitWith(ctx context.Context, marker *entry) (*entry, error) {
 		}
 	}
 	s.askProducers(ctx, logs)
-	known := keep(logs, func(which kafka.TopicPartition) bool { return s.writes(ctx, marker.producer, []kafka.TopicPartition{which}) })
+	known := keep(logs, func(which kafka.TopicPartition) bool {
+		return s.writes(ctx, marker.producer, []kafka.TopicPartition{which})
+	})
 	if len(known) > 0 {
 		logs = known
 	}

@@ -123,7 +123,9 @@ func (j Journey) Verdict() evidence.Line {
 	sure := map[Place]bool{j.Steps[0].Place: true}
 	var reached, perhaps []string
 	var worst *Step
-	rank := func(s *Step) int { return slices.Index([]Outcome{Passed, NoOutput, Waiting, Unknown, Blocked, DeadLetter}, s.Outcome) }
+	rank := func(s *Step) int {
+		return slices.Index([]Outcome{Passed, NoOutput, Waiting, Unknown, Blocked, DeadLetter}, s.Outcome)
+	}
 	for i := range j.Steps[1:] {
 		s := &j.Steps[1+i]
 		if s.Back {
