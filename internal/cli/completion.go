@@ -123,7 +123,7 @@ func (e *env) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 		return e.fromCluster(topicNames)
 	case "group":
 		return e.fromCluster(groupNames)
-	case "cluster":
+	case "cluster", "with":
 		return clusterNames
 	case "theme":
 		return themeNames

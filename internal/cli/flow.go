@@ -51,7 +51,9 @@ func printFlow(ctx context.Context, e *env, o linkFlags, topics []string) error 
 		}
 	}
 	show := e.newConsole().show
-	f, err := walker.Flow(ctx, func(soFar journey.Flow) { show(evidence.Facts("mapped "+evidence.Percent(soFar.Done), soFar.Summary())) })
+	f, err := walker.Flow(ctx, func(soFar journey.Flow) {
+		show(evidence.Facts("mapped "+evidence.Percent(soFar.Done), soFar.Summary()))
+	})
 	show("")
 	if err != nil {
 		return err
