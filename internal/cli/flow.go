@@ -64,8 +64,9 @@ func printFlow(ctx context.Context, e *env, o linkFlags, topics []string) error 
 	rows := make([]flowRow, len(f.Edges))
 	for i, edge := range f.Edges {
 		rows[i] = flowRow{
-			From: edge.From, To: null.IfEmpty(edge.To), Via: null.IfEmpty(edge.Via.String()), Source: string(edge.Link), Certain: edge.Certain,
-			Lag: null.Unless(edge.Lag.Offsets, edge.Lag.Known && !edge.Lag.Incomplete), Group: null.IfEmpty(edge.Via.Group.Name),
+			From: edge.From, To: null.IfEmpty(edge.To), Via: null.IfEmpty(edge.Via.String()), Source: string(edge.Link),
+			Certain: edge.Certain,
+			Lag:     null.Unless(edge.Lag.Offsets, edge.Lag.Known && !edge.Lag.Incomplete), Group: null.IfEmpty(edge.Via.Group.Name),
 		}
 	}
 	for _, limit := range f.Limits() {

@@ -27,7 +27,7 @@ type linkFlags struct {
 
 func (o *linkFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.headers, "header", nil, "`name` of a header whose value applications pass on, such as correlation-id; repeatable")
+	flags.StringArrayVar(&o.headers, "header", nil, "`name` of a header that applications pass on, such as correlation-id; repeatable")
 	flags.StringArrayVar(&o.with, "with", nil, "also follow mirrors into this named `cluster`; repeatable")
 	flags.DurationVar(&o.within, "within", journey.DefaultWithin,
 		"how long after a record, and around the commit that passed it, to look for its outputs")

@@ -70,6 +70,20 @@ func (s *site) commitLogOf(ctx context.Context, group string) (kafka.TopicPartit
 	return topic.Partitions[offsetlog.PartitionFor(group, int32(len(topic.Partitions)))].TopicPartition, nil
 }
 
+// commitLogs returns the partitions of __consumer_offsets that hold some group's commits.
+func (s *site) commitLogs(ctx context.Context) (logs []kafka.TopicPartition, err error) {
+	for _, g := range s.groups {
+		which, err := s.commitLogOf(ctx, g.Name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(logs, which) {
+			logs = append(logs, which)
+		}
+	}
+	return logs, nil
+}
+
 func commitLogError(err error) error {
 	switch {
 	case err == nil, errors.Is(err, errNoCommitLog):

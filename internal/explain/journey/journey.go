@@ -133,6 +133,8 @@ type Journey struct {
 	Finished bool
 	// Doing names what a search under way is reading.
 	Doing string
+	// Awaiting says that no record has the key, while a [Follower] waits for one.
+	Awaiting string
 }
 
 // Coverage says how far a search reached.

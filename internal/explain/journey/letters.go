@@ -49,8 +49,8 @@ func originOf(f *deadletter.Failure) Place {
 // retries reports a later attempt at the same record. Spring's retry topics all name the record that failed first.
 func (e *entry) retries(earlier *entry) bool {
 	f, before := e.failure, earlier.failure
-	return f != nil && before != nil && originOf(f) == originOf(before) && f.Group == before.Group && retryName.MatchString(earlier.Topic) &&
-		!e.is(earlier) && e.timestamp >= earlier.timestamp && e.key == earlier.key &&
+	return f != nil && before != nil && originOf(f) == originOf(before) && f.Group == before.Group &&
+		retryName.MatchString(earlier.Topic) && !e.is(earlier) && e.timestamp >= earlier.timestamp && e.key == earlier.key &&
 		(e.TopicPartition != earlier.TopicPartition || e.offset > earlier.offset)
 }
 

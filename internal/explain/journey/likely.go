@@ -108,6 +108,8 @@ func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l lin
 		return link{}, false
 	case by == ByTimestamp && len(owners) == 0 && !p.inherits(near, out, beside, writers):
 		return link{}, false
+	case by == ByKey && !near.confirmsKey(out, beside):
+		return link{}, false
 	}
 	if streams := keep(writers, func(g *reader) bool { return g.streams }); len(streams) > 0 && out.timestamp == in.timestamp {
 		writers = streams
@@ -123,19 +125,17 @@ func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l lin
 	return likelyLink(in, out, by, rivals, writers), true
 }
 
-// inherits decides whether an equal timestamp is more than chance: by the content, or by the records around.
+// inherits decides whether an equal timestamp is more than chance: by the content, or by the records around. Two producers that
+// keep the same pace meet again and again, so the records around count alone only for Streams, which is known to pass timestamps on.
 func (p *pairing) inherits(near *neighbours, out *entry, beside []*entry, writers []*reader) bool {
 	if kinship(p.in, out) > 0 {
 		return true
 	}
 	if _, known := p.inherited[out.Topic]; !known {
-		atLeast := 3
-		if slices.ContainsFunc(writers, func(g *reader) bool { return g.streams }) {
-			atLeast = 1
-		}
-		p.inherited[out.Topic] = near.inheritedBy(beside, atLeast)
+		p.inherited[out.Topic] = near.inheritedBy(beside, 1)
 	}
-	return p.inherited[out.Topic]
+	streams, rare := slices.ContainsFunc(writers, func(g *reader) bool { return g.streams }), near.sharesRareWord(p.in, out)
+	return p.inherited[out.Topic] && (streams || rare) || streams && rare
 }
 
 func likelyLink(in, out *entry, by Link, rivals []*entry, writers []*reader) link {
@@ -189,7 +189,9 @@ func (w *Walker) likelyOutputs(ctx context.Context, r *entry, readers []*reader,
 			if topic == r.Topic || w.visited[e.place()] || len(inTopic) > mostCompared {
 				continue
 			}
-			if l, ok := p.judge(ctx, e, found.entries[topic]); ok {
+			// What the start's own producer writes next about the same thing has not come round in a loop.
+			sequel := topic == w.start.Topic && e.sameProducer(w.start)
+			if l, ok := p.judge(ctx, e, found.entries[topic]); ok && (l.Link != ByKey || !sequel) {
 				inTopic = append(inTopic, l)
 			}
 		}

@@ -290,6 +290,14 @@ func (st stretch) holes(from, to int64) bool {
 	return from < to && int64(indexOf(st.entries, to)-indexOf(st.entries, from)) < to-from
 }
 
+// within reports whether the stretch starts after from, and whether it ends before to. It suits a log in the broker's time.
+func (st stretch) within(from, to int64) (older, newer bool) {
+	if len(st.entries) == 0 {
+		return false, true
+	}
+	return st.entries[0].timestamp > from, st.entries[len(st.entries)-1].timestamp < to
+}
+
 // entryAt returns the entry at an offset. It is nil without an error if the offset holds none.
 func (s *site) entryAt(ctx context.Context, which kafka.TopicPartition, offset int64) (*entry, error) {
 	one := kafka.Range{TopicPartition: which, From: offset, To: offset + 1}

@@ -1,8 +1,11 @@
 package journey
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"unicode"
 
 	"kwhere/kafka"
 )
@@ -34,7 +37,8 @@ func (s *site) neighboursOf(ctx context.Context, r *entry) *neighbours {
 	// Records with the same key are in the same partition, and matter for longer.
 	ranges := []kafka.Range{{TopicPartition: r.TopicPartition, From: r.offset - 100, To: r.offset + 400}}
 	for which, offset := range at {
-		ranges = append(ranges, kafka.Range{TopicPartition: which, From: max(first[which], offset-each/4), To: min(last[which], offset+each)})
+		from, to := max(first[which], offset-each/4), min(last[which], offset+each)
+		ranges = append(ranges, kafka.Range{TopicPartition: which, From: from, To: to})
 	}
 	s.readWithin(ctx, new(int64(allowed)), ranges)
 	n := newNeighbours()
@@ -105,4 +109,30 @@ func (n *neighbours) inheritedBy(records []*entry, atLeast int) bool {
 		}
 	}
 	return len(hits) >= atLeast && len(misses) <= len(hits)/10 && improbable(float64(taken)/float64(to-from+2*margin), len(hits))
+}
+
+// sharesRareWord reports a word such as an id that both records have, and hardly any other neighbour.
+func (n *neighbours) sharesRareWord(in, out *entry) bool {
+	const shortest, mostOthers = 3, 3
+	return slices.ContainsFunc(in.wordList(), func(word string) bool {
+		return len(word) >= shortest && strings.ContainsFunc(word, unicode.IsDigit) && out.hasWord(word) &&
+			len(keep(n.all, func(e *entry) bool { return e.hasWord(word) })) <= mostOthers
+	})
+}
+
+// confirmsKey tests a link by a key that comes up again and again, as a user's does: unrelated topics then share it all the time.
+// If the link is real, the records that out's producer wrote next to it have their keys among the neighbours too.
+func (n *neighbours) confirmsKey(out *entry, beside []*entry) bool {
+	const nearest, fewest = 8, 3
+	if len(n.byKey[out.key]) < 2 && len(keep(beside, out.sameKey)) < 2 {
+		return true
+	}
+	others := keep(beside, func(e *entry) bool {
+		return e.TopicPartition == out.TopicPartition && e.producer == out.producer && e.hasKey && !e.sameKey(out)
+	})
+	slices.SortFunc(others, func(a, b *entry) int {
+		return cmp.Compare(distance(a.offset, out.offset), distance(b.offset, out.offset))
+	})
+	others = others[:min(len(others), nearest)]
+	return len(others) < fewest || 2*len(keep(others, func(e *entry) bool { return len(n.byKey[e.key]) > 0 })) >= len(others)
 }

@@ -216,8 +216,13 @@ func (g *reader) mayHaveWritten(in, out *entry, by Link) bool {
 	switch {
 	case !g.loose, g.via.Connector != "", by == ByKey && !g.past():
 		return false
+	case out.outcome == record.Committed && !g.bridging && by != ByTraceHeader: // it would commit in that transaction
+		return false
 	case c.at == nil, c.compacted, out.timestamp == in.timestamp:
 		return true
 	}
-	return out.timestamp <= c.at.timestamp+g.site.walker.options.Within.Milliseconds()
+	// A fresh timestamp lies between the commit before the record and the one past it.
+	within := g.site.walker.options.Within.Milliseconds()
+	return out.timestamp <= c.at.timestamp+within && (by != ByKey || c.before == nil || len(g.crossings) > 1 ||
+		out.timestamp >= c.before.timestamp-within)
 }

@@ -16,10 +16,10 @@ import (
 
 // This file chooses what to read where no transaction says where to look.
 
-// Bytes to read for one step.
+// One step may read these fractions of the search's limit.
 const (
-	candidateBytes = 48 << 20 // of the topics that show a sign of belonging to the journey
-	otherBytes     = 8 << 20  // of all others
+	candidatesShare = 4  // of the topics that show a sign of belonging to the journey
+	othersShare     = 32 // of all others
 	// A topic that has no more than smallTopic in the time is read without a sample.
 	smallTopic = 128 << 10
 )
@@ -38,6 +38,8 @@ type query struct {
 	r     *entry
 	back  bool
 	spans []span
+	// offsets are searched too, if they are of the topics below.
+	offsets []kafka.Range
 	// candidates must be read. others are read as far as that is cheap, and become candidates if a sample suggests it.
 	candidates, others []string
 }
@@ -65,7 +67,7 @@ func (s *site) search(ctx context.Context, q query) findings {
 	w := s.walker
 	key := searchKey{q.r.place(), q.back}
 	if w.allowances[key] == nil {
-		w.allowances[key] = &allowance{candidateBytes * w.options.MaxBytes / DefaultMaxBytes, otherBytes * w.options.MaxBytes / DefaultMaxBytes}
+		w.allowances[key] = &allowance{w.options.MaxBytes / candidatesShare, w.options.MaxBytes / othersShare}
 	}
 	x := searcher{site: s, query: q, left: w.allowances[key]}
 	x.findWindows(ctx)
@@ -98,6 +100,11 @@ func (x *searcher) findWindows(ctx context.Context) {
 			if end, found := to[which]; found && (from[which] < end || slices.Contains(x.candidates, which.Topic)) {
 				x.windows[which.Topic] = append(x.windows[which.Topic], kafka.Range{TopicPartition: which, From: from[which], To: end})
 			}
+		}
+	}
+	for _, r := range x.offsets {
+		if slices.Contains(all, r.TopicPartition) {
+			x.windows[r.Topic] = append(x.windows[r.Topic], r)
 		}
 	}
 }

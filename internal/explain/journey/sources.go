@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kwhere/internal/text/human"
+	"kwhere/kafka"
 )
 
 // sourcesOf returns the links back to what a record was made from, and a verdict if the evidence leads to no record.
@@ -89,6 +90,9 @@ func (w *Walker) likelySources(ctx context.Context, r *entry, topics []string, w
 	if writer != "" {
 		q.candidates, q.others = q.others, nil
 	}
+	if len(r.traces) > 0 {
+		q.offsets = s.consumedAround(ctx, r.timestamp)
+	}
 	found := s.search(ctx, q)
 	var links []link
 	for _, topic := range slices.Sorted(maps.Keys(found.entries)) {
@@ -101,7 +105,7 @@ func (w *Walker) likelySources(ctx context.Context, r *entry, topics []string, w
 			continue
 		}
 		for _, e := range fitting {
-			if l, ok := w.judgeSource(ctx, e, r, writer, found.entries[topic]); ok {
+			if l, ok := w.judgeSource(ctx, e, r, writer); ok {
 				links = append(links, l)
 			}
 		}
@@ -123,8 +127,8 @@ func (w *Walker) likelySources(ctx context.Context, r *entry, topics []string, w
 	return links
 }
 
-// judgeSource decides whether a reader of in has made r from it. before are the records of in's topic up to r's time.
-func (w *Walker) judgeSource(ctx context.Context, in, r *entry, writer string, before []*entry) (link, bool) {
+// judgeSource decides whether a reader of in has made r from it.
+func (w *Walker) judgeSource(ctx context.Context, in, r *entry, writer string) (link, bool) {
 	s := r.site
 	readers, _ := s.readersOf(ctx, in)
 	for _, g := range readers {
@@ -139,8 +143,6 @@ func (w *Walker) judgeSource(ctx context.Context, in, r *entry, writer string, b
 	switch {
 	case !ok || len(l.among) == 0:
 		return link{}, false
-	case l.Link == ByKey && !followsByKey(beside, before, r):
-		return link{}, false
 	case in.timestamp == r.timestamp && writer == "" && !w.precedes(ctx, in, r, readers):
 		return link{}, false
 	}
@@ -148,19 +150,28 @@ func (w *Walker) judgeSource(ctx context.Context, in, r *entry, writer string, b
 	return l, true
 }
 
-// followsByKey tests a link by key on the records that r's producer wrote just before: most must have such a source too.
-// Unrelated topics often share a key here and there.
-func followsByKey(beside, sources []*entry, r *entry) bool {
-	firstSeen := map[string]int64{}
-	for _, e := range slices.Backward(sources) {
-		firstSeen[e.key] = e.timestamp
+// consumedAround returns the offsets that the groups committed next after a time. That finds a source however far behind its reader was.
+func (s *site) consumedAround(ctx context.Context, ms int64) (ranges []kafka.Range) {
+	const commitInterval, scanned, most = 35_000, 1_000, 5_000
+	logs, _ := s.commitLogs(ctx) // without them, the time alone is searched
+	for _, st := range s.around(ctx, s.offsetsAt(ctx, ms, logs...), scanned, func(st stretch) (bool, bool) {
+		return st.within(ms-commitInterval, ms+commitInterval)
+	}) {
+		type position struct {
+			group string
+			kafka.TopicPartition
+		}
+		before, done := map[position]int64{}, map[position]bool{}
+		for _, e := range keep(st.entries, func(e *entry) bool { return e.commit != nil && e.producer < 0 && e.commit.offset >= 0 }) {
+			at, offset := position{e.commit.group, e.commit.TopicPartition}, e.commit.offset
+			if from, known := before[at]; e.timestamp >= ms && e.timestamp < ms+commitInterval && !done[at] && (!known || from < offset) {
+				ranges = append(ranges, kafka.Range{TopicPartition: at.TopicPartition, From: max(from, offset-most), To: offset})
+				done[at] = true
+			}
+			before[at] = offset
+		}
 	}
-	earlier := keep(beside, func(e *entry) bool { return e.hasKey && e.timestamp <= r.timestamp })
-	following := keep(earlier, func(e *entry) bool {
-		at, seen := firstSeen[e.key]
-		return seen && at <= e.timestamp
-	})
-	return 2*len(following) >= len(earlier)
+	return ranges
 }
 
 // precedes decides the direction between two records with the same timestamp, which an application has passed on.

@@ -277,15 +277,9 @@ func (s *site) transactionOf(ctx context.Context, r *entry) (*transaction, error
 
 // commitWith returns a commit of the transaction that a marker ends, or nil.
 func (s *site) commitWith(ctx context.Context, marker *entry) (*entry, error) {
-	var logs []kafka.TopicPartition
-	for _, g := range s.groups {
-		which, err := s.commitLogOf(ctx, g.Name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(logs, which) {
-			logs = append(logs, which)
-		}
+	logs, err := s.commitLogs(ctx)
+	if err != nil {
+		return nil, err
 	}
 	s.askProducers(ctx, logs)
 	known := keep(logs, func(which kafka.TopicPartition) bool {
@@ -305,10 +299,10 @@ func (s *site) commitWith(ctx context.Context, marker *entry) (*entry, error) {
 				found, foundFirm = f, firm
 			}
 		}
-		if len(st.entries) == 0 || found != nil && found.rising() {
+		if found != nil && found.rising() {
 			return false, false
 		}
-		return st.entries[0].timestamp > marker.timestamp-markerSpread, st.entries[len(st.entries)-1].timestamp < marker.timestamp+markerSpread
+		return st.within(marker.timestamp-markerSpread, marker.timestamp+markerSpread)
 	})
 	if found != nil {
 		return found.first(), nil

@@ -74,6 +74,7 @@ type Walker struct {
 
 // round is the state of one walk.
 type round struct {
+	start            *entry
 	steps            []Step
 	visited          map[Place]bool
 	neighbours       map[Place]*neighbours
@@ -165,7 +166,7 @@ func (w *Walker) Walk(ctx context.Context, from Origin, progress func(Journey)) 
 	if err != nil {
 		return Journey{}, cluster.WithoutPartial(err)
 	}
-	w.visited[start.place()] = true
+	w.start, w.visited[start.place()] = start, true
 	w.addRecord(ctx, link{to: start, Step: Step{Outcome: Start, Certain: true}})
 	w.goBack(ctx, start, 1)
 	w.goOn(ctx, start, nil)

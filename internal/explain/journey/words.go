@@ -213,7 +213,8 @@ func (c Coverage) Summary() string {
 	if n := len(c.Sampled) + len(c.Skipped); n > 0 {
 		left = human.Plural(n, "busy topic") + " not searched in full"
 	}
-	return evidence.Facts(fmt.Sprintf("read %s in %s of %s", human.Bytes(c.Bytes), human.Count(c.Read), human.Plural(c.Topics, "topic")), left)
+	read := fmt.Sprintf("read %s in %s of %s", human.Bytes(c.Bytes), human.Count(c.Read), human.Plural(c.Topics, "topic"))
+	return evidence.Facts(read, left)
 }
 
 // Limits are sentences about what the search has left out by design.
