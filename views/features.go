@@ -15,6 +15,7 @@ import (
 	"kwhere/views/disk"
 	"kwhere/views/doctor"
 	"kwhere/views/groups"
+	"kwhere/views/journeys"
 	"kwhere/views/produce"
 	"kwhere/views/records"
 	"kwhere/views/topics"
@@ -25,7 +26,7 @@ import (
 // features has the links of every feature, in the order of the hints.
 var features = slices.Concat(
 	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
-	disk.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
+	disk.Links, journeys.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
 	connectors.Links, compare.Links,
 	topics.Changes, groups.Changes,
 )

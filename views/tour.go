@@ -5,6 +5,7 @@ import (
 	"kwhere/ui"
 	"kwhere/views/audit"
 	"kwhere/views/groups"
+	"kwhere/views/journeys"
 	"kwhere/views/kit"
 	"kwhere/views/produce"
 	"kwhere/views/topics"
@@ -15,7 +16,7 @@ import (
 type tour struct {
 	on bool
 	// The rest is what the user has done so far.
-	sawTopic, sent, traced, burst, switched, sawGroup, audited bool
+	sawTopic, sent, traced, burst, switched, sawGroup, audited, followed bool
 }
 
 func (x *Explorer) touring() bool { return x.tour.on && x.session.Settings.Demo }
@@ -56,6 +57,8 @@ func (x *Explorer) Observe(screen ui.Screen) {
 		t.traced = t.traced || v.HasRecord()
 	case *groups.Screen:
 		t.sawGroup = true
+	case *journeys.Screen:
+		t.followed = t.followed || v.Finished()
 	case *audit.Screen:
 		t.audited = true
 	}
@@ -77,6 +80,10 @@ func (t tour) tip(screen ui.Screen) string {
 		if v.HasRecord() {
 			return "w walks through the index files to this record's byte on disk"
 		}
+	case *journeys.Screen:
+		if v.Finished() {
+			return "↓ explains each step; O maps the whole pipeline"
+		}
 	case *groups.Screen:
 		if v.Title() == "billing" {
 			return "wait for billing-3 to join or leave; r tells what moved"
@@ -89,6 +96,8 @@ func (t tour) fromTopics() string {
 	switch {
 	case !t.sawTopic && !t.sent:
 		return "enter on orders shows who owns each partition, and their lag"
+	case !t.followed:
+		return "J on orders, then order-42, follows it to a dead letter"
 	case !t.sent:
 		return "P on sandbox sends a record by hand, and shows its batch"
 	case !t.sawGroup:

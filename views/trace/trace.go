@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/explain/trace"
 	"kwhere/internal/live"
-	"kwhere/internal/serde"
 	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -67,39 +65,8 @@ func traceRecord(s *kit.Session, about kit.Record) {
 	}
 }
 
-// keyFormat is how the key that was last traced in a topic was encoded.
-type keyFormat struct{ name string }
-
 func askKey(s *kit.Session, about kit.Topic) {
-	var formats []string
-	for _, t := range serde.Types() {
-		formats = append(formats, string(t))
-	}
-	last := kit.Keep(s, about.Name, func() *keyFormat { return new(keyFormat) })
-	key := kit.Hinted("key", "The newest record with this key is found, wherever it is.")
-	configured, _ := serde.TypeOfSerializer(serde.KeySerializer(s.Settings.Producer)) // another class is no hint
-	usual := cmp.Or(string(configured), formats[0])
-	format := kit.Prefilled("format", cmp.Or(last.name, usual), "How the producer turns the key into bytes.", formats...)
-	submit := func() error {
-		chosen := serde.Type(format.Value())
-		encoded, err := chosen.Encode(key.Value())
-		if err != nil {
-			return err
-		}
-		decodeAs := chosen.Format()
-		if format.Value() == usual { // no choice was made, so formats are detected, as by consume without --key-format
-			decodeAs = serde.Format{}
-		}
-		decoder, err := s.RecordDecoder(about.Name).With(s.Ctx, decodeAs, serde.Format{}) // it reads no file for these formats
-		if err != nil {
-			return err
-		}
-		last.name = format.Value()
-		traceKey(s, about.Name, trace.Key{Bytes: encoded, Text: key.Value(), Decoder: decoder})
-		return nil
-	}
-	key.History = "search key"
-	s.Shell.Ask(&ui.Dialog{Title: "Trace a key in " + about.Name, Fields: []*ui.Field{key, format}, Verb: "trace", Submit: submit})
+	s.AskKey(about.Name, "Trace a key in "+about.Name, "trace", func(key trace.Key) { traceKey(s, about.Name, key) })
 }
 
 func traceKey(s *kit.Session, topic string, key trace.Key) {

@@ -1,5 +1,5 @@
-// Package journey draws what a record became and where it came from, and the map of the topics and their applications.
-package journey
+// Package journeys draws what a record became and where it came from, and the map of the topics and their applications.
+package journeys
 
 import (
 	"errors"
