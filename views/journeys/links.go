@@ -31,7 +31,8 @@ func unplaced(about kit.Record) error {
 }
 
 func followRecord(s *kit.Session, about kit.Record) {
-	from := journey.Origin{TopicPartition: kafka.TopicPartition{Topic: about.Topic, Partition: about.Partition}, Offset: about.Record.Offset}
+	from := journey.Origin{Offset: about.Record.Offset}
+	from.Topic, from.Partition = about.Topic, about.Partition
 	if from.Offset < 0 {
 		open(s, from, &trace.Key{Bytes: about.Record.Key})
 		return
