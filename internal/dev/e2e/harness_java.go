@@ -86,6 +86,11 @@ var compilingJava sync.Mutex
 // compileJava compiles a class of testdata and returns its folder, which is cached beside the jars.
 func compileJava(t *testing.T, release *apache.Release, class string) string {
 	t.Helper()
+	return compileJavaWith(t, release, release.ClassPath(), class)
+}
+
+func compileJavaWith(t *testing.T, release *apache.Release, classPath, class string) string {
+	t.Helper()
 	compilingJava.Lock()
 	defer compilingJava.Unlock()
 	path := testdata(class + ".java")
@@ -103,7 +108,7 @@ func compileJava(t *testing.T, release *apache.Release, class string) string {
 	staging := fmt.Sprintf("%s.%d", classes, os.Getpid())
 	defer func() { _ = os.RemoveAll(staging) }()
 	runCommand(t, exec.CommandContext(stepContext(t), javac, "-J-XX:TieredStopAtLevel=1", "--release", "11", "-proc:none",
-		"-cp", release.ClassPath(), "-d", staging, path), "").ok(t)
+		"-cp", classPath, "-d", staging, path), "").ok(t)
 	if err := os.Rename(staging, classes); !compiled() { // another run may have been quicker
 		t.Fatalf("caching the class %s: %v", class, err)
 	}
