@@ -2,11 +2,13 @@ package kafka
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/kafka/internal/wire"
 )
 
 // Extent is where a partition's log starts and ends. Start <= Stable <= HighWatermark <= End.
@@ -25,6 +27,74 @@ type Extent struct {
 // Extents returns the extent of each partition that answers. End is above every record that was written before the
 // call. Stable and HighWatermark are read after End, so they are below it only if the broker holds records back.
 func (c *Client) Extents(ctx context.Context, partitions []Partition) (map[TopicPartition]Extent, error) {
+	extents, byLeader := make(map[TopicPartition]Extent, len(partitions)), map[int32][]Partition{}
+	throttled := c.throttled() // under a request quota, each request of a series would wait out the pause of the one before
+	for _, p := range partitions {
+		if !p.Offline() && !throttled {
+			byLeader[p.Leader] = append(byLeader[p.Leader], p)
+		}
+	}
+	var mu sync.Mutex
+	failures := askEach(byLeader, func(leader int32, share []Partition) error {
+		plain, err := c.plainExtents(ctx, leader, share)
+		mu.Lock()
+		defer mu.Unlock()
+		maps.Copy(extents, plain)
+		if err == nil || c.throttled() {
+			return nil
+		}
+		partitions = slices.DeleteFunc(slices.Clone(partitions), func(p Partition) bool { return p.Leader == leader })
+		return err
+	})
+	rest, err := c.extentsInSteps(ctx, keepPartitions(partitions, func(which TopicPartition) bool {
+		_, known := extents[which]
+		return !known
+	}))
+	maps.Copy(extents, rest)
+	return extents, Partial(append(failures, err)...)
+}
+
+func (c *Client) throttled() bool { return len(c.pool.Throttles()) > 0 }
+
+// plainExtents takes one round trip, since a broker answers the requests of a connection in turn. It leaves out the
+// partitions that give an error or hold records back.
+func (c *Client) plainExtents(ctx context.Context, leader int32, partitions []Partition) (map[TopicPartition]Extent, error) {
+	broker, err := c.broker(ctx, leader)
+	if err != nil {
+		return nil, err
+	}
+	replies, err := wire.DoAll[*kmsg.ListOffsetsResponse](ctx, c.pool, broker.Addr(),
+		offsetQuery{timestamp: earliestTimestamp}.request(partitions),
+		offsetQuery{timestamp: latestTimestamp, unreplicated: true}.request(partitions),
+		offsetQuery{timestamp: latestTimestamp, committed: true}.request(partitions))
+	if err != nil {
+		return nil, broker.wrapError(err)
+	}
+	starts, ends := answeredOffsets(replies[0]), answeredOffsets(replies[1])
+	extents := map[TopicPartition]Extent{}
+	for which, stable := range answeredOffsets(replies[2]) {
+		start, hasStart := starts[which]
+		if end, hasEnd := ends[which]; hasStart && hasEnd && stable.offset >= max(start.offset, end.offset) {
+			extents[which] = Extent{start.offset, stable.offset, stable.offset, stable.offset, stable.epoch}
+		}
+	}
+	return extents, nil
+}
+
+func answeredOffsets(reply *kmsg.ListOffsetsResponse) listedOffsets {
+	answered := listedOffsets{}
+	for _, t := range reply.Topics {
+		for _, p := range t.Partitions {
+			if p.ErrorCode == 0 {
+				answered[TopicPartition{t.Topic, p.Partition}] = listedOffset{offset: p.Offset, epoch: p.LeaderEpoch}
+			}
+		}
+	}
+	return answered
+}
+
+// extentsInSteps follows leaders that have moved, and finds the high watermark where records are held back.
+func (c *Client) extentsInSteps(ctx context.Context, partitions []Partition) (map[TopicPartition]Extent, error) {
 	var starts Offsets
 	var startErr error
 	var asking sync.WaitGroup
@@ -56,62 +126,4 @@ func (c *Client) Extents(ctx context.Context, partitions []Partition) (map[Topic
 		extents[which] = e
 	}
 	return extents, Partial(startErr, endErr, stableErr, watermarkErr)
-}
-
-// CheckExtents finds out whether offsets that were looked up in a topic still name the same records.
-// It returns a [*ReadError] for each partition that has since been cut back or created again, or cannot tell.
-func (c *Client) CheckExtents(ctx context.Context, before Topic, extents map[TopicPartition]Extent) error {
-	topic, err := c.Topic(ctx, before.Name)
-	if err != nil {
-		return fmt.Errorf("cannot tell whether topic %s is still the one that was read: %w", before.Name, err)
-	}
-	var failures []error
-	byLeader := map[int32][]TopicPartition{}
-	for _, p := range before.Partitions {
-		which := p.TopicPartition
-		e, given := extents[which]
-		switch {
-		case !given:
-		case before.ID != "" && topic.ID != "" && before.ID != topic.ID, int(which.Partition) >= len(topic.Partitions):
-			failures = append(failures, &ReadError{Range{which, 0, NoEnd}, ErrRecreated})
-		case e.Epoch < 0:
-		default:
-			// Without a leader, nobody has written other records at these offsets.
-			if now := topic.Partitions[which.Partition]; now.LeaderEpoch > e.Epoch && !now.Offline() {
-				byLeader[now.Leader] = append(byLeader[now.Leader], which)
-			}
-		}
-	}
-	return Partial(append(failures, askEach(byLeader, func(leader int32, elected []TopicPartition) error {
-		return c.checkEpochs(ctx, leader, elected, extents)
-	})...)...)
-}
-
-// checkEpochs asks a new leader where, in its log, the epochs of the extents end.
-func (c *Client) checkEpochs(ctx context.Context, leader int32, partitions []TopicPartition, extents map[TopicPartition]Extent) error {
-	topic := kmsg.NewOffsetForLeaderEpochRequestTopic()
-	for _, which := range partitions {
-		p := kmsg.NewOffsetForLeaderEpochRequestTopicPartition()
-		p.Partition, p.LeaderEpoch = which.Partition, extents[which].Epoch
-		topic.Topic, topic.Partitions = which.Topic, append(topic.Partitions, p)
-	}
-	req := kmsg.NewPtrOffsetForLeaderEpochRequest()
-	req.ReplicaID, req.Topics = -1, append(req.Topics, topic)
-	reply, err := ask[*kmsg.OffsetForLeaderEpochResponse](ctx, c, leader, req)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil // before Kafka 2.3 only brokers may ask; the reader still notices a log that has become shorter
-	} else if err != nil {
-		return fmt.Errorf("cannot tell whether the new leader has the records that were read: %w", err)
-	}
-	var failures []error
-	for _, t := range reply.Topics {
-		for _, p := range t.Partitions {
-			which := TopicPartition{t.Topic, p.Partition}
-			// A leader that has moved on again, or does not know the epoch, gives -1.
-			if e := extents[which]; p.ErrorCode == 0 && p.EndOffset >= 0 && p.EndOffset < e.HighWatermark {
-				failures = append(failures, &ReadError{Range{which, p.EndOffset, e.HighWatermark}, ErrCutBack})
-			}
-		}
-	}
-	return Partial(failures...)
 }

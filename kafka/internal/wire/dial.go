@@ -136,6 +136,7 @@ func (c *checkedConn) Read(b []byte) (n int, err error) {
 	} else {
 		n, err = c.readFirstReply(b)
 	}
+	c.session.noteGreeting(b[:n])
 	if n > 0 && c.liveness != nil {
 		c.liveness.noteRead()
 	}

@@ -2,7 +2,9 @@ package wire
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"sync"
@@ -102,11 +104,11 @@ func (e *endpoint) lend(ctx context.Context, raw *protocol.Conn, use func(*Conn)
 	}
 	known := e.versions.Load()
 	if known == nil {
-		asked, err := conn.askVersions()
+		offered, err := conn.session().offered()
 		if err != nil {
 			return err
 		}
-		known = &asked
+		known = &offered
 		e.versions.Store(known)
 	}
 	conn.versions = *known
@@ -116,6 +118,27 @@ func (e *endpoint) lend(ctx context.Context, raw *protocol.Conn, use func(*Conn)
 		return errThrottled
 	}
 	return err
+}
+
+// noteGreeting keeps what is read from a connection, up to the end of its first reply.
+func (s *session) noteGreeting(read []byte) {
+	if len(s.greeting) < 4 || len(s.greeting) < 4+int(binary.BigEndian.Uint32(s.greeting)) {
+		s.greeting = append(s.greeting, read...)
+	}
+}
+
+// offered reads the greeting, which kafka-go has accepted as a reply to ApiVersions v0.
+func (s *session) offered() (versions, error) {
+	const sizeAndCorrelationID = 8
+	var reply kmsg.ApiVersionsResponse
+	if err := reply.ReadFrom(s.greeting[min(sizeAndCorrelationID, len(s.greeting)):]); err != nil {
+		return nil, fmt.Errorf("the ApiVersions reply is malformed: %w", err)
+	}
+	offered := versions{}
+	for _, key := range reply.ApiKeys {
+		offered[kmsg.Key(key.ApiKey)] = [2]int16{key.MinVersion, key.MaxVersion}
+	}
+	return offered, nil
 }
 
 func (c *Conn) askVersions() (versions, error) {

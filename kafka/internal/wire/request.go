@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -46,6 +47,44 @@ func DoInto[Reply kmsg.Response](ctx context.Context, pool *Pool, addr string, r
 		return err
 	})
 	return reply, err
+}
+
+// DoAll sends reads of one kind on one connection without waiting in between, as one [Do]. The broker starts on each when
+// it has answered the one before.
+func DoAll[Reply kmsg.Response](ctx context.Context, pool *Pool, addr string, reqs ...kmsg.Request) ([]Reply, error) {
+	key := kmsg.Key(reqs[0].Key())
+	if err := pool.Permit(key); err != nil {
+		return nil, err
+	}
+	var replies []Reply
+	err := pool.exchange(ctx, addr, key, extraTime{}, func(conn *Conn) error {
+		replies = nil
+		// The broker reads no request while its last reply is stuck, so sending cannot wait for receiving.
+		sent := make(chan Pending, len(reqs))
+		var sendErr error
+		var sending sync.WaitGroup
+		defer sending.Wait()
+		sending.Go(func() {
+			defer close(sent)
+			for i := 0; i < len(reqs) && sendErr == nil; i++ {
+				var pending Pending
+				pending, sendErr = conn.Send(reqs[i])
+				if sendErr == nil {
+					sent <- pending
+				}
+			}
+		})
+		for pending := range sent {
+			received, err := conn.Receive(pending, nil)
+			if err != nil {
+				_ = conn.raw.Close() // ends a Send that is stuck
+				return err
+			}
+			replies = append(replies, received.(Reply))
+		}
+		return sendErr
+	})
+	return replies, err
 }
 
 // Version returns the version at which the broker at addr would be sent a kind

@@ -32,6 +32,8 @@ var renewalVersions = versions{kmsg.SASLHandshake: {1, 1}, kmsg.SASLAuthenticate
 type session struct {
 	net.Addr
 	renewAt time.Time // zero for never
+	// greeting is the connection's first reply, which lists the broker's versions. kafka-go asks for it, and keeps it to itself.
+	greeting []byte
 }
 
 // authenticate logs in on a new connection.

@@ -23,7 +23,7 @@ const (
 	maxPooledThrottle = time.Second
 	// throttleMemory is how long a throttle is still reported once it is over. The next is likely to follow.
 	throttleMemory = 3 * time.Second
-	// setupRequests is how many requests precede the first of ours: kafka-go's ApiVersions and Metadata, and our ApiVersions.
+	// setupRequests is how many requests precede the first of ours: kafka-go's ApiVersions and Metadata, and one to spare.
 	setupRequests = 3
 )
 
