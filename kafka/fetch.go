@@ -27,25 +27,31 @@ type fetchPosition struct {
 	ahead        *markersAhead
 	mark         epochMark
 
-	bytesPerOffset, batchBytes int64
+	sizes
 }
 
-// fetchSize estimates how many bytes to ask for, so that a short range does not cost a full fetch: one batch, plus the
-// remaining offsets at the size per offset seen so far. With smallFetches, the first fetch asks for just the one batch,
-// and later ones for 1,000 offsets at most.
-func (p *fetchPosition) fetchSize(smallFetches bool, limit int) int {
-	const usualBatch, usualRecord = 16 << 10, 256
-	bytes := max(p.batchBytes, usualBatch)
-	if !smallFetches || p.answered {
-		perOffset := p.bytesPerOffset + 1
-		if !p.answered {
-			perOffset = usualRecord
-		}
-		offsets := min(p.to-p.next, int64(limit))
-		if smallFetches {
-			offsets = min(offsets, 1000)
-		}
-		bytes += offsets * perOffset
+// sizes are what the last reply with batches showed of a partition. They are zero before it.
+type sizes struct {
+	bytesPerOffset int64 // rounded up
+	batchBytes     int64 // of the largest batch, or of one that did not fit
+}
+
+const usualBatch, usualRecord = 16 << 10, 256
+
+// fetchSize estimates how many bytes to ask for the offsets up to until, so that a short range does not cost a full fetch: one
+// batch, plus those offsets at the size per offset seen so far and an eighth. With smallFetches, the first fetch asks for just
+// the one batch, and later ones for 1,000 offsets at most.
+func (p *fetchPosition) fetchSize(until int64, smallFetches bool, limit int) int {
+	offsets := min(until-p.next, int64(limit))
+	switch {
+	case smallFetches && p.answered:
+		offsets = min(offsets, 1000)
+	case smallFetches:
+		offsets = 0
+	}
+	bytes := p.batchBytes + offsets*p.bytesPerOffset*9/8
+	if p.bytesPerOffset == 0 {
+		bytes = max(p.batchBytes, usualBatch) + offsets*usualRecord
 	}
 	return int(min(bytes, int64(limit)))
 }
@@ -54,6 +60,7 @@ func (p *fetchPosition) fetchSize(smallFetches bool, limit int) int {
 type chunk struct {
 	fetchPosition
 	from    int64
+	until   int64 // where the offsets that this fetch is for end. Its batches may reach further
 	asked   int
 	batches []Batch
 	skipped *ReadError // offsets after the batches
@@ -72,6 +79,7 @@ type fetch struct {
 	limit                             int
 	follow, uncommitted, smallFetches bool
 	exact                             bool
+	unexplained                       bool // a partition that got nothing will be fetched again, so nothing more is asked
 	chunks                            []chunk
 	buffer                            []byte
 	took                              time.Duration // from the request to its reply
@@ -113,6 +121,9 @@ func (f *fetch) run(ctx context.Context) {
 		if errors.Is(c.err, ErrNotSent) || hasCode(c.err, kerr.UnknownServerError) {
 			undelivered = append(undelivered, c)
 		}
+	}
+	if f.unexplained {
+		return
 	}
 	if len(undelivered) > 0 {
 		f.explainUndelivered(ctx, undelivered, parts)
@@ -163,7 +174,7 @@ func (f *fetch) request() *kmsg.FetchRequest {
 			req.Topics = append(req.Topics, kmsg.NewFetchRequestTopic())
 			req.Topics[t].Topic = c.Topic
 		}
-		c.asked = c.fetchSize(f.smallFetches, f.limit)
+		c.asked = c.fetchSize(min(c.until, c.to), f.smallFetches, f.limit)
 		partition := kmsg.NewFetchRequestTopicPartition()
 		partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = c.Partition, c.next, int32(c.asked)
 		if c.marked() {
@@ -223,6 +234,9 @@ func readableEnd(part *kmsg.FetchResponseTopicPartition, committed bool) int64 {
 func (c *chunk) splitBatches(data []byte) (damage *ReadError) {
 	for next := c.next; len(data) > 0 && next < c.to; {
 		batch, err := record.ParseBatch(data)
+		if len(c.batches) == 0 && err == nil {
+			c.batchBytes = 0 // or one large batch would swell every later fetch
+		}
 		c.batchBytes = max(c.batchBytes, int64(batch.Size))
 		switch {
 		case errors.Is(err, record.ErrTruncated):
@@ -253,7 +267,7 @@ func (c *chunk) advance() {
 	}
 	c.next, c.emptyReplies, c.fromLogStart = last.LastOffset+1, 0, false
 	c.mark = epochMark{below: c.next, epoch: last.LeaderEpoch, exact: true}
-	c.bytesPerOffset = int64(bytes) / (c.next - min(max(first.BaseOffset, 0), c.from))
+	c.bytesPerOffset = int64(bytes)/(c.next-min(max(first.BaseOffset, 0), c.from)) + 1
 	if last.BaseOffset >= c.to { // compaction took the rest of the range
 		c.batches = c.batches[:len(c.batches)-1]
 	}

@@ -63,7 +63,7 @@ func (f *fetch) acceptEmpty(c *chunk, part *kmsg.FetchResponseTopicPartition, re
 	case !c.batchDue:
 		// Only a reply's first batch may exceed the limits, so ours may be larger than we asked for.
 		if received+c.asked <= f.limit && own == 0 {
-			c.batchBytes = min(4*int64(c.asked), int64(f.limit))
+			c.batchBytes = min(max(4*int64(c.asked), usualBatch), int64(f.limit))
 		}
 	case own > 0:
 		c.err = fmt.Errorf("broker %d sends no whole batch at offset %d", f.broker, c.next)

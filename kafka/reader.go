@@ -51,6 +51,9 @@ type ReadOptions struct {
 	Patience time.Duration
 	// Memory is about how many bytes of replies to hold, 16 MiB by default. A broker gets 1 MiB at least.
 	Memory int
+	// Cache, if set, keeps what is fetched for later readers, and spares this one what earlier ones have fetched.
+	// It is used only with Exact, and without Follow.
+	Cache *Cache
 	// InflateAhead decompresses batches on other cores before they are yielded.
 	// It suits a reader that wants the records of every batch.
 	InflateAhead bool
@@ -62,7 +65,8 @@ type ReadOptions struct {
 // Reader reads ranges of partitions. It joins no group and commits nothing.
 //
 // Each broker is sent one Fetch for all its partitions, and the next while
-// the reply to the last is being yielded. A partition's batches come in order.
+// the reply to the last is being yielded. As far as [ReadOptions.Memory] allows, a long range
+// is also fetched in several parts at once. A partition's batches come in order.
 type Reader struct {
 	client    *Client
 	options   ReadOptions
@@ -70,6 +74,7 @@ type Reader struct {
 	requested []*cursor // one for each range
 	// smallFetches asks for about one batch at a time.
 	smallFetches bool
+	maxFetch     int // the bytes of a reply
 
 	offsets, bytes atomic.Int64
 }
@@ -78,7 +83,10 @@ type Reader struct {
 func (c *Client) NewReader(ranges []Range, options ReadOptions) *Reader {
 	options.Patience = cmp.Or(options.Patience, c.pool.Timeout())
 	options.Memory = cmp.Or(options.Memory, 16<<20)
-	r := &Reader{client: c, options: options}
+	if !options.Exact || options.Follow {
+		options.Cache = nil
+	}
+	r := &Reader{client: c, options: options, maxFetch: maxFetchBytes}
 	for _, which := range ranges {
 		r.cursors = append(r.cursors, newCursor(which))
 	}

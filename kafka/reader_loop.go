@@ -26,6 +26,7 @@ type cursor struct {
 	busy       bool // being fetched or located
 	dropped    bool
 	servedTurn int // the turn in which it last got data
+	lookahead
 
 	lastErr      error
 	failures     int
@@ -60,7 +61,8 @@ type readLoop struct {
 
 	requests     sync.WaitGroup
 	results      chan func(context.Context)
-	fetching     map[fetchTarget]bool
+	fetching     map[fetchTarget]int // the limit of the reply
+	lanes        lanes
 	spareBuffers [][]byte
 	inflaters    inflaters
 	turn         int
@@ -72,12 +74,13 @@ type readLoop struct {
 func newReadLoop(r *Reader, yield func(*Batch, error) bool) *readLoop {
 	l := &readLoop{
 		Reader: r, yield: yield, results: make(chan func(context.Context)),
-		fetching: map[fetchTarget]bool{}, topicIDs: map[string]string{}, highest: map[string]int32{},
+		fetching: map[fetchTarget]int{}, topicIDs: map[string]string{}, highest: map[string]int32{},
 	}
 	maps.Copy(l.topicIDs, r.options.TopicIDs)
 	for _, c := range r.cursors {
 		l.highest[c.Topic] = max(l.highest[c.Topic], c.Partition)
 	}
+	r.options.Cache.begin(r.cursors)
 	if r.options.InflateAhead {
 		l.inflaters = make(inflaters, runsAhead)
 	}
@@ -89,8 +92,9 @@ func (l *readLoop) run(ctx context.Context) {
 	defer l.requests.Wait()
 	defer cancel()
 	for !l.stopped {
-		l.cursors = slices.DeleteFunc(l.cursors, (*cursor).finished)
-		if len(l.cursors) == 0 {
+		l.deliverCached(ctx)
+		l.dropFinished()
+		if len(l.cursors) == 0 || l.stopped {
 			return
 		}
 		if apply := l.await(ctx, l.dispatch(ctx)); !l.interrupted(ctx) && apply != nil {
@@ -99,12 +103,25 @@ func (l *readLoop) run(ctx context.Context) {
 	}
 }
 
-// await returns the result of the next request to finish, or nil when a retry is due or ctx ends.
+func (l *readLoop) dropFinished() {
+	l.cursors = slices.DeleteFunc(l.cursors, func(c *cursor) bool {
+		if c.finished() {
+			l.dropLegs(c, len(c.legs))
+		}
+		return c.finished()
+	})
+}
+
+// await returns the result of the next request to finish, or a leg whose turn has come. It returns nil when a retry is
+// due or ctx ends.
 func (l *readLoop) await(ctx context.Context, retryAt time.Time) func(context.Context) {
 	select {
 	case apply := <-l.results:
 		return apply
 	default:
+	}
+	if i := slices.IndexFunc(l.cursors, (*cursor).legArrived); i >= 0 {
+		return func(ctx context.Context) { l.takeLeg(ctx, l.cursors[i]) }
 	}
 	if l.options.Waiting != nil {
 		l.options.Waiting(l.retryCause())
@@ -143,15 +160,18 @@ func (l *readLoop) dispatch(ctx context.Context) (retryAt time.Time) {
 	for _, c := range l.cursors {
 		switch {
 		case c.busy || c.finished():
+		case l.options.Cache.has(c):
+			retryAt = now
 		case c.retryAt.After(now):
 			if retryAt.IsZero() || c.retryAt.Before(retryAt) {
 				retryAt = c.retryAt
 			}
 		case now.Sub(c.locatedAt) > relocateAfter:
 			unlocated = append(unlocated, c)
+		case len(c.legs) > 0:
 		default:
 			target := fetchTarget{c.leader, !l.options.Uncommitted || c.next < c.stable}
-			if !l.fetching[target] {
+			if l.fetching[target] == 0 {
 				ready[target] = append(ready[target], c)
 			}
 		}
@@ -160,10 +180,12 @@ func (l *readLoop) dispatch(ctx context.Context) (retryAt time.Time) {
 		l.locate(ctx, unlocated)
 	}
 	// There is one reply a broker, and the one being yielded.
-	limit := min(max(l.options.Memory/(len(l.fetching)+len(ready)+1), minFetchBytes), maxFetchBytes)
+	room := l.options.Memory - l.lanes.used*l.maxFetch
+	limit := min(max(room/(len(l.fetching)+len(ready)+1), minFetchBytes), l.maxFetch)
 	for target, cursors := range ready {
 		l.fetch(ctx, target, cursors, limit)
 	}
+	l.sendLegs(ctx)
 	return retryAt
 }
 
@@ -175,17 +197,21 @@ func (l *readLoop) fetch(ctx context.Context, target fetchTarget, cursors []*cur
 		follow: l.options.Follow, uncommitted: l.options.Uncommitted, exact: l.options.Exact,
 	}
 	for _, c := range cursors {
-		c.busy = true
-		f.chunks = append(f.chunks, chunk{fetchPosition: c.fetchPosition, from: c.next})
+		c.busy, c.fetchingBytes = true, limit
+		f.chunks = append(f.chunks, chunk{fetchPosition: c.fetchPosition, from: c.next, until: l.options.Cache.missingUntil(c)})
 	}
-	if n := len(l.spareBuffers); n > 0 {
-		f.buffer, l.spareBuffers = l.spareBuffers[n-1], l.spareBuffers[:n-1]
-	}
-	l.fetching[target] = true
+	f.buffer, l.fetching[target] = l.takeBuffer(), limit
 	l.start(ctx, func() func(context.Context) {
 		f.run(ctx)
 		return func(ctx context.Context) { l.receive(ctx, f, cursors) }
 	})
+}
+
+func (l *readLoop) takeBuffer() (buffer []byte) {
+	if n := len(l.spareBuffers); n > 0 {
+		buffer, l.spareBuffers = l.spareBuffers[n-1], l.spareBuffers[:n-1]
+	}
+	return buffer
 }
 
 // receive applies a finished fetch to its cursors. It sends the next fetches before it yields the batches, so that the
@@ -196,6 +222,7 @@ func (l *readLoop) receive(ctx context.Context, f *fetch, cursors []*cursor) {
 	for i, c := range cursors {
 		got := &f.chunks[i]
 		c.fetchPosition, c.busy = got.fetchPosition, got.err != nil
+		c.fetchingBytes = 0
 		if got.replica != nil { // no success yet: that replica may be the one that fails
 			c.leader = *got.replica
 		} else if got.err == nil || len(got.batches) > 0 {
@@ -203,6 +230,8 @@ func (l *readLoop) receive(ctx context.Context, f *fetch, cursors []*cursor) {
 		}
 		if len(got.batches) > 0 {
 			c.servedTurn, l.dataAt = l.turn, time.Now()
+			c.alone = max(c.alone-1, 0)
+			l.options.Cache.keep(got)
 		}
 	}
 	if !l.smallFetches { // small fetches seldom need a second
@@ -211,6 +240,7 @@ func (l *readLoop) receive(ctx context.Context, f *fetch, cursors []*cursor) {
 	for i, c := range cursors {
 		l.deliver(ctx, c, &f.chunks[i])
 	}
+	l.widen(f) // only now, so that a reader which wants just the first records costs no more
 	l.spareBuffers = append(l.spareBuffers, f.buffer)
 }
 

@@ -97,6 +97,7 @@ func (l *readLoop) fail(c *cursor, err error) {
 	if c.finished() {
 		return
 	}
+	l.goAlone(c)
 	now := time.Now()
 	if c.failures == 0 {
 		c.failingSince = now

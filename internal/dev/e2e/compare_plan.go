@@ -17,10 +17,11 @@ const (
 	hugeBatches        topicKind = "huge batches"
 	hugeRecords        topicKind = "huge records"
 	tieredTransactions topicKind = "tiered transactions"
+	longPartition      topicKind = "long partition"
 )
 
 var topicKinds = []topicKind{
-	tieredTopic, wideTopic, compactedTopic, openTransaction, tinyBatches, hugeBatches, hugeRecords, tieredTransactions,
+	tieredTopic, wideTopic, compactedTopic, openTransaction, tinyBatches, hugeBatches, hugeRecords, tieredTransactions, longPartition,
 }
 
 // timeOrder is how timestamps go with offsets.
@@ -102,6 +103,11 @@ func drawTopic(r *rand.Rand, kind topicKind) topicPlan {
 		p.replicas, p.transactions = 1+r.IntN(2), false
 	case hugeBatches:
 		p.partitions, p.records, p.maxBatch, p.maxValue, p.maxQuestions = 1+r.IntN(3), 3000+r.IntN(4000), 5000, 100, 60
+	case longPartition:
+		// Over 20 MB without compression, which is read in parts side by side.
+		p.partitions, p.records, p.maxBatch, p.maxValue, p.maxQuestions = 1, 2500+r.IntN(500), 1+r.IntN(40), 20_000, 60
+		p.codecs, p.transactions, p.replicas, p.deletesPrefixes = []int{0}, true, 2, false
+		p.order = pick(r, ascending, jittered, stragglers, appendTime)
 	case hugeRecords:
 		p.records, p.hugeValues, p.tiered, p.maxQuestions = 10+r.IntN(60), 1+r.IntN(3), oneIn(r, 4), 60
 	}
