@@ -1,62 +1,103 @@
 package records
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kwhere/kafka"
+	"kwhere/internal/demo/txn"
 )
 
-type entrySink struct{ entries []entry }
+// keepingSink keeps what it is given.
+type keepingSink struct{ records []*Record }
 
-func (s *entrySink) Flush() error { return nil }
+func (s *keepingSink) Flush() error { return nil }
 
-func (s *entrySink) Add(r *Record) error {
-	s.entries = append(s.entries, entry{timestamp: r.Timestamp, offset: r.Offset, partition: r.Batch.TopicPartition})
+func (s *keepingSink) Add(r *Record) error {
+	s.records = append(s.records, r.clone())
 	return nil
 }
 
-func TestLastIsTheNewestOfEachPartitionsLast(t *testing.T) {
-	const partitions, records = 4, 400
-	// Large values do not fit in memory together, and are read a second time.
-	for name, size := range map[string]int{"small": 1, "large": 120 << 10} {
-		t.Run(name, func(t *testing.T) {
-			tp := newTopic(t, partitions)
-			random := rand.New(rand.NewPCG(1, uint64(size)))
-			written := make([][]entry, partitions)
-			tp.write(t, 0, records, func(i int, r *kgo.Record) {
-				r.Partition, r.Value = random.Int32N(partitions), make([]byte, size)
-				if random.IntN(4) == 0 {
-					r.Timestamp = time.UnixMilli(epoch + random.Int64N(records))
-				}
-				own := &written[r.Partition]
-				which := kafka.TopicPartition{Topic: "t", Partition: r.Partition}
-				*own = append(*own, entry{timestamp: r.Timestamp.UnixMilli(), offset: int64(len(*own)), partition: which})
-			})
-			bounds, err := tp.Source.Bounds(t.Context(), false)
-			must(t, err)
-			for _, n := range []int{0, 1, 2, 7, 90, 350, records} {
-				var want []entry
-				for _, own := range written {
-					want = append(want, own[max(len(own)-n, 0):]...)
-				}
-				slices.SortFunc(want, entry.compare)
-				want = want[len(want)-n:]
+// newestOf is --last by its definition, from a read of everything.
+func newestOf(all []*Record, n int) []*Record {
+	var last []*Record
+	taken := map[int32]int{}
+	for _, r := range slices.Backward(all) {
+		if taken[r.Batch.Partition]++; taken[r.Batch.Partition] <= n {
+			last = append(last, r)
+		}
+	}
+	slices.SortFunc(last, oldestFirst)
+	return last[max(len(last)-n, 0):]
+}
 
-				scan, got := Scan{Source: tp.Source, Bounds: bounds}, new(entrySink)
-				must(t, scan.Last(t.Context(), n, got))
-				must(t, scan.Coverage.Verdict().Err())
-				slices.SortFunc(got.entries, entry.compare)
-				if !slices.Equal(got.entries, want) {
-					t.Errorf("the last %d are %v, want %v", n, got.entries, want)
+func oldestFirst(a, b *Record) int {
+	return cmp.Or(cmp.Compare(a.Timestamp, b.Timestamp), cmp.Compare(a.Batch.Partition, b.Batch.Partition), cmp.Compare(a.Offset, b.Offset))
+}
+
+func TestLastIsTheNewestOfEachPartitionsLast(t *testing.T) {
+	const partitions, records = 5, 6000
+	for seed, shape := range []string{"in order", "late ones", "shuffled", "equal", "one busy partition", "aborts", "mostly aborts"} {
+		t.Run(shape, func(t *testing.T) {
+			tp, random := newTopic(t, partitions), rand.New(rand.NewPCG(1, uint64(seed)))
+			draw := func(i int, r *kgo.Record) {
+				r.Partition, r.Key = random.Int32N(partitions), [][]byte{nil, {}, []byte("k")}[i%3]
+				if i%5 == 0 {
+					r.Headers = []kgo.RecordHeader{{Key: "h", Value: r.Key}, {Value: r.Value}}
+				}
+				switch {
+				case shape == "late ones" && i%50 == 0, shape == "shuffled":
+					r.Timestamp = time.UnixMilli(epoch + random.Int64N(records))
+				case shape == "equal":
+					r.Timestamp = time.UnixMilli(epoch + int64(i/2500))
+				case shape == "one busy partition" && i > records/3:
+					r.Partition = 3
 				}
 			}
+			aborting := tp.through(t, kgo.TransactionalID("aborting"))
+			for from := 0; from < records; from += 1000 {
+				tp.write(t, from, from+1000, draw)
+				if aborted := map[string]int{"aborts": 100, "mostly aborts": 3000}[shape]; aborted > 0 {
+					must(t, aborting.writer.BeginTransaction())
+					aborting.write(t, from, from+aborted, draw)
+					must(t, txn.End(t.Context(), aborting.writer, kgo.TryAbort))
+				}
+			}
+			tp.expectLast(t, 0, 1, 2, 7, 90, 2100, records-1, 5*records)
 		})
+	}
+}
+
+func (tp topic) expectLast(t *testing.T, counts ...int) {
+	bounds, err := tp.Source.Bounds(t.Context(), false)
+	must(t, err)
+	all := new(keepingSink)
+	must(t, (&Scan{Source: tp.Source, Bounds: bounds, Serial: true}).Run(t.Context(), func() Sink { return all }))
+	for i, n := range counts {
+		scan, got, set := Scan{Source: tp.Source, Bounds: bounds}, new(keepingSink), newNewest(n, bounds.Ranges)
+		set.spool.inMemory = 1000 // the rest goes through a file, or is read a second time
+		if i%2 == 0 {
+			set.spool.limit = 2000
+		}
+		must(t, scan.last(t.Context(), set, got))
+		must(t, scan.Coverage.Verdict().Err())
+		next := map[int32]int64{}
+		for _, r := range got.records {
+			if r.Offset < next[r.Batch.Partition] {
+				t.Fatalf("of the last %d, %s came out of turn", n, r.Place())
+			}
+			next[r.Batch.Partition] = r.Offset + 1
+		}
+		slices.SortFunc(got.records, oldestFirst)
+		if want := newestOf(all.records, n); len(want) != len(got.records) || len(want) > 0 && !reflect.DeepEqual(got.records, want) {
+			t.Errorf("the last %d are %d records, and not the %d expected", n, len(got.records), len(want))
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 const (
 	// pageWeight ends a page of large records early. Its partitions' queues share as much again.
 	pageWeight = 8 << 20
+	// cacheBytes of batches are kept from one page to the next: one of Java's size for each of 1,500 partitions.
+	cacheBytes = 24 << 20
 	// A partition is read in spans of offsets that grow while they yield little,
 	// so that the gaps of a compacted topic take few round trips.
 	minSpan, maxSpan = 16, 1 << 24

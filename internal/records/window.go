@@ -44,6 +44,24 @@ type Window struct {
 
 	// The rows are all that lies between these two, in the partitions that they name.
 	low, high boundary
+	fetched   fetched
+}
+
+// fetched is the batches around a window, since a batch may hold the records of many pages.
+type fetched struct {
+	cache *kafka.Cache
+	under Bounds
+}
+
+// current returns f if its batches are still those of the logs, and otherwise an empty one. Compaction does not show in
+// the bounds, so batches are kept only briefly.
+func (f fetched) current(now Bounds) fetched {
+	const lifetime = 2 * time.Minute
+	elected := func(r kafka.Range) bool { return !now.sameLeader(f.under, r.TopicPartition) }
+	if f.cache == nil || !now.sameTopics(f.under) || now.at.Sub(f.under.at) > lifetime || slices.ContainsFunc(now.Ranges, elected) {
+		return fetched{kafka.NewCache(cacheBytes), now}
+	}
+	return f
 }
 
 func (b Browser) options() kafka.ReadOptions {
@@ -173,6 +191,8 @@ func (b Browser) extend(ctx context.Context, w Window, older bool) (Window, erro
 		ranges = append(ranges, r)
 	}
 	pager := Pager{Source: b.Source, Options: w.Bounds.readOptions(b.options())}
+	w.fetched = w.fetched.current(w.Bounds)
+	pager.Options.Cache = w.fetched.cache
 	read := pager.First
 	if older {
 		read = pager.Last
