@@ -47,10 +47,14 @@ func (c *cursor) legArrived() bool {
 	return len(c.legs) > 0 && c.legs[0].arrived && !c.busy && !c.finished()
 }
 
-// widen allows as many legs as the link carries in a third of the timeout, to judge by a fetch that brought much.
+// widen sets the number of legs by a fetch that brought much. Two keep a broker that is near busy, and more only fill the time
+// of a round trip. There are never more than the link carries in a third of the timeout.
 func (l *readLoop) widen(f *fetch) {
 	if len(f.buffer) >= f.limit/2 && !l.smallFetches {
-		l.lanes.allowed = min(int(l.client.pool.Timeout()/3*time.Duration(l.lanes.used+1)/max(f.took, 1))-1, maxLegs)
+		const bytesPerNanosecond = 1 // about what a reader takes in
+		useful := 2 + l.roundTrip.Nanoseconds()*bytesPerNanosecond/int64(l.maxFetch)
+		carried := int64(l.client.pool.Timeout()/3*time.Duration(l.lanes.used+1)/max(f.took, 1)) - 1
+		l.lanes.allowed = int(min(useful, carried, maxLegs))
 	}
 }
 

@@ -25,7 +25,7 @@ const smallReply = 16 << 10
 
 // linked has the rig read through a link that counts. Its long timeout keeps a loaded machine from passing for a slow link.
 func (r *readRig) linked(onRequest func(kmsg.Key)) *slowlink.Link {
-	link := slowlink.New(0)
+	link := slowlink.New(200 * time.Microsecond) // far enough for all legs, at that size of a reply
 	link.OnRequest = onRequest
 	r.Cleanup(link.Close)
 	r.client = kafka.NewClient(kafka.Config{Brokers: r.sim.Brokers, Dial: link.Dial, Timeout: 10 * time.Minute})

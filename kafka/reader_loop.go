@@ -63,6 +63,7 @@ type readLoop struct {
 	results      chan func(context.Context)
 	fetching     map[fetchTarget]int // the limit of the reply
 	lanes        lanes
+	roundTrip    time.Duration // of the last lookup of leaders
 	spareBuffers [][]byte
 	inflaters    inflaters
 	turn         int

@@ -25,9 +25,12 @@ func (l *readLoop) locate(ctx context.Context, cursors []*cursor) {
 		c.busy, wanted[i] = true, c.TopicPartition
 	}
 	l.start(ctx, func() func(context.Context) {
+		sent := time.Now()
 		topology, err := l.client.Topics(ctx, topicsOf(wanted)...)
+		took := time.Since(sent)
 		return func(context.Context) {
 			now := time.Now()
+			l.roundTrip = took
 			for _, c := range cursors {
 				c.busy, c.locatedAt = false, now
 				if err != nil {
