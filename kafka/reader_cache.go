@@ -88,7 +88,8 @@ func (k *Cache) take(c *cursor) chunk {
 	i, _ := p.search(c.next)
 	for next := c.next; i < len(p.batches) && p.batches[i].from <= next && next < c.to; i++ {
 		b := &p.batches[i]
-		got.batches = append(got.batches, Batch{Batch: b.Batch, TopicPartition: c.TopicPartition, Outcome: b.outcome, from: c.next, to: c.to})
+		got.batches = append(got.batches,
+			Batch{Batch: b.Batch, TopicPartition: c.TopicPartition, Outcome: b.outcome, from: c.next, to: c.to})
 		b.usedBy, next = k.readers, b.LastOffset+1
 	}
 	got.advance()

@@ -140,7 +140,8 @@ func TestLegsAndTheCacheGiveWhatOneFetchDoes(t *testing.T) {
 				}
 				reader := r.client.NewReader(ranges, options).LimitFetches(smallReply)
 				if got := r.describe(reader); !slices.Equal(got, want) || !slices.Equal(reader.Passed(), plain.Passed()) {
-					t.Errorf("read %d gave %d records from offset %d, want %d, or passed other offsets", i, len(got), ranges[0].From, len(want))
+					t.Errorf("read %d gave %d records from offset %d, want %d, or passed other offsets",
+						i, len(got), ranges[0].From, len(want))
 				}
 			}
 		})
