@@ -88,7 +88,8 @@ func (f *fetch) outcomeAhead(
 	}
 	scan := fetch{client: f.client, fetchTarget: fetchTarget{broker: f.broker}, limit: minFetchBytes}
 	for ahead.scanned < part.HighWatermark && ahead.outcome(b) == record.StillOpen {
-		scan.chunks = []chunk{{fetchPosition: fetchPosition{TopicPartition: b.TopicPartition, next: ahead.scanned, to: NoEnd}, until: NoEnd}}
+		position := fetchPosition{TopicPartition: b.TopicPartition, next: ahead.scanned, to: NoEnd}
+		scan.chunks = []chunk{{fetchPosition: position, until: NoEnd}}
 		parts, throttle, err := scan.exchange(ctx)
 		if err != nil {
 			return "", err
