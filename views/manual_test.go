@@ -47,7 +47,7 @@ var pages = []page{
 	{"Rebalances", []string{"r", "?billing-3 left"}},
 	{"Brokers", []string{"3", "?controller 3"}},
 	{"Connectors", []string{":connectors", "?FAILED", "j j", "?stack trace"}},
-	{"A broker's partitions", []string{"enter", "?▸ audit_log-3"}},
+	{"A broker's partitions", []string{"3", "?controller 3", "enter", "?▸ audit_log-3"}},
 	{"ZooKeeper", []string{"4", "?is the controller"}},
 	{"Disk", []string{"5", "?▸ audit_log-0"}},
 	{"Segments", []string{"enter", "?0000.log", "?other copy"}},
