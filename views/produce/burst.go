@@ -159,7 +159,9 @@ func (v *Screen) startBurst(draw console.Draw) error {
 			if v.form.Text == d.Text && template.Uses("{key}") {
 				v.form.RandomKeys, v.form.built = d.RandomKeys, nil
 			}
-			v.remember(v.form.Draft)
+			if !v.form.IsBlank() {
+				v.remember(v.form.Draft)
+			}
 			v.form.redraw(v.form.draw.Sequence)
 			if perSecond > 0 {
 				v.sender.Steady(v.Ctx, v.topic, perSecond, records, build)
@@ -180,7 +182,7 @@ func burstWords(records int, perSecond float64) string {
 	case perSecond == 0:
 		return human.Plural(records, "record")
 	case records == 0:
-		return fmt.Sprintf("records, %s until you stop it,", rateText(perSecond))
+		return fmt.Sprintf("a stream of %s, until you stop it,", rateText(perSecond))
 	}
 	return fmt.Sprintf("%s, %s,", human.Plural(records, "record"), rateText(perSecond))
 }

@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -182,6 +183,9 @@ func (f *recordForm) fill() {
 	if b := f.built; b != nil && b.template != nil {
 		b.record, b.kept, b.err = b.template.Record(f.draw)
 		b.broken = b.template.BrokenJSON(b.record)
+	}
+	if b := f.built; b != nil && b.err != nil && b.jsonErr != nil && f.Formats[console.Value].TakesJSON() && !f.Null[console.Value] {
+		b.err = fmt.Errorf("value: %w", b.jsonErr) // the encoder counts columns in the filled text, which is not on screen
 	}
 }
 

@@ -181,11 +181,14 @@ func (v *Screen) Actions() []ui.Action {
 	case v.focus == topicField && v.destination.isEdited(v.topic):
 		return v.topicActions()
 	}
-	sender := v.senderActions()
+	sender, value := v.senderActions(), v.valueActions()
+	if v.isBursting() { // the way to stop must not fall off the hint line
+		value[0].Quiet, value[1].Quiet = true, true
+	}
 	return slices.Concat([]ui.Action{
 		kit.Writing(kit.Do("enter", "send", "send the record", func() { v.sendDrawn(v.form.draw) })),
 		kit.Do("tab", "next", "go to the next field", step(1)), previous,
-	}, v.valueActions(), []ui.Action{
+	}, value, []ui.Action{
 		kit.Do("esc", "sent list", "leave the fields for the list of sent records, where letters are keys",
 			func() { v.setFocus(sentList) }),
 		sender[0],
@@ -197,11 +200,16 @@ func both(letter, control, label, help string, run func()) ui.Action {
 	return ui.Action{Keys: []string{letter, control}, Label: label, Help: help, Run: run}
 }
 
+func (v *Screen) isBursting() bool {
+	_, streaming := v.sender.Streaming()
+	_, progress := v.sender.Doing()
+	return streaming || progress.Total > 0
+}
+
 // senderActions start with the burst.
 func (v *Screen) senderActions() []ui.Action {
 	burst := kit.Writing(both("b", "ctrl+r", "burst", "send many records like this one, at once or at a steady rate", v.askBurst))
-	_, streaming := v.sender.Streaming()
-	if _, progress := v.sender.Doing(); progress.Total > 0 || streaming {
+	if v.isBursting() {
 		burst = both("b", "ctrl+r", "stop burst", "", v.sender.StopBurst)
 	}
 	hold := both("h", "ctrl+g", "hold", "hold the sender, so that batches pile up", v.updating(v.sender.Hold))
