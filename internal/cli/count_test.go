@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -136,4 +141,45 @@ func TestAnOldTailDoesNotPassAsCatchingUp(t *testing.T) {
 	c.check(c.CreateTopic("b", 1, nil))
 	c.count(3, 1)
 	c.onTopic("compare", "b", "--wait", "0").expect(t, exitPartial, "b lacks the last 3 records of a", "has stopped, or they are lost")
+}
+
+func TestCountAndLatestOnDiskAgreeWithADump(t *testing.T) {
+	type line struct {
+		Offset   int64
+		Key      *string
+		KeyB64   *string `json:"key_b64"`
+		Value    *string
+		ValueB64 *string `json:"value_b64"`
+	}
+	const dir = recordedLogs + "/plain-0"
+	all, newest := rowsOf[line](t, runLog(t, "dump", dir).expect(t, exitDone)), map[string]int64{}
+	for _, r := range all {
+		key, _ := json.Marshal([]*string{r.Key, r.KeyB64})
+		delete(newest, string(key))
+		if cmp.Or(r.Key, r.KeyB64) != nil && cmp.Or(r.Value, r.ValueB64) != nil {
+			newest[string(key)] = r.Offset
+		}
+	}
+	offsetsOf := func(o outcome) (offsets []int64) {
+		for _, r := range rowsOf[line](t, o) {
+			offsets = append(offsets, r.Offset)
+		}
+		return offsets
+	}
+	want := slices.Sorted(maps.Values(newest))
+	if got := offsetsOf(runLog(t, "dump", dir, "--latest").expect(t, exitDone)); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	runLog(t, "count", dir).expect(t, exitDone).expectOutput(t, fmt.Sprintf(`"count":%d,`, len(all)))
+	runLog(t, "count", recordedLogs+"/txn-0").expect(t, exitPartial, "a transaction that has no outcome")
+
+	segments, _ := filepath.Glob(dir + "/*.log")
+	runLog(t, "dump", segments[0], "--latest").expect(t, exitUsage, "later segments")
+	name := filepath.Base(segments[len(segments)-2])
+	damaged := damagedLog(t, name, func(b []byte) []byte { b[70] ^= 1; return b })
+	runLog(t, "count", damaged).expect(t, exitPartial, name)
+	got := offsetsOf(runLog(t, "dump", damaged, "--latest").expect(t, exitPartial, "may have a newer record"))
+	if len(got) == 0 || fmt.Sprintf("%020d.log", got[0]) < name || !slices.Equal(got, want[len(want)-len(got):]) {
+		t.Errorf("with damage at the start of %s: %v", name, got)
+	}
 }

@@ -27,6 +27,9 @@ func (t *topicScan) confineToLatest(ctx context.Context) error {
 
 // findLatestInLog reads all keys of a partition's files.
 func findLatestInLog(ctx context.Context, e *env, l *disk.Log, span records.Span, d *decoding) (*records.Latest, error) {
+	if err := l.CheckReachesEnd(); err != nil {
+		return nil, usageErrorf("--latest: %w", err)
+	}
 	scan, err := lookUpLog(ctx, e, l, span, false)
 	if err != nil {
 		return nil, err

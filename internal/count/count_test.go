@@ -112,7 +112,8 @@ func TestEachRowLeadsToItsOwnRecords(t *testing.T) {
 			t.Errorf("by %s: %d rows, want %d", by, len(rows), groups)
 		}
 		for _, row := range rows {
-			search := records.Search{Query: q.Narrow(records.Query{}, row), Scope: records.Only(source), Decoder: new(serde.Decoder)}
+			search := records.Search{Query: q.Narrow(records.Query{}, row, time.Now()),
+				Scope: records.Only(source), Decoder: new(serde.Decoder)}
 			var hits records.Hits
 			search.Run(t.Context(), false, func(h records.Hits) { hits = h })
 			if hits.Found != row.Count {

@@ -102,21 +102,15 @@ func (r *Report) fill(ctx context.Context, counter *Counter, scan *records.Scan)
 
 var plainPath = regexp.MustCompile(`^[.\w\[\]]+$`)
 
-// Narrow returns the search for a row's records, from that for all that were counted. It leaves the partition to the caller.
-func (q Query) Narrow(among records.Query, row Row) records.Query {
-	at := func(t time.Time) string { return t.Format("2006-01-02T15:04:05.000Z07:00") }
+// Narrow returns the search for a row's records, from that for all that were counted at some time.
+// It leaves the partition to the caller.
+func (q Query) Narrow(among records.Query, row Row, counted time.Time) records.Query {
+	among = narrowTimes(among, row, counted)
 	var condition string
 	switch {
 	case q.InTime() && row.From.IsZero() && row.To.IsZero():
 		condition = ".timestamp == null"
 	case q.InTime():
-		span, _ := among.Span(time.Now()) // it was checked before the count
-		if !row.From.IsZero() && !span.From.Time.After(row.From) {
-			among.From = at(row.From)
-		}
-		if !row.To.IsZero() && (span.To.Time.IsZero() || span.To.Time.After(row.To)) {
-			among.To = at(row.To)
-		}
 	case row.Partition != nil:
 		among.Topics = row.Partition.Topic
 	case q.By == ByTopic && row.Text != nil:
@@ -135,6 +129,26 @@ func (q Query) Narrow(among records.Query, row Row) records.Query {
 	}
 	if condition != "" {
 		among.Where = condition
+	}
+	return among
+}
+
+// narrowTimes also fixes a time ago, which would move on.
+func narrowTimes(among records.Query, row Row, counted time.Time) records.Query {
+	const layout = "2006-01-02T15:04:05.000Z07:00"
+	span, _ := among.Span(counted) // it was checked before the count
+	from, to := span.From.Time, span.To.Time
+	if row.From.After(from) {
+		from = row.From
+	}
+	if to.IsZero() || !row.To.IsZero() && row.To.Before(to) {
+		to = row.To
+	}
+	if !from.IsZero() {
+		among.From = from.Format(layout)
+	}
+	if !to.IsZero() {
+		among.To = to.Format(layout)
 	}
 	return among
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	// workerMemory is what each worker keeps before it hands its groups to the sorter.
-	workerMemory = 4 << 20
+	workerMemory = 2 << 20
 	// maxGroupSize bounds the memory of a merge, which holds a group of each run.
 	maxGroupSize = 256 << 10
 )

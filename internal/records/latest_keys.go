@@ -15,7 +15,7 @@ import (
 )
 
 // keyMemory is what each worker keeps before it hands its keys to the sorter.
-const keyMemory = 4 << 20
+const keyMemory = 2 << 20
 
 // keyVersion is a key's last record in one partition.
 type keyVersion struct {
@@ -115,7 +115,9 @@ func (s *keySink) Add(r *Record) error {
 	s.id = binary.AppendUvarint(appendKeyID(s.id[:0], r.Key), uint64(s.topic))
 	s.entry = binary.BigEndian.AppendUint32(spill.AppendBytes(s.entry[:0], s.id), uint32(s.partition))
 	if i, known := s.places[string(s.entry)]; known {
-		s.versions[i] = v
+		if v.offset > s.versions[i].offset {
+			s.versions[i] = v
+		}
 		return nil
 	}
 	const overhead = 96

@@ -56,6 +56,11 @@ func (v *screen) summaryActions() []ui.Action {
 		v.Shell.Push(&countScreen{Session: v.Session, place: place, among: records.Query{Topics: v.topic}, charting: true})
 	}
 	latest.Run = func() { v.Shell.Push(newLatestScreen(v.Session, place)) }
+	if v.log != nil {
+		if err := v.log.CheckReachesEnd(); err != nil {
+			latest.Unavailable = err.Error()
+		}
+	}
 	return []ui.Action{chart, latest}
 }
 
@@ -163,7 +168,7 @@ func (v *countScreen) showRecords(row count.Row) {
 	if row.Partition != nil && place.log == nil {
 		place.topic, place.partition = row.Partition.Topic, &row.Partition.Partition
 	}
-	v.Shell.Push(newSearchScreen(v.Session, place, v.query.Narrow(v.among, row)))
+	v.Shell.Push(newSearchScreen(v.Session, place, v.query.Narrow(v.among, row, v.started)))
 }
 
 // zoomed is the search for the time that the screen is about.
@@ -171,7 +176,7 @@ func (v *countScreen) zoomed() records.Query {
 	if v.from.IsZero() {
 		return v.among
 	}
-	return v.query.Narrow(v.among, count.Row{From: v.from, To: v.to})
+	return count.Query{}.Narrow(v.among, count.Row{From: v.from, To: v.to}, v.started)
 }
 
 func (v *countScreen) countExactly() {
