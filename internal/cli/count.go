@@ -31,15 +31,14 @@ type countRow struct {
 
 // groupValue is any JSON value, and a text for the other formats.
 type groupValue struct {
-	json json.RawMessage
+	jsonText
 	text string
 }
 
-func (v groupValue) MarshalJSON() ([]byte, error) { return v.json, nil }
-func (v groupValue) String() string               { return v.text }
+func (v groupValue) String() string { return v.text }
 
 func newCountRow(q count.Query, r count.Row, format output.Format) countRow {
-	row := countRow{By: groupValue{json: r.By}, Count: r.Count, Bytes: r.Bytes,
+	row := countRow{By: groupValue{jsonText: jsonText(r.By)}, Count: r.Count, Bytes: r.Bytes,
 		Sum: null.Unless(r.Sum, r.Sum != ""), Problem: null.Unless(r.Problem, r.Problem != "")}
 	switch {
 	case format == output.Table, format == output.CSV && r.Text != nil:

@@ -53,9 +53,11 @@ func fieldsOfType(path string, typ reflect.Type) (fields []string) {
 	switch kind := typ.Kind(); {
 	case kind == reflect.Pointer:
 		return fieldsOfType(path, typ.Elem())
+	case typ == reflect.TypeFor[json.Number]():
+		return []string{path + " number"}
 	case kind == reflect.String, typ == reflect.TypeFor[output.KeyText]():
 		return []string{path + " string"}
-	case typ == reflect.TypeFor[jsonText]():
+	case typ == reflect.TypeFor[jsonText](), typ == reflect.TypeFor[groupValue]():
 		return []string{path + " any"}
 	case kind == reflect.Bool:
 		return []string{path + " bool"}
