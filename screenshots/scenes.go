@@ -13,7 +13,7 @@ const trend = `[▁-▇]{10}`
 
 // opening hides the demo's tips, and lets its groups settle.
 var opening = inTurn(
-	see(`user.profiles`), press("ctrl+x 2"),
+	see(`inventory`), press("ctrl+x 2"),
 	see(`billing.*Stable`, `warehouse.*Stable`, `search-indexer.*Stable`), press("1"), see(`PARTS`),
 )
 
