@@ -42,7 +42,7 @@ var scenes = []scene{
 	}},
 	{"pane", []step{
 		open("prod.eu-west-1.shop.checkout.events.v1", "m"), see(`cart-\d+`), press("e"), see(`sent as one line`),
-		press("f3"), write(`"id`), press("enter"), write("-{seq}"), see(`\{seq\}=1`),
+		press("f3"), write(`"id`), press("enter"), write("{seq}"), see(`\{seq\}=1`, `original.s partition`),
 	}},
 	{"topics", []step{press("j j j"), see(`billing`, `orders.*`+trend+`|WRITES +SIZE`)}}, // a narrow screen has no trends
 	{"folded", []step{press("z"), see(`\* \(\d+\)`, `billing`)}},
