@@ -31,6 +31,7 @@ type node struct {
 	// These last for one step: the batches that could be sent, and whether one of them has a reason to be.
 	candidates    []*batch
 	hasReadyBatch bool
+	connectEarly  bool // batches wait for the producer id, which takes as many round trips as a connection
 }
 
 // request is one Produce request, with at most one batch for each partition.
@@ -81,14 +82,14 @@ func (a *accumulator) step(now time.Time) (todo plan) {
 		a.planQueue(q, &todo, now)
 	}
 	for _, n := range a.nodeList {
-		if n.hasReadyBatch && !n.connected {
+		if (n.hasReadyBatch || n.connectEarly) && !n.connected {
 			todo.connect = append(todo.connect, n)
 			todo.slow = todo.slow || n.link.running
 		} else if n.hasReadyBatch && a.nodeState(n, now) == StateReady {
 			todo.requests = append(todo.requests, a.drain(n, now))
 		}
 		clear(n.candidates)
-		n.candidates, n.hasReadyBatch = n.candidates[:0], false
+		n.candidates, n.hasReadyBatch, n.connectEarly = n.candidates[:0], false, false
 		todo.checkInFlight(n, now)
 	}
 	return todo
@@ -147,6 +148,7 @@ func (a *accumulator) planQueue(q *queue, todo *plan, now time.Time) {
 		todo.needsMetadata = true
 	case StateNoProducerID:
 		todo.producerIDFrom = append(todo.producerIDFrom, a.nodes[q.leader])
+		a.nodes[q.leader].connectEarly = true
 	case StateBackingOff:
 		todo.wakeAt(b.retryAt)
 	case StateReady:

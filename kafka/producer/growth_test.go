@@ -35,3 +35,12 @@ func TestGrowingBatchesLeaveMemoryForEveryPartition(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLeaderIsDialledWhileTheProducerIDIsAskedFor(t *testing.T) {
+	b := newBench(DefaultConfig(), 1)
+	b.producerID, b.nodes[1].connected = producerID{}, false
+	b.putSized(0, 100)
+	if todo := b.step(b.now); len(todo.producerIDFrom) != 1 || len(todo.connect) != 1 || len(todo.requests) > 0 {
+		t.Errorf("the plan is %+v", todo)
+	}
+}
