@@ -139,7 +139,8 @@ func (s *site) readHistory(st stretch, group string, r *entry) (h history) {
 			h, before = history{reached: true}, nil
 		case e.delivered():
 			if past {
-				h.crossings = append(h.crossings, crossing{e, before, before == nil && !h.reached && st.holes(st.From, e.offset)})
+				cleaned := st.holes(st.From, e.offset) || st.atStart && st.From > 0
+				h.crossings = append(h.crossings, crossing{e, before, before == nil && !h.reached && cleaned})
 			}
 			h.reached, before = h.reached || len(h.crossings) == 0, e
 		case past && e.outcome == record.Aborted:

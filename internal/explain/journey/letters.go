@@ -88,7 +88,7 @@ func (w *Walker) lettersOf(r *entry, readers []*reader, found findings) (direct,
 		})...)
 	}
 	slices.SortStableFunc(letters, func(a, b *entry) int { return cmp.Compare(a.timestamp, b.timestamp) })
-	streams := keep(readers, func(g *reader) bool { return g.streams })
+	streams := keep(readers, isStreams)
 	for i, e := range letters {
 		l := letterLink(e, e, r)
 		if l.Via == (Via{}) && e.failure.Writer == deadletter.Streams && len(streams) == 1 {

@@ -74,10 +74,19 @@ func (n *neighbours) rivals(in, out *entry, by Link) (rivals []*entry, beaten bo
 	return rivals, false
 }
 
+// together reports two records that one producer wrote in one go, so that neither can have been made from the other.
+// Further apart they may well be: a service often reads a topic that it writes itself.
+func together(a, b *entry) bool {
+	const roundTrip = 2 // ms
+	return a.sameProducer(b) && distance(a.timestamp, b.timestamp) < roundTrip
+}
+
 // pairing judges whether one record was made from another by one of its readers.
 type pairing struct {
 	in      *entry
 	readers []*reader
+	// derived says that in was itself made from a record, which may have had further outputs.
+	derived bool
 	// inherited remembers by topic whether its records have the timestamps of in's topic.
 	inherited map[string]bool
 }
@@ -92,7 +101,8 @@ func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l lin
 	near := s.neighboursOf(ctx, in)
 	rivals, beaten := near.rivals(in, out, by)
 	writers := keep(p.readers, func(g *reader) bool { return g.mayHaveWritten(in, out, by) })
-	if beaten || len(writers) == 0 && by != ByTraceHeader {
+	// A reader that has no group shows only by a trace id.
+	if beaten || len(writers) == 0 && (by != ByTraceHeader || out.timestamp < in.timestamp || in.sameProducer(out)) {
 		return link{}, false
 	}
 	owners := keep(p.readers, func(g *reader) bool { return g.streams && g.owns(ctx, out) })
@@ -104,14 +114,14 @@ func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l lin
 		return link{}, false
 	case len(owners) == 0 && s.owners[out.Topic] != "":
 		return link{}, false
-	case in.sameProducer(out) && len(owners) == 0 && !isRepartition(in.Topic): // written beside it, not from it
+	case together(in, out) && len(owners) == 0 && !isRepartition(in.Topic) && (p.derived || !slices.ContainsFunc(writers, isStreams)):
 		return link{}, false
 	case by == ByTimestamp && len(owners) == 0 && !p.inherits(near, out, beside, writers):
 		return link{}, false
 	case by == ByKey && !near.confirmsKey(out, beside):
 		return link{}, false
 	}
-	if streams := keep(writers, func(g *reader) bool { return g.streams }); len(streams) > 0 && out.timestamp == in.timestamp {
+	if streams := keep(writers, isStreams); len(streams) > 0 && out.timestamp == in.timestamp {
 		writers = streams
 	}
 	// The transaction that wrote it knows its inputs better.
@@ -134,7 +144,7 @@ func (p *pairing) inherits(near *neighbours, out *entry, beside []*entry, writer
 	if _, known := p.inherited[out.Topic]; !known {
 		p.inherited[out.Topic] = near.inheritedBy(beside, 1)
 	}
-	streams, rare := slices.ContainsFunc(writers, func(g *reader) bool { return g.streams }), near.sharesRareWord(p.in, out)
+	streams, rare := slices.ContainsFunc(writers, isStreams), near.sharesRareWord(p.in, out)
 	return p.inherited[out.Topic] && (streams || rare) || streams && rare
 }
 
@@ -182,7 +192,7 @@ func gap(ms int64) string {
 
 // likelyOutputs returns the records among the findings that may have been made from r.
 func (w *Walker) likelyOutputs(ctx context.Context, r *entry, readers []*reader, found findings) (links []link) {
-	p := pairing{r, readers, map[string]bool{}}
+	p := pairing{r, readers, len(w.steps) > 1, map[string]bool{}}
 	for _, topic := range slices.Sorted(maps.Keys(found.entries)) {
 		var inTopic []link
 		for _, e := range found.entries[topic] {
@@ -190,8 +200,10 @@ func (w *Walker) likelyOutputs(ctx context.Context, r *entry, readers []*reader,
 				continue
 			}
 			// What the start's own producer writes next about the same thing has not come round in a loop.
-			sequel := topic == w.start.Topic && e.sameProducer(w.start)
-			if l, ok := p.judge(ctx, e, found.entries[topic]); ok && (l.Link != ByKey || !sequel) {
+			sequel := topic == w.records[0].Topic && e.sameProducer(w.records[0])
+			// An older timestamp may be that of a slow clock, but not of the one that stamped an earlier step.
+			older := e.timestamp < r.timestamp && slices.ContainsFunc(w.records, e.sameProducer)
+			if l, ok := p.judge(ctx, e, found.entries[topic]); ok && !older && (l.Link != ByKey || !sequel) {
 				inTopic = append(inTopic, l)
 			}
 		}
@@ -254,7 +266,7 @@ func later(r *entry, l link, all []link, readers []*reader) bool {
 	for _, other := range all {
 		switch {
 		case other.Link == ByDeadLetter, other.Link == ByTransaction, other.Link == ByMirror:
-		case other.to.producer < 0:
+		case other.to.producer < 0, other.to.sameProducer(r): // the producer does not tell the applications apart
 			writers[other.to.Topic] = true
 		default:
 			writers[fmt.Sprint("producer ", other.to.producer)] = true
@@ -270,7 +282,7 @@ func later(r *entry, l link, all []link, readers []*reader) bool {
 		switch {
 		case isRepartition(b.Topic):
 			return closer > 0 || closer == 0 && !isRepartition(c.Topic) && b.sameKey(c)
-		case b.sameProducer(c), isRepartition(c.Topic) && l.Via != (Via{}):
+		case together(b, c), b.sameProducer(c) && !c.sameProducer(r), isRepartition(c.Topic) && l.Via != (Via{}):
 			return false
 		}
 		ordered := b.timestamp < c.timestamp || !slices.Contains(clueOrder, other.Link) || len(c.site.readers[c.Topic]) == 0

@@ -49,6 +49,8 @@ func (s *site) readersOf(ctx context.Context, r *entry) ([]*reader, *trace.Block
 	return readers, t.Blocker
 }
 
+func isStreams(g *reader) bool { return g.streams }
+
 // lastCrossing is zero if the commit that passed the record is not known.
 func (g *reader) lastCrossing() crossing {
 	if len(g.crossings) == 0 {

@@ -137,7 +137,7 @@ func (w *Walker) judgeSource(ctx context.Context, in, r *entry, writer string) (
 		// An exactly-once reader would have written r in a transaction.
 		g.loose = g.bridging || writer == "" && (g.past() || len(g.Members) > 0) && (c.at == nil || c.at.producer < 0)
 	}
-	p := pairing{in, readers, map[string]bool{}}
+	p := pairing{in, readers, false, map[string]bool{}}
 	beside := keep(s.neighboursOf(ctx, r).all, func(e *entry) bool { return e.producer == r.producer })
 	l, ok := p.judge(ctx, r, beside)
 	switch {
@@ -187,6 +187,6 @@ func (w *Walker) precedes(ctx context.Context, in, r *entry, readers []*reader) 
 		if exactlyOnce {
 			return in.outcome != ""
 		}
-		return g.streams || !slices.ContainsFunc(readers, func(theirs *reader) bool { return theirs.streams })
+		return g.streams || !slices.ContainsFunc(readers, isStreams)
 	})
 }

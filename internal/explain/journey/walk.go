@@ -74,7 +74,7 @@ type Walker struct {
 
 // round is the state of one walk.
 type round struct {
-	start            *entry
+	records          []*entry // those of the steps, from the start on
 	steps            []Step
 	visited          map[Place]bool
 	neighbours       map[Place]*neighbours
@@ -166,7 +166,7 @@ func (w *Walker) Walk(ctx context.Context, from Origin, progress func(Journey)) 
 	if err != nil {
 		return Journey{}, cluster.WithoutPartial(err)
 	}
-	w.start, w.visited[start.place()] = start, true
+	w.visited[start.place()] = true
 	w.addRecord(ctx, link{to: start, Step: Step{Outcome: Start, Certain: true}})
 	w.goBack(ctx, start, 1)
 	w.goOn(ctx, start, nil)
@@ -236,7 +236,7 @@ func (w *Walker) addRecord(ctx context.Context, l link) {
 		step.Remark = errorOf(shown.record)
 	}
 	step.Unread = len(e.site.readers[e.Topic]) == 0
-	w.steps = append(w.steps, step)
+	w.steps, w.records = append(w.steps, step), append(w.records, e)
 	w.report()
 }
 
