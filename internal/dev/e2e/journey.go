@@ -33,7 +33,11 @@ func RunJourneys(t *testing.T, mode Mode) {
 	if mode == KRaft {
 		options.Brokers, suites = 1, append(suites, reflect.ValueOf(springJourneys{c}))
 	}
-	runTogether(t, sync.OnceValue(func() error { return c.start(t, options) }), testsOf(t, suites...))
+	start := sync.OnceValue(func() error { return c.start(t, options) })
+	runTogether(t, start, testsOf(t, suites...))
+	if mode == KRaft { // last and alone, since its topics would be in every other search
+		runTogether(t, start, []suiteTest{{"AmongBusyTopics", c.journeyAmongBusyTopics}})
+	}
 }
 
 // startApplication runs a class of testdata that needs Streams or Spring.

@@ -24,6 +24,14 @@ var (
 	journeyEvery = flag.Int("journey.every", 10, "follow every nth of those records")
 )
 
+// open connects kwhere's own client, for the tests that follow too many records to start a process for each.
+func (c *cluster) open(t *testing.T) *kwherecluster.Cluster {
+	opened, err := kwherecluster.Open(config.Settings{Kafka: kafka.Config{Brokers: c.Brokers, ReadOnly: true, Timeout: maxWait}})
+	must(t, err)
+	t.Cleanup(opened.Close)
+	return opened
+}
+
 // sendSeeded writes records in bursts, so that many share a millisecond, a key or a transaction. A fifth is filtered.
 func (s journeys) sendSeeded(t *testing.T, topic string, seed uint64) []*kgo.Record {
 	random := rand.New(rand.NewPCG(*journeySeed, seed))
@@ -139,9 +147,7 @@ func (s journeys) checkSeededRun(t *testing.T, apps ...string) {
 		loading.Go(func() { inputs[i] = s.sendSeeded(t, app+"-in", uint64(i)) })
 	}
 	loading.Wait()
-	c, err := kwherecluster.Open(config.Settings{Kafka: kafka.Config{Brokers: s.Brokers, ReadOnly: true, Timeout: maxWait}})
-	must(t, err)
-	defer c.Close()
+	c := s.open(t)
 	for i, app := range apps {
 		middle := app + "-customers-repartition"
 		s.awaitCommits(t, app, app+"-in", middle)
@@ -206,6 +212,9 @@ func judge(
 		sc.certain, sc.noOutput, len(sc.wrong), sc.likely, sc.wronglyLikely)
 	if len(sc.wrong) > 0 {
 		t.Errorf("%s: wrong, and yet certain: %q", name, sc.wrong[:min(len(sc.wrong), 5)])
+	}
+	if sc.wronglyLikely > max(sc.steps/10, 3) {
+		t.Errorf("%s: %d likely steps are wrong, beside %d true ones", name, sc.wronglyLikely, sc.steps)
 	}
 	// A few steps are lost to chance, which must not fail a small sample.
 	if missed := sc.steps - sc.found; missed > max(sc.steps/20, 3) {

@@ -95,34 +95,48 @@ func (w *Walker) Flow(ctx context.Context, progress func(Flow)) (Flow, error) {
 	return f, nil
 }
 
-// readTails returns the last records of a few partitions of each topic, oldest first.
+// readTails returns the last records of each topic, oldest first: of one partition, and of more while that is cheap.
 func (m *mapper) readTails(ctx context.Context, s *site) map[string][]*entry {
-	const partitionsInAll, atOnce = 400, 32
+	const mostPartitions, atOnce = 8, 32
 	topics := namesOf(s.topics())
 	s.locate(ctx, s.partitionsOf(topics...)...)
-	each := max(partitionsInAll/max(len(topics), 1), 1)
 	// A topic that nobody reads is likelier to be bulk than one in the middle of a pipeline.
-	slices.SortStableFunc(topics, func(a, b string) int { return cmp.Compare(min(len(s.readers[b]), 1), min(len(s.readers[a]), 1)) })
-	tails, allowed := map[string][]*entry{}, m.options.MaxBytes/4
-	for some := range slices.Chunk(topics, atOnce) {
-		ranges := map[string][]kafka.Range{}
-		for _, topic := range some {
-			filled := keep(s.partitionsOf(topic), func(which kafka.TopicPartition) bool {
-				return s.log(which).Start < s.log(which).HighWatermark
-			})
-			for _, which := range filled[:min(len(filled), each)] {
-				end := s.log(which).HighWatermark
-				ranges[topic] = append(ranges[topic], kafka.Range{TopicPartition: which, From: end - tailOffsets, To: end})
-			}
+	rank := func(topic string) int {
+		if len(s.readers[topic]) > 0 || deadLetterName.MatchString(topic) {
+			return 0
 		}
-		s.readWithin(ctx, &allowed, slices.Concat(slices.Collect(maps.Values(ranges))...))
-		for _, topic := range some {
-			if tail := m.takeTail(s, topic, ranges[topic]); len(tail) > 0 {
-				tails[topic] = tail
+		return 1
+	}
+	slices.SortStableFunc(topics, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+	ranges := map[string][]kafka.Range{}
+	for _, which := range s.partitionsOf(topics...) {
+		if l := s.log(which); l.Start < l.HighWatermark && len(ranges[which.Topic]) < mostPartitions {
+			ranges[which.Topic] = append(ranges[which.Topic], tailOf(which, l.HighWatermark))
+		}
+	}
+	for _, pass := range []struct {
+		partitions int
+		allowed    int64
+	}{{1, m.options.MaxBytes * 3 / 4}, {mostPartitions, m.options.MaxBytes / othersShare}} {
+		for some := range slices.Chunk(topics, atOnce) {
+			var wanted []kafka.Range
+			for _, topic := range some {
+				wanted = append(wanted, ranges[topic][:min(len(ranges[topic]), pass.partitions)]...)
 			}
+			s.readWithin(ctx, &pass.allowed, wanted)
+		}
+	}
+	tails := map[string][]*entry{}
+	for _, topic := range topics {
+		if tail := m.takeTail(s, topic, ranges[topic]); len(tail) > 0 {
+			tails[topic] = tail
 		}
 	}
 	return tails
+}
+
+func tailOf(which kafka.TopicPartition, end int64) kafka.Range {
+	return kafka.Range{TopicPartition: which, From: end - tailOffsets, To: end}
 }
 
 func (m *mapper) takeTail(s *site, topic string, ranges []kafka.Range) (tail []*entry) {
@@ -163,11 +177,10 @@ func (m *mapper) readHints(ctx context.Context, s *site) *neighbours {
 					ranges = append(ranges, kafka.Range{TopicPartition: which, From: at - tailOffsets, To: at + tailOffsets})
 				}
 			}
-			end := s.log(which).HighWatermark
-			ranges = append(ranges, kafka.Range{TopicPartition: which, From: end - tailOffsets, To: end})
+			ranges = append(ranges, tailOf(which, s.log(which).HighWatermark))
 		}
 	}
-	s.readWithin(ctx, new(m.options.MaxBytes/4), ranges)
+	s.readWithin(ctx, new(m.options.MaxBytes/8), ranges)
 	hints := newNeighbours()
 	for _, r := range slices.Compact(ranges) {
 		for _, e := range keep(s.stretch(r).entries, (*entry).delivered) {

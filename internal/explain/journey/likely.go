@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/text/human"
 )
@@ -124,6 +125,9 @@ func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l lin
 	if streams := keep(writers, isStreams); len(streams) > 0 && out.timestamp == in.timestamp {
 		writers = streams
 	}
+	if len(writers) == 1 && writers[0].hasBetterInput(ctx, in, out) {
+		return link{}, false
+	}
 	// The transaction that wrote it knows its inputs better.
 	if t, _ := s.transactionOf(ctx, out); t != nil {
 		writers = keep(p.readers, func(g *reader) bool { return g.bridging && g.Name == t.group })
@@ -133,6 +137,20 @@ func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l lin
 		}
 	}
 	return likelyLink(in, out, by, rivals, writers), true
+}
+
+// hasBetterInput reports that another topic of the same application has a record with out's timestamp that is more like it than in.
+func (g *reader) hasBetterInput(ctx context.Context, in, out *entry) bool {
+	const mostTopics = 6
+	topics := keep(cluster.TopicsOf(g.Group), func(topic string) bool { return topic != in.Topic && topic != out.Topic })
+	if in.timestamp != out.timestamp || isRepartition(out.Topic) && !isRepartition(in.Topic) {
+		return false
+	}
+	return slices.ContainsFunc(topics[:min(len(topics), mostTopics)], func(topic string) bool {
+		return slices.ContainsFunc(g.site.neighboursIn(ctx, topic, in).byTime[out.timestamp], func(e *entry) bool {
+			return kinship(e, out) > kinship(in, out)
+		})
+	})
 }
 
 // inherits decides whether an equal timestamp is more than chance: by the content, or by the records around. Two producers that

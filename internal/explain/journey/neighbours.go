@@ -25,26 +25,40 @@ func newNeighbours() *neighbours {
 	}
 }
 
+// neighbourhood is a topic around a record's time.
+type neighbourhood struct {
+	of    Place
+	topic string
+}
+
 func (s *site) neighboursOf(ctx context.Context, r *entry) *neighbours {
-	if known := s.walker.neighbours[r.place()]; known != nil {
+	return s.neighboursIn(ctx, r.Topic, r)
+}
+
+// neighboursIn returns the records of a topic from about r's time. In r's own topic, r is among them.
+func (s *site) neighboursIn(ctx context.Context, topic string, r *entry) *neighbours {
+	if known := s.walker.neighbours[neighbourhood{r.place(), topic}]; known != nil {
 		return known
 	}
 	const total, fewest, margin, allowed = 12_000, 20, 2_000, 4 << 20
-	partitions := s.partitionsOf(r.Topic)
-	each := max(total/int64(len(partitions)), fewest)
+	partitions := s.partitionsOf(topic)
+	each := max(total/int64(max(len(partitions), 1)), fewest)
 	first, at := s.offsetsAt(ctx, r.timestamp-margin, partitions...), s.offsetsAt(ctx, r.timestamp, partitions...)
 	last := s.offsetsAt(ctx, r.timestamp+margin, partitions...)
-	// Records with the same key are in the same partition, and matter for longer.
-	ranges := []kafka.Range{{TopicPartition: r.TopicPartition, From: r.offset - 100, To: r.offset + 400}}
+	n := newNeighbours()
+	n.from, n.to = r.timestamp-margin, r.timestamp+margin
+	own := kafka.Range{TopicPartition: r.TopicPartition}
+	if topic == r.Topic { // records with the same key are in the same partition, and matter for longer
+		own.From, own.To = r.offset-100, r.offset+400
+		n.add(r)
+	}
+	ranges := []kafka.Range{own}
 	for which, offset := range at {
 		from, to := max(first[which], offset-each/4), min(last[which], offset+each)
 		ranges = append(ranges, kafka.Range{TopicPartition: which, From: from, To: to})
 	}
 	s.readWithin(ctx, new(int64(allowed)), ranges)
-	n := newNeighbours()
-	n.from, n.to = r.timestamp-margin, r.timestamp+margin
 	seen := map[Place]bool{r.place(): true}
-	n.add(r)
 	for i, window := range ranges {
 		st := s.stretch(window)
 		records := keep(st.entries, (*entry).delivered)
@@ -61,7 +75,7 @@ func (s *site) neighboursOf(ctx context.Context, r *entry) *neighbours {
 			}
 		}
 	}
-	s.walker.neighbours[r.place()] = n
+	s.walker.neighbours[neighbourhood{r.place(), topic}] = n
 	return n
 }
 

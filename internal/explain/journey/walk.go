@@ -77,14 +77,15 @@ type round struct {
 	records          []*entry // those of the steps, from the start on
 	steps            []Step
 	visited          map[Place]bool
-	neighbours       map[Place]*neighbours
+	neighbours       map[neighbourhood]*neighbours
 	gaps             *coverage.Coverage
 	notes            []string
 	sampled, skipped map[string]bool
 
-	doing      string
-	progress   func()
-	reportedAt time.Time
+	bytesBefore int64
+	doing       string
+	progress    func()
+	reportedAt  time.Time
 }
 
 // NewWalker returns a walker that has read nothing yet.
@@ -105,8 +106,8 @@ func NewWalker(c *cluster.Cluster, options Options) *Walker {
 // begin starts a round. Only the first cluster must answer.
 func (w *Walker) begin(ctx context.Context, progress func()) error {
 	w.round = round{
-		visited: map[Place]bool{}, neighbours: map[Place]*neighbours{}, gaps: new(coverage.Coverage),
-		sampled: map[string]bool{}, skipped: map[string]bool{}, progress: progress,
+		visited: map[Place]bool{}, neighbours: map[neighbourhood]*neighbours{}, gaps: new(coverage.Coverage),
+		sampled: map[string]bool{}, skipped: map[string]bool{}, progress: progress, bytesBefore: w.bytes,
 	}
 	for _, s := range w.sites[1:] {
 		s.fail(s.begin(ctx))
@@ -114,7 +115,8 @@ func (w *Walker) begin(ctx context.Context, progress func()) error {
 	return cluster.WithoutPartial(w.sites[0].begin(ctx))
 }
 
-func (w *Walker) full() bool { return w.held >= w.options.MaxBytes }
+// full reports that the walker keeps, or this round has read, all that it may.
+func (w *Walker) full() bool { return max(w.held, w.bytes-w.bytesBefore) >= w.options.MaxBytes }
 
 func (w *Walker) count(s *site, batch *kafka.Batch) {
 	w.bytes += int64(batch.Size)
