@@ -37,6 +37,8 @@ var pages = []page{
 	{"Index walk", []string{"w", "?▸ 1. segment"}},
 	{"Search hits", []string{"1", ":orders", "m", "?order-", "/", "=order-4", "enter", "?searched in", "?▸"}},
 	{"Earlier searches", []string{"ctrl+r", "?text order-4"}},
+	{"Journey", []string{"1", ":orders", "J", "=order-42", "enter", "?dead-lettered", "?live"}},
+	{"Flow", []string{"O", "?by each topic's newest records"}},
 	{"Producer console", []string{"1", ":sandbox", "P", "?→ sandbox-"}},
 	{"Sent records", []string{"enter", "ctrl+f", "?0 acked", "esc"}},
 	{"Saved messages and files", []string{"l", "?▸ load"}},
