@@ -16,8 +16,10 @@ import (
 	"kwhere/views/doctor"
 	"kwhere/views/groups"
 	"kwhere/views/journeys"
+	"kwhere/views/letters"
 	"kwhere/views/produce"
 	"kwhere/views/records"
+	"kwhere/views/stuck"
 	"kwhere/views/topics"
 	"kwhere/views/trace"
 	"kwhere/views/zookeeper"
@@ -28,5 +30,6 @@ var features = slices.Concat(
 	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
 	disk.Links, journeys.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
 	connectors.Links, compare.Links,
+	stuck.Links, letters.Links,
 	topics.Changes, groups.Changes,
 )

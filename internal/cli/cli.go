@@ -40,7 +40,7 @@ var commands = []func(*env) *cobra.Command{
 	newDemoCommand,
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
 	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newCompareCommand, newLogCommand,
-	newHistoryCommand, newDiffCommand,
+	newHistoryCommand, newDiffCommand, newDeadLettersCommand, newReplayCommand,
 	newTraceCommand, newJourneyCommand, newFlowCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
 	newConnectorsCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,

@@ -26,10 +26,15 @@ type decodingFlags struct {
 }
 
 func (f *decodingFlags) addTo(cmd *cobra.Command) {
-	f.set = cmd.Flags()
+	f.addFormatsTo(cmd)
 	f.set.StringVar(&f.key, "key", "", "only records with exactly this `key`, written as --key-format says")
 	f.set.StringVar(&f.grep, "grep", "", "only records whose key, value or a header matches this `regexp`")
 	f.set.StringVar(&f.where, "where", "", "only records for which this `jq` expression holds, as in '.value.id == 7'")
+}
+
+// addFormatsTo is for a command that decodes records, and picks none.
+func (f *decodingFlags) addFormatsTo(cmd *cobra.Command) {
+	f.set = cmd.Flags()
 	f.set.Var(&f.keyFormat, "key-format", "`format` of the keys, as for --value-format")
 	f.set.Var(&f.valueFormat, "value-format", "`format` of the values: "+serde.FormatHelp)
 }

@@ -21,12 +21,16 @@ const promiseFile = "testdata/promised.txt"
 // printedByHand covers the JSON that is written without a row type, for speed. Its lines have every field between them.
 func printedByHand(t *testing.T) map[string]string {
 	decoded := &serde.Decoded{Kind: serde.Text, Format: "long", Converted: true, Err: errors.New("why")}
+	var letter []record.Header
+	for _, name := range []string{"topic", "partition", "offset", "group", "message"} {
+		letter = append(letter, record.Header{Key: "__dlq.errors." + name, Value: []byte("1")})
+	}
 	records := func(segment, marker string) string {
 		var lines strings.Builder
 		p := output.NewRecordPrinter(&lines, output.JSON)
 		for _, data := range [][]byte{[]byte("text"), {0xff}} {
 			r := output.Record{
-				Record: &record.Record{Key: data, Value: data, Headers: []record.Header{{Key: "h", Value: data}}},
+				Record: &record.Record{Key: data, Value: data, Headers: append(letter, record.Header{Key: "h", Value: data})},
 				Topic:  "t", Transaction: "aborted", Marker: marker, DecodedKey: decoded, DecodedValue: decoded, Segment: segment,
 				Deleted: segment != "",
 			}

@@ -43,7 +43,7 @@ func groups() []group {
 		{name: "search-indexer", topic: profiles, members: 4, balancer: kgo.CooperativeStickyBalancer(), pollInterval: second},
 		{name: "fraud-check", topic: orders, members: 2, balancer: kgo.StickyBalancer(), pollInterval: 2 * second, incremental: true},
 		{name: "warehouse", topic: inventory, members: 2, balancer: kgo.RangeBalancer(),
-			initialLag: 5 * time.Minute, pollInterval: second, stuck: true},
+			initialLag: stuckSince, pollInterval: second, stuck: true},
 		{name: "ledger", topic: payments, members: 1, balancer: kgo.RangeBalancer(),
 			initialLag: time.Minute, pollInterval: second, readCommitted: true},
 		{name: "sandbox-reader", topic: sandbox, members: 2, balancer: kgo.RangeBalancer(), pollInterval: 3 * second},

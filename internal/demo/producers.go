@@ -35,7 +35,7 @@ func (w *Workload) streams() [][]stream {
 		{{clicks, "web", 200 * time.Millisecond, clickRecord, []kgo.Opt{zstd, kgo.ProducerLinger(time.Second)}}},
 		{{profiles, "accounts", 4 * time.Second, profileRecord, nil}},
 		{{sensors, "gateway", time.Second, sensorRecord, nil}},
-		{{inventory, "stock-java", 2 * time.Second, orderedStockRecord, nil},
+		{{inventory, "stock-java", stockEvery, stuckStockRecord, nil},
 			{inventory, "stock-python", 3 * time.Second, stockRecord, []kgo.Opt{librdkafka}}},
 		{{shipments, "courier", 3 * time.Second, shipmentRecord, []kgo.Opt{javaLZ4, grownAt(w.startedAt.Add(-10*time.Minute), 4)}}},
 	}

@@ -43,7 +43,7 @@ type groupsScreen struct {
 
 func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 	type row = groups.Summary
-	v := &groupsScreen{topic: topic, feed: monitorOf(s).NewList()}
+	v := &groupsScreen{topic: topic, feed: s.GroupMonitor().NewList()}
 	v.summaries = kit.Follow(s, v.feed.Feed, v.feed.Run)
 	v.List = kit.List[row]{
 		Session: s, Name: "groups", Watches: kit.Watches{v.summaries},

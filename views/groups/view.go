@@ -30,14 +30,10 @@ type polledGroup struct {
 	stop context.CancelFunc
 }
 
-func monitorOf(s *kit.Session) *groups.Monitor {
-	return kit.Keep(s, "", func() *groups.Monitor { return groups.NewMonitor(s.Live) })
-}
-
 func followGroup(s *kit.Session, key cluster.GroupKey) *groups.Group {
 	f := kit.Keep(s, "", func() *followedGroups { return &followedGroups{feeds: map[cluster.GroupKey]*groups.Group{}} })
 	if f.feeds[key] == nil {
-		f.feeds[key] = monitorOf(s).NewGroup(key, rebalance.DefaultScan)
+		f.feeds[key] = s.GroupMonitor().NewGroup(key, rebalance.DefaultScan)
 	}
 	if i := slices.IndexFunc(f.polled, func(p polledGroup) bool { return p.key == key }); i >= 0 {
 		polled := f.polled[i]

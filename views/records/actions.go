@@ -76,6 +76,9 @@ func (v *screen) movement(list *list) (actions []ui.Action) {
 					v.loadMore(strings.HasSuffix(label, "up"))
 				}
 			}
+		case label == "mark": // space follows here
+			action.Keys, action.Run = []string{"m"}, func() { v.hold(); move() }
+		case label == "unmark":
 		default:
 			continue
 		}

@@ -97,7 +97,7 @@ func (l *list) rowActions(h host, row *records.Row) []ui.Action {
 		everywhere.Unavailable = "the key is null: open the record, and choose a field"
 	}
 	columns := kit.Do("C", "columns", "choose the fields that show as columns", func() { l.askColumns(h, row.Batch.Topic) })
-	return append(h.recordActions(row), h.holding(copyValue, everywhere, columns)...)
+	return append(l.onMarked(h, h.recordActions(row)), h.holding(copyValue, everywhere, columns)...)
 }
 
 // recordActions are those on a whole record, open or not.

@@ -102,6 +102,11 @@ func (v *PartitionsScreen) offers(row partitionRow, ok bool) (actions []ui.Actio
 			group := kit.Group{Key: about.Group, Topic: v.Name, Partition: about.Partition}
 			actions = append(actions, kit.Quiet(kit.Do("enter", "group", "open the group of this row", func() { v.Show(group) })),
 				kit.Quiet(v.ToCommit(row.Claim)))
+			for _, link := range v.Links(group) {
+				if link.Keys[0] == kit.StuckKey {
+					actions = append(actions, kit.Quiet(link))
+				}
+			}
 		}
 		actions = append(actions, v.ToLeader(row.Partition))
 	}

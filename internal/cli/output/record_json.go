@@ -34,6 +34,7 @@ func AppendRecordJSON(out []byte, r *Record) []byte {
 	out = appendDecodedJSON(out, "key", r.DecodedKey)
 	out = appendDecodedJSON(out, "value", r.DecodedValue)
 	out = appendFieldsJSON(out, r.Fields)
+	out = appendDeadLetterJSON(out, r.Headers)
 	if r.aborted() {
 		out = append(out, `,"aborted":true`...)
 	}
