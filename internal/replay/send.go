@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	// A round is what a crash can leave in doubt. It costs two syncs and a lookup of offsets.
+	// A round is what a crash can leave in doubt. It costs two syncs.
 	roundRecords, roundBytes = 1000, 4 << 20
 	// grace is how long an interrupted round may take to learn its outcome.
 	grace = 2 * time.Second
@@ -105,7 +106,10 @@ func (r *Replay) sendAll(ctx context.Context) error {
 		}
 	}
 	s := &sender{Replay: r}
-	var err error
+	err := s.lookUpEnds(ctx)
+	if err != nil {
+		return err
+	}
 	s.producer, err = producer.New(r.cluster.Kafka, r.producerConfig(ctx), producer.Hooks{Record: s.ended})
 	if err != nil {
 		return err
@@ -160,6 +164,8 @@ func (r *Replay) report(items []*item) {
 type sender struct {
 	*Replay
 	producer *producer.Producer
+	// ends has, for each target, an offset that is replicated up to: the high watermark, or the end of what was acknowledged.
+	ends kafka.Offsets
 	// round is set only while the producer holds no record. A record's tag is its index.
 	round []*item
 }
@@ -179,25 +185,25 @@ func (s *sender) ended(result producer.Result) {
 
 // sendRound fails unless every record is acknowledged. Going on after a failure would put later records before it.
 func (s *sender) sendRound(ctx context.Context, p *progress, items []*item) error {
-	announced, err := s.describe(ctx, items)
-	if err != nil {
-		return err
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
+	announced := s.describe(items)
 	if err := p.append(entry{Round: &announced}); err != nil {
 		return err
 	}
 	s.round = items
-	err = s.send(ctx, time.UnixMilli(announced.Timestamp))
+	err := s.send(ctx, time.UnixMilli(announced.Timestamp))
 	var outcome entry
 	for _, it := range items {
 		switch it.Status {
 		case Acked:
-			outcome.Sent = append(outcome.Sent, it.id)
+			outcome.Sent, s.ends[it.To] = append(outcome.Sent, it.id), max(s.ends[it.To], it.Offset+1)
 		case Unknown:
 		default:
 			outcome.Unsent = append(outcome.Unsent, it.id)
 		}
-		if err == nil && it.Status != Acked {
+		if err == nil && it.Err != nil {
 			err = fmt.Errorf("%s could not be sent to %s: %w", it.Place(), it.To, it.Err)
 		}
 	}
@@ -230,25 +236,31 @@ func (s *sender) send(ctx context.Context, timestamp time.Time) (err error) {
 	return err
 }
 
-// describe notes where each target ends. A high watermark never goes back, so the round's records will lie at or above it.
-func (s *sender) describe(ctx context.Context, items []*item) (round, error) {
+// lookUpEnds notes each target's high watermark. That never goes back, so all that is sent will lie at or above it.
+func (s *sender) lookUpEnds(ctx context.Context) (err error) {
+	targets := map[kafka.TopicPartition]kafka.Partition{}
+	for _, it := range s.items {
+		if it.Status == Planned {
+			targets[it.To] = s.topics[it.To.Topic].Partitions[it.To.Partition]
+		}
+	}
+	s.ends, err = s.cluster.Kafka.EndOffsets(ctx, slices.Collect(maps.Values(targets)))
+	if err != nil {
+		return fmt.Errorf("cannot find the end of the target: %w", err)
+	}
+	return nil
+}
+
+func (s *sender) describe(items []*item) round {
 	described, places := round{Timestamp: time.Now().UnixMilli()}, map[kafka.TopicPartition]int{}
-	var partitions []kafka.Partition
 	for _, it := range items {
 		if _, known := places[it.To]; !known {
-			topic := s.topics[it.To.Topic]
-			places[it.To], partitions = len(partitions), append(partitions, topic.Partitions[it.To.Partition])
-			described.Targets = append(described.Targets, target{Topic: topic.Name, TopicID: topic.ID, Partition: it.To.Partition})
+			places[it.To] = len(described.Targets)
+			described.Targets = append(described.Targets,
+				target{Topic: it.To.Topic, TopicID: s.topics[it.To.Topic].ID, Partition: it.To.Partition, From: s.ends[it.To]})
 		}
 		t := &described.Targets[places[it.To]]
 		t.Records = append(t.Records, inFlight{it.id, contentHash(&it.record)})
 	}
-	ends, err := s.cluster.Kafka.EndOffsets(ctx, partitions)
-	if err != nil {
-		return round{}, fmt.Errorf("cannot find the end of the target: %w", err)
-	}
-	for i, t := range described.Targets {
-		described.Targets[i].From = ends[t.partition()]
-	}
-	return described, ctx.Err()
+	return described
 }

@@ -56,6 +56,8 @@ func (s kraftMode) ConnectWorker(t *testing.T) {
 	both := [][]string{{"--connect", worker.url}, nil}
 	connector := func(state string, lag int) string { return fmt.Sprintf("%s %s [%s] lag %d", name, state, topic, lag) }
 	await(0, both, connector("RUNNING", 0), "task 0 RUNNING")
+	s.followConnectLetter(t, topic, letters, name)
+	await(0, both, connector("RUNNING", 0), "task 0 RUNNING")
 	if config := onWorker("config", name).ok(t); strings.Contains(config, "abracadabra") || !strings.Contains(config, topic) {
 		t.Errorf("the config is\n%s", config)
 	}
