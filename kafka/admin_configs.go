@@ -31,11 +31,6 @@ func (c *Client) ValidateTopicConfig(ctx context.Context, topic string, edit Con
 	return c.atController(ctx, c.editCall(ctx, kmsg.ConfigResourceTypeTopic, topic, edit, true))
 }
 
-// EditBrokerConfig changes the dynamic settings of one live broker.
-func (c *Client) EditBrokerConfig(ctx context.Context, id int32, edit ConfigEdit) error {
-	return c.atBroker(ctx, id, c.editCall(ctx, kmsg.ConfigResourceTypeBroker, strconv.Itoa(int(id)), edit, false))
-}
-
 func (c *Client) editCall(ctx context.Context, kind kmsg.ConfigResourceType, name string, edit ConfigEdit, onlyValidate bool) adminCall {
 	resource := kmsg.NewIncrementalAlterConfigsRequestResource()
 	resource.ResourceType, resource.ResourceName = kind, name

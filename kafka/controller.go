@@ -106,14 +106,13 @@ func (c *Client) describeQuorum(ctx context.Context) (*kmsg.DescribeQuorumRespon
 //
 // All fetch times are on the leader's clock, or -1 if unknown. The leader's own is the time of the reply.
 func hasMajority(quorum kmsg.DescribeQuorumResponseTopicPartition) bool {
-	const silentAfterMillis = 5000 // a voter fetches twice a second
 	var now int64
 	for _, voter := range quorum.CurrentVoters {
 		now = max(now, voter.LastFetchTimestamp)
 	}
 	silent := 0
 	for _, voter := range quorum.CurrentVoters {
-		if voter.LastFetchTimestamp > 0 && now-voter.LastFetchTimestamp > silentAfterMillis {
+		if voter.LastFetchTimestamp > 0 && now-voter.LastFetchTimestamp > QuorumSilence.Milliseconds() {
 			silent++
 		}
 	}

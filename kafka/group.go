@@ -26,6 +26,8 @@ type Group struct {
 	Epoch int32
 	// Members are sorted by client id, then by member id.
 	Members []Member
+	// Subtopologies are those of a Streams group, by id.
+	Subtopologies []Subtopology
 	// Err says why the group could not be described.
 	Err error
 }
@@ -61,6 +63,11 @@ type Member struct {
 	WorkerURL string
 	// Topics is the subscription.
 	Topics []string
+	// Regex is the pattern that a KIP-848 member subscribes to, beside Topics. A classic member matches its pattern
+	// itself, and the brokers see only the topics.
+	Regex string
+	// Streams is set for a member of a Streams group.
+	Streams *StreamsMember
 	// Assigned and Target are sorted. Target is what the coordinator is moving
 	// the member towards; classic groups have none.
 	Assigned, Target []TopicPartition

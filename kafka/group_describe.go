@@ -135,7 +135,7 @@ func (c *Client) describeConsumerGroups(ctx context.Context, coordinator int32, 
 		for _, m := range got.Members {
 			member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost, m.SubscribedTopics)
 			member.Assigned, member.Target = flatten(m.Assignment), flatten(m.TargetAssignment)
-			member.Away = m.MemberEpoch == awayEpoch
+			member.Away, member.Regex = m.MemberEpoch == awayEpoch, stringOrEmpty(m.SubscribedTopicRegex)
 			g.Members = append(g.Members, member)
 		}
 	}
@@ -169,77 +169,6 @@ func (c *Client) describeShareGroups(ctx context.Context, coordinator int32, gro
 		}
 	}
 	return nil
-}
-
-func (c *Client) describeStreamsGroups(ctx context.Context, coordinator int32, groups map[string]*Group, names []string) error {
-	req := kmsg.NewPtrStreamsGroupDescribeRequest()
-	req.Groups = names
-	reply, err := askCoordinator[*kmsg.StreamsGroupDescribeResponse](ctx, c, coordinator, req)
-	if err != nil {
-		return err
-	}
-	for _, got := range reply.Groups {
-		g := groups[got.Group]
-		if g == nil {
-			continue
-		}
-		g.Err = groupError(got.ErrorCode, g.Name, got.ErrorMessage)
-		if g.Err != nil {
-			continue
-		}
-		g.State, g.Epoch = got.State, got.Epoch
-		for _, m := range got.Members {
-			member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost, topologyInputs(got.Topology))
-			member.Away = m.MemberEpoch == awayEpoch
-			if got.Topology == nil {
-				member.Err = errNoTopology
-			}
-			member.Assigned = taskInputs(got.Topology, m.Assignment.ActiveTasks)
-			member.Target = taskInputs(got.Topology, m.TargetAssignment.ActiveTasks)
-			g.Members = append(g.Members, member)
-		}
-	}
-	return nil
-}
-
-var errNoTopology = errors.New("the coordinator gave no topology, which says what its tasks read")
-
-// topologyInputs lists the topics that a Streams application reads, sorted.
-func topologyInputs(topology *kmsg.StreamsGroupDescribeResponseGroupTopology) (topics []string) {
-	if topology == nil {
-		return nil
-	}
-	for _, sub := range topology.Subtopologies {
-		topics = append(topics, subtopologyInputs(sub)...)
-	}
-	slices.Sort(topics)
-	return slices.Compact(topics)
-}
-
-func subtopologyInputs(sub kmsg.StreamsGroupDescribeResponseGroupTopologySubtopology) []string {
-	sources := slices.Clone(sub.SourceTopics)
-	for _, repartition := range sub.RepartitionSourceTopics {
-		sources = append(sources, repartition.Topic)
-	}
-	return sources
-}
-
-// taskInputs lists what Streams tasks read: task N of a subtopology reads partition N of each of its sources.
-func taskInputs(topology *kmsg.StreamsGroupDescribeResponseGroupTopology, tasks []kmsg.TaskIDs) (inputs []TopicPartition) {
-	if topology == nil {
-		return nil
-	}
-	for _, sub := range topology.Subtopologies {
-		sources := subtopologyInputs(sub)
-		for _, task := range tasks {
-			for _, source := range sources {
-				if task.SubtopologyID == sub.SubtopologyID {
-					inputs = appendPartitions(inputs, source, task.Partitions)
-				}
-			}
-		}
-	}
-	return sortedPartitions(inputs)
 }
 
 func newMember(id string, instanceID *string, clientID, host string, topics []string) Member {

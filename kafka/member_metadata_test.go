@@ -67,7 +67,7 @@ func TestStreamsTasksReadEachSource(t *testing.T) {
 	topology.Subtopologies = slices.Grow(topology.Subtopologies, 2)[:2]
 	topology.Subtopologies[0].SubtopologyID, topology.Subtopologies[0].SourceTopics = "0", []string{"orders", "clicks"}
 	topology.Subtopologies[1].SubtopologyID, topology.Subtopologies[1].SourceTopics = "1", []string{"other"}
-	got := taskInputs(topology, []kmsg.TaskIDs{{SubtopologyID: "0", Partitions: []int32{1}}})
+	got := TaskInputs(subtopologiesOf(topology), []Task{{"0", 1}})
 	if !slices.Equal(got, []TopicPartition{{"clicks", 1}, {"orders", 1}}) {
 		t.Errorf("got %v", got)
 	}

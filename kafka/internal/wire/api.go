@@ -31,7 +31,7 @@ type api struct {
 // callers handle. Later versions of Produce, Fetch, OffsetCommit and
 // OffsetFetch name topics by id.
 var apis = map[kmsg.Key]api{
-	kmsg.ApiVersions:                {0, 3, true},
+	kmsg.ApiVersions:                {0, 4, true},  // before v4, features that can be off are left out
 	kmsg.Metadata:                   {4, 12, true}, // before v4, asking for a topic creates it
 	kmsg.ListOffsets:                {2, 8, true},
 	kmsg.OffsetForLeaderEpoch:       {3, 4, true},
@@ -46,6 +46,8 @@ var apis = map[kmsg.Key]api{
 	kmsg.DescribeConfigs:            {1, 4, true},
 	kmsg.DescribeLogDirs:            {0, 4, true},
 	kmsg.DescribeQuorum:             {0, 1, true},
+	kmsg.DescribeCluster:            {0, 2, true},
+	kmsg.DescribeClientQuotas:       {0, 1, true},
 	kmsg.DescribeACLs:               {1, 3, true},
 	kmsg.DescribeProducers:          {0, 0, true},
 	kmsg.DescribeTopicPartitions:    {0, 0, true},
@@ -59,6 +61,8 @@ var apis = map[kmsg.Key]api{
 	kmsg.InitProducerID:            {0, 4, false},
 	kmsg.OffsetCommit:              {2, 9, false},
 	kmsg.OffsetDelete:              {0, 0, false},
+	kmsg.AlterShareGroupOffsets:    {0, 0, false},
+	kmsg.AlterClientQuotas:         {0, 1, false},
 	kmsg.DeleteGroups:              {0, 2, false},
 	kmsg.CreateTopics:              {2, 7, false},
 	kmsg.CreatePartitions:          {0, 3, false},
