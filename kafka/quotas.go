@@ -81,7 +81,8 @@ func (c *Client) Quotas(ctx context.Context) ([]Quota, error) {
 		}
 	}
 	slices.SortFunc(quotas, func(a, b Quota) int {
-		return cmp.Or(cmp.Compare(a.IP, b.IP), cmp.Compare(a.User, b.User), cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.IP, b.IP), cmp.Compare(a.User, b.User),
+			cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.Name, b.Name))
 	})
 	return quotas, Partial(failures...)
 }
