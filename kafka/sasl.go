@@ -19,14 +19,13 @@ type SASL struct {
 	mechanism func() sasl.Mechanism
 }
 
-// CustomSASL logs in with any mechanism. The context of its Start has the broker's host in a [sasl.Metadata].
-func CustomSASL(mechanism sasl.Mechanism) *SASL {
+func newSASL(mechanism sasl.Mechanism) *SASL {
 	return &SASL{mechanism: func() sasl.Mechanism { return mechanism }}
 }
 
 // Plain sends the password as it is, so use it with [Config.TLS].
 func Plain(user, password string) *SASL {
-	return CustomSASL(plain.Mechanism{Username: user, Password: password})
+	return newSASL(plain.Mechanism{Username: user, Password: password})
 }
 
 // ScramSHA256 logs in with SCRAM-SHA-256.

@@ -37,7 +37,7 @@ func OAuthBearer(source func(context.Context) (Token, error), extensions map[str
 	for _, name := range slices.Sorted(maps.Keys(extensions)) {
 		b.extensions += name + "=" + extensions[name] + "\x01"
 	}
-	return CustomSASL(b)
+	return newSASL(b)
 }
 
 type bearer struct {

@@ -17,7 +17,7 @@ type scramMechanism struct {
 
 func newScram(name string, hash scram.HashGeneratorFcn, user, password string) *SASL {
 	client, _ := hash.NewClientUnprepped(user, password, "") // never fails
-	return CustomSASL(scramMechanism{name, client})
+	return newSASL(scramMechanism{name, client})
 }
 
 func (m scramMechanism) Name() string { return m.name }

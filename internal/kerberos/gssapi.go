@@ -13,20 +13,19 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/nametype"
 	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/types"
-	"github.com/segmentio/kafka-go/sasl"
 )
 
-// Name implements [sasl.Mechanism].
+// Name is what brokers call the mechanism.
 func (*Login) Name() string { return "GSSAPI" }
 
-// Start implements [sasl.Mechanism], as in RFC 4752. The context has the broker's host in its [sasl.Metadata].
-func (l *Login) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
-	t, err := l.ticketFor(ctx, sasl.MetadataFromContext(ctx).Host)
+// Start begins the exchange of RFC 4752 with the broker on a host.
+func (l *Login) Start(ctx context.Context, host string) (first []byte, next func([]byte) (bool, []byte, error), err error) {
+	t, err := l.ticketFor(ctx, host)
 	if err != nil {
 		return nil, nil, err
 	}
 	token, err := initialToken(t)
-	return &conversation{key: t.key}, token, err
+	return token, (&conversation{key: t.key}).next, err
 }
 
 // initialToken is the token of RFC 4121: [APPLICATION 0] { the mechanism's OID, 01 00, AP-REQ }.
@@ -54,8 +53,8 @@ type conversation struct {
 	answered bool
 }
 
-// Next checks the broker's offer, which only the holder of the service's key can sign, and answers it.
-func (c *conversation) Next(_ context.Context, challenge []byte) (done bool, response []byte, err error) {
+// next checks the broker's offer, which only the holder of the service's key can sign, and answers it.
+func (c *conversation) next(challenge []byte) (done bool, response []byte, err error) {
 	if c.answered {
 		return true, nil, nil
 	}

@@ -118,7 +118,7 @@ func TestAServerWithoutTheKeyIsRefused(t *testing.T) {
 	c := conversation{key: types.EncryptionKey{KeyType: aesTypes[1], KeyValue: make([]byte, 16)}}
 	forged := "\x05\x04\x01\xff\x00\x0c\x00\x00" + strings.Repeat("\x00", 8) + "\x01\x00\x00\x00" + strings.Repeat("x", 12)
 	for _, challenge := range []string{"", forged} {
-		if _, _, err := c.Next(t.Context(), []byte(challenge)); err == nil {
+		if _, _, err := c.next([]byte(challenge)); err == nil {
 			t.Errorf("%q was accepted", challenge)
 		}
 	}
