@@ -19,6 +19,7 @@ import (
 	"kwhere/views/letters"
 	"kwhere/views/produce"
 	"kwhere/views/records"
+	"kwhere/views/schemas"
 	"kwhere/views/stuck"
 	"kwhere/views/topics"
 	"kwhere/views/trace"
@@ -29,7 +30,7 @@ import (
 var features = slices.Concat(
 	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
 	disk.Links, journeys.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
-	connectors.Links, compare.Links,
+	connectors.Links, schemas.Links, compare.Links,
 	stuck.Links, letters.Links,
 	topics.Changes, groups.Changes,
 )

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"kwhere/internal/serde/registrytest"
 	"kwhere/ui"
 	"kwhere/views/kit"
 	"kwhere/views/topics"
@@ -50,6 +51,7 @@ var pages = []page{
 	{"Brokers", []string{"3", "?controller 3"}},
 	{"Connectors", []string{":connectors", "?FAILED", "j j", "?stack trace"}},
 	{"A broker's partitions", []string{"3", "?controller 3", "enter", "?▸ audit_log-3"}},
+	{"Schemas", []string{":schemas", "?orders-value", "G enter", "?VERSION"}},
 	{"ZooKeeper", []string{"4", "?is the controller"}},
 	{"Disk", []string{"5", "?▸ audit_log-0"}},
 	{"Segments", []string{"enter", "?0000.log", "?other copy"}},
@@ -82,6 +84,7 @@ func keyTable(title string, actions, omitted []ui.Action) string {
 func TestManualListsEveryKey(t *testing.T) {
 	t.Parallel()
 	screen, x := exploreDemo(t)
+	x.session.Settings.Registry.URL = registrytest.Orders(t).URL
 	screen.Resize(120, 40)
 	committed, err := os.ReadFile(manualPath)
 	check(t, err)

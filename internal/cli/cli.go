@@ -29,6 +29,9 @@ type env struct {
 
 	rowTypes []rowType // see prints
 
+	// brokersOptional is set by a command that can do with only a registry or a Connect worker.
+	brokersOptional bool
+
 	started  bool // the arguments were accepted
 	resolved *config.Settings
 	opened   *cluster.Cluster
@@ -42,7 +45,7 @@ var commands = []func(*env) *cobra.Command{
 	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newCompareCommand, newLogCommand,
 	newHistoryCommand, newDiffCommand, newDeadLettersCommand, newReplayCommand,
 	newTraceCommand, newJourneyCommand, newFlowCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
-	newConnectorsCommand,
+	newConnectorsCommand, newSchemasCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
 }
 

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -47,7 +49,9 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !settings.HasCluster() {
+	if service := cmp.Or(fmt.Sprint(settings.Connect), fmt.Sprint(settings.Registry)); e.brokersOptional && service != "" {
+		settings.Name = cmp.Or(settings.Name, service)
+	} else if !settings.HasCluster() {
 		return nil, errNoCluster
 	}
 	e.opened, err = cluster.Open(settings)
@@ -55,7 +59,7 @@ func (e *env) cluster(ctx context.Context) (*cluster.Cluster, error) {
 		return nil, usageErrorf("%w", err)
 	}
 	e.delays = watchDelays(e.opened.Kafka, e.Streams)
-	if len(settings.Kafka.Brokers) == 0 {
+	if len(settings.Kafka.Brokers) == 0 && settings.HasCluster() {
 		// Nothing can be done without ZooKeeper, so its failure is the only error to report.
 		chroot, guessed, err := e.opened.ZooKeeper.Chroot(ctx)
 		if err != nil {

@@ -52,11 +52,12 @@ They come from the worker at --connect, or else from Connect's status topic.`,
 
 // connectCluster is [env.cluster] for a question that a worker can answer without the brokers.
 func (e *env) connectCluster(ctx context.Context) (*cluster.Cluster, error) {
-	c, err := e.cluster(ctx)
-	if errors.Is(err, errNoCluster) && e.resolved.Connect.URL != "" {
-		return &cluster.Cluster{Settings: *e.resolved}, nil
+	settings, err := e.settings(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	e.brokersOptional = settings.Connect.URL != ""
+	return e.cluster(ctx)
 }
 
 func listConnectors(ctx context.Context, e *env) error {

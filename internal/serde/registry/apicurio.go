@@ -72,12 +72,12 @@ func (c *Client) fromApicurio(ctx context.Context, ref Ref) (Schema, error) {
 		return string(text), nil
 	}
 	text, err := fetch(fmt.Sprintf("/ids/%s/%d", ref.Space, ref.ID), ref.String())
-	schema.Text, schema.Language = text, languageOf(text)
+	schema.Text, schema.Language = text, LanguageOf(text)
 	return schema, err
 }
 
-// languageOf tells the three apart, as a text that is fetched by its content id has no type.
-func languageOf(text string) Language {
+// LanguageOf tells the three apart, for a text that comes without its type.
+func LanguageOf(text string) Language {
 	if !json.Valid([]byte(text)) {
 		return Protobuf
 	}

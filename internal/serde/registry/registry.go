@@ -1,5 +1,5 @@
-// Package registry reads schemas from a Confluent-compatible Schema Registry.
-// It never writes, and its errors never hold credentials.
+// Package registry is a client of a Confluent-compatible Schema Registry.
+// Its errors never hold credentials.
 package registry
 
 import (

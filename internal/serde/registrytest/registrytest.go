@@ -43,6 +43,12 @@ func Start(t testing.TB, schemas ...Schema) string {
 	for i := range r {
 		r[i].Version = max(r[i].Version, 1)
 	}
+	server := httptest.NewServer(r.routes())
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func (r registry) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	for pattern, answer := range map[string]func(*http.Request) any{
 		"/contexts":                              r.contexts,
@@ -60,9 +66,7 @@ func Start(t testing.TB, schemas ...Schema) string {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, req *http.Request) { reply(w, req, answer(req)) })
 	}
 	mux.Handle(Apicurio+"/", http.StripPrefix(Apicurio, mux))
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	return server.URL
+	return mux
 }
 
 func reply(w http.ResponseWriter, req *http.Request, answer any) {

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"kwhere/internal/serde/registrytest"
+)
+
+func schemaFile(t *testing.T, field string) string {
+	path := filepath.Join(t.TempDir(), "order.avsc")
+	text := `{"type":"record","name":"Order","fields":[{"name":"id","type":"long"},{"name":"` + field + `","type":"long"}]}`
+	if err := os.WriteFile(path, []byte("\ufeff"+text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestSchemas(t *testing.T) {
+	t.Parallel()
+	registry := registrytest.Orders(t)
+	for _, c := range []struct {
+		args  string
+		file  string
+		exit  int
+		says  string
+		count int
+	}{
+		{"-o csv", "", exitDone, "orders-archive-value,1,20,protobuf\norders-value,4,14,avro\n", 4},
+		{"orders-valeu", "", exitFailed, "orders-value", 4},
+		{"show orders-value 1", "", exitDone, `      "type": "int"`, 4},
+		{"show orders-value 3", "", exitFailed, "version 3", 4},
+		{"diff orders-value 1 2 -o json", "", exitDone, `{"path":".fields[zip].type","change":"changed","old":"int","new":"long"}`, 4},
+		{"diff orders-value", "", exitDone, ".fields[note]", 4},
+		{"diff orders-archive-value", "", exitFailed, "no earlier version", 4},
+		{"check orders-value", "legacy", exitFailed, "version 1: the field legacy has no default", 4},
+		{"check orders-value", "zip", exitDone, "version 2 of orders-value already", 4},
+		{"check orders-valeu", "total", exitFailed, "not in the registry", 4},
+		{"register --yes orders-value", "legacy", exitFailed, "Nothing was changed", 4},
+		{"register --yes --read-only orders-value", "total", exitFailed, "read-only", 4},
+		{"register --dry-run orders-value", "total", exitDone, "dry run", 4},
+		{"register orders-value", "total", exitUsage, "--yes", 4},
+		{"register --yes orders-value", "total", exitDone, "now has version 5", 5},
+		{"register --yes orders-value", "total", exitDone, "already", 5},
+		{"register --yes a/b#c", "total", exitDone, "a/b#c now has version 1", 6},
+	} {
+		args := append([]string{"--registry", registry.URL, "schemas"}, strings.Fields(c.args)...)
+		if c.file != "" {
+			args = append(args, schemaFile(t, c.file))
+		}
+		o := run(t, "", args...).expect(t, c.exit)
+		if count := len(registry.Schemas()); !strings.Contains(o.stdout+o.stderr, c.says) || count != c.count {
+			t.Errorf("%s: the registry has %d schemas, and it printed\n%s%s", c.args, count, o.stdout, o.stderr)
+		}
+	}
+}
+
+func TestTheRegistryOfAReadOnlyClusterIsNotWritten(t *testing.T) {
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	registry, brokers := registrytest.Orders(t), simulate(t).Brokers[0]
+	run(t, "", "clusters", "add", "prod", "-b", "prod.invalid:9092", "--registry", registry.URL, "--read-only").expect(t, exitDone)
+	run(t, "", "clusters", "add", "staging", "-b", brokers).expect(t, exitDone)
+	register := []string{"--registry", registry.URL + "/", "schemas", "register", "--yes", "orders-value", schemaFile(t, "total")}
+	for _, flags := range [][]string{{"-c", "staging"}, {"-b", brokers}, {"-b", ""}} {
+		if o := run(t, "", slices.Concat(flags, register)...).expect(t, exitFailed); !strings.Contains(o.stderr, "read-only cluster prod") {
+			t.Errorf("%v: %s", flags, o.stderr)
+		}
+	}
+	if n := len(registry.Schemas()); n != 4 {
+		t.Errorf("the registry has %d schemas", n)
+	}
+}
