@@ -200,9 +200,8 @@ func printJourney(e *env, j journey.Journey) error {
 	}
 	const valueWidth = 60
 	var lines []evidence.Line
-	now := time.Now()
 	for _, l := range j.Lines() {
-		line := evidence.Line{Label: l.Clock(now), Text: l.Branches + l.Reason(), Aside: l.Doubt()}
+		line := evidence.Line{Label: l.Clock(), Text: l.Branches + l.Reason(), Aside: l.Doubt()}
 		if l.OfRecord {
 			line.Text, line.Aside, line.Clip = fmt.Sprint(l.Branches, l.Place, "  ", l.Aside(valueWidth)), l.End(), l.Remark == ""
 		}
@@ -213,6 +212,10 @@ func printJourney(e *env, j journey.Journey) error {
 	}
 	page := output.NewVerdictPage(e.Out, j.Verdict())
 	page.AddLines(lines)
-	page.AddLimits(append(j.Limits(), "The search "+j.Summary()+"."))
+	limits := append(j.Limits(), "The search "+j.Summary()+".")
+	if day := j.Day(time.Now()); day != "" {
+		limits = append([]string{"The record is of " + day + "."}, limits...)
+	}
+	page.AddLimits(limits)
 	return page.Print()
 }

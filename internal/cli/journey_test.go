@@ -19,18 +19,24 @@ import (
 
 func TestJourneyAndFlowOutput(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
-	in, out, far := newConsumed(t, "in", 1), "out", newConsumed(t, "east.in", 1)
+	const out = "out"
+	in, far := simulate(t), simulate(t)
 	at := time.Now().Truncate(time.Second)
 	original := kgo.Record{Key: []byte("k"), Value: []byte("a\x1b[2J"), Timestamp: at}
 	original.Headers = []kgo.RecordHeader{{Key: "id", Value: []byte("7")}}
-	in.write(new(original))
-	far.write(new(original))
-	client, err := kgo.NewClient(kgo.SeedBrokers(in.Brokers...))
-	if err != nil {
-		t.Fatal(err)
+	connect := func(broker, topic string) *kgo.Client {
+		client, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.DefaultProduceTopic(topic))
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(client.Close)
+		return client
 	}
-	defer client.Close()
+	client := connect(in.Brokers[0], "in")
 	for _, err := range []error{
+		in.CreateTopic("in", 1, nil), far.CreateTopic("east.in", 1, nil),
+		client.ProduceSync(t.Context(), new(original)).FirstErr(),
+		connect(far.Brokers[0], "east.in").ProduceSync(t.Context(), new(original)).FirstErr(),
 		in.CreateTopic(out, 1, nil),
 		client.ProduceSync(t.Context(), &kgo.Record{Topic: out, Timestamp: at.Add(time.Second), Headers: original.Headers}).FirstErr(),
 		kadm.NewClient(client).CommitAllOffsets(t.Context(), "app", kadm.Offsets{"in": {0: {Topic: "in", At: 1}}}),

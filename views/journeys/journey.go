@@ -79,9 +79,9 @@ func columns() []ui.Column[journey.Line] {
 	return []ui.Column[journey.Line]{
 		{Title: "TIME", Cell: func(l journey.Line) ui.Text {
 			if l.OfRecord {
-				return ui.Plain(l.Clock(time.Now()))
+				return ui.Plain(l.Clock())
 			}
-			return ui.Dim(l.Clock(time.Now()))
+			return ui.Dim(l.Clock())
 		}},
 		{Title: "LINK", Cell: func(l journey.Line) ui.Text {
 			switch {
@@ -132,7 +132,7 @@ func (v *Screen) head(width int) (lines []ui.Text) {
 	case len(j.Steps) == 0:
 		lines = ui.Hang(width, ui.Space(2), ui.Dim(state))
 	default:
-		lines = append(kit.VerdictText(width, j.Verdict()), coverageText(width, state, j.Coverage))
+		lines = append(kit.VerdictText(width, j.Verdict()), coverageText(width, evidence.Facts(j.Day(time.Now()), state), j.Coverage))
 	}
 	return append(slices.Concat(lines, v.search.caveats(width, j.Coverage)), nil)
 }

@@ -69,7 +69,10 @@ func (c *cluster) expectJourney(t *testing.T, prefix string, r *kgo.Record, want
 	slices.Sort(want)
 	eventually(t, func() error {
 		run := c.kwhere(t, "journey", r.Topic, "--partition", fmt.Sprint(r.Partition), "--offset", fmt.Sprint(r.Offset), "-o", "json")
-		lines = jsonLines[journeyLine](t, run.ok(t))
+		if run.exit != 0 { // another test's topic may have no leader yet
+			return fmt.Errorf("%v", run)
+		}
+		lines = jsonLines[journeyLine](t, run.stdout)
 		var got []string
 		for _, l := range lines[1:] {
 			step := strings.Join(strings.Fields(strings.ReplaceAll(l.Outcome+" "+l.Topic+" "+l.Via+" "+l.Link, prefix, "")), " ")

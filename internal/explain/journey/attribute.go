@@ -75,19 +75,27 @@ func (t *transaction) attribute() {
 // topic must meet one, and chance must be ruled out: because Streams shows in its commit that it works with the records' own
 // timestamps, or because the inputs are too sparse for so many hits.
 func (t *transaction) judgeTimestamps(x *inputIndex) {
-	t.inherits = map[string]bool{}
+	t.inherits, t.mostlyInherits = map[string]bool{}, map[string]bool{}
 	if len(t.inputs) == 0 {
 		return
 	}
-	stamps := map[string]map[int64]bool{}
+	stamps, lead := map[string]map[int64]bool{}, map[string]int{}
 	for _, o := range t.outputs {
 		if stamps[o.Topic] == nil {
 			stamps[o.Topic], t.inherits[o.Topic] = map[int64]bool{}, true
 		}
 		stamps[o.Topic][o.timestamp] = true
-		t.inherits[o.Topic] = t.inherits[o.Topic] && (len(x.byTime[o.timestamp]) > 0 || o.failure != nil || !o.firm)
+		if len(x.byTime[o.timestamp]) > 0 && !o.brokerTime {
+			lead[o.Topic]++
+		} else if o.failure == nil && o.firm || o.brokerTime {
+			lead[o.Topic]--
+			t.inherits[o.Topic] = false
+		}
 	}
 	if t.usesRecordTime() {
+		for topic := range stamps {
+			t.mostlyInherits[topic] = lead[topic] >= 0 || t.lostInputs != ""
+		}
 		return
 	}
 	// An output that has the present time was stamped after the transaction before ended, and before this one's commit.
@@ -153,7 +161,7 @@ func (t *transaction) originOf(o *output, x *inputIndex) origin {
 	if len(traced) > 0 {
 		return origin{sources: narrow(o, traced), certain: len(traced) == 1 && !t.streams, clue: "and " + o.sharedTrace(traced[0])}
 	}
-	if t.streams && t.lostInputs != "" { // its input is among the lost
+	if t.streams && t.lostInputs != "" && !o.brokerTime { // its input is among the lost
 		return origin{}
 	}
 	if keyed := feeding(o, x.byKey[o.key]); o.hasKey && len(keyed) > 0 {
@@ -174,21 +182,22 @@ func narrow(o *output, candidates []*entry) []*entry {
 func (t *transaction) onlyInput(o *output) origin {
 	const producersClocks = 1_000
 	in := t.inputs[0]
-	if o.timestamp == in.timestamp {
+	if o.mayInherit(in) {
 		return origin{sources: t.inputs, certain: true, clue: "and timestamp"}
 	}
-	certain := !t.streams && o.timestamp > in.timestamp-producersClocks && !o.otherTrace(in)
+	offByOne := slices.ContainsFunc(t.following, func(next *entry) bool { return kinship(next, o.entry) > kinship(in, o.entry) })
+	certain := !t.streams && o.timestamp > in.timestamp-producersClocks && !o.otherTrace(in) && !offByOne
 	return origin{sources: t.inputs, certain: certain, clue: "with no other input"}
 }
 
 // byTimestamp picks the inputs with the output's timestamp. traced are those with its trace id.
 func (t *transaction) byTimestamp(o *output, x *inputIndex, traced []*entry) origin {
-	tied := feeding(o, x.byTime[o.timestamp])
+	tied := keep(feeding(o, x.byTime[o.timestamp]), o.mayInherit)
 	if len(traced) > 0 {
 		tied = keep(tied, func(in *entry) bool { return in.sharedTrace(o.entry) != "" })
 	}
 	inherits := t.inherits[o.Topic]
-	if !inherits && !t.usesRecordTime() { // it may be a coincidence, so it needs a second sign
+	if !inherits && !t.mostlyInherits[o.Topic] { // it may be a coincidence, so it needs a second sign
 		tied = keep(tied, func(in *entry) bool { return kinship(in, o.entry) > 0 })
 	}
 	if len(tied) != 1 {
@@ -308,10 +317,8 @@ func (t *transaction) stateful(r *entry) bool {
 
 // unexplained returns the outputs for which no input was found, and that may therefore be anyone's.
 func (t *transaction) unexplained() []*output {
-	if t.streams && t.lostInputs != "" && t.usesRecordTime() {
-		return nil // they have the timestamps of the inputs that are lost
-	}
-	return keep(t.outputs, func(o *output) bool { return len(o.sources) == 0 })
+	ofLost := t.lostInputs != "" && t.usesRecordTime() // they then have the timestamps of the inputs that are lost
+	return keep(t.outputs, func(o *output) bool { return len(o.sources) == 0 && (!ofLost || o.brokerTime) })
 }
 
 // possibleOutputs is for an input that no output points to. It may be part of an aggregate, or the source of an unexplained output.
@@ -320,9 +327,7 @@ func (t *transaction) possibleOutputs(r *entry, c crossing) (links []link) {
 		return nil
 	}
 	candidates, clue := t.unexplained(), "with nothing to pick an output"
-	if t.usesRecordTime() {
-		candidates = nil
-	}
+	candidates = keep(candidates, func(o *output) bool { return o.brokerTime || !t.mostlyInherits[o.Topic] })
 	if t.stateful(r) {
 		// A windowed store puts the window after the key.
 		candidates, clue = keep(t.outputs, func(o *output) bool {

@@ -31,9 +31,11 @@ type entry struct {
 	producer int64 // negative if the producer is not idempotent
 	epoch    int16
 	// opens marks the first record that the producer wrote to the partition in its epoch.
-	opens   bool
-	marker  bool
-	outcome record.Outcome
+	opens  bool
+	marker bool
+	// brokerTime says that the broker has replaced the producer's timestamp.
+	brokerTime bool
+	outcome    record.Outcome
 
 	key, head         string
 	hasKey, hasValue  bool
@@ -51,7 +53,7 @@ func (s *site) newEntry(b *kafka.Batch, r *record.Record) *entry {
 	e := &entry{
 		site: s, TopicPartition: b.TopicPartition, offset: r.Offset, timestamp: r.Timestamp,
 		producer: b.ProducerID, epoch: b.ProducerEpoch, marker: b.Control, outcome: b.Outcome,
-		opens: b.BaseSequence == 0 && r.Offset == b.BaseOffset,
+		opens: b.BaseSequence == 0 && r.Offset == b.BaseOffset, brokerTime: b.LogAppendTime,
 	}
 	switch {
 	case e.marker:
@@ -99,6 +101,11 @@ func (e *entry) sameValue(other *entry) bool {
 // sameContent compares key and value, either of which may be null in both.
 func (e *entry) sameContent(other *entry) bool {
 	return e.hasKey == other.hasKey && e.key == other.key && e.hasValue == other.hasValue && e.valueSum == other.valueSum
+}
+
+// mayInherit reports that the record has the timestamp of in, and that its producer has given it that.
+func (e *entry) mayInherit(in *entry) bool {
+	return e.timestamp == in.timestamp && e.timestamp > 0 && !e.brokerTime
 }
 
 func (e *entry) sameProducer(other *entry) bool {

@@ -117,7 +117,7 @@ func (m *mapper) readTails(ctx context.Context, s *site) map[string][]*entry {
 	for _, pass := range []struct {
 		partitions int
 		allowed    int64
-	}{{1, m.options.MaxBytes * 3 / 4}, {mostPartitions, m.options.MaxBytes / othersShare}} {
+	}{{1, m.options.MaxBytes * 7 / 8}, {mostPartitions, m.options.MaxBytes / othersShare}} {
 		for some := range slices.Chunk(topics, atOnce) {
 			var wanted []kafka.Range
 			for _, topic := range some {
@@ -128,7 +128,7 @@ func (m *mapper) readTails(ctx context.Context, s *site) map[string][]*entry {
 	}
 	tails := map[string][]*entry{}
 	for _, topic := range topics {
-		if tail := m.takeTail(s, topic, ranges[topic]); len(tail) > 0 {
+		if tail := m.takeTail(ctx, s, topic, ranges[topic]); len(tail) > 0 {
 			tails[topic] = tail
 		}
 	}
@@ -139,7 +139,7 @@ func tailOf(which kafka.TopicPartition, end int64) kafka.Range {
 	return kafka.Range{TopicPartition: which, From: end - tailOffsets, To: end}
 }
 
-func (m *mapper) takeTail(s *site, topic string, ranges []kafka.Range) (tail []*entry) {
+func (m *mapper) takeTail(ctx context.Context, s *site, topic string, ranges []kafka.Range) (tail []*entry) {
 	var unread error
 	for _, r := range ranges {
 		st := s.stretch(r)
@@ -153,7 +153,7 @@ func (m *mapper) takeTail(s *site, topic string, ranges []kafka.Range) (tail []*
 	case errors.Is(unread, errTooMany):
 		m.skipped[s.qualified(topic)] = true
 		s.fail(errors.New("some topics were not sampled, since the allowance was spent; --max-mb raises it"))
-	default:
+	case !s.gone(ctx, topic):
 		s.fail(unread)
 	}
 	slices.SortStableFunc(tail, func(a, b *entry) int { return cmp.Compare(a.timestamp, b.timestamp) })

@@ -45,6 +45,9 @@ func (f *Follower) Follow(ctx context.Context, feed *live.Feed[Journey]) {
 		case err == nil && (j.Finished || first):
 			feed.Publish(j, nil)
 		}
+		if first { // it has read the most, and may have waited for its key
+			began = time.Now()
+		}
 		wait.Sleep(ctx, pause(j, time.Since(began)))
 	}
 }
@@ -85,14 +88,14 @@ func (f *Follower) findKey(ctx context.Context, progress func(Journey)) (trace.S
 
 // pause keeps a journey from taking more than a fifth of the brokers' time, and slows down once the record has come to rest.
 func pause(j Journey, took time.Duration) time.Duration {
-	const moving, resting, longest = 500 * time.Millisecond, 3 * time.Second, 15 * time.Second
+	const moving, resting = 500 * time.Millisecond, 3 * time.Second
 	if len(j.Steps) == 0 {
 		return resting
 	}
 	if slices.ContainsFunc(j.Steps, func(s Step) bool { return s.Outcome == Waiting || time.Since(s.At) < j.Within }) {
-		return min(max(moving, 4*took), longest)
+		return max(moving, 4*took)
 	}
-	return min(max(resting, 4*took), longest)
+	return max(resting, 4*took)
 }
 
 // FollowFlow publishes a flow until ctx ends: as it grows, and then with fresh lags. It may be called again with the same feed.

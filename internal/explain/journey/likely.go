@@ -28,9 +28,9 @@ func clueOf(in, out *entry) Link {
 		if out.timestamp >= in.timestamp-producersClocks {
 			return ByTraceHeader
 		}
-	case out.timestamp == in.timestamp:
+	case out.mayInherit(in):
 		return ByTimestamp
-	case out.timestamp > in.timestamp && in.sameKey(out):
+	case out.timestamp >= in.timestamp && in.sameKey(out):
 		return ByKey
 	}
 	return ""

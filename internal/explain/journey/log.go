@@ -274,6 +274,8 @@ func (s *site) stretch(r kafka.Range) stretch {
 	case l.err != nil:
 		st.err = l.err
 	case part.From >= part.To:
+	case s.walker.stopped():
+		st.err = errors.New("the search was stopped")
 	case s.walker.full():
 		st.err = fmt.Errorf("the search reached its limit of %s; --max-mb raises it", human.Bytes(s.walker.options.MaxBytes))
 	default:

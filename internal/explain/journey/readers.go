@@ -26,6 +26,8 @@ type reader struct {
 	bridging bool
 	// verdict ends its branch. It has no outcome if a link has been found, or may still be.
 	verdict Step
+	// producers are those of its internal topics, once they have been asked for.
+	producers map[int64]bool
 }
 
 // readersOf returns the groups that read a record's topic, and the transaction that keeps them from the record.
@@ -206,10 +208,14 @@ func (g *reader) conclude(r *entry, links []link, found findings) Step {
 
 // owns reports that a record was written by this Streams application: to a topic of its own, or by a producer that writes there.
 func (g *reader) owns(ctx context.Context, e *entry) bool {
-	if g.site.owners[e.Topic] == g.Name {
-		return true
+	return g.site.owners[e.Topic] == g.Name || g.ownsProducer(ctx, e.producer)
+}
+
+func (g *reader) ownsProducer(ctx context.Context, producer int64) bool {
+	if g.producers == nil {
+		g.producers = g.site.producersOf(ctx, g.site.partitionsOf(g.site.internal[g.Name]...)...)
 	}
-	return e.producer >= 0 && g.site.writes(ctx, e.producer, g.site.partitionsOf(g.site.internal[g.Name]...))
+	return g.producers[producer]
 }
 
 // mayHaveWritten reports whether the group can be what made out of in, by evidence of that kind.

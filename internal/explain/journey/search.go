@@ -76,7 +76,7 @@ func (s *site) search(ctx context.Context, q query) findings {
 	found := findings{entries: map[string][]*entry{}, whole: true}
 	for _, topic := range slices.Concat(x.candidates, x.others) {
 		if _, taken := found.entries[topic]; !taken {
-			x.take(topic, &found)
+			x.take(ctx, topic, &found)
 		}
 	}
 	found.err = cmp.Or(ctx.Err(), found.err)
@@ -196,10 +196,12 @@ func (x *searcher) sampleOf(topic string) kafka.Range {
 // related reports that what was read of a topic has something in common with the record or with those around it.
 func (x *searcher) related(ctx context.Context, topic string) bool {
 	var seen []*entry
+	var more bool // whether being related would have more of it read
 	for _, r := range x.windows[topic] {
-		seen = append(seen, keep(x.stretch(r).entries, (*entry).delivered)...)
+		st := x.stretch(r)
+		seen, more = append(seen, keep(st.entries, (*entry).delivered)...), more || st.err != nil || !x.back && !st.atEnd
 	}
-	if len(seen) == 0 {
+	if len(seen) == 0 || !more {
 		return false
 	}
 	near := x.neighboursOf(ctx, x.r)
@@ -209,7 +211,7 @@ func (x *searcher) related(ctx context.Context, topic string) bool {
 }
 
 // take adds what was read of a topic to the findings, and accounts for the rest.
-func (x *searcher) take(topic string, found *findings) {
+func (x *searcher) take(ctx context.Context, topic string, found *findings) {
 	w, candidate := x.walker, slices.Contains(x.candidates, topic)
 	var entries []*entry
 	for _, r := range x.widened(x.windows[topic]) {
@@ -230,7 +232,7 @@ func (x *searcher) take(topic string, found *findings) {
 		unread = x.log(failed[0]).err
 	}
 	switch {
-	case unread == nil:
+	case unread == nil, len(failed) > 0 && x.gone(ctx, topic):
 		return
 	case candidate, len(failed) == len(partitions), errors.Is(unread, kafka.ErrDenied):
 		found.err = cmp.Or(found.err, unread)

@@ -110,7 +110,7 @@ func (s *site) forget(topic string) {
 // fail records something that had to be read and was not.
 func (s *site) fail(err error) {
 	switch {
-	case err == nil, errors.Is(err, context.Canceled):
+	case err == nil, s.walker.stopped(): // the journey then says that it is unfinished
 	case s.name != "":
 		s.walker.gaps.Fail(fmt.Errorf("%s: %w", s.name, cluster.WithoutPartial(err)))
 	default:
@@ -150,12 +150,16 @@ func (s *site) leadersOf(partitions []kafka.TopicPartition) (found []kafka.Parti
 	return found
 }
 
-// writes reports whether the leaders remember a producer in any of the partitions. They may not tell.
-func (s *site) writes(ctx context.Context, producer int64, partitions []kafka.TopicPartition) bool {
+// producersOf returns the producers that the leaders remember in any of the partitions. They may not tell.
+func (s *site) producersOf(ctx context.Context, partitions ...kafka.TopicPartition) map[int64]bool {
 	s.askProducers(ctx, partitions)
-	return slices.ContainsFunc(partitions, func(which kafka.TopicPartition) bool {
-		return slices.ContainsFunc(s.producers[which], func(p kafka.Producer) bool { return p.ID == producer })
-	})
+	ids := map[int64]bool{}
+	for _, which := range partitions {
+		for _, p := range s.producers[which] {
+			ids[p.ID] = true
+		}
+	}
+	return ids
 }
 
 func (s *site) askProducers(ctx context.Context, partitions []kafka.TopicPartition) {
@@ -175,6 +179,12 @@ func (s *site) transactionalID(ctx context.Context, producer int64) string {
 		s.transactionalIDs[producer], _ = s.Kafka.TransactionalID(ctx, s.topology.Brokers, producer)
 	}
 	return s.transactionalIDs[producer]
+}
+
+// gone reports a topic that has been deleted since the round began.
+func (s *site) gone(ctx context.Context, name string) bool {
+	topic, err := s.Kafka.Topic(ctx, name)
+	return errors.Is(err, kafka.ErrNotFound) || err == nil && topic.ID != s.topicIDs[name]
 }
 
 // seesEveryTopic reports that this login may describe any topic. Only then do the brokers admit that one does not exist.

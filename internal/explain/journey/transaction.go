@@ -131,8 +131,10 @@ type transaction struct {
 	// err is what could not be read. settled says that reading again would give the same.
 	err     error
 	settled bool
-	// inherits says by topic whether the outputs have their inputs' timestamps.
-	inherits map[string]bool
+	// inherits says by topic whether the outputs have their inputs' timestamps, and mostlyInherits whether most of them do.
+	inherits, mostlyInherits map[string]bool
+	// following has the records at the commits, which it has not consumed unless the application commits one too few.
+	following []*entry
 }
 
 // transactionAt reads the transaction of a commit. It is nil without an error if the transaction has not ended.
@@ -228,6 +230,11 @@ func (t *transaction) readInputs(ctx context.Context, log stretch) {
 	for i, r := range ranges {
 		t.consumed[i].stretch = t.site.stretch(r)
 		t.takeInputs(r, &t.consumed[i])
+		if len(t.inputs) == 1 && r.From < r.To && !t.streams {
+			if next, _ := t.site.entryAt(ctx, r.TopicPartition, r.To); next != nil && !next.marker {
+				t.following = append(t.following, next)
+			}
+		}
 	}
 }
 
@@ -283,7 +290,7 @@ func (s *site) commitWith(ctx context.Context, marker *entry) (*entry, error) {
 	}
 	s.askProducers(ctx, logs)
 	known := keep(logs, func(which kafka.TopicPartition) bool {
-		return s.writes(ctx, marker.producer, []kafka.TopicPartition{which})
+		return s.producersOf(ctx, which)[marker.producer]
 	})
 	if len(known) > 0 {
 		logs = known

@@ -247,3 +247,26 @@ func TestClaimsOfMarkers(t *testing.T) {
 		}
 	}
 }
+
+func TestAnApplicationThatCommitsOneTooFew(t *testing.T) {
+	w, app := exactlyOnce(t)
+	w.write(msg("in", "a", "x", 0), msg("in", "b", "x", 10))
+	app.send(msg("out", "b", "y", 500)).consumed("in", 1).end(true)
+	w.expect("in", 0, "written out@0 app transaction?")
+}
+
+func TestABrokersTimestampIsNoEvidence(t *testing.T) {
+	at := func(offset int64, key string) *entry {
+		return &entry{site: new(site), offset: offset, timestamp: 1000 + offset, key: key, hasKey: true}
+	}
+	a, b, out := at(0, "a"), at(1, "b"), at(1, "a")
+	out.brokerTime = true
+	txn := &transaction{
+		streams: true, inputs: []*entry{a, b}, outputs: []*output{{entry: out, firm: true}},
+		consumed: []consumed{{stretch: stretch{entries: []*entry{a, b}}, streamTime: b.timestamp}},
+	}
+	txn.attribute()
+	if o := txn.outputs[0]; len(o.sources) != 1 || o.sources[0] != a || o.certain {
+		t.Errorf("its origin is %+v", o.origin)
+	}
+}

@@ -85,6 +85,7 @@ type round struct {
 	bytesBefore int64
 	doing       string
 	progress    func()
+	stopped     func() bool
 	reportedAt  time.Time
 }
 
@@ -108,6 +109,7 @@ func (w *Walker) begin(ctx context.Context, progress func()) error {
 	w.round = round{
 		visited: map[Place]bool{}, neighbours: map[neighbourhood]*neighbours{}, gaps: new(coverage.Coverage),
 		sampled: map[string]bool{}, skipped: map[string]bool{}, progress: progress, bytesBefore: w.bytes,
+		stopped: func() bool { return ctx.Err() != nil },
 	}
 	for _, s := range w.sites[1:] {
 		s.fail(s.begin(ctx))
@@ -401,7 +403,7 @@ func (w *Walker) queryAfter(ctx context.Context, r *entry, readers []*reader) qu
 	for _, g := range keep(loose, func(g *reader) bool { return len(s.internal[g.Name]) > 0 }) {
 		s.askProducers(ctx, s.partitionsOf(topics...))
 		for _, which := range s.partitionsOf(topics...) {
-			byApp := func(p kafka.Producer) bool { return g.owns(ctx, &entry{producer: p.ID}) }
+			byApp := func(p kafka.Producer) bool { return g.ownsProducer(ctx, p.ID) }
 			if which.Topic != r.Topic && !slices.Contains(q.candidates, which.Topic) && slices.ContainsFunc(s.producers[which], byApp) {
 				q.candidates = append(q.candidates, which.Topic)
 			}

@@ -17,6 +17,8 @@ type Line struct {
 	Branches string
 	// OfRecord is true for the line that shows the step's record, and false for that of its link or verdict.
 	OfRecord bool
+
+	start time.Time
 }
 
 // Lines draws the tree: the sources upwards from the start, and what it became downwards.
@@ -30,14 +32,18 @@ func (j Journey) Lines() []Line {
 	}
 	sources := branch(j.Steps[1:back], "┌ ")
 	slices.Reverse(sources)
-	return slices.Concat(sources, []Line{{Step: &j.Steps[0], OfRecord: true}}, branch(j.Steps[back:], "└ "))
+	lines := slices.Concat(sources, []Line{{Step: &j.Steps[0], OfRecord: true}}, branch(j.Steps[back:], "└ "))
+	for i := range lines {
+		lines[i].start = j.Steps[0].At
+	}
+	return lines
 }
 
 func branch(steps []Step, corner string) (lines []Line) {
 	for i, indent := range indentsOf(len(steps), func(i int) int { return steps[i].Depth }) {
-		lines = append(lines, Line{&steps[i], indent.before + indent.fork(corner), false})
+		lines = append(lines, Line{Step: &steps[i], Branches: indent.before + indent.fork(corner)})
 		if steps[i].Record != nil {
-			lines = append(lines, Line{&steps[i], indent.before + indent.below(), true})
+			lines = append(lines, Line{Step: &steps[i], Branches: indent.before + indent.below(), OfRecord: true})
 		}
 	}
 	return lines
@@ -242,12 +248,28 @@ func (s *Step) Reason() string {
 	return s.Via.Label() + " ─ " + s.Evidence
 }
 
-// Clock is the time to show on the line, or nothing.
-func (l Line) Clock(now time.Time) string {
+// Clock is the time of day to show on the line, with the days since the start if there are any.
+func (l Line) Clock() string {
 	if l.At.IsZero() || l.Record != nil && !l.OfRecord {
 		return ""
 	}
-	return human.RecentMillis(l.At, now)
+	if days := dayOf(l.At) - dayOf(l.start); days != 0 && !l.start.IsZero() {
+		return fmt.Sprintf("%s %+dd", human.ClockMillis(l.At), days)
+	}
+	return human.ClockMillis(l.At)
+}
+
+func dayOf(t time.Time) int64 {
+	year, month, day := t.Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / (24 * 60 * 60)
+}
+
+// Day is the date of the start, unless that is today.
+func (j Journey) Day(now time.Time) string {
+	if start := j.Steps[0].At; !start.IsZero() && dayOf(start) != dayOf(now) {
+		return human.Date(start)
+	}
+	return ""
 }
 
 // End says that a branch ends at this record, since no group reads its topic. Otherwise it is empty.

@@ -130,29 +130,33 @@ func (w *world) streamTime(at int64) string {
 type application struct {
 	*world
 	name      string
+	rising    bool
 	client    *kgo.Client
 	producer  int64
 	epoch     int16
 	sequences map[string]int32
 }
 
-// application starts one. Unless rising, its epoch stays from one transaction to the next, as before Kafka 4.
+// application starts one. If rising, each transaction has an epoch of its own, so that none depends on the machine's speed.
 func (w *world) application(name string, rising bool) *application {
 	w.Helper()
 	versions := kversion.Tip()
 	versions.SetMaxKeyVersion(kmsg.Produce.Int16(), 12)
 	versions.SetMaxKeyVersion(kmsg.TxnOffsetCommit.Int16(), 5)
-	if !rising {
-		versions.SetMaxKeyVersion(kmsg.EndTxn.Int16(), 4)
-	}
-	a := &application{world: w, name: name, client: w.client(kgo.MaxVersions(versions)), sequences: map[string]int32{}}
-	req := kmsg.NewPtrInitProducerIDRequest()
-	req.TransactionalID, req.TransactionTimeoutMillis = &name, 600_000
-	resp, err := req.RequestWith(w.Context(), a.client)
-	check(w, err)
-	check(w, kerr.ErrorForCode(resp.ErrorCode))
-	a.producer, a.epoch = resp.ProducerID, resp.ProducerEpoch
+	versions.SetMaxKeyVersion(kmsg.EndTxn.Int16(), 4)
+	a := &application{world: w, name: name, rising: rising, client: w.client(kgo.MaxVersions(versions))}
+	a.nextEpoch()
 	return a
+}
+
+func (a *application) nextEpoch() {
+	a.Helper()
+	req := kmsg.NewPtrInitProducerIDRequest()
+	req.TransactionalID, req.TransactionTimeoutMillis = &a.name, 600_000
+	resp, err := req.RequestWith(a.Context(), a.client)
+	check(a, err)
+	check(a, kerr.ErrorForCode(resp.ErrorCode))
+	a.producer, a.epoch, a.sequences = resp.ProducerID, resp.ProducerEpoch, map[string]int32{}
 }
 
 func (a *application) send(messages ...message) *application {
@@ -200,8 +204,8 @@ func (a *application) end(commit bool) *application {
 	resp, err := req.RequestWith(a.Context(), a.client)
 	check(a, err)
 	check(a, kerr.ErrorForCode(resp.ErrorCode))
-	if resp.Version >= 5 {
-		a.epoch, a.sequences = resp.ProducerEpoch, map[string]int32{}
+	if a.rising {
+		a.nextEpoch()
 	}
 	return a
 }
