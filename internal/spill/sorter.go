@@ -14,7 +14,7 @@ import (
 
 const (
 	// DefaultMemory is what a [Sorter] holds before it writes to disk.
-	DefaultMemory = 12 << 20
+	DefaultMemory = 6 << 20
 	// maxRuns is how many runs are merged at once. Each needs a buffer, and room for its longest entry.
 	maxRuns   = 64
 	runBuffer = 32 << 10
@@ -49,6 +49,9 @@ func (s *Sorter) Add(entry []byte) error {
 			return err
 		}
 		s.data, s.slots = s.data[:0], s.slots[:0]
+	}
+	if len(s.data)+len(entry) > cap(s.data) { // append grows in small steps, which leave much garbage
+		s.data = slices.Grow(s.data, max(len(entry), min(len(s.data), cmp.Or(s.Memory, DefaultMemory)-len(s.data))))
 	}
 	var prefix [8]byte
 	copy(prefix[:], entry)

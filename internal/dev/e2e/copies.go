@@ -17,9 +17,15 @@ import (
 func (s kraftMode) CompareSeesThroughCompactionTransactionsAndRetention(t *testing.T) {
 	needProgram(t, "kcat")
 	plan := drawTopic(rand.New(rand.NewPCG(1, 1)), compactedTopic)
-	plan.partitions, plan.records, plan.keys, plan.maxBatch, plan.order = 2, 300, 20, 20, ascending
-	plan.transactions, plan.leavesOpen, plan.deletesPrefixes, plan.compacted, plan.codecs = true, false, false, true, []int{0}
+	plan.partitions, plan.records, plan.keys, plan.maxBatch, plan.order = 2, 1, 20, 20, ascending
+	plan.transactions, plan.leavesOpen, plan.deletesPrefixes, plan.compacted, plan.codecs = true, false, false, false, []int{0}
 	original := (&comparison{cluster: s.cluster}).writeTopic(t, plan)
+	original.records, original.compacted = 200, true // it is compacted only once it has been copied
+	for _, name := range []string{"segment.ms", "min.compaction.lag.ms", "min.cleanable.dirty.ratio", "cleanup.policy"} {
+		s.setTopicConfig(t, original.name, name, original.configs()[name])
+	}
+	original.write(t, original.records-1, true)
+	original.endTransactions(t)
 	copyTo := func(partitions int32, records []javaRecord) string {
 		topic := s.createTopic(t, topicSpec{partitions: partitions, replicas: 1, configs: map[string]string{"retention.ms": "-1"}})
 		var copies []*kgo.Record
@@ -46,12 +52,7 @@ func (s kraftMode) CompareSeesThroughCompactionTransactionsAndRetention(t *testi
 	expect(0, fmt.Sprintf("equal: %d records", len(read)), whole)
 	expect(0, "equal", copyTo(1, read))
 
-	// The last record of a key is one that compaction cannot excuse.
-	lost := slices.IndexFunc(read, func(r javaRecord) bool {
-		return r.Value != nil && r.Partition == 0 && !slices.ContainsFunc(read, func(later javaRecord) bool {
-			return later.Partition == 0 && later.Offset > r.Offset && string(later.Key) == string(r.Key)
-		})
-	})
+	lost := slices.IndexFunc(read, func(r javaRecord) bool { return len(r.Value) > 1 && r.Offset > 10 })
 	expect(1, fmt.Sprintf("missing,0,%d,,1,", read[lost].Offset), copyTo(2, slices.Delete(slices.Clone(read), lost, lost+1)))
 	expect(3, "lacks the last 2 records", copyTo(2, read[:len(read)-2]), "--wait", "0")
 
@@ -61,6 +62,11 @@ func (s kraftMode) CompareSeesThroughCompactionTransactionsAndRetention(t *testi
 	offsets := expect(0, fmt.Sprintf("%s,0,10,", whole), whole, "--group", group)
 	s.kwhereWithInput(t, offsets, "groups", "reset", uniqueName(t), "--from-file", "-", "--yes").ok(t)
 
-	s.kwhere(t, "topics", "purge", whole, "--before", "5", "--yes").ok(t)
-	expect(0, "not compared: 10 records", whole)
+	purged := copyTo(2, read)
+	s.kwhere(t, "topics", "purge", purged, "--before", "5", "--yes").ok(t)
+	expect(0, "not compared: 10 records", purged)
+
+	original.compact(t) // which writes a record to each partition
+	expect(0, "that compaction has removed from "+original.name, whole)
+	expect(0, "lacks the last 2 records", whole)
 }
