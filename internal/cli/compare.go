@@ -83,6 +83,7 @@ func (o *compareOptions) run(ctx context.Context, e *env) error {
 		return err
 	}
 	defer job.Close()
+	defer collectOften()()
 	console := e.newConsole()
 	e = &env{Streams: console.streams(), format: e.format}
 	result, err := o.runJob(ctx, e, console, job)

@@ -89,6 +89,7 @@ func (o *consumeOptions) run(ctx context.Context, e *env, topics []string) error
 		return err
 	}
 	if o.latest {
+		defer collectOften()()
 		if err := t.confineToLatest(ctx); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"runtime/debug"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -105,11 +106,19 @@ func (o *countOptions) check() error {
 	return nil
 }
 
+// collectOften keeps garbage from doubling the memory of a command that holds large buffers. That costs little,
+// since the collector need not look into them.
+func collectOften() (restore func()) {
+	usual := debug.SetGCPercent(40)
+	return func() { debug.SetGCPercent(usual) }
+}
+
 // run prints nothing if it was interrupted, or could read nothing at all: a count of 0 would pass for an answer.
 func (o *countOptions) run(ctx context.Context, open func() (*topicScan, error)) error {
 	if err := o.check(); err != nil {
 		return err
 	}
+	defer collectOften()()
 	t, err := open()
 	if err != nil {
 		return err

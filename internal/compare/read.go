@@ -27,6 +27,8 @@ import (
 const (
 	// DefaultWait is for [Options.Wait].
 	DefaultWait = 3 * time.Second
+	// replyMemory is for each of the two topics.
+	replyMemory = 16 << 20
 	// maxLag is how old a record may be and still pass as on its way, if the copy does not move.
 	maxLag = 5 * time.Minute
 )
@@ -59,7 +61,7 @@ func (j *Job) lookUp(ctx context.Context, group string) (err error) {
 	}
 	for s, t := range slices.Backward(j.topics[:]) {
 		j.scans[s] = &records.Scan{Source: records.Brokers(t.cluster.Kafka, t.name), Serial: true,
-			Options: kafka.ReadOptions{Markers: true, Patience: failoverTimeouts * t.cluster.Settings.Kafka.Timeout}}
+			Options: kafka.ReadOptions{Markers: true, Memory: replyMemory, Patience: failoverTimeouts * t.cluster.Settings.Kafka.Timeout}}
 		if _, err := j.scans[s].LookUp(ctx, records.Span{To: when.Position{Kind: when.Latest}}); err != nil {
 			return &topicError{t, err}
 		}

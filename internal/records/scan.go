@@ -16,7 +16,7 @@ import (
 const (
 	// maxWorkers bounds a scan's connections to each broker.
 	maxWorkers = 4
-	// scanMemory is shared among the workers' replies.
+	// scanMemory is shared among the workers' replies, unless the scan's options give another amount.
 	scanMemory = 32 << 20
 )
 
@@ -95,7 +95,7 @@ func (s *Scan) readAll(ctx context.Context, ranges []kafka.Range, newSink func()
 	shares := s.distribute(ranges)
 	for _, share := range shares {
 		sink, options := newSink(), s.Options
-		options.Memory, options.InflateAhead = scanMemory/len(shares), len(shares) < runtime.GOMAXPROCS(0)
+		options.Memory, options.InflateAhead = cmp.Or(options.Memory, scanMemory)/len(shares), len(shares) < runtime.GOMAXPROCS(0)
 		workers.Go(func() { s.work(ctx, share, options, sink, stop) })
 	}
 }

@@ -17,8 +17,9 @@ type EndingSink interface {
 	End() error
 }
 
-// RunToEnd is [Scan.Run] for such sinks.
+// RunToEnd is [Scan.Run] for such sinks. It leaves them half of the memory that replies usually get.
 func (s *Scan) RunToEnd(ctx context.Context, newSink func() EndingSink) error {
+	s.Options.Memory = scanMemory / 2
 	var mu sync.Mutex
 	var sinks []EndingSink
 	err := s.Run(ctx, func() Sink {

@@ -21,9 +21,10 @@ func (s kraftMode) CompareSeesThroughCompactionTransactionsAndRetention(t *testi
 	plan.transactions, plan.leavesOpen, plan.deletesPrefixes, plan.compacted, plan.codecs = true, false, false, false, []int{0}
 	original := (&comparison{cluster: s.cluster}).writeTopic(t, plan)
 	original.records, original.compacted = 200, true // it is compacted only once it has been copied
-	for _, name := range []string{"segment.ms", "min.compaction.lag.ms", "min.cleanable.dirty.ratio", "cleanup.policy"} {
+	for _, name := range []string{"segment.ms", "min.compaction.lag.ms", "cleanup.policy"} {
 		s.setTopicConfig(t, original.name, name, original.configs()[name])
 	}
+	s.setTopicConfig(t, original.name, "min.cleanable.dirty.ratio", "0.0") // as the brokers write it back
 	original.write(t, original.records-1, true)
 	original.endTransactions(t)
 	copyTo := func(partitions int32, records []javaRecord) string {
