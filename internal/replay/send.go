@@ -105,12 +105,7 @@ func (r *Replay) sendAll(ctx context.Context) error {
 			return err
 		}
 	}
-	s := &sender{Replay: r}
-	err := s.lookUpEnds(ctx)
-	if err != nil {
-		return err
-	}
-	s.producer, err = producer.New(r.cluster.Kafka, r.producerConfig(ctx), producer.Hooks{Record: s.ended})
+	s, err := r.newSender(ctx)
 	if err != nil {
 		return err
 	}
@@ -168,6 +163,15 @@ type sender struct {
 	ends kafka.Offsets
 	// round is set only while the producer holds no record. A record's tag is its index.
 	round []*item
+}
+
+func (r *Replay) newSender(ctx context.Context) (*sender, error) {
+	s := &sender{Replay: r}
+	err := s.lookUpEnds(ctx)
+	if err == nil {
+		s.producer, err = producer.New(r.cluster.Kafka, r.producerConfig(ctx), producer.Hooks{Record: s.ended})
+	}
+	return s, err
 }
 
 func (s *sender) ended(result producer.Result) {

@@ -82,31 +82,47 @@ type form struct {
 }
 
 var (
-	nullForm = form{Tombstone, "null"}
-	// Bytes such as a number's are valid text by chance, so text and binary data are one form.
-	plainForm = form{Format, "text or bytes"}
+	nullForm   = form{Tombstone, "null"}
+	binaryForm = form{Format, "binary"}
 )
 
-func formOf(d serde.Decoded) form {
-	switch {
-	case d.Kind == serde.Null:
-		return nullForm
-	case len(d.Raw) == 0:
-		return form{Format, "empty"}
-	case d.Err != nil && !d.Guessed && !errors.Is(d.Err, registry.ErrUnavailable) && d.SchemaID != 0:
-		return form{Undecodable, fmt.Sprintf("not readable with schema %d", d.SchemaID)}
-	case d.SchemaID != 0:
-		return form{Schema, fmt.Sprintf("of schema %d", d.SchemaID)}
-	case d.Kind == serde.JSON && !d.Converted:
-		return form{Format, "JSON"}
-	case d.Err != nil && serde.IsBrokenJSON(d.Raw):
-		return form{BrokenJSON, "broken JSON"}
-	case d.Err != nil && !d.Guessed && !errors.Is(d.Err, registry.ErrUnavailable):
-		return form{Undecodable, "not readable in the chosen format"}
-	case d.Converted:
-		return form{Format, d.Format}
+// part is a key or a value. schema is what its frame calls its schema, if it has one.
+type part struct {
+	serde.Decoded
+	path, schema string
+}
+
+func partsOf(r *records.Row) (key, value part) {
+	keySchema, valueSchema := serde.SchemaNames(&r.Record.Record)
+	return part{r.DecodedKey, ".key", keySchema}, part{r.DecodedValue, ".value", valueSchema}
+}
+
+func (p part) form() form {
+	if p.schema == "" && p.SchemaID != 0 {
+		p.schema = fmt.Sprint("schema id ", p.SchemaID)
 	}
-	return plainForm
+	failed := p.Err != nil && !p.Guessed && !errors.Is(p.Err, registry.ErrUnavailable)
+	switch {
+	case p.Kind == serde.Null:
+		return nullForm
+	case len(p.Raw) == 0:
+		return form{Format, "empty"}
+	case failed && p.schema != "":
+		return form{Undecodable, "not readable with " + p.schema}
+	case p.schema != "":
+		return form{Schema, "of " + p.schema}
+	case p.Kind == serde.JSON && !p.Converted:
+		return form{Format, "JSON"}
+	case p.Err != nil && serde.IsBrokenJSON(p.Raw):
+		return form{BrokenJSON, "broken JSON"}
+	case failed:
+		return form{Undecodable, "not readable in the chosen format"}
+	case p.Converted:
+		return form{Format, p.Format}
+	case p.Kind == serde.Binary:
+		return binaryForm
+	}
+	return form{Format, "text"}
 }
 
 func newBaseline() *baseline {
@@ -117,8 +133,9 @@ func newBaseline() *baseline {
 
 func (b *baseline) add(r *records.Row) {
 	b.count++
-	b.addPart(&b.key, ".key", r.DecodedKey)
-	b.addPart(&b.value, ".value", r.DecodedValue)
+	key, value := partsOf(r)
+	b.addPart(&b.key, key)
+	b.addPart(&b.value, value)
 	for name := range headerNames(r) {
 		if b.count == 1 || b.headers[name] > 0 { // only one that all have matters
 			b.headers[name]++
@@ -134,10 +151,10 @@ func headerNames(r *records.Row) map[string]bool {
 	return names
 }
 
-func (b *baseline) addPart(s *side, path string, d serde.Decoded) {
-	s.forms[formOf(d)], s.largest = true, max(s.largest, len(d.Raw))
-	if v, ok := parsed(d); ok {
-		b.addValue(path, v, 0)
+func (b *baseline) addPart(s *side, p part) {
+	s.forms[p.form()], s.largest = true, max(s.largest, len(p.Raw))
+	if v, ok := parsed(p.Decoded); ok {
+		b.addValue(p.path, v, 0)
 	}
 }
 
@@ -196,7 +213,8 @@ func numberKind(v jsontext.Value) string {
 
 // judge returns what is odd about a record, the gravest first, and each once.
 func (b *baseline) judge(r *records.Row) []Oddity {
-	odd := append(b.judgePart(b.value, ".value", r.DecodedValue), b.judgePart(b.key, ".key", r.DecodedKey)...)
+	key, value := partsOf(r)
+	odd := append(b.judgePart(b.value, value), b.judgePart(b.key, key)...)
 	if b.count >= minMany {
 		has := headerNames(r)
 		for _, name := range slices.Sorted(maps.Keys(b.headers)) {
@@ -218,12 +236,13 @@ func (b *baseline) judge(r *records.Row) []Oddity {
 
 func (b *baseline) all() string { return "all " + human.Plural(b.count, "record") + " before" }
 
-func (b *baseline) judgePart(s side, path string, d serde.Decoded) (odd []Oddity) {
-	name, f := "the "+path[1:], formOf(d)
+func (b *baseline) judgePart(s side, p part) (odd []Oddity) {
+	path, d := p.path, p.Decoded
+	name, f := "the "+path[1:], p.form()
 	broken := f.kind == BrokenJSON || f.kind == Undecodable
 	switch {
 	case s.forms[f]:
-	case s.forms[plainForm] && d.Guessed && (f.kind == Schema || f.kind == BrokenJSON): // free bytes may start like anything
+	case s.forms[binaryForm] && len(d.Raw) > 0 && !d.Converted && d.Kind != serde.JSON: // free bytes may look like text, or like a frame
 	case broken:
 		odd = append(odd, Oddity{f.kind, path, fmt.Sprintf("%s is %s: %v", name, f.name, d.Err), f.name})
 	case b.count < minFew:

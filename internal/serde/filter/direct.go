@@ -144,6 +144,9 @@ func (n *needs) directPath(t *gojq.Term) direct {
 		return nil
 	}
 	at := n.root.Member(name)
+	if at == nil { // a path that is assigned to is not among those that are read
+		return nil
+	}
 	slots := []int{at.Slot()}
 	for _, suffix := range t.SuffixList {
 		if suffix.Index == nil {
@@ -154,6 +157,9 @@ func (n *needs) directPath(t *gojq.Term) direct {
 			return nil
 		}
 		at = at.Member(member)
+		if at == nil {
+			return nil
+		}
 		slots = append(slots, at.Slot())
 	}
 	isKey := name == "key"

@@ -1,0 +1,96 @@
+package views
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kwhere/internal/config/userstate"
+	"kwhere/internal/demo/sim"
+	"kwhere/kafka"
+	"kwhere/ui/uitest"
+)
+
+func init() {
+	pages = append(pages,
+		page{"Why stuck", []string{"1", ":warehouse (group)", "?─ inventory-0", "j j i", "?.value.change is a string", "?2 more like it"}},
+		page{"Dead letters", []string{"1", ":shop.invoices.DLT", "B", "?all read", "?▸"}},
+	)
+}
+
+// exploreFailures has 30 invoices, of which group g is stuck before a broken one, and five dead letters with two errors.
+func exploreFailures(t *testing.T) *uitest.Driver {
+	t.Parallel()
+	simulated, settings := simulate(t, sim.Options{})
+	settings.State = userstate.Folder(t.TempDir())
+	check(t, simulated.CreateTopic("invoices", 1, map[string]string{"retention.ms": "-1"}))
+	check(t, simulated.CreateTopic("invoices.DLT", 1, map[string]string{"retention.ms": "-1"}))
+	var all []*kgo.Record
+	for i := range 30 {
+		r := kgo.KeyStringRecord(fmt.Sprint("注文-", i), fmt.Sprintf(`{"id":%d,"total":17.5,"zip":null}`, 9007199254740993+i))
+		if i == 25 || i == 28 {
+			r.Value = []byte(strings.Replace(string(r.Value), "17.5", `"17,50 €"`, 1))
+		}
+		r.Topic, r.Timestamp = "invoices", longAgo.Add(time.Duration(i)*time.Minute)
+		all = append(all, r)
+	}
+	for i, source := range all[:5] {
+		cause := []string{"java.lang.NullPointerException: zip of order %d is null", "java.io.IOException: no reply in %d ms"}[i%2]
+		letter := &kgo.Record{Topic: "invoices.DLT", Key: source.Key, Value: source.Value, Timestamp: source.Timestamp}
+		for _, h := range [][2]string{
+			{"topic", "invoices"}, {"partition", "0"}, {"offset", fmt.Sprint(i)}, {"connector.name", "taxes"},
+			{"exception.stacktrace", "x.Wrapper: failed\n\tat x.A.run(A.java:1)\nCaused by: " + fmt.Sprintf(cause, i) + "\n\tat x.B.put(B.java:2)"},
+		} {
+			letter.Headers = append(letter.Headers, kgo.RecordHeader{Key: "__connect.errors." + h[0], Value: []byte(h[1])})
+		}
+		all = append(all, letter)
+	}
+	writer, err := kgo.NewClient(kgo.SeedBrokers(simulated.Brokers...))
+	check(t, err)
+	defer writer.Close()
+	check(t, writer.ProduceSync(t.Context(), all...).FirstErr())
+	client := kafka.NewClient(kafka.Config{Brokers: simulated.Brokers})
+	defer client.Close()
+	check(t, client.SetCommits(t.Context(), "g", kafka.Offsets{{Topic: "invoices"}: 24}))
+	screen, _ := explore(t, settings)
+	screen.Resize(80, 24)
+	screen.WaitFor("invoices.DLT")
+	return screen
+}
+
+func expectFrames(t *testing.T, screen *uitest.Driver, trip ...frame) {
+	t.Helper()
+	for _, f := range trip {
+		follow(screen, f.steps)
+		awaitGolden(t, screen, "testdata/frames/80x24/"+f.name+".txt", func() string { return mask(screen.Screen()) })
+	}
+}
+
+func TestAStuckRecordIsExplainedAndSkipped(t *testing.T) {
+	screen, file := exploreFailures(t), filepath.Join(t.TempDir(), "bad.json")
+	expectFrames(t, screen, frame{"stuck", []string{"2", "?▸ g", "i", "?1 more like it"}})
+	follow(screen, []string{"x", "?24 → 26 (+2)", "n", "X ctrl+u", "=" + file, "enter", "?24 → 26 (+2)", "y", "?Saved 2 records"})
+	follow(screen, []string{"esc", "?commit 26", "?Nothing is odd"})
+	if saved, _ := os.ReadFile(file); strings.Count(string(saved), "\n") != 2 {
+		t.Errorf("the file holds %s", saved)
+	}
+	follow(screen, []string{"1", ":invoices", "?g ", "i", "?commit 26"})
+}
+
+func TestLettersAreReplayedByErrorByMarkAndByHit(t *testing.T) {
+	screen := exploreFailures(t)
+	expectFrames(t, screen,
+		frame{"letters", []string{":invoices.DLT", "B", "?all read"}},
+		frame{"replay", []string{"R tab", `=.value.zip = "10115"`}},
+		frame{"replay-plan", []string{"enter", "?on cluster"}})
+	follow(screen, []string{"y", "?Replayed 3 records", "@", `?{"id":9007199254740993,"total":17.5,"zip":"10115"}`})
+	follow(screen, []string{"1", ":invoices.DLT", "B", "?all read", "j enter", "?2 letters", "g @", "?invoices-0 offset 1 "})
+	follow(screen, []string{"1", ":invoices.DLT", "m", "?注文-4", "m k k m", "R", "?Replay 2 records", "enter", "?on cluster", "y"})
+	follow(screen, []string{"?Replayed 2 records", "esc /", "=zip", "enter", "?5 hits", "?searched in", "R", "?Replay 1 record", "esc"})
+	follow(screen, []string{"A", "?Replay 5 records", "enter", "?Replay 3 records", "?in the same way before"})
+}
