@@ -44,7 +44,7 @@ func exploreFailures(t *testing.T) *uitest.Driver {
 		letter := &kgo.Record{Topic: "invoices.DLT", Key: source.Key, Value: source.Value, Timestamp: source.Timestamp}
 		for _, h := range [][2]string{
 			{"topic", "invoices"}, {"partition", "0"}, {"offset", fmt.Sprint(i)}, {"connector.name", "taxes"},
-			{"exception.stacktrace", "x.Wrapper: failed\n\tat x.A.run(A.java:1)\nCaused by: " + fmt.Sprintf(cause, i) + "\n\tat x.B.put(B.java:2)"},
+			{"exception.stacktrace", fmt.Sprintf("x.Outer\n\tat x.A.run(A.java:1)\nCaused by: "+cause+"\n\tat x.B.put(B.java:2)", i)},
 		} {
 			letter.Headers = append(letter.Headers, kgo.RecordHeader{Key: "__connect.errors." + h[0], Value: []byte(h[1])})
 		}
@@ -79,7 +79,7 @@ func TestAStuckRecordIsExplainedAndSkipped(t *testing.T) {
 	if saved, _ := os.ReadFile(file); strings.Count(string(saved), "\n") != 2 {
 		t.Errorf("the file holds %s", saved)
 	}
-	follow(screen, []string{"1", ":invoices", "?g ", "i", "?commit 26"})
+	follow(screen, []string{"1", ":invoices", "?g committed 26", "i", "?commit 26"})
 }
 
 func TestLettersAreReplayedByErrorByMarkAndByHit(t *testing.T) {

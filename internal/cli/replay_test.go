@@ -46,7 +46,7 @@ func TestDeadLettersAreGroupedAndReplayed(t *testing.T) {
 	kwhere("", "replay", "letters", "--yes", "--edit", ".value.").expect(t, exitUsage)
 	kwhere("", "replay", "letters", "--yes", "--edit", ".value.id = 2").expect(t, exitFailed, "nothing was sent", "offset 3")
 	kwhere("", "replay", "letters", "--yes", "--into", "ordres").expect(t, exitFailed, "orders")
-	kwhere("", "replay", "letters", "--to", "1", "--dry-run", "--read-only", "--edit", ".value.id = 2").expect(t, exitDone, "0@0 .value.id")
+	kwhere("", "replay", "letters", "--to", "1", "--dry-run", "--read-only", "--edit", ".value.id = 2").expect(t, exitDone, "offset 0 .value.id")
 	for _, sent := range []string{"acked", "already-sent"} {
 		got := ""
 		for _, row := range rowsOf[replayRow](t, kwhere("", "replay", "letters", "--yes").expect(t, exitPartial, "as a tombstone")) {
@@ -86,7 +86,10 @@ func TestAStuckRecordIsFoundAndSkipped(t *testing.T) {
 	skip("--yes", "--through", "6").expect(t, exitFailed, "has moved past offset 6")
 	skip("--yes").expect(t, exitFailed, "exists")
 	saved, _ := os.ReadFile(file)
-	kwhere(string(saved), "produce", "orders", "--input", "jsonl").expect(t, exitDone, "2 ")
+	kwhere(string(saved), "produce", "orders", "--input", "jsonl").expect(t, exitDone)
+	if got := kwhere("", "consume", "orders").stdout; strings.Count(got, "\n") != 2 || !strings.Contains(got, `"value":"{\"n\":"`) {
+		t.Errorf("the saved records are %q", got)
+	}
 	// The group has got past broken JSON now, so the next is no explanation.
 	if got := kwhere("", "groups", "stuck", "g").expect(t, exitDone).stdout; !strings.Contains(got, "Nothing is odd about the 11 records") {
 		t.Errorf("the diagnosis is %s", got)

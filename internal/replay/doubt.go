@@ -42,7 +42,7 @@ func (r *Replay) settle(ctx context.Context, p *progress) error {
 	var outcome entry
 	for _, t := range p.round.Targets {
 		doubt := doubts[t.partition()]
-		what := fmt.Sprintf("%s of an interrupted replay to %s", human.Plural(len(t.Records), "record"), t.partition())
+		what := fmt.Sprintf("%s of an interrupted replay to %s", human.Plural(len(t.inDoubt()), "record"), t.partition())
 		ids := &outcome.Unsent
 		switch {
 		case doubt == nil:
@@ -56,7 +56,7 @@ func (r *Replay) settle(ctx context.Context, p *progress) error {
 			return fmt.Errorf("%w: %s may or may not have arrived, from offset %d on, and that cannot be checked: %s",
 				ErrInDoubt, what, t.From, doubt.Error())
 		}
-		for _, record := range t.Records {
+		for _, record := range t.inDoubt() {
 			*ids = append(*ids, record.ID)
 		}
 	}
@@ -69,7 +69,7 @@ func (t target) partition() kafka.TopicPartition {
 	return kafka.TopicPartition{Topic: t.Topic, Partition: t.Partition}
 }
 
-// lookForRound takes the records that it finds out of the round. Of the rest, it counts those that are surely absent.
+// lookForRound enters the records that it finds as sent. Of the rest, it counts those that are surely absent.
 func (r *Replay) lookForRound(ctx context.Context, p *progress) (doubts map[kafka.TopicPartition]error, absent int) {
 	doubts = map[kafka.TopicPartition]error{}
 	var arrived []string
@@ -80,7 +80,7 @@ func (r *Replay) lookForRound(ctx context.Context, p *progress) (doubts map[kafk
 		}
 		doubts[t.partition()] = err
 		if err == nil {
-			absent += len(t.Records) - len(found)
+			absent += len(t.inDoubt()) - len(found)
 		}
 	}
 	p.enter(entry{Sent: arrived})
@@ -89,7 +89,7 @@ func (r *Replay) lookForRound(ctx context.Context, p *progress) (doubts map[kafk
 
 var errAllFound = errors.New("all were found")
 
-// lookFor returns the offsets of those records that a partition has. Without an error, it does not have the others.
+// lookFor returns the offsets of those records in doubt that a partition has. Without an error, it does not have the others.
 func (r *Replay) lookFor(ctx context.Context, t target, timestamp int64) (map[string]int64, error) {
 	client := r.cluster.Kafka
 	switch topic, err := client.Topic(ctx, t.Topic); {
@@ -107,8 +107,14 @@ func (r *Replay) lookFor(ctx context.Context, t target, timestamp int64) (map[st
 		return nil, err
 	}
 	found, waiting, next := map[string]int64{}, map[string][]string{}, t.From
-	for _, record := range t.Records {
+	inDoubt, accountedFor := t.inDoubt(), map[string]int{}
+	for _, record := range inDoubt {
 		waiting[record.Content] = append(waiting[record.Content], record.ID)
+	}
+	for _, record := range t.Records {
+		if record.sent {
+			accountedFor[record.Content]++
+		}
 	}
 	var gap error
 	err = scan.Run(ctx, sinkOf(func(got *records.Record) error {
@@ -120,10 +126,12 @@ func (r *Replay) lookFor(ctx context.Context, t target, timestamp int64) (map[st
 			return nil
 		}
 		content := contentHash(&got.Record)
-		if ids := waiting[content]; len(ids) > 0 {
+		if accountedFor[content] > 0 {
+			accountedFor[content]--
+		} else if ids := waiting[content]; len(ids) > 0 {
 			found[ids[0]], waiting[content] = got.Offset, ids[1:]
 		}
-		if len(found) == len(t.Records) {
+		if len(found) == len(inDoubt) {
 			return errAllFound
 		}
 		return nil

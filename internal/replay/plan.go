@@ -285,7 +285,7 @@ func (p previewed) addSteps(ctx context.Context, plan *change.Plan) {
 		}
 		return serde.Decoded{Kind: serde.JSON, Data: value}.Preview(width)
 	}
-	place, shown := fmt.Sprintf("%d@%d ", p.batch.Partition, p.before.Offset), 0
+	place, shown := fmt.Sprintf("offset %d ", p.before.Offset), 0
 	for c := range diff.Records(before, after) {
 		if shown == maxChanges {
 			plan.AddStep(place+"further fields", "as read", "edited")

@@ -42,7 +42,7 @@ type heading struct {
 
 type entry struct {
 	Round *round `json:"round,omitempty"`
-	// Sent and Unsent take records out of the round.
+	// Sent and Unsent settle records of the round.
 	Sent     []string  `json:"sent,omitempty"`
 	Unsent   []string  `json:"unsent,omitempty"`
 	Finished *finished `json:"finished,omitempty"`
@@ -66,6 +66,13 @@ type target struct {
 type inFlight struct {
 	ID      string `json:"id"`
 	Content string `json:"content"`
+	// sent is set once it is known to have arrived. It stays in its round, since its copy must not be taken for its twin's.
+	sent bool
+}
+
+// inDoubt returns the records whose outcome is not known.
+func (t target) inDoubt() []inFlight {
+	return slices.DeleteFunc(slices.Clone(t.Records), func(r inFlight) bool { return r.sent })
 }
 
 // finished is the records of a replay that came to its end. Recipe stands for its edit and its choice of headers.
@@ -165,17 +172,24 @@ func (p *progress) enter(e entry) {
 	if e.Finished != nil && time.Since(time.UnixMilli(e.Finished.At)) < remembered {
 		p.finished = append(p.finished, *e.Finished)
 	}
-	settled := map[string]bool{}
+	arrived := map[string]bool{}
 	for _, id := range e.Sent {
-		p.sent[id], settled[id] = true, true
+		p.sent[id], arrived[id] = true, true
 	}
 	for _, id := range e.Unsent {
-		settled[id] = true
+		arrived[id] = false
 	}
 	var open []target
 	for _, t := range p.round.Targets {
-		t.Records = slices.DeleteFunc(slices.Clone(t.Records), func(r inFlight) bool { return settled[r.ID] })
-		if len(t.Records) > 0 {
+		var kept []inFlight
+		for _, r := range t.Records {
+			if sent, settled := arrived[r.ID]; sent || !settled {
+				r.sent = r.sent || sent
+				kept = append(kept, r)
+			}
+		}
+		t.Records = kept
+		if len(t.inDoubt()) > 0 {
 			open = append(open, t)
 		}
 	}

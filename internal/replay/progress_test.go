@@ -20,7 +20,7 @@ func TestVersion1KeepsOpening(t *testing.T) {
 		return p, p.parse(text)
 	}
 	p, err := parse(text)
-	const want = "map[a:true] map[b:true c:true] {1798624800000 [{t x 1 7 [{e 3}]}]}"
+	const want = "map[a:true] map[b:true c:true] {1798624800000 [{t x 1 7 [{c 1 true} {e 3 false}]}]}"
 	if got := fmt.Sprint(p.finishedWith("r"), p.sent, p.round); err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}

@@ -62,7 +62,7 @@ func (r rig) expectEnd(topic string, want int64) {
 }
 
 // crash leaves a round of all records in the progress file, of which the first ones have arrived.
-func (r rig) crash(arrived int) {
+func (r rig) crash(arrived int) part {
 	job, _, err := r.plan(Options{})
 	r.Check(err)
 	p := job.parts[0]
@@ -73,6 +73,7 @@ func (r rig) crash(arrived int) {
 	announced := s.describe(p.items)
 	s.round = p.items[:arrived]
 	r.Check(errors.Join(p.append(entry{Round: &announced}), s.send(r.Context(), time.UnixMilli(announced.Timestamp))))
+	return p
 }
 
 func TestAReplayIsRepeatedOnlyOnRequest(t *testing.T) {
@@ -96,6 +97,14 @@ func TestWhatWasInFlightIsLookedFor(t *testing.T) {
 			r.expectEnd("other", 3)
 		})
 	}
+}
+
+func TestAnAcknowledgedRecordIsNotTakenForItsTwin(t *testing.T) {
+	r := newRig(t, 3) // all alike
+	p := r.crash(1)
+	r.Check(p.append(entry{Sent: []string{p.items[0].id}}))
+	r.replay(Options{}, "Replayed 2")
+	r.expectEnd("other", 3)
 }
 
 func TestATargetThatHasLostOffsetsProvesNothing(t *testing.T) {
