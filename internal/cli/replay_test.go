@@ -46,7 +46,8 @@ func TestDeadLettersAreGroupedAndReplayed(t *testing.T) {
 	kwhere("", "replay", "letters", "--yes", "--edit", ".value.").expect(t, exitUsage)
 	kwhere("", "replay", "letters", "--yes", "--edit", ".value.id = 2").expect(t, exitFailed, "nothing was sent", "offset 3")
 	kwhere("", "replay", "letters", "--yes", "--into", "ordres").expect(t, exitFailed, "orders")
-	kwhere("", "replay", "letters", "--to", "1", "--dry-run", "--read-only", "--edit", ".value.id = 2").expect(t, exitDone, "offset 0 .value.id")
+	kwhere("", "replay", "letters", "--to", "1", "--dry-run", "--read-only", "--edit", ".value.id = 2").
+		expect(t, exitDone, "offset 0 .value.id")
 	for _, sent := range []string{"acked", "already-sent"} {
 		got := ""
 		for _, row := range rowsOf[replayRow](t, kwhere("", "replay", "letters", "--yes").expect(t, exitPartial, "as a tombstone")) {

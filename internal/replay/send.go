@@ -264,7 +264,7 @@ func (s *sender) describe(items []*item) round {
 				target{Topic: it.To.Topic, TopicID: s.topics[it.To.Topic].ID, Partition: it.To.Partition, From: s.ends[it.To]})
 		}
 		t := &described.Targets[places[it.To]]
-		t.Records = append(t.Records, inFlight{it.id, contentHash(&it.record)})
+		t.Records = append(t.Records, inFlight{ID: it.id, Content: contentHash(&it.record)})
 	}
 	return described
 }
