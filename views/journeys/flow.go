@@ -78,6 +78,8 @@ func (v *FlowScreen) columns() []ui.Column[journey.FlowLine] {
 		}},
 		{Title: "EVIDENCE", Cell: func(l journey.FlowLine) ui.Text {
 			switch {
+			case l.Link == journey.ByGroup && !v.search.Value.Finished:
+				return ui.Dim("…")
 			case l.Link == journey.ByGroup:
 				return ui.Dim("no output seen")
 			case !l.OfTopic || l.Link == "":

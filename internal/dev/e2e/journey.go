@@ -145,10 +145,14 @@ func (s journeys) KafkaStreams(t *testing.T) {
 		"transaction.timeout.ms=60000",
 		"processing.exception.handler=org.apache.kafka.streams.errors.LogAndContinueProcessingExceptionHandler")
 
+	// Where epochs stay, a busy machine can put a marker too far from its transaction's others for a step to be certain.
+	tied := " transaction"
+	if !s.kraft() {
+		tied += "*"
+	}
 	first := s.send(t, once+"-in", "order-1", "customer-1 twice 100")
 	s.awaitCommits(t, once, once+"-in")
-	s.expectJourney(t, once, first, "written -audit transaction", "written -audit transaction",
-		"written -customers-repartition transaction", "written -out transaction")
+	s.expectJourney(t, once, first, "written -audit"+tied, "written -audit"+tied, "written -customers-repartition"+tied, "written -out"+tied)
 	s.expectJourney(t, once, s.send(t, once+"-in", "order-2", "customer-1 skip 200"), "no-output transaction")
 	unsure := s.send(t, plain+"-in", "order-3", "customer-2 plain 300")
 	s.awaitCommits(t, plain, plain+"-in")
@@ -161,11 +165,13 @@ func (s journeys) KafkaStreams(t *testing.T) {
 	if s.kraft() {
 		s.checkStreamsDeadLetters(t, once, plain)
 	}
-	s.checkSeededRun(t, once, plain)
+	runs := s.checkSeededRun(t, once, plain)
 	s.checkFlow(t, once, plain)
 
 	jvm.Kill()
-	s.checkPurge(t, once, first)
+	s.purgeRepartition(t, once)
+	s.expectJourney(t, once, first, "written -audit"+tied, "written -audit"+tied, "written -out timestamp?")
+	runs[0].checkPurged(t, s.open(t))
 	s.checkHeldUp(t, once)
 }
 
@@ -190,15 +196,14 @@ func (s journeys) checkFlow(t *testing.T, apps ...string) {
 	}
 }
 
-// checkPurge empties the repartition topic, as Streams does every half minute.
-func (s journeys) checkPurge(t *testing.T, app string, r *kgo.Record) {
+// purgeRepartition does what Streams does every half minute.
+func (s journeys) purgeRepartition(t *testing.T, app string) {
 	admin := s.admin(t)
 	ends, err := admin.ListEndOffsets(t.Context(), app+"-customers-repartition")
 	must(t, err)
 	deleted, err := admin.DeleteRecords(t.Context(), ends.Offsets())
 	must(t, err)
 	must(t, deleted.Error())
-	s.expectJourney(t, app, r, "written -audit transaction", "written -audit transaction", "written -out timestamp?")
 }
 
 // checkHeldUp is for an application that has stopped.

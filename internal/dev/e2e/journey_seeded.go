@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -139,8 +141,27 @@ func (l truth) before(place string) map[string]bool {
 	return steps
 }
 
+// seededRun is the inputs of one application that are followed, and what became of all.
+type seededRun struct {
+	app     string
+	origins []journey.Origin
+	logged  truth
+}
+
+// checkPurged is for a run whose repartition topic has been emptied, so that each step through it is now one over it.
+func (r seededRun) checkPurged(t *testing.T, c *kwherecluster.Cluster) {
+	left := truth{source: map[string]string{}, outputs: map[string][]string{}}
+	for out, in := range r.logged.source {
+		if !strings.Contains(out, "-repartition") {
+			in = cmp.Or(r.logged.source[in], in)
+			left.source[out], left.outputs[in] = in, append(left.outputs[in], out)
+		}
+	}
+	judge(t, c, r.app+", purged", r.origins[:len(r.origins)/2], left, left.after)
+}
+
 // checkSeededRun loads all applications at once, and follows their inputs forwards and some of their outputs back.
-func (s journeys) checkSeededRun(t *testing.T, apps ...string) {
+func (s journeys) checkSeededRun(t *testing.T, apps ...string) (runs []seededRun) {
 	inputs := make([][]*kgo.Record, len(apps))
 	var loading sync.WaitGroup
 	for i, app := range apps {
@@ -162,7 +183,10 @@ func (s journeys) checkSeededRun(t *testing.T, apps ...string) {
 			which := kafka.TopicPartition{Topic: r.Topic, Partition: r.Partition}
 			origins = append(origins, journey.Origin{TopicPartition: which, Offset: r.Offset})
 		}
-		judge(t, c, app+", forwards", origins, logged, logged.after)
+		runs = append(runs, seededRun{app, origins, logged})
+		if certain := judge(t, c, app+", forwards", origins, logged, logged.after); (certain > 0) == strings.HasSuffix(app, "plain") {
+			t.Errorf("%s has %d certain steps", app, certain)
+		}
 		origins = nil
 		for n := 0; n < len(logged.written); n += 12 * *journeyEvery {
 			if logged.written[n].Topic != middle {
@@ -171,6 +195,7 @@ func (s journeys) checkSeededRun(t *testing.T, apps ...string) {
 		}
 		judge(t, c, app+", back", origins, logged, logged.before)
 	}
+	return runs
 }
 
 // complete says whether every input that is not filtered has got to its end.
@@ -188,7 +213,7 @@ func (l truth) complete(inputs []*kgo.Record) error {
 
 func judge(
 	t *testing.T, c *kwherecluster.Cluster, name string, origins []journey.Origin, logged truth, want func(string) map[string]bool,
-) {
+) (certain int) {
 	const walkers = 4
 	var sc score
 	var walking sync.WaitGroup
@@ -220,4 +245,5 @@ func judge(
 	if missed := sc.steps - sc.found; missed > max(sc.steps/20, 3) {
 		t.Errorf("%s: %d of %d true steps were missed", name, missed, sc.steps)
 	}
+	return sc.certain
 }

@@ -80,7 +80,13 @@ func (w *Walker) Flow(ctx context.Context, progress func(Flow)) (Flow, error) {
 	for _, s := range w.sites {
 		tails := m.readTails(ctx, s)
 		hints := m.readHints(ctx, s)
-		for i, topic := range slices.Sorted(maps.Keys(tails)) {
+		// Transactions and dead letters say where to look, so their edges come first.
+		telling := func(topic string) int {
+			return slices.IndexFunc(tails[topic], func(e *entry) bool { return e.outcome != "" || e.failure != nil })
+		}
+		topics := slices.Sorted(maps.Keys(tails))
+		slices.SortStableFunc(topics, func(a, b string) int { return cmp.Compare(min(telling(b), 0), min(telling(a), 0)) })
+		for i, topic := range topics {
 			m.explain(ctx, tails[topic], hints)
 			m.done = float64(i+1) / float64(len(tails))
 			w.report()

@@ -156,13 +156,14 @@ func (g *reader) hasBetterInput(ctx context.Context, in, out *entry) bool {
 // inherits decides whether an equal timestamp is more than chance: by the content, or by the records around. Two producers that
 // keep the same pace meet again and again, so the records around count alone only for Streams, which is known to pass timestamps on.
 func (p *pairing) inherits(near *neighbours, out *entry, beside []*entry, writers []*reader) bool {
-	if kinship(p.in, out) > 0 {
+	streams := slices.ContainsFunc(writers, isStreams)
+	if p.in.sameKey(out) || p.in.sameValue(out) || streams && kinship(p.in, out) > 0 {
 		return true
 	}
 	if _, known := p.inherited[out.Topic]; !known {
 		p.inherited[out.Topic] = near.inheritedBy(beside, 1)
 	}
-	streams, rare := slices.ContainsFunc(writers, isStreams), near.sharesRareWord(p.in, out)
+	rare := kinship(p.in, out) > 0 || near.sharesRareWord(p.in, out)
 	return p.inherited[out.Topic] && (streams || rare) || streams && rare
 }
 

@@ -106,7 +106,8 @@ func TestDeadLetters(t *testing.T) {
 	w.write(connectLetter(failing.in("rejects", 0), "in", 0), connectLetter(msg("rejects", "foreign", "y", 20), "in", 1))
 	j := w.expect("in", 0, "dead-letter rejects@0 connector s3 dead-letter")
 	w.expectWords(j, "a was dead-lettered by connector s3: DataException: no schema.")
-	w.expect("rejects", 0, "source in@0 connector s3 dead-letter")
+	j = w.expect("rejects", 0, "source in@0 connector s3 dead-letter")
+	w.expectWords(j, "a came from in, and was dead-lettered by connector s3: DataException: no schema.")
 	// The second letter came from another cluster, where that offset has another record.
 	w.expect("in", 1, "passed connector s3")
 	w.expectWords(w.expect("rejects", 1, "unknown"), "which is another record")
