@@ -89,7 +89,11 @@ func (w *Workload) newProducer(s stream) (*producer, error) {
 		client.Close()
 	})
 	seed := uint64(crc32.ChecksumIEEE([]byte(s.clientID)))
-	return &producer{stream: s, client: client, random: rand.New(rand.NewPCG(seed, seed)), due: w.startedAt.Add(-history)}, nil
+	due := w.startedAt.Add(-history)
+	if s.topic != orders { // unrelated records that share every timestamp would look like one made from the other
+		due = due.Add(time.Duration(1+seed%97) * time.Millisecond)
+	}
+	return &producer{stream: s, client: client, random: rand.New(rand.NewPCG(seed, seed)), due: due}, nil
 }
 
 func (p *producer) next(at time.Time) *kgo.Record {
