@@ -152,7 +152,8 @@ func (s journeys) KafkaStreams(t *testing.T) {
 	}
 	first := s.send(t, once+"-in", "order-1", "customer-1 twice 100")
 	s.awaitCommits(t, once, once+"-in")
-	s.expectJourney(t, once, first, "written -audit"+tied, "written -audit"+tied, "written -customers-repartition"+tied, "written -out"+tied)
+	s.expectJourney(t, once, first, "written -audit"+tied, "written -audit"+tied,
+		"written -customers-repartition"+tied, "written -out"+tied)
 	s.expectJourney(t, once, s.send(t, once+"-in", "order-2", "customer-1 skip 200"), "no-output transaction")
 	unsure := s.send(t, plain+"-in", "order-3", "customer-2 plain 300")
 	s.awaitCommits(t, plain, plain+"-in")
