@@ -36,6 +36,9 @@ func TestDeadLettersAreGroupedAndReplayed(t *testing.T) {
 	if got := kwhere("", "consume", "letters").stdout; !strings.Contains(got, field) || strings.Count(got, "dead_letter") != 4 {
 		t.Errorf("consume prints %s", got)
 	}
+	if got := kwhere("", "consume", "letters", "--where", `.dead_letter.error == "limit"`).stdout; strings.Count(got, "\n") != 1 {
+		t.Errorf("--where finds %s", got)
+	}
 	groups := rowsOf[letterGroupRow](t, kwhere("", "dead-letters", "letters").expect(t, exitDone, "1 record"))
 	if len(groups) != 3 || groups[0].Count != 2 || groups[0].Error != "no order #" {
 		t.Errorf("the groups are %+v", groups)

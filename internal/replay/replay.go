@@ -41,6 +41,8 @@ type Options struct {
 	Decoder func(topic string) *serde.Decoder
 	// Report, if set, is given the outcomes of each round, and at the end those of all other records.
 	Report func([]Outcome)
+	// Stopped, if set, is given the error with which an unfinished replay ends.
+	Stopped func(error)
 }
 
 // Status is what became of a record.

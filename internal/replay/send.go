@@ -50,7 +50,11 @@ func (r *Replay) apply(ctx context.Context) (string, error) {
 	}
 	r.report(r.items)
 	if err != nil {
-		return "", r.stoppedBy(ctx, err)
+		err = r.stoppedBy(ctx, err)
+		if r.options.Stopped != nil {
+			r.options.Stopped(err)
+		}
+		return "", err
 	}
 	result := fmt.Sprintf("Replayed %s, which the brokers have acknowledged.", human.Plural(r.Count(Acked), "record"))
 	if n := r.Count(AlreadySent); n > 0 {

@@ -22,6 +22,8 @@ type Proposal struct {
 	Plan  func(context.Context) (*change.Plan, error)
 	// refused, if set, shows why there is no plan, in place of a message.
 	refused func(error)
+	// Stoppable offers a key that interrupts the change, for a long one whose error says how far it came.
+	Stoppable bool
 	// Applied, if set, follows a success. It reports whether it shows the result itself.
 	Applied func() (shown bool)
 	// Outcome, if set, may add to the dialog that tells of the success or the failure.
@@ -138,9 +140,17 @@ func planWarnings(plan *change.Plan) (lines []ui.Text) {
 // apply makes the change under a dialog, and then shows the outcome. It goes on even if the dialog is closed.
 func (s *Session) apply(p Proposal, plan *change.Plan) {
 	waiting := &ui.Dialog{Title: plan.Title, Width: PlanWidth, Body: []ui.Text{ui.Dim("making the change and reading it back…")}}
+	applying, stop := context.WithCancel(s.Ctx)
+	if p.Stoppable {
+		waiting.Choices = []ui.Action{Do("s", "stop", "", stop)}
+	}
 	s.Shell.Ask(waiting)
 	finished := s.HoldOpen(plan.Title + ": this is still under way, and may or may not happen.")
-	ui.Await(s.Ctx, s.Shell, plan.Apply, func(result string, err error) {
+	ui.Await(s.Ctx, s.Shell, func(ctx context.Context) (string, error) {
+		defer stop()
+		defer context.AfterFunc(ctx, stop)()
+		return plan.Apply(applying)
+	}, func(result string, err error) {
 		finished()
 		s.Shell.Dismiss(waiting)
 		s.Live.State.Refresh()

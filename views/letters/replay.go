@@ -68,6 +68,12 @@ func askToReplay(s *kit.Session, chosen selection) {
 		options := replay.Options{
 			Into: kit.Typed(into), Edit: kit.Typed(edit), KeepHeaders: headers.Value() == "keep", Again: again.Value() == "send again",
 			Decoder: func(topic string) *serde.Decoder { return decoders[topic] },
+			Report:  showProgress(s, chosen.count),
+			Stopped: func(err error) {
+				if s.Ctx.Err() != nil { // no dialog will tell
+					s.App.FailAtExit(fmt.Errorf("the replay: %w", err))
+				}
+			},
 		}
 		if doubt.Value() != "stop" {
 			options.InDoubt = replay.Doubt(doubt.Value())
@@ -80,8 +86,24 @@ func askToReplay(s *kit.Session, chosen selection) {
 	})
 }
 
+func showProgress(s *kit.Session, total int64) func([]replay.Outcome) {
+	var sent int64
+	return func(outcomes []replay.Outcome) {
+		for _, o := range outcomes {
+			if o.Status == replay.Acked {
+				sent++
+			}
+		}
+		if sent > 0 && sent < total && outcomes[0].Status == replay.Acked {
+			text := ui.Dim("sent " + human.Count(sent) + " of " + human.Count(total))
+			s.Shell.Post(func() { s.Shell.Notify(text) })
+		}
+	}
+}
+
 func proposal(s *kit.Session, job *replay.Replay, chosen selection) kit.Proposal {
 	return kit.Proposal{
+		Stoppable: true,
 		Plan: func(ctx context.Context) (*change.Plan, error) {
 			partial, err := chosen.add(ctx, job)
 			if err != nil {

@@ -83,6 +83,9 @@ func (n *needs) object(at Origin, r *record.Record, in *input) (map[string]any, 
 	if n.headers {
 		object["headers"] = headersOf(r)
 	}
+	if n.deadLetter {
+		setDeadLetter(object, r)
+	}
 	if n.origin {
 		setOrigin(object, at, r)
 	}

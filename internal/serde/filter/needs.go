@@ -46,6 +46,7 @@ type needs struct {
 	root            *jsontext.Selection
 	key, value      side
 	headers, origin bool // origin stands for every other field
+	deadLetter      bool
 }
 
 // A side is what is read of the key, or of the value.
@@ -63,7 +64,7 @@ var (
 
 // isInputField reports whether any record can have this field.
 func isInputField(name string) bool {
-	return name == "headers" || slices.Contains(originFields, name) ||
+	return name == "headers" || name == "dead_letter" || slices.Contains(originFields, name) ||
 		slices.ContainsFunc(sideSuffixes, func(suffix string) bool { return name == "key"+suffix || name == "value"+suffix })
 }
 
@@ -76,6 +77,7 @@ func needsOf(query *gojq.Query, outputs bool) *needs {
 	}
 	n.root.Whole = n.root.Whole || n.root.Items != nil
 	n.headers, n.origin = n.has("headers"), slices.ContainsFunc(originFields, n.has)
+	n.deadLetter = n.has("dead_letter")
 	n.key, n.value = n.side("key"), n.side("value")
 	return n
 }
