@@ -54,9 +54,10 @@ func (e *Error) Error() string {
 // Is matches [ErrDenied], [ErrNotFound] and [errors.ErrUnsupported].
 func (e *Error) Is(target error) bool {
 	switch e.Code {
-	case kerr.TopicAuthorizationFailed.Code, kerr.GroupAuthorizationFailed.Code, kerr.ClusterAuthorizationFailed.Code:
+	case kerr.TopicAuthorizationFailed.Code, kerr.GroupAuthorizationFailed.Code, kerr.ClusterAuthorizationFailed.Code,
+		kerr.TransactionalIDAuthorizationFailed.Code:
 		return target == ErrDenied
-	case kerr.UnknownTopicOrPartition.Code, kerr.GroupIDNotFound.Code:
+	case kerr.UnknownTopicOrPartition.Code, kerr.GroupIDNotFound.Code, kerr.TransactionalIDNotFound.Code:
 		return target == ErrNotFound
 	case kerr.UnsupportedVersion.Code:
 		return target == errors.ErrUnsupported

@@ -16,6 +16,8 @@ type Producer struct {
 	LastTimestamp int64
 	// OpenFrom is the first offset of its open transaction, or -1.
 	OpenFrom int64
+	// CoordinatorEpoch is that of its last marker here, or -1.
+	CoordinatorEpoch int32
 }
 
 // Producers returns the producers of each partition that answers, with one request to each leader. It needs Read on
@@ -55,7 +57,7 @@ func (c *Client) Producers(ctx context.Context, partitions []Partition) (map[Top
 				}
 				active := make([]Producer, len(p.ActiveProducers))
 				for i, a := range p.ActiveProducers {
-					active[i] = Producer{a.ProducerID, a.ProducerEpoch, a.LastTimestamp, a.CurrentTxnStartOffset}
+					active[i] = Producer{a.ProducerID, a.ProducerEpoch, a.LastTimestamp, a.CurrentTxnStartOffset, a.CoordinatorEpoch}
 				}
 				producers[TopicPartition{t.Topic, p.Partition}] = active
 			}

@@ -51,6 +51,7 @@ var apis = map[kmsg.Key]api{
 	kmsg.DescribeACLs:               {1, 3, true},
 	kmsg.DescribeProducers:          {0, 0, true},
 	kmsg.DescribeTopicPartitions:    {0, 0, true},
+	kmsg.DescribeTransactions:       {0, 0, true},
 	kmsg.ListTransactions:           {0, 0, true},
 	kmsg.ListPartitionReassignments: {0, 0, true},
 	kmsg.SASLHandshake:              {1, 1, true},
@@ -59,6 +60,7 @@ var apis = map[kmsg.Key]api{
 	kmsg.FindCoordinator:           {0, 3, false}, // creates __consumer_offsets on a new cluster
 	kmsg.Produce:                   {3, 11, false},
 	kmsg.InitProducerID:            {0, 4, false},
+	kmsg.WriteTxnMarkers:           {0, 1, false},
 	kmsg.OffsetCommit:              {2, 9, false},
 	kmsg.OffsetDelete:              {0, 0, false},
 	kmsg.AlterShareGroupOffsets:    {0, 0, false},

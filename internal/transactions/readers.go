@@ -1,0 +1,105 @@
+package transactions
+
+import (
+	"context"
+	"slices"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/serde/offsetlog"
+	"kwhere/kafka"
+)
+
+// Reader is a group that a transaction is in the way of. No broker knows a group's isolation level, so this holds only
+// for one that reads committed records. A group that has committed past the transaction's first record does not.
+type Reader struct {
+	Group cluster.GroupKey
+	// Committed is its offset in the partition, or Unknown.
+	Committed int64
+	// Waiting says that it has read all that it can. Otherwise it has yet to come to the transaction.
+	Waiting bool
+	// Pending is set in __consumer_offsets: the group has commits that wait for a transaction, and a consumer that is
+	// assigned one of these partitions does not start to read it.
+	Pending []kafka.TopicPartition
+}
+
+// Groups returns the sorted names of its readers: those that wait, or all.
+func (t Transaction) Groups(onlyWaiting bool) []string {
+	names := []string{}
+	for _, h := range t.Holds {
+		for _, r := range h.Readers {
+			if r.Waiting || !onlyWaiting {
+				names = append(names, r.Group.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ReadReaders reads the groups and calls [AddReaders], unless nothing is held back.
+func ReadReaders(ctx context.Context, c *cluster.Cluster, all []Transaction) error {
+	if !slices.ContainsFunc(all, func(t Transaction) bool { return t.Held() != 0 }) {
+		return nil
+	}
+	groups, err := c.Groups(ctx)
+	AddReaders(all, groups)
+	return kafka.Partial(err, addPendingCommits(ctx, c, all, groups))
+}
+
+// AddReaders fills in, from groups that were read already, whom the transactions are in the way of.
+func AddReaders(all []Transaction, groups []cluster.Group) {
+	holds := map[kafka.TopicPartition][]*Hold{}
+	for _, t := range all {
+		for i := range t.Holds {
+			if h := &t.Holds[i]; h.Held() != 0 && h.Stable != cluster.Unknown {
+				holds[h.TopicPartition] = append(holds[h.TopicPartition], h)
+			}
+		}
+	}
+	for _, g := range groups {
+		for _, p := range g.Partitions() {
+			committed := cluster.OffsetOf(g.Commits, p)
+			for _, h := range holds[p] {
+				if committed <= h.Stable {
+					waiting := committed == h.Stable && h.From <= h.Stable
+					h.Readers = append(h.Readers, Reader{Group: g.Key(), Committed: committed, Waiting: waiting})
+				}
+			}
+		}
+	}
+}
+
+// addPendingCommits finds the groups whose commits wait in the partitions of __consumer_offsets that are held back.
+// Their coordinator does not say for which transaction, so each one in the partition gets them.
+func addPendingCommits(ctx context.Context, c *cluster.Cluster, all []Transaction, groups []cluster.Group) error {
+	holds := map[int32][]*Hold{}
+	for _, t := range all {
+		for i := range t.Holds {
+			if h := &t.Holds[i]; h.Topic == kafka.OffsetsTopic && h.Held() != 0 {
+				holds[h.Partition] = append(holds[h.Partition], h)
+			}
+		}
+	}
+	if len(holds) == 0 {
+		return nil
+	}
+	topic, err := c.Kafka.Topic(ctx, kafka.OffsetsTopic)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, g := range groups {
+		mine := holds[offsetlog.PartitionFor(g.Name, int32(len(topic.Partitions)))]
+		if len(mine) == 0 || g.Type == cluster.OldGroup || g.Type == kafka.ShareGroup {
+			continue
+		}
+		pending, err := c.Kafka.PendingCommits(ctx, g.Group)
+		failures = append(failures, err)
+		for _, h := range mine {
+			if len(pending) > 0 {
+				h.Readers = append(h.Readers, Reader{Group: g.Key(), Committed: cluster.Unknown, Pending: pending})
+			}
+		}
+	}
+	return kafka.Partial(failures...)
+}
