@@ -16,7 +16,7 @@ func TestSchemasAreBrowsedCheckedAndRegistered(t *testing.T) {
 	screen.Resize(80, 24)
 	follow(screen, []string{"?orders", ":orders", "V", "?1 subject", "enter", "?BACKWARD_TRANSITIVE"})
 	awaitGolden(t, screen, "testdata/frames/80x24/schemas.txt", func() string { return mask(screen.Screen()) })
-	follow(screen, []string{"G space g =", "?From version 1 to 4"})
+	follow(screen, []string{"G", "= ", "g", "==", "?From version 1 to 4"})
 	awaitGolden(t, screen, "testdata/frames/80x24/schemas-difference.txt", func() string { return mask(screen.Screen()) })
 
 	path := filepath.Join(t.TempDir(), "order.avsc")
