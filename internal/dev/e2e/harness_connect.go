@@ -88,7 +88,7 @@ func (c *cluster) startMirrorMaker(t *testing.T, topic string) (copied string, m
 	must(t, err)
 	return "east." + topic, c.startJavaWith(t, classPath, "org.apache.kafka.connect.mirror.MirrorMaker",
 		"clusters=east,west", "east.bootstrap.servers="+c.bootstrap(), "west.bootstrap.servers="+c.bootstrap(),
-		"east->west.enabled=true", "east->west.topics="+topic, "plugin.discovery=service_load", "replication.factor=1",
+		"east->west.enabled=true", "east->west.topics="+topic, "west.plugin.discovery=service_load", "replication.factor=1",
 		"emit.heartbeats.enabled=false", "emit.checkpoints.enabled=false", "sync.topic.acls.enabled=false",
-		"offset.storage.partitions=1", "status.storage.partitions=1", "consumer.isolation.level=read_committed")
+		"offset.storage.partitions=1", "status.storage.partitions=1", "east.consumer.isolation.level=read_committed")
 }
