@@ -87,11 +87,12 @@ func coverageAction(s *kit.Session, c journey.Coverage) ui.Action {
 
 // coverageText is the line under the verdict.
 func coverageText(width int, state string, c journey.Coverage) ui.Text {
-	var more ui.Text
-	if len(c.Limits()) > 0 {
-		more = ui.Hint("i", "what was left out")
+	line := ui.Cat(ui.Space(2), ui.Facts(ui.Dim(state), ui.Dim(c.Summary())))
+	if len(c.Limits()) == 0 {
+		return line.Clip(width)
 	}
-	return ui.Cat(ui.Space(2), ui.Facts(ui.Dim(state), ui.Dim(c.Summary()), more)).Clip(width)
+	more := ui.Hint("i", "left out")
+	return ui.Spread(width, line.Clip(width-more.Width()-2), more)
 }
 
 // viaAction is the key that opens a group or a connector.

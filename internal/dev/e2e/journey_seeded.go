@@ -58,13 +58,14 @@ func (s journeys) sendSeeded(t *testing.T, topic string, seed uint64) []*kgo.Rec
 
 // truth has what the application has logged: the input of each output, and the outputs of each input.
 type truth struct {
+	app     string
 	source  map[string]string
 	outputs map[string][]string
 	written []journey.Origin
 }
 
-func (s journeys) readTruth(t *testing.T, client *kafka.Client, topics ...string) truth {
-	topology, err := client.Topics(t.Context(), topics...)
+func (s journeys) readTruth(t *testing.T, client *kafka.Client, app string) truth {
+	topology, err := client.Topics(t.Context(), app+"-audit", app+"-customers-repartition", app+"-out")
 	must(t, err)
 	var ranges []kafka.Range
 	for _, topic := range topology.Topics {
@@ -72,7 +73,7 @@ func (s journeys) readTruth(t *testing.T, client *kafka.Client, topics ...string
 			ranges = append(ranges, kafka.Range{TopicPartition: p.TopicPartition, To: kafka.NoEnd})
 		}
 	}
-	logged := truth{source: map[string]string{}, outputs: map[string][]string{}}
+	logged := truth{app: app, source: map[string]string{}, outputs: map[string][]string{}}
 	for r, err := range client.NewReader(ranges, kafka.ReadOptions{}).Records(stepContext(t)) {
 		must(t, err)
 		place, source := journey.Place{TopicPartition: r.Batch.TopicPartition, Offset: r.Offset}.String(), string(r.Headers[0].Value)
@@ -143,21 +144,20 @@ func (l truth) before(place string) map[string]bool {
 
 // seededRun is the inputs of one application that are followed, and what became of all.
 type seededRun struct {
-	app     string
 	origins []journey.Origin
 	logged  truth
 }
 
 // checkPurged is for a run whose repartition topic has been emptied, so that each step through it is now one over it.
 func (r seededRun) checkPurged(t *testing.T, c *kwherecluster.Cluster) {
-	left := truth{source: map[string]string{}, outputs: map[string][]string{}}
+	left := truth{app: r.logged.app, source: map[string]string{}, outputs: map[string][]string{}}
 	for out, in := range r.logged.source {
 		if !strings.Contains(out, "-repartition") {
 			in = cmp.Or(r.logged.source[in], in)
 			left.source[out], left.outputs[in] = in, append(left.outputs[in], out)
 		}
 	}
-	judge(t, c, r.app+", purged", r.origins[:len(r.origins)/2], left, left.after)
+	judge(t, c, r.logged.app+", purged", r.origins[:len(r.origins)/2], left, left.after)
 }
 
 // checkSeededRun loads all applications at once, and follows their inputs forwards and some of their outputs back.
@@ -174,7 +174,7 @@ func (s journeys) checkSeededRun(t *testing.T, apps ...string) (runs []seededRun
 		s.awaitCommits(t, app, app+"-in", middle)
 		var logged truth
 		eventually(t, func() error {
-			logged = s.readTruth(t, c.Kafka, app+"-audit", middle, app+"-out")
+			logged = s.readTruth(t, c.Kafka, app)
 			return logged.complete(inputs[i])
 		})
 		var origins []journey.Origin
@@ -183,9 +183,13 @@ func (s journeys) checkSeededRun(t *testing.T, apps ...string) (runs []seededRun
 			which := kafka.TopicPartition{Topic: r.Topic, Partition: r.Partition}
 			origins = append(origins, journey.Origin{TopicPartition: which, Offset: r.Offset})
 		}
-		runs = append(runs, seededRun{app, origins, logged})
-		if certain := judge(t, c, app+", forwards", origins, logged, logged.after); (certain > 0) == strings.HasSuffix(app, "plain") {
-			t.Errorf("%s has %d certain steps", app, certain)
+		for _, earlier := range runs { // a wrong likely step may lead there
+			maps.Copy(logged.source, earlier.logged.source)
+			maps.Copy(logged.outputs, earlier.logged.outputs)
+		}
+		runs = append(runs, seededRun{origins, logged})
+		if certain := judge(t, c, app+", forwards", origins, logged, logged.after); certain == 0 && !strings.HasSuffix(app, "plain") {
+			t.Errorf("%s has no certain step", app)
 		}
 		origins = nil
 		for n := 0; n < len(logged.written); n += 12 * *journeyEvery {

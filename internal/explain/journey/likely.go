@@ -164,7 +164,9 @@ func (p *pairing) inherits(near *neighbours, out *entry, beside []*entry, writer
 		p.inherited[out.Topic] = near.inheritedBy(beside, 1)
 	}
 	rare := kinship(p.in, out) > 0 || near.sharesRareWord(p.in, out)
-	return p.inherited[out.Topic] && (streams || rare) || streams && rare
+	// An application whose producers are known has hardly written with another.
+	unknown := slices.ContainsFunc(writers, func(g *reader) bool { return g.streams && len(g.producers) == 0 })
+	return p.inherited[out.Topic] && (streams || rare) || unknown && rare
 }
 
 func likelyLink(in, out *entry, by Link, rivals []*entry, writers []*reader) link {

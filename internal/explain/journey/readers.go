@@ -183,7 +183,7 @@ func (g *reader) conclude(r *entry, links []link, found findings) Step {
 	case g.verdict.Outcome != "", linked, !g.loose:
 		return g.verdict
 	}
-	v := Step{Outcome: Passed, Via: g.via, Certain: found.whole, Evidence: "passed it, and wrote nothing that can be linked"}
+	v := Step{Outcome: Passed, Via: g.via, Certain: found.whole, Evidence: "passed it, with nothing to link"}
 	v.Detail = "It committed past the record outside a transaction. It may have filtered it, written it somewhere else, " +
 		"or been moved past it."
 	c := g.lastCrossing()
