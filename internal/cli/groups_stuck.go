@@ -137,7 +137,8 @@ func (o *stuckOptions) run(ctx context.Context, e *env, name string) error {
 		rows = append(rows, oddityRows(report)...)
 		notes := report.Notes()
 		if suspect, found := report.Suspect(); found {
-			notes = append(notes, fmt.Sprintf("Offset %d is the first odd one. %s", suspect.Offset, report.Ahead(suspect)))
+			notes = append(notes, fmt.Sprintf("Offset %d is the first odd one; 'groups skip' with --through %[1]d gets past it. %s",
+				suspect.Offset, report.Ahead(suspect)))
 		}
 		for _, note := range notes {
 			e.notef("%s: %s", claim.TopicPartition, note)
