@@ -31,6 +31,7 @@ func newBrokersCommand(e *env) *cobra.Command {
 		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listBrokers(cmd.Context(), e) },
 	}
+	cmd.AddCommand(brokerChangeCommands(e)...)
 	return prints[brokerRow](e, cmd)
 }
 

@@ -27,7 +27,7 @@ func newGroupsCommand(e *env) *cobra.Command {
 		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listGroups(cmd.Context(), e) },
 	}
-	cmd.AddCommand(newStuckCommand(e), newSkipCommand(e), newResetCommand(e), newDeleteGroupCommand(e))
+	cmd.AddCommand(newStuckCommand(e), newSkipCommand(e), newResetCommand(e), newForgetCommand(e), newDeleteGroupCommand(e))
 	return prints[groupRow](e, cmd)
 }
 

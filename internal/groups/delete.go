@@ -41,8 +41,14 @@ func Changeable(ctx context.Context, c *cluster.Cluster, key cluster.GroupKey) (
 	return group, cmp.Or(err, RefuseActive(group.Group))
 }
 
-// inactiveGroup reads a group that may be changed. If ZooKeeper has one of the same name, it returns the brokers' group.
+// inactiveGroup reads a group that may be changed.
 func inactiveGroup(ctx context.Context, c *cluster.Cluster, name string) (cluster.Group, error) {
+	group, err := groupNamed(ctx, c, name)
+	return group, cmp.Or(err, RefuseActive(group.Group))
+}
+
+// groupNamed reads a group and its commits. If ZooKeeper has one of the same name, it returns the brokers' group.
+func groupNamed(ctx context.Context, c *cluster.Cluster, name string) (cluster.Group, error) {
 	if name == "" {
 		return cluster.Group{}, change.InputErrorf("the group's name is empty")
 	}
@@ -50,7 +56,7 @@ func inactiveGroup(ctx context.Context, c *cluster.Cluster, name string) (cluste
 	if len(groups) == 0 || err != nil && (groups[0].Commits == nil || groups[0].Type == cluster.OldGroup) {
 		return cluster.Group{}, err
 	}
-	return groups[0], RefuseActive(groups[0].Group)
+	return groups[0], nil
 }
 
 // commitsOf returns none for a group that does not exist.

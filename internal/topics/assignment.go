@@ -105,17 +105,33 @@ func (a Assignment) add(entry assignmentEntry) error {
 	if earlier, repeated := a[p.Topic][p.Partition]; repeated && !slices.Equal(earlier, replicas) {
 		return fmt.Errorf("%s has other replicas in an earlier entry", p)
 	}
+	a.Set(p, replicas)
+	return nil
+}
+
+// Set says where a partition should be.
+func (a Assignment) Set(p kafka.TopicPartition, replicas []int32) {
 	if a[p.Topic] == nil {
 		a[p.Topic] = map[int32][]int32{}
 	}
 	a[p.Topic][p.Partition] = replicas
-	return nil
+}
+
+func (a Assignment) has(p kafka.TopicPartition) bool { return a[p.Topic][p.Partition] != nil }
+
+func (a Assignment) partitions() (all []kafka.TopicPartition) {
+	for _, topic := range namesIn(a) {
+		for _, number := range slices.Sorted(maps.Keys(a[topic])) {
+			all = append(all, kafka.TopicPartition{Topic: topic, Partition: number})
+		}
+	}
+	return all
 }
 
 // Assign plans to move replicas as an assignment says: those of one topic, or with an empty name all.
 // The rate is as for [Placement.Throttle].
 func Assign(ctx context.Context, c *cluster.Cluster, assignment Assignment, only string, rate int64) (*MovePlan, error) {
-	names := slices.Sorted(maps.Keys(assignment))
+	names := namesIn(assignment)
 	var skipped []string
 	if only != "" {
 		if assignment[only] == nil {
@@ -123,22 +139,21 @@ func Assign(ctx context.Context, c *cluster.Cluster, assignment Assignment, only
 		}
 		names, skipped = []string{only}, slices.DeleteFunc(names, func(name string) bool { return name == only })
 	}
-	var parts []*topicMoves
-	for _, name := range names {
-		topic, topology, running, err := topicWithMoves(ctx, c, name)
-		if err != nil {
-			return nil, err
-		}
-		if err := checkTargets(topic, topology, assignment[name]); err != nil {
-			return nil, err
-		}
-		part, err := planMoves(ctx, c, topic, topology, running, assignment[name], rate)
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, part)
+	layout, err := ReadArrangement(ctx, c, names...)
+	if err != nil {
+		return nil, err
 	}
-	plan := joinMoves(c, parts)
+	targets := Assignment{}
+	for _, topic := range layout.Topics {
+		targets[topic.Name] = assignment[topic.Name]
+		if err := checkTargets(topic, layout.Topology, targets[topic.Name]); err != nil {
+			return nil, err
+		}
+	}
+	plan, err := reassignTopics(ctx, c, layout, targets, rate)
+	if err != nil {
+		return nil, err
+	}
 	if len(skipped) > 0 {
 		plan.Warnf("The file's other topics are left out: %s.", change.Some(skipped))
 	}

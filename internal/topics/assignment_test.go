@@ -71,14 +71,12 @@ func TestAnAssignmentMovesSeveralTopicsUnderOneThrottle(t *testing.T) {
 	if result := r.Applied(plan, nil); result != "Moving 2 partitions of topics other and t." || len(plan.Steps) != 2+3 {
 		t.Errorf("%s: %v", result, plan.Steps)
 	}
-	if got := throttles(r); got != "[0:1] [0:2] 1 KiB/s 1 KiB/s 1 KiB/s" {
+	if got := throttlesOf(r); got != "[0:1] [0:2] 1 KiB/s 1 KiB/s 1 KiB/s" {
 		t.Errorf("during the moves: %s", got)
 	}
-	for _, moving := range plan.Reassignments {
-		_, err := moving.Finish(ctx) // which checks the replicas
-		r.Check(err)
-	}
-	if got := throttles(r); got != "[] [] none none none" {
+	_, err = plan.Reassignment.Finish(ctx) // which checks the replicas
+	r.Check(err)
+	if got := throttlesOf(r); got != "[] [] none none none" {
 		t.Errorf("afterwards: %s", got)
 	}
 }

@@ -13,23 +13,33 @@ import (
 
 // Cancel plans to stop a topic's moves, in some partitions or in all, and to clear their throttle.
 func Cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int32) (*change.Plan, error) {
-	topic, _, moves, err := topicWithMoves(ctx, c, name)
+	layout, err := ReadArrangement(ctx, c, name)
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := cluster.ChoosePartitions(topic, numbers...)
+	if _, err := cluster.ChoosePartitions(layout.Topics[0], numbers...); err != nil {
+		return nil, err
+	}
+	return Follow(c, name).Cancel(ctx, func(m kafka.Move) bool { return len(numbers) == 0 || slices.Contains(numbers, m.Partition) })
+}
+
+// Cancel plans to stop the moves of its topics that pass a test, or with nil all, and to clear their throttle.
+func (r *Reassignment) Cancel(ctx context.Context, chosen func(kafka.Move) bool) (*change.Plan, error) {
+	layout, err := ReadArrangement(ctx, r.c, r.topics...)
 	if err != nil {
 		return nil, err
 	}
-	plan := change.New(c, "Cancel the reassignment of topic %s", name)
-	var stopping []int32
-	for _, p := range partitions {
-		if move, moving := moves[p.Partition]; moving {
-			stopping = append(stopping, p.Partition)
-			plan.AddStep(p.String(), "moving to "+human.IDs(move.To()), human.IDs(move.From()))
-		}
+	plan, inScope := change.New(r.c, "Cancel the reassignment of %s", Named(r.topics)), r.scope()
+	stopping := layout.SortedMoves(func(m kafka.Move) bool { return inScope(m.Topic) && (chosen == nil || chosen(m)) })
+	now, _ := readThrottles(ctx, r.c, layout) // moves can be cancelled by a user who may not read them
+	throttled := len(r.clearable(now)) > 0
+	for _, move := range stopping {
+		plan.AddStep(move.String(), "moving to "+human.IDs(move.To()), human.IDs(move.From()))
 	}
-	if lists, _ := throttledReplicas(ctx, c, name); len(stopping) > 0 && lists.brokers() != nil || lists.without(moves).brokers() != nil {
+	for topic := range numbersOf(stopping) {
+		throttled = throttled || len(now.lists[topic].byPartition()) > 0
+	}
+	if throttled {
 		plan.AddStep("throttle", "set", "cleared")
 	}
 	if len(plan.Steps) == 0 {
@@ -40,45 +50,59 @@ func Cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int3
 	if plan.Destructive {
 		plan.Warnf("What was copied is thrown away. Partitions that have arrived stay where they are.")
 	}
-	plan.SetKafkaApply(func(ctx context.Context) (string, error) { return cancel(ctx, c, name, stopping, moves) })
+	plan.SetKafkaApply(func(ctx context.Context) (string, error) { return r.cancel(ctx, stopping) })
 	return plan, nil
 }
 
 // cancel stops the moves, waits until each partition is on its old replicas or turns out to have arrived, and clears the throttle.
-func cancel(ctx context.Context, c *cluster.Cluster, name string, numbers []int32, moves map[int32]kafka.Move) (string, error) {
-	if len(numbers) == 0 {
-		return unthrottle(ctx, c, name)
+func (r *Reassignment) cancel(ctx context.Context, moves []kafka.Move) (string, error) {
+	if len(moves) == 0 {
+		return r.unthrottle(ctx)
 	}
-	if err := checkMovesUnchanged(ctx, c, name, numbers, moves); err != nil {
+	if err := checkMovesUnchanged(ctx, r.c, moves); err != nil {
 		return "", err
 	}
-	if err := c.Kafka.CancelMoves(ctx, name, numbers); err != nil {
-		return "", change.MaybePartial(err, len(numbers))
+	numbers := numbersOf(moves)
+	cancelled, err := changeEach(numbers, func(topic string, numbers []int32) error {
+		return change.MaybePartial(r.c.Kafka.CancelMoves(ctx, topic, numbers), len(numbers))
+	})
+	if err != nil && cancelled > 0 {
+		err = fmt.Errorf("%w; the moves of %s are cancelled, and their throttle is left", err, human.Plural(cancelled, "topic"))
+	}
+	if err != nil {
+		return "", err
 	}
 	var arrived []kafka.TopicPartition
-	err := change.ReadBack(ctx, c, func() error {
-		topic, _, running, err := topicWithMoves(ctx, c, name)
-		if err != nil {
-			return err
-		}
-		arrived = nil
-		for _, p := range topic.Partitions {
-			switch _, moving := running[p.Partition]; {
-			case !slices.Contains(numbers, p.Partition):
-			case moving || !sameBrokers(p.Replicas, moves[p.Partition].From()) && !sameBrokers(p.Replicas, moves[p.Partition].To()):
-				return fmt.Errorf("%s is still moving", p)
-			case !sameBrokers(p.Replicas, moves[p.Partition].From()):
-				arrived = append(arrived, p.TopicPartition)
-			}
-		}
-		return nil
+	err = change.ReadBack(ctx, r.c, func() (err error) {
+		arrived, err = arrivedAnyway(ctx, r.c, moves)
+		return err
 	})
 	if err != nil {
 		return "", err
 	}
-	result := fmt.Sprintf("Cancelled the move of %s.", human.Plural(len(numbers)-len(arrived), "partition"))
+	result := fmt.Sprintf("Cancelled the move of %s.", human.Plural(len(moves)-len(arrived), "partition"))
 	if len(arrived) > 0 {
 		result += fmt.Sprintf(" Too late for %s.", change.Some(arrived))
 	}
-	return unthrottleAfter(ctx, c, name, result)
+	return r.unthrottleAfter(ctx, result)
+}
+
+// arrivedAnyway returns the cancelled moves that had ended. It fails while one is neither where it was nor where it was going.
+func arrivedAnyway(ctx context.Context, c *cluster.Cluster, cancelled []kafka.Move) (arrived []kafka.TopicPartition, err error) {
+	running, err := readMoves(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	topology, err := survivingTopics(ctx, c, namesIn(numbersOf(cancelled)))
+	for _, move := range cancelled {
+		_, moving := running[move.TopicPartition]
+		switch p, visible := topology.Partition(move.TopicPartition); {
+		case !moving && (!visible || sameBrokers(p.Replicas, move.From())):
+		case !moving && sameBrokers(p.Replicas, move.To()):
+			arrived = append(arrived, move.TopicPartition)
+		default:
+			return nil, fmt.Errorf("%s is still moving", move.TopicPartition)
+		}
+	}
+	return arrived, err
 }

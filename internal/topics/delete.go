@@ -31,7 +31,7 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*change.Plan,
 	}
 	plan.AddStep("offsets held", held, change.None)
 	plan.Warnf("Its records cannot be brought back.")
-	if lists, _ := throttledReplicas(ctx, c, name); lists.brokers() != nil {
+	if lists, _ := readLists(ctx, c, []string{name}); len(lists[name].byPartition()) > 0 {
 		plan.Warnf("Its throttle would stay on the brokers: 'kwhere topics reassign %s --cancel' clears it first.", name)
 	}
 	warnOfGroups(ctx, plan, c, "Groups that read it lose their commits", func(g cluster.Group) bool { return g.Reads(name) }, nil)

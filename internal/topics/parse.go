@@ -28,10 +28,10 @@ func ParseSettings(pairs []string) (map[string]string, error) {
 
 var ratePattern = lazyregexp.New(`^(\d+(?:\.\d+)?) ?(?:([kmg])(i?))?b?(?:/s)?$`)
 
-// ParseRate reads bytes a second: 1048576, 10MB, 1.5 MiB/s. Empty is 0, for no limit.
+// ParseRate reads bytes a second: 1048576, 10MB, 1.5 MiB/s. Empty or "none" is 0, for no limit.
 func ParseRate(text string) (int64, error) {
 	text = strings.TrimSpace(text)
-	if text == "" {
+	if text == "" || strings.EqualFold(text, change.None) {
 		return 0, nil
 	}
 	match := ratePattern.FindStringSubmatch(strings.ToLower(text))

@@ -87,15 +87,15 @@ func TestWhichConfigEditsAreDestructive(t *testing.T) {
 	}
 }
 
-// throttles prints the lists of topic t and each broker's rate.
-func throttles(r plantest.Rig) string {
-	lists, err := throttledReplicas(r.Context(), r.Cluster, "t")
+// throttlesOf prints the lists of topic t and each broker's rate.
+func throttlesOf(r plantest.Rig) string {
+	lists, err := readLists(r.Context(), r.Cluster, []string{"t"})
 	r.Check(err)
-	text := fmt.Sprint(lists[leaderList], lists[followerList])
+	text := fmt.Sprint(lists["t"][leaderList], lists["t"][followerList])
 	for id := range int32(3) {
 		rate, err := rateOf(r.Context(), r.Cluster, id+1)
 		r.Check(err)
-		text += " " + rate
+		text += " " + rate.String()
 	}
 	return text
 }
@@ -108,7 +108,7 @@ func TestAThrottleOutlivesNeitherItsMoveNorARefusal(t *testing.T) {
 
 	r.Sim.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.AlterPartitionAssignments}, Err: kerr.InvalidReplicaAssignment})
 	r.Refused(plantest.Must(Reassign(ctx, r.Cluster, "t", move))(r), "INVALID_REPLICA_ASSIGNMENT")
-	if got := throttles(r); got != clean {
+	if got := throttlesOf(r); got != clean {
 		t.Errorf("after a refusal: %s", got)
 	}
 
@@ -118,17 +118,17 @@ func TestAThrottleOutlivesNeitherItsMoveNorARefusal(t *testing.T) {
 		}})
 	r.Refused(plantest.Must(Reassign(ctx, r.Cluster, "t", move))(r), "needs AlterConfigs on the cluster")
 	denial.Remove()
-	if throttles(r) != clean {
-		t.Errorf("after a denial: %s", throttles(r))
+	if throttlesOf(r) != clean {
+		t.Errorf("after a denial: %s", throttlesOf(r))
 	}
 
 	r.Applied(Reassign(ctx, r.Cluster, "t", move))
-	if got := throttles(r); got != "[0:1] [0:2] 1 KiB/s 1 KiB/s none" {
+	if got := throttlesOf(r); got != "[0:1] [0:2] 1 KiB/s 1 KiB/s none" {
 		t.Errorf("during the move: %s", got)
 	}
 	again := plantest.Must(Reassign(ctx, r.Cluster, "t", move))(r)
-	_, err := again.Reassignments[0].Finish(ctx)
-	if got := throttles(r); err != nil || again.Needless == "" || got != clean {
+	_, err := again.Reassignment.Finish(ctx)
+	if got := throttlesOf(r); err != nil || again.Needless == "" || got != clean {
 		t.Errorf("after a second run: %s, %v", got, err)
 	}
 }
@@ -141,14 +141,14 @@ func TestAStandingThrottleIsLeftAlone(t *testing.T) {
 	r.Check(r.Cluster.Kafka.EditBrokerConfig(ctx, 1, kafka.ConfigEdit{Set: map[string]string{leaderRate: "4096"}}))
 	r.Applied(Reassign(ctx, r.Cluster, "t", Placement{Brokers: []int32{2}, Throttle: 1024}))
 	result := r.Applied(Cancel(ctx, r.Cluster, "t", nil))
-	if got := throttles(r); got != "[] [] 4 KiB/s none none" || !strings.Contains(result, "for topic other") {
+	if got := throttlesOf(r); got != "[] [] 4 KiB/s none none" || !strings.Contains(result, "for topic other") {
 		t.Errorf("%s: %s", result, got)
 	}
 }
 
 func TestParseRate(t *testing.T) {
 	for text, want := range map[string]int64{
-		"": 0, "512": 512, "10MB": 10_000_000, "1.5 KiB/s": 1536, "2g": 2e9, "0": -1, "-1": -1, "10 Mbit": -1,
+		"": 0, "none": 0, "512": 512, "10MB": 10_000_000, "1.5 KiB/s": 1536, "2g": 2e9, "0": -1, "-1": -1, "10 Mbit": -1,
 	} {
 		if got, err := ParseRate(text); err == nil && got != want || err != nil && want != -1 {
 			t.Errorf("%q: %d, %v", text, got, err)

@@ -2,10 +2,8 @@ package topics
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
@@ -27,44 +25,34 @@ type Placement struct {
 // Reassign plans to move a topic's replicas. Moves that are under way to the
 // same brokers are kept, so an interrupted command can be repeated.
 func Reassign(ctx context.Context, c *cluster.Cluster, name string, placement Placement) (*MovePlan, error) {
-	topic, topology, moves, err := topicWithMoves(ctx, c, name)
+	layout, err := ReadArrangement(ctx, c, name)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := placement.targets(topic, topology, moves)
+	targets, err := placement.targets(layout.Topics[0], layout)
 	if err != nil {
 		return nil, err
 	}
-	part, err := planMoves(ctx, c, topic, topology, moves, targets, placement.Throttle)
-	if err != nil {
-		return nil, err
-	}
-	return joinMoves(c, []*topicMoves{part}), nil
+	return reassignTopics(ctx, c, layout, Assignment{name: targets}, placement.Throttle)
 }
 
-// topicWithMoves reads a topic and those of its partitions that are moving, by number.
-func topicWithMoves(ctx context.Context, c *cluster.Cluster, name string) (kafka.Topic, kafka.Topology, map[int32]kafka.Move, error) {
-	var all []kafka.Move
-	err := c.Kafka.Supports(ctx, kafka.FeatureReassignments)
-	if err == nil {
-		all, err = c.Kafka.Moves(ctx)
+// reassignTopics plans moves that stand for their whole topics: all of a topic's moves are awaited, and all its throttle is cleared.
+func reassignTopics(ctx context.Context, c *cluster.Cluster, layout Arrangement, targets Assignment, rate int64) (*MovePlan, error) {
+	r := &Reassignment{c: c, topics: namesIn(targets), targets: targets}
+	plan := &MovePlan{change.New(c, "Reassign %s", Named(r.topics)), r}
+	dirs, _ := c.Kafka.LogDirs(ctx, layout.Brokers, layout.Topics...) // the plan is valid without sizes
+	if err := plan.addMoves(ctx, layout, cluster.Sizes(layout.Topology, dirs), rate); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return kafka.Topic{}, kafka.Topology{}, nil, err
+	if len(plan.Steps) == 0 {
+		plan.Needless = "The replicas are there already."
 	}
-	moves := map[int32]kafka.Move{}
-	for _, move := range all {
-		if move.Topic == name {
-			moves[move.Partition] = move
-		}
-	}
-	topic, topology, err := c.LiveTopic(ctx, name)
-	return topic, topology, moves, err
+	return plan, nil
 }
 
 // targets returns the replicas that each partition should have. A spread starts from where running moves will end.
-func (p Placement) targets(topic kafka.Topic, topology kafka.Topology, moves map[int32]kafka.Move) (map[int32][]int32, error) {
-	brokers, err := p.brokers(topology)
+func (p Placement) targets(topic kafka.Topic, layout Arrangement) (map[int32][]int32, error) {
+	brokers, err := p.brokers(layout.Topology)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +70,7 @@ func (p Placement) targets(topic kafka.Topic, topology kafka.Topology, moves map
 	current := make([][]int32, len(partitions))
 	for i, partition := range partitions {
 		current[i] = partition.Replicas
-		if move, moving := moves[partition.Partition]; moving {
+		if move, moving := layout.Moves[partition.TopicPartition]; moving {
 			current[i] = move.To()
 		}
 		if p.Replicas == 0 && len(current[i]) > len(brokers) {
@@ -115,58 +103,6 @@ func (p Placement) brokers(topology kafka.Topology) (brokers []kafka.Broker, err
 		brokers = append(brokers, broker)
 	}
 	return brokers, nil
-}
-
-func warnOfCopying(
-	ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic,
-	topology kafka.Topology, moves []kafka.Move, throttled bool,
-) {
-	dirs, _ := c.Kafka.LogDirs(ctx, topology.Brokers, topic) // the plan is valid without sizes
-	sizes := cluster.Sizes(topology, dirs)
-	var bytes int64
-	fewest := topic.ReplicationFactor()
-	var offline []kafka.TopicPartition
-	for _, move := range moves {
-		bytes += sizes[move.TopicPartition] * int64(len(move.Adding))
-		fewest = min(fewest, len(move.To()))
-		if topic.Partitions[move.Partition].Offline() {
-			offline = append(offline, move.TopicPartition)
-		}
-	}
-	switch {
-	case bytes > 0 && throttled:
-		p.Warnf("About %s will be copied.", human.Bytes(bytes))
-	case bytes > 0:
-		p.Warnf("About %s will be copied, with no throttle.", human.Bytes(bytes))
-	}
-	if len(offline) > 0 {
-		p.Warnf("Without a leader to copy from, these will wait: %s.", change.Some(offline))
-	}
-	if fewest < topic.ReplicationFactor() {
-		p.Warnf("The number of replicas falls from %d to %d.", topic.ReplicationFactor(), fewest)
-		minimums, _ := c.Kafka.MinISR(ctx, topic.Name)
-		warnOfMinISR(p, strconv.Itoa(minimums[topic.Name]), fewest)
-	}
-}
-
-// start sets the throttle and then starts the moves. If that is known to have failed, it clears the throttle again.
-func start(ctx context.Context, c *cluster.Cluster, topic string, targets map[int32][]int32, limit *throttle) error {
-	var err error
-	if limit != nil {
-		err = limit.set(ctx, c, topic)
-	}
-	if err == nil && len(targets) > 0 {
-		err = change.MaybePartial(c.Kafka.Reassign(ctx, topic, targets), len(targets))
-	}
-	if err == nil || limit == nil || errors.Is(err, kafka.ErrReadOnly) {
-		return err
-	}
-	if !errors.Is(err, kafka.ErrUncertain) {
-		if _, clearErr := unthrottle(ctx, c, topic); clearErr == nil {
-			return err
-		}
-	}
-	return fmt.Errorf("%w; a throttle may be left, which %s clears", err, watchCommand(topic))
 }
 
 func without(ids, others []int32) []int32 {

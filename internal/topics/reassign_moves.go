@@ -2,13 +2,14 @@ package topics
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
+	"time"
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
-	"kwhere/internal/explain/evidence"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
@@ -16,126 +17,192 @@ import (
 // MovePlan is a change that starts moves.
 type MovePlan struct {
 	*change.Plan
-	// Reassignments, one for each topic, go on after Apply.
-	Reassignments []*Reassignment
+	// Reassignment goes on after Apply, even if the plan was needless.
+	Reassignment *Reassignment
 }
 
-// topicMoves is one topic's part of a reassignment.
-type topicMoves struct {
-	plan     change.Plan // its steps and warnings
-	topic    kafka.Topic
-	progress *Reassignment
-	all      []kafka.Move
-	// toStart holds the targets of the moves that have yet to start.
-	toStart map[int32][]int32
-	limit   *throttle
+// Moves are what a plan for the whole cluster wants. Unlike [Reassign], it leaves alone the moves and throttles of
+// partitions that it does not name.
+type Moves struct {
+	// Topics confine the work. None stands for all.
+	Topics []string
+	// Targets may name moves that are under way, which the plan then takes up.
+	Targets Assignment
+	// Sizes lacks the partitions whose size is unknown.
+	Sizes map[kafka.TopicPartition]int64
+	// Throttle is as in [Placement].
+	Throttle int64
+	// Needless is what to say if there is nothing to do.
+	Needless string
+	// Verdict, if set, says what holds once the moves have ended, and may return an [IncompleteError].
+	Verdict func(context.Context) (string, error)
 }
 
-// planMoves compares the targets with the replicas and the running moves, and plans the moves and their throttle.
-func planMoves(
-	ctx context.Context, c *cluster.Cluster, topic kafka.Topic, topology kafka.Topology,
-	running map[int32]kafka.Move, targets map[int32][]int32, rate int64,
-) (*topicMoves, error) {
-	m := &topicMoves{topic: topic, progress: &Reassignment{c: c, topic: topic.Name, targets: targets}, toStart: map[int32][]int32{}}
-	for _, number := range slices.Sorted(maps.Keys(targets)) {
-		if err := m.add(topic.Partitions[number], targets[number], running); err != nil {
+// PlanMoves completes a plan with moves and their throttle. If it starts none or takes some up, it stands for an earlier
+// run that was interrupted, and so clears what that run's finished moves have left too.
+func PlanMoves(ctx context.Context, c *cluster.Cluster, begun *change.Plan, layout Arrangement, wanted Moves) (*MovePlan, error) {
+	r := &Reassignment{c: c, topics: wanted.Topics, byPartition: true, targets: wanted.Targets, verdict: wanted.Verdict}
+	r.sweeps = len(r.targets) == 0 || len(layout.SortedMoves(func(m kafka.Move) bool { return r.targets.has(m.TopicPartition) })) > 0
+	plan := &MovePlan{begun, r}
+	if err := plan.addMoves(ctx, layout, wanted.Sizes, wanted.Throttle); err != nil {
+		return nil, err
+	}
+	if r.sweeps {
+		throttles, err := readThrottles(ctx, c, layout)
+		if err != nil {
 			return nil, err
 		}
+		for _, topic := range namesIn(r.clearable(throttles)) {
+			plan.AddStep("throttle of topic "+topic, "left by a move", "cleared")
+		}
 	}
-	if len(m.all) == 0 {
-		return m, nil
+	switch {
+	case len(r.targets) > 0:
+	case len(plan.Steps) == 0:
+		plan.Needless = wanted.Needless
+	default:
+		plan.Destructive = true
+		plan.SetKafkaApply(func(ctx context.Context) (string, error) { return r.unthrottleAfter(ctx, wanted.Needless) })
 	}
-	warnOfCopying(ctx, &m.plan, c, topic, topology, m.all, rate > 0)
-	var err error
-	m.limit, err = planThrottle(ctx, &m.plan, c, topic, topology, m.all, rate)
-	return m, err
+	return plan, nil
 }
 
-// add plans a partition's move, unless it is at its target.
-func (m *topicMoves) add(partition kafka.Partition, to []int32, running map[int32]kafka.Move) error {
-	move, moving := running[partition.Partition]
-	switch {
-	case moving && !sameBrokers(move.To(), to):
-		return fmt.Errorf("%s is moving to %s already: wait for that, or cancel it", partition, human.IDs(move.To()))
-	case moving:
-		m.plan.AddStep(partition.String(), human.IDs(move.From()), human.IDs(to)+" (under way)")
-	case slices.Equal(partition.Replicas, to):
-		return nil
-	default:
-		leaving := without(partition.Replicas, to)
-		move = kafka.Move{
-			TopicPartition: partition.TopicPartition,
-			Replicas:       slices.Concat(to, leaving), Adding: without(to, partition.Replicas), Removing: leaving,
+// addMoves compares the targets with the replicas and the running moves, and plans the moves and their throttle.
+func (p *MovePlan) addMoves(ctx context.Context, layout Arrangement, sizes map[kafka.TopicPartition]int64, rate int64) error {
+	r, toStart := p.Reassignment, Assignment{}
+	var moves []kafka.Move
+	for _, which := range r.targets.partitions() {
+		to := r.targets[which.Topic][which.Partition]
+		partition, _ := layout.Partition(which)
+		move, moving := layout.Moves[which]
+		switch {
+		case moving && !sameBrokers(move.To(), to):
+			return fmt.Errorf("%s is moving to %s already: wait for that, or cancel it", which, human.IDs(move.To()))
+		case moving:
+			p.AddStep(which.String(), human.IDs(move.From()), human.IDs(to)+" (under way)")
+		case slices.Equal(partition.Replicas, to):
+			continue
+		default:
+			leaving := without(partition.Replicas, to)
+			move = kafka.Move{
+				TopicPartition: which, Replicas: slices.Concat(to, leaving), Adding: without(to, partition.Replicas), Removing: leaving,
+			}
+			toStart.Set(which, to)
+			if len(leaving)+len(move.Adding) == 0 {
+				r.reordered = append(r.reordered, which)
+			}
+			p.AddStep(which.String(), human.IDs(partition.Replicas), human.IDs(to))
 		}
-		m.toStart[partition.Partition] = to
-		if sameBrokers(partition.Replicas, to) {
-			m.progress.reordered = append(m.progress.reordered, partition.Partition)
-		}
-		m.plan.AddStep(partition.String(), human.IDs(partition.Replicas), human.IDs(to))
+		moves = append(moves, move)
 	}
-	m.all = append(m.all, move)
+	if len(moves) == 0 {
+		return nil
+	}
+	p.warnOfCopying(moves, sizes, rate, len(toStart) > 0)
+	p.warnOfPartitions(ctx, layout, moves)
+	limit, err := p.planThrottle(ctx, moves, rate)
+	if err != nil {
+		return err
+	}
+	p.Destructive = true
+	p.SetKafkaApply(func(ctx context.Context) (string, error) {
+		if err := checkReplicasUnchanged(ctx, r.c, layout.Topology, toStart); err != nil {
+			return "", err
+		}
+		if err := r.checkRatesUnchanged(ctx, limit); err != nil {
+			return "", err
+		}
+		moving := fmt.Sprintf("Moving %s of %s.", human.Plural(len(moves), "partition"), Named(namesIn(numbersOf(moves))))
+		return moving, r.start(ctx, toStart, limit)
+	})
 	return nil
 }
 
-// joinMoves makes one plan of the topics' parts.
-func joinMoves(c *cluster.Cluster, parts []*topicMoves) *MovePlan {
-	plan := &MovePlan{Plan: change.New(c, "Reassign %s", topicsOf(parts))}
-	var moving []*topicMoves
-	shown := map[change.Step]bool{} // topics share a broker's throttle
-	for _, part := range parts {
-		plan.Reassignments = append(plan.Reassignments, part.progress)
-		if len(part.all) > 0 {
-			moving = append(moving, part)
+// warnOfCopying says how many bytes will be copied, before any other warning.
+func (p *MovePlan) warnOfCopying(moves []kafka.Move, sizes map[kafka.TopicPartition]int64, rate int64, starting bool) {
+	var bytes, busiest int64
+	var unsized []kafka.TopicPartition
+	incoming := map[int32]int64{}
+	for _, move := range moves {
+		size, known := sizes[move.TopicPartition]
+		if !known && len(move.Adding) > 0 {
+			unsized = append(unsized, move.TopicPartition)
 		}
-		for _, step := range part.plan.Steps {
-			if !shown[step] {
-				plan.Steps, shown[step] = append(plan.Steps, step), true
-			}
-		}
-		for _, warning := range part.plan.Warnings {
-			if len(parts) > 1 {
-				warning = fmt.Sprintf("Topic %s: %s", part.topic.Name, warning)
-			}
-			plan.Warnings = append(plan.Warnings, warning)
+		for _, id := range move.Adding {
+			incoming[id] += size
+			bytes, busiest = bytes+size, max(busiest, incoming[id])
 		}
 	}
-	if len(moving) == 0 {
-		plan.Needless = "The replicas are there already."
-		return plan
+	text := "About " + human.Bytes(bytes) + " will be copied"
+	switch {
+	case len(incoming) == 0:
+		text = "No bytes will be copied"
+	case !starting:
+		text = "The moves under way copy about " + human.Bytes(bytes) + " in all"
+	case len(unsized) > 0 && bytes == 0:
+		text = "An unknown number of bytes will be copied"
+	case len(unsized) > 0:
+		text = "At least " + human.Bytes(bytes) + " will be copied"
 	}
-	plan.Destructive = true
-	plan.SetKafkaApply(func(ctx context.Context) (string, error) { return startAll(ctx, c, moving) })
-	return plan
+	switch {
+	case len(incoming) == 0 || !starting:
+	case rate == 0:
+		text += ", with no throttle"
+	case busiest/rate >= 60:
+		const century = 100 * 365 * 24 * 60 * 60 // a Duration holds little more
+		text += ", which takes " + human.Duration(time.Duration(min(busiest/rate, century))*time.Second) + " or more at this throttle"
+	}
+	if len(unsized) > 0 {
+		text += fmt.Sprintf(". No broker gave the size of %s", change.Some(unsized))
+	}
+	p.Warnings = slices.Insert(p.Warnings, 0, text+".")
 }
 
-// startAll checks every topic before it starts any: the first one's throttle would make the others' plans look stale.
-func startAll(ctx context.Context, c *cluster.Cluster, parts []*topicMoves) (string, error) {
-	partitions := 0
-	for _, part := range parts {
-		if err := checkTopicUnchanged(ctx, c, part.topic, slices.Sorted(maps.Keys(part.toStart))...); err != nil {
-			return "", err
+func (p *MovePlan) warnOfPartitions(ctx context.Context, layout Arrangement, moves []kafka.Move) {
+	var offline []kafka.TopicPartition
+	fewest := map[string]int{}
+	for _, move := range moves {
+		if partition, found := layout.Partition(move.TopicPartition); found && partition.Offline() {
+			offline = append(offline, move.TopicPartition)
 		}
-		if err := checkRatesUnchanged(ctx, c, part.topic.Name, part.limit); err != nil {
-			return "", err
-		}
-		partitions += len(part.all)
-	}
-	for i, part := range parts {
-		err := start(ctx, c, part.topic.Name, part.toStart, part.limit)
-		if err != nil && i > 0 {
-			err = fmt.Errorf("%w; the moves of %s have started, so repeat the command to continue", err, topicsOf(parts[:i]))
-		}
-		if err != nil {
-			return "", err
+		if n, seen := fewest[move.Topic]; len(move.Removing) > len(move.Adding) && (!seen || len(move.To()) < n) {
+			fewest[move.Topic] = len(move.To())
 		}
 	}
-	return fmt.Sprintf("Moving %s of %s.", human.Plural(partitions, "partition"), topicsOf(parts)), nil
+	if len(offline) > 0 {
+		p.Warnf("Without a leader to copy from, these will wait: %s.", change.Some(offline))
+	}
+	for _, name := range namesIn(fewest) {
+		if topic, _ := layout.Topic(name); fewest[name] < topic.ReplicationFactor() {
+			p.Warnf("The number of replicas falls from %d to %d in topic %s.", topic.ReplicationFactor(), fewest[name], name)
+			minimums, _ := p.Reassignment.c.Kafka.MinISR(ctx, name)
+			warnOfMinISR(p.Plan, strconv.Itoa(minimums[name]), fewest[name])
+		}
+	}
 }
 
-func topicsOf(parts []*topicMoves) string {
-	var names []string
-	for _, part := range parts {
-		names = append(names, part.topic.Name)
+// start sets the throttle and then starts the moves. If that is known to have failed, it clears the throttle of what is not moving.
+func (r *Reassignment) start(ctx context.Context, targets Assignment, limit *throttle) error {
+	var err error
+	if limit != nil {
+		err = cannotThrottle(limit.set(ctx, r.c))
 	}
-	return evidence.Named("topic", names, change.MaxNamed)
+	if err == nil {
+		var started int
+		started, err = changeEach(targets, func(topic string, targets map[int32][]int32) error {
+			return change.MaybePartial(r.c.Kafka.Reassign(ctx, topic, targets), len(targets))
+		})
+		if err != nil && started > 0 {
+			err = fmt.Errorf("%w; the moves of %s have started, so repeat the command to continue", err, human.Plural(started, "topic"))
+		}
+	}
+	if err == nil || limit == nil || errors.Is(err, kafka.ErrReadOnly) {
+		return err
+	}
+	if !errors.Is(err, kafka.ErrUncertain) {
+		if _, clearErr := r.unthrottle(ctx); clearErr == nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%w; a throttle may be left, which %s clears", err, r.watchCommand())
 }

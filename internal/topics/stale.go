@@ -16,25 +16,53 @@ import (
 // rereadTopic fails if the topic was created again or has gained partitions.
 func rereadTopic(ctx context.Context, c *cluster.Cluster, planned kafka.Topic) (kafka.Topic, error) {
 	now, err := c.Kafka.Topic(ctx, planned.Name)
-	switch {
-	case err != nil:
-	case now.ID != planned.ID || len(now.Partitions) < len(planned.Partitions): // old brokers have no ids
-		err = change.Stalef("topic %s was deleted and created again", planned.Name)
-	case len(now.Partitions) > len(planned.Partitions):
-		err = change.Stalef("topic %s has grown to %d partitions", planned.Name, len(now.Partitions))
+	if err != nil {
+		return now, err
 	}
-	return now, err
+	return now, checkSameTopic(planned, now)
 }
 
-// checkTopicUnchanged is [rereadTopic], and also compares the replicas of the partitions with the given numbers.
-func checkTopicUnchanged(ctx context.Context, c *cluster.Cluster, planned kafka.Topic, placed ...int32) error {
-	now, err := rereadTopic(ctx, c, planned)
+func checkSameTopic(planned, now kafka.Topic) error {
+	switch {
+	case now.ID != planned.ID || len(now.Partitions) < len(planned.Partitions): // old brokers have no ids
+		return change.Stalef("topic %s was deleted and created again", planned.Name)
+	case len(now.Partitions) > len(planned.Partitions):
+		return change.Stalef("topic %s has grown to %d partitions", planned.Name, len(now.Partitions))
+	}
+	return nil
+}
+
+// checkTopicUnchanged is [rereadTopic] for a caller that needs no more.
+func checkTopicUnchanged(ctx context.Context, c *cluster.Cluster, planned kafka.Topic) error {
+	_, err := rereadTopic(ctx, c, planned)
+	return err
+}
+
+// checkReplicasUnchanged compares the targets' topics and replicas with those that the plan saw. It also fails if a broker that
+// is to get a replica has gone down, which a KRaft controller would accept.
+func checkReplicasUnchanged(ctx context.Context, c *cluster.Cluster, planned kafka.Topology, targets Assignment) error {
+	if len(targets) == 0 {
+		return nil
+	}
+	now, err := liveTopics(ctx, c, namesIn(targets))
 	if err != nil {
 		return err
 	}
-	for _, number := range placed {
-		if p := now.Partitions[number]; !slices.Equal(p.Replicas, planned.Partitions[number].Replicas) {
+	for _, topic := range now.Topics {
+		before, _ := planned.Topic(topic.Name)
+		if err := checkSameTopic(before, topic); err != nil {
+			return err
+		}
+	}
+	for _, which := range targets.partitions() {
+		p, _ := now.Partition(which)
+		if before, _ := planned.Partition(which); !slices.Equal(p.Replicas, before.Replicas) {
 			return change.Stalef("the replicas of %s have become %s", p, human.IDs(p.Replicas))
+		}
+		for _, id := range without(targets[which.Topic][which.Partition], p.Replicas) {
+			if _, alive := now.Broker(id); !alive {
+				return change.Stalef("broker %d has gone down", id)
+			}
 		}
 	}
 	return nil
@@ -60,34 +88,12 @@ func checkSettingsUnchanged(
 }
 
 // checkMovesUnchanged lets a move have ended, but not another take its place.
-func checkMovesUnchanged(ctx context.Context, c *cluster.Cluster, topic string, numbers []int32, shown map[int32]kafka.Move) error {
-	_, _, now, err := topicWithMoves(ctx, c, topic)
-	for _, number := range numbers {
-		if move, moving := now[number]; moving && !sameBrokers(move.To(), shown[number].To()) {
+func checkMovesUnchanged(ctx context.Context, c *cluster.Cluster, shown []kafka.Move) error {
+	now, err := readMoves(ctx, c)
+	for _, planned := range shown {
+		if move, moving := now[planned.TopicPartition]; moving && !sameBrokers(move.To(), planned.To()) {
 			return change.Stalef("%s has begun to move to %s", move.TopicPartition, human.IDs(move.To()))
 		}
 	}
 	return err
-}
-
-// checkRatesUnchanged keeps a plan from overwriting a broker's rate that it has not shown, or that another topic has come to need.
-func checkRatesUnchanged(ctx context.Context, c *cluster.Cluster, topic string, limit *throttle) error {
-	if limit == nil {
-		return nil
-	}
-	users, err := rateUsers(ctx, c, topic)
-	if err != nil {
-		return err
-	}
-	for _, id := range limit.rated {
-		switch now, err := rateOf(ctx, c, id); {
-		case err != nil:
-			return err
-		case now != limit.shown[id]:
-			return change.Stalef("the throttle of broker %d has become %s", id, now)
-		case now != change.None && users[id].active:
-			return change.Stalef("topic %s has begun to use the throttle of broker %d", users[id].topic, id)
-		}
-	}
-	return nil
 }

@@ -20,7 +20,7 @@ func TestAMoveOverwritesNoThrottleThatCameAfterItsPlan(t *testing.T) {
 	plan = plantest.Must(Reassign(ctx, r.Cluster, "t", move))(r)
 	r.Check(r.Cluster.Kafka.EditTopicConfig(ctx, "other", kafka.ConfigEdit{Set: map[string]string{leaderList: everyReplica}}))
 	r.Refused(plan, "topic other has begun to use the throttle of broker 1")
-	if got := throttles(r); got != "[] [] 4 KiB/s none none" {
+	if got := throttlesOf(r); got != "[] [] 4 KiB/s none none" {
 		t.Error(got)
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
+	"kwhere/internal/explain/evidence"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
@@ -18,156 +20,162 @@ import (
 // which brokers have a rate, so they are written first and cleared last. Then
 // a run that was interrupted at any point can be finished by another.
 
-const (
-	leaderRate   = "leader.replication.throttled.rate"
-	followerRate = "follower.replication.throttled.rate"
-)
-
 type throttle struct {
 	moves []kafka.Move
 	rate  int64
-	// listed are the live brokers that take part in the moves. rated are those of them whose rate no other topic is using.
-	listed, rated []int32
-	shown         map[int32]string // the rates that the plan replaces
+	// listed are the live brokers that take part in the moves.
+	listed []int32
+	// replaced are the rates that the plan showed, of the brokers that get ours.
+	replaced map[int32]brokerRate
 }
 
-// planThrottle plans to limit the moves. It returns nil if there is no limit, or nothing to copy.
-func planThrottle(
-	ctx context.Context, p *change.Plan, c *cluster.Cluster, topic kafka.Topic, topology kafka.Topology, moves []kafka.Move, rate int64,
-) (*throttle, error) {
+// planThrottle plans to limit the moves, and notes what to put back afterwards. It returns nil if there is no limit, or nothing to copy.
+func (p *MovePlan) planThrottle(ctx context.Context, moves []kafka.Move, rate int64) (*throttle, error) {
+	r := p.Reassignment
 	copying := slices.DeleteFunc(slices.Clone(moves), func(m kafka.Move) bool { return len(m.Adding) == 0 })
-	t := &throttle{rate: rate, shown: map[int32]string{}, moves: copying}
-	if rate == 0 || len(t.moves) == 0 {
+	if rate == 0 || len(copying) == 0 {
 		return nil, nil
 	}
-	users, err := rateUsers(ctx, c, topic.Name)
+	if _, err := readLists(ctx, r.c, namesIn(numbersOf(copying))); err != nil {
+		return nil, cannotThrottle(err)
+	}
+	now, err := currentThrottles(ctx, r.c, nil)
 	if err != nil {
 		return nil, err
 	}
-	for _, broker := range topology.Brokers {
-		if !slices.ContainsFunc(t.moves, func(m kafka.Move) bool { return slices.Contains(m.Replicas, broker.ID) }) {
+	t := &throttle{rate: rate, moves: copying, replaced: map[int32]brokerRate{}}
+	for _, broker := range now.Brokers {
+		if slices.ContainsFunc(copying, func(m kafka.Move) bool { return slices.Contains(m.Replicas, broker.ID) }) {
+			t.listed = append(t.listed, broker.ID)
+		}
+	}
+	users, ownRates := now.rateUsers(r.owner(now)), r.noteStanding(now)
+	r.rates = map[int32]brokerRate{}
+	var restored []int32
+	for _, id := range t.listed {
+		before, err := rateOf(ctx, r.c, id)
+		switch user := users[id]; {
+		case err != nil:
+			return nil, cannotThrottle(err)
+		case user.need >= needsAlways && len(before) > 0:
+			p.Warnf("Broker %d keeps its throttle of %s, which this move will share with topic %s.", id, before, user.topic)
 			continue
-		}
-		t.listed = append(t.listed, broker.ID)
-		before, err := rateOf(ctx, c, broker.ID)
-		if err != nil {
-			return nil, err
-		}
-		if user := users[broker.ID]; user.active && before != change.None {
-			p.Warnf("Broker %d keeps its throttle of %s, which this move will share with topic %s.", broker.ID, before, user.topic)
+		case ownRates[id] && len(before) > 0:
+		case before.hidden():
+			r.rates[id] = before
+			p.Warnf("Broker %d keeps its throttle: it does not tell the rate, which could therefore not be put back.", id)
 			continue
+		default:
+			r.rates[id] = before
+			if len(before) > 0 {
+				restored = append(restored, id)
+			}
 		}
-		t.rated, t.shown[broker.ID] = append(t.rated, broker.ID), before
-		p.AddStep(fmt.Sprintf("throttle of broker %d", broker.ID), before, human.Bytes(rate)+"/s")
+		t.replaced[id] = before
+		p.AddStep(fmt.Sprintf("throttle of broker %d", id), before.String(), human.Bytes(rate)+"/s")
+	}
+	if len(restored) > 0 {
+		p.Warnf("The present throttle of %s is put back afterwards, but only if this run waits for the end.",
+			evidence.Named("broker", restored, change.MaxNamed))
 	}
 	return t, nil
 }
 
-// rateOf words the rate that is set for one broker.
-func rateOf(ctx context.Context, c *cluster.Cluster, id int32) (string, error) {
-	settings, err := c.Kafka.BrokerConfig(ctx, id, leaderRate, followerRate)
-	for _, setting := range settings {
-		if setting.Source != kafka.SourceBroker {
-			continue
-		}
-		if rate, err := strconv.ParseInt(setting.Value, 10, 64); err == nil {
-			return human.Bytes(rate) + "/s", nil
-		}
-		return "a hidden rate", nil
+func cannotThrottle(err error) error {
+	if errors.Is(err, kafka.ErrDenied) {
+		return fmt.Errorf("cannot throttle: %w; ask for that permission, or give none as the throttle", cluster.WithoutPartial(err))
 	}
-	return change.None, err
+	return cluster.WithoutPartial(err)
 }
 
-func (t *throttle) set(ctx context.Context, c *cluster.Cluster, topic string) error {
-	before, err := throttledReplicas(ctx, c, topic)
-	if err != nil {
-		return err
+// owner returns the test of whether a partition's entries are this reassignment's to clear, now or when its move ends.
+func (r *Reassignment) owner(t throttles) func(kafka.TopicPartition, listed) bool {
+	inScope := r.scope()
+	return func(which kafka.TopicPartition, entries listed) bool {
+		if !r.byPartition || !inScope(which.Topic) {
+			return inScope(which.Topic)
+		}
+		if _, moving := t.Moves[which]; moving {
+			return r.targets.has(which)
+		}
+		p, _ := t.Partition(which)
+		return (r.sweeps || r.targets.has(which)) && entries.leftByAMove(p.Replicas)
 	}
-	lists := replicaLists{leaderList: slices.Clone(before[leaderList]), followerList: slices.Clone(before[followerList])}
+}
+
+// noteStanding remembers the entries that someone else has for our partitions. It returns the brokers that our own entries name,
+// whose rates come from an earlier run.
+func (r *Reassignment) noteStanding(t throttles) (ownRates map[int32]bool) {
+	ours, ownRates := r.owner(t), map[int32]bool{}
+	r.standing = map[string]replicaLists{}
+	for topic, lists := range t.lists {
+		theirs := map[int32]bool{}
+		for number, entries := range lists.byPartition() {
+			which := kafka.TopicPartition{Topic: topic, Partition: number}
+			if !ours(which, entries) {
+				theirs[number] = r.targets.has(which)
+				continue
+			}
+			for _, id := range entries.brokers() {
+				ownRates[id] = true
+			}
+		}
+		if len(theirs) > 0 {
+			r.standing[topic] = lists.where(func(partition, _ int32) bool { return theirs[partition] })
+		}
+	}
+	return ownRates
+}
+
+func (t *throttle) set(ctx context.Context, c *cluster.Cluster) error {
+	before, err := readLists(ctx, c, namesIn(numbersOf(t.moves)))
+	if err != nil {
+		return cluster.WithoutPartial(err)
+	}
+	lists := map[string]replicaLists{}
+	for topic, old := range before {
+		lists[topic] = old.minus(nil)
+	}
 	for _, move := range t.moves {
 		for _, id := range move.Replicas {
 			switch {
 			case !slices.Contains(t.listed, id):
 			case slices.Contains(move.Adding, id):
-				lists.add(followerList, move.Partition, id)
+				lists[move.Topic].add(followerList, move.Partition, id)
 			default:
-				lists.add(leaderList, move.Partition, id)
+				lists[move.Topic].add(leaderList, move.Partition, id)
 			}
 		}
 	}
-	if err := lists.write(ctx, c, topic, before); err != nil {
+	if err := writeLists(ctx, c, lists, before); err != nil {
 		return err
 	}
-	rate := strconv.FormatInt(t.rate, 10)
-	return editRates(ctx, c, t.rated, kafka.ConfigEdit{Set: map[string]string{leaderRate: rate, followerRate: rate}})
+	rate, rates := strconv.FormatInt(t.rate, 10), map[int32]brokerRate{}
+	for id := range t.replaced {
+		rates[id] = brokerRate{leaderRate: rate, followerRate: rate}
+	}
+	return writeRates(ctx, c, rates)
 }
 
-func editRates(ctx context.Context, c *cluster.Cluster, brokers []int32, edit kafka.ConfigEdit) error {
-	for _, id := range brokers {
-		if err := c.Kafka.EditBrokerConfig(ctx, id, edit); err != nil {
-			return err
-		}
-	}
-	return change.ReadBack(ctx, c, func() error {
-		for _, id := range brokers {
-			if rate, err := rateOf(ctx, c, id); err != nil {
-				return err
-			} else if (rate == change.None) != (len(edit.Set) == 0) {
-				return fmt.Errorf("the throttle of broker %d is still %s", id, rate)
-			}
-		}
+// checkRatesUnchanged keeps a plan from overwriting a broker's rate that it has not shown, or that another topic has come to need.
+func (r *Reassignment) checkRatesUnchanged(ctx context.Context, limit *throttle) error {
+	if limit == nil {
 		return nil
-	})
-}
-
-// rateUser is a topic that relies on a broker's rate. It is active if it is moving or always throttled.
-type rateUser struct {
-	topic  string
-	active bool
-}
-
-// rateUsers finds, for each broker, another topic than ours that relies on its rate.
-func rateUsers(ctx context.Context, c *cluster.Cluster, ours string) (map[int32]rateUser, error) {
-	moves, err := c.Kafka.Moves(ctx)
+	}
+	now, err := currentThrottles(ctx, r.c, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	topology, err := c.Kafka.Topology(ctx)
-	if err != nil {
-		return nil, err
-	}
-	names := make([]string, len(topology.Topics))
-	for i, topic := range topology.Topics {
-		names[i] = topic.Name
-	}
-	configs, err := c.Kafka.TopicConfigs(ctx, names, leaderList, followerList)
-	if _, partial := errors.AsType[*kafka.PartialError](err); err != nil && !partial {
-		return nil, err
-	}
-	users := map[int32]rateUser{}
-	note := func(user rateUser, brokers []int32) {
-		for _, id := range brokers {
-			if !users[id].active {
-				users[id] = user
-			}
+	users := now.rateUsers(r.owner(now))
+	for _, id := range slices.Sorted(maps.Keys(limit.replaced)) {
+		switch rate, err := rateOf(ctx, r.c, id); {
+		case err != nil:
+			return err
+		case !maps.Equal(rate, limit.replaced[id]):
+			return change.Stalef("the throttle of broker %d has become %s", id, rate)
+		case len(rate) > 0 && users[id].need >= needsAlways:
+			return change.Stalef("topic %s has begun to use the throttle of broker %d", users[id].topic, id)
 		}
 	}
-	for _, topic := range topology.Topics {
-		lists := listsIn(configs[topic.Name])
-		if topic.Name != ours {
-			note(rateUser{topic: topic.Name}, lists.brokers())
-		}
-		for _, p := range topic.Partitions {
-			if lists.throttlesAll() && topic.Name != ours {
-				note(rateUser{topic.Name, true}, p.Replicas)
-			}
-		}
-	}
-	for _, move := range moves {
-		// A move whose lists we may not read is taken to be throttled.
-		if settings, readable := configs[move.Topic]; move.Topic != ours && (!readable || listsIn(settings).brokers() != nil) {
-			note(rateUser{move.Topic, true}, move.Replicas)
-		}
-	}
-	return users, nil
+	return nil
 }

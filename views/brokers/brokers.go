@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -156,7 +157,7 @@ func (v *brokersScreen) offers(row cluster.Load, ok bool) []ui.Action {
 	}
 	about := kit.Broker{ID: row.ID, Down: !row.Alive}
 	open := kit.Do("enter", "partitions", "show the partitions that the broker holds, the worst first", func() { v.Show(about) })
-	return append([]ui.Action{open}, v.Links(about)...)
+	return slices.Concat([]ui.Action{open}, v.Links(about), changes(v.Session, row.ID))
 }
 
 func (v *brokersScreen) note(row cluster.Load, width int) []ui.Text {

@@ -14,5 +14,6 @@ var Links = []kit.Link{
 // Changes lead to the changes of a group.
 var Changes = []kit.Link{
 	kit.Offer(kit.Writing(kit.Keyed("R", "reset offsets", "move the commits of a group whose consumers are stopped")), openReset),
+	kit.Offer(kit.Changing("X", "forget topic", "remove the commits of a topic that the group no longer reads"), openForget),
 	kit.Offer(kit.Changing("D", "delete group", "delete the group, once its name is typed"), proposeGroupDeletion),
 }

@@ -7,6 +7,8 @@ import "kwhere/views/kit"
 var Links = []kit.Link{
 	kit.Offer(kit.Keyed("1", "topics", ""), openTopics),
 	kit.Opens(openTopic),
+	kit.Opens(openAllMoves),
+	kit.Named("moves", "watch, throttle or cancel the moves of all topics", func(s *kit.Session) { s.Show(kit.Moves{}) }),
 }
 
 // Changes lead to the changes of a topic.

@@ -19,6 +19,10 @@ import (
 
 func openMoves(s *kit.Session, about kit.Topic) { s.Shell.Push(movesOf(s, about.Name)) }
 
+func openAllMoves(s *kit.Session, about kit.Moves) {
+	movesOf(s, "").show(about.Started, about.Throttled)
+}
+
 func askToReassign(s *kit.Session, about kit.Topic) {
 	var ids []int32
 	for _, broker := range s.Live.State.Latest().Value.Brokers {
@@ -40,35 +44,25 @@ func askToReassign(s *kit.Session, about kit.Topic) {
 			countErr = nil
 		}
 		placement := topics.Placement{Brokers: to, Partitions: numbers, Replicas: int(count), Throttle: rate}
-		var started *topics.Reassignment
-		return kit.Proposal{
-			Plan: func(ctx context.Context) (*change.Plan, error) {
-				plan, err := topics.Reassign(ctx, s.Cluster, about.Name, placement)
-				if err != nil {
-					return nil, err
-				}
-				started = plan.Reassignments[0]
-				return plan.Plan, nil
-			},
-			Applied: func() bool {
-				moves := movesOf(s, about.Name)
-				moves.follow(started, rate > 0)
-				if s.Shell.Top() != moves {
-					s.Shell.Push(moves)
-				}
-				return true
-			},
-		}, cmp.Or(brokersErr, numbersErr, countErr, rateErr)
+		plan := func(ctx context.Context) (*topics.MovePlan, error) {
+			return topics.Reassign(ctx, s.Cluster, about.Name, placement)
+		}
+		return kit.Moving(plan, func(started *topics.Reassignment) { movesOf(s, about.Name).show(started, rate > 0) }),
+			cmp.Or(brokersErr, numbersErr, countErr, rateErr)
 	})
 }
 
-// movesScreen shows a topic's reassignment.
+// movesScreen shows the reassignment of one topic, or of all.
 type movesScreen struct {
 	kit.List[topics.Copy]
+	// topic is empty for all.
 	topic    string
+	moving   *topics.Reassignment
 	progress *kit.Watch[topics.Progress]
 
-	// stopFollowing is set while moves that were started here are awaited.
+	// started and stopFollowing are set while moves that were started here are awaited.
+	started       *topics.Reassignment
+	throttled     bool
 	stopFollowing func()
 	result        string
 	failure       error
@@ -77,12 +71,20 @@ type movesScreen struct {
 
 func movesOf(s *kit.Session, topic string) *movesScreen {
 	return kit.Keep(s, "moves of "+topic, func() *movesScreen {
-		moving := topics.Follow(s.Cluster, topic)
+		moving, command := topics.Follow(s.Cluster, topic), []string{"topics", "reassign", "--", topic}
+		pace := live.Every[topics.Progress](time.Second)
+		if topic == "" {
+			moving, command = topics.FollowAll(s.Cluster), []string{"brokers", "moves"}
+			// Each look may read every topic's config, so a large cluster is asked less often.
+			pace = func(topics.Progress) time.Duration {
+				return time.Second + time.Duration(s.Live.State.Latest().Value.Partitions)*time.Millisecond/10
+			}
+		}
 		read := func(ctx context.Context, _ topics.Progress) (topics.Progress, error) { return moving.Progress(ctx) }
-		v := &movesScreen{topic: topic, progress: kit.Poll(s, live.Every[topics.Progress](time.Second), read)}
+		v := &movesScreen{topic: topic, moving: moving, progress: kit.Poll(s, pace, read)}
 		v.List = kit.List[topics.Copy]{
 			Session: s, Name: "moves", Watches: kit.Watches{v.progress}, Offers: v.offers,
-			Table: ui.Table[topics.Copy]{ID: topics.Copy.String, Columns: copyColumns()},
+			Table: ui.Table[topics.Copy]{ID: topics.Copy.String, Columns: copyColumns(), Command: func() []string { return command }},
 			Rows:  func() []topics.Copy { return v.progress.Value.Copies },
 		}
 		return v
@@ -109,13 +111,24 @@ func copyColumns() []ui.Column[topics.Copy] {
 	}
 }
 
+// show opens the screen, and follows the moves that were started, if any.
+func (v *movesScreen) show(started *topics.Reassignment, throttled bool) {
+	if started != nil {
+		v.follow(started.Succeeding(v.started), throttled || v.throttled)
+	}
+	if v.Shell.Top() != v {
+		v.Shell.Push(v)
+	}
+}
+
 // follow awaits the moves whichever screen is in view, so that their throttle is cleared.
 func (v *movesScreen) follow(moving *topics.Reassignment, throttled bool) {
 	v.unfollow()
+	v.started, v.throttled = moving, throttled
 	ctx, cancel := context.WithCancel(v.Ctx)
 	release := func() {}
 	if throttled {
-		release = v.HoldOpen("Topic " + v.topic + " is moving under a throttle. Afterwards, " + moving.Hint() + ".")
+		release = v.HoldOpen("Replicas of " + v.name() + " are moving under a throttle. Afterwards, " + moving.Hint() + ".")
 	}
 	v.stopFollowing = func() { cancel(); release() }
 	await := func(ctx context.Context) (string, error) { return moving.Await(ctx, func(topics.Progress, error) {}) }
@@ -133,11 +146,13 @@ func (v *movesScreen) follow(moving *topics.Reassignment, throttled bool) {
 	})
 }
 
+func (v *movesScreen) name() string { return cmp.Or(v.topic, "all topics") }
+
 func (v *movesScreen) unfollow() {
 	if v.stopFollowing != nil {
 		v.stopFollowing()
 	}
-	v.stopFollowing, v.result, v.failure = nil, "", nil
+	v.started, v.throttled, v.stopFollowing, v.result, v.failure = nil, false, nil, "", nil
 	v.progress.Refresh()
 }
 
@@ -160,8 +175,16 @@ func (v *movesScreen) offers(row topics.Copy, ok bool) []ui.Action {
 	default:
 		cancel.Unavailable = "nothing is moving"
 	}
-	reassign := func() { askToReassign(v.Session, kit.Topic{Name: v.topic}) }
-	actions := []ui.Action{cancel, kit.Writing(kit.Do("R", "reassign", "move the topic's replicas, or change the throttle", reassign))}
+	other := kit.Do("R", "reassign", "move the topic's replicas, or change the throttle", func() {
+		askToReassign(v.Session, kit.Topic{Name: v.topic})
+	})
+	if v.topic == "" {
+		other = kit.Do("R", "throttle", "change the rate of the moves under way", func() { v.Show(kit.Throttle{}) })
+		if len(progress.Copies) == 0 {
+			other.Unavailable = "nothing is moving"
+		}
+	}
+	actions := []ui.Action{cancel, kit.Writing(other)}
 	if !ok {
 		return actions
 	}
@@ -170,16 +193,17 @@ func (v *movesScreen) offers(row topics.Copy, ok bool) []ui.Action {
 }
 
 func (v *movesScreen) proposeCancellation() {
+	moving := v.moving.Succeeding(v.started) // which knows the rates to put back
 	v.Propose(kit.Proposal{
-		Title:   "Cancel the reassignment of topic " + v.topic,
-		Plan:    func(ctx context.Context) (*change.Plan, error) { return topics.Cancel(ctx, v.Cluster, v.topic, nil) },
+		Title:   "Cancel the moves of " + v.name(),
+		Plan:    func(ctx context.Context) (*change.Plan, error) { return moving.Cancel(ctx, nil) },
 		Applied: func() bool { v.unfollow(); return false },
 	})
 }
 
 func (v *movesScreen) Render(width, height int) []ui.Text {
 	head, progress := v.progress.Notice(width), v.progress.Value
-	status := func(text ui.Text) []ui.Text { return append(ui.Facts(ui.Strong(v.topic), text).Wrap(width), head...) }
+	status := func(text ui.Text) []ui.Text { return append(ui.Facts(ui.Strong(v.name()), text).Wrap(width), head...) }
 	switch {
 	case !v.progress.Loaded():
 		return head
@@ -188,7 +212,11 @@ func (v *movesScreen) Render(width, height int) []ui.Text {
 	case v.stopFollowing != nil:
 		return status(ui.Dim("checking where the replicas are…"))
 	case v.failure != nil:
-		return append(status(nil), ui.Alert(width, themes.Bad, v.failure.Error())...)
+		lines := status(nil)
+		if v.result != "" { // the moves have ended, and fallen short
+			lines = append(lines, ui.Paragraph(width, themes.Plain, v.result)...)
+		}
+		return append(lines, ui.Alert(width, themes.Bad, v.failure.Error())...)
 	case progress.Throttled && v.result == "":
 		return status(ui.Warning("nothing is moving, but a throttle is left"))
 	}
