@@ -77,7 +77,8 @@ func (v *screen) movement(list *list) (actions []ui.Action) {
 				}
 			}
 		case label == "mark": // space follows here
-			action.Keys, action.Run = []string{"m"}, func() { v.hold(); move() }
+			action.Keys, action.Help = []string{"m"}, "mark or unmark the record, for a replay"
+			action.Run = func() { v.hold(); move() }
 		case label == "unmark":
 		default:
 			continue
