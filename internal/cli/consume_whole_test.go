@@ -127,7 +127,7 @@ func TestADateTypedAsANumberIsNoOffset(t *testing.T) {
 func TestALookupByTimeOutlastsAFailingStore(t *testing.T) {
 	c := newConsumed(t, "t", 1)
 	c.stamp(0, 0, 0, 1, 2)
-	c.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.UnknownServerError, Count: 3})
+	c.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.UnknownServerError, Count: 6})
 	c.expectIDs("1 2", "--from", minute(1)).expect(t, exitDone, "waiting: topic t: ")
 }
 

@@ -32,7 +32,7 @@ func printedByHand(t *testing.T) map[string]string {
 			r := output.Record{
 				Record: &record.Record{Key: data, Value: data, Headers: append(letter, record.Header{Key: "h", Value: data})},
 				Topic:  "t", Transaction: "aborted", Marker: marker, DecodedKey: decoded, DecodedValue: decoded, Segment: segment,
-				Deleted: segment != "",
+				Deleted: segment != "", Fields: []output.Field{{Name: "name", Err: errors.New("why")}},
 			}
 			if err := errors.Join(p.Print(&r), p.Flush()); err != nil {
 				t.Fatal(err)
@@ -80,7 +80,7 @@ func fieldsOfType(path string, typ reflect.Type) (fields []string) {
 
 // fieldsOfJSON is fieldsOfType for a decoded line. A null tells nothing.
 func fieldsOfJSON(path string, value any) (fields []string) {
-	if strings.HasSuffix(path, "_decoded") {
+	if strings.HasSuffix(path, "_decoded") || path == ".fields" {
 		return []string{path + " any"}
 	}
 	switch value := value.(type) {
