@@ -32,6 +32,7 @@ func newBrokersCommand(e *env) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return listBrokers(cmd.Context(), e) },
 	}
 	cmd.AddCommand(brokerChangeCommands(e)...)
+	cmd.AddCommand(newBrokerConfigCommand(e), newFencedCommand(e), newEligibleCommand(e))
 	return prints[brokerRow](e, cmd)
 }
 

@@ -19,7 +19,7 @@ func newResetCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reset GROUP (--topic T (--to X | --shift N) | --from-file F)",
 		Short: "Move the commits of a group whose consumers are stopped",
-		Long: `Move the commits of a group whose consumers are stopped.
+		Long: `Move the commits of a group whose consumers are stopped, or the start offsets of such a share group.
 
 The output holds the old offsets as "committed". Keep it, and --from-file puts them back.`,
 		Example: `  kwhere -b localhost:9092 groups reset nightly-export --topic sensors --to -15m -o json > old.json
@@ -33,6 +33,7 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 	flags.Int64Var(&target.Shift, "shift", 0, "move each commit by this `number` of offsets; negative goes back")
 	flags.StringVar(&file, "from-file", "",
 		"restore the `file` that owners, an earlier reset or kafka-consumer-groups.sh printed; - is standard input")
+	flags.BoolVar(&target.Share, "share", false, "if the group does not exist, create it as a share group")
 	cmd.MarkFlagsOneRequired("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("to", "shift", "from-file")
 	cmd.MarkFlagsMutuallyExclusive("from-file", "topic")
@@ -44,6 +45,7 @@ The output holds the old offsets as "committed". Keep it, and --from-file puts t
 			if err != nil {
 				return nil, usageErrorf("--from-file %s: %w", file, err)
 			}
+			saved.Share = target.Share
 			return groups.Restore(ctx, c, args[0], saved)
 		case target.Topic == "":
 			return nil, usageErrorf("--topic is missing")

@@ -34,6 +34,7 @@ type ownerRow struct {
 	// Notes has a sentence for each of the findings about lag.
 	Findings []string `json:"findings"`
 	Notes    []string `json:"notes" table:"-"`
+	Regex    *string  `json:"regex" table:"-"`
 }
 
 func newOwnersCommand(e *env) *cobra.Command {
@@ -73,6 +74,7 @@ func listOwners(ctx context.Context, e *env, name string, behind bool) error {
 		if errors.Is(report.Err, kafka.ErrDenied) {
 			e.notef("the age of the oldest unread record is left out: %v", report.Err)
 		}
+		e.noteNotReady(ctx, c, group.Group)
 		rows = append(rows, ownerRows(group.Ownership, report)...)
 		failures = append(failures, unknownOwners(group.Group),
 			optionalFieldError("the age of the oldest unread record", report.Err), ctx.Err())
@@ -117,7 +119,7 @@ func ownerRows(ownership cluster.Ownership, report lag.Report) []ownerRow {
 	var rows []ownerRow
 	add := func(row ownerRow, m kafka.Member) {
 		row.Group, row.Source, row.Findings, row.Notes = ownership.Name, ownership.Source(), nonNil(row.Findings), nonNil(row.Notes)
-		row.Instance = null.IfEmpty(m.InstanceID)
+		row.Instance, row.Regex = null.IfEmpty(m.InstanceID), null.IfEmpty(m.Regex)
 		row.MemberID, row.ClientID, row.Host = null.IfEmpty(m.ID), null.IfEmpty(m.ClientID), null.IfEmpty(m.Host)
 		rows = append(rows, row)
 	}
@@ -139,6 +141,8 @@ func ownerRows(ownership cluster.Ownership, report lag.Report) []ownerRow {
 			add(ownerRow{}, m)
 		case len(m.Assigned) == 0 && m.Away:
 			add(ownerRow{Findings: []string{string(lag.OwnerAway)}}, m)
+		case cluster.OnStandby(m):
+			add(ownerRow{Findings: []string{"standby"}}, m)
 		case len(m.Assigned) == 0 && !ownership.AssignmentsHidden():
 			add(ownerRow{Findings: []string{"idle"}}, m)
 		}

@@ -135,7 +135,12 @@ func (o Ownership) Idle() []kafka.Member {
 
 // IsIdle reports a member that is known to own nothing.
 func (g Group) IsIdle(m kafka.Member) bool {
-	return len(m.Assigned) == 0 && m.Err == nil && !m.Away && g.ReadsPartitions() && !g.AssignmentsHidden()
+	return len(m.Assigned) == 0 && !OnStandby(m) && m.Err == nil && !m.Away && g.ReadsPartitions() && !g.AssignmentsHidden()
+}
+
+// OnStandby reports a member of a Streams group that runs no task, but keeps copies of others' state.
+func OnStandby(m kafka.Member) bool {
+	return m.Streams != nil && len(m.Streams.Tasks.Active) == 0 && len(m.Streams.Tasks.Standby)+len(m.Streams.Tasks.Warmup) > 0
 }
 
 // HasTargets reports a group whose coordinator gives each member a target assignment, as under KIP-848.

@@ -74,7 +74,7 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Plan: change.New(c, "Delete group %s", name)}
+	plan := &Plan{Plan: change.New(c, "Delete group %s", name), share: group.Type == kafka.ShareGroup}
 	if err := plan.checkNoCommitter(ctx, c, name, group.Commits); err != nil {
 		return nil, err
 	}
@@ -82,7 +82,9 @@ func Delete(ctx context.Context, c *cluster.Cluster, name string) (*Plan, error)
 	for _, p := range sortedPartitions(group.Commits) {
 		plan.commit(Commit{Group: name, TopicPartition: p, Old: group.Commits[p], New: NoCommit})
 	}
-	if len(group.Commits) > 0 {
+	if plan.share {
+		plan.Warnf("A consumer that joins it again starts where share.auto.offset.reset says. To restore it, reset it with --share.")
+	} else if len(group.Commits) > 0 {
 		plan.Warnf("A consumer that joins it again starts where its auto.offset.reset says.")
 	}
 	plan.setApply(func(ctx context.Context) (string, error) {

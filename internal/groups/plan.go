@@ -17,6 +17,8 @@ type Plan struct {
 	*change.Plan
 	// Commits repeats the steps as numbers.
 	Commits []Commit
+	// share says that they are a share group's start offsets.
+	share bool
 	// afterApply, if set, checks that the change has lasted.
 	afterApply func(context.Context) error
 }

@@ -24,6 +24,8 @@ type Target struct {
 	// To, if nil, leaves it to Shift: a number of offsets from each commit.
 	To    *when.Position
 	Shift int64
+	// Share says that a group which does not exist yet is to be a share group.
+	Share bool
 }
 
 // reset collects what a plan to move commits needs.
@@ -33,11 +35,13 @@ type reset struct {
 	c     *cluster.Cluster
 	group string
 	old   kafka.Offsets
+	// shareLags is as in [kafka.Position].
+	shareLags map[kafka.TopicPartition]int64
 }
 
-// Reset plans to move the commits of a group without members.
+// Reset plans to move the commits, or a share group's start offsets, of a group without members.
 func Reset(ctx context.Context, c *cluster.Cluster, group string, target Target) (*Plan, error) {
-	r, err := newReset(ctx, c, group)
+	r, err := newReset(ctx, c, group, target.Share)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +71,7 @@ func Reset(ctx context.Context, c *cluster.Cluster, group string, target Target)
 
 // Restore plans to put a group's commits back as they were saved.
 func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved) (*Plan, error) {
-	r, err := newReset(ctx, c, group)
+	r, err := newReset(ctx, c, group, saved.Share)
 	if err != nil {
 		return nil, err
 	}
@@ -106,17 +110,18 @@ func Restore(ctx context.Context, c *cluster.Cluster, group string, saved Saved)
 	return r.finish(ctx, saved.Offsets)
 }
 
-func newReset(ctx context.Context, c *cluster.Cluster, name string) (*reset, error) {
+func newReset(ctx context.Context, c *cluster.Cluster, name string, share bool) (*reset, error) {
 	group, err := inactiveGroup(ctx, c, name)
 	r := &reset{Plan: &Plan{Plan: change.New(c, "Reset group %s", name)}, c: c, group: name, old: group.Commits}
+	r.share, r.shareLags = share || group.Type == kafka.ShareGroup, group.ShareLags
 	switch {
 	case errors.Is(err, kafka.ErrNotFound):
 		absent, _ := errors.AsType[cluster.NotFoundError](err)
 		r.Warnf("This creates the group, since there is none named %s%s.", name, absent.Question)
 	case err != nil:
 		return nil, err
-	case group.Type == kafka.ShareGroup:
-		return nil, fmt.Errorf("group %s is a share group, which has no commits to reset", name)
+	case share && group.Type != kafka.ShareGroup:
+		return nil, fmt.Errorf("group %s is a %s group, not a share group", name, group.Type)
 	}
 	return r, nil
 }
@@ -171,6 +176,9 @@ func (r *reset) finish(ctx context.Context, wanted kafka.Offsets) (*Plan, error)
 	}
 	if !reach.Whole() {
 		r.Warnf("The group will still get records that are written already: %v.", reach.Err())
+	}
+	if r.share {
+		return r.finishShare(ctx)
 	}
 	if !slices.ContainsFunc(r.Commits, func(commit Commit) bool { return commit.New != commit.Old }) {
 		r.Needless = "The group is there already."

@@ -20,13 +20,15 @@ type Saved struct {
 	Group string
 	// Offsets holds [NoCommit] for a partition that had none.
 	Offsets kafka.Offsets
+	// Share is as in [Target]. No file says it.
+	Share bool
 	// skipped names the file's other groups.
 	skipped []string
 }
 
 // Backup returns the commits as they were before the plan, if it changes any.
 func (p *Plan) Backup() (saved Saved, ok bool) {
-	saved.Offsets = kafka.Offsets{}
+	saved.Offsets, saved.Share = kafka.Offsets{}, p.share
 	for _, commit := range p.Commits {
 		saved.Group, saved.Offsets[commit.TopicPartition] = commit.Group, commit.Old
 	}
@@ -95,7 +97,8 @@ func ParseSaved(text []byte, group string) (Saved, error) {
 		return Saved{}, change.InputErrorf("it holds the offsets of several groups (%s), and it is unclear which are meant for %s",
 			change.Some(names), group)
 	}
-	return Saved{group, byGroup[group], slices.DeleteFunc(names, func(name string) bool { return name == group })}, nil
+	others := slices.DeleteFunc(names, func(name string) bool { return name == group })
+	return Saved{Group: group, Offsets: byGroup[group], skipped: others}, nil
 }
 
 func (r savedRow) addTo(byGroup map[string]kafka.Offsets) error {

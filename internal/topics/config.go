@@ -2,7 +2,6 @@ package topics
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -71,7 +70,7 @@ func Configure(ctx context.Context, c *cluster.Cluster, name string, edit kafka.
 		}
 		return fmt.Sprintf("Topic %s has %s.", name, strings.Join(values, ", ")), err
 	})
-	if err := checkValidation(plan, c.Kafka.ValidateTopicConfig(ctx, name, edit)); err != nil {
+	if err := plan.Validated(c.Kafka.ValidateTopicConfig(ctx, name, edit)); err != nil {
 		return nil, fmt.Errorf("%w%s", err, suggestSetting(edit, current))
 	}
 	return plan, nil
@@ -247,13 +246,4 @@ func editTopic(ctx context.Context, c *cluster.Cluster, topic string, edit kafka
 		return nil
 	})
 	return now, err
-}
-
-// checkValidation takes the brokers' answer to a validate-only request, which read-only mode does not send.
-func checkValidation(plan *change.Plan, answer error) error {
-	if errors.Is(answer, kafka.ErrReadOnly) {
-		plan.Warnf("The brokers have not checked this, since read-only mode does not send validate-only requests.")
-		return nil
-	}
-	return answer
 }

@@ -38,7 +38,7 @@ func Create(ctx context.Context, c *cluster.Cluster, topic kafka.TopicSpec) (*ch
 		return fmt.Sprintf("Created topic %s with %s of %s each.", topic.Name,
 			human.Plural(len(created.Partitions), "partition"), human.Plural(created.ReplicationFactor(), "replica")), err
 	})
-	return plan, checkValidation(plan, c.Kafka.ValidateTopic(ctx, topic))
+	return plan, plan.Validated(c.Kafka.ValidateTopic(ctx, topic))
 }
 
 func checkNewTopic(ctx context.Context, c *cluster.Cluster, topic kafka.TopicSpec) error {

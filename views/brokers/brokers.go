@@ -27,6 +27,7 @@ type brokersScreen struct {
 	state   *kit.Watch[live.State]
 	dirs    *kit.Watch[[]kafka.LogDir]
 	readers *kit.Watch[live.Readers]
+	fenced  *kit.Watch[[]kafka.Broker]
 	// hurt is by the id of a broker that is down.
 	hurt map[int32][]topics.Hurt
 }
@@ -44,8 +45,9 @@ func newBrokersScreen(s *kit.Session) *brokersScreen {
 	v := &brokersScreen{
 		state: kit.Follow(s, s.Live.State), dirs: watchLogDirs(s), readers: kit.Follow(s, s.Live.Readers, s.Live.PollReaders),
 	}
+	v.fenced = watchFenced(s)
 	v.List = kit.List[row]{
-		Session: s, Name: "brokers", Watches: kit.Watches{v.state, v.dirs, v.readers},
+		Session: s, Name: "brokers", Watches: kit.Watches{v.state, v.dirs, v.readers, v.fenced},
 		Rows: v.rows, Head: v.head, Note: v.note, Offers: v.offers,
 	}
 	v.Table = ui.Table[row]{
@@ -87,9 +89,9 @@ func (v *brokersScreen) brokerState(r cluster.Load) ui.Text {
 	switch {
 	case !r.Alive:
 		if absence := v.state.Value.Absences[r.ID]; absence.Witnessed {
-			return downSince(absence)
+			return ui.Facts(downSince(absence), v.fencedFact(r.ID))
 		}
-		return ui.Bad("down")
+		return ui.Facts(ui.Bad("down"), v.fencedFact(r.ID))
 	case r.FailedDirs() > 0:
 		facts = append(facts, ui.Bad(human.Plural(r.FailedDirs(), "failed disk")))
 	case r.OutOfSync > 0:
@@ -148,7 +150,7 @@ func (v *brokersScreen) rows() []cluster.Load {
 			v.hurt[load.ID] = topics.HurtAmong(topics.HeldBy(state, load.ID), v.readers.Value)
 		}
 	}
-	return loads
+	return v.withFenced(loads)
 }
 
 func (v *brokersScreen) offers(row cluster.Load, ok bool) []ui.Action {
@@ -169,7 +171,7 @@ func (v *brokersScreen) note(row cluster.Load, width int) []ui.Text {
 	for _, hurt := range v.hurt[row.ID] {
 		lines = append(lines, hurtLines(width, hurt)...)
 	}
-	if absence.Host == "" {
+	if row.Host == "" {
 		lines = append(lines, ui.Dim("It was down when kwhere connected, so its address and rack are not known.").Wrap(width)...)
 	}
 	return append(lines, kit.ErrorAlert(width, themes.Warning, "a group may be missing: ", v.readers.Err)...)

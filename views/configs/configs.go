@@ -15,30 +15,36 @@ import (
 	"kwhere/views/kit"
 )
 
+// setting is a row. An override is set for the resource itself, and can be unset there.
+type setting struct {
+	kafka.Setting
+	override, readOnly bool
+}
+
 // resource is something that has settings.
 type resource struct {
-	// title names the screen, and heading, if set, starts its first line.
-	title, heading string
-	read           func(context.Context) ([]kafka.Setting, error)
-	// overrides reports a setting that the resource does not inherit.
-	overrides func(kafka.Setting) bool
-	// subject is what links are offered for, with the cursor on the named setting.
-	subject func(name string) kit.Subject
-	// command, if set, prints the same settings.
+	// title names the screen, heading starts its first line, and empty is shown if there are no settings.
+	title, heading, empty string
+	read                  func(context.Context) ([]setting, error)
+	// subject is what links are offered for, with the cursor on a setting.
+	subject func(setting) kit.Subject
+	// command prints the same settings.
 	command func() []string
 }
 
-// newScreen lists a resource's settings, its overrides first.
+// newScreen lists a resource's settings: its overrides, then the others that someone has set, then the rest.
 func newScreen(s *kit.Session, of resource) ui.Screen {
-	type row = kafka.Setting
+	type row = setting
 	settings := kit.Poll(s, live.Every[[]row](2*time.Second), func(ctx context.Context, _ []row) ([]row, error) { return of.read(ctx) })
-	overrides := func() []row {
-		return slices.DeleteFunc(slices.Clone(settings.Value), func(r row) bool { return !of.overrides(r) })
+	those := func(wanted func(row) bool) []row {
+		return slices.DeleteFunc(slices.Clone(settings.Value), func(r row) bool { return !wanted(r) })
 	}
+	overrides := func() []row { return those(func(r row) bool { return r.override }) }
 	return &kit.List[row]{
 		Session: s, Name: of.title, Table: newTable(of), Watches: kit.Watches{settings},
 		Rows: func() []row {
-			return append(overrides(), slices.DeleteFunc(slices.Clone(settings.Value), of.overrides)...)
+			return slices.Concat(overrides(), those(func(r row) bool { return !r.override && r.Source != kafka.SourceDefault }),
+				those(func(r row) bool { return !r.override && r.Source == kafka.SourceDefault }))
 		},
 		Head: func(width int) []ui.Text {
 			summary := ui.Facts(ui.Strong(of.heading), ui.Plain(human.Plural(len(settings.Value), "setting")),
@@ -46,33 +52,41 @@ func newScreen(s *kit.Session, of resource) ui.Screen {
 			return append([]ui.Text{summary}, settings.Notice(width)...)
 		},
 		Note:   inFull,
-		Offers: func(selected row, _ bool) []ui.Action { return s.Links(of.subject(selected.Name)) },
+		Offers: func(selected row, _ bool) []ui.Action { return s.Links(of.subject(selected)) },
 	}
 }
 
-func newTable(of resource) ui.Table[kafka.Setting] {
-	type row = kafka.Setting
+func newTable(of resource) ui.Table[setting] {
+	type row = setting
 	name := func(r row) ui.Text {
-		if of.overrides(r) {
+		if r.override {
 			return ui.Accent("* " + r.Name)
 		}
 		return ui.Plain("  " + r.Name)
 	}
 	return ui.Table[row]{
 		ID:      func(r row) string { return r.Name },
-		Words:   func(r row) string { return r.Name + " " + r.Value + " " + r.Source },
+		Words:   func(r row) string { return r.Name + " " + r.Value + " " + origin(r) },
 		Copy:    func(r row) string { return r.Name + "=" + r.Value },
 		Command: of.command,
+		Empty:   ui.Dim(of.empty),
 		Columns: []ui.Column[row]{
 			{Title: "SETTING", Shrink: 36, Names: true, Cell: name, Compare: ui.By(func(r row) string { return r.Name }),
 				Export: func(r row) string { return r.Name }},
 			{Title: "VALUE", Shrink: 20, Flash: true, Cell: func(r row) ui.Text { return settingValue(r).Clip(60) }, Export: plainValue},
-			{Title: "FROM", Cell: func(r row) ui.Text { return ui.Dim(r.Source) }, Compare: ui.By(func(r row) string { return r.Source })},
+			{Title: "FROM", Cell: func(r row) ui.Text { return ui.Dim(origin(r)) }, Compare: ui.By(func(r row) string { return r.Source })},
 		},
 	}
 }
 
-func plainValue(setting kafka.Setting) string {
+func origin(r setting) string {
+	if r.readOnly {
+		return r.Source + ", read-only"
+	}
+	return r.Source
+}
+
+func plainValue(setting setting) string {
 	if setting.Sensitive {
 		return "(hidden)"
 	}
@@ -80,7 +94,7 @@ func plainValue(setting kafka.Setting) string {
 }
 
 // inFull repeats a setting that may not fit its row.
-func inFull(setting kafka.Setting, width int) []ui.Text {
+func inFull(setting setting, width int) []ui.Text {
 	if len(setting.Name)+len(setting.Value) <= width-24 || setting.Sensitive {
 		return nil
 	}
@@ -88,7 +102,7 @@ func inFull(setting kafka.Setting, width int) []ui.Text {
 }
 
 // settingValue adds what a large number of milliseconds or bytes means.
-func settingValue(setting kafka.Setting) ui.Text {
+func settingValue(setting setting) ui.Text {
 	const forEver = 1 << 53
 	number, err := strconv.ParseInt(setting.Value, 10, 64)
 	var meaning string

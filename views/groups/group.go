@@ -25,6 +25,8 @@ const movedFor = 30 * time.Second
 func openGroup(s *kit.Session, about kit.Group) {
 	v := &Screen{groupView: newGroupView(s, about.Key), tabs: kit.Tabs{Names: []string{"partitions", "members"}}}
 	v.progress = kit.Follow(s, v.feeds.Progress, v.feeds.RunProgress)
+	v.readiness = watchReadiness(s, v.feeds)
+	v.commits = watchCommitTimes(s, func() []cluster.Group { return []cluster.Group{v.feeds.Ownership().Group} })
 	v.partitions, v.members = v.newPartitionTable(), v.newMemberTable()
 	if about.Topic != "" {
 		start := kafka.TopicPartition{Topic: about.Topic}
@@ -40,6 +42,8 @@ func openGroup(s *kit.Session, about kit.Group) {
 type Screen struct {
 	groupView
 	progress  *kit.Watch[groups.Progress]
+	readiness *kit.Watch[string]
+	commits   *kit.Watch[commitTimes]
 	ownership cluster.Ownership
 	moved     map[kafka.TopicPartition]kafka.Member
 
@@ -57,12 +61,13 @@ func (v *Screen) Title() string { return kit.GroupName(v.key) }
 func (v *Screen) Open(ctx context.Context) {
 	v.groupView.Open(ctx)
 	v.feeds.Focus(nil)
-	v.progress.Open(ctx)
+	kit.Watches{v.progress, v.readiness, v.commits}.Open(ctx)
 }
 
 // Update implements [ui.Screen].
 func (v *Screen) Update(now time.Time) {
 	described, progressed := v.update(now), v.progress.Update()
+	kit.Watches{v.readiness, v.commits}.Update()
 	v.moved = v.history.MovedSince(now.Add(-movedFor))
 	if described || progressed {
 		v.setRows()
@@ -128,10 +133,14 @@ func (v *Screen) showsMembers() bool { return v.tabs.Current == 1 }
 // Actions implements [ui.Screen].
 func (v *Screen) Actions() []ui.Action {
 	about := kit.Group{Key: v.key}
+	actions := append(v.tabs.Actions(), streamsActions(v.Session, v.ownership.Group.Group)...)
 	if v.showsMembers() {
-		return slices.Concat(v.tabs.Actions(), v.toMembersPartition(), v.Links(about), v.members.Actions(v.Shell))
+		subjects := []kit.Subject{about}
+		if member, ok := v.members.Selected(); ok && member.ClientID != "" {
+			subjects = append(subjects, kit.Client{ID: member.ClientID})
+		}
+		return slices.Concat(actions, v.toMembersPartition(), v.Links(subjects...), v.members.Actions(v.Shell))
 	}
-	actions := v.tabs.Actions()
 	if row, ok := v.partitions.Selected(); ok {
 		about.Topic, about.Partition = row.Topic, &row.Partition
 		open := func() { v.Show(kit.Topic{Name: row.Topic, Partition: &row.Partition, Group: v.key}) }
@@ -225,6 +234,9 @@ func groupKind(group kafka.Group) string {
 
 func (v *Screen) notices(width int) []ui.Text {
 	lines := v.groupView.notices(width)
+	if v.ownership.State == groups.StreamsNotReady {
+		lines = append(lines, readinessNotice(width, v.readiness.Value)...)
+	}
 	if v.progress.Err != nil && !v.group.Stale {
 		lines = append(lines, v.progress.Notice(width)...)
 	}
@@ -238,7 +250,10 @@ func (v *Screen) remark() ui.Text {
 	case v.showsMembers():
 		return nil
 	}
-	return v.arrowLegend()
+	if legend, age := v.arrowLegend(), commitAge(v.commits, v.key); legend.Width() > 0 || age == "" {
+		return legend
+	}
+	return ui.Dim("last commit " + commitAge(v.commits, v.key))
 }
 
 // historyLines has lanes for the partitions in view, and as many events as fit.

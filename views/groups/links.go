@@ -1,12 +1,18 @@
 // Package groups shows consumer groups: their owners, lag and rebalances.
 package groups
 
-import "kwhere/views/kit"
+import (
+	"kwhere/kafka"
+	"kwhere/views/kit"
+)
 
 // Links lead to the screens of this package.
 var Links = []kit.Link{
 	kit.Offer(kit.Keyed("2", "groups", ""), openGroups),
 	kit.Opens(openGroup),
+	kit.Named("streams", "the Streams groups, with their tasks and subtopologies",
+		func(s *kit.Session) { openType(s, kafka.StreamsGroup) }),
+	kit.Named("shares", "the share groups", func(s *kit.Session) { openType(s, kafka.ShareGroup) }),
 	kit.Offer(kit.Keyed("o", "owners", "open the group that reads the topic, or list those that do"), openOwners),
 	kit.Offer(kit.Keyed("r", "rebalances", "show who owned each partition when, and every rebalance"), openRebalances),
 }

@@ -2,6 +2,7 @@ package groups
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,12 +31,20 @@ func openOwners(s *kit.Session, about kit.Topic) {
 	}
 }
 
-// groupsScreen lists all groups, or those that read one topic.
+func openType(s *kit.Session, groupType string) {
+	v := newGroupsScreen(s, "")
+	v.Name, v.onlyType = groupType+" groups", groupType
+	v.Table.Empty = ui.Dim("No " + v.Name + ", or none that you may describe. They need Kafka 4.1 or later.")
+	s.Shell.Push(v)
+}
+
+// groupsScreen lists all groups, those of one type, or those that read one topic.
 type groupsScreen struct {
 	kit.List[groups.Summary]
-	topic     string
-	feed      *groups.List
-	summaries *kit.Watch[[]groups.Summary]
+	topic, onlyType string
+	commits         *kit.Watch[commitTimes]
+	feed            *groups.List
+	summaries       *kit.Watch[[]groups.Summary]
 	// readers is watched only with a topic.
 	readers *kit.Watch[live.Readers]
 	sweep   live.SweepProgress
@@ -45,8 +54,14 @@ func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 	type row = groups.Summary
 	v := &groupsScreen{topic: topic, feed: s.GroupMonitor().NewList()}
 	v.summaries = kit.Follow(s, v.feed.Feed, v.feed.Run)
+	v.commits = watchCommitTimes(s, func() (described []cluster.Group) {
+		for _, summary := range v.feed.Latest().Value {
+			described = append(described, summary.Group)
+		}
+		return described
+	})
 	v.List = kit.List[row]{
-		Session: s, Name: "groups", Watches: kit.Watches{v.summaries},
+		Session: s, Name: "groups", Watches: kit.Watches{v.summaries, v.commits},
 		Rows: v.rows, Head: v.head, Offers: v.offers, OffersLast: v.links,
 	}
 	if topic != "" {
@@ -70,6 +85,9 @@ func newGroupsScreen(s *kit.Session, topic string) *groupsScreen {
 				Compare: ui.By(func(r row) string { return groupStateCell(r).String() })},
 			{Title: "MEMBERS", Numeric: true, Flash: true, Cell: memberCount, Compare: ui.By(func(r row) int { return len(r.Members) })},
 			{Title: "LAG", Numeric: true, Cell: totalLagCell, Compare: ui.By(func(r row) int64 { return r.Lag.Offsets })},
+			{Title: "LAST COMMIT", Numeric: true, Optional: 2, Luxury: true,
+				Cell:    func(r row) ui.Text { return commitAgeCell(v.commits, r.Group) },
+				Compare: func(a, b row) int { return v.commits.Value[b.Name].At.Compare(v.commits.Value[a.Name].At) }},
 			{Title: "TREND", Optional: 3, Luxury: true, Cell: func(r row) ui.Text { return kit.TrendCell(r.Trend) }},
 			{Title: "ASSIGNOR", Optional: 4, Luxury: true, Cell: func(r row) ui.Text { return ui.Dim(r.Assignor) }},
 			{Title: "TOPICS", Shrink: 12, Names: true, Optional: 2,
@@ -145,6 +163,9 @@ func (v *groupsScreen) Update(now time.Time) {
 }
 
 func (v *groupsScreen) rows() []groups.Summary {
+	if v.onlyType != "" {
+		return slices.DeleteFunc(slices.Clone(v.summaries.Value), func(g groups.Summary) bool { return g.Type != v.onlyType })
+	}
 	if v.topic == "" {
 		return v.summaries.Value
 	}
@@ -160,7 +181,8 @@ func (v *groupsScreen) offers(row groups.Summary, ok bool) []ui.Action {
 		return nil
 	}
 	open := func() { v.Show(kit.Group{Key: row.Key(), Topic: v.topic}) }
-	return []ui.Action{kit.Do("enter", "open", "show the group's partitions and members", open)}
+	return append([]ui.Action{kit.Do("enter", "open", "show the group's partitions and members", open)},
+		streamsActions(v.Session, row.Group.Group)...)
 }
 
 func (v *groupsScreen) links(row groups.Summary, ok bool) []ui.Action {

@@ -50,6 +50,8 @@ func (v *Screen) assignedCell(m kafka.Member) ui.Text {
 		return ui.Warning("has left")
 	case m.Away:
 		return ui.Warning("has left; kept for it: " + v.partitionNames(m.Assigned))
+	case cluster.OnStandby(m):
+		return ui.Dim("standby")
 	case v.ownership.IsIdle(m):
 		return ui.Warning("idle")
 	case !v.ownership.AssignmentsHidden():
@@ -106,6 +108,7 @@ func (v *Screen) memberDetail(width int) []ui.Text {
 		field("client id", ui.Plain(m.ClientID))
 	}
 	field("subscribes", ui.Plain(strings.Join(m.Topics, ", ")))
+	field("pattern", ui.Plain(m.Regex))
 	if m.Err != nil {
 		field("assigned", ui.Styled(themes.Warning, m.Err.Error()))
 	} else if v.ownership.ReadsPartitions() {

@@ -67,12 +67,6 @@ type Broker struct {
 // TopicSetting is one of a topic's settings or, without a name, any of them.
 type TopicSetting struct{ Topic, Name string }
 
-// BrokerSetting is one of a broker's settings or, without a name, any of them.
-type BrokerSetting struct {
-	Broker int32
-	Name   string
-}
-
 // Log is the records in a partition's files, from an offset or, if that is negative, the newest.
 type Log struct {
 	Log *disk.Log

@@ -11,6 +11,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/live"
+	"kwhere/internal/quorum"
 	"kwhere/internal/text/human"
 	"kwhere/internal/topics"
 	"kwhere/kafka"
@@ -21,10 +22,11 @@ import (
 // PartitionsScreen has a row for each partition and each group that reads it.
 type PartitionsScreen struct {
 	kit.List[partitionRow]
-	layout  *kit.Watch[topics.Layout]
-	traffic *kit.Watch[topics.Traffic]
-	sizes   *kit.Watch[topics.Storage]
-	readers *kit.Watch[live.Readers]
+	layout   *kit.Watch[topics.Layout]
+	traffic  *kit.Watch[topics.Traffic]
+	sizes    *kit.Watch[topics.Storage]
+	readers  *kit.Watch[live.Readers]
+	eligible *kit.Watch[[]quorum.Eligible]
 
 	// storage is the value of sizes without what is stale, and with the newest min ISR.
 	storage    topics.Storage
@@ -52,8 +54,9 @@ func newTopicScreen(s *kit.Session, name string) *PartitionsScreen {
 		sizes:   kit.Follow(s, feeds.Storage),
 		readers: kit.Follow(s, s.Live.Readers),
 	}
+	v.eligible = watchEligible(s, feeds.Layout)
 	v.List = kit.List[partitionRow]{
-		Session: s, Name: name, Watches: kit.Watches{v.layout, v.traffic, v.sizes, v.readers},
+		Session: s, Name: name, Watches: kit.Watches{v.layout, v.traffic, v.sizes, v.readers, v.eligible},
 		Rows: v.rows, Head: v.head, Note: v.detail, Offers: v.offers,
 	}
 	v.Table = ui.Table[partitionRow]{
@@ -152,7 +155,7 @@ func (v *PartitionsScreen) summary() ui.Text {
 
 // detail has what a narrow screen leaves out of the row under the cursor.
 func (v *PartitionsScreen) detail(row partitionRow, width int) []ui.Text {
-	facts := []ui.Text{v.trouble(row)}
+	facts := append([]ui.Text{v.trouble(row)}, v.eligibleFacts(row.Partition)...)
 	start, hasStart := v.traffic.Value.Start[row.TopicPartition]
 	if end, hasEnd := v.traffic.Value.End[row.TopicPartition]; hasStart && hasEnd {
 		facts = append(facts, ui.Plain(fmt.Sprintf("offsets %s to %s", human.Count(start), human.Count(end))))

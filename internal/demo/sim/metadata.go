@@ -19,6 +19,11 @@ func (c *Cluster) amendVersions(_ exchange, _ *kmsg.ApiVersionsRequest, resp *km
 	resp.ApiKeys = slices.DeleteFunc(resp.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool {
 		return k.ApiKey == kmsg.DescribeTopicPartitions.Int16()
 	})
+	for i, k := range resp.ApiKeys {
+		if k.ApiKey == kmsg.DescribeCluster.Int16() {
+			resp.ApiKeys[i].MaxVersion = min(k.MaxVersion, 1) // v2 names fenced brokers
+		}
+	}
 	for _, key := range []kmsg.Key{kmsg.LeaderAndISR, kmsg.StopReplica, kmsg.UpdateMetadata, kmsg.ControlledShutdown} {
 		resp.ApiKeys = append(resp.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: key.Int16()})
 	}

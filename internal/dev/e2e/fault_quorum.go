@@ -36,11 +36,17 @@ func (s faults) LostLeadersAndALostQuorumFailTheDoctor(t *testing.T) {
 		return
 	}
 
+	s.checkFencedAndEligible(t, short)
+
 	must(t, s.Kill(2))
 	screen.waitFor("no controller is active, so leaders and ISRs are stale")
 	d := runDoctor(t, "-b", s.Brokers[0], healthy, "--timeout", "8s").has(t, "controller", "failed", "No controller is active", "majority")
 	if strings.Contains(d.String(), "acks=all work:") {
 		t.Error(d)
+	}
+	if result := runKwhere(t, "quorum", "-b", s.Brokers[0], "--timeout", "4s"); result.exit != 1 ||
+		!strings.Contains(result.stderr, "has no leader") && !strings.Contains(result.stderr, "no majority") {
+		t.Error(result)
 	}
 	for _, command := range [][]string{{"topics"}, {"brokers"}, {"partitions", healthy}} {
 		result := runKwhere(t, append(command, "-b", s.Brokers[0], "--timeout", "4s")...)

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 // shareFromStart has a share group begin at the oldest record.
@@ -89,34 +86,10 @@ func (s kraftMode) GroupThatSharesHasABacklogWithoutMembers(t *testing.T) {
 
 func (s kraftMode) GroupOfStreamsOwnsWhatItsTasksRead(t *testing.T) {
 	wide, narrow, group := s.createTopic(t, topicSpec{partitions: 2}), s.createTopic(t, topicSpec{}), uniqueName(t)
-	// franz-go is no Streams client: it must be told of the request, and of the broker that takes it.
-	versions := kversion.Stable()
-	versions.SetMaxKeyVersion(kmsg.StreamsGroupHeartbeat.Int16(), 0)
-	client, admin := s.client(t, kgo.ClientID("app"), kgo.MaxVersions(versions)), s.admin(t)
-	beat := kmsg.NewPtrStreamsGroupHeartbeatRequest()
-	beat.Group, beat.MemberID, beat.ProcessID, beat.RebalanceTimeoutMillis = group, "member", new("process"), 60_000
-	beat.ActiveTasks, beat.StandbyTasks, beat.WarmupTasks = []kmsg.TaskIDs{}, []kmsg.TaskIDs{}, []kmsg.TaskIDs{}
-	beat.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{
+	member := s.newStreamsMember(t, group, "app", kmsg.StreamsGroupHeartbeatRequestTopology{
 		Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{wide, narrow}}},
-	}
-	eventually(t, func() error {
-		coordinator := admin.FindGroupCoordinators(t.Context(), group)[group]
-		if coordinator.Err != nil {
-			return coordinator.Err
-		}
-		reply, err := beat.RequestWith(t.Context(), client.Broker(int(coordinator.NodeID)))
-		if err != nil {
-			return err
-		}
-		if reply.ErrorCode != 0 {
-			return fmt.Errorf("%w: %s", kerr.ErrorForCode(reply.ErrorCode), *cmp.Or(reply.ErrorMessage, new("")))
-		}
-		beat.MemberEpoch, beat.Topology = reply.MemberEpoch, nil
-		if len(reply.ActiveTasks) == 0 {
-			return errors.New("the member has no tasks yet")
-		}
-		return nil
 	})
+	eventually(t, func() error { return member.heartbeat(t, 2) })
 	// Task 1 finds no partition 1 in the narrow topic.
 	if lines := s.ownersOnce(t, group, ownedBy(map[string]int{"app": 3})); len(lines) != 3 {
 		t.Errorf("owners says %+v", lines)

@@ -26,7 +26,8 @@ type replay struct {
 	// No record from offset seenFrom on is unread. afterLast is the offset after last's.
 	seenFrom, afterLast int64
 
-	// The rest is the state of a KIP-848 group. Epochs are 0 until their record is seen.
+	// The rest is the state of a KIP-848 or Streams group. Epochs are 0 until their record is seen.
+	topology           []kafka.Subtopology
 	members            map[string]*replayedMember
 	epoch, targetEpoch int32
 	// first and began are of the rebalance under way.
@@ -58,15 +59,16 @@ func (m *replayedMember) reconciled(epoch int32) bool {
 }
 
 type partitionOfID struct {
-	topic     offsetlog.TopicID
-	partition int32
+	topic       offsetlog.TopicID
+	subtopology string
+	partition   int32
 }
 
 func partitionSet(topics []offsetlog.Partitions) map[partitionOfID]bool {
 	set := map[partitionOfID]bool{}
 	for _, topic := range topics {
 		for _, number := range topic.Partitions {
-			set[partitionOfID{topic.TopicID, number}] = true
+			set[partitionOfID{topic.TopicID, topic.Subtopology, number}] = true
 		}
 	}
 	return set
@@ -167,6 +169,8 @@ func (r *replay) apply(record offsetlog.Record, at time.Time, wasEmpty bool) {
 		r.member(record.MemberID).current = record.Current
 	case record.Target != nil && r.members[record.MemberID] != nil:
 		r.members[record.MemberID].target = record.Target
+	case record.Topology != nil:
+		r.topology = subtopologiesOf(record.Topology)
 	case record.TargetEpoch != nil:
 		r.targetEpoch = record.TargetEpoch.Epoch
 	case record.Epoch != nil && record.Epoch.Epoch != r.epoch:
@@ -200,15 +204,36 @@ func (r *replay) generation(at time.Time) generation {
 	for _, m := range r.members {
 		member := m.Member
 		member.Assigned, member.Target, member.Away = nil, nil, m.current.Epoch == awayEpoch
-		for _, topic := range m.current.Assigned {
-			for _, number := range topic.Partitions {
-				member.Assigned = append(member.Assigned,
-					kafka.TopicPartition{Topic: r.topicNames[topic.TopicID.String()], Partition: number})
-			}
-		}
-		slices.SortFunc(member.Assigned, kafka.TopicPartition.Compare)
+		member.Assigned, member.Streams = r.partitionsOf(m.current.Assigned), nil
+		// Tasks mean nothing without the topology.
+		g.assignmentsUnread = g.assignmentsUnread || len(member.Assigned) == 0 && len(partitionSet(m.current.Assigned)) > 0
 		g.members = append(g.members, member)
 	}
 	g.members = byID(g.members)
 	return g
+}
+
+// partitionsOf names the partitions that a member owns or, in a Streams group, that its tasks read.
+func (r *replay) partitionsOf(assigned []offsetlog.Partitions) (partitions []kafka.TopicPartition) {
+	var tasks []kafka.Task
+	for _, some := range assigned {
+		for _, number := range some.Partitions {
+			if some.Subtopology != "" {
+				tasks = append(tasks, kafka.Task{Subtopology: some.Subtopology, Partition: number})
+			} else {
+				partitions = append(partitions, kafka.TopicPartition{Topic: r.topicNames[some.TopicID.String()], Partition: number})
+			}
+		}
+	}
+	partitions = append(partitions, kafka.TaskInputs(r.topology, tasks)...)
+	slices.SortFunc(partitions, kafka.TopicPartition.Compare)
+	return partitions
+}
+
+// subtopologiesOf keeps only what the tasks read.
+func subtopologiesOf(logged *offsetlog.Topology) (all []kafka.Subtopology) {
+	for _, sub := range logged.Subtopologies {
+		all = append(all, kafka.Subtopology{ID: sub.ID, Sources: slices.Concat(sub.Sources, sub.RepartitionSources)})
+	}
+	return all
 }

@@ -16,17 +16,21 @@ func (k Key) JSON() []byte {
 		Partition *int32 `json:"partition,omitempty"`
 		MemberID  string `json:"member_id,omitempty"`
 		Regex     string `json:"regex,omitempty"`
-	}{k.Kind, k.Group, k.Topic, nil, k.MemberID, k.Regex}
+		Record    Kind   `json:"record,omitempty"`
+	}{k.Kind, k.Group, k.Topic, nil, k.MemberID, k.Regex, ""}
+	if k.Streams() && k.Kind != kindStreams {
+		out.Kind, out.Record = kindStreams, k.Kind
+	}
 	if k.Kind == KindCommit {
 		out.Partition = &k.Partition
 	}
 	return marshal(out)
 }
 
-// KeyJSON decodes a key into JSON. Of the key of a share group or a streams group, it reads only the group, which comes first.
+// KeyJSON decodes a key into JSON. Of the key of a share group, it reads only the group, which comes first.
 func KeyJSON(key []byte) ([]byte, error) {
 	k, err := DecodeKey(key)
-	if kind := unreadKind(k.Version); kind != "" {
+	if kind := unreadKind(k.Version); kind != "" && k.Kind == "" {
 		r := kbin.Reader{Src: key[2:]}
 		k.Kind, k.Group = kind, r.String()
 		if r.Ok() {
@@ -55,6 +59,8 @@ func (r Record) ValueJSON() []byte {
 		return marshal(r.Target)
 	case KindCurrent:
 		return marshal(r.Current)
+	case KindTopology:
+		return marshal(r.Topology)
 	default:
 		return marshal(r.Resolved)
 	}

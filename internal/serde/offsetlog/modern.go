@@ -55,6 +55,9 @@ type TargetEpoch struct {
 // A Target is what the coordinator wants one member to own.
 type Target struct {
 	Partitions []Partitions `json:"partitions"`
+	// Standby and Warmup are nil except in a Streams group, here and in Current.
+	Standby []Partitions `json:"standby,omitzero"`
+	Warmup  []Partitions `json:"warmup,omitzero"`
 }
 
 // Current is what one member owns, on its way to its Target.
@@ -64,12 +67,15 @@ type Current struct {
 	State         MemberState  `json:"state"`
 	Assigned      []Partitions `json:"assigned"`
 	Revoking      []Partitions `json:"revoking"`
+	Standby       []Partitions `json:"standby,omitzero"`
+	Warmup        []Partitions `json:"warmup,omitzero"`
 }
 
-// Partitions are some partitions of one topic.
+// Partitions are some partitions of one topic or, in a Streams group, some tasks of one subtopology.
 type Partitions struct {
-	TopicID    TopicID `json:"topic_id"`
-	Partitions []int32 `json:"partitions"`
+	TopicID     TopicID `json:"topic_id,omitzero"`
+	Subtopology string  `json:"subtopology,omitempty"`
+	Partitions  []int32 `json:"partitions"`
 }
 
 // MemberState says how far a member is from its Target.

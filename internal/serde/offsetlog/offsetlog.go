@@ -1,5 +1,5 @@
 // Package offsetlog decodes the records of the __consumer_offsets topic: offset
-// commits, classic groups, and the consumer groups of KIP-848.
+// commits, classic groups, the consumer groups of KIP-848, and Streams groups.
 //
 // The topic is compacted, so a record replaces the last one with the same Key.
 // Commits may be transactional: leaving out aborted ones is the reader's job.
@@ -20,7 +20,7 @@ const Topic = "__consumer_offsets"
 // Kind says what a record describes.
 type Kind string
 
-// The kinds. All but the first two belong to KIP-848 groups.
+// The kinds. All but the first two belong to KIP-848 and Streams groups.
 const (
 	KindCommit      Kind = "offset"
 	KindClassic     Kind = "group"
@@ -31,13 +31,14 @@ const (
 	KindTarget      Kind = "target_assignment"
 	KindCurrent     Kind = "current_assignment"
 	KindRegex       Kind = "regex"
+	KindTopology    Kind = "topology"
 )
 
-// keyKinds is indexed by the int16 that starts a key. Share groups (9 to 15)
-// and streams groups (from 17) are not read.
+// keyKinds is indexed by the int16 that starts a key. Share groups (9 to 15) are not read.
 var keyKinds = map[int16]Kind{
 	0: KindCommit, 1: KindCommit, 2: KindClassic, 3: KindEpoch, 4: KindTopics,
 	5: KindMember, 6: KindTargetEpoch, 7: KindTarget, 8: KindCurrent, 16: KindRegex,
+	17: KindEpoch, 19: KindMember, 20: KindTargetEpoch, 21: KindTarget, 22: KindCurrent, 23: KindTopology,
 }
 
 const kindShare, kindStreams Kind = "share_group", "streams_group"
@@ -46,7 +47,7 @@ func unreadKind(keyVersion int16) Kind {
 	switch {
 	case keyVersion >= 9 && keyVersion <= 15:
 		return kindShare
-	case keyVersion >= 17 && keyVersion <= 23:
+	case keyVersion >= firstStreamsKey && keyVersion <= lastStreamsKey:
 		return kindStreams
 	}
 	return ""
@@ -79,6 +80,7 @@ type Record struct {
 	Target      *Target
 	Current     *Current
 	Resolved    *ResolvedRegex
+	Topology    *Topology
 }
 
 // UnknownVersionError is the error for a record that is not damaged but of a
@@ -144,7 +146,11 @@ func Decode(key, value []byte) (Record, error) {
 	case KindClassic:
 		rec.Classic, err = decodeClassic(value)
 	default:
-		r.modernValue(&rec)
+		if k.Streams() {
+			r.streamsValue(&rec)
+		} else {
+			r.modernValue(&rec)
+		}
 		err = r.Complete()
 	}
 	if err != nil {
