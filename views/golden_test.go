@@ -121,6 +121,9 @@ var masks = []struct {
 	{regexp.MustCompile(`checked (just now|\d+ s ago)`), "checked #"},
 	{regexp.MustCompile(`\b\d{4} d\b`), "#### d"},
 	{regexp.MustCompile(`read at \d\d:\d\d:\d\d`), "read at ##:##:##"},
+	// The age of a group's last commit, in its column and on its rule.
+	{regexp.MustCompile(`─+ last commit [\d.]+ \w+ ago`), "─ last commit # ago"},
+	{regexp.MustCompile(`  +[\d.]+ (s|min) ago  `), "  # ago  "},
 	// When the console sent a record.
 	{regexp.MustCompile(`(?m)^( +)\d\d:\d\d:\d\d(?:\.\d{3})?(  注文)`), "$1##:##:##$2"},
 	// Sizes that include __consumer_offsets.
