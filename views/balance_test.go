@@ -20,7 +20,6 @@ func TestADrainIsWatchedThrottledAgainAndGuardedUntilItEnds(t *testing.T) {
 	screen, x, simulated := operate(t, false)
 	moving := holdMove(simulated)
 	follow(screen, []string{"3", "?controller", "D", "enter", "?will be copied"})
-	t.Log(screen.Screen())
 	agree(screen, "throttle of broker 2 none → 50 MiB/s", "1 partition moving")
 	screen.WaitFor("all topics", "throttled", "orders-0 1 2")
 	screen.Press("R")
@@ -34,7 +33,6 @@ func TestADrainIsWatchedThrottledAgainAndGuardedUntilItEnds(t *testing.T) {
 	screen.Press("n")
 	moving.Store(false)
 	screen.WaitFor("The throttle is cleared.", "is on broker 1.")
-	t.Log(screen.Screen())
 	if rates, err := x.session.Cluster.Kafka.BrokerConfig(t.Context(), 2, "leader.replication.throttled.rate"); err != nil ||
 		len(rates) > 0 && rates[0].Source == kafka.SourceBroker {
 		t.Error(rates, err)

@@ -42,7 +42,7 @@ func Balance(ctx context.Context, c *cluster.Cluster, options Options) (*topics.
 		// They may be anybody's, so their rate is not ours to change.
 		s.takeUp(targets, s.inScope)
 		wanted.Throttle = 0
-		plan.Warnf("They leave nothing else to do, and keep their pace: 'kwhere brokers moves --throttle RATE' changes it.")
+		plan.Warnf("The moves under way leave nothing else to do, and keep their pace: 'kwhere brokers moves --throttle RATE' changes it.")
 	}
 	return topics.PlanMoves(ctx, c, plan, s.Arrangement, wanted)
 }

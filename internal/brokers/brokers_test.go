@@ -134,7 +134,8 @@ func TestADrainEmptiesABrokerAndLeavesNoThrottle(t *testing.T) {
 	r.Produce(3)
 	r.set("t", map[string]string{"remote.storage.enable": "true"})
 	plan := r.drain(throttled(1))
-	r.shows(plan, " B will be copied.", "{t-0 1 2 3 2}", "{other-0 3 1 3 2}", "{broker 1 2 replicas, ", "topic is copied and counted: t.")
+	r.shows(plan, " B will be copied, throttled to 1 KiB/s.", "{t-0 1 2 3 2}", "{other-0 3 1 3 2}",
+		"{broker 1 2 replicas, ", "topic is copied and counted: t.")
 	r.finishes(plan, true, "The throttle is cleared. ")
 	r.has("[3 2] [3 2]", noThrottle)
 	again := r.drain(throttled(1))
@@ -222,12 +223,13 @@ func TestSomeoneElsesStandingThrottleIsThereAgainAfterwards(t *testing.T) {
 	r := placed(t, []int32{1, 2}, []int32{3})
 	r.set("t", map[string]string{leaderList: "0:2"})
 	r.set("other", map[string]string{leaderList: "*"})
+	r.setRate(1, "3000")
 	r.setRate(2, "5000")
 	r.setRate(3, "7000")
 	plan := r.drain(throttled(1))
-	r.shows(plan, "throttle of broker 2 is put back", "Broker 3 keeps its throttle")
+	r.shows(plan, "throttle of broker 1 is put back", "Broker 2 keeps its throttle", "Broker 3 keeps its throttle")
 	r.finishes(plan, true, "No replica is on broker 1")
-	r.has("[3 2] [3]", "t: 0:2 other: * 1: 2: 5000 3: 7000")
+	r.has("[3 2] [3]", "t: 0:2 other: * 1: 3000 2: 5000 3: 7000")
 }
 
 func TestSomeoneElsesMoveIsNeitherAwaitedNorUnthrottled(t *testing.T) {

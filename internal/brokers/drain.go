@@ -22,8 +22,8 @@ type Draining struct {
 	Partly bool
 }
 
-// Empties reports a move that takes a replica off one of the brokers.
-func (d Draining) Empties(move kafka.Move) bool { return d.holds(move.Removing) }
+// empties reports a move that takes a replica off one of the brokers.
+func (d Draining) empties(move kafka.Move) bool { return d.holds(move.Removing) }
 
 func (d Draining) holds(replicas []int32) bool {
 	return slices.ContainsFunc(replicas, func(id int32) bool { return slices.Contains(d.Brokers, id) })
@@ -58,11 +58,20 @@ func Drain(ctx context.Context, c *cluster.Cluster, d Draining) (*topics.MovePla
 	plan, targets := s.begin(ctx, "Drain "+brokersNamed(d.Brokers), result.Replicas)
 	warnOf(plan, slices.Concat(blocked, s.waiting(d), s.doubts(ctx, d.Brokers)))
 	s.warnOfDownBrokers(plan, d, targets)
-	s.takeUp(targets, d.Empties)
+	s.takeUp(targets, d.empties)
 	return topics.PlanMoves(ctx, c, plan, s.Arrangement, topics.Moves{
 		Topics: s.options.Topics, Targets: targets, Sizes: s.sizes, Throttle: d.Throttle, Needless: "There is nothing to move.",
 		Verdict: func(ctx context.Context) (string, error) { return d.verdict(ctx, c, targets) },
 	})
+}
+
+// CancelDrain plans to stop the moves that take replicas off the brokers, and no others.
+func CancelDrain(ctx context.Context, c *cluster.Cluster, d Draining) (*change.Plan, error) {
+	plan, err := topics.FollowAll(c, d.Topics...).Cancel(ctx, d.empties)
+	if err == nil {
+		plan.Title = "Cancel the drain of " + brokersNamed(d.Brokers)
+	}
+	return plan, err
 }
 
 // obstacles words why replicas have nowhere to go.

@@ -15,7 +15,6 @@ import (
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
 	"kwhere/internal/topics"
-	"kwhere/kafka"
 )
 
 func brokerChangeCommands(e *env) []*cobra.Command {
@@ -55,13 +54,16 @@ func (o *clusterMoveFlags) parse(cmd *cobra.Command) (err error) {
 	return cmp.Or(err, checkTopicsFlag(cmd, o.options.Topics))
 }
 
-// run starts moves and waits for them, or with --cancel stops those that pass a test.
-func (o *clusterMoveFlags) run(ctx context.Context, e *env, plan movePlanner, cancels func(kafka.Move) bool) error {
+// run starts moves and waits for them. With --cancel it stops those of a drain or, without one, all.
+func (o *clusterMoveFlags) run(ctx context.Context, e *env, plan movePlanner, drain *brokers.Draining) error {
 	if !o.cancel {
 		return o.start(ctx, e, plan, !o.detach)
 	}
 	return e.change(ctx, o.confirmFlags, func(ctx context.Context, c *cluster.Cluster) (*change.Plan, error) {
-		return topics.FollowAll(c, o.options.Topics...).Cancel(ctx, cancels)
+		if drain != nil {
+			return brokers.CancelDrain(ctx, c, *drain)
+		}
+		return topics.FollowAll(c, o.options.Topics...).Cancel(ctx, nil)
 	}, printStepRows)
 }
 
@@ -103,7 +105,7 @@ No partition loses a replica or a rack. The exit code is 3 if a replica is left,
 			d.Options = o.options
 			return o.run(cmd.Context(), e, func(ctx context.Context, c *cluster.Cluster) (*topics.MovePlan, error) {
 				return brokers.Drain(ctx, c, d)
-			}, d.Empties)
+			}, &d)
 		},
 	}
 	cmd.Flags().Int32SliceVar(&o.options.Exclude, "exclude", nil, "put no replica on these brokers, as `ID,...`")

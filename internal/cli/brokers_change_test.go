@@ -37,9 +37,7 @@ func TestBrokersAreDrainedBalancedAndElectedWithTheirExitCodes(t *testing.T) {
 		{"moves --watch", exitDone, "No partition of any topic is moving."},
 		{"drain 1 --cancel", exitDone, "There is no move to cancel."},
 	} {
-		o := run(t, "", append(strings.Fields("brokers "+step.line), connect)...)
-		t.Log(step.line, "\n", o.stdout, o.stderr)
-		o.expect(t, step.exit, step.phrase)
+		run(t, "", append(strings.Fields("brokers "+step.line), connect)...).expect(t, step.exit, step.phrase)
 	}
 	if err := errors.Join(c.SetReplicas("t", 0, 9, 2), c.SetReplicas("t", 1, 1, 2), c.SetLeader("t", 1, 2)); err != nil {
 		t.Fatal(err)

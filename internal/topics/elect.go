@@ -37,6 +37,10 @@ func ElectIn(ctx context.Context, c *cluster.Cluster, names []string, numbers ..
 	plan, electing := Election{Plan: change.New(c, "Elect the preferred leaders of %s", Named(names))}, Assignment{}
 	var ineligible []kafka.TopicPartition
 	for _, topic := range topology.Topics {
+		if topic.Err != nil {
+			plan.Warnf("Topic %s is left as it is: %v.", topic.Name, topic.Err)
+			plan.Left = append(plan.Left, topic.Err.Error())
+		}
 		partitions, err := cluster.ChoosePartitions(topic, numbers...)
 		if err != nil {
 			return Election{}, err

@@ -148,9 +148,12 @@ func (p *MovePlan) warnOfCopying(moves []kafka.Move, sizes map[kafka.TopicPartit
 	case len(incoming) == 0 || !starting:
 	case rate == 0:
 		text += ", with no throttle"
-	case busiest/rate >= 60:
+	default:
+		text += ", throttled to " + human.Bytes(rate) + "/s"
 		const century = 100 * 365 * 24 * 60 * 60 // a Duration holds little more
-		text += ", which takes " + human.Duration(time.Duration(min(busiest/rate, century))*time.Second) + " or more at this throttle"
+		if seconds := min(busiest/rate, century); seconds >= 60 {
+			text += ". That takes " + human.Duration(time.Duration(seconds)*time.Second) + " or more"
+		}
 	}
 	if len(unsized) > 0 {
 		text += fmt.Sprintf(". No broker gave the size of %s", change.Some(unsized))

@@ -79,9 +79,9 @@ type need int
 
 const (
 	needsNone need = iota
-	// needsListed is for a replica that is listed, and not moving.
+	// needsListed is for the entries that a finished move has left.
 	needsListed
-	// needsAlways is for a topic that is throttled with [everyReplica].
+	// needsAlways is for a standing throttle: other entries, or [everyReplica].
 	needsAlways
 	needsNow
 )
@@ -101,8 +101,12 @@ func (t throttles) rateUsers(ours func(kafka.TopicPartition, listed) bool) map[i
 		entries[topic.Name] = t.lists[topic.Name].byPartition()
 		always := t.lists[topic.Name].throttlesAll()
 		for _, p := range topic.Partitions {
-			if of := entries[topic.Name][p.Partition]; !ours(p.TopicPartition, of) {
+			switch of := entries[topic.Name][p.Partition]; {
+			case ours(p.TopicPartition, of):
+			case of.leftByAMove(p.Replicas):
 				note(rateUser{topic.Name, needsListed}, of.brokers())
+			default:
+				note(rateUser{topic.Name, needsAlways}, of.brokers())
 			}
 			if always {
 				note(rateUser{topic.Name, needsAlways}, p.Replicas)
