@@ -49,6 +49,7 @@ var pages = []page{
 	{"One group", []string{"j enter", "?─ orders-0"}},
 	{"Rebalances", []string{"r", "?billing-3 left"}},
 	{"Brokers", []string{"3", "?controller 3"}},
+	{"All moves", []string{"W", "?nothing is moving"}},
 	{"Quorum", []string{":quorum", "?no quorum to describe"}},
 	{"A broker's configs", []string{"3", "?controller 3", "c", "?broker 1", "?▸"}},
 	{"Quotas", []string{":quotas", "?No quota is set"}},
