@@ -8,6 +8,7 @@ import (
 	"kwhere/views/acls"
 	"kwhere/views/audit"
 	"kwhere/views/brokers"
+	"kwhere/views/checks"
 	"kwhere/views/clusters"
 	"kwhere/views/compare"
 	"kwhere/views/configs"
@@ -29,7 +30,7 @@ import (
 // features has the links of every feature, in the order of the hints.
 var features = slices.Concat(
 	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
-	disk.Links, journeys.Links, trace.Links, audit.Links, doctor.Links, acls.Links, clusters.Links,
+	disk.Links, journeys.Links, trace.Links, audit.Links, doctor.Links, checks.Links, acls.Links, clusters.Links,
 	connectors.Links, schemas.Links, compare.Links,
 	stuck.Links, letters.Links,
 	topics.Changes, groups.Changes,

@@ -45,6 +45,7 @@ var commands = []func(*env) *cobra.Command{
 	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newCompareCommand, newLogCommand,
 	newHistoryCommand, newDiffCommand, newDeadLettersCommand, newReplayCommand,
 	newTraceCommand, newJourneyCommand, newFlowCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
+	newCheckCommand,
 	newConnectorsCommand, newSchemasCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
 }

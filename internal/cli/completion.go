@@ -106,6 +106,7 @@ var flagValues = map[string]string{
 	"output":       "table json csv",
 	"input":        "lines jsonl",
 	"report":       "records batches none",
+	"fail-on":      "error warning note",
 	"sort":         "time",
 	"isolation":    "committed uncommitted",
 	"kafka":        apache.ZooKeeperVersion + " " + apache.KRaftVersion,
@@ -125,6 +126,8 @@ func (e *env) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 		return e.fromCluster(groupNames)
 	case "cluster", "with":
 		return clusterNames
+	case "skip":
+		return oneOf(kindNames()...)
 	case "theme":
 		return themeNames
 	case "partitioner":

@@ -36,7 +36,8 @@ func newDoctorCommand(e *env) *cobra.Command {
 		Long: `Find out why a cluster or a topic cannot be used.
 
 It checks names, TCP, TLS, SASL, each broker's advertised address, the controller and ZooKeeper,
-then the leaders and in-sync replicas of every topic, or those of one topic with its permissions.
+then the leaders and in-sync replicas of every topic, or those of one topic with its permissions,
+and why that topic's records are still there or went early.
 It changes nothing, and ends within five seconds, or within --timeout if that is given.
 The exit code is 1 if any check fails, and 3 if one could not be finished.`,
 		Example: "  kwhere -b localhost:9092 doctor\n  kwhere -F client.properties doctor orders",

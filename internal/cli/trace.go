@@ -109,6 +109,9 @@ func (o traceOptions) run(ctx context.Context, e *env, topic string) error {
 	if err := printTrace(e, story); err != nil {
 		return err
 	}
+	if story.Expiry != nil {
+		missing = kafka.Partial(missing, optionalFieldError("when the record expires", story.Expiry.Err))
+	}
 	return partial(kafka.Partial(missing, story.GroupsErr))
 }
 

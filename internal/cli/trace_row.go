@@ -30,6 +30,8 @@ type traceRow struct {
 	Remote             bool          `json:"remote"`
 	AboveHighWatermark bool          `json:"above_high_watermark"`
 	HeldBy             *traceBlocker `json:"held_by"`
+	// Expiry is null if the topic's settings could not be read.
+	Expiry *traceExpiry `json:"expiry"`
 	// Newest is null unless a complete search by key has shown it.
 	Newest  *bool        `json:"newest"`
 	AlsoIn  []tracePlace `json:"also_in"`
@@ -40,6 +42,17 @@ type traceBlocker struct {
 	TransactionalID *string `json:"transactional_id"`
 	ProducerID      *int64  `json:"producer_id"`
 	FirstOffset     int64   `json:"first_offset"`
+}
+
+// traceExpiry has null for a time that cannot be told, and for a limit that is not set.
+type traceExpiry struct {
+	Due            *int64 `json:"due"`
+	NotBefore      *int64 `json:"not_before"`
+	AtLatest       *int64 `json:"at_latest"`
+	Overdue        bool   `json:"overdue"`
+	RetentionMs    *int64 `json:"retention_ms"`
+	RetentionBytes *int64 `json:"retention_bytes"`
+	Compacts       bool   `json:"compacts"`
 }
 
 type traceBatch struct {
@@ -94,6 +107,10 @@ func newTraceRow(s trace.Story) traceRow {
 	}
 	if held := s.Blocker; held != nil {
 		row.HeldBy = &traceBlocker{null.IfEmpty(held.TransactionalID), null.IfNegative(held.ProducerID), held.FirstOffset}
+	}
+	if x := s.Expiry; x != nil && x.Err == nil {
+		row.Expiry = &traceExpiry{null.IfNegative(x.Due), null.IfNegative(x.NotBefore()), null.IfNegative(x.Latest), x.Overdue(s.Now),
+			null.IfNegative(x.Time), null.IfNegative(x.Bytes), x.Compacts}
 	}
 	if s.Search != nil {
 		row.Newest = null.Unless(true, s.Search.Complete())

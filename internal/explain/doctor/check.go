@@ -58,6 +58,8 @@ const (
 	stageWrite       Stage = "write"
 	stageLeaders     Stage = "leaders"
 	stageISR         Stage = "isr"
+	stageRetention   Stage = "retention"
+	stageCompaction  Stage = "compaction"
 	stageTime        Stage = "time"
 )
 
@@ -66,7 +68,7 @@ var stages = []Stage{
 	stageZooKeeper, stageChroot, stageListener,
 	stageDNS, stageTCP, stageTLS, stageKafka, stageKerberos, stageSASL, stageQuota, stageBootstrap, stageAdvertised,
 	stageController, stageBrokers, stageSameCluster,
-	stageTopic, stageDescribe, stageRead, stageWrite, stageLeaders, stageISR, stageTime,
+	stageTopic, stageDescribe, stageRead, stageWrite, stageLeaders, stageISR, stageRetention, stageCompaction, stageTime,
 }
 
 // Check is one finding. Its texts are whole sentences, and may quote a server: sanitise them.

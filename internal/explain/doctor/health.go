@@ -15,7 +15,7 @@ import (
 
 // examineCluster checks the brokers, leaders and ISRs of every topic that we may describe.
 func (d *diagnosis) examineCluster(ctx context.Context, client *kafka.Client, controller func() Check) {
-	topology, err := d.stableTopology(ctx, client)
+	topology, err := SettledTopology(ctx, min(d.Limit/5, 2*time.Second), client.Topology)
 	if err != nil {
 		d.report(stageBrokers.unknown("Whether a broker is down or a partition has no leader is not known.").withError(err))
 		return
@@ -26,18 +26,18 @@ func (d *diagnosis) examineCluster(ctx context.Context, client *kafka.Client, co
 	d.report(unlessStale(controller(), isr, "Whether all replicas are in sync"))
 }
 
-// stableTopology reads the metadata a second time if a topic lacks a leader while no broker is down, as happens for
+// SettledTopology reads the metadata a second time if a topic lacks a leader while no broker is down, as happens for
 // a moment when a topic is created or deleted. A topic that appeared between the two reads is left out.
-func (d *diagnosis) stableTopology(ctx context.Context, client *kafka.Client) (kafka.Topology, error) {
-	first, err := client.Topology(ctx)
+func SettledTopology(ctx context.Context, pause time.Duration, read func(context.Context) (kafka.Topology, error)) (kafka.Topology, error) {
+	first, err := read(ctx)
 	leaderless := func(t kafka.Topic) bool {
 		return t.Err != nil || slices.ContainsFunc(t.Partitions, kafka.Partition.Offline)
 	}
 	if err != nil || len(cluster.Down(first)) > 0 || !slices.ContainsFunc(first.Topics, leaderless) {
 		return first, err
 	}
-	wait.Sleep(ctx, min(d.Limit/5, 2*time.Second))
-	second, err := client.Topology(ctx)
+	wait.Sleep(ctx, pause)
+	second, err := read(ctx)
 	second.Topics = slices.DeleteFunc(second.Topics, func(t kafka.Topic) bool {
 		_, seen := first.Topic(t.Name)
 		return !seen
@@ -75,7 +75,7 @@ func withRecoverySteps(ctx context.Context, client *kafka.Client, check Check, o
 
 	waiting := map[string][]kafka.Partition{} // by the step that mends them
 	for _, p := range offline {
-		step := recoveryStep(p, eligible[p.TopicPartition], live)
+		step := RecoveryStep(p, eligible[p.TopicPartition], live)
 		waiting[step] = append(waiting[step], p)
 	}
 	steps := slices.Sorted(maps.Keys(waiting))
@@ -94,8 +94,8 @@ func withRecoverySteps(ctx context.Context, client *kafka.Client, check Check, o
 	return check.then("An unclean election also ends the wait, and can lose records.")
 }
 
-// recoveryStep is the step that gives an offline partition a leader. Any one of the brokers that it names is enough.
-func recoveryStep(p kafka.Partition, eligible kafka.EligibleLeaders, live kafka.Topology) string {
+// RecoveryStep is the step that gives an offline partition a leader. Any one of the brokers that it names is enough.
+func RecoveryStep(p kafka.Partition, eligible kafka.EligibleLeaders, live kafka.Topology) string {
 	candidates, why := p.Replicas, "it holds a replica, but which one is complete is not known"
 	switch {
 	case len(p.ISR) > 0:

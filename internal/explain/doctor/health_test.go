@@ -33,7 +33,7 @@ func TestTheBrokerToBringBackIsOneThatCanLead(t *testing.T) {
 		{isr: []int32{1}, want: "failed log directory on broker 1 (up"},
 		{want: "which one is complete is not known"},
 	} {
-		if got := recoveryStep(kafka.Partition{Replicas: []int32{1, 2, 3}, ISR: c.isr}, c.eligible, live); !strings.Contains(got, c.want) {
+		if got := RecoveryStep(kafka.Partition{Replicas: []int32{1, 2, 3}, ISR: c.isr}, c.eligible, live); !strings.Contains(got, c.want) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}

@@ -30,6 +30,7 @@ func (d *diagnosis) examineTopic(ctx context.Context, entry *endpoint, brokers b
 			human.Plural(len(topic.Partitions), "partition"), human.Plural(topic.ReplicationFactor(), "replica")))
 		var running sync.WaitGroup
 		running.Go(func() { d.reportAccess(ctx, entry.client) })
+		running.Go(func() { d.reportRetention(ctx, entry, topic) })
 		running.Go(func() { d.report(leadersVerdict(ctx, entry, topic, brokers)) })
 		running.Go(func() {
 			isr := isrVerdict(ctx, entry, topic)

@@ -60,14 +60,23 @@ func NewJournal(client *kafka.Client, recorder *Recorder, limit int64) *Journal 
 // group is the group as it was described just before, or only its name. The
 // error matches [errors.ErrUnsupported] if the topic has nothing on such groups.
 func (j *Journal) Read(ctx context.Context, group kafka.Group) (Reach, error) {
-	if !slices.Contains([]string{"", kafka.ClassicGroup, kafka.ConsumerGroup}, group.Type) {
+	if !isLogged(group) {
 		return j.reach, unloggedError(group.Type)
 	}
 	if err := j.read(ctx, group); err != nil {
-		// Not wrapped: what comes of one partition is never a partial result.
-		return j.reach, &unreadError{cause: err.Error(), denied: errors.Is(err, kafka.ErrDenied)}
+		return j.reach, unread(err)
 	}
 	return j.reach, nil
+}
+
+// isLogged reports a group whose generations can be read from __consumer_offsets.
+func isLogged(group kafka.Group) bool {
+	return slices.Contains([]string{"", kafka.ClassicGroup, kafka.ConsumerGroup}, group.Type)
+}
+
+// unread does not wrap err: what comes of one partition is never a partial result.
+func unread(err error) error {
+	return &unreadError{cause: err.Error(), denied: errors.Is(err, kafka.ErrDenied)}
 }
 
 // read scans the offsets since the last call and replays them. After a gap, the replay starts afresh.
@@ -81,7 +90,7 @@ func (j *Journal) read(ctx context.Context, group kafka.Group) error {
 	j.next = min(j.next, whole.To)
 	broken := j.replay == nil || whole.From > j.next
 	whole.From = max(whole.From, j.next)
-	found, err := j.scanBack(ctx, group.Name, whole)
+	found, err := j.scanBack(ctx, func(name string) bool { return name == group.Name }, whole)
 	if err == nil {
 		err = j.nameTopics(ctx, found.writes)
 	}
@@ -132,11 +141,11 @@ type scanResult struct {
 
 // scanBack reads growing ranges, from the end backwards, up to the byte limit. Under compaction a range's
 // length says little of its size, so a range that turns out to pass the limit is dropped as a whole.
-func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range) (all scanResult, err error) {
+func (j *Journal) scanBack(ctx context.Context, wanted func(group string) bool, whole kafka.Range) (all scanResult, err error) {
 	for offsets := int64(1024); whole.To > whole.From; {
 		part := whole
 		part.From = max(whole.From, whole.To-offsets)
-		found, err := j.scan(ctx, group, part, j.limit-all.bytes)
+		found, err := j.scan(ctx, wanted, part, j.limit-all.bytes)
 		all.seenFrom = max(all.seenFrom, found.seenFrom)
 		all.hitLimit = found.hitLimit
 		if err != nil || found.hitLimit {
@@ -152,7 +161,7 @@ func (j *Journal) scanBack(ctx context.Context, group string, whole kafka.Range)
 	return all, nil
 }
 
-func (j *Journal) scan(ctx context.Context, group string, part kafka.Range, limit int64) (found scanResult, err error) {
+func (j *Journal) scan(ctx context.Context, wanted func(group string) bool, part kafka.Range, limit int64) (found scanResult, err error) {
 	var decoder record.Decoder
 	// An open transaction of commits must not hide the generations behind it.
 	reader := j.client.NewReader([]kafka.Range{part}, kafka.ReadOptions{Uncommitted: true, Markers: true})
@@ -176,7 +185,7 @@ func (j *Journal) scan(ctx context.Context, group string, part kafka.Range, limi
 		}
 		skipped := found.skipped
 		if !batch.Transactional {
-			found.take(group, batch, &decoder)
+			found.take(wanted, batch, &decoder)
 		}
 		next = batch.LastOffset + 1
 		if int64(batch.Count) != next-batch.BaseOffset || found.skipped > skipped {
@@ -189,14 +198,14 @@ func (j *Journal) scan(ctx context.Context, group string, part kafka.Range, limi
 	return found, nil
 }
 
-func (f *scanResult) take(group string, batch *kafka.Batch, decoder *record.Decoder) {
+func (f *scanResult) take(wanted func(group string) bool, batch *kafka.Batch, decoder *record.Decoder) {
 	w := write{offset: batch.LastOffset}
 	for r, err := range batch.Records(decoder) {
 		if err != nil {
 			f.skipped++
 			break
 		}
-		if key, err := offsetlog.DecodeKey(r.Key); err != nil || key.Group != group || key.Kind == offsetlog.KindCommit {
+		if key, err := offsetlog.DecodeKey(r.Key); err != nil || !wanted(key.Group) || key.Kind == offsetlog.KindCommit {
 			continue
 		}
 		decoded, err := offsetlog.Decode(r.Key, r.Value)

@@ -129,4 +129,6 @@ func span(millis int64) string {
 	return human.Duration(time.Duration(min(millis, longest)) * time.Millisecond)
 }
 
-func moment(timestamp int64, now time.Time) string { return human.Moment(time.UnixMilli(timestamp), now) }
+func moment(timestamp int64, now time.Time) string {
+	return human.Moment(time.UnixMilli(timestamp), now)
+}

@@ -115,11 +115,15 @@ func (t Topic) overdue(p partition) bool {
 }
 
 // hasNewer reports a record that is not due, even a purged one.
-func (t Topic) hasNewer(p partition) bool { return p.kept.Found() || p.highest.Timestamp >= t.dueBefore() }
+func (t Topic) hasNewer(p partition) bool {
+	return p.kept.Found() || p.highest.Timestamp >= t.dueBefore()
+}
 
 // undeleted is for a partition in which every record is due, so that even its open segment should have gone.
 func (t Topic) undeleted() Reason {
-	m, found := t.worst(func(p partition) bool { return t.overdue(p) && (!t.hasNewer(p) || !p.kept.Found() && p.HighWatermark < p.End) })
+	m, found := t.worst(func(p partition) bool {
+		return t.overdue(p) && (!t.hasNewer(p) || !p.kept.Found() && p.HighWatermark < p.End)
+	})
 	if !found {
 		return Reason{}
 	}

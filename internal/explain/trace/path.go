@@ -14,14 +14,14 @@ import (
 	"kwhere/kafka/record"
 )
 
-// Path is the record's way, a step a line: key, route, batch, partition, offset and disk.
+// Path is the record's way, a step a line: key, route, batch, partition, offset, expiry and disk.
 func (s Story) Path() []evidence.Line {
 	if !s.HasRecord() {
 		return []evidence.Line{s.partitionLine(), s.offsetLine()}
 	}
 	return slices.Concat(
 		[]evidence.Line{keyLine(s.key(), s.Record.Key), s.valueLine()}, s.routeLines(), s.elsewhere(),
-		[]evidence.Line{s.batchLine(), s.partitionLine(), s.offsetLine()}, s.blockerLines(), s.diskLines())
+		[]evidence.Line{s.batchLine(), s.partitionLine(), s.offsetLine()}, s.blockerLines(), s.expiryLines(), s.diskLines())
 }
 
 // keyLine shows a key with its bytes, which are what is hashed.
@@ -161,6 +161,13 @@ func (s Story) blockerLines() []evidence.Line {
 		return nil
 	}
 	return []evidence.Line{{Label: "held by", Text: s.Blocker.String()}}
+}
+
+func (s Story) expiryLines() []evidence.Line {
+	if s.Expiry == nil {
+		return nil
+	}
+	return s.Expiry.Lines(s.Now)
 }
 
 func (s Story) diskLines() []evidence.Line {

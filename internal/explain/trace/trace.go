@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/explain/retention"
 	"kwhere/internal/serde"
 	"kwhere/kafka"
 	"kwhere/kafka/partitioner"
@@ -60,6 +61,8 @@ type Trace struct {
 	MinISR int
 	// Blocker is nil unless an open transaction keeps read_committed consumers from the record.
 	Blocker *Blocker
+	// Expiry is nil unless the record is Present.
+	Expiry *retention.Expiry
 	// Copies has the leader's first. It is empty without log directories.
 	Copies  []Copy
 	Readers []Reader
@@ -84,6 +87,7 @@ type Tracer struct {
 	meant   *record.Record // the one expected, or else the first seen
 	key     []byte         // that of the record meant, if no more is known
 	fetched time.Time
+	dated   time.Time // when the expiry was worked out
 	last    Trace
 	topicID string
 	disks   disks
@@ -139,6 +143,7 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 	}
 	tr.checkMeant(&t)
 	t.Blocker = t.blocker(ctx, tr.cluster.Kafka, topology.Brokers)
+	t.Expiry = tr.expiry(ctx, t)
 	if t.HasRecord() && !tr.last.HasRecord() {
 		t.Value = tr.decode(ctx, t.Record)
 	}
@@ -148,6 +153,22 @@ func (tr *Tracer) read(ctx context.Context) (Trace, error) {
 	}
 	tr.last, tr.fetched = t, fetched
 	return t, nil
+}
+
+// expiry is worked out again now and then, since the topic's settings may change.
+func (tr *Tracer) expiry(ctx context.Context, t Trace) *retention.Expiry {
+	const maxWait = 5 * time.Second // a lookup in remote storage can take far longer, and only narrows the answer
+	switch {
+	case t.State != Present || !t.HasRecord():
+		return nil
+	case t.Expiry != nil && time.Since(tr.dated) < fetchAgainAfter:
+		return t.Expiry
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	expiry := retention.ExpiryOf(ctx, tr.cluster.Kafka, t.Partition, t.Record)
+	tr.dated = time.Now()
+	return &expiry
 }
 
 // outdated reports that what lay at the offset may have changed. A group is never

@@ -1,0 +1,91 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kwhere/kafka"
+)
+
+const (
+	minISR          = "min.insync.replicas"
+	uncleanElection = "unclean.leader.election.enable"
+	cleanupPolicy   = "cleanup.policy"
+)
+
+// settingOf is zero for a setting that was not read.
+func settingOf(settings []kafka.Setting, name string) kafka.Setting {
+	if i := slices.IndexFunc(settings, func(s kafka.Setting) bool { return s.Name == name }); i >= 0 {
+		return settings[i]
+	}
+	return kafka.Setting{}
+}
+
+func numberOf(settings []kafka.Setting, name string) (int, bool) {
+	n, err := strconv.Atoi(settingOf(settings, name).Value)
+	return n, err == nil
+}
+
+// settings finds those that can lose records which were acknowledged.
+func (r *run) settings(ctx context.Context) (findings []Finding, _ error) {
+	configs, err := r.configs()
+	var inheriting []kafka.Topic
+	for _, topic := range r.topics {
+		settings := configs[topic.Name]
+		unsafe := func(name, better, cause, hurts string) {
+			findings = append(findings, Finding{
+				Severity: Warning, Kind: UnsafeSetting, Subject: topic.Name, Detail: cause, cause: cause, Hurts: hurts,
+				Next:  fmt.Sprintf("'kwhere topics config %s --set %s=%s'", topic.Name, name, better),
+				Place: Place{Topic: topic.Name, Setting: name}, starves: []string{topic.Name},
+			})
+		}
+		if strings.EqualFold(settingOf(settings, uncleanElection).Value, "true") && topic.ReplicationFactor() > 1 {
+			unsafe(uncleanElection, "false", uncleanElection+" is true, so a replica that lacks records may lead",
+				"its producers and consumers, who then lose acknowledged records")
+		}
+		if policy := settingOf(settings, cleanupPolicy).Value; topic.Internal && strings.Contains(policy, "delete") &&
+			(topic.Name == kafka.OffsetsTopic || topic.Name == transactionsTopic) {
+			unsafe(cleanupPolicy, "compact", cleanupPolicy+" is "+policy+", so retention deletes state that is still in use",
+				"groups and producers that have been quiet, when their coordinator next moves")
+		}
+		// With two replicas, a minimum of 2 would refuse writes at every restart: 1 is then a fair choice.
+		switch minimum := settingOf(settings, minISR); {
+		case minimum.Value != "1" || topic.ReplicationFactor() < 3:
+		case minimum.Source == kafka.SourceTopic || slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return len(p.ISR) == 1 }):
+			unsafe(minISR, "2", minISR+" is 1, so acks=all can be met by a single copy", minISRHurts)
+		case !topic.Internal && !r.options.confined():
+			inheriting = append(inheriting, topic)
+		}
+	}
+	inherited, inheritedErr := r.inheritedMinISR(ctx, inheriting)
+	return append(findings, inherited...), kafka.Partial(r.topicsErr, err, inheritedErr)
+}
+
+const minISRHurts = "producers with acks=all, who lose acknowledged records if the last replica in sync fails"
+
+// inheritedMinISR is one note for the cluster, since Kafka's own default is the cause. It leaves out topics that were never written.
+func (r *run) inheritedMinISR(ctx context.Context, topics []kafka.Topic) ([]Finding, error) {
+	var led []kafka.Partition
+	for _, topic := range topics {
+		led = append(led, partitionsWhere(topic, func(p kafka.Partition) bool { return !p.Offline() })...)
+	}
+	ends, err := r.cluster.Kafka.EndOffsets(ctx, led)
+	var written []string
+	for _, p := range led {
+		if ends[p.TopicPartition] > 0 {
+			written = append(written, p.Topic)
+		}
+	}
+	written = slices.Compact(written)
+	if len(written) == 0 {
+		return nil, err
+	}
+	return []Finding{{
+		Severity: Note, Kind: UnsafeSetting, Subject: "cluster", Hurts: minISRHurts, Next: "set " + minISR + "=2 for all brokers",
+		Detail: fmt.Sprintf("the brokers' %s is 1, so acks=all can be met by a single copy in %s", minISR, named("topic", written)),
+		Place:  Place{Broker: &r.overview.Brokers[0].ID, Setting: minISR},
+	}}, err
+}
