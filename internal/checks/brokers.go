@@ -42,7 +42,8 @@ func (r *run) voters(ctx context.Context) (findings []Finding, _ error) {
 		case node.LogEndOffset < 0:
 			detail = "it has not fetched from the quorum's present leader"
 		case node.Silent():
-			detail = fmt.Sprintf("it has not fetched for %s, and is %s behind", human.Duration(node.SinceFetch), human.Plural(node.Lag, "offset"))
+			detail = fmt.Sprintf("it has not fetched for %s, and is %s behind",
+				human.Duration(node.SinceFetch), human.Plural(node.Lag, "offset"))
 		case node.SinceCaughtUp > kafka.QuorumSilence || node.SinceCaughtUp < 0 && node.Lag > maxVoterLag:
 			detail = fmt.Sprintf("it fetches, but stays %s behind", human.Plural(node.Lag, "offset"))
 		default:
@@ -62,7 +63,8 @@ func (r *run) voters(ctx context.Context) (findings []Finding, _ error) {
 const maxVoterLag = 1000
 
 func brokerFinding(severity Severity, kind Kind, id int32, format string, args ...any) Finding {
-	return Finding{Severity: severity, Kind: kind, Subject: cluster.BrokerName(id), Detail: fmt.Sprintf(format, args...), Place: Place{Broker: &id}}
+	return Finding{Severity: severity, Kind: kind, Subject: cluster.BrokerName(id), Detail: fmt.Sprintf(format, args...),
+		Place: Place{Broker: &id}}
 }
 
 func (r *run) downBrokers(ctx context.Context) (findings []Finding, _ error) {
@@ -79,7 +81,8 @@ func (r *run) downBrokers(ctx context.Context) (findings []Finding, _ error) {
 				offline = append(offline, topic.Name)
 			}
 		}
-		f := brokerFinding(Error, BrokerDown, id, "it is down, and holds %s of %s", human.Plural(replicas, "replica"), named("topic", topics))
+		f := brokerFinding(Error, BrokerDown, id, "it is down, and holds %s of %s",
+			human.Plural(replicas, "replica"), named("topic", topics))
 		f.Hurts, f.Next = "the clients of those topics, which have one copy less", fmt.Sprintf("start it, or 'kwhere brokers drain %d'", id)
 		if len(offline) > 0 {
 			f.Hurts, f.Next, f.starves = "every client of "+named("topic", offline), "start it", offline
@@ -93,7 +96,8 @@ func (r *run) downBrokers(ctx context.Context) (findings []Finding, _ error) {
 	}
 	for _, broker := range fenced {
 		if !slices.Contains(down, broker.ID) {
-			f := brokerFinding(Note, BrokerDown, broker.ID, "it is registered at %s, but fenced, and holds no replica that can be seen", broker.Addr())
+			f := brokerFinding(Note, BrokerDown, broker.ID, "it is registered at %s, but fenced, and holds no replica that can be seen",
+				broker.Addr())
 			f.Hurts, f.Next = "nobody", "start it, or unregister it with Kafka's kafka-cluster.sh"
 			findings = append(findings, f)
 		}
@@ -107,7 +111,8 @@ func (r *run) disks(context.Context) (findings []Finding, _ error) {
 	for _, load := range cluster.Loads(r.overview.Topology, dirs) {
 		if failed := failedPaths(load); len(failed) > 0 {
 			f := brokerFinding(Error, DiskFailed, load.ID, "the log directory %s has failed", evidence.And(failed))
-			f.Hurts, f.Next = "the clients of the partitions that it held, which have one copy less", "mend or replace the disk, and restart the broker"
+			f.Hurts = "the clients of the partitions that it held, which have one copy less"
+			f.Next = "mend or replace the disk, and restart the broker"
 			findings = append(findings, f)
 		} else if len(load.Dirs) > 0 {
 			sized = append(sized, load)

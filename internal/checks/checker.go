@@ -70,6 +70,7 @@ var sections = []section{
 	{groupsSection, []Kind{Expired, Stuck, Lag, Behind, PastEnd}, false, (*run).progress},
 	{"retention", []Kind{Expiring}, false, (*run).expiring},
 	{"rebalances", []Kind{Flapping}, false, (*run).flapping},
+	{"transactions", []Kind{HangingTransaction, LongTransaction}, false, (*run).openTransactions},
 	{"connectors", []Kind{Connector}, false, (*run).connectors},
 	{"unused topics", []Kind{Unused}, false, (*run).unused},
 }

@@ -15,6 +15,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
+	"kwhere/internal/demo/connectserver"
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/dev/plantest"
 	"kwhere/internal/explain/lag"
@@ -110,7 +111,6 @@ func TestPartitionsWorstFirstWithWhoIsHurt(t *testing.T) {
 		"error broker-down broker 4: every client of topic dark", "error broker-down broker 5",
 		"error offline dark: bring back one of brokers 4 and 5",
 		"error under-min-isr short: whose writes fail; group billing | find what makes brokers 2 and 3 lag",
-		"error under-min-isr lone: or add replicas",
 		"warning under-replicated slow: the ISR lacks broker 3 in partition 1", "warning one-replica lone: in partition 0")
 
 	r.expect(r.whole(r.run(func(o *Options) { o.Topics = []string{"sl*"} })), "warning under-replicated slow")
@@ -194,7 +194,9 @@ func TestACommitThatStandsIsWatched(t *testing.T) {
 	}
 
 	// A tracker that saw the same commit earlier stands in for the wait.
-	for stood, want := range map[time.Duration]string{20 * time.Second: "warning stuck sleepers: or commits seldom", time.Hour: "error stuck sleepers"} {
+	for stood, want := range map[time.Duration]string{
+		20 * time.Second: "warning stuck sleepers: or commits seldom", time.Hour: "error stuck sleepers",
+	} {
 		key := cluster.GroupKey{Name: "sleepers"}
 		group, err := r.Cluster.Group(r.Context(), key)
 		r.Check(err)
@@ -216,6 +218,64 @@ func TestACommitThatStandsIsWatched(t *testing.T) {
 	})
 	r.Check(err)
 	r.expect(r.whole(report))
+}
+
+func TestOnlyTheGroupThatKeepsRebalancingIsFlapping(t *testing.T) {
+	r := newRig(t)
+	past := func(group string, ago time.Duration) {
+		var generations []sim.Generation
+		for i := range 9 {
+			owners := map[string][]int32{"steady": {0}}
+			if i%2 == 1 {
+				owners["crasher"] = nil
+			}
+			generations = append(generations, sim.Generation{At: time.Now().Add(-ago - time.Duration(9-i)*time.Minute), Owners: owners})
+		}
+		r.Check(r.Sim.RecordPast(r.Context(), group, "t", generations))
+		r.commit(group, "t", 0)
+	}
+	past("calmed", 15*time.Minute)
+	past("it's here", 0)
+	checker := New(r.Cluster, Defaults())
+	for range 2 { // the second reads only what is new
+		report, err := checker.Run(r.Context(), func(Report) {})
+		r.Check(err)
+		r.expect(r.whole(report), "warning flapping it's here: has joined and left 4 times")
+		r.expect(report.Findings, `warning flapping it's here: kwhere rebalances 'it'\''s here' has`)
+	}
+	if gaps := r.run(func(o *Options) { o.Scan = 1 }).Gaps; len(gaps) != 1 || gaps[0].Names() != "flapping" {
+		t.Errorf("a scan that is cut short gives %v", gaps)
+	}
+}
+
+func TestALongTransactionNamesWhoWaits(t *testing.T) {
+	r := newRig(t)
+	producer := r.client(kgo.TransactionalID("checkout"), kgo.TransactionTimeout(5*time.Minute))
+	r.Check(producer.BeginTransaction())
+	r.Check(producer.ProduceSync(r.Context(), &kgo.Record{Topic: "t"}).FirstErr())
+	r.commit("ledger", "t", 0)
+	r.commit("elsewhere", "other", 0)
+	r.expect(r.whole(r.run(nil)))
+	strict := func(groups ...string) []Finding {
+		return r.whole(r.run(func(o *Options) { o.MaxTransaction, o.Groups = 0, groups }))
+	}
+	r.expect(strict(), "warning long-transaction checkout: cannot get past it; group ledger")
+	r.expect(strict("ledger"), "warning long-transaction checkout: in t-0, and holds back 1 offset")
+	r.expect(strict("elsewhere"))
+}
+
+func TestConnectors(t *testing.T) {
+	r := newRig(t)
+	worker, err := connectserver.Start(sim.ClusterID, map[string]*connectserver.Connector{"sink": connectserver.FailedSink("t", "g")})
+	r.Check(err)
+	r.Cluster.Settings.Connect.URL = worker.URL
+	r.expect(r.whole(r.run(nil)), "error connector sink: task 1 is FAILED")
+	r.expect(r.whole(r.run(func(o *Options) { o.Topics = []string{"t"} })), "error connector sink: copies from t")
+	r.expect(r.whole(r.run(func(o *Options) { o.Topics = []string{"other"} })))
+	r.Check(worker.Close())
+	if gaps := r.run(nil).Gaps; len(gaps) != 1 || gaps[0].Names() != "connector" {
+		t.Errorf("a worker that is down gives %v", gaps)
+	}
 }
 
 func TestUnusedTopics(t *testing.T) {

@@ -57,7 +57,7 @@ func connectorFinding(c connect.Connector) Finding {
 		f.Detail += ": " + cause
 	}
 	if worst.State == connect.Failed {
-		f.Severity, f.Next = Error, fmt.Sprintf("mend the cause, then 'kwhere connectors restart %s'", c.Name)
+		f.Severity, f.Next = Error, "mend the cause, then "+command("connectors", "restart", c.Name)
 	}
 	switch {
 	case len(c.Topics) == 0:

@@ -69,7 +69,8 @@ func (m limits) used(l look, claim cluster.Claim) (share float64, words string) 
 	if policy.Time != retention.Unlimited {
 		kept, age := time.Duration(policy.Time)*time.Millisecond, l.behind(claim)
 		share = float64(age) / float64(max(kept, 1))
-		words = fmt.Sprintf("the oldest unread record is %s old, and the topic keeps records for %s", human.Duration(age), human.Duration(kept))
+		words = fmt.Sprintf("the oldest unread record is %s old, and the topic keeps records for %s",
+			human.Duration(age), human.Duration(kept))
 	}
 	// The size of a tiered partition is only that of its local part. Elsewhere, records are taken to be alike in size.
 	if policy.Bytes > 0 && !policy.Tiered && claim.End > claim.Start {

@@ -10,6 +10,8 @@ import (
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/text/human"
+	"kwhere/internal/text/safetext"
+	"kwhere/internal/transactions"
 	"kwhere/kafka"
 )
 
@@ -59,7 +61,8 @@ const (
 // Kinds are in the order in which findings of one severity are listed: causes before their effects, and then by harm.
 var Kinds = []Kind{
 	NoController, LaggingVoter, BrokerDown, DiskFailed, Offline, UnderMinISR, HangingTransaction, Expired, Stuck, Connector, Lag, Behind,
-	DiskFull, Expiring, UnderReplicated, LongTransaction, Flapping, PastEnd, UnsafeSetting, OneReplica, OneRack, LeaderSkew, DiskSkew, Unused,
+	DiskFull, Expiring, UnderReplicated, LongTransaction, Flapping, PastEnd, UnsafeSetting, OneReplica, OneRack,
+	LeaderSkew, DiskSkew, Unused,
 }
 
 // Finding is one thing that is wrong. Its texts may quote a server: sanitise them.
@@ -87,12 +90,13 @@ type Finding struct {
 
 // Place is where a finding can be seen or mended. What does not apply is zero.
 type Place struct {
-	Topic      string
-	Partitions []kafka.TopicPartition
-	Setting    string
-	Group      cluster.GroupKey
-	Broker     *int32
-	Connector  string
+	Topic       string
+	Partitions  []kafka.TopicPartition
+	Setting     string
+	Group       cluster.GroupKey
+	Broker      *int32
+	Connector   string
+	Transaction *transactions.Transaction
 	// Electable says that electing the preferred leaders is enough to mend a skew.
 	Electable bool
 }
@@ -109,7 +113,8 @@ func compare(a, b Finding) int {
 	if order := cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(Kinds, a.Kind)-slices.Index(Kinds, b.Kind)); order != 0 {
 		return order
 	}
-	return cmp.Or(len(b.Groups)-len(a.Groups), cmp.Compare(b.weight, a.weight), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Detail, b.Detail))
+	return cmp.Or(len(b.Groups)-len(a.Groups), cmp.Compare(b.weight, a.weight),
+		cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Detail, b.Detail))
 }
 
 // Gap is something that could not be checked, or not in full.
@@ -200,6 +205,15 @@ func (f Finding) Who() string {
 		return f.Hurts
 	}
 	return f.Hurts + "; " + named("group", f.Groups)
+}
+
+// command is a line to paste into a shell, with the names that need it quoted. Only a line without any is put in quotes itself.
+func command(words ...string) string {
+	line := "kwhere " + safetext.Command(words...)
+	if strings.Contains(line, "'") {
+		return line
+	}
+	return "'" + line + "'"
 }
 
 // maxNamed is how many items of a list a finding names.

@@ -94,7 +94,8 @@ func (r *run) progress(ctx context.Context) (findings []Finding, _ error) {
 	}
 	stuck, err := r.watch(ctx, looks, func(stuck []Finding, watched []string) {
 		r.update(ctx, func() {
-			r.results[groupsSection], r.watching = result{slices.Concat(findings, stuck), withoutDeleted(kafka.Partial(failures...))}, watched
+			r.results[groupsSection] = result{slices.Concat(findings, stuck), withoutDeleted(kafka.Partial(failures...))}
+			r.watching = watched
 		})
 	})
 	return append(findings, stuck...), kafka.Partial(append(failures, err)...)
@@ -102,7 +103,7 @@ func (r *run) progress(ctx context.Context) (findings []Finding, _ error) {
 
 func (l look) finding(severity Severity, kind Kind, claims []cluster.Claim, detail string) Finding {
 	f := Finding{Severity: severity, Kind: kind, Subject: l.Name, Detail: detail, Groups: []string{l.Name},
-		Place: Place{Group: l.Key()}, Next: fmt.Sprintf("'kwhere owners %s' shows each partition", l.Name)}
+		Place: Place{Group: l.Key()}, Next: command("owners", l.Name) + " shows each partition"}
 	for _, claim := range claims {
 		f.Partitions = append(f.Partitions, claim.TopicPartition)
 	}
@@ -159,10 +160,10 @@ func (l look) expired() []Finding {
 		f.Next = "raise the topic's retention, and let the group read faster"
 	case len(l.Members) > 0:
 		f.Severity, f.Detail = Warning, f.Detail+", which no member reads"
-		f.Next = fmt.Sprintf("if that is meant, 'kwhere groups forget %s --topic %s'", l.Name, f.Topic)
+		f.Next = "if that is meant, " + command("groups", "forget", l.Name, "--topic", f.Topic)
 	default:
 		f.Severity, f.Detail = Warning, f.Detail+", and the group has no members"
-		f.Next = fmt.Sprintf("start its consumers or, if it was given up, 'kwhere groups delete %s'", l.Name)
+		f.Next = "start its consumers or, if it was given up, " + command("groups", "delete", l.Name)
 	}
 	return []Finding{f}
 }
@@ -174,7 +175,7 @@ func (l look) pastEnd() []Finding {
 	}
 	said, _ := l.said(claims[0], lag.PastEnd)
 	f := l.finding(Warning, PastEnd, claims, fmt.Sprintf("in %s, %s", claims[0].TopicPartition, said.Sentence)+alsoIn(claims))
-	f.Hurts, f.Next = "whoever depends on the group: it may skip what is written up to there", fmt.Sprintf("'kwhere groups reset %s'", l.Name)
+	f.Hurts, f.Next = "whoever depends on the group: it may skip what is written up to there", command("groups", "reset", l.Name)
 	return []Finding{f}
 }
 
@@ -249,7 +250,7 @@ func (r *run) flapping(ctx context.Context) (findings []Finding, _ error) {
 		if churn := histories[group.Name].Churn(time.Now()); churn != "" && !group.Key().InZooKeeper {
 			f := look{Ownership: cluster.Ownership{Group: group}}.finding(Warning, Flapping, nil, churn)
 			f.Hurts = waitHurts + ": each rebalance pauses it, and may repeat records"
-			f.Next = fmt.Sprintf("look for crashes, or polls slower than max.poll.interval.ms: 'kwhere rebalances %s' has the times", group.Name)
+			f.Next = "look for crashes or slow polls: " + command("rebalances", group.Name) + " has the times"
 			findings = append(findings, f)
 		}
 	}

@@ -13,8 +13,6 @@ import (
 	"kwhere/kafka"
 )
 
-const transactionsTopic = "__transaction_state"
-
 func partitionsWhere(topic kafka.Topic, wanted func(kafka.Partition) bool) (partitions []kafka.Partition) {
 	for _, p := range topic.Partitions {
 		if wanted(p) {
@@ -104,7 +102,7 @@ func clientsOf(topic, otherwise string) string {
 	switch topic {
 	case kafka.OffsetsTopic:
 		return "the groups that are kept in those partitions, which cannot commit or rebalance"
-	case transactionsTopic:
+	case kafka.TransactionsTopic:
 		return "the transactional producers that are kept in those partitions"
 	}
 	return otherwise

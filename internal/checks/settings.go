@@ -47,14 +47,15 @@ func (r *run) settings(ctx context.Context) (findings []Finding, _ error) {
 				"its producers and consumers, who then lose acknowledged records")
 		}
 		if policy := settingOf(settings, cleanupPolicy).Value; topic.Internal && strings.Contains(policy, "delete") &&
-			(topic.Name == kafka.OffsetsTopic || topic.Name == transactionsTopic) {
+			(topic.Name == kafka.OffsetsTopic || topic.Name == kafka.TransactionsTopic) {
 			unsafe(cleanupPolicy, "compact", cleanupPolicy+" is "+policy+", so retention deletes state that is still in use",
 				"groups and producers that have been quiet, when their coordinator next moves")
 		}
 		// With two replicas, a minimum of 2 would refuse writes at every restart: 1 is then a fair choice.
+		alone := slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return len(p.ISR) == 1 })
 		switch minimum := settingOf(settings, minISR); {
 		case minimum.Value != "1" || topic.ReplicationFactor() < 3:
-		case minimum.Source == kafka.SourceTopic || slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return len(p.ISR) == 1 }):
+		case minimum.Source == kafka.SourceTopic || alone:
 			unsafe(minISR, "2", minISR+" is 1, so acks=all can be met by a single copy", minISRHurts)
 		case !topic.Internal && !r.options.confined():
 			inheriting = append(inheriting, topic)

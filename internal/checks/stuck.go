@@ -91,7 +91,7 @@ func (l look) stuck() []Finding {
 	}
 	said, _ := l.said(claims[0], lag.Stuck)
 	f := l.finding(severity, Stuck, claims, fmt.Sprintf("in %s, %s", claims[0].TopicPartition, said.Sentence)+alsoIn(claims))
-	f.Hurts, f.Next = waitHurts, fmt.Sprintf("'kwhere groups stuck %s' shows the record that it stands at", l.Name)
+	f.Hurts, f.Next = waitHurts, command("groups", "stuck", l.Name)+" shows the record that it stands at"
 	if age := l.behind(claims[0]); age > 0 {
 		f.Hurts, f.weight = fmt.Sprintf("%s: the oldest unread record is %s old", waitHurts, human.Duration(age)), int64(age)
 	}

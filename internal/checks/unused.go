@@ -40,7 +40,7 @@ func (r *run) unused(ctx context.Context) (findings []Finding, _ error) {
 			findings = append(findings, Finding{
 				Severity: Note, Kind: Unused, Subject: topic.Name, Detail: cause, cause: cause, Place: Place{Topic: topic.Name},
 				Hurts: "nobody, but the brokers keep its replicas", weight: int64(len(topic.Partitions)),
-				Next: fmt.Sprintf("ask its owner, since consumers without a group cannot be seen; then 'kwhere topics delete %s'", topic.Name),
+				Next: "ask its owner, since readers without a group cannot be seen; then " + command("topics", "delete", topic.Name),
 			})
 		}
 	}

@@ -113,7 +113,8 @@ func (o *checkOptions) validate(cmd *cobra.Command) error {
 	o.Scan = int64(o.scanMiB) << 20
 	for _, name := range o.skip {
 		if !slices.Contains(kindNames(), name) {
-			return usageErrorf("--skip: no kind is named %q%s\nThe kinds are %s.", name, suggest.Question(name, kindNames()), evidence.And(kindNames()))
+			return usageErrorf("--skip: no kind is named %q%s\nThe kinds are %s.",
+				name, suggest.Question(name, kindNames()), evidence.And(kindNames()))
 		}
 		o.Skip = append(o.Skip, checks.Kind(name))
 	}
@@ -163,7 +164,8 @@ func printFindings(e *env, report checks.Report) error {
 	}
 	rows := make([]findingRow, len(report.Findings))
 	for i, f := range report.Findings {
-		rows[i] = findingRow{f.Severity.String(), f.Kind, f.Subject, f.Detail, f.Who(), null.IfEmpty(f.Next), nonNil(f.Groups), []findingPartition{}}
+		rows[i] = findingRow{f.Severity.String(), f.Kind, f.Subject, f.Detail, f.Who(), null.IfEmpty(f.Next),
+			nonNil(f.Groups), []findingPartition{}}
 		for _, p := range f.Partitions {
 			rows[i].Partitions = append(rows[i].Partitions, findingPartition(p))
 		}

@@ -38,7 +38,8 @@ func open(s *kit.Session, _ kit.TopLevel) {
 
 func newScreen(s *kit.Session, name string, report *kit.Watch[checks.Report]) *screen {
 	v := &screen{report: report}
-	v.List = kit.List[row]{Session: s, Name: name, Table: newTable(), Watches: kit.Watches{report}, Head: v.head, Note: note, Offers: v.offers}
+	v.List = kit.List[row]{Session: s, Name: name, Table: newTable(), Watches: kit.Watches{report},
+		Head: v.head, Note: note, Offers: v.offers}
 	// The worst finding may come last, and a cursor that nobody has moved belongs on it.
 	v.Filling = true
 	return v
@@ -138,7 +139,8 @@ func newTable() ui.Table[row] {
 				}
 				return ui.Styled(roles[r.Severity], r.severity())
 			}},
-			{Title: "KIND", Cell: func(r row) ui.Text { return ui.Plain(string(r.Kind)) }, Compare: ui.By(func(r row) checks.Kind { return r.Kind })},
+			{Title: "KIND", Cell: func(r row) ui.Text { return ui.Plain(string(r.Kind)) },
+				Compare: ui.By(func(r row) checks.Kind { return r.Kind })},
 			{Title: "SUBJECT", Shrink: 16, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.Subject) },
 				Compare: ui.By(func(r row) string { return r.Subject })},
 			{Title: "DETAIL", Shrink: 24, Cell: func(r row) ui.Text { return ui.Plain(r.Detail) }},

@@ -85,8 +85,9 @@ func (r *Recent) catchUp(ctx context.Context, partitions []kafka.Partition) erro
 		end, hasEnd := ends[p.TopicPartition]
 		from, hasFrom := recent[p.TopicPartition]
 		if hasEnd && hasFrom {
+			part := kafka.Range{TopicPartition: p.TopicPartition, From: max(from, starts[p.TopicPartition]), To: end}
 			scanning.Go(func() error {
-				failures[i] = r.scan(ctx, log, kafka.Range{TopicPartition: p.TopicPartition, From: max(from, starts[p.TopicPartition]), To: end}, since)
+				failures[i] = r.scan(ctx, log, part, since)
 				return nil
 			})
 		}

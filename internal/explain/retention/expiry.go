@@ -44,7 +44,8 @@ func (e Expiry) Overdue(now time.Time) bool { return e.Due != Unknown && now.Uni
 // Its segment cannot go before any record up to its own batch is due. The segment's first batch is among those, and no
 // other has a timestamp more than segment.ms above that. Compaction merges segments, which leaves no such bound.
 func ExpiryOf(ctx context.Context, client *kafka.Client, p kafka.Partition, r kafka.Record) Expiry {
-	e := Expiry{Due: Unknown, Latest: Unknown, timestamp: r.Timestamp, tombstone: r.Value == nil, aborted: r.Batch.Outcome == record.Aborted}
+	e := Expiry{Due: Unknown, Latest: Unknown, timestamp: r.Timestamp,
+		tombstone: r.Value == nil, aborted: r.Batch.Outcome == record.Aborted}
 	e.Policy, e.Err = readPolicy(ctx, client, p.Topic)
 	if e.Err != nil || e.Time == Unlimited || r.Timestamp < 0 {
 		return e

@@ -200,7 +200,8 @@ func (t Topic) sizeLimit() Reason {
 			m.TopicPartition, human.Bytes(m.bytes), human.Bytes(t.Bytes), span(m.age(t.now)))},
 	}
 	if t.Time != Unlimited {
-		r.Surprising, r.Next = true, fmt.Sprintf("To keep records for all of %s, raise retention.bytes. It counts for each partition.", span(t.Time))
+		r.Surprising = true
+		r.Next = fmt.Sprintf("To keep records for all of %s, raise retention.bytes. It counts for each partition.", span(t.Time))
 	}
 	return r
 }

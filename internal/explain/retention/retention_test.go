@@ -122,21 +122,22 @@ func TestReasons(t *testing.T) {
 		surprising bool
 	}{
 		"new": {policy(t), partition{Extent: from(0, 10), first: aged(0, 1), kept: aged(0, 1), future: none, highest: fresh}, "", false},
-		"the usual overhang": {policy(t), partition{Extent: from(2, 10), first: aged(2, hour*3/2), kept: fresh, future: none, highest: fresh,
-			bytes: 2 << 20}, "share a segment", false},
+		"the usual overhang": {policy(t), partition{Extent: from(2, 10), first: aged(2, hour*3/2), kept: fresh, future: none,
+			highest: fresh, bytes: 2 << 20}, "share a segment", false},
 		"open segment": {policy(t), partition{Extent: from(0, 10), first: aged(0, 5*hour), kept: fresh, future: none, highest: fresh},
 			"share the open segment", true},
 		"future, on an old broker": {policy(t), partition{Extent: from(0, 10), first: aged(0, 5*hour), kept: aged(3, -hour),
 			future: aged(3, -hour), highest: none}, "Offset 3", true},
-		"future, purged": {policy(t), partition{Extent: from(4, 10), first: aged(4, 5*hour), kept: none, future: none, highest: aged(3, -hour)},
-			"in the future", true},
+		"future, purged": {policy(t), partition{Extent: from(4, 10), first: aged(4, 5*hour), kept: none, future: none,
+			highest: aged(3, -hour)}, "in the future", true},
 		"unreplicated": {policy(t), partition{Extent: from(0, 8), first: aged(0, 5*hour), kept: none, future: none, highest: fresh},
 			"high watermark", true},
 		"size": {policy(t, "retention.bytes=2000000"), partition{Extent: from(4, 10), first: aged(4, 1), kept: fresh, future: none,
 			highest: fresh, bytes: 2500000}, "The size limit decides", true},
 		"too large": {policy(t, "retention.bytes=100"), partition{Extent: from(0, 10), first: aged(0, 1), kept: fresh, future: none,
 			highest: fresh, bytes: 900}, "far more than retention.bytes", true},
-		"emptied": {policy(t), partition{Extent: from(10, 10), first: none, kept: none, future: none, highest: none}, "old timestamps", false},
+		"emptied": {policy(t), partition{Extent: from(10, 10), first: none, kept: none, future: none, highest: none},
+			"old timestamps", false},
 	} {
 		reasons := Topic{Policy: c.policy, now: time.UnixMilli(now), partitions: []partition{c.partition}}.Reasons()
 		if c.want == "" && len(reasons) == 0 {

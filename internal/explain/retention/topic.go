@@ -81,7 +81,8 @@ func ReadTopic(ctx context.Context, client *kafka.Client, topic kafka.Topic, liv
 			top = kafka.Stamp{Offset: Unknown, Timestamp: Unknown}
 		}
 		if whole {
-			t.partitions = append(t.partitions, partition{p, extent, first[which], kept[which], future[which], top, cluster.OffsetOf(sizes, which)})
+			t.partitions = append(t.partitions,
+				partition{p, extent, first[which], kept[which], future[which], top, cluster.OffsetOf(sizes, which)})
 		}
 	}
 	if len(t.partitions) == 0 {
@@ -104,12 +105,7 @@ func leaders(topic kafka.Topic, live kafka.Topology) []kafka.Broker {
 	})
 }
 
-// Held returns the partitions whose last stable offset is below their high watermark, where that holds cleaning back.
-func (t Topic) Held() (held []kafka.Partition) {
-	for _, p := range t.partitions {
-		if p.Stable < p.HighWatermark && (t.Compacts || t.Tiered) {
-			held = append(held, p.Partition)
-		}
-	}
-	return held
+// Held reports an open transaction where that matters: neither compaction nor the copy to remote storage goes past one.
+func (t Topic) Held() bool {
+	return (t.Compacts || t.Tiered) && slices.ContainsFunc(t.partitions, func(p partition) bool { return p.Stable < p.HighWatermark })
 }
