@@ -68,7 +68,8 @@ func (c checked) partitions(kinds ...string) (names []string) {
 
 func (s bothModes) CheckFindsWhatAilsTopicsAndGroups(t *testing.T) {
 	healthy := s.createTopic(t, topicSpec{partitions: 3, replicas: 3})
-	risky := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 2}}, configs: map[string]string{"unclean.leader.election.enable": "true"}})
+	risky := s.createTopic(t, topicSpec{assignment: [][]int32{{1, 2}},
+		configs: map[string]string{"unclean.leader.election.enable": "true"}})
 	brief := s.createTopic(t, topicSpec{replicas: 3, configs: map[string]string{"retention.ms": "3600000"}})
 	reader, late, id := uniqueName(t), uniqueName(t), uniqueName(t)
 	check := func(args ...string) checked { return runCheck(t, append(args, "-b", s.bootstrap())...) }
