@@ -30,7 +30,7 @@ func TestAFindingLeadsToItsPlaceAndItsRemedy(t *testing.T) {
 	}
 	follow(screen, []string{"r", "?7 errors", "?read at", "?▸ error under-min-isr 7 topics", "?whose writes fail",
 		"enter", "?short-6", "j", "?short-1: fewer than 2", "enter", "?2 partitions", "esc esc", "?7 topics",
-		"j", "?risky: unclean", "enter", "?retention.ms", "esc", "?risky: unclean", "e", "?unset"})
+		"j", "?risky: unclean", "enter", "?retention.ms", "esc", "?risky: unclean", "e", "?enable of topic risky"})
 	follow(screen, []string{"esc"})
 
 	simulated.StopBrokers()

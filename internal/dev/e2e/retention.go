@@ -93,7 +93,7 @@ func (s bothModes) TheDoctorSaysWhyRecordsStayOrGo(t *testing.T) {
 
 	sized := s.createTopic(t, topicSpec{configs: map[string]string{"segment.ms": "1000", "retention.bytes": "100"}})
 	for i := range 4 {
-		s.produce(t, sized, &kgo.Record{Value: []byte(strings.Repeat("v", 50)), Timestamp: time.Now().Add(time.Duration(i-4) * time.Minute)})
+		s.produce(t, sized, &kgo.Record{Value: make([]byte, 50), Timestamp: time.Now().Add(time.Duration(i-4) * time.Minute)})
 	}
 	becomes(t, "the start under a size limit", "3", s.startOf(t, sized))
 	diagnose(sized).has(t, "retention", "note", "The size limit decides")
