@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,23 +76,30 @@ func (s *Shell) titleLine(width int) Text {
 }
 
 func (s *Shell) tabsLine(width int) Text {
-	var tabs []Text
-	for _, tab := range s.app.Tabs() {
-		switch {
-		case len(tab.Keys) == 0:
-		case tab.Label == s.Top().Title():
-			tabs = append(tabs, Cat(Accent("["+tab.Keys[0]+" "), Strong(tab.Label), Accent("]")))
-		case tab.Unavailable == "":
-			tabs = append(tabs, Cat(Accent(tab.Keys[0]+" "), Dim(tab.Label)))
-		}
-	}
+	tabs := s.tabs(func(tab Action) string { return tab.Label })
 	switch line := Join(Space(2), tabs...); {
 	case line.Width() <= width-4:
 		return Rule(width, line, nil)
 	case line.Width() <= width:
 		return line
 	}
-	return Join(Space(1), tabs...)
+	if line := Join(Space(1), tabs...); line.Width() <= width {
+		return line
+	}
+	return Join(Space(1), s.tabs(func(tab Action) string { return cmp.Or(tab.Short, tab.Label) })...)
+}
+
+func (s *Shell) tabs(label func(Action) string) (tabs []Text) {
+	for _, tab := range s.app.Tabs() {
+		switch {
+		case len(tab.Keys) == 0:
+		case tab.Label == s.Top().Title():
+			tabs = append(tabs, Cat(Accent("["+tab.Keys[0]+" "), Strong(label(tab)), Accent("]")))
+		case tab.Unavailable == "":
+			tabs = append(tabs, Cat(Accent(tab.Keys[0]+" "), Dim(label(tab))))
+		}
+	}
+	return tabs
 }
 
 func (s *Shell) bottomLine(width int) Text {

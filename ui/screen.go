@@ -44,6 +44,8 @@ type Action struct {
 	// first. An action without keys is reached through the prompt.
 	Keys  []string
 	Label string
+	// Short, if set, stands for the label of a tab when the tabs do not fit.
+	Short string
 	// Help is a longer description; the label by default.
 	Help string
 	Run  func()

@@ -380,7 +380,8 @@ func BenchmarkTenThousandTopics(b *testing.B) {
 	}
 	defer func() { _ = simulated.Close() }()
 	for b.Loop() {
-		c, err := cluster.Open(config.Settings{Kafka: kafka.Config{Brokers: simulated.Brokers}})
+		// The simulation answers one request at a time, so on a busy machine its brokers would pass for frozen.
+		c, err := cluster.Open(config.Settings{Kafka: kafka.Config{Brokers: simulated.Brokers, Timeout: 5 * time.Minute}})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -52,7 +52,7 @@ func (v *screen) toPlace(f checks.Finding) []ui.Action {
 	case f.Kind == checks.NoController:
 		return follow("7", kit.TopLevel{})
 	case f.Kind == checks.LaggingVoter:
-		return follow("3", kit.TopLevel{})
+		return show("quorum", kit.Quorum{})
 	case f.Kind == checks.Flapping:
 		return follow("r", groupOf(f))
 	case f.Connector != "":
@@ -73,23 +73,31 @@ func (v *screen) toPlace(f checks.Finding) []ui.Action {
 
 // toRemedy is the key that mends a finding, or looks closer. It is the same key as on the finding's own screen.
 func (v *screen) toRemedy(f checks.Finding) []ui.Action {
+	plan := func(key, label, help string, about kit.Subject) []ui.Action {
+		return []ui.Action{kit.Writing(kit.Do(key, label, help, func() { v.Show(about) }))}
+	}
 	switch {
 	case f.Setting != "" && f.Broker != nil:
 		return nil
 	case f.Setting != "":
 		return v.link("e", kit.TopicSetting{Topic: f.Topic, Name: f.Setting})
 	case f.Electable:
-		return v.link("E", brokerOf(f))
+		return plan("E", "elect leaders", "hand the partitions of all topics to their preferred leaders", kit.Election{})
 	}
 	switch f.Kind {
 	case checks.Offline, checks.UnderMinISR, checks.UnderReplicated:
 		return v.link("d", topicOf(f))
-	case checks.OneReplica, checks.OneRack:
+	case checks.OneReplica:
 		return v.link("R", kit.Topic{Name: f.Topic})
+	case checks.OneRack:
+		return plan("B", "balance", "spread the topic's replicas over the racks", kit.Balance{Topics: []string{f.Topic}})
 	case checks.BrokerDown:
-		return v.link("D", brokerOf(f))
+		if f.Severity == checks.Note { // it holds nothing
+			return nil
+		}
+		return plan("D", "drain", "move every replica off the broker", kit.Drain{Broker: *f.Broker})
 	case checks.LeaderSkew, checks.DiskSkew, checks.DiskFull:
-		return v.link("B", brokerOf(f))
+		return plan("B", "balance", "even out the brokers' replicas and disks", kit.Balance{})
 	case checks.Stuck:
 		return v.link("i", groupOf(f))
 	case checks.PastEnd:

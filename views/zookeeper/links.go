@@ -1,9 +1,12 @@
 // Package zookeeper browses the znodes.
 package zookeeper
 
-import "kwhere/views/kit"
+import (
+	"kwhere/ui"
+	"kwhere/views/kit"
+)
 
 // Links lead to the screens of this package.
 var Links = []kit.Link{
-	kit.Offer(kit.Keyed("4", "zookeeper", ""), openZooKeeper).Needing(needsZooKeeper),
+	kit.Offer(ui.Action{Keys: []string{"4"}, Label: "zookeeper", Short: "zk"}, openZooKeeper).Needing(needsZooKeeper),
 }

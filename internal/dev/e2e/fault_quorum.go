@@ -32,6 +32,7 @@ func (s faults) LostLeadersAndALostQuorumFailTheDoctor(t *testing.T) {
 			whole.find("isr", "failed", "acks=all fail", "Bring back broker 3"),
 			runDoctor(t, "-b", s.Brokers[0], lone).find("leaders", "failed", "Bring back broker 3 ("+why))
 	})
+	s.checkAgreesOnADeadBroker(t, lone, short)
 	if !s.kraft() {
 		return
 	}
@@ -48,6 +49,7 @@ func (s faults) LostLeadersAndALostQuorumFailTheDoctor(t *testing.T) {
 		!strings.Contains(result.stderr, "has no leader") && !strings.Contains(result.stderr, "no majority") {
 		t.Error(result)
 	}
+	must(t, runCheck(t, "-b", s.Brokers[0], "--topic", healthy, "--timeout", "4s").is(1, "error no-controller cluster"))
 	for _, command := range [][]string{{"topics"}, {"brokers"}, {"partitions", healthy}} {
 		result := runKwhere(t, append(command, "-b", s.Brokers[0], "--timeout", "4s")...)
 		if result.exit != 3 || !strings.Contains(result.stderr, "leaders and ISRs are stale") {
