@@ -82,7 +82,7 @@ var trips = map[string][]frame{
 		{"group-long", []string{"2", "?Stable", "enter", "?last 60 s", "?orders-0 --", "?steady"}},
 	},
 	"group": {
-		{"group", []string{"2", "?Stable", "j enter", "?号機"}},
+		{"group", []string{"2", "?Stable", "j enter", "?号機", "?last commit"}},
 		{"members", []string{"]"}},
 		{"rebalances", []string{"r", "?rebalances known"}},
 		{"rebalances-past", nil},
