@@ -43,11 +43,28 @@ func BrokerSettings(ctx context.Context, c *cluster.Cluster, id int32) ([]Broker
 		if own := slices.IndexFunc(s.Layers, func(l kafka.Setting) bool { return l.Name == s.Name }); own >= 0 {
 			s.Source = s.Layers[own].Source
 		}
+		s.Layers = withCoarserLayers(s, reported)
 		_, override := layerAt(s, sourceOf(id))
 		s.ReadOnly = s.ReadOnly && !override && !slices.Contains(dynamicOnly, s.Name) && !strings.HasPrefix(s.Name, listenerPrefix)
 		settings[i] = BrokerSetting{s, override}
 	}
 	return settings, err
+}
+
+// withCoarserLayers completes the layers of a setting such as log.retention.ms. That has no default of its own, and
+// brokers do not always name the one in hours that applies instead.
+func withCoarserLayers(s kafka.BrokerSetting, all []kafka.BrokerSetting) []kafka.Setting {
+	stem, inMillis := strings.CutSuffix(s.Name, ".ms")
+	if !inMillis || topicNames[stem+".hours"] == "" {
+		return s.Layers
+	}
+	layers := slices.Clone(s.Layers)
+	for _, coarser := range []string{stem + ".minutes", stem + ".hours"} {
+		if i := slices.IndexFunc(all, func(other kafka.BrokerSetting) bool { return other.Name == coarser }); i >= 0 {
+			layers = append(layers, kafka.Setting{Name: coarser, Value: all[i].Value, Source: kafka.SourceDefault})
+		}
+	}
+	return slices.DeleteFunc(layers, func(l kafka.Setting) bool { return l.Value == "" })
 }
 
 // sourceOf is the layer that an edit changes.

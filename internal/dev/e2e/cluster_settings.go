@@ -184,7 +184,7 @@ func (s bothModes) QuotasAreSetAndAgreeWithKafkasTool(t *testing.T) {
 	edit(want[0], "unset", "consumer_byte_rate", "--yes", "--read-only").says(t, 1, "read-only")
 	edit(want[0], "set", "consumer_byte_rate=1MB", "--dry-run").says(t, 0, "10000000", "1000000 ")
 	edit(want[0], "set", "consumer_byte_rate=1MB").says(t, 2, "--yes")
-	edit(want[5], "unset", "producer_byte_rate", "--dry-run").says(t, 0, "with the default client id (2.0 KiB/s)")
+	edit(want[5], "unset", "producer_byte_rate", "--dry-run").says(t, 0, "with the default client id (2 KiB/s)")
 	await(want)
 	theirs := s.toolSays(t, s.configTool(), "--describe", "--entity-type", "users", "--entity-type", "clients")
 	expectMatch(t, theirs, `'%s', client-id '%s' are producer_byte_rate=1048576`, user, client)
@@ -215,7 +215,7 @@ func (s bothModes) BrokerConfigIsEditedAndAgreesWithKafkasTool(t *testing.T) {
 	config("2", "--set", "log.retention.hours=1").says(t, 1, "is read-only", "log.retention.ms can be set now")
 	config("2", "--set", "log.retension.ms=1").says(t, 1, "did you mean log.retention.ms")
 	config("default", "--set", "log.retention.ms=86400000").says(t, 2, "604800000", "for good", "--yes")
-	config("default", "--set", "log.retention.ms=864000000", "--dry-run").says(t, 0)
+	config("default", "--set", "log.retention.ms=864000000", "--dry-run").says(t, 0, "604800000")
 	if s.kraft() { // with ZooKeeper, a dynamic password needs password.encoder.secret
 		got := config("2", "--set-file", secret+"="+writeTemp(t, "secret", "hunter22\n"), "--yes").says(t, 0, "hidden")
 		if strings.Contains(got.String(), "hunter22") {

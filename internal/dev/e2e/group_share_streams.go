@@ -161,7 +161,7 @@ func (s kraftMode) GroupOfStreamsShowsWhatItLacksItsTasksAndItsPast(t *testing.T
 		Inputs              []string
 	}
 	tasks := jsonLines[taskLine](t, s.kwhere(t, "groups", "tasks", group, "-o", "json").ok(t))
-	events, got := s.lastEvent(t, group, "second joined, 2 partitions moved")
+	events, got := s.lastEvent(t, group, "second joined; 2 partitions moved")
 	if len(events) < 2 || !strings.Contains(got.stdout, `"source":"log"`) || !strings.Contains(got.stdout, shuffled) {
 		t.Errorf("the past is not told: %s", got)
 	}
