@@ -157,7 +157,7 @@ func eligibleList(s *kit.Session) ui.Screen {
 		Head: func(width int) []ui.Text { return append(eligible.Notice(width), unconfirmed(state, width)...) },
 		Note: func(_ row, width int) []ui.Text {
 			return ui.Paragraph(width, themes.Dim, "An eligible replica has every committed record, and may lead although it is "+
-				"out of the ISR. A last known one stopped uncleanly, and may lack the newest.")
+				"out of the ISR. One that is only last known stopped uncleanly, and may lack the newest.")
 		},
 		Offers: func(r row, ok bool) []ui.Action {
 			if !ok {

@@ -27,10 +27,13 @@ func (v *PartitionsScreen) eligibleFacts(p kafka.Partition) (facts []ui.Text) {
 	if i < 0 || v.eligible.Stale {
 		return nil
 	}
-	if safe := v.eligible.Value[i].Safe; len(safe) > 0 {
+	safe := v.eligible.Value[i].Safe
+	if len(safe) > 0 {
 		facts = append(facts, ui.Plain("eligible to lead: "+human.IDs(safe)))
 	}
-	if last := v.eligible.Value[i].LastKnown; len(last) > 0 {
+	// An offline partition's last leader is listed as last known even while it is safe.
+	last := slices.DeleteFunc(slices.Clone(v.eligible.Value[i].LastKnown), func(id int32) bool { return slices.Contains(safe, id) })
+	if len(last) > 0 {
 		facts = append(facts, ui.Plain("last known eligible: "+human.IDs(last)))
 	}
 	return facts
