@@ -3,7 +3,6 @@ package transactions
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"kwhere/internal/cluster"
@@ -43,7 +42,7 @@ func producersOf(
 ) (map[kafka.TopicPartition][]kafka.Producer, error) {
 	producers, err := client.Producers(ctx, partitions)
 	if errors.Is(err, errors.ErrUnsupported) {
-		err = fmt.Errorf("the brokers are too old: listing a partition's producers needs Kafka 2.8 or later (%w)", errors.ErrUnsupported)
+		err = errors.New("the brokers are too old: listing a partition's producers needs Kafka 2.8 or later")
 	}
 	return producers, err
 }

@@ -72,18 +72,11 @@ func ReadIn(ctx context.Context, c *cluster.Cluster, topology kafka.Topology, q 
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case tooOld && len(all) == 0 && q.Idle:
-		return nil, firstFailure(r.listErr)
+		return nil, cluster.WithoutPartial(r.listErr)
 	case !tooOld || len(all) > 0: // on old brokers, offsets alone show that nothing is held back
 		r.fail(r.listErr)
 	}
 	return all, kafka.Partial(r.failures...)
-}
-
-func firstFailure(err error) error {
-	if partial, ok := errors.AsType[*kafka.PartialError](err); ok {
-		return partial.Failures[0]
-	}
-	return err
 }
 
 func byName(a, b kafka.Partition) int { return a.Compare(b.TopicPartition) }

@@ -1,8 +1,10 @@
 package transactions
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/serde/offsetlog"
@@ -43,6 +45,7 @@ func ReadReaders(ctx context.Context, c *cluster.Cluster, all []Transaction) err
 	}
 	groups, err := c.Groups(ctx)
 	AddReaders(all, groups)
+	lookPastMarkers(ctx, c.Kafka, all)
 	return kafka.Partial(err, addPendingCommits(ctx, c, all, groups))
 }
 
@@ -64,6 +67,43 @@ func AddReaders(all []Transaction, groups []cluster.Group) {
 					waiting := committed == h.Stable && h.From <= h.Stable
 					h.Readers = append(h.Readers, Reader{Group: g.Key(), Committed: committed, Waiting: waiting})
 				}
+			}
+		}
+	}
+}
+
+// lookPastMarkers finds the readers that wait although their commit is a little before the stable offset: many clients
+// commit the offset after their last record, and markers and aborted records can follow that.
+func lookPastMarkers(ctx context.Context, client *kafka.Client, all []Transaction) {
+	const maxGap, maxRounds, patience = 1000, 4, 2 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	near, stable := map[kafka.TopicPartition][]*Reader{}, kafka.Offsets{}
+	for _, t := range all {
+		for _, h := range t.Holds {
+			for i, r := range h.Readers {
+				if !r.Waiting && h.From <= h.Stable && r.Committed >= max(h.Stable-maxGap, 0) {
+					near[h.TopicPartition], stable[h.TopicPartition] = append(near[h.TopicPartition], &h.Readers[i]), h.Stable
+				}
+			}
+		}
+	}
+	for round := 0; round < maxRounds && len(near) > 0; round++ {
+		var ranges []kafka.Range
+		for p, readers := range near {
+			lowest := slices.MinFunc(readers, func(a, b *Reader) int { return cmp.Compare(a.Committed, b.Committed) })
+			ranges = append(ranges, kafka.Range{TopicPartition: p, From: lowest.Committed, To: stable[p]})
+		}
+		first, passed, err := client.FirstOf(ctx, ranges, kafka.ReadOptions{})
+		for _, r := range ranges {
+			record, found := first[r.TopicPartition]
+			readers := slices.DeleteFunc(near[r.TopicPartition], func(reader *Reader) bool {
+				reader.Waiting = !found && err == nil && slices.Contains(passed, r)
+				return !found || reader.Committed <= record.Offset
+			})
+			near[r.TopicPartition] = readers
+			if len(readers) == 0 {
+				delete(near, r.TopicPartition)
 			}
 		}
 	}
