@@ -106,7 +106,7 @@ func outcomeInLog(ctx context.Context, c *cluster.Cluster, t Transaction) record
 	}
 	first, _ := c.Kafka.FirstRecords(ctx, from, kafka.ReadOptions{Uncommitted: true})
 	for p, r := range first {
-		if r.Offset == from[p] && !r.Batch.Undecided() {
+		if r.Offset == from[p] && (r.Batch.Outcome == record.Committed || r.Batch.Outcome == record.Aborted) {
 			return r.Batch.Outcome
 		}
 	}
