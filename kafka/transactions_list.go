@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -65,13 +66,26 @@ func (c *Client) Transactions(ctx context.Context, filter TransactionFilter) ([]
 	}
 	var mu sync.Mutex
 	var all []Transaction
-	failures := askEach(everyBroker(topology), func(id int32, _ Broker) error {
-		described, err := c.transactionsAt(ctx, id, filter)
+	refused := map[string]error{}
+	failures := askEach(everyBroker(topology), func(broker int32, _ Broker) error {
+		states, err := c.transactionsAt(ctx, broker, filter)
 		mu.Lock()
 		defer mu.Unlock()
-		all = append(all, described...)
+		for _, state := range states {
+			if t, err := transactionOf(broker, state); err == nil {
+				all = append(all, t)
+			} else if !errors.Is(err, ErrNotFound) { // it has expired since it was listed
+				refused[state.TransactionalID] = err
+			}
+		}
 		return err
 	})
+	for _, t := range all {
+		delete(refused, t.ID) // its new coordinator has answered
+	}
+	for _, id := range slices.Sorted(maps.Keys(refused)) {
+		failures = append(failures, refused[id])
+	}
 	states, _ := topology.Topic(TransactionsTopic)
 	if i := slices.IndexFunc(states.Partitions, Partition.Offline); i >= 0 {
 		failures = append(failures, fmt.Errorf("transactions may be missing: %w", &OfflineError{states.Partitions[i].TopicPartition}))
@@ -96,7 +110,7 @@ func everyBroker(topology Topology) map[int32]Broker {
 	return brokers
 }
 
-func (c *Client) transactionsAt(ctx context.Context, broker int32, filter TransactionFilter) ([]Transaction, error) {
+func (c *Client) transactionsAt(ctx context.Context, broker int32, filter TransactionFilter) ([]transactionState, error) {
 	req := kmsg.NewPtrListTransactionsRequest()
 	req.ProducerIDFilters = filter.ProducerIDs
 	if filter.OnlyOpen {
@@ -118,17 +132,7 @@ func (c *Client) transactionsAt(ctx context.Context, broker int32, filter Transa
 	for i, listed := range reply.TransactionStates {
 		ids[i] = listed.TransactionalID
 	}
-	states, err := c.describeTransactions(ctx, broker, ids)
-	failures := []error{err}
-	var described []Transaction
-	for _, state := range states {
-		if t, err := transactionOf(broker, state); err == nil {
-			described = append(described, t)
-		} else if !errors.Is(err, ErrNotFound) { // it has expired since it was listed
-			failures = append(failures, err)
-		}
-	}
-	return described, Partial(failures...)
+	return c.describeTransactions(ctx, broker, ids)
 }
 
 type transactionState = kmsg.DescribeTransactionsResponseTransactionState
