@@ -41,8 +41,9 @@ func exploreBlocked(t *testing.T) (*uitest.Driver, *sim.Cluster) {
 
 func TestATransactionIsShownAndAborted(t *testing.T) {
 	screen, _ := exploreBlocked(t)
-	// Durations change their width, and the columns with it.
-	times, spaces := regexp.MustCompile(`\d\d:\d\d:\d\d|(?: ?\b[\d.]+ (?:ms|s|min)\b)+`), regexp.MustCompile(` +`)
+	// Durations change their width, and with it the padding up to a dialog's border.
+	times := regexp.MustCompile(`\d\d:\d\d:\d\d`)
+	durations, padding := regexp.MustCompile(`(?: +(?:in )?[\d.]+ (?:ms|s|min)\b)+`), regexp.MustCompile(`(out #.*\S) +│`)
 	for _, f := range []frame{
 		{"transactions", []string{":transactions", "?Ongoing"}},
 		{"transaction", []string{"enter", "?on its way"}},
@@ -51,9 +52,8 @@ func TestATransactionIsShownAndAborted(t *testing.T) {
 	} {
 		follow(screen, f.steps)
 		awaitGolden(t, screen, "testdata/frames/80x24/"+f.name+".txt", func() string {
-			return spaces.ReplaceAllString(times.ReplaceAllString(mask(screen.Screen()), " #"), " ")
+			return padding.ReplaceAllString(durations.ReplaceAllString(times.ReplaceAllString(screen.Screen(), "##:##:##"), " #"), "$1 │")
 		})
-		t.Log("\n" + screen.Screen())
 	}
 	follow(screen, []string{"enter", "?exactly", "=" + longTransactionalID, "enter", "?Aborted the transaction", "esc", "?0 open"})
 }

@@ -20,8 +20,8 @@ const maxFenceAttempts = 50
 // planFencing has the coordinator abort a transaction, in all of its partitions or in none.
 func planFencing(c *cluster.Cluster, plan *change.Plan, t Transaction) {
 	plan.Warnf("Its coordinator fences producer %d. If that is still running, it gets an error, and may have to be restarted.", t.ProducerID)
-	plan.Warnf("It has been open for %s. %s", human.Duration(t.Age(time.Now())), t.Outlook(time.Now()))
-	plan.AddStep(t.ID, t.State, kafka.TransactionAborted)
+	plan.Warnf("%s", t.Outlook(time.Now()))
+	plan.AddStep(t.ID, t.State+" since "+human.Recent(t.Started, time.Now()), kafka.TransactionAborted)
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {
 		outcome, err := fence(ctx, c, t)
 		if err != nil {

@@ -16,7 +16,7 @@ var Links = []kit.Link{
 		s.Shell.Push(newList(s, "", nil))
 	}),
 	kit.Named("producers", "who writes a topic", askTopic),
-	kit.Offer(kit.Quiet(kit.Keyed(kit.TransactionKey, "transactions", "show the topic's open transactions, and who writes it")),
+	kit.Offer(kit.Quiet(kit.Keyed(kit.TransactionKey, "writers", "show the topic's open transactions, and who writes it")),
 		func(s *kit.Session, about kit.Topic) { s.Shell.Push(newTopicScreen(s, about.Name, nil)) }),
 	kit.Opens(func(s *kit.Session, about kit.Transaction) {
 		if about.In.Topic == "" {
