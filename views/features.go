@@ -24,6 +24,7 @@ import (
 	"kwhere/views/stuck"
 	"kwhere/views/topics"
 	"kwhere/views/trace"
+	"kwhere/views/transactions"
 	"kwhere/views/zookeeper"
 )
 
@@ -32,6 +33,6 @@ var features = slices.Concat(
 	records.Links, produce.Links, groups.Links, topics.Links, configs.Links, brokers.Links, zookeeper.Links,
 	disk.Links, journeys.Links, trace.Links, audit.Links, doctor.Links, checks.Links, acls.Links, clusters.Links,
 	connectors.Links, schemas.Links, compare.Links,
-	stuck.Links, letters.Links,
+	stuck.Links, letters.Links, transactions.Links,
 	topics.Changes, groups.Changes,
 )

@@ -46,6 +46,7 @@ var commands = []func(*env) *cobra.Command{
 	newHistoryCommand, newDiffCommand, newDeadLettersCommand, newReplayCommand,
 	newTraceCommand, newJourneyCommand, newFlowCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
 	newCheckCommand,
+	newTransactionsCommand, newProducersCommand,
 	newConnectorsCommand, newSchemasCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
 }

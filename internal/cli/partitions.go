@@ -22,19 +22,22 @@ type partitionRow struct {
 	Bytes       *int64  `json:"bytes" table:"bytes"`
 	// LocalStartOffset is null unless the offsets below it are in remote storage only. Bytes leaves those out.
 	LocalStartOffset *int64 `json:"local_start_offset" table:"-"`
+	// StableOffset is where a read_committed consumer stops.
+	StableOffset *int64 `json:"stable_offset"`
 }
 
 // tieredPartitionRow is for the table alone, whose headings can say that the size is only the local one.
 type tieredPartitionRow struct {
-	Topic       string  `json:"topic"`
-	Partition   int32   `json:"partition"`
-	Leader      *int32  `json:"leader"`
-	Replicas    []int32 `json:"replicas"`
-	ISR         []int32 `json:"isr"`
-	StartOffset *int64  `json:"start_offset"`
-	LocalStart  *int64  `json:"local_start"`
-	EndOffset   *int64  `json:"end_offset"`
-	LocalBytes  *int64  `json:"local_bytes" table:"bytes"`
+	Topic        string  `json:"topic"`
+	Partition    int32   `json:"partition"`
+	Leader       *int32  `json:"leader"`
+	Replicas     []int32 `json:"replicas"`
+	ISR          []int32 `json:"isr"`
+	StartOffset  *int64  `json:"start_offset"`
+	LocalStart   *int64  `json:"local_start"`
+	EndOffset    *int64  `json:"end_offset"`
+	LocalBytes   *int64  `json:"local_bytes" table:"bytes"`
+	StableOffset *int64  `json:"stable_offset"`
 }
 
 func newPartitionsCommand(e *env) *cobra.Command {
@@ -61,14 +64,15 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 	}
 	var bounds cluster.Bounds
 	var dirs []kafka.LogDir
-	var localStarts kafka.Offsets
+	var localStarts, stable kafka.Offsets
 	missing := c.Staleness(ctx, overview)
 	if overview.BrokersErr == nil {
-		var boundsErr, localErr error
+		var boundsErr, localErr, stableErr error
 		bounds, boundsErr = c.BoundsOf(ctx, overview.Topology)
+		stable, stableErr = bounds.StableOffsets(ctx, c.Kafka)
 		localStarts, localErr = cluster.LocalStarts(ctx, c.Kafka, topic.Partitions)
 		dirs, err = c.Kafka.LogDirs(ctx, overview.Brokers, topic)
-		missing = kafka.Partial(missing, boundsErr, localErr, optionalFieldError("sizes", err))
+		missing = kafka.Partial(missing, boundsErr, stableErr, localErr, optionalFieldError("sizes", err))
 	}
 	sizes := cluster.Sizes(overview.Topology, dirs)
 	rows := make([]partitionRow, len(topic.Partitions))
@@ -78,6 +82,7 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 			Replicas: nonNil(p.Replicas), ISR: nonNil(p.ISR),
 			StartOffset: lookUp(bounds.Start, p.TopicPartition), EndOffset: lookUp(bounds.End, p.TopicPartition),
 			Bytes: lookUp(sizes, p.TopicPartition), LocalStartOffset: lookUp(localStarts, p.TopicPartition),
+			StableOffset: lookUp(stable, p.TopicPartition),
 		}
 	}
 	if len(localStarts) == 0 {
@@ -91,7 +96,7 @@ func listPartitions(ctx context.Context, e *env, name string) error {
 	tiered := make([]tieredPartitionRow, len(rows))
 	for i, r := range rows {
 		tiered[i] = tieredPartitionRow{
-			r.Topic, r.Partition, r.Leader, r.Replicas, r.ISR, r.StartOffset, r.LocalStartOffset, r.EndOffset, r.Bytes,
+			r.Topic, r.Partition, r.Leader, r.Replicas, r.ISR, r.StartOffset, r.LocalStartOffset, r.EndOffset, r.Bytes, r.StableOffset,
 		}
 	}
 	return printResult(e, tiered, missing)

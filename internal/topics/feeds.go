@@ -42,8 +42,10 @@ func (l Layout) Disagreements() []string { return l.differences.Lasting() }
 // Traffic is a topic's offsets, and who reads it.
 type Traffic struct {
 	cluster.Bounds
-	Rates map[int32]Rate
-	Total Rate
+	// Stable is below End where an open transaction holds records back.
+	Stable kafka.Offsets
+	Rates  map[int32]Rate
+	Total  Rate
 	// Readers have the last known owners in their claims while a rebalance hides the assignments.
 	Readers []cluster.Ownership
 }
@@ -140,7 +142,8 @@ func (t *Topic) readTraffic(ctx context.Context, last Traffic) (Traffic, error) 
 		return Traffic{}, errors.Join(topic.Err, err)
 	}
 
-	traffic := Traffic{Bounds: bounds, Rates: make(map[int32]Rate, len(bounds.End))}
+	stable, stableErr := bounds.StableOffsets(ctx, t.cluster.Kafka)
+	traffic := Traffic{Bounds: bounds, Stable: stable, Rates: make(map[int32]Rate, len(bounds.End))}
 	for p, end := range bounds.End {
 		traffic.Rates[p.Partition] = last.Rates[p.Partition].add(now, end)
 	}
@@ -150,7 +153,7 @@ func (t *Topic) readTraffic(ctx context.Context, last Traffic) (Traffic, error) 
 	for _, group := range groups {
 		traffic.Readers = append(traffic.Readers, bounds.Ownership(group))
 	}
-	return traffic, kafka.Partial(cluster.WithoutOffline(err), groupsErr)
+	return traffic, kafka.Partial(cluster.WithoutOffline(err), stableErr, groupsErr)
 }
 
 func (t *Topic) readGroups(ctx context.Context) ([]cluster.Group, error) {

@@ -65,7 +65,8 @@ func withSuggestions(ctx context.Context, c *cluster.Cluster, name string, err e
 func AbortShown(ctx context.Context, c *cluster.Cluster, shown Transaction) (*change.Plan, error) {
 	all, err := Read(ctx, c, Query{})
 	for _, t := range all {
-		if t.ProducerID == shown.ProducerID && t.Coordinated() == shown.Coordinated() && (!t.Coordinated() || t.Started.Equal(shown.Started)) {
+		sameKind := t.ProducerID == shown.ProducerID && t.Coordinated() == shown.Coordinated()
+		if sameKind && (!t.Coordinated() || t.Started.Equal(shown.Started)) {
 			return planAbort(ctx, c, t, err)
 		}
 	}

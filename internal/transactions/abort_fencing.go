@@ -19,7 +19,8 @@ const maxFenceAttempts = 50
 
 // planFencing has the coordinator abort a transaction, in all of its partitions or in none.
 func planFencing(c *cluster.Cluster, plan *change.Plan, t Transaction) {
-	plan.Warnf("Its coordinator fences producer %d. If that is still running, it gets an error, and may have to be restarted.", t.ProducerID)
+	plan.Warnf("Its coordinator fences producer %d. If that is still running, it gets an error, and may have to be restarted.",
+		t.ProducerID)
 	plan.Warnf("%s", t.Outlook(time.Now()))
 	plan.AddStep(t.ID, t.State+" since "+human.Recent(t.Started, time.Now()), kafka.TransactionAborted)
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) {

@@ -67,7 +67,7 @@ func planMarkers(ctx context.Context, c *cluster.Cluster, plan *change.Plan, t T
 func markersResult(t Transaction, marked []Hold) string {
 	result := fmt.Sprintf("Aborted the hanging transaction of %s, in %s.", t.Name(), human.Plural(len(marked), "partition"))
 	if rest := len(t.Holds) - len(marked); rest > 0 {
-		result += fmt.Sprintf(" In %d more, its producer had meanwhile taken the writes into another transaction, and they ended with that.", rest)
+		result += fmt.Sprintf(" In %d more, the writes had meanwhile joined its next transaction, and ended with that.", rest)
 	}
 	return result
 }

@@ -194,8 +194,9 @@ func TestAbortLeavesACommitAndTheNextTransactionAlone(t *testing.T) {
 	r.answer(kmsg.DescribeTransactions, func(req kmsg.Request) kmsg.Response {
 		reply := req.ResponseKind().(*kmsg.DescribeTransactionsResponse)
 		reply.TransactionStates = []kmsg.DescribeTransactionsResponseTransactionState{{
-			TransactionalID: "pay", State: kafka.TransactionCommitting, ProducerID: next.ProducerID, StartTimestamp: next.Started.UnixMilli(),
-			Topics: []kmsg.DescribeTransactionsResponseTransactionStateTopic{{Topic: "t", Partitions: []int32{0}}},
+			TransactionalID: "pay", State: kafka.TransactionCommitting, ProducerID: next.ProducerID,
+			StartTimestamp: next.Started.UnixMilli(),
+			Topics:         []kmsg.DescribeTransactionsResponseTransactionStateTopic{{Topic: "t", Partitions: []int32{0}}},
 		}}
 		return reply
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/explain/lag"
 	"kwhere/internal/explain/rebalance"
 	"kwhere/internal/groups"
 	"kwhere/internal/text/human"
@@ -149,6 +150,9 @@ func (v *Screen) Actions() []ui.Action {
 		atCommit.Keys = slices.Insert(atCommit.Keys, 0, "m")
 		if !row.hasReplicas { // they come a moment after the rows
 			row.replicas, _ = v.Live.State.Latest().Value.Partition(row.TopicPartition)
+		}
+		if slices.ContainsFunc(row.analysis.Findings, func(f lag.Finding) bool { return f.Kind == lag.OpenTransaction }) {
+			actions = append(actions, v.ToTransaction(kit.TransactionOf(-1, row.TopicPartition)))
 		}
 		actions = append(actions, atCommit, v.ToLeader(row.replicas))
 	}

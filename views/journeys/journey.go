@@ -167,6 +167,9 @@ func (v *Screen) offers(l journey.Line, ok bool) (actions []ui.Action) {
 			})),
 			kit.Quiet(v.ToPartition("p", l.TopicPartition)),
 			kit.Do("O", "flow", "map the topics before and after this record's", func() { openFlow(v.Session, l.Topic) }))
+		if l.OpenProducer != nil {
+			actions = append(actions, v.ToTransaction(kit.TransactionOf(*l.OpenProducer, l.TopicPartition)))
+		}
 		for _, link := range v.Links(about) {
 			actions = append(actions, kit.Quiet(link))
 		}
@@ -179,6 +182,13 @@ func (v *Screen) offers(l journey.Line, ok bool) (actions []ui.Action) {
 			read = l.Place
 		}
 		actions = append(actions, elsewhere(viaAction(v.Session, "enter", l.Via, read.Topic, &read.Partition), read.Cluster))
+		if l.OpenProducer != nil {
+			about := kit.TransactionOf(*l.OpenProducer, read.TopicPartition)
+			if about.HasProducer { // it may be open in other topics than the one that was read
+				about.In.Topic = ""
+			}
+			actions = append(actions, elsewhere(v.ToTransaction(about), read.Cluster))
+		}
 	}
 	return slices.Concat(actions, v.search.actions(j.Finished || j.Awaiting != ""), []ui.Action{coverageAction(v.Session, j.Coverage)})
 }

@@ -1,12 +1,14 @@
 package records
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"kwhere/internal/coverage"
 	"kwhere/internal/text/when"
 	"kwhere/ui"
 	"kwhere/views/kit"
@@ -28,8 +30,21 @@ func (v *screen) Actions() []ui.Action {
 	if selected {
 		actions = append(actions, list.rowActions(v.host(), row)...)
 	}
+	if !selected || !row.Batch.Undecided() {
+		actions = append(actions, v.blockerActions()...)
+	}
 	return slices.Concat(actions, []ui.Action{decode, v.isolationAction()}, v.partitionActions(), v.summaryActions(),
 		v.placeActions(), v.movement(list))
+}
+
+// blockerActions opens the transaction that holds records of the window's partitions back, if one does.
+func (v *screen) blockerActions() []ui.Action {
+	for _, held := range v.window.Bounds.Held {
+		if errors.Is(held, coverage.ErrOpenTransaction) {
+			return []ui.Action{v.ToTransaction(kit.TransactionOf(-1, held.TopicPartition))}
+		}
+	}
+	return nil
 }
 
 func (v *screen) host() host {

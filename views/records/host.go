@@ -108,6 +108,9 @@ func (h host) recordActions(row *records.Row) (actions []ui.Action) {
 	if row.Batch.Topic != "" {
 		actions = h.Links(h.subject(row))
 	}
+	if row.Batch.Undecided() && h.log == nil {
+		actions = append(actions, h.ToTransaction(kit.TransactionOf(row.Batch.ProducerID, row.Batch.TopicPartition)))
+	}
 	return h.holding(append(actions, h.historyAction(row), h.differenceAction(row),
 		kit.Quiet(kit.Do("Y", "copy record", "copy the record as a line of JSON", func() { h.Shell.Copy(string(row.JSON())) })),
 		kit.Do("S", "save", "save the record as JSON, for produce --input jsonl", func() { askToSave(h.Session, row) }))...)

@@ -125,7 +125,7 @@ func (v *screen) heldBackNotices(width int) (lines []ui.Text) {
 		}
 		return offsets > 0
 	}
-	notice(coverage.ErrOpenTransaction, "an open transaction holds back ", "; u shows them")
+	notice(coverage.ErrOpenTransaction, "an open transaction holds back ", "; u shows them, T the transaction")
 	hidden := notice(coverage.ErrUnderMinISR, "a partition is under min ISR, and hides ", " until a replica is back")
 	if !hidden && len(v.window.Rows) == 0 { // on a busy topic, some are always on their way to the replicas
 		notice(coverage.ErrUnreplicated, "the replicas have yet to copy ", "")

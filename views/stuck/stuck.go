@@ -152,6 +152,9 @@ func (v *screen) offers(f stuck.Finding, ok bool) (actions []ui.Action) {
 			kit.Quiet(kit.Do("@", "in context", "show the record among those around it", func() {
 				v.Show(kit.Offset{TopicPartition: r.TopicPartition, Offset: f.Offset})
 			})))
+		if f.Batch.Undecided() {
+			actions = append(actions, v.ToTransaction(kit.TransactionOf(f.Batch.ProducerID, r.TopicPartition)))
+		}
 	}
 	if len(v.claims) > 1 {
 		actions = append(actions, kit.Do("]", "next partition", "examine the next partition with lag", func() { v.step(1) }),

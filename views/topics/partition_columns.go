@@ -31,6 +31,7 @@ func (v *PartitionsScreen) columns() []ui.Column[partitionRow] {
 		{Title: "START", Numeric: true, Once: true, Optional: 5, Cell: func(r row) ui.Text { return offset(v.traffic.Value.Start, r) }},
 		{Title: "END", Numeric: true, Once: true, Optional: 2, Cell: func(r row) ui.Text { return offset(v.traffic.Value.End, r) },
 			Compare: ui.By(func(r row) int64 { return v.traffic.Value.End[r.TopicPartition] })},
+		{Title: "STABLE", Numeric: true, Once: true, Optional: 6, Cell: func(r row) ui.Text { return offset(v.traffic.Value.Stable, r) }},
 		{Title: "WRITES", Numeric: true, Once: true, Optional: 3, Compare: ui.By(rate),
 			Cell: v.rate},
 		{Title: "SIZE", Numeric: true, Once: true, Optional: 4, Cell: v.size,

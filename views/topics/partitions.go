@@ -160,6 +160,9 @@ func (v *PartitionsScreen) detail(row partitionRow, width int) []ui.Text {
 	if end, hasEnd := v.traffic.Value.End[row.TopicPartition]; hasStart && hasEnd {
 		facts = append(facts, ui.Plain(fmt.Sprintf("offsets %s to %s", human.Count(start), human.Count(end))))
 	}
+	if stable, known := v.traffic.Value.Stable[row.TopicPartition]; known && stable < v.traffic.Value.End[row.TopicPartition] {
+		facts = append(facts, ui.Warning("stable up to "+human.Count(stable)+", where a transaction is open (T)"))
+	}
 	localStart, tiered := v.storage.LocalStarts[row.TopicPartition]
 	if tiered {
 		facts = append(facts, ui.Plain("local from "+human.Count(localStart)+", the rest in remote storage"))

@@ -152,6 +152,9 @@ func (v *Screen) Actions() (actions []ui.Action) {
 	if v.story.Partitions > 0 {
 		actions = append(actions, kit.Quiet(v.ToPartition("p", v.story.Partition.TopicPartition)), v.ToLeader(v.story.Partition))
 	}
+	if blocker := v.story.Blocker; blocker != nil {
+		actions = append(actions, v.ToTransaction(kit.TransactionOf(blocker.ProducerID, v.story.Partition.TopicPartition)))
+	}
 	if v.story.HasRecord() {
 		at := kit.Offset{TopicPartition: v.story.Partition.TopicPartition, Offset: v.followed.at.Offset}
 		actions = append(actions, kit.Quiet(kit.Do("m", "record", "open the record among its neighbours", func() { v.Show(at) })))

@@ -67,8 +67,9 @@ func newProducerTable(topic string) ui.Table[producer] {
 			{Title: "EPOCH", Numeric: true, Optional: 1, Cell: func(p producer) ui.Text { return plainNumber(int64(p.Epoch)) }},
 			{Title: "TRANSACTIONAL ID", Shrink: 16, Names: true, Compare: ui.By(name),
 				Cell: func(p producer) ui.Text { return ui.Plain(name(p)) }},
-			{Title: "LAST TIMESTAMP", Numeric: true, Cell: lastTimestampCell, Compare: ui.By(func(p producer) int64 { return p.LastTimestamp }),
-				Export: func(p producer) string { return human.Timestamp(p.LastTimestamp) }},
+			{Title: "LAST TIMESTAMP", Numeric: true, Cell: lastTimestampCell,
+				Compare: ui.By(func(p producer) int64 { return p.LastTimestamp }),
+				Export:  func(p producer) string { return human.Timestamp(p.LastTimestamp) }},
 			{Title: "OPEN FROM", Numeric: true, Cell: openFromCell, Compare: ui.By(func(p producer) int64 { return p.OpenFrom })},
 		},
 	}

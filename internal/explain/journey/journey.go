@@ -109,6 +109,8 @@ type Step struct {
 	Certain bool
 	// Evidence is a few words for the link or the verdict, and Detail the whole sentences.
 	Evidence, Detail string
+	// OpenProducer is set if an open transaction blocks the step or has its record: its producer id, or -1.
+	OpenProducer *int64
 	// Candidates counts the records between which the evidence cannot choose, and is 0 if there is no such choice.
 	Candidates int
 

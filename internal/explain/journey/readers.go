@@ -137,10 +137,11 @@ func (g *reader) notPassed(ctx context.Context, r *entry, blocker *trace.Blocker
 		held := trace.Blocker{FirstOffset: g.open.offset, ProducerID: g.open.producer}
 		held.TransactionalID = g.site.transactionalID(ctx, held.ProducerID)
 		v.Outcome, v.Evidence, v.At = Blocked, "blocked: consumed it in "+shortName(held), timeOf(g.open.timestamp)
+		v.OpenProducer = &held.ProducerID
 		v.Detail = "Its commit past the record, and whatever it wrote, count only once that transaction is committed."
 		return v
 	case blocker != nil && g.Committed <= g.site.log(r.TopicPartition).Stable:
-		v.Outcome, v.Evidence = Blocked, "blocked by "+shortName(*blocker)
+		v.Outcome, v.Evidence, v.OpenProducer = Blocked, "blocked by "+shortName(*blocker), &blocker.ProducerID
 		v.Detail = fmt.Sprintf("A read_committed consumer gets nothing of %s behind %s.", r.TopicPartition, blocker)
 		return v
 	case g.Committed == cluster.Unknown:

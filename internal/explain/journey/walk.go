@@ -236,6 +236,7 @@ func (w *Walker) addRecord(ctx context.Context, l link) {
 		step.Remark = "its transaction was aborted"
 	case e.outcome == record.StillOpen:
 		step.Remark = "its transaction is still open"
+		step.OpenProducer = new(e.producer)
 	case e.failure != nil && (step.Outcome != Written || l.Link == ByDeadLetter):
 		step.Remark = errorOf(shown.record)
 	}
