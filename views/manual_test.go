@@ -53,6 +53,8 @@ var pages = []page{
 	{"Quorum", []string{":quorum", "?no quorum to describe"}},
 	{"A broker's configs", []string{"3", "?controller 3", "c", "?broker 1", "?▸"}},
 	{"Quotas", []string{":quotas", "?No quota is set"}},
+	{"Transactions", []string{":transactions", "?Ongoing"}},
+	{"Producers", []string{":producers", "=payments", "enter", "?enter transaction"}},
 	{"Connectors", []string{":connectors", "?FAILED", "j j", "?stack trace"}},
 	{"A broker's partitions", []string{"3", "?controller 3", "enter", "?▸ audit_log-3"}},
 	{"Schemas", []string{":schemas", "?orders-value", "G enter", "?VERSION"}},

@@ -38,7 +38,13 @@ type listedTransaction struct {
 
 func (c *cluster) transactionsOf(t *testing.T, topic string) []listedTransaction {
 	t.Helper()
-	return jsonLines[listedTransaction](t, c.kwhere(t, "transactions", "--topic", topic, "-o", "json").ok(t))
+	listed := jsonLines[listedTransaction](t, c.kwhere(t, "transactions", "--topic", topic, "-o", "json").ok(t))
+	// The commits of other tests' groups can wait in the same partition of __consumer_offsets.
+	thisTest := strings.TrimLeft(topic, "t0123456789")
+	for i := range listed {
+		listed[i].Groups = slices.DeleteFunc(listed[i].Groups, func(group string) bool { return !strings.HasSuffix(group, thisTest) })
+	}
+	return listed
 }
 
 // transactionsTool returns the fields of each row that Kafka's tool prints.
