@@ -77,7 +77,7 @@ func (s *survey) warnOfTopics(ctx context.Context, plan *change.Plan, names []st
 	configs, _ := s.c.Kafka.TopicConfigs(ctx, names, remote) // the sizes are right without it
 	var internal, tiered []string
 	for _, name := range names {
-		if topic, _ := s.Topic(name); topics.RefuseInternal(topic, "") != nil {
+		if topic, _ := s.Topic(name); topics.RefuseInternal(topic, "") != nil || name == "__remote_log_metadata" {
 			internal = append(internal, name)
 		}
 		if slices.ContainsFunc(configs[name], func(c kafka.Setting) bool { return c.Name == remote && c.Value == "true" }) {

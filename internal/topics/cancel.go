@@ -50,6 +50,9 @@ func (r *Reassignment) Cancel(ctx context.Context, chosen func(kafka.Move) bool)
 	if plan.Destructive {
 		plan.Warnf("What was copied is thrown away. Partitions that have arrived stay where they are.")
 	}
+	if slices.ContainsFunc(stopping, func(m kafka.Move) bool { return len(m.From()) > 1 && len(m.Removing) > 0 }) {
+		plan.Warnf("Kafka has not kept the replicas' old order, so a preferred leader may be another than before the move.")
+	}
 	plan.SetKafkaApply(func(ctx context.Context) (string, error) { return r.cancel(ctx, stopping) })
 	return plan, nil
 }

@@ -113,7 +113,7 @@ func (d *draining) assign(t *testing.T, targets kadm.AlterPartitionAssignmentsRe
 	must(t, err)
 	eventually(t, func() (err error) {
 		d.topics(t).EachPartition(func(p kadm.PartitionDetail) {
-			if to := targets[p.Topic][p.Partition]; to != nil && (len(p.Replicas) != len(to) || len(p.ISR) != len(to)) {
+			if to := targets[p.Topic][p.Partition]; to != nil && (!slices.Equal(p.Replicas, to) || len(p.ISR) != len(to)) {
 				err = fmt.Errorf("%+v is not on %v", p, to)
 			}
 		})
@@ -193,7 +193,8 @@ func (d *draining) replicasByTool(t *testing.T) map[string]int {
 }
 
 func (d *draining) cancelAndResume(t *testing.T) {
-	before := d.replicasByTool(t)
+	before := 0
+	d.topics(t).EachPartition(func(p kadm.PartitionDetail) { before += len(p.Replicas) })
 	d.changesNothing(t, "drain 1", "balance")
 
 	d.brokers(t, "drain 1 --throttle 1KiB --detach --yes").says(t, 0, "MiB will be copied", "Kafka's own state moves too", "throttled")
@@ -207,8 +208,8 @@ func (d *draining) cancelAndResume(t *testing.T) {
 	d.changesNothing(t, "moves --cancel", "moves --throttle 1GiB", "drain 1 --cancel")
 	d.brokers(t, "drain 1 --throttle 1GiB --yes").says(t, 0, "(under way)", "The throttle is cleared.", "No replica is on broker 1.")
 	becomes(t, "the throttles", "", func() string { return d.throttles(t) })
-	if after := d.replicasByTool(t); after["1"] != 0 || after["2"]+after["3"] != before["1"]+before["2"]+before["3"] || before["1"] == 0 {
-		t.Errorf("Kafka's tool counts %v replicas, and counted %v", after, before)
+	if after := d.replicasByTool(t); after["1"] != 0 || after["2"]+after["3"] != before {
+		t.Errorf("Kafka's tool counts %v replicas, of %d", after, before)
 	}
 }
 
@@ -225,6 +226,9 @@ func (d *draining) balance(t *testing.T) {
 	d.brokers(t, "balance").says(t, 0, "as even as")
 	alter(kadm.AlterConfig{Op: kadm.DeleteConfig, Name: rate}, "")
 
+	p := d.topics(t)["__consumer_offsets"].Partitions[0]
+	follower := p.Replicas[1-slices.Index(p.Replicas, p.Leader)]
+	d.assign(t, kadm.AlterPartitionAssignmentsReq{p.Topic: {0: {follower, p.Leader}}})
 	d.changesNothing(t, "elect")
 	d.brokers(t, "elect --yes").says(t, 0, "Handed ")
 	eventually(t, func() (err error) {
@@ -260,7 +264,11 @@ func (d *draining) drainADeadBroker(t *testing.T) {
 		})
 	})
 	d.brokers(t, "drain 3 --yes").says(t, 0, "The throttle is cleared.", "No replica is on broker 3.")
-	if counts := d.replicasByTool(t); counts["3"] != 0 || counts["1"] == 0 {
-		t.Errorf("Kafka's tool counts %v replicas", counts)
-	}
+	eventually(t, func() error {
+		return d.everyBrokerSees(t.Context(), client, nil, func(topic kmsg.MetadataResponseTopic) error {
+			return everyPartition(topic, "is on broker 3", func(p kmsg.MetadataResponseTopicPartition) bool {
+				return !slices.Contains(p.Replicas, 3)
+			})
+		})
+	})
 }
