@@ -21,7 +21,7 @@ func conditionsOf(query *gojq.Query) []condition {
 	for _, side := range []*gojq.Query{query.Left, query.Right} {
 		if inner := conditionsOf(side); inner != nil {
 			conditions = append(conditions, inner...)
-		} else if code, err := gojq.Compile(side); err == nil {
+		} else if code, err := compileGuarded(side); err == nil {
 			conditions = append(conditions, condition{code, needsOf(side, false).reads()})
 		}
 	}

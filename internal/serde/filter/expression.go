@@ -25,6 +25,7 @@ type Expression struct {
 	needs      *needs
 	opens      reads // whose fields it asks for
 	conditions []condition
+	arithmetic bool
 	paths      *paths
 	decoder    *serde.Decoder
 	runaways   atomic.Int32
@@ -48,7 +49,7 @@ func compileJQ(text string, decoder *serde.Decoder, outputs bool) (*Expression, 
 		return nil, fmt.Errorf("jq expression, at character %d: %w; an example is %s", max(bad.Offset-len(bad.Token), 0)+1, err, example)
 	}
 	if err == nil {
-		e.code, err = gojq.Compile(query)
+		e.code, err = compileGuarded(query)
 	}
 	switch {
 	case err != nil && outputs:
@@ -56,7 +57,7 @@ func compileJQ(text string, decoder *serde.Decoder, outputs bool) (*Expression, 
 	case err != nil:
 		return nil, fmt.Errorf(`jq expression: %w; text needs double quotes, as in .value.state == "paid"`, err)
 	}
-	e.needs, e.conditions = needsOf(query, outputs), conditionsOf(query)
+	e.needs, e.conditions, e.arithmetic = needsOf(query, outputs), conditionsOf(query), doesArithmetic(query)
 	e.direct, e.paths = e.needs.directOf(query), pathsOf(e.needs)
 	e.opens = reads{e.needs.key.isOpenedBy(text), e.needs.value.isOpenedBy(text)}
 	return e, nil

@@ -52,6 +52,8 @@ func TestRunawayExpressionsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"def f: 1+f; f":             "64 MiB of memory",
 		`def f: . + . | f; "a" | f`: "64 MiB of memory",
+		`"x" * 1e8`:                 "64 MiB of memory",
+		`{a: [1e8 * "x"]}`:          "64 MiB of memory",
 		"def f: f; f":               "20 million steps",
 	} {
 		if err := expression(t, text).Eval(t.Context(), origin, &samples[0]).Err; !errors.Is(err, ErrLimit) ||
@@ -106,5 +108,16 @@ func TestALargeDocumentTakesASmallMultipleOfItsSize(t *testing.T) {
 	}
 	if err := expression(t, "..").Eval(t.Context(), origin, r).Err; !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), "128 MiB") {
 		t.Errorf("all of it gives %v", err)
+	}
+}
+
+func TestCheckedProductsAreThoseOfJQ(t *testing.T) {
+	for text, want := range map[string]string{
+		`[(1, 2) * (10, 100)]`: "[10,20,100,200]", `1 + 2 * 3 * 4 - 5`: "20", `"ab" * 2`: `"abab"`, `{a: 1} * {b: 2}`: `{"a":1,"b":2}`,
+		`def f(x): x * .; 3 | f(2 * 2)`: "12", `"\(2 * 3)"`: `"6"`, `9007199254740993 * 1000000`: "9007199254740993000000",
+	} {
+		if got := expression(t, text).Eval(t.Context(), origin, &samples[0]); got.Err != nil || string(got.Value().JSON()) != want {
+			t.Errorf("%s gives %s, %v", text, got.Value().JSON(), got.Err)
+		}
 	}
 }
