@@ -14,6 +14,7 @@ import (
 	"kwhere/internal/cli/output"
 	"kwhere/internal/cli/output/null"
 	"kwhere/internal/count"
+	"kwhere/internal/records/recordjson"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 )
@@ -46,6 +47,9 @@ func newCountRow(q count.Query, r count.Row, format output.Format) countRow {
 		row.By.text = q.Label(r)
 	case format == output.CSV && string(r.By) != "null":
 		row.By.text = string(r.By)
+	}
+	if format == output.CSV && utf8.Valid(r.Text) && row.By.text == string(r.By) {
+		row.By.text = string(recordjson.AppendJSON(nil, r.By)) // CSV has no escapes of its own for control characters
 	}
 	if r.Partition != nil {
 		row.Topic = &r.Partition.Topic

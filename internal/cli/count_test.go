@@ -183,3 +183,23 @@ func TestCountAndLatestOnDiskAgreeWithADump(t *testing.T) {
 		t.Errorf("with damage at the start of %s: %v", name, got)
 	}
 }
+
+func TestCountSumsNoStringThatJQJoinedOrRepeated(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.writeWords(c.writer, 0, `{"price":3,"qty":"2","tax":"1"}`)
+	for _, sum := range []string{".value.price * .value.qty", ".value.qty + .value.tax", "[.value.qty, .value.tax] | add"} {
+		c.onTopic("count", "--sum", sum, "-o", "csv").expect(t, exitPartial, "tonumber").expectRows(t, ",1,31,,,,")
+	}
+	c.onTopic("count", "--sum", ".value.price * (.value.qty | tonumber)", "-o", "csv").expect(t, exitDone).expectRows(t, ",1,31,6,,,")
+}
+
+func TestCountEscapesControlCharactersInCSV(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.writeWords(c.writer, 0, "{\"s\":\"\u009b2J\"}")
+	for _, by := range []string{".value.s", ".value"} {
+		got := c.onTopic("count", "--by", by, "-o", "csv").expect(t, exitDone).stdout
+		if strings.Contains(got, "\u009b") || !strings.Contains(got, `""\u009b2J`) {
+			t.Errorf("by %s gives %q", by, got)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 
 	"kwhere/internal/serde/jsontext"
 	"kwhere/internal/spill"
+	"kwhere/internal/text/safetext"
 	"kwhere/kafka"
 )
 
@@ -203,7 +204,7 @@ func (q Query) Label(row Row) string {
 		return strconv.Quote(string(row.Text))
 	}
 	bare := len(row.Text) > 0 && len(row.By) == len(row.Text)+2 && len(bytes.TrimSpace(row.Text)) == len(row.Text)
-	if bare && row.Text[0] != '(' && (q.By == ByTopic || !json.Valid(row.Text)) {
+	if bare && safetext.Line(string(row.Text)) == string(row.Text) && row.Text[0] != '(' && (q.By == ByTopic || !json.Valid(row.Text)) {
 		return string(row.Text)
 	}
 	return string(row.By)

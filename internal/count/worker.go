@@ -104,7 +104,7 @@ func (w *worker) Add(r *records.Record) error {
 	}
 	one := tally{count: 1, bytes: int64(len(r.Key) + len(r.Value))}
 	if w.sum != nil {
-		if err := one.addNumbers(w.sum.Eval(w.ctx, r.Origin(), &r.Record)); err != nil {
+		if err := one.addNumbers(w.sum.Eval(w.ctx, r.Origin(), &r.Record), w.sum.DoesArithmetic()); err != nil {
 			one.sum, one.summed = decimal{}, false
 			w.noted[unsummed].note(r, err)
 		}
@@ -165,14 +165,17 @@ func (w *worker) addTo(id []byte, r *records.Record, one tally) error {
 	return nil
 }
 
-// addNumbers passes over null. It takes a string of digits, which is how Protobuf's 64-bit integers and most decimals come.
-func (t *tally) addNumbers(result filter.Result) error {
+// addNumbers passes over null. It takes a string of digits, as which amounts often come, unless jq may have computed that.
+func (t *tally) addNumbers(result filter.Result, computed bool) error {
 	if err := result.Problem(); err != nil {
 		return err
 	}
 	for _, value := range result.Values {
 		if value.IsNull() {
 			continue
+		}
+		if computed && value.Type() == "string" {
+			return fmt.Errorf("%.40s is a string, and jq's + and * join and repeat those: write (FIELD | tonumber)", value.JSON())
 		}
 		number, ok := parseDecimal([]byte(value.Text()))
 		if !ok {
