@@ -159,3 +159,20 @@ func TestConsumeWaitsWhileNoPartitionHasALeader(t *testing.T) {
 		})
 	}
 }
+
+func TestAnInterruptedFollowerSaysThatItsOutputWasCut(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.write(kgo.StringRecord(strings.Repeat("x", 600_000))) // more than a printer holds back
+	for _, format := range []string{"-ojson", "--raw"} {
+		ctx, interrupt := context.WithCancel(t.Context())
+		full := writerFunc(func([]byte) (int, error) {
+			interrupt()
+			return 0, errPipeFull
+		})
+		var stderr bytes.Buffer
+		code := Run(ctx, c.args("--follow", format), Streams{Out: full, Err: &stderr})
+		if code != exitFailed || !strings.Contains(stderr.String(), "cut short") {
+			t.Errorf("%s: exit %d, %s", format, code, &stderr)
+		}
+	}
+}

@@ -50,7 +50,7 @@ func (s *consumeSink) Add(r *records.Record) error {
 	if s.decodes {
 		s.decode(s.ctx, &s.line)
 	}
-	if err := s.printer.Print(&s.line); err != nil || s.maxRecords == 0 || count < int64(s.maxRecords) {
+	if err := s.noteFailure(s.printer.Print(&s.line)); err != nil || s.maxRecords == 0 || count < int64(s.maxRecords) {
 		return err
 	}
 	return errMaxReached
@@ -61,9 +61,13 @@ func (s *consumeSink) Flush() error {
 		return nil
 	}
 	s.pending = 0
-	err := s.printer.Flush()
-	if err != nil { // the scan keeps only its first error, which may be errEnough
-		s.writeErr.CompareAndSwap(nil, &err)
+	return s.noteFailure(s.printer.Flush())
+}
+
+// noteFailure keeps a failed write, since the scan may report an interrupt or errMaxReached in its place.
+func (s *consumeSink) noteFailure(err error) error {
+	if err != nil {
+		s.writeErr.CompareAndSwap(nil, new(err))
 	}
 	return err
 }
