@@ -76,8 +76,15 @@ func (o *produceOptions) runSaved(ctx context.Context, e *env, topic string) err
 	if err != nil {
 		return usageErrorf("the message %s: %w", o.saved, err)
 	}
-	if broken := template.BrokenJSON(first); len(broken) > 0 && !o.flags.Changed("key-format") && !o.flags.Changed("value-format") {
-		return nothingSent(fmt.Errorf("the message %s: %s. Mend it, or give --value-format string to send it so", o.saved, broken[0]))
+	lines := &savedLines{template: template, count: o.count}
+	for field := headless.Key; field <= headless.Value; field++ {
+		if o.flags.Changed(field.String() + "-format") {
+			lines.agreed = append(lines.agreed, field)
+		}
+	}
+	if broken := template.BrokenJSON(first, lines.agreed...); len(broken) > 0 {
+		return nothingSent(fmt.Errorf("the message %s: %s. Mend it, or give --value-format string (for a key, --key-format) to send it so",
+			o.saved, broken[0]))
 	}
 	if first.Partition != nil {
 		if err := o.flags.Set("partition", strconv.Itoa(int(*first.Partition))); err != nil {
@@ -85,7 +92,6 @@ func (o *produceOptions) runSaved(ctx context.Context, e *env, topic string) err
 		}
 	}
 	o.input, o.keyFormat, o.valueFormat, o.include = string(recordinput.JSON), "", "", []string{recordinput.Nulls}
-	lines := &savedLines{template: template, count: o.count}
 	return o.send(ctx, e, m.Topic, func(reading context.Context) ([]recordinput.File, error) {
 		return []recordinput.File{standardInput(reading, lines)}, nil
 	})
@@ -113,6 +119,7 @@ func savedTemplate(ctx context.Context, e *env, m headless.Message) (*headless.T
 // savedLines makes each record only as it is read, so that its {now} is close to its sending.
 type savedLines struct {
 	template    *headless.Template
+	agreed      []headless.Field // may be broken JSON
 	made, count int64
 	line        bytes.Buffer
 	failure     error // for when the lines before it have been read
@@ -120,7 +127,7 @@ type savedLines struct {
 
 func (s *savedLines) Read(p []byte) (int, error) {
 	for s.line.Len() < len(p) && s.made < s.count {
-		r, _, err := s.template.Record(headless.NewDraw(s.made + 1))
+		r, err := s.template.Next(s.made+1, s.agreed...)
 		if err == nil {
 			err = json.NewEncoder(&s.line).Encode(lineOf(r))
 		}

@@ -16,6 +16,7 @@ func TestProduceSendsASavedMessage(t *testing.T) {
 		"paid":   "topic: t\nkey: k{seq}\npartition: 1\nheaders: ['n={seq}', flag, empty=]\nlayout: compact\nvalue: '{ \"n\": {seq} }'",
 		"gone":   "topic: elsewhere\nkey: k1\npartition: 1\nvalue: null",
 		"broken": `value: '{"a":1,}'`,
+		"mixed":  `value: '{"a":{pick:1|2|3|none}}'`,
 		"short":  "topic: t\nvalue_format: short\nvalue: '3276{seq}'",
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name+".yaml"), []byte("version: 1\n"+text), 0o600); err != nil {
@@ -28,6 +29,7 @@ func TestProduceSendsASavedMessage(t *testing.T) {
 	run(t, "", brokers, "produce", "--saved", "paid", "-K", ":").expect(t, exitUsage, "does not go with --saved")
 	run(t, "", brokers, "produce", "--saved", "broken").expect(t, exitUsage, "names no topic")
 	run(t, "", brokers, "produce", "t", "--saved", "broken").expect(t, 1, "not valid JSON", "Nothing was sent")
+	run(t, "", brokers, "produce", "t", "--saved", "broken", "--key-format", "string").expect(t, 1, "not valid JSON", "Nothing was sent")
 	run(t, "", brokers, "--read-only", "produce", "--saved", "paid").expect(t, 1, "read-only")
 	run(t, "", brokers, "produce", "--saved", "paid", "--count", "2", "-H", "by=script").expect(t, 0)
 	run(t, "", brokers, "produce", "t", "--saved", "gone", "--key", "k2").expect(t, 0)
@@ -47,4 +49,6 @@ func TestProduceSendsASavedMessage(t *testing.T) {
 		t.Errorf("null and empty became %#v", headers)
 	}
 	run(t, "", brokers, "produce", "--saved", "short", "--count", "9").expect(t, 1, "32768")
+	run(t, "", brokers, "produce", "t", "--saved", "mixed", "--count", "500").expect(t, 1, "not valid JSON")
+	run(t, "", brokers, "produce", "t", "--saved", "mixed", "--count", "500", "--value-format", "string").expect(t, 0)
 }

@@ -136,14 +136,33 @@ func (t *Template) Record(d Draw) (r producer.Record, kept bool, err error) {
 }
 
 // BrokenJSON says what is wrong with a key or a value that goes out as text and was meant as JSON.
-func (t *Template) BrokenJSON(r producer.Record) (doubts []string) {
-	for field, data := range [][]byte{r.Key, r.Value} {
-		if !t.draft.Formats[field].IsText() {
-			continue
-		}
-		if err := CheckJSON(data); err != nil {
-			doubts = append(doubts, fmt.Sprintf("the %s is sent as text, since it is %v", Field(field), err))
+func (t *Template) BrokenJSON(r producer.Record, except ...Field) (doubts []string) {
+	for field := Key; field <= Value; field++ {
+		if err := t.checkJSON(r, field); err != nil && !slices.Contains(except, field) {
+			doubts = append(doubts, fmt.Sprintf("the %s is sent as text, since it is %v", field, err))
 		}
 	}
 	return doubts
+}
+
+func (t *Template) checkJSON(r producer.Record, field Field) error {
+	if !t.draft.Formats[field].IsText() {
+		return nil
+	}
+	return CheckJSON([...][]byte{Key: r.Key, Value: r.Value}[field])
+}
+
+// Next makes a further record of a series. It refuses JSON that this record's placeholders break, as {pick:1|none} can,
+// except in the fields that the user has agreed to send so.
+func (t *Template) Next(sequence int64, agreed ...Field) (producer.Record, error) {
+	r, _, err := t.Record(NewDraw(sequence))
+	for field := Key; field <= Value && err == nil; field++ {
+		if t.parts[field] == nil || t.parts[field].isConstant() || slices.Contains(agreed, field) {
+			continue
+		}
+		if broken := t.checkJSON(r, field); broken != nil {
+			return r, fmt.Errorf("with its placeholders filled, the %s of record %d is %w", field, sequence, broken)
+		}
+	}
+	return r, err
 }

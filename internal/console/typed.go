@@ -20,19 +20,25 @@ const (
 
 // TypedEntry is a record that the user typed or pasted, and sent.
 type TypedEntry struct {
-	Cluster string    `json:"cluster"`
-	At      time.Time `json:"at"`
+	Cluster
+	At time.Time `json:"at"`
 	Message
+}
+
+// Cluster tells clusters apart by both their name and their id: tunnels give several the same address, and images the same id.
+type Cluster struct {
+	Name string `json:"cluster"`
+	ID   string `json:"cluster_id,omitempty"`
 }
 
 // Typed is the history of one cluster's consoles, which outlasts the program. Any goroutine may use it.
 type Typed struct {
 	file    userstate.File[[]TypedEntry]
-	cluster string
+	cluster Cluster
 }
 
 // NewTyped reads nothing yet.
-func NewTyped(folder userstate.Folder, cluster string) Typed {
+func NewTyped(folder userstate.Folder, cluster Cluster) Typed {
 	return Typed{userstate.NewHistory[[]TypedEntry](folder, "console", 1), cluster}
 }
 
@@ -65,9 +71,9 @@ func (t Typed) Add(topic string, d Draft, at time.Time) error {
 }
 
 func withinLimits(all []TypedEntry) (kept []TypedEntry) {
-	counts, size := map[[2]string]int{}, 0
+	counts, size := map[[3]string]int{}, 0
 	for _, entry := range slices.Backward(all) {
-		topic := [2]string{entry.Cluster, entry.Topic}
+		topic := [3]string{entry.Name, entry.ID, entry.Topic}
 		counts[topic]++
 		if counts[topic] > maxTypedForTopic {
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"kwhere/internal/console"
@@ -146,15 +147,19 @@ func (v *Screen) startBurst(draw console.Draw) error {
 	if err != nil {
 		return err
 	}
+	broken := template.BrokenJSON(first)
+	var agreed []console.Field
+	if len(broken) > 0 { // the user is asked
+		agreed = []console.Field{console.Key, console.Value}
+	}
 	build := func(sequence int) (producer.Record, error) {
 		if sequence == 1 {
 			return first, nil
 		}
-		record, _, err := template.Record(console.NewDraw(int64(sequence)))
-		return record, err
+		return template.Next(int64(sequence), agreed...)
 	}
 	v.checkThen(first, func(doubts []string) {
-		doubts = append(template.BrokenJSON(first), doubts...)
+		doubts = slices.Concat(broken, doubts)
 		v.sender.confirm(v.topic, cmp.Or(records, console.Endless), burstWords(records, perSecond), doubts, v.updating(func() {
 			if v.form.Text == d.Text && template.Uses("{key}") {
 				v.form.RandomKeys, v.form.built = d.RandomKeys, nil

@@ -92,7 +92,7 @@ func (v *Screen) recall(step int) {
 
 // readHistory has the records of earlier runs recalled. It is small enough to wait for, so that the very next key finds it.
 func (v *Screen) readHistory() {
-	entries, err := v.sender.typed.Of(v.topic)
+	entries, err := v.sender.typed().Of(v.topic)
 	if err != nil {
 		v.Shell.Fail(fmt.Errorf("the history is not used: %w", err))
 	}
@@ -107,11 +107,11 @@ func (v *Screen) readHistory() {
 // remember notes a draft that was sent.
 func (v *Screen) remember(d console.Draft) {
 	v.form.remember(d)
-	now := time.Now()
+	now, typed := time.Now(), v.sender.typed()
 	v.last, v.lastAt = &d, now
 	// The shell waits for this at exit, and the result is dropped only if the session has ended.
 	ui.Await(v.Ctx, v.Shell, func(context.Context) (struct{}, error) {
-		return struct{}{}, v.sender.typed.Add(v.topic, d, now)
+		return struct{}{}, typed.Add(v.topic, d, now)
 	}, func(_ struct{}, err error) {
 		if err != nil && !v.sender.historyFailed {
 			v.sender.historyFailed = true

@@ -15,7 +15,6 @@ type sender struct {
 	*console.Console
 	session *kit.Session
 	formats [2]console.Format // for the key and the value
-	typed   console.Typed
 	consent console.Consent
 	screens map[string]*Screen
 
@@ -43,7 +42,7 @@ func senderOf(s *kit.Session) (*sender, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &sender{session: s, screens: map[string]*Screen{}, typed: console.NewTyped(s.Settings.State, s.Settings.Name)}
+	d := &sender{session: s, screens: map[string]*Screen{}}
 	for field := range d.formats {
 		d.formats[field].Encoder, err = console.Encoder(s.Ctx, s.Settings, console.Field(field).String())
 		if err != nil {
@@ -59,6 +58,12 @@ func senderOf(s *kit.Session) (*sender, error) {
 	s.OnClose(d.finish)
 	kept.current = d
 	return d, nil
+}
+
+// typed is the history of the cluster that answers now.
+func (d *sender) typed() console.Typed {
+	s := d.session
+	return console.NewTyped(s.Settings.State, console.Cluster{Name: s.Settings.Name, ID: s.Live.State.Latest().Value.ClusterID})
 }
 
 // confirm runs send, after asking the user if the send needs consent. what puts the records in words.
