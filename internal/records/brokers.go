@@ -110,7 +110,14 @@ func (s brokers) read(ctx context.Context, request readRequest) iter.Seq2[*Recor
 		options := request.options
 		options.NewPartitions = options.NewPartitions && len(s.only) == 0
 		options.Exact = true // the ranges lie within Bounds
-		reader := s.client.NewReader(request.ranges, options)
+		var reader *kafka.Reader
+		if waiting := options.Waiting; options.Follow && waiting != nil { // a follower has no end at which to tell
+			options.Waiting = func(trouble error) {
+				waiting(trouble)
+				request.pass(reader.Passed()...)
+			}
+		}
+		reader = s.client.NewReader(request.ranges, options)
 		defer func() { request.pass(reader.Passed()...) }()
 		var offsetsBefore, bytesBefore int64
 		report := func() {

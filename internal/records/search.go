@@ -187,7 +187,12 @@ func (s *Search) report(ctx context.Context) Hits {
 	if hits.Done { // the counters have a batch twice if a run ended within it
 		hits.Progress.Offsets = hits.searched
 	}
-	hits.Unread = kafka.Partial(s.past.Coverage.Failures(), s.tail.Coverage.Failures())
+	unread := s.past.Coverage.Failures()
+	if s.pastRead && unread != nil {
+		rest, madeUp := s.withoutFollowed(s.past.Coverage.Verdict().Unread)
+		unread, hits.whole, hits.Progress.Offsets = kafka.Partial(rest...), len(rest) == 0, hits.searched+madeUp
+	}
+	hits.Unread = kafka.Partial(unread, s.tail.Coverage.Failures())
 	hits.Doubts, hits.Hints = s.matcher.doubts(), s.matcher.hints(len(hits.Topics) > 1)
 
 	rows := make(map[*Record]*Row, len(newest))
@@ -206,6 +211,22 @@ func (s *Search) report(ctx context.Context) Hits {
 	}
 	s.rows, s.matches = rows, hits.Matches
 	return hits
+}
+
+// withoutFollowed drops the offsets that were held back from the past and have come through the tail, and counts them.
+func (s *Search) withoutFollowed(unread []error) (rest []error, offsets int64) {
+	followed := s.tail.Coverage.Verdict().Read
+	for _, err := range unread {
+		held, ok := errors.AsType[*kafka.ReadError](err)
+		if ok && slices.ContainsFunc(followed, func(r kafka.Range) bool {
+			return r.TopicPartition == held.TopicPartition && r.From <= held.From && held.To <= r.To
+		}) {
+			offsets += held.To - held.From
+		} else {
+			rest = append(rest, err)
+		}
+	}
+	return rest, offsets
 }
 
 func (s *Search) decoderOf(topic string) *serde.Decoder {

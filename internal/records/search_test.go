@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -229,5 +230,31 @@ func TestSearchHistoryOfVersion1KeepsOpening(t *testing.T) {
 	must(t, os.WriteFile(file.Path(), []byte(newer), 0o600))
 	if _, err := file.Read(); err == nil || !strings.Contains(err.Error(), "upgrade kwhere") {
 		t.Errorf("a newer version: %v", err)
+	}
+}
+
+func TestSearchIsCompleteOnceItHasFollowedPastAnOpenTransaction(t *testing.T) {
+	tp := newTopic(t, 1)
+	producer := tp.through(t, kgo.TransactionalID("p")).writer
+	must(t, producer.BeginTransaction())
+	must(t, producer.ProduceSync(t.Context(), kgo.StringRecord("open")).FirstErr())
+	search := tp.search(Query{Text: "open"})
+	if hits := finish(t, search); hits.Complete() || hits.Found != 0 {
+		t.Fatalf("%d hits, with %v", hits.Found, hits.Unread)
+	}
+	must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var last Hits
+	search.Run(ctx, true, func(hits Hits) {
+		if ctx.Err() == nil {
+			last = hits
+		}
+		if hits.Complete() && hits.Found > 0 {
+			stop()
+		}
+	})
+	if !last.Complete() || !last.Following || last.Found != 1 || last.Progress.Offsets != 1 {
+		t.Errorf("%d hits in %d offsets, with %v", last.Found, last.Progress.Offsets, last.Unread)
 	}
 }
