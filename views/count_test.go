@@ -38,6 +38,15 @@ func TestSearchAmongTheLatestFindsNoOlderRecord(t *testing.T) {
 	}
 }
 
+func TestTheCommandOfTheLatestPrintsNoOlderRecord(t *testing.T) {
+	t.Parallel()
+	screen, _ := explore(t, stillCluster(t))
+	follow(screen, []string{"?orders", ":orders", "K", "?the newest record of 50 keys", "?▸", "ctrl+e"})
+	if got := screen.WaitFor("copy command"); !strings.Contains(got, "--latest") {
+		t.Error(got)
+	}
+}
+
 func TestCountAndLatestOnDisk(t *testing.T) {
 	r := newRecordsRig(t, 1)
 	r.sim.StopBrokers()

@@ -142,9 +142,34 @@ func TestSearchOfAllTopicsOnDisk(t *testing.T) {
 	screen.Press("tab", "tab")
 	screen.Type(".offset == 1")
 	screen.Press("enter")
-	screen.WaitFor("all topics (2) · on disk", "2 hits in 2 topics", "searched in")
+	screen.WaitFor("all topics (2) · on disk", "2 hits in 2 topics", "searched in", "may have more partitions")
 	screen.Press("f")
 	screen.WaitFor("following")
 	screen.Press("c")
 	screen.WaitFor("› search › records", "· on disk", "offset 1 ")
+}
+
+func TestNoHistoryStoresAValueThatCameFromARecord(t *testing.T) {
+	t.Parallel()
+	simulated, settings := workplace(t)
+	r := &recordsRig{t: t, sim: simulated}
+	r.writer = r.producer()
+	r.write(&kgo.Record{Topic: "orders", Key: []byte("card4111"), Value: []byte("paid")})
+	screen, x := explore(t, settings)
+	follow(screen, []string{"?▸ orders", "m", "?card4111", "=*", "?1 hit", "?searched in",
+		"/", "tab tab", "=true", "enter", "?where true", "?searched in",
+		"1", "#", "?a bar", "b", "=key", "enter", "?card4111", "enter", "?searched in", "/", "=pai", "enter", "?text pai",
+		"1", "F", "=typed", "enter", "?No record"})
+	x.shell.Close()
+	files, err := filepath.Glob(filepath.Join(string(settings.State), "history", "*.json"))
+	check(t, err)
+	var stored []byte
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		check(t, err)
+		stored = append(stored, content...)
+	}
+	if strings.Contains(string(stored), "card4111") || !strings.Contains(string(stored), "typed") {
+		t.Errorf("the histories hold %s", stored)
+	}
 }

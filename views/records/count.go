@@ -168,7 +168,9 @@ func (v *countScreen) showRecords(row count.Row) {
 	if row.Partition != nil && place.log == nil {
 		place.topic, place.partition = row.Partition.Topic, &row.Partition.Partition
 	}
-	v.Shell.Push(newSearchScreen(v.Session, place, v.query.Narrow(v.among, row, v.started)))
+	query := v.query.Narrow(v.among, row, v.started)
+	place.quotesRecord = query.Key != v.among.Key || query.Where != v.among.Where
+	v.Shell.Push(newSearchScreen(v.Session, place, query))
 }
 
 // zoomed is the search for the time that the screen is about.
@@ -225,15 +227,13 @@ func (v *countScreen) command() []string {
 	} else if partition := v.place.partitionFor(v.among); partition != nil {
 		args = append(args, "--partition", strconv.Itoa(int(*partition)))
 	}
-	key, value := v.decoder().Formats()
 	for _, flag := range [][3]string{
 		{"--by", v.query.By}, {"--sum", v.query.Sum}, {"--order", v.query.Order, "count"},
 		{"--where", v.among.Where}, {"--from", v.among.From}, {"--to", v.among.To},
-		{"--key-format", key.String(), serde.Format{}.String()}, {"--value-format", value.String(), serde.Format{}.String()},
 	} {
 		if usual := flag[2]; flag[1] != usual {
 			args = append(args, flag[:2]...)
 		}
 	}
-	return slices.Concat(args, []string{"--"}, names)
+	return slices.Concat(args, formatFlags(v.decoder()), []string{"--"}, names)
 }

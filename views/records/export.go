@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwhere/internal/records"
+	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
 	"kwhere/ui"
@@ -43,14 +44,30 @@ func (v *screen) placeActions() (actions []ui.Action) {
 		partition, _ := v.Live.State.Latest().Value.Partition(row.Batch.TopicPartition)
 		actions = append(actions, kit.Quiet(v.ToPartition("o", row.Batch.TopicPartition)), v.ToLeader(partition))
 	}
+	return append(actions, v.exportAction(v.command))
+}
+
+func (v *screen) exportAction(command func() []string) ui.Action {
 	export := v.list.table.ExportAction(v.Shell)
 	ask := export.Run
 	export.Run = func() {
-		v.list.table.Command = v.command
+		v.list.table.Command = command
 		v.list.table.Caveats = func(int) []ui.Text { return []ui.Text{ui.Plain("! these are only the records around the cursor")} }
 		ask()
 	}
-	return append(actions, export)
+	return export
+}
+
+// formatFlags has a command decode as a screen does.
+func formatFlags(decoder *serde.Decoder) (flags []string) {
+	key, value := decoder.Formats()
+	if key != (serde.Format{}) {
+		flags = append(flags, "--key-format", key.String())
+	}
+	if value != (serde.Format{}) {
+		flags = append(flags, "--value-format", value.String())
+	}
+	return flags
 }
 
 // command prints the records from the time of the oldest row to that of the newest.
@@ -72,5 +89,5 @@ func (v *screen) command() []string {
 			arguments = append(arguments, "--from", format(oldest), "--to", format(slices.MaxFunc(rows, byTime).Timestamp+1))
 		}
 	}
-	return append(arguments, "--", name)
+	return slices.Concat(arguments, formatFlags(v.RecordDecoder(v.topic)), []string{"--", name})
 }

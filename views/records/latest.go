@@ -95,10 +95,7 @@ func (v *latestScreen) Actions() []ui.Action {
 		case slices.Contains(action.Keys, "/"):
 			actions[i].Help, actions[i].Run = "search the newest records by text, key or jq", v.askQuery
 		case slices.Contains(action.Keys, "ctrl+e"):
-			actions[i].Run = func() {
-				action.Run()
-				v.list.table.Command = v.command
-			}
+			actions[i] = v.exportAction(v.command)
 		}
 	}
 	return slices.Insert(actions, min(3, len(actions)), again)
@@ -111,13 +108,14 @@ func (v *latestScreen) askQuery() {
 }
 
 func (v *latestScreen) command() []string {
+	arguments, name := []string{"consume", "--latest"}, v.topic
 	switch {
 	case v.log != nil:
-		return []string{"log", "dump", "--latest", "--", v.logPath}
+		arguments, name = []string{"log", "dump", "--latest"}, v.logPath
 	case v.partition != nil:
-		return []string{"consume", "--latest", "--partition", strconv.Itoa(int(*v.partition)), "--", v.topic}
+		arguments = append(arguments, "--partition", strconv.Itoa(int(*v.partition)))
 	}
-	return []string{"consume", "--latest", "--", v.topic}
+	return slices.Concat(arguments, formatFlags(v.RecordDecoder(v.topic)), []string{"--", name})
 }
 
 func (v *latestScreen) Render(width, height int) []ui.Text {

@@ -10,7 +10,6 @@ import (
 	"kwhere/internal/disk"
 	"kwhere/internal/live"
 	"kwhere/internal/records"
-	"kwhere/internal/serde"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -65,13 +64,7 @@ func (v *searchScreen) command() []string {
 		args = append(args, "--isolation", "uncommitted")
 	}
 	if len(v.hits.Topics) == 1 {
-		key, value := v.RecordDecoder(v.hits.Topics[0]).Formats()
-		if key != (serde.Format{}) {
-			args = append(args, "--key-format", key.String())
-		}
-		if value != (serde.Format{}) {
-			args = append(args, "--value-format", value.String())
-		}
+		args = append(args, formatFlags(v.RecordDecoder(v.hits.Topics[0]))...)
 	}
 	return slices.Concat(args, []string{"--"}, q.Words())
 }

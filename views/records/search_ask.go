@@ -23,6 +23,8 @@ type searchPlace struct {
 	uncommitted bool
 	// latest, if set, is the newest record of each key there, and all that is searched.
 	latest records.Source
+	// quotesRecord keeps a search out of all histories, since its text came from a record and was not typed.
+	quotesRecord bool
 }
 
 // everyTopic is the brokers or, without a cluster, the log directories.
@@ -99,9 +101,8 @@ func searchAllTopics(s *kit.Session, about kit.Search) {
 			place.logDirs = []string{path}
 		}
 	}
-	query := records.Everywhere(about.Text)
-	rememberSearch(s, query)
-	s.Shell.Push(newSearchScreen(s, place, query))
+	place.quotesRecord = true
+	s.Shell.Push(newSearchScreen(s, place, records.Everywhere(about.Text)))
 }
 
 // askQuery searches what the screen shows, and starts from its last search.
@@ -126,7 +127,9 @@ func askSearch(s *kit.Session, place searchPlace, q records.Query, show func(ui.
 	to := kit.Prefilled("to", q.To, "As in "+times+". Records at that time are left out.")
 	match := kit.Prefilled("text as", string(cmp.Or(q.Match, records.Anywhere)), "How the text is matched.",
 		string(records.Anywhere), string(records.WholeWord), string(records.AnyCase), string(records.Regexp))
-	text.History, key.History, where.History, topics.History = "search text", "search key", "search jq", "search topics"
+	if !place.quotesRecord {
+		text.History, key.History, where.History, topics.History = "search text", "search key", "search jq", "search topics"
+	}
 	topics.Placeholder, from.Placeholder, to.Placeholder = "all", "the oldest record", "now"
 
 	dialog := &ui.Dialog{Title: "Search", Verb: "search", Fields: []*ui.Field{text, key, where, topics, from, to, match},
@@ -152,7 +155,9 @@ func askSearch(s *kit.Session, place searchPlace, q records.Query, show func(ui.
 		if err := query.Check(); err != nil {
 			return err
 		}
-		rememberSearch(s, query)
+		if !place.quotesRecord {
+			rememberSearch(s, query)
+		}
 		show(newSearchScreen(s, place, query))
 		return nil
 	}

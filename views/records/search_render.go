@@ -202,6 +202,9 @@ func (v *searchScreen) notices(width int) []ui.Text {
 	for _, note := range notes {
 		lines = append(lines, ui.Alert(width, themes.Warning, note)...)
 	}
+	if v.place.logDirs != nil && hits.Source != nil {
+		lines = append(lines, ui.Paragraph(width, themes.Dim, "Other brokers' disks may have more partitions and topics than these.")...)
+	}
 	if errors.Is(hits.Unread, coverage.ErrOpenTransaction) {
 		lines = append(lines, ui.Dim("  u also searches what an open transaction holds back; f waits for it."))
 	}
@@ -238,6 +241,8 @@ func (v *searchScreen) empty() ui.Text {
 		return ui.Plain("No record matches yet. New ones show as they come.")
 	case q.Match != records.Regexp && strings.ContainsAny(q.Text, regexpSigns):
 		return ui.Plain("No record has this text. For a regexp, press / and change \"text as\".")
+	case v.place.logDirs != nil:
+		return ui.Plain("No record in these log directories matches.")
 	}
 	return ui.Plain("No record matches.")
 }
