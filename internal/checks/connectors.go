@@ -19,8 +19,12 @@ func (r *run) connectors(ctx context.Context) (findings []Finding, _ error) {
 	}
 	for _, c := range all {
 		inScope := slices.ContainsFunc(c.Topics, r.isChosen) || slices.Contains(r.options.Groups, c.Group)
-		if c.Troubled() && (inScope || !r.options.confined()) {
+		switch {
+		case !c.Troubled():
+		case inScope || !r.options.confined():
 			findings = append(findings, connectorFinding(c))
+		case c.Topics == nil && len(r.chosen) > 0:
+			err = kafka.Partial(err, fmt.Errorf("connector %s does not run, and its topics are unknown", c.Name))
 		}
 	}
 	// The cause may be a status topic that was named and does not exist, which must not pass for one just deleted.

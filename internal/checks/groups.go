@@ -88,6 +88,9 @@ func (r *run) progress(ctx context.Context) (findings []Finding, _ error) {
 	}
 	for _, l := range looks {
 		findings = slices.Concat(findings, l.expired(), l.pastEnd(), l.overLag(r.options.MaxLag), l.overBehind(r.options.MaxBehind))
+		if r.options.wants(Stuck) {
+			failures = append(failures, l.hiddenOwners())
+		}
 		if r.options.wants(Lag) || r.options.wants(Behind) {
 			failures = append(failures, l.uncommitted())
 		}

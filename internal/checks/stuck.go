@@ -74,6 +74,14 @@ func (r *run) lookAgain(ctx context.Context, looks []look) ([]look, error) {
 	return looks, kafka.Partial(groupsErr, err, unreadErr(fresh))
 }
 
+// hiddenOwners is an error for a group that has old records to read and names no owners: its rebalance may never end.
+func (l look) hiddenOwners() error {
+	if l.AssignmentsHidden() && slices.ContainsFunc(l.Claims, func(c cluster.Claim) bool { return l.behind(c) > time.Minute }) {
+		return fmt.Errorf("group %s is behind and in a rebalance, so whether it is stuck is unknown", l.Name)
+	}
+	return nil
+}
+
 // stuck is only a warning while a healthy consumer that commits seldom would look the same.
 func (l look) stuck() []Finding {
 	isAlarm := func(c cluster.Claim) bool {
