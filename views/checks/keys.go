@@ -55,6 +55,13 @@ func (v *screen) toPlace(f checks.Finding) []ui.Action {
 		return show("quorum", kit.Quorum{})
 	case f.Kind == checks.Flapping:
 		return follow("r", groupOf(f))
+	case f.Transaction != nil:
+		t := f.Transaction
+		about := kit.Transaction{ID: t.ID, ProducerID: t.ProducerID, HasProducer: t.ProducerID >= 0}
+		if len(f.Partitions) > 0 {
+			about.In = f.Partitions[0]
+		}
+		return show("transaction", about)
 	case f.Connector != "":
 		return show("connector", kit.Connector{Name: f.Connector})
 	case f.Group.Name != "":
