@@ -19,6 +19,8 @@ import (
 	"kwhere/views/journeys"
 	"kwhere/views/letters"
 	"kwhere/views/produce"
+	"kwhere/views/quorum"
+	"kwhere/views/quotas"
 	"kwhere/views/records"
 	"kwhere/views/schemas"
 	"kwhere/views/stuck"
@@ -34,5 +36,6 @@ var features = slices.Concat(
 	disk.Links, journeys.Links, trace.Links, audit.Links, doctor.Links, checks.Links, acls.Links, clusters.Links,
 	connectors.Links, schemas.Links, compare.Links,
 	stuck.Links, letters.Links, transactions.Links,
+	quorum.Links, quotas.Links,
 	topics.Changes, groups.Changes,
 )

@@ -48,6 +48,7 @@ var commands = []func(*env) *cobra.Command{
 	newCheckCommand,
 	newTransactionsCommand, newProducersCommand,
 	newConnectorsCommand, newSchemasCommand,
+	newQuorumCommand, newFeaturesCommand, newQuotasCommand,
 	newACLsCommand, newClustersCommand, newCompletionCommand,
 }
 

@@ -71,7 +71,7 @@ func (j *Journal) Read(ctx context.Context, group kafka.Group) (Reach, error) {
 
 // isLogged reports a group whose generations can be read from __consumer_offsets.
 func isLogged(group kafka.Group) bool {
-	return slices.Contains([]string{"", kafka.ClassicGroup, kafka.ConsumerGroup}, group.Type)
+	return slices.Contains([]string{"", kafka.ClassicGroup, kafka.ConsumerGroup, kafka.StreamsGroup}, group.Type)
 }
 
 // unread does not wrap err: what comes of one partition is never a partial result.
@@ -101,11 +101,14 @@ func (j *Journal) read(ctx context.Context, group kafka.Group) error {
 		j.reach.Cut = j.limit
 	}
 	if broken || found.hitLimit {
-		if group.Type != kafka.ConsumerGroup {
+		if group.Type != kafka.ConsumerGroup && group.Type != kafka.StreamsGroup {
 			group.Members = nil
 		}
 		j.replay = newReplay(found.writes, group.Members, j.topicNames)
 		j.replay.seenFrom = whole.From
+	}
+	if j.replay.topology == nil { // its record may lie before the scan
+		j.replay.topology = group.Subtopologies
 	}
 	j.replay.seenFrom = max(j.replay.seenFrom, found.seenFrom)
 	if truncated {
@@ -228,7 +231,7 @@ func (j *Journal) nameTopics(ctx context.Context, writes []write) error {
 			if r.Member != nil {
 				subscribed = append(subscribed, r.Member.Subscription...)
 			}
-			if r.Current != nil {
+			if r.Current != nil && !r.Streams() {
 				for _, topic := range r.Current.Assigned {
 					ids = append(ids, topic.TopicID.String())
 				}
