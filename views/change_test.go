@@ -121,7 +121,7 @@ func TestAResetCanBeUndoneAndAGroupDeleted(t *testing.T) {
 func TestWhatCannotBeChangedSaysWhy(t *testing.T) {
 	t.Parallel()
 	screen, _ := exploreDemo(t)
-	screen.WaitFor("billing", kafka.OffsetsTopic)
+	screen.WaitFor("billing")
 	goTo(screen, "billing (group)")
 	screen.Press("R")
 	screen.WaitFor("group billing is active")

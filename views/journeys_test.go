@@ -93,6 +93,7 @@ func TestTipsOfferOnlyWhatTheScreenCanDo(t *testing.T) {
 
 func TestJourneyToWhatARebalanceMoved(t *testing.T) {
 	j := startJourney(t, 4)
+	j.WaitFor("analytics", "billing") // the cursor stays on the first group that is listed
 	j.press("2")
 	j.WaitFor("▸ analytics", "billing")
 	j.press("j enter r")

@@ -86,7 +86,7 @@ func TestAMistypedWordGetsTheNearestOne(t *testing.T) {
 		"topcs --problems":       `kwhere has no command "topcs" (did you mean topics?)`,
 		"topics crate x":         `kwhere topics has no command "crate" (did you mean create?)`,
 		"log dupm x --from 3":    `(did you mean dump?)`,
-		"brokers now":            `unexpected argument "now"`,
+		"partitions t now":       `unexpected argument "now"`,
 	} {
 		run(t, "", strings.Fields(line)...).expect(t, exitUsage, want)
 	}

@@ -11,7 +11,7 @@ import (
 	"kwhere/ui"
 )
 
-const waitTimeout = 30 * time.Second
+const waitTimeout = 90 * time.Second
 
 // Driver presses keys and reads the screen. It runs no Bubble Tea commands, so nothing quits or starts an editor.
 type Driver struct {

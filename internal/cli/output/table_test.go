@@ -9,7 +9,7 @@ import (
 
 func TestTableAlignsWideAndEscapedCells(t *testing.T) {
 	var out strings.Builder
-	table := newTable(&out, []column{{name: "key"}, {name: "size", numeric: true}, {name: "value"}})
+	table := newTable(&out, []column{{name: "KEY"}, {name: "SIZE", numeric: true}, {name: "VALUE"}})
 	for _, row := range [][]string{{"日本", "7", "plain"}, {"a\tb\x7f", "12345", "\x1b[2Jé"}, {"é", "", ""}} {
 		if err := table.add(row); err != nil {
 			t.Fatal(err)
