@@ -42,7 +42,7 @@ func newCompareCommand(e *env) *cobra.Command {
 Print each run of records that is missing from B, extra, doubled or reordered, and exit 1 if there is one.
 
 Retention, compaction and transaction markers are no differences. Nor are A's last records while B
-is catching up; if nothing shows that it is, the exit code is 3. With --group, print instead where that
+is catching up; if it does not grow, the exit code is 3. With --group, print instead where that
 group would go on in B, for 'kwhere groups reset --from-file', or refuse if no offset is exact.`,
 		Example: `  kwhere -b localhost:9092 compare orders orders-copy
   kwhere -c prod compare orders prod.orders --with standby --complete
@@ -64,7 +64,7 @@ group would go on in B, for 'kwhere groups reset --from-file', or refuse if no o
 	flags.BoolVar(&o.Complete, "complete", false, "B must have caught up: what it lacks at its end is missing")
 	flags.BoolVar(&o.IgnoreHeaders, "ignore-headers", false, "compare only keys and values")
 	flags.BoolVar(&o.AnyPartition, "any-partition", false, "a record may lie in any partition of B, as after another partitioner")
-	flags.DurationVar(&o.Wait, "wait", compare.DefaultWait, "how long to watch a B that lacks older records for signs of catching up")
+	flags.DurationVar(&o.Wait, "wait", compare.DefaultWait, "how long to watch a B that lacks A's last records for growth")
 	return prints[translatedRow](e, prints[compareRow](e, cmd))
 }
 

@@ -119,7 +119,7 @@ func TestCompare(t *testing.T) {
 	}
 	c.writeWords(c.writer, 0, "1 2 3 4 5")
 	away.writeWords(away.writer, 0, "1 2 3")
-	compare().expect(t, exitDone, "lacks the last 2 records", "partition 0 from offset 3", "catching up")
+	compare().expect(t, exitPartial, "lacks the last 2 records", "partition 0 from offset 3", "has stopped") // however recent
 	compare("--complete", "-o", "csv").expect(t, exitFailed, "2 missing").expectRows(t, "missing,0,3,,2,")
 	away.writeWords(away.writer, 0, "2 3 4 5")
 	compare("-o", "csv").expect(t, exitFailed, "2 doubled").expectRows(t, "doubled,0,1,3,2,0")
@@ -133,6 +133,7 @@ func TestCompare(t *testing.T) {
 	compare("--group", "nobody").expect(t, exitFailed, "nobody")
 	c.onTopic("compare", "a").expect(t, exitUsage, "the same topic")
 	c.onTopic("compare", "b", "--with", "nowhere").expect(t, exitUsage, "--with")
+	c.onTopic("compare", "a", "--with", c.Brokers[0]).expect(t, exitUsage, "one and the same topic")
 	c.onTopic("compare", "aa").expect(t, exitFailed, "aa")
 }
 

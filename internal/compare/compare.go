@@ -53,7 +53,7 @@ type Options struct {
 	AnyPartition bool
 	// Complete calls the records at A's end that B lacks missing, rather than not copied yet.
 	Complete bool
-	// Wait is how long B is watched for growth, if what it lacks at its end is not recent.
+	// Wait is how long B is watched for growth, if it lacks records at its end.
 	Wait time.Duration
 
 	// commits, if not nil, are a group's offsets in A by partition, to be translated.
@@ -99,6 +99,7 @@ type comparison struct {
 	// firsts has the lowest matched offsets for each pair of partitions, and lasts the highest of each partition, or -1.
 	firsts      map[[2]int32]*[2]int64
 	lasts       [2][]int64
+	blur        blur
 	translation *translation
 	result      Result
 }
@@ -152,6 +153,7 @@ func (c *comparison) add(e *entry) error {
 // finish compares all that was added.
 func (c *comparison) finish(ctx context.Context, emit func(Run) error) error {
 	c.sumUpScopes()
+	c.blur = newBlur(c)
 	if c.commits != nil {
 		c.translation = newTranslation(c)
 	}

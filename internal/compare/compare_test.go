@@ -102,6 +102,9 @@ func describe(runs []Run, result Result) string {
 	for _, tail := range result.Tails {
 		parts = append(parts, fmt.Sprintf("tail %d x%d", tail.Offset, tail.Count))
 	}
+	if result.Unsettled > 0 {
+		parts = append(parts, fmt.Sprint("unsettled x", result.Unsettled))
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -302,11 +305,12 @@ func TestRetentionCompactionAndLagAreNoDifferences(t *testing.T) {
 			}
 		}
 		// Without timestamps, nothing tells which of a key's equal values compaction has left while the copy is behind.
-		if ambiguous := !distinct && copied < len(all) && (a.compacts || b.compacts); !ambiguous && r.IntN(2) == 0 {
-			b.partitions[0] = restamped(b.partitions[0])
+		ambiguous := false
+		if r.IntN(2) == 0 {
+			b.partitions[0], ambiguous = restamped(b.partitions[0]), !distinct && copied < len(all) && (a.compacts || b.compacts)
 		}
 		runs, result := compareLogs(t, a, b, Options{}, memory)
-		if len(runs) > 0 || (len(result.Tails) > 0) != (copied < len(all)) {
+		if len(runs) > 0 || !ambiguous && (result.Unsettled > 0 || (len(result.Tails) > 0) != (copied < len(all))) {
 			return fmt.Errorf("with %d of %d copied, starts %v %v and compaction %t %t: %s",
 				copied, len(all), a.starts, b.starts, a.compacts, b.compacts, describe(runs, result))
 		}

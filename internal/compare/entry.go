@@ -55,6 +55,8 @@ const (
 	unordered
 	// moved says that the other side has it elsewhere, at twin.
 	moved
+	// recurring says that its key may have had one value twice, and nothing tells those records apart: see [blur].
+	recurring
 )
 
 func (t trait) when(holds bool) trait {

@@ -14,6 +14,7 @@ const (
 	compacted fate = "compacted" // compaction has removed it there
 	pending   fate = "pending"   // it follows all that B has
 	unjudged  fate = "unjudged"  // the other side was not read whole
+	unsettled fate = "unsettled" // it cannot be judged until B has caught up
 )
 
 // judge gives each record without a match its fate, and emits the differences as runs.
@@ -22,8 +23,12 @@ func (c *comparison) judge(ctx context.Context, emit func(Run) error) error {
 	c.result.Differences = map[Kind]int64{}
 	var run Run
 	var last entry
+	behind := c.blur.behind()
 	err := c.byOffset.each(ctx, func(_ []byte, e *entry) (err error) {
 		kind := j.fateOf(e)
+		if behind[c.scopeOf(e.partition)] && c.blur.explains(e, kind) {
+			kind = unsettled
+		}
 		c.translation.leftOver(e, kind)
 		if !c.result.count(e, kind) {
 			return nil

@@ -10,6 +10,7 @@ func (c *comparison) alignLanes(ctx context.Context) error {
 		sample := l.sample()
 		l.isKey = c.laneIsKey(sample)
 		c.result.ByKey = c.result.ByKey || l.isKey
+		l.always = recurring.when(c.blur.covers(a, b, sample))
 		if c.AnyPartition && (sample.is(keyless) || isScattered(a) || isScattered(b)) {
 			l.leaveAll()
 			return
@@ -33,6 +34,7 @@ type lane struct {
 	isKey   bool
 	next    [2]int // after the last match
 	matched bool
+	always  trait // of all its entries
 }
 
 func (l *lane) sample() *entry {
@@ -72,6 +74,9 @@ func (l *lane) match(i, j int) {
 	l.matched = true
 	l.result.Same++
 	l.noteMatch(l.sides[sideA].at(i), l.sides[sideB].at(j))
+	if l.always != recurring {
+		l.blur.noteSure(l.sides[sideA].at(i))
+	}
 }
 
 // finish takes what follows the last match.
@@ -118,7 +123,7 @@ func (l *lane) leave(s side, to int, traits trait) {
 	for ; l.next[s] < to; l.next[s]++ {
 		e := *l.sides[s].at(l.next[s])
 		lost := l.across(&e)
-		e.traits |= traits &^ (old.when(lost.deleted == 0) | replaced.when(lost.compacted == 0 || e.is(keyless)))
+		e.traits |= l.always | traits&^(old.when(lost.deleted == 0)|replaced.when(lost.compacted == 0 || e.is(keyless)))
 		if !e.is(shared) {
 			l.addByOffset(&e)
 			continue
@@ -169,6 +174,9 @@ func (c *comparison) recurs(a, b *entry) bool {
 
 func (c *comparison) pair(a entry, b *entry) {
 	c.noteMatch(&a, b)
+	if !a.is(recurring) {
+		c.blur.noteSure(&a)
+	}
 	if a.is(unordered) {
 		c.result.Same++
 		return

@@ -29,8 +29,6 @@ const (
 	DefaultWait = 3 * time.Second
 	// replyMemory is for each of the two topics.
 	replyMemory = 16 << 20
-	// maxLag is how old a record may be and still pass as on its way, if the copy does not move.
-	maxLag = 5 * time.Minute
 )
 
 // Job is one comparison of a topic, A, with its copy, B.
@@ -48,6 +46,19 @@ func (j *Job) Close() {
 	if j.away != nil {
 		j.away.Close()
 	}
+}
+
+// checkDistinct refuses one topic under two clusters' names, which would always be equal. A cluster's id alone
+// does not show that, since the images of some containers all have the same.
+func (j *Job) checkDistinct(ctx context.Context) error {
+	a, b := j.topics[sideA], j.topics[sideB]
+	if a.name != b.name {
+		return nil
+	}
+	if id := a.identity(ctx); id == "" || id != b.identity(ctx) {
+		return nil
+	}
+	return &SettingsError{fmt.Errorf("%s and %s are one and the same topic: name the cluster that has the copy", a.label, b.label)}
 }
 
 // lookUp takes the commits first, then B's offsets, and A's last, so that neither can be ahead of what is read of A.
@@ -111,6 +122,11 @@ func (j *Job) Run(ctx context.Context, emit func(Run) error) (Result, error) {
 				j.topics[s].label, human.Plural(n, "record")))
 		}
 	}
+	if n := c.result.Unsettled; n > 0 {
+		c.result.Doubts = append(c.result.Doubts, fmt.Errorf(
+			"not judged: %s that compaction and lag may explain, since keys repeat their values and %s has other timestamps. "+
+				"Once it has caught up, a complete comparison tells", human.Plural(n, "record"), j.topics[sideB].label))
+	}
 	switch {
 	case c.translation == nil:
 	case len(c.result.Unread) > 0:
@@ -157,11 +173,12 @@ func (j *Job) noteCoverage(c *comparison, s side) {
 	}
 }
 
-// watchTails tells a copy that is catching up from one that may have stopped: what it lacks is recent, or it grows.
+// watchTails tells a copy that is catching up from one that may have stopped. Only growth shows that: what a mirror
+// lacks is just as recent in the minutes after its death.
 func (j *Job) watchTails(ctx context.Context, c *comparison) {
 	tails := c.result.Tails
-	for i, t := range tails {
-		tails[i].Stalled = j.started.Sub(t.Since).Abs() > maxLag
+	for i := range tails {
+		tails[i].Stalled = true
 	}
 	stalled := func(t Tail) bool { return t.Stalled }
 	for slices.ContainsFunc(tails, stalled) {
@@ -180,7 +197,8 @@ func (j *Job) watchTails(ctx context.Context, c *comparison) {
 		}
 	}
 	if text := tailsText(tails, true, j.topics[sideA].label, j.topics[sideB].label); text != "" {
-		c.result.Doubts = append(c.result.Doubts, fmt.Errorf("%s, and has not grown there in %s: the copy has stopped, or they are lost",
+		c.result.Doubts = append(c.result.Doubts, fmt.Errorf(
+			"%s, and has not grown there in %s: the copy is slow or has stopped, or they are lost",
 			text, human.Duration(time.Since(j.started))))
 	}
 }

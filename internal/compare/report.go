@@ -39,6 +39,9 @@ func (r Request) Open(ctx context.Context, home *cluster.Cluster) (*Job, error) 
 	if failure, ok := errors.AsType[*topicError](err); ok {
 		failure.err = failure.topic.cluster.WithSuggestions(ctx, failure.topic.name, failure.err)
 	}
+	if err == nil {
+		err = job.checkDistinct(ctx)
+	}
 	if err != nil {
 		job.Close()
 		return nil, err

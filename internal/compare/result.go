@@ -20,6 +20,8 @@ type Result struct {
 	Expired, Compacted [2]int64
 	// Unjudged counts those whose twin may be among what was not read.
 	Unjudged int64
+	// Unsettled counts those that may differ only because a compacted copy is behind.
+	Unsettled int64
 	// Tails are the records at the ends of A's partitions that B lacks.
 	Tails []Tail
 	// ByKey says that order was compared only within each key, in some partition or in all.
@@ -52,6 +54,8 @@ func (r *Result) count(e *entry, kind fate) bool {
 		r.Compacted[e.side]++
 	case unjudged:
 		r.Unjudged++
+	case unsettled:
+		r.Unsettled++
 	case pending:
 		if len(r.Tails) == 0 || r.Tails[len(r.Tails)-1].Partition != e.partition {
 			r.Tails = append(r.Tails, Tail{Position: Position{e.partition, e.offset}, Since: time.UnixMilli(e.timestamp)})
@@ -106,7 +110,7 @@ func (r Result) notes(a, b string) (notes []string) {
 		note(r.Compacted[s], "not compared: %s of %s that compaction has removed from %s", s)
 	}
 	if text := tailsText(r.Tails, false, a, b); text != "" {
-		notes = append(notes, text+". The copy seems to be catching up; if it has stopped, they are lost")
+		notes = append(notes, text+". It has grown there since, so the copy is catching up")
 	}
 	if r.Unjudged > 0 {
 		notes = append(notes, "not judged: "+human.Plural(r.Unjudged, "record")+" that may be among what was not read")

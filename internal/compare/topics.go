@@ -56,6 +56,16 @@ func (e *topicError) Error() string { return fmt.Sprintf("%s: %v", e.topic.label
 
 func (e *topicError) Unwrap() error { return e.err }
 
+// identity is the topic's id or, before Kafka 2.8, its cluster's. It is empty if unknown; reading then tells why.
+func (t source) identity(ctx context.Context) string {
+	topic, err := t.cluster.Kafka.Topic(ctx, t.name)
+	if err != nil || topic.ID != "" {
+		return topic.ID
+	}
+	brokers, _ := t.cluster.Kafka.Brokers(ctx)
+	return brokers.ClusterID
+}
+
 // commits returns a group's offsets in the topic.
 func (t source) commits(ctx context.Context, group string) (map[int32]int64, error) {
 	found, err := t.cluster.Kafka.Group(ctx, group)

@@ -91,6 +91,8 @@ func (t *translation) leftOver(e *entry, kind fate) {
 	}
 	_, committed := t.c.commits[e.partition]
 	switch {
+	case kind == unsettled:
+		t.refuse(t.c.scopeOf(e.partition), "compaction leaves open which records the copy has; try again when it has caught up")
 	case e.side == sideB:
 		if kind == expired || kind == Doubled && t.hasRead(e.twin) {
 			t.markRead(e)

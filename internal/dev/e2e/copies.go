@@ -68,6 +68,6 @@ func (s kraftMode) CompareSeesThroughCompactionTransactionsAndRetention(t *testi
 	expect(0, "not compared: 10 records", purged)
 
 	original.compact(t) // which writes a record to each partition
-	expect(0, "that compaction has removed from "+original.name, whole)
-	expect(0, "lacks the last 2 records", whole)
+	expect(3, "that compaction has removed from "+original.name, whole, "--wait", "0")
+	expect(3, "lacks the last 2 records", whole, "--wait", "0")
 }
