@@ -43,14 +43,28 @@ func Config(ctx context.Context, c *cluster.Cluster, name string) (settings []Se
 }
 
 // patterns cover more than the secrets of Kafka's own settings, since each connector names its own as it likes.
-var patterns = sync.OnceValue(func() (p struct{ name, reference, inText *regexp.Regexp }) {
-	p.name = regexp.MustCompile(`(?i)token|credential|keyfile|authorization|connection[._-]?string|webhook|` +
-		`(?:^|[._-])(?:pass|pwd|sas|headers|auth|licen[cs]e)(?:$|[._-]value)|\w[._-]key(?:[._-](?:id|pem|json))?$`)
+var patterns = sync.OnceValue(func() (p struct {
+	name, reference *regexp.Regexp
+	inText          []*regexp.Regexp
+}) {
+	p.name = regexp.MustCompile(`(?i)token|credential|keyfile|authorization|connection[._-]?string|webhook|passcode|` +
+		`(?:^|[._-])(?:pass|pwd|sas|headers|auth|licen[cs]e)(?:$|[._-]value)|\w[._-]keys?(?:[._-](?:id|pem|json))?$|(?-i:[a-z]Key)$`)
 	p.reference = regexp.MustCompile(`^\$\{\w+:[^}]*\}$`)
-	// What the first group leaves is the secret: in a URL, in Oracle's URL, as a parameter, or as an HTTP login.
-	p.inText = regexp.MustCompile(`(?i)(://[^/\s:@]*:)[^\s]+(@)|(:thin:[^/\s@]+/)[^\s]+(@)|` +
-		`((?:password|passwd|pwd|secret|token|sig|signature|(?:api|access|account|private)[._-]?key)\\?["']?\s*[=:]\s*)` +
-		`(?:"[^"]*"|'[^']*'|\{[^}]*\}|[^\s&;]+)|((?:Bearer|Basic) )[\w.+/=~-]{8,}`)
+	const word = `(?:pass(?:word|wd|phrase|code)|(?:\b|_)pass|pwd|secret|token|sig|signature|credentials?|user[._]?info|` +
+		`(?:api|access|account|private|secret|master|shared|signing|encryption)[._-]?key)`
+	// The one group of each is the secret.
+	for _, pattern := range []string{
+		`-----BEGIN [A-Z ]*PRIVATE KEY-----([\s\S]*?)(?:-----END|\z)`,
+		`://[^/\s:@]*:(\S+)@`,
+		`://([^/\s:@?]{16,})@`, // too long for a user's name: a token
+		`:thin:[^/\s@]+/(\S+)@`,
+		`Invalid value (.+) for configuration [\w.-]*(?:` + word + `|jaas\.config)`, // Kafka's ConfigException
+		`;\s*` + word + `=([^;"'{\r\n][^;\r\n]*)`,                                   // ODBC and JDBC take spaces there
+		word + `\\?["']?\s*[=:]\s*(\\".*?\\"|"(?:\\.|[^"\\])*"|'[^']*'|\{[^}]*\}|[^\s&;]+)`,
+		`(?:Bearer|Basic|authorization\W{1,4}\w+) ([\w.+/=~-]{8,})`,
+	} {
+		p.inText = append(p.inText, regexp.MustCompile(`(?i)`+pattern))
+	}
 	return p
 })
 
@@ -58,28 +72,56 @@ func isSecretName(name string) bool { return secrets.IsName(name) || patterns().
 
 // maskSetting shows a reference to a config provider, such as ${file:/run/db:password}, which holds no secret.
 func maskSetting(name, value string, isPassword bool) string {
-	switch masked := maskText(value, nil); {
+	withoutKnown := value
+	for _, pattern := range patterns().inText {
+		withoutKnown = pattern.ReplaceAllString(withoutKnown, " ")
+	}
+	switch {
 	case value == "" || patterns().reference.MatchString(value):
 		return value
-	case isPassword || isSecretName(name) || strings.Contains(value, "PRIVATE KEY-----"):
+	case isPassword || isSecretName(name) || secrets.Within(withoutKnown):
 		return secrets.Mask
-	case masked == value && secrets.Within(value):
-		return secrets.Mask
-	default:
-		return masked
 	}
+	return maskText(value, nil)
 }
 
 // maskText hides what looks like a secret in a message or a stack trace, and the secrets of a config wherever they stand.
 func maskText(text string, config map[string]string) string {
-	const minSecret = 6 // a shorter one, such as "true", would be found everywhere
 	if text == "" {
 		return ""
 	}
+	for _, secret := range secretsOf(config) {
+		text = strings.ReplaceAll(text, secret, secrets.Mask)
+	}
+	for _, pattern := range patterns().inText {
+		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
+			at := pattern.FindStringSubmatchIndex(match)
+			if at == nil { // it matched only after what stands before it
+				return secrets.Mask
+			}
+			return match[:at[2]] + secrets.Mask + match[at[3]:]
+		})
+	}
+	return text
+}
+
+// secretsOf returns a config's secret values and the secrets within its values, the longest first, since one may contain another.
+func secretsOf(config map[string]string) (found []string) {
+	const minSecret = 6 // a shorter one, such as "true", would be found everywhere
 	for name, value := range config {
-		if len(value) >= minSecret && secrets.IsName(name) {
-			text = strings.ReplaceAll(text, value, secrets.Mask)
+		if isSecretName(name) {
+			found = append(found, value)
+		}
+		if strings.HasSuffix(name, "user.info") {
+			found = append(found, value[strings.IndexByte(value, ':')+1:])
+		}
+		for _, pattern := range patterns().inText {
+			for _, match := range pattern.FindAllStringSubmatch(value, -1) {
+				found = append(found, strings.Trim(match[1], `\"'{}`))
+			}
 		}
 	}
-	return patterns().inText.ReplaceAllString(text, "${1}${3}${5}${6}"+secrets.Mask+"${2}${4}")
+	found = slices.DeleteFunc(found, func(secret string) bool { return len(secret) < minSecret })
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
+	return found
 }

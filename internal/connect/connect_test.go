@@ -140,6 +140,9 @@ func TestMaskSetting(t *testing.T) {
 		{"connection.uri", "mongodb://etl:s3cr3t@db/x"}, {"connection.uri", "redis://:p@s3cr3t@db"},
 		{"connection.url", "jdbc:oracle:thin:etl/s3cr3t@db:1521"}, {"connection.url", "jdbc:sqlserver://db;PWD={a;s3cr3t}"},
 		{"http.api.url", "https://example.com/in?api_key=s3cr3t"}, {"custom", "Bearer abcds3cr3t"},
+		{"connection.url", "jdbc:sqlserver://db;user=etl;password=my s3cr3t;encrypt=true"}, {"camel.sink.endpoint.sharedKey", "s3cr3t"},
+		{"connection.url", "jdbc:x://db?password=a&hmac=s3cr3t"}, {"login", `{"user":"etl","pass":"s3cr3t"}`},
+		{"dsn", "https://0123456789abs3cr3t@example.com/1"}, {"options", `password="a\"s3cr3t"`},
 	} {
 		if got := maskSetting(setting[0], setting[1], false); strings.Contains(got, "s3cr3t") {
 			t.Errorf("%s shows %s", setting[0], got)
@@ -152,5 +155,27 @@ func TestMaskSetting(t *testing.T) {
 		if got := maskSetting(setting[0], setting[1], false); got != setting[1] {
 			t.Errorf("%s shows %s", setting[0], got)
 		}
+	}
+}
+
+func TestMaskTrace(t *testing.T) {
+	config := map[string]string{
+		"azblob.account.key": "s3cr3t-1", "connection.uri": "mongodb://etl:s3cr3t-2@db/x", "basic.auth.user.info": "etl:s3cr3t-3",
+		"consumer.override.sasl.jaas.config": `Plain required username="a" password="s3cr3t-4";`,
+		"a.password":                         "prefix", "b.password": "prefix-s3cr3t",
+	}
+	for _, trace := range []string{
+		"bad key s3cr3t-1", "s3cr3t-2 is refused", "etl gave s3cr3t-3", "Value not specified for key 's3cr3t-4'", "tried prefix-s3cr3t",
+		"ConfigException: Invalid value my s3cr3t for configuration database.password: too short", "Config{secretKey=s3cr3t, region=x}",
+		"cannot parse -----BEGIN RSA PRIVATE KEY-----\nMIIs3cr3t\n-----END RSA PRIVATE KEY-----", "passphrase=s3cr3t",
+		`sent {\"password\":\"my s3cr3t\"}`, "Authorization: Splunk 1234-s3cr3t", "basic.auth.user.info = etl:s3cr3t",
+	} {
+		if got := maskText(trace, config); strings.Contains(got, "s3cr3t") {
+			t.Errorf("a trace shows %s", got)
+		}
+	}
+	const harmless = "Invalid value 0 for configuration tasks.max: bypass=true\n\tat a.B.passToken(B.java:7)"
+	if got := maskText(harmless, config); got != harmless {
+		t.Errorf("a trace shows %s", got)
 	}
 }
