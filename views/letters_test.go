@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kwhere/internal/config/userstate"
 	"kwhere/internal/demo/sim"
+	"kwhere/internal/demo/txn"
 	"kwhere/kafka"
 	"kwhere/ui/uitest"
 )
@@ -93,4 +95,20 @@ func TestLettersAreReplayedByErrorByMarkAndByHit(t *testing.T) {
 	follow(screen, []string{"1", ":invoices.DLT", "m", "?注文-4", "m k k m", "R", "?Replay 2 records", "enter", "?on cluster", "y"})
 	follow(screen, []string{"?Replayed 2 records", "esc /", "=zip", "enter", "?5 hits", "?searched in", "R", "?Replay 1 record", "esc"})
 	follow(screen, []string{"A", "?Replay 5 records", "enter", "?Replay 3 records", "?in the same way before"})
+}
+
+func TestAReplayWarnsOfAnAbortedRecordAndCanBeStopped(t *testing.T) {
+	r := newRecordsRig(t, 1)
+	client := r.producer(kgo.TransactionalID("t"))
+	check(t, client.BeginTransaction())
+	check(t, client.ProduceSync(t.Context(), kgo.StringRecord("dropped")).FirstErr())
+	check(t, txn.End(t.Context(), client, false))
+	sent := make(chan struct{})
+	r.sim.Kafka.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		close(sent)
+		return nil, nil, true // and never answered
+	})
+	follow(r.Driver, []string{"m u", "?<abort marker>", "k R", "=events", "enter", "?Of aborted transactions", "y", "?s stop"})
+	<-sent
+	follow(r.Driver, []string{"s", "?interrupted", "?1 in doubt"})
 }

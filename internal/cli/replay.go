@@ -12,6 +12,7 @@ import (
 	"kwhere/internal/cli/output"
 	"kwhere/internal/cli/output/null"
 	"kwhere/internal/cluster"
+	"kwhere/internal/records"
 	"kwhere/internal/replay"
 	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
@@ -45,6 +46,7 @@ type replayOptions struct {
 	scanFlags
 	replay.Options
 	confirm confirmFlags
+	last    int
 }
 
 const replayHelp = `Send the records that consume would print with the same flags again, with the time of now.
@@ -53,7 +55,7 @@ Without --into, each dead letter goes to the topic and partition that its header
 that tell of the failure are dropped. What --edit does not change is sent byte for byte.
 
 If a replay is interrupted in any way, run the same command again: it goes on, and sends no record
-twice. It also leaves out what the same replay has sent in the last 30 days, unless you add --again.`
+twice. It also leaves out what the same replay has sent before, unless you add --again.`
 
 func newReplayCommand(e *env) *cobra.Command {
 	var o replayOptions
@@ -72,6 +74,7 @@ func newReplayCommand(e *env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.Into, "into", "", "send to this `topic`, and not to each dead letter's own")
 	flags.StringVar(&o.Edit, "edit", "", "change each record by this `jq` expression, as in '.value.total = 0'")
+	flags.IntVar(&o.last, "last", 0, "only the newest `N` records, or matches, of all partitions together")
 	flags.BoolVar(&o.KeepHeaders, "keep-headers", false, "keep the headers that tell of the failure")
 	flags.BoolVar(&o.Again, "again", false, "also send the records that the same replay has sent before")
 	flags.StringVar((*string)(&o.InDoubt), "in-doubt", "",
@@ -85,6 +88,8 @@ func (o *replayOptions) check() error {
 		return usageErrorf("--into is empty")
 	case o.set.Changed("edit") && o.Edit == "":
 		return usageErrorf("--edit is empty")
+	case o.set.Changed("last") && o.last < 1:
+		return usageErrorf("--last must be 1 or more")
 	case o.InDoubt != "" && o.InDoubt != replay.SendInDoubt && o.InDoubt != replay.SkipInDoubt:
 		return usageErrorf("--in-doubt %s: use send or skip", o.InDoubt)
 	}
@@ -119,10 +124,7 @@ func (o *replayOptions) run(ctx context.Context, e *env, args []string) error {
 		if err != nil {
 			return nil, err
 		}
-		stop := t.showProgress(func() string { return "" })
-		err = job.AddFrom(ctx, t.scan, nil)
-		stop()
-		if err != nil {
+		if err := o.read(ctx, t, job); err != nil {
 			return nil, err
 		}
 		found := job.Count(replay.Planned)+job.Count(replay.LeftOut) > 0
@@ -145,6 +147,14 @@ func (o *replayOptions) run(ctx context.Context, e *env, args []string) error {
 		unread = partial(fmt.Errorf("%s cannot be replayed", human.Plural(n, "record")))
 	}
 	return cmp.Or(unread, printErr)
+}
+
+func (o *replayOptions) read(ctx context.Context, t *topicScan, job *replay.Replay) error {
+	defer t.showProgress(func() string { return "" })()
+	if o.last > 0 {
+		return t.scan.Last(ctx, o.last, records.SinkFunc(func(r *records.Record) error { return job.Add(ctx, r) }))
+	}
+	return job.AddFrom(ctx, t.scan, nil)
 }
 
 func planReplay(ctx context.Context, job *replay.Replay, unread error) (*change.Plan, error) {

@@ -6,6 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kwhere/kafka/record"
 )
 
 // onSimulation returns a function that runs commands on a cluster with the topics letters, of one partition, and orders, of three.
@@ -97,5 +101,36 @@ func TestAStuckRecordIsFoundAndSkipped(t *testing.T) {
 	// The group has got past broken JSON now, so the next is no explanation.
 	if got := kwhere("", "groups", "stuck", "g").expect(t, exitDone).stdout; !strings.Contains(got, "Nothing is odd about the 11 records") {
 		t.Errorf("the diagnosis is %s", got)
+	}
+}
+
+func TestReplayTakesTheNewestOfAllPartitions(t *testing.T) {
+	c := newConsumed(t, "t", 2)
+	c.check(c.CreateTopic("copy", 1, nil))
+	c.count(6, 2)
+	c.onTopic("replay", "--into", "copy", "--last", "0").expect(t, exitUsage, "--last")
+	c.onTopic("replay", "--into", "copy", "--last", "3", "--yes").expect(t, exitDone, "Replayed 3 records")
+	c.command("consume", "copy", "--raw").expect(t, exitDone).expectOutput(t, "{\"id\":4}\n{\"id\":3}\n{\"id\":5}\n")
+}
+
+func TestASkipOverACompactedGapTakesOneRecord(t *testing.T) {
+	c, file := newConsumed(t, "t", 1), filepath.Join(t.TempDir(), "saved.json")
+	c.count(6, 1)
+	c.command("groups", "reset", "g", "--topic", "t", "--to", "1", "--yes").expect(t, exitDone)
+	c.answerFetches(func(from int64, part *kmsg.FetchResponseTopicPartition) {
+		part.HighWatermark, part.LastStableOffset = 6, 6
+		for offset := max(from, 4); offset < 6; offset++ {
+			builder := record.NewBuilder(nil)
+			builder.Append(&record.Record{Value: fmt.Append(nil, "kept-", offset)})
+			batch, _ := builder.Finish(record.NoCompression)
+			batch[7] = byte(offset)
+			part.RecordBatches = append(part.RecordBatches, batch...)
+		}
+	})
+	skip := []string{"groups", "skip", "g", "--topic", "t", "-p", "0", "--save", file, "--yes"}
+	c.command(append(skip, "--through", "2")...).expect(t, exitFailed, "offset 2 of t-0 holds no record")
+	c.command(skip...).expect(t, exitDone, "Saved 1 record", "to offset 5")
+	if saved, _ := os.ReadFile(file); !strings.Contains(string(saved), "kept-4") || strings.Count(string(saved), "\n") != 1 {
+		t.Errorf("the file holds %s", saved)
 	}
 }

@@ -164,7 +164,7 @@ func (r *Replay) recall(ctx context.Context) error {
 			byTopic[it.From.Topic] = append(byTopic[it.From.Topic], it)
 		}
 	}
-	var resumed, repeated int
+	var resumed, repeated, twice int
 	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
 		h := heading{Cluster: cmp.Or(brokers.ClusterID, r.cluster.Settings.Name), Topic: topic, Into: r.options.Into}
 		p, err := loadProgress(r.cluster.Settings.State, h)
@@ -177,13 +177,15 @@ func (r *Replay) recall(ctx context.Context) error {
 		r.parts = append(r.parts, part{p, byTopic[topic]})
 		finished := p.finishedWith(r.recipe())
 		for _, it := range byTopic[topic] {
-			switch {
+			switch alike, before := finished[it.id]; {
 			case p.sent[it.id]:
 				it.Status = AlreadySent
 				resumed++
-			case finished[it.id] && !r.options.Again:
+			case alike && !r.options.Again:
 				it.Status = AlreadySent
 				repeated++
+			case before:
+				twice++
 			}
 			if offset, found := r.found[it.id]; found {
 				it.Offset = offset
@@ -195,6 +197,9 @@ func (r *Replay) recall(ctx context.Context) error {
 	}
 	if repeated > 0 {
 		r.warnf("Replayed in the same way before, and sent again only if you ask for that: %s.", human.Plural(repeated, "record"))
+	}
+	if twice > 0 {
+		r.warnf("Replayed before, and now sent once more: %s.", human.Plural(twice, "record"))
 	}
 	return nil
 }
@@ -229,6 +234,7 @@ func (r *Replay) warnOfRecords() {
 		{r.revived, "The edit gives a value to tombstones: %s."},
 		{rekeyed, "With a new key, and still sent to the partition of the old one: %s."},
 		{r.aborted, "Of aborted transactions, and now sent as ordinary ones: %s."},
+		{r.undecided, "Of transactions that may never be committed, and now sent as ordinary ones: %s."},
 	} {
 		if w.count > 0 {
 			r.warnf(w.text, human.Plural(w.count, "record"))

@@ -29,8 +29,9 @@ import (
 
 const (
 	progressVersion = 1
-	// remembered is how long the records of a finished replay are left out of the same replay.
-	remembered = 30 * 24 * time.Hour
+	// A finished replay is forgotten only once it is older than minAge and later ones have sent minRemembered records.
+	// Age alone would have a daily replay send the letters again that their topic keeps for longer.
+	minAge, minRemembered = 30 * 24 * time.Hour, 1_000_000
 )
 
 type heading struct {
@@ -169,7 +170,7 @@ func (p *progress) enter(e entry) {
 	if e.Round != nil {
 		p.round = *e.Round
 	}
-	if e.Finished != nil && time.Since(time.UnixMilli(e.Finished.At)) < remembered {
+	if e.Finished != nil {
 		p.finished = append(p.finished, *e.Finished)
 	}
 	arrived := map[string]bool{}
@@ -234,7 +235,7 @@ func (p *progress) rewrite() error {
 	var text bytes.Buffer
 	lines := json.NewEncoder(&text)
 	err := lines.Encode(p.heading)
-	for _, f := range p.finished {
+	for _, f := range worthKeeping(p.finished) {
 		if len(f.IDs) > 0 {
 			err = cmp.Or(err, lines.Encode(entry{Finished: &f}))
 		}
@@ -244,6 +245,17 @@ func (p *progress) rewrite() error {
 		err = atomicfile.ReplaceDurably(p.path, text.Bytes())
 	}
 	return unsaved(err)
+}
+
+func worthKeeping(all []finished) []finished {
+	later := 0
+	for i, f := range slices.Backward(all) {
+		if later >= minRemembered && time.Since(time.UnixMilli(f.At)) > minAge {
+			return all[i+1:]
+		}
+		later += len(f.IDs)
+	}
+	return all
 }
 
 // append returns once the entry is on disk.
@@ -259,14 +271,12 @@ func (p *progress) append(e entry) error {
 	return unsaved(errors.Join(json.NewEncoder(file).Encode(e), file.Sync(), file.Close()))
 }
 
-// finishedWith returns the records that earlier replays with this recipe have sent.
+// finishedWith has the records that finished replays have sent, and says of each whether one had this recipe.
 func (p *progress) finishedWith(recipe string) map[string]bool {
 	ids := map[string]bool{}
 	for _, f := range p.finished {
-		if f.Recipe == recipe {
-			for _, id := range f.IDs {
-				ids[id] = true
-			}
+		for _, id := range f.IDs {
+			ids[id] = ids[id] || f.Recipe == recipe
 		}
 	}
 	return ids

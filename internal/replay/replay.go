@@ -94,7 +94,7 @@ type Replay struct {
 	bytes   int
 	preview []previewed
 	// These count the records that Add has seen.
-	edited, deletions, revived, aborted int
+	edited, deletions, revived, aborted, undecided int
 
 	warnings []string
 	topics   map[string]kafka.Topic
@@ -180,8 +180,11 @@ func (r *Replay) Add(ctx context.Context, read *records.Record) error {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if read.Batch.Outcome == record.Aborted {
+	switch read.Batch.Outcome {
+	case record.Aborted:
 		r.aborted++
+	case record.StillOpen, record.Undecided:
+		r.undecided++
 	}
 	r.items, r.bytes = append(r.items, it), r.bytes+it.size()+itemOverhead
 	if r.bytes > maxBytes {

@@ -82,6 +82,9 @@ func TestAReplayIsRepeatedOnlyOnRequest(t *testing.T) {
 	r.replay(Options{}, "nothing left")
 	r.Produce(1)
 	r.replay(Options{}, "Replayed 1 record,")
+	if _, plan, err := r.plan(Options{KeepHeaders: true}); err != nil || !strings.Contains(fmt.Sprint(plan.Warnings), "once more: 4") {
+		t.Errorf("another recipe gives %+v, %v", plan, err)
+	}
 	r.replay(Options{Again: true}, "Replayed 4 records")
 	r.expectEnd("other", 8)
 	r.replay(Options{Into: "t"}, "Replayed 4 records")

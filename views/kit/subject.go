@@ -42,6 +42,8 @@ type Record struct {
 	Partition int32
 	// Record owns its bytes. Its offset is negative if unknown.
 	Record *record.Record
+	// Outcome is that of its transaction. It is empty if it has none, or if that is not known.
+	Outcome record.Outcome
 	// LogPath is the folder that it was read from, and empty for a record from the brokers.
 	LogPath string
 }

@@ -37,6 +37,7 @@ func replayRecords(s *kit.Session, about kit.Records) {
 	chosen.add = func(ctx context.Context, job *replay.Replay) (string, error) {
 		for _, r := range about.Records {
 			batch := &records.Batch{TopicPartition: kafka.TopicPartition{Topic: r.Topic, Partition: r.Partition}}
+			batch.Outcome = r.Outcome
 			if err := job.Add(ctx, &records.Record{Record: *r.Record, Batch: batch}); err != nil {
 				return "", err
 			}
@@ -57,7 +58,7 @@ func askToReplay(s *kit.Session, chosen selection) {
 	edit := kit.Hinted("edit", `A jq expression, as in .value.zip = "10115". Empty sends the same bytes.`)
 	into.History, edit.History = "replay into", "replay edit"
 	headers := kit.Hinted("error headers", "Those that tell of the failure. All others are kept.", "drop", "keep")
-	again := kit.Hinted("if sent before", "For records that the same replay has sent in the last 30 days.", "leave out", "send again")
+	again := kit.Hinted("if sent before", "For records that the same replay has sent before.", "leave out", "send again")
 	doubt := kit.Hinted("if in doubt", "For records of an interrupted replay whose arrival cannot be checked.",
 		"stop", string(replay.SendInDoubt), string(replay.SkipInDoubt))
 	decoders := map[string]*serde.Decoder{}

@@ -26,7 +26,7 @@ type host struct {
 
 func (h host) subject(row *records.Row) kit.Record {
 	about := kit.Record{Topic: row.Batch.Topic, Partition: row.Batch.Partition, Record: &row.Record.Record}
-	about.LogPath = h.diskPath()
+	about.LogPath, about.Outcome = h.diskPath(), row.Batch.Outcome
 	return about
 }
 

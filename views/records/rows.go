@@ -38,6 +38,7 @@ func showRow(from host, row *records.Row) {
 func openRecord(s *kit.Session, about kit.Record) {
 	browser, from := records.Browser{Decoder: s.RecordDecoder(about.Topic)}, s.Shell.Top()
 	batch := &records.Batch{TopicPartition: kafka.TopicPartition{Topic: about.Topic, Partition: about.Partition}}
+	batch.Outcome, batch.ProducerID = about.Outcome, -1
 	ui.Await(s.Ctx, s.Shell, func(ctx context.Context) (*records.Row, error) {
 		return browser.Keep(ctx, &records.Record{Record: *about.Record, Batch: batch}), nil
 	}, func(row *records.Row, _ error) {

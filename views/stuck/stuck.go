@@ -143,7 +143,7 @@ func (v *screen) note(f stuck.Finding, width int) []ui.Text {
 func (v *screen) offers(f stuck.Finding, ok bool) (actions []ui.Action) {
 	if ok {
 		r := v.report.Value
-		about := kit.Record{Topic: r.Topic, Partition: r.Partition, Record: &f.Record.Record}
+		about := kit.Record{Topic: r.Topic, Partition: r.Partition, Record: &f.Record.Record, Outcome: f.Batch.Outcome}
 		actions = append(actions,
 			kit.Do("enter", "open", "show the whole record", func() { v.Show(about) }),
 			kit.Writing(kit.Do("x", "save and skip", "save the records from the commit to this one, and move the commit past it",

@@ -158,7 +158,8 @@ func (v *Screen) Actions() (actions []ui.Action) {
 	if v.story.HasRecord() {
 		at := kit.Offset{TopicPartition: v.story.Partition.TopicPartition, Offset: v.followed.at.Offset}
 		actions = append(actions, kit.Quiet(kit.Do("m", "record", "open the record among its neighbours", func() { v.Show(at) })))
-		links := v.Links(kit.Record{Topic: v.topic, Partition: partition, Record: new(v.story.Record.Record)})
+		found := v.story.Record
+		links := v.Links(kit.Record{Topic: v.topic, Partition: partition, Record: new(found.Record), Outcome: found.Batch.Outcome})
 		actions = append(actions, slices.DeleteFunc(links, func(a ui.Action) bool { return slices.Contains(a.Keys, kit.TraceKey) })...)
 	}
 	return slices.Concat(actions, []ui.Action{
