@@ -26,7 +26,7 @@ type look struct {
 
 // lookAtGroups reads the offsets of every group that is checked, and the oldest record that each has yet to read.
 func (r *run) lookAtGroups(ctx context.Context) ([]look, error) {
-	groups, groupsErr := r.groups()
+	groups, groupsErr := r.checkedGroups()
 	trackers := make(map[cluster.GroupKey]*lag.Tracker, len(groups))
 	for _, group := range groups {
 		trackers[group.Key()] = r.trackers[group.Key()]
@@ -243,7 +243,7 @@ func (l look) uncommitted() error {
 }
 
 func (r *run) flapping(ctx context.Context) (findings []Finding, _ error) {
-	groups, groupsErr := r.groups()
+	groups, groupsErr := r.checkedGroups()
 	described := make([]kafka.Group, len(groups))
 	for i, group := range groups {
 		described[i] = group.Group

@@ -59,10 +59,7 @@ func (c *Checker) begin(ctx context.Context, progress func(Report)) (*run, error
 		if len(namedGroups) > 0 {
 			return namedGroups, groupsErr
 		}
-		all, err := c.cluster.Groups(ctx)
-		return slices.DeleteFunc(all, func(g cluster.Group) bool {
-			return len(r.chosen) > 0 && !slices.ContainsFunc(cluster.TopicsOf(g), r.isChosen) && !g.HidesTopics()
-		}), err
+		return c.cluster.Groups(ctx)
 	})
 	r.looks = sync.OnceValues(func() ([]look, error) { return r.lookAtGroups(ctx) })
 	r.configs = sync.OnceValues(func() (map[string][]kafka.Setting, error) {
@@ -114,6 +111,17 @@ func (r *run) readTopics(ctx context.Context, read []string) error {
 func (r *run) isChosen(topic string) bool {
 	_, found := slices.BinarySearch(r.chosen, topic)
 	return found
+}
+
+// checkedGroups are those that were named, or else those that are seen to read a topic that is checked.
+func (r *run) checkedGroups() ([]cluster.Group, error) {
+	groups, err := r.groups()
+	if len(r.options.Groups) > 0 || len(r.chosen) == 0 {
+		return groups, err
+	}
+	return slices.DeleteFunc(slices.Clone(groups), func(g cluster.Group) bool {
+		return !slices.ContainsFunc(cluster.TopicsOf(g), r.isChosen)
+	}), err
 }
 
 // topicsOf returns the topics in which a group is checked: the chosen ones that it reads or, if there are none, all that it reads.

@@ -91,9 +91,10 @@ func (s bothModes) TheDoctorSaysWhyRecordsStayOrGo(t *testing.T) {
 		diagnose(open).has(t, "retention", "note", "share the open segment", "5.0 h old")
 	}
 
-	sized := s.createTopic(t, topicSpec{configs: map[string]string{"segment.ms": "1000", "retention.bytes": "100"}})
+	// Each batch is a segment, and takes more than the limit.
+	sized := s.createTopic(t, topicSpec{configs: map[string]string{"segment.ms": "1000", "retention.bytes": "60"}})
 	for i := range 4 {
-		s.produce(t, sized, &kgo.Record{Value: make([]byte, 50), Timestamp: time.Now().Add(time.Duration(i-4) * time.Minute)})
+		s.produce(t, sized, &kgo.Record{Timestamp: time.Now().Add(time.Duration(i-4) * time.Minute)})
 	}
 	becomes(t, "the start under a size limit", "3", s.startOf(t, sized))
 	diagnose(sized).has(t, "retention", "note", "The size limit decides")

@@ -257,6 +257,8 @@ func (s faults) TransactionsThatHangAreFoundAndAborted(t *testing.T) {
 	expectSame(t, "what hangs", slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got)))
 	expectSame(t, "the ids", slices.Sorted(slices.Values([]string{" true", idle + " true", restarted + " true", restarted + " false"})),
 		slices.Sorted(slices.Values(ids)))
+	must(t, runCheck(t, "-b", s.bootstrap(), "--topic", topic).has(
+		"error hanging-transaction "+idle, "error hanging-transaction "+restarted, "error hanging-transaction producer 987654321"))
 	t.Log(s.kwhere(t, "transactions").ok(t))
 
 	s.kwhere(t, "transactions", "abort", fmt.Sprint(forgotten), "--read-only", "--yes").says(t, 1, "read-only")
