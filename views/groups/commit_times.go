@@ -34,6 +34,9 @@ func watchCommitTimes(s *kit.Session, wanted func() []cluster.Group) *kit.Watch[
 		if errors.Is(err, kafka.ErrDenied) {
 			denied = err
 		}
+		if errors.Is(err, kafka.ErrNotFound) { // not every broker that speaks Kafka's protocol keeps commits in a topic
+			err = nil
+		}
 		return found, err
 	})
 }
