@@ -25,9 +25,13 @@ func Edit(ctx context.Context, c *cluster.Cluster, edit kafka.QuotaEdit) (*chang
 	}
 	before := valuesOf(edit.Entity, all)
 	edit.Set = maps.Clone(edit.Set)
-	maps.DeleteFunc(edit.Set, func(name string, value float64) bool { return before[name] == value })
-	edit.Unset = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(edit.Unset))),
-		func(name string) bool { return before[name] == 0 })
+	// With ZooKeeper a quota can be 0, which is not the same as none.
+	lacks := func(name string) bool {
+		_, has := before[name]
+		return !has
+	}
+	maps.DeleteFunc(edit.Set, func(name string, value float64) bool { return !lacks(name) && before[name] == value })
+	edit.Unset = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(edit.Unset))), lacks)
 
 	plan := change.New(c, "Change the quotas of %s", edit.Entity)
 	if len(edit.Set)+len(edit.Unset) == 0 {
@@ -37,7 +41,7 @@ func Edit(ctx context.Context, c *cluster.Cluster, edit kafka.QuotaEdit) (*chang
 	after := maps.Clone(before)
 	for _, name := range slices.Sorted(maps.Keys(edit.Set)) {
 		after[name] = edit.Set[name]
-		planSet(plan, kafka.Quota{QuotaEntity: edit.Entity, Name: name, Value: after[name]}, before[name], all)
+		planSet(plan, kafka.Quota{QuotaEntity: edit.Entity, Name: name, Value: after[name]}, before, all)
 	}
 	for _, name := range edit.Unset {
 		delete(after, name)
@@ -86,20 +90,21 @@ func valuesOf(entity kafka.QuotaEntity, all []kafka.Quota) map[string]float64 {
 	return values
 }
 
-// stepValue takes 0, which no quota can be, for none.
 func stepValue(name string, value float64) string {
-	switch {
-	case value == 0:
-		return change.None
-	case isByteRate(name):
+	if isByteRate(name) {
 		return Number(value) + " (" + Meaning(name, value) + ")"
 	}
 	return Meaning(name, value)
 }
 
-func planSet(plan *change.Plan, q kafka.Quota, before float64, all []kafka.Quota) {
-	plan.AddStep(q.Name, stepValue(q.Name, before), stepValue(q.Name, q.Value))
-	if before == 0 || q.Value < before {
+func planSet(plan *change.Plan, q kafka.Quota, before map[string]float64, all []kafka.Quota) {
+	old, had := before[q.Name]
+	shown := change.None
+	if had {
+		shown = stepValue(q.Name, old)
+	}
+	plan.AddStep(q.Name, shown, stepValue(q.Name, q.Value))
+	if !had || q.Value < old {
 		plan.Destructive = true
 		whom := "these clients"
 		if !slices.ContainsFunc([]string{q.User, q.ClientID, q.IP}, func(n string) bool { return n != "" && n != kafka.DefaultEntity }) {

@@ -51,9 +51,23 @@ func TestPrecedenceIsKafkas(t *testing.T) {
 }
 
 func TestValuesThatAreNoLimitAreRefused(t *testing.T) {
-	for _, text := range []string{"", "0", "-1", "NaN", "Inf", "1.5", "fast"} {
+	for _, text := range []string{"", "0", "-1", "NaN", "Inf", "1.5", "fast", "none", " None "} {
 		if value, err := ParseValue(rate, text); err == nil {
 			t.Errorf("%q is %v", text, value)
 		}
+	}
+}
+
+func TestAQuotaOfZeroIsShownAndCanBeUnset(t *testing.T) {
+	r := plantest.New(t, nil)
+	blocked := setting("alice", "", 0)
+	r.Check(r.Cluster.Kafka.EditQuotas(t.Context(), blocked))
+	raise := plantest.Must(Edit(t.Context(), r.Cluster, setting("alice", "", 2000)))(r)
+	if raise.Destructive || raise.Steps[0].Before != "0 (0 B/s)" {
+		t.Errorf("raising it gives %+v", raise)
+	}
+	r.Applied(Edit(t.Context(), r.Cluster, kafka.QuotaEdit{Entity: blocked.Entity, Unset: []string{rate}}))
+	if left, err := r.Cluster.Kafka.Quotas(t.Context()); len(left) > 0 || err != nil {
+		t.Errorf("left: %v, %v", left, err)
 	}
 }

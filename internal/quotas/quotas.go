@@ -49,6 +49,8 @@ func ParseValue(name, text string) (float64, error) {
 	}
 	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	switch {
+	case strings.EqualFold(strings.TrimSpace(text), change.None): // as a rate it is 0, which would stop the client
+		return 0, change.InputErrorf("%s cannot be none: to lift a limit, unset it", name)
 	case err != nil && isByteRate(name) && strings.TrimSpace(text) != "":
 		rate, err := topics.ParseRate(text)
 		return float64(rate), err
