@@ -17,7 +17,7 @@ import (
 )
 
 // Abort plans to abort the transaction of a transactional id or, if there is no such id and name is a number, of that
-// producer. If the producer has hanging writes, the plan is for those.
+// producer, which must have no id. If the producer has hanging writes, the plan is for those.
 func Abort(ctx context.Context, c *cluster.Cluster, name string) (*change.Plan, error) {
 	if name == "" {
 		return nil, change.InputErrorf("the transactional id is empty")
@@ -33,6 +33,10 @@ func Abort(ctx context.Context, c *cluster.Cluster, name string) (*change.Plan, 
 	}
 	all, err := Read(ctx, c, Query{})
 	all = slices.DeleteFunc(all, func(t Transaction) bool { return t.ProducerID != producerID })
+	// Some applications number their ids. One that has expired, or is on another cluster, must not hit a stranger.
+	if idErr != nil && len(all) > 0 && all[0].ID != "" {
+		return nil, fmt.Errorf("%w; producer %s has the transactional id %s, so give that if you mean it", idErr, name, all[0].ID)
+	}
 	if i := slices.IndexFunc(all, func(t Transaction) bool { return t.Doubt == nil }); i >= 0 {
 		return planAbort(ctx, c, all[i], err)
 	}

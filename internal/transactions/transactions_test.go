@@ -2,6 +2,7 @@ package transactions
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -247,4 +248,12 @@ func TestOldBrokers(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
+}
+
+func TestANumberDoesNotAbortTheTransactionOfAnotherID(t *testing.T) {
+	r := newRig(t)
+	open, err := r.only()
+	r.Check(err)
+	r.Fails("has the transactional id pay")(Abort(t.Context(), r.Cluster, fmt.Sprint(open.ProducerID)))
+	r.expectUnchanged()
 }
