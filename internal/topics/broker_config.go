@@ -211,6 +211,10 @@ func (p *brokerPlan) warn(name string, before, after kafka.Setting) {
 		found.Warnf("A wrong %s can lock out clients, other brokers and kwhere itself.", name)
 	case name == minISR && limitOf(after.Value) > limitOf(before.Value):
 		found.Warnf("Producers with acks=all are refused wherever fewer replicas are in sync, in every topic without its own %s.", name)
+	case name == minISR && limitOf(after.Value) < limitOf(before.Value):
+		found.Warnf("Writes with acks=all then count on fewer copies, and may be lost with them, in every topic without its own %s.", name)
+	case name == "message.max.bytes" && limitOf(after.Value) < limitOf(before.Value):
+		found.Warnf("Larger batches are refused at once, in every topic without its own %s.", inherited)
 	case inherited == "":
 	case after.Value == "" && slices.Contains(retentions, inherited):
 		found.Warnf("The brokers do not report what applies without %s. If it keeps less, records are deleted for good.", name)

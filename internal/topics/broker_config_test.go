@@ -37,3 +37,25 @@ func TestBrokerEditsWarnByTheValueThatApplies(t *testing.T) {
 		t.Errorf("the plan shows %s", shown)
 	}
 }
+
+func TestBrokerEditsThatStopProducersAskFirst(t *testing.T) {
+	r := plantest.New(t, nil)
+	edit := func(name, value string) BrokerEdit {
+		return BrokerEdit{Broker: kafka.AllBrokers, ConfigEdit: kafka.ConfigEdit{Set: map[string]string{name: value}}}
+	}
+	r.Applied(ConfigureBrokers(t.Context(), r.Cluster, edit(minISR, "2")))
+	for _, risky := range []BrokerEdit{edit("message.max.bytes", "10"), edit(minISR, "1")} {
+		if !plantest.Must(ConfigureBrokers(t.Context(), r.Cluster, risky))(r).Destructive {
+			t.Errorf("%v is applied without a question", risky.Set)
+		}
+	}
+}
+
+func TestASecretIsInNeitherAStepNorAUsageError(t *testing.T) {
+	_, mistyped := ParseSettings([]string{"ssl.key.password:hunter22"})
+	_, twice := ParseSettings([]string{"ssl.key.password=hunter22", "ssl.key.password=hunter23"})
+	step := describeLayer("rsm.connection", kafka.Setting{Name: "rsm.connection", Value: "Name=a;AccountKey=hunter22"}, "")
+	if shown := fmt.Sprint(mistyped, twice, step); mistyped == nil || twice == nil || strings.Contains(shown, "hunter") {
+		t.Error(shown)
+	}
+}

@@ -99,8 +99,10 @@ func inForce(s kafka.BrokerSetting, without string) kafka.Setting {
 	return kafka.Setting{}
 }
 
-// IsSecret reports a setting whose value must not be shown, by the broker's word or by its name.
-func IsSecret(s kafka.Setting) bool { return s.Sensitive || secrets.IsName(s.Name) }
+// IsSecret reports a setting whose value must not be shown, by the broker's word, by its name or by what it holds.
+func IsSecret(s kafka.Setting) bool {
+	return s.Sensitive || secrets.IsName(s.Name) || secrets.Within(s.Value)
+}
 
 // describeLayer words a value of the named setting, and where it comes from unless that is the layer being edited.
 func describeLayer(name string, layer kafka.Setting, edited string) string {

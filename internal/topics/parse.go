@@ -7,6 +7,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/text/lazyregexp"
+	"kwhere/internal/text/secrets"
 )
 
 // ParseSettings reads name=value pairs.
@@ -15,10 +16,16 @@ func ParseSettings(pairs []string) (map[string]string, error) {
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok && secrets.IsName(pair) {
+			return nil, change.InputErrorf("a secret's setting is not name=value")
+		}
 		if !ok || name == "" {
 			return nil, change.InputErrorf("%q is not name=value, as in retention.ms=86400000", pair)
 		}
 		if earlier, repeated := settings[name]; repeated && earlier != value {
+			if secrets.IsName(name) {
+				return nil, change.InputErrorf("%s is set to two values", name)
+			}
 			return nil, change.InputErrorf("%s is set to both %s and %s", name, earlier, value)
 		}
 		settings[name] = value
