@@ -41,7 +41,8 @@ func Drain(ctx context.Context, c *cluster.Cluster, d Draining) (*topics.MovePla
 	}
 	for _, id := range d.Brokers {
 		if _, known := s.loads[id]; !known {
-			return nil, s.noSuchBroker(id)
+			return nil, fmt.Errorf("%w. If it is down and was drained, 'kwhere brokers moves --watch' clears any throttle that is left",
+				s.noSuchBroker(id))
 		}
 	}
 	brokers, partitions := s.input(kafka.Partition.Offline)
@@ -86,6 +87,8 @@ func (s *survey) obstacles(blocked map[int]placement.Obstacle) (clauses []string
 		placement.NoBroker: "too few other brokers are left for the replicas of %s",
 		placement.NoRack:   "no other broker keeps %s in as many racks",
 		placement.NoRoom:   "no suitable broker has the free space for %s",
+		placement.UnknownRack: "no other broker of the same rack can take %s, and any other rack may be that of a replica that is down " +
+			"(start its broker, or drain that one first)",
 	} {
 		if partitions := stuck[placement.Obstacle(obstacle)]; len(partitions) > 0 {
 			clauses = append(clauses, fmt.Sprintf(format, change.Some(partitions)))

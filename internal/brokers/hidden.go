@@ -1,12 +1,15 @@
 package brokers
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 )
 
@@ -72,4 +75,21 @@ func seesEveryTopic(ctx context.Context, c *cluster.Cluster) bool {
 	}
 	denied, err := deniedAmong(ctx, c, slices.Collect(maps.Keys(names)))
 	return err == nil && len(denied) == 0
+}
+
+// SeesAllTopics returns an error if the brokers hide a topic from the user, or may. It calls dirs only if a rule could hide one.
+func SeesAllTopics(ctx context.Context, c *cluster.Cluster, seen kafka.Topology, dirs func() ([]kafka.LogDir, error)) error {
+	if seesEveryTopic(ctx, c) {
+		return nil
+	}
+	logs, logsErr := dirs()
+	hidden, err := hiddenTopics(ctx, c, seen, logs)
+	if names := allOf(hidden); len(names) > 0 {
+		return fmt.Errorf("you lack Describe on %s", topics.Named(names))
+	}
+	if err := cmp.Or(logsErr, err); err != nil {
+		return fmt.Errorf("there may be topics that you may not describe, and the brokers do not list their logs (%w)",
+			cluster.WithoutPartial(err))
+	}
+	return nil
 }

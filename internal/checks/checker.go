@@ -65,6 +65,7 @@ var sections = []section{
 	{"disks", []Kind{DiskFailed, DiskFull, DiskSkew}, true, (*run).disks},
 	{"leaders", []Kind{LeaderSkew}, true, (*run).leaders},
 	{"partitions", []Kind{Offline, OneReplica, OneRack}, false, (*run).placement},
+	{"permissions", []Kind{Offline, UnderMinISR}, true, (*run).hiddenTopics},
 	{"replicas", []Kind{UnderMinISR, UnderReplicated}, false, (*run).replication},
 	{"settings", []Kind{UnsafeSetting}, false, (*run).settings},
 	{groupsSection, []Kind{Expired, Stuck, Lag, Behind, PastEnd}, false, (*run).progress},
@@ -127,8 +128,9 @@ func (c *Checker) Run(ctx context.Context, progress func(Report)) (Report, error
 	for _, s := range c.sections {
 		checking.Go(func() {
 			findings, err := s.check(r, ctx)
+			err = kafka.Partial(withoutDeleted(err), r.disowned(ctx, err))
 			r.update(ctx, func() {
-				c.results[s.name] = result{findings, withoutDeleted(err)}
+				c.results[s.name] = result{findings, err}
 				c.pending = slices.DeleteFunc(c.pending, func(name string) bool { return name == s.name })
 			})
 		})

@@ -161,6 +161,11 @@ func (l look) expired() []Finding {
 	switch {
 	case slices.ContainsFunc(claims, isOwned) || l.AssignmentsHidden():
 		f.Next = "raise the topic's retention, and let the group read faster"
+		// Many clients commit the offset after their last record, and so stay before its transaction's marker.
+		if total == int64(len(claims)) {
+			f.Severity, f.Detail = Warning, f.Detail+". One offset may have been only a transaction's marker"
+			f.Hurts, f.Next = "whoever depends on the group, if it was a record", "unless the topic has transactions, "+f.Next
+		}
 	case len(l.Members) > 0:
 		f.Severity, f.Detail = Warning, f.Detail+", which no member reads"
 		f.Next = "if that is meant, " + command("groups", "forget", l.Name, "--topic", f.Topic)

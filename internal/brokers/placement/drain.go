@@ -16,6 +16,8 @@ const (
 	NoRack
 	// NoRoom says that the brokers that would do lack the space.
 	NoRoom
+	// UnknownRack says that a replica would change its rack, perhaps for that of another replica, whose broker is down.
+	UnknownRack
 )
 
 // Drain replaces the replicas on some brokers, and moves no other. The largest are placed first, while there is most choice.
@@ -40,10 +42,12 @@ func Drain(brokers []Broker, partitions []Partition, leaving []int32) Result {
 			}
 		case len(staying)+len(candidates) < len(p.on):
 			blocked[p.index] = NoBroker
-		case p.newHomes(staying, candidates) == nil:
-			blocked[p.index] = NoRack
-		default:
+		case p.newHomes(staying, candidates) != nil:
 			blocked[p.index] = NoRoom
+		case anyDown(staying):
+			blocked[p.index] = UnknownRack
+		default:
+			blocked[p.index] = NoRack
 		}
 	}
 	result := l.result()
@@ -63,14 +67,31 @@ func (p *partition) newHomes(staying, candidates []*broker) []*broker {
 		}
 		return b.rackMates(chosen, nil)
 	}
+	// Beside a replica whose rack is unknown, only the racks that the partition has are sure to add to its spread.
+	keepsRacks := anyDown(staying)
+	risk := func(b *broker) int {
+		if keepsRacks && b.rackMates(p.on, nil) == 0 {
+			return 1
+		}
+		return 0
+	}
 	for len(chosen) < len(p.on) {
-		best := slices.MinFunc(candidates, func(a, b *broker) int { return cmp.Or(cmp.Compare(crowding(a), crowding(b)), p.emptier(a, b)) })
+		best := slices.MinFunc(candidates, func(a, b *broker) int {
+			return cmp.Or(cmp.Compare(crowding(a), crowding(b)), cmp.Compare(risk(a), risk(b)), p.emptier(a, b))
+		})
 		chosen, candidates = append(chosen, best), slices.DeleteFunc(slices.Clone(candidates), func(b *broker) bool { return b == best })
 	}
-	if racksOf(chosen) < racksOf(p.on) {
+	lost := func(b *broker) bool {
+		return b.Rack != "" && !slices.Contains(chosen, b) && b.rackMates(chosen, nil) == 0
+	}
+	if racksOf(chosen) < racksOf(p.on) || keepsRacks && slices.ContainsFunc(p.on, lost) {
 		return nil
 	}
 	return chosen[len(staying):]
+}
+
+func anyDown(brokers []*broker) bool {
+	return slices.ContainsFunc(brokers, func(b *broker) bool { return b.down })
 }
 
 func racksOf(brokers []*broker) (n int) {

@@ -54,6 +54,8 @@ type broker struct {
 	bytes   int64
 	weight  float64
 	full    bool
+	// down says that it is only named among the replicas, so that it may be in any rack.
+	down bool
 	// movable is sorted by size. Only a balance fills it.
 	movable []*partition
 }
@@ -93,6 +95,7 @@ func newLayout(brokers []Broker, partitions []Partition) *layout {
 		for _, id := range p.Replicas {
 			if byID[id] == nil {
 				add(Broker{ID: id, Closed: true})
+				byID[id].down = true
 			}
 			p.on = append(p.on, byID[id])
 			byID[id].carry(p, 1)

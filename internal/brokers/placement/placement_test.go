@@ -141,15 +141,35 @@ func TestNoDrainLowersReplicationOrRackSpreadOrMovesAnotherReplica(t *testing.T)
 				t.Fatalf("seed %d: draining %v moves %v to %v", seed, leaving, p.Replicas, to)
 			case stays != blocked && !p.Pinned:
 				t.Fatalf("seed %d: draining %v leaves %v, blocked: %v", seed, leaving, to, blocked)
-			case blocked && obstacle != NoRoom && d.couldLeave(p.Replicas, leaving):
+			case slices.Contains(to, 99) && !slices.Contains(leaving, 99) && d.mayLoseARack(p.Replicas, to):
+				t.Fatalf("seed %d: in some rack of the broker that is down, %v is in fewer racks than %v", seed, to, p.Replicas)
+			case blocked && obstacle != NoRoom && obstacle != UnknownRack && d.couldLeave(p.Replicas, leaving):
 				t.Fatalf("seed %d: %v could have left %v", seed, p.Replicas, leaving)
 			case blocked:
 				obstacles[obstacle] = true
 			}
 		}
 	}
-	if len(obstacles) != 3 {
+	if len(obstacles) != 4 {
 		t.Errorf("the obstacles met: %v", obstacles)
+	}
+}
+
+// mayLoseARack tries the rack of each live broker for the one that is down.
+func (d drawn) mayLoseARack(before, after []int32) bool {
+	return slices.ContainsFunc(d.brokers, func(mate Broker) bool {
+		return d.racks(append(slices.Clone(after), mate.ID)) < d.racks(append(slices.Clone(before), mate.ID))
+	})
+}
+
+func TestBesideABrokerThatIsDownAReplicaStaysInItsRack(t *testing.T) {
+	brokers := []Broker{{ID: 1, Rack: "a"}, {ID: 3, Rack: "c"}, {ID: 4, Rack: "b"}, {ID: 5, Rack: "a"}}
+	partitions := []Partition{{Replicas: []int32{1, 2, 3}}}
+	if got := Drain(brokers, partitions, []int32{1}).Replicas[0]; !slices.Equal(got, []int32{5, 2, 3}) {
+		t.Errorf("it moves to %v", got)
+	}
+	if got := Drain(brokers[:3], partitions, []int32{1}); got.Blocked[0] != UnknownRack {
+		t.Errorf("without another broker in its rack: %+v", got)
 	}
 }
 
