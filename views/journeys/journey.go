@@ -151,8 +151,19 @@ func (v *Screen) note(l journey.Line, width int) []ui.Text {
 	}
 	lines := []ui.Text{ui.Rule(width, nil, nil)}
 	lines = append(lines, ui.Hang(width, ui.Space(2), ui.Facts(ui.Strong(l.Place.String()), ui.Plain(key), ui.Bad(l.Remark)))...)
+	if l.Bare {
+		return lines
+	}
 	value := ui.Hang(width, ui.Space(2), ui.Dim(l.Value.Preview(valueLines*(width-2))))
 	return append(lines, value[:min(len(value), valueLines)]...)
+}
+
+// unlessBare keeps a record without its value from being shown, or sent again, as a tombstone.
+func unlessBare(l journey.Line, action ui.Action) ui.Action {
+	if l.Bare {
+		action.Unavailable = "its value could not be read: the record has gone, or the search was stopped"
+	}
+	return action
 }
 
 func (v *Screen) offers(l journey.Line, ok bool) (actions []ui.Action) {
@@ -161,7 +172,7 @@ func (v *Screen) offers(l journey.Line, ok bool) (actions []ui.Action) {
 	case ok && l.OfRecord:
 		about := kit.Record{Topic: l.Topic, Partition: l.Partition, Record: l.Record}
 		actions = append(actions,
-			kit.Do("enter", "record", "open the record", func() { v.Show(about) }),
+			unlessBare(l, kit.Do("enter", "record", "open the record", func() { v.Show(about) })),
 			kit.Quiet(kit.Do("m", "neighbours", "open the record among its neighbours", func() {
 				v.Show(kit.Offset{TopicPartition: l.TopicPartition, Offset: l.Offset})
 			})),
@@ -171,7 +182,7 @@ func (v *Screen) offers(l journey.Line, ok bool) (actions []ui.Action) {
 			actions = append(actions, v.ToTransaction(kit.TransactionOf(*l.OpenProducer, l.TopicPartition)))
 		}
 		for _, link := range v.Links(about) {
-			actions = append(actions, kit.Quiet(link))
+			actions = append(actions, unlessBare(l, kit.Quiet(link)))
 		}
 		for i := range actions {
 			actions[i] = elsewhere(actions[i], l.Cluster)

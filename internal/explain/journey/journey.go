@@ -114,9 +114,11 @@ type Step struct {
 	// Candidates counts the records between which the evidence cannot choose, and is 0 if there is no such choice.
 	Candidates int
 
-	// Record is nil for a verdict. Its value is missing if the record was deleted while it was being read.
+	// Record is nil for a verdict.
 	Record *record.Record
-	Value  serde.Decoded
+	// Bare says that the record could not be read a second time, and lacks its value and headers. It is no tombstone.
+	Bare  bool
+	Value serde.Decoded
 	// Remark is a dead letter's error, or says that the record's transaction is aborted or open.
 	Remark string
 	// Unread says that no group reads the record's topic.

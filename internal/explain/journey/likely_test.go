@@ -131,6 +131,8 @@ func TestMirrors(t *testing.T) {
 	twin := msg("in", "b", "x", 10)
 	w.write(msg("in", "a", "x", 0), twin, twin, msg("in", "c", "x", 20))
 	w.write(msg("east.in", "older", "x", -5), msg("east.in", "a", "x", 0), twin.in("east.in", 10), twin.in("east.in", 10))
+	w.expect("in", 0, "written east.in@1 mirror?") // as from an application that writes to both
+	check(t, w.sim.CreateTopic("mm2-offsets.east.internal", 1, nil))
 	w.expect("in", 0, "written east.in@1 mirror")
 	w.expect("east.in", 1, "source in@0 mirror")
 	w.expect("in", 1, "written east.in@2 mirror?", "written east.in@3 mirror?")

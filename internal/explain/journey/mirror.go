@@ -14,6 +14,15 @@ func isCopyName(name, original string) bool {
 	return alias != "" && rest == original
 }
 
+// runsMirrorMaker reports a topic that MirrorMaker 2 keeps for the alias in a copy's name.
+func (s *site) runsMirrorMaker(copyName string) bool {
+	alias, _, _ := strings.Cut(copyName, ".")
+	return slices.ContainsFunc(s.topology.Topics, func(t kafka.Topic) bool {
+		return t.Name == alias+".checkpoints.internal" ||
+			strings.HasPrefix(t.Name, "mm2-") && strings.HasSuffix(t.Name, "."+alias+".internal")
+	})
+}
+
 // mirrorsOf returns the copies of a record or, going back, the record of which it is one. ends has a verdict for each topic
 // of another cluster that is named like a copy and has none.
 func (w *Walker) mirrorsOf(ctx context.Context, r *entry, back bool) (links []link, ends []Step) {
@@ -76,8 +85,9 @@ func (s *site) twinsOf(ctx context.Context, r *entry, topic string) ([]*entry, s
 
 func mirrorLink(ctx context.Context, r, twin *entry, back bool, twins int) link {
 	l := link{to: twin, Step: Step{Link: ByMirror, Evidence: "mirror: same partition, timestamp and content"}}
-	originals := twins
+	originals, copied := twins, r
 	if !back {
+		copied = twin
 		same, _ := r.site.twinsOf(ctx, r, r.Topic)
 		originals = len(slices.DeleteFunc(same, r.is)) + 1
 	}
@@ -90,6 +100,8 @@ func mirrorLink(ctx context.Context, r, twin *entry, back bool, twins int) link 
 		l.Detail = "The headers differ, which they do not after MirrorMaker 2."
 	case twin.sameProducer(r):
 		l.Detail = "One producer wrote both, so neither may be a copy."
+	case twin.site == r.site && !r.site.runsMirrorMaker(copied.Topic):
+		l.Detail = "Both are on one cluster, where no topic shows a MirrorMaker. So an application may have written the record to both."
 	default:
 		l.Certain, l.Detail = true, "Key, value, headers, timestamp and partition are the same, and one topic is named after the other."
 	}

@@ -52,6 +52,7 @@ type searchKey struct {
 type shownRecord struct {
 	record *record.Record
 	value  serde.Decoded
+	bare   bool
 }
 
 // Walker follows records. It keeps what it has read, so that walking again reads only what is new. Calls take turns.
@@ -219,6 +220,7 @@ func (w *Walker) addRecord(ctx context.Context, l link) {
 	e, step := l.to, l.Step
 	shown := w.fetchWhole(ctx, e)
 	step.Place, step.Record, step.Value = e.place(), shown.record, shown.value
+	step.Bare = shown.bare
 	if step.At.IsZero() {
 		step.At = timeOf(e.timestamp)
 	}
@@ -257,10 +259,10 @@ func (w *Walker) fetchWhole(ctx context.Context, e *entry) shownRecord {
 		if e.hasKey {
 			bare.Key = []byte(e.key)
 		}
-		return shownRecord{record: bare}
+		return shownRecord{record: bare, bare: true}
 	}
 	w.bytes += int64(whole.Batch.Size)
-	w.shown[e.place()] = shownRecord{&whole.Record, w.options.Decoder.Value(ctx, e.Topic, &whole.Record)}
+	w.shown[e.place()] = shownRecord{record: &whole.Record, value: w.options.Decoder.Value(ctx, e.Topic, &whole.Record)}
 	return w.shown[e.place()]
 }
 

@@ -113,6 +113,9 @@ func (s *Step) Aside(width int) string {
 	if s.Remark != "" {
 		return s.Remark
 	}
+	if s.Bare {
+		return "(its value could not be read)"
+	}
 	return s.Value.Preview(width)
 }
 
