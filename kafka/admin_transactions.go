@@ -57,7 +57,7 @@ func (c *Client) WriteAbortMarker(ctx context.Context, p Partition, producer Pro
 		if code == kerr.ClusterAuthorizationFailed.Code {
 			return codeError(code, "Alter (ClusterAction before Kafka 3.8)", "the cluster", nil)
 		}
-		return codeError(code, "Alter", "partition "+p.TopicPartition.String(), nil)
+		return codeError(code, "Alter", "partition "+p.String(), nil)
 	}})
 }
 

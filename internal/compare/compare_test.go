@@ -361,7 +361,7 @@ func TestATranslatedOffsetSkipsAndRepeatsNothing(t *testing.T) {
 		}
 		_, result := compareLogs(t, one(a), one(b), Options{Complete: true, commits: map[int32]int64{0: int64(commit)}}, memory)
 		if (result.Refusal == nil) != possible || possible && !exact(int(result.Offsets[0].Offset)) {
-			return fmt.Errorf("got %v, %v; an exact offset exists: %t", result.Offsets, result.Refusal, possible)
+			return fmt.Errorf("got %v, %w; an exact offset exists: %t", result.Offsets, result.Refusal, possible)
 		}
 		return nil
 	})

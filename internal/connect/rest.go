@@ -75,7 +75,7 @@ func (w *worker) call(ctx context.Context, method, path string) (body []byte, er
 			err = failed.Err
 		}
 		if failed, ok := errors.AsType[*net.OpError](err); method != http.MethodGet && (!ok || failed.Op != "dial") {
-			return nil, fmt.Errorf("Kafka Connect at %s did not answer, so the change may or may not have been made: %w",
+			return nil, fmt.Errorf("the worker at %s did not answer, so the change may or may not have been made: %w",
 				w.config, err)
 		}
 	}
@@ -109,11 +109,11 @@ func (w *worker) refusal(status int, body []byte) error {
 	var said struct{ Message string }
 	_ = json.Unmarshal(body, &said) // a proxy's page has no message, and the status then speaks for it
 	why := fmt.Sprintf("answers HTTP %d: %s", status, cmp.Or(maskText(said.Message, nil), http.StatusText(status)))
-	switch {
-	case status == http.StatusUnauthorized:
+	switch status {
+	case http.StatusUnauthorized:
 		why = "wants a valid user and password (HTTP 401); " +
 			cmp.Or(w.config.LoginAdvice, "give them as -X connect.basic.auth.user.info=user:password")
-	case status == http.StatusConflict:
+	case http.StatusConflict:
 		why += "; try again when its rebalance has ended"
 	}
 	return &refusal{status, fmt.Sprintf("Kafka Connect at %s %s", w.config, why)}

@@ -40,7 +40,7 @@ func (r *realms) read(path string, depth int) error {
 	}
 	var section string
 	var blocks []string
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(strings.ReplaceAll(string(text), "\r", "\n")) {
 		line = strings.TrimSpace(line)
 		name, value, isSetting := strings.Cut(line, "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)

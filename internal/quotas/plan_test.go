@@ -11,27 +11,27 @@ import (
 
 const rate = "producer_byte_rate"
 
-func setting(user, client string, value float64) kafka.QuotaEdit {
-	return kafka.QuotaEdit{Entity: kafka.QuotaEntity{User: user, ClientID: client}, Set: map[string]float64{rate: value}}
+func setting(user string, value float64) kafka.QuotaEdit {
+	return kafka.QuotaEdit{Entity: kafka.QuotaEntity{User: user}, Set: map[string]float64{rate: value}}
 }
 
 func TestOnlyWhatCanSlowAClientNeedsConsent(t *testing.T) {
 	r := plantest.New(t, nil)
 	ctx := t.Context()
-	r.Applied(Edit(ctx, r.Cluster, setting("alice", "", 2000)))
-	if plantest.Must(Edit(ctx, r.Cluster, setting("alice", "", 3000)))(r).Destructive {
+	r.Applied(Edit(ctx, r.Cluster, setting("alice", 2000)))
+	if plantest.Must(Edit(ctx, r.Cluster, setting("alice", 3000)))(r).Destructive {
 		t.Error("raising a quota asks first")
 	}
 	unset := kafka.QuotaEdit{Entity: kafka.QuotaEntity{User: "alice"}, Unset: []string{rate}}
 	if plantest.Must(Edit(ctx, r.Cluster, unset))(r).Destructive {
 		t.Error("lifting the only quota asks first")
 	}
-	r.Applied(Edit(ctx, r.Cluster, setting(kafka.DefaultEntity, "", 1000)))
+	r.Applied(Edit(ctx, r.Cluster, setting(kafka.DefaultEntity, 1000)))
 	plan := plantest.Must(Edit(ctx, r.Cluster, unset))(r)
 	if !plan.Destructive || !strings.Contains(plan.Warnings[0], "the default user (1000 B/s)") {
 		t.Errorf("falling back on a lower default gives %+v", plan)
 	}
-	r.Applied(Edit(ctx, r.Cluster, setting("alice", "", 5000)))
+	r.Applied(Edit(ctx, r.Cluster, setting("alice", 5000)))
 	r.Refused(plan, "have changed since the plan was made")
 }
 
@@ -60,9 +60,9 @@ func TestValuesThatAreNoLimitAreRefused(t *testing.T) {
 
 func TestAQuotaOfZeroIsShownAndCanBeUnset(t *testing.T) {
 	r := plantest.New(t, nil)
-	blocked := setting("alice", "", 0)
+	blocked := setting("alice", 0)
 	r.Check(r.Cluster.Kafka.EditQuotas(t.Context(), blocked))
-	raise := plantest.Must(Edit(t.Context(), r.Cluster, setting("alice", "", 2000)))(r)
+	raise := plantest.Must(Edit(t.Context(), r.Cluster, setting("alice", 2000)))(r)
 	if raise.Destructive || raise.Steps[0].Before != "0 (0 B/s)" {
 		t.Errorf("raising it gives %+v", raise)
 	}

@@ -115,7 +115,7 @@ func Rivals(q kafka.Quota, all []kafka.Quota) (stronger, weaker []kafka.Quota) {
 func Describe(all []kafka.Quota) string {
 	words := make([]string, len(all))
 	for i, q := range all {
-		words[i] = q.QuotaEntity.String() + " (" + Meaning(q.Name, q.Value) + ")"
+		words[i] = q.String() + " (" + Meaning(q.Name, q.Value) + ")"
 	}
 	return change.Some(words)
 }

@@ -184,7 +184,7 @@ func (s *LatestSearch) raise(barriers kafka.Offsets, cause error) {
 // rangesOf returns the range of the partition whose folder has a file, or all if the folder's name does not tell.
 func (s *LatestSearch) rangesOf(path string) []kafka.Range {
 	ranges, folder := s.Scan.Bounds.Ranges, filepath.Base(filepath.Dir(path))
-	if i := slices.IndexFunc(ranges, func(r kafka.Range) bool { return r.TopicPartition.String() == folder }); i >= 0 {
+	if i := slices.IndexFunc(ranges, func(r kafka.Range) bool { return r.String() == folder }); i >= 0 {
 		return ranges[i : i+1]
 	}
 	return ranges

@@ -123,7 +123,7 @@ func planAbort(ctx context.Context, c *cluster.Cluster, t Transaction, unread er
 		if h.From != cluster.Unknown {
 			before = "open from offset " + human.Count(h.From)
 		}
-		plan.AddStep(h.TopicPartition.String(), before, "aborted")
+		plan.AddStep(h.String(), before, "aborted")
 	}
 	if unread != nil {
 		plan.Warnf("It may have more partitions than are shown: %v.", unread)

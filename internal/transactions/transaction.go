@@ -72,7 +72,7 @@ func (t Transaction) Name() string {
 	case t.ProducerID >= 0:
 		return fmt.Sprint("producer ", t.ProducerID)
 	}
-	return "in " + t.Holds[0].TopicPartition.String()
+	return "in " + t.Holds[0].String()
 }
 
 // Argument is what `transactions abort` takes for it, or "" if not even its producer is known.

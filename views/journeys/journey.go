@@ -37,7 +37,7 @@ func open(s *kit.Session, from journey.Origin, key *trace.Key) {
 		Session: s, Name: name, Watches: kit.Watches{v.search}, Rows: v.rows, Head: v.head, Note: v.note, Offers: v.offers,
 		Table: ui.Table[journey.Line]{
 			Columns: columns(), ID: lineID, Command: v.command,
-			Words:   func(l journey.Line) string { return l.Place.String() + " " + l.Reason() + " " + l.Remark },
+			Words:   func(l journey.Line) string { return l.String() + " " + l.Reason() + " " + l.Remark },
 			Problem: func(l journey.Line) bool { return l.Tone() == evidence.Warning },
 			Caveats: func(width int) []ui.Text { return v.search.caveats(width, v.search.Value.Coverage) },
 		},
@@ -51,9 +51,9 @@ func (v *Screen) Finished() bool { return v.search.Value.Finished }
 func lineID(l journey.Line) string {
 	switch {
 	case l.OfRecord:
-		return l.Place.String()
+		return l.String()
 	case l.Record != nil:
-		return "to " + l.Place.String()
+		return "to " + l.String()
 	}
 	return fmt.Sprint(l.From, l.Back, l.Via.Label(), l.Link)
 }
@@ -62,7 +62,7 @@ func (v *Screen) rows() []journey.Line {
 	j := v.search.Value
 	if len(j.Steps) > 0 && !v.placed {
 		v.placed = true
-		v.Table.Select(j.Steps[0].Place.String())
+		v.Table.Select(j.Steps[0].String())
 	}
 	return j.Lines()
 }
@@ -109,11 +109,11 @@ func stepCell(l journey.Line) ui.Text {
 	case !l.OfRecord:
 		return ui.Cat(branches, ui.Dim(l.Reason()))
 	case l.Remark != "":
-		return ui.Cat(branches, ui.Strong(l.Place.String()), ui.Space(2), ui.Bad("! "+l.Remark))
+		return ui.Cat(branches, ui.Strong(l.String()), ui.Space(2), ui.Bad("! "+l.Remark))
 	case l.Outcome == journey.Start:
-		return ui.Cat(ui.Accent(l.Place.String()), ui.Space(2), ui.Facts(ui.Dim(l.End()), ui.Plain(l.Aside(valueWidth))))
+		return ui.Cat(ui.Accent(l.String()), ui.Space(2), ui.Facts(ui.Dim(l.End()), ui.Plain(l.Aside(valueWidth))))
 	}
-	return ui.Cat(branches, ui.Strong(l.Place.String()), ui.Space(2), ui.Facts(ui.Dim(l.End()), ui.Plain(l.Aside(valueWidth))))
+	return ui.Cat(branches, ui.Strong(l.String()), ui.Space(2), ui.Facts(ui.Dim(l.End()), ui.Plain(l.Aside(valueWidth))))
 }
 
 func (v *Screen) head(width int) (lines []ui.Text) {
@@ -150,7 +150,7 @@ func (v *Screen) note(l journey.Line, width int) []ui.Text {
 		key = "key " + evidence.Key(l.Record.Key)
 	}
 	lines := []ui.Text{ui.Rule(width, nil, nil)}
-	lines = append(lines, ui.Hang(width, ui.Space(2), ui.Facts(ui.Strong(l.Place.String()), ui.Plain(key), ui.Bad(l.Remark)))...)
+	lines = append(lines, ui.Hang(width, ui.Space(2), ui.Facts(ui.Strong(l.String()), ui.Plain(key), ui.Bad(l.Remark)))...)
 	if l.Bare {
 		return lines
 	}

@@ -41,7 +41,7 @@ func open(s *kit.Session, clientID string) {
 		Session: s, Name: "quotas", Watches: kit.Watches{v.all}, Rows: v.rows, Head: v.head, Note: v.note, Offers: v.offers,
 	}
 	v.Table = ui.Table[row]{
-		ID:         func(r row) string { return r.QuotaEntity.String() + " " + r.Name },
+		ID:         func(r row) string { return r.String() + " " + r.Name },
 		Command:    v.command,
 		NamedBelow: true,
 		Empty:      ui.Dim("No quota is set."),
@@ -88,7 +88,7 @@ func (v *screen) head(width int) []ui.Text {
 }
 
 func (v *screen) note(q kafka.Quota, width int) []ui.Text {
-	text := q.QuotaEntity.String() + ": " + q.Name + "=" + quotas.Number(q.Value)
+	text := q.String() + ": " + q.Name + "=" + quotas.Number(q.Value)
 	if stronger, _ := quotas.Rivals(q, v.all.Value); len(stronger) > 0 {
 		text += ". These take precedence: " + quotas.Describe(stronger)
 	}
@@ -123,7 +123,7 @@ func (v *screen) askForNew() {
 func (v *screen) askForValue(q kafka.Quota) {
 	value := kit.Hinted("value", valueHint)
 	value.Placeholder = quotas.Number(q.Value)
-	v.AskFor(q.Name+" of "+q.QuotaEntity.String(), []*ui.Field{value}, func() (kit.Proposal, error) {
+	v.AskFor(q.Name+" of "+q.String(), []*ui.Field{value}, func() (kit.Proposal, error) {
 		return v.setting(q.QuotaEntity, q.Name, value)
 	})
 }

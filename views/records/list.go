@@ -26,7 +26,7 @@ func newList(logStart int64) list {
 	const keyWidth, valueWidth = 36, 240
 	return list{table: ui.Table[*records.Row]{
 		ID: func(r *records.Row) string {
-			return r.Batch.TopicPartition.String() + "@" + strconv.FormatInt(r.Offset, 10)
+			return r.Batch.String() + "@" + strconv.FormatInt(r.Offset, 10)
 		},
 		NamedBelow: true,
 		Columns: []ui.Column[*records.Row]{

@@ -150,13 +150,13 @@ func (v *Screen) Actions() (actions []ui.Action) {
 		actions = append(actions, kit.Do("r", "again", "look for a newer record with this key", v.startSearch))
 	}
 	if v.story.Partitions > 0 {
-		actions = append(actions, kit.Quiet(v.ToPartition("p", v.story.Partition.TopicPartition)), v.ToLeader(v.story.Partition))
+		actions = append(actions, kit.Quiet(v.ToPartition("p", v.story.TopicPartition)), v.ToLeader(v.story.Partition))
 	}
 	if blocker := v.story.Blocker; blocker != nil {
-		actions = append(actions, v.ToTransaction(kit.TransactionOf(blocker.ProducerID, v.story.Partition.TopicPartition)))
+		actions = append(actions, v.ToTransaction(kit.TransactionOf(blocker.ProducerID, v.story.TopicPartition)))
 	}
 	if v.story.HasRecord() {
-		at := kit.Offset{TopicPartition: v.story.Partition.TopicPartition, Offset: v.followed.at.Offset}
+		at := kit.Offset{TopicPartition: v.story.TopicPartition, Offset: v.followed.at.Offset}
 		actions = append(actions, kit.Quiet(kit.Do("m", "record", "open the record among its neighbours", func() { v.Show(at) })))
 		found := v.story.Record
 		links := v.Links(kit.Record{Topic: v.topic, Partition: partition, Record: new(found.Record), Outcome: found.Batch.Outcome})

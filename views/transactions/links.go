@@ -3,9 +3,11 @@ package transactions
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"kwhere/internal/text/suggest"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -32,10 +34,10 @@ func askTopic(s *kit.Session) {
 	for _, topic := range s.Live.State.Latest().Value.Topics {
 		names = append(names, topic.Name)
 	}
-	topic := kit.Hinted("topic", "", names...)
+	topic := kit.Hinted("topic", "")
 	s.Shell.Ask(&ui.Dialog{Title: "Producers", Verb: "open", Width: kit.PlanWidth, Fields: []*ui.Field{topic}, Submit: func() error {
-		if kit.Typed(topic) == "" {
-			return errors.New("give a topic's name")
+		if name := kit.Typed(topic); !slices.Contains(names, name) {
+			return fmt.Errorf("no topic is named %q%s", name, suggest.Question(name, names))
 		}
 		v := newTopicScreen(s, kit.Typed(topic), nil)
 		v.tabs.Current, v.tabChosen = producersTab, true

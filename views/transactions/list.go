@@ -229,7 +229,7 @@ func partitionsCell(t transaction) ui.Text {
 	case 0:
 		return nil
 	case 1:
-		return ui.Plain(t.Holds[0].TopicPartition.String())
+		return ui.Plain(t.Holds[0].String())
 	}
 	return ui.Plain(fmt.Sprintf("%s +%d", t.Holds[0].TopicPartition, len(t.Holds)-1))
 }

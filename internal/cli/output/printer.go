@@ -46,6 +46,8 @@ type Printer[Row any] struct {
 	json    *json.Encoder
 	csv     *csv.Writer
 	table   *table
+	// onTerminal has CSV escaped like a table. In a file or a pipe, its cells stay as they are.
+	onTerminal bool
 }
 
 // NewPrinter returns a printer that has written nothing yet.
@@ -60,7 +62,7 @@ func newPrinter[Row any](out io.Writer, f Format, columns []column) *Printer[Row
 		p.json = json.NewEncoder(p.out)
 		p.json.SetEscapeHTML(false)
 	case CSV:
-		p.csv = csv.NewWriter(p.out)
+		p.csv, p.onTerminal = csv.NewWriter(p.out), IsTerminal(out)
 		names := make([]string, len(p.columns))
 		for i, c := range p.columns {
 			names[i] = safetext.Cell(c.name)
@@ -86,6 +88,11 @@ func (p *Printer[Row]) Print(row Row) error {
 }
 
 func (p *Printer[Row]) printCells(cells []string) error {
+	if p.onTerminal {
+		for i, cell := range cells {
+			cells[i] = safetext.Lines(cell)
+		}
+	}
 	if p.csv != nil {
 		return WriteError(p.csv.Write(cells))
 	}

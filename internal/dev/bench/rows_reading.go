@@ -163,7 +163,7 @@ func (fx *fixtures) huge(ctx context.Context) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer lines.Close()
+	defer func() { _ = lines.Close() }()
 	for i := range count {
 		if _, err := fmt.Fprintf(lines, "%d\t%s\n", i, strings.Repeat("x", size)); err != nil {
 			return nil, err

@@ -97,7 +97,7 @@ func (sc *score) add(j journey.Journey, logged truth, want map[string]bool) {
 	defer sc.mu.Unlock()
 	sc.steps += len(want)
 	for _, step := range j.Steps[1:] {
-		in, out := step.From.String(), step.Place.String()
+		in, out := step.From.String(), step.String()
 		if step.Back {
 			in, out = out, in
 		}
@@ -231,7 +231,7 @@ func judge(
 					t.Errorf("the journey of %v: %v", origins[n], err)
 					return
 				}
-				sc.add(j, logged, want(j.Steps[0].Place.String()))
+				sc.add(j, logged, want(j.Steps[0].String()))
 			}
 		})
 	}

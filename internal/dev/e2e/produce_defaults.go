@@ -41,7 +41,7 @@ func (s kraftMode) ASignalEndsAWriteToAFullPipe(t *testing.T) {
 	s.kwhereWithInput(t, strings.Repeat(strings.Repeat("x", 500_000)+"\n", 8), "produce", topic).ok(t)
 	r, w, err := os.Pipe()
 	must(t, err)
-	defer r.Close()
+	defer func() { _ = r.Close() }()
 	var stderr strings.Builder
 	cmd := kwhereCommand(t, "-b", s.bootstrap(), "consume", topic, "--raw")
 	cmd.Stdout, cmd.Stderr = w, &stderr

@@ -234,13 +234,13 @@ func (t *transaction) takeOutputs(st stretch, r reach) {
 	young := time.Since(timeOf(t.marker.timestamp)) < markerSpread*time.Millisecond
 	switch {
 	case !found.marked && young && found.open && (r.listed || t.rising() || t.next == nil):
-		t.lostOutputs, t.settled = "its marker has not reached "+st.TopicPartition.String()+" yet", false
+		t.lostOutputs, t.settled = "its marker has not reached "+st.String()+" yet", false
 	case cutOff && (found.marked || r.listed || !st.startsBefore(t.first().timestamp)), st.holes(found.from, found.to):
 		t.lostOutputs, t.purged = "what it wrote to "+st.Topic+" has been deleted since", true
 	case found.marked && !found.begun && !st.atStart, !found.ended && !st.atEnd:
 		t.lostOutputs = cmp.Or(t.lostOutputs, "not all that it wrote to "+st.Topic+" was read")
 	case !found.marked && r.listed:
-		t.lostOutputs, t.settled = cmp.Or(t.lostOutputs, "its marker in "+st.TopicPartition.String()+" was not found"), t.settled && !young
+		t.lostOutputs, t.settled = cmp.Or(t.lostOutputs, "its marker in "+st.String()+" was not found"), t.settled && !young
 	case !found.ended && young: // only the next marker will settle a claim that is not firm
 		t.settled = false
 	}

@@ -220,7 +220,7 @@ func (t *transaction) readInputs(ctx context.Context, log stretch) {
 			r.From = max(before.commit.offset, r.To-maxInputs)
 		}
 		if known && r.From > before.commit.offset || !known && r.From > 0 {
-			t.lostInputs = cmp.Or(t.lostInputs, "not all that it consumed of "+r.TopicPartition.String()+" was read")
+			t.lostInputs = cmp.Or(t.lostInputs, "not all that it consumed of "+r.String()+" was read")
 		}
 		ranges, partitions = append(ranges, r), append(partitions, r.TopicPartition)
 		t.consumed = append(t.consumed, consumed{streamTime: c.commit.streamTime, moved: r.From < r.To})
@@ -244,7 +244,7 @@ func (t *transaction) takeInputs(wanted kafka.Range, c *consumed) {
 	case wanted.From == wanted.To:
 	case st.err != nil:
 		t.fail(st.err)
-		t.lostInputs, c.lost = "what it consumed of "+wanted.TopicPartition.String()+" could not be read", true
+		t.lostInputs, c.lost = "what it consumed of "+wanted.String()+" could not be read", true
 	case st.Range != wanted || st.holes(st.From, st.To):
 		t.lostInputs, c.lost = "what it consumed of "+wanted.Topic+" has been deleted since", true
 	}

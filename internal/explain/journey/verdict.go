@@ -12,7 +12,7 @@ func (j Journey) Subject() string {
 	if start := j.Steps[0]; len(start.Record.Key) > 0 {
 		return evidence.Key(start.Record.Key)
 	}
-	return j.Steps[0].Place.String()
+	return j.Steps[0].String()
 }
 
 // Verdict says in one sentence how far the record got, and the worst that became of it.

@@ -197,7 +197,7 @@ func (a *application) consumed(topic string, offset int64, metadata ...string) *
 	return a
 }
 
-func (a *application) end(commit bool) *application {
+func (a *application) end(commit bool) {
 	a.Helper()
 	req := kmsg.NewPtrEndTxnRequest()
 	req.TransactionalID, req.ProducerID, req.ProducerEpoch, req.Commit = a.name, a.producer, a.epoch, commit
@@ -207,7 +207,6 @@ func (a *application) end(commit bool) *application {
 	if a.rising {
 		a.nextEpoch()
 	}
-	return a
 }
 
 func (w *world) walk(topic string, offset int64) Journey {

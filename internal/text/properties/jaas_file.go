@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // ParseJAASFile reads the first login of one section of a JAAS file:
 //
 //	section { module flag [name=value]... ; ... };
 func ParseJAASFile(text, section string) (Login, error) {
-	tokens, err := tokenize(text, jaasFileToken)
+	tokens, err := tokenize(strings.ReplaceAll(text, "\r", "\n"), jaasFileToken)
 	if err != nil {
 		return Login{}, err
 	}
