@@ -63,3 +63,9 @@ func TestReadOnlyModeTurnsOffTheBrokersChanges(t *testing.T) {
 	follow(screen, []string{"3", "?controller", "D", "?drain is unavailable", "B", "?balance is unavailable",
 		"E", "?elect leaders is unavailable", "2", "?▸ billing", "X", "?forget topic is unavailable"})
 }
+
+func TestThePlansForAllBrokersAreFoundByName(t *testing.T) {
+	screen, _, _ := operate(t, false)
+	follow(screen, []string{":balance", "?throttle", "esc", ":elect all", "?Elect the preferred leaders", "esc"})
+	follow(screen, []string{":drain", "?Drain a broker", "enter", "?name the broker"})
+}

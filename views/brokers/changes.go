@@ -9,6 +9,7 @@ import (
 	"kwhere/internal/brokers"
 	"kwhere/internal/change"
 	"kwhere/internal/topics"
+	"kwhere/kafka"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -59,7 +60,11 @@ func (f optionFields) read() (brokers.Options, error) {
 }
 
 func askToDrain(s *kit.Session, about kit.Drain) {
-	which := kit.Prefilled("brokers", strconv.Itoa(int(about.Broker)), "The brokers to empty, such as 4 or 4,5. They may be down.")
+	id := ""
+	if about.Broker != kafka.NoBroker {
+		id = strconv.Itoa(int(about.Broker))
+	}
+	which := kit.Prefilled("brokers", id, "The brokers to empty, such as 4 or 4,5. They may be down.")
 	f := newOptionFields(nil, "Brokers that get none of the replicas.")
 	partly := kit.Hinted("partly", "Whether to move the other replicas if some have nowhere to go.", "no", "yes")
 	s.AskFor("Drain a broker", []*ui.Field{which, f.topics, f.throttle, f.exclude, partly}, func() (kit.Proposal, error) {

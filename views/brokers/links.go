@@ -1,7 +1,10 @@
 // Package brokers lists the brokers and their disks, and drains and balances them.
 package brokers
 
-import "kwhere/views/kit"
+import (
+	"kwhere/kafka"
+	"kwhere/views/kit"
+)
 
 // Links lead to the screens of this package.
 var Links = []kit.Link{
@@ -12,4 +15,9 @@ var Links = []kit.Link{
 	kit.Opens(askToBalance),
 	kit.Opens(askToElect),
 	kit.Opens(askToThrottle),
+	kit.NamedChange("drain a broker", "move every replica off it",
+		func(s *kit.Session) { askToDrain(s, kit.Drain{Broker: kafka.NoBroker}) }),
+	kit.NamedChange("balance the brokers", "even out their replicas and disks", func(s *kit.Session) { askToBalance(s, kit.Balance{}) }),
+	kit.NamedChange("elect all leaders", "hand all partitions to their preferred leaders",
+		func(s *kit.Session) { askToElect(s, kit.Election{}) }),
 }

@@ -52,6 +52,13 @@ func Named(label, help string, run func(*Session)) Link {
 	return Offer(ui.Action{Label: label, Help: help}, func(s *Session, _ prompt) { run(s) })
 }
 
+// NamedChange is [Named] for a change to the cluster, which read-only mode refuses.
+func NamedChange(label, help string, run func(*Session)) Link {
+	l := Named(label, help, run)
+	l.action = Writing(l.action)
+	return l
+}
+
 // prompt is the subject of the named links.
 type prompt struct{}
 
