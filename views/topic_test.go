@@ -113,5 +113,5 @@ func TestOneFailingLeaderCostsOnlyItsOwnFigures(t *testing.T) {
 	screen, _ := explore(t, settings)
 	screen.WaitFor("incomplete: broker 2", "orders 2 1 ?")
 	screen.Press("enter")
-	screen.WaitFor("incomplete: broker 2", "0 1 1 1 0 0 0/s", "1 2 2 2 ? ? ?")
+	screen.WaitFor("incomplete: broker 2", "0 1 1 1 0 0 0 0/s", "1 2 2 2 ? ? ? ?")
 }

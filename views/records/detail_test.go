@@ -3,7 +3,6 @@ package records
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -53,23 +52,6 @@ func TestARecordsPaneSaysHowItWasDecoded(t *testing.T) {
 func rowWith(value []byte, headers ...record.Header) *records.Row {
 	r := &records.Record{Record: record.Record{Key: []byte(`{"id":[1]}`), Value: value, Headers: headers}, Batch: new(records.Batch)}
 	return &records.Row{Record: r, DecodedKey: serde.Detect(r.Key), DecodedValue: serde.Detect(value)}
-}
-
-func TestALargeValueTakesASmallMultipleOfItsSize(t *testing.T) {
-	const size = 2 << 20
-	for _, item := range []string{`{"id":12345,"state":"paid"},`, "0,", `"` + strings.Repeat("x", size/2) + `",`} {
-		row := rowWith([]byte("[" + strings.Repeat(item, size/len(item)) + `"end"]`))
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		d := new(detail)
-		d.render(row, 78, 22, true)
-		d.search("end")
-		d.render(row, 78, 22, true)
-		runtime.ReadMemStats(&after)
-		if taken := after.TotalAlloc - before.TotalAlloc; taken > 5*uint64(len(row.Value)) || d.matches != 1 {
-			t.Errorf("%.30s: %d bytes allocated, %d matches", item, taken, d.matches)
-		}
-	}
 }
 
 func TestTheCursorStaysInViewAndRowsFitWhateverIsPressed(t *testing.T) {

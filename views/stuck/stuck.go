@@ -156,11 +156,13 @@ func (v *screen) offers(f stuck.Finding, ok bool) (actions []ui.Action) {
 			actions = append(actions, v.ToTransaction(kit.TransactionOf(f.Batch.ProducerID, r.TopicPartition)))
 		}
 	}
-	if len(v.claims) > 1 {
-		actions = append(actions, kit.Do("]", "next partition", "examine the next partition with lag", func() { v.step(1) }),
-			kit.Quiet(kit.Do("[", "previous partition", "examine the one before", func() { v.step(-1) })))
+	next := kit.Do("]", "next partition", "examine the next partition with lag", func() { v.step(1) })
+	previous := kit.Quiet(kit.Do("[", "previous partition", "examine the one before", func() { v.step(-1) }))
+	if len(v.claims) == 1 {
+		next.Quiet, next.Unavailable = true, "no other partition has lag"
+		previous.Unavailable = next.Unavailable
 	}
-	return append(actions, kit.Quiet(kit.Do("r", "again", "read the commit and the records again", func() { v.step(0) })))
+	return append(actions, next, previous, kit.Quiet(kit.Do("r", "again", "read the commit and the records again", func() { v.step(0) })))
 }
 
 func (v *screen) step(by int) {

@@ -41,7 +41,7 @@ func expectDemoToRun(t *testing.T, binary string) {
 	cmd := installedCommand(t, binary, "demo")
 	cmd.Env = append(cmd.Env, "PATH=") // it needs no other program
 	term := openTerminal(t, cmd, 80, 24)
-	term.waitFor("simulated", "user.profiles")
+	term.waitFor("simulated", "audit_log")
 	term.press("ctrl+c")
 	if code := term.exitCode(); code != 0 {
 		t.Errorf("the demo exits with %d:\n%s", code, term.Screen())

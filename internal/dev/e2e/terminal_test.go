@@ -47,12 +47,12 @@ type servedDemo struct {
 func serveDemo(t *testing.T, cmd *exec.Cmd) (terminal, servedDemo) {
 	t.Helper()
 	term := openTerminal(t, cmd, 2000, 5)
-	screen := term.waitFor(`"]}`)
+	screen := term.waitFor(`"}`)
 	return term, jsonLines[servedDemo](t, strings.TrimSpace(screen))[0]
 }
 
 func TestTerminalIsNeverQueried(t *testing.T) {
-	for shown, args := range map[string][]string{"murmur2": {"route", "order-42", "--partitions", "6"}, "user.profiles": {"demo"}} {
+	for shown, args := range map[string][]string{"murmur2": {"route", "order-42", "--partitions", "6"}, "audit_log": {"demo"}} {
 		cmd := kwhereCommand(t, args...)
 		cmd.Env = append(cmd.Env, "TMPDIR="+t.TempDir())
 		term := openTerminal(t, cmd, 120, 40, termtest.Silent())
@@ -74,7 +74,7 @@ func TestTerminalIsRestored(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cmd, temporary := demoCommand(t)
 			term := openTerminal(t, cmd, 80, 24)
-			term.waitFor("user.profiles")
+			term.waitFor("audit_log")
 			must(t, end(term))
 			expectCleanExit(t, term, temporary)
 			if screen := strings.TrimSpace(term.Screen()); screen != "" {
