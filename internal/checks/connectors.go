@@ -27,6 +27,9 @@ func (r *run) connectors(ctx context.Context) (findings []Finding, _ error) {
 			err = kafka.Partial(err, fmt.Errorf("connector %s does not run, and its topics are unknown", c.Name))
 		}
 	}
+	if partial, ok := errors.AsType[*kafka.PartialError](err); ok && len(findings) == 0 {
+		err = kafka.Partial(slices.DeleteFunc(partial.Failures, func(err error) bool { return errors.Is(err, connect.ErrWorkerGone) })...)
+	}
 	// The cause may be a status topic that was named and does not exist, which must not pass for one just deleted.
 	if err != nil {
 		err = errors.New(err.Error())

@@ -180,6 +180,9 @@ func parseKey(key string) (connector string, task int, topic string) {
 	return rest[:dash], task, ""
 }
 
+// ErrWorkerGone comes with the connectors that have an instance in the state [Unknown] because of it, and concerns no others.
+var ErrWorkerGone = errors.New("no group that can be seen has such a worker now, so the state is unknown")
+
 // checkWorkers makes the state of what runs on a worker that has gone Unknown. A worker that dies writes nothing,
 // and if it was the last one, no other does it for it.
 func checkWorkers(ctx context.Context, c *cluster.Cluster, all []Connector, listed []kafka.Group) error {
@@ -205,6 +208,5 @@ func checkWorkers(ctx context.Context, c *cluster.Cluster, all []Connector, list
 		return nil
 	}
 	slices.Sort(gone)
-	return fmt.Errorf("the status topic says RUNNING on %s, but no group that can be seen has such a worker now, so the state is unknown",
-		strings.Join(slices.Compact(gone), ", "))
+	return fmt.Errorf("the status topic says RUNNING on %s, but %w", strings.Join(slices.Compact(gone), ", "), ErrWorkerGone)
 }

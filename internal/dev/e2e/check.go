@@ -29,7 +29,8 @@ type checked struct {
 
 func runCheck(t *testing.T, args ...string) checked {
 	t.Helper()
-	o := runKwhere(t, append([]string{"check", "--read-only", "-o", "json"}, args...)...)
+	// Another test's Connect worker may be starting on the same cluster.
+	o := runKwhere(t, append([]string{"check", "--read-only", "-o", "json", "--skip", "connector"}, args...)...)
 	return checked{o, jsonLines[findingLine](t, o.stdout)}
 }
 

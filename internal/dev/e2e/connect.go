@@ -65,6 +65,7 @@ func (s kraftMode) ConnectWorker(t *testing.T) {
 	must(t, os.WriteFile(broken, nil, 0o600))
 	s.produce(t, topic, kgo.StringRecord(`{"id":3}`))
 	await(0, both, connector("RUNNING", 1), "task 0 FAILED IllegalStateException: the disk is full")
+	s.kwhere(t, "check", "--topic", topic, "-o", "json").says(t, 1, `"kind":"connector"`, "the disk is full")
 	term := openKwhere(t, "-b", s.bootstrap(), "--connect", worker.url)
 	term.waitFor("TOPIC")
 	term.typeText(":connectors")
@@ -87,4 +88,6 @@ func (s kraftMode) ConnectWorker(t *testing.T) {
 
 	worker.Kill()
 	await(3, both[1:], connector("UNKNOWN", 0), "task 0 UNKNOWN")
+	s.kwhere(t, "check", "--topic", topic).says(t, 3, "has such a worker now")
+	s.kwhere(t, "check", "--topic", s.createTopic(t, topicSpec{partitions: 1, replicas: 3})).ok(t)
 }
