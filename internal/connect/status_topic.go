@@ -180,6 +180,15 @@ func parseKey(key string) (connector string, task int, topic string) {
 	return rest[:dash], task, ""
 }
 
+// workerKey is a worker's address. A MirrorMaker 2 that runs by itself has none: its id ends in SOURCE->TARGET,
+// and it is known by its group.
+func workerKey(id string) string {
+	if source, _, isMirror := strings.Cut(id[strings.LastIndexByte(id, '/')+1:], "->"); isMirror {
+		return source + "-mm2"
+	}
+	return id
+}
+
 // ErrWorkerGone comes with the connectors that have an instance in the state [Unknown] because of it, and concerns no others.
 var ErrWorkerGone = errors.New("no group that can be seen has such a worker now, so the state is unknown")
 
@@ -191,14 +200,14 @@ func checkWorkers(ctx context.Context, c *cluster.Cluster, all []Connector, list
 	for _, group := range c.Kafka.DescribeGroups(ctx, listed...) {
 		for _, member := range group.Members {
 			if u, err := url.Parse(member.WorkerURL); err == nil {
-				alive[u.Host] = true
+				alive[u.Host], alive[group.Name] = true, true
 			}
 		}
 	}
 	var gone []string
 	for _, connector := range all {
 		for i, instance := range connector.Instances {
-			if instance.State == Running && !alive[instance.Worker] {
+			if instance.State == Running && !alive[workerKey(instance.Worker)] {
 				connector.Instances[i].State = Unknown
 				gone = append(gone, instance.Worker)
 			}

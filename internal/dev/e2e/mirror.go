@@ -31,6 +31,12 @@ func (s zooKeeperMode) MirrorMakerCopy(t *testing.T) {
 		}
 		return nil
 	})
+	eventually(t, func() error { // the status is written a moment after the task starts
+		if o := s.kwhere(t, "connectors"); o.exit != 0 || !strings.Contains(o.stdout, "MirrorSourceConnector") {
+			return fmt.Errorf("%s", o)
+		}
+		return nil
+	})
 	mirror.Kill()
 
 	type step struct {
