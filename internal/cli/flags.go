@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -64,9 +64,10 @@ var secretName = regexp.MustCompile(`(?i)^[^=]*(password|secret|jaas|digest|user
 // split that argument off a password.
 func withoutStraySecret(err error, args []string) error {
 	for i := 2; i < len(args); i++ {
-		if (args[i-2] == "-X" || args[i-2] == "--setting") && secretName.MatchString(args[i-1]) &&
+		if slices.Contains([]string{"-X", "--setting", "--set"}, args[i-2]) && secretName.MatchString(args[i-1]) &&
 			strings.Contains(err.Error(), strconv.Quote(args[i])) {
-			return errors.New("the word after -X and its setting is not expected: write -X name=value, in quotes if the value has spaces")
+			return fmt.Errorf("the word after %[1]s and its setting is not expected: write %[1]s name=value, in quotes if it has spaces",
+				args[i-2])
 		}
 	}
 	return err
