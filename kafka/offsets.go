@@ -14,6 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
+// minRealTimeout is far below the 30 s for which a broker waits for remote storage by default.
+const minRealTimeout = 3 * time.Second
+
 // Offsets holds an offset for each partition that has one.
 type Offsets map[TopicPartition]int64
 
@@ -122,6 +125,7 @@ func (c *Client) askLeaders(
 	moved = map[TopicPartition]error{}
 	var mu sync.Mutex
 	unanswered := askEach(byLeader, func(leader int32, share []Partition) error {
+		asked := time.Now()
 		reply, err := ask[*kmsg.ListOffsetsResponse](ctx, c, leader, query.request(share))
 		if err != nil {
 			return err
@@ -136,7 +140,9 @@ func (c *Client) askLeaders(
 					offsets[which] = listedOffset{tooOld: true}
 				case code == nil:
 					offsets[which] = listedOffset{offset: p.Offset, timestamp: p.Timestamp, epoch: p.LeaderEpoch}
-				case code == kerr.RequestTimedOut && query.timestamp >= 0: // another try would take as long
+				// After a real timeout, another try would take as long. But a broker also gives this code at once,
+				// if its lookup ends just as it checks on it.
+				case code == kerr.RequestTimedOut && query.timestamp >= 0 && time.Since(asked) >= minRealTimeout:
 					failures = append(failures, codeError(p.ErrorCode, "Describe", "partition "+which.String(),
 						new("remote storage did not find the offset of the time within remote.list.offsets.request.timeout.ms")))
 				case code.Retriable:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -129,6 +130,27 @@ func TestALookupByTimeOutlastsAFailingStore(t *testing.T) {
 	c.stamp(0, 0, 0, 1, 2)
 	c.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.UnknownServerError, Count: 6})
 	c.expectIDs("1 2", "--from", minute(1)).expect(t, exitDone, "waiting: topic t: ")
+}
+
+func TestALookupByTimeThatTimesOutAtOnceIsRepeated(t *testing.T) {
+	c := newConsumed(t, "t", 1)
+	c.stamp(0, 0, 0, 1, 2)
+	var refused atomic.Bool
+	c.Kafka.ControlKey(kmsg.ListOffsets.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		if req.(*kmsg.ListOffsetsRequest).Topics[0].Partitions[0].Timestamp < 0 {
+			return nil, nil, false
+		}
+		refused.Store(true)
+		reply := req.ResponseKind().(*kmsg.ListOffsetsResponse)
+		reply.Topics = []kmsg.ListOffsetsResponseTopic{
+			{Topic: "t", Partitions: []kmsg.ListOffsetsResponseTopicPartition{{ErrorCode: kerr.RequestTimedOut.Code}}},
+		}
+		return reply, nil, true
+	})
+	c.expectIDs("1 2", "--from", minute(1)).expect(t, exitDone)
+	if !refused.Load() {
+		t.Error("no time was looked up")
+	}
 }
 
 func TestEachPartitionIsNamedWhenNoneCanBeRead(t *testing.T) {
