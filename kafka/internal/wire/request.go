@@ -181,6 +181,10 @@ func (p *Pool) exchange(parent context.Context, addr string, key kmsg.Key, extra
 
 // explain replaces the errors that say nothing by themselves.
 func (p *Pool) explain(parent, ctx context.Context, err error, timeout time.Duration) error {
+	// A connection has the caller's deadline too, and can fail a moment before the caller's context ends.
+	if deadline, limited := parent.Deadline(); err != nil && limited && !time.Now().Before(deadline) {
+		<-parent.Done()
+	}
 	var silent *SilentError
 	switch {
 	case err == nil:
