@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -72,10 +73,28 @@ func (w *Workload) invoice(session *kgo.GroupTransactSession) {
 		if len(read) == 0 || session.Begin() != nil {
 			continue
 		}
-		err := session.ProduceSync(w.ctx, written...).FirstErr()
+		err := w.produce(session.Client(), written)
 		session.Client().PurgeTopicsFromProducing("") // see txn.End
 		_, _ = session.End(w.ctx, kgo.TransactionEndTry(err == nil))
 	}
+}
+
+// produce is ProduceSync for the goroutine that will close the client. Once the client's context has ended, only
+// its Close fails the records that it still holds, so ProduceSync could wait for ever.
+func (w *Workload) produce(client *kgo.Client, records []*kgo.Record) (err error) {
+	results := make(chan error, len(records))
+	for _, r := range records {
+		client.Produce(w.ctx, r, func(_ *kgo.Record, err error) { results <- err })
+	}
+	for range records {
+		select {
+		case result := <-results:
+			err = cmp.Or(err, result)
+		case <-w.ctx.Done():
+			return w.ctx.Err()
+		}
+	}
+	return err
 }
 
 // invoiceFor returns nil for an order that is not due. Whatever else a person sends gets an invoice without a zip code.
@@ -112,7 +131,7 @@ func (w *Workload) tax(client *kgo.Client) {
 		for i, invoice := range read {
 			written[i] = w.taxFor(invoice)
 		}
-		if len(read) > 0 && client.ProduceSync(w.ctx, written...).FirstErr() == nil {
+		if len(read) > 0 && w.produce(client, written) == nil {
 			_ = client.CommitRecords(w.ctx, read...)
 		}
 		client.AllowRebalance()
