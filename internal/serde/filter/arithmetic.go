@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/itchyny/gojq"
@@ -39,38 +38,4 @@ func eachQuery(v reflect.Value, visit func(*gojq.Query)) {
 		}
 	default:
 	}
-}
-
-const factorsName = "_kwhere_factors"
-
-// compileGuarded has each product checked beforehand: gojq builds up to 2 GiB in one step, and a [meter] only looks between steps.
-func compileGuarded(query *gojq.Query) (*gojq.Code, error) {
-	if !doesArithmetic(query) {
-		return gojq.Compile(query)
-	}
-	guarded, err := gojq.Parse(query.String()) // a copy
-	if err != nil {
-		return nil, err
-	}
-	product, err := gojq.Parse(".[0] * .[1]")
-	if err != nil {
-		return nil, err
-	}
-	eachQuery(reflect.ValueOf(guarded), func(q *gojq.Query) {
-		if q.Op == gojq.OpMul {
-			call := &gojq.Func{Name: factorsName, Args: []*gojq.Query{q.Left, q.Right}}
-			q.Left, q.Op, q.Right = &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: call}}, gojq.OpPipe, product
-		}
-	})
-	return gojq.Compile(guarded, gojq.WithFunction(factorsName, 2, 2, checkFactors))
-}
-
-func checkFactors(_ any, factors []any) any {
-	for i, factor := range factors {
-		text, isText := factor.(string)
-		if times := factors[1-i]; isText && text != "" && gojq.TypeOf(times) == "number" && gojq.Compare(times, baseMemory/len(text)) > 0 {
-			return fmt.Errorf("* repeats a string, here %w of %d MiB of memory; tonumber makes a number of it", ErrLimit, baseMemory>>20)
-		}
-	}
-	return []any{factors[0], factors[1]} // gojq reuses the slice
 }

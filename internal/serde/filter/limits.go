@@ -72,7 +72,7 @@ func (e *Expression) run(ctx context.Context, code *gojq.Code, object map[string
 func (e *Expression) collect(ctx context.Context, code *gojq.Code, object map[string]any, size int, test bool) ([]Value, error) {
 	m := &meter{Context: ctx, size: int64(size)}
 	defer m.stop()
-	values, err := drain(code.RunWithContext(m, object), test)
+	values, err := m.drain(code.RunWithContext(m, object, m), test)
 	if !errors.Is(m.err, ErrLimit) {
 		return values, err
 	}
@@ -82,15 +82,21 @@ func (e *Expression) collect(ctx context.Context, code *gojq.Code, object map[st
 	return nil, m.err
 }
 
-func drain(outputs gojq.Iter, test bool) (values []Value, _ error) {
+func (m *meter) drain(outputs gojq.Iter, test bool) (values []Value, _ error) {
 	for v, more := outputs.Next(); more; v, more = outputs.Next() {
 		if err, failed := v.(error); failed {
+			if raised, ok := errors.AsType[gojq.ValueError](err); ok && !m.allowOutput(raised.Value()) { // its message is that value
+				return nil, m.err
+			}
 			return values, err
 		}
-		if test && isTrue(v) {
+		switch {
+		case test && isTrue(v):
 			return []Value{{v}}, nil
-		}
-		if !test {
+		case test:
+		case !m.allowOutput(v):
+			return nil, m.err
+		default:
 			values = append(values, Value{v})
 		}
 	}

@@ -16,16 +16,20 @@ import (
 type meter struct {
 	context.Context
 	size, steps int64
+	written     float64
 	err         error
 
 	lookedAt         time.Time // the heap
 	allocatedAtStart int64
 	hasTurn          bool
 	heapAtTurn       int64
+
+	searched search // the last that a cost needed
 }
 
 const (
 	freeAllocation = 8 << 20 // before a run needs the turn
+	largeStep      = 1 << 20 // from which a step needs it at once
 	runawayAdvice  = "for one record; look for a recursion or a loop with no end"
 
 	allocatedMetric, heapMetric = "/gc/heap/allocs:bytes", "/memory/classes/heap/objects:bytes"
@@ -73,26 +77,70 @@ func (m *meter) check() error {
 	return m.checkMemory()
 }
 
+func (m *meter) memoryLimit() float64 { return float64(baseMemory + memoryPerByte*m.size) }
+
+func (m *meter) memoryError(advice string) error {
+	return fmt.Errorf("it ran %w of %d MiB of memory %s", ErrLimit, int64(m.memoryLimit())>>20, advice)
+}
+
 func (m *meter) checkMemory() error {
-	limit := baseMemory + memoryPerByte*m.size
 	switch {
+	case m.hasTurn:
+		return m.checkHeap(0)
 	case m.allocatedAtStart == 0:
 		m.allocatedAtStart = readMetric(allocatedMetric)
-	case !m.hasTurn && readMetric(allocatedMetric)-m.allocatedAtStart > freeAllocation:
+	case readMetric(allocatedMetric)-m.allocatedAtStart > freeAllocation:
+		return m.checkHeap(0)
+	}
+	return nil
+}
+
+// checkHeap takes the turn, and fails if the run would hold too much with some more bytes.
+func (m *meter) checkHeap(more float64) error {
+	if !m.hasTurn {
 		select {
 		case allocatingTurn <- struct{}{}:
 			m.hasTurn, m.heapAtTurn = true, readMetric(heapMetric)
 		case <-m.Context.Done():
 			return m.Context.Err()
 		}
-	case m.hasTurn && readMetric(heapMetric)-m.heapAtTurn > limit+limit/2:
+	}
+	held := func() float64 { return float64(readMetric(heapMetric)-m.heapAtTurn) + more }
+	if held() > 1.5*m.memoryLimit() {
 		// Only what outlives a collection counts, and the margin keeps collections rare.
 		runtime.GC()
-		if readMetric(heapMetric)-m.heapAtTurn > limit {
-			return fmt.Errorf("it ran %w of %d MiB of memory %s", ErrLimit, limit>>20, runawayAdvice)
+		if held() > m.memoryLimit() {
+			return m.memoryError(runawayAdvice)
 		}
 	}
 	return nil
+}
+
+// allow returns its result if the next step fits. Otherwise it ends the run, which no try can catch.
+func (m *meter) allow(result any, kind string, v, a, b any) any {
+	switch cost := m.costOf(kind, v, a, b); {
+	case cost > m.memoryLimit() && kind == "*":
+		m.err = m.memoryError("in one product; * repeats a string, and tonumber makes a number of it")
+	case cost > m.memoryLimit() && kind == "path":
+		m.err = m.memoryError("in one assignment, which fills an array up to its index")
+	case cost > m.memoryLimit():
+		m.err = m.memoryError("in one step")
+	case cost > largeStep:
+		m.err = m.checkHeap(cost)
+	}
+	if m.err != nil {
+		return m.err
+	}
+	return result
+}
+
+// allowOutput is for a value that will be written out, where its shared parts count each time.
+func (m *meter) allowOutput(v any) bool {
+	m.written += wholeSize(v, m.memoryLimit()-m.written, deepest)
+	if m.written > m.memoryLimit() {
+		m.err = m.memoryError("in its output")
+	}
+	return m.err == nil
 }
 
 // stop is for when nothing refers to the run any more.
