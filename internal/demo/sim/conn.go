@@ -70,7 +70,7 @@ func (c *conn) inspect(frame []byte) ([]byte, error) {
 		return nil, fmt.Errorf("not a Kafka request (key %d)", key) // kfake would panic
 	}
 	amend := amenders[kmsg.Key(key)]
-	if amend == nil {
+	if amend == nil && kmsg.Key(key) != kmsg.Fetch {
 		return frame, nil
 	}
 	req.SetVersion(version)
@@ -85,8 +85,17 @@ func (c *conn) inspect(frame []byte) ([]byte, error) {
 	if clientID != nil {
 		x.clientID = *clientID
 	}
-	c.listener.cluster.followTransactions(x)
-	if standIn := c.listener.cluster.divert(x); standIn != nil {
+	var standIn kmsg.Request
+	if fetch, ok := req.(*kmsg.FetchRequest); ok { // it never waits for the cluster's lock
+		standIn = withoutLimit(fetch)
+		if standIn == nil {
+			return frame, nil
+		}
+	} else {
+		c.listener.cluster.followTransactions(x)
+		standIn = c.listener.cluster.divert(x)
+	}
+	if standIn != nil {
 		x.diverted = true
 		frame = sized(standIn.AppendTo(slices.Clone(header)))
 	}
@@ -124,7 +133,9 @@ func (c *conn) amended(frame []byte) []byte {
 		return frame
 	}
 	cluster := c.listener.cluster
-	if cluster.locked(func() error { x.amend(cluster, x, resp); return nil }) != nil {
+	if fetch, ok := x.request.(*kmsg.FetchRequest); ok {
+		cutToLimit(resp.(*kmsg.FetchResponse), fetch.MaxBytes)
+	} else if cluster.locked(func() error { x.amend(cluster, x, resp); return nil }) != nil {
 		return frame
 	}
 	return sized(resp.AppendTo(slices.Clone(frame[:header])))
