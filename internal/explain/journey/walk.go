@@ -1,29 +1,24 @@
 package journey
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"kwhere/internal/cluster"
-	"kwhere/internal/coverage"
 	"kwhere/internal/explain/trace"
-	"kwhere/internal/serde"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
+
+// This file grows the tree of a journey.
 
 const (
 	// mostSteps bounds a journey, and mostRounds the times that one branch may pass through the same topic.
 	mostSteps  = 300
 	mostRounds = 8
-
-	progressEvery = 100 * time.Millisecond
 )
 
 // link is a step to a record, before it has its place in the tree.
@@ -41,113 +36,6 @@ type Origin struct {
 	Offset int64
 	// Expected, if set, is the record that was seen there. Another one at that offset is an error.
 	Expected *record.Record
-}
-
-type searchKey struct {
-	Place
-	back bool
-}
-
-// shownRecord is a step's record in full.
-type shownRecord struct {
-	record *record.Record
-	value  serde.Decoded
-	bare   bool
-}
-
-// Walker follows records. It keeps what it has read, so that walking again reads only what is new. Calls take turns.
-type Walker struct {
-	options Options
-	sites   []*site
-
-	mu sync.Mutex
-	// held is about the memory of what is kept, and bytes counts all that was read.
-	held, bytes int64
-	read        map[string]bool
-	allowances  map[searchKey]*allowance
-	shown       map[Place]shownRecord
-	// starts has the origins that were found, and their topics' ids. A journey goes on if its start is deleted.
-	starts   map[Place]*entry
-	startIDs map[Place]string
-
-	round
-}
-
-// round is the state of one walk.
-type round struct {
-	records          []*entry // those of the steps, from the start on
-	steps            []Step
-	visited          map[Place]bool
-	neighbours       map[neighbourhood]*neighbours
-	gaps             *coverage.Coverage
-	notes            []string
-	sampled, skipped map[string]bool
-
-	bytesBefore int64
-	doing       string
-	progress    func()
-	stopped     func() bool
-	reportedAt  time.Time
-}
-
-// NewWalker returns a walker that has read nothing yet.
-func NewWalker(c *cluster.Cluster, options Options) *Walker {
-	options.Within, options.MaxBytes = cmp.Or(options.Within, DefaultWithin), cmp.Or(options.MaxBytes, DefaultMaxBytes)
-	options.Decoder = cmp.Or(options.Decoder, new(serde.Decoder))
-	w := &Walker{
-		options: options, read: map[string]bool{}, allowances: map[searchKey]*allowance{}, shown: map[Place]shownRecord{},
-		starts: map[Place]*entry{}, startIDs: map[Place]string{},
-	}
-	w.sites = []*site{newSite(w, "", c)}
-	for _, other := range options.Others {
-		w.sites = append(w.sites, newSite(w, other.Settings.Name, other))
-	}
-	return w
-}
-
-// begin starts a round. Only the first cluster must answer.
-func (w *Walker) begin(ctx context.Context, progress func()) error {
-	w.round = round{
-		visited: map[Place]bool{}, neighbours: map[neighbourhood]*neighbours{}, gaps: new(coverage.Coverage),
-		sampled: map[string]bool{}, skipped: map[string]bool{}, progress: progress, bytesBefore: w.bytes,
-		stopped: func() bool { return ctx.Err() != nil },
-	}
-	for _, s := range w.sites[1:] {
-		s.fail(s.begin(ctx))
-	}
-	return cluster.WithoutPartial(w.sites[0].begin(ctx))
-}
-
-// full reports that the walker keeps, or this round has read, all that it may.
-func (w *Walker) full() bool { return max(w.held, w.bytes-w.bytesBefore) >= w.options.MaxBytes }
-
-func (w *Walker) count(s *site, batch *kafka.Batch) {
-	w.bytes += int64(batch.Size)
-	w.read[s.qualified(batch.Topic)] = true
-	w.report()
-}
-
-func (w *Walker) report() {
-	if time.Since(w.reportedAt) > progressEvery {
-		w.reportedAt = time.Now()
-		w.progress()
-	}
-}
-
-func (w *Walker) note(text string) {
-	if !slices.Contains(w.notes, text) {
-		w.notes = append(w.notes, text)
-	}
-}
-
-func (w *Walker) coverage() Coverage {
-	c := Coverage{Read: len(w.read), Bytes: w.bytes, Within: w.options.Within, Notes: slices.Clone(w.notes), Err: w.gaps.Failures()}
-	c.Skipped = slices.Sorted(maps.Keys(w.skipped))
-	c.Sampled = keep(slices.Sorted(maps.Keys(w.sampled)), func(topic string) bool { return !w.skipped[topic] })
-	for _, s := range w.sites {
-		c.Topics += len(s.topology.Topics)
-	}
-	return c
 }
 
 func (w *Walker) journey() Journey {
@@ -348,72 +236,4 @@ func (w *Walker) goOn(ctx context.Context, r *entry, path []string) {
 	for _, end := range next.ends {
 		w.addVerdict(end, r, depth)
 	}
-}
-
-// successors is all that one record leads to.
-type successors struct {
-	// direct are claimed. deferred count only if none of those leads to them.
-	direct, deferred []link
-	// known has the links of its readers' transactions, even to records that are in the tree already.
-	known   []link
-	readers []*reader
-	found   findings
-	ends    []Step
-}
-
-func (w *Walker) successorsOf(ctx context.Context, r *entry) (next successors) {
-	readers, blocker := r.site.readersOf(ctx, r)
-	for _, g := range readers {
-		next.known = append(next.known, g.follow(ctx, r, blocker)...)
-	}
-	next.readers, next.direct = readers, w.claim(next.known)
-	if !r.delivered() && !slices.ContainsFunc(readers, (*reader).past) {
-		return next
-	}
-	copies, ends := w.mirrorsOf(ctx, r, false)
-	next.direct, next.ends = append(next.direct, w.claim(copies)...), ends
-
-	next.found = r.site.search(ctx, w.queryAfter(ctx, r, readers))
-	letters, passedOn := w.lettersOf(r, readers, next.found)
-	next.direct, next.deferred = append(next.direct, w.claim(letters)...), passedOn
-	if !r.delivered() { // what shares its key and timestamp was made from the record that was sent again
-		return next
-	}
-	likely := w.likelyOutputs(ctx, r, readers, next.found)
-	all := slices.Concat(next.direct, likely)
-	slices.SortStableFunc(likely, func(a, b link) int { return cmp.Compare(a.to.timestamp, b.to.timestamp) })
-	for _, l := range likely {
-		if later(r, l, all, readers) {
-			next.deferred = append(next.deferred, l)
-		} else {
-			next.direct = append(next.direct, w.claim([]link{l})...)
-		}
-	}
-	return next
-}
-
-// queryAfter chooses where to look for a record's outputs outside transactions.
-func (w *Walker) queryAfter(ctx context.Context, r *entry, readers []*reader) query {
-	s := r.site
-	q := query{r: r, spans: w.spansAfter(r, readers)}
-	topics := namesOf(s.topics())
-	loose := keep(readers, func(g *reader) bool { return g.loose })
-	q.candidates = keep(topics, func(topic string) bool {
-		return deadLetterName.MatchString(topic) && sharedWords(topic, r.Topic) > 0 ||
-			slices.ContainsFunc(loose, func(g *reader) bool { return s.owners[topic] == g.Name })
-	})
-	// What a Streams application writes to its own topics, it writes with the producers of its outputs.
-	for _, g := range keep(loose, func(g *reader) bool { return len(s.internal[g.Name]) > 0 }) {
-		s.askProducers(ctx, s.partitionsOf(topics...))
-		for _, which := range s.partitionsOf(topics...) {
-			byApp := func(p kafka.Producer) bool { return g.ownsProducer(ctx, p.ID) }
-			if which.Topic != r.Topic && !slices.Contains(q.candidates, which.Topic) && slices.ContainsFunc(s.producers[which], byApp) {
-				q.candidates = append(q.candidates, which.Topic)
-			}
-		}
-	}
-	q.others = keep(topics, func(topic string) bool {
-		return topic != r.Topic && (len(loose) > 0 || len(r.traces) > 0 || deadLetterName.MatchString(topic))
-	})
-	return q
 }
