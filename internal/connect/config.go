@@ -36,8 +36,9 @@ func Config(ctx context.Context, c *cluster.Cluster, name string) (settings []Se
 		"/connector-plugins/"+url.PathEscape(connector.config["connector.class"])+"/config")
 	for _, key := range slices.Sorted(maps.Keys(connector.config)) {
 		value := connector.config[key]
+		shownKey := maskText(key, nil)
 		shown := maskSetting(key, value, slices.Contains(defined, struct{ Name, Type string }{key, "PASSWORD"}))
-		settings = append(settings, Setting{key, shown, shown != value})
+		settings = append(settings, Setting{shownKey, shown, shown != value || shownKey != key})
 	}
 	return settings, nil
 }
@@ -47,21 +48,34 @@ var patterns = sync.OnceValue(func() (p struct {
 	name, reference *regexp.Regexp
 	inText          []*regexp.Regexp
 }) {
-	p.name = regexp.MustCompile(`(?i)token|credential|keyfile|authorization|connection[._-]?string|webhook|passcode|` +
-		`(?:^|[._-])(?:pass|pwd|sas|headers|auth|licen[cs]e)(?:$|[._-]value)|\w[._-]keys?(?:[._-](?:id|pem|json))?$|(?-i:[a-z]Key)$`)
+	p.name = regexp.MustCompile(`(?i)token|credential|keyfile|authorization|connection[._-]?string|webhook|passcode|cookie|` +
+		`(?:^|[._-])(?:pass|pwd?|pswd?|sas|pat|jwt|bearer|assertion|salt|community|headers|auth|licen[cs]e)(?:$|[._-]value)|` +
+		`\w[._-]key(?:s|tab)?[._-](?:id|pem|json|base64|content|data)$|\w[._-]keys?$|(?-i:[a-z](?:Key|Pass|Pwd))$`)
 	p.reference = regexp.MustCompile(`^\$\{\w+:[^}]*\}$`)
-	const word = `(?:pass(?:word|wd|phrase|code)|(?:\b|_)pass|pwd|secret|token|sig|signature|credentials?|user[._]?info|` +
-		`(?:api|access|account|private|secret|master|shared|signing|encryption)[._-]?key)`
+	const word = `(?:pass(?:word|wd|phrase|code)\d?|(?:\b|_)pass|pwd|secret|token|sig|signature|credentials?|user[._]?info|` +
+		`(?:api|access|account|private|pvt|secret|master|shared|signing|encryption|subscription)[._-]?key(?:_base64)?)`
 	// The one group of each is the secret.
 	for _, pattern := range []string{
 		`-----BEGIN [A-Z ]*PRIVATE KEY-----([\s\S]*?)(?:-----END|\z)`,
-		`://[^/\s:@]*:(\S+)@`,
+		`LoginModule\s+(?:required|requisite|sufficient|optional)\s+([^\r\n]+)`, // a JAAS option may have any name
+		`://[^/\s:]*:(\S+)@`,
 		`://([^/\s:@?]{16,})@`, // too long for a user's name: a token
-		`:thin:[^/\s@]+/(\S+)@`,
+		`rediss?://([^/\s:@]+)@`,
+		`:(?:thin|oci8?):[^/\s@]+/("[^"]*"|\S+)@`,
+		`\w:(\S+)@(?:tcp|unix)\(`,
 		`Invalid value (.+) for configuration [\w.-]*(?:` + word + `|jaas\.config)`, // Kafka's ConfigException
-		`;\s*` + word + `=([^;"'{\r\n][^;\r\n]*)`,                                   // ODBC and JDBC take spaces there
-		word + `\\?["']?\s*[=:]\s*(\\".*?\\"|"(?:\\.|[^"\\])*"|'[^']*'|\{[^}]*\}|[^\s&;]+)`,
+		// Where a value ends depends on what stands before its name: in ODBC and JDBC, in a query, and in libpq.
+		`(?:;\s*|\w:)` + word + `=([^;"'{\r\n][^;\r\n]*)`,
+		`[?&](?:[\w.-]*` + word + `|key|code|auth|appid)=([^\s&"'{][^\s&]*)`,
+		`(?:^|\s)` + word + `=([^\s"'{]\S*)`,
+		word + `\\?["']?\s*[=:]\s*(\\".*?\\"|"(?:\\.|[^"\\])*"|'(?:\\.|''|[^'\\])*'|\{(?:\}\}|[^}])*\}|[^\s&;]+)`,
+		word + `%3D([^\s&]+)`,
+		`<[\w:]*` + word + `>([^<]+)`,
+		`(?:--[\w-]*` + word + `\s+|\s(?:-u|--user)\s+[^\s:]+:)("[^"]*"|'[^']*'|\S+)`,
 		`(?:Bearer|Basic|authorization\W{1,4}\w+) ([\w.+/=~-]{8,})`,
+		`((?-i:eyJ)[\w-]+\.[\w-]+\.[\w-]+)`, // a JSON web token
+		`(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.office\.com/webhook\w*/|api\.telegram\.org/bot)(\S+)`,
+		`\.with\.salt\.(\S+)`, // Debezium has this one in a setting's name
 	} {
 		p.inText = append(p.inText, regexp.MustCompile(`(?i)`+pattern))
 	}
