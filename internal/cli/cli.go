@@ -87,6 +87,7 @@ func newRoot(e *env) *cobra.Command {
 		root.AddCommand(build(e))
 	}
 	addCompletions(root, e)
+	refuseRepeats(root)
 	markStart(root, e)
 	return root
 }

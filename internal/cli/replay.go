@@ -83,11 +83,13 @@ func newReplayCommand(e *env) *cobra.Command {
 }
 
 func (o *replayOptions) check() error {
+	// With an unset variable, a script would send more records than it meant to, or others.
+	for _, name := range []string{"into", "edit", "grep", "where", "from", "to"} {
+		if flag := o.set.Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usageErrorf("--%s is empty", name)
+		}
+	}
 	switch {
-	case o.set.Changed("into") && o.Into == "":
-		return usageErrorf("--into is empty")
-	case o.set.Changed("edit") && o.Edit == "":
-		return usageErrorf("--edit is empty")
 	case o.set.Changed("last") && o.last < 1:
 		return usageErrorf("--last must be 1 or more")
 	case o.InDoubt != "" && o.InDoubt != replay.SendInDoubt && o.InDoubt != replay.SkipInDoubt:
