@@ -93,13 +93,13 @@ func newSchemasCommand(e *env) *cobra.Command {
 // versionAt reads the version that args[i] names, or the latest if there is no such argument. args[0] is the subject.
 func versionAt(ctx context.Context, client *registry.Client, args []string, i int) (registry.Version, error) {
 	if i >= len(args) || args[i] == "latest" {
-		return client.Version(ctx, args[0], registry.Latest)
+		return schemas.One(ctx, client, args[0], registry.Latest)
 	}
 	number, err := strconv.ParseUint(args[i], 10, 31)
 	if err != nil || number == 0 {
 		return registry.Version{}, usageErrorf("%q is not a version: give a number from 1, or latest", args[i])
 	}
-	return client.Version(ctx, args[0], int(number))
+	return schemas.One(ctx, client, args[0], int(number))
 }
 
 func newShowSchemaCommand(e *env) *cobra.Command {

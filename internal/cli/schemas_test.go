@@ -58,6 +58,27 @@ func TestSchemas(t *testing.T) {
 	}
 }
 
+func TestSchemasTakeNoNamesakeForTheSubjectAndCheckWithItsMetadata(t *testing.T) {
+	t.Parallel()
+	file := schemaFile(t, "total")
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	registry := (&registrytest.Editable{Level: "BACKWARD", Judge: func(_, _ string) []string { return []string{"total is new"} }}).Start(t,
+		registrytest.Schema{ID: 1, Subject: "orders-value", Version: 1, Text: `"long"`,
+			Metadata: &registrytest.Metadata{Properties: map[string]string{"group": "1"}}},
+		registrytest.Schema{ID: 2, Subject: ":.staging:orders-value", Version: 2, Text: strings.TrimPrefix(string(text), "\ufeff")})
+	schemas := func(args ...string) []string { return append([]string{"--registry", registry.URL, "schemas"}, args...) }
+	run(t, "", schemas("check", ":.staging:orders-value", file)...).expect(t, exitDone, "already")
+	run(t, "", schemas("register", "--yes", "orders-value", file)...).expect(t, exitFailed, "total is new")
+	run(t, "", schemas("diff", "orders-value", "1", "2")...).expect(t, exitFailed, "no version 2")
+	o := run(t, "", schemas("check", "orders-value", file, "-o", "json")...).expect(t, exitFailed)
+	if !strings.Contains(o.stdout, `"objections":["version 1: total is new"]`) {
+		t.Error(o.stdout)
+	}
+}
+
 func TestTheRegistryOfAReadOnlyClusterIsNotWritten(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	registry, brokers := registrytest.Orders(t), simulate(t).Brokers[0]

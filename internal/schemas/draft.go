@@ -126,7 +126,7 @@ func (d Draft) Check(ctx context.Context, client *registry.Client) (v Verdict, e
 	if !errors.Is(err, registry.ErrNotFound) {
 		return v, err
 	}
-	v.Objections, err = client.Objections(ctx, d.Version, v.Level, d.numbers)
+	v.Objections, err = client.Objections(ctx, d.Version, d.Latest, v.Level, d.numbers)
 	switch {
 	case len(v.Objections) > 0:
 		v.Summary = fmt.Sprintf("The schema is not compatible with %s, whose level is %s.", d.Subject, v.Level)

@@ -4,6 +4,7 @@ package schemas
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,6 +38,18 @@ func Versions(ctx context.Context, client *registry.Client, subject string) ([]r
 	return readAll(ctx, len(numbers), func(ctx context.Context, i int) (registry.Version, error) {
 		return client.Version(ctx, subject, numbers[i])
 	})
+}
+
+// One returns a version of a subject, or its [registry.Latest]. It is never that of a namesake in another context.
+func One(ctx context.Context, client *registry.Client, subject string, number int) (registry.Version, error) {
+	numbers, err := numbersOf(ctx, client, subject)
+	if err != nil {
+		return registry.Version{}, err
+	}
+	if number != registry.Latest && !slices.Contains(numbers, number) {
+		return registry.Version{}, fmt.Errorf("%s has no version %d: 'kwhere schemas SUBJECT' lists those that it has", subject, number)
+	}
+	return client.Version(ctx, subject, number)
 }
 
 // numbersOf adds the nearest names to the error for a subject that does not exist.

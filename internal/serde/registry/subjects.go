@@ -18,6 +18,8 @@ type Version struct {
 	Language   Language
 	Text       string
 	Imports    []Import
+
+	metadata *sr.SchemaMetadata
 }
 
 // An Import names the version of another subject that a schema refers to.
@@ -29,6 +31,7 @@ type Import struct {
 
 func versionOf(found sr.SubjectSchema) Version {
 	v := Version{Subject: found.Subject, Number: found.Version, ID: found.ID, Language: languages[found.Type], Text: found.Schema.Schema}
+	v.metadata = found.SchemaMetadata
 	for _, ref := range found.References {
 		v.Imports = append(v.Imports, Import(ref))
 	}
@@ -71,7 +74,7 @@ func (c *Client) Numbers(ctx context.Context, subject string) ([]int, error) {
 	return numbers, nil
 }
 
-// Version returns a version of a subject, or the Latest.
+// Version returns a version of a subject, or the Latest. For one that the subject lacks, a registry may answer from another context.
 func (c *Client) Version(ctx context.Context, subject string, number int) (Version, error) {
 	found, err := c.version(ctx, subject, number)
 	return versionOf(found), err
@@ -80,7 +83,8 @@ func (c *Client) Version(ctx context.Context, subject string, number int) (Versi
 // Level returns the compatibility level that holds for a subject, such as BACKWARD.
 func (c *Client) Level(ctx context.Context, subject string) (string, error) {
 	result := c.api.Compatibility(sr.WithParams(ctx, sr.DefaultToGlobal), subject)[0]
-	if hasStatus(result.Err, http.StatusNotFound) { // older registries do not fall back themselves
+	// Older registries do not fall back themselves, and give no level for a subject that has only other settings.
+	if hasStatus(result.Err, http.StatusNotFound) || result.Err == nil && result.Level == 0 {
 		result = c.api.Compatibility(ctx)[0]
 	}
 	if result.Err != nil {
@@ -109,18 +113,37 @@ func (c *Client) Find(ctx context.Context, draft Version) (Version, error) {
 	if err != nil {
 		return Version{}, c.explainDraft(draft, err)
 	}
-	return versionOf(found), nil
+	if contextOf(found.Subject) != contextOf(draft.Subject) {
+		err = c.checkSameSubject(ctx, draft.Subject, found.Subject)
+	}
+	return versionOf(found), err
+}
+
+// checkSameSubject tells an alias, or a context in the URL, from a namesake: a lookup that fails goes on in all other contexts.
+func (c *Client) checkSameSubject(ctx context.Context, asked, answered string) error {
+	numbers, err := c.Numbers(ctx, asked)
+	var own Version
+	if len(numbers) > 0 {
+		own, err = c.Version(ctx, asked, numbers[0])
+	}
+	if err == nil && own.Subject != answered {
+		return fmt.Errorf("the schema is %w under %s, only under %s", ErrNotFound, asked, answered)
+	}
+	return err
 }
 
 // Objections returns why the registry would refuse a draft as its subject's next version, or nothing.
 // numbers are the subject's versions.
-func (c *Client) Objections(ctx context.Context, draft Version, level string, numbers []int) (objections []string, err error) {
+func (c *Client) Objections(ctx context.Context, draft, latest Version, level string, numbers []int) (objections []string, err error) {
+	// A registration inherits the metadata, and a check does not. It holds the reserved fields and the compatibility group.
+	request := draft.request()
+	request.SchemaMetadata = latest.metadata
 	if len(numbers) > 0 && !strings.HasSuffix(level, "_TRANSITIVE") {
 		numbers = numbers[len(numbers)-1:]
 	}
 	// One request for each version works with every registry, and tells which version objects.
 	for _, number := range numbers {
-		result, err := c.api.CheckCompatibility(sr.WithParams(ctx, sr.Verbose), draft.Subject, number, draft.request())
+		result, err := c.api.CheckCompatibility(sr.WithParams(ctx, sr.Verbose), draft.Subject, number, request)
 		switch {
 		case err != nil:
 			return nil, c.explainDraft(draft, err)
@@ -128,7 +151,8 @@ func (c *Client) Objections(ctx context.Context, draft Version, level string, nu
 			continue
 		}
 		for _, message := range result.Messages {
-			if !strings.HasPrefix(message, "{oldSchema:") { // that one only repeats the schema
+			// Those only repeat the old schema, its number and the settings.
+			if !strings.HasPrefix(message, "{oldSchema") && !strings.HasPrefix(message, "{validateFields:") {
 				objections = append(objections, fmt.Sprintf("version %d: %s", number, message))
 			}
 		}

@@ -83,9 +83,12 @@ func posted(req *http.Request) (s Schema) {
 	return s
 }
 
+// find goes on to the subject's namesakes in other contexts, as Confluent's server does.
 func (e *Editable) find(req *http.Request) any {
 	text := posted(req).Text
-	return e.ofSubject(req).where(func(s Schema, _, _ string) bool { return s.Text == text }).first()
+	own := e.ofSubject(req).where(func(s Schema, _, _ string) bool { return s.Text == text })
+	namesakes := e.schemas.where(func(s Schema, _, name string) bool { return s.Text == text && name == req.PathValue("subject") })
+	return append(own, namesakes...).first()
 }
 
 func (e *Editable) register(req *http.Request) any {
@@ -101,7 +104,14 @@ func (e *Editable) register(req *http.Request) any {
 func (e *Editable) check(req *http.Request) any {
 	for _, old := range e.ofSubject(req) {
 		if strconv.Itoa(old.Version) == req.PathValue("version") {
-			objections := e.Judge(old.Text, posted(req).Text)
+			var objections []string
+			if next := posted(req); next.group() == old.group() {
+				objections = e.Judge(old.Text, next.Text)
+			}
+			if len(objections) > 0 {
+				objections = append(objections, "{oldSchemaVersion: "+req.PathValue("version")+"}", "{oldSchema: '"+old.Text+"'}",
+					"{validateFields: 'false', compatibility: '"+e.Level+"'}")
+			}
 			return map[string]any{"is_compatible": len(objections) == 0, "messages": objections}
 		}
 	}

@@ -22,7 +22,20 @@ type Schema struct {
 	Type       string      `json:"schemaType,omitempty"` // PROTOBUF, JSON, or empty for Avro
 	Text       string      `json:"schema"`
 	References []Reference `json:"references,omitempty"`
+	Metadata   *Metadata   `json:"metadata,omitempty"`
 	GlobalID   int         `json:"-"` // Apicurio's
+}
+
+// Metadata goes with a version. Its property "group" stands for a subject's compatibility group.
+type Metadata struct {
+	Properties map[string]string `json:"properties"`
+}
+
+func (s Schema) group() string {
+	if s.Metadata == nil {
+		return ""
+	}
+	return s.Metadata.Properties["group"]
 }
 
 // A Reference names a version of another subject.
