@@ -150,6 +150,10 @@ func scalar(node *yaml.Node) (*string, error) {
 	switch {
 	case node.Kind != yaml.ScalarNode:
 		return nil, errors.New("it must be text: put it in single quotes, or write |- and indent it on the next lines")
+	case node.Anchor != "", node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str":
+		return nil, errors.New("YAML drops a first word that starts with ! or &: put the text in single quotes")
+	case node.Style == 0 && len(node.LineComment) > 1 && !strings.ContainsAny(node.LineComment[1:2], " \t#"):
+		return nil, errors.New("YAML drops the text from # on: put it all in single quotes, or start a comment with a space after #")
 	case node.Tag == "!!null":
 		return nil, nil
 	}
@@ -163,6 +167,9 @@ func decodeHeaders(node *yaml.Node) (rows []string, _ error) {
 	}
 	for _, item := range node.Content {
 		row, err := scalar(item)
+		if err != nil && item.Kind == yaml.ScalarNode {
+			return nil, err
+		}
 		if err != nil || row == nil || strings.Contains(*row, "\n") {
 			return nil, errShape
 		}
@@ -233,7 +240,7 @@ func document(m console.Message, style yaml.Style) *yaml.Node {
 
 // IsMessage reports whether a file is meant as a saved message, and not as a value that happens to be YAML.
 func IsMessage(path string) bool {
-	if filepath.Ext(path) != suffix {
+	if !isYAML(path) {
 		return false
 	}
 	text, _ := console.ReadFile(path) // whoever loads it reports a failure

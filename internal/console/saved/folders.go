@@ -98,9 +98,11 @@ func (f Folders) pathOf(name string) string {
 	return ""
 }
 
+func isYAML(path string) bool { return filepath.Ext(path) == suffix || filepath.Ext(path) == ".yml" }
+
 // Open reads a message by its name, or by the path of its file.
 func (f Folders) Open(name string) (console.Message, error) {
-	if strings.HasSuffix(name, suffix) || strings.ContainsAny(name, `/\`) {
+	if isYAML(name) && f.pathOf(name) == "" || strings.ContainsAny(name, `/\`) {
 		return Read(name)
 	}
 	if path := f.pathOf(name); path != "" {

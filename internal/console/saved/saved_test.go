@@ -46,11 +46,26 @@ func TestAMistakeInAFileIsNamed(t *testing.T) {
 		"version: 1\nvalue: x\nvalue: y":   "twice",
 		"version: 1\nvalue: x\n---\na: b":  "second document",
 		"version: 1\nheaders:\n  - a: b\n": "source=web",
+		"version: 1\nvalue: order #5":      "from # on",
+		"version: 1\nheaders:\n  - a= #f":  "from # on",
+		"version: 1\nvalue: !urgent":       "starts with !",
+		"version: 1\nvalue: !!binary aGk=": "starts with !",
+		"version: 1\nkey: &a b":            "starts with !",
 		"":                                 "not a saved message",
 	} {
 		if _, err := decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", text, err)
 		}
+	}
+}
+
+func TestAHandWrittenFileMayEndInYmlAndHaveComments(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("paid.yml", []byte("version: 1 # the first\nkey: a#1 # any\nvalue: 'order #5' #quoted\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := (Folders{}).Open("paid.yml"); err != nil || *got.Key != "a#1" || *got.Value != "order #5" {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
