@@ -34,3 +34,17 @@ func TestACopyOnASavedClusterThatGrowsIsCatchingUp(t *testing.T) {
 	away.writeWords(away.writer, 0, "4")
 	home.onTopic("compare", "a", "--with", "standby").expect(t, exitDone, "equal: 4 records")
 }
+
+func TestTopicsWithNoRecordLeftInCommonAreNotCalledAlike(t *testing.T) {
+	t.Parallel()
+	simulated := simulate(t)
+	a, b := consumed{T: t, Cluster: simulated, topic: "a"}, consumed{T: t, Cluster: simulated, topic: "b"}
+	for _, c := range []*consumed{&a, &b} {
+		c.check(c.CreateTopic(c.topic, 1, nil))
+		c.writer = c.client()
+	}
+	a.writeWords(a.writer, 0, "1 2")
+	b.writeWords(b.writer, 0, "8 9")
+	a.command("topics", "purge", "b", "--before", "latest", "--yes").expect(t, exitDone)
+	a.onTopic("compare", "b", "--complete").expect(t, exitPartial, "no record is left in both")
+}

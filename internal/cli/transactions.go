@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -99,6 +101,9 @@ func listTransactions(ctx context.Context, e *env, query transactions.Query) err
 	}
 	all, err := transactions.Read(ctx, c, query)
 	groupsErr := transactions.ReadReaders(ctx, c, all)
+	if _, inPart := errors.AsType[*kafka.PartialError](err); inPart && len(all) == 0 { // none, as far as could be read
+		return cmp.Or(printRows(e, []transactionRow{}), partial(err))
+	}
 	rows := make([]transactionRow, len(all))
 	for i, t := range all {
 		rows[i] = newTransactionRow(t)

@@ -127,6 +127,9 @@ func (j *Job) Run(ctx context.Context, emit func(Run) error) (Result, error) {
 			"not judged: %s that compaction and lag may explain, since keys repeat their values and %s has other timestamps. "+
 				"Once it has caught up, a complete comparison tells", human.Plural(n, "record"), j.topics[sideB].label))
 	}
+	if n := c.result.Expired[sideA] + c.result.Expired[sideB]; n > 0 && c.result.Same == 0 && !c.result.Differ() {
+		c.result.Doubts = append(c.result.Doubts, errors.New("no record is left in both, so nothing shows that one is a copy of the other"))
+	}
 	switch {
 	case c.translation == nil:
 	case len(c.result.Unread) > 0:
