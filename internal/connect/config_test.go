@@ -27,7 +27,8 @@ func TestASecretUnderAPlainNameIsMaskedToItsEnd(t *testing.T) {
 }
 
 func TestShortNamesOfSecrets(t *testing.T) {
-	for _, name := range strings.Fields("database.pw db.pswd dbPass dbPwd http.cookie auth.jwt github.pat mask.salt kerberos.keytab.base64") {
+	const names = "database.pw db.pswd dbPass dbPwd http.cookie auth.jwt github.pat mask.salt kerberos.keytab.base64"
+	for name := range strings.FieldsSeq(names) {
 		if !isSecretName(name) {
 			t.Errorf("%s is shown", name)
 		}
