@@ -167,18 +167,18 @@ func (r *Replay) recall(ctx context.Context) error {
 	var resumed, repeated, twice int
 	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
 		h := heading{Cluster: cmp.Or(brokers.ClusterID, r.cluster.Settings.Name), Topic: topic, Into: r.options.Into}
-		p, err := loadProgress(r.cluster.Settings.State, h)
-		if err == nil {
-			err = r.settle(ctx, p)
-		}
+		p, err := r.loadSettled(ctx, h)
 		if err != nil {
 			return err
 		}
 		r.parts = append(r.parts, part{p, byTopic[topic]})
-		finished := p.finishedWith(r.recipe())
+		sent, finished, err := r.sentBefore(ctx, p, byTopic[topic])
+		if err != nil {
+			return err
+		}
 		for _, it := range byTopic[topic] {
 			switch alike, before := finished[it.id]; {
-			case p.sent[it.id]:
+			case sent[it.id]:
 				it.Status = AlreadySent
 				resumed++
 			case alike && !r.options.Again:
@@ -202,6 +202,43 @@ func (r *Replay) recall(ctx context.Context) error {
 		r.warnf("Replayed before, and now sent once more: %s.", human.Plural(twice, "record"))
 	}
 	return nil
+}
+
+func (r *Replay) loadSettled(ctx context.Context, h heading) (*progress, error) {
+	p, err := loadProgress(r.cluster.Settings.State, h)
+	if err != nil {
+		return nil, err
+	}
+	return p, r.settle(ctx, p)
+}
+
+// sentBefore returns what unfinished replays have sent, and [progress.finishedWith]. A dead letter reaches its own topic
+// whether or not that is named, and each way has its own file.
+func (r *Replay) sentBefore(ctx context.Context, p *progress, items []*item) (sent, finished map[string]bool, _ error) {
+	otherWays := map[string][]string{}
+	for _, it := range items {
+		switch {
+		case r.options.Into == "":
+			otherWays[it.To.Topic] = append(otherWays[it.To.Topic], it.id)
+		case it.goesHome:
+			otherWays[""] = append(otherWays[""], it.id)
+		}
+	}
+	sent, finished = maps.Clone(p.sent), p.finishedWith(r.recipe())
+	for _, into := range slices.Sorted(maps.Keys(otherWays)) {
+		other, err := r.loadSettled(ctx, heading{Cluster: p.Cluster, Topic: p.Topic, Into: into})
+		if err != nil {
+			return nil, nil, err
+		}
+		done := other.finishedWith(r.recipe())
+		for _, id := range otherWays[into] {
+			sent[id] = sent[id] || other.sent[id]
+			if alike, before := done[id]; before {
+				finished[id] = finished[id] || alike
+			}
+		}
+	}
+	return sent, finished, nil
 }
 
 func (r *Replay) warnOfRecords() {

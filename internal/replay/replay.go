@@ -79,7 +79,9 @@ type item struct {
 	// id tells the record from any other, also from one that has its offset in a later topic of the same name.
 	id                   string
 	isLetter, keyChanged bool
-	reported             bool
+	// goesHome says that it is a dead letter on its way to its own topic.
+	goesHome bool
+	reported bool
 }
 
 // Replay takes records with Add, and then makes one plan.
@@ -157,7 +159,7 @@ func (r *Replay) Add(ctx context.Context, read *records.Record) error {
 	failure, isLetter := deadletter.Latest(read.Headers)
 	it.isLetter = isLetter
 	if isLetter && (r.options.Into == "" || r.options.Into == failure.Topic) {
-		it.To = kafka.TopicPartition{Topic: failure.Topic, Partition: failure.Partition}
+		it.To, it.goesHome = kafka.TopicPartition{Topic: failure.Topic, Partition: failure.Partition}, true
 	}
 	outgoing := read.Record
 	switch {

@@ -15,6 +15,7 @@ import (
 	"kwhere/internal/records"
 	"kwhere/internal/text/when"
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 func TestMain(m *testing.M) {
@@ -89,6 +90,25 @@ func TestAReplayIsRepeatedOnlyOnRequest(t *testing.T) {
 	r.expectEnd("other", 8)
 	r.replay(Options{Into: "t"}, "Replayed 4 records")
 	r.expectEnd("t", 8)
+}
+
+func TestALetterIsSentHomeOnceWhetherOrNotItsTopicIsNamed(t *testing.T) {
+	for _, ways := range [][2]string{{"", "other"}, {"other", ""}} {
+		t.Run(fmt.Sprint(ways), func(t *testing.T) {
+			r := newRig(t, 0)
+			for _, into := range ways {
+				job, err := New(r.Cluster, Options{Into: into})
+				r.Check(err)
+				letter := &records.Record{Batch: &records.Batch{TopicPartition: kafka.TopicPartition{Topic: "t"}}}
+				letter.Value, letter.Headers = []byte("v"), []record.Header{
+					{Key: "__connect.errors.topic", Value: []byte("other")}, {Key: "__connect.errors.partition", Value: []byte("0")},
+				}
+				r.Check(job.Add(t.Context(), letter))
+				r.Applied(job.Plan(t.Context()))
+				r.expectEnd("other", 1)
+			}
+		})
+	}
 }
 
 func TestWhatWasInFlightIsLookedFor(t *testing.T) {
