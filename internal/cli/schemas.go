@@ -145,7 +145,7 @@ func newDiffSchemasCommand(e *env) *cobra.Command {
 		}
 		changes := schemas.Diff(before, after)
 		if len(changes) == 0 {
-			e.notef("they do not differ, except perhaps in spacing")
+			e.notef("they do not differ, except perhaps in how they are written")
 		}
 		return printRows(e, newChangeRows(changes))
 	})
@@ -166,7 +166,10 @@ func versionsToCompare(
 	case file.Path != "":
 		file.Subject = args[0]
 		draft, err := file.Read(ctx, client)
-		return before, draft.Version, err
+		if err != nil {
+			return before, after, err
+		}
+		return before, draft.AsStored(ctx, client), nil
 	case len(args) == 1:
 		after = before
 		before, err = schemas.Previous(ctx, client, after)

@@ -79,6 +79,16 @@ func TestSchemasTakeNoNamesakeForTheSubjectAndCheckWithItsMetadata(t *testing.T)
 	}
 }
 
+func TestAFileThatTheRegistryHasRewrittenDoesNotDiffer(t *testing.T) {
+	t.Parallel()
+	registry := new(registrytest.Editable).Start(t, registrytest.Schema{ID: 1, Subject: "ids", Version: 1, Text: `"long"`})
+	path := filepath.Join(t.TempDir(), "id.avsc")
+	if err := os.WriteFile(path, []byte(`{"type":"long"}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run(t, "", "--registry", registry.URL, "schemas", "diff", "ids", "--file", path).expect(t, exitDone, "do not differ")
+}
+
 func TestTheRegistryOfAReadOnlyClusterIsNotWritten(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	registry, brokers := registrytest.Orders(t), simulate(t).Brokers[0]

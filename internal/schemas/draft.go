@@ -94,6 +94,14 @@ func (f File) imports(d Draft) (imports []registry.Import, err error) {
 	return imports, nil
 }
 
+// AsStored returns the draft as the registry has rewritten it, if it is a version already, and otherwise as it is.
+func (d Draft) AsStored(ctx context.Context, client *registry.Client) registry.Version {
+	if same, err := client.Find(ctx, d.Version); err == nil {
+		return same
+	}
+	return d.Version
+}
+
 // Verdict is what the registry says of a draft.
 type Verdict struct {
 	Level string

@@ -80,6 +80,8 @@ func (e *Editable) numbers(req *http.Request) any {
 
 func posted(req *http.Request) (s Schema) {
 	_ = json.NewDecoder(req.Body).Decode(&s) // an empty schema matches nothing
+	// A registry stores and compares its own form of a schema.
+	s.Text = strings.NewReplacer(`{"type":"long"}`, `"long"`).Replace(s.Text)
 	return s
 }
 
