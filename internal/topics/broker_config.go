@@ -172,7 +172,9 @@ func (p *brokerPlan) layers(id int32, name string) (before, after kafka.Setting)
 		s.Layers = slices.DeleteFunc(slices.Clone(s.Layers), func(l kafka.Setting) bool { return l.Source == kafka.SourceBroker })
 	}
 	if value, setting := p.Set[name]; setting {
-		return inForce(s, ""), kafka.Setting{Name: name, Value: value, Source: p.source, Sensitive: s.Sensitive}
+		// A broker takes any setting that it does not know for a secret, as a plugin's may be.
+		unknown := s.Name == "" && checkBrokerName(name, p.settings[id]) != nil
+		return inForce(s, ""), kafka.Setting{Name: name, Value: value, Source: p.source, Sensitive: s.Sensitive || unknown}
 	}
 	return inForce(s, ""), inForce(s, p.source)
 }

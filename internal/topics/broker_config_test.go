@@ -30,7 +30,7 @@ func TestBrokerEditsWarnByTheValueThatApplies(t *testing.T) {
 	r.Refused(unset, "has changed since the plan was made")
 
 	r.Fails("did you mean log.retention.bytes")(ConfigureBrokers(ctx, r.Cluster, set(1, "retention.bytes", "1")))
-	secret := set(1, "my.plugin.password", "hunter22")
+	secret := set(1, "my.plugin.url", "hunter22")
 	r.Fails("list no setting")(ConfigureBrokers(ctx, r.Cluster, secret))
 	secret.Unlisted = true
 	if shown := fmt.Sprint(plantest.Must(ConfigureBrokers(ctx, r.Cluster, secret))(r).Steps); strings.Contains(shown, "hunter22") {
