@@ -89,6 +89,19 @@ func TestAFileThatTheRegistryHasRewrittenDoesNotDiffer(t *testing.T) {
 	run(t, "", "--registry", registry.URL, "schemas", "diff", "ids", "--file", path).expect(t, exitDone, "do not differ")
 }
 
+func TestAnAvroSchemaMayHaveComments(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "order.avsc")
+	text := "/* Licence */\n" + `{"type":"record","name":"Order","doc":"a // b","fields":[]} // none yet`
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	o := run(t, "", "--registry", registrytest.Orders(t).URL, "schemas", "diff", "orders-value", "--file", path).expect(t, exitDone)
+	if !strings.Contains(o.stdout, "a // b") {
+		t.Error(o.stdout)
+	}
+}
+
 func TestTheRegistryOfAReadOnlyClusterIsNotWritten(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	registry, brokers := registrytest.Orders(t), simulate(t).Brokers[0]

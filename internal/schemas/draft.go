@@ -13,6 +13,7 @@ import (
 
 	"kwhere/internal/change"
 	"kwhere/internal/cluster"
+	"kwhere/internal/serde/avroschema"
 	"kwhere/internal/serde/registry"
 	"kwhere/internal/text/textfile"
 	"kwhere/kafka"
@@ -59,6 +60,10 @@ func (f File) Read(ctx context.Context, client *registry.Client) (Draft, error) 
 		if d.Language == "" {
 			d.Language = guess
 		}
+	}
+	if d.Language == registry.Avro { // Java's parser takes comments, and the registry drops them
+		text = avroschema.WithoutComments(text)
+		d.Text = string(text)
 	}
 	switch d.Language {
 	case registry.Protobuf:

@@ -35,7 +35,7 @@ type parser struct {
 
 func (p *parser) parseAll(sources []string) (root *node, err error) {
 	for _, source := range sources {
-		v, err := jsontext.Parse(withoutComments([]byte(source)))
+		v, err := jsontext.Parse(WithoutComments([]byte(source)))
 		if err != nil {
 			return nil, err
 		}
@@ -54,8 +54,8 @@ func (p *parser) parseAll(sources []string) (root *node, err error) {
 
 var stringOrComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*.*?\*/`) })
 
-// withoutComments blanks comments out, so that an error still has the right line.
-func withoutComments(src []byte) []byte {
+// WithoutComments blanks comments out, so that an error still has the right line.
+func WithoutComments(src []byte) []byte {
 	return stringOrComment().ReplaceAllFunc(src, func(found []byte) []byte {
 		if found[0] == '"' {
 			return found
