@@ -97,6 +97,17 @@ func TestLettersAreReplayedByErrorByMarkAndByHit(t *testing.T) {
 	follow(screen, []string{"A", "?Replay 5 records", "enter", "?Replay 3 records", "?in the same way before"})
 }
 
+func TestAllHitsAreReplayedEvenIfTheScreenListsFewer(t *testing.T) {
+	r := newRecordsRig(t, 1)
+	all := make([]*kgo.Record, 2400)
+	for i := range all {
+		all[i] = kgo.StringRecord(fmt.Sprint([]string{"wanted", "other"}[i%2], i))
+	}
+	check(t, r.producer().ProduceSync(t.Context(), all...).FirstErr())
+	follow(r.Driver, []string{"m", "?other2399", "/", "=wanted", "enter", "?1,200 hits", "?searched in", "A", "?Replay 1,200 records"})
+	follow(r.Driver, []string{"=events", "enter", "?on cluster", "y", "?Replayed 1,200 records"})
+}
+
 func TestAReplayWarnsOfAnAbortedRecordAndCanBeStopped(t *testing.T) {
 	r := newRecordsRig(t, 1)
 	client := r.producer(kgo.TransactionalID("t"))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
 
 	"kwhere/internal/text/textfile"
 	"kwhere/kafka"
@@ -42,25 +43,36 @@ func (s *Search) Save(ctx context.Context, path string, overwrite bool) (int64, 
 	if _, err := os.Lstat(path); err == nil && !overwrite {
 		return 0, fs.ErrExist
 	}
-	m, err := s.newMatcher(ctx, hits.Topics)
-	if err != nil {
-		return 0, err
-	}
 	var sorter Sorter
 	defer sorter.Close()
-	scan := Scan{Source: hits.Source, Bounds: s.found.around(), Options: kafka.ReadOptions{Uncommitted: s.Uncommitted}}
-	if err := scan.Run(ctx, func() Sink { return m.sink(ctx, &sorter) }); err != nil {
+	if err := s.ReadAgain(ctx, sorter.Add); err != nil {
 		return 0, err
-	}
-	// Damage between two hits was met the first time too, and hides none of them.
-	if sorter.added < hits.Found {
-		if unread := scan.Coverage.Verdict().Err(); unread != nil {
-			return 0, fmt.Errorf("only %d of the %d hits could be read again: %w", sorter.added, hits.Found, unread)
-		}
-		return 0, fmt.Errorf("only %d of the %d hits are still there: search again", sorter.added, hits.Found)
 	}
 	// A file that is half written would pass for all hits, so the end of ctx no longer counts.
 	return sorter.added, writeLines(path, overwrite, func(lines Sink) error { return sorter.Drain(context.WithoutCancel(ctx), lines) })
+}
+
+// ReadAgain gives add all hits so far, from several goroutines. It may be called during a run, and fails if one is gone.
+func (s *Search) ReadAgain(ctx context.Context, add func(*Record) error) error {
+	hits, _ := s.found.snapshot()
+	m, err := s.newMatcher(ctx, hits.Topics)
+	if err != nil {
+		return err
+	}
+	var added atomic.Int64
+	counting := SinkFunc(func(r *Record) error {
+		added.Add(1)
+		return add(r)
+	})
+	scan := Scan{Source: hits.Source, Bounds: s.found.around(), Options: kafka.ReadOptions{Uncommitted: s.Uncommitted}}
+	// Damage between two hits was met the first time too, and hides none of them.
+	if err := scan.Run(ctx, func() Sink { return m.sink(ctx, counting) }); err != nil || added.Load() >= hits.Found {
+		return err
+	}
+	if unread := scan.Coverage.Verdict().Err(); unread != nil {
+		return fmt.Errorf("only %d of the %d hits could be read again: %w", added.Load(), hits.Found, unread)
+	}
+	return fmt.Errorf("only %d of the %d hits are still there: search again", added.Load(), hits.Found)
 }
 
 func writeLines(path string, overwrite bool, write func(Sink) error) error {

@@ -1,8 +1,11 @@
 package kit
 
 import (
+	"context"
+
 	"kwhere/internal/cluster"
 	"kwhere/internal/disk"
+	"kwhere/internal/records"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
 )
@@ -92,4 +95,14 @@ type Records struct {
 	Records []Record
 	// Partial says why these are not all that the user may take them for, or is empty.
 	Partial string
+	// All is set if Records are only the newest of the set.
+	All *AllHits
+}
+
+// AllHits is a search that has more hits than it keeps.
+type AllHits struct {
+	Count  int64
+	Topics []string
+	// Read is [records.Search.ReadAgain].
+	Read func(ctx context.Context, add func(*records.Record) error) error
 }

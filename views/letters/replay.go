@@ -44,6 +44,12 @@ func replayRecords(s *kit.Session, about kit.Records) {
 		}
 		return about.Partial, nil
 	}
+	if all := about.All; all != nil {
+		chosen.count, chosen.topics = all.Count, all.Topics
+		chosen.add = func(ctx context.Context, job *replay.Replay) (string, error) {
+			return about.Partial, all.Read(ctx, func(r *records.Record) error { return job.Add(ctx, r) })
+		}
+	}
 	askToReplay(s, chosen)
 }
 

@@ -206,7 +206,10 @@ func (v *searchScreen) setActions(ofRow []ui.Action) []ui.Action {
 	rows, set := v.list.table.Marked(), kit.Records{}
 	marked := len(rows) > 0
 	if !marked {
-		rows, set.Partial = v.hits.Rows, v.shortfall()
+		rows, set.Partial = v.hits.Rows, incompleteness(v.hits)
+		if int64(len(rows)) < v.hits.Found {
+			set.All = &kit.AllHits{Count: v.hits.Found, Topics: v.hits.Topics, Read: v.search.ReadAgain}
+		}
 	}
 	for _, row := range rows {
 		set.Records = append(set.Records, host{log: v.logOf(row)}.subject(row))
@@ -216,14 +219,7 @@ func (v *searchScreen) setActions(ofRow []ui.Action) []ui.Action {
 	})
 }
 
-// shortfall says why the rows may not be all records that match.
-func (v *searchScreen) shortfall() string {
-	if int64(len(v.hits.Rows)) < v.hits.Found {
-		return "these are only the newest hits"
-	}
-	return incompleteness(v.hits)
-}
-
+// incompleteness says why the hits may not be all records that match.
 func incompleteness(hits records.Hits) string {
 	switch {
 	case !hits.Done || hits.Stopped:
