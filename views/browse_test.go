@@ -148,7 +148,7 @@ func TestOneKeyOpensWhatARowNames(t *testing.T) {
 		"b", "?▸ inventory-4 leader", "esc esc @", "?inventory-4",
 		"1", ":inventory", "A", "?read at", "] ] j j enter", "?─ inventory-2 ─", "?warehouse committed", "@", "?inventory-2 offset",
 		"o", "?─ inventory-2 ─",
-		"1", ":orders", "t", "=order-42", "enter", "?is in orders-0", "?billing", "?byte",
+		"1", ":orders", "t", "=order-42", "enter", "?is in orders-0", "?billing", "?r again", "?· byte",
 		"p", "?─ orders-0 ─", "esc m", "?orders-0 offset",
 		"1", ":sandbox", "P", "?→ sandbox-", "=order-42", "enter", "?0 acked linger over", "esc m", "?sandbox-0 offset 0",
 		"4", "?is the controller", "=/ids/2", "enter o", "?broker 2 ·",

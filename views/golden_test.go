@@ -56,7 +56,7 @@ var trips = map[string][]frame{
 		{"records", []string{"?orders", ":orders", "m", "?注文-49"}},
 		{"record", []string{"enter"}},
 		{"search", []string{"esc /", "=\"id\":29", "enter", "?searched in"}},
-		{"trace", []string{"t", "?byte"}},
+		{"trace", []string{"t", "?· byte"}},
 		{"walk", []string{"w", "?steps"}},
 		{"audit", []string{"1", ":orders", "A", "?read at"}},
 		{"audit-keys", []string{"]"}},

@@ -105,7 +105,7 @@ func TestJourneyToFindAKeyEditItAndSendItAgain(t *testing.T) {
 	j.press("j j j t")
 	j.Type("order-42")
 	j.press("enter")
-	j.WaitFor("The newest record with key order-42 is in orders-0", "byte")
+	j.WaitFor("The newest record with key order-42 is in orders-0", "· byte", "r again")
 	j.press("e")
 	j.WaitFor("a copy of offset", "→ orders-0")
 	j.press("ctrl+u")

@@ -34,7 +34,7 @@ var pages = []page{
 	{"Configs", []string{"c", "?retention.ms"}},
 	{"Records", []string{"esc", "m", "?order-"}},
 	{"One record", []string{"enter", "?─ value"}},
-	{"Trace", []string{"t", "?▸ billing", "?byte"}},
+	{"Trace", []string{"t", "?▸ billing", "?· byte"}},
 	{"Index walk", []string{"w", "?▸ 1. segment"}},
 	{"Search hits", []string{"1", ":orders", "m", "?order-", "/", "=order-4", "enter", "?searched in", "?▸"}},
 	{"Earlier searches", []string{"ctrl+r", "?text order-4"}},
