@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"kwhere/internal/text/secrets"
 )
 
 // flagAliases are the names that Kafka's own tools use.
@@ -61,13 +64,19 @@ func firstEmpty(cmd *cobra.Command, names ...string) string {
 var secretName = regexp.MustCompile(`(?i)^[^=]*(password|secret|jaas|digest|user\.info)`)
 
 // withoutStraySecret replaces an error that quotes the argument after "-X secret.name=...". An unquoted space may have
-// split that argument off a password.
+// split that argument off a password. It also masks such a setting that stands by itself.
 func withoutStraySecret(err error, args []string) error {
 	for i := 2; i < len(args); i++ {
 		if slices.Contains([]string{"-X", "--setting", "--set"}, args[i-2]) && secretName.MatchString(args[i-1]) &&
 			strings.Contains(err.Error(), strconv.Quote(args[i])) {
 			return fmt.Errorf("the word after %[1]s and its setting is not expected: write %[1]s name=value, in quotes if it has spaces",
 				args[i-2])
+		}
+	}
+	for _, arg := range args { // as with a forgotten -X or --set
+		name, _, isPair := strings.Cut(arg, "=")
+		if isPair && secretName.MatchString(arg) && strings.Contains(err.Error(), strconv.Quote(arg)) {
+			return errors.New(strings.ReplaceAll(err.Error(), strconv.Quote(arg), strconv.Quote(name+"="+secrets.Mask)))
 		}
 	}
 	return err

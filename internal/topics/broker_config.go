@@ -37,6 +37,9 @@ type brokerPlan struct {
 // ConfigureBrokers plans a [BrokerEdit]. Most such settings are the topics' defaults, so it warns as [Configure] does.
 func ConfigureBrokers(ctx context.Context, c *cluster.Cluster, edit BrokerEdit) (*change.Plan, error) {
 	for _, unset := range edit.Unset {
+		if name, _, hasValue := strings.Cut(unset, "="); hasValue {
+			return nil, change.InputErrorf("to unset %s, give its name without a value", name)
+		}
 		if _, both := edit.Set[unset]; both {
 			return nil, change.InputErrorf("%s is both set and unset", unset)
 		}
