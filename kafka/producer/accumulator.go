@@ -102,16 +102,30 @@ func (a *accumulator) place(t *topic, partition *int32, r *record.Record) placem
 
 // bufferSize is how much memory a new batch for r in q takes from the pool.
 //
-// With MaxBatchSize, a batch gets twice the size of the previous one. That is capped so that each busy partition can
-// still have one batch filling, one queued and the rest in flight. If the pool ran out, every batch would be sent as
-// soon as it was opened, with a single record.
+// With MaxBatchSize, a batch gets about twice the size of the previous one, up to its share. If the pool ran out, every batch
+// would be sent as soon as it was opened, with a single record. For the same reason, a topic with very many partitions
+// starts below batch.size, so that a batch for each takes half of the pool.
 func (a *accumulator) bufferSize(q *queue, r *record.Record) int {
 	size := a.config.BatchSize
 	if a.config.MaxBatchSize > size {
-		share := a.config.BufferMemory / (min(a.config.MaxInFlight, maxIdempotentInFlight) + 2) / max(len(a.active), 1)
-		size = max(size, min(2*q.filled, share, a.config.MaxBatchSize, a.config.MaxRequestSize))
+		size = min(size, a.config.BufferMemory/2/len(q.topic.queues))
+		grown := max(size, 1)
+		for grown < q.filled*3/2 { // by doubling, since buffers of a few sizes can be reused
+			grown *= 2
+		}
+		size = max(size, min(grown, a.share(), a.config.MaxBatchSize, a.config.MaxRequestSize))
 	}
 	return max(size, record.UpperBound(r))
+}
+
+// share is the batch size at which each busy partition can have one batch filling, one queued and the rest in flight.
+func (a *accumulator) share() int {
+	return a.config.BufferMemory / (min(a.config.MaxInFlight, maxIdempotentInFlight) + 2) / max(len(a.active), 1)
+}
+
+// crowded reports that batches may grow, and that so many partitions are busy that their share is below batch.size.
+func (a *accumulator) crowded() bool {
+	return a.config.MaxBatchSize > a.config.BatchSize && a.share() < a.config.BatchSize
 }
 
 // add appends r where p says. If r needs a new batch, the pool must have bufferSize bytes available. It reports whether
@@ -130,7 +144,9 @@ func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.T
 	b.add(r)
 	q.filled = b.size()
 	if a.keepResults {
-		b.infos = append(b.infos, recordInfo{tag, now.Sub(b.created), p.choice})
+		b.infos = append(b.infos, recordInfo{})
+		info := &b.infos[len(b.infos)-1] // filled in place: copying a literal stalls the processor
+		info.tag, info.after, info.choice = tag, now.Sub(b.created), p.choice
 	}
 	a.totals.Queued++
 	q.totals.Queued++
@@ -141,7 +157,20 @@ func (a *accumulator) add(p *placement, r *record.Record, tag uint64, now time.T
 		p.router.Added(b.size()-before, a.config.BatchSize, b.open())
 	}
 	q.topic.router = p.router
-	return !p.fits || p.overflowed != nil || b.full()
+	if p.overflowed != nil && p.overflowed.queue != q { // a sticky partitioner has moved on
+		return true
+	}
+	if p.overflowed != nil || b.full() {
+		return !a.awaitsWindow(q, now)
+	}
+	return !p.fits && !a.awaitsWindow(q, now) && !a.keepsFilling(q)
+}
+
+// awaitsWindow reports that nothing of q can leave before a request to its leader has been written or answered, each of
+// which leads to a new plan. A plan looks at every busy partition, so one for each new batch would cost more than sending.
+func (a *accumulator) awaitsWindow(q *queue, now time.Time) bool {
+	n := a.nodes[q.leader]
+	return n != nil && a.nodeState(n, now) == StateWindowFull
 }
 
 func (a *accumulator) openBatch(q *queue, memory lease, now time.Time) {

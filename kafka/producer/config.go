@@ -61,7 +61,8 @@ type Config struct {
 	Partitioner     partitioner.Kind // partitioner.class
 	IgnoreKeys      bool             // partitioner.ignore.keys
 	// MaxBatchSize, if it is above BatchSize, lets a busy partition's batches grow up to that
-	// many bytes, as far as BufferMemory and MaxRequestSize allow. Java has no such setting.
+	// many bytes, as far as BufferMemory and MaxRequestSize allow. Java has no such setting. It also
+	// keeps batches from staying tiny where BufferMemory is short for the number of partitions.
 	MaxBatchSize int
 }
 

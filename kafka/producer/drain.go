@@ -157,13 +157,32 @@ func (a *accumulator) planQueue(q *queue, todo *plan, now time.Time) {
 			a.abandonWaiting(q, &kafka.BrokerError{Broker: n.broker, Err: errNoZstd}, now)
 			return
 		}
-		n.candidates = append(n.candidates, b)
-		if a.drainReason(b, now) != 0 {
+		ready := a.drainReason(b, now) != 0
+		if ready || !a.keepsFilling(q) {
+			n.candidates = append(n.candidates, b)
+		}
+		if ready {
 			n.hasReadyBatch = true
 		} else {
-			todo.wakeAt(b.created.Add(a.config.Linger))
+			todo.wakeAt(b.created.Add(a.linger(q)))
 		}
 	}
+}
+
+// keepsFilling reports that q's open batch should wait for more records, since its broker has work to do anyway.
+// A batch holds its whole lease however little it has. In a crowded pool, sending it early would leave no memory for
+// the next to fill up in, and batches would stay at a record or two from then on.
+func (a *accumulator) keepsFilling(q *queue) bool {
+	n := a.nodes[q.leader]
+	return n != nil && len(n.requests) > 0 && a.crowded()
+}
+
+// linger is linger.ms, or for a batch that keeps filling, long enough to do that and too short to risk its expiry.
+func (a *accumulator) linger(q *queue) time.Duration {
+	if a.keepsFilling(q) {
+		return max(a.config.Linger, a.config.RequestTimeout/100)
+	}
+	return a.config.Linger
 }
 
 // drainReason returns why b should be sent now, or 0 while it lingers.
@@ -173,11 +192,11 @@ func (a *accumulator) drainReason(b *batch, now time.Time) Reason {
 		return b.reason
 	case b.full():
 		return ReasonFull
-	case now.Sub(b.created) >= a.config.Linger:
+	case now.Sub(b.created) >= a.linger(b.queue):
 		return ReasonLinger
 	case b.id <= a.flushUpTo:
 		return ReasonFlush
-	case a.blocked > 0:
+	case a.blocked > 0 && !a.keepsFilling(b.queue):
 		return ReasonMemory
 	}
 	return 0

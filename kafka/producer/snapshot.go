@@ -127,7 +127,7 @@ func (a *accumulator) describe(b *batch, now time.Time) Batch {
 	shown.State, shown.Err = a.state(b, now)
 	switch shown.State {
 	case StateLingering:
-		shown.Wait = a.config.Linger - now.Sub(b.created)
+		shown.Wait = a.linger(b.queue) - now.Sub(b.created)
 	case StateBackingOff:
 		shown.Wait = b.retryAt.Sub(now)
 	case StateThrottled:
