@@ -34,21 +34,40 @@ type batchReportRow struct {
 type produceReport struct {
 	env         *env
 	stopReading context.CancelCauseFunc
+	batches     *output.Printer[batchReportRow] // nil unless batches are reported
+	records     *output.ResultWriter            // nil unless records are
+
+	// A lock for each record would cost a tenth of the whole run, so these need none.
+	next, limit uint64         // the reader's own: the next tag to give out, and the first that may lack room
+	lines       []int          // a ring, by tag. The reader writes a line before it hands over the record
+	ended       []taggedOffset // the hooks' own: the records of the batch that is being reported
 
 	mu         sync.Mutex
-	batches    *output.Printer[batchReportRow] // nil unless batches are reported
-	records    *output.ResultWriter            // nil unless records are
-	window     []output.ProduceResult          // a ring, by tag
-	next, done uint64                          // the next tag to give out, and to print
+	window     []recordEnd      // a ring, by tag
+	errors     map[uint64]error // by tag, of the records in the window
+	done       uint64           // the next tag to print
 	outputErr  error
 	errorNotes map[string]bool
+}
+
+type taggedOffset struct {
+	tag    uint64
+	offset int64
+}
+
+// recordEnd is a result that waits to be printed. It has no pointer, so that the garbage collector skips the window.
+type recordEnd struct {
+	offset    int64
+	partition int32
+	status    producer.Status // 0 for a free slot, or a record that has not ended
 }
 
 func newProduceReport(e *env, kind string, stopReading context.CancelCauseFunc) *produceReport {
 	r := &produceReport{env: e, stopReading: stopReading, errorNotes: map[string]bool{}}
 	switch kind {
 	case "records":
-		r.records, r.window = output.NewResultWriter(e.Out, e.format), make([]output.ProduceResult, reportWindow)
+		r.records, r.errors = output.NewResultWriter(e.Out, e.format), map[uint64]error{}
+		r.lines, r.window = make([]int, reportWindow), make([]recordEnd, reportWindow)
 	case "batches":
 		r.batches = newPrinter[batchReportRow](e)
 	}
@@ -70,21 +89,29 @@ func (r *produceReport) reserve(line int) (tag uint64, ok bool) {
 	if r.records == nil {
 		return 0, true
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.next-r.done == reportWindow {
+	if r.next == r.limit {
+		r.mu.Lock()
+		r.limit = r.done + reportWindow
+		r.mu.Unlock()
+	}
+	if r.next == r.limit {
 		return 0, false
 	}
-	r.window[r.next%reportWindow] = output.ProduceResult{Line: line}
+	r.lines[r.next%reportWindow] = line
 	r.next++
 	return r.next - 1, true
 }
 
 func (r *produceReport) recordEnded(result producer.Result) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	slot := &r.window[result.Tag%reportWindow]
-	slot.Partition, slot.Offset, slot.Status, slot.Err = result.Choice.Partition, result.Offset, result.Status, result.Err
+	r.ended = append(r.ended, taggedOffset{result.Tag, result.Offset})
+}
+
+// end puts a result into the window. The caller holds mu.
+func (r *produceReport) end(tag uint64, end recordEnd, err error) {
+	r.window[tag%reportWindow] = end
+	if err != nil {
+		r.errors[tag] = err
+	}
 }
 
 // refuse reports a record that the producer did not accept.
@@ -94,8 +121,7 @@ func (r *produceReport) refuse(tag uint64, err error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	slot := &r.window[tag%reportWindow]
-	slot.Partition, slot.Offset, slot.Status, slot.Err = -1, producer.NoOffset, producer.StatusFailed, err
+	r.end(tag, recordEnd{producer.NoOffset, -1, producer.StatusFailed}, err)
 	r.printRecords()
 }
 
@@ -110,6 +136,10 @@ func (r *produceReport) batchEnded(b producer.BatchResult) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.records != nil {
+		for _, ended := range r.ended {
+			r.end(ended.tag, recordEnd{ended.offset, b.Partition, b.Status}, b.Err)
+		}
+		r.ended = r.ended[:0]
 		r.printRecords()
 	} else if r.batches != nil && r.outputErr == nil {
 		row := batchReportRow{
@@ -128,10 +158,17 @@ func (r *produceReport) batchEnded(b producer.BatchResult) {
 
 // printRecords prints the results that are ready, up to the first record that is still in flight. The caller holds mu.
 func (r *produceReport) printRecords() {
-	for ; r.done < r.next && r.window[r.done%reportWindow].Status != 0; r.done++ {
-		if r.outputErr == nil {
-			r.outputErr = r.records.Add(&r.window[r.done%reportWindow])
+	for ; r.window[r.done%reportWindow].status != 0; r.done++ {
+		end := &r.window[r.done%reportWindow]
+		result := output.ProduceResult{Line: r.lines[r.done%reportWindow], Offset: end.offset, Partition: end.partition, Status: end.status}
+		if len(r.errors) > 0 {
+			result.Err = r.errors[r.done]
+			delete(r.errors, r.done)
 		}
+		if r.outputErr == nil {
+			r.outputErr = r.records.Add(&result)
+		}
+		end.status = 0
 	}
 	if r.outputErr == nil {
 		r.outputErr = r.records.Flush()

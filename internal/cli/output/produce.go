@@ -17,7 +17,7 @@ type ProduceResult struct {
 	Offset    int64
 	Err       error
 	Partition int32
-	Status    producer.Status // 0 until the record has ended
+	Status    producer.Status
 }
 
 // ResultWriter prints the result of each produced record. It does not use [Printer], whose reflection would cost more for
@@ -25,20 +25,23 @@ type ProduceResult struct {
 type ResultWriter struct {
 	lineBuffer
 	format  Format
+	layout  *resultLayout
 	started bool
 }
 
 // NewResultWriter returns a writer whose header comes with the first result.
 func NewResultWriter(out io.Writer, f Format) *ResultWriter {
-	return &ResultWriter{lineBuffer: lineBuffer{out: out}, format: f}
+	return &ResultWriter{lineBuffer: lineBuffer{out: out}, format: f, layout: resultLayouts[f]}
 }
 
-// resultLayouts give the text before each of the four fields, and the widths to align them to the right in.
-var resultLayouts = map[Format]*struct {
+// resultLayout gives the text before each of the four fields, and the widths to align them to the right in.
+type resultLayout struct {
 	header, unknown string
 	before          [4]string
 	widths          [4]int
-}{
+}
+
+var resultLayouts = map[Format]*resultLayout{
 	Table: {"PARTITION      OFFSET   STATUS     LINE\n", "-", [4]string{"", "  ", "  ", "  "}, [4]int{9, 10, 7, 7}},
 	CSV:   {"partition,offset,status,line,error\n", "", [4]string{"", ",", ",", ","}, [4]int{}},
 	JSON:  {"", "null", [4]string{`{"partition":`, `,"offset":`, `,"status":"`, `","line":`}, [4]int{}},
@@ -47,7 +50,7 @@ var resultLayouts = map[Format]*struct {
 // Add buffers the line for one result.
 func (w *ResultWriter) Add(result *ProduceResult) error {
 	const statusField, blanks = 2, "          "
-	layout, out := resultLayouts[w.format], w.buf
+	layout, out := w.layout, w.buf
 	if !w.started {
 		out, w.started = append(out, layout.header...), true
 	}
