@@ -13,8 +13,10 @@ func TestProduceKeepsTheBuffersThatTheUserSized(t *testing.T) {
 	if c := forThroughput(java, config.Settings{}, rules); c.MaxBatchSize != 500_000 || c.SendBuffer != -1 || !c.Idempotent() {
 		t.Errorf("the defaults are %+v", c)
 	}
-	given := config.Settings{Producer: map[string]string{"batch.size": "16384", "send.buffer.bytes": "131072"}}
-	if c := forThroughput(java, given, rules); c != java {
-		t.Errorf("the user's settings became %+v", c)
+	for _, name := range []string{"send.buffer.bytes", "socket.send.buffer.bytes"} {
+		given := config.Settings{Producer: map[string]string{"batch.size": "16384", name: "131072"}}
+		if c := forThroughput(java, given, rules); c != java {
+			t.Errorf("with %s, the user's settings became %+v", name, c)
+		}
 	}
 }

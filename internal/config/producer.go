@@ -39,6 +39,11 @@ func (s Settings) ApplyProducer(config *producer.Config, except ...string) error
 	return nil
 }
 
+// GivesProducer reports whether the user has chosen the producer's setting that Java calls name, by that name or librdkafka's.
+func (s Settings) GivesProducer(name string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.Producer)), func(given string) bool { return javaName(given) == name })
+}
+
 // AtLineOf starts an error with the file and line of a producer's setting, if it came from a file.
 func (s Settings) AtLineOf(name string, err error) error {
 	if s.lines[name] == "" {
