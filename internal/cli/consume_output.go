@@ -43,7 +43,8 @@ func (s *consumeSink) Add(r *records.Record) error {
 		return errMaxReached
 	}
 	s.pending++
-	s.line = output.Record{Record: &r.Record, Topic: r.Batch.Topic, Partition: r.Batch.Partition, Marker: r.Marker()}
+	s.line = output.Record{} // and then filled in place: copying a literal stalls the processor
+	s.line.Record, s.line.Topic, s.line.Partition, s.line.Marker = &r.Record, r.Batch.Topic, r.Batch.Partition, r.Marker()
 	if s.line.Marker == "" {
 		s.line.Transaction = string(r.Batch.Outcome)
 	}

@@ -5,29 +5,32 @@ import "encoding/binary"
 // cursor reads fields off a slice. A read past the end sets failed and returns
 // nothing, so that callers check once, at the end.
 type cursor struct {
-	rest   []byte
+	data   []byte
+	at     int // moving this is much cheaper than slicing data anew
 	failed bool
 }
 
 // done reports whether everything was read, and no more.
-func (c *cursor) done() bool { return !c.failed && len(c.rest) == 0 }
+func (c *cursor) done() bool { return !c.failed && c.left() == 0 }
+
+func (c *cursor) left() int { return len(c.data) - c.at }
 
 func (c *cursor) varint() int64 {
 	var u uint64
-	var n int
-	switch b := c.rest; { // nearly all have one or two bytes
-	case len(b) > 0 && b[0] < 0x80:
-		u, n = uint64(b[0]), 1
-	case len(b) > 1 && b[1] < 0x80:
-		u, n = uint64(b[0]&0x7f)|uint64(b[1])<<7, 2
+	switch b, at := c.data, c.at; { // nearly all have one or two bytes
+	case at < len(b) && b[at] < 0x80:
+		u, c.at = uint64(b[at]), at+1
+	case at+1 < len(b) && b[at+1] < 0x80:
+		u, c.at = uint64(b[at]&0x7f)|uint64(b[at+1])<<7, at+2
 	default:
-		u, n = binary.Uvarint(b)
+		var n int
+		u, n = binary.Uvarint(b[at:])
 		if n <= 0 {
 			c.failed = true
 			return 0
 		}
+		c.at += n
 	}
-	c.rest = c.rest[n:]
 	return int64(u>>1) ^ -int64(u&1)
 }
 
@@ -43,11 +46,11 @@ func (c *cursor) take(n int64) []byte {
 	if n < 0 {
 		return nil
 	}
-	if n > int64(len(c.rest)) {
+	if n > int64(c.left()) {
 		c.failed = true
 		return nil
 	}
-	b := c.rest[:n:n]
-	c.rest = c.rest[n:]
-	return b
+	from := c.at
+	c.at += int(n)
+	return c.data[from:c.at:c.at]
 }

@@ -69,7 +69,7 @@ func (d *Decoder) walk(b *Batch, yield func(*Record, error) bool) error {
 	if b.Codec == NoCompression {
 		d.preload(body, int(b.Count))
 	}
-	c := cursor{rest: body}
+	c := cursor{data: body}
 	for i := range b.Count {
 		if err := d.readRecord(&b.BatchHeader, c.take(c.varint())); err != nil {
 			return fmt.Errorf("%w (record %d of %d)", err, i+1, b.Count)
@@ -79,7 +79,7 @@ func (d *Decoder) walk(b *Batch, yield func(*Record, error) bool) error {
 		}
 	}
 	if !c.done() {
-		return invalidf("%d bytes follow its %d records", len(c.rest), b.Count)
+		return invalidf("%d bytes follow its %d records", c.left(), b.Count)
 	}
 	return nil
 }
@@ -104,7 +104,7 @@ func (d *Decoder) preload(body []byte, count int) {
 //	attributes i8, timestampDelta, offsetDelta, keyLength, key, valueLength, value,
 //	headerCount, then for each header: keyLength, key, valueLength, value
 func (d *Decoder) readRecord(h *BatchHeader, body []byte) error {
-	c, r := cursor{rest: body}, &d.record
+	c, r := cursor{data: body}, &d.record
 	c.take(1)
 	r.Timestamp = h.BaseTimestamp + c.varint()
 	if h.LogAppendTime {
@@ -129,8 +129,8 @@ func (d *Decoder) readRecord(h *BatchHeader, body []byte) error {
 }
 
 func (d *Decoder) readHeaders(c *cursor, count int64) error {
-	if count < 0 || count > int64(len(c.rest))/2 {
-		return invalidf("%d headers cannot fit in %d bytes", count, len(c.rest))
+	if count < 0 || count > int64(c.left())/2 {
+		return invalidf("%d headers cannot fit in %d bytes", count, c.left())
 	}
 	if count > maxHeaders {
 		return fmt.Errorf("%w: a record has %d headers, and the limit is %d", ErrLimit, count, maxHeaders)

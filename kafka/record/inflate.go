@@ -117,7 +117,7 @@ func (f *inflater) unsnappy(src []byte) error {
 	if !bytes.HasPrefix(src, []byte(xerialMagic)) {
 		return f.unsnappyBlock(src)
 	}
-	c := cursor{rest: src}
+	c := cursor{data: src}
 	c.take(int64(len(xerialHeader)))
 	for !c.done() {
 		block := c.take(c.int32())
@@ -164,7 +164,7 @@ const (
 // header checksum that Kafka writes in format v0. It skips all of the frame's
 // checksums: the batch's CRC covers the same bytes.
 func (f *inflater) unlz4(src []byte) error {
-	c := cursor{rest: src}
+	c := cursor{data: src}
 	header := c.take(7)
 	if !bytes.HasPrefix(header, []byte(lz4Magic)) {
 		return lz4.ErrInvalidFrame

@@ -92,7 +92,7 @@ func offsetShift(wrapper *BatchHeader, run []byte) (int64, error) {
 }
 
 func (d *Decoder) readMessage(h *BatchHeader, message []byte) error {
-	c := cursor{rest: message[legacyTimestampAt+8*int(h.Magic):]}
+	c := cursor{data: message[legacyTimestampAt+8*int(h.Magic):]}
 	d.record = Record{Offset: h.LastOffset, Timestamp: h.MaxTimestamp}
 	d.record.Key = c.take(c.int32())
 	d.record.Value = c.take(c.int32())
