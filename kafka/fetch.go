@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ type fetchPosition struct {
 	ahead        *markersAhead
 	mark         epochMark
 
+	expectedBytes int64 // of an offset, until a reply tells; 0 if the caller has no guess
 	sizes
 }
 
@@ -51,7 +53,7 @@ func (p *fetchPosition) fetchSize(until int64, smallFetches bool, limit int) int
 	}
 	bytes := p.batchBytes + offsets*p.bytesPerOffset*9/8
 	if p.bytesPerOffset == 0 {
-		bytes = max(p.batchBytes, usualBatch) + offsets*usualRecord
+		bytes = max(p.batchBytes, usualBatch) + offsets*cmp.Or(max(p.expectedBytes, 0), usualRecord)
 	}
 	return int(min(bytes, int64(limit)))
 }

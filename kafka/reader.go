@@ -51,6 +51,9 @@ type ReadOptions struct {
 	Patience time.Duration
 	// Memory is about how many bytes of replies to hold, 16 MiB by default. A broker gets 1 MiB at least.
 	Memory int
+	// BytesPerOffset, if set, is about what an offset takes in the log. It sizes each partition's first fetch, which
+	// would otherwise reach far past a range of small records.
+	BytesPerOffset int64
 	// Cache, if set, keeps what is fetched for later readers, and spares this one what earlier ones have fetched.
 	// It is used only with Exact, and without Follow.
 	Cache *Cache
@@ -88,7 +91,9 @@ func (c *Client) NewReader(ranges []Range, options ReadOptions) *Reader {
 	}
 	r := &Reader{client: c, options: options, maxFetch: maxFetchBytes}
 	for _, which := range ranges {
-		r.cursors = append(r.cursors, newCursor(which))
+		c := newCursor(which)
+		c.expectedBytes = options.BytesPerOffset
+		r.cursors = append(r.cursors, c)
 	}
 	r.requested = slices.Clone(r.cursors)
 	return r

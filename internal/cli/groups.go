@@ -40,7 +40,7 @@ func newGroupsCommand(e *env) *cobra.Command {
 	cmd.AddCommand(newStuckCommand(e), newSkipCommand(e), newResetCommand(e), newForgetCommand(e), newDeleteGroupCommand(e))
 	cmd.AddCommand(newMembersCommand(e), newTasksCommand(e), newTopologyCommand(e))
 	cmd.Flags().Uint16Var(&scanMiB, "scan-mib", groups.DefaultCommitScan>>20,
-		"search this `many` MiB of each partition of __consumer_offsets for the last commits; 0 leaves them out")
+		"search this `many` MiB of a partition of __consumer_offsets for the last commits, and 8 times that in all; 0 leaves them out")
 	return prints[groupRow](e, cmd)
 }
 

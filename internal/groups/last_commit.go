@@ -2,14 +2,9 @@ package groups
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/serde/offsetlog"
@@ -17,8 +12,12 @@ import (
 	"kwhere/kafka/record"
 )
 
-// DefaultCommitScan is how many bytes of each partition of __consumer_offsets are searched for last commits.
-const DefaultCommitScan = 2 << 20
+const (
+	// DefaultCommitScan is how many bytes of a partition of __consumer_offsets are searched for last commits.
+	DefaultCommitScan = 2 << 20
+	// fullScans is how many times a partition's limit one search may read in all. A cluster usually has 50 partitions.
+	fullScans = 8
+)
 
 // LastCommit is when a group last committed, by its coordinator's clock. The zero value is unknown.
 type LastCommit struct {
@@ -36,11 +35,14 @@ type CommitTimes struct {
 	client *kafka.Client
 	limit  int64
 	scans  map[int32]*commitScan
+	bytes  int64 // that the last call has read
+
+	bytesPerOffset int64 // as last seen
 }
 
-// NewCommitTimes reads about limit bytes of a partition at most.
+// NewCommitTimes reads about limit bytes of a partition at most, and in one call eight times that in all.
 func NewCommitTimes(client *kafka.Client, limit int64) *CommitTimes {
-	return &CommitTimes{client, limit, map[int32]*commitScan{}}
+	return &CommitTimes{client: client, limit: limit, scans: map[int32]*commitScan{}}
 }
 
 // commitScan is what is known of the offsets from..to of one partition.
@@ -57,6 +59,7 @@ type commitScan struct {
 // Read returns the last commits by group name. It leaves out groups without commits, share groups and those in ZooKeeper,
 // and those that the error is about.
 func (t *CommitTimes) Read(ctx context.Context, groups ...cluster.Group) (map[string]LastCommit, error) {
+	t.bytes = 0
 	groups = slices.DeleteFunc(slices.Clone(groups), func(g cluster.Group) bool {
 		return len(g.Commits) == 0 || g.Type == kafka.ShareGroup || g.Type == cluster.OldGroup
 	})
@@ -78,38 +81,36 @@ func (t *CommitTimes) Read(ctx context.Context, groups ...cluster.Group) (map[st
 	}
 	starts, ends, err := cluster.StartsAndEnds(ctx, t.client, partitions...)
 
-	const maxConcurrent = 16
-	var reads errgroup.Group
-	reads.SetLimit(maxConcurrent)
-	var mu sync.Mutex
-	found, failures, earlier := map[string]LastCommit{}, []error{err}, maps.Clone(t.scans)
+	var searches []*commitSearch
 	for _, p := range partitions {
-		end, hasEnd := ends[p.TopicPartition]
-		if !hasEnd {
+		if end, hasEnd := ends[p.TopicPartition]; hasEnd {
+			whole := kafka.Range{TopicPartition: p.TopicPartition, From: starts[p.TopicPartition], To: end}
+			searches = append(searches, newCommitSearch(whole, wanted[p.Partition], t.scans[p.Partition]))
+		}
+	}
+	t.search(ctx, searches)
+
+	found, failures := map[string]LastCommit{}, []error{err}
+	for _, s := range searches {
+		if s.err != nil { // a commit before a gap may not be the last
+			delete(t.scans, s.whole.Partition)
+			failures = append(failures, s.err)
 			continue
 		}
-		reads.Go(func() error {
-			whole := kafka.Range{TopicPartition: p.TopicPartition, From: starts[p.TopicPartition], To: end}
-			scan, err := t.extend(ctx, earlier[p.Partition], whole, wanted[p.Partition])
-			mu.Lock()
-			defer mu.Unlock()
-			t.scans[p.Partition], failures = scan, append(failures, err)
-			for _, g := range wanted[p.Partition] {
-				if last := scan.lastOf(g); last.Known() {
-					found[g.Name] = last
-				}
+		t.scans[s.whole.Partition] = s.commitScan
+		for _, g := range s.groups {
+			if last := s.lastOf(g); last.Known() {
+				found[g.Name] = last
 			}
-			return nil
-		})
+		}
 	}
-	_ = reads.Wait() // none fails
 	return found, kafka.Partial(failures...)
 }
 
+// Pause is how much longer a poll should wait for what the last Read fetched: half a second for each MiB.
+func (t *CommitTimes) Pause() time.Duration { return time.Duration(t.bytes>>10) * time.Second / 2048 }
+
 func (s *commitScan) lastOf(g cluster.Group) (last LastCommit) {
-	if s == nil {
-		return last
-	}
 	for p, at := range s.newest[g.Name] {
 		if _, inForce := g.Commits[p]; inForce && at.After(last.At) {
 			last.At = at
@@ -123,38 +124,6 @@ func (s *commitScan) lastOf(g cluster.Group) (last LastCommit) {
 
 func (s *commitScan) hasAll(groups []cluster.Group) bool {
 	return !slices.ContainsFunc(groups, func(g cluster.Group) bool { return s.lastOf(g).Earlier })
-}
-
-// extend reads growing ranges backwards until each group has a commit. On reaching an earlier scan it goes on from where
-// that one began. It returns nil with an error, since a commit before a gap may not be the last.
-func (t *CommitTimes) extend(ctx context.Context, earlier *commitScan, whole kafka.Range, groups []cluster.Group) (*commitScan, error) {
-	s := &commitScan{from: whole.To, to: whole.To, newest: map[string]map[kafka.TopicPartition]time.Time{}, committed: map[int64]bool{}}
-	if earlier != nil && (earlier.to > whole.To || earlier.to < whole.From) {
-		earlier = nil
-	}
-	for offsets := int64(256); s.from > whole.From && s.bytes < t.limit && !s.hasAll(groups); {
-		if earlier != nil && s.from <= earlier.to {
-			s.join(earlier)
-			earlier = nil
-			continue
-		}
-		part := kafka.Range{TopicPartition: whole.TopicPartition, From: max(whole.From, s.from-offsets), To: s.from}
-		if earlier != nil {
-			part.From = max(part.From, earlier.to)
-		}
-		size, err := s.read(ctx, t.client, part)
-		if err != nil {
-			return nil, err
-		}
-		// Under compaction a range's length says little of its size, so the next is sized as if nothing were removed.
-		const bytesPerCommit = 64
-		fitting := max((t.limit-s.bytes)/bytesPerCommit, 256)
-		offsets *= 8
-		if size*8 > part.To-part.From {
-			offsets = min(offsets, fitting)
-		}
-	}
-	return s, nil
 }
 
 // join adds a scan of the offsets just below.
@@ -188,27 +157,10 @@ type commitBatch struct {
 	keys    []offsetlog.Key
 }
 
-// read takes in the range just below the scan. It reads past open transactions, which would hide all later commits,
-// and counts a transaction's commits once it has seen the marker.
-func (s *commitScan) read(ctx context.Context, client *kafka.Client, part kafka.Range) (size int64, err error) {
-	var batches []commitBatch
-	var decoder record.Decoder
-	options := kafka.ReadOptions{Uncommitted: true, Markers: true, Exact: true}
-	for batch, err := range client.NewReader([]kafka.Range{part}, options).Batches(ctx) {
-		if errors.Is(err, kafka.ErrExpired) {
-			continue
-		}
-		if err != nil {
-			return 0, fmt.Errorf("%s: %w", part.TopicPartition, withoutRange(err))
-		}
-		keys, err := commitKeys(batch, &decoder)
-		if err != nil {
-			return 0, err
-		}
-		size, batches = size+int64(batch.Size), append(batches, commitBatch{batch.BatchHeader, batch.Outcome, keys})
-	}
+// take adds the batches of the range just below the scan, and counts a transaction's commits once it has seen the marker.
+func (s *commitScan) take(part kafka.Range, batches []commitBatch) (size int64) {
 	for _, b := range slices.Backward(batches) {
-		s.oldest = time.UnixMilli(b.MaxTimestamp)
+		s.oldest, size = time.UnixMilli(b.MaxTimestamp), size+int64(b.Size)
 		committed, ended := s.committed[b.ProducerID]
 		switch {
 		case b.Control:
@@ -222,7 +174,7 @@ func (s *commitScan) read(ctx context.Context, client *kafka.Client, part kafka.
 		}
 	}
 	s.from, s.bytes = part.From, s.bytes+size
-	return size, nil
+	return size
 }
 
 func commitKeys(batch *kafka.Batch, decoder *record.Decoder) (keys []offsetlog.Key, err error) {
@@ -238,11 +190,4 @@ func commitKeys(batch *kafka.Batch, decoder *record.Decoder) (keys []offsetlog.K
 		}
 	}
 	return keys, nil
-}
-
-func withoutRange(err error) error {
-	if unread, ok := errors.AsType[*kafka.ReadError](err); ok {
-		return unread.Err
-	}
-	return err
 }

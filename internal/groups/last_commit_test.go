@@ -1,6 +1,8 @@
 package groups
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,4 +62,49 @@ func TestLastCommitCountsOnlyWhatIsInForce(t *testing.T) {
 		r.Check(txn.End(ctx, transactional, how))
 	}
 	expect(times, 5, false)
+}
+
+func TestLastCommitsOfManyPartitionsShareOneLimit(t *testing.T) {
+	const partitions, limit, busyCommits = 24, 100_000, 2000
+	r := plantest.New(t, nil)
+	r.Check(r.Sim.CreateTopic(offsetlog.Topic, partitions, nil))
+	client, err := kgo.NewClient(kgo.SeedBrokers(r.Sim.Brokers...), kgo.DefaultProduceTopic(offsetlog.Topic),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(2000))
+	r.Check(err)
+	defer client.Close()
+	// Each partition has a group whose only commit lies 80 kB deep.
+	var idle []cluster.Group
+	var records []*kgo.Record
+	start, taken := time.Now().Add(-time.Hour).Truncate(time.Second), map[int32]bool{}
+	for i := 0; len(idle) < partitions; i++ {
+		name := fmt.Sprint("idle-", i)
+		at := offsetlog.PartitionFor(name, partitions)
+		if taken[at] {
+			continue
+		}
+		taken[at], idle = true, append(idle, cluster.Group{Group: kafka.Group{Name: name}, Commits: kafka.Offsets{{Topic: "t"}: 1}})
+		for n := range busyCommits {
+			key := kmsg.OffsetCommitKey{Version: 1, Group: "busy", Topic: "t"}
+			if n == 0 {
+				key.Group = name
+			}
+			records = append(records, &kgo.Record{Partition: at, Key: key.AppendTo(nil), Value: make([]byte, 18), Timestamp: start})
+		}
+	}
+	r.Check(client.ProduceSync(t.Context(), records...).FirstErr())
+
+	times := NewCommitTimes(r.Cluster.Kafka, limit)
+	for call := 1; ; call++ {
+		found, err := times.Read(t.Context(), idle...)
+		r.Check(err)
+		if len(found) != partitions || times.bytes > fullScans*limit*5/4 || times.Pause() <= 0 || call > 10 {
+			t.Fatalf("call %d read %d bytes, and found %v", call, times.bytes, found)
+		}
+		if !slices.ContainsFunc(idle, func(g cluster.Group) bool { return found[g.Name].Earlier || !found[g.Name].At.Equal(start) }) {
+			break // later calls have gone on where the first ended
+		}
+	}
+	if _, err := times.Read(t.Context(), idle...); err != nil || times.Pause() != 0 {
+		t.Errorf("with nothing new, it read %d bytes: %v", times.bytes, err)
+	}
 }

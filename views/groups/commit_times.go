@@ -18,13 +18,13 @@ type commitTimes = map[string]groups.LastCommit
 
 // watchCommitTimes follows the last commits of the groups that wanted returns, which may be none at first.
 func watchCommitTimes(s *kit.Session, wanted func() []cluster.Group) *kit.Watch[commitTimes] {
+	times := groups.NewCommitTimes(s.Cluster.Kafka, groups.DefaultCommitScan)
 	pace := func(last commitTimes) time.Duration {
 		if len(last) == 0 {
-			return time.Second
+			return time.Second + times.Pause()
 		}
-		return 3*time.Second + time.Duration(len(last))*20*time.Millisecond
+		return 3*time.Second + time.Duration(len(last))*20*time.Millisecond + times.Pause()
 	}
-	times := groups.NewCommitTimes(s.Cluster.Kafka, groups.DefaultCommitScan)
 	var denied error
 	return kit.Poll(s, pace, func(ctx context.Context, _ commitTimes) (commitTimes, error) {
 		if denied != nil { // each refusal is a line in the brokers' audit log
