@@ -45,6 +45,7 @@ var allRows = []row{
 	{"wide", (*fixtures).wide},
 	{"huge", (*fixtures).huge},
 	{"produce-wide", (*fixtures).produceWide},
+	{"commits", (*fixtures).commitAges},
 	{"large", (*fixtures).large},
 	{"idle", (*fixtures).idle},
 	{"tail", (*fixtures).tail},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -37,7 +38,11 @@ func (fx *fixtures) realCluster(ctx context.Context) (*realCluster, error) {
 	log.Println("starting Kafka")
 	cluster, err := apache.Start(ctx, apache.Options{
 		Brokers: 1, FullSpeed: true, Progress: os.Stderr,
-		Properties: map[string]string{"zookeeper.session.timeout.ms": "60000"}, // the peers keep every core busy
+		Properties: map[string]string{
+			"zookeeper.session.timeout.ms": "60000", // the peers keep every core busy
+			"log.segment.delete.delay.ms":  "0",     // or deleted topics would be written to disk under later runs
+			"offsets.topic.num.partitions": fmt.Sprint(offsetsPartitions),
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -80,8 +85,20 @@ func (fx *fixtures) dataset(ctx context.Context, codec string, records int) (dat
 	fill := fx.kwhere("-b", c.address, "produce", topic, "-K", "\t", "--report", "none",
 		"-X", "batch.size=65536", "-X", "linger.ms=1000", "-X", "compression.type="+codec)
 	_, err = fill.reading(d.file).run(ctx, nil)
+	for _, segment := range d.segments() {
+		err = errors.Join(err, writeOut(segment))
+	}
 	c.filled[topic] = err == nil
 	return d, err
+}
+
+// writeOut keeps the system from writing a file to disk later, during a timed run.
+func writeOut(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // perCodec measures some work on the full data in each codec, and adds the codec to its name.

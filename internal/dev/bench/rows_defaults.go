@@ -42,6 +42,10 @@ func (fx *fixtures) produceByDefault(ctx context.Context) ([]result, error) {
 	}
 	kwhere := func(topic string) command { return fx.kwhere("-b", c.address, "produce", topic, "-K", "\t") }
 	kcat := func(topic string) command { return fx.command("kcat", "-b", c.address, "-P", "-t", topic, "-K", "\t") }
+	// The first to run would otherwise pay for the broker's JIT compiler.
+	if err := warmUp(ctx, fx.intoNewTopic(in, 6, kwhere), fx.intoNewTopic(in, 6, kcat)); err != nil {
+		return nil, err
+	}
 	ours, theirs, err := fx.alternate(ctx, fx.intoNewTopic(in, 6, kwhere), fx.intoNewTopic(in, 6, kcat))
 	if err != nil {
 		return nil, err
@@ -49,20 +53,45 @@ func (fx *fixtures) produceByDefault(ctx context.Context) ([]result, error) {
 	return []result{faster("`produce` with its defaults, "+human.Plural(in.records, "line"), ours, "kcat -P", theirs, 1)}, nil
 }
 
-// produceWide adds to a topic that other rows read, so it comes after them.
+// produceWide adds to a topic that other rows read, so it comes after them. Creating one for each run would take minutes.
 func (fx *fixtures) produceWide(ctx context.Context) ([]result, error) {
 	d, err := fx.wideTopic(ctx, 1000)
 	if err != nil {
 		return nil, err
 	}
-	used, err := fx.kwhere("-b", d.broker, "produce", d.topic, "-K", "\t", "-o", "json").reading(d.file).printing(d.records)(ctx)
+	ours, theirs, err := fx.alternate(ctx,
+		fx.adding(d, fx.kwhere("-b", d.broker, "produce", d.topic, "-K", "\t")),
+		fx.adding(d, fx.command("kcat", "-b", d.broker, "-P", "-t", d.topic, "-K", "\t")))
 	if err != nil {
 		return nil, err
 	}
-	return []result{{
-		work: "`produce` with its defaults, 1,000 partitions", ours: used.String(),
-		outcome: megabytes(used.memory), target: "under " + megabytes(streamingMemory), met: used.memory < streamingMemory,
-	}}, nil
+	work := "`produce` with its defaults, 1,000 partitions"
+	return []result{faster(work, ours, "kcat -P", theirs, 1).under(ours.memory, streamingMemory)}, nil
+}
+
+// adding gives a trial that runs a producer on d's input, and checks that the topic has gained as many records.
+func (fx *fixtures) adding(d dataset, producer command) trial {
+	total := func(ctx context.Context) (sum int64, err error) {
+		topic, err := fx.real.client.Topic(ctx, d.topic)
+		if err != nil {
+			return 0, err
+		}
+		ends, err := fx.real.client.EndOffsets(ctx, topic.Partitions)
+		for _, end := range ends {
+			sum += end
+		}
+		return sum, err
+	}
+	return func(ctx context.Context) (usage, error) {
+		before, beforeErr := total(ctx)
+		used, err := producer.reading(d.file).run(ctx, nil)
+		after, afterErr := total(ctx)
+		err = errors.Join(beforeErr, err, afterErr)
+		if err == nil && after-before != int64(d.records) {
+			err = fmt.Errorf("%s added %d records, not %d", producer.program, after-before, d.records)
+		}
+		return used, err
+	}
 }
 
 func (fx *fixtures) produceFar(ctx context.Context) ([]result, error) {
