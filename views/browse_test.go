@@ -226,6 +226,13 @@ func TestPromptsAndFieldsRememberAcrossRuns(t *testing.T) {
 	screen.Press(":")
 	follow(screen, []string{"?↑ history", "up", "?: orders", "up", "?: clicks", "down enter", "?orders · 1 partition"})
 	follow(screen, []string{"t", "=draft", "up", "?key order-42", "down", "?key draft", "down", "?▸ format"})
+
+	for id, want := range map[string]int{sim.ClusterID: 2, "another, through the same port": 0} {
+		typed := userstate.NewTyped(settings.State, func() userstate.Cluster { return userstate.Cluster{Name: settings.Name, ID: id} })
+		if got, err := typed.Recall("go to"); err != nil || len(got) != want {
+			t.Errorf("%s recalls %q, %v", id, got, err)
+		}
+	}
 }
 
 func TestAResetStartsWithThePartitionUnderTheCursor(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/config/userstate"
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/disk"
+	"kwhere/internal/records/columns"
 	"kwhere/internal/serde/registrytest"
 	"kwhere/kafka/record"
 	"kwhere/views/kit"
@@ -97,6 +98,13 @@ func TestColumnsOutlastTheProgram(t *testing.T) {
 
 	open()
 	r.WaitFor("KEY .n bad VALUE", "k1 1 ! failed")
+
+	for id, want := range map[string]int{sim.ClusterID: 2, "another, through the same port": 0} {
+		store, err := columns.Open(settings.State, userstate.Cluster{Name: settings.Name, ID: id})
+		if got := store.Of("events"); err != nil || len(got) != want {
+			t.Errorf("%s has the columns %v, %v", id, got, err)
+		}
+	}
 }
 
 func TestHistoryAndDifference(t *testing.T) {

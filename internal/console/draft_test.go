@@ -137,7 +137,7 @@ func TestAFileIsTheValueAndAnExportTheWholeRecord(t *testing.T) {
 func TestTheHistoryHasOnlyTypedRecordsAndIsBounded(t *testing.T) {
 	t.Setenv(userstate.HistoryVariable, "")
 	folder := userstate.Folder(t.TempDir())
-	history := NewTyped(folder, Cluster{"localhost:9092", "prod"})
+	history := NewTyped(folder, userstate.Cluster{Name: "localhost:9092", ID: "prod"})
 	copied := DraftOf(t.Context(), new(serde.Decoder), "t", 0, &record.Record{Value: []byte("secret")})
 	copied.SetText(Value, "secret, edited")
 	for _, d := range []Draft{typedDraft("a", "1", "h=1"), typedDraft("b", "", ""), copied, typedDraft("a", "1", "h=1"),
@@ -147,8 +147,8 @@ func TestTheHistoryHasOnlyTypedRecordsAndIsBounded(t *testing.T) {
 		}
 	}
 	entries, err := history.Of("t")
-	elsewhere, _ := NewTyped(folder, Cluster{"localhost:9092", "test"}).Of("t")
-	clone, _ := NewTyped(folder, Cluster{"localhost:9093", "prod"}).Of("t")
+	elsewhere, _ := NewTyped(folder, userstate.Cluster{Name: "localhost:9092", ID: "test"}).Of("t")
+	clone, _ := NewTyped(folder, userstate.Cluster{Name: "localhost:9093", ID: "prod"}).Of("t")
 	otherTopic, _ := history.Of("u")
 	if err != nil || len(entries) != 2 || *entries[0].Key != "a" || len(elsewhere)+len(clone)+len(otherTopic) > 0 {
 		t.Errorf("got %+v, %v, and elsewhere %v and %v", entries, err, elsewhere, otherTopic)
@@ -169,7 +169,7 @@ func TestTheHistoryHasOnlyTypedRecordsAndIsBounded(t *testing.T) {
 
 func TestAHistoryOfVersion1KeepsOpening(t *testing.T) {
 	t.Setenv(userstate.HistoryVariable, "")
-	entries, err := NewTyped("testdata/state-v1", Cluster{Name: "prod"}).Of("orders")
+	entries, err := NewTyped("testdata/state-v1", userstate.Cluster{Name: "prod"}).Of("orders")
 	if err != nil || len(entries) != 1 {
 		t.Fatalf("got %v, %v", entries, err)
 	}

@@ -20,25 +20,19 @@ const (
 
 // TypedEntry is a record that the user typed or pasted, and sent.
 type TypedEntry struct {
-	Cluster
+	userstate.Cluster
 	At time.Time `json:"at"`
 	Message
-}
-
-// Cluster tells clusters apart by both their name and their id: tunnels give several the same address, and images the same id.
-type Cluster struct {
-	Name string `json:"cluster"`
-	ID   string `json:"cluster_id,omitempty"`
 }
 
 // Typed is the history of one cluster's consoles, which outlasts the program. Any goroutine may use it.
 type Typed struct {
 	file    userstate.File[[]TypedEntry]
-	cluster Cluster
+	cluster userstate.Cluster
 }
 
 // NewTyped reads nothing yet.
-func NewTyped(folder userstate.Folder, cluster Cluster) Typed {
+func NewTyped(folder userstate.Folder, cluster userstate.Cluster) Typed {
 	return Typed{userstate.NewHistory[[]TypedEntry](folder, "console", 1), cluster}
 }
 

@@ -62,8 +62,7 @@ func senderOf(s *kit.Session) (*sender, error) {
 
 // typed is the history of the cluster that answers now.
 func (d *sender) typed() console.Typed {
-	s := d.session
-	return console.NewTyped(s.Settings.State, console.Cluster{Name: s.Settings.Name, ID: s.Live.State.Latest().Value.ClusterID})
+	return console.NewTyped(d.session.Settings.State, d.session.Identity())
 }
 
 // confirm runs send, after asking the user if the send needs consent. what puts the records in words.

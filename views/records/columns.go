@@ -16,8 +16,9 @@ import (
 )
 
 func columnStore(s *kit.Session) *columns.Store {
-	return kit.Keep(s, "", func() *columns.Store {
-		store, err := columns.Open(s.Settings.State, s.Settings.Name)
+	cluster := s.Identity()
+	return kit.Keep(s, cluster.ID, func() *columns.Store {
+		store, err := columns.Open(s.Settings.State, cluster)
 		if err != nil {
 			s.Shell.Fail(fmt.Errorf("the remembered columns are not shown: %w", err))
 		}

@@ -16,7 +16,7 @@ const (
 // Typed has the histories of one cluster's prompts and fields. Any goroutine may call its methods.
 type Typed struct {
 	file    File[[]typedEntry]
-	cluster string
+	cluster func() Cluster
 	saving  sync.Mutex
 
 	mu sync.Mutex
@@ -25,13 +25,13 @@ type Typed struct {
 }
 
 type typedEntry struct {
-	Cluster string `json:"cluster"`
+	Cluster
 	History string `json:"history"`
 	Text    string `json:"text"`
 }
 
-// NewTyped reads nothing yet.
-func NewTyped(folder Folder, cluster string) *Typed {
+// NewTyped reads nothing yet. It asks for the cluster each time, since a tunnel may lead to another by then.
+func NewTyped(folder Folder, cluster func() Cluster) *Typed {
 	return &Typed{file: NewHistory[[]typedEntry](folder, "typed", typedVersion), cluster: cluster}
 }
 
@@ -41,8 +41,9 @@ func (t *Typed) Recall(history string) (texts []string, _ error) {
 	own := slices.Concat(t.private, t.unsaved) // before the file is read, so that a save in between loses nothing
 	t.mu.Unlock()
 	stored, err := t.file.Read()
+	cluster := t.cluster()
 	for _, entry := range withEntries(stored, own...) {
-		if entry.Cluster == t.cluster && entry.History == history {
+		if entry.Cluster == cluster && entry.History == history {
 			texts = append(texts, entry.Text)
 		}
 	}
@@ -57,7 +58,7 @@ func (t *Typed) Add(history, text string) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	*list = withEntries(*list, typedEntry{t.cluster, history, text})
+	*list = withEntries(*list, typedEntry{t.cluster(), history, text})
 }
 
 // Save writes what was added. It may wait for another kwhere.
@@ -88,9 +89,10 @@ func (t *Typed) Forget() {
 
 // withEntries keeps only the newest of equal entries, and stays within the bounds.
 func withEntries(entries []typedEntry, added ...typedEntry) (kept []typedEntry) {
-	seen, counts := map[typedEntry]bool{}, map[[2]string]int{}
+	seen, counts := map[typedEntry]bool{}, map[[3]string]int{}
 	for _, entry := range slices.Backward(slices.Concat(entries, added)) {
-		if history := [2]string{entry.Cluster, entry.History}; !seen[entry] && counts[history] < maxInHistory && len(kept) < maxTyped {
+		history := [3]string{entry.Name, entry.ID, entry.History}
+		if !seen[entry] && counts[history] < maxInHistory && len(kept) < maxTyped {
 			seen[entry] = true
 			counts[history]++
 			kept = append(kept, entry)

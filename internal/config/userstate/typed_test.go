@@ -10,6 +10,8 @@ import (
 	"kwhere/internal/config/atomicfile"
 )
 
+func prod() Cluster { return Cluster{"localhost:9092", "prod"} }
+
 func wantRecalled(t *testing.T, typed *Typed, want ...string) {
 	t.Helper()
 	if got, err := typed.Recall("go to"); err != nil || !slices.Equal(got, want) {
@@ -29,7 +31,7 @@ func addAndSave(t *testing.T, typed *Typed, texts ...string) {
 
 func TestTypedOpensVersion1AndLeavesANewerOneAlone(t *testing.T) {
 	t.Setenv(HistoryVariable, "")
-	typed := NewTyped(Folder(t.TempDir()), "prod")
+	typed := NewTyped(Folder(t.TempDir()), prod)
 	fixture, err := os.ReadFile("testdata/typed-v1.json")
 	if err != nil || atomicfile.Replace(typed.file.Path(), fixture) != nil {
 		t.Fatal("cannot place the fixture", err)
@@ -52,13 +54,13 @@ func TestTypedOpensVersion1AndLeavesANewerOneAlone(t *testing.T) {
 func TestTypedIsBoundedAndStoresNothingTypedWhileOff(t *testing.T) {
 	t.Setenv(HistoryVariable, "")
 	folder := Folder(t.TempDir())
-	typed, many := NewTyped(folder, "prod"), make([]string, maxInHistory+5)
+	typed, many := NewTyped(folder, prod), make([]string, maxInHistory+5)
 	for i := range many {
 		many[i] = fmt.Sprint(i)
 	}
 	addAndSave(t, typed, append(many, "5", strings.Repeat("x", maxTypedBytes+1))...)
 	stored := slices.Concat(many[6:], []string{"5"})
-	wantRecalled(t, NewTyped(folder, "prod"), stored...)
+	wantRecalled(t, NewTyped(folder, prod), stored...)
 
 	typed.Forget()
 	t.Setenv(HistoryVariable, "off")
@@ -66,5 +68,5 @@ func TestTypedIsBoundedAndStoresNothingTypedWhileOff(t *testing.T) {
 	wantRecalled(t, typed, "private")
 	t.Setenv(HistoryVariable, "")
 	addAndSave(t, typed, "5")
-	wantRecalled(t, NewTyped(folder, "prod"), stored...)
+	wantRecalled(t, NewTyped(folder, prod), stored...)
 }

@@ -25,6 +25,8 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func tunnelled(id string) userstate.Cluster { return userstate.Cluster{Name: "localhost:9092", ID: id} }
+
 func folderWith(t *testing.T, content []byte) userstate.Folder {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "columns.json"), content, 0o600); err != nil {
@@ -40,13 +42,13 @@ func TestVersion1OpensAndSavingKeepsTheOtherTopics(t *testing.T) {
 	}
 	folder, id := folderWith(t, content), []Column{{JQ: ".key"}}
 	for _, cluster := range []string{"prod", "test"} {
-		s, err := Open(folder, cluster)
+		s, err := Open(folder, tunnelled(cluster))
 		if err != nil || s.Set("payments", id) != nil || s.Save("payments") != nil {
 			t.Fatalf("%s was not saved: %v", cluster, err)
 		}
 	}
-	prod, _ := Open(folder, "prod")
-	test, _ := Open(folder, "test")
+	prod, _ := Open(folder, tunnelled("prod"))
+	test, _ := Open(folder, tunnelled("test"))
 	want := []Column{{"", ".value.state"}, {"total", ".value.total"}, id[0]}
 	if !slices.Equal(prod.Of("orders", "payments"), want) || !slices.Equal(test.Of("orders", "payments"), id) {
 		t.Errorf("prod has %v, and test %v", prod.byTopic, test.byTopic)
@@ -55,7 +57,7 @@ func TestVersion1OpensAndSavingKeepsTheOtherTopics(t *testing.T) {
 
 func TestANewerFileIsRefusedAndLeftAlone(t *testing.T) {
 	const newer = `{"version":2,"data":[]}`
-	s, err := Open(folderWith(t, []byte(newer)), "prod")
+	s, err := Open(folderWith(t, []byte(newer)), tunnelled("prod"))
 	if err == nil || s.Set("orders", []Column{{JQ: ".key"}}) != nil || s.Save("orders") == nil || len(s.Of("orders")) != 1 {
 		t.Errorf("opening gave %v", err)
 	}

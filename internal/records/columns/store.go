@@ -13,24 +13,32 @@ const Max = 12
 
 const fileVersion = 1
 
-// stored has the columns of each topic of each cluster.
-type stored map[string]map[string][]Column
+// stored has an entry for each topic that has columns.
+type stored []storedTopic
+
+type storedTopic struct {
+	userstate.Cluster
+	Topic   string   `json:"topic"`
+	Columns []Column `json:"columns"`
+}
 
 // Store has the columns of one cluster's topics. It is safe for concurrent use.
 type Store struct {
 	file    userstate.File[stored]
-	cluster string
+	cluster userstate.Cluster
 
 	mu      sync.Mutex
 	byTopic map[string][]Column
 }
 
 // Open reads what is remembered for a cluster. Even with an error the store works, until the program ends.
-func Open(folder userstate.Folder, cluster string) (*Store, error) {
+func Open(folder userstate.Folder, cluster userstate.Cluster) (*Store, error) {
 	s := &Store{file: userstate.NewFile[stored](folder, "columns", fileVersion), cluster: cluster, byTopic: map[string][]Column{}}
 	all, err := s.file.Read()
-	if all[cluster] != nil {
-		s.byTopic = all[cluster]
+	for _, entry := range all {
+		if entry.Cluster == cluster {
+			s.byTopic[entry.Topic] = entry.Columns
+		}
 	}
 	return s, err
 }
@@ -63,16 +71,9 @@ func (s *Store) Set(topic string, columns []Column) error {
 // Save writes a topic's columns as they are by then, and leaves what other kwheres have saved for other topics.
 func (s *Store) Save(topic string) error {
 	return s.file.Update(func(all *stored) {
-		if *all == nil {
-			*all = stored{}
-		}
-		if (*all)[s.cluster] == nil {
-			(*all)[s.cluster] = map[string][]Column{}
-		}
-		columns := s.Of(topic)
-		(*all)[s.cluster][topic] = columns
-		if len(columns) == 0 {
-			delete((*all)[s.cluster], topic)
+		*all = slices.DeleteFunc(*all, func(entry storedTopic) bool { return entry.Cluster == s.cluster && entry.Topic == topic })
+		if columns := s.Of(topic); len(columns) > 0 {
+			*all = append(*all, storedTopic{s.cluster, topic, columns})
 		}
 	})
 }
