@@ -53,6 +53,7 @@ type traceExpiry struct {
 	RetentionMs    *int64 `json:"retention_ms"`
 	RetentionBytes *int64 `json:"retention_bytes"`
 	Compacts       bool   `json:"compacts"`
+	Repartition    bool   `json:"repartition"`
 }
 
 type traceBatch struct {
@@ -110,7 +111,7 @@ func newTraceRow(s trace.Story) traceRow {
 	}
 	if x := s.Expiry; x != nil && x.Err == nil {
 		row.Expiry = &traceExpiry{null.IfNegative(x.Due), null.IfNegative(x.NotBefore()), null.IfNegative(x.Latest), x.Overdue(s.Now),
-			null.IfNegative(x.Time), null.IfNegative(x.Bytes), x.Compacts}
+			null.IfNegative(x.Time), null.IfNegative(x.Bytes), x.Compacts, x.Repartition}
 	}
 	if s.Search != nil {
 		row.Newest = null.Unless(true, s.Search.Complete())

@@ -28,9 +28,9 @@ type Expiry struct {
 	tombstone, aborted bool
 }
 
-// NotBefore is Due, unless a size limit or compaction can take the record sooner.
+// NotBefore is Due, unless a size limit, compaction or Kafka Streams can take the record sooner.
 func (e Expiry) NotBefore() int64 {
-	if e.Bytes != Unlimited || e.Compacts {
+	if e.Bytes != Unlimited || e.Compacts || e.Repartition {
 		return Unknown
 	}
 	return e.Due
@@ -122,11 +122,17 @@ func (e Expiry) Lines(now time.Time) (lines []evidence.Line) {
 	if e.Compacts {
 		others = append(others, e.compaction(now))
 	}
+	if e.Repartition {
+		others = append(others, "soon after Kafka Streams has read it: 30 s by default")
+	}
 	for _, text := range others {
 		if len(lines) > 0 {
 			text = "or " + text
 		}
 		lines = append(lines, evidence.Line{Text: text})
+	}
+	if e.Repartition {
+		lines = append(lines, evidence.Line{Aside: "by its name a repartition topic, which its application purges"})
 	}
 	if len(lines) == 0 {
 		lines = []evidence.Line{{Text: "never", Aside: "the topic has no limit of time or size"}}

@@ -17,6 +17,7 @@ import (
 
 	"kwhere/internal/cluster"
 	"kwhere/internal/text/human"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 )
 
@@ -26,6 +27,8 @@ const Unlimited = -1
 // Policy is a topic's settings that decide what is deleted. Times are in milliseconds.
 type Policy struct {
 	Compacts, Tiered bool
+	// Repartition says that, by its name, the topic is one that Kafka Streams purges up to its commits. No setting shows that.
+	Repartition bool
 	// Time and Bytes are retention.ms and retention.bytes. Both are [Unlimited] unless cleanup.policy has delete.
 	Time, Bytes int64
 	// SegmentTime may be [Unlimited].
@@ -89,8 +92,17 @@ func readPolicy(ctx context.Context, client *kafka.Client, topic string) (Policy
 	if err != nil {
 		return Policy{}, cluster.WithoutPartial(err)
 	}
-	return PolicyOf(configs[topic])
+	policy, err := PolicyOf(configs[topic])
+	policy.Repartition = IsRepartition(topic) && !policy.Compacts
+	return policy, err
 }
+
+// repartitionName includes the two topics of a foreign-key join, which have numbers in their names unless the join has a name.
+var repartitionName = lazyregexp.New(`.-repartition$|.-subscription-(registration|response)-topic$|` +
+	`.-SUBSCRIPTION-(REGISTRATION|RESPONSE)-\d{10}-topic$`)
+
+// IsRepartition reports a name that Kafka Streams gives to a repartition topic.
+func IsRepartition(topic string) bool { return repartitionName.MatchString(topic) }
 
 // cleaning is how a broker applies the policy.
 type cleaning struct {

@@ -29,6 +29,12 @@ func (t Topic) Summary() string {
 		limits = append(limits, "up to "+human.Bytes(t.Bytes)+" a partition")
 	}
 	text := "Records are kept " + cmp.Or(strings.Join(limits, ", and "), "for ever")
+	if t.Repartition {
+		text = "Records are kept until Kafka Streams has read them"
+		if len(limits) > 0 {
+			text += ", and at most " + strings.Join(limits, ", and ")
+		}
+	}
 	if t.Tiered {
 		text += ", counting remote storage"
 	}
@@ -43,12 +49,23 @@ func (t Topic) Summary() string {
 
 // Reasons explains what differs from the summary.
 func (t Topic) Reasons() (reasons []Reason) {
-	for _, explain := range []func() Reason{t.future, t.undeleted, t.sharedSegment, t.sizeLimit, t.oversized, t.goneEarly} {
+	for _, explain := range []func() Reason{t.purged, t.future, t.undeleted, t.sharedSegment, t.sizeLimit, t.oversized, t.goneEarly} {
 		if reason := explain(); reason.Verdict != "" {
 			reasons = append(reasons, reason)
 		}
 	}
 	return reasons
+}
+
+func (t Topic) purged() Reason {
+	if !t.Repartition {
+		return Reason{}
+	}
+	return Reason{
+		Verdict: "By its name this is a repartition topic, which its Streams application purges up to its commits.",
+		Evidence: []string{"That happens every 30 s by default (repartition.purge.interval.ms).",
+			"Records stay while the application is stopped or behind, or lacks Delete on the topic."},
+	}
 }
 
 // match is the partitions that have something in common, by the one with the oldest first record.
@@ -222,7 +239,7 @@ func (t Topic) oversized() Reason {
 // goneEarly lists the causes that leave no sign. A pause in the writes looks the same, so it is no surprise.
 func (t Topic) goneEarly() Reason {
 	m, found := t.worst(func(p partition) bool { return p.Start > 0 && p.Start == p.End || t.young(p) && !t.full(p) })
-	if !found {
+	if !found || t.Repartition {
 		return Reason{}
 	}
 	r := Reason{Verdict: fmt.Sprintf("%s has nothing before offset %d", m.TopicPartition, m.Start)}

@@ -148,3 +148,35 @@ func TestReasons(t *testing.T) {
 		}
 	}
 }
+
+func TestStreamsDeletesFromARepartitionTopic(t *testing.T) {
+	r := plantest.New(t, nil)
+	client, err := kgo.NewClient(kgo.SeedBrokers(r.Sim.Brokers...))
+	r.Check(err)
+	defer client.Close()
+	for name, c := range map[string]struct {
+		retention string
+		purged    bool
+	}{
+		"app-by-key-repartition": {"-1", true}, "app-limited-repartition": {"3600000", true},
+		"app-KTABLE-FK-JOIN-SUBSCRIPTION-RESPONSE-0000000014-topic": {"-1", true}, "app-join-subscription-registration-topic": {"-1", true},
+		"repartition-requests": {"-1", false},
+	} {
+		r.Check(r.Sim.CreateTopic(name, 1, map[string]string{"retention.ms": c.retention, "retention.bytes": "-1"}))
+		r.Check(client.ProduceSync(r.Context(), &kgo.Record{Topic: name}).FirstErr())
+		topic, topology, err := r.Cluster.LiveTopic(r.Context(), name)
+		r.Check(err)
+		p := topic.Partitions[0]
+		records, err := r.Cluster.Kafka.FirstRecords(r.Context(), kafka.Offsets{p.TopicPartition: 0}, kafka.ReadOptions{})
+		r.Check(err)
+		e := ExpiryOf(r.Context(), r.Cluster.Kafka, p, records[p.TopicPartition])
+		kept, err := ReadTopic(r.Context(), r.Cluster.Kafka, topic, topology)
+		r.Check(err)
+		for _, text := range []string{fmt.Sprint(e.Lines(time.Now())), kept.Summary()} {
+			endless := strings.Contains(text, "never") || strings.Contains(text, "for ever")
+			if strings.Contains(text, "Kafka Streams has read") != c.purged || endless == c.purged || e.NotBefore() != Unknown {
+				t.Errorf("%s, not before %d: %s", name, e.NotBefore(), text)
+			}
+		}
+	}
+}

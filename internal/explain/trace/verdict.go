@@ -8,6 +8,7 @@ import (
 
 	"kwhere/internal/coverage"
 	"kwhere/internal/explain/evidence"
+	"kwhere/internal/explain/retention"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
 	"kwhere/kafka/record"
@@ -42,6 +43,10 @@ func (s Story) Verdict() evidence.Line {
 	case Empty:
 		return warn(" has no record, though the log goes on past it. %s", s.whyNotCompacted())
 	case Expired:
+		if retention.IsRepartition(s.Partition.Topic) {
+			return warn(" was deleted, as Kafka Streams does with what it has read of a repartition topic: the partition now starts at %d.",
+				s.Start)
+		}
 		return warn(" was deleted by retention or a purge: the partition now starts at %d.", s.Start)
 	case Compacted:
 		return warn(" was compacted away: it lies within the log, but no record has it any more.")
