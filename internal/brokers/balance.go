@@ -47,6 +47,30 @@ func Balance(ctx context.Context, c *cluster.Cluster, options Options) (*topics.
 	return topics.PlanMoves(ctx, c, plan, s.Arrangement, wanted)
 }
 
+// Shift is what a balance would add to a broker, or with negative numbers take off it.
+type Shift struct{ Bytes, Leaders int64 }
+
+// Shifts says, by broker, what [Balance] would do without options. Leaders are the preferred ones.
+func Shifts(layout topics.Arrangement, dirs []kafka.LogDir) map[int32]Shift {
+	s, shifts := newSurvey(layout, dirs, Options{}), map[int32]Shift{}
+	add := func(replicas []int32, bytes, sign int64) {
+		for i, id := range replicas {
+			shift := shifts[id]
+			shift.Bytes += sign * bytes
+			if i == 0 {
+				shift.Leaders += sign
+			}
+			shifts[id] = shift
+		}
+	}
+	brokers, partitions := s.input(s.unwell)
+	for i, to := range placement.Balance(brokers, partitions).Replicas {
+		add(partitions[i].Replicas, partitions[i].Bytes, -1)
+		add(to, partitions[i].Bytes, 1)
+	}
+	return shifts
+}
+
 func (s *survey) inScope(move kafka.Move) bool {
 	_, found := s.Partition(move.TopicPartition)
 	return found

@@ -148,12 +148,24 @@ func TestADrainEmptiesABrokerAndLeavesNoThrottle(t *testing.T) {
 func TestADrainThatWouldCostAReplicaIsRefused(t *testing.T) {
 	r, ctx := placed(t, []int32{1, 2, 3}, []int32{1}), t.Context()
 	r.Fails("too few other brokers are left for the replicas of t-0")(Drain(ctx, r.Cluster, throttled(1)))
-	r.Fails("broker 7 is not among the live brokers (1, 2 and 3)")(Drain(ctx, r.Cluster, throttled(7)))
 	r.Fails("did you mean other?")(Drain(ctx, r.Cluster, Draining{Brokers: []int32{1}, Options: Options{Topics: []string{"othre"}}}))
 	r.finishes(r.drain(Draining{Brokers: []int32{1}, Options: Options{Topics: []string{"other"}, Exclude: []int32{2}}}),
 		true, "No replica of topic other is on broker 1.")
 	r.finishes(r.drain(Draining{Brokers: []int32{3}, Partly: true}), false, "still on broker 3: t-0")
 	r.has("[1 2 3] [1]", noThrottle)
+}
+
+// The simulation, like Kafka before 4.0, keeps no list of the brokers that are down.
+func TestTheDrainOfADeadBrokerCanBeRepeated(t *testing.T) {
+	r := placed(t, []int32{1, 7}, []int32{1})
+	r.finishes(r.drain(throttled(7)), true, "No replica is on broker 7.")
+	again := r.drain(throttled(7))
+	r.shows(again, "Broker 7 is not among the live brokers (1, 2 and 3)", "or the id is mistyped")
+	r.finishes(again, true, "No replica is on broker 7.")
+	if again.Needless != "There is nothing to move." {
+		t.Errorf("a second drain: %+v", again.Plan)
+	}
+	r.shows(plantest.Must(Balance(t.Context(), r.Cluster, Options{Exclude: []int32{7}}))(r.Rig), "or the id is mistyped")
 }
 
 func TestADrainSaysWhatItHadToLeave(t *testing.T) {

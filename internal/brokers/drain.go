@@ -39,11 +39,8 @@ func Drain(ctx context.Context, c *cluster.Cluster, d Draining) (*topics.MovePla
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range d.Brokers {
-		if _, known := s.loads[id]; !known {
-			return nil, fmt.Errorf("%w. If it is down and was drained, 'kwhere brokers moves --watch' clears any throttle that is left",
-				s.noSuchBroker(id))
-		}
+	if err := s.checkIDs(ctx, d.Brokers); err != nil {
+		return nil, err
 	}
 	brokers, partitions := s.input(kafka.Partition.Offline)
 	result := placement.Drain(brokers, partitions, d.Brokers)

@@ -20,6 +20,7 @@ func (s *survey) begin(ctx context.Context, title string, places [][]int32) (*ch
 		title += ", in " + topics.Named(s.options.Topics)
 	}
 	plan, targets := change.New(s.c, "%s", title), topics.Assignment{}
+	warnOf(plan, s.doubted)
 	before, after := map[int32]holding{}, map[int32]holding{}
 	for i, p := range s.partitions {
 		from := s.destination(p)

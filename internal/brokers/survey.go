@@ -45,6 +45,8 @@ type survey struct {
 	hidden map[int32][]string
 	// unread are the topics that the brokers list without their partitions.
 	unread []string
+	// doubted words the ids that the user gave and that may be no broker's.
+	doubted []string
 }
 
 func takeSurvey(ctx context.Context, c *cluster.Cluster, options Options) (*survey, error) {
@@ -57,14 +59,22 @@ func takeSurvey(ctx context.Context, c *cluster.Cluster, options Options) (*surv
 		return nil, err
 	}
 	dirs, _ := c.Kafka.LogDirs(ctx, layout.Brokers) // a broker that does not answer has none, which the plan says
-	s := &survey{Arrangement: layout, options: options, c: c, loads: map[int32]cluster.Load{}, sized: len(dirs) > 0}
+	s := newSurvey(layout, dirs, options)
+	s.c = c
+	if err := s.checkIDs(ctx, options.Exclude); err != nil {
+		return nil, err
+	}
+	if len(options.Topics) == 0 {
+		s.hidden, err = hiddenTopics(ctx, c, layout.Topology, dirs)
+	}
+	return s, errors.Join(err, ctx.Err())
+}
+
+// newSurvey has what follows from the partitions and the disks alone.
+func newSurvey(layout topics.Arrangement, dirs []kafka.LogDir, options Options) *survey {
+	s := &survey{Arrangement: layout, options: options, loads: map[int32]cluster.Load{}, sized: len(dirs) > 0}
 	for _, load := range cluster.Loads(layout.Topology, dirs) {
 		s.loads[load.ID] = load
-	}
-	for _, id := range options.Exclude {
-		if _, known := s.loads[id]; !known {
-			return nil, s.noSuchBroker(id)
-		}
 	}
 	for _, topic := range layout.Topics {
 		s.partitions = append(s.partitions, topic.Partitions...)
@@ -80,13 +90,30 @@ func takeSurvey(ctx context.Context, c *cluster.Cluster, options Options) (*surv
 		}
 	}
 	maps.Copy(s.sizes, cluster.Sizes(layout.Topology, dirs))
-	if len(options.Topics) == 0 {
-		s.hidden, err = hiddenTopics(ctx, c, layout.Topology, dirs)
-	}
-	return s, errors.Join(err, ctx.Err())
+	return s
 }
 
-func (s *survey) noSuchBroker(id int32) error {
+// checkIDs tells a broker that is down and empty from a mistyped id. Before Kafka 4.0 nothing does, and such an id is only doubted.
+func (s *survey) checkIDs(ctx context.Context, ids []int32) error {
+	unseen := slices.DeleteFunc(slices.Clone(ids), func(id int32) bool { _, seen := s.loads[id]; return seen })
+	if len(unseen) == 0 {
+		return nil
+	}
+	fenced, err := s.c.Kafka.FencedBrokers(ctx)
+	for _, id := range unseen {
+		switch {
+		case errors.Is(err, errors.ErrUnsupported):
+			s.doubted = append(s.doubted, s.notSeen(id)+": it is down, or the id is mistyped, which Kafka tells only from 4.0 on")
+		case err != nil:
+			return fmt.Errorf("%s, and the brokers that are down cannot be listed: %w", s.notSeen(id), err)
+		case !slices.ContainsFunc(fenced, func(b kafka.Broker) bool { return b.ID == id }):
+			return fmt.Errorf("%s, nor is it registered as one that is down: check the id", s.notSeen(id))
+		}
+	}
+	return nil
+}
+
+func (s *survey) notSeen(id int32) string {
 	live := make([]int32, len(s.Brokers))
 	for i, broker := range s.Brokers {
 		live[i] = broker.ID
@@ -95,7 +122,7 @@ func (s *survey) noSuchBroker(id int32) error {
 	if len(s.options.Topics) > 0 {
 		where = topics.Named(s.options.Topics)
 	}
-	return fmt.Errorf("broker %d is not among the live brokers (%s), and holds no replica of %s", id, evidence.Some(live, 12), where)
+	return fmt.Sprintf("broker %d is not among the live brokers (%s), and holds no replica of %s", id, evidence.Some(live, 12), where)
 }
 
 // disksKnown reports a live broker that has listed all its replicas.
@@ -126,11 +153,8 @@ func (s *survey) input(pinned func(kafka.Partition) bool) (brokers []placement.B
 	closed := slices.Concat(s.unfit(), s.options.Exclude)
 	for _, b := range s.Brokers {
 		load := s.loads[b.ID]
-		broker := placement.Broker{ID: b.ID, Rack: b.Rack, Closed: slices.Contains(closed, b.ID), Room: s.room(load)}
-		if len(load.Dirs) == 1 { // several may share a volume, and nothing says which
-			broker.Capacity = load.Dirs[0].Capacity
-		}
-		brokers = append(brokers, broker)
+		brokers = append(brokers,
+			placement.Broker{ID: b.ID, Rack: b.Rack, Closed: slices.Contains(closed, b.ID), Capacity: Capacity(load), Room: s.room(load)})
 	}
 	for _, p := range s.partitions {
 		_, moving := s.Moves[p.TopicPartition]
@@ -138,6 +162,14 @@ func (s *survey) input(pinned func(kafka.Partition) bool) (brokers []placement.B
 			placement.Partition{Topic: p.Topic, Replicas: s.destination(p), Bytes: s.sizes[p.TopicPartition], Pinned: moving || pinned(p)})
 	}
 	return brokers, partitions
+}
+
+// Capacity is what a balance weighs a broker's bytes by, if all brokers have one. Otherwise it is not above 0.
+func Capacity(load cluster.Load) int64 {
+	if len(load.Dirs) != 1 { // several may share a volume, and nothing says which
+		return 0
+	}
+	return load.Dirs[0].Capacity
 }
 
 // room is what may be copied to a broker: up to 90% of each volume, or a hundredth of what is free on a fuller one,

@@ -120,16 +120,14 @@ func (r *run) disks(context.Context) (findings []Finding, _ error) {
 		if used, known := load.FullestVolume(); known && 100*used > float64(r.options.MaxDisk) {
 			f := brokerFinding(Warning, DiskFull, load.ID, "a volume is %s full", evidence.Percent(used))
 			f.Hurts = fmt.Sprintf("the clients of its %s: a directory that fills up goes offline", human.Plural(load.Replicas, "replica"))
-			f.Next, f.weight = "add space, lower a retention, or 'kwhere brokers balance'", int64(1000*used)
+			f.Next, f.weight = "add space, or lower a retention", int64(1000*used)
+			if r.shifts()[load.ID].Bytes < 0 {
+				f.Next, f.Balances = "add space, lower a retention, or 'kwhere brokers balance'", true
+			}
 			findings = append(findings, f)
 		}
 	}
-	const minBytes = 1 << 30
-	for _, s := range r.skewed(sized, minBytes, func(l cluster.Load) int64 { return l.Bytes }) {
-		f := brokerFinding(Warning, DiskSkew, s.id, "it holds %s, and the brokers' mean is %s", human.Bytes(s.value), human.Bytes(s.mean))
-		f.Hurts, f.Next, f.weight = "the clients of the fullest brokers, whose disks fill first", "'kwhere brokers balance'", s.value
-		findings = append(findings, f)
-	}
+	findings = append(findings, r.diskSkews(sized)...)
 	return findings, err
 }
 
@@ -140,53 +138,4 @@ func failedPaths(load cluster.Load) (paths []string) {
 		}
 	}
 	return paths
-}
-
-type skew struct {
-	id          int32
-	value, mean int64
-}
-
-// skewed returns the brokers that are too far from the mean. A difference under floor does no harm, whatever its share.
-func (r *run) skewed(loads []cluster.Load, floor int64, value func(cluster.Load) int64) (skews []skew) {
-	var total int64
-	for _, load := range loads {
-		total += value(load)
-	}
-	for _, load := range loads {
-		mean := total / int64(len(loads))
-		if off := max(value(load)-mean, mean-value(load)); off >= floor && float64(off) > float64(mean)*float64(r.options.MaxSkew)/100 {
-			skews = append(skews, skew{load.ID, value(load), mean})
-		}
-	}
-	return skews
-}
-
-// leaders is silent while a broker is down: the others then must lead more, and that broker has a finding of its own.
-func (r *run) leaders(context.Context) (findings []Finding, _ error) {
-	const minLeaders = 10
-	loads := cluster.Loads(r.overview.Topology, nil)
-	if slices.ContainsFunc(loads, func(l cluster.Load) bool { return !l.Alive }) {
-		return nil, nil
-	}
-	electable := map[int32]int64{} // what an election of the preferred leaders would change
-	for _, topic := range r.topics {
-		for _, p := range topic.Partitions {
-			if !p.Offline() && len(p.Replicas) > 0 && p.Leader != p.Replicas[0] && slices.Contains(p.ISR, p.Replicas[0]) {
-				electable[p.Leader]--
-				electable[p.Replicas[0]]++
-			}
-		}
-	}
-	afterElection := r.skewed(loads, minLeaders, func(l cluster.Load) int64 { return int64(l.Leaders) + electable[l.ID] })
-	for _, s := range r.skewed(loads, minLeaders, func(l cluster.Load) int64 { return int64(l.Leaders) }) {
-		f := brokerFinding(Warning, LeaderSkew, s.id, "it leads %s, and the brokers' mean is %s", human.Plural(s.value, "partition"),
-			human.Count(s.mean))
-		f.Hurts, f.Next, f.weight = "the clients of the busiest brokers", "'kwhere brokers balance'", s.value
-		if !slices.ContainsFunc(afterElection, func(after skew) bool { return after.id == s.id }) {
-			f.Next, f.Electable = "'kwhere brokers elect': the preferred leaders are in sync", true
-		}
-		findings = append(findings, f)
-	}
-	return findings, r.topicsErr
 }

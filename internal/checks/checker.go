@@ -25,7 +25,7 @@ type Options struct {
 
 	MaxLag                    int64
 	MaxBehind, MaxTransaction time.Duration
-	// MaxSkew is how far a broker may be from the mean, and MaxDisk how full a volume may be, in percent.
+	// MaxSkew is how far a broker may be from its share, and MaxDisk how full a volume may be, in percent.
 	MaxSkew, MaxDisk int
 	UnusedAfter      time.Duration
 	// Wait is how long commits that look stuck are watched.

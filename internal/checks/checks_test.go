@@ -13,12 +13,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kwhere/internal/brokers"
 	"kwhere/internal/cluster"
 	"kwhere/internal/config"
 	"kwhere/internal/demo/connectserver"
 	"kwhere/internal/demo/sim"
 	"kwhere/internal/dev/plantest"
 	"kwhere/internal/explain/lag"
+	"kwhere/internal/topics"
 	"kwhere/kafka"
 )
 
@@ -93,6 +95,7 @@ func (r rig) whole(report Report) []Finding {
 func TestHealthyClusterGivesAnEmptyList(t *testing.T) {
 	r := newRig(t)
 	r.write("t", time.Minute, time.Second)
+	r.write("other", time.Minute) // it has the brokers' default min.insync.replicas, 1
 	r.commit("readers", "t", 1)
 	r.expect(r.whole(r.run(nil)))
 }
@@ -142,7 +145,7 @@ func TestSettingsThatCanLoseData(t *testing.T) {
 	r.write("other", 0)
 	r.expect(r.whole(r.run(func(o *Options) { o.Skip = []Kind{UnderReplicated} })),
 		"warning unsafe-setting lowered: --set min.insync.replicas=2", "warning unsafe-setting shrunk",
-		"warning unsafe-setting unclean: a replica that lacks records may lead", "note unsafe-setting cluster: in topic other")
+		"warning unsafe-setting unclean: a replica that lacks records may lead")
 }
 
 func TestGroupsThatLoseRecordsOrPassALimit(t *testing.T) {
@@ -333,6 +336,9 @@ func layout(racks string, replicas ...[]int32) *run {
 	}
 	r.topics = []kafka.Topic{topic}
 	r.overview.Topics = r.topics
+	r.shifts = func() map[int32]brokers.Shift {
+		return brokers.Shifts(topics.Arrangement{Topology: r.overview.Topology}, nil)
+	}
 	return r
 }
 
@@ -369,8 +375,7 @@ func TestRacksAndSkew(t *testing.T) {
 			{Broker: 3, Replicas: holding(80), Capacity: -1}, {Broker: 4, Path: "/data", Err: errors.New("failed")},
 		}, nil
 	}
-	r.expect(found(disks.disks(t.Context())), "warning disk-full broker 1: 96%", "error disk-failed broker 4: /data",
-		"warning disk-skew broker 1: it holds 140 GiB, and the brokers' mean is 100 GiB")
+	r.expect(found(disks.disks(t.Context())), "warning disk-full broker 1: 96%", "error disk-failed broker 4: /data")
 }
 
 func BenchmarkTenThousandTopics(b *testing.B) {

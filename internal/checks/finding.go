@@ -99,6 +99,8 @@ type Place struct {
 	Transaction *transactions.Transaction
 	// Electable says that electing the preferred leaders is enough to mend a skew.
 	Electable bool
+	// Balances says that a balance of all topics would help.
+	Balances bool
 }
 
 // ID tells a finding from the others, and stays the same while it lasts.

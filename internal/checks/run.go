@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"kwhere/internal/brokers"
 	"kwhere/internal/cluster"
 	"kwhere/internal/explain/doctor"
 	"kwhere/internal/records"
@@ -31,6 +32,7 @@ type run struct {
 	looks   func() ([]look, error)
 	configs func() (map[string][]kafka.Setting, error)
 	logDirs func() ([]kafka.LogDir, error)
+	shifts  func() map[int32]brokers.Shift
 }
 
 // begin finds out what is to be checked.
@@ -66,6 +68,7 @@ func (c *Checker) begin(ctx context.Context, progress func(Report)) (*run, error
 		return r.readConfigs(ctx, namesOf(r.topics), minISR, uncleanElection, cleanupPolicy, "retention.ms")
 	})
 	r.logDirs = sync.OnceValues(func() ([]kafka.LogDir, error) { return c.cluster.Kafka.LogDirs(ctx, r.overview.Brokers) })
+	r.shifts = sync.OnceValue(func() map[int32]brokers.Shift { return r.readShifts(ctx) })
 	return r, nil
 }
 

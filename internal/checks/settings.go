@@ -30,9 +30,8 @@ func numberOf(settings []kafka.Setting, name string) (int, bool) {
 }
 
 // settings finds those that can lose records which were acknowledged.
-func (r *run) settings(ctx context.Context) (findings []Finding, _ error) {
+func (r *run) settings(context.Context) (findings []Finding, _ error) {
 	configs, err := r.configs()
-	var inheriting []kafka.Topic
 	for _, topic := range r.topics {
 		settings := configs[topic.Name]
 		unsafe := func(name, better, cause, hurts string) {
@@ -53,40 +52,12 @@ func (r *run) settings(ctx context.Context) (findings []Finding, _ error) {
 		}
 		// With two replicas, a minimum of 2 would refuse writes at every restart: 1 is then a fair choice.
 		alone := slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return len(p.ISR) == 1 })
-		switch minimum := settingOf(settings, minISR); {
-		case minimum.Value != "1" || topic.ReplicationFactor() < 3:
-		case minimum.Source == kafka.SourceTopic || alone:
-			unsafe(minISR, "2", minISR+" is 1, so acks=all can be met by a single copy", minISRHurts)
-		case !topic.Internal && !r.options.confined():
-			inheriting = append(inheriting, topic)
+		// Kafka's own default is 1 too. While the ISRs hold more, acks=all waits for more, so that alone is no fault.
+		if minimum := settingOf(settings, minISR); minimum.Value == "1" && topic.ReplicationFactor() >= 3 &&
+			(minimum.Source == kafka.SourceTopic || alone) {
+			unsafe(minISR, "2", minISR+" is 1, so acks=all can be met by a single copy",
+				"producers with acks=all, who lose acknowledged records if the last replica in sync fails")
 		}
 	}
-	inherited, inheritedErr := r.inheritedMinISR(ctx, inheriting)
-	return append(findings, inherited...), kafka.Partial(r.topicsErr, err, inheritedErr)
-}
-
-const minISRHurts = "producers with acks=all, who lose acknowledged records if the last replica in sync fails"
-
-// inheritedMinISR is one note for the cluster, since Kafka's own default is the cause. It leaves out topics that were never written.
-func (r *run) inheritedMinISR(ctx context.Context, topics []kafka.Topic) ([]Finding, error) {
-	var led []kafka.Partition
-	for _, topic := range topics {
-		led = append(led, partitionsWhere(topic, func(p kafka.Partition) bool { return !p.Offline() })...)
-	}
-	ends, err := r.cluster.Kafka.EndOffsets(ctx, led)
-	var written []string
-	for _, p := range led {
-		if ends[p.TopicPartition] > 0 {
-			written = append(written, p.Topic)
-		}
-	}
-	written = slices.Compact(written)
-	if len(written) == 0 {
-		return nil, err
-	}
-	return []Finding{{
-		Severity: Note, Kind: UnsafeSetting, Subject: "cluster", Hurts: minISRHurts, Next: "set " + minISR + "=2 for all brokers",
-		Detail: fmt.Sprintf("the brokers' %s is 1, so acks=all can be met by a single copy in %s", minISR, named("topic", written)),
-		Place:  Place{Broker: &r.overview.Brokers[0].ID, Setting: minISR},
-	}}, err
+	return findings, kafka.Partial(r.topicsErr, err)
 }

@@ -79,7 +79,7 @@ The exit code is 1 if there is an error, and otherwise 3 if something could not 
 	flags.Int64Var(&o.MaxLag, "max-lag", 0, "a group's lag above `N` offsets is an error")
 	flags.Var((*lengthOfTime)(&o.MaxBehind), "max-behind", "an unread record older than this `DURATION` is an error")
 	flags.Var((*lengthOfTime)(&o.MaxTransaction), "max-transaction", "warn of a transaction that is open for longer than this `DURATION`")
-	flags.IntVar(&o.MaxSkew, "max-skew", o.MaxSkew, "warn of a broker whose leaders or bytes are further from the mean, in `PERCENT`")
+	flags.IntVar(&o.MaxSkew, "max-skew", o.MaxSkew, "warn of a broker whose leaders or bytes a balance would change by more, in `PERCENT`")
 	flags.IntVar(&o.MaxDisk, "max-disk", o.MaxDisk, "warn of a volume that is fuller, in `PERCENT`")
 	flags.Var((*lengthOfTime)(&o.UnusedAfter), "unused-after",
 		"a topic without a group is unused after this `DURATION` without a record; 0 lists empty ones too")

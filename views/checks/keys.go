@@ -66,8 +66,6 @@ func (v *screen) toPlace(f checks.Finding) []ui.Action {
 		return show("connector", kit.Connector{Name: f.Connector})
 	case f.Group.Name != "":
 		return show("group", groupOf(f))
-	case f.Broker != nil && f.Setting != "":
-		return follow("c", brokerOf(f))
 	case f.Broker != nil:
 		return show("broker", brokerOf(f))
 	case f.Setting != "":
@@ -84,12 +82,12 @@ func (v *screen) toRemedy(f checks.Finding) []ui.Action {
 		return []ui.Action{kit.Writing(kit.Do(key, label, help, func() { v.Show(about) }))}
 	}
 	switch {
-	case f.Setting != "" && f.Broker != nil:
-		return nil
 	case f.Setting != "":
 		return v.link("e", kit.TopicSetting{Topic: f.Topic, Name: f.Setting})
 	case f.Electable:
 		return plan("E", "elect leaders", "hand the partitions of all topics to their preferred leaders", kit.Election{})
+	case f.Balances:
+		return plan("B", "balance", "even out the brokers' replicas and disks", kit.Balance{})
 	}
 	switch f.Kind {
 	case checks.Offline, checks.UnderMinISR, checks.UnderReplicated:
@@ -103,8 +101,6 @@ func (v *screen) toRemedy(f checks.Finding) []ui.Action {
 			return nil
 		}
 		return plan("D", "drain", "move every replica off the broker", kit.Drain{Broker: *f.Broker})
-	case checks.LeaderSkew, checks.DiskSkew, checks.DiskFull:
-		return plan("B", "balance", "even out the brokers' replicas and disks", kit.Balance{})
 	case checks.Stuck:
 		return v.link("i", groupOf(f))
 	case checks.PastEnd:

@@ -271,4 +271,10 @@ func (d *draining) drainADeadBroker(t *testing.T) {
 			})
 		})
 	})
+	d.brokers(t, "drain 3 --yes").says(t, 0, "There is nothing to move.", "No replica is on broker 3.")
+	if mistyped := d.brokers(t, "drain 33 --yes"); d.ZooKeeper == "" {
+		mistyped.says(t, 1, "broker 33 is not among the live brokers (1 and 2)", "check the id")
+	} else {
+		mistyped.says(t, 0, "There is nothing to move.", "the id is mistyped")
+	}
 }
