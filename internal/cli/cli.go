@@ -42,7 +42,7 @@ type env struct {
 var commands = []func(*env) *cobra.Command{
 	newDemoCommand,
 	newBrokersCommand, newTopicsCommand, newPartitionsCommand, newGroupsCommand, newOwnersCommand, newZKCommand,
-	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newCompareCommand, newLogCommand,
+	newRouteCommand, newProduceCommand, newConsumeCommand, newCountCommand, newChartCommand, newCompareCommand, newLogCommand,
 	newHistoryCommand, newDiffCommand, newDeadLettersCommand, newReplayCommand,
 	newTraceCommand, newJourneyCommand, newFlowCommand, newAuditCommand, newRebalancesCommand, newDoctorCommand,
 	newCheckCommand,

@@ -36,7 +36,7 @@ PATH is a partition directory or one segment. With --log-dir, a partition's name
 			}
 		},
 	}
-	cmd.AddCommand(newLogDump(e), newLogCount(e), newLogBatches(e), newLogIndex(e), newLogFind(e),
+	cmd.AddCommand(newLogDump(e), newLogCount(e), newLogChart(e), newLogBatches(e), newLogIndex(e), newLogFind(e),
 		newLogVerify(e), newLogPartitions(e), newLogSegments(e), newLogHistory(e), newLogDiff(e))
 	return cmd
 }

@@ -9,6 +9,9 @@ import (
 	"kwhere/kafka"
 )
 
+// ChartBars fit a terminal of 24 lines.
+const ChartBars = 15
+
 const day = 24 * time.Hour
 
 // steps are the lengths of a chart's bars.

@@ -1,6 +1,7 @@
 package serde
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -21,6 +22,7 @@ type Decoder struct {
 	key, value side
 	cache      *schemaCache // nil without a registry
 	warn       func(string)
+	byTopic    map[string]*Decoder
 }
 
 // A role is "key" or "value", as at the end of a subject's usual name.
@@ -71,6 +73,22 @@ func (d *Decoder) With(ctx context.Context, key, value Format) (*Decoder, error)
 	return other, nil
 }
 
+// WithTopics returns a decoder that leaves the records of some topics to others. It is not for finding a key,
+// which is typed in one format.
+func (d *Decoder) WithTopics(byTopic map[string]*Decoder) *Decoder {
+	other := *d
+	other.byTopic = byTopic
+	return &other
+}
+
+// of returns the decoder that reads a topic.
+func (d *Decoder) of(topic string) *Decoder {
+	if len(d.byTopic) == 0 {
+		return d
+	}
+	return cmp.Or(d.byTopic[topic], d)
+}
+
 // Formats returns the formats that d was given.
 func (d *Decoder) Formats() (key, value Format) { return d.key.format, d.value.format }
 
@@ -84,43 +102,47 @@ func (d *Decoder) Registry() *registry.Client {
 
 // Key decodes a record's key. It never fails: see Decoded.Err.
 func (d *Decoder) Key(ctx context.Context, topic string, r *record.Record) Decoded {
+	d = d.of(topic)
 	return d.decode(ctx, &d.key, topic, keyRole, r, nil)
 }
 
 // Value decodes a record's value.
 func (d *Decoder) Value(ctx context.Context, topic string, r *record.Record) Decoded {
+	d = d.of(topic)
 	return d.decode(ctx, &d.value, topic, valueRole, r, nil)
 }
 
 // PartOfKey is Key for a reader of only some parts. If it is JSON, the others may be left out, so it is not to be shown.
 func (d *Decoder) PartOfKey(ctx context.Context, topic string, r *record.Record, only *jsontext.Selection) Decoded {
+	d = d.of(topic)
 	return d.decode(ctx, &d.key, topic, keyRole, r, only)
 }
 
 // PartOfValue is PartOfKey for a value.
 func (d *Decoder) PartOfValue(ctx context.Context, topic string, r *record.Record, only *jsontext.Selection) Decoded {
+	d = d.of(topic)
 	return d.decode(ctx, &d.value, topic, valueRole, r, only)
 }
 
 // KeyIsPlain is a very cheap test. When it is true and the key is a JSON object or array, Key returns just that.
 func (d *Decoder) KeyIsPlain(topic string, r *record.Record) bool {
-	return d.key.format.typ == "" && !d.MayConvertKey(topic, r)
+	return d.of(topic).key.format.typ == "" && !d.MayConvertKey(topic, r)
 }
 
 // ValueIsPlain is KeyIsPlain for a value.
 func (d *Decoder) ValueIsPlain(topic string, r *record.Record) bool {
-	return d.value.format.typ == "" && !d.MayConvertValue(topic, r)
+	return d.of(topic).value.format.typ == "" && !d.MayConvertValue(topic, r)
 }
 
 // MayConvertKey is a very cheap test. When it is false, Key would neither
 // convert nor ask for a schema, and a search of the raw bytes is enough.
 func (d *Decoder) MayConvertKey(topic string, r *record.Record) bool {
-	return d.key.mayConvert(topic, r.Headers, r.Key)
+	return d.of(topic).key.mayConvert(topic, r.Headers, r.Key)
 }
 
 // MayConvertValue is MayConvertKey for a value.
 func (d *Decoder) MayConvertValue(topic string, r *record.Record) bool {
-	return d.value.mayConvert(topic, r.Headers, r.Value)
+	return d.of(topic).value.mayConvert(topic, r.Headers, r.Value)
 }
 
 // WithWarnings returns a decoder that also reports each Decoded.Warning, from any goroutine. A search can then show the

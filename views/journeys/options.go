@@ -19,7 +19,7 @@ type chosen struct{ journey.Options }
 
 func optionsOf(s *kit.Session) *chosen {
 	return kit.Keep(s, "", func() *chosen {
-		return &chosen{journey.Options{Within: journey.DefaultWithin, MaxBytes: journey.DefaultMaxBytes, Decoder: s.RecordDecoder("")}}
+		return &chosen{journey.Options{Within: journey.DefaultWithin, MaxBytes: journey.DefaultMaxBytes}}
 	})
 }
 

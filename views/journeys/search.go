@@ -29,7 +29,9 @@ func newSearch[T any](s *kit.Session, prepare func(*journey.Walker) func(context
 }
 
 func (x *search[T]) reset() {
-	x.Watch, x.stopped = kit.Fill(x.session, x.prepare(journey.NewWalker(x.session.Cluster, optionsOf(x.session).Options))), false
+	options := optionsOf(x.session).Options
+	options.Decoder = x.session.TopicsDecoder()
+	x.Watch, x.stopped = kit.Fill(x.session, x.prepare(journey.NewWalker(x.session.Cluster, options))), false
 }
 
 // Open implements [kit.Watcher].

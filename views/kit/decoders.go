@@ -34,6 +34,11 @@ func (s *Session) RecordDecoder(topic string) *serde.Decoder {
 	return cmp.Or(s.decoders().chosen[topic], s.decoders().detecting)
 }
 
+// TopicsDecoder reads the records of any topic, each in the formats that the user has chosen for it by now.
+func (s *Session) TopicsDecoder() *serde.Decoder {
+	return s.decoders().detecting.WithTopics(s.ChosenDecoders())
+}
+
 // ChosenDecoders returns, by topic, those of [Session.ChooseDecoder]. Any goroutine may read the map.
 func (s *Session) ChosenDecoders() map[string]*serde.Decoder { return maps.Clone(s.decoders().chosen) }
 

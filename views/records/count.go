@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -10,13 +11,9 @@ import (
 	"kwhere/internal/count"
 	"kwhere/internal/live"
 	"kwhere/internal/records"
-	"kwhere/internal/serde"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
-
-// chartBars fit a terminal of 24 lines.
-const chartBars = 15
 
 var countAction = kit.Quiet(kit.Keyed("#", "count", "chart the records over time, or count them by any field"))
 
@@ -33,6 +30,7 @@ type countScreen struct {
 	ctx     context.Context // lasts while the screen is in view
 	job     *kit.Job[countState]
 	started time.Time
+	formats topicFormats
 	state   countState
 	table   ui.Table[count.Row]
 	largest float64
@@ -75,7 +73,12 @@ func (p searchPlace) consumable(s *kit.Session, q records.Query) records.Source 
 	return records.Topics(s.Cluster.Kafka, q.Words())
 }
 
-func (v *countScreen) decoder() *serde.Decoder { return v.RecordDecoder(v.among.Topics) }
+func (v *countScreen) topics() []string {
+	if v.place.log != nil {
+		return []string{v.place.log.Topic}
+	}
+	return v.among.Words()
+}
 
 func (v *countScreen) Title() string {
 	if v.charting {
@@ -98,11 +101,12 @@ func (v *countScreen) start() {
 	v.started, v.state, v.table.Columns = time.Now(), countState{}, v.columns()
 	v.table.ID = func(r count.Row) string { return v.query.Label(r) + " " + r.From.String() }
 	v.table.Words, v.table.Caveats = v.query.Label, v.notices
-	if !v.charting && v.query.Edges == nil {
+	v.formats, v.table.Command = formatsOf(v.Session, v.topics()), nil
+	if v.charting || v.query.Edges == nil && !v.formats.differ {
 		v.table.Command = v.command
 	}
 	v.table.SetRows(nil)
-	source, decoder, among, query := v.place.consumable(v.Session, v.among), v.decoder(), v.among, v.query
+	source, decoder, among, query := v.place.consumable(v.Session, v.among), v.TopicsDecoder(), v.among, v.query
 	v.job = kit.Start(v.ctx, v.Session, func(ctx context.Context, feed *live.Feed[countState]) {
 		publish := func(state countState) {
 			if ctx.Err() == nil {
@@ -113,7 +117,7 @@ func (v *countScreen) start() {
 			count.Survey(ctx, source, decoder, among, query, func(r count.Report) { publish(countState{Report: r}) })
 			return
 		}
-		chart, err := count.NewChart(ctx, source, v.from, v.to, chartBars)
+		chart, err := count.NewChart(ctx, source, v.from, v.to, count.ChartBars)
 		publish(countState{count.Report{Done: true, Err: err, Rows: chart.Rows, Missing: chart.Missing}, chart})
 	})
 }
@@ -219,21 +223,25 @@ func (v *countScreen) ask() {
 		}})
 }
 
-// command is the count that prints all groups.
+// command prints the chart, or all groups of the count.
 func (v *countScreen) command() []string {
-	args, names := []string{"count"}, v.among.Words()
+	args, names := []string{v.Title()}, v.among.Words()
 	if v.place.log != nil {
-		args, names = []string{"log", "count"}, []string{v.place.log.Path}
+		args, names = []string{"log", v.Title()}, []string{v.place.log.Path}
 	} else if partition := v.place.partitionFor(v.among); partition != nil {
 		args = append(args, "--partition", strconv.Itoa(int(*partition)))
 	}
+	among, formats := v.among, v.formats.flags()
+	if v.charting {
+		among, formats = v.zoomed(), nil
+	}
 	for _, flag := range [][3]string{
-		{"--by", v.query.By}, {"--sum", v.query.Sum}, {"--order", v.query.Order, "count"},
-		{"--where", v.among.Where}, {"--from", v.among.From}, {"--to", v.among.To},
+		{"--by", v.query.By}, {"--sum", v.query.Sum}, {"--order", cmp.Or(v.query.Order, "count"), "count"},
+		{"--where", among.Where}, {"--from", among.From}, {"--to", among.To},
 	} {
 		if usual := flag[2]; flag[1] != usual {
 			args = append(args, flag[:2]...)
 		}
 	}
-	return slices.Concat(args, formatFlags(v.decoder()), []string{"--"}, names)
+	return slices.Concat(args, formats, []string{"--"}, names)
 }

@@ -82,6 +82,9 @@ func (v *countScreen) summary() ui.Text {
 	if step := v.state.chart.Step; step > 0 {
 		facts = append(facts, ui.Plain(strings.Replace(human.Duration(step), ".0 ", " ", 1)+" a bar"))
 	}
+	if !v.charting {
+		facts = append(facts, v.formats.text())
+	}
 	span, _ := v.among.Span(v.started) // it was checked before the count
 	return ui.Facts(append(facts, fact("by ", v.query.By), fact("sum of ", v.query.Sum), conditionsText(v.among), spanText(span))...)
 }

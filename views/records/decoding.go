@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"kwhere/internal/serde"
@@ -48,4 +49,32 @@ func askFormats(h host, topic string, chosen func()) {
 	}
 	help := []ui.Text{ui.Dim(serde.FormatHelp)}
 	h.Shell.Ask(&ui.Dialog{Title: "Decode as", Body: help, Fields: []*ui.Field{value, key}, Verb: "apply", Submit: submit})
+}
+
+// topicFormats is how the session decodes some topics.
+type topicFormats struct {
+	// shared reads them all, unless they differ. No one command then reads them as the screen does.
+	shared *serde.Decoder
+	differ bool
+}
+
+func formatsOf(s *kit.Session, topics []string) topicFormats {
+	formats := topicFormats{shared: s.RecordDecoder("")}
+	for i, topic := range topics {
+		if decoder := s.RecordDecoder(topic); i == 0 {
+			formats.shared = decoder
+		} else if !slices.Equal(formatFlags(decoder), formats.flags()) {
+			return topicFormats{shared: s.RecordDecoder(""), differ: true}
+		}
+	}
+	return formats
+}
+
+func (f topicFormats) flags() []string { return formatFlags(f.shared) }
+
+func (f topicFormats) text() ui.Text {
+	if f.differ {
+		return ui.Accent("each topic in its own format")
+	}
+	return formatsText(f.shared)
 }

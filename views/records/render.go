@@ -53,13 +53,21 @@ func (v *screen) lastOffset() int64 {
 
 // readingText names what differs from the usual way of reading.
 func readingText(decoder *serde.Decoder, uncommitted, onDisk bool) ui.Text {
-	var facts []ui.Text
+	return ui.Facts(isolationText(uncommitted, onDisk), formatsText(decoder))
+}
+
+func isolationText(uncommitted, onDisk bool) ui.Text {
 	switch {
 	case uncommitted && !onDisk:
-		facts = append(facts, ui.Warning("uncommitted too"))
+		return ui.Warning("uncommitted too")
 	case !uncommitted && onDisk:
-		facts = append(facts, ui.Accent("aborted records hidden"))
+		return ui.Accent("aborted records hidden")
 	}
+	return nil
+}
+
+func formatsText(decoder *serde.Decoder) ui.Text {
+	var facts []ui.Text
 	key, value := decoder.Formats()
 	if key != (serde.Format{}) {
 		facts = append(facts, ui.Accent("keys as "+key.String()))

@@ -22,10 +22,11 @@ type searchScreen struct {
 	query records.Query
 	list  list
 
-	ctx    context.Context // lasts while the screen is in view
-	search *records.Search
-	job    *kit.Job[records.Hits]
-	hits   records.Hits
+	ctx     context.Context // lasts while the screen is in view
+	search  *records.Search
+	job     *kit.Job[records.Hits]
+	hits    records.Hits
+	formats topicFormats
 	// What the user has asked for. The hits say what is the case.
 	following, stopped bool
 }
@@ -41,7 +42,16 @@ func (v *searchScreen) reset() {
 	v.search, v.hits, v.stopped = v.place.newSearch(v.Session, v.query), records.Hits{}, false
 	v.list = newList(0)
 	v.list.table.Columns = v.columns(v.list.table.Columns)
-	if !v.place.isOnDisk() {
+	v.noteFormats()
+}
+
+// noteFormats is for whenever the topics may have changed.
+func (v *searchScreen) noteFormats() {
+	v.formats, v.list.table.Command = formatsOf(v.Session, v.hits.Topics), nil
+	if v.place.log != nil {
+		v.formats.shared = v.search.Decoder
+	}
+	if !v.place.isOnDisk() && !v.formats.differ {
 		v.list.table.Command = v.command
 	}
 }
@@ -63,10 +73,7 @@ func (v *searchScreen) command() []string {
 	if v.place.uncommitted {
 		args = append(args, "--isolation", "uncommitted")
 	}
-	if len(v.hits.Topics) == 1 {
-		args = append(args, formatFlags(v.RecordDecoder(v.hits.Topics[0]))...)
-	}
-	return slices.Concat(args, []string{"--"}, q.Words())
+	return slices.Concat(args, v.formats.flags(), []string{"--"}, q.Words())
 }
 
 func (v *searchScreen) Title() string { return "search" }
@@ -103,8 +110,11 @@ func (v *searchScreen) searchAgain() {
 // Update keeps the cursor on the newest hit until the user moves it.
 func (v *searchScreen) Update(time.Time) {
 	if v.job.Update() && v.job.Loaded() {
-		before := v.hits.Rows
+		before, topics := v.hits.Rows, v.hits.Topics
 		v.hits = v.job.Value
+		if !slices.Equal(topics, v.hits.Topics) {
+			v.noteFormats()
+		}
 		row, selected := v.list.table.Selected()
 		cursor := -1
 		if onNewest := !selected || row == before[len(before)-1]; onNewest && !v.list.opened {

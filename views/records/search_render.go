@@ -115,11 +115,7 @@ func (v *searchScreen) summary() ui.Text {
 		facts = append(facts, ui.Plain("on disk"))
 	}
 	facts = append(facts, conditionsText(v.query), spanText(v.hits.Span))
-	decoder := v.search.Decoder
-	if len(v.hits.Topics) == 1 {
-		decoder = v.RecordDecoder(v.hits.Topics[0])
-	}
-	return ui.Facts(append(facts, readingText(decoder, v.place.uncommitted, v.place.isOnDisk()))...)
+	return ui.Facts(append(facts, isolationText(v.place.uncommitted, v.place.isOnDisk()), v.formats.text())...)
 }
 
 func conditionsText(q records.Query) ui.Text {

@@ -102,6 +102,7 @@ func (v *Screen) startSearch() {
 }
 
 func (v *Screen) setFollowed(at trace.Sighting, tracer *trace.Tracer) {
+	tracer.Decoder = v.RecordDecoder(v.topic)
 	v.followed = &followedRecord{at: at, watch: kit.Fill(v.Session, tracer.Follow)}
 }
 

@@ -82,6 +82,9 @@ func (t Trace) RoutedBy() []partitioner.Kind {
 
 // Tracer traces one offset again and again, for one goroutine at a time.
 type Tracer struct {
+	// Decoder, if set, reads the value in place of one that detects its format.
+	Decoder *serde.Decoder
+
 	cluster *cluster.Cluster
 	which   kafka.TopicPartition
 	meant   *record.Record // the one expected, or else the first seen
@@ -217,6 +220,9 @@ func (tr *Tracer) topic(ctx context.Context) (kafka.Topic, kafka.Topology, error
 
 // decode does without a registry that fails: the value is only shown in passing.
 func (tr *Tracer) decode(ctx context.Context, r kafka.Record) serde.Decoded {
+	if tr.Decoder != nil {
+		return tr.Decoder.Value(ctx, tr.which.Topic, &r.Record)
+	}
 	if registry, err := cluster.OpenRegistry(tr.cluster.Settings); err == nil {
 		if decoder, err := serde.NewDecoder(ctx, serde.Format{}, serde.Format{}, registry); err == nil {
 			return decoder.WithSettings(tr.cluster.Settings.Producer).Value(ctx, tr.which.Topic, &r.Record)
