@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"kwhere/internal/config"
 	"kwhere/internal/config/configfile"
 	"kwhere/themes"
 	"kwhere/ui/uitest"
@@ -174,7 +175,11 @@ func TestGoldenFramesOfSavedClusters(t *testing.T) {
 }
 
 func takeTrip(t *testing.T, trip []frame, size screenSize) {
-	screen, x := explore(t, stillCluster(t))
+	takeTripOn(t, stillCluster(t), trip, size)
+}
+
+func takeTripOn(t *testing.T, settings config.Settings, trip []frame, size screenSize) {
+	screen, x := explore(t, settings)
 	defer func() {
 		x.Leave(func() {})
 		if strings.Contains(screen.Screen(), "no broker has confirmed") {

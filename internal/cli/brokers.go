@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -62,6 +63,11 @@ func listBrokers(ctx context.Context, e *env) error {
 		dirsErr = nil
 	}
 
+	var fenced []kafka.Broker
+	if overview.BrokersErr == nil && len(cluster.Down(overview.Topology)) > 0 {
+		fenced, _ = c.Kafka.FencedBrokers(ctx) // it only adds to a note
+	}
+
 	var rows []brokerRow
 	for _, b := range cluster.Loads(overview.Topology, dirs) {
 		if b.Alive {
@@ -76,8 +82,20 @@ func listBrokers(ctx context.Context, e *env) error {
 				}
 			}
 		} else {
-			e.notef("broker %d is down; it holds %d of the replicas", b.ID, b.Replicas)
+			e.notef("broker %d is down; it holds %d of the replicas%s", b.ID, b.Replicas, whereItWas(fenced, b.ID))
 		}
 	}
 	return printResult(e, rows, kafka.Partial(overview.Caveat(), stale, controllerErr, dirsErr))
+}
+
+// whereItWas is empty before Kafka 4.0, which forgets a broker that is down.
+func whereItWas(fenced []kafka.Broker, id int32) string {
+	switch i := slices.IndexFunc(fenced, func(b kafka.Broker) bool { return b.ID == id }); {
+	case i < 0:
+		return ""
+	case fenced[i].Rack == "":
+		return ", and was at " + fenced[i].Addr()
+	default:
+		return fmt.Sprintf(", and was at %s in rack %s", fenced[i].Addr(), fenced[i].Rack)
+	}
 }

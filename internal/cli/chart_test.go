@@ -12,7 +12,8 @@ func TestChart(t *testing.T) {
 	c := newConsumed(t, "t", 2)
 	noon := time.Date(2024, time.March, 5, 12, 0, 0, 0, time.UTC)
 	for i, second := range []time.Duration{0, 1, 20, 61, 62} {
-		c.check(c.writer.ProduceSync(c.Context(), &kgo.Record{Partition: int32(i % 2), Timestamp: noon.Add(second * time.Second)}).FirstErr())
+		r := &kgo.Record{Partition: int32(i % 2), Timestamp: noon.Add(second * time.Second)}
+		c.check(c.writer.ProduceSync(c.Context(), r).FirstErr())
 	}
 	csv := func(flags ...string) outcome { return c.onTopic("chart", append(flags, "-o", "csv")...) }
 	csv("--bars", "2").expect(t, exitDone).expectRows(t, "1709640000000,1709640060000,3", "1709640060000,1709640120000,2")

@@ -21,10 +21,10 @@ var metadataVersions = []struct {
 var meanings = map[string][]string{
 	eligibleFeature:       {"off", "eligible leader replicas"},
 	"group.version":       {"classic groups only", "KIP-848 groups"},
-	"kraft.version":       {"static voters", "voters can be added and removed"},
-	"share.version":       {"off", "share groups", "share groups with dead-letter topics"},
+	"kraft.version":       {"static voters", "voters can be changed"},
+	"share.version":       {"off", "share groups", "with dead-letter topics"},
 	"streams.version":     {"off", "Streams groups"},
-	"transaction.version": {"original transactions", "flexible transaction records", "a new epoch for each transaction"},
+	"transaction.version": {"original transactions", "flexible transaction records", "an epoch per transaction"},
 }
 
 // Meaning puts a feature's level into words, and is empty for one that is newer than kwhere.

@@ -60,7 +60,8 @@ func newBrokersScreen(s *kit.Session) *brokersScreen {
 		Columns: []ui.Column[row]{
 			{Title: "ID", Numeric: true, Cell: func(r row) ui.Text { return ui.Plain(strconv.Itoa(int(r.ID))) }},
 			{Title: "ADDRESS", Shrink: 15, Names: true, Cell: brokerAddress},
-			{Title: "RACK", Shrink: 10, Optional: 1, Cell: func(r row) ui.Text { return ui.Plain(r.Rack) },
+			{Title: "RACK", Shrink: 10, Optional: 1, Names: true,
+				Cell:    func(r row) ui.Text { return ui.Plain(r.Rack) },
 				Compare: ui.By(func(r row) string { return r.Rack })},
 			{Title: "STATE", Shrink: 14, Flash: true, Cell: v.brokerState},
 			{Title: "LEADERS", Numeric: true, Flash: true, Cell: func(r row) ui.Text { return kit.Count(r.Leaders) },

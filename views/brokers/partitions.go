@@ -20,6 +20,7 @@ type partitionsScreen struct {
 	state   *kit.Watch[live.State]
 	dirs    *kit.Watch[[]kafka.LogDir]
 	readers *kit.Watch[live.Readers]
+	fenced  *kit.Watch[[]kafka.Broker]
 
 	// These are as of the rows.
 	sizes       map[kafka.TopicPartition]int64
@@ -33,10 +34,10 @@ func openReplica(s *kit.Session, about kit.Replica) {
 	type row = topics.Held
 	v := &partitionsScreen{
 		id: about.Broker, state: kit.Follow(s, s.Live.State), dirs: watchLogDirs(s),
-		readers: kit.Follow(s, s.Live.Readers, s.Live.PollReaders),
+		readers: kit.Follow(s, s.Live.Readers, s.Live.PollReaders), fenced: watchFenced(s),
 	}
 	v.List = kit.List[row]{
-		Session: s, Name: cluster.BrokerName(v.id), Watches: kit.Watches{v.state, v.dirs, v.readers},
+		Session: s, Name: cluster.BrokerName(v.id), Watches: kit.Watches{v.state, v.dirs, v.readers, v.fenced},
 		Rows: v.rows, Head: v.head, Offers: v.offers,
 	}
 	readBy := func(r row) ui.Text { return kit.ReadBy(v.readers.Value, r.Topic) }
@@ -131,6 +132,9 @@ func (v *partitionsScreen) head(width int) []ui.Text {
 	facts := []ui.Text{ui.Strong(v.Name)}
 	if absence, absent := state.Absences[v.id]; absent {
 		broker, facts = absence.Broker, append(facts, downSince(absence))
+	}
+	if i := slices.IndexFunc(v.fenced.Value, func(b kafka.Broker) bool { return b.ID == v.id }); i >= 0 && broker.Host == "" {
+		broker = v.fenced.Value[i]
 	}
 	if broker.Host != "" {
 		facts = append(facts, ui.Plain(broker.Addr()))

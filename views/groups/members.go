@@ -54,6 +54,8 @@ func (v *Screen) assignedCell(m kafka.Member) ui.Text {
 		return ui.Dim("standby")
 	case v.ownership.IsIdle(m):
 		return ui.Warning("idle")
+	case m.Streams != nil:
+		return ui.Plain(taskList(m.Streams.Tasks.Active))
 	case !v.ownership.AssignmentsHidden():
 		return ui.Plain(v.partitionNames(m.Assigned))
 	}
@@ -72,6 +74,8 @@ func (v *Screen) targetCell(m kafka.Member) ui.Text {
 		return ui.Dim("reached")
 	case len(m.Target) == 0:
 		return ui.Warning("nothing")
+	case m.Streams != nil:
+		return ui.Warning(taskList(m.Streams.Target.Active))
 	}
 	return ui.Warning(v.partitionNames(m.Target))
 }

@@ -11,6 +11,7 @@ import (
 	"kwhere/internal/groups"
 	"kwhere/internal/live"
 	"kwhere/internal/text/human"
+	"kwhere/internal/text/lazyregexp"
 	"kwhere/kafka"
 	"kwhere/themes"
 	"kwhere/ui"
@@ -60,33 +61,51 @@ func watchStreams(s *kit.Session, name string) *kit.Watch[streamsState] {
 	})
 }
 
-func streamsHead(watch *kit.Watch[streamsState]) func(int) []ui.Text {
+// streamsHead ends its summary with a count of what the screen lists.
+func streamsHead(watch *kit.Watch[streamsState], listed func(streamsState) string) func(int) []ui.Text {
 	return func(width int) []ui.Text {
 		v := watch.Value
-		subtopologies := "1 subtopology"
-		if len(v.Subtopologies) != 1 {
-			subtopologies = human.Count(len(v.Subtopologies)) + " subtopologies"
-		}
-		summary := ui.Facts(ui.Strong(v.Name), ui.Plain(v.State), ui.Plain(human.Plural(len(v.Members), "member")),
-			ui.Plain(subtopologies), ui.Plain(human.Plural(len(v.tasks), "task")))
+		summary := ui.Facts(ui.Strong(v.Name), ui.Plain(v.State), ui.Plain(human.Plural(len(v.Members), "member")), ui.Plain(listed(v)))
 		return slices.Concat(summary.Wrap(width), watch.Notice(width), readinessNotice(width, v.whyNotReady))
 	}
 }
 
-func namesOf(members []kafka.Member) string {
+func (v streamsState) taskCount() string { return human.Plural(len(v.tasks), "task") }
+
+func (v streamsState) subtopologyCount() string {
+	if len(v.Subtopologies) == 1 {
+		return "1 subtopology"
+	}
+	return human.Count(len(v.Subtopologies)) + " subtopologies"
+}
+
+// threadsClient is the client id of a Streams thread: the instance's own, which by default ends in a UUID, and the thread's number.
+var threadsClient = lazyregexp.New(`^(?:.*-([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(.+))-StreamThread-(\d+)-consumer$`)
+
+// threadName keeps of a member's name what differs within its group.
+func threadName(m kafka.Member) string {
+	if parts := threadsClient.FindStringSubmatch(cluster.MemberName(m)); parts != nil {
+		return parts[1] + parts[2] + " thread " + parts[3]
+	}
+	return cluster.MemberName(m)
+}
+
+func namesOf(members []kafka.Member, name func(kafka.Member) string) string {
 	names := make([]string, len(members))
 	for i, m := range members {
-		names[i] = cluster.MemberName(m)
+		names[i] = name(m)
 	}
 	return strings.Join(names, ", ")
 }
+
+func taskList(tasks []kafka.Task) string { return strings.Trim(fmt.Sprint(tasks), "[]") }
 
 func openTasks(s *kit.Session, group string) {
 	type row = groups.StreamsTask
 	watch := watchStreams(s, group)
 	s.Shell.Push(&kit.List[row]{
 		Session: s, Name: "tasks", Watches: kit.Watches{watch}, Rows: func() []row { return watch.Value.tasks },
-		Head: streamsHead(watch), Note: taskDetail,
+		Head: streamsHead(watch, streamsState.taskCount), Note: taskDetail,
 		Offers: func(r row, ok bool) []ui.Action {
 			if !ok || len(r.Inputs) == 0 {
 				return nil
@@ -94,21 +113,24 @@ func openTasks(s *kit.Session, group string) {
 			return []ui.Action{s.ToPartition("enter", r.Inputs[0])}
 		},
 		Table: ui.Table[row]{
-			ID:         func(r row) string { return r.String() },
-			Words:      func(r row) string { return r.String() + " " + activeCell(r).String() + " " + partitionList(r.Inputs) },
+			ID: func(r row) string { return r.String() },
+			Words: func(r row) string {
+				return strings.Join([]string{r.String(), activeCell(r).String(), fullActive(r), partitionList(r.Inputs)}, " ")
+			},
 			Problem:    func(r row) bool { return r.Active == nil || r.Active.Away || r.Target != nil },
 			Command:    func() []string { return []string{"groups", "tasks", "--", group} },
 			Empty:      ui.Dim("No tasks: none of its input topics exists."),
 			NamedBelow: true,
 			Columns: []ui.Column[row]{
 				{Title: "TASK", Cell: func(r row) ui.Text { return ui.Plain(r.String()) }},
-				{Title: "ACTIVE", Shrink: 22, Names: true, Flash: true, Cell: activeCell,
+				{Title: "ACTIVE", Shrink: 22, Names: true, Flash: true, Cell: activeCell, Export: fullActive,
 					Compare: ui.By(func(r row) string { return activeCell(r).String() })},
 				{Title: "LAG", Numeric: true, Compare: ui.By(func(r row) int64 { return r.Lag.Offsets }), Cell: func(r row) ui.Text {
 					return totalLagCell(groups.Summary{Group: watch.Value.Group, Described: true, Lag: r.Lag})
 				}},
 				{Title: "STANDBY", Shrink: 14, Names: true, Optional: 2,
-					Cell: func(r row) ui.Text { return ui.Plain(namesOf(r.Standbys)) }},
+					Cell:   func(r row) ui.Text { return ui.Plain(namesOf(r.Standbys, threadName)) },
+					Export: func(r row) string { return namesOf(r.Standbys, cluster.MemberName) }},
 				{Title: "READS", Shrink: 20, Names: true, Optional: 1,
 					Cell: func(r row) ui.Text { return ui.Dim(partitionList(r.Inputs)) }},
 			},
@@ -116,16 +138,20 @@ func openTasks(s *kit.Session, group string) {
 	})
 }
 
-func activeCell(t groups.StreamsTask) ui.Text {
+func activeCell(t groups.StreamsTask) ui.Text { return activeText(t, threadName) }
+
+func fullActive(t groups.StreamsTask) string { return activeText(t, cluster.MemberName).String() }
+
+func activeText(t groups.StreamsTask, name func(kafka.Member) string) ui.Text {
 	switch {
 	case t.Active == nil:
 		return ui.Warning("nobody")
 	case t.Active.Away:
-		return ui.Warning("waits for " + cluster.MemberName(*t.Active))
+		return ui.Warning("waits for " + name(*t.Active))
 	case t.Target != nil:
-		return ui.Warning(cluster.MemberName(*t.Active) + " →")
+		return ui.Warning(name(*t.Active) + " →")
 	}
-	return ui.Plain(cluster.MemberName(*t.Active))
+	return ui.Plain(name(*t.Active))
 }
 
 func taskDetail(t groups.StreamsTask, width int) []ui.Text {
@@ -141,8 +167,8 @@ func taskDetail(t groups.StreamsTask, width int) []ui.Text {
 	if t.Target != nil {
 		field("moves to", cluster.MemberName(*t.Target))
 	}
-	field("standby", namesOf(t.Standbys))
-	field("warming up", namesOf(t.Warmups))
+	field("standby", namesOf(t.Standbys, cluster.MemberName))
+	field("warming up", namesOf(t.Warmups, cluster.MemberName))
 	field("reads", partitionList(t.Inputs))
 	return lines
 }
@@ -152,7 +178,7 @@ func openTopology(s *kit.Session, group string) {
 	watch := watchStreams(s, group)
 	s.Shell.Push(&kit.List[row]{
 		Session: s, Name: "subtopologies", Watches: kit.Watches{watch}, Rows: func() []row { return watch.Value.Topics },
-		Head: streamsHead(watch),
+		Head: streamsHead(watch, streamsState.subtopologyCount),
 		Offers: func(r row, ok bool) []ui.Action {
 			if !ok || r.Err != nil {
 				return nil

@@ -48,7 +48,7 @@ func nodeList(s *kit.Session) ui.Screen {
 				voters = ui.Warning(margin)
 			}
 			summary := ui.Facts(ui.Strong(fmt.Sprintf("leader %d", q.Value.Leader)), voters, ui.Dim(fmt.Sprintf("epoch %d", q.Value.Epoch)),
-				ui.Cat(ui.Dim("committed up to "), countCell(q.Value.HighWatermark)))
+				ui.Cat(ui.Dim("committed "), countCell(q.Value.HighWatermark)))
 			return slices.Concat(summary.Wrap(width), q.Notice(width), kit.ErrorAlert(width, themes.Bad, "", quorum.Lost(q.Value)))
 		},
 		Offers: func(r row, ok bool) []ui.Action {
@@ -115,9 +115,9 @@ func fencedList(s *kit.Session) ui.Screen {
 	return &kit.List[row]{
 		Session: s, Name: "fenced", Watches: kit.Watches{fenced, state}, Rows: func() []row { return fenced.Value },
 		Head: func(width int) []ui.Text { return append(fenced.Notice(width), unconfirmed(state, width)...) },
-		Note: func(_ row, width int) []ui.Text {
-			return ui.Paragraph(width, themes.Dim, "A fenced broker is down, starting, or cut off from the controller. "+
-				"One that was retired stays here until it is unregistered.")
+		Note: func(r row, width int) []ui.Text {
+			return append(ui.Strong(r.Addr()).Wrap(width), ui.Paragraph(width, themes.Dim, "A fenced broker is down, starting, "+
+				"or cut off from the controller. One that was retired stays here until it is unregistered.")...)
 		},
 		Offers: func(r row, ok bool) []ui.Action {
 			if !ok {
@@ -130,8 +130,8 @@ func fencedList(s *kit.Session) ui.Screen {
 			Command: command("brokers", "fenced"), Empty: ui.Dim("No broker is fenced."),
 			Columns: []ui.Column[row]{
 				{Title: "ID", Numeric: true, Cell: func(r row) ui.Text { return idCell(r.ID) }},
-				{Title: "ADDRESS", Shrink: 20, Names: true, Cell: func(r row) ui.Text { return ui.Plain(r.Addr()) }},
-				{Title: "RACK", Shrink: 10, Cell: func(r row) ui.Text { return ui.Plain(r.Rack) }},
+				{Title: "ADDRESS", Shrink: 20, Cell: func(r row) ui.Text { return ui.Plain(r.Addr()) }},
+				{Title: "RACK", Shrink: 16, Cell: func(r row) ui.Text { return ui.Plain(r.Rack) }},
 			},
 		},
 	}
