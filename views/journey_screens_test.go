@@ -84,6 +84,35 @@ func TestJourneyAndFlowOpenWhatTheyName(t *testing.T) {
 	})
 }
 
+func TestJourneyAndFlowSayWhatTheLimitLeftOut(t *testing.T) {
+	t.Parallel()
+	c, settings := simulate(t, sim.Options{ConsumerOffsets: true})
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Brokers...), kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ProducerBatchMaxBytes(16<<10))
+	check(t, err)
+	defer client.Close()
+	records := []*kgo.Record{{Topic: "orders", Key: []byte("order-1"), Timestamp: longAgo}}
+	for i := range time.Duration(1500) {
+		records = append(records, &kgo.Record{Topic: "clicks", Value: make([]byte, 1000), Timestamp: longAgo.Add((1 + i) * time.Millisecond)})
+	}
+	records = append(records, &kgo.Record{Topic: "reports", Key: []byte("day"), Timestamp: longAgo.Add(2 * time.Second)})
+	for _, topic := range []string{"orders", "clicks", "reports"} {
+		check(t, c.CreateTopic(topic, 1, map[string]string{"retention.ms": "-1"}))
+	}
+	check(t, client.ProduceSync(t.Context(), records...).FirstErr())
+	for group, at := range map[string]kadm.Offset{"billing": {Topic: "orders", At: 1}, "counting": {Topic: "clicks", At: 1500}} {
+		check(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), group, kadm.Offsets{at.Topic: {0: at}}))
+	}
+	check(t, c.Sync(t.Context()))
+	screen, _ := explore(t, settings)
+	follow(screen, []string{
+		"?orders", ":orders", "J", "=order-1", "enter", "?live", "?billing: passed it, with nothing to link",
+		"o tab tab tab ctrl+u", "=1", "enter", "?live", "?billing: passed it; not all was searched", "?incomplete: not all was read",
+		"?try --max-mb", "?raise max-mb",
+	})
+	follow(screen, []string{"i", "?A missing link may be in topic clicks.", "esc", "1", ":flow", "?0  not searched in full", "?0  no output seen"})
+}
+
 func TestJourneyOfAnOrderToItsDeadLetter(t *testing.T) {
 	j := startJourney(t, 7)
 	j.WaitFor("try: enter on orders")

@@ -12,7 +12,7 @@ import (
 )
 
 type flowRow struct {
-	From    string  `json:"from"`
+	From    *string `json:"from"`
 	To      *string `json:"to"`
 	Via     *string `json:"via"`
 	Source  string  `json:"source"`
@@ -27,9 +27,11 @@ func newFlowCommand(e *env) *cobra.Command {
 		Use:   "flow [TOPIC]",
 		Short: "Map the topics, and the groups and connectors between them",
 		Long: `Map which topics become which, by following each topic's newest records one step back
-with the evidence of 'kwhere journey'. A reader that writes nothing that can be seen has no "to".
+with the evidence of 'kwhere journey'. A reader that writes nothing that can be seen has no "to",
+and a source connector has no "from".
 
-With a topic, only the edges that lead to it or from it are printed, however many steps away.`,
+With a topic, only the edges that lead to it or from it are printed, however many steps away.
+If the topic of a reader without a "to" could not be searched within --max-mb, the exit code is 3.`,
 		Example: `  kwhere -b localhost:9092 flow
   kwhere -b localhost:9092 flow orders -o json`,
 		Args: cobra.MaximumNArgs(1),
@@ -39,32 +41,34 @@ With a topic, only the edges that lead to it or from it are printed, however man
 	return prints[flowRow](e, cmd)
 }
 
-func printFlow(ctx context.Context, e *env, o linkFlags, topics []string) error {
+func printFlow(ctx context.Context, e *env, o linkFlags, args []string) error {
 	walker, closeOthers, err := o.open(ctx, e, nil)
 	if err != nil {
 		return err
 	}
 	defer closeOthers()
-	for _, topic := range topics {
+	var topic string
+	if len(args) > 0 {
+		topic = args[0]
 		if _, _, err := e.opened.LiveTopic(ctx, topic); err != nil {
 			return err
 		}
 	}
 	show := e.newConsole().show
-	f, err := walker.Flow(ctx, func(soFar journey.Flow) {
+	f, err := walker.Flow(ctx, topic, func(soFar journey.Flow) {
 		show(evidence.Facts("mapped "+evidence.Percent(soFar.Done), soFar.Summary()))
 	})
 	show("")
 	if err != nil {
 		return err
 	}
-	for _, topic := range topics {
+	if topic != "" {
 		f.Edges = f.Around(topic)
 	}
 	rows := make([]flowRow, len(f.Edges))
 	for i, edge := range f.Edges {
 		rows[i] = flowRow{
-			From: edge.From, To: null.IfEmpty(edge.To), Via: null.IfEmpty(edge.Via.String()), Source: string(edge.Link),
+			From: null.IfEmpty(edge.From), To: null.IfEmpty(edge.To), Via: null.IfEmpty(edge.Via.String()), Source: string(edge.Link),
 			Certain: edge.Certain,
 			Lag:     null.Unless(edge.Lag.Offsets, edge.Lag.Known && !edge.Lag.Incomplete), Group: null.IfEmpty(edge.Via.Group.Name),
 		}

@@ -79,7 +79,8 @@ dead-letter and trace headers, by mirrors, and last by timestamp and key. Each s
 its evidence, and is certain or only likely. Each branch ends in a verdict.
 
 --key starts at the newest record with that key. If there is no such record, the exit
-code is 1. If something that had to be read was not, it is 3.`,
+code is 1. If something that had to be read was not, it is 3. Busy topics are only
+sampled, unless a branch finds no output or source: then they are read, up to --max-mb.`,
 		Example: `  kwhere -b localhost:9092 journey orders --key order-42
   kwhere -b localhost:9092 journey orders.DLT --partition 0 --offset 7 -o json
   kwhere -c east journey orders --key order-42 --header correlation-id --with west`,

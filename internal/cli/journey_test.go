@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -85,4 +86,31 @@ func TestJourneyAndFlowOutput(t *testing.T) {
 	in.Kafka.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: out, Err: kerr.TopicAuthorizationFailed, Count: -1})
 	kwhere("journey", "in", "--key", "k").expect(t, exitPartial, "Read on topic out")
 	kwhere("flow").expect(t, exitPartial, "Read on topic out")
+}
+
+func TestAJourneyThatTheLimitCutsShortExits3(t *testing.T) {
+	t.Parallel()
+	c, at := simulate(t), time.Now()
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Brokers...), kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ProducerBatchMaxBytes(16<<10))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	records := []*kgo.Record{{Topic: "in", Key: []byte("k"), Timestamp: at}}
+	for i := range time.Duration(1500) {
+		records = append(records, &kgo.Record{Topic: "busy", Value: make([]byte, 1000), Timestamp: at.Add((1 + i) * time.Millisecond)})
+	}
+	records[len(records)-1].Key = []byte("k")
+	if err := errors.Join(c.CreateTopic("in", 1, nil), c.CreateTopic("busy", 1, nil), client.ProduceSync(t.Context(), records...).FirstErr(),
+		kadm.NewClient(client).CommitAllOffsets(t.Context(), "app", kadm.Offsets{"in": {0: {Topic: "in", At: 1}}})); err != nil {
+		t.Fatal(err)
+	}
+	journey := func(mib string) outcome {
+		return run(t, "", "-b", c.Brokers[0], "journey", "in", "--key", "k", "--max-mb", mib)
+	}
+	journey("1").expect(t, exitPartial, "try --max-mb 3: an output may be in topic busy")
+	if page := journey("3").expect(t, exitDone).stdout; !strings.HasPrefix(page, "k probably reached busy.") {
+		t.Error(page)
+	}
 }

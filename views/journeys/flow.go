@@ -1,6 +1,7 @@
 package journeys
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,7 +24,9 @@ type FlowScreen struct {
 
 func openFlow(s *kit.Session, topic string) {
 	v := &FlowScreen{topic: topic}
-	v.search = newSearch(s, func(w *journey.Walker) func(context.Context, *live.Feed[journey.Flow]) { return w.FollowFlow })
+	v.search = newSearch(s, func(w *journey.Walker) func(context.Context, *live.Feed[journey.Flow]) {
+		return func(ctx context.Context, feed *live.Feed[journey.Flow]) { w.FollowFlow(ctx, topic, feed) }
+	})
 	v.List = kit.List[journey.FlowLine]{
 		Session: s, Name: strings.TrimSpace("flow " + topic), Watches: kit.Watches{v.search}, Head: v.head, Offers: v.offers,
 		Rows: func() []journey.FlowLine { return journey.FlowLines(v.edges()) },
@@ -67,7 +70,7 @@ func (v *FlowScreen) columns() []ui.Column[journey.FlowLine] {
 		}},
 		{Title: "LAG", Numeric: true, Cell: func(l journey.FlowLine) ui.Text {
 			switch {
-			case l.OfTopic:
+			case l.OfTopic, l.Link == journey.ByConnector:
 				return nil
 			case !l.Lag.Known:
 				return ui.Dim("-")
@@ -80,6 +83,8 @@ func (v *FlowScreen) columns() []ui.Column[journey.FlowLine] {
 			switch {
 			case l.Link == journey.ByGroup && !v.search.Value.Finished:
 				return ui.Dim("…")
+			case l.Link == journey.ByGroup && !l.Certain:
+				return ui.Warning("not searched in full")
 			case l.Link == journey.ByGroup:
 				return ui.Dim("no output seen")
 			case !l.OfTopic || l.Link == "":
@@ -128,7 +133,7 @@ func (v *FlowScreen) offers(l journey.FlowLine, ok bool) (actions []ui.Action) {
 			}
 		}
 	case ok:
-		cluster, topic := onCluster(l.From)
+		cluster, topic := onCluster(cmp.Or(l.From, l.To))
 		actions = append(actions, elsewhere(viaAction(v.Session, "enter", l.Via, topic, nil), cluster))
 	}
 	f := v.search.Value

@@ -2,7 +2,9 @@ package journeys
 
 import (
 	"context"
+	"errors"
 
+	"kwhere/internal/explain/evidence"
 	"kwhere/internal/explain/journey"
 	"kwhere/internal/live"
 	"kwhere/themes"
@@ -67,6 +69,9 @@ func (x *search[T]) caveats(width int, c journey.Coverage) []ui.Text {
 	const mostLines = 3
 	lines := kit.ErrorAlert(width, themes.Warning, "incomplete: ", c.Err)
 	lines = lines[:min(len(lines), mostLines)]
+	if errors.Is(c.Err, journey.ErrLimit) {
+		lines = append(lines, ui.Cat(ui.Space(2), ui.Hint("o", "raise max-mb")))
+	}
 	if x.stopped {
 		lines = append(lines, ui.Alert(width, themes.Warning, "the search was stopped, so this is not all")...)
 	}
@@ -80,6 +85,10 @@ func coverageAction(s *kit.Session, c journey.Coverage) ui.Action {
 		if c.Err != nil {
 			body = append(body, nil, ui.Warning("Not read: "+c.Err.Error()))
 		}
+		if len(c.Unsearched) > 0 {
+			const named = 30
+			body = append(body, nil, ui.Plain("A missing link may be in "+evidence.Named("topic", c.Unsearched, named)+"."))
+		}
 		for _, limit := range c.Limits() {
 			body = append(body, nil, ui.Plain(limit))
 		}
@@ -90,7 +99,7 @@ func coverageAction(s *kit.Session, c journey.Coverage) ui.Action {
 // coverageText is the line under the verdict.
 func coverageText(width int, state string, c journey.Coverage) ui.Text {
 	line := ui.Cat(ui.Space(2), ui.Facts(ui.Dim(state), ui.Dim(c.Summary())))
-	if len(c.Limits()) == 0 {
+	if len(c.Limits()) == 0 && len(c.Unsearched) == 0 {
 		return line.Clip(width)
 	}
 	more := ui.Hint("i", "left out")

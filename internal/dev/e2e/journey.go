@@ -193,7 +193,15 @@ func (s journeys) checkFlow(t *testing.T, apps ...string) {
 		if s.kraft() {
 			want = append(want, edge{app + "-in", app + "-rejects", app, "dead-letter"})
 		}
-		expectSame(t, "the flow of "+app, want, jsonLines[edge](t, s.kwhere(t, "flow", app+"-in", "-o", "json").ok(t)))
+		var run outcome
+		eventually(t, func() error {
+			run = s.kwhere(t, "flow", app+"-in", "-o", "json")
+			if run.exit != 0 { // another test's topic may have no leader yet
+				return fmt.Errorf("%v", run)
+			}
+			return nil
+		})
+		expectSame(t, "the flow of "+app, want, jsonLines[edge](t, run.stdout))
 	}
 }
 

@@ -3,36 +3,73 @@ package journey
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+
+	"kwhere/internal/cluster"
+	"kwhere/internal/connect"
 )
 
 // This file turns the links of a flow's samples into edges.
 
+// writer is a producer in one topic.
+type writer struct {
+	topic    string
+	producer int64
+}
+
+func writerOf(r *entry) writer { return writer{r.site.qualified(r.Topic), r.producer} }
+
 func (m *mapper) explain(ctx context.Context, tail []*entry, hints *neighbours) {
-	samples := samplesOf(tail)
+	s, samples := tail[0].site, samplesOf(tail)
+	m.samples[s.qualified(tail[0].Topic)] = samples
 	for _, r := range samples {
 		if ctx.Err() != nil {
 			return
 		}
-		s := r.site
 		if t, _ := s.transactionOf(ctx, r); t != nil { // an error is reported below
 			s.fail(t.err)
 			m.addTransaction(t)
+			m.explained[writerOf(r)] = true
 			continue
 		}
 		links, _ := m.sourcesOf(ctx, r, suspects(r, hints))
-		for _, l := range links {
-			e := Edge{From: l.to.site.qualified(l.to.Topic), To: s.qualified(r.Topic), Via: l.Via, Link: l.Link, Certain: l.Certain}
-			m.votes[e.key()]++
-			// One shared key may be chance.
-			if l.Link != ByKey || m.votes[e.key()] >= min(2, len(samples)) {
-				m.add(m.edges, e)
-			}
-		}
+		m.addLinks(r, links)
 		if f := r.failure; f != nil && len(links) == 0 && f.Offset >= 0 && f.Offset < s.log(originOf(f).TopicPartition).Start {
 			l := letterLink(r, r, &entry{site: s, TopicPartition: originOf(f).TopicPartition}) // its source has expired
 			m.add(m.edges, Edge{From: s.qualified(f.Topic), To: s.qualified(r.Topic), Via: l.Via, Link: ByDeadLetter})
+		}
+	}
+}
+
+// addLinks adds the edges from the sources of a sample.
+func (m *mapper) addLinks(r *entry, links []link) {
+	for _, l := range links {
+		e := Edge{From: l.to.site.qualified(l.to.Topic), To: r.site.qualified(r.Topic), Via: l.Via, Link: l.Link, Certain: l.Certain}
+		if m.votes[e.key()] == nil {
+			m.votes[e.key()] = map[Place]bool{}
+		}
+		m.votes[e.key()][r.place()] = true
+		// One shared key may be chance.
+		if l.Link != ByKey || len(m.votes[e.key()]) >= min(2, len(m.samples[e.To])) {
+			m.add(m.edges, e)
+			m.explained[writerOf(r)] = true
+		}
+	}
+}
+
+// addSourceConnectors adds the topics that Connect says its source connectors have written.
+func (m *mapper) addSourceConnectors(ctx context.Context, s *site) {
+	sources, err := connect.Sources(ctx, s.Cluster, s.topology, s.groups)
+	if err != nil {
+		s.fail(fmt.Errorf("a source connector may be missing: %w", cluster.WithoutPartial(err)))
+	}
+	for _, c := range sources {
+		for _, topic := range c.Topics {
+			if _, exists := s.topology.Topic(topic); exists {
+				m.add(m.edges, Edge{To: s.qualified(topic), Via: Via{Connector: c.Name}, Link: ByConnector, Certain: c.Type != ""})
+			}
 		}
 	}
 }
@@ -113,7 +150,8 @@ func (m *mapper) flow() Flow {
 	for _, s := range m.sites {
 		for _, topic := range s.readTopics() {
 			for _, g := range s.readers[topic] {
-				if e := (Edge{From: s.qualified(topic), Via: viaOf(g), Link: ByGroup, Certain: true}); !reads[e.key()] {
+				if e := (Edge{From: s.qualified(topic), Via: viaOf(g), Link: ByGroup}); !reads[e.key()] {
+					e.Certain = e.Via.Connector != "" || !m.unsearched[e.From]
 					edges[e.key()] = e
 				}
 			}

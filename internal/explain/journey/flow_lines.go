@@ -2,7 +2,7 @@ package journey
 
 import "slices"
 
-// FlowLine is one line of a flow as a tree: a topic, or an application that reads the topic above it.
+// FlowLine is one line of a flow as a tree: a topic, an application that reads the topic above it, or a source connector.
 type FlowLine struct {
 	// Branches are the tree's lines before the text.
 	Branches string
@@ -17,7 +17,8 @@ type FlowLine struct {
 	depth int
 }
 
-// FlowLines draws sorted edges as trees, from the topics that no edge leads to, and then from one topic of each loop.
+// FlowLines draws sorted edges as trees: from the source connectors, from the topics that no edge leads to, and then from one
+// topic of each loop.
 func FlowLines(edges []Edge) []FlowLine {
 	d := flowDrawing{from: map[string][]Edge{}, drawn: map[string]bool{}}
 	written := map[string]bool{}
@@ -25,18 +26,24 @@ func FlowLines(edges []Edge) []FlowLine {
 		d.from[e.From] = append(d.from[e.From], e)
 		written[e.To] = written[e.To] || e.To != e.From
 	}
-	var lines []FlowLine
+	lines := d.readersOf("", "", 0)
 	for _, inLoop := range []bool{false, true} {
 		for _, e := range edges {
-			if d.drawn[e.From] || written[e.From] && !inLoop {
-				continue
+			if !d.drawn[e.From] && (!written[e.From] || inLoop) {
+				lines = append(lines, FlowLine{Edge: Edge{To: e.From}, OfTopic: true, Path: e.From})
+				lines = append(lines, d.readersOf(e.From, e.From, 1)...)
 			}
-			below := d.readersOf(e.From, e.From, 1)
-			for i, indent := range indentsOf(len(below), func(i int) int { return below[i].depth }) {
-				below[i].Branches = indent.before + indent.fork("└ ")
-			}
-			lines = slices.Concat(lines, []FlowLine{{Edge: Edge{To: e.From}, OfTopic: true, Path: e.From}}, below)
 		}
+	}
+	for top := 0; top < len(lines); {
+		below := lines[top+1:]
+		if next := slices.IndexFunc(below, func(l FlowLine) bool { return l.depth == 0 }); next >= 0 {
+			below = below[:next]
+		}
+		for i, indent := range indentsOf(len(below), func(i int) int { return below[i].depth }) {
+			below[i].Branches = indent.before + indent.fork("└ ")
+		}
+		top += 1 + len(below)
 	}
 	return lines
 }

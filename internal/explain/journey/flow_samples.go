@@ -78,7 +78,7 @@ func (m *mapper) takeTail(ctx context.Context, s *site, topic string, ranges []k
 	case len(tail) > 0 || unread == nil:
 	case errors.Is(unread, errTooMany):
 		m.skipped[s.qualified(topic)] = true
-		s.fail(errors.New("some topics were not sampled, since the allowance was spent; --max-mb raises it"))
+		s.fail(m.overLimit(0, "some topics were not sampled"))
 	case !s.gone(ctx, topic):
 		s.fail(unread)
 	}
@@ -121,12 +121,8 @@ func suspects(r *entry, hints *neighbours) []string {
 	if hints == nil {
 		return r.site.readTopics()
 	}
-	alike := slices.Concat(hints.byTime[r.timestamp], hints.byKey[r.key])
-	for _, trace := range r.traces {
-		alike = append(alike, hints.byTrace[trace.id]...)
-	}
 	scores := map[string]int64{}
-	for _, e := range alike {
+	for _, e := range hints.sharingClue(r) {
 		if e.Topic != r.Topic && clueOf(e, r) != "" {
 			scores[e.Topic] = max(scores[e.Topic], kinship(e, r))
 		}

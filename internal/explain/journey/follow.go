@@ -99,10 +99,10 @@ func pause(j Journey, took time.Duration) time.Duration {
 }
 
 // FollowFlow publishes a flow until ctx ends: as it grows, and then with fresh lags. It may be called again with the same feed.
-func (w *Walker) FollowFlow(ctx context.Context, feed *live.Feed[Flow]) {
+func (w *Walker) FollowFlow(ctx context.Context, topic string, feed *live.Feed[Flow]) {
 	const every, retry = 2 * time.Second, 3 * time.Second
 	for ctx.Err() == nil && !feed.Latest().Value.Finished {
-		f, err := w.Flow(ctx, func(soFar Flow) { feed.Publish(soFar, nil) })
+		f, err := w.Flow(ctx, topic, func(soFar Flow) { feed.Publish(soFar, nil) })
 		if err == nil {
 			feed.Publish(f, nil)
 		} else if ctx.Err() == nil {

@@ -8,6 +8,8 @@
 //   - A dead letter names its source, which must have the same content (letters.go).
 //   - A mirror's copy has the same partition, timestamp and content (mirror.go).
 //   - A trace id, an inherited timestamp or a key is never more than likely (search.go, likely.go).
+//
+// Busy topics are sampled, and read whole only where a branch finds nothing (open_ends.go, sweep.go).
 package journey
 
 import (
@@ -123,6 +125,8 @@ type Step struct {
 	Remark string
 	// Unread says that no group reads the record's topic.
 	Unread bool
+	// Unsearched marks a verdict that may hide an output in a topic which was not read whole.
+	Unsearched bool
 	// At is when the step happened: the commit of its transaction where that is known, or else the record's
 	// timestamp. It is zero if unknown.
 	At time.Time
@@ -145,11 +149,13 @@ type Journey struct {
 type Coverage struct {
 	// Topics counts those of the cluster, and Read those from which anything was read.
 	Topics, Read int
-	// Sampled and Skipped name the topics that have records of the time in question, show no sign of belonging to the
-	// journey, and were too large to read: the first were judged by a sample, the others not at all.
+	// Sampled and Skipped name the busy topics that show no sign of belonging to the journey, and that no branch lacks an
+	// end for: the first were judged by a sample, the others not at all.
 	Sampled, Skipped []string
-	Bytes            int64
-	Within           time.Duration
+	// Unsearched names those that may hold a missing link, and were too large to read. Err then has [ErrLimit].
+	Unsearched []string
+	Bytes      int64
+	Within     time.Duration
 	// Notes are limits that leave the answer whole.
 	Notes []string
 	// Err names what had to be read and was not. It is nil or a [*kafka.PartialError].

@@ -96,7 +96,7 @@ type pairing struct {
 func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l link, ok bool) {
 	in, s := p.in, p.in.site
 	by := clueOf(in, out)
-	if by == "" || out.failure != nil && (in.failure == nil || *in.failure != *out.failure) {
+	if by == "" || out.failure != nil && (in.failure == nil || *in.failure != *out.failure) || p.coincide(out, by) {
 		return link{}, false
 	}
 	near := s.neighboursOf(ctx, in)
@@ -137,6 +137,11 @@ func (p *pairing) judge(ctx context.Context, out *entry, beside []*entry) (l lin
 		}
 	}
 	return likelyLink(in, out, by, rivals, writers), true
+}
+
+// coincide reports two records that share nothing but the millisecond, as some in every busy topic do. It spares reading their neighbours.
+func (p *pairing) coincide(out *entry, by Link) bool {
+	return by == ByTimestamp && !slices.ContainsFunc(p.readers, isStreams) && kinship(p.in, out) == 0 && len(sharedIDs(p.in, out)) == 0
 }
 
 // hasBetterInput reports that another topic of the same application has a record with out's timestamp that is more like it than in.

@@ -213,7 +213,7 @@ func TestFlow(t *testing.T) {
 	w.commit("second", "out", 2)
 	w.commit("connect-s3", "out", 2)
 	w.commit("sink", "apart", 0)
-	f, err := NewWalker(w.cluster, w.options).Flow(t.Context(), nil)
+	f, err := NewWalker(w.cluster, w.options).Flow(t.Context(), "", nil)
 	check(t, err)
 	check(t, f.Err)
 	draw := func(edges []Edge) (lines []string) {

@@ -23,6 +23,9 @@ type partitionLog struct {
 
 	segments []segment // sorted, and not overlapping
 	lookups  map[int64]lookup
+	swept    []swept
+	// bytes and records count what was fetched, to tell the size of the rest.
+	bytes, records int64
 }
 
 // segment is offsets that were read. One of them without an entry holds no record.
@@ -168,26 +171,47 @@ func (s *site) readWithin(ctx context.Context, allowance *int64, ranges []kafka.
 	slices.SortFunc(partitions, kafka.TopicPartition.Compare)
 	s.locate(ctx, slices.Compact(partitions)...)
 	for ctx.Err() == nil && *allowance > 0 && !s.walker.full() {
-		var wave []kafka.Range
-		taken := map[kafka.TopicPartition]bool{} // a reader takes one range of each partition
-		for _, r := range ranges {
-			l := s.log(r.TopicPartition)
-			if part := l.missing(r); l.err == nil && part.From < part.To && !taken[r.TopicPartition] {
-				wave, taken[r.TopicPartition] = append(wave, part), true
-			}
-		}
-		if len(wave) == 0 || !s.fetch(ctx, allowance, wave) {
+		if wave := s.waveOf(ranges); len(wave) == 0 || !s.fetch(ctx, allowance, wave) {
 			return
 		}
 	}
 }
 
-// fetch runs one reader, and reports whether it got anywhere.
-func (s *site) fetch(ctx context.Context, allowance *int64, ranges []kafka.Range) (advanced bool) {
-	w := s.walker
+// waveOf returns what one reader can take of the ranges: one missing part of each partition that has not failed.
+func (s *site) waveOf(ranges []kafka.Range) (wave []kafka.Range) {
+	taken := map[kafka.TopicPartition]bool{}
+	for _, r := range ranges {
+		l := s.log(r.TopicPartition)
+		if part := l.missing(r); l.err == nil && part.From < part.To && !taken[r.TopicPartition] {
+			wave, taken[r.TopicPartition] = append(wave, part), true
+		}
+	}
+	return wave
+}
+
+// fetch runs one reader and keeps all that it gets. It reports whether it got anywhere.
+func (s *site) fetch(ctx context.Context, allowance *int64, ranges []kafka.Range) bool {
+	found := map[kafka.TopicPartition][]*entry{}
 	// Little memory means small fetches, so that little is on its way when the allowance ends.
-	reader := s.Kafka.NewReader(ranges, kafka.ReadOptions{Uncommitted: true, Markers: true, Exact: true, TopicIDs: s.topicIDs, Memory: 1})
-	found, failedAt := map[kafka.TopicPartition][]*entry{}, kafka.Offsets{}
+	passed, advanced := s.scan(ctx, allowance, ranges, 1, func(batch *kafka.Batch, r *record.Record) {
+		e := s.newEntry(batch, r)
+		found[e.TopicPartition] = append(found[e.TopicPartition], e)
+		s.walker.held += e.cost
+	})
+	for _, r := range passed {
+		s.log(r.TopicPartition).add(r, found[r.TopicPartition])
+	}
+	return advanced
+}
+
+// scan shows visit every record and marker of the ranges, of which a partition has one at most, and returns the parts that it
+// has passed. A partition that fails counts as an advance, since it is not read again in this round.
+func (s *site) scan(
+	ctx context.Context, allowance *int64, ranges []kafka.Range, memory int, visit func(*kafka.Batch, *record.Record),
+) (passed []kafka.Range, advanced bool) {
+	w := s.walker
+	reader := s.Kafka.NewReader(ranges, kafka.ReadOptions{Uncommitted: true, Markers: true, Exact: true, TopicIDs: s.topicIDs, Memory: memory})
+	failedAt := kafka.Offsets{}
 	failed := func(err error) {
 		unread, ok := errors.AsType[*kafka.ReadError](err)
 		if !ok {
@@ -221,24 +245,21 @@ func (s *site) fetch(ctx context.Context, allowance *int64, ranges []kafka.Range
 				failed(err)
 				break
 			}
-			e := s.newEntry(batch, r)
-			found[e.TopicPartition] = append(found[e.TopicPartition], e)
-			w.held += e.cost
+			visit(batch, r)
 		}
 	}
-	for _, passed := range reader.Passed() {
-		if from, ok := failedAt[passed.TopicPartition]; ok {
-			passed.To = min(passed.To, from)
+	for _, r := range reader.Passed() {
+		if from, ok := failedAt[r.TopicPartition]; ok {
+			r.To = min(r.To, from)
 		}
-		advanced = s.log(passed.TopicPartition).add(passed, found[passed.TopicPartition]) || advanced
+		if r.From < r.To {
+			passed = append(passed, r)
+		}
 	}
-	return advanced
+	return passed, advanced || len(passed) > 0
 }
 
-func (l *partitionLog) add(read kafka.Range, entries []*entry) bool {
-	if read.From >= read.To {
-		return false
-	}
+func (l *partitionLog) add(read kafka.Range, entries []*entry) {
 	entries = entries[:indexOf(entries, read.To)]
 	i, _ := slices.BinarySearchFunc(l.segments, read.From, func(seg segment, from int64) int { return cmp.Compare(seg.from, from) })
 	if i > 0 && l.segments[i-1].to == read.From {
@@ -247,7 +268,6 @@ func (l *partitionLog) add(read kafka.Range, entries []*entry) bool {
 	} else {
 		l.segments = slices.Insert(l.segments, i, segment{read.From, read.To, entries})
 	}
-	return true
 }
 
 // stretch is a range of a partition, cut to what the broker has, with those of its entries that were read.

@@ -92,6 +92,15 @@ func (n *neighbours) add(e *entry) {
 	}
 }
 
+// sharingClue returns the neighbours that have a record's timestamp, key or trace id. One may come twice.
+func (n *neighbours) sharingClue(e *entry) []*entry {
+	alike := slices.Concat(n.byTime[e.timestamp], n.byKey[e.key])
+	for _, trace := range e.traces {
+		alike = append(alike, n.byTrace[trace.id]...)
+	}
+	return alike
+}
+
 // knows reports a record of another topic that shares a key, value or trace with a neighbour, or a timestamp and more.
 func (n *neighbours) knows(e *entry) bool {
 	return e.hasKey && len(n.byKey[e.key]) > 0 || slices.ContainsFunc(n.byValue[e.head], e.sameValue) ||
@@ -127,10 +136,17 @@ func (n *neighbours) inheritedBy(records []*entry, atLeast int) bool {
 
 // sharesRareWord reports a word such as an id that both records have, and hardly any other neighbour.
 func (n *neighbours) sharesRareWord(in, out *entry) bool {
-	const shortest, mostOthers = 3, 3
-	return slices.ContainsFunc(in.wordList(), func(word string) bool {
-		return len(word) >= shortest && strings.ContainsFunc(word, unicode.IsDigit) && out.hasWord(word) &&
-			len(keep(n.all, func(e *entry) bool { return e.hasWord(word) })) <= mostOthers
+	const mostOthers = 3
+	return slices.ContainsFunc(sharedIDs(in, out), func(word string) bool {
+		return len(keep(n.all, func(e *entry) bool { return e.hasWord(word) })) <= mostOthers
+	})
+}
+
+// sharedIDs returns the words with a digit that both records have.
+func sharedIDs(a, b *entry) []string {
+	const shortest = 3
+	return keep(a.wordList(), func(word string) bool {
+		return len(word) >= shortest && strings.ContainsFunc(word, unicode.IsDigit) && b.hasWord(word)
 	})
 }
 

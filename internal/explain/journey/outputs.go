@@ -154,13 +154,19 @@ func (t *transaction) readOutputs(ctx context.Context) {
 
 // affordable leaves, of all partitions, the quietest that were written to during the transaction, and drops the others from at.
 func (t *transaction) affordable(ctx context.Context, all []kafka.TopicPartition, at kafka.Offsets) []kafka.TopicPartition {
-	const mostPartitions = 64
+	const fewest, bytesEach = 64, 4 << 20
+	mostPartitions := int(max(t.site.walker.options.MaxBytes/bytesEach, fewest))
 	until := t.site.offsetsAt(ctx, t.marker.timestamp+markerSpread, all...)
 	active := keep(all, func(which kafka.TopicPartition) bool {
 		from, found := at[which]
 		return found && from < until[which]
 	})
 	slices.SortStableFunc(active, func(a, b kafka.TopicPartition) int { return cmp.Compare(until[a]-at[a], until[b]-at[b]) })
+	for _, which := range active[min(len(active), mostPartitions):] {
+		if !slices.Contains(t.leftOut, which.Topic) {
+			t.leftOut = append(t.leftOut, which.Topic)
+		}
+	}
 	active = active[:min(len(active), mostPartitions)]
 	for _, which := range all {
 		if !slices.Contains(active, which) {

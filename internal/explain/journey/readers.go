@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kwhere/internal/cluster"
+	"kwhere/internal/explain/evidence"
 	"kwhere/internal/explain/trace"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
@@ -117,6 +118,10 @@ func (g *reader) followCrossing(ctx context.Context, r *entry, c crossing) []lin
 		links = keep(links, func(l link) bool { return l.to.timestamp == r.timestamp || l.Link == ByDeadLetter })
 		verdict = Step{Outcome: Passed, Via: g.via, Evidence: "passed it, by a commit that is older than the record"}
 	}
+	if verdict.Outcome == Passed && len(t.leftOut) > 0 {
+		verdict.Unsearched = true
+		g.site.fail(g.site.walker.overLimit(0, "an output may be in "+evidence.Named("topic", t.leftOut, namedTopics)))
+	}
 	g.verdict = verdict
 	g.bridging = t.purged || c.compacted && len(links) == 0
 	g.loose = g.loose || g.bridging
@@ -175,6 +180,20 @@ func shortName(b trace.Blocker) string {
 // conclude returns the verdict that ends the group's branch, given the record's links. It has no outcome if the branch goes on.
 func (g *reader) conclude(r *entry, links []link, found findings) Step {
 	linked := slices.ContainsFunc(links, func(l link) bool { return l.Via == g.via })
+	v := g.verdictAfter(r, links, linked, found)
+	if linked || !g.loose || v.Outcome != Passed && v.Outcome != Unknown {
+		return v
+	}
+	// All that can be linked to a sink, or to an aborted record, is a dead letter.
+	topics := found.need(func(l *leftover) bool { return l.needed || l.letters || g.via.Connector == "" && r.delivered() })
+	if len(topics) > 0 && v.Outcome == Passed {
+		v.Certain, v.Unsearched, v.Evidence = false, true, "passed it; not all was searched"
+		v.Detail = "An output may be in " + evidence.Named("topic", topics, namedTopics) + ". " + v.Detail
+	}
+	return v
+}
+
+func (g *reader) verdictAfter(r *entry, links []link, linked bool, found findings) Step {
 	switch {
 	case g.verdict.Outcome == Waiting && linked && len(g.crossings) == 0:
 		g.verdict.Evidence = "waiting to commit it"
@@ -184,7 +203,7 @@ func (g *reader) conclude(r *entry, links []link, found findings) Step {
 	case g.verdict.Outcome != "", linked, !g.loose:
 		return g.verdict
 	}
-	v := Step{Outcome: Passed, Via: g.via, Certain: found.whole, Evidence: "passed it, with nothing to link"}
+	v := Step{Outcome: Passed, Via: g.via, Certain: true, Evidence: "passed it, with nothing to link"}
 	v.Detail = "It committed past the record outside a transaction. It may have filtered it, written it somewhere else, " +
 		"or been moved past it."
 	c := g.lastCrossing()

@@ -26,6 +26,8 @@ const (
 
 const (
 	sampleOffsets = 50
+	// usualRecord is a guess in bytes, where nothing tells.
+	usualRecord = 400
 	// disorder is how many offsets are read past a time, since the time index finds only the first record that is newer.
 	disorder = 2_000
 )
@@ -44,13 +46,15 @@ type query struct {
 	candidates, others []string
 }
 
+func (q query) key() searchKey { return searchKey{q.r.place(), q.back} }
+
 // findings are a query's answer.
 type findings struct {
 	// entries has the records of each topic that a consumer gets.
 	entries map[string][]*entry
-	// err says which candidates were not read, and whole that nothing was left out, not even of the others.
-	err   error
-	whole bool
+	// err says which topics could not be read.
+	err error
+	openEnd
 }
 
 // allowance is what a step may still read. It outlasts the round.
@@ -64,22 +68,27 @@ type searcher struct {
 }
 
 func (s *site) search(ctx context.Context, q query) findings {
-	w := s.walker
-	key := searchKey{q.r.place(), q.back}
+	w, key := s.walker, q.key()
 	if w.allowances[key] == nil {
 		w.allowances[key] = &allowance{w.options.MaxBytes / candidatesShare, w.options.MaxBytes / othersShare}
 	}
 	x := searcher{site: s, query: q, left: w.allowances[key]}
+	if w.redrawing && w.searched[key] { // from here on the sweeps read for it
+		x.left = new(allowance)
+	}
+	w.searched[key] = true
 	x.findWindows(ctx)
 	x.readCandidates(ctx, q.candidates)
 	x.readOthers(ctx)
-	found := findings{entries: map[string][]*entry{}, whole: true}
+	found := findings{entries: map[string][]*entry{}, openEnd: openEnd{r: q.r, back: q.back}}
 	for _, topic := range slices.Concat(x.candidates, x.others) {
 		if _, taken := found.entries[topic]; !taken {
-			x.take(ctx, topic, &found)
+			found.entries[topic] = x.entriesOf(topic)
+			x.account(ctx, topic, &found)
 		}
 	}
 	found.err = cmp.Or(ctx.Err(), found.err)
+	w.searches = append(w.searches, found.openEnd)
 	return found
 }
 
@@ -124,8 +133,13 @@ func (x *searcher) widened(windows []kafka.Range) []kafka.Range {
 	return windows
 }
 
+// readRest leaves out what has been swept.
+func (x *searcher) readRest(ctx context.Context, allowance *int64, ranges []kafka.Range) {
+	x.readWithin(ctx, allowance, x.unsearched(x.key(), ranges))
+}
+
 func (x *searcher) readCandidates(ctx context.Context, topics []string) {
-	x.readWithin(ctx, &x.left.candidates, x.windowsOf(topics))
+	x.readRest(ctx, &x.left.candidates, x.windowsOf(topics))
 }
 
 // readOthers spends a small allowance: on the quiet topics, then on a sample of each busy one, and then on what is left.
@@ -135,34 +149,32 @@ func (x *searcher) readOthers(ctx context.Context) {
 	slices.SortStableFunc(others, func(a, b string) int {
 		return cmp.Or(cmp.Compare(sharedWords(b, x.r.Topic), sharedWords(a, x.r.Topic)), cmp.Compare(sizes[a], sizes[b]))
 	})
-	const atOnce = 16 // topics, so that the order holds when the allowance ends
 	small, large := keep(others, func(t string) bool { return sizes[t] <= smallTopic }), keep(others, func(t string) bool {
 		return sizes[t] > smallTopic
 	})
-	for some := range slices.Chunk(small, 4*atOnce) {
-		x.readWithin(ctx, &x.left.others, x.windowsOf(some))
+	for some := range slices.Chunk(small, 4*topicsAtOnce) {
+		x.readRest(ctx, &x.left.others, x.windowsOf(some))
 	}
-	for some := range slices.Chunk(large, atOnce) {
+	for some := range slices.Chunk(large, topicsAtOnce) {
 		samples := make([]kafka.Range, len(some))
 		for i, topic := range some {
 			samples[i] = x.sampleOf(topic)
 		}
-		x.readWithin(ctx, &x.left.others, samples)
+		x.readRest(ctx, &x.left.others, samples)
 	}
 	related := keep(others, func(topic string) bool { return x.related(ctx, topic) })
 	x.candidates = slices.Concat(x.candidates, related)
 	x.readCandidates(ctx, related)
-	x.readWithin(ctx, &x.left.others, x.widened(x.windowsOf(x.candidates)))
+	x.readRest(ctx, &x.left.others, x.widened(x.windowsOf(x.candidates)))
 	for _, topic := range large {
 		if sizes[topic] <= x.left.others {
-			x.readWithin(ctx, &x.left.others, x.windows[topic])
+			x.readRest(ctx, &x.left.others, x.windows[topic])
 		}
 	}
 }
 
 // estimate returns about how many bytes each topic has in the windows.
 func (x *searcher) estimate(ctx context.Context, topics []string) map[string]int64 {
-	const usualRecord = 400
 	if x.sizes == nil && len(topics) > fewTopics {
 		dirs, _ := x.Kafka.LogDirs(ctx, x.topology.Brokers) // they only decide what is read first
 		x.sizes = map[kafka.TopicPartition]int64{}
@@ -210,41 +222,48 @@ func (x *searcher) related(ctx context.Context, topic string) bool {
 	})
 }
 
-// take adds what was read of a topic to the findings, and accounts for the rest.
-func (x *searcher) take(ctx context.Context, topic string, found *findings) {
-	w, candidate := x.walker, slices.Contains(x.candidates, topic)
-	var entries []*entry
+// entriesOf returns what was read of a topic, in order of time.
+func (x *searcher) entriesOf(topic string) (entries []*entry) {
 	for _, r := range x.widened(x.windows[topic]) {
 		entries = append(entries, keep(x.stretch(r).entries, (*entry).delivered)...)
 	}
 	slices.SortFunc(entries, func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.timestamp, b.timestamp), cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.offset, b.offset))
 	})
-	found.entries[topic] = slices.Compact(entries) // windows may overlap
+	return slices.Compact(entries) // windows may overlap
+}
 
-	var unread error
-	for _, r := range x.windows[topic] {
-		unread = cmp.Or(unread, x.stretch(r).err)
+// failure says whether all partitions of a topic have failed, and returns the error of the first that has.
+func (s *site) failure(topic string) (all bool, _ error) {
+	partitions := s.partitionsOf(topic)
+	failed := keep(partitions, func(which kafka.TopicPartition) bool { return s.log(which).err != nil })
+	if len(failed) == 0 {
+		return false, nil
 	}
-	partitions := x.partitionsOf(topic)
-	failed := keep(partitions, func(which kafka.TopicPartition) bool { return x.log(which).err != nil })
-	if len(failed) > 0 {
-		unread = x.log(failed[0]).err
-	}
+	return len(failed) == len(partitions), s.log(failed[0]).err
+}
+
+// account adds to the findings what was not read of a topic.
+func (x *searcher) account(ctx context.Context, topic string, found *findings) {
+	w, candidate, entries := x.walker, slices.Contains(x.candidates, topic), found.entries[topic]
+	all, err := x.failure(topic)
 	switch {
-	case unread == nil, len(failed) > 0 && x.gone(ctx, topic):
+	case err == nil && len(x.unsearched(x.key(), x.windows[topic])) == 0, err != nil && x.gone(ctx, topic):
 		return
-	case candidate, len(failed) == len(partitions), errors.Is(unread, kafka.ErrDenied):
-		found.err = cmp.Or(found.err, unread)
-		x.fail(unread)
-	case len(failed) > 0:
-		w.note("Topic " + topic + " shows no sign of the record, but " + unread.Error() + ".")
+	case err != nil && (candidate || all || errors.Is(err, kafka.ErrDenied)):
+		found.err = cmp.Or(found.err, err)
+		x.fail(err)
+		return
+	case err != nil:
+		w.note("Topic " + topic + " shows no sign of the record, but " + err.Error() + ".")
 	case len(entries) > 0:
 		w.sampled[x.qualified(topic)] = true
 	default:
 		w.skipped[x.qualified(topic)] = true
 	}
-	found.whole = false
+	letters := len(entries) == 0 || deadLetterName.MatchString(topic) ||
+		slices.ContainsFunc(entries, func(e *entry) bool { return e.failure != nil })
+	found.left = append(found.left, &leftover{topic: topic, windows: x.windows[topic], err: err, letters: letters, needed: candidate})
 }
 
 func (s *site) qualified(topic string) string {

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"kwhere/internal/cluster"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
+	"kwhere/kafka/record"
 )
 
 // sourcesOf returns the links back to what a record was made from, and a verdict if the evidence leads to no record.
@@ -80,35 +82,51 @@ func (s *site) readTopics() []string {
 	return keep(namesOf(s.topics()), func(topic string) bool { return len(s.readers[topic]) > 0 })
 }
 
+// queryBefore asks for the records before r in some topics.
+func (w *Walker) queryBefore(ctx context.Context, r *entry, topics []string) query {
+	const nearest = 500 // ms that are read first, since an allowance may end
+	q := query{r: r, back: true, others: keep(topics, func(topic string) bool { return topic != r.Topic })}
+	q.spans = []span{{r.timestamp - nearest, r.timestamp + 1}, {r.timestamp - w.options.Within.Milliseconds(), r.timestamp - nearest}}
+	if len(r.traces) > 0 {
+		q.offsets = r.site.consumedAround(ctx, r.timestamp)
+	}
+	return q
+}
+
+// mayFeed reports that a reader of the leftover may have made r from one of its records, as [reader.mayHaveWritten] would judge.
+func (l *leftover) mayFeed(r *entry) bool {
+	if r.outcome == record.Committed && len(r.traces) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(r.site.readers[l.topic], func(g cluster.Group) bool {
+		reached := func(window kafka.Range) bool { return g.Commits[window.TopicPartition] > window.From }
+		return viaOf(g).Connector == "" && (len(g.Members) > 0 || l.err != nil || slices.ContainsFunc(l.windows, reached))
+	})
+}
+
 // likelySources looks for the records before r that lead to it. writer is the group that wrote r in a transaction whose
 // inputs are lost, or else empty.
 func (w *Walker) likelySources(ctx context.Context, r *entry, topics []string, writer string) []link {
-	const nearest = 500 // ms that are read first, since an allowance may end
-	s := r.site
-	q := query{r: r, back: true, others: keep(topics, func(topic string) bool { return topic != r.Topic })}
-	q.spans = []span{{r.timestamp - nearest, r.timestamp + 1}, {r.timestamp - w.options.Within.Milliseconds(), r.timestamp - nearest}}
+	q := w.queryBefore(ctx, r, topics)
 	if writer != "" {
 		q.candidates, q.others = q.others, nil
 	}
-	if len(r.traces) > 0 {
-		q.offsets = s.consumedAround(ctx, r.timestamp)
-	}
-	found := s.search(ctx, q)
+	found := r.site.search(ctx, q)
 	var links []link
 	for _, topic := range slices.Sorted(maps.Keys(found.entries)) {
 		fitting := keep(found.entries[topic], func(e *entry) bool {
 			return e.timestamp <= r.timestamp && clueOf(e, r) != "" && !w.visited[e.place()]
 		})
-		fitting = best(fitting, func(e *entry) int64 { return strength(clueOf(e, r)) })
-		fitting = best(mostLike(r, fitting), func(e *entry) int64 { return e.timestamp })
-		if len(fitting) > mostCandidates {
-			continue
+		inTopic := w.judgeBest(ctx, fitting, r, writer)
+		// A busy topic has a record in every millisecond, which must not hide one with the key.
+		akin := keep(fitting, func(e *entry) bool { return kinship(e, r) > 0 })
+		if len(inTopic) == 0 && len(akin) < len(fitting) {
+			inTopic = w.judgeBest(ctx, akin, r, writer)
 		}
-		for _, e := range fitting {
-			if l, ok := w.judgeSource(ctx, e, r, writer); ok {
-				links = append(links, l)
-			}
-		}
+		links = append(links, inTopic...)
+	}
+	if len(links) == 0 {
+		found.need(func(l *leftover) bool { return l.mayFeed(r) })
 	}
 	// Of a chain that shares the evidence, the last is the source.
 	links = best(links, func(l link) int64 { return strength(l.Link) })
@@ -122,6 +140,21 @@ func (w *Walker) likelySources(ctx context.Context, r *entry, topics []string, w
 	for i := range links {
 		if len(links) > 1 {
 			links[i].Candidates = max(links[i].Candidates, len(links))
+		}
+	}
+	return links
+}
+
+// judgeBest returns the links from those records of one topic that fit r best.
+func (w *Walker) judgeBest(ctx context.Context, fitting []*entry, r *entry, writer string) (links []link) {
+	fitting = best(fitting, func(e *entry) int64 { return strength(clueOf(e, r)) })
+	fitting = best(mostLike(r, fitting), func(e *entry) int64 { return e.timestamp })
+	if len(fitting) > mostCandidates {
+		return nil
+	}
+	for _, e := range fitting {
+		if l, ok := w.judgeSource(ctx, e, r, writer); ok {
+			links = append(links, l)
 		}
 	}
 	return links

@@ -127,6 +127,8 @@ type transaction struct {
 	lostInputs, lostOutputs string
 	// purged says that some outputs were in a topic that no longer has them.
 	purged bool
+	// leftOut has the topics that it may have written to, and that were too many to read.
+	leftOut []string
 
 	// err is what could not be read. settled says that reading again would give the same.
 	err     error

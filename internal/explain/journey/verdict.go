@@ -61,7 +61,7 @@ func (j Journey) survey() (reached, perhaps []string, worst *Step, sure map[Plac
 		}
 		topic := s.qualifiedTopic()
 		switch {
-		case s.Outcome != Written && (worst == nil || rank(s) > rank(worst)):
+		case s.Outcome != Written && (worst == nil || rank(s) > rank(worst) || s.Unsearched && worst.Outcome == Passed):
 			worst = s
 		case s.Outcome != Written, isRepartition(s.Topic), slices.Contains(reached, topic), slices.Contains(perhaps, topic):
 		case sure[s.Place]:
@@ -132,6 +132,9 @@ func (s *Step) fate(sure bool) string {
 		}
 		return "is waiting in " + s.From.Topic + " for " + s.Via.Label()
 	case Passed:
+		if s.Unsearched {
+			return "was passed" + by + ", and not all topics were searched for an output"
+		}
 		return "was passed" + by + ", and nothing can be linked to it"
 	}
 	return "cannot be followed past " + s.From.Topic

@@ -59,14 +59,25 @@ func (w *Walker) Walk(ctx context.Context, from Origin, progress func(Journey)) 
 	if err != nil {
 		return Journey{}, cluster.WithoutPartial(err)
 	}
-	w.visited[start.place()] = true
-	w.addRecord(ctx, link{to: start, Step: Step{Outcome: Start, Certain: true}})
-	w.goBack(ctx, start, 1)
-	w.goOn(ctx, start, nil)
+	w.base, w.spentBefore = w.tree, w.spent[start.place()]
+	w.draw(ctx, start)
+	w.closeEnds(ctx, start)
+	w.spent[start.place()] += w.bytes - w.bytesBefore
 	w.doing = ""
 	j := w.journey()
 	j.Finished = ctx.Err() == nil
 	return j, nil
+}
+
+// draw grows the tree from nothing. What was read before is not read again.
+func (w *Walker) draw(ctx context.Context, start *entry) {
+	w.tree = newTree()
+	w.gaps.Fail(w.base.gaps.Failures())
+	w.notes = slices.Clone(w.base.notes)
+	w.visited[start.place()] = true
+	w.addRecord(ctx, link{to: start, Step: Step{Outcome: Start, Certain: true}})
+	w.goBack(ctx, start, 1)
+	w.goOn(ctx, start, nil)
 }
 
 func (w *Walker) findStart(ctx context.Context, from Origin) (*entry, error) {

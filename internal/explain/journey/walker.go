@@ -40,6 +40,8 @@ type Walker struct {
 	read        map[string]bool
 	allowances  map[searchKey]*allowance
 	shown       map[Place]shownRecord
+	// spent has the bytes that were read for each start. A live journey gets no new limit for its sweeps in each round.
+	spent map[Place]int64
 	// starts has the origins that were found, and their topics' ids. A journey goes on if its start is deleted.
 	starts   map[Place]*entry
 	startIDs map[Place]string
@@ -49,19 +51,38 @@ type Walker struct {
 
 // round is the state of one walk.
 type round struct {
-	records          []*entry // those of the steps, from the start on
-	steps            []Step
-	visited          map[Place]bool
-	neighbours       map[neighbourhood]*neighbours
-	gaps             *coverage.Coverage
-	notes            []string
-	sampled, skipped map[string]bool
+	tree
+	// base is the tree before its first step, with what is wrong with the clusters.
+	base       tree
+	neighbours map[neighbourhood]*neighbours
+	searched   map[searchKey]bool
+	// redrawing says that the tree is being drawn again, and is for now less than what was reported.
+	redrawing bool
 
-	bytesBefore int64
-	doing       string
-	progress    func()
-	stopped     func() bool
-	reportedAt  time.Time
+	bytesBefore, spentBefore int64
+	doing                    string
+	progress                 func()
+	stopped                  func() bool
+	reportedAt               time.Time
+}
+
+// tree is the steps of a journey, and what they lack.
+type tree struct {
+	records  []*entry // those of the steps, from the start on
+	steps    []Step
+	visited  map[Place]bool
+	searches []openEnd
+	gaps     *coverage.Coverage
+	notes    []string
+	// sampled, skipped and unsearched are as in [Coverage].
+	sampled, skipped, unsearched map[string]bool
+}
+
+func newTree() tree {
+	return tree{
+		visited: map[Place]bool{}, gaps: new(coverage.Coverage),
+		sampled: map[string]bool{}, skipped: map[string]bool{}, unsearched: map[string]bool{},
+	}
 }
 
 // NewWalker returns a walker that has read nothing yet.
@@ -70,7 +91,7 @@ func NewWalker(c *cluster.Cluster, options Options) *Walker {
 	options.Decoder = cmp.Or(options.Decoder, new(serde.Decoder))
 	w := &Walker{
 		options: options, read: map[string]bool{}, allowances: map[searchKey]*allowance{}, shown: map[Place]shownRecord{},
-		starts: map[Place]*entry{}, startIDs: map[Place]string{},
+		starts: map[Place]*entry{}, startIDs: map[Place]string{}, spent: map[Place]int64{},
 	}
 	w.sites = []*site{newSite(w, "", c)}
 	for _, other := range options.Others {
@@ -82,9 +103,8 @@ func NewWalker(c *cluster.Cluster, options Options) *Walker {
 // begin starts a round. Only the first cluster must answer.
 func (w *Walker) begin(ctx context.Context, progress func()) error {
 	w.round = round{
-		visited: map[Place]bool{}, neighbours: map[neighbourhood]*neighbours{}, gaps: new(coverage.Coverage),
-		sampled: map[string]bool{}, skipped: map[string]bool{}, progress: progress, bytesBefore: w.bytes,
-		stopped: func() bool { return ctx.Err() != nil },
+		tree: newTree(), neighbours: map[neighbourhood]*neighbours{}, searched: map[searchKey]bool{},
+		progress: progress, bytesBefore: w.bytes, stopped: func() bool { return ctx.Err() != nil },
 	}
 	for _, s := range w.sites[1:] {
 		s.fail(s.begin(ctx))
@@ -97,12 +117,14 @@ func (w *Walker) full() bool { return max(w.held, w.bytes-w.bytesBefore) >= w.op
 
 func (w *Walker) count(s *site, batch *kafka.Batch) {
 	w.bytes += int64(batch.Size)
+	l := s.log(batch.TopicPartition)
+	l.bytes, l.records = l.bytes+int64(batch.Size), l.records+int64(max(batch.Count, 1))
 	w.read[s.qualified(batch.Topic)] = true
 	w.report()
 }
 
 func (w *Walker) report() {
-	if time.Since(w.reportedAt) > progressEvery {
+	if !w.redrawing && time.Since(w.reportedAt) > progressEvery {
 		w.reportedAt = time.Now()
 		w.progress()
 	}
@@ -116,8 +138,9 @@ func (w *Walker) note(text string) {
 
 func (w *Walker) coverage() Coverage {
 	c := Coverage{Read: len(w.read), Bytes: w.bytes, Within: w.options.Within, Notes: slices.Clone(w.notes), Err: w.gaps.Failures()}
-	c.Skipped = slices.Sorted(maps.Keys(w.skipped))
-	c.Sampled = keep(slices.Sorted(maps.Keys(w.sampled)), func(topic string) bool { return !w.skipped[topic] })
+	c.Unsearched = slices.Sorted(maps.Keys(w.unsearched))
+	c.Skipped = keep(slices.Sorted(maps.Keys(w.skipped)), func(topic string) bool { return !w.unsearched[topic] })
+	c.Sampled = keep(slices.Sorted(maps.Keys(w.sampled)), func(topic string) bool { return !w.skipped[topic] && !w.unsearched[topic] })
 	for _, s := range w.sites {
 		c.Topics += len(s.topology.Topics)
 	}

@@ -102,7 +102,7 @@ func (s *Step) Doubt() string {
 
 // Tone marks the steps that are bad news.
 func (s *Step) Tone() evidence.Tone {
-	if s.Outcome == DeadLetter || s.Outcome == Blocked || s.Outcome == Unknown {
+	if s.Outcome == DeadLetter || s.Outcome == Blocked || s.Outcome == Unknown || s.Unsearched {
 		return evidence.Warning
 	}
 	return evidence.Neutral
@@ -122,7 +122,7 @@ func (s *Step) Aside(width int) string {
 // Summary says how much was read.
 func (c Coverage) Summary() string {
 	var left string
-	if n := len(c.Sampled) + len(c.Skipped); n > 0 {
+	if n := len(c.Sampled) + len(c.Skipped) + len(c.Unsearched); n > 0 {
 		left = human.Plural(n, "busy topic") + " not searched in full"
 	}
 	read := fmt.Sprintf("read %s in %s of %s", human.Bytes(c.Bytes), human.Count(c.Read), human.Plural(c.Topics, "topic"))
@@ -138,7 +138,7 @@ func (c Coverage) Limits() (sentences []string) {
 	}
 	if len(c.Skipped) > 0 {
 		sentences = append(sentences, "Nothing points to "+evidence.Named("topic", c.Skipped, named)+
-			", and the allowance for such topics was spent; --max-mb raises it.")
+			", and the allowance for samples was spent; --max-mb raises it.")
 	}
 	return append(sentences, c.Notes...)
 }

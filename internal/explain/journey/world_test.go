@@ -67,6 +67,8 @@ type message struct {
 	topic, key, value string
 	at                int64
 	headers           []string
+	// stampedAt is its timestamp, if that is not the time at which it is written.
+	stampedAt *int64
 }
 
 func (m message) with(headers ...string) message {
@@ -79,7 +81,7 @@ func (m message) in(topic string, at int64) message {
 	return m
 }
 
-func msg(topic, key, value string, at int64) message { return message{topic, key, value, at, nil} }
+func msg(topic, key, value string, at int64) message { return message{topic, key, value, at, nil, nil} }
 
 func (w *world) stamp(at int64) int64 { return w.epoch.UnixMilli() + at }
 
@@ -96,11 +98,18 @@ func (w *world) writeAs(producer string, m message) {
 	if w.writers[producer] == nil {
 		w.writers[producer] = w.client()
 	}
+	check(w, w.writers[producer].ProduceSync(w.Context(), w.record(m)).FirstErr())
+}
+
+func (w *world) record(m message) *kgo.Record {
+	if m.stampedAt != nil {
+		m.at = *m.stampedAt
+	}
 	r := &kgo.Record{Topic: m.topic, Key: []byte(m.key), Value: []byte(m.value), Timestamp: time.UnixMilli(w.stamp(m.at))}
 	for i := 0; i < len(m.headers); i += 2 {
 		r.Headers = append(r.Headers, kgo.RecordHeader{Key: m.headers[i], Value: []byte(m.headers[i+1])})
 	}
-	check(w, w.writers[producer].ProduceSync(w.Context(), r).FirstErr())
+	return r
 }
 
 // commit sets a group's offset outside any transaction.
