@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"kwhere/internal/cluster"
 	"kwhere/internal/connect"
 	"kwhere/kafka"
 )
@@ -37,17 +35,13 @@ func (r *run) connectors(ctx context.Context) (findings []Finding, _ error) {
 	return findings, err
 }
 
-// hiddenConnect is an error if workers run whose status topic was not found. An empty one only means that they have no connectors.
+// hiddenConnect is an error if workers run whose status topic was not found.
 func (r *run) hiddenConnect() error {
-	if r.options.confined() ||
-		slices.ContainsFunc(r.topics, func(t kafka.Topic) bool { return strings.Contains(strings.ToLower(t.Name), "status") }) {
+	if r.options.confined() {
 		return nil
 	}
 	groups, _ := r.groups() // the sections on groups report it
-	if i := slices.IndexFunc(groups, func(g cluster.Group) bool { return g.Protocol == "connect" && len(g.Members) > 0 }); i >= 0 {
-		return fmt.Errorf("group %s has workers, but %w", groups[i].Name, connect.ErrNoConnect)
-	}
-	return nil
+	return connect.Hidden(r.topics, groups)
 }
 
 // connectorFinding is only a warning for the states that a rebalance of the workers passes through.
