@@ -37,6 +37,13 @@ func (s zooKeeperMode) MirrorMakerCopy(t *testing.T) {
 		}
 		return nil
 	})
+	eventually(t, func() error { // its exit code depends on the other tests' topics
+		o := s.kwhere(t, "flow", copied, "--max-mb", "1", "-o", "json")
+		if !strings.Contains(o.stdout, fmt.Sprintf(`{"from":null,"to":%q,"via":"MirrorSourceConnector","source":"connector"`, copied)) {
+			return fmt.Errorf("the flow lacks the source connector: %s", o)
+		}
+		return nil
+	})
 	mirror.Kill()
 
 	type step struct {
