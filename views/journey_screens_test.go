@@ -93,7 +93,8 @@ func TestJourneyAndFlowSayWhatTheLimitLeftOut(t *testing.T) {
 	defer client.Close()
 	records := []*kgo.Record{{Topic: "orders", Key: []byte("order-1"), Timestamp: longAgo}}
 	for i := range time.Duration(1500) {
-		records = append(records, &kgo.Record{Topic: "clicks", Value: make([]byte, 1000), Timestamp: longAgo.Add((1 + i) * time.Millisecond)})
+		at := longAgo.Add((1 + i) * time.Millisecond)
+		records = append(records, &kgo.Record{Topic: "clicks", Value: make([]byte, 1000), Timestamp: at})
 	}
 	records = append(records, &kgo.Record{Topic: "reports", Key: []byte("day"), Timestamp: longAgo.Add(2 * time.Second)})
 	for _, topic := range []string{"orders", "clicks", "reports"} {
@@ -110,7 +111,8 @@ func TestJourneyAndFlowSayWhatTheLimitLeftOut(t *testing.T) {
 		"o tab tab tab ctrl+u", "=1", "enter", "?live", "?billing: passed it; not all was searched", "?incomplete: not all was read",
 		"?try --max-mb", "?raise max-mb",
 	})
-	follow(screen, []string{"i", "?A missing link may be in topic clicks.", "esc", "1", ":flow", "?0  not searched in full", "?0  no output seen"})
+	follow(screen, []string{"i", "?A missing link may be in topic clicks.", "esc"})
+	follow(screen, []string{"1", ":flow", "?0  not searched in full", "?0  no output seen"})
 }
 
 func TestJourneyOfAnOrderToItsDeadLetter(t *testing.T) {

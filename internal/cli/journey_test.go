@@ -102,7 +102,8 @@ func TestAJourneyThatTheLimitCutsShortExits3(t *testing.T) {
 		records = append(records, &kgo.Record{Topic: "busy", Value: make([]byte, 1000), Timestamp: at.Add((1 + i) * time.Millisecond)})
 	}
 	records[len(records)-1].Key = []byte("k")
-	if err := errors.Join(c.CreateTopic("in", 1, nil), c.CreateTopic("busy", 1, nil), client.ProduceSync(t.Context(), records...).FirstErr(),
+	if err := errors.Join(c.CreateTopic("in", 1, nil), c.CreateTopic("busy", 1, nil),
+		client.ProduceSync(t.Context(), records...).FirstErr(),
 		kadm.NewClient(client).CommitAllOffsets(t.Context(), "app", kadm.Offsets{"in": {0: {Topic: "in", At: 1}}})); err != nil {
 		t.Fatal(err)
 	}

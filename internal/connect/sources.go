@@ -38,7 +38,7 @@ func Sources(ctx context.Context, c *cluster.Cluster, topology kafka.Topology, g
 	})
 	for _, source := range all {
 		if source.Topics == nil && source.Type != "" {
-			failures = append(failures, fmt.Errorf("the worker does not tell the topics of %s, which needs topic.tracking.enable", source.Name))
+			failures = append(failures, fmt.Errorf("the topics of %s are unknown, as without topic.tracking.enable", source.Name))
 		}
 	}
 	return all, kafka.Partial(failures...)

@@ -21,7 +21,8 @@ func (s journeys) TraceHeadersAndASecondCluster(t *testing.T) {
 		return kgo.RecordHeader{Key: "traceparent", Value: fmt.Appendf(nil, "00-4bf92f3577b34da6a3ce929d0e0e4736-%016x-01", span)}
 	}
 	own := kgo.RecordHeader{Key: "correlation-id", Value: []byte(prefix)}
-	cart := kgo.Record{Key: []byte("cart-7"), Value: []byte("two items"), Timestamp: time.Now(), Headers: []kgo.RecordHeader{traceparent(1)}}
+	cart := kgo.Record{Key: []byte("cart-7"), Value: []byte("two items"), Headers: []kgo.RecordHeader{traceparent(1)}}
+	cart.Timestamp = time.Now()
 	for i, r := range []kgo.Record{
 		cart,
 		{Key: []byte("sale-8"), Value: []byte("paid"), Headers: []kgo.RecordHeader{traceparent(2), own}},
@@ -56,7 +57,8 @@ func (s journeys) TraceHeadersAndASecondCluster(t *testing.T) {
 	expect := func(from, topic, with string, want ...step) {
 		t.Helper()
 		eventually(t, func() error { // another test's topic may have no leader yet
-			o := kwhere("-c", from, "journey", topic, "--partition", "0", "--offset", "0", "--with", with, "--header", own.Key, "-o", "json")
+			o := kwhere("-c", from, "journey", topic, "--partition", "0", "--offset", "0",
+				"--with", with, "--header", own.Key, "-o", "json")
 			if got := jsonLines[step](t, o.stdout); o.exit != 0 || !slices.Equal(got[1:], want) {
 				return fmt.Errorf("want %+v: %s", want, o)
 			}

@@ -210,7 +210,8 @@ func (s *site) scan(
 	ctx context.Context, allowance *int64, ranges []kafka.Range, memory int, visit func(*kafka.Batch, *record.Record),
 ) (passed []kafka.Range, advanced bool) {
 	w := s.walker
-	reader := s.Kafka.NewReader(ranges, kafka.ReadOptions{Uncommitted: true, Markers: true, Exact: true, TopicIDs: s.topicIDs, Memory: memory})
+	options := kafka.ReadOptions{Uncommitted: true, Markers: true, Exact: true, TopicIDs: s.topicIDs, Memory: memory}
+	reader := s.Kafka.NewReader(ranges, options)
 	failedAt := kafka.Offsets{}
 	failed := func(err error) {
 		unread, ok := errors.AsType[*kafka.ReadError](err)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwhere/internal/cluster"
 	"kwhere/internal/explain/evidence"
 	"kwhere/internal/text/human"
 	"kwhere/kafka"
@@ -43,9 +44,18 @@ func (end openEnd) key() searchKey { return searchKey{end.r.place(), end.back} }
 func (end openEnd) need(matters func(*leftover) bool) (topics []string) {
 	for _, l := range keep(end.left, matters) {
 		l.needed, topics = true, append(topics, l.topic)
-		end.r.site.fail(l.err)
+		if l.err != nil {
+			end.r.site.fail(fmt.Errorf("%s: %w", end.mayBeIn([]string{l.topic}), cluster.WithoutPartial(l.err)))
+		}
 	}
 	return topics
+}
+
+func (end openEnd) mayBeIn(topics []string) string {
+	if end.back {
+		return "a source may be in " + evidence.Named("topic", topics, namedTopics)
+	}
+	return "an output may be in " + evidence.Named("topic", topics, namedTopics)
 }
 
 func windowsOf(left []*leftover) (windows []kafka.Range) {
@@ -92,6 +102,20 @@ func (w *Walker) closeEnds(ctx context.Context, start *entry) {
 		}
 	}
 	w.reportEnds()
+	w.noteFailures()
+}
+
+// noteFailures names the partitions that failed, if no end depends on them.
+func (w *Walker) noteFailures() {
+	var failed []*leftover
+	for _, end := range w.searches {
+		failed = append(failed, keep(end.left, func(l *leftover) bool { return l.err != nil })...)
+	}
+	for _, l := range failed {
+		if !slices.ContainsFunc(failed, func(other *leftover) bool { return other.needed && other.topic == l.topic }) {
+			w.note("Topic " + l.topic + " shows no sign of the record, but " + l.err.Error() + ".")
+		}
+	}
 }
 
 // sweepEnds reports whether it got anywhere. It pauses when it has something for the tree, which may close an end.
@@ -161,11 +185,10 @@ func (w *Walker) reportEnds() {
 		}
 	}
 	var missing []string
-	if names := topics[false]; len(names) > 0 {
-		missing = append(missing, "an output may be in "+evidence.Named("topic", names, namedTopics))
-	}
-	if names := topics[true]; len(names) > 0 {
-		missing = append(missing, "a source may be in "+evidence.Named("topic", names, namedTopics))
+	for _, back := range []bool{false, true} {
+		if len(topics[back]) > 0 {
+			missing = append(missing, openEnd{back: back}.mayBeIn(topics[back]))
+		}
 	}
 	if len(missing) > 0 && !w.stopped() {
 		w.gaps.Fail(w.overLimit(rest.size(), strings.Join(missing, ", and ")))

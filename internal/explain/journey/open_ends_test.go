@@ -171,8 +171,10 @@ func TestAnOpenEndNeedsEveryPartition(t *testing.T) {
 	w.sim.Kafka.Fault(kfake.Fault{
 		Keys: []kmsg.Key{kmsg.ListOffsets}, Topic: "wide", Partitions: []int32{1}, Err: kerr.UnsupportedForMessageFormat, Count: -1,
 	})
-	w.expect("in", 0, "written out@0 app key?")
-	if j := w.walk("in", 1); j.Steps[1].Certain || !strings.Contains(fmt.Sprint(j.Err), "topic wide") {
+	if j := w.expect("in", 0, "written out@0 app key?"); len(j.Notes) != 1 {
+		t.Errorf("the notes are %q", j.Notes)
+	}
+	if j := w.walk("in", 1); j.Steps[1].Certain || !strings.Contains(fmt.Sprint(j.Err), "an output may be in topic wide") {
 		t.Errorf("the verdict is %s and the journey lacks %v", details(j), j.Err)
 	}
 }

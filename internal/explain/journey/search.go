@@ -254,8 +254,7 @@ func (x *searcher) account(ctx context.Context, topic string, found *findings) {
 		found.err = cmp.Or(found.err, err)
 		x.fail(err)
 		return
-	case err != nil:
-		w.note("Topic " + topic + " shows no sign of the record, but " + err.Error() + ".")
+	case err != nil: // what that means depends on the branches' ends
 	case len(entries) > 0:
 		w.sampled[x.qualified(topic)] = true
 	default:
