@@ -22,7 +22,7 @@ var meanings = map[string][]string{
 	eligibleFeature:       {"off", "eligible leader replicas"},
 	"group.version":       {"classic groups only", "KIP-848 groups"},
 	"kraft.version":       {"static voters", "voters can be changed"},
-	"share.version":       {"off", "share groups", "with dead-letter topics"},
+	"share.version":       {"off", "share groups", "share groups, dead letters"},
 	"streams.version":     {"off", "Streams groups"},
 	"transaction.version": {"original transactions", "flexible transaction records", "an epoch per transaction"},
 }
