@@ -85,10 +85,11 @@ func (s journeys) readTruth(t *testing.T, client *kafka.Client, app string) trut
 
 // score counts steps against the truth.
 type score struct {
-	mu                                           sync.Mutex
-	steps, found, certain, likely, wronglyLikely int
-	noOutput                                     int
-	wrong                                        []string
+	mu                                      sync.Mutex
+	steps, found, certain, likely, noOutput int
+	// amongSeveral counts those of wronglyLikely that are shown as one of several.
+	amongSeveral         int
+	wrong, wronglyLikely []string
 }
 
 // add judges one journey. want has the true steps, each as the place of its output.
@@ -120,7 +121,10 @@ func (sc *score) add(j journey.Journey, logged truth, want map[string]bool) {
 		case step.Certain:
 			sc.wrong = append(sc.wrong, fmt.Sprintf("%s to %s: %s. %s", in, out, step.Reason(), step.Detail))
 		default:
-			sc.wronglyLikely++
+			sc.wronglyLikely = append(sc.wronglyLikely, fmt.Sprintf("%s to %s: %s, %s", in, out, step.Reason(), step.Doubt()))
+			if step.Candidates > 1 {
+				sc.amongSeveral++
+			}
 		}
 	}
 }
@@ -238,12 +242,13 @@ func judge(
 	walking.Wait()
 	t.Logf("%s, %d journeys in %v: found %d of %d true steps; %d certain, %d no-output, %d of both wrong; %d likely, %d wrong", name,
 		len(origins), time.Since(began).Round(time.Second), sc.found, sc.steps,
-		sc.certain, sc.noOutput, len(sc.wrong), sc.likely, sc.wronglyLikely)
+		sc.certain, sc.noOutput, len(sc.wrong), sc.likely, len(sc.wronglyLikely))
 	if len(sc.wrong) > 0 {
 		t.Errorf("%s: wrong, and yet certain: %q", name, sc.wrong[:min(len(sc.wrong), 5)])
 	}
-	if sc.wronglyLikely > max(sc.steps/10, 3) {
-		t.Errorf("%s: %d likely steps are wrong, beside %d true ones", name, sc.wronglyLikely, sc.steps)
+	// Of several candidates all but one are wrong, and the machine's pace decides how many inputs share a millisecond and a transaction.
+	if n := len(sc.wronglyLikely); n-sc.amongSeveral > max(sc.steps/8, 4) || n > max(sc.steps/3, 8) {
+		t.Errorf("%s: these likely steps are wrong, beside %d true ones:\n%s", name, sc.steps, strings.Join(sc.wronglyLikely, "\n"))
 	}
 	// A few steps are lost to chance, which must not fail a small sample.
 	if missed := sc.steps - sc.found; missed > max(sc.steps/20, 3) {
