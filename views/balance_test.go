@@ -45,6 +45,7 @@ func TestBrokersAreBalancedAndElectedFromTheirList(t *testing.T) {
 	check(t, simulated.SetReplicas("refunds", 0, 1))
 	follow(screen, []string{"3", "?controller", "B", "enter"})
 	agree(screen, "refunds-0 1 → 2", "are in place")
+	follow(screen, []string{"?E elect leaders", "E", "?Elect the preferred leaders", "esc"})
 	check(t, simulated.SetReplicas("orders", 0, 3, 1))
 	follow(screen, []string{"3", "E", "enter"})
 	agree(screen, "orders-0 broker 1 → broker 3", "Handed 1 partition")

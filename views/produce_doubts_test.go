@@ -2,6 +2,7 @@ package views
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -65,6 +66,18 @@ func TestBrokenJSONAndAnExpiredTimeAreShownBeforeSending(t *testing.T) {
 	if got := readBack(t, cluster, 1)[0]; string(got.Value) != `{"a":1,}` || got.Timestamp.Year() > 2020 {
 		t.Errorf("stored %q at %v", got.Value, got.Timestamp)
 	}
+}
+
+func TestAStrayKeyAtTheStartOfThePaneIsAMistakeInTheJSON(t *testing.T) {
+	t.Parallel()
+	screen, _, _ := openConsole(t, nil)
+	screen.Press("tab")
+	screen.Paste(`{"id":1,"note":"` + strings.Repeat("long ", 40) + `"}`)
+	screen.WaitFor("line 1 of 4", "sent as one line")
+	screen.Type("x")
+	screen.WaitFor("! line 1, column 1")
+	screen.Press("enter")
+	screen.WaitFor("Send to test?", "The value is sent as text")
 }
 
 func TestEachRowIsOneHeader(t *testing.T) {

@@ -49,6 +49,8 @@ func TestOnlyTextThatWasMeantAsJSONIsChecked(t *testing.T) {
 	for text, broken := range map[string]bool{
 		`{"a":1,}`: true, `{'a':1}`: true, `{a:1}`: true, `[{"a":1}`: true, `[1,2,]`: true, `{“a”:1}`: true,
 		`{"a":1}`: false, `[INFO] up`: false, `[2026-01-01] up`: false, `{name}`: false, ``: false,
+		"x{\n  \"a\": 1\n}": true, "{x\n  \"a\": 1\n}\n": true, "\n  \"a\": 1\n}": true, "q[\n  1\n]": true,
+		"[\n  true\n]": false, "var a = {\n  \"a\": 1\n}": false, "main{\n  color: red\n}": false, `INFO:{"a":1}`: false,
 	} {
 		if err := CheckJSON([]byte(text)); (err != nil) != broken {
 			t.Errorf("%s: %v", text, err)

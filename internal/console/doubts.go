@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	"kwhere/internal/console/topicrules"
@@ -53,10 +54,25 @@ var startOfJSON = regexp.MustCompile(`^\s*(\{\s*(["'“]|\w+\s*:|$)|\[\s*[{\["']
 
 // CheckJSON says what is wrong with text that was plainly meant to be JSON. For any other text it returns nil.
 func CheckJSON(text []byte) error {
-	if !startOfJSON.Match(text) {
+	if !startOfJSON.Match(text) && !lacksOnlyItsOpening(text) {
 		return nil
 	}
 	return jsontext.Check(text)
+}
+
+// lacksOnlyItsOpening reports whether text would be indented JSON with a bracket in place of its first line, which is one word at most.
+// An editor's cursor starts on that bracket, so that is where a stray key lands.
+func lacksOnlyItsOpening(text []byte) bool {
+	first, rest, _ := bytes.Cut(bytes.TrimRight(text, jsonSpace), []byte("\n"))
+	if bytes.ContainsAny(bytes.TrimSpace(first), " \t") {
+		return false
+	}
+	for _, pair := range []string{"{}", "[]"} {
+		if bytes.HasSuffix(rest, []byte{'\n', pair[1]}) {
+			return jsontext.Check(slices.Concat([]byte{pair[0]}, rest)) == nil
+		}
+	}
+	return false
 }
 
 // Target is what was read of a topic in order to judge a record.

@@ -50,6 +50,7 @@ func open(s *kit.Session, about kit.Topic) {
 	v.keys, v.loads = v.keyTable(), v.loadTable()
 	command := func() []string { return []string{"audit", "--", about.Name} }
 	v.keys.Command, v.loads.Command = command, command
+	v.keys.Caveats, v.loads.Caveats = v.notices, v.notices
 	s.Shell.Push(v)
 }
 

@@ -42,7 +42,15 @@ func newScreen(s *kit.Session, name string, report *kit.Watch[checks.Report]) *s
 		Head: v.head, Note: note, Offers: v.offers}
 	// The worst finding may come last, and a cursor that nobody has moved belongs on it.
 	v.Filling = true
+	v.Table.Caveats = v.caveats
 	return v
+}
+
+func (v *screen) caveats(width int) []ui.Text {
+	if report := v.report.Value; len(report.Watching)+len(report.Pending) > 0 {
+		return kit.StillReading(width)
+	}
+	return v.Watches.Notices(width)
 }
 
 // openParts lists the topics that a folded finding stands for, as long as they have it.

@@ -37,7 +37,9 @@ type verifyFinding struct {
 }
 
 func newVerifyScreen(s *kit.Session, listing disk.Listing, deep bool) *verifyScreen {
-	return &verifyScreen{Session: s, listing: listing, deep: deep, table: ui.Table[verifyFinding]{
+	v := &verifyScreen{Session: s, listing: listing, deep: deep}
+	v.table = ui.Table[verifyFinding]{
+		Caveats: v.caveats,
 		ID:      func(f verifyFinding) string { return fmt.Sprint(f.number) },
 		Words:   func(f verifyFinding) string { return f.Path + " " + string(f.Kind) + " " + f.Detail },
 		Copy:    func(f verifyFinding) string { return filepath.Dir(f.Path) + string(filepath.Separator) + f.Error() },
@@ -50,7 +52,18 @@ func newVerifyScreen(s *kit.Session, listing disk.Listing, deep bool) *verifyScr
 			{Title: "LAST GOOD", Numeric: true, Cell: func(f verifyFinding) ui.Text { return numberCell(f.LastGoodOffset) }},
 			{Title: "DETAIL", Shrink: 16, Optional: 1, Cell: func(f verifyFinding) ui.Text { return ui.Dim(f.Detail) }},
 		},
-	}}
+	}
+	return v
+}
+
+func (v *verifyScreen) caveats(width int) []ui.Text {
+	if !v.check.Value.Done {
+		return kit.StillReading(width)
+	}
+	if n := v.check.Value.Unlisted; n > 0 {
+		return ui.Alert(width, themes.Warning, "not listed: "+human.Plural(n, "more finding"))
+	}
+	return nil
 }
 
 // shortFileName gives …034.log for a segment's file.

@@ -11,4 +11,6 @@ type Rows struct {
 	// Head stands above the list, and should say what the rows cover.
 	Head []ui.Text
 	Rows []*records.Row
+	// Caveats, if set, say what the rows lack. An export repeats them.
+	Caveats func(width int) []ui.Text
 }

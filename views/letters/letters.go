@@ -41,6 +41,7 @@ func newScreen(s *kit.Session, topic string) *screen {
 		ID:         func(g row) string { return g.Pattern },
 		Words:      func(g row) string { return strings.Join(slices.Concat([]string{g.Pattern}, g.Topics, g.Readers), " ") },
 		Command:    func() []string { return []string{"dead-letters", "--", topic} },
+		Caveats:    v.caveats,
 		NamedBelow: true,
 		Columns: []ui.Column[row]{
 			{Title: "LETTERS", Numeric: true, Cell: func(g row) ui.Text { return kit.Count(g.Count) },
@@ -100,6 +101,13 @@ func (v *screen) head(width int) []ui.Text {
 	return append(head, v.report.Notice(width)...)
 }
 
+func (v *screen) caveats(width int) []ui.Text {
+	if !v.report.Value.Done {
+		return kit.StillReading(width)
+	}
+	return v.report.Notice(width)
+}
+
 func note(g summary.Group, width int) []ui.Text {
 	f := g.Newest
 	lines := []ui.Text{ui.Rule(width, ui.Strong("the newest"), ui.Dim("written by "+string(f.Writer)))}
@@ -142,11 +150,15 @@ func (v *screen) offers(g summary.Group, ok bool) (actions []ui.Action) {
 
 func (v *screen) showLetters(g summary.Group) {
 	count := human.Plural(g.Count, "letter")
+	caveats := v.caveats
 	if int64(len(g.Kept)) < g.Count {
 		count = human.Count(len(g.Kept)) + " of " + count
+		caveats = func(width int) []ui.Text {
+			return append(ui.Alert(width, themes.Warning, "only "+count+" are listed"), v.caveats(width)...)
+		}
 	}
 	rows := slices.SortedStableFunc(slices.Values(g.Kept), ui.By(func(r *records.Row) int64 { return r.Timestamp }))
-	v.Show(kit.Rows{Title: "letters", Rows: rows, Head: []ui.Text{
+	v.Show(kit.Rows{Title: "letters", Rows: rows, Caveats: caveats, Head: []ui.Text{
 		ui.Strong(g.Pattern), ui.Facts(ui.Plain(count), ui.Hint("@", "source"), ui.Hint("R", "replay"), ui.Hint("space", "mark")),
 	}})
 }

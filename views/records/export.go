@@ -10,6 +10,7 @@ import (
 	"kwhere/internal/serde"
 	"kwhere/internal/text/human"
 	"kwhere/kafka/record"
+	"kwhere/themes"
 	"kwhere/ui"
 	"kwhere/views/kit"
 )
@@ -44,15 +45,18 @@ func (v *screen) placeActions() (actions []ui.Action) {
 		partition, _ := v.Live.State.Latest().Value.Partition(row.Batch.TopicPartition)
 		actions = append(actions, kit.Quiet(v.ToPartition("o", row.Batch.TopicPartition)), v.ToLeader(partition))
 	}
-	return append(actions, v.exportAction(v.command))
+	return append(actions, v.exportAction(v.command, v.window.Unread))
 }
 
-func (v *screen) exportAction(command func() []string) ui.Action {
+func (v *screen) exportAction(command func() []string, unread error) ui.Action {
 	export := v.list.table.ExportAction(v.Shell)
 	ask := export.Run
 	export.Run = func() {
 		v.list.table.Command = command
-		v.list.table.Caveats = func(int) []ui.Text { return []ui.Text{ui.Plain("! these are only the records around the cursor")} }
+		v.list.table.Caveats = func(width int) []ui.Text {
+			return append(ui.Alert(width, themes.Warning, "these are only the records around the cursor"),
+				kit.ErrorAlert(width, themes.Warning, "incomplete: ", unread)...)
+		}
 		ask()
 	}
 	return export

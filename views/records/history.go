@@ -53,7 +53,15 @@ func newHistoryScreen(h host, of *records.Row) *historyScreen {
 		return c.Title == "KEY" || c.Title == "VALUE"
 	}), ui.Column[*records.Row]{Title: "CHANGE", Shrink: 24, Cell: v.changeCell})
 	v.list.table.Words = func(r *records.Row) string { return v.changeCell(r).String() }
+	v.list.table.Caveats = v.caveats
 	return v
+}
+
+func (v *historyScreen) caveats(width int) []ui.Text {
+	if !v.job.Value.Done {
+		return kit.StillReading(width)
+	}
+	return kit.ErrorAlert(width, themes.Warning, "versions may be missing: ", v.job.Value.Unread)
 }
 
 func (v *historyScreen) changeCell(row *records.Row) ui.Text {

@@ -95,7 +95,7 @@ func (v *latestScreen) Actions() []ui.Action {
 		case slices.Contains(action.Keys, "/"):
 			actions[i].Help, actions[i].Run = "search the newest records by text, key or jq", v.askQuery
 		case slices.Contains(action.Keys, "ctrl+e"):
-			actions[i] = v.exportAction(v.command)
+			actions[i] = v.exportAction(v.command, v.unread())
 		}
 	}
 	return slices.Insert(actions, min(3, len(actions)), again)
@@ -155,12 +155,20 @@ func (v *latestScreen) keysText() ui.Text {
 	return ui.Facts(append(facts, ui.Dim("read at "+human.Clock(found.At)))...)
 }
 
-func (v *latestScreen) notices(width int) []ui.Text {
-	unread := v.window.Unread
-	if unread == nil {
-		unread = v.found.Missing()
+func (v *latestScreen) unread() error {
+	if v.window.Unread != nil {
+		return v.window.Unread
 	}
-	lines := append(kit.ErrorAlert(width, themes.Bad, "", v.err), kit.ErrorAlert(width, themes.Warning, "incomplete: ", unread)...)
+	return v.found.Missing()
+}
+
+func (v *latestScreen) notices(width int) []ui.Text {
+	unread := v.unread()
+	lines := kit.ErrorAlert(width, themes.Warning, "incomplete: ", unread)
+	// A page without a record fails with what was not read.
+	if v.err != nil && (unread == nil || v.err.Error() != unread.Error()) {
+		lines = append(kit.ErrorAlert(width, themes.Bad, "", v.err), lines...)
+	}
 	for _, note := range v.found.Notes() {
 		lines = append(lines, ui.Paragraph(width, themes.Dim, note)...)
 	}

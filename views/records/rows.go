@@ -25,6 +25,7 @@ func newRowsScreen(s *kit.Session, about kit.Rows) *rowsScreen {
 		const maxWidth = 4000
 		return r.DecodedKey.Preview(maxWidth) + " " + r.DecodedValue.Preview(maxWidth)
 	}
+	v.list.table.Caveats = about.Caveats
 	v.list.show(about.Rows, -1)
 	return v
 }

@@ -41,7 +41,7 @@ func newSearchScreen(s *kit.Session, place searchPlace, query records.Query) *se
 func (v *searchScreen) reset() {
 	v.search, v.hits, v.stopped = v.place.newSearch(v.Session, v.query), records.Hits{}, false
 	v.list = newList(0)
-	v.list.table.Columns = v.columns(v.list.table.Columns)
+	v.list.table.Columns, v.list.table.Caveats = v.columns(v.list.table.Columns), v.caveats
 	v.noteFormats()
 }
 

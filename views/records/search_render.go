@@ -187,6 +187,18 @@ func coverageText(hits records.Hits, width int) ui.Text {
 	return ui.Dim("all " + searched + " searched in " + human.Duration(hits.Progress.Elapsed))
 }
 
+// caveats name no key, since they are read away from the screen.
+func (v *searchScreen) caveats(width int) (lines []ui.Text) {
+	if why := incompleteness(v.hits); why != "" {
+		lines = ui.Alert(width, themes.Warning, "there may be more hits: "+why)
+	}
+	if listed := len(v.hits.Rows); int64(listed) < v.hits.Found {
+		only := "only the newest " + human.Count(listed) + " of " + human.Plural(v.hits.Found, "hit") + " are listed"
+		lines = append(lines, ui.Alert(width, themes.Warning, only)...)
+	}
+	return lines
+}
+
 func (v *searchScreen) notices(width int) []ui.Text {
 	hits := v.hits
 	lines := kit.ErrorAlert(width, themes.Warning, "retrying: ", hits.Trouble)
@@ -213,7 +225,7 @@ func (v *searchScreen) unreadNotice(width int) []ui.Text {
 	if len(reasons) < 2 || v.hits.Source == nil {
 		return kit.ErrorAlert(width, themes.Bad, "", records.DenialsByTopic(v.hits.Unread))
 	}
-	return ui.Alert(width, themes.Bad, reasons[0].Error()+"; ! lists "+human.Count(len(reasons)-1)+" more")
+	return ui.Alert(width, themes.Bad, reasons[0].Error()+"; press ! for "+human.Count(len(reasons)-1)+" more")
 }
 
 func (v *searchScreen) unreadReasons() []error {

@@ -185,11 +185,23 @@ func (v *movesScreen) offers(row topics.Copy, ok bool) []ui.Action {
 		}
 	}
 	actions := []ui.Action{cancel, kit.Writing(other)}
+	if v.result != "" {
+		actions = append(actions, kit.Writing(kit.Do("E", "elect leaders", "hand the partitions to their preferred leaders", v.elect)))
+	}
 	if !ok {
 		return actions
 	}
 	target := kit.Replica{Broker: slices.Concat(row.Adding, row.To(), []int32{kafka.NoBroker})[0], TopicPartition: row.TopicPartition}
 	return append(actions, v.ToPartition("enter", row.TopicPartition), v.ToBroker("open the broker that the partition moves to", target))
+}
+
+// elect is the step after moves, which change the preferred leaders and leave the leaders.
+func (v *movesScreen) elect() {
+	if v.topic == "" {
+		v.Show(kit.Election{})
+		return
+	}
+	proposeElection(v.Session, kit.Topic{Name: v.topic})
 }
 
 func (v *movesScreen) proposeCancellation() {
