@@ -30,3 +30,10 @@ func Fill[T any](s *Session, fill func(context.Context, *live.Feed[T])) *Watch[T
 	feed := live.NewFeed[T](s.Shell.Wake)
 	return Follow(s, feed, func(ctx context.Context) { fill(ctx, feed) })
 }
+
+// FillOnce is [Fill] for a read that is not repeated after a failure. Its screen offers r to read again.
+func FillOnce[T any](s *Session, fill func(context.Context, *live.Feed[T])) *Watch[T] {
+	watch := Fill(s, fill)
+	watch.once = true
+	return watch
+}

@@ -14,8 +14,8 @@ import (
 )
 
 // feedNotice says what is wrong with a feed, or nothing. Loading, denied,
-// unsupported, stale and incomplete each read differently.
-func feedNotice[T any](width int, snapshot live.Snapshot[T]) []ui.Text {
+// unsupported, stale and incomplete each read differently. next says what follows a failure.
+func feedNotice[T any](width int, snapshot live.Snapshot[T], next string) []ui.Text {
 	err := snapshot.Err
 	switch {
 	case err == nil && !snapshot.Loaded():
@@ -29,7 +29,7 @@ func feedNotice[T any](width int, snapshot live.Snapshot[T]) []ui.Text {
 	case errors.Is(err, kafka.ErrDenied), errors.Is(err, errors.ErrUnsupported):
 		return ui.Alert(width, themes.Warning, err.Error())
 	}
-	return ui.Alert(width, themes.Bad, err.Error()+"\nkwhere keeps trying.")
+	return ui.Alert(width, themes.Bad, err.Error()+"\n"+next)
 }
 
 // Missing is a cell whose value could not be read.

@@ -17,6 +17,7 @@ type Watch[T any] struct {
 	fillers []func(context.Context)
 	opened  time.Time
 	updated bool
+	once    bool // a failed read is not repeated
 }
 
 // Poll watches what read returns. [live.Feed.Poll] has the contract of both functions.
@@ -54,7 +55,12 @@ func (w *Watch[T]) Invalidate() { w.updated = false }
 func (w *Watch[T]) Refresh() { w.feed.Refresh() }
 
 // Notice says what is wrong with the snapshot, or nothing.
-func (w *Watch[T]) Notice(width int) []ui.Text { return feedNotice(width, w.Snapshot) }
+func (w *Watch[T]) Notice(width int) []ui.Text {
+	if w.once {
+		return feedNotice(width, w.Snapshot, "Press r to try again.")
+	}
+	return feedNotice(width, w.Snapshot, "kwhere keeps trying.")
+}
 
 // Old reports a value whose last poll failed, or whose next one, due after pace, hangs: a feed
 // learns of that only at the time-out. A screen that was just opened gets a moment to catch up.

@@ -32,7 +32,7 @@ func newScreen(s *kit.Session, topic string) *screen {
 	type row = summary.Group
 	v := &screen{topic: topic, stop: make(chan struct{}, 1)}
 	browser := records.Browser{Source: records.Brokers(s.Cluster.Kafka, topic), Decoder: s.RecordDecoder(topic)}
-	v.report = kit.Fill(s, func(ctx context.Context, feed *live.Feed[summary.Report]) { v.read(ctx, browser, feed) })
+	v.report = kit.FillOnce(s, func(ctx context.Context, feed *live.Feed[summary.Report]) { v.read(ctx, browser, feed) })
 	v.List = kit.List[row]{
 		Session: s, Name: "dead letters", Watches: kit.Watches{v.report}, Head: v.head, Note: note, Offers: v.offers,
 		Rows: func() []row { return v.report.Value.Groups },

@@ -59,7 +59,7 @@ func newScreen(s *kit.Session, group cluster.GroupKey, claims []cluster.Claim, i
 	type row = stuck.Finding
 	v := &screen{group: group, claims: claims, index: index}
 	p, decoder := claims[index].TopicPartition, s.RecordDecoder(claims[index].Topic)
-	v.report = kit.Fill(s, func(ctx context.Context, feed *live.Feed[stuck.Report]) {
+	v.report = kit.FillOnce(s, func(ctx context.Context, feed *live.Feed[stuck.Report]) {
 		if feed.Latest().Loaded() {
 			return
 		}
