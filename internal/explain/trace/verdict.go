@@ -43,7 +43,7 @@ func (s Story) Verdict() evidence.Line {
 	case Empty:
 		return warn(" has no record, though the log goes on past it. %s", s.whyNotCompacted())
 	case Expired:
-		if retention.IsRepartition(s.Partition.Topic) {
+		if retention.IsRepartition(s.Topic) {
 			return warn(" was deleted, as Kafka Streams does with what it has read of a repartition topic: the partition now starts at %d.",
 				s.Start)
 		}
