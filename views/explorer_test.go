@@ -2,6 +2,7 @@ package views
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,8 +55,17 @@ func exploreDemo(t testing.TB) (*uitest.Driver, *Explorer) {
 }
 
 // goTo opens a topic, a group ("billing (group)") or a screen by its name.
+// The prompt offers what was known when it opened, so it is opened again until the name shows beside the typed one.
 func goTo(screen *uitest.Driver, name string) {
-	screen.Type(":" + name)
+	screen.WaitUntil(name+" among the prompt's choices", func(string) bool {
+		screen.Type(":" + name)
+		shown := screen.Screen()
+		offered := !slices.ContainsFunc(strings.Fields(name), func(word string) bool { return strings.Count(shown, word) < 2 })
+		if !offered {
+			screen.Press("esc")
+		}
+		return offered
+	})
 	screen.Press("enter")
 }
 

@@ -42,7 +42,7 @@ type frame struct {
 // Each trip has a cluster and an explorer of its own.
 var trips = map[string][]frame{
 	"topics": {
-		{"topics", []string{"?connect"}},
+		{"topics", []string{"?conne"}},
 		{"partitions-long", []string{"enter", "?nobody"}},
 		{"partitions", []string{"esc j enter", "?号機"}},
 		{"configs", []string{"c", "?retention.ms"}},

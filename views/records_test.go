@@ -138,11 +138,11 @@ func TestRecordsSearch(t *testing.T) {
 
 func TestRecordsSearchStopsOnEscape(t *testing.T) {
 	r := newRecordsRig(t, 3)
-	r.count(3)
+	r.count(3000)
 	r.Press("m", "/", "tab", "tab")
-	r.Type("until(false; .)")
+	r.Type("last(range(1e6)) < 0") // minutes in all, and within the limit for each record
 	r.Press("enter")
-	r.WaitFor("esc stop", "0%")
+	r.WaitFor("esc stop", "%")
 	r.Press("esc")
 	r.WaitFor("stopped after", "there may still be one")
 }
