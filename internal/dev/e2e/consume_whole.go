@@ -74,7 +74,7 @@ func (c *cluster) outlasts(t *testing.T, store remoteStore, topic string, want [
 func (s bothModes) ConsumeASlowRemoteStore(t *testing.T) {
 	topic, want := s.tieredTopic(t)
 	store := s.storeOf(t, topic)
-	store.slow(t, 700*time.Millisecond)
+	store.slow(t, tooSlow)
 	args := []string{"-b", s.bootstrap(), "--timeout", "2s", "consume", topic, "--raw"}
 	export, search := startKwhere(t, args...), startKwhere(t, append(args, "--key", "r7")...)
 

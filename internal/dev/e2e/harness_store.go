@@ -113,6 +113,9 @@ func (c *cluster) storeOf(t *testing.T, topic string) remoteStore {
 	return store
 }
 
+// tooSlow is a delay that no fetch outlasts, even on a busy broker whose timer is late.
+const tooSlow = 3 * time.Second
+
 // slow delays each read. A broker waits remote.fetch.max.wait.ms for one, which is 500, and then sends an empty reply.
 func (s remoteStore) slow(t *testing.T, delay time.Duration) {
 	t.Helper()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -42,7 +41,7 @@ func (s bothModes) HarnessRemoteStore(t *testing.T) {
 	}
 
 	store := s.storeOf(t, topic)
-	store.slow(t, time.Second)
+	store.slow(t, tooSlow)
 	if got := fetch(0); got.ErrorCode != 0 || len(got.RecordBatches) > 0 {
 		t.Errorf("a slow store gives %+v, want an empty reply", got)
 	}

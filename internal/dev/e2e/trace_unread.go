@@ -59,7 +59,7 @@ func (s bothModes) TraceAndAuditOfASlowRemoteStore(t *testing.T) {
 	must(t, runKwhere(t, "log", "dump", filepath.Join(dir, topic+"-0"), "--key", "old-7").tells(3, "offsets 0 to 49", "in remote storage"))
 
 	store := s.storeOf(t, topic)
-	store.slow(t, 600*time.Millisecond)
+	store.slow(t, tooSlow)
 	defer store.repair(t)
 	impatient := func(args ...string) outcome { return s.kwhere(t, append(args, "--timeout", "2s")...) }
 	const setting = "remote.fetch.max.wait.ms"
